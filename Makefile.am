@@ -14,6 +14,8 @@ EXTRA_PROGRAMS =
 include processing/sources.am
 include handlers/sources.am
 include server/sources.am
+include capture/sources.am
+include trace/sources.am
 include tests/unit/sources.am
 include tests/fuzz/sources.am
 

@@ -25,6 +25,7 @@ NEED_LIBRARY([CORE], [libprotobuf-c], [libprotobuf-c-dev])
 NEED_LIBRARY([CORE], [libxxhash], [libxxhash-dev])
 NEED_LIBRARY([CORE], [libzstd], [libzstd-dev])
 NEED_LIBRARY([HTTP], [libmicrohttpd], [libmicrohttpd-dev])
+NEED_LIBRARY([CURL], [libcurl], [libcurl4-gnutls-dev])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([Ridgeline needs packages that are missing. On Debian and Ubuntu:
 
     sudo apt-get install$missing
@@ -37,6 +38,7 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE], [libzstd libisal libxxhash libprotobuf-c])
 PKG_CHECK_MODULES([HTTP], [libmicrohttpd])
+PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 

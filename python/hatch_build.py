@@ -11,7 +11,18 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-SOURCES = ["build-aux", "configure", "Makefile.in", "handlers", "processing", "server", "static", "tests"]
+SOURCES = [
+    "build-aux",
+    "configure",
+    "Makefile.in",
+    "capture",
+    "handlers",
+    "processing",
+    "server",
+    "static",
+    "tests",
+    "trace",
+]
 LEFTOVERS = shutil.ignore_patterns("*.o", "*.pb-c.[ch]", ".deps", ".dirstamp", "__pycache__")
 
 
