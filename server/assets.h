@@ -7,6 +7,8 @@ struct asset {
     const char *path; /* from static/ */
     const unsigned char *bytes;
     size_t size;
+    const unsigned char *gzip_bytes; /* the same, compressed harder than a reply could afford */
+    size_t gzip_size;
 };
 
 /* Ends with a NULL path. */

@@ -24,9 +24,10 @@ struct compressor {
     } * deflaters[MAX_WORKERS];
 };
 
-static bool accepts(const char *header, const char *name)
+bool encoding_is_accepted(const char *accepted, enum encoding encoding)
 {
-    for (const char *at = header; *(at += strspn(at, " \t,")); at += strcspn(at, ",")) {
+    const char *name = encoding_name(encoding);
+    for (const char *at = accepted ? accepted : ""; *(at += strspn(at, " \t,")); at += strcspn(at, ",")) {
         size_t size = strcspn(at, " \t;,");
         if (size != strlen(name) || strncasecmp(at, name, size) != 0)
             continue;
@@ -38,9 +39,9 @@ static bool accepts(const char *header, const char *name)
 
 enum encoding encoding_choose(const char *accepted)
 {
-    if (accepted && accepts(accepted, "zstd"))
+    if (encoding_is_accepted(accepted, ENCODING_ZSTD))
         return ENCODING_ZSTD;
-    return accepted && accepts(accepted, "gzip") ? ENCODING_GZIP : ENCODING_IDENTITY;
+    return encoding_is_accepted(accepted, ENCODING_GZIP) ? ENCODING_GZIP : ENCODING_IDENTITY;
 }
 
 const char *encoding_name(enum encoding encoding)

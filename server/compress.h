@@ -7,6 +7,7 @@ enum encoding { ENCODING_IDENTITY, ENCODING_GZIP, ENCODING_ZSTD };
 
 /* The best that an Accept-Encoding header allows. It may be NULL. */
 enum encoding encoding_choose(const char *accepted);
+bool encoding_is_accepted(const char *accepted, enum encoding encoding);
 const char *encoding_name(enum encoding encoding);
 
 struct compressor;

@@ -1,12 +1,28 @@
 #!/bin/sh
 # Usage: embed.sh FOLDER OUTPUT
-# Writes the files under FOLDER as the C definitions of assets.h. OUTPUT keeps its time if it would not change.
+# Writes the files under FOLDER as the C definitions of assets.h, with the scripts packed into app.js and the styles into
+# styles/all.css. OUTPUT keeps its time if it would not change.
 set -eu
 folder=$1 output=$2
 export LC_ALL=C
 
 list_files() {
-    (cd "$folder" && find . -type f ! -name '.*' ! -name '*~' | sed 's|^\./||' | sort)
+    (cd "$folder" && find . -type f ! -name '.*' ! -name '*~' ! -name '*.js' ! -name '*.css' | sed 's|^\./||' | sort)
+    printf '%s\n' app.js styles/all.css
+}
+
+contents() {
+    case $1 in
+    *.js | *.css) awk -v folder="$folder" -v entry="$1" -f "$(dirname "$0")/pack.awk" ;;
+    *) cat "$folder/$1" ;;
+    esac
+}
+
+# Prints standard input as a C array of this name, with a zero after it.
+array() {
+    echo "static const unsigned char $1[] = {"
+    od -An -v -tx1 | sed 's/ \(..\)/0x\1,/g'
+    echo '0};'
 }
 
 # Prints the text of the Nth <script> element that has no attributes, or fails.
@@ -31,10 +47,10 @@ sha256_base64() {
         number=0 table=''
         while read -r file; do
             number=$((number + 1))
-            echo "static const unsigned char file_${number}[] = {"
-            od -An -v -tx1 "$folder/$file" | sed 's/ \(..\)/0x\1,/g'
-            echo '0};'
-            table="$table{\"$file\", file_$number, sizeof file_$number - 1}, "
+            contents "$file" >"$output.part"
+            array "file_$number" <"$output.part"
+            gzip -9 -n <"$output.part" | array "gzip_$number"
+            table="$table{\"$file\", file_$number, sizeof file_$number - 1, gzip_$number, sizeof gzip_$number - 1}, "
         done
         echo "const struct asset assets[] = {$table{0}};"
     }
@@ -46,4 +62,5 @@ sha256_base64() {
     echo "const char asset_script_hashes[] = \"$hashes\";"
 } >"$output.new"
 
+rm "$output.part"
 if cmp -s "$output.new" "$output"; then rm "$output.new"; else mv "$output.new" "$output"; fi

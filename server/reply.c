@@ -59,24 +59,42 @@ static void describe_content(struct exchange *exchange, const char *content_type
         reply_add_header(exchange, "Content-Encoding", encoding_name(encoding));
 }
 
-void reply_with_body(struct exchange *exchange, struct str body, const char *content_type, bool is_immutable)
+/* `sent` is `body` in that encoding. */
+static void reply_with_encoded(struct exchange *exchange, struct str body, struct str sent, enum encoding encoding,
+                               const char *content_type, bool is_immutable)
 {
     /* The tag is weak because it stands for the text in any encoding. */
     const char *tag = text_format(exchange->pool, "W/\"%016" PRIx64 "\"", hash_bytes(body.data, body.size, 0));
     const char *known = request_header(exchange, "If-None-Match");
     bool is_known = known && (strstr(known, tag + strlen("W/")) || text_is(known, "*"));
+    /* A 304 is sent without its body, but with the length that a 200 would have. */
+    set_buffer(exchange, is_known ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, sent);
+    describe_content(exchange, content_type, encoding, is_immutable);
+    reply_add_header(exchange, "ETag", tag);
+}
+
+void reply_with_body(struct exchange *exchange, struct str body, const char *content_type, bool is_immutable)
+{
+    struct str sent = body;
     enum encoding encoding = ENCODING_IDENTITY;
     if (body.size >= SMALLEST_COMPRESSED_BYTES)
         encoding = encoding_choose(request_header(exchange, "Accept-Encoding"));
     if (encoding != ENCODING_IDENTITY) {
         struct buffer packed = {.pool = exchange->pool};
         compressor_write(compressor_new(exchange->pool, encoding), body, true, &packed);
-        body = buffer_str(&packed);
+        sent = buffer_str(&packed);
     }
-    /* A 304 is sent without its body, but with the length that a 200 would have. */
-    set_buffer(exchange, is_known ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, body);
-    describe_content(exchange, content_type, encoding, is_immutable);
-    reply_add_header(exchange, "ETag", tag);
+    reply_with_encoded(exchange, body, sent, encoding, content_type, is_immutable);
+}
+
+void reply_with_asset(struct exchange *exchange, const struct asset *asset, const char *content_type)
+{
+    struct str body = {(const char *)asset->bytes, asset->size};
+    struct str packed = {(const char *)asset->gzip_bytes, asset->gzip_size};
+    if (encoding_is_accepted(request_header(exchange, "Accept-Encoding"), ENCODING_GZIP))
+        reply_with_encoded(exchange, body, packed, ENCODING_GZIP, content_type, false);
+    else
+        reply_with_body(exchange, body, content_type, false);
 }
 
 struct stream {

@@ -3,6 +3,7 @@
 
 #include <microhttpd.h>
 
+#include "server/assets.h"
 #include "server/dispatch.h"
 
 /* One request and its response. It lives in `pool`, which is freed when the response has been sent. */
@@ -17,6 +18,7 @@ struct exchange {
 
 /* Each sets the status and the response. Bodies are not copied. */
 void reply_with_body(struct exchange *exchange, struct str body, const char *content_type, bool is_immutable);
+void reply_with_asset(struct exchange *exchange, const struct asset *asset, const char *content_type);
 void reply_with_view(struct exchange *exchange);
 void reply_with_secret(struct exchange *exchange, struct str json); /* never cached */
 void reply_with_redirect(struct exchange *exchange, const char *location);

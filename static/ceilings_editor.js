@@ -5,8 +5,6 @@ import { units } from './format.js';
 import { working } from './ready.js';
 import { CEILING_KEYS, currentState, scope, update } from './url.js';
 
-export { CEILING_KEYS };
-
 /**
  * @typedef {{key: string, title: string, unit: 'flops_per_s' | 'bytes_per_s' | 'bytes'}} FigureKind
  * @typedef {FigureKind & {value: number, origin: string, datasheet: number | null, datasheet_source: string | null,

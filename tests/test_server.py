@@ -51,15 +51,20 @@ def server(serve, tmp_path):
     return serve(tmp_path)
 
 
-def test_every_static_file_is_served_as_it_is(server):
-    types = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-    files = [path for path in (ROOT / "static").rglob("[!.]*") if path.is_file()]
-    assert files
-    for path in files:
-        reply = server.request(f"/{path.relative_to(ROOT)}")
-        assert (reply.status, reply.body) == (200, path.read_bytes())
-        assert reply.headers.get_content_type() == types[path.suffix]
-        assert reply.headers["X-Content-Type-Options"] == "nosniff"
+def test_the_pages_send_all_their_scripts_and_styles_in_under_150_kb(server):
+    types = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+    sent, texts = 0, ""
+    for path in ["", *re.findall(r'"(static/[^"]+)"', server.request("/").body.decode())]:
+        plain, packed = server.request(f"/{path}"), server.request(f"/{path}", {"Accept-Encoding": "gzip, br, zstd"})
+        assert plain.status == 200 and DECODERS[packed.headers["Content-Encoding"]](packed.body) == plain.body
+        assert plain.headers.get_content_type() == types.get(os.path.splitext(path)[1], "text/html")
+        assert plain.headers["X-Content-Type-Options"] == "nosniff"
+        sent, texts = sent + len(packed.body), texts + plain.body.decode()
+    assert sent < 150_000
+    for path in (ROOT / "static").rglob("*.js"):
+        assert path.stem.endswith("types") or f"$modules['{path.relative_to(ROOT / 'static')}']" in texts, "unused"
+    for path in (ROOT / "static/styles").glob("*.css"):
+        assert path.name == "all.css" or f"'./{path.name}'" in path.with_name("all.css").read_text(), "unused"
     assert server.request("/?session=x&view=timeline").body == (ROOT / "static/index.html").read_bytes()
 
 
@@ -144,7 +149,7 @@ def test_one_connection_serves_every_kind_of_reply(server):
     [("gzip", "gzip"), ("gzip, deflate, br, zstd", "zstd"), ("zstd;q=0, GZIP; q=0.5", "gzip"), ("br, xgzip", None)],
 )
 def test_the_encoding_is_negotiated(server, accepted, chosen):
-    reply = server.request("/static/app.js", {"Accept-Encoding": accepted})
+    reply = server.request(server.target("export"), {"Accept-Encoding": accepted})
     assert (reply.headers["Content-Encoding"], reply.headers["Vary"]) == (chosen, "Accept-Encoding")
 
 

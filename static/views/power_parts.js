@@ -38,8 +38,10 @@ const prefixed = (symbol) => ({
   exact: plain(symbol).exact,
 });
 
-export const [watts, joules] = ['W', 'J'].map(prefixed);
-export const [celsius, megahertz] = ['°C', 'MHz'].map(plain);
+export const watts = prefixed('W');
+export const joules = prefixed('J');
+export const celsius = plain('°C');
+export const megahertz = plain('MHz');
 
 /** @type {{title: string, unit: Unit, height: number, lines: [key: string, label: string, color: string][]}[]} */
 const PLOTS = [

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import Error
 from support.hostile import MARK, hostile, write_hostile
+from viewer import PAGES
 
 # It runs in the page, which is much quicker than a round trip for each click. It opens a page, and on it the tips of
 # each picture, the first row of each table, and each choice of each group of buttons.
 WALK = """async ([search, mark]) => {
-    const { navigate } = await import('./static/url.js');
     const all = (selector) => [...document.querySelectorAll(selector)];
     const flaws = new Set();
     let shown = false;
@@ -36,7 +36,7 @@ WALK = """async ([search, mark]) => {
             await settle();
         }
     };
-    const open = () => (navigate(search), settle());
+    const open = () => (history.pushState(null, '', search), dispatchEvent(new Event('popstate')), settle());
     await open();
     const failure = document.querySelector('#view [role=alert]')?.textContent;
     if (failure) flaws.add(failure);
@@ -65,7 +65,7 @@ def test_names_stay_text_on_every_page(view, tmp_path, kind, more):
     event = viewer.server.get("events", session=session, q="img", limit=1)["rows"][0]["id"]
     viewer.open("sessions")
     showing = set()
-    for name in viewer.page.evaluate("async () => Object.keys((await import('./static/pages.js')).PAGES)"):
+    for name in PAGES:
         needs = f"&baseline={baseline}" if name.startswith("compare") else f"&event={event}" * (name == "timeline")
         seen = viewer.page.evaluate(WALK, [f"?session={session}&view={name}{needs}", MARK])
         assert (seen["flaws"], viewer.errors) == ([], []), name

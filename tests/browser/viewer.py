@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from playwright.sync_api import ConsoleMessage, Locator, Page
-from support import Server
+from support import ROOT, Server
 
 LANE_PX = 18
+PAGES = re.findall(r"^  (\w+): \{", (ROOT / "static/pages.js").read_text(), re.MULTILINE)
 
 
 class Viewer:
