@@ -9,70 +9,90 @@
 #define MODULE " module stage"
 #define RUN_PARAMETERS CEILING_PARAMETERS " " RUN_SETTING_NAMES
 
+bool route_covers_whole_hosts(const struct request *request)
+{
+    return !request_text(request, "device") && !request_text(request, "start_ns") && !request_text(request, "end_ns");
+}
+
+/* The percentiles of single ops are exact, which takes their every run. */
+static bool covers_groups_of_ops(const struct request *request)
+{
+    const char *group = request_text(request, "group");
+    return route_covers_whole_hosts(request) && group && !text_is(group, "op");
+}
+
 const struct route routes[] = {
-    {"sessions", handle_sessions, NEEDS_CATALOG, "", "The sessions that were found, and the files that were skipped"},
-    {"status", handle_status, NEEDS_STATUS, "", "How far a session has loaded"},
-    {"timeline", handle_timeline, NEEDS_SESSION, "hosts", "Tracks, hosts and diagnostics"},
-    {"tile", handle_tile, NEEDS_SESSION, "level index tracks band q", "The timeline at one zoom level"},
-    {"events", handle_events, NEEDS_SESSION, TABLE " hosts track min_ns derived", "Events by name, length and time"},
-    {"event", handle_event, NEEDS_SESSION, "id" CEILING_PARAMETERS,
-     "One event, its arguments and what it is linked to"},
+    {"sessions", handle_sessions, NEEDS_CATALOG, "", "The sessions that were found, and the files that were skipped",
+     NULL},
+    {"status", handle_status, NEEDS_STATUS, "", "How far a session has loaded", NULL},
+    {"timeline", handle_timeline, NEEDS_SESSION, "hosts", "Tracks, hosts and diagnostics", NULL},
+    {"tile", handle_tile, NEEDS_SESSION, "level index tracks band q", "The timeline at one zoom level", NULL},
+    {"events", handle_events, NEEDS_SESSION, TABLE " hosts track min_ns derived", "Events by name, length and time",
+     NULL},
+    {"event", handle_event, NEEDS_SESSION, "id" CEILING_PARAMETERS, "One event, its arguments and what it is linked to",
+     NULL},
     {"selection", handle_selection, NEEDS_SESSION, TABLE " hosts tracks",
-     "What lies in an area of the timeline, by name"},
-    {"export", handle_export, NEEDS_SESSION, SCOPE " hosts tracks", "Events as Chrome trace JSON"},
-    {"overview", handle_overview, NEEDS_SESSION, SCOPE CEILING_PARAMETERS, "Findings, steps, devices and top ops"},
-    {"report", handle_report, NEEDS_SESSION, SCOPE CEILING_PARAMETERS, "The overview as plain text"},
-    {"steps", handle_steps, NEEDS_SESSION, TABLE, "Each step and its parts"},
+     "What lies in an area of the timeline, by name", NULL},
+    {"export", handle_export, NEEDS_SESSION, SCOPE " hosts tracks", "Events as Chrome trace JSON", NULL},
+    {"overview", handle_overview, NEEDS_SESSION, SCOPE CEILING_PARAMETERS, "Findings, steps, devices and top ops",
+     route_covers_whole_hosts},
+    {"report", handle_report, NEEDS_SESSION, SCOPE CEILING_PARAMETERS, "The overview as plain text",
+     route_covers_whole_hosts},
+    {"steps", handle_steps, NEEDS_SESSION, TABLE, "Each step and its parts", route_covers_whole_hosts},
     {"ops", handle_ops, NEEDS_SESSION, TABLE " group side" CEILING_PARAMETERS,
-     "Time by op, category, program, scope or source line"},
-    {"op_profile", handle_op_profile, NEEDS_SESSION, SCOPE " by side" CEILING_PARAMETERS, "Time by op, as a tree"},
+     "Time by op, category, program, scope or source line", covers_groups_of_ops},
+    {"op_profile", handle_op_profile, NEEDS_SESSION, SCOPE " by side" CEILING_PARAMETERS, "Time by op, as a tree",
+     route_covers_whole_hosts},
     {"op", handle_op, NEEDS_SESSION, SCOPE " op program_id side limit offset format" CEILING_PARAMETERS,
-     "One op and its runs"},
-    {"kernels", handle_kernels, NEEDS_SESSION, TABLE, "GPU kernels by name"},
-    {"gaps", handle_gaps, NEEDS_SESSION, TABLE " min_ns group cause", "When devices were idle, and what the host did"},
-    {"input", handle_input, NEEDS_SESSION, TABLE, "The stages of the input pipeline"},
-    {"power", handle_power, NEEDS_SESSION, TABLE, "Energy, power, heat and throttling, from logs and counters"},
-    {"modules", handle_modules, NEEDS_SESSION, TABLE, "The compiled programs, the main one first"},
+     "One op and its runs", NULL},
+    {"kernels", handle_kernels, NEEDS_SESSION, TABLE, "GPU kernels by name", NULL},
+    {"gaps", handle_gaps, NEEDS_SESSION, TABLE " min_ns group cause", "When devices were idle, and what the host did",
+     NULL},
+    {"input", handle_input, NEEDS_SESSION, TABLE, "The stages of the input pipeline", NULL},
+    {"power", handle_power, NEEDS_SESSION, TABLE, "Energy, power, heat and throttling, from logs and counters", NULL},
+    {"modules", handle_modules, NEEDS_SESSION, TABLE, "The compiled programs, the main one first", NULL},
     {"memory_viewer", handle_memory_viewer, NEEDS_SESSION, SCOPE MODULE " memory_space op" CEILING_PARAMETERS,
-     "The compiler's plan for a program's memory"},
+     "The compiler's plan for a program's memory", NULL},
     {"buffers", handle_buffers, NEEDS_SESSION, TABLE MODULE " memory_space point group",
-     "The buffers that are alive at a point of that plan"},
+     "The buffers that are alive at a point of that plan", NULL},
     {"graph", handle_graph, NEEDS_SESSION, SCOPE MODULE " op width open layout",
-     "The instructions around an op, laid out"},
-    {"hlo", handle_hlo, NEEDS_SESSION, SCOPE MODULE " op limit offset format", "A program as HLO text"},
+     "The instructions around an op, laid out", NULL},
+    {"hlo", handle_hlo, NEEDS_SESSION, SCOPE MODULE " op limit offset format", "A program as HLO text", NULL},
     {"instructions", handle_instructions, NEEDS_SESSION, TABLE MODULE,
-     "A program's instructions, with time, sharding and source"},
+     "A program's instructions, with time, sharding and source", NULL},
     {"stage_changes", handle_stage_changes, NEEDS_SESSION, TABLE MODULE " from_stage group",
-     "What the compiler changed between two stages"},
-    {"memory_profile", handle_memory_profile, NEEDS_SESSION, SCOPE, "Each allocator's peak, capacity and growth"},
-    {"memory_curve", handle_memory_curve, NEEDS_SESSION, SCOPE " allocator buckets", "An allocator over time"},
-    {"memory_steps", handle_memory_steps, NEEDS_SESSION, TABLE " allocator", "An allocator in each step"},
+     "What the compiler changed between two stages", NULL},
+    {"memory_profile", handle_memory_profile, NEEDS_SESSION, SCOPE, "Each allocator's peak, capacity and growth", NULL},
+    {"memory_curve", handle_memory_curve, NEEDS_SESSION, SCOPE " allocator buckets", "An allocator over time", NULL},
+    {"memory_steps", handle_memory_steps, NEEDS_SESSION, TABLE " allocator", "An allocator in each step", NULL},
     {"allocations", handle_allocations, NEEDS_SESSION, TABLE " allocator at_ns since_ns group",
-     "What is alive at an allocator's peak, or at any time"},
-    {"counters", handle_counters, NEEDS_SESSION, TABLE " group track", "Hardware counters, whole or by kernel"},
-    {"counter_curve", handle_counter_curve, NEEDS_SESSION, SCOPE " track buckets", "One counter over time"},
+     "What is alive at an allocator's peak, or at any time", NULL},
+    {"counters", handle_counters, NEEDS_SESSION, TABLE " group track", "Hardware counters, whole or by kernel", NULL},
+    {"counter_curve", handle_counter_curve, NEEDS_SESSION, SCOPE " track buckets", "One counter over time", NULL},
     {"utilization", handle_utilization, NEEDS_SESSION, TABLE CEILING_PARAMETERS,
-     "How much of its ceilings each device uses"},
+     "How much of its ceilings each device uses", NULL},
     {"utilization_curve", handle_utilization_curve, NEEDS_SESSION, SCOPE CEILING_PARAMETERS " buckets",
-     "The same for one device, over time"},
+     "The same for one device, over time", NULL},
     {"ceilings", handle_ceilings, NEEDS_SESSION, TABLE CEILING_PARAMETERS,
-     "A device's peaks, from datasheets and microbenchmarks"},
+     "A device's peaks, from datasheets and microbenchmarks", NULL},
     {"roofline", handle_roofline, NEEDS_SESSION, TABLE CEILING_PARAMETERS " bound category",
-     "Each op, each step and the whole run against the device's ceilings"},
+     "Each op, each step and the whole run against the device's ceilings", route_covers_whole_hosts},
     {"communication", handle_communication, NEEDS_SESSION, TABLE " group" CEILING_PARAMETERS,
-     "Hidden, exposed and waiting time, by collective and by step"},
+     "Hidden, exposed and waiting time, by collective and by step", route_covers_whole_hosts},
     {"collective", handle_collective, NEEDS_SESSION, TABLE " id instance",
-     "The instances of one collective, or the members of one instance"},
-    {"hosts", handle_hosts, NEEDS_SESSION, TABLE, "Each host's clock and lateness, the straggler, and missing hosts"},
-    {"heat_map", handle_heat_map, NEEDS_SESSION, SCOPE " by measure", "One figure for each host or device and step"},
-    {"run", handle_run, NEEDS_STATUS, TABLE RUN_PARAMETERS " repeats",
-     "The statistics of a run's steps, and its rates"},
+     "The instances of one collective, or the members of one instance", route_covers_whole_hosts},
+    {"hosts", handle_hosts, NEEDS_SESSION, TABLE, "Each host's clock and lateness, the straggler, and missing hosts",
+     route_covers_whole_hosts},
+    {"heat_map", handle_heat_map, NEEDS_SESSION, SCOPE " by measure", "One figure for each host or device and step",
+     route_covers_whole_hosts},
+    {"run", handle_run, NEEDS_STATUS, TABLE RUN_PARAMETERS " repeats", "The statistics of a run's steps, and its rates",
+     NULL},
     {"compare", handle_compare, NEEDS_STATUS,
      TABLE RUN_PARAMETERS " repeats baseline baseline_repeats baseline_host baseline_device baseline_start_ns "
                           "baseline_end_ns group fail_above",
-     "A run against a baseline"},
+     "A run against a baseline", NULL},
     {"runs", handle_runs, NEEDS_CATALOG, "sort q limit offset format" RUN_PARAMETERS " sessions pool",
-     "Many runs side by side"},
+     "Many runs side by side", NULL},
 };
 
 const size_t route_count = COUNT_OF(routes);
@@ -97,12 +117,6 @@ static bool has_word(const char *words, const char *word)
         words += size + (words[size] == ' ');
     }
     return false;
-}
-
-bool route_is_summarized(const struct route *route)
-{
-    return has_word("overview report steps ops op_profile roofline communication collective hosts heat_map",
-                    route->name);
 }
 
 void route_check(const struct route *route, const struct request *request)

@@ -3,6 +3,9 @@
 
 #include "handlers/request.h"
 
+/* A fleet is too many hosts to keep in memory for every question. */
+enum { FEWEST_HOSTS_OF_A_FLEET = 16 };
+
 enum route_need { NEEDS_CATALOG, NEEDS_STATUS, NEEDS_SESSION };
 
 struct route {
@@ -11,6 +14,9 @@ struct route {
     enum route_need need;
     const char *parameters; /* those it takes, between spaces, besides `session` and `version` */
     const char *summary;
+    /* NULL if the view needs loaded hosts. Otherwise it merges digests, and this says whether summaries hold all those
+     * of a request, so that no host is read again. */
+    bool (*is_stored)(const struct request *);
 };
 
 extern const struct route routes[];
@@ -19,8 +25,8 @@ extern const size_t route_count;
 /* Fails with ERR_NOT_FOUND, naming the views. */
 const struct route *route_find(struct pool *pool, const char *name);
 
-/* Whether the view can be answered from summaries, with no host loaded. */
-bool route_is_summarized(const struct route *route);
+/* The `is_stored` of most views: it names no device and no range of time. */
+bool route_covers_whole_hosts(const struct request *request);
 
 /* Fails for a parameter that is unknown or given twice. Call it before loading anything. */
 void route_check(const struct route *route, const struct request *request);

@@ -3,19 +3,19 @@
 #pragma once
 
 #include "handlers/routes.h"
-#include "server/edition.h"
-#include "server/options.h"
+#include "server/loading.h"
 
 struct dispatch {
     const struct route *route;
     struct request request; /* the caller sets `pool` and the parameters */
     /* The session to use when there is no `session` parameter, or NULL to require one. */
     const struct catalog_session *default_session;
-    bool has_only_logs; /* there is no capture, and the view gets a session without hosts */
+    bool has_only_logs;   /* there is no capture, and the view gets a session without hosts */
+    bool wants_summaries; /* as in struct load_order */
 
     /* Set by dispatch_run(). */
     const struct edition *edition;
-    struct registry_entry **entries;                 /* of its files */
+    struct loaded loaded;
     bool (*stream)(void *state, struct buffer *out); /* the handler's own, which the request's now calls */
     void *stream_state;
     struct pool *lease; /* holds the hosts in memory; a child of the request's pool, to be freed early if wanted */

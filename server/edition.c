@@ -75,6 +75,13 @@ bool edition_file_is_current(const struct edition *edition, const struct edition
     return stamp && (stamp ^ edition->programs_stamp) == file->stamp;
 }
 
+void edition_fail_as_changed(const struct edition *edition)
+{
+    fail(ERR_CHANGED,
+         "version: the files of \"%s\" have changed. Ask `timeline` for the new version, or reload the page",
+         edition->name);
+}
+
 static void memo_drop(struct memo *memo)
 {
     if (memo && atomic_fetch_sub(&memo->users, 1) == 1)

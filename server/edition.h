@@ -27,6 +27,8 @@ const struct edition *edition_new(struct pool *pool, const struct catalog_sessio
 /* Whether the file on disk still has this stamp. */
 bool edition_file_is_current(const struct edition *edition, const struct edition_file *file);
 
+_Noreturn void edition_fail_as_changed(const struct edition *edition);
+
 /* `key` is the text by which the request named the session. */
 void edition_remember(struct pool *pool, const struct edition *edition, const char *key);
 /* NULL unless it is remembered and `key` names its session. Valid until `pool` is freed. */

@@ -6,12 +6,14 @@
 
 #include "processing/base/budget.h"
 #include "processing/base/mapping.h"
+#include "server/refusals.h"
 
 enum {
     BUCKET_COUNT = 1024,
     MOST_IDLE_ENTRIES = 4096, /* each has a mapping, and the kernel allows only so many */
     MOST_IDLE_STAMPS = 2,     /* of one file, so that a growing file does not fill the budget with its past */
     FINGERPRINT_BYTES = 4096,
+    SLACK_BYTES = 64 << 10, /* what one request and the next may differ by, and too little to answer any in */
 };
 
 struct registry_entry {
@@ -20,6 +22,7 @@ struct registry_entry {
     uint64_t path_hash, stamp;
     _Atomic(float) progress;
     atomic_bool is_overwritten;
+    struct account account; /* of the host, and of all that is built on it */
 
     /* Guarded by `lock`. */
     struct registry_entry *next_in_bucket;
@@ -28,6 +31,7 @@ struct registry_entry {
     uint64_t last_use;
     enum load_state state;
     struct error err;
+    size_t loaded_bytes; /* what the host took before anything was built on it */
 
     /* Written by the one loader, and constant once the state is LOAD_READY. */
     struct file_mark mark;
@@ -43,7 +47,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t load_ended = PTHREAD_COND_INITIALIZER, eviction_ended = PTHREAD_COND_INITIALIZER;
 static struct registry_entry *buckets[BUCKET_COUNT], *oldest_idle, *newest_idle;
 static size_t idle_count, evictions_under_way, loads_under_way;
-static uint64_t use_count;
+static uint64_t use_count, loads_begun;
+static bool has_sole_load;
 
 #define EACH_ENTRY_OF_FILE(entry, hash)                                                                                \
     for (struct registry_entry *entry = buckets[(hash) % BUCKET_COUNT]; entry; entry = entry->next_in_bucket)          \
@@ -128,6 +133,7 @@ void registry_close(void)
 {
     while (reclaim(NULL))
         continue;
+    refusals_forget_all();
 }
 
 /* The entry to drop now that `released` is idle, or NULL. */
@@ -282,6 +288,7 @@ static void load(void *context)
     struct registry_entry *entry = context;
     struct error err;
     entry->host_pool = pool_new(entry->pool);
+    pool_set_account(entry->host_pool, &entry->account);
     bool is_open = guard_run(open_file, entry, &err);
     if (!is_as_marked(entry))
         fail(ERR_CHANGED, "it changed before it could be read");
@@ -296,6 +303,7 @@ static void load(void *context)
 static bool try_load(struct registry_entry *entry, struct error *err)
 {
     loads_under_way++;
+    loads_begun++;
     pthread_mutex_unlock(&lock);
     bool loaded = guard_run(load, entry, err);
     if (!loaded) {
@@ -306,26 +314,80 @@ static bool try_load(struct registry_entry *entry, struct error *err)
     }
     pthread_mutex_lock(&lock);
     loads_under_way--;
+    entry->loaded_bytes = atomic_load(&entry->account.held_bytes);
     pthread_cond_broadcast(&load_ended);
     return loaded;
 }
 
-/* A load needs more memory than its result, so one that does not fit beside others is tried again after them. */
-static enum load_state load_in_turn(struct registry_entry *entry, struct error *err)
+/* What is known of the hosts that are needed together. Call these with the lock. */
+struct tally {
+    uint64_t key;
+    size_t loaded_bytes, loading_bytes;
+};
+
+static struct tally tally_of(struct registry_group group)
 {
-    if (try_load(entry, err))
-        return LOAD_READY;
-    if (err->code == ERR_NO_MEMORY && loads_under_way) {
-        while (loads_under_way)
-            pthread_cond_wait(&load_ended, &lock);
-        if (try_load(entry, err))
-            return LOAD_READY;
+    struct tally tally = {0};
+    for (size_t i = 0; i < group.count; i++) {
+        const struct registry_entry *entry = group.entries[i];
+        if (!entry)
+            continue;
+        tally.key += hash_pair(entry->path_hash, entry->stamp);
+        tally.loaded_bytes += entry->state == LOAD_READY ? entry->loaded_bytes : 0;
+        tally.loading_bytes += entry->state == LOAD_LOADING ? atomic_load(&entry->account.held_bytes) : 0;
     }
-    return err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED ? LOAD_UNLOADED : LOAD_FAILED;
+    return tally;
 }
 
-const struct host *registry_load(struct registry_entry *entry, struct file_mark mark,
-                                 const struct companions *companions, struct error *err)
+/* Whether the group has been seen to need more than evicting every idle host would give it now. A load that ran out
+ * only because others were using the memory had come to need little, so it is tried again once they have let go. */
+static bool is_hopeless(struct registry_group group)
+{
+    size_t needed_bytes = refusals_needed_bytes(tally_of(group).key);
+    if (!needed_bytes)
+        return false;
+    while (evictions_under_way)
+        pthread_cond_wait(&eviction_ended, &lock);
+    struct tally tally = tally_of(group);
+    size_t room_bytes = budget_limit_bytes() + tally.loaded_bytes + tally.loading_bytes;
+    for (const struct registry_entry *idle = oldest_idle; idle; idle = idle->newer)
+        room_bytes += sizeof *idle + atomic_load(&idle->account.held_bytes);
+    return budget_used_bytes() + needed_bytes + SLACK_BYTES > room_bytes;
+}
+
+static void refuse(void *unused)
+{
+    (void)unused;
+    budget_refuse();
+}
+
+/* A load needs more memory than its result, so one that does not fit beside others is tried again alone. */
+static bool load_in_turn(struct registry_entry *entry, struct registry_group group, struct error *err)
+{
+    if (is_hopeless(group))
+        return guard_run(refuse, NULL, err);
+    while (has_sole_load)
+        pthread_cond_wait(&load_ended, &lock);
+    uint64_t ended_before = loads_begun - loads_under_way;
+    bool is_loaded = try_load(entry, err);
+    if (err->code == ERR_NO_MEMORY && loads_begun - ended_before > 1) {
+        while (has_sole_load)
+            pthread_cond_wait(&load_ended, &lock);
+        has_sole_load = true;
+        while (loads_under_way)
+            pthread_cond_wait(&load_ended, &lock);
+        is_loaded = is_hopeless(group) ? guard_run(refuse, NULL, err) : try_load(entry, err);
+        has_sole_load = false;
+    }
+    if (err->code == ERR_NO_MEMORY) {
+        struct tally tally = tally_of(group);
+        refusals_note(tally.key, tally.loaded_bytes + atomic_load(&entry->account.wanted_bytes));
+    }
+    return is_loaded;
+}
+
+const struct host *registry_load_among(struct registry_entry *entry, struct registry_group group, struct file_mark mark,
+                                       const struct companions *companions, struct error *err)
 {
     pthread_mutex_lock(&lock);
     while (entry->state == LOAD_LOADING)
@@ -334,7 +396,10 @@ const struct host *registry_load(struct registry_entry *entry, struct file_mark 
         entry->state = LOAD_LOADING;
         entry->mark = mark;
         entry->companions = companions;
-        entry->state = load_in_turn(entry, err);
+        bool is_loaded = load_in_turn(entry, group, err),
+             may_pass = err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED;
+        entry->state = is_loaded ? LOAD_READY : may_pass ? LOAD_UNLOADED : LOAD_FAILED;
+        pthread_cond_broadcast(&load_ended);
         entry->err = *err;
     }
     const struct host *host = entry->host;
@@ -342,6 +407,12 @@ const struct host *registry_load(struct registry_entry *entry, struct file_mark 
         *err = entry->err;
     pthread_mutex_unlock(&lock);
     return host;
+}
+
+const struct host *registry_load(struct registry_entry *entry, struct file_mark mark,
+                                 const struct companions *companions, struct error *err)
+{
+    return registry_load_among(entry, (struct registry_group){&entry, 1}, mark, companions, err);
 }
 
 const struct host *registry_peek(struct registry_entry *entry)

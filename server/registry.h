@@ -28,9 +28,19 @@ void registry_drop(const char *path, uint64_t stamp);
 /* The stamp of the file's most recently used entry that is loaded or has failed, or 0. */
 uint64_t registry_last_stamp(const char *path);
 
-/* The host of a held entry, loading it or waiting for whoever does. NULL, with `err` filled, if it cannot be loaded.
- * It is ERR_CHANGED unless the file is as `mark` says or has only grown, and then the marked part is read.
- * Bad content is remembered. After ERR_CHANGED, ERR_IO and ERR_NO_MEMORY the next call tries again. */
+/* The held entries that one request needs in memory at once. Some may be NULL. */
+struct registry_group {
+    struct registry_entry *const *entries;
+    size_t count;
+};
+
+/* The host of a held entry of `group`, loading it or waiting for whoever does. NULL, with `err` filled, if it cannot be
+ * loaded. It is ERR_CHANGED unless the file is as `mark` says or has only grown, and then the marked part is read. Bad
+ * content is remembered. After ERR_CHANGED, ERR_IO and ERR_NO_MEMORY the next call tries again, unless the group has
+ * been seen to need more memory than there is to be had: then it fails at once, and nothing is evicted. */
+const struct host *registry_load_among(struct registry_entry *entry, struct registry_group group, struct file_mark mark,
+                                       const struct companions *companions, struct error *err);
+/* The same for a host that is needed alone. */
 const struct host *registry_load(struct registry_entry *entry, struct file_mark mark,
                                  const struct companions *companions, struct error *err);
 

@@ -31,6 +31,11 @@ void budget_charge(size_t bytes)
         if (!reclaim_some || !reclaim_some(reclaim_context))
             break;
     }
+    budget_refuse();
+}
+
+void budget_refuse(void)
+{
     fail(ERR_NO_MEMORY, "this needs more than the memory limit of %zu MiB. Raise --memory-limit, or open fewer files",
          limit >> 20);
 }

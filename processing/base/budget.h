@@ -1,6 +1,7 @@
-/* budget.h - the one account that all pool memory is charged to. Any thread may call any function. */
+/* budget.h - the one limit that all pool memory is charged to. Any thread may call any function. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,19 @@ void budget_configure(size_t limit_bytes, bool (*reclaim)(void *), void *context
 /* Fails with ERR_NO_MEMORY when the bytes do not fit even after reclaiming. */
 void budget_charge(size_t bytes);
 void budget_refund(size_t bytes);
+/* Fails as such a charge does. */
+_Noreturn void budget_refuse(void);
+
+/* The part of the budget that one pool and its children take. */
+struct account {
+    atomic_size_t held_bytes;
+    atomic_size_t wanted_bytes; /* the most that they have held, or would have if no charge had failed */
+};
+
+struct pool;
+
+/* Call it while the pool is empty. The account must outlive it. */
+void pool_set_account(struct pool *pool, struct account *account);
 
 size_t budget_used_bytes(void);
 size_t budget_limit_bytes(void);

@@ -31,6 +31,7 @@ struct block {
 
 struct pool {
     struct pool *parent;
+    struct account *account; /* or NULL */
     pthread_mutex_t lock;
     struct block blocks; /* the head of a ring, newest first */
     char *slab;
@@ -51,9 +52,21 @@ static _Noreturn void fail_for_system(size_t bytes)
     fail(ERR_NO_MEMORY, "the system refused %zu MiB of memory. Close other programs, or open fewer files", bytes >> 20);
 }
 
-static struct block *block_new(size_t bytes, bool zeroed, bool dense)
+/* `pool` may be NULL. */
+static void charge(const struct pool *pool, size_t bytes)
 {
+    struct account *account = pool ? pool->account : NULL;
+    if (account) {
+        size_t wanted = atomic_load(&account->held_bytes) + bytes, most = atomic_load(&account->wanted_bytes);
+        while (wanted > most && !atomic_compare_exchange_weak(&account->wanted_bytes, &most, wanted))
+            continue;
+    }
     budget_charge(bytes);
+}
+
+static struct block *block_new(const struct pool *pool, size_t bytes, bool zeroed, bool dense)
+{
+    charge(pool, bytes);
     struct block *block = bytes >= PAGES_FROM_BYTES ? system_pages_new(bytes, dense)
                           : zeroed                  ? calloc(1, bytes)
                                                     : malloc(bytes);
@@ -76,6 +89,8 @@ static void block_free(struct block *block)
 
 static void *adopt(struct pool *pool, struct block *block)
 {
+    if (pool->account)
+        atomic_fetch_add(&pool->account->held_bytes, block->bytes);
     pthread_mutex_lock(&pool->lock);
     block->previous = &pool->blocks;
     block->next = pool->blocks.next;
@@ -85,8 +100,15 @@ static void *adopt(struct pool *pool, struct block *block)
     return block + 1;
 }
 
+static void uncount(const struct pool *pool, const struct block *block)
+{
+    if (pool->account)
+        atomic_fetch_sub(&pool->account->held_bytes, block->bytes);
+}
+
 static void disown(struct pool *pool, struct block *block)
 {
+    uncount(pool, block);
     pthread_mutex_lock(&pool->lock);
     block->previous->next = block->next;
     block->next->previous = block->previous;
@@ -98,6 +120,7 @@ static void empty_pool(void *object)
     struct pool *pool = object;
     for (struct block *block = pool->blocks.next, *next; block != &pool->blocks; block = next) {
         next = block->next;
+        uncount(pool, block);
         block_free(block);
     }
     pthread_mutex_destroy(&pool->lock);
@@ -105,13 +128,19 @@ static void empty_pool(void *object)
 
 struct pool *pool_new(struct pool *parent)
 {
-    struct block *block = block_new(block_bytes(1, sizeof(struct pool)), true, true);
+    struct block *block = block_new(parent, block_bytes(1, sizeof(struct pool)), true, true);
     struct pool *pool = (struct pool *)(block + 1);
     block->clean_up = empty_pool;
     pool->parent = parent;
+    pool->account = parent ? parent->account : NULL;
     pool->blocks.previous = pool->blocks.next = &pool->blocks;
     pthread_mutex_init(&pool->lock, NULL);
     return parent ? adopt(parent, block) : pool;
+}
+
+void pool_set_account(struct pool *pool, struct account *account)
+{
+    pool->account = account;
 }
 
 void pool_free(struct pool *pool)
@@ -124,12 +153,12 @@ void pool_free(struct pool *pool)
 
 void *pool_alloc(struct pool *pool, size_t count, size_t item_size)
 {
-    return adopt(pool, block_new(block_bytes(count, item_size), true, true));
+    return adopt(pool, block_new(pool, block_bytes(count, item_size), true, true));
 }
 
 void *pool_alloc_sparse(struct pool *pool, size_t count, size_t item_size)
 {
-    return adopt(pool, block_new(block_bytes(count, item_size), true, false));
+    return adopt(pool, block_new(pool, block_bytes(count, item_size), true, false));
 }
 
 void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_size)
@@ -137,14 +166,14 @@ void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_siz
     size_t bytes = block_bytes(count, item_size);
     struct block *old = memory ? (struct block *)memory - 1 : NULL;
     if (!old || old->bytes < PAGES_FROM_BYTES || bytes <= old->bytes) {
-        void *copy = adopt(pool, block_new(bytes, false, true));
+        void *copy = adopt(pool, block_new(pool, bytes, false, true));
         if (old)
             memcpy(copy, memory, MIN(old->bytes, bytes) - sizeof *old);
         pool_release(pool, memory);
         return copy;
     }
     size_t added = bytes - old->bytes;
-    budget_charge(added);
+    charge(pool, added);
     disown(pool, old);
     struct block *moved = system_pages_resize(old, old->bytes, bytes);
     if (!moved) {
@@ -185,7 +214,7 @@ void *pool_small(struct pool *pool, size_t size)
 
 void *pool_defer(struct pool *pool, size_t size, void (*clean_up)(void *))
 {
-    struct block *block = block_new(block_bytes(1, size), true, true);
+    struct block *block = block_new(pool, block_bytes(1, size), true, true);
     block->clean_up = clean_up;
     return adopt(pool, block);
 }

@@ -1,0 +1,222 @@
+#include "server/loading.h"
+
+#include "handlers/select.h"
+#include "processing/analysis/fleet/clocks.h"
+#include "processing/base/deadline.h"
+#include "server/roster.h"
+
+static const char *describe_failure(struct pool *pool, const struct edition *edition, const char *first_cause)
+{
+    const char *first = text_format(pool, "%s: %s", edition->files[0].path, first_cause);
+    if (edition->file_count == 1)
+        return first;
+    return text_format(pool, "none of the %zu files can be loaded. %s", edition->file_count, first);
+}
+
+struct load_status loading_status(struct pool *pool, const struct edition *edition)
+{
+    struct load_status summaries = roster_status(edition);
+    if (summaries.state == LOAD_LOADING)
+        return summaries;
+    size_t counts[LOAD_FAILED + 1] = {0};
+    double done_bytes = 0, all_bytes = 0;
+    const char *first_cause = NULL;
+    for (size_t i = 0; i < edition->file_count; i++) {
+        const struct edition_file *file = &edition->files[i];
+        struct load_status status = registry_status(pool, file->real_path, file->stamp);
+        double weight = (double)MAX(file->size_bytes, 1);
+        counts[status.state]++;
+        done_bytes += weight * status.progress;
+        all_bytes += weight;
+        first_cause = i == 0 ? status.failure : first_cause;
+    }
+    if (counts[LOAD_FAILED] == edition->file_count)
+        return (struct load_status){LOAD_FAILED, 1, describe_failure(pool, edition, first_cause)};
+    if (summaries.state == LOAD_READY && !counts[LOAD_LOADING])
+        return summaries;
+    enum load_state state = counts[LOAD_LOADING] ? LOAD_LOADING : counts[LOAD_UNLOADED] ? LOAD_UNLOADED : LOAD_READY;
+    return (struct load_status){state, done_bytes / all_bytes, NULL};
+}
+
+struct failure {
+    enum error_code code;
+    const char *cause;
+};
+
+struct loading {
+    struct pool *pool;
+    const struct edition *edition;
+    struct session_host *members;
+    struct registry_entry **entries;
+    struct failure *failures;
+    VEC(size_t) missing; /* the members that are not loaded yet */
+};
+
+static void note_failure(struct loading *loading, size_t i, enum error_code code, const char *cause)
+{
+    loading->failures[i] = (struct failure){code, text_copy(loading->pool, str_of(cause))};
+    loading->members[i].failure = text_format(loading->pool, "%s: %s.", loading->members[i].file_name, cause);
+}
+
+static void load_member(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct loading *loading = context;
+    size_t i = loading->missing.items[index];
+    struct error err;
+    struct registry_group group = {loading->entries, loading->edition->file_count};
+    loading->members[i].host = registry_load_among(loading->entries[i], group, loading->edition->files[i].mark,
+                                                   &loading->edition->companions, &err);
+    if (loading->members[i].host)
+        return;
+    if (err.code == ERR_NO_MEMORY || err.code == ERR_CHANGED || loading->members[i].outline)
+        fail(err.code, "%s: %s", loading->edition->files[i].path, err.message);
+    note_failure(loading, i, err.code, err.message);
+}
+
+/* All are held before any is loaded, so that loading one cannot evict another. */
+static void hold_members(struct loading *loading, const bool *is_needed, bool is_versioned)
+{
+    const struct edition *edition = loading->edition;
+    for (size_t i = 0; i < edition->file_count; i++) {
+        const struct edition_file *file = &edition->files[i];
+        if (!is_needed[i] || loading->members[i].failure)
+            continue;
+        struct registry_entry *entry = registry_hold_resident(loading->pool, file->real_path, file->stamp);
+        bool was_in_memory = file->stamp && !file->mark.stamp;
+        if (entry ? registry_is_overwritten(entry)
+                  : (is_versioned || was_in_memory) && !edition_file_is_current(edition, file))
+            edition_fail_as_changed(edition);
+        loading->entries[i] = entry ? entry : registry_hold(loading->pool, file->real_path, file->stamp);
+        loading->members[i].host = registry_peek(loading->entries[i]);
+        if (!loading->members[i].host)
+            VEC_PUSH(loading->pool, loading->missing, i);
+    }
+}
+
+/* A fleet is too many hosts, or too large ones, to keep in memory for every question. */
+static bool is_fleet(const struct edition *edition, const struct options *options)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < edition->file_count; i++)
+        bytes += (double)edition->files[i].size_bytes;
+    return edition->file_count >= FEWEST_HOSTS_OF_A_FLEET ||
+           (edition->file_count > 1 && bytes > (double)options->memory_limit_bytes / 2);
+}
+
+/* Says by number which hosts to load, and returns whether summaries stand in for the others. A small session has
+ * summaries only if the user has asked for them. */
+static bool choose_hosts(struct pool *pool, const struct load_order *order, const struct session *session,
+                         bool *is_needed)
+{
+    const struct edition *edition = order->edition;
+    const struct options *options = order->options;
+    size_t count = edition->file_count;
+    bool is_summarized = order->route->is_stored != NULL;
+    bool has_summaries = !options->has_no_index && !edition->companions.stand_alone &&
+                         (is_fleet(edition, options) ||
+                          ((!is_summarized || order->route->is_stored(order->request)) &&
+                           (order->wants_summaries || options->index_folder || store_knows(pool, edition, 0))));
+    if (!has_summaries)
+        memset(is_needed, true, count);
+    else if (!is_summarized)
+        memcpy(is_needed, select_needed_hosts(order->request, session), count);
+    return memchr(is_needed, false, count);
+}
+
+static void take_summaries(struct loading *loading, bool says_progress)
+{
+    const struct roster *roster = roster_hold(loading->pool, loading->edition, says_progress);
+    for (size_t i = 0; i < loading->edition->file_count; i++) {
+        struct session_host *member = &loading->members[i];
+        const struct session_host *known = &roster->members[i];
+        member->extent = known->extent;
+        member->fleet_part = known->fleet_part;
+        member->summary = known->summary;
+        member->outline = known->outline;
+        member->clock = known->clock;
+        if (!known->outline)
+            note_failure(loading, i, roster->hosts[i].code, roster->hosts[i].cause);
+    }
+}
+
+struct borrowing {
+    struct pool *pool;
+    const struct edition *edition;
+    size_t number;
+    const struct host *host;
+};
+
+static void borrow(void *context)
+{
+    struct borrowing *borrowing = context;
+    borrowing->host = store_borrow(borrowing->pool, borrowing->edition, borrowing->number);
+}
+
+static const struct host *lend_host(void *edition, struct pool *pool, size_t number)
+{
+    struct borrowing borrowing = {.pool = pool, .edition = edition, .number = number};
+    struct error err;
+    struct deadline paused = deadline_pause(); /* or a good file would be remembered as bad */
+    bool is_lent = guard_run(borrow, &borrowing, &err);
+    deadline_resume(paused);
+    if (!is_lent)
+        fail(err.code, "%s: %s", borrowing.edition->files[number].path, err.message);
+    return borrowing.host;
+}
+
+static struct session *new_session(struct pool *pool, const struct edition *edition)
+{
+    struct session *session = NEW(pool, struct session);
+    *session = (struct session){.id = edition->id,
+                                .name = edition->name,
+                                .version = edition->version,
+                                .hosts = NEW_ARRAY(pool, struct session_host, edition->file_count),
+                                .host_count = edition->file_count,
+                                .borrow_host = lend_host,
+                                .lender = (void *)edition};
+    for (size_t i = 0; i < edition->file_count; i++) {
+        const struct edition_file *file = &edition->files[i];
+        session->hosts[i] =
+            (struct session_host){.name = file->host_name, .file_name = file->file_name, .note = file->note};
+    }
+    return session;
+}
+
+struct loaded loading_run(struct pool *pool, const struct load_order *order)
+{
+    const struct edition *edition = order->edition;
+    struct session *session = new_session(pool, edition);
+    size_t count = edition->file_count, failed = 0;
+    struct loading loading = {
+        .pool = pool,
+        .edition = edition,
+        .members = session->hosts,
+        .entries = NEW_ARRAY(pool, struct registry_entry *, count),
+        .failures = NEW_ARRAY(pool, struct failure, count),
+    };
+    bool keeps_file_clocks =
+        request_choice(order->request, "clocks", (const char *const[]){"aligned", "file", NULL}) == 1;
+    bool is_versioned = request_text(order->request, "version") != NULL, may_recover = false;
+    bool *is_needed = NEW_ARRAY(pool, bool, count), has_summaries = choose_hosts(pool, order, session, is_needed);
+    if (has_summaries)
+        take_summaries(&loading, order->options->command != COMMAND_SERVE);
+    hold_members(&loading, is_needed, is_versioned);
+    if (loading.missing.count)
+        parallel_for(loading.missing.count, load_member, &loading);
+    for (size_t i = 0; i < count; i++) {
+        failed += !member_outline(&session->hosts[i]);
+        may_recover |= loading.failures[i].code == ERR_IO;
+    }
+    if (failed == count)
+        fail(loading.failures[0].code, "%s", describe_failure(pool, edition, loading.failures[0].cause));
+
+    session->is_summarized = has_summaries && order->route->is_stored;
+    if (!has_summaries && count > 1) {
+        session_align(session);
+        (may_recover ? session_estimate_clocks : roster_set_clocks)(pool, session);
+    }
+    session->keeps_file_clocks = keeps_file_clocks;
+    session_align(session);
+    return (struct loaded){session, {loading.entries, count}, may_recover};
+}

@@ -1,0 +1,27 @@
+/* loading.h - from an edition to a session: which hosts are loaded, and for which summaries stand in. Any thread may
+ * call these. */
+#pragma once
+
+#include "handlers/routes.h"
+#include "server/edition.h"
+#include "server/options.h"
+
+struct load_order {
+    const struct edition *edition;
+    const struct route *route;
+    const struct request *request;
+    const struct options *options;
+    bool wants_summaries; /* it is one of so many sessions that together they are as a fleet */
+};
+
+struct loaded {
+    const struct session *session;
+    struct registry_group held; /* by the number of the host; NULL for one that was not needed */
+    bool may_recover;           /* a file could not be read for a reason that may pass */
+};
+
+/* The hosts stay in memory until `pool` is freed. Fails if none of the files can be read. */
+struct loaded loading_run(struct pool *pool, const struct load_order *order);
+
+/* Never waits. */
+struct load_status loading_status(struct pool *pool, const struct edition *edition);
