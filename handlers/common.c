@@ -64,7 +64,7 @@ void write_event_row(struct buffer *out, const struct session_host *member, stru
     json_text(out, "track", track_id(out->pool, member, event.track));
     json_text(out, "name", label->name);
     json_ns(out, "start_ns", event.track->starts[event.index] + member->offset_ps);
-    json_ns(out, "duration_ns", event.track->durations[event.index]);
+    json_ns(out, "duration_ns", track_duration(event.track, event.index));
     json_text(out, "kind", kind_name(label->kind));
     json_text(out, "activity", activity_name(label->activity));
 }

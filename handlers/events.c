@@ -41,7 +41,7 @@ void handle_events(struct request *request)
         VEC_PUSH(pool, rows,
                  (struct event_row){hit, track_id(pool, hit.member, track), label->name, kind_name(label->kind),
                                     label->activity, track->starts[hit.event.index] + hit.member->offset_ps,
-                                    track->durations[hit.event.index]});
+                                    track_duration(track, hit.event.index)});
     }
     if (!table_begin_paged(request, "events", TABLE_OF(columns, rows, NULL), found.total))
         return;

@@ -128,9 +128,9 @@ static void write_event(struct exporter *job, const struct line *line, uint32_t 
     const struct track *track = line->track;
     const struct label *label = track_label(track, index);
     const struct host *host = job->member->host;
-    open_timed_event(job, track->durations[index] ? "X" : "i", label->name, line, track->starts[index]);
-    if (track->durations[index])
-        write_microseconds(out, "dur", track->durations[index]);
+    open_timed_event(job, track_duration(track, index) ? "X" : "i", label->name, line, track->starts[index]);
+    if (track_duration(track, index))
+        write_microseconds(out, "dur", track_duration(track, index));
     else
         json_text(out, "s", "t");
     if (*label->category)

@@ -39,7 +39,7 @@ struct tile {
 static void add_row(struct pool *pool, struct tile_track *out, struct tile_row row)
 {
     const struct track *track = out->where.track;
-    row.duration_ps = track->durations[row.index];
+    row.duration_ps = track_duration(track, row.index);
     row.name = (uint32_t)map_number(pool, &out->label_numbers, track->labels[row.index]);
     if (row.name == out->labels.count)
         VEC_PUSH(pool, out->labels, track_label(track, row.index));
@@ -54,7 +54,7 @@ static void add_lane(struct tile *tile, struct tile_track *out, size_t number, c
     for (size_t i = 0; i < buckets->count; i++) {
         __builtin_prefetch(&track->labels[buckets->items[i].sum.longest]);
         __builtin_prefetch(&track->starts[buckets->items[i].sum.longest]);
-        __builtin_prefetch(&track->durations[buckets->items[i].sum.longest]);
+        __builtin_prefetch(&track->durations.cells[buckets->items[i].sum.longest]);
     }
     VEC_PUSH(tile->pool, out->lanes,
              (struct tile_lane){number, out->rows.count, buckets->count + buckets->has_before, buckets->has_before});

@@ -344,7 +344,7 @@ static void find_sorts(struct builder *builder)
                 continue;
             }
             struct event_ref other = longest.items[number];
-            bool is_longer = (*track)->durations[i] > other.track->durations[other.index];
+            bool is_longer = track_duration(*track, i) > track_duration(other.track, other.index);
             longest.items[number] = is_longer ? event : other;
             credit_to_sort(builder, is_longer ? other : event);
         }

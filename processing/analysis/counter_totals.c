@@ -43,8 +43,8 @@ static bool is_range(struct event_ref event)
 /* Without the kernels' own times, Kineto cuts the capture into equal parts. */
 static bool is_evenly_spaced(const struct track *ranges)
 {
-    return ranges->count > 2 && ranges->durations[0] == ranges->durations[1] &&
-           ranges->durations[0] == ranges->durations[ranges->count - 1];
+    return ranges->count > 2 && track_duration(ranges, 0) == track_duration(ranges, 1) &&
+           track_duration(ranges, 0) == track_duration(ranges, ranges->count - 1);
 }
 
 static int compare_launches(const void *a, const void *b)

@@ -113,7 +113,7 @@ static bool explains_better(const struct explanation *a, const struct explanatio
         return a->cause.track;
     if (a->clarity != b->clarity)
         return a->clarity > b->clarity;
-    return a->track->durations[a->cause.index] < b->track->durations[b->cause.index];
+    return track_duration(a->track, a->cause.index) < track_duration(b->track, b->cause.index);
 }
 
 /* When the threads that lead are only waiting, or silent, the work is on another. Laying out all threads takes time, so
@@ -135,7 +135,8 @@ static void explain_on_others(const struct host *host, struct window gap, struct
         explain_on(*track, gap, 2, &other);
         /* A thread that sits in one long call all along is not the cause of a gap within it. */
         if (other.clarity >= 2 && track_label(*track, other.cause.index)->activity != ACTIVITY_INPUT &&
-            (*track)->durations[other.cause.index] / 4 <= gap.end_ps - gap.start_ps && explains_better(&other, &found))
+            track_duration(*track, other.cause.index) / 4 <= gap.end_ps - gap.start_ps &&
+            explains_better(&other, &found))
             found = other;
     }
     if (found.cause.track)

@@ -35,7 +35,7 @@ HOT_INLINE void nesting_walk(struct pool *scratch, const struct track *track, st
     bool nests = track->role != ROLE_STREAM;
     const struct label *const *labels = track->label_table->all.items;
     for (size_t i = 0, count = lower_bound(track->starts, track->count, window.end_ps); i < count; i++) {
-        int64_t start_ps = track->starts[i], end_ps = start_ps + track->durations[i];
+        int64_t start_ps = track->starts[i], end_ps = start_ps + track_duration(track, i);
         const struct label *label = labels[track->labels[i]];
         if (!(label->traits & traits) || !window_touches(window, start_ps, end_ps))
             continue;
@@ -66,7 +66,7 @@ static inline int64_t nesting_self_time(struct event_ref event)
 {
     const struct track *track = event.track;
     int64_t end_ps = track_end(track, event.index), covered_to_ps = track->starts[event.index];
-    int64_t self_ps = track->durations[event.index];
+    int64_t self_ps = track_duration(track, event.index);
     if (track->role == ROLE_STREAM)
         return self_ps;
     for (size_t i = event.index + 1;

@@ -55,7 +55,7 @@ static size_t guess_run(struct finder *finder, const struct label *label, const 
     if (open->first_op)
         begins = op_begins && site == open->first_op && (!tag || tag != open->first_tag);
     else
-        begins |= open->span + 1 != finder->sketch.starts.count;
+        begins |= open->span + 1 != finder->sketch.count;
     if (begins)
         *open = (struct open_program){.span = sketch_open(&finder->sketch, label, event.track->starts[event.index],
                                                           track_end(event.track, event.index))};

@@ -46,7 +46,7 @@ HOT_INLINE void visit_nested(void *context, const struct track *track, const str
         return;
     struct event_ref ref = {track, event->index};
     const struct run *run = attribution_run(visitor->attribution, ref);
-    int64_t whole_ps = track->durations[event->index];
+    int64_t whole_ps = track_duration(track, event->index);
     visitor->visit(visitor->context,
                    &(struct op_run){attribution_site(visitor->attribution, ref), ref, visitor->device,
                                     event->total_ps + event->drift_ps, MAX(event->self_ps + event->self_drift_ps, 0), 0,
@@ -68,7 +68,7 @@ static void add_stream(const struct attribution *attribution, const struct devic
         if (!run_of[i])
             continue;
         struct run_time *time = &times[run_of[i] - 1];
-        time->whole_ps = saturating_add(time->whole_ps, track->durations[i]);
+        time->whole_ps = saturating_add(time->whole_ps, track_duration(track, i));
         if (window_touches(window, track->starts[i], track_end(track, i))) {
             int64_t time_ps = window_overlap(window, track->starts[i], track_end(track, i));
             enum activity activity = track_label(track, i)->activity;

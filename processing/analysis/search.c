@@ -30,7 +30,7 @@ struct track_search {
 HOT_INLINE bool matches(const struct track_search *search, size_t i)
 {
     const struct track *track = search->where.track;
-    return (!search->kept || search->kept[track->labels[i]]) && track->durations[i] >= search->min_ps &&
+    return (!search->kept || search->kept[track->labels[i]]) && track_duration(track, i) >= search->min_ps &&
            window_touches(search->window, track->starts[i], track_end(track, i));
 }
 
@@ -41,7 +41,7 @@ static void count_matches(void *context, size_t index, unsigned worker)
     for (size_t i = 0; i < search.end; i++)
         if (matches(&search, i)) {
             search.total++;
-            search.total_ps += search.where.track->durations[i];
+            search.total_ps += track_duration(search.where.track, i);
         }
     *shared = search;
 }
@@ -113,7 +113,7 @@ static void rank_track(struct ranking *ranking, uint32_t number)
         uint32_t i = (uint32_t)(backwards ? search->end - 1 - step : step);
         if (!matches(search, i))
             continue;
-        struct hit hit = {track->starts[i] + search->where.member->offset_ps, track->durations[i], number, i};
+        struct hit hit = {track->starts[i] + search->where.member->offset_ps, track_duration(track, i), number, i};
         if (!offer(ranking, hit) && by_start)
             break;
     }

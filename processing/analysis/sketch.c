@@ -1,9 +1,21 @@
 #include "processing/analysis/sketch.h"
 
+void sketch_grow(struct sketch *sketch)
+{
+    struct pool *pool = sketch->pool;
+    size_t capacity = sketch->capacity + sketch->capacity / 2 + 16;
+    if (sketch->capacity == 0)
+        sketch->durations = narrow_new(pool, 0);
+    sketch->starts = pool_resize(pool, sketch->starts, capacity, sizeof *sketch->starts);
+    sketch->durations.cells = pool_resize(pool, sketch->durations.cells, capacity, sizeof *sketch->durations.cells);
+    sketch->labels = pool_resize(pool, sketch->labels, capacity, sizeof *sketch->labels);
+    sketch->capacity = capacity;
+}
+
 struct track *sketch_finish(struct sketch *sketch, struct label_table *labels, const struct process *process,
                             const char *name, enum role role)
 {
-    if (sketch->starts.count == 0)
+    if (sketch->count == 0)
         return NULL;
     struct track *track = NEW(sketch->pool, struct track);
     track->name = name;
@@ -11,10 +23,10 @@ struct track *sketch_finish(struct sketch *sketch, struct label_table *labels, c
     track->label_table = labels;
     track->role = role;
     track->derived = true;
-    track->count = sketch->starts.count;
-    track->starts = sketch->starts.items;
-    track->durations = sketch->durations.items;
-    track->labels = sketch->labels.items;
+    track->count = sketch->count;
+    track->starts = sketch->starts;
+    track->durations = sketch->durations;
+    track->labels = sketch->labels;
     track->pool = sketch->pool;
     track_sort(track);
     return track;

@@ -6,23 +6,29 @@
 /* Set `pool` and zero the rest. */
 struct sketch {
     struct pool *pool;
-    VEC(int64_t) starts;
-    VEC(int64_t) durations;
-    VEC(uint32_t) labels;
+    size_t count, capacity;
+    int64_t *starts;
+    struct narrow durations;
+    uint32_t *labels;
 };
+
+void sketch_grow(struct sketch *sketch);
 
 /* Returns the span's number. */
 static inline size_t sketch_open(struct sketch *sketch, const struct label *label, int64_t start_ps, int64_t end_ps)
 {
-    VEC_PUSH(sketch->pool, sketch->starts, start_ps);
-    VEC_PUSH(sketch->pool, sketch->durations, end_ps - start_ps);
-    VEC_PUSH(sketch->pool, sketch->labels, label->id);
-    return sketch->starts.count - 1;
+    if (UNLIKELY(sketch->count == sketch->capacity))
+        sketch_grow(sketch);
+    sketch->starts[sketch->count] = start_ps;
+    narrow_set(&sketch->durations, sketch->count, end_ps - start_ps);
+    sketch->labels[sketch->count] = label->id;
+    return sketch->count++;
 }
 
 static inline void sketch_extend(struct sketch *sketch, size_t span, int64_t end_ps)
 {
-    sketch->durations.items[span] = MAX(sketch->durations.items[span], end_ps - sketch->starts.items[span]);
+    if (end_ps - sketch->starts[span] > narrow_get(&sketch->durations, span))
+        narrow_replace(&sketch->durations, span, end_ps - sketch->starts[span]);
 }
 
 /* A sorted, derived track; NULL if there are no spans. No thread may be adding to `labels`. */

@@ -131,7 +131,7 @@ static void find_repeated(struct pool *scratch, const struct track *track, candi
         if (number >= names.count)
             VEC_PUSH(scratch, names, (struct repeated){.track = track, .name = label->name});
         names.items[number].count++;
-        names.items[number].total_ps += track->durations[i];
+        names.items[number].total_ps += track_duration(track, i);
     }
     VEC_EACH (name, names)
         if (name->count >= least && name->total_ps > best->total_ps)

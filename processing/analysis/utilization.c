@@ -104,7 +104,7 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
         if (site && site->cost->phase != PHASE_WHOLE && cost_is_known(site->cost) &&
             end_ps > measuring->window.start_ps)
             spread(measuring, &measuring->costed, event.track->starts[event.index], track_end(event.track, event.index),
-                   (double)event.track->durations[event.index]);
+                   (double)track_duration(event.track, event.index));
         if (end_ps > start_ps) {
             spread(measuring, &measuring->busy, start_ps, end_ps, (double)(end_ps - start_ps));
             reach_ps = end_ps;

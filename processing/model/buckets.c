@@ -77,7 +77,7 @@ HOT_INLINE size_t fill_bucket(const struct track *track, const struct lane *lane
         if (is_counter)
             summary_add_range(&sum, track->values[index], track->values[index]);
         else
-            summary_add_span(&sum, index, track->durations[index]);
+            summary_add_span(&sum, index, track_duration(track, index));
         count++;
         last = at - 1;
     }

@@ -135,8 +135,9 @@ static void add_outlier_track(struct host *host, const struct far_event *far, si
     track->places = NEW_ARRAY(host->pool, uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         track->starts[i] = host->dense_first_ps;
-        track->durations[i] =
-            far[i].duration_ps < TIME_LIMIT_PS ? far[i].duration_ps : host->dense_last_ps - host->dense_first_ps;
+        narrow_set(&track->durations, i,
+                   far[i].duration_ps < TIME_LIMIT_PS ? far[i].duration_ps
+                                                      : host->dense_last_ps - host->dense_first_ps);
         track->labels[i] = far[i].label;
         track->places[i] = far[i].place;
         diagnose(&host->diagnostics, DIAG_FAR_OUTLIERS, 1, far[i].place);
@@ -191,8 +192,8 @@ static void find_blind_ranges(struct host *host)
         for (size_t i = 0; track->survey.traits & KIND_BIT(KIND_DROPPED) && i < track->count; i++)
             if (track_label(track, i)->kind == KIND_DROPPED)
                 add_blind_range(host, device, track->starts[i],
-                                track->durations[i] > 1 ? track_end(track, i)
-                                                        : next_work(host, device, track->starts[i]));
+                                track_duration(track, i) > 1 ? track_end(track, i)
+                                                             : next_work(host, device, track->starts[i]));
     }
     if (host->lost_device_events && host->diagnostics.by_code[DIAG_DROPPED_EVENTS].count == 0) {
         add_blind_range(host, NULL, last_work_ps, host->dense_last_ps);

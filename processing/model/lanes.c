@@ -43,7 +43,7 @@ static void lay_out(struct layout *layout, const struct track *track)
     int64_t ends[NESTED_LANES] = {0}, covered_ps = INT64_MIN, busy_ps = 0;
     size_t used = 0;
     for (size_t i = 0; i < track->count; i++) {
-        int64_t start_ps = track->starts[i], end_ps = start_ps + track->durations[i];
+        int64_t start_ps = track->starts[i], end_ps = start_ps + track_duration(track, i);
         busy_ps += MAX(end_ps, covered_ps) - MAX(start_ps, covered_ps);
         covered_ps = MAX(covered_ps, end_ps);
         while (used > 0 && ends[used - 1] <= start_ps)
@@ -84,7 +84,7 @@ static void summarise_events(const struct track *track, struct lane *lane, size_
         if (is_counter)
             summary_add_range(&sum, track->values[index], track->values[index]);
         else
-            summary_add_span(&sum, index, track->durations[index]);
+            summary_add_span(&sum, index, track_duration(track, index));
     }
     sum.last_start_ps = track->starts[lane_member(lane, end - 1)];
     lane->blocks[0][end / BLOCK_EVENTS - 1] = sum;

@@ -7,9 +7,12 @@ void track_allocate(struct track *track, size_t count)
     if (count > MAX_TRACK_EVENTS)
         fail(ERR_LIMIT, "one track holds %zu events; the limit is %zu", count, MAX_TRACK_EVENTS);
     track->starts = NEW_ARRAY(track->pool, int64_t, count);
-    track->durations = NEW_ARRAY(track->pool, int64_t, count);
-    if (track->role != ROLE_COUNTER)
+    if (track->role == ROLE_COUNTER) {
+        track->values = NEW_ARRAY(track->pool, double, count);
+    } else {
+        track->durations = narrow_new(track->pool, count);
         track->labels = NEW_ARRAY(track->pool, uint32_t, count);
+    }
     track->count = count;
 }
 
@@ -18,7 +21,7 @@ static bool event_precedes(const void *context, uint32_t a, uint32_t b)
     const struct track *track = context;
     if (track->starts[a] != track->starts[b])
         return track->starts[a] < track->starts[b];
-    return track->role != ROLE_COUNTER && track->durations[a] > track->durations[b];
+    return track->role != ROLE_COUNTER && track_duration(track, a) > track_duration(track, b);
 }
 
 static struct survey survey_track(const struct track *track)
@@ -69,9 +72,12 @@ void track_sort(struct track *track)
         moved += track->records[i] != i;
     char *spare = pool_alloc(track->pool, moved, sizeof *track->starts);
     reorder(track, track->starts, sizeof *track->starts, spare);
-    reorder(track, track->durations, sizeof *track->durations, spare);
-    if (track->labels)
+    if (track->role == ROLE_COUNTER) {
+        reorder(track, track->values, sizeof *track->values, spare);
+    } else {
+        reorder(track, track->durations.cells, sizeof *track->durations.cells, spare);
         reorder(track, track->labels, sizeof *track->labels, spare);
+    }
     pool_release(track->pool, spare);
     track->survey.unsorted = false;
 }
@@ -88,12 +94,12 @@ struct event_ref track_sample_event(const struct track *counter, size_t index)
     enum { MAX_SPANS_TRIED = 1024 };
     size_t low = lower_bound(track->starts, track->count, counter->starts[index]);
     size_t end = lower_bound(track->starts, track->count, counter->starts[index] + 1), high = end;
-    for (size_t tried = 0; low < end && track->durations[low] > 0 && tried < MAX_SPANS_TRIED; low++, tried++)
+    for (size_t tried = 0; low < end && track_duration(track, low) > 0 && tried < MAX_SPANS_TRIED; low++, tried++)
         if (track->records[low] == origin.record)
             return (struct event_ref){track, (uint32_t)low};
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (track->durations[middle] > 0 || track->records[middle] < origin.record)
+        if (track_duration(track, middle) > 0 || track->records[middle] < origin.record)
             low = middle + 1;
         else
             high = middle;

@@ -4,6 +4,7 @@
  * changes. Spans are [start, end). Times are picoseconds from the host's origin and lie within TIME_LIMIT_PS of it. */
 #pragma once
 
+#include "processing/base/narrow.h"
 #include "processing/base/parallel.h"
 #include "processing/model/label.h"
 
@@ -56,8 +57,8 @@ struct track {
     size_t count;
     int64_t *starts;
     union {
-        int64_t *durations;
-        double *values; /* ROLE_COUNTER, which has no labels */
+        struct narrow durations; /* read them with track_duration() */
+        double *values;          /* ROLE_COUNTER, which has no labels */
     };
     uint32_t *labels;
 
@@ -65,7 +66,7 @@ struct track {
     uint32_t *records;             /* by event; NULL when they are the same */
     uint64_t *tags;                /* by record, or NULL: 1 + a correlation id, sequence number or run id; 0 for none */
     uint64_t *places;              /* by record, or NULL: its byte offset in the file's text */
-    int64_t *drifts;               /* by record, or NULL: see track_add_device_duration() */
+    struct narrow drifts;          /* by record, or without cells: see track_add_device_duration() */
     struct sample_origin *origins; /* by record, for a counter that a reader derived */
     struct memory_event *memory;   /* by record, for the counter of an allocator: see allocations.h */
     const void *reader_data;
@@ -86,9 +87,14 @@ static inline const struct label *track_label(const struct track *track, size_t 
     return track->label_table->all.items[track->labels[index]];
 }
 
-static inline int64_t track_end(const struct track *track, size_t index)
+HOT_INLINE int64_t track_duration(const struct track *track, size_t index)
 {
-    return track->starts[index] + track->durations[index];
+    return narrow_get(&track->durations, index);
+}
+
+HOT_INLINE int64_t track_end(const struct track *track, size_t index)
+{
+    return track->starts[index] + track_duration(track, index);
 }
 
 static inline size_t track_record(const struct track *track, size_t index)
@@ -112,14 +118,15 @@ static inline bool track_add_device_duration(struct track *track, size_t record,
     int64_t drift_ps = (int64_t)device_ps - duration_ps, size_ps = MAX(drift_ps, -drift_ps);
     if (size_ps <= 1000 || size_ps <= duration_ps / 2000)
         return false;
-    track->drifts[record] = drift_ps;
+    narrow_set(&track->drifts, record, 2 * size_ps + (drift_ps < 0)); /* a narrow cell has no sign */
     return true;
 }
 
 /* What to add to an event's duration to get that by the device's clock. */
 static inline int64_t track_drift(const struct track *track, size_t index)
 {
-    return track->drifts ? track->drifts[track_record(track, index)] : 0;
+    int64_t stored = track->drifts.cells ? narrow_get(&track->drifts, track_record(track, index)) : 0;
+    return stored % 2 ? -(stored / 2) : stored / 2;
 }
 
 /* The event that a sample came from, or none. */

@@ -85,10 +85,10 @@ static void mix_track(struct digest *digest, const struct track *track)
     for (uint32_t i = 0; i < track->count; i++) {
         REQUIRE(i == 0 || track->starts[i - 1] <= track->starts[i]);
         REQUIRE(track->starts[i] >= -TIME_LIMIT_PS && track->starts[i] <= TIME_LIMIT_PS);
-        mix(digest, hash_pair((uint64_t)track->starts[i], (uint64_t)track->durations[i]));
+        mix(digest, hash_pair((uint64_t)track->starts[i], (uint64_t)track_duration(track, i)));
         if (track->role == ROLE_COUNTER)
             continue;
-        REQUIRE(track->durations[i] >= 0);
+        REQUIRE(track_duration(track, i) >= 0);
         const struct label *label = track_label(track, i);
         mix_text(digest, label->name);
         mix(digest, hash_pair(label->traits, track_tag(track, i)) + label->flags);

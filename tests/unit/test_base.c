@@ -183,6 +183,32 @@ START_TEST(names_match_in_any_case_and_sort_by_number)
 }
 END_TEST
 
+enum { NARROW_CELLS = 20000 };
+
+static int64_t narrow_sample(size_t index, uint64_t seed)
+{
+    struct dice dice = {seed, 3 * index};
+    static const int64_t edges[] = {0, -1, INT32_MAX, (int64_t)INT32_MAX + 1, INT64_MAX, INT64_MIN};
+    return dice_below(&dice, 8) ? (int64_t)dice_any_size(&dice, 64) : edges[index % 6];
+}
+
+static void set_narrow_cell(void *column, size_t index, unsigned worker)
+{
+    (void)worker;
+    narrow_set(column, index, narrow_sample(index, 1));
+}
+
+START_TEST(a_narrow_column_holds_any_number)
+{
+    struct narrow column = narrow_new(test_pool, NARROW_CELLS);
+    parallel_for(NARROW_CELLS, set_narrow_cell, &column);
+    for (size_t i = 0; i < NARROW_CELLS; i += 2)
+        narrow_replace(&column, i, narrow_sample(i, 2));
+    for (size_t i = 0; i < NARROW_CELLS; i++)
+        EXPECT(narrow_get(&column, i) == narrow_sample(i, i % 2 ? 1 : 2), "cell %zu", i);
+}
+END_TEST
+
 void add_base_tests(Suite *suite)
 {
     TCase *tests = case_add(suite, "base");
@@ -191,6 +217,7 @@ void add_base_tests(Suite *suite)
     tcase_add_test(tests, numbers_read_back_the_same);
     tcase_add_test(tests, quantiles_are_nearest_ranks);
     tcase_add_test(tests, sorting_is_stable);
+    tcase_add_test(tests, a_narrow_column_holds_any_number);
     tcase_add_test(tests, utf8_agrees_with_iconv);
     tcase_add_test(tests, shortening_never_splits_a_character);
     tcase_add_test(tests, names_match_in_any_case_and_sort_by_number);

@@ -43,7 +43,7 @@ static void check_lanes(void *context)
     int64_t busy_ps = 0;
     for (size_t i = 0; i < track->count; i++) {
         track->starts[i] = (int64_t)dice_below(&dice, 1U << bits);
-        track->durations[i] = (int64_t)dice_any_size(&dice, bits - 2);
+        narrow_set(&track->durations, i, (int64_t)dice_any_size(&dice, bits - 2));
         for (int64_t time = track->starts[i]; time < track_end(track, i); time++) {
             busy_ps += !is_busy[time];
             is_busy[time] = true;
@@ -82,7 +82,7 @@ static struct track *bursts(struct dice *dice, enum role role, int64_t *end_ps)
         if (role == ROLE_COUNTER) {
             track->values[i] = (double)dice_any_size(dice, 40) - (double)dice_any_size(dice, 40);
         } else {
-            track->durations[i] = duration_ps;
+            narrow_set(&track->durations, i, duration_ps);
             track->labels[i] = dice_below(dice, 2);
         }
         *end_ps += duration_ps + (int64_t)dice_any_size(dice, dice_below(dice, 8000) ? 1 : 32);
@@ -107,8 +107,8 @@ static void scan_bucket(const struct track *track, int64_t start_ps, int64_t end
         out->count++;
         if (is_counter) {
             summary_add_range(&out->sum, track->values[i], track->values[i]);
-        } else if (track->durations[i] > out->sum.longest_ps) {
-            out->sum.longest_ps = track->durations[i];
+        } else if (track_duration(track, i) > out->sum.longest_ps) {
+            out->sum.longest_ps = track_duration(track, i);
             out->sum.longest = i;
         }
     }

@@ -106,7 +106,7 @@ static void check_event(const struct host *host, struct event_ref found, const s
     const Xp__Metadata *metadata = find_metadata(plane->event_metadata, plane->n_event_metadata, event->metadata_id);
     const char *name = track_label(found.track, found.index)->name;
     EXPECT(host->origin_ps + found.track->starts[found.index] == start_of(expected), "start of %u", found.index);
-    EXPECT(found.track->durations[found.index] == event->duration_ps, "duration of %u", found.index);
+    EXPECT(track_duration(found.track, found.index) == event->duration_ps, "duration of %u", found.index);
     EXPECT(text_is(name, *metadata->display_name ? metadata->display_name : metadata->name), "name %s", name);
 
     struct buffer arguments = {.pool = pool_new(test_pool)};
@@ -220,7 +220,7 @@ static bool holds(const struct host *host, const struct expected_event *expected
     const struct track *track = find_track(host, expected->line->name);
     for (size_t i = 0; track && i < track->count; i++)
         if (host->origin_ps + track->starts[i] == start_of(expected) &&
-            track->durations[i] == expected->event->duration_ps)
+            track_duration(track, i) == expected->event->duration_ps)
             return true;
     return false;
 }
@@ -267,7 +267,7 @@ static void check_invariants(const struct host *host, struct pool *scratch)
         const struct track *track = *item;
         for (uint32_t i = 0; i < track->count && track->role != ROLE_COUNTER; i++) {
             EXPECT(i == 0 || track->starts[i - 1] <= track->starts[i], "unsorted");
-            EXPECT(track->durations[i] >= 0 && track->durations[i] <= TIME_LIMIT_PS, "duration out of range");
+            EXPECT(track_duration(track, i) >= 0 && track_duration(track, i) <= TIME_LIMIT_PS, "duration out of range");
             EXPECT(llabs(track->starts[i]) <= TIME_LIMIT_PS, "start out of range");
             EXPECT(str_is_clean(str_of(track_label(track, i)->name)), "a name is not UTF-8");
             struct buffer arguments = {.pool = scratch};

@@ -124,7 +124,7 @@ static size_t window_at(struct tallying *tallying, int64_t time_ps)
 static void add_event(struct tallying *tallying, const struct site *site, struct event_ref event, int64_t time_ps,
                       bool is_new_run)
 {
-    int64_t start_ps = event.track->starts[event.index], length_ps = event.track->durations[event.index];
+    int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
     int64_t end_ps = start_ps + length_ps, middle_ps = start_ps + length_ps / 2;
     const struct batch_window *end = tallying->windows.items + tallying->windows.count;
     for (const struct batch_window *step = &tallying->windows.items[window_at(tallying, start_ps)];
@@ -155,11 +155,12 @@ static void add_stream(struct tallying *tallying, const struct track *track, boo
         const struct site *site = attribution_site(attribution, event);
         const struct run *run = attribution_run(attribution, event);
         if (site)
-            add_event(tallying, site, event, track->durations[i], !run || !is_run_seen[run - attribution->runs.items]);
+            add_event(tallying, site, event, track_duration(track, i),
+                      !run || !is_run_seen[run - attribution->runs.items]);
         if (run)
             is_run_seen[run - attribution->runs.items] = true;
         if (label->kind == KIND_KERNEL)
-            add_event(tallying, NULL, event, track->durations[i], true);
+            add_event(tallying, NULL, event, track_duration(track, i), true);
     }
 }
 

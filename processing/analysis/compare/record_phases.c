@@ -61,11 +61,11 @@ static void search_track(struct finder *finder, const struct scope *scope, struc
     int64_t end_ps = INT64_MIN;
     for (uint32_t i = 0; track && i < track->count; i++) {
         int64_t start_ps = track->starts[i];
-        if (phase_of(finder, track_label(track, i)) != phase || start_ps < end_ps || track->durations[i] == 0 ||
+        if (phase_of(finder, track_label(track, i)) != phase || start_ps < end_ps || track_duration(track, i) == 0 ||
             start_ps < window.start_ps || start_ps >= window.end_ps)
             continue;
         end_ps = track_end(track, i);
-        here.total_ps += track->durations[i];
+        here.total_ps += track_duration(track, i);
         VEC_PUSH(finder->scratch, here.events, i);
     }
     if (here.total_ps > best->total_ps)
@@ -102,7 +102,7 @@ static void fill_series(struct pool *pool, struct series *series, const struct f
                                          "On the host, the annotation"};
     for (size_t i = 0; i < found->events.count; i++) {
         uint32_t index = found->events.items[i];
-        int64_t duration_ps = found->track->durations[index] + track_drift(found->track, index);
+        int64_t duration_ps = track_duration(found->track, index) + track_drift(found->track, index);
         VEC_PUSH(pool, series->steps,
                  (struct timed_step){
                      .start_ns = start_ns(found, i), .wall_ns = (double)duration_ps / 1e3, .device_ns = NAN});

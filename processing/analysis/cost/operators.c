@@ -40,9 +40,9 @@ static void note_kernels(struct costing *costing, const struct attribution *attr
         const struct launch *launch = attribution_launch(attribution, (struct event_ref){stream, i});
         struct notes *notes = launch && launch->run ? &costing->notes[launch->run - 1] : NULL;
         if (notes && track_label(stream, i)->traits & DEVICE_WORK_BITS &&
-            (!notes->kernel || stream->durations[i] > notes->kernel_ps)) {
+            (!notes->kernel || track_duration(stream, i) > notes->kernel_ps)) {
             notes->kernel = track_label(stream, i);
-            notes->kernel_ps = stream->durations[i];
+            notes->kernel_ps = track_duration(stream, i);
         }
     }
 }

@@ -24,7 +24,7 @@ static double *time_runs(struct pool *scratch, const struct host *host, const st
         for (uint32_t i = 0; (*track)->role == ROLE_STREAM && i < (*track)->count; i++) {
             const struct run *run = bearer_at(attribution, *track, i);
             if (run)
-                times_ps[run - attribution->runs.items] += (double)(*track)->durations[i];
+                times_ps[run - attribution->runs.items] += (double)track_duration(*track, i);
         }
     return times_ps;
 }
@@ -34,9 +34,10 @@ static void visit_stream(const struct attribution *attribution, const struct tra
 {
     for (uint32_t i = 0; i < track->count && track->starts[i] < window.end_ps; i++) {
         const struct run *run = bearer_at(attribution, track, i);
-        if (run && track->durations[i] > 0 && window_touches(window, track->starts[i], track_end(track, i)))
-            visit(context, &(struct cost_span){run->site, track->starts[i], track_end(track, i),
-                                               (double)track->durations[i] / times_ps[run - attribution->runs.items]});
+        if (run && track_duration(track, i) > 0 && window_touches(window, track->starts[i], track_end(track, i)))
+            visit(context,
+                  &(struct cost_span){run->site, track->starts[i], track_end(track, i),
+                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items]});
     }
 }
 
@@ -106,13 +107,13 @@ struct costed_run costed_run_of(const struct host *host, struct event_ref event)
                 device_runs(device, track_label(track, event.index))) {
                 found.device = device;
                 found.time_ps = run ? time_with_parts(attribution, run)
-                                    : track->durations[event.index] + track_drift(track, event.index) +
+                                    : track_duration(track, event.index) + track_drift(track, event.index) +
                                           overhang_ps(host_overhangs(host), event);
             }
             for (uint32_t i = 0; run && track->role == ROLE_STREAM && i < track->count; i++)
                 if (bearer_at(attribution, track, i) == run) {
                     found.device = device;
-                    found.time_ps = saturating_add(found.time_ps, track->durations[i]);
+                    found.time_ps = saturating_add(found.time_ps, track_duration(track, i));
                 }
         }
     return found;

@@ -57,7 +57,7 @@ static void leave_flight(struct mapping *mapping, size_t position)
 static void add_call(struct mapping *mapping, const struct device *device, struct event_ref event)
 {
     struct description *description = describe_collective(&mapping->describer, event);
-    int64_t start_ps = event.track->starts[event.index], own_ps = event.track->durations[event.index];
+    int64_t start_ps = event.track->starts[event.index], own_ps = track_duration(event.track, event.index);
     ptrdiff_t opener = description->phase == PHASE_DONE ? find_opener(mapping, description) : -1;
     if (opener >= 0) {
         struct call_span *call = &mapping->calls.items[mapping->in_flight.items[opener]];

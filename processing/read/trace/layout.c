@@ -222,7 +222,7 @@ static void add_track(struct layout *layout, struct thread *thread)
         track->memory = NEW_ARRAY(host->pool, struct memory_event, track->count);
     }
     if (track->role == ROLE_OPS)
-        track->drifts = pool_alloc_sparse(host->pool, track->count, sizeof *track->drifts);
+        track->drifts = narrow_new(host->pool, track->count);
 }
 
 static void give_rows(const struct chunk *chunk, struct source *source)

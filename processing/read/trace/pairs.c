@@ -19,7 +19,7 @@ static void set_end(struct assembly *assembly, const struct mark *begin, const s
 {
     struct track *track = begin->track;
     track->labels[begin->row] = label->id;
-    track->durations[begin->row] = end_ps - begin->time_ps;
+    narrow_set(&track->durations, begin->row, end_ps - begin->time_ps);
     if (end_ps - begin->time_ps >= TIME_LIMIT_PS) {
         track->starts[begin->row] = START_DISCARDED;
         VEC_PUSH(assembly->scratch, assembly->far,

@@ -92,7 +92,7 @@ static void place_span(struct assembly *assembly, struct share *share, const str
     int64_t duration_ps = record->type == RECORD_SPAN ? record->duration_ps : 0;
     if (record->flags & RECORD_HAS_DEVICE_DURATION) {
         uint64_t device_ps = share->chunk->device_durations.items[share->device_durations_taken++];
-        share->drifted += track->drifts && track_add_device_duration(track, row, duration_ps, device_ps);
+        share->drifted += track->drifts.cells && track_add_device_duration(track, row, duration_ps, device_ps);
     }
     if (record->type == RECORD_BEGIN)
         place_mark(share, item, label, row);
@@ -104,7 +104,7 @@ static void place_span(struct assembly *assembly, struct share *share, const str
         return;
     }
     track->starts[row] = item->time_ps;
-    track->durations[row] = duration_ps;
+    narrow_set(&track->durations, row, duration_ps);
     track->labels[row] = label->id;
     track->places[row] = item->place;
     share->last_span = (struct sample_origin){track, (uint32_t)row};

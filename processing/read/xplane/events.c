@@ -217,8 +217,8 @@ HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, const struct labe
         track->tags[record] = integer_of(stats->bodies[KEY_CORRELATION]) + 1;
     else if (stats->present & KEY_BIT(KEY_RUN) && label->kind == KIND_OP)
         track->tags[record] = integer_of(stats->bodies[KEY_RUN]) + 1;
-    if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track->drifts)
-        chunk->drifted += track_add_device_duration(track, record, track->durations[record],
+    if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track->drifts.cells)
+        chunk->drifted += track_add_device_duration(track, record, track_duration(track, record),
                                                     integer_of(stats->bodies[KEY_DEVICE_DURATION]));
     if (label->kind == KIND_ALLOCATION)
         samples_add_memory(&chunk->counters, chunk->line, record, label, stats);
@@ -275,7 +275,7 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
     struct worker *worker = decoding->workers[worker_number];
     const struct line *line = chunk->line;
     struct track *track = line->track;
-    int64_t *starts = track->starts, *durations = track->durations;
+    int64_t *starts = track->starts;
     uint32_t *labels = track->labels;
     bool holds_counters = classify_is_counter_line(track->name);
     wide_t line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
@@ -304,7 +304,7 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
         }
         int64_t start_ps = (int64_t)wide_start_ps;
         starts[i] = start_ps;
-        durations[i] = event.duration_ps;
+        narrow_set(&track->durations, i, event.duration_ps);
         labels[i] = label->id;
         if (UNLIKELY(start_ps <= previous_start_ps))
             survey.unsorted |= start_ps < previous_start_ps || event.duration_ps > previous_duration_ps;
@@ -333,7 +333,7 @@ static void merge_survey(const struct chunk *chunk)
     else if (track->starts[i] != track->starts[i - 1])
         all->unsorted |= track->starts[i] < track->starts[i - 1];
     else
-        all->unsorted |= track->durations[i] > track->durations[i - 1];
+        all->unsorted |= track_duration(track, i) > track_duration(track, i - 1);
     all->first_ps = MIN(all->first_ps, chunk->survey.first_ps);
     all->last_ps = MAX(all->last_ps, chunk->survey.last_ps);
     all->traits |= chunk->survey.traits;
@@ -353,7 +353,7 @@ void space_read_events(struct space *space, wide_t origin_ps)
         if (line->plane->has_tags)
             line->track->tags = pool_alloc_sparse(host->pool, line->count, sizeof *line->track->tags);
         if (line->plane->has_device_durations && line->track->role == ROLE_OPS)
-            line->track->drifts = NEW_ARRAY(host->pool, int64_t, line->count);
+            line->track->drifts = narrow_new(host->pool, line->count);
         for (size_t first = 0; first < line->count; first += CHUNK_EVENTS)
             VEC_PUSH(decoding.scratch, decoding.chunks,
                      (struct chunk){.line = line,

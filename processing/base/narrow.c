@@ -1,0 +1,55 @@
+#include "processing/base/narrow.h"
+
+#include <stdatomic.h>
+
+enum { FIRST_BITS = 5, SEGMENTS = 32 - FIRST_BITS };
+
+/* Each segment is twice as long as the one before. They never move, so adding takes no lock. */
+struct overflow {
+    struct pool *pool;
+    atomic_size_t count;
+    _Atomic(int64_t *) segments[SEGMENTS];
+};
+
+struct place {
+    unsigned segment;
+    size_t at;
+};
+
+static struct place place_of(size_t number)
+{
+    size_t shifted = number + (1U << FIRST_BITS);
+    unsigned bits = 63 - (unsigned)__builtin_clzll(shifted);
+    return (struct place){bits - FIRST_BITS, shifted - ((size_t)1 << bits)};
+}
+
+struct narrow narrow_new(struct pool *pool, size_t count)
+{
+    struct overflow *overflow = NEW(pool, struct overflow);
+    overflow->pool = pool;
+    return (struct narrow){count ? NEW_ARRAY(pool, int32_t, count) : NULL, overflow};
+}
+
+int64_t *overflow_at(const struct overflow *overflow, int32_t cell)
+{
+    struct place place = place_of((uint32_t)~cell);
+    return atomic_load((_Atomic(int64_t *) *)&overflow->segments[place.segment]) + place.at;
+}
+
+int32_t overflow_add(struct overflow *overflow, int64_t value)
+{
+    size_t number = atomic_fetch_add(&overflow->count, 1);
+    if (number > INT32_MAX)
+        fail(ERR_LIMIT, "one track holds over %d events that are longer than 2 ms", INT32_MAX);
+    struct place place = place_of(number);
+    int64_t *segment = atomic_load(&overflow->segments[place.segment]);
+    if (!segment) {
+        int64_t *made = pool_alloc_sparse(overflow->pool, (size_t)1 << (place.segment + FIRST_BITS), sizeof *made);
+        if (atomic_compare_exchange_strong(&overflow->segments[place.segment], &segment, made))
+            segment = made;
+        else
+            pool_release(overflow->pool, made);
+    }
+    segment[place.at] = value;
+    return ~(int32_t)number;
+}
