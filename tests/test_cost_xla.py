@@ -278,3 +278,15 @@ def test_an_op_on_a_cpu_lasts_until_its_thread_pool_has_finished(query, tmp_path
     assert (row["time_ns"], row["flops_per_s"]) == (100 * US, 2000 / 100e-6)
     assert query("ops", path)["rows"][0]["self_ns"] == 40 * US
     assert query("event", path, id=query("events", path)["rows"][0]["id"])["cost"]["time_ns"] == 70 * US
+
+
+def test_the_ops_that_run_before_a_late_mark_are_not_part_of_its_op(query, tmp_path):
+    space = Space()
+    space.add_program(one_op("add", "f32[1000]", ["f32[1000]", "f32[1000]"]))
+    host = space.plane("/host:CPU")
+    host.line("caller").event("op", 0, 10 * US, {"hlo_op": "op", "program_id": 7})
+    worker, task = host.line("worker"), "ThreadpoolListener::StartRegion"
+    worker.event(task, US).event("unrelated", 20 * US, 10 * US, {"hlo_op": "unrelated"})
+    worker.event(task, 40 * US).event("next", 70 * US, 500 * US, {"hlo_op": "next"}).event("end: op", 580 * US)
+    rows = query("roofline", space.write(tmp_path / "h.xplane.pb"))["rows"]
+    assert [row["time_ns"] for row in rows if row["name"] == "op"] == [70 * US]

@@ -94,6 +94,18 @@ def test_steps_of_a_host_that_runs_ahead_of_its_device(query, tmp_path):
     assert by_name(steps["rows"], "duration_ns") == first | {f"train {step}": 10 * MS for step in range(1, 6)}
 
 
+def test_short_steps_that_wait_for_their_work_keep_their_markers(query, tmp_path):
+    """Each new shape is a new program, and the one that takes the most time is far longer than the other steps."""
+    space, lengths = Space(), [MS] * 6 + [10 * MS] * 3
+    python, stream = space.plane("/host:CPU").line("python"), space.plane("/device:GPU:0").line("Stream #7(Compute)")
+    for step, length in enumerate(lengths):
+        op = {"hlo_op": "dot.1", "hlo_module": "jit_step", "program_id": length, "kernel_details": "regs:1"}
+        python.event("train", sum(lengths[:step]), length, {"_r": 1, "step_num": step})
+        stream.event("gemm", sum(lengths[:step]) + 100 * US, length - 200 * US, {"correlation_id": step + 1} | op)
+    steps = query("overview", space.write(tmp_path / "h.xplane.pb"))["steps"]
+    assert (steps["source"], [row["duration_ns"] for row in steps["rows"]]) == ("marked", lengths)
+
+
 @pytest.mark.parametrize(("kernel_ns", "is_behind"), [(500 * US, False), (10 * MS, True)])
 def test_a_note_says_when_the_gpu_is_behind_pytorchs_steps(query, tmp_path, kernel_ns, is_behind):
     trace = Trace()
@@ -175,7 +187,10 @@ def test_a_slow_step_is_explained_by_its_gap(query, tmp_path, form):
     assert "grow_the_heap" in finding["text"]
 
 
-@pytest.mark.parametrize("name", ["$array.py:747 get_data", "## wait_sparse_data_dist ##", "get_batch_size"])
+@pytest.mark.parametrize(
+    "name",
+    ["$array.py:747 get_data", "$pjit.py:187 _get_fastpath_data", "## wait_sparse_data_dist ##", "get_batch_size"],
+)
 def test_names_that_only_sound_like_input(query, tmp_path, name):
     assert query("overview", stalled_run(tmp_path, "xplane", name))["steps"]["parts"]["input_ns"] == 0
 

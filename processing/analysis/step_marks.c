@@ -209,6 +209,13 @@ static bool infer_steps(struct pool *pool, struct pool *scratch, const struct ho
     return marks->all.count > 0;
 }
 
+/* Whether the last program to start before the marker's end ran wholly within it. */
+static bool holds_its_work(const struct track *runs, struct window marker)
+{
+    size_t count = lower_bound(runs->starts, runs->count, marker.end_ps);
+    return count > 0 && runs->starts[count - 1] >= marker.start_ps && track_end(runs, count - 1) <= marker.end_ps;
+}
+
 /* JAX returns from a call as soon as the work is queued. A marker around such a call is far shorter than the program
  * that it launched, and says nothing of the step's length. */
 static void correct_for_dispatch(struct pool *pool, struct pool *scratch, const struct host *host,
@@ -217,7 +224,8 @@ static void correct_for_dispatch(struct pool *pool, struct pool *scratch, const 
     struct repeated main = find_main_program(scratch, host);
     size_t count = marks->all.count, too_short = 0;
     VEC_EACH (mark, marks->all)
-        too_short += (wide_t)(mark->window.end_ps - mark->window.start_ps) * 2 * main.count < main.total_ps;
+        too_short += (wide_t)(mark->window.end_ps - mark->window.start_ps) * 2 * main.count < main.total_ps &&
+                     !holds_its_work(main.track, mark->window);
     if (!main.track || too_short * 4 < count)
         return;
     window_list runs = find_runs(scratch, host, main);

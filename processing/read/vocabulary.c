@@ -115,8 +115,9 @@ static bool waits_for_input(const char *name, enum kind kind)
         return true;
     if (text_starts(function, "train_") || text_starts(function, "run_"))
         return false;
-    if (kind == KIND_PYTHON && text_is(function, "get_data")) /* many libraries have one that reads no input */
-        return false;
+    /* Many libraries have a get_data or a get_fastpath_data that reads no input. */
+    if (kind == KIND_PYTHON && has_word(function, LIST("get")) && has_word(function, LIST("data")))
+        return has_word(function, LIST("next", "batch", "train", "training", "eval", "input"));
     return has_word(function, LIST("load", "loading", "loader", "fetch", "read", "next", "get", "wait")) &&
            has_word(function, LIST("batch", "batches", "minibatch", "data", "dataset", "examples")) &&
            !has_word(function, LIST("size", "ptr", "type", "dim", "dims", "axis", "parallel", "norm", "format", "dist",

@@ -10,6 +10,7 @@
 struct edge {
     uint64_t name;
     int64_t time_ps;
+    int64_t task_ps; /* of a mark: when the first op of the pool's task that wrote it began, or else its own time */
     struct event_ref event;
     bool is_mark;
 };
@@ -23,17 +24,24 @@ static bool is_mark_of(const struct label *mark, const char *name)
 
 static void add_edges(struct pool *pool, const struct track *track, edge_list *edges)
 {
+    bool in_task = false;
+    int64_t task_ps = INT64_MAX;
     for (uint32_t i = 0; i < track->count; i++) {
         const struct label *label = track_label(track, i);
+        int64_t start_ps = track->starts[i];
         if (label->kind == KIND_SPAN && text_starts(label->name, END_PREFIX)) {
-            VEC_PUSH(pool, *edges,
-                     (struct edge){hash_text(label->name + strlen(END_PREFIX), 0), track->starts[i], {track, i}, true});
+            uint64_t name = hash_text(label->name + strlen(END_PREFIX), 0);
+            VEC_PUSH(pool, *edges, (struct edge){name, start_ps, MIN(task_ps, start_ps), {track, i}, true});
+        } else if (label->kind == KIND_SPAN && text_is(label->name, "ThreadpoolListener::StartRegion")) {
+            in_task = true;
+            task_ps = INT64_MAX;
         } else if (label->kind == KIND_OP && label->activity != ACTIVITY_CONTROL) {
+            task_ps = in_task ? MIN(task_ps, start_ps) : task_ps;
             if (i + 1 < track->count && track->starts[i + 1] <= track_end(track, i) + PROMPT_PS &&
                 is_mark_of(track_label(track, i + 1), label->name))
                 i++;
             else
-                VEC_PUSH(pool, *edges, (struct edge){hash_text(label->name, 0), track->starts[i], {track, i}, false});
+                VEC_PUSH(pool, *edges, (struct edge){hash_text(label->name, 0), start_ps, start_ps, {track, i}, false});
         }
     }
 }
@@ -56,7 +64,8 @@ static bool has_marks(const struct host *host)
 }
 
 /* A mark closes the latest open op of its name. Where devices run the same op at once that may be the wrong one, which
- * leaves the sum right. */
+ * leaves the sum right. The task that finishes an op first runs the ops that waited for it, and only then writes the
+ * mark. */
 static void *find_overhangs(struct pool *pool, const void *context)
 {
     const struct host *host = context;
@@ -76,7 +85,8 @@ static void *find_overhangs(struct pool *pool, const void *context)
             VEC_PUSH(scratch, open, edge);
         } else if (open.count) {
             struct event_ref op = open.items[--open.count]->event;
-            int64_t after_ps = edge->time_ps - track_end(op.track, op.index);
+            int64_t end_ps = edge->task_ps > op.track->starts[op.index] ? edge->task_ps : edge->time_ps;
+            int64_t after_ps = end_ps - track_end(op.track, op.index);
             if (after_ps > PROMPT_PS)
                 map_claim(pool, &overhangs->by_event, overhang_key(op))->value = (uint64_t)after_ps;
         }
