@@ -31,6 +31,7 @@ void handle_ceilings(struct request *request);
 void handle_run(struct request *request);
 void handle_compare(struct request *request);
 void handle_runs(struct request *request);
+void handle_trend(struct request *request);
 void handle_communication(struct request *request);
 void handle_collective(struct request *request);
 void handle_hosts(struct request *request);

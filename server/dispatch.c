@@ -81,7 +81,7 @@ static const struct session *load_session(struct dispatch *dispatch)
     dispatch->edition = choose_edition(dispatch);
     dispatch->loaded =
         loading_run(dispatch->lease, &(struct load_order){dispatch->edition, dispatch->route, &dispatch->request,
-                                                          &settings, dispatch->wants_summaries});
+                                                          &settings, dispatch->is_glance});
     dispatch->is_immutable = request_text(&dispatch->request, "version") && !dispatch->loaded.may_recover;
     if (!dispatch->default_session)
         edition_remember(dispatch->lease, dispatch->edition, session_key(dispatch));

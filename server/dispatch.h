@@ -10,8 +10,8 @@ struct dispatch {
     struct request request; /* the caller sets `pool` and the parameters */
     /* The session to use when there is no `session` parameter, or NULL to require one. */
     const struct catalog_session *default_session;
-    bool has_only_logs;   /* there is no capture, and the view gets a session without hosts */
-    bool wants_summaries; /* as in struct load_order */
+    bool has_only_logs; /* there is no capture, and the view gets a session without hosts */
+    bool is_glance;     /* as in struct load_order */
 
     /* Set by dispatch_run(). */
     const struct edition *edition;

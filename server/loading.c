@@ -113,10 +113,10 @@ static bool choose_hosts(struct pool *pool, const struct load_order *order, cons
     const struct options *options = order->options;
     size_t count = edition->file_count;
     bool is_summarized = order->route->is_stored != NULL;
-    bool has_summaries = !options->has_no_index && !edition->companions.stand_alone &&
-                         (is_fleet(edition, options) ||
-                          ((!is_summarized || order->route->is_stored(order->request)) &&
-                           (order->wants_summaries || options->index_folder || store_knows(pool, edition, 0))));
+    bool has_summaries =
+        !options->has_no_index && !edition->companions.stand_alone &&
+        (is_fleet(edition, options) || ((!is_summarized || order->route->is_stored(order->request)) &&
+                                        (order->is_glance || options->index_folder || store_knows(pool, edition, 0))));
     if (!has_summaries)
         memset(is_needed, true, count);
     else if (!is_summarized)
@@ -124,9 +124,11 @@ static bool choose_hosts(struct pool *pool, const struct load_order *order, cons
     return memchr(is_needed, false, count);
 }
 
-static void take_summaries(struct loading *loading, bool says_progress)
+static void take_summaries(struct loading *loading, const struct load_order *order)
 {
-    const struct roster *roster = roster_hold(loading->pool, loading->edition, says_progress);
+    const struct roster *roster =
+        order->is_glance ? roster_new(loading->pool, loading->edition)
+                         : roster_hold(loading->pool, loading->edition, order->options->command != COMMAND_SERVE);
     for (size_t i = 0; i < loading->edition->file_count; i++) {
         struct session_host *member = &loading->members[i];
         const struct session_host *known = &roster->members[i];
@@ -200,7 +202,7 @@ struct loaded loading_run(struct pool *pool, const struct load_order *order)
     bool is_versioned = request_text(order->request, "version") != NULL, may_recover = false;
     bool *is_needed = NEW_ARRAY(pool, bool, count), has_summaries = choose_hosts(pool, order, session, is_needed);
     if (has_summaries)
-        take_summaries(&loading, order->options->command != COMMAND_SERVE);
+        take_summaries(&loading, order);
     hold_members(&loading, is_needed, is_versioned);
     if (loading.missing.count)
         parallel_for(loading.missing.count, load_member, &loading);
@@ -214,7 +216,7 @@ struct loaded loading_run(struct pool *pool, const struct load_order *order)
     session->is_summarized = has_summaries && order->route->is_stored;
     if (!has_summaries && count > 1) {
         session_align(session);
-        (may_recover ? session_estimate_clocks : roster_set_clocks)(pool, session);
+        (may_recover || order->is_glance ? session_estimate_clocks : roster_set_clocks)(pool, session);
     }
     session->keeps_file_clocks = keeps_file_clocks;
     session_align(session);

@@ -11,7 +11,7 @@ struct load_order {
     const struct route *route;
     const struct request *request;
     const struct options *options;
-    bool wants_summaries; /* it is one of so many sessions that together they are as a fleet */
+    bool is_glance; /* it is one of a series, so it is read from summaries, and what is learnt of it is not kept */
 };
 
 struct loaded {

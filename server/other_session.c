@@ -24,9 +24,9 @@ static void handle_visit(struct request *request)
     for (size_t i = 0; i < wish->catalog->path_count; i++)
         VEC_PUSH(request->pool, roots, wish->catalog->paths[i]);
     const char *path = wish->session->hosts.items[0].file->path;
-    wish->visit(wish->context,
-                &(struct other_session){request, wish->session->modified_s,
-                                        folders_beside(request->pool, path, roots, dispatch_is_serving())});
+    text_list folders =
+        wish->is_glance ? (text_list){0} : folders_beside(request->pool, path, roots, dispatch_is_serving());
+    wish->visit(wish->context, &(struct other_session){request, wish->session->modified_s, folders});
 }
 
 static void run_visit(void *context)
@@ -71,6 +71,11 @@ void other_session_visit(const struct request *request, const struct session_wis
                                        .handle = handle_visit,
                                        .need = NEEDS_SESSION,
                                        .parameters = "host device start_ns end_ns" CEILING_PARAMETERS};
+    static const struct route glance = {.name = "trend",
+                                        .handle = handle_visit,
+                                        .need = NEEDS_SESSION,
+                                        .parameters = "",
+                                        .is_stored = route_covers_whole_hosts};
     struct pool *pool = pool_new(request->pool);
     struct visit visit = {.wish = wish->session ? *wish : find_session(pool, dispatch_of(request), *wish)};
     VEC(struct parameter) parameters = {0};
@@ -81,7 +86,8 @@ void other_session_visit(const struct request *request, const struct session_wis
         if (text_is(request->parameters[i].key, "session") || text_is(request->parameters[i].key, "version"))
             VEC_PUSH(pool, parameters, request->parameters[i]);
     visit.dispatch = (struct dispatch){
-        .route = &route,
+        .route = wish->is_glance ? &glance : &route,
+        .is_glance = wish->is_glance,
         .request = {.pool = pool, .parameters = parameters.items, .parameter_count = parameters.count},
         .default_session = visit.wish.session};
     struct error err;

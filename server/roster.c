@@ -18,6 +18,7 @@ struct kept {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kept *kept[MOST_KEPT];
 static uint64_t use_count;
+static atomic_bool has_warned;
 
 static void let_go(struct kept *entry)
 {
@@ -139,10 +140,8 @@ static void *build_roster(struct pool *pool, const void *context)
     index_hosts(pool, building.hosts, count, &building.entry->done, building.says_progress);
     parallel_for(count, open_member, &building);
     for (size_t i = 0; i < count; i++)
-        if (building.hosts[i].stored.unsaved) {
+        if (building.hosts[i].stored.unsaved && !atomic_exchange(&has_warned, true))
             say("summaries are kept only in memory: %s", building.hosts[i].stored.unsaved);
-            break;
-        }
 
     struct session session = {.hosts = building.members, .host_count = count};
     session_align(&session);
@@ -164,6 +163,11 @@ const struct roster *roster_hold(struct pool *pool, const struct edition *editio
     atomic_fetch_add(&entry->builders, 1);
     return lazy_get(&entry->roster, entry->pool, build_roster,
                     &(struct building){.entry = entry, .edition = edition, .says_progress = says_progress});
+}
+
+const struct roster *roster_new(struct pool *pool, const struct edition *edition)
+{
+    return build_roster(pool, &(struct building){.entry = NEW(pool, struct kept), .edition = edition});
 }
 
 struct load_status roster_status(const struct edition *edition)

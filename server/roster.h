@@ -12,6 +12,9 @@ struct roster {
 /* Makes the summaries that are missing, once however many ask. Valid until `pool` is freed. */
 const struct roster *roster_hold(struct pool *pool, const struct edition *edition, bool says_progress);
 
+/* The same, but in `pool`, so that a pass over many sessions does not push out those that are in use. */
+const struct roster *roster_new(struct pool *pool, const struct edition *edition);
+
 /* Never waits. LOAD_UNLOADED if nobody has asked for it. */
 struct load_status roster_status(const struct edition *edition);
 

@@ -311,10 +311,9 @@ static bool takes_part(const struct device_usage *device, bool any_computes)
     return device_usage_leads(device) && (!any_computes || device->whole.parts_ps[PART_COMPUTE] > 0);
 }
 
-static void add_time_findings(struct pool *pool, struct overview *overview)
+/* Sets the means of `judging`. False if nothing was at work. */
+static bool average_devices(struct judging *judging, const struct usage *usage)
 {
-    const struct usage *usage = overview->usage;
-    struct judging judging = {.pool = pool, .overview = overview, .host_count = usage->hosts.count};
     size_t devices = 0;
     bool any_computes = false;
     VEC_EACH (device, usage->devices)
@@ -322,23 +321,38 @@ static void add_time_findings(struct pool *pool, struct overview *overview)
     VEC_EACH (device, usage->devices)
         if (takes_part(device, any_computes)) {
             devices++;
-            if (!judging.least_busy || device->active.busy_ps < judging.least_busy->active.busy_ps)
-                judging.least_busy = device;
-            judging.active_ps += device->active_ps;
-            judging.busy_ps += device->active.busy_ps;
+            if (!judging->least_busy || device->active.busy_ps < judging->least_busy->active.busy_ps)
+                judging->least_busy = device;
+            judging->active_ps += device->active_ps;
+            judging->busy_ps += device->active.busy_ps;
             for (int part = 0; part < PART_COUNT; part++)
-                judging.parts_ps[part] += device->active.parts_ps[part];
+                judging->parts_ps[part] += device->active.parts_ps[part];
         }
-    if (devices == 0 || judging.active_ps < (wide_t)devices)
-        return;
-    judging.device_count = devices;
-    judging.active_ps /= devices;
-    judging.busy_ps /= devices;
+    if (devices == 0 || judging->active_ps < (wide_t)devices)
+        return false;
+    judging->device_count = devices;
+    judging->active_ps /= devices;
+    judging->busy_ps /= devices;
     for (int part = 0; part < PART_COUNT; part++)
-        judging.parts_ps[part] /= devices;
+        judging->parts_ps[part] /= devices;
+    return true;
+}
 
-    overview->active_busy_share =
-        usage->device_count ? share_of(judging.busy_ps, judging.active_ps - judging.parts_ps[PART_UNRECORDED]) : NAN;
+double active_busy_share(const struct usage *usage)
+{
+    struct judging means = {0};
+    if (!usage->device_count || !average_devices(&means, usage))
+        return NAN;
+    return share_of(means.busy_ps, means.active_ps - means.parts_ps[PART_UNRECORDED]);
+}
+
+static void add_time_findings(struct pool *pool, struct overview *overview)
+{
+    const struct usage *usage = overview->usage;
+    struct judging judging = {.pool = pool, .overview = overview, .host_count = usage->hosts.count};
+    overview->active_busy_share = active_busy_share(usage);
+    if (!average_devices(&judging, usage))
+        return;
     judge_slow_steps(&judging);
     judge_wait(&judging, PART_INPUT, ACTIVITY_INPUT, "input_wait", "waiting for input");
     judge_wait(&judging, PART_COMPILE, ACTIVITY_COMPILE, "compiling", "compiling");

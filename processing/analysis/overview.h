@@ -38,6 +38,9 @@ struct overview *overview_build(struct pool *pool, const struct scope *scope, co
 /* findings.c: the rules. */
 void overview_add_findings(struct pool *pool, struct overview *overview, const struct ceiling_inputs *inputs);
 
+/* findings.c: the overview's figure of that name, or NaN. */
+double active_busy_share(const struct usage *usage);
+
 static inline int64_t split_idle_ps(const struct time_split *split)
 {
     int64_t idle_ps = -split->busy_ps;

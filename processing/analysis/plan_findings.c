@@ -111,6 +111,23 @@ static bool add_plan(void *context, size_t place, const void *digest)
     return true;
 }
 
+static struct main_plan reduce_plan(struct reduction *reduction)
+{
+    struct merging merging = {.pool = reduction->pool};
+    reduce_hosts(reduction, &plan_findings_digest, add_plan, &merging);
+    struct main_plan plan = {0};
+    VEC_EACH (each, merging.plans)
+        if (!plan.name || each->self_ps > plan.self_ps)
+            plan = *each;
+    return plan;
+}
+
+double reduce_planned_bytes(struct reduction *reduction)
+{
+    struct main_plan plan = reduce_plan(reduction);
+    return plan.self_ps > 0 && plan.allocated_bytes > 0 ? (double)plan.peak_bytes : NAN;
+}
+
 struct judging {
     struct pool *pool;
     struct overview *overview;
@@ -139,12 +156,7 @@ static void judge_waste(const struct judging *judging, const char *code, int64_t
 
 void overview_add_plan_findings(struct pool *pool, struct overview *overview, const struct ceiling_inputs *inputs)
 {
-    struct merging merging = {.pool = pool};
-    reduce_hosts(overview->reduction, &plan_findings_digest, add_plan, &merging);
-    struct main_plan plan = {0};
-    VEC_EACH (each, merging.plans)
-        if (!plan.name || each->self_ps > plan.self_ps)
-            plan = *each;
+    struct main_plan plan = reduce_plan(overview->reduction);
     if (plan.allocated_bytes == 0)
         return;
     struct judging judging = {pool, overview, &plan};

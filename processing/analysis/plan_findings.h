@@ -9,4 +9,7 @@ double plan_capacity_bytes(struct pool *pool, const struct ceiling_inputs *input
 
 void overview_add_plan_findings(struct pool *pool, struct overview *overview, const struct ceiling_inputs *inputs);
 
+/* The peak in the plan of the program that ran longest, or NaN. */
+double reduce_planned_bytes(struct reduction *reduction);
+
 extern const struct digest_type plan_findings_digest;

@@ -39,13 +39,20 @@ struct catalog_skip {
     const char *path, *reason;
 };
 
+/* A capture that left only files with nothing to read, so that it is no session. */
+struct catalog_loss {
+    const char *name, *reason; /* the name is that which its session would have had */
+    int64_t modified_s;
+};
+
 struct catalog {
     struct pool *pool;
     const char *const *paths;
     size_t path_count;
     VEC(struct catalog_session *) sessions; /* newest first */
     VEC(struct catalog_skip) skipped;       /* by path */
-    struct map sessions_by_key;             /* by the hash of an id or a name */
+    VEC(struct catalog_loss) losses;
+    struct map sessions_by_key; /* by the hash of an id or a name */
     struct map files_by_id;
     struct map sniffed; /* files by the hash of real path and stamp, profiles or not */
 };

@@ -185,9 +185,28 @@ static void add_session(struct catalog *catalog, const struct folder *folder, fi
         add_key(catalog, folder_id, session);
 }
 
+/* PyTorch puts one capture after another in a folder. Any other folder is one capture. */
+static void note_losses(struct catalog *catalog, struct pool *scratch, const struct folder *folder, bool has_profiles)
+{
+    struct pool *pool = catalog->pool;
+    VEC_EACH (item, folder->files) {
+        const struct catalog_file *file = *item;
+        const char *reason = reason_to_skip(scratch, file);
+        bool is_alone = is_pytorch(file) && folder->files.count > 1 && name_timestamp(file->stem).size;
+        if (!reason || !(is_pytorch(file) || name_is_xplane(file->name)) || (has_profiles && !is_alone))
+            continue;
+        VEC_PUSH(pool, catalog->losses,
+                 (struct catalog_loss){is_alone ? text_format(pool, "%s/%s", folder->name, file->stem)
+                                                : text_copy(pool, str_of(folder->name)),
+                                       text_format(pool, "%s: %s", file->name, reason), file->modified_s});
+        has_profiles = true;
+    }
+}
+
 void catalog_group(struct catalog *catalog, struct pool *scratch, const struct folder *folder)
 {
     file_list profiles = choose_profiles(catalog, scratch, folder);
+    note_losses(catalog, scratch, folder, profiles.count > 0);
     VEC_EACH (program, folder->programs) {
         (*program)->format = "hlo";
         (*program)->programs = folder->programs;

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .trace import Trace
+from .wire import write_file
 from .xspace import Space
 
 OPERATORS = {"aten::mm": 500_000, "aten::softmax": 300_000}
@@ -71,3 +72,13 @@ def write_run(folder: Path, steps: Sequence[Step], settings: str = "", **header:
     if settings:
         (folder / "ridgeline.ini").write_text(settings)
     return folder
+
+
+def write_series(folder: Path) -> None:
+    """24 captures, which are 30% slower from the 15th on. The 3rd has no steps, the 5th is empty, the 7th is cut short
+    and the 9th is no profile."""
+    for number in range(1, 25):
+        steps = noisy_steps(number, count=13, noise=0.01, slower={"aten::softmax": 300_000 * (number >= 15)})
+        content = space_of([step | {"idle": IDLE_NS} for step in steps]).encode()
+        flawed = {3: space_of([]).encode(), 5: b"", 7: content + content[:40], 9: b"\xff" * 64}
+        write_file(folder / f"plugins/profile/2026_01_01_{number:02}_00_00/h.xplane.pb", flawed.get(number, content))

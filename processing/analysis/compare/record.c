@@ -1,12 +1,12 @@
 /* record.c - from a loaded session to its record. */
 #include "processing/analysis/compare/record.h"
 
-#include "processing/analysis/allocators.h"
 #include "processing/analysis/compare/names.h"
 #include "processing/analysis/memory_plan.h"
 #include "processing/analysis/modules.h"
 #include "processing/analysis/op_totals.h"
 #include "processing/analysis/roofline.h"
+#include "processing/analysis/trend/vitals.h"
 
 enum { MAIN_MATMULS = 5, MAX_VALUE_BYTES = 300 };
 
@@ -138,18 +138,6 @@ static double sparsecore_share(const struct usage *usage)
     return all_ps > 0 ? busy_ps / all_ps : NAN;
 }
 
-/* That of the fullest device or, if no device's memory is recorded, of the host's. */
-static double peak_bytes(const struct recording *recording, bool runs_on_cpu)
-{
-    double of_device = NAN, of_host = NAN;
-    allocator_uses uses = allocators_in_scope(recording->scratch, recording->inputs->scope);
-    VEC_EACH (use, uses) {
-        double *most = use->allocator->device ? &of_device : &of_host;
-        *most = fmax(*most, allocator_value(use->allocator, SERIES_IN_USE, use->peak));
-    }
-    return isnan(of_device) && runs_on_cpu ? of_host : of_device;
-}
-
 static double planned_bytes(const struct recording *recording, site_totals totals)
 {
     struct pool *scratch = recording->scratch;
@@ -180,7 +168,8 @@ static void record_figures(const struct recording *recording)
     figures[RUN_COST_COVERAGE] = run.coverage.share;
     figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
     figures[RUN_MEASURED_WATTS] = inputs->mean_watts(inputs->state, &scope);
-    figures[RUN_PEAK_BYTES] = peak_bytes(recording, !run.ceilings || run.ceilings->is_cpu);
+    figures[RUN_PEAK_BYTES] =
+        peaks_bytes(reduce_peaks(reduction_new(scratch, inputs->scope)), !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may come from its summary, whose ops have no HLO. */
     if (!scope.has_window) {
         totals = total_by_site(scratch, &scope, SIDE_DEVICE, false);
@@ -247,14 +236,6 @@ static void record_environment(const struct recording *recording)
     }
 }
 
-/* A clock that counts from the machine's start, or from the capture's, gives no date. */
-static int64_t recorded_s(const struct host *host)
-{
-    const int64_t year_2015 = 1420070400, year_2100 = 4102444800;
-    wide_t seconds = (host->origin_ps + host->dense_first_ps) / 1000000000000;
-    return seconds > year_2015 && seconds < year_2100 ? (int64_t)seconds : 0;
-}
-
 static void note_flaws(const struct recording *recording)
 {
     const struct session *session = recording->inputs->scope->session;
@@ -280,7 +261,7 @@ struct run_record *record_run(struct pool *pool, struct pool *scratch, const str
     *record = (struct run_record){.name = text_keep(pool, scope->session->name),
                                   .settings = inputs->settings,
                                   .host_count = (int64_t)scope->hosts.count,
-                                  .recorded_s = recorded_s(scope->hosts.items[0]->host)};
+                                  .recorded_s = (int64_t)fmax(extent_date_s(&scope->hosts.items[0]->extent), 0)};
     VEC_PUSH(pool, record->repeats, (struct repeat){.id = text_keep(pool, scope->session->id), .name = record->name});
     note_flaws(&recording);
     record_steps(&recording, measure_usage(scratch, scope));

@@ -8,6 +8,7 @@
 #include "processing/analysis/op_totals.h"
 #include "processing/analysis/plan_findings.h"
 #include "processing/analysis/slow_steps.h"
+#include "processing/analysis/trend/vitals.h"
 
 /* The fleet's part comes after the usage, and the totals after the durations, so that they can use their work. */
 const struct digest_type *const stored_digests[] = {
@@ -31,6 +32,7 @@ const struct digest_type *const stored_digests[] = {
     &copy_names_digest,
     &memory_findings_digest,
     &plan_findings_digest,
+    &peaks_digest,
 };
 
 const size_t stored_digest_count = COUNT_OF(stored_digests);
