@@ -135,6 +135,17 @@ const char *access_foreign_host(const struct access *access, struct MHD_Connecti
     return authority;
 }
 
+/* No page can set these headers. Browsers send the first only over HTTPS and to loopback; it holds behind any proxy. */
+bool access_is_same_origin(struct MHD_Connection *connection)
+{
+    const char *site = header(connection, "Sec-Fetch-Site");
+    if (site)
+        return text_is(site, "same-origin");
+    const char *origin = header(connection, "Origin"), *authority = header(connection, "Host");
+    const char *slashes = origin ? strstr(origin, "://") : NULL;
+    return slashes && authority && strcasecmp(slashes + strlen("://"), authority) == 0;
+}
+
 /* The time depends on the lengths alone. A space stands for a "+" that was pasted into a URL as it is. */
 static bool is_secret(const char *given, size_t given_size, const char *secret)
 {

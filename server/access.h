@@ -22,6 +22,9 @@ struct access access_new(struct pool *pool, const struct options *options, const
 /* The Host header, if it is refused. Otherwise NULL. */
 const char *access_foreign_host(const struct access *access, struct MHD_Connection *connection);
 
+/* Whether a browser says that the request comes from one of this server's own pages. */
+bool access_is_same_origin(struct MHD_Connection *connection);
+
 enum admission { ADMITTED, ADMITTED_BY_LINK, TOKEN_MISSING, TOKEN_WRONG };
 
 enum admission access_admit(const struct access *access, struct MHD_Connection *connection);

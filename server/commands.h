@@ -15,6 +15,10 @@ void command_compare(struct pool *pool, const struct options *options);
 /* Writes the summaries that are missing, and says on standard output what it did. */
 void command_index(struct pool *pool, const struct options *options);
 
+/* Records from running jobs, and writes each session's folder to standard output. It uses no library or registry.
+ * A single capture fails unless every host is in it. One with --every returns after SIGINT or SIGTERM. */
+void command_capture(struct pool *pool, const struct options *options);
+
 /* Writes a reply to standard output, with a last line feed. */
 void print_reply(struct request *request);
 

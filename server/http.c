@@ -82,7 +82,7 @@ static bool has_body(struct MHD_Connection *connection)
 
 /* Its status is 0 if the request may go on. */
 static struct answer check_limits(struct server *server, struct client *client, struct MHD_Connection *connection,
-                                  const char *method)
+                                  const char *method, const char *path)
 {
     size_t all_bytes = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     if (!take_seat(server, client))
@@ -97,7 +97,8 @@ static struct answer check_limits(struct server *server, struct client *client, 
         return reply_refusal(MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, "too_large",
                              "the headers are over the limit of %d KiB. Clear this site's cookies",
                              LONGEST_HEADERS_BYTES >> 10);
-    if (!text_is(method, "GET") && !text_is(method, "HEAD"))
+    if (!text_is(method, "GET") && !text_is(method, "HEAD") &&
+        !(text_is(method, "POST") && site_takes_post(server->site, path)))
         return reply_refusal(MHD_HTTP_METHOD_NOT_ALLOWED, "bad_request", "only GET and HEAD are answered");
     if (has_body(connection))
         return reply_refusal(413, "too_large", "a request has no body. Put its parameters in the URL");
@@ -121,13 +122,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         client->entry.status = 0;
         if (server->log >= 0)
             access_log_begin(&client->entry, &server->site->access, connection, method, path);
-        answer = check_limits(server, client, connection, method);
+        answer = check_limits(server, client, connection, method, path);
         if (!answer.status)
             return MHD_YES;
     } else {
         /* The time that an answer takes must not count as the client's silence. */
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-        answer = site_answer(server->site, connection, path, text_is(method, "HEAD"));
+        answer = site_answer(server->site, connection, path, method);
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S);
     }
     client->pool = answer.pool;

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "server/capture_button.h"
 #include "server/commands.h"
 #include "server/dispatch.h"
 #include "server/index_store.h"
@@ -45,12 +46,18 @@ static void run(void *context)
         puts("ridgeline " PACKAGE_VERSION);
         return;
     }
+    if (options.command == COMMAND_CAPTURE) {
+        command_capture(pool, &options);
+        return;
+    }
     VEC_EACH (path, options.paths)
         catalog_check_path(*path, false);
     VEC_EACH (path, options.required_paths)
         catalog_check_path(*path, true);
     VEC_EACH (path, options.report_paths)
         reports_check_given(pool, *path);
+    if (options.capture.plan.targets.count)
+        capture_button_prepare(pool, &options.capture.plan, &options.paths);
     dispatch_open(&options);
     registry_open(options.memory_limit_bytes);
     VEC_EACH (path, options.power_paths)

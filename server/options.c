@@ -81,6 +81,17 @@ static const struct option flags[] = {
     {"no-index", no_argument, NULL, FLAG_NO_INDEX},
     {"shard", required_argument, NULL, FLAG_SHARD},
     {"ray", required_argument, NULL, FLAG_RAY},
+    {"duration", required_argument, NULL, FLAG_DURATION},
+    {"host-tracer-level", required_argument, NULL, FLAG_HOST_TRACER_LEVEL},
+    {"device-tracer-level", required_argument, NULL, FLAG_DEVICE_TRACER_LEVEL},
+    {"python-tracer-level", required_argument, NULL, FLAG_PYTHON_TRACER_LEVEL},
+    {"no-hlo", no_argument, NULL, FLAG_NO_HLO},
+    {"tracer-option", required_argument, NULL, FLAG_TRACER_OPTION},
+    {"timeout", required_argument, NULL, FLAG_CAPTURE_TIMEOUT},
+    {"every", required_argument, NULL, FLAG_EVERY},
+    {"keep", required_argument, NULL, FLAG_KEEP},
+    {"capture-target", required_argument, NULL, FLAG_CAPTURE_TARGET},
+    {"capture-dir", required_argument, NULL, FLAG_CAPTURE_DIR},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, FLAG_VERSION},
     {0},
@@ -97,6 +108,7 @@ void options_print_help(void)
          "  ridgeline export PATH... [key=value...]       print events as Chrome trace JSON\n"
          "  ridgeline compare A B... [key=value...]       print runs side by side; A is the baseline\n"
          "  ridgeline index PATH...                       reduce each host's file to a small summary\n"
+         "  ridgeline capture HOST:PORT... -l DIR         record from running jobs, into one session\n"
          "\n"
          "A PATH is a profile or a folder at any height above one. Except when serving or comparing, all PATHs\n"
          "form one session.\n"
@@ -137,9 +149,9 @@ void options_print_help(void)
          "\n"
          "Options for indexing:\n"
          "      --shard I/N          only every Nth host, from host I; I counts from 0\n"
-         "      --ray ADDRESS        on this Ray cluster, into an --index-dir that its nodes share\n"
-         "\n"
-         "Views:");
+         "      --ray ADDRESS        on this Ray cluster, into an --index-dir that its nodes share\n");
+    capture_print_help();
+    puts("Views:");
     for (size_t i = 0; i < route_count; i++)
         printf("  %-15s %s\n", routes[i].name, routes[i].summary);
     puts("\nExit status: 0 done, 1 the input or the check failed, 2 wrong usage.");
@@ -240,20 +252,29 @@ struct words {
     VEC(const char *) operands;
     const char *serving_flag;   /* one that only `serve` takes, or NULL */
     const char *comparing_flag; /* the same for `compare` */
+    const char *reading_flag;   /* one that is about reading profiles, which `capture` does not */
     bool has_host, binds_all;
 };
 
-static void note_serving_flag(struct words *words, int flag)
+static const char *name_of_flag(int flag)
 {
-    if (flag == 'p' || (flag >= FLAG_HOST && flag < FLAG_MEMORY_LIMIT))
-        for (const struct option *known = flags; known->name; known++)
-            if (known->val == flag)
-                words->serving_flag = known->name;
+    const struct option *known = flags;
+    while (known->name && known->val != flag)
+        known++;
+    return known->name;
 }
 
 static void read_flag(struct pool *pool, struct options *options, struct words *words, int flag, const char *word)
 {
-    note_serving_flag(words, flag);
+    if (flag >= FLAG_DURATION) {
+        const char *name = text_format(pool, "--%s", name_of_flag(flag));
+        capture_read_flag(pool, &options->capture, (enum capture_flag)flag, name, optarg);
+        return;
+    }
+    if (flag == 'p' || (flag >= FLAG_HOST && flag < FLAG_MEMORY_LIMIT))
+        words->serving_flag = name_of_flag(flag);
+    if (flag == 'p' || flag >= FLAG_HOST)
+        words->reading_flag = name_of_flag(flag);
     switch (flag) {
     case OPERAND:
         VEC_PUSH(pool, words->operands, optarg);
@@ -407,6 +428,16 @@ static void read_operands(struct pool *pool, struct options *options, const stru
     }
 }
 
+static void read_capture(struct pool *pool, struct options *options, const struct words *words)
+{
+    options->command = COMMAND_CAPTURE;
+    if (words->reading_flag)
+        fail(ERR_BAD_REQUEST, "--%s is not for capture", words->reading_flag);
+    for (size_t at = 1; at < words->operands.count; at++)
+        plan_add_targets(pool, &options->capture.plan, words->operands.items[at]);
+    capture_check_command(&options->capture, options->paths);
+}
+
 struct options options_parse(struct pool *pool, int argument_count, char **arguments)
 {
     struct options options = {.memory_limit_bytes = system_memory_bytes() / 4 * 3,
@@ -414,7 +445,8 @@ struct options options_parse(struct pool *pool, int argument_count, char **argum
                               .port = DEFAULT_PORT,
                               .path_prefix = "",
                               .most_connections = DEFAULT_CONNECTIONS,
-                              .request_timeout_s = DEFAULT_TIMEOUT_S};
+                              .request_timeout_s = DEFAULT_TIMEOUT_S,
+                              .capture.plan = plan_default()};
     struct words words = {0};
     for (int at = 1, flag; (flag = getopt_long(argument_count, arguments, "-:l:p:h", flags, NULL)) != -1; at = optind)
         read_flag(pool, &options, &words, flag, arguments[at]);
@@ -422,8 +454,13 @@ struct options options_parse(struct pool *pool, int argument_count, char **argum
         VEC_PUSH(pool, words.operands, arguments[at]);
     if (options.command != COMMAND_SERVE)
         return options;
+    if (words.operands.count && text_is(words.operands.items[0], "capture")) {
+        read_capture(pool, &options, &words);
+        return options;
+    }
 
     read_operands(pool, &options, &words);
+    capture_check_other_command(&options.capture, options.command == COMMAND_SERVE);
     if (words.has_host && words.binds_all)
         fail(ERR_BAD_REQUEST, "give --host or --bind_all, not both");
     if ((options.token != NULL) + (options.token_path != NULL) + options.is_open_to_all > 1)

@@ -3,8 +3,17 @@
 
 #include "handlers/ceiling_inputs.h"
 #include "processing/model/power_log.h"
+#include "server/capture_options.h"
 
-enum command { COMMAND_SERVE, COMMAND_QUERY, COMMAND_COMPARE, COMMAND_INDEX, COMMAND_HELP, COMMAND_VERSION };
+enum command {
+    COMMAND_SERVE,
+    COMMAND_QUERY,
+    COMMAND_COMPARE,
+    COMMAND_INDEX,
+    COMMAND_CAPTURE,
+    COMMAND_HELP,
+    COMMAND_VERSION
+};
 
 struct options {
     enum command command;
@@ -29,6 +38,9 @@ struct options {
     const char *access_log_path;
     unsigned most_connections;
     double request_timeout_s; /* 0 for none */
+
+    /* COMMAND_CAPTURE, and the button of COMMAND_SERVE */
+    struct capture_options capture;
 
     /* COMMAND_INDEX */
     size_t shard, shard_count; /* both 0 for all hosts */

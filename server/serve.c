@@ -95,20 +95,26 @@ void command_serve(struct pool *pool, const struct options *options)
 
     struct listener listener = listener_open(pool, options->host, options->port);
     struct site *site = NEW(pool, struct site);
-    *site = (struct site){options->path_prefix, access_new(pool, options, &listener)};
+    *site = (struct site){options->path_prefix, access_new(pool, options, &listener),
+                          capture_button_new(pool, &options->capture.plan)};
     struct MHD_Daemon *daemon = http_start(pool, listener.socket, site, options);
     print_url(pool, &listener, site);
     explain_access(pool, &listener, &site->access, options->host);
+    if (site->button && !listener.is_loopback)
+        say("whoever can read these profiles can also start a capture, which slows the job and takes disk space");
     pthread_t scanner;
     bool is_scanning = pthread_create(&scanner, NULL, first_scan, NULL) == 0;
 
     int signal_number;
     sigwait(&stops, &signal_number);
 
-    /* Nothing is ever written, so a load or a scan that outlasts the grace can simply be left. */
+    /* No file is ever half written under its own name, so work that outlasts the grace can simply be left. */
     signal(SIGALRM, leave_now);
     alarm(SHUTDOWN_GRACE_S);
+    if (site->button)
+        capture_button_stop(site->button);
     http_stop(daemon);
+    capture_button_close(site->button);
     if (is_scanning)
         pthread_join(scanner, NULL);
     alarm(0);

@@ -9,7 +9,7 @@ struct visit {
     struct MHD_Connection *connection;
     const char *path;
     const char *place; /* the path without the prefix and the first slash; NULL for the prefix alone */
-    bool is_head;
+    bool is_head, is_post;
     enum admission admission;
     struct pool *pool;
     struct exchange *exchange;
@@ -133,6 +133,31 @@ static bool is_refused(enum admission admission)
     return admission == TOKEN_MISSING || admission == TOKEN_WRONG;
 }
 
+static const char capture_place[] = "api/v1/capture", stop_place[] = "api/v1/capture/stop";
+
+bool site_takes_post(const struct site *site, const char *path)
+{
+    const char *place = place_of(path, site->prefix);
+    return site->button && place && (text_is(place, capture_place) || text_is(place, stop_place));
+}
+
+static void answer_capture(const struct visit *visit)
+{
+    struct capture_button *button = visit->site->button;
+    const struct request *request = &visit->exchange->dispatch.request;
+    if (visit->is_post && text_is(visit->place, capture_place)) {
+        if (!capture_button_start(button, request))
+            fail(ERR_CHANGED, "a capture is running already. Wait for it, or stop it");
+    } else if (request->parameter_count) {
+        fail(ERR_BAD_REQUEST, "only the POST that starts a capture takes parameters");
+    } else if (visit->is_post) {
+        capture_button_stop(button);
+    }
+    struct buffer out = {.pool = visit->pool};
+    capture_button_describe(button, &out);
+    reply_with_secret(visit->exchange, buffer_str(&out));
+}
+
 static void answer_visit(void *context)
 {
     struct visit *visit = context;
@@ -152,6 +177,8 @@ static void answer_visit(void *context)
             exchange->status = MHD_HTTP_UNAUTHORIZED;
     } else if ((rest = after(place, "static/"))) {
         answer_asset(exchange, rest);
+    } else if (visit->is_post || text_is(place, capture_place)) {
+        answer_capture(visit);
     } else if ((rest = after(place, "api/v1/"))) {
         exchange->dispatch.route = route_find(exchange->pool, rest);
         dispatch_run(&exchange->dispatch);
@@ -176,13 +203,15 @@ static bool needs_token(const struct visit *visit)
            !(is_page(visit->place) && accepted && strstr(accepted, "text/html"));
 }
 
-struct answer site_answer(const struct site *site, struct MHD_Connection *connection, const char *path, bool is_head)
+struct answer site_answer(const struct site *site, struct MHD_Connection *connection, const char *path,
+                          const char *method)
 {
     struct visit visit = {.site = site,
                           .connection = connection,
                           .path = path,
                           .place = place_of(path, site->prefix),
-                          .is_head = is_head,
+                          .is_head = text_is(method, "HEAD"),
+                          .is_post = text_is(method, "POST"),
                           .admission = access_admit(&site->access, connection)};
     if (visit.place && text_is(visit.place, "healthz"))
         return reply_healthy();
@@ -197,6 +226,10 @@ struct answer site_answer(const struct site *site, struct MHD_Connection *connec
                              "%s. Open the link that ridgeline printed, add ?token=TOKEN, or send the header "
                              "\"Authorization: Bearer TOKEN\"",
                              visit.admission == TOKEN_WRONG ? "the token is wrong" : "this server needs a token");
+    if (visit.is_post && !access_is_same_origin(connection))
+        return reply_refusal(MHD_HTTP_FORBIDDEN, "forbidden",
+                             "only this server's own pages may start or stop a capture. A proxy must pass on the Host "
+                             "header. In a script, use `ridgeline capture`");
     struct error err;
     if (guard_run(answer_visit, &visit, &err))
         return (struct answer){visit.exchange->status, visit.exchange->response, visit.pool};

@@ -2,12 +2,18 @@
 #pragma once
 
 #include "server/access.h"
+#include "server/capture_button.h"
 #include "server/reply.h"
 
 struct site {
     const char *prefix; /* "" or like "/a/b" */
     struct access access;
+    struct capture_button *button; /* or NULL */
 };
 
-/* Answers a GET or a HEAD. It does not fail: a failure is an answer. */
-struct answer site_answer(const struct site *site, struct MHD_Connection *connection, const char *path, bool is_head);
+/* Whether a POST may go to this path. */
+bool site_takes_post(const struct site *site, const char *path);
+
+/* Answers a GET, a HEAD, or a POST that it takes. It does not fail: a failure is an answer. */
+struct answer site_answer(const struct site *site, struct MHD_Connection *connection, const char *path,
+                          const char *method);

@@ -1,0 +1,249 @@
+#include "capture/call.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { CONNECT_TIMEOUT_MS = 10000, RECEIVE_BYTES = 256 << 10 };
+enum { GRPC_OK = 0, GRPC_ALREADY_EXISTS = 6, GRPC_UNIMPLEMENTED = 12, GRPC_UNAVAILABLE = 14 };
+
+static size_t on_send(char *bytes, size_t size, size_t count, void *context)
+{
+    struct call *call = context;
+    call->is_connected = true;
+    if (!call->is_released)
+        return CURL_READFUNC_PAUSE;
+    size_t sent = MIN(size * count, call->unsent.size);
+    memcpy(bytes, call->unsent.data, sent);
+    call->unsent = (struct str){call->unsent.data + sent, call->unsent.size - sent};
+    return sent;
+}
+
+/* Copies the percent-decoded value if the line is that header's. */
+static bool read_header(struct str line, const char *name, char *value, size_t capacity)
+{
+    size_t at = strlen(name), size = 0;
+    if (line.size < at || strncasecmp(line.data, name, at) != 0)
+        return false;
+    for (; at < line.size && line.data[at] != '\r' && line.data[at] != '\n' && size + 1 < capacity; at++) {
+        char byte = line.data[at];
+        if (byte == '%' && at + 2 < line.size && isxdigit((unsigned char)line.data[at + 1]) &&
+            isxdigit((unsigned char)line.data[at + 2])) {
+            byte = (char)strtol((const char[]){line.data[at + 1], line.data[at + 2], '\0'}, NULL, 16);
+            at += 2;
+        }
+        if (size || byte != ' ')
+            value[size++] = (char)((unsigned char)byte < ' ' ? ' ' : byte);
+    }
+    value[size] = '\0';
+    return true;
+}
+
+/* Trailers come here too. */
+static size_t on_header(char *bytes, size_t size, size_t count, void *context)
+{
+    struct call *call = context;
+    struct str line = {bytes, size * count};
+    char status[8];
+    if (read_header(line, "grpc-status:", status, sizeof status) && is_digit(*status))
+        call->status = (int)strtol(status, NULL, 10);
+    read_header(line, "grpc-message:", call->status_message, sizeof call->status_message);
+    return line.size;
+}
+
+static void end_unwritten(struct call *call)
+{
+    host_end(call->host, HOST_FAILED, "cannot write to %s: %s", call->folder->path, strerror(errno));
+}
+
+static bool save(struct call *call, struct str bytes)
+{
+    if (bytes.size && call->file < 0 && (call->file = folder_open_part(call->folder, call->target)) < 0)
+        return false;
+    while (bytes.size) {
+        ssize_t written = write(call->file, bytes.data, bytes.size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            bytes = (struct str){bytes.data + written, bytes.size - (size_t)written};
+    }
+    return true;
+}
+
+static size_t on_receive(char *bytes, size_t size, size_t count, void *context)
+{
+    struct call *call = context;
+    for (struct str input = {bytes, size * count}; input.size;) {
+        if (!save(call, reply_read(&call->reader, &input))) {
+            end_unwritten(call);
+            return 0;
+        }
+    }
+    if (call->reader.flaw || host_has_ended(call->host))
+        return 0;
+    if (call->reader.place != AT_PREFIX) {
+        call->host->state = HOST_RECEIVING;
+        call->host->received_bytes = call->reader.read_bytes;
+        call->host->expected_bytes = call->reader.message_bytes;
+    }
+    return size * count;
+}
+
+void call_close(struct call *call)
+{
+    if (call->easy) {
+        libcurl.multi_remove_handle(call->multi, call->easy);
+        libcurl.easy_cleanup(call->easy);
+    }
+    libcurl.slist_free_all(call->headers);
+    if (call->file >= 0)
+        close(call->file);
+    call->easy = NULL;
+    call->headers = NULL;
+    call->file = -1;
+}
+
+static void close_deferred(void *object)
+{
+    call_close(object);
+}
+
+static void add_headers(struct call *call)
+{
+    static const char *const lines[] = {"content-type: application/grpc", "te: trailers", "Accept:", "Expect:"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        struct curl_slist *longer = libcurl.slist_append(call->headers, lines[i]);
+        if (!longer)
+            fail(ERR_NO_MEMORY, "libcurl is out of memory");
+        call->headers = longer;
+    }
+}
+
+static void check_option(CURLcode result, const char *name)
+{
+    if (result != CURLE_OK)
+        fail(ERR_IO, "libcurl refuses %s: %s", name, libcurl.easy_strerror(result));
+}
+
+#define SET(option, value) check_option(libcurl.easy_setopt(call->easy, option, value), #option)
+
+struct call *call_new(struct pool *pool, CURLM *multi, struct folder *folder, size_t target, struct host_progress *host)
+{
+    const struct capture_plan *plan = folder->plan;
+    const struct target *to = &plan->targets.items[target];
+    struct call *call = pool_defer(pool, sizeof *call, close_deferred);
+    *call = (struct call){.host = host, .folder = folder, .target = target, .multi = multi, .file = -1, .status = -1};
+    call->unsent = request_encode(pool, plan, folder->root, folder->name, to->name);
+    add_headers(call);
+    if (!(call->easy = libcurl.easy_init()))
+        fail(ERR_NO_MEMORY, "libcurl is out of memory");
+    SET(CURLOPT_URL, text_format(pool, "http://%s/tensorflow.ProfilerService/Profile", to->address));
+    SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
+    SET(CURLOPT_PROXY, ""); /* whatever the environment says */
+    SET(CURLOPT_NOSIGNAL, 1L);
+    SET(CURLOPT_FORBID_REUSE, 1L);
+    SET(CURLOPT_CONNECTTIMEOUT_MS, (long)MIN(plan->timeout_ms, CONNECT_TIMEOUT_MS));
+    SET(CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    SET(CURLOPT_USERAGENT, "ridgeline/" PACKAGE_VERSION);
+    SET(CURLOPT_HTTPHEADER, call->headers);
+    SET(CURLOPT_POST, 1L);
+    SET(CURLOPT_POSTFIELDSIZE, (long)call->unsent.size);
+    SET(CURLOPT_READFUNCTION, on_send);
+    SET(CURLOPT_READDATA, call);
+    SET(CURLOPT_HEADERFUNCTION, on_header);
+    SET(CURLOPT_HEADERDATA, call);
+    SET(CURLOPT_WRITEFUNCTION, on_receive);
+    SET(CURLOPT_WRITEDATA, call);
+    SET(CURLOPT_ERRORBUFFER, call->curl_message);
+    SET(CURLOPT_PRIVATE, call);
+    CURLMcode added = libcurl.multi_add_handle(multi, call->easy);
+    if (added != CURLM_OK)
+        fail(ERR_IO, "libcurl failed: %s", libcurl.multi_strerror(added));
+    return call;
+}
+
+void call_release(struct call *call)
+{
+    call->is_released = true;
+    call->host->state = HOST_RECORDING;
+    CURLcode result = libcurl.easy_pause(call->easy, CURLPAUSE_CONT);
+    if (result != CURLE_OK)
+        call_finish(call, result);
+}
+
+static void end_refused(struct call *call)
+{
+    const char *said = *call->status_message ? call->status_message : "no reason given";
+    if (call->status == GRPC_ALREADY_EXISTS || text_has_any_case(said, "another profil"))
+        host_end(call->host, HOST_BUSY, "it is being profiled already, by another client or by the job itself");
+    else if (call->status == GRPC_UNIMPLEMENTED)
+        host_end(call->host, HOST_FAILED, "it speaks gRPC but has no profiler. Is this the port of start_server()?");
+    else
+        host_end(call->host, call->status == GRPC_UNAVAILABLE ? HOST_DOWN : HOST_FAILED,
+                 "it answered with gRPC status %d: %s", call->status, said);
+}
+
+static void end_broken(struct call *call, CURLcode result)
+{
+    const char *said = *call->curl_message ? call->curl_message : libcurl.easy_strerror(result);
+    long problem = 0;
+    libcurl.easy_getinfo(call->easy, CURLINFO_OS_ERRNO, &problem);
+    if (result == CURLE_COULDNT_RESOLVE_HOST)
+        host_end(call->host, HOST_DOWN, "no address is known for that name");
+    else if (result == CURLE_COULDNT_CONNECT || result == CURLE_OPERATION_TIMEDOUT)
+        host_end(call->host, HOST_DOWN, "cannot connect: %s. Is the job running, and has it called start_server()?",
+                 problem ? strerror((int)problem) : said);
+    else if (call->host->state == HOST_RECEIVING)
+        host_end(call->host, HOST_FAILED, "its reply broke off: %s", said);
+    else
+        host_end(call->host, HOST_FAILED, "the job ended, or this is not a profiler's port: %s", said);
+}
+
+/* A full disk may show only now. */
+static bool flush(struct call *call)
+{
+    if (fsync(call->file) != 0 && errno != EINVAL && errno != ENOTSUP)
+        return false;
+    int file = call->file;
+    call->file = -1;
+    return close(file) == 0;
+}
+
+static void end_answered(struct call *call)
+{
+    const struct folder *folder = call->folder;
+    if (!reply_is_whole(&call->reader))
+        host_end(call->host, HOST_FAILED, "its reply is cut short");
+    else if (call->reader.says_empty || (call->reader.has_xspace && call->file < 0))
+        host_end(call->host, HOST_EMPTY, "it recorded no event. The job was idle: try a longer duration");
+    else if (call->reader.has_xspace && !flush(call))
+        end_unwritten(call);
+    else if (call->reader.has_xspace || folder_adopt(call->folder, call->target))
+        call->host->state = HOST_DONE;
+    else
+        host_end(call->host, HOST_ELSEWHERE,
+                 "its profiler cannot send a capture, and wrote it to %s/%s on its own machine. Use a folder that "
+                 "both machines have at the same path",
+                 folder->root, folder->name);
+}
+
+void call_finish(struct call *call, CURLcode result)
+{
+    long http_status = 0;
+    libcurl.easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &http_status);
+    if (call->status > GRPC_OK)
+        end_refused(call);
+    else if (http_status && http_status != 200)
+        host_end(call->host, HOST_FAILED, "it answered with HTTP status %ld, so it is no profiler", http_status);
+    else if (call->reader.flaw)
+        host_end(call->host, HOST_FAILED, "its reply cannot be read: %s", call->reader.flaw);
+    else if (call->status == GRPC_OK && !host_has_ended(call->host))
+        end_answered(call);
+    else if (result != CURLE_OK)
+        end_broken(call, result);
+    else
+        host_end(call->host, HOST_FAILED, "its reply ended without a gRPC status");
+    call_close(call);
+}

@@ -1,0 +1,154 @@
+#include "capture/capture.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "capture/call.h"
+
+enum { TICK_MS = 100, DESCRIPTORS_PER_TARGET = 4 };
+
+struct line_to_host {
+    struct call *call;
+    uint64_t heard_bytes;
+    int64_t heard_ms; /* when that count last grew, or when the recording ends if that is later */
+};
+
+struct run {
+    struct capture capture;
+    CURLM *multi;
+    VEC(struct line_to_host) lines;
+    bool has_started;
+    int64_t start_ms;
+};
+
+int64_t capture_clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+const char *capture_prepare(struct pool *pool, const struct capture_plan *plan)
+{
+    libcurl_load();
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+        limit.rlim_cur = MIN(limit.rlim_max, limit.rlim_cur + DESCRIPTORS_PER_TARGET * plan->targets.count);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    return folder_prepare(pool, plan->logdir);
+}
+
+static void close_multi(void *object)
+{
+    CURLM **multi = (CURLM **)object;
+    if (*multi)
+        libcurl.multi_cleanup(*multi);
+}
+
+static void check_multi(CURLMcode result)
+{
+    if (result != CURLM_OK)
+        fail(ERR_IO, "libcurl failed: %s", libcurl.multi_strerror(result));
+}
+
+static void transfer(struct run *run)
+{
+    int count;
+    check_multi(libcurl.multi_perform(run->multi, &count));
+    for (const CURLMsg *message; (message = libcurl.multi_info_read(run->multi, &count));) {
+        char *call = NULL;
+        libcurl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        if (message->msg == CURLMSG_DONE)
+            call_finish((struct call *)call, message->data.result);
+    }
+}
+
+static void start_if_all_connected(struct run *run, int64_t now_ms)
+{
+    VEC_EACH (line, run->lines)
+        if (line->call->easy && !line->call->is_connected)
+            return;
+    run->has_started = true;
+    run->start_ms = now_ms;
+    VEC_EACH (line, run->lines) {
+        line->heard_ms = now_ms + run->capture.plan->duration_ms;
+        if (line->call->easy)
+            call_release(line->call);
+    }
+}
+
+static void check_silence(const struct run *run, struct line_to_host *line, int64_t now_ms)
+{
+    const struct capture_plan *plan = run->capture.plan;
+    struct host_progress *host = line->call->host;
+    if (host->state == HOST_RECORDING && run->capture.recorded_ms == plan->duration_ms)
+        host->state = HOST_COLLECTING;
+    if (host->received_bytes != line->heard_bytes) {
+        line->heard_bytes = host->received_bytes;
+        line->heard_ms = MAX(line->heard_ms, now_ms);
+    }
+    if (now_ms - line->heard_ms > plan->timeout_ms) {
+        host_end(host, HOST_SLOW, "it sent nothing for %g s %s. Try a shorter duration, or a longer --timeout",
+                 (double)plan->timeout_ms / 1e3, host->received_bytes ? "within its reply" : "after the recording");
+        call_close(line->call);
+    }
+}
+
+/* Returns whether any call is still open. */
+static bool advance(struct run *run)
+{
+    int64_t now_ms = capture_clock_ms(); /* taken first: time spent on our own disk is not a host's silence */
+    transfer(run);
+    if (!run->has_started)
+        start_if_all_connected(run, capture_clock_ms());
+    if (run->has_started)
+        run->capture.recorded_ms = MAX(0, MIN(now_ms - run->start_ms, run->capture.plan->duration_ms));
+    bool is_open = false;
+    VEC_EACH (line, run->lines) {
+        if (run->has_started && line->call->easy)
+            check_silence(run, line, now_ms);
+        is_open |= line->call->easy != NULL;
+    }
+    return is_open;
+}
+
+static void land(struct run *run, struct folder *folder)
+{
+    VEC_EACH (line, run->lines) {
+        struct call *call = line->call;
+        if (!host_has_ended(call->host))
+            host_end(call->host, HOST_STOPPED, "the capture was stopped before its reply had come");
+        else if (call->host->state == HOST_DONE && call->reader.has_xspace && !folder_land_part(folder, call->target))
+            host_end(call->host, HOST_FAILED, "cannot rename its file in %s: %s", folder->path, strerror(errno));
+        run->capture.done_count += call->host->state == HOST_DONE;
+    }
+}
+
+struct capture capture_run(struct pool *pool, const struct capture_plan *plan, capture_watcher *watch, void *context)
+{
+    struct run run = {.capture = {.plan = plan, .hosts = NEW_ARRAY(pool, struct host_progress, plan->targets.count)}};
+    struct pool *work = pool_new(pool);
+    struct folder *folder = folder_new(work, plan);
+    const char *path = text_copy(pool, str_of(folder->path));
+    CURLM **multi = (CURLM **)pool_defer(work, sizeof(CURLM *), close_multi);
+    if (!(run.multi = *multi = libcurl.multi_init()))
+        fail(ERR_NO_MEMORY, "libcurl is out of memory");
+    for (size_t i = 0; i < plan->targets.count; i++)
+        VEC_PUSH(work, run.lines,
+                 (struct line_to_host){.call = call_new(work, *multi, folder, i, &run.capture.hosts[i])});
+
+    for (int64_t tick_ms = 0; advance(&run);) {
+        if (capture_clock_ms() >= tick_ms) {
+            if (!watch(context, &run.capture))
+                break;
+            tick_ms = capture_clock_ms() + TICK_MS;
+        }
+        check_multi(libcurl.multi_poll(run.multi, NULL, 0, TICK_MS, NULL));
+    }
+    land(&run, folder);
+    run.capture.path = run.capture.done_count ? path : NULL;
+    pool_free(work);
+    return run.capture;
+}
