@@ -42,6 +42,16 @@ PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+given_libs=$LIBS
+AC_SEARCH_LIBS([dlopen], [dl], [AS_IF([test "$LIBS" != "$given_libs"], [AC_SUBST([DL_LIBS], [-ldl])])])
+LIBS=$given_libs
+
+# With -flto, an installed archive would otherwise link only with the very compiler that made it.
+given_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -ffat-lto-objects"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [AC_SUBST([FAT_OBJECTS], [-ffat-lto-objects])])
+CFLAGS=$given_cflags
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

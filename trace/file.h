@@ -1,0 +1,7 @@
+/* file.h - puts an XSpace on the disk, whole or not at all. */
+#pragma once
+
+#include "trace/proto.h"
+
+/* `path` is as ridgeline_trace_save() takes it. Returns the file's path, to be freed, or fails with NULL. */
+char *ridgeline_write_file(const char *path, int64_t epoch_start_ns, put_fn *put, const void *context);

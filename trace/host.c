@@ -1,0 +1,168 @@
+/* host.c - ridgeline-pjrt: loads a PJRT plug-in, and starts, stops and collects its profiler. */
+#include <dlfcn.h>
+#include <getopt.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "trace/capture.h"
+#include "trace/file.h"
+#include "trace/host_plugin.h"
+#include "trace/host_space.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: ridgeline-pjrt PLUGIN [OUTPUT] [OPTION...]\n"
+    "Loads a PJRT plug-in, records with its profiler extension, and prints the path of the XSpace.\n"
+    "OUTPUT is a log directory, or a file whose name ends in .xplane.pb. Without it, the plug-in is only checked.\n"
+    "\n"
+    "  --duration SECONDS         How long to record (default 1). Ctrl-C ends it early, and keeps the capture.\n"
+    "  --call [LIBRARY:]FUNCTION  Call this void f(void) over and over meanwhile, at least once.\n"
+    "                             By default it is looked for in the plug-in.\n"
+    "  --help, --version\n";
+
+struct request {
+    const char *plugin, *output;
+    char *call;
+    double duration_s;
+};
+
+static volatile sig_atomic_t is_interrupted;
+
+static void interrupt(int number)
+{
+    (void)number;
+    is_interrupted = 1;
+}
+
+static int complain(const char *subject)
+{
+    fprintf(stderr, "ridgeline-pjrt: %s: %s\n", subject, ridgeline_trace_error());
+    return EXIT_FAILURE;
+}
+
+static int misuse(const char *message)
+{
+    fprintf(stderr, "%s%s%sTry ridgeline-pjrt --help\n", *message ? "ridgeline-pjrt: " : "", message,
+            *message ? "\n" : "");
+    return EXIT_USAGE;
+}
+
+/* Returns an exit status, or -1 to go on. */
+static int read_request(int count, char **words, struct request *request)
+{
+    static const struct option options[] = {
+        {"duration", required_argument, NULL, 'd'},
+        {"call", required_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {0},
+    };
+    bool needs_output = false;
+    for (int option; (option = getopt_long(count, words, "h", options, NULL)) != -1; needs_output = true) {
+        char *rest;
+        switch (option) {
+        case 'd':
+            request->duration_s = strtod(optarg, &rest);
+            if (rest == optarg || *rest || !(request->duration_s >= 0 && request->duration_s <= 86400))
+                return misuse("--duration takes a number of seconds, from 0 to 86400");
+            break;
+        case 'c':
+            request->call = optarg;
+            break;
+        case 'h':
+        case 'v':
+            fputs(option == 'h' ? usage : "ridgeline-pjrt " PACKAGE_VERSION "\n", stdout);
+            return EXIT_SUCCESS;
+        default:
+            return misuse("");
+        }
+    }
+    if (count - optind < 1 || count - optind > 2)
+        return misuse("give a plug-in, and where to write");
+    request->plugin = words[optind];
+    request->output = words[optind + 1];
+    return needs_output && !request->output ? misuse("say where to write the capture") : -1;
+}
+
+typedef void work_fn(void);
+
+static work_fn *find_work(const struct plugin *plugin, char *call)
+{
+    char *colon = strrchr(call, ':');
+    void *library = plugin->library;
+    if (colon) {
+        *colon = '\0';
+        library = plugin_open_library(call);
+        if (!library) {
+            complain(call);
+            return NULL;
+        }
+    }
+    work_fn *work = (work_fn *)dlsym(library, colon ? colon + 1 : call);
+    if (!work)
+        fprintf(stderr, "ridgeline-pjrt: --call: %s\n", dlerror());
+    return work;
+}
+
+static void pass_time(work_fn *work, double duration_s)
+{
+    /* A second signal ends the process, in case the plug-in hangs. */
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)(duration_s * 1e9);
+    do {
+        if (work)
+            work();
+        else
+            poll(NULL, 0, 5);
+    } while (!is_interrupted && clock_ns(CLOCK_MONOTONIC) < end_ns);
+}
+
+static int record(struct plugin *plugin, const struct request *request, work_fn *work)
+{
+    struct collected space = {.epoch_start_ns = clock_ns(CLOCK_REALTIME)};
+    if (!plugin_start(plugin))
+        return complain(request->plugin);
+    fprintf(stderr, "ridgeline-pjrt: recording for %g s\n", request->duration_s);
+    pass_time(work, request->duration_s);
+    int status = plugin_stop(plugin) ? EXIT_SUCCESS : complain(request->plugin); /* it may still have events */
+    space.epoch_stop_ns = clock_ns(CLOCK_REALTIME);
+    if (!plugin_collect(plugin, &space.bytes) || !collected_check(&space))
+        return complain(request->plugin);
+    if (space.event_count == 0) {
+        fprintf(stderr, "ridgeline-pjrt: %s: it recorded no events, so nothing is written. Give it work with --call\n",
+                request->plugin);
+        return EXIT_FAILURE;
+    }
+    char *path = ridgeline_write_file(request->output, space.epoch_start_ns, collected_put, &space);
+    if (!path)
+        return complain("the capture is not saved");
+    fprintf(stderr, "ridgeline-pjrt: %zu events in %zu planes\n", space.event_count, space.plane_count);
+    puts(path);
+    free(path);
+    return status;
+}
+
+int main(int count, char **words)
+{
+    struct request request = {.duration_s = 1};
+    int status = read_request(count, words, &request);
+    if (status >= 0)
+        return status;
+    struct plugin plugin;
+    if (!plugin_load(&plugin, request.plugin))
+        return complain(request.plugin);
+    if (!request.output) {
+        printf("%s: PJRT %d.%d, with a profiler extension whose table has %zu bytes\n", request.plugin,
+               plugin.api->version.major, plugin.api->version.minor, plugin.profiler_api->struct_size);
+        return EXIT_SUCCESS;
+    }
+    work_fn *work = request.call ? find_work(&plugin, request.call) : NULL;
+    if (request.call && !work)
+        return EXIT_FAILURE;
+    status = record(&plugin, &request, work);
+    return plugin_finish(&plugin) ? status : complain(request.plugin);
+}

@@ -1,0 +1,161 @@
+#include "trace/host_plugin.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "trace/error.h"
+
+enum { MAX_EXTENSIONS = 1000 };
+
+void *plugin_open_library(const char *path)
+{
+    char explicit[PATH_MAX + 2];
+    snprintf(explicit, sizeof explicit, "%s%s", strchr(path, '/') ? "" : "./", path);
+    if (access(explicit, R_OK) != 0) {
+        ridgeline_fail(errno, "%s", strerror(errno));
+        return NULL;
+    }
+    void *library = dlopen(explicit, RTLD_LAZY | RTLD_LOCAL); /* as XLA does */
+    if (!library)
+        ridgeline_fail(ENOEXEC, "it cannot be loaded as a shared library: %s", dlerror());
+    return library;
+}
+
+static bool check_size(const char *name, size_t size, size_t least)
+{
+    return size >= least ||
+           ridgeline_fail(EPROTO, "its %s has a struct_size of %zu, and at least %zu is needed", name, size, least);
+}
+
+static bool check_profiler_api(const struct pjrt_profiler_api *api)
+{
+    if (!api)
+        return ridgeline_fail(EPROTO, "its profiler extension has no table of functions");
+    if (!check_size("PLUGIN_Profiler_Api", api->struct_size, sizeof *api))
+        return false;
+    const char *missing = !api->errors.destroy   ? "error_destroy"
+                          : !api->errors.message ? "error_message"
+                          : !api->create         ? "create"
+                          : !api->destroy        ? "destroy"
+                          : !api->start          ? "start"
+                          : !api->stop           ? "stop"
+                          : !api->collect        ? "collect_data"
+                                                 : NULL;
+    return !missing || ridgeline_fail(EPROTO, "its profiler has no %s function", missing);
+}
+
+static bool find_profiler_api(struct plugin *plugin)
+{
+    size_t count = 0;
+    for (const struct pjrt_extension *each = plugin->api->extensions; each; each = each->next) {
+        if (++count > MAX_EXTENSIONS)
+            return ridgeline_fail(EPROTO, "its list of extensions never ends");
+        /* Before extensions had a size they began with their type, and then `next` was elsewhere. Some plug-ins leave
+         * the size of other extensions unset, and XLA does not mind. */
+        if (each->struct_size != 0 && !check_size("PJRT_Extension_Base", each->struct_size, sizeof *each))
+            return false;
+        if (each->type != PJRT_EXTENSION_PROFILER)
+            continue;
+        if (!check_size("PJRT_Profiler_Extension", each->struct_size,
+                        SIZE_THROUGH(struct pjrt_profiler_extension, api)))
+            return false;
+        plugin->profiler_api = ((const struct pjrt_profiler_extension *)each)->api;
+        return check_profiler_api(plugin->profiler_api);
+    }
+    return ridgeline_fail(ENOTSUP, "it has no profiler extension, among the %zu that it lists", count);
+}
+
+bool plugin_load(struct plugin *plugin, const char *path)
+{
+    *plugin = (struct plugin){.library = plugin_open_library(path)};
+    if (!plugin->library)
+        return false;
+    const struct pjrt_api *(*get_api)(void) = (const struct pjrt_api *(*)(void))dlsym(plugin->library, "GetPjrtApi");
+    if (!get_api)
+        return ridgeline_fail(ENOEXEC, "it is not a PJRT plug-in: it does not export GetPjrtApi");
+    const struct pjrt_api *api = plugin->api = get_api();
+    if (!api)
+        return ridgeline_fail(EPROTO, "its GetPjrtApi returned NULL");
+    if (!check_size("PJRT_Api", api->struct_size, SIZE_THROUGH(struct pjrt_api, version)))
+        return false;
+    if (api->version.major != PJRT_MAJOR_VERSION)
+        return ridgeline_fail(EPROTO, "it is for PJRT %d.%d, and only major version %d is known", api->version.major,
+                              api->version.minor, PJRT_MAJOR_VERSION);
+    return find_profiler_api(plugin);
+}
+
+static bool succeeded(const struct pjrt_error_functions *errors, const char *call, struct pjrt_error *error)
+{
+    if (!error)
+        return true;
+    struct pjrt_error_message_args text = {.struct_size = sizeof text, .error = error};
+    if (errors->message)
+        errors->message(&text);
+    ridgeline_fail(EIO, "%s failed: %.*s", call,
+                   text.message ? (int)(text.message_size < 400 ? text.message_size : 400) : 0,
+                   text.message ? text.message : "");
+    struct pjrt_error_destroy_args args = {.struct_size = sizeof args, .error = error};
+    if (errors->destroy)
+        errors->destroy(&args);
+    return false;
+}
+
+static bool call(struct plugin *plugin, const char *name, struct pjrt_error *(*function)(struct pjrt_profiler_args *))
+{
+    struct pjrt_profiler_args args = {sizeof args, plugin->profiler};
+    return succeeded(&plugin->profiler_api->errors, name, function(&args));
+}
+
+bool plugin_start(struct plugin *plugin)
+{
+    const struct pjrt_api *api = plugin->api;
+    struct pjrt_initialize_args initialize = {.struct_size = sizeof initialize};
+    if (api->struct_size >= SIZE_THROUGH(struct pjrt_api, initialize) && api->initialize &&
+        !succeeded(&api->errors, "PJRT_Plugin_Initialize", api->initialize(&initialize)))
+        return false;
+
+    uint8_t options[8]; /* XLA's default levels */
+    struct output out = {.memory = options};
+    put_integer(&out, OPTIONS_HOST_LEVEL, 2);
+    put_integer(&out, OPTIONS_DEVICE_LEVEL, 1);
+    put_integer(&out, OPTIONS_VERSION, 1);
+    struct pjrt_create_args create = {sizeof create, (const char *)options, out.size, NULL};
+    if (!succeeded(&plugin->profiler_api->errors, "create", plugin->profiler_api->create(&create)))
+        return false;
+    plugin->has_profiler = true;
+    plugin->profiler = create.profiler;
+    return call(plugin, "start", plugin->profiler_api->start);
+}
+
+bool plugin_stop(struct plugin *plugin)
+{
+    return call(plugin, "stop", plugin->profiler_api->stop);
+}
+
+bool plugin_collect(struct plugin *plugin, struct input *bytes)
+{
+    const struct pjrt_profiler_api *api = plugin->profiler_api;
+    struct pjrt_collect_args args = {.struct_size = sizeof args, .profiler = plugin->profiler};
+    if (!succeeded(&api->errors, "collect_data", api->collect(&args)))
+        return false;
+    size_t size = args.buffer_size;
+    if (!args.buffer && size > 0) {
+        args.buffer = plugin->own_buffer = calloc(1, size);
+        if (!args.buffer)
+            return ridgeline_fail(ENOMEM, "there is no memory for the %zu bytes that it has collected", size);
+        if (!succeeded(&api->errors, "collect_data", api->collect(&args)))
+            return false;
+        size = args.buffer_size < size ? args.buffer_size : size;
+    }
+    *bytes = args.buffer ? (struct input){args.buffer, args.buffer + size} : (struct input){0};
+    return true;
+}
+
+bool plugin_finish(struct plugin *plugin)
+{
+    free(plugin->own_buffer);
+    return !plugin->has_profiler || call(plugin, "destroy", plugin->profiler_api->destroy);
+}
