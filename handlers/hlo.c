@@ -2,12 +2,13 @@
 #include "handlers/module_choice.h"
 #include "handlers/table.h"
 #include "handlers/views.h"
+#include "processing/analysis/transfers.h"
 
 struct instruction_row {
     const char *name, *opcode, *detail, *shape, *computation, *fusion, *sharding, *replica_groups;
     struct provenance from;
     int64_t result_bytes;
-    double count;
+    double transfer_bytes, count;
     wide_t self_ps, total_ps;
 };
 
@@ -27,6 +28,7 @@ static const struct column columns[] = {
     {"count", CELL_NUMBER, offsetof(struct instruction_row, count)},
     {"self_ns", CELL_TIME, offsetof(struct instruction_row, self_ps)},
     {"total_ns", CELL_TIME, offsetof(struct instruction_row, total_ps)},
+    {"transfer_bytes", CELL_NUMBER, offsetof(struct instruction_row, transfer_bytes)},
 };
 
 static struct instruction_row make_row(struct pool *pool, const struct instruction *instruction,
@@ -44,6 +46,7 @@ static struct instruction_row make_row(struct pool *pool, const struct instructi
         .replica_groups = (instruction->wrapped ? instruction->wrapped : instruction)->replica_groups,
         .from = instruction_provenance(pool, instruction),
         .result_bytes = instruction->shape->bytes,
+        .transfer_bytes = transfer_activity(instruction) == ACTIVITY_OTHER ? NAN : (double)transfer_bytes(instruction),
         .count = time->count ? (double)time->count : NAN,
         .self_ps = time->count ? time->self_ps : TIME_UNKNOWN,
         .total_ps = time->count ? time->total_ps : TIME_UNKNOWN,
@@ -52,6 +55,8 @@ static struct instruction_row make_row(struct pool *pool, const struct instructi
 
 void handle_instructions(struct request *request)
 {
+    static const enum activity activities[] = {ACTIVITY_OTHER, ACTIVITY_COMMUNICATION, ACTIVITY_COPY};
+    size_t only = request_choice(request, "only", (const char *const[]){"all", "collectives", "copies", NULL});
     struct module_choice choice = choose_module(request);
     VEC(struct instruction_row) rows = {0};
     if (choice.module) {
@@ -59,7 +64,8 @@ void handle_instructions(struct request *request)
         text_lines lines = program_lines(request->pool, choice.program);
         for (int fused = 0; fused <= 1; fused++)
             VEC_EACH (line, lines)
-                if (line->instruction && instruction_is_fused(line->instruction) == fused)
+                if (line->instruction && instruction_is_fused(line->instruction) == fused &&
+                    (!only || transfer_activity(line->instruction) == activities[only]))
                     VEC_PUSH(request->pool, rows, make_row(request->pool, line->instruction, times));
     }
     if (!table_begin(request, "instructions", TABLE_OF(columns, rows, "-self_ns")))
@@ -86,6 +92,10 @@ void write_instruction(struct buffer *out, const struct program *program, const 
     json_text(out, "caller", instruction->parent->caller ? instruction->parent->caller->name : NULL);
     write_names(out, "operands", instruction->operands);
     write_names(out, "users", instruction->users);
+    if (transfer_is_start(instruction))
+        write_names(out, "meanwhile", transfer_meanwhile(out->pool, instruction));
+    else
+        json_null(out, "meanwhile");
     json_open(out, "calls", '[');
     VEC_EACH (callee, instruction->called)
         json_text(out, NULL, (*callee)->name);

@@ -124,10 +124,12 @@ static void write_evidence(struct buffer *out, const struct fleet *fleet, const 
     json_close(out, '}');
 }
 
-static const char *verdict_of(const struct fleet *fleet, const struct straggling *found)
+static const char *verdict_of(struct pool *pool, const struct fleet *fleet, const struct straggling *found)
 {
     bool any_met = false, any_late = false;
+    size_t latest = 0;
     for (size_t i = 0; i < fleet->hosts.count; i++) {
+        latest = found->by_host[i].late_ps > found->by_host[latest].late_ps ? i : latest;
         any_met |= found->by_host[i].meetings > 0;
         any_late |= found->by_host[i].stands_out;
     }
@@ -140,8 +142,16 @@ static const char *verdict_of(const struct fleet *fleet, const struct straggling
     if (found->lacks_quorum)
         return "Most members of the collectives are not in these files, so the one that the others wait for is "
                "unknown.";
-    return any_late ? "No host holds the others up regularly. Those marked late did so once or twice."
-                    : "No host stands out: none is much later to the collectives than the others.";
+    if (any_late)
+        return "No host holds the others up regularly. Those marked late did so once or twice.";
+    int64_t next_ps = 0, most_ps = found->by_host[latest].late_ps;
+    for (size_t i = 0; i < fleet->hosts.count; i++)
+        next_ps = i == latest ? next_ps : MAX(next_ps, found->by_host[i].late_ps);
+    if (most_ps == 0)
+        return "No host stands out: none comes late to the collectives.";
+    return text_format(pool, "No host stands out. The latest is %s, by %s in all, against %s for the next.",
+                       text_shorten(pool, fleet->hosts.items[latest].member->name, 70),
+                       text_duration(pool, (double)most_ps), text_duration(pool, (double)next_ps));
 }
 
 void handle_hosts(struct request *request)
@@ -168,7 +178,7 @@ void handle_hosts(struct request *request)
         write_evidence(out, fleet, found);
     else
         json_null(out, "evidence");
-    json_text(out, "verdict", verdict_of(fleet, found));
+    json_text(out, "verdict", verdict_of(pool, fleet, found));
     json_text(out, "clocks", scope.session->keeps_file_clocks ? "file" : "aligned");
     absence_list absences = list_absences(pool, fleet);
     table_write_rows(out, "missing", TABLE_OF(absence_columns, absences, NULL), absences.count);

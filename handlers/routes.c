@@ -58,7 +58,7 @@ const struct route routes[] = {
     {"graph", handle_graph, NEEDS_SESSION, SCOPE MODULE " op width open layout",
      "The instructions around an op, laid out", NULL},
     {"hlo", handle_hlo, NEEDS_SESSION, SCOPE MODULE " op limit offset format", "A program as HLO text", NULL},
-    {"instructions", handle_instructions, NEEDS_SESSION, TABLE MODULE,
+    {"instructions", handle_instructions, NEEDS_SESSION, TABLE MODULE " only",
      "A program's instructions, with time, sharding and source", NULL},
     {"stage_changes", handle_stage_changes, NEEDS_SESSION, TABLE MODULE " from_stage group",
      "What the compiler changed between two stages", NULL},

@@ -148,6 +148,27 @@ static void write_blind_ranges(struct buffer *out, const struct scope *scope)
     json_close(out, ']');
 }
 
+/* From the first event of the devices' tracks to the last. The CPU's threads do not tell, since they hold more. */
+static void write_work(struct buffer *out, const struct scope *scope)
+{
+    struct window work = {INT64_MAX, INT64_MIN};
+    VEC_EACH (member, scope->hosts)
+        VEC_EACH (device, host_devices((*member)->host)->all)
+            VEC_EACH (track, device->tracks)
+                if (!device->is_cpu && (*track)->count) {
+                    work.start_ps = MIN(work.start_ps, (*track)->survey.first_ps + (*member)->offset_ps);
+                    work.end_ps = MAX(work.end_ps, (*track)->survey.last_ps + (*member)->offset_ps);
+                }
+    if (work.start_ps > work.end_ps) {
+        json_null(out, "work");
+        return;
+    }
+    json_open(out, "work", '{');
+    json_ns(out, "start_ns", work.start_ps);
+    json_ns(out, "end_ns", work.end_ps);
+    json_close(out, '}');
+}
+
 static bool has_programs(const struct session *session)
 {
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
@@ -191,6 +212,7 @@ void handle_timeline(struct request *request)
     json_ns(out, "start_ns", session->dense_start_ps);
     json_ns(out, "end_ns", session->dense_end_ps);
     json_close(out, '}');
+    write_work(out, &scope);
     json_integer(out, "max_level", max_level);
     write_hosts(out, &scope);
     json_open(out, "tracks", '[');

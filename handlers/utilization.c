@@ -77,10 +77,10 @@ static utilization_rows list_devices(const struct request *request, const struct
     return rows;
 }
 
-static struct utilization measure_row(struct pool *pool, struct utilization_row *row, size_t buckets)
+static struct utilization measure_row(struct pool *pool, struct utilization_row *row, size_t buckets, bool is_curve)
 {
     struct utilization measured =
-        measure_utilization(pool, row->loaded, row->device, row->ceilings, row->window, buckets);
+        measure_utilization(pool, row->loaded, row->device, row->ceilings, row->window, buckets, is_curve);
     row->busy_share = utilization_mean(&measured, measured.busy_shares);
     row->costed_share = measured.costed_share;
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
@@ -100,7 +100,7 @@ static void measure_device(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct measuring *measuring = context;
     struct pool *scratch = pool_new(measuring->pool);
-    measure_row(scratch, &measuring->rows[index], TABLE_BUCKETS);
+    measure_row(scratch, &measuring->rows[index], TABLE_BUCKETS, false);
     pool_free(scratch);
 }
 
@@ -151,7 +151,9 @@ void handle_utilization_curve(struct request *request)
     utilization_rows rows = list_devices(request, &scope);
     json_open(out, NULL, '{');
     if (rows.count) {
-        struct utilization measured = measure_row(request->pool, rows.items, buckets);
+        struct utilization measured = measure_row(request->pool, rows.items, buckets, true);
+        if (measured.is_thinned)
+            measure_row(request->pool, rows.items, TABLE_BUCKETS, false);
         table_write_cells(out, columns, COUNT_OF(columns), rows.items);
         json_open(out, "curves", '{');
         write_values(out, "busy_share", measured.busy_shares, buckets);

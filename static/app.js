@@ -5,6 +5,7 @@ import { button, byId, fill, h, isTyping, notice, toast } from './dom.js';
 import { percent } from './format.js';
 import { firstView, PAGES } from './pages.js';
 import { closePanel, dismissPanel, installPanel } from './panel.js';
+import { dumpNotice, isDump } from './program/dump.js';
 import { working } from './ready.js';
 import { linkToken } from './token.js';
 import { hideTip, installTooltips } from './tooltip.js';
@@ -24,6 +25,9 @@ const FAILURES = {
   too_large: 'This link is too long',
   unreachable: 'No connection',
 };
+
+/** The pages that have something to show for an XLA dump. */
+const TIMELESS = ['sessions', 'memory_viewer', 'graph', 'runs', 'trend'];
 
 const POLL_MS = 200;
 const RELOAD_PAUSE_MS = 2000;
@@ -141,6 +145,12 @@ async function renderView(root, signal) {
   }
   const { render } = await PAGES[name].load();
   signal.throwIfAborted();
+  // The page starts at once. It is replaced if the session turns out to have no times.
+  if (!TIMELESS.includes(name))
+    session?.promise.then(
+      (timeline) => isDump(timeline) && !signal.aborted && root.replaceWith(h('div', { class: 'view' }, dumpNotice())),
+      () => {},
+    );
   await render({
     root,
     signal,

@@ -89,15 +89,22 @@ export function costSection(title, cost, timeNs) {
   const isKnown = flops != null || bytes != null;
   const times =
     ideal != null &&
-    h('span', {}, figure(timeNs, units.time), ' · ', figure(ideal, units.time), ' · ', roofShare(cost));
+    h('span', {}, figure(timeNs, units.time), ' · ', figure(ideal, units.time), ' · ', roofShare(cost), ' of its roof');
   return section(
     title,
     'The work that it does, and the least time that this could take on its device.',
     facts([
       ['Real · ideal', times, `${COST_TIPS.ideal_ns} Then the share of the roof that it reaches.`],
       ['Bound', bound && h('span', { tip: cost.remedy }, BOUNDS[bound].phrase), COST_TIPS.bound],
-      ['FLOPs', amountOf(flops, units.flops, flopRate ? figure(flopRate, units.flopRate) : null, cost.flops_source)],
-      ['Bytes', amountOf(bytes, units.bytes, byteRate ? figure(byteRate, units.byteRate) : null, cost.bytes_source)],
+      [
+        'FLOPs',
+        amountOf(flops || null, units.flops, flopRate ? figure(flopRate, units.flopRate) : null, cost.flops_source),
+      ],
+      [
+        'Bytes',
+        amountOf(bytes, units.bytes, byteRate ? figure(byteRate, units.byteRate) : null, cost.bytes_source),
+        'In every kind of memory. The roofline’s bandwidth counts only those of main memory.',
+      ],
       [isKnown ? 'One run' : 'Unknown', basis && [basis, cost.data_type].filter(Boolean).join(' · ')],
     ]),
     cost.above_roof && h('p', { class: 'note' }, ABOVE_ROOF[cost.above_roof]),

@@ -5,7 +5,7 @@
 import { swatch } from './colors.js';
 import { costSection, opLinks } from './cost_details.js';
 import { button, codeBlock, copyText, facts, h, section } from './dom.js';
-import { briefName, count, figure, instant, plain, shorten, units } from './format.js';
+import { briefName, briefSource, count, figure, instant, plain, shorten, units } from './format.js';
 import { eventParams, pageLink } from './url.js';
 
 const SHOWN_LINKS = 30;
@@ -17,6 +17,13 @@ export const opParams = (name, programId) => ({ view: 'op_profile', op: name, pr
 export const stackSection = (frames) =>
   frames.length > 0 &&
   section('Source', 'The stack that made this op, innermost call first.', codeBlock(frames.join('\n'), 'the stack'));
+
+/** @param {string | null | undefined} source @returns {[string, Child, string]} */
+export const sourceFact = (source) => [
+  'Source',
+  source && h('span', { tip: shorten(source, 1500) }, shorten(briefSource(source), 120)),
+  'The line of your program that made the op. Of several, the costliest.',
+];
 
 /** @param {string | null} hlo */
 export const hloSection = (hlo) =>
@@ -68,16 +75,17 @@ function summary(event) {
         .join(', '),
       'What the event is, and what its time counts as.',
     ],
-    ['Track', `${event.process} · ${event.track_name}`],
-    ['Host', event.host],
     [
       'Op',
       op && pageLink(opParams(op.name, op.program_id), shorten(briefName(op.name), 60)),
       'Opens its card in the op profile.',
     ],
+    sourceFact(op?.source ?? op?.stack[0]),
+    ['Scope', op?.scope, 'The framework’s name for the op, within its scopes.'],
     ['Category', op?.category ?? event.category],
     ['Program', op?.module],
-    ['Scope', op?.scope, 'The framework’s name for the op, within its scopes.'],
+    ['Track', `${event.process} · ${event.track_name}`],
+    ['Host', event.host],
   ]);
 }
 

@@ -45,7 +45,8 @@ export const plural = (number, noun, nouns = `${noun}s`) => `${count(number)} ${
 /** @param {number} share */
 export function percent(share) {
   if (share > 0 && share < 0.0005) return '<0.1%';
-  return `${(share * 100).toFixed(share === 0 || share === 1 ? 0 : 1)}%`;
+  if (share >= 0.9995 && share < 1 - 1e-9) return '>99.9%';
+  return `${(share * 100).toFixed(share === 0 || Math.abs(share - 1) <= 1e-9 ? 0 : 1)}%`;
 }
 
 /** @param {string} text @param {number} length */
@@ -53,6 +54,9 @@ export const shorten = (text, length) => (text.length > length ? `${text.slice(0
 
 /** A C++ kernel's name without the return type and namespaces in front. @param {string} name */
 export const briefName = (name) => name.replace(/^void (?:(?:\w+|\(anonymous namespace\))::)*/, '');
+
+/** A Python frame's file and line, without its folders. @param {string} source */
+export const briefSource = (source) => source.replace(/^\S*\//, '');
 
 /** Any JSON value as text. @param {unknown} value @returns {string} */
 export const plain = (value) => (typeof value === 'string' ? value : JSON.stringify(value));

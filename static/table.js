@@ -302,7 +302,9 @@ export class Table {
   #cell(column, row) {
     const value = valueOf(column, row);
     const text = () => (value == null ? unknown(column.missing) : shorten(String(value), CELL_CHARACTERS));
-    const content = column.cell?.(row) ?? (column.unit ? figure(value, column.unit, column.missing) : text());
+    const number = () =>
+      column.unit && (value === 0 ? h('span', { class: 'note' }, '0') : figure(value, column.unit, column.missing));
+    const content = column.cell?.(row) ?? number() ?? text();
     const cell = h('div', { role: 'gridcell', class: column.unit ? 'number' : 'cut' }, content);
     if (column.bar && value > 0) {
       cell.classList.add('bar');

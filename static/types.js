@@ -37,8 +37,8 @@
 /**
  * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
  *   has_programs: boolean,
- *   focus: Range, max_level: number, tracks: Track[],
- *   hosts: {name: string, number: number, shown: boolean, devices: string[]}[],
+ *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
+ *   hosts: {name: string, number: number, shown: boolean, format: string, devices: string[]}[],
  *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
  */
 

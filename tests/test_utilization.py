@@ -146,3 +146,14 @@ def test_a_capture_without_counters_and_a_track_that_is_none(query, sample):
     for view in ("counters", "counter_curve"):
         assert "gpu_pm_sample_counters" in query(view, sample("pytorch-gpu"))["unavailable"]
     assert "is not one counter" in query.error("counters", sample("pytorch-gpu"), track="0-0")
+
+
+def test_an_op_that_the_clocks_squeeze_keeps_its_rate_and_its_work(query, tmp_path):
+    space = Space()
+    plane = space.plane("/device:TPU:0", device_type_string="TPU v4")
+    op = plane.metadata("fusion", stats={"hlo_category": "loop fusion", "flops": 1, "bytes_accessed": 800_000})
+    plane.line("XLA Ops").event(op, 0, 10_000).event(op, 10_000, 5000, {"device_duration_ps": 10_000_000})
+    path = space.write(tmp_path / "h.xplane.pb")
+    answer = query("utilization_curve", path, buckets=3, peak=PEAKS)
+    assert answer["curves"]["memory_share"] == pytest.approx([0.8, 0.8, 0.8])
+    assert answer["memory_share"] == pytest.approx(query("utilization", path, peak=PEAKS)["rows"][0]["memory_share"])

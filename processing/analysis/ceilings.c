@@ -5,6 +5,8 @@
 #define GIB 1073741824.0
 /* Smaller copies on a CPU or GPU may never leave its caches. */
 #define BEYOND_CACHES_BYTES (256.0 * 1024 * 1024)
+/* No processor's dense products are this fast. */
+#define BEYOND_CPUS_FLOPS_PER_S 2e14
 
 struct finding_ceilings {
     struct pool *pool;
@@ -173,6 +175,15 @@ static void keep_if_best(struct best *best, struct best each)
         best[FIGURE_CACHE] = each;
 }
 
+/* For a report that was only found, and does not say what it ran on. */
+static bool is_beyond_cpus(const struct report *report)
+{
+    VEC_EACH (measurement, report->measurements)
+        if (!*measurement->platform && measurement->rate > BEYOND_CPUS_FLOPS_PER_S)
+            return !report->is_given;
+    return false;
+}
+
 static void take_reports(struct finding_ceilings *work, const report_list *reports, bool is_beside_accelerators)
 {
     struct ceilings *ceilings = work->ceilings;
@@ -180,6 +191,10 @@ static void take_reports(struct finding_ceilings *work, const report_list *repor
     const char *unsure = NULL;
     VEC_EACH (report, *reports) {
         const char *other_platform = NULL;
+        if (ceilings->is_cpu && is_beyond_cpus(report)) {
+            NOTE(work, "%s is not used: its rates are an accelerator's.", report->name);
+            continue;
+        }
         if (report->failure)
             NOTE(work, "%s is not used: %s.", report->name, report->failure);
         VEC_EACH (measurement, report->measurements) {

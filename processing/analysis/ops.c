@@ -79,6 +79,23 @@ const char *site_program_name(struct pool *pool, const struct site *site)
     return *site->module ? site->module : "(outside any compiled program)";
 }
 
+const char *op_row_title(struct pool *pool, const struct op_row *op)
+{
+    enum { NAME_BYTES = 70, PART_BYTES = 40 };
+    const char *name = op->name, *slash = strrchr(op->source, '/'), *source = slash ? slash + 1 : op->source;
+    if (text_starts(name, "void ")) /* a C++ kernel */
+        name += strlen("void ");
+    const struct site *site = op->costliest->site;
+    struct str made = {site->framework_op, site->origin == SITE_HLO ? strcspn(site->framework_op, "[:") : 0};
+    const char *maker = text_copy(pool, made);
+    maker = text_starts(name, maker) ? "" : text_shorten(pool, maker, PART_BYTES);
+    name = text_shorten(pool, name, NAME_BYTES);
+    if (!*maker && !*source)
+        return name;
+    return text_format(pool, "%s (%s%s%s)", name, maker, *maker && *source ? ", " : "",
+                       text_shorten(pool, source, PART_BYTES));
+}
+
 static const char *group_name(struct pool *pool, const struct site *site, enum op_group group)
 {
     switch (group) {

@@ -73,6 +73,10 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes);
 /* "jit_f(123)", or a name for ops outside any program. */
 const char *site_program_name(struct pool *pool, const struct site *site);
 
+/* An op's name for a sentence. A compiler's name says little, so what the framework calls it and its source line
+ * follow: "fusion.3 (dot_general, model.py:12)". */
+const char *op_row_title(struct pool *pool, const struct op_row *op);
+
 /* The one with the most time. */
 enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT]);
 

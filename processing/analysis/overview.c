@@ -4,13 +4,18 @@
 
 static void add_device_notes(struct pool *pool, struct overview *overview)
 {
-    bool runs_operators = false, launches_in_vain = false;
+    bool runs_operators = false, launches_in_vain = false, is_dump = true;
     VEC_EACH (usage, overview->usage->hosts) {
+        is_dump &= text_is(member_outline(usage->member)->reader->format, "hlo");
         runs_operators |= host_devices(member_outline(usage->member))->runs_operators;
         launches_in_vain |= usage->launches_in_vain;
     }
     if (overview->usage->device_count == 0)
-        VEC_PUSH(pool, overview->notes, NO_DEVICE_WORK);
+        VEC_PUSH(pool, overview->notes,
+                 is_dump
+                     ? "This is an XLA dump, which has programs and no times. Its memory, graph and collectives are in "
+                       "the views memory_viewer, graph and instructions."
+                     : NO_DEVICE_WORK);
     else if (runs_operators)
         VEC_PUSH(
             pool, overview->notes,
@@ -24,15 +29,24 @@ static void find_active_time(struct pool *pool, struct overview *overview)
 {
     struct window whole = overview->scope->window, *active = &overview->active;
     *active = whole;
+    wide_t lengths_ps = 0;
     VEC_EACH (host, overview->usage->hosts) {
         struct window own = {host->active.start_ps + host->member->offset_ps,
                              host->active.end_ps + host->member->offset_ps};
+        lengths_ps += own.end_ps - own.start_ps;
         *active = host == overview->usage->hosts.items
                       ? own
                       : (struct window){MIN(active->start_ps, own.start_ps), MAX(active->end_ps, own.end_ps)};
     }
     int64_t rest_ps = (whole.end_ps - whole.start_ps) - (active->end_ps - active->start_ps);
-    if (!overview->scope->has_window && rest_ps > (whole.end_ps - whole.start_ps) / 10)
+    wide_t mean_ps = lengths_ps / (wide_t)MAX(overview->usage->hosts.count, 1);
+    if (mean_ps > 0 && mean_ps * 10 < (wide_t)(active->end_ps - active->start_ps) * 9)
+        VEC_PUSH(pool, overview->notes,
+                 text_format(pool,
+                             "The hosts start and end their work at different times. The findings and the busy share "
+                             "cover each one's own time at work, %s on average.",
+                             text_duration(pool, (double)mean_ps)));
+    else if (!overview->scope->has_window && rest_ps > (whole.end_ps - whole.start_ps) / 10)
         VEC_PUSH(pool, overview->notes,
                  text_format(pool,
                              "The findings cover the %s in which the run was at work. The other %s of the capture lie "

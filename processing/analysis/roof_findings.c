@@ -1,7 +1,5 @@
 #include "processing/analysis/roof_findings.h"
 
-enum { NAME_BYTES = 70 };
-
 struct judging {
     struct pool *pool;
     const struct overview *overview;
@@ -44,10 +42,15 @@ static void judge_worst_op(struct judging *judging)
     enum bound bound = rating_bound(&worst->rating);
     add(judging, "below_roof",
         text_format(judging->pool, "%s is %s and reaches %.*f%% of its roof: it takes %s where %s would do.",
-                    text_shorten(judging->pool, worst->name, NAME_BYTES), bound_phrase(bound),
-                    worst->grade.roof_share < 0.1, 100 * worst->grade.roof_share,
-                    time_text(judging, worst->rating.rated_ps), time_text(judging, worst->rating.ideal_ps)),
-        bound_remedy(bound), worst->rating.lost_ps, worst);
+                    op_row_title(judging->pool, worst), bound_phrase(bound), worst->grade.roof_share < 0.1,
+                    100 * worst->grade.roof_share, time_text(judging, worst->rating.rated_ps),
+                    time_text(judging, worst->rating.ideal_ps)),
+        bound == BOUND_COMPUTE ? "Its kernel is slow for these shapes. Pad dimensions to multiples of the matrix "
+                                 "unit's tile, give each run "
+                                 "more work, or try another kernel or layout."
+                               : "Its kernel is slow for these shapes. Make its reads and writes contiguous, or fuse "
+                                 "it with its neighbours.",
+        worst->rating.lost_ps, worst);
 }
 
 /* Waits for copies have a finding of their own. */
@@ -58,11 +61,17 @@ static void judge_bound(struct judging *judging, enum bound bound, const char *c
         if (total->verdict.bound == bound && total->site->cost->phase == PHASE_WHOLE &&
             main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
             time_ps += (double)total->costed_ps;
-    if (percent(judging, time_ps) >= least_percent)
-        add(judging, code,
-            text_format(judging->pool, "%.0f%% of the time (%s) goes to ops that are %s.", percent(judging, time_ps),
-                        time_text(judging, time_ps), bound_phrase(bound)),
-            bound_remedy(bound), time_ps, NULL);
+    if (percent(judging, time_ps) < least_percent)
+        return;
+    const struct op_row *top = NULL;
+    VEC_EACH (op, judging->overview->ops.rows)
+        if (op->activity == ACTIVITY_COMPUTE && (!top || op->rating.bound_ps[bound] > top->rating.bound_ps[bound]))
+            top = op;
+    const char *where = top ? text_format(judging->pool, ", above all %s", op_row_title(judging->pool, top)) : "";
+    add(judging, code,
+        text_format(judging->pool, "%.0f%% of the time (%s) goes to ops that are %s%s.", percent(judging, time_ps),
+                    time_text(judging, time_ps), bound_phrase(bound), where),
+        bound_remedy(bound), time_ps, NULL);
 }
 
 static void judge_wide_products(struct judging *judging)

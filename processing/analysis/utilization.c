@@ -19,7 +19,7 @@ struct measuring {
     size_t buckets;
     double buckets_per_ps;
     struct histogram work[RESOURCE_COUNT], compute_seconds, costed, busy;
-    bool lacks_compute_roof;
+    bool is_curve, is_thinned, lacks_compute_roof;
 };
 
 static struct histogram histogram_new(struct pool *pool, size_t buckets)
@@ -65,22 +65,32 @@ static double *histogram_finish(const struct measuring *measuring, struct histog
     return histogram->amounts;
 }
 
+/* An op that the mapping of clocks has squeezed did not work any faster, so it keeps the rate of the device's clock. */
+static double share_shown(struct measuring *measuring, const struct cost_span *span)
+{
+    if (!measuring->is_curve || span->drift_ps <= 0)
+        return span->share;
+    double shown_ps = (double)(span->end_ps - span->start_ps);
+    measuring->is_thinned = true;
+    return span->share * shown_ps / (shown_ps + (double)span->drift_ps);
+}
+
 static void add_span(void *context, const struct cost_span *span)
 {
     struct measuring *measuring = context;
     const struct cost *cost = span->site->cost;
     double amounts[RESOURCE_COUNT] = {cost->flops, cost->level_bytes[LEVEL_MAIN], cost->link_bytes,
                                       cost->level_bytes[LEVEL_HOST]};
+    double share = share_shown(measuring, span);
     /* That a copy does no arithmetic, or that a product crosses no link, says nothing of the other ops. */
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         if (amounts[resource] > 0 || (resource < RESOURCE_LINK && span->site->activity == ACTIVITY_COMPUTE))
-            spread(measuring, &measuring->work[resource], span->start_ps, span->end_ps,
-                   amounts[resource] * span->share);
+            spread(measuring, &measuring->work[resource], span->start_ps, span->end_ps, amounts[resource] * share);
     if (cost->flops > 0) {
         const struct ceilings *ceilings = measuring->ceilings;
         double roof = cost->matrix_flops > 0 ? roof_flops_per_s(ceilings, cost)
                                              : ceilings->used[ceilings_compute_figure(ceilings, FIGURE_NONE)].value;
-        double seconds = cost->flops * span->share / roof;
+        double seconds = cost->flops * share / roof;
         measuring->lacks_compute_roof |= isnan(seconds);
         spread(measuring, &measuring->compute_seconds, span->start_ps, span->end_ps, seconds);
     }
@@ -123,7 +133,8 @@ static double *shares_of(struct pool *pool, const double *rates, size_t buckets,
 }
 
 struct utilization measure_utilization(struct pool *pool, const struct host *host, const struct device *device,
-                                       const struct ceilings *ceilings, struct window window, size_t buckets)
+                                       const struct ceilings *ceilings, struct window window, size_t buckets,
+                                       bool is_curve)
 {
     const struct ceiling *used = ceilings->used;
     /* A copy's cost does not say which way it goes. If only one direction's rate is known, the other is taken as equal.
@@ -134,6 +145,7 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
                                     [RESOURCE_HOST_LINK] = fmin(to_device, to_host) + fmax(to_device, to_host)};
     struct measuring measuring = {.ceilings = ceilings,
                                   .window = window,
+                                  .is_curve = is_curve,
                                   .buckets = buckets,
                                   .buckets_per_ps = (double)buckets / (double)(window.end_ps - window.start_ps),
                                   .compute_seconds = histogram_new(pool, buckets),
@@ -146,6 +158,7 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
 
     double buckets_per_s = measuring.buckets_per_ps * 1e12;
     struct utilization out = {.buckets = buckets,
+                              .is_thinned = measuring.is_thinned,
                               .busy_shares = histogram_finish(&measuring, &measuring.busy, measuring.buckets_per_ps)};
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
         if (measuring.work[resource].is_used)

@@ -15,11 +15,13 @@ struct utilization {
     /* Of the ceiling, which is that of its own data type for a matrix product, and else the main one; NULL also if a
      * ceiling is unknown. */
     double *shares[RESOURCE_COUNT];
+    bool is_thinned; /* a curve left out some work of ops that are drawn shorter than they ran, so its means are low */
 };
 
 /* Cuts `window`, which is in the host's time and not empty, into equal buckets. */
 struct utilization measure_utilization(struct pool *pool, const struct host *host, const struct device *device,
-                                       const struct ceilings *ceilings, struct window window, size_t buckets);
+                                       const struct ceilings *ceilings, struct window window, size_t buckets,
+                                       bool is_curve);
 
 /* NaN for NULL. */
 double utilization_mean(const struct utilization *utilization, const double *values);

@@ -5,6 +5,7 @@ import { getJson } from '../api.js';
 import { ceilingParams } from '../ceilings_editor.js';
 import { button, fill, h, popup } from '../dom.js';
 import { pageSwitch } from '../pages.js';
+import { dropdown } from '../program/picker.js';
 import { currentState, navigate, queryString, scope, update } from '../url.js';
 
 /** @type {[key: string, title: string, hint: string][]} */
@@ -30,7 +31,7 @@ const fromState = (keys) => Object.fromEntries(keys.map((key) => [key, currentSt
 
 export const settingParams = () => ({ ...ceilingParams(), ...fromState(SETTING_KEYS) });
 export const runParams = () => ({ ...scope(), ...settingParams(), ...fromState(['repeats']) });
-export const compareParams = () => ({ ...runParams(), ...fromState(BASELINE_KEYS) });
+export const compareParams = () => ({ ...runParams(), ...fromState([...BASELINE_KEYS, 'fail_above']) });
 
 /** @param {string | undefined} text */
 export const splitSessions = (text) => (text ? text.split(';') : []);
@@ -46,7 +47,7 @@ export const toolbar = (...tools) =>
   h(
     'div',
     { class: 'toolbar' },
-    pageSwitch(fromState([...BASELINE_KEYS, ...SETTING_KEYS, 'repeats', 'sessions'])),
+    pageSwitch(fromState([...BASELINE_KEYS, ...SETTING_KEYS, 'repeats', 'sessions', 'fail_above'])),
     ...tools,
   );
 
@@ -75,6 +76,18 @@ export function baselinePicker(sessions) {
   select.onchange = () => update({ ...cleared, baseline: select.value });
   const swap = baseline && button('Swap', swapRuns, { class: 'quiet', tip: 'Make this session the baseline' });
   return [h('span', { class: 'note' }, 'Against'), select, swap];
+}
+
+/** The gate of `ridgeline compare --fail-above`. */
+export function gatePicker() {
+  const { fail_above: chosen = '' } = currentState();
+  const limits = [...new Set(['', '1%', '2%', '5%', '10%', chosen])];
+  return dropdown(
+    'Gate',
+    limits.map((limit) => [limit, limit ? `Fail above ${limit}` : 'No gate']),
+    chosen,
+    (limit) => update({ fail_above: limit }),
+  );
 }
 
 /** @param {() => void} apply @param {...(Child | Child[])} body */

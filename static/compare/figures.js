@@ -47,7 +47,7 @@ const NUMBERS = [
   ['step_ns', 'Step time', units.time, -1, 'The mean wall-clock time of a step, without warm-up and outliers.'],
   ['device_ns', 'Device time', units.time, -1, 'The part of a step in which a device worked.'],
   ['between_repeats_ns', 'Spread of repeats', units.time, 0, 'The standard deviation of the repeats’ mean steps.', 'It has no repeats.'],
-  ['busy_share', 'Busy', units.share, 1, 'Device time as a share of the step.'],
+  ['busy_share', 'Device share', units.share, 1, 'Device time as a share of a kept step. Unlike the overview’s busy share, it counts a CPU’s wait for a collective.'],
   ['flops_per_s', 'FLOP rate', units.flopRate, 1, 'Of one device, idle time included, over the longest stretch of kept steps.', NO_COSTS],
   ['flops_share', 'Of peak FLOPs', units.share, 1, 'The FLOP rate as a share of the device’s ceiling.', NO_COSTS],
   ['matmul_flops_per_s', 'Matmul rate', units.flopRate, 1, 'The FLOPs of matrix products and convolutions, over the time of the ops that hold them.', NO_COSTS],

@@ -19,7 +19,13 @@ const LISTED_INSTANCES = 5000;
 /** @type {Column<Instance>[]} */
 const INSTANCE_COLUMNS = [
   { key: 'instance', title: '#', tip: 'In time order. Click one to see its members.', unit: units.count, width: 56 },
-  { key: 'step', title: 'Step', tip: 'The step of the member that came last.', width: 110 },
+  {
+    key: 'step',
+    title: 'Step',
+    tip: 'The step of the member that came last.',
+    width: 76,
+    cell: ({ step }) => step?.replace(/^ProfilerStep/, ''),
+  },
   { ...startColumn, width: 84 },
   timeColumn('duration_ns', 'Length', 'From the first member’s start to the last one’s end.'),
   {
@@ -38,7 +44,7 @@ function memberColumns({ start_ns: start, duration_ns: length }) {
   /** @param {number} ns @param {string} background */
   const part = (ns, background) => h('span', { style: { width: `${(100 * ns) / (length || 1)}%`, background } });
   return [
-    { key: 'host', title: 'Host', tip: 'Click a member to see it on the timeline.', grow: 1, width: 100 },
+    { key: 'host', title: 'Host', tip: 'Click a member to see it on the timeline.', grow: 2, width: 100 },
     { key: 'device', title: 'Device', tip: 'The member.', width: 112 },
     { ...timeColumn('waiting_ns', 'Waiting', 'For the last member to start.'), missing: ALONE },
     {
@@ -76,7 +82,7 @@ export async function collectiveDetails(row, number, timeline, signal) {
   const moment = (names, only) => momentParams(timeline, chosen.start_ns, chosen.duration_ns, names, only);
   const instances = new Table({
     name: 'instances',
-    columns: INSTANCE_COLUMNS,
+    columns: INSTANCE_COLUMNS.filter(({ key }) => row.waiting_ns !== null || key !== 'last_host'),
     rows: all.rows,
     total: all.total,
     source,

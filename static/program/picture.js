@@ -48,7 +48,7 @@ function drawNode(node, graph, actions) {
     width,
     height,
     rx: 5,
-    style: { '--heat': `${100 * heat}%` },
+    style: { '--warmth': `${100 * heat}%` },
   });
   const well = svg('rect', { class: 'well', x: left + 3, y: top + 23, width: width - 6, height: height - 26, rx: 3 });
   const toggle = node.is_open ? 'Close' : 'Open';

@@ -13,15 +13,17 @@ import { stagePicker } from './picker.js';
 
 /** Past this many, the table sorts and filters on the server. */
 const FETCHED = 2000;
+export const TRANSFER_TIP = 'The larger of its input and its output, on one device.';
 const NOT_SEEN = 'It was not seen to run by itself.';
 
 /** @type {Column<InstructionRow>[]} */
 const INSTRUCTION_COLUMNS = [
   { key: 'name', title: 'Instruction', tip: 'Click one to see it in the graph.', width: 160, grow: 2 },
-  { key: 'opcode', title: 'Opcode', tip: 'What it does.', width: 110 },
+  { key: 'opcode', title: 'Opcode', tip: 'What it does.', width: 150 },
   { key: 'detail', title: 'Kind', tip: 'A fusion’s kind, or a custom call’s target.', hidden: true },
   { key: 'shape', title: 'Shape', tip: 'Of its result.', width: 150, grow: 2 },
   { key: 'result_bytes', title: 'Result', tip: 'Without padding.', unit: units.bytes, width: 76 },
+  { key: 'transfer_bytes', title: 'Moves', tip: TRANSFER_TIP, unit: units.bytes, width: 84 },
   { ...timeColumn('self_ns', 'Self', 'Summed over runs and devices.'), width: 72, missing: NOT_SEEN },
   { ...countColumn('Runs', 'On all devices.'), hidden: true, missing: NOT_SEEN },
   {
@@ -61,20 +63,31 @@ const INSTRUCTION_COLUMNS = [
   },
 ];
 
-/** @param {Params} params @param {AbortSignal} signal */
-export async function instructionTable(params, signal) {
+/** @type {[string, string, string?][]} */
+const SUBSETS = [
+  ['', 'All'],
+  ['collectives', 'Collectives', 'With their replica groups and bytes. Click one to see what hides it.'],
+  ['copies', 'Copies', 'Copies, and fusions that only change a layout'],
+];
+
+/** @param {Params} asked @param {State} state @param {AbortSignal} signal */
+export async function instructionTable(asked, { only = '' }, signal) {
+  const params = { ...asked, only };
   const { rows, total } = /** @type {Rows<InstructionRow>} */ (
     await getJson('instructions', { ...params, limit: FETCHED }, signal)
   );
+  const bySize = only && total === rows.length && rows.every((row) => row.self_ns === null);
+  const sort = bySize ? '-transfer_bytes' : '-self_ns';
   return new Table({
-    name: 'instructions',
-    columns: INSTRUCTION_COLUMNS,
+    name: only || 'instructions',
+    columns: INSTRUCTION_COLUMNS.filter(({ key }) => key !== (only ? 'result_bytes' : 'transfer_bytes')),
     rows,
     total,
     source: { view: 'instructions', params },
-    sort: '-self_ns',
+    sort,
     urlPrefix: '',
-    onOpen: ({ name }) => goTo({ view: 'graph', module: params.module, stage: params.stage, op: name }),
+    tools: [segmented('Instructions', SUBSETS, only, (value) => update({ only: value, q: null, sort: null }))],
+    onOpen: ({ name }) => goTo({ view: 'graph', module: asked.module, stage: asked.stage, op: name }),
   }).element;
 }
 

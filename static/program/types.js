@@ -19,7 +19,7 @@
  */
 
 /**
- * @typedef {{name: string, opcode: string, detail: string | null, shape: string, result_bytes: number,
+ * @typedef {{name: string, opcode: string, detail: string | null, shape: string, result_bytes: number, transfer_bytes: number | null,
  *   computation: string, fusion: string | null, sharding: string | null, replica_groups: string | null,
  *   scope: string | null, framework_op: string | null, source: string | null, count: number | null,
  *   self_ns: number | null, total_ns: number | null}} InstructionRow
@@ -27,7 +27,7 @@
 
 /**
  * @typedef {InstructionRow & {text: string, caller: string | null, operands: string[], users: string[],
- *   calls: string[], stack: string[]}} Instruction
+ *   calls: string[], meanwhile: string[] | null, stack: string[]}} Instruction
  */
 
 /**

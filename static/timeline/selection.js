@@ -3,10 +3,10 @@
 /** @import { Stage } from './stage.js' */
 import { getJson } from '../api.js';
 import { ceilingParams } from '../ceilings_editor.js';
-import { button } from '../dom.js';
+import { button, h } from '../dom.js';
 import { eventDetails } from '../event_details.js';
 import { closePanel, openPanel } from '../panel.js';
-import { currentState, parseRange, record, roundTime, update } from '../url.js';
+import { currentState, pageUrl, parseRange, record, roundTime, update } from '../url.js';
 import { areaDetails } from './area.js';
 import { NO_AREA } from './pointer.js';
 import { splitList } from './stage.js';
@@ -98,7 +98,19 @@ export class Selection {
       tracks: null,
       event: null,
     };
+    const hasStreams = stage.timeline.tracks.some(({ role }) => role === 'stream');
+    // A range on the host may end long before the work that it launched, so only a step or a device's own range leads on.
+    const onDevice = stage.timeline.tracks.some((track) => track.id === event.track && track.device);
+    const isPhase = event.kind === 'step' || (onDevice && ['span', 'annotation', 'module'].includes(event.kind));
+    const within = pageUrl({ ...asArea, view: hasStreams ? 'kernels' : 'op_profile' });
     const actions = [
+      isPhase &&
+        event.duration_ns > 0 &&
+        h(
+          'a',
+          { class: 'button', href: within, tip: 'Those that ran during it' },
+          hasStreams ? 'Its kernels' : 'Its ops',
+        ),
       button('Zoom to it', () => this.fit(), { tip: 'F' }),
       event.duration_ns > 0 &&
         button('Select its range', () => update(asArea), { tip: 'To analyse everything that ran during it' }),

@@ -5,7 +5,7 @@
 /** @import { Page } from '../types.js' */
 import { getJson } from '../api.js';
 import { ceilingParams } from '../ceilings_editor.js';
-import { columnChart, legend } from '../chart.js';
+import { columnChart, legend, stackedBar } from '../chart.js';
 import { colorOf } from '../colors.js';
 import { countColumn, ROW_LIMIT, timeColumn } from '../columns.js';
 import { card, fill, h, heading, notes, notice, segmented, stat } from '../dom.js';
@@ -14,7 +14,7 @@ import { count, duration, figure, percent, plural, units } from '../format.js';
 import { pageSwitch } from '../pages.js';
 import { closePanel, openPanel } from '../panel.js';
 import { Table } from '../table.js';
-import { goTo, rangeParams, scope, update } from '../url.js';
+import { goTo, pageLink, rangeParams, scope, update } from '../url.js';
 
 /** @type {Record<keyof Times, {label: string, color: string, tip: string}>} */
 const PARTS = {
@@ -49,7 +49,7 @@ const COLUMNS = [
   { ...partColumn('moving_ns'), hidden: true },
   { ...timeColumn('p50_ns', 'p50', 'The median length of a call.'), width: 72 },
   { ...timeColumn('p99_ns', 'p99', '99% of its calls are no longer.'), width: 72 },
-  { ...timeColumn('longest_wait_ns', 'Worst wait', 'The longest that any member waited.'), missing: ALONE, width: 88 },
+  { ...timeColumn('longest_wait_ns', 'Worst wait', 'The longest that any member waited.'), missing: ALONE, width: 100 },
   {
     key: 'bus_bytes_per_s',
     title: 'Bus rate',
@@ -71,11 +71,12 @@ const COLUMNS = [
 function headline(reply) {
   const stats = /** @type {(keyof Times)[]} */ (Object.keys(PARTS)).map((key) => {
     const value = reply[key];
+    if (value === null) return null;
     const detail =
       key === 'total_ns'
         ? `on ${plural(reply.device_count, 'device')}`
-        : value !== null && reply.total_ns > 0 && `${percent(value / reply.total_ns)} of the total`;
-    return stat(PARTS[key].label, `${PARTS[key].tip} Summed over devices.`, figure(value, units.time, ALONE), detail);
+        : reply.total_ns > 0 && `${percent(value / reply.total_ns)} of the total`;
+    return stat(PARTS[key].label, `${PARTS[key].tip} Summed over devices.`, figure(value, units.time), detail);
   });
   const steps = reply.steps.reduce((sum, step) => sum + step.duration_ns, 0);
   const exposed = reply.steps.reduce((sum, step) => sum + step.exposed_ns, 0);
@@ -113,10 +114,13 @@ function stepChart({ steps, step_count: all, waiting_ns: waiting }, byWaiting) {
   const tools = [
     heading('By step', 'The mean over devices. Click a step to see it on the timeline.'),
     waiting !== null && segmented('Split', splits, byWaiting ? 'waiting' : '', (split) => update({ split })),
-    legend(series),
+    legend(series, columns.length === 1 ? columns[0].values.map(duration) : []),
     all > steps.length && h('small', {}, `The first ${count(steps.length)} of ${plural(all, 'step')}`),
   ];
-  const chart = columnChart({ label: 'Communication by step', series, columns, unit: units.time, height: 130 });
+  const chart =
+    columns.length > 1
+      ? columnChart({ label: 'Communication by step', series, columns, unit: units.time, height: 130 })
+      : stackedBar(series, columns[0].values, units.time);
   return [h('div', { class: 'card-tools' }, tools), chart];
 }
 
@@ -125,12 +129,18 @@ export async function render({ root, signal, watch, timeline }) {
   const params = { ...scope(), ...ceilingParams(), limit: ROW_LIMIT };
   const reply = /** @type {Communication} */ (await getJson('communication', params, signal));
   const toolbar = h('div', { class: 'toolbar' }, pageSwitch());
-  if (reply.unavailable) return fill(root, toolbar, notice('No collectives', h('p', {}, reply.unavailable)));
   const session = await timeline();
+  if (reply.unavailable) {
+    const planned = { view: 'graph', show: 'instructions', only: 'collectives' };
+    const link = session.has_programs && pageLink(planned, 'Look in the compiled programs');
+    return fill(root, toolbar, notice('No collectives ran', h('p', {}, reply.unavailable), link));
+  }
   const severalGroups = reply.rows.some(({ group }) => group && group !== reply.rows.find((row) => row.group)?.group);
+  /** Columns that are shown where they tell something, or where there is room. @type {Record<string, boolean>} */
+  const wanted = { group: severalGroups, hidden_ns: reply.waiting_ns === null };
   const table = new Table({
     name: 'collectives',
-    columns: COLUMNS.map((column) => (column.key === 'group' ? { ...column, hidden: !severalGroups } : column)),
+    columns: COLUMNS.map((column) => ({ ...column, hidden: column.hidden && !wanted[column.key] })),
     rows: reply.rows,
     total: reply.total,
     source: { view: 'communication', params },

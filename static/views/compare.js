@@ -1,5 +1,5 @@
 // views/compare.js - a session against a baseline or, without one, the statistics of its own steps.
-// URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, group, sort and q.
+// URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, fail_above, group, sort and q.
 /** @import { Change, Comparison, Item, Run } from '../compare/types.js' */
 /** @import { Column } from '../table.js' */
 /** @import { Page, Session, State } from '../types.js' */
@@ -9,6 +9,7 @@ import { ROW_LIMIT, timeColumn } from '../columns.js';
 import {
   baselinePicker,
   compareParams,
+  gatePicker,
   listSessions,
   runParams,
   sessionChooser,
@@ -20,11 +21,11 @@ import { changeOf, figureOf, FIGURES, intervalText, ONE_STEP, shareChange, timeC
 import { plainTable, runCard, stepCeiling } from '../compare/run_card.js';
 import { card, fill, h, heading, notes, notice, segmented, stat } from '../dom.js';
 import { opParams } from '../event_details.js';
-import { briefName, figure, shorten, units, unknown } from '../format.js';
+import { briefName, count, figure, shorten, units, unknown } from '../format.js';
+import { tail } from '../program/buffers.js';
 import { Table } from '../table.js';
 import { currentState, goTo, update } from '../url.js';
 
-const SCOPE_CHARACTERS = 36;
 const GROUPS = { op: 'Ops', kernel: 'Kernels', scope: 'Scopes', category: 'Categories' };
 const PARTS = {
   compute: 'Compute',
@@ -54,8 +55,15 @@ function changeBar({ change_ns: change, change_low_ns: low, change_high_ns: high
 /** @param {Change[]} changes */
 const greatest = (changes) => changes.reduce((most, { change_ns: ns }) => Math.max(most, Math.abs(ns ?? 0)), 0);
 
+/** Says why these step times are not the overview's. @param {Run[]} runs The baseline first. */
+function keptSteps(runs) {
+  if (runs.every(({ steps }) => steps.kept_count === steps.total)) return [];
+  const [before, after] = runs.map(({ steps }) => `${count(steps.kept_count)} of ${count(steps.total)}`);
+  return [`Without warm-up and outliers: ${before} steps of the baseline count, and ${after} of this run.`];
+}
+
 /** @param {Comparison} comparison */
-function headline({ verdict, summary, step, device, memory, notes: remarks }) {
+function headline({ verdict, summary, gate, step, device, memory, baseline, run, notes: remarks }) {
   /** @param {string} title @param {string} tip @param {Change} change */
   const changeStat = (title, tip, change) =>
     stat(
@@ -74,6 +82,13 @@ function headline({ verdict, summary, step, device, memory, notes: remarks }) {
       h('span', { class: `verdict ${verdict}` }, VERDICTS[/** @type {keyof VERDICTS} */ (verdict)]),
       h('p', { class: 'summary' }, summary),
     ),
+    gate &&
+      h(
+        'div',
+        { class: 'title gate' },
+        h('span', { class: `verdict ${gate.result}` }, `Gate: ${gate.result}`),
+        h('p', {}, gate.text),
+      ),
     h(
       'div',
       { class: 'stats' },
@@ -86,7 +101,7 @@ function headline({ verdict, summary, step, device, memory, notes: remarks }) {
         memory.source && sizes.join(' → '),
       ),
     ),
-    notes(remarks),
+    notes([...keptSteps([baseline, run]), ...remarks]),
   );
 }
 
@@ -121,9 +136,6 @@ function splitCard({ step, parts, prefill, decode }) {
   );
 }
 
-/** It is the end of a scope that tells ops apart. @param {string} scope */
-const scopeEnd = (scope) => (scope.length > SCOPE_CHARACTERS ? `…${scope.slice(1 - SCOPE_CHARACTERS)}` : scope);
-
 /** @param {Item} item */
 const shapesOf = ({ shape, baseline_shape: before }) =>
   shape && before && shape !== before ? `${before} → ${shape}` : (shape ?? before);
@@ -131,7 +143,7 @@ const shapesOf = ({ shape, baseline_shape: before }) =>
 /** @param {string} group @param {Item[]} rows @returns {Column<Item>[]} */
 function itemColumns(group, rows) {
   const most = greatest(rows);
-  const runsAlike = rows.every(({ count, baseline_count: before }) => !count || !before || count === before);
+  const runsAlike = rows.every(({ count: runs, baseline_count: before }) => !runs || !before || runs === before);
   const perStep = 'Self time in a kept step, on one device.';
   /** @type {Column<Item>[]} */
   const ofOps = [
@@ -139,9 +151,9 @@ function itemColumns(group, rows) {
       key: 'scope',
       title: 'Scope',
       tip: 'Without the outer jit and PyTorch’s numbers of instances.',
-      width: 265,
-      grow: 1,
-      cell: ({ scope }) => scope && h('span', { tip: scope }, scopeEnd(scope)),
+      width: 190,
+      grow: 2,
+      cell: ({ scope }) => tail(scope),
     },
     {
       key: 'shape',
@@ -195,7 +207,7 @@ function itemColumns(group, rows) {
       title: 'Runs before',
       tip: 'In a step of the baseline, on one device.',
       unit: units.number,
-      width: 92,
+      width: 98,
       hidden: runsAlike,
     },
     {
@@ -210,7 +222,7 @@ function itemColumns(group, rows) {
       key: 'change_ns',
       title: 'Interval',
       tip: 'The change, and its 95% interval.',
-      width: 130,
+      width: 110,
       picture: true,
       cell: (row) => changeBar(row, most),
     },
@@ -289,6 +301,7 @@ function controls(sessions, { session, baseline, repeats, baseline_repeats: base
   const tip = 'Pool other captures of the same run, such as those from other machines';
   return toolbar(
     baselinePicker(sessions),
+    baseline && gatePicker(),
     h('span', { class: 'tally' }),
     baseline && sessionChooser('Baseline’s repeats', tip, 'baseline_repeats', others, splitSessions(baselineRepeats)),
     sessionChooser('Repeats', tip, 'repeats', others, splitSessions(repeats)),

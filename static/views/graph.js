@@ -1,9 +1,9 @@
 // views/graph.js - a compiled program: the graph around an op beside its HLO text, its instructions, or its changes.
-// URL state: module, stage, show; op, width and open; q, sort, group and from_stage.
+// URL state: module, stage, show; op, width and open; only, q, sort, group and from_stage.
 /** @import { Page, Params } from '../types.js' */
 /** @import { Chosen, Graph } from '../program/types.js' */
 import { apiUrl, getJson, latest } from '../api.js';
-import { button, copyText, facts, fill, h, notice, segmented } from '../dom.js';
+import { button, codeBlock, copyText, facts, fill, h, notice, segmented } from '../dom.js';
 import { count, figure, plural, shorten, units } from '../format.js';
 import { tail } from '../program/buffers.js';
 import { Listing } from '../program/listing.js';
@@ -19,7 +19,7 @@ import {
 import { Picture } from '../program/picture.js';
 import { dot } from '../program/plan_charts.js';
 import { instructionSearch } from '../program/search.js';
-import { changeTable, instructionTable } from '../program/tables.js';
+import { changeTable, instructionTable, TRANSFER_TIP } from '../program/tables.js';
 import { currentState, goTo, pageUrl, record, scope, update } from '../url.js';
 
 const WIDTHS = [0, 1, 2, 3, 4, 6, 10, 20];
@@ -67,8 +67,14 @@ function summary(graph, linkTo) {
         'Its size without padding, its shape and its layout.',
       ],
       ['Self time', time || null, 'Summed over runs and devices.'],
+      ['Moves', op.transfer_bytes !== null && figure(op.transfer_bytes, units.bytes), TRANSFER_TIP],
       ['Sharding', line(op.sharding), 'How its result is split over devices.'],
       ['Replica groups', line(op.replica_groups), 'The devices that take part together. {} means all.'],
+      [
+        'Hidden by',
+        op.meanwhile && (nameList(op.meanwhile, linkTo) || 'Nothing: the wait for it comes before any other work'),
+        'The work that the compiler put between its start and the wait for it.',
+      ],
       ['Scope', tail([op.scope, op.framework_op].filter(Boolean).join('/'))],
       ['Source', op.source && h('div', { class: 'cut', tip: op.stack.join('\n') || op.source }, op.source)],
       ['Inside', op.caller && nameList([op.caller], linkTo), 'The instruction that calls its computation.'],
@@ -76,6 +82,7 @@ function summary(graph, linkTo) {
       ['Operands', nameList(op.operands, linkTo)],
       ['Users', nameList(op.users, linkTo)],
     ]),
+    codeBlock(op.text, 'its line of HLO'),
   ];
 }
 
@@ -173,7 +180,7 @@ export async function render(page) {
     ),
   );
   const params = { ...scope(), module, stage };
-  if (show === 'instructions') fill(root, toolbar, await instructionTable(params, signal));
+  if (show === 'instructions') fill(root, toolbar, await instructionTable(params, state, signal));
   else if (show === 'changes') fill(root, toolbar, await changeTable(params, state, signal));
   else await showGraph(page, toolbar, params);
 }

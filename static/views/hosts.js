@@ -82,7 +82,11 @@ function typicalHost({ rows }, name) {
 /** @param {Hosts} reply @param {Timeline} timeline */
 function verdictCard(reply, timeline) {
   const { straggler, evidence, verdict } = reply;
-  if (!straggler || !evidence) return card(h('h2', {}, 'No straggler'), h('p', { class: 'note' }, verdict));
+  if (!straggler || !evidence) {
+    const waits = pageLink({ view: 'communication', sort: '-longest_wait_ns' }, 'Collectives by their worst wait →');
+    const anyLate = reply.rows.some((row) => row.late_ns);
+    return card(h('h2', {}, 'No straggler'), h('p', { class: 'note' }, verdict, ' ', anyLate && waits));
+  }
   /** @param {number} start @param {number} length */
   const moment = (start, length) =>
     momentParams(timeline, start, length, [straggler, typicalHost(reply, straggler)], true);
@@ -176,9 +180,10 @@ export async function render({ root, signal, watch, timeline }) {
   const reply = /** @type {Hosts} */ (await getJson('hosts', params, signal));
   const session = await timeline();
   const { start_ns: start, end_ns: end } = reply.window ?? session.focus;
+  const anyMoved = reply.rows.some((row) => row.clock_offset_ns);
   const table = new Table({
     name: 'hosts',
-    columns: COLUMNS,
+    columns: COLUMNS.map((column) => (column.key === 'clock_offset_ns' ? { ...column, hidden: !anyMoved } : column)),
     rows: reply.rows,
     total: reply.total,
     source: { view: 'hosts', params },

@@ -6,7 +6,7 @@ import { getJson, latest } from '../api.js';
 import { colorOf, swatch } from '../colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../columns.js';
 import { card, fill, h, heading, notes, stat, symbolButton } from '../dom.js';
-import { count, figure, percent, shorten, units } from '../format.js';
+import { figure, percent, plural, shorten, units } from '../format.js';
 import { Table } from '../table.js';
 import { eventParams, goTo, pageLink, rangeParams, scope, update } from '../url.js';
 
@@ -100,9 +100,15 @@ function headline(gaps, input) {
       'Idle in gaps',
       `${GAP} Summed over hosts.`,
       figure(known ? gaps.total_ns : null, units.time, gaps.unavailable),
-      known && `${count(gaps.total)} gaps`,
+      known && plural(gaps.total, 'gap'),
     ),
-    known && stat('Longest gap', GAP, figure(gaps.rows[0]?.duration_ns, units.time, 'There are no gaps.')),
+    known &&
+      stat(
+        'Longest gap',
+        GAP,
+        figure(gaps.rows[0]?.duration_ns, units.time, 'There are no gaps.'),
+        gaps.rows[0] && shorten(gaps.rows[0].cause, 40),
+      ),
     cause &&
       stat(
         'Main cause',
@@ -112,10 +118,11 @@ function headline(gaps, input) {
       ),
     stat(
       'Waiting for input',
-      'The time for which the program waited for its input pipeline.',
+      'The time for which the program waited for its input pipeline, even while the devices still had work.',
       figure(input.wait_ns, units.time, input.unavailable),
     ),
     input.slowest &&
+      input.total > 1 &&
       stat('Slowest stage', 'The stage of the input pipeline with the most self time.', shorten(input.slowest, 200)),
   ];
   const remarks = notes([...(gaps.unavailable ? [gaps.unavailable] : []), ...(gaps.notes ?? [])]);

@@ -9,8 +9,8 @@ import { swatch } from '../colors.js';
 import { countColumn, startColumn, timeColumn } from '../columns.js';
 import { costSection, opLinks } from '../cost_details.js';
 import { codeBlock, facts, h, heading, section } from '../dom.js';
-import { hloSection, stackSection } from '../event_details.js';
-import { duration, figure, percent, plural, shorten, units } from '../format.js';
+import { hloSection, sourceFact, stackSection } from '../event_details.js';
+import { figure, instant, percent, plural, shorten, units } from '../format.js';
 import { Table } from '../table.js';
 import { currentState, eventParams, goTo, pageLink, pageUrl } from '../url.js';
 import { OP_TIPS } from './op_columns.js';
@@ -40,6 +40,7 @@ function summary(op) {
     ],
     ['Category', op.category, OP_TIPS.category],
     ['Program', op.module, OP_TIPS.module],
+    sourceFact(op.source ?? op.stack[0]),
     ['Scope', op.scope, OP_TIPS.scope],
   ]);
 }
@@ -47,9 +48,11 @@ function summary(op) {
 /** @param {OpCard} op */
 function histogram({ histogram: bins, activity }) {
   if (bins.length < 2) return null;
+  // Runs may differ only in their fifth digit.
+  const text = (/** @type {number} */ ns) => instant(ns, Math.max(0.001, bins[0].to_ns - bins[0].from_ns));
   const columns = bins.map(({ from_ns: from, to_ns: to, count, event }) => ({
-    label: duration(from),
-    title: `${plural(count, 'run')} of ${duration(from)} to ${duration(to)}`,
+    label: text(from),
+    title: `${plural(count, 'run')} of ${text(from)} to ${text(to)}`,
     values: [count],
     open: event ? () => goTo(eventParams(event)) : undefined,
   }));
@@ -66,6 +69,7 @@ function histogram({ histogram: bins, activity }) {
 
 /** @param {OpCard} op */
 function runTable({ runs }) {
+  const oneHost = runs.rows.every(({ host }) => host === runs.rows[0].host);
   return new Table({
     name: 'runs',
     rows: runs.rows,
@@ -80,7 +84,8 @@ function runTable({ runs }) {
         tip: 'The host and device that ran it.',
         grow: 1,
         width: 90,
-        value: (/** @type {Run} */ run) => [run.device, run.host].filter(Boolean).join(' · '),
+        value: (/** @type {Run} */ run) =>
+          [run.device, (!oneHost || !run.device) && run.host].filter(Boolean).join(' · '),
       },
       startColumn,
       timeColumn('duration_ns', 'Duration', 'Of this run.'),

@@ -60,17 +60,18 @@ function findingsCard(findings) {
 function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy, idle_ns: idle, devices }) {
   const stepped = steps.count > 0;
   const known = devices.length > 0;
-  const over = devices.length > 1 && `summed over ${plural(devices.length, 'device')}`;
+  const over = devices.length > 1 && `on ${plural(devices.length, 'device')}`;
   const range = stepped && `${duration(steps.min_ns)} to ${duration(steps.max_ns)}`;
   return h(
     'div',
     { class: 'stats' },
-    stat(
-      'Step time',
-      'The mean length of a step, and its standard deviation.',
-      figure(stepped ? steps.mean_ns : null, units.time, NO_STEPS),
-      steps.count > 1 && `± ${duration(steps.stddev_ns)}`,
-    ),
+    stepped &&
+      stat(
+        'Step time',
+        'The mean length of a step, warm-up included, and its standard deviation.',
+        figure(steps.mean_ns, units.time),
+        steps.count > 1 && `± ${duration(steps.stddev_ns)}`,
+      ),
     steps.count > 1 &&
       stat(
         'Median step',
@@ -89,14 +90,14 @@ function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy,
       'Devices busy',
       'The share of the time at work in which a device ran an op, a kernel or a copy. It leaves out the start and end of the recording; the findings cover the same time.',
       figure(known ? active?.busy_share : null, units.share, NO_DEVICES),
-      known && active && `of ${duration(active.end_ns - active.start_ns)} at work`,
+      known && active && 'while at work',
     ),
     known &&
       stat(
         'Busy in window',
         'The same share, of the whole window. Beneath it: the busy time of all devices.',
         figure(busyShare, units.share),
-        busy != null && duration(busy),
+        busy != null && [duration(busy), over].filter(Boolean).join(' '),
       ),
     stat(
       'Idle in window',
@@ -299,9 +300,16 @@ export async function render({ root, signal }) {
   }
   const { diagnostics, environment, unavailable } = overview;
   const remarks = notes([...(unavailable ? [unavailable] : []), ...overview.notes]);
+  const hasFigures = overview.devices.length > 0 || overview.steps.count > 0;
   const cards = [
-    findingsCard(overview.findings),
-    card(headline(overview), utilizationStats(overview), remarks.length > 0 && h('div', { class: 'remarks' }, remarks)),
+    (hasFigures || overview.findings.length > 0) && findingsCard(overview.findings),
+    hasFigures
+      ? card(
+          headline(overview),
+          utilizationStats(overview),
+          remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
+        )
+      : card(heading('No steps or ops', null), ...remarks, pageLink({ view: 'timeline' }, 'Open the timeline →')),
     stepsCard(overview.steps),
     devicesCard(overview.devices),
     overview.top_ops.length > 0 && h('div', { class: 'pair' }, opsCard(overview), precisionCard(overview.precision)),

@@ -173,6 +173,27 @@ function stepTable({ steps }) {
   }).element;
 }
 
+/** @param {string} title @param {Meter[]} rows */
+const wholeLogs = (title, rows) =>
+  card(
+    new Table({
+      name: 'power_logs',
+      columns: meterColumns(rows),
+      rows,
+      maxRows: 8,
+      small: true,
+      tools: [heading(title, 'These figures are of each whole log, and not of a capture.')],
+    }).element,
+  );
+
+/** The logs in a folder that holds no profile, if it has any. @param {AbortSignal} signal */
+export async function logsAlone(signal) {
+  const { rows, logs } = /** @type {Power} */ (await getJson('power', { limit: ROW_LIMIT }, signal));
+  return (
+    logs.length > 0 && h('div', { class: 'cards' }, rows.length > 0 && wholeLogs('Power logs', rows), logList(logs))
+  );
+}
+
 /** @param {Page} page */
 export async function render({ root, signal, watch }) {
   const reply = /** @type {Power} */ (await getJson('power', { ...scope(), limit: ROW_LIMIT }, signal));
@@ -190,14 +211,6 @@ export async function render({ root, signal, watch }) {
     tools: [heading('Meters', 'From the first step or op to the last, or in the chosen range.')],
     onOpen: ({ meter }) => update({ plotted: meter }),
   });
-  const others = new Table({
-    name: 'power_logs',
-    columns: meterColumns(apart),
-    rows: apart,
-    maxRows: 8,
-    small: true,
-    tools: [heading('Not on the timeline', 'These figures are of each whole log, and not of the capture.')],
-  });
   const coarse = placed.find((meter) => meter.device && meter.phases_unavailable?.startsWith('Readings'));
   const remarks = [...reply.notes, ...(coarse ? [coarse.phases_unavailable] : [])];
   fill(
@@ -212,7 +225,7 @@ export async function render({ root, signal, watch }) {
       placed.length > 0 && card(table.element),
       plots,
       run && run.steps.length > 0 && card(stepTable(run)),
-      apart.length > 0 && card(others.element),
+      apart.length > 0 && wholeLogs('Not on the timeline', apart),
     ),
   );
   if (placed.length === 0) return;

@@ -75,6 +75,8 @@ function summary({ utilization: run, coverage, bounds, ceilings }) {
   const why =
     (lacksRoof && ceilings?.notes.join(' ')) ||
     'For most of the time, the ops’ costs or the device’s ceilings are not known.';
+  const idleShare = 1 - (run.busy_share ?? 1);
+  const isIdle = idleShare > 0.5;
   const aside = coverage.early_ns + coverage.handwritten_ns > 0;
   const asideTip = `The second share leaves aside ${duration(coverage.early_ns)} of kernels launched before recording began and ${duration(coverage.handwritten_ns)} of hand-written kernels that state no cost.`;
   const stats = h(
@@ -108,16 +110,18 @@ function summary({ utilization: run, coverage, bounds, ceilings }) {
       'h2',
       { tip: 'What bounds the largest part of the ops’ time. Transfers count only where no compute hides them.' },
       run.bound ? BOUNDS[run.bound].phrase : 'No verdict',
+      run.bound && isIdle && ', but mostly idle',
     ),
-    h('p', { class: 'note' }, run.remedy ?? why),
-    run.busy_share != null &&
-      run.busy_share < 0.5 &&
-      h(
-        'p',
-        { class: 'note' },
-        `The devices are also idle for ${percent(1 - run.busy_share)} of the time. `,
+    h(
+      'p',
+      { class: 'note' },
+      isIdle && [
+        `The devices are idle for ${percent(idleShare)} of the time. `,
         pageLink({ view: 'idle' }, 'Why →'),
-      ),
+        h('br'),
+      ],
+      run.remedy ?? why,
+    ),
     h('div', { class: 'bounds', role: 'group', 'aria-label': 'Time by bound' }, split),
     stats,
   ];
@@ -184,7 +188,7 @@ export async function render({ root, signal, watch }) {
   });
   const [keys, side, slot] = [
     h('div', { class: 'kinds' }),
-    h('aside', { class: 'verdict' }),
+    h('aside', { class: 'roof-summary' }),
     h('div', { class: 'roofline-table' }),
   ];
   const cut =

@@ -39,7 +39,7 @@ function roofsOf({ figures }, types, level) {
 const caption = (x, y, label) => ({ type: 'line', xs: [x], ys: [y], color: 'muted', label });
 
 /** @param {ReturnType<typeof roofsOf>[number]} roof @param {Range} x @param {Range} y @param {number} order
- * @param {number} other The bandwidth of the other roof, at which the levels end if this one has none. @returns {Mark[]} */
+ * @param {ReturnType<typeof roofsOf>[number]} other The levels end at its slope if this roof has none. @returns {Mark[]} */
 function roofMarks({ kind, memory, bandwidth, peaks }, x, y, order, other) {
   const dashed = kind === 'measured';
   const prefix = dashed ? 'measured ' : '';
@@ -56,12 +56,13 @@ function roofMarks({ kind, memory, bandwidth, peaks }, x, y, order, other) {
     if (at < end) marks.push(caption(at, height, label));
   }
   for (const { title, rate, isMain } of peaks) {
-    const ridge = bandwidth + other > 0 ? rate / (bandwidth || other) : x.from;
+    const ridge = bandwidth + other.bandwidth > 0 ? rate / (bandwidth || other.bandwidth) : x.from;
     const color = isMain ? 'text' : 'muted';
     const label = `${prefix}${title} ${units.flopRate.short(rate)}`;
     marks.push({ type: 'line', xs: [ridge, x.to], ys: [rate, rate], color, dashed });
-    // A measured level lies just under the datasheet's, so its label goes beneath it.
-    marks.push(caption(x.to, order > 0 ? rate / lineOfText : rate, label));
+    // A measured level lies just under the datasheet's, so its label goes beneath it. One that lies above it keeps it on top.
+    const isBelow = order > 0 && rate < 1.5 * (other.peaks.find((peak) => peak.title === title)?.rate ?? Infinity);
+    marks.push(caption(x.to, isBelow ? rate / lineOfText : rate, label));
     if (bandwidth === 0 || ridge < x.from || ridge > x.to) continue;
     const data = { ridge: `${prefix}${title}`, intensity: ridge };
     marks.push({ type: 'points', items: [{ x: ridge, y: rate, radius: 3, color, data }] });
@@ -131,9 +132,7 @@ export function rooflinePicture(reply, rows, { level, zoom, isChosen }) {
   }));
   /** @type {Mark[]} */
   const marks = [
-    ...roofs.flatMap((roof, order) =>
-      roofMarks(roof, x, y, roofs[0].bandwidth ? order : 0, roofs[1 - order].bandwidth),
-    ),
+    ...roofs.flatMap((roof, order) => roofMarks(roof, x, y, roofs[0].bandwidth ? order : 0, roofs[1 - order])),
     { type: 'points', items: points },
     { type: 'points', items: rings },
   ];

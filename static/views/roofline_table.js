@@ -60,6 +60,10 @@ export function familyOf(row) {
 export const briefShapes = (shapes) =>
   [...(shapes ?? '').matchAll(/\[([\d, ]+)\]/g)].map(([, sizes]) => sizes.replace(/, ?/g, '×')).join(', ');
 
+/** Programs of one name differ in their shapes, and so does their arithmetic. @param {RooflineRow} row */
+const programOf = ({ module, matrix_flops: flops, count }) =>
+  [module, flops && `${units.flops.short(flops / count)} a run`].filter(Boolean).join(' · ');
+
 /** @param {RooflineRow} row */
 export const searchText = (row) =>
   [row.name, row.category, row.module, briefShapes(row.shapes), row.data_type].filter(Boolean).join('\n');
@@ -91,7 +95,7 @@ export const COLUMNS = [
     cell: (row) => [
       h('span', { class: 'swatch', style: { background: colorOf(familyOf(row).color) }, tip: familyOf(row).tip }),
       shorten(briefName(row.name), 300),
-      h('small', {}, shorten(briefShapes(row.shapes) || (row.module ?? ''), 300)),
+      h('small', {}, shorten(briefShapes(row.shapes) || programOf(row), 300)),
     ],
   },
   { key: 'category', title: 'Category', tip: 'The kind of op.', width: 100, grow: 1 },

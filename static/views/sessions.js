@@ -7,6 +7,7 @@ import { plural, units } from '../format.js';
 import { firstView } from '../pages.js';
 import { Table } from '../table.js';
 import { navigate, queryString } from '../url.js';
+import { logsAlone } from './power.js';
 
 /**
  * A session, or one of its files.
@@ -170,5 +171,8 @@ function nothingFound({ searched, patterns }) {
 /** @param {Page} page */
 export async function render({ root, signal }) {
   const catalog = /** @type {Catalog} */ (await getJson('sessions', {}, signal));
-  fill(root, catalog.sessions.length ? sessionTable(catalog.sessions) : nothingFound(catalog), skippedFiles(catalog));
+  const content = catalog.sessions.length
+    ? sessionTable(catalog.sessions)
+    : [await logsAlone(signal).catch(() => null), nothingFound(catalog)];
+  fill(root, content, skippedFiles(catalog));
 }

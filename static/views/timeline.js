@@ -1,7 +1,7 @@
 // views/timeline.js - every event, by track and time.
 // URL state: hosts, from_ns, to_ns, y, fold, unfold, pin, filter, mark, q, event, and start_ns, end_ns, tracks for an area.
 // A link with op and program_id leads to that op's longest run.
-/** @import { Page, Params } from '../types.js' */
+/** @import { Page, Params, Range } from '../types.js' */
 import { getJson } from '../api.js';
 import { button, download, fill, h, notice, popup, symbolButton } from '../dom.js';
 import { exportUrl } from '../timeline/area.js';
@@ -15,6 +15,12 @@ import { parseRange, scope as analysisScope, update } from '../url.js';
 
 const VIEW_KEYS = ['from_ns', 'to_ns', 'y', 'fold', 'unfold', 'pin', 'filter', 'mark'];
 const SELECTION_KEYS = ['event', 'start_ns', 'end_ns', 'tracks'];
+
+/**
+ * Starting and stopping a profiler can take many times as long as the work that it records.
+ * @param {Range | null} work @param {Range} focus @returns {work is Range}
+ */
+const isBrief = (work, focus) => work !== null && 4 * (work.end_ns - work.start_ns) < focus.end_ns - focus.start_ns;
 
 /** The focus, or from there the whole session with its outliers. @param {Stage} stage */
 function resetZoom(stage) {
@@ -86,11 +92,7 @@ export async function render(page) {
       root,
       notice(
         'This capture holds no events',
-        h(
-          'p',
-          {},
-          'Nothing was recorded. Check that the work runs between the profiler’s start and stop. An XLA dump has programs and no times: see Memory and Graph.',
-        ),
+        h('p', {}, 'Nothing was recorded. Check that the work runs between the profiler’s start and stop.'),
       ),
     );
   }
@@ -135,7 +137,10 @@ export async function render(page) {
     page.watch(['q'], (now) => search.show(now.q ?? '')),
   ];
   const area = parseRange(state.start_ns, state.end_ns);
-  if (area && !state.from_ns && !state.event) stage.frame(area.start_ns, area.end_ns, 0.25);
+  if (!state.from_ns && !state.event) {
+    if (area) stage.frame(area.start_ns, area.end_ns, 0.25);
+    else if (isBrief(timeline.work, timeline.focus)) stage.frame(timeline.work.start_ns, timeline.work.end_ns, 0.1);
+  }
   stage.drawNow();
   await Promise.all(waits);
 }

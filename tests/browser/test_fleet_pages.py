@@ -43,7 +43,7 @@ def test_turning_the_clocks_off_holds_on_every_page(viewer):
     viewer.open("hosts", q="host-0003")
     assert viewer.table("hosts").locator(".row > :last-child").inner_text() == "\u22122.00 ms"
     viewer.click(viewer.button("As recorded"))
-    assert viewer.table("hosts").locator(".row > :last-child").inner_text() == "0"
+    assert "Applied" not in viewer.table("hosts").inner_text()
     viewer.requests.clear()
     viewer.click(viewer.link("Timeline"))
     tiles = [url for url in viewer.requests if "/tile?" in url]

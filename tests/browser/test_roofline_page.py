@@ -17,7 +17,7 @@ def first_words(viewer):
 
 def test_the_page_gives_a_verdict_and_orders_ops_by_lost_time(viewer):
     viewer.open("roofline", peak=PEAKS)
-    verdict = viewer.page.locator(".verdict").inner_text()
+    verdict = viewer.page.locator(".roof-summary").inner_text()
     assert all(part in verdict for part in ("Memory-bound", "≥ 10.0%", "76.3%", "93.8% of what can have one"))
     assert first_words(viewer)[:3] == ["aten::add", "aten::mm", "record_param_comms"]
 

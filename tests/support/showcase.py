@@ -147,7 +147,7 @@ QUESTIONS = [
             timeline overview?peak=capacity:100Mi modules memory_viewer?op=down memory_viewer?memory_space=5
             buffers buffers?point=all&group=scope graph?layout=0&op=act&open=act graph?width=0
             hlo?format=text
-            hlo?module=jit_step&stage=before_optimizations instructions
+            hlo?module=jit_step&stage=before_optimizations instructions instructions?only=copies
             stage_changes?from_stage=before_optimizations&group=scope
         """,
     }.items()

@@ -37,7 +37,7 @@ static void visit_stream(const struct attribution *attribution, const struct tra
         if (run && track_duration(track, i) > 0 && window_touches(window, track->starts[i], track_end(track, i)))
             visit(context,
                   &(struct cost_span){run->site, track->starts[i], track_end(track, i),
-                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items]});
+                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items], 0});
     }
 }
 
@@ -46,24 +46,32 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
 {
     const struct attribution *attribution = host_attribution(host);
     const struct overhangs *overhangs = host_overhangs(host);
-    struct map started = {0}; /* 1 + the event */
+    struct map started = {0}; /* by transfer */
+    struct opening {
+        int64_t start_ps, drift_ps;
+    };
+    int64_t drift_ps = 0; /* of the ops so far. A loop's repeats that of its body. */
     for (uint32_t i = 0; i < track->count; i++) {
         const struct site *site = attribution_site(attribution, (struct event_ref){track, i});
+        struct opening opening = {track->starts[i], drift_ps};
+        if (site && site->activity != ACTIVITY_CONTROL)
+            drift_ps = MAX(MIN(drift_ps + track_drift(track, i), TIME_LIMIT_PS), -TIME_LIMIT_PS);
         if (!site || !cost_is_known(site->cost) || site->activity == ACTIVITY_CONTROL ||
             !device_runs(device, track_label(track, i)))
             continue;
-        int64_t start_ps = track->starts[i];
         if (site->cost->phase == PHASE_START) {
-            map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer))->value = i + 1;
+            struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
+            slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct opening);
+            *(struct opening *)slot->pointer = opening;
             continue;
         }
         if (site->cost->phase == PHASE_DONE) {
-            uint64_t start = map_get(&started, hash_text(site->program_id, site->cost->transfer));
-            start_ps = start ? track->starts[start - 1] : start_ps;
+            const struct opening *start = map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
+            opening = start ? *start : opening;
         }
         int64_t end_ps = track_end(track, i) + overhang_ps(overhangs, (struct event_ref){track, i});
-        if (window_touches(window, start_ps, end_ps))
-            visit(context, &(struct cost_span){site, start_ps, end_ps, 1});
+        if (window_touches(window, opening.start_ps, end_ps))
+            visit(context, &(struct cost_span){site, opening.start_ps, end_ps, 1, drift_ps - opening.drift_ps});
     }
 }
 

@@ -179,8 +179,17 @@ static void add_notes(struct pool *pool, struct communication *out, size_t calls
                  "Some members of these collectives may be missing from the files. Waiting for those counts as moving "
                  "data, so waiting and bandwidths are lower bounds.");
     bool any_size = false;
-    VEC_EACH (row, out->rows)
+    wide_t rows_ps = 0;
+    VEC_EACH (row, out->rows) {
         any_size |= !isnan(row->bytes);
+        rows_ps += row->times.total_ps;
+    }
+    if (rows_ps - out->times.total_ps > out->times.total_ps / 50)
+        VEC_PUSH(pool, out->notes,
+                 text_format(pool,
+                             "Some collectives run at the same time. The totals count that time once, and the table "
+                             "for each of them, so its rows add up to %s.",
+                             text_duration(pool, (double)rows_ps)));
     if (calls && !any_size)
         VEC_PUSH(pool, out->notes,
                  "The capture gives no sizes. PyTorch records them with record_shapes=True, and JAX with "

@@ -1,0 +1,16 @@
+/* transfers.h - the collectives and copies of a compiled program, and the work that its schedule puts beside them. */
+#pragma once
+
+#include "processing/model/program.h"
+
+/* ACTIVITY_COMMUNICATION for a collective, ACTIVITY_COPY for a copy or a change of layout that moves data by itself,
+ * and otherwise ACTIVITY_OTHER. A transfer in several parts counts at its start. */
+enum activity transfer_activity(const struct instruction *instruction);
+
+/* The larger of its input and its output. A start's own result holds both. */
+int64_t transfer_bytes(const struct instruction *transfer);
+
+bool transfer_is_start(const struct instruction *instruction);
+
+/* The instructions that compute between a start and the wait for it, in their order. */
+instruction_list transfer_meanwhile(struct pool *pool, const struct instruction *start);
