@@ -162,6 +162,8 @@ static void attempt(void *context)
         request->status = session_status(dispatch);
         break;
     case NEEDS_SESSION:
+        if (text_is(dispatch->route->name, "power") && !dispatch->default_session && !request_text(request, "session"))
+            dispatch->has_only_logs = dispatch->has_only_logs || !library_rescan(dispatch->lease)->sessions.count;
         request->session = dispatch->has_only_logs ? no_session(request->pool) : load_session(dispatch);
         request->ceiling_flags = &settings.ceiling_flags;
         request->read_reports = read_reports;

@@ -1,5 +1,7 @@
 """Each kind of finding, on a capture made to have it, and the overview's other summaries."""
 
+import re
+
 import pytest
 from support import Space, Trace
 from support.samples import MS, US
@@ -135,3 +137,56 @@ def test_devices_that_run_a_step_at_different_times_are_not_idle_in_it(query, tm
     overview = query("overview", space.write(tmp_path / "h.xplane.pb"))
     assert overview["active"]["busy_share"] == 1
     assert [finding["code"] for finding in overview["findings"]] == ["hot_op"]
+
+
+def steps_with_loading(folder, waits):
+    main, kernels, at = [], [], 0
+    for wait in waits:
+        main += [("step", at, wait + 10 * MS), ("load_batch", at, wait)]
+        kernels.append(("gemm", at + wait, 10 * MS))
+        at += wait + 10 * MS
+    return write_spans(folder, "trace", {"main": main}, kernels)
+
+
+def test_one_very_slow_step_is_not_averaged_with_mild_ones_or_counted_twice(query, tmp_path):
+    found = findings(query, steps_with_loading(tmp_path, [US] * 6 + [4 * MS, 990 * MS, 4 * MS]))
+    assert "one above all: 1 s against the usual 10 ms" in found["slow_steps"]["text"]
+    assert "load_batch runs 998 ms longer in them together" in found["slow_steps"]["text"]
+    assert "part of the wait for input" in found["slow_steps"]["next_step"]
+    assert found["input_wait"]["next_step"] != found["slow_steps"]["next_step"]
+
+
+@pytest.mark.parametrize(("stalls", "advice"), [(1, "one stall"), (6, "Launch fewer")])
+def test_a_single_stall_in_a_launch_is_not_too_many_launches(query, tmp_path, stalls, advice):
+    calls = [("cudaLaunchKernel", MS + n * 11 * MS, 10 * MS) for n in range(stalls)]
+    trace = Trace()
+    trace.launch("gemm", at_ns=0, start_ns=10 * US, duration_ns=MS - 10 * US)
+    for name, at, length in calls:
+        trace.span(name, at, length, cat="cuda_runtime")
+        trace.launch("gemm", at_ns=at + length - 20 * US, start_ns=at + length, duration_ns=MS)
+    assert advice in findings(query, trace.write(tmp_path / "h.pt.trace.json"))["device_idle"]["next_step"]
+
+
+def test_idle_time_that_is_spread_over_operators_is_not_blamed_on_one(query, tmp_path):
+    trace = Trace()
+    for n in range(60):
+        trace.operator(f"aten::op{n % 6}", n * MS, 900 * US)
+        trace.launch("tiny", at_ns=n * MS + 850 * US, start_ns=n * MS + 900 * US, duration_ns=100 * US)
+    finding = findings(query, trace.write(tmp_path / "h.pt.trace.json"))["device_idle"]
+    assert "spread over many calls" in finding["text"] and "Launch fewer" in finding["next_step"]
+
+
+def test_a_hot_op_is_named_as_the_framework_knows_it(query, sample):
+    finding = findings(query, sample("jax-gpu"))["hot_op"]
+    assert re.match(r"custom-call\.1 \(dot_general, \w+\.py:\d+\) is", finding["text"])
+
+
+def test_the_same_op_in_many_unrolled_layers_is_one_hot_spot(query, tmp_path):
+    space = Space()
+    plane = space.plane("/device:TPU:0")
+    line = plane.line("XLA Ops")
+    for n in range(40):
+        scope = "jit(step)/mlp" if n % 2 else f"jit(step)/part_{n}"
+        line.event(plane.metadata(f"fusion.{n}", stats={"tf_op": f"{scope}/dot_general"}), n * MS, MS)
+    text = findings(query, space.write(tmp_path / "h.xplane.pb"))["hot_op"]["text"]
+    assert "under jit(step)/mlp are the costliest computation: 50% of all op time, in 20 runs" in text

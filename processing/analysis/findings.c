@@ -1,6 +1,7 @@
 /* findings.c - the rules that turn figures into sentences. docs/analysis.md lists them with their thresholds. */
 #include "processing/analysis/fleet/findings.h"
 #include "processing/analysis/exposed.h"
+#include "processing/analysis/gaps.h"
 #include "processing/analysis/idleness.h"
 #include "processing/analysis/memory_findings.h"
 #include "processing/analysis/overview.h"
@@ -47,6 +48,14 @@ static void add(struct judging *judging, struct finding finding)
     VEC_PUSH(judging->pool, judging->overview->findings, finding);
 }
 
+static const struct finding *found(const struct judging *judging, const char *code)
+{
+    VEC_EACH (finding, judging->overview->findings)
+        if (text_is(finding->code, code))
+            return finding;
+    return NULL;
+}
+
 static struct finding_link link_to_op(const struct op_row *op)
 {
     return (struct finding_link){
@@ -72,6 +81,7 @@ static const char *advice_for(enum activity activity)
     case ACTIVITY_PROFILER:
         return "This is the profiler's own cost. Record fewer details, or leave these steps out.";
     case ACTIVITY_LAUNCH:
+    case ACTIVITY_COMPUTE: /* on the host, an operator that prepares its launch */
         return "Launch fewer, larger pieces of work: compile more of the step together, or use a larger batch or CUDA "
                "graphs.";
     default:
@@ -97,6 +107,17 @@ static const char *explain_by_gap(struct judging *judging, const struct step_row
                        time_text(judging, longest.duration_ps), name_text(judging, longest.cause));
 }
 
+static const char *advice_for_slow_steps(const struct judging *judging, struct slow_cause why)
+{
+    if (why.name && why.activity == ACTIVITY_INPUT && found(judging, "input_wait"))
+        return "This is part of the wait for input, not time on top of it. See what is special about these batches.";
+    if (why.name && why.activity == ACTIVITY_COMPILE && found(judging, "compiling"))
+        return "This is part of the compiling, not time on top of it. See which shape or static argument is new there.";
+    bool tells = why.activity != ACTIVITY_COMPUTE && why.activity != ACTIVITY_SYNC && why.activity != ACTIVITY_OTHER;
+    return why.name && tells ? advice_for(why.activity)
+                             : "Compare the slowest step with its neighbours on the timeline.";
+}
+
 static void judge_slow_steps(struct judging *judging)
 {
     const struct step_summary *steps = &judging->overview->usage->steps;
@@ -104,23 +125,26 @@ static void judge_slow_steps(struct judging *judging)
     if (!matters(judging, slow.excess_ps, 2))
         return;
     struct slow_cause why = find_slow_cause(judging->overview->reduction);
-    const char *cause = !why.name ? explain_by_gap(judging, slow.slowest)
-                                  : text_format(judging->pool, "%s runs %s longer in %s, on the %s.",
-                                                name_text(judging, why.name), time_text(judging, why.excess_ps),
-                                                slow.count > 1 ? "them" : "it", why.on_device ? "device" : "host");
-    bool has_advice = why.name && (why.activity != ACTIVITY_COMPUTE && why.activity != ACTIVITY_SYNC &&
-                                   (!why.on_device || why.activity != ACTIVITY_OTHER));
-    add(judging, (struct finding){
-                     .code = "slow_steps",
-                     .text = text_format(judging->pool, "%zu of %zu steps %s slow: %s against the usual %s. %s",
-                                         slow.count, steps->rows.count, slow.count > 1 ? "are" : "is",
-                                         time_text(judging, slow.mean_ps), time_text(judging, steps->p50_ps), cause),
-                     .next_step = has_advice ? advice_for(why.activity)
-                                             : "Compare the slowest step with its neighbours on the timeline.",
-                     .at_stake_ps = slow.excess_ps,
-                     .link = {.view = "timeline",
-                              .range = {(int64_t)slow.slowest->start_ps,
-                                        (int64_t)(slow.slowest->start_ps + slow.slowest->duration_ps)}}});
+    /* Where one step loses nearly all of the time, a mean would describe none of them. */
+    bool is_lopsided = slow.count > 1 && (slow.slowest->duration_ps - steps->p50_ps) * 5 > slow.excess_ps * 4;
+    const char *where = is_lopsided ? "them together" : slow.count > 1 ? "them" : "it";
+    const char *cause =
+        !why.name ? explain_by_gap(judging, slow.slowest)
+                  : text_format(judging->pool, "%s runs %s longer in %s, on the %s.", name_text(judging, why.name),
+                                time_text(judging, why.excess_ps * (is_lopsided ? (wide_t)slow.count : 1)), where,
+                                why.on_device ? "device" : "host");
+    add(judging,
+        (struct finding){.code = "slow_steps",
+                         .text = text_format(judging->pool, "%zu of %zu steps %s slow%s: %s against the usual %s. %s",
+                                             slow.count, steps->rows.count, slow.count > 1 ? "are" : "is",
+                                             is_lopsided ? ", and one above all" : "",
+                                             time_text(judging, is_lopsided ? slow.slowest->duration_ps : slow.mean_ps),
+                                             time_text(judging, steps->p50_ps), cause),
+                         .next_step = advice_for_slow_steps(judging, why),
+                         .at_stake_ps = slow.excess_ps,
+                         .link = {.view = "timeline",
+                                  .range = {(int64_t)slow.slowest->start_ps,
+                                            (int64_t)(slow.slowest->start_ps + slow.slowest->duration_ps)}}});
 }
 
 /* The costliest cause of gaps with this activity; for ACTIVITY_OTHER, with any that has no part of its own. */
@@ -191,6 +215,8 @@ static void judge_exposed(struct judging *judging, enum part part, enum activity
                            ? NULL
                            : costliest_transfer(judging->overview->reduction, activity);
     struct finding_link link = name ? (struct finding_link){.view = "timeline", .search = name} : link_to_op(op);
+    if (activity == ACTIVITY_COMMUNICATION)
+        link = (struct finding_link){.view = "communication"};
     if (!name && op)
         name = text_copy(judging->pool, family_of(op->name));
     const char *where = name ? text_format(judging->pool, ", above all %s %s",
@@ -230,10 +256,22 @@ static void judge_idle(struct judging *judging)
     } else if (cause && !cause->is_recorded) {
         why = " For most of that, the host recorded nothing.";
         finding.next_step = "Record Python frames, or annotate the code between launches, to see what it does.";
+    } else if (cause && cause->total_ps * 4 < idleness->other_ps &&
+               (cause->activity == ACTIVITY_COMPUTE || cause->activity == ACTIVITY_LAUNCH)) {
+        why = text_format(judging->pool,
+                          " It is spread over many calls, of which %s is the largest: the host probably cannot hand "
+                          "out work fast enough.",
+                          name_text(judging, cause->name));
+        finding.next_step = advice_for(ACTIVITY_LAUNCH);
     } else if (cause) {
         why = text_format(judging->pool, " The largest cause is %s, with %s (%s).", name_text(judging, cause->name),
                           time_text(judging, cause->total_ps / judging->host_count), cause->recurrence);
-        finding.next_step = advice_for(cause->activity);
+        bool is_single = cause->longest_ps * 2 > cause->total_ps / (wide_t)judging->host_count &&
+                         (text_is(cause->recurrence, RECURS_NEVER) || text_is(cause->recurrence, RECURS_BRIEFLY));
+        finding.next_step = is_single && cause->activity != ACTIVITY_PROFILER
+                                ? "This is one stall. If it is work of a first call, such as loading kernels, warm up "
+                                  "before recording. Otherwise look at it on the timeline."
+                                : advice_for(cause->activity);
         finding.link.cause = cause->name;
     }
     bool has_other_waits = judging->parts_ps[PART_INPUT] + judging->parts_ps[PART_COMPILE] > judging->active_ps / 100;
@@ -249,6 +287,40 @@ static wide_t wall_time(const struct judging *judging, wide_t op_ps)
     return judging->overview->ops.self_ps > 0
                ? (wide_t)(share_of(op_ps, judging->overview->ops.self_ps) * (double)judging->busy_ps)
                : 0;
+}
+
+static const char *advice_for_hot_op(const struct judging *judging, const struct op_row *op)
+{
+    enum bound bound = rating_bound(&op->rating);
+    if (bound == BOUND_UNKNOWN || !(op->grade.roof_share <= 1))
+        return "Any speed-up has to start here. Check whether smaller shapes, a narrower type or a cheaper op would "
+               "do.";
+    return text_format(judging->pool, "It is %s, at %.0f%% of its roof. %s", bound_phrase(bound),
+                       100 * op->grade.roof_share, bound_remedy(bound));
+}
+
+/* In an unrolled model each layer has ops of its own, so that no one op is hot although their scope is. */
+static bool judge_hot_scope(struct judging *judging)
+{
+    const struct op_row *top = NULL;
+    struct op_table scopes = ops_group(judging->pool, judging->overview->sites, GROUP_SCOPE);
+    VEC_EACH (row, scopes.rows)
+        if (!top && row->activity == ACTIVITY_COMPUTE && strchr(row->scope, '/'))
+            top = row;
+    wide_t ps = top ? wall_time(judging, top->self_ps) : 0;
+    if (!top || !matters(judging, ps, 20))
+        return false;
+    const char *name = top->scope;
+    while (strlen(name) > NAME_BYTES && strchr(name, '/'))
+        name = strchr(name, '/') + 1;
+    const struct site *site = top->costliest->site;
+    const char *text = text_format(
+        judging->pool, "The ops under %s are the costliest computation: %.0f%% of all op time, in %lld runs.",
+        name_text(judging, name), 100 * top->share, (long long)top->count);
+    add(judging,
+        (struct finding){"hot_op", text, advice_for_hot_op(judging, top), ps, 0,
+                         .link = link_to_op(&(struct op_row){.name = site->name, .program_id = site->program_id})});
+    return true;
 }
 
 static void judge_ops(struct judging *judging)
@@ -270,14 +342,18 @@ static void judge_ops(struct judging *judging)
                              "If memory allows, checkpoint fewer layers or keep more activations.", ps, 0,
                              .link = {.view = "op_profile"}});
     ps = hottest ? wall_time(judging, hottest->self_ps) : 0;
+    const struct finding *below_roof = found(judging, "below_roof");
+    if (hottest && below_roof && below_roof->link.op == hottest->name)
+        return;
+    if (ps > 0 && !matters(judging, ps, 10) && judge_hot_scope(judging))
+        return;
     if (ps > 0 && (matters(judging, ps, 10) || judging->overview->findings.count == 0))
         add(judging, (struct finding){"hot_op",
                                       text_format(judging->pool,
                                                   "%s is the costliest computation: %.0f%% of all op time, in %lld %s.",
-                                                  name_text(judging, hottest->name), 100 * hottest->share,
+                                                  op_row_title(judging->pool, hottest), 100 * hottest->share,
                                                   (long long)hottest->count, hottest->count == 1 ? "run" : "runs"),
-                                      "Check its shapes, its precision and the source line that it comes from.", ps, 0,
-                                      .link = link_to_op(hottest)});
+                                      advice_for_hot_op(judging, hottest), ps, 0, .link = link_to_op(hottest)});
 }
 
 static void judge_unrecorded(struct judging *judging)
@@ -353,9 +429,9 @@ static void add_time_findings(struct pool *pool, struct overview *overview)
     overview->active_busy_share = active_busy_share(usage);
     if (!average_devices(&judging, usage))
         return;
-    judge_slow_steps(&judging);
     judge_wait(&judging, PART_INPUT, ACTIVITY_INPUT, "input_wait", "waiting for input");
     judge_wait(&judging, PART_COMPILE, ACTIVITY_COMPILE, "compiling", "compiling");
+    judge_slow_steps(&judging);
     judge_exposed(&judging, PART_COMMUNICATION, ACTIVITY_COMMUNICATION, "exposed_communication", "communication");
     judge_exposed(&judging, PART_COPY, ACTIVITY_COPY, "exposed_copies", "copies");
     if (usage->device_count)

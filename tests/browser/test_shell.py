@@ -1,7 +1,7 @@
 """The session list, links, failures and hostile text."""
 
 import pytest
-from support import Space, Trace
+from support import Space, Trace, power
 
 MS = 1_000_000
 HOSTILE = "=1+1<img src=x onerror=document.title='run'>\"&#%+é"
@@ -58,6 +58,15 @@ def test_with_nothing_found_the_page_says_where_it_looked_and_what_it_skipped(vi
     [skipped] = viewer.server.get("sessions")["skipped"]
     for part in ("No profiles found", tmp_path.name, "xplane.pb", "run.nsys-rep", skipped["reason"]):
         assert part in viewer.text
+
+
+def test_a_folder_with_only_a_power_log_shows_its_figures(view, tmp_path):
+    (tmp_path / "gpu.csv").write_text(power.nvidia(power.readings(every_ms=1000)))
+    viewer = view(tmp_path)
+    viewer.visit(viewer.origin)
+    (row, *_) = viewer.server.request("/api/v1/power").json()["rows"]
+    assert float(viewer.csv("power_logs")[0]["mean_w"]) == pytest.approx(row["mean_w"])
+    assert "No profiles found" in viewer.text
 
 
 def test_a_cut_file_says_so_with_the_place(view, tmp_path):
