@@ -35,25 +35,34 @@ export const isAbort = (error) => error instanceof DOMException && error.name ==
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
- * Never resolves once `signal` has aborted, so an old reply cannot overwrite a new one.
- * @param {string} view @param {Params} params @param {AbortSignal} [signal] @returns {Promise<any>}
+ * @param {'GET' | 'POST'} method @param {string} view @param {Params} params @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
  */
-export async function getJson(view, params, signal) {
+async function ask(method, view, params, signal) {
   const sent = token;
-  const reply = await fetch(apiUrl(view, params), { signal }).catch(() => null);
+  const reply = await fetch(apiUrl(view, params), { method, signal }).catch(() => null);
   const body = await reply?.json().catch(() => null);
   signal?.throwIfAborted();
   if (!reply) throw new ApiError('unreachable', 'The server does not answer. Check that ridgeline is still running.');
   if (reply.ok && body) return body;
   if (reply.status === 401 && linkToken && !sent) {
     token = linkToken;
-    return getJson(view, params, signal);
+    return ask(method, view, params, signal);
   }
-  if (reply.status === 409) serverEvents.dispatchEvent(new Event('changed'));
+  if (reply.status === 409 && method === 'GET') serverEvents.dispatchEvent(new Event('changed'));
   const { code = 'http', message = `The server's answer (status ${reply.status}) could not be read.` } =
     body?.error ?? {};
   throw new ApiError(code, message);
 }
+
+/**
+ * Never resolves once `signal` has aborted, so an old reply cannot overwrite a new one.
+ * @param {string} view @param {Params} params @param {AbortSignal} [signal]
+ */
+export const getJson = (view, params, signal) => ask('GET', view, params, signal);
+
+/** @param {string} action @param {Params} params */
+export const postJson = (action, params) => ask('POST', action, params);
 
 /** Makes a function that gives a new signal and aborts the one that it gave before. @param {AbortSignal} [parent] */
 export function latest(parent) {

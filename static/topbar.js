@@ -1,6 +1,7 @@
-// topbar.js - the session picker, the tabs, the scope and Copy link.
+// topbar.js - the session picker, the tabs, the scope, Capture and Copy link.
 /** @import { Catalog, Timeline } from './types.js' */
 import { getJson, messageOf, tokenToShare } from './api.js';
+import { captureButton } from './capture.js';
 import { button, byId, copyText, fill, h, icon, popup, symbolButton } from './dom.js';
 import { count, duration, plural, units } from './format.js';
 import { firstView, PAGES } from './pages.js';
@@ -11,6 +12,14 @@ const PICKER_ROWS = 100;
 
 // Asked for now, because a browser lets a page copy only just after a click.
 const sharedToken = tokenToShare();
+
+// It outlives each drawing of the bar, as a capture outlives a change of page.
+/** @type {HTMLElement | null} */
+let capture = null;
+working(async () => {
+  capture = await captureButton();
+  if (capture) byId('topbar').lastElementChild?.before(capture);
+});
 
 async function copyLink() {
   const token = await sharedToken;
@@ -148,6 +157,7 @@ export function drawTopbar(view, timeline) {
       hosts.map((each) => each.name),
     ),
     scopeSelect('device', [...devices]),
+    capture,
     button('Copy link', () => working(copyLink)),
   );
   stops()[focused]?.focus();

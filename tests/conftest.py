@@ -1,11 +1,12 @@
 """Fixtures for every test of the binary, which is $RIDGELINE or build/ridgeline."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from support import ROOT, Query, Server, find_binary, write_sample
+from support.profiler import Behaviour, Profiler
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,6 +41,17 @@ def serve(binary: Path) -> Iterator[Callable[..., Server]]:
             server = Server(binary, paths, flags)
             stack.callback(server.stop)
             return server
+
+        yield start
+
+
+@pytest.fixture
+def profiler() -> Iterator[Callable[..., Profiler]]:
+    """profiler(behaviour) starts a job's profiler server that ends with the test."""
+    with ExitStack() as stack:
+
+        def start(behaviour: Behaviour | None = None) -> Profiler:
+            return stack.enter_context(closing(Profiler(behaviour)))
 
         yield start
 

@@ -1,9 +1,13 @@
 """Tries the package that pip has installed. Run it with that environment's Python; it needs no other package."""
 
 import importlib.metadata
+import os
+import re
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
 import urllib.request
 from pathlib import Path
 
@@ -22,6 +26,16 @@ assert subprocess.run([command, "--no-such-option"], capture_output=True, check=
 with subprocess.Popen([command, "export", EXAMPLE], stdout=subprocess.PIPE) as export:
     export.stdout.close()
 assert export.returncode == -signal.SIGPIPE, export.returncode
+
+# libcurl loads and runs. A wheel that bundles libraries must use its own, whatever the system has.
+with socket.socket() as refusing, tempfile.TemporaryDirectory() as logs:
+    refusing.bind(("127.0.0.1", 0))
+    words = [ridgeline.program(), "capture", f"127.0.0.1:{refusing.getsockname()[1]}", "--logdir", logs]
+    said = subprocess.run(words, capture_output=True, text=True, check=False, env=os.environ | {"LD_DEBUG": "libs"})
+assert "down: cannot connect: Connection refused" in said.stderr, said.stderr[-2000:]
+bundled = Path(ridgeline.__file__).parents[1] / "ridgeline.libs"
+[libcurl] = re.findall(r"calling init: (.*/libcurl.*)", said.stderr)
+assert not bundled.is_dir() or Path(libcurl).parent.samefile(bundled), libcurl
 
 events = ridgeline.query("events", EXAMPLE)
 assert len(events["rows"]) == events["total"] > 100
