@@ -1,9 +1,11 @@
 #include "handlers/module_choice.h"
 
+#include "processing/analysis/op_totals.h"
+
 static site_totals choice_totals(struct pool *pool, struct module_choice *choice)
 {
     if (!choice->has_totals)
-        choice->totals = total_by_site(pool, &choice->scope, SIDE_DEVICE, false);
+        choice->totals = scope_totals(pool, &choice->scope, SIDE_DEVICE);
     choice->has_totals = true;
     return choice->totals;
 }

@@ -2,6 +2,7 @@
 #include "handlers/module_choice.h"
 #include "handlers/table.h"
 #include "handlers/views.h"
+#include "processing/analysis/op_totals.h"
 #include "processing/analysis/stage_changes.h"
 
 struct module_row {
@@ -24,7 +25,7 @@ void handle_modules(struct request *request)
     struct scope scope = select_scope(request);
     module_list modules = list_modules(pool, &scope);
     if (modules.count)
-        modules_rank(pool, &modules, total_by_site(pool, &scope, SIDE_DEVICE, false));
+        modules_rank(pool, &modules, scope_totals(pool, &scope, SIDE_DEVICE));
     VEC(struct module_row) rows = {0};
     VEC_EACH (module, modules) {
         const struct program_source *last = VEC_LAST(module->stages);

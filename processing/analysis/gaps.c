@@ -31,6 +31,8 @@ static void add_host_gaps(struct pool *pool, struct gap_table *table, const stru
     for (size_t i = 0; i < usage->device_count; i++)
         if (!query.active_only || device_usage_leads(&usage->devices[i]))
             idle = intersect(pool, idle, usage->devices[i].gaps);
+    if (query.min_ps <= SHORTEST_GAP_PS)
+        VEC_RESERVE(pool, table->rows, table->rows.count + idle.count);
     VEC_EACH (gap, idle)
         if (gap->end_ps - gap->start_ps >= query.min_ps) {
             VEC_PUSH(pool, table->rows,
@@ -116,35 +118,77 @@ static bool explains_better(const struct explanation *a, const struct explanatio
     return track_duration(a->track, a->cause.index) < track_duration(b->track, b->cause.index);
 }
 
+/* A thread, with the starts of its events on either side of the time that was last asked about. */
+struct thread_cursor {
+    const struct track *track;
+    int64_t before_ps, after_ps;
+};
+
+/* What one task keeps from gap to gap. */
+struct explainer {
+    struct pool *pool;
+    const struct host *host;
+    VEC(struct thread_cursor) threads; /* of that host; none if it is very large */
+};
+
+static void list_threads(struct explainer *explainer, const struct host *host)
+{
+    size_t events = 0;
+    VEC_EACH (track, host->tracks)
+        events += (*track)->count;
+    explainer->host = host;
+    explainer->threads.count = 0;
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role == ROLE_THREAD && events <= MAX_EVENTS_FOR_OTHERS)
+            VEC_PUSH(explainer->pool, explainer->threads, (struct thread_cursor){*track, INT64_MIN, INT64_MIN});
+}
+
+/* The latest start on the thread that is no later than `time_ps`, or INT64_MIN. Times may not go back. */
+static int64_t latest_start(struct thread_cursor *thread, int64_t time_ps)
+{
+    if (time_ps >= thread->after_ps) {
+        const struct track *track = thread->track;
+        size_t next = lower_bound(track->starts, track->count, time_ps + 1);
+        thread->before_ps = next > 0 ? track->starts[next - 1] : INT64_MIN;
+        thread->after_ps = next < track->count ? track->starts[next] : INT64_MAX;
+    }
+    return thread->before_ps;
+}
+
 /* When the threads that lead are only waiting, or silent, the work is on another. Laying out all threads takes time, so
  * this is left out for very large captures. */
-static void explain_on_others(const struct host *host, struct window gap, struct explanation *best)
+static void explain_on_others(struct explainer *explainer, const struct host *host, struct window gap,
+                              struct explanation *best)
 {
     bool only_waits = best->clarity == 0 || (best->clarity < 3 && host_waits(host)->communication.count);
     for (size_t i = 0; best->clarity < 3 && i < best->depth; i++)
         only_waits |= track_label(best->track, best->stack[i])->activity == ACTIVITY_SYNC;
-    size_t events = 0;
-    for (size_t i = 0; only_waits && i < host->tracks.count; i++)
-        events += host->tracks.items[i]->count;
-    if (!only_waits || events > MAX_EVENTS_FOR_OTHERS || gap.end_ps - gap.start_ps < MIN_GAP_FOR_OTHERS_PS)
+    int64_t length_ps = gap.end_ps - gap.start_ps, middle_ps = gap.start_ps + length_ps / 2;
+    if (!only_waits || length_ps < MIN_GAP_FOR_OTHERS_PS)
         return;
-    struct explanation found = {0}, other;
-    VEC_EACH (track, host->tracks) {
-        if ((*track)->role != ROLE_THREAD || *track == best->track)
+    if (explainer->host != host)
+        list_threads(explainer, host);
+    struct explanation found, other;
+    found.cause.track = NULL;
+    /* A thread that sits in one long call all along is not the cause of a gap within it. A shorter call that holds the
+     * gap's middle began lately, which rules out most threads at a glance. */
+    int64_t longest_ps = 4 * MIN(length_ps, TIME_LIMIT_PS) + 3;
+    VEC_EACH (thread, explainer->threads) {
+        const struct track *track = thread->track;
+        if (latest_start(thread, middle_ps) < middle_ps - longest_ps || track == best->track)
             continue;
-        explain_on(*track, gap, 2, &other);
-        /* A thread that sits in one long call all along is not the cause of a gap within it. */
-        if (other.clarity >= 2 && track_label(*track, other.cause.index)->activity != ACTIVITY_INPUT &&
-            track_duration(*track, other.cause.index) / 4 <= gap.end_ps - gap.start_ps &&
-            explains_better(&other, &found))
+        explain_on(track, gap, 2, &other);
+        if (other.clarity >= 2 && track_label(track, other.cause.index)->activity != ACTIVITY_INPUT &&
+            track_duration(track, other.cause.index) <= longest_ps && explains_better(&other, &found))
             found = other;
     }
     if (found.cause.track)
         *best = found;
 }
 
-static void explain(struct pool *pool, struct gap *gap)
+static void explain(struct explainer *explainer, struct gap *gap)
 {
+    struct pool *pool = explainer->pool;
     const struct session_host *member = gap->usage->member;
     int64_t start_ps = (int64_t)gap->start_ps - member->offset_ps;
     struct window window = {start_ps, start_ps + (int64_t)gap->duration_ps};
@@ -161,7 +205,7 @@ static void explain(struct pool *pool, struct gap *gap)
             if (explains_better(&other, &best))
                 best = other;
         }
-    explain_on_others(member->host, window, &best);
+    explain_on_others(explainer, member->host, window, &best);
     gap->doing = pool_small(pool, (best.depth + 1) * sizeof *gap->doing);
     for (size_t i = 0; i < best.depth; i++)
         gap->doing[i] = track_label(best.track, best.stack[i])->name;
@@ -201,8 +245,10 @@ static void explain_some(void *context, size_t task, unsigned worker)
 {
     (void)worker;
     const struct explaining *explaining = context;
+    struct explainer explainer = {.pool = explaining->pool};
     for (size_t i = task * GAPS_PER_TASK; i < MIN((task + 1) * GAPS_PER_TASK, explaining->gaps.count); i++)
-        explain(explaining->pool, explaining->gaps.items[i]);
+        explain(&explainer, explaining->gaps.items[i]);
+    pool_release(explainer.pool, explainer.threads.items);
 }
 
 static void explain_longest(struct pool *pool, struct gap_table *table, size_t most)

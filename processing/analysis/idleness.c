@@ -27,12 +27,13 @@ static void map_idleness(struct host_work *work, void *digest)
     struct idleness *idleness = digest;
     const struct host_usage *host = work_digest(work, &usage_digest);
     struct usage alone = {.hosts = {(struct host_usage *)host, !host->lacks_device, 1}};
+    struct pool *scratch = pool_new(work->pool);
     struct gap_table gaps =
-        find_gaps(work->pool, &alone, (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true});
+        find_gaps(scratch, &alone, (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true});
     VEC_EACH (gap, gaps.rows) {
         if (gap->event.event.track && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
             VEC_PUSH(work->pool, idleness->long_gaps,
-                     (struct long_gap){gap->cause, gap->start_ps - work->member->offset_ps, gap->duration_ps});
+                     (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
         if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
             continue;
         idleness->other_ps += gap->duration_ps;
@@ -42,9 +43,10 @@ static void map_idleness(struct host_work *work, void *digest)
     VEC_EACH (cause, gaps.causes)
         if (cause->longest)
             VEC_PUSH(work->pool, idleness->causes,
-                     (struct idle_cause){cause->name, cause->recurrence, cause->activity, cause->total_ps,
-                                         cause->longest_ps, cause->longest->event.event.track});
+                     (struct idle_cause){cause->name, text_copy(work->pool, str_of(cause->recurrence)), cause->activity,
+                                         cause->total_ps, cause->longest_ps, cause->longest->event.event.track});
     idleness->queued_balance_ps = queued_balance(&gaps);
+    pool_free(scratch);
 }
 
 static void code_idleness(struct codec *codec, const struct host *outline, void *digest)

@@ -6,36 +6,49 @@
 
 enum { MAX_CHAIN = 160 };
 
+/* A point as it is stored, with its track. */
+struct entry {
+    uint64_t key;
+    uint32_t index;
+    uint32_t next; /* 1 + the entry before it in the same bucket, or 0 */
+    uint32_t flow; /* 1 + the host's flow point that gives its time; 0 if that is the event's start */
+    uint8_t type;
+    bool is_source, is_sink;
+};
+
+/* Each track has a hash table of its own, so that they are built side by side. */
+struct track_points {
+    struct pool *pool;
+    const struct host *host;
+    const struct track *track;
+    VEC(struct entry) entries; /* by event */
+    uint32_t *buckets;         /* 1 + the last entry, or 0 */
+    size_t bucket_mask;
+};
+
+struct link_index {
+    struct track_points *by_track;
+    VEC(const struct track_points *) in_use;
+};
+
 struct point {
     uint64_t key;
     int64_t time_ps;
     const struct track *track;
-    const struct point *next; /* with the same key */
     uint32_t index;
     uint8_t type;
     bool is_source, is_sink;
 };
 
-struct track_points {
-    struct pool *pool;
-    const struct host *host;
-    const struct track *track;
-    VEC(struct point) points; /* by event */
-};
-
-struct link_index {
-    struct track_points *by_track;
-    struct map by_key;
-};
+typedef VEC(struct point) point_list;
 
 static void add_point(void *context, uint32_t index, enum link_type type, uint64_t id, bool is_source)
 {
     struct track_points *out = context;
     if (type == LINK_RUN)
         is_source = !(track_label(out->track, index)->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_MODULE)));
-    VEC_PUSH(out->pool, out->points,
-             (struct point){hash_pair(type, id), out->track->starts[index], out->track, NULL, index, (uint8_t)type,
-                            is_source, !is_source});
+    VEC_PUSH(out->pool, out->entries,
+             (struct entry){hash_pair(type, id), index, 0, 0, (uint8_t)type, is_source, !is_source});
 }
 
 static void add_tag(struct track_points *out, uint32_t index)
@@ -49,26 +62,61 @@ static void add_tag(struct track_points *out, uint32_t index)
     add_point(out, index, is_run ? LINK_RUN : LINK_CORRELATION, tag - 1, kind == KIND_LAUNCH);
 }
 
-static int compare_events(const void *a, const void *b)
+static bool entry_precedes(const void *entries, uint32_t a, uint32_t b)
 {
-    const struct point *x = a, *y = b;
-    return x->index != y->index ? COMPARE(x->index, y->index) : COMPARE(x->key, y->key);
+    const struct entry *x = (const struct entry *)entries + a, *y = (const struct entry *)entries + b;
+    return x->index != y->index ? x->index < y->index : x->key < y->key;
+}
+
+/* They come as a few sorted runs, which a merge sort takes in nearly linear time. */
+static void sort_entries(struct track_points *out)
+{
+    size_t count = out->entries.count, sorted = 1;
+    while (sorted < count && !entry_precedes(out->entries.items, (uint32_t)sorted, (uint32_t)sorted - 1))
+        sorted++;
+    if (sorted >= count)
+        return;
+    uint32_t *order = sorted_order(out->pool, count, entry_precedes, out->entries.items);
+    struct entry *entries = NEW_ARRAY(out->pool, struct entry, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = out->entries.items[order[i]];
+    pool_release(out->pool, order);
+    pool_release(out->pool, out->entries.items);
+    out->entries.items = entries;
+    out->entries.capacity = count;
+}
+
+static void fill_buckets(struct track_points *out)
+{
+    enum { ENTRIES_PER_BUCKET = 16 }; /* few buckets stay in the cache, and only a few are ever read */
+    if (out->entries.count >= UINT32_MAX)
+        fail(ERR_LIMIT, "one track holds %zu links; the limit is %u", out->entries.count, UINT32_MAX - 1);
+    while ((out->bucket_mask + 1) * ENTRIES_PER_BUCKET < out->entries.count)
+        out->bucket_mask = 2 * out->bucket_mask + 1;
+    out->buckets = NEW_ARRAY(out->pool, uint32_t, out->bucket_mask + 1);
+    for (uint32_t i = 0; i < out->entries.count; i++) {
+        uint32_t *bucket = &out->buckets[out->entries.items[i].key & out->bucket_mask];
+        out->entries.items[i].next = *bucket;
+        *bucket = i + 1;
+    }
 }
 
 static void index_track(void *context, size_t number, unsigned worker)
 {
     (void)worker;
-    struct track_points *out = &((struct link_index *)context)->by_track[number];
-    const struct track *track = out->track;
+    struct track_points *shared = &((struct link_index *)context)->by_track[number], out = *shared;
+    const struct track *track = out.track;
     if (track->role == ROLE_COUNTER)
         return;
     for (uint32_t i = 0; track->tags && i < track->count; i++)
-        add_tag(out, i);
-    bool in_order = out->points.count == 0;
-    if (out->host->reader->read_links)
-        out->host->reader->read_links(out->host, track, add_point, out);
+        add_tag(&out, i);
+    bool in_order = out.entries.count == 0;
+    if (out.host->reader->read_links)
+        out.host->reader->read_links(out.host, track, add_point, &out);
     if (!in_order)
-        VEC_SORT(out->points, compare_events);
+        sort_entries(&out);
+    fill_buckets(&out);
+    *shared = out;
 }
 
 static struct event_ref bind_flow(const struct flow_point *flow)
@@ -98,38 +146,53 @@ static void *index_links(struct pool *pool, const void *context)
         if (!event.track || (track_tag(event.track, event.index) && track_label(event.track, event.index)->traits &
                                                                         (DEVICE_WORK_BITS | KIND_BIT(KIND_LAUNCH))))
             continue;
-        VEC_PUSH(pool, index->by_track[event.track->number].points,
-                 (struct point){hash_pair(LINK_FLOW, flow->id), flow->time_ps, event.track, NULL, event.index,
-                                LINK_FLOW, flow->is_source, flow->is_sink});
+        VEC_PUSH(pool, index->by_track[event.track->number].entries,
+                 (struct entry){hash_pair(LINK_FLOW, flow->id), event.index, 0,
+                                (uint32_t)(flow - host->flow_points.items) + 1, LINK_FLOW, flow->is_source,
+                                flow->is_sink});
     }
     parallel_for(host->tracks.count, index_track, index);
-    size_t total = 0;
-    for (size_t i = 0; i < host->tracks.count; i++)
-        total += index->by_track[i].points.count;
-    map_reserve(pool, &index->by_key, total / 2);
-    for (size_t i = 0; i < host->tracks.count; i++)
-        VEC_EACH (point, index->by_track[i].points) {
-            struct map_slot *slot = map_claim(pool, &index->by_key, point->key);
-            point->next = slot->pointer;
-            slot->pointer = point;
-        }
+    for (size_t i = host->tracks.count; i-- > 0;)
+        if (index->by_track[i].entries.count)
+            VEC_PUSH(pool, index->in_use, &index->by_track[i]);
     return index;
 }
 
-static const struct point *points_of(const struct link_index *index, struct event_ref event, size_t *count)
+static struct point point_of(const struct track_points *all, const struct entry *entry)
+{
+    int64_t time_ps =
+        entry->flow ? all->host->flow_points.items[entry->flow - 1].time_ps : all->track->starts[entry->index];
+    return (struct point){entry->key, time_ps, all->track, entry->index, entry->type, entry->is_source, entry->is_sink};
+}
+
+static point_list points_of(struct pool *pool, const struct link_index *index, struct event_ref event)
 {
     const struct track_points *all = &index->by_track[event.track->number];
-    size_t low = 0, high = all->points.count;
+    size_t low = 0, high = all->entries.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (all->points.items[middle].index < event.index)
+        if (all->entries.items[middle].index < event.index)
             low = middle + 1;
         else
             high = middle;
     }
-    for (*count = 0; low + *count < all->points.count && all->points.items[low + *count].index == event.index;)
-        ++*count;
-    return *count ? all->points.items + low : NULL;
+    point_list points = {0};
+    for (; low < all->entries.count && all->entries.items[low].index == event.index; low++)
+        VEC_PUSH(pool, points, point_of(all, &all->entries.items[low]));
+    return points;
+}
+
+/* From the last event of the last track backwards. */
+static point_list points_with_key(struct pool *pool, const struct link_index *index, uint64_t key)
+{
+    point_list points = {0};
+    VEC_EACH (each, index->in_use) {
+        const struct entry *entries = (*each)->entries.items;
+        for (uint32_t at = (*each)->buckets[key & (*each)->bucket_mask]; at; at = entries[at - 1].next)
+            if (entries[at - 1].key == key)
+                VEC_PUSH(pool, points, point_of(*each, &entries[at - 1]));
+    }
+    return points;
 }
 
 static bool is_same_event(const struct point *a, const struct point *b)
@@ -139,10 +202,10 @@ static bool is_same_event(const struct point *a, const struct point *b)
 
 /* Ids are used again, so a sink belongs to the latest source before it. Clocks differ, so failing that, to the first.
  */
-static const struct point *source_of(const struct link_index *index, const struct point *sink)
+static const struct point *source_of(point_list same_key, const struct point *sink)
 {
     const struct point *latest = NULL, *first = NULL;
-    for (const struct point *point = map_get_pointer(&index->by_key, sink->key); point; point = point->next) {
+    VEC_EACH (point, same_key) {
         if (!point->is_source || is_same_event(point, sink))
             continue;
         if (point->time_ps <= sink->time_ps && (!latest || point->time_ps > latest->time_ps))
@@ -164,17 +227,15 @@ static void add_link(struct pool *pool, struct link_list *list, const struct poi
         VEC_PUSH(pool, list->first, (struct link){{other->track, other->index}, is_incoming});
 }
 
-static void add_sinks(struct pool *pool, const struct link_index *index, const struct point *source,
-                      struct link_list *list)
+static void add_sinks(struct pool *pool, point_list same_key, const struct point *source, struct link_list *list)
 {
-    const struct point *first = map_get_pointer(&index->by_key, source->key);
     int64_t from_ps = source->type == LINK_FLOW ? source->time_ps : INT64_MIN, to_ps = INT64_MAX;
-    for (const struct point *point = first; point; point = point->next)
+    VEC_EACH (point, same_key)
         if (point->is_source && point->time_ps < source->time_ps)
             from_ps = source->time_ps;
         else if (point->is_source && point->time_ps > source->time_ps)
             to_ps = MIN(to_ps, point->time_ps + point->is_sink);
-    for (const struct point *point = first; point; point = point->next)
+    VEC_EACH (point, same_key)
         if (point->is_sink && !is_same_event(point, source) && point->time_ps >= from_ps && point->time_ps < to_ps)
             add_link(pool, list, point, false);
 }
@@ -191,32 +252,37 @@ struct link_list event_links(struct pool *pool, const struct host *host, struct 
 {
     const struct link_index *index = host_cached(host, index_links);
     struct link_list list = {0};
-    size_t count;
-    const struct point *points = points_of(index, event, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (points[i].type == LINK_RUN)
+    point_list points = points_of(pool, index, event);
+    VEC_EACH (point, points) {
+        if (point->type == LINK_RUN)
             continue;
-        const struct point *source = points[i].is_sink ? source_of(index, &points[i]) : NULL;
+        point_list same_key = points_with_key(pool, index, point->key);
+        const struct point *source = point->is_sink ? source_of(same_key, point) : NULL;
         if (source)
             add_link(pool, &list, source, true);
-        if (points[i].is_source)
-            add_sinks(pool, index, &points[i], &list);
+        if (point->is_source)
+            add_sinks(pool, same_key, point, &list);
+        pool_release(pool, same_key.items);
     }
     VEC_SORT(list.first, compare_links);
     return list;
 }
 
 /* The event on another track that set this one off. A run id is the least exact link, so it comes last. */
-static struct event_ref find_launcher(const struct link_index *index, struct event_ref event)
+static struct event_ref find_launcher(struct pool *pool, const struct link_index *index, struct event_ref event)
 {
-    size_t count;
-    const struct point *points = points_of(index, event, &count), *best = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct point *source = points[i].is_sink ? source_of(index, &points[i]) : NULL;
-        if (source && source->track != event.track && (!best || source->type < best->type))
-            best = source;
+    struct point best = {0};
+    point_list points = points_of(pool, index, event);
+    VEC_EACH (point, points) {
+        if (!point->is_sink)
+            continue;
+        point_list same_key = points_with_key(pool, index, point->key);
+        const struct point *source = source_of(same_key, point);
+        if (source && source->track != event.track && (!best.track || source->type < best.type))
+            best = *source;
+        pool_release(pool, same_key.items);
     }
-    return best ? (struct event_ref){best->track, best->index} : (struct event_ref){0};
+    return (struct event_ref){best.track, best.index};
 }
 
 static struct event_ref find_program_run(const struct host *host, struct event_ref op)
@@ -247,7 +313,7 @@ static struct event_ref find_executor(const struct host *host, struct event_ref 
     return found;
 }
 
-static struct chain_step next_step(const struct host *host, struct event_ref event)
+static struct chain_step next_step(struct pool *pool, const struct host *host, struct event_ref event)
 {
     const struct attribution *attribution = host_attribution(host);
     const struct run *run = event.track->role == ROLE_THREAD ? attribution_run(attribution, event) : NULL;
@@ -257,7 +323,7 @@ static struct chain_step next_step(const struct host *host, struct event_ref eve
             return (struct chain_step){parent->event, RELATION_INSIDE};
         return (struct chain_step){attribution->runs.items[run->forward - 1].event, RELATION_FORWARD_OP};
     }
-    struct event_ref other = find_launcher(host_cached(host, index_links), event);
+    struct event_ref other = find_launcher(pool, host_cached(host, index_links), event);
     if (other.track) {
         bool is_backward = run && track_label(other.track, other.index)->kind == KIND_OPERATOR;
         return (struct chain_step){other, is_backward ? RELATION_FORWARD_OP : RELATION_LAUNCHED_BY};
@@ -276,7 +342,7 @@ event_chain event_causes(struct pool *pool, const struct host *host, struct even
     struct map seen = {0};
     map_number(pool, &seen, hash_pair(event.track->number, event.index));
     while (chain.count < MAX_CHAIN) {
-        struct chain_step step = next_step(host, event);
+        struct chain_step step = next_step(pool, host, event);
         event = step.event;
         if (!event.track || map_number(pool, &seen, hash_pair(event.track->number, event.index)) <= chain.count)
             break;

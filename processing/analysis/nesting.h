@@ -53,8 +53,12 @@ HOT_INLINE void nesting_walk(struct pool *scratch, const struct track *track, st
                 window_overlap(window, MAX(start_ps, parent->covered_to_ps), MIN(end_ps, parent->end_ps));
             parent->covered_to_ps = MAX(parent->covered_to_ps, end_ps);
         }
-        VEC_PUSH(scratch, open,
-                 (struct nested_event){label, (uint32_t)i, total_ps, total_ps, drift_ps, drift_ps, end_ps, start_ps});
+        struct nested_event event = {label, (uint32_t)i, total_ps, total_ps, drift_ps, drift_ps, end_ps, start_ps};
+        /* Most events hold no other, and need not wait on the stack. */
+        if (i + 1 == count || track->starts[i + 1] >= end_ps)
+            visit(context, track, &event);
+        else
+            VEC_PUSH(scratch, open, event);
     }
     while (open.count)
         visit(context, track, &open.items[--open.count]);

@@ -1,5 +1,6 @@
 #include "processing/analysis/op_card.h"
 
+#include "processing/analysis/op_totals.h"
 #include "processing/analysis/roofline.h"
 #include "processing/base/sort.h"
 
@@ -11,6 +12,7 @@ struct gathering {
     const struct session_host *member;
     bool *is_wanted; /* by site of that host */
     struct map shapes, kernels;
+    VEC(int64_t) durations; /* of the runs that are not within another */
 };
 
 static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, const char *name, const char *types,
@@ -35,6 +37,8 @@ static void add_run(void *context, const struct op_run *run)
                                run->device ? run->device->name : NULL,
                                run->event.track->starts[run->event.index] + member->offset_ps,
                                run->total_ps});
+    if (!run->repeats)
+        VEC_PUSH(gathering->pool, gathering->durations, run->total_ps);
     const struct label *label = run->site->label;
     if (label && *label->facts[FACT_SHAPES])
         add_part(gathering->pool, &gathering->shapes, &gathering->card->shapes, label->facts[FACT_SHAPES],
@@ -108,22 +112,36 @@ static void make_histogram(struct pool *pool, struct op_card *card)
     }
 }
 
+/* The costliest row of this name, as the table of ops has it but for its durations. Zeroed if there is none. */
+static struct op_row find_row(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs,
+                              const char *name, const char *program_id)
+{
+    site_totals named = {0};
+    wide_t all_ps = 0;
+    VEC_EACH (total, totals) {
+        all_ps += total->self_ps;
+        if (text_is(total->site->name, name) && (!program_id || text_is(total->site->program_id, program_id)))
+            VEC_PUSH(pool, named, *total);
+    }
+    if (named.count == 0)
+        return (struct op_row){0};
+    totals_judge(pool, named, inputs);
+    struct op_row row = ops_group(pool, named, GROUP_OP).rows.items[0];
+    row.share = share_of(row.self_ps, all_ps);
+    return row;
+}
+
 bool op_card_build(struct pool *pool, const struct scope *scope, const struct ceiling_inputs *inputs, enum side side,
                    const char *name, const char *program_id, struct op_card *card)
 {
-    *card = (struct op_card){0};
-    site_totals totals = total_by_site(pool, scope, side, true);
-    totals_judge(pool, totals, inputs);
-    struct op_table table = ops_group(pool, totals, GROUP_OP);
-    VEC_EACH (row, table.rows)
-        if (!card->row.name && text_is(row->name, name) && (!program_id || text_is(row->program_id, program_id)))
-            card->row = *row;
+    *card = (struct op_card){.row = find_row(pool, scope_totals(pool, scope, side), inputs, name, program_id)};
     if (!card->row.name)
         return false;
     struct gathering gathering = {.pool = pool, .card = card};
     run_parts parts = runs_divide(pool, scope, side);
     VEC_EACH (part, parts)
         gather_part(&gathering, part);
+    op_row_set_durations(&card->row, gathering.durations.items, gathering.durations.count);
     VEC_SORT(card->runs, compare_runs);
     VEC_SORT(card->shapes, compare_parts);
     VEC_SORT(card->kernels, compare_parts);

@@ -128,6 +128,7 @@ static void fill_totals(struct host_work *work, struct host_totals *host, site_t
         }
         total->site_place = *place - 1;
     }
+    pool_release(work->pool, places);
 }
 
 static void map_totals(struct host_work *work, struct host_totals *host, enum side side, bool with_durations)
@@ -205,6 +206,24 @@ site_totals work_totals(struct host_work *work, enum side side, bool with_durati
     const struct host_totals *host =
         work_digest(work, with_durations ? &timed_totals_digests[side] : &totals_digests[side]);
     return host->totals;
+}
+
+site_totals scope_totals(struct pool *pool, const struct scope *scope, enum side side)
+{
+    if (scope->has_window || scope->device)
+        return total_by_site(pool, scope, side, false);
+    struct reduction *reduction = reduction_new(pool, scope);
+    reduction_prepare(reduction, (const struct digest_type *[]){&totals_digests[side]}, 1);
+    site_totals all = {0};
+    for (size_t place = 0; place < scope->hosts.count; place++) {
+        const struct host_totals *host = reduction_digest(reduction, place, &totals_digests[side]);
+        VEC_RESERVE(pool, all, all.count + host->count);
+        VEC_EACH (total, host->totals) {
+            VEC_PUSH(pool, all, *total);
+            VEC_LAST(all).member = reduction_member(reduction, place);
+        }
+    }
+    return all;
 }
 
 struct device_kind {

@@ -11,6 +11,9 @@ extern const struct digest_type early_totals_digest, early_sites_digest;
 /* total_by_site() for the work's host, computed once. */
 site_totals work_totals(struct host_work *work, enum side side, bool with_durations);
 
+/* total_by_site() without durations, from the totals that loaded hosts keep where the scope allows. */
+site_totals scope_totals(struct pool *pool, const struct scope *scope, enum side side);
+
 struct merged_totals {
     /* Judged. With several hosts, the totals of one site that got the same verdict on devices of one kind are one
      * total, with the member and the device of the first. Of a site, only what code_site() names may be used. */

@@ -66,9 +66,17 @@ site_totals total_by_site(struct pool *pool, const struct scope *scope, enum sid
         sums[i] = (struct part_totals){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
     parallel_for(parts.count, total_part, sums);
     site_totals all = {0};
+    size_t count = 0;
     for (size_t i = 0; i < parts.count; i++)
+        count += sums[i].totals.count;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (sums[i].totals.count == count)
+            return sums[i].totals;
+        VEC_RESERVE(pool, all, count);
         VEC_EACH (total, sums[i].totals)
             VEC_PUSH(pool, all, *total);
+        pool_release(pool, sums[i].totals.items);
+    }
     return all;
 }
 
@@ -167,14 +175,18 @@ static void add_to_row(struct pool *pool, struct op_row *row, struct group *extr
     extra->durations.count += total->durations.count;
 }
 
+void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count)
+{
+    row->mean_ps = row->total_ps / (count ? (int64_t)count : MAX(row->count, 1));
+    row->p50_ps = count ? quantile(durations_ps, count, 0.5) : TIME_UNKNOWN;
+    row->p99_ps = count ? quantile(durations_ps, count, 0.99) : TIME_UNKNOWN;
+}
+
 static void finish_row(struct op_row *row, struct group *extra, wide_t all_ps)
 {
-    size_t runs = extra->durations.count;
     row->activity = row->self_ps ? main_activity(extra->activity_ps) : row->costliest->site->activity;
     row->share = share_of(row->self_ps, all_ps);
-    row->mean_ps = row->total_ps / (runs ? (int64_t)runs : MAX(row->count, 1));
-    row->p50_ps = runs ? quantile(extra->durations.items, runs, 0.5) : TIME_UNKNOWN;
-    row->p99_ps = runs ? quantile(extra->durations.items, runs, 0.99) : TIME_UNKNOWN;
+    op_row_set_durations(row, extra->durations.items, extra->durations.count);
     row->grade = rating_grade(&row->rating);
     row->best_known = row->best_known ? row->best_known : row->costliest;
     row->flops_source = cost_source_name(row->best_known->site->cost->flops_source);

@@ -61,6 +61,9 @@ struct op_table {
 
 struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group);
 
+/* Sets the mean and the percentiles from the durations of the row's runs, which it reorders. */
+void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count);
+
 /* Equal for the sites of one row of GROUP_OP. */
 static inline uint64_t op_key(const char *name, const char *program_id)
 {

@@ -1,5 +1,6 @@
 #include "processing/analysis/overview.h"
 
+#include "processing/analysis/memory_findings.h"
 #include "processing/analysis/op_totals.h"
 
 static void add_device_notes(struct pool *pool, struct overview *overview)
@@ -92,6 +93,8 @@ struct overview *overview_build(struct pool *pool, const struct scope *scope, co
     struct overview *overview = NEW(pool, struct overview);
     overview->scope = scope;
     overview->reduction = reduction_new(pool, scope);
+    const struct digest_type *first[] = {&memory_findings_digest, &usage_digest, &totals_digests[SIDE_DEVICE]};
+    reduction_prepare(overview->reduction, first, COUNT_OF(first));
     overview->usage = reduce_usage(overview->reduction);
     overview->sites = reduce_totals(overview->reduction, inputs, SIDE_DEVICE, false).totals;
     overview->run = rate_run(overview->reduction, inputs, overview->sites, overview->usage);

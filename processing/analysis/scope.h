@@ -68,3 +68,25 @@ static inline int64_t window_overlap(struct window window, int64_t start_ps, int
 {
     return MAX(0, MIN(end_ps, window.end_ps) - MAX(start_ps, window.start_ps));
 }
+
+/* The last of `count` windows to start by `time_ps`, if it holds that time, or else -1. They are members of an array's
+ * items, `stride` bytes apart, and ascend by start. */
+static inline ptrdiff_t windows_find(const struct window *first, size_t count, size_t stride, int64_t time_ps)
+{
+    const struct window *found = NULL;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct window *window = (const struct window *)((const char *)first + middle * stride);
+        if (window->start_ps <= time_ps) {
+            found = window;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found && time_ps < found->end_ps ? (ptrdiff_t)low - 1 : -1;
+}
+
+#define VEC_FIND_WINDOW(vec, time_ps)                                                                                  \
+    ((vec).count ? windows_find(&(vec).items->window, (vec).count, sizeof *(vec).items, (time_ps)) : -1)

@@ -162,11 +162,11 @@ struct track_totals {
     struct session_track where;
     struct window window;
     uint32_t traits;
-    struct map by_label;
+    uint32_t *places; /* by label: 1 + its place in `totals` */
     name_totals totals;
 };
 
-static void add_total(struct name_total *sum, const struct name_total *part)
+HOT_INLINE void add_total(struct name_total *sum, const struct name_total *part)
 {
     if (sum->count == 0 || part->longest_ps > sum->longest_ps) {
         sum->name = part->name;
@@ -187,25 +187,43 @@ static struct name_total *total_for(struct pool *pool, struct map *map, name_tot
     return &totals->items[number];
 }
 
-static void add_event(void *context, const struct track *track, const struct nested_event *event)
+HOT_INLINE void add_event(void *context, const struct track *track, const struct nested_event *event)
 {
     struct track_totals *sums = context;
-    add_total(total_for(sums->pool, &sums->by_label, &sums->totals, event->label->id),
-              &(struct name_total){event->label->name,
-                                   event->label->activity,
-                                   1,
-                                   event->total_ps,
-                                   event->total_ps,
-                                   event->self_ps,
-                                   {sums->where.member, {track, event->index}}});
+    uint32_t *place = &sums->places[event->label->id];
+    if (UNLIKELY(!*place)) {
+        VEC_PUSH(sums->pool, sums->totals, (struct name_total){0});
+        *place = (uint32_t)sums->totals.count;
+    }
+    add_total(&sums->totals.items[*place - 1], &(struct name_total){event->label->name,
+                                                                    event->label->activity,
+                                                                    1,
+                                                                    event->total_ps,
+                                                                    event->total_ps,
+                                                                    event->self_ps,
+                                                                    {sums->where.member, {track, event->index}}});
 }
+
+struct totalling {
+    struct track_totals *tracks;
+    size_t most_labels;
+    uint32_t *places[MAX_WORKERS]; /* all 0 between tracks */
+};
 
 static void total_track(void *context, size_t index, unsigned worker)
 {
-    (void)worker;
-    struct track_totals *sums = (struct track_totals *)context + index;
-    if (sums->where.track->role != ROLE_COUNTER)
-        nesting_walk(sums->pool, sums->where.track, sums->window, sums->traits, add_event, sums);
+    struct totalling *totalling = context;
+    struct track_totals sums = totalling->tracks[index];
+    const struct track *track = sums.where.track;
+    if (track->role == ROLE_COUNTER)
+        return;
+    if (!totalling->places[worker])
+        totalling->places[worker] = NEW_ARRAY(sums.pool, uint32_t, totalling->most_labels);
+    sums.places = totalling->places[worker];
+    nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
+    VEC_EACH (total, sums.totals)
+        sums.places[track->labels[total->longest.event.index]] = 0;
+    totalling->tracks[index] = sums;
 }
 
 name_totals total_by_name(struct pool *pool, const struct scope *scope, track_list tracks, uint32_t traits)
@@ -216,7 +234,13 @@ name_totals total_by_name(struct pool *pool, const struct scope *scope, track_li
                                         .where = tracks.items[i],
                                         .window = scope_chosen_window(scope, tracks.items[i].member),
                                         .traits = traits};
-    parallel_for(tracks.count, total_track, sums);
+    struct totalling totalling = {.tracks = sums};
+    VEC_EACH (where, tracks)
+        if (where->track->role != ROLE_COUNTER)
+            totalling.most_labels = MAX(totalling.most_labels, where->track->label_table->all.count);
+    parallel_for(tracks.count, total_track, &totalling);
+    for (size_t worker = 0; worker < MAX_WORKERS; worker++)
+        pool_release(pool, totalling.places[worker]);
     struct map by_name = {0};
     name_totals totals = {0};
     for (size_t i = 0; i < tracks.count; i++)

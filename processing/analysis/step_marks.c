@@ -279,13 +279,5 @@ const char *step_mark_name(struct pool *pool, const struct step_marks *marks, si
 
 ptrdiff_t step_marks_find(const struct step_marks *marks, int64_t time_ps)
 {
-    size_t low = 0, high = marks->all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (marks->all.items[middle].window.start_ps <= time_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 && time_ps < marks->all.items[low - 1].window.end_ps ? (ptrdiff_t)low - 1 : -1;
+    return VEC_FIND_WINDOW(marks->all, time_ps);
 }

@@ -18,20 +18,24 @@ static const uint8_t activity_layers[ACTIVITY_COUNT] = {[ACTIVITY_COMMUNICATION]
 struct sweep {
     struct pool *pool;
     int64_t now_ps, until_ps[WORK_LAYERS];
-    struct time_split sum;
+    int64_t work_ps[WORK_LAYERS], idle_ps[PART_COUNT], drift_ps; /* so far */
+
     window_list excuses[EXCUSE_COUNT];
     size_t next_excuse[EXCUSE_COUNT];
+    enum part idle_part; /* which gets any idle time from now until `idle_until_ps` */
+    int64_t idle_until_ps;
 
-    /* The running sum is kept at every edge of a window. */
-    const int64_t *edges;
-    size_t edge_count, next_edge;
-    struct time_split *sums;
+    /* A window's split is the sums at its end less those at its start. Window N has the edges 2N and 2N + 1. */
+    const struct window *windows;
+    struct time_split *splits;
+    const uint32_t *next_edge, *edges_end;
+    int64_t edge_ps; /* of the next; INT64_MAX after the last */
 
     struct window gap_window, open_gap;
     window_list *gaps;
 };
 
-static void close_gap(struct sweep *sweep)
+HOT_INLINE void close_gap(struct sweep *sweep)
 {
     struct window gap = {MAX(sweep->open_gap.start_ps, sweep->gap_window.start_ps),
                          MIN(sweep->open_gap.end_ps, sweep->gap_window.end_ps)};
@@ -39,11 +43,11 @@ static void close_gap(struct sweep *sweep)
         VEC_PUSH(sweep->pool, *sweep->gaps, gap);
 }
 
-/* Accounts for idle time from now on, up to `to_ps` or the next change of excuse. */
-HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
+static void find_excuse(struct sweep *sweep)
 {
-    enum part part = PART_OTHER_IDLE;
-    for (int excuse = 0; excuse < EXCUSE_COUNT && part == PART_OTHER_IDLE; excuse++) {
+    sweep->idle_part = PART_OTHER_IDLE;
+    sweep->idle_until_ps = INT64_MAX;
+    for (int excuse = 0; excuse < EXCUSE_COUNT && sweep->idle_part == PART_OTHER_IDLE; excuse++) {
         const window_list *list = &sweep->excuses[excuse];
         size_t *next = &sweep->next_excuse[excuse];
         while (*next < list->count && list->items[*next].end_ps <= sweep->now_ps)
@@ -51,11 +55,20 @@ HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
         if (*next == list->count)
             continue;
         bool applies = list->items[*next].start_ps <= sweep->now_ps;
-        to_ps = MIN(to_ps, applies ? list->items[*next].end_ps : list->items[*next].start_ps);
-        part = applies ? excuse_parts[excuse] : part;
+        sweep->idle_until_ps =
+            MIN(sweep->idle_until_ps, applies ? list->items[*next].end_ps : list->items[*next].start_ps);
+        sweep->idle_part = applies ? excuse_parts[excuse] : PART_OTHER_IDLE;
     }
-    sweep->sum.parts_ps[part] += to_ps - sweep->now_ps;
-    if (part != PART_UNRECORDED) {
+}
+
+/* Accounts for idle time from now on, up to `to_ps` or the next change of excuse. */
+HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
+{
+    if (UNLIKELY(sweep->now_ps >= sweep->idle_until_ps))
+        find_excuse(sweep);
+    to_ps = MIN(to_ps, sweep->idle_until_ps);
+    sweep->idle_ps[sweep->idle_part] += to_ps - sweep->now_ps;
+    if (sweep->idle_part != PART_UNRECORDED) {
         if (sweep->open_gap.end_ps != sweep->now_ps) {
             close_gap(sweep);
             sweep->open_gap.start_ps = sweep->now_ps;
@@ -65,28 +78,21 @@ HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
     sweep->now_ps = to_ps;
 }
 
-HOT_INLINE void advance(struct sweep *sweep, int64_t to_ps)
+/* Accounts for the time up to `to_ps`, in which no work begins. */
+HOT_INLINE void pass_time(struct sweep *sweep, int64_t to_ps)
 {
-    /* Mostly one computation follows another. */
-    if (sweep->now_ps < to_ps && to_ps <= sweep->until_ps[LAYER_COMPUTE] && sweep->next_edge < sweep->edge_count &&
-        to_ps < sweep->edges[sweep->next_edge]) {
-        sweep->sum.parts_ps[PART_COMPUTE] += to_ps - sweep->now_ps;
-        sweep->sum.busy_ps += to_ps - sweep->now_ps;
-        sweep->now_ps = to_ps;
-    }
-    while (sweep->now_ps < to_ps && sweep->next_edge < sweep->edge_count) {
-        int64_t edge_ps = sweep->edges[sweep->next_edge], stop_ps = MIN(to_ps, edge_ps);
-        for (int layer = 0; layer < WORK_LAYERS; layer++) {
-            int64_t length_ps = MAX(MIN(sweep->until_ps[layer], stop_ps) - sweep->now_ps, 0);
-            sweep->sum.parts_ps[layer_parts[layer]] += length_ps;
-            sweep->sum.busy_ps += length_ps;
-            sweep->now_ps += length_ps;
+    int64_t now_ps = sweep->now_ps;
+#pragma GCC unroll 8
+    for (int layer = 0; layer < WORK_LAYERS; layer++) {
+        int64_t reach_ps = MIN(sweep->until_ps[layer], to_ps);
+        if (reach_ps > now_ps) {
+            sweep->work_ps[layer] += reach_ps - now_ps;
+            now_ps = reach_ps;
         }
-        while (sweep->now_ps < stop_ps)
-            pass_idle(sweep, stop_ps);
-        if (stop_ps == edge_ps)
-            sweep->sums[sweep->next_edge++] = sweep->sum;
     }
+    sweep->now_ps = now_ps;
+    while (sweep->now_ps < to_ps)
+        pass_idle(sweep, to_ps);
 }
 
 static int64_t edge_of(const struct window *windows, uint32_t number)
@@ -97,6 +103,21 @@ static int64_t edge_of(const struct window *windows, uint32_t number)
 static bool edge_precedes(const void *windows, uint32_t a, uint32_t b)
 {
     return edge_of(windows, a) < edge_of(windows, b);
+}
+
+static void pass_edge(struct sweep *sweep)
+{
+    pass_time(sweep, sweep->edge_ps);
+    struct time_split *split = &sweep->splits[*sweep->next_edge / 2];
+    int64_t sign = *sweep->next_edge % 2 ? 1 : -1;
+    split->drift_ps += sign * sweep->drift_ps;
+    for (int part = 0; part < PART_COUNT; part++)
+        split->parts_ps[part] += sign * sweep->idle_ps[part];
+    for (int layer = 0; layer < WORK_LAYERS; layer++) {
+        split->parts_ps[layer_parts[layer]] += sign * sweep->work_ps[layer];
+        split->busy_ps += sign * sweep->work_ps[layer];
+    }
+    sweep->edge_ps = ++sweep->next_edge < sweep->edges_end ? edge_of(sweep->windows, *sweep->next_edge) : INT64_MAX;
 }
 
 static window_list blind_windows(struct pool *pool, const struct host *host, const struct device *device)
@@ -115,53 +136,46 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
 {
     struct pool *scratch = pool_new(pool);
     const uint32_t *order = sorted_order(scratch, 2 * window_count, edge_precedes, windows);
-    int64_t *edges = NEW_ARRAY(scratch, int64_t, 2 * window_count);
-    uint32_t *edge_numbers = NEW_ARRAY(scratch, uint32_t, 2 * window_count), edge_count = 0;
-    for (size_t i = 0; i < 2 * window_count; i++) {
-        if (edge_count == 0 || edges[edge_count - 1] != edge_of(windows, order[i]))
-            edges[edge_count++] = edge_of(windows, order[i]);
-        edge_numbers[order[i]] = edge_count - 1;
-    }
+    int64_t first_ps = edge_of(windows, order[0]);
     struct sweep sweep = {
         .pool = pool,
-        .now_ps = edges[0],
+        .now_ps = first_ps,
         .excuses = {blind_windows(scratch, host, device), host_waits(host)->compile, host_waits(host)->input,
                     host_waits(host)->communication},
-        .edges = edges,
-        .edge_count = edge_count,
-        .next_edge = 1,
-        .sums = NEW_ARRAY(scratch, struct time_split, edge_count),
+        .idle_until_ps = first_ps,
+        .windows = windows,
+        .splits = NEW_ARRAY(pool, struct time_split, window_count),
+        .next_edge = order + 1,
+        .edges_end = order + 2 * window_count,
+        .edge_ps = edge_of(windows, order[1]),
         .gap_window = gap_window,
-        .open_gap = {edges[0], edges[0]},
+        .open_gap = {first_ps, first_ps},
         .gaps = gaps,
     };
     for (int layer = 0; layer < WORK_LAYERS; layer++)
-        sweep.until_ps[layer] = edges[0];
+        sweep.until_ps[layer] = first_ps;
 
     struct work_cursor cursor;
     work_cursor_init(&cursor, scratch, device);
-    for (struct event_ref event; sweep.next_edge < edge_count && work_cursor_next(&cursor, &event);) {
+    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
         const struct label *label = track_label(event.track, event.index);
         if (label->kind == KIND_OPERATOR && label->activity == ACTIVITY_INPUT)
             continue;
-        advance(&sweep, event.track->starts[event.index]);
-        if (label->activity != ACTIVITY_CONTROL && event.track->starts[event.index] >= edges[0])
-            sweep.sum.drift_ps =
-                MAX(MIN(sweep.sum.drift_ps + track_drift(event.track, event.index), TIME_LIMIT_PS), -TIME_LIMIT_PS);
+        int64_t start_ps = event.track->starts[event.index];
+        while (UNLIKELY(sweep.edge_ps <= start_ps))
+            pass_edge(&sweep);
+        if (sweep.edge_ps == INT64_MAX)
+            break;
+        pass_time(&sweep, start_ps);
+        if (label->activity != ACTIVITY_CONTROL && start_ps >= first_ps)
+            sweep.drift_ps =
+                MAX(MIN(sweep.drift_ps + track_drift(event.track, event.index), TIME_LIMIT_PS), -TIME_LIMIT_PS);
         int64_t *until_ps = &sweep.until_ps[activity_layers[label->activity]];
         *until_ps = MAX(*until_ps, track_end(event.track, event.index));
     }
-    advance(&sweep, edges[edge_count - 1]);
+    while (sweep.next_edge < sweep.edges_end)
+        pass_edge(&sweep);
     close_gap(&sweep);
-
-    struct time_split *splits = NEW_ARRAY(pool, struct time_split, window_count);
-    for (size_t i = 0; i < window_count; i++) {
-        const struct time_split *from = &sweep.sums[edge_numbers[2 * i]], *to = &sweep.sums[edge_numbers[2 * i + 1]];
-        splits[i].drift_ps = to->drift_ps - from->drift_ps;
-        splits[i].busy_ps = to->busy_ps - from->busy_ps;
-        for (int part = 0; part < PART_COUNT; part++)
-            splits[i].parts_ps[part] = to->parts_ps[part] - from->parts_ps[part];
-    }
     pool_free(scratch);
-    return splits;
+    return sweep.splits;
 }

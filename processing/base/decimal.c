@@ -128,7 +128,7 @@ char *decimal_write_scaled(char *out, wide_t value, int scale)
         *out++ = '-';
         value = -value;
     }
-    wide_t whole = value / powers_of_ten[scale];
+    wide_t whole = value <= INT64_MAX ? (wide_t)((uint64_t)value / powers_of_ten[scale]) : value / powers_of_ten[scale];
     uint64_t fraction = (uint64_t)(value - whole * powers_of_ten[scale]);
     if (whole > INT64_MAX) {
         out = decimal_write(out, (int64_t)(whole / powers_of_ten[18]));
@@ -147,12 +147,69 @@ char *decimal_write_scaled(char *out, wide_t value, int scale)
     return out;
 }
 
+/* `size` times 10^scale, rounded to even as printf does. It is below 2^52, and `scale` at most 26. */
+static uint64_t scale_exactly(double size, int scale)
+{
+    int exponent;
+    unsigned __int128 product = (uint64_t)(frexp(size, &exponent) * 0x1p53);
+    int first = MIN(scale, 18);
+    product *= (powers_of_ten[first] >> first) * (powers_of_ten[scale - first] >> (scale - first));
+    int shift = 53 - exponent - scale;
+    if (shift <= 0)
+        return (uint64_t)(product << -shift);
+    uint64_t whole = (uint64_t)(product >> shift);
+    unsigned __int128 half = (unsigned __int128)1 << (shift - 1), rest = product & (2 * half - 1);
+    return whole + (rest > half || (rest == half && whole % 2));
+}
+
+/* What "%.15g" gives if that reads back the same, and else "%.17g", for a fraction between 10^-8 and 10^14. */
+static char *write_fraction(char *out, double size)
+{
+    static const double exact_tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    int power = MAX((ilogb(size) * 1233 >> 12) - 1, -8), count = 17; /* of the first digit, or up to two less */
+    while (power < 13 && size * exact_tens[13 - power] >= 1.0000001e14)
+        power++;
+    uint64_t digits = scale_exactly(size, 16 - power);
+    if (digits >= powers_of_ten[17])
+        digits = scale_exactly(size, 16 - ++power);
+    uint64_t fewer = scale_exactly(size, 14 - power);
+    if ((double)fewer / exact_tens[14 - power] == size) {
+        digits = fewer;
+        count = 15;
+    }
+    if (digits == powers_of_ten[count]) {
+        digits /= 10;
+        power++;
+    }
+    for (; digits % 10 == 0; count--)
+        digits /= 10;
+    if (power < 0 && power >= -4) {
+        memcpy(out, "0.000", 5);
+        write_digits(out + 1 - power, digits, count);
+        return out + 1 - power + count;
+    }
+    int before_point = MAX(power, 0) + 1;
+    write_digits(out + 1, digits, count);
+    memmove(out, out + 1, (size_t)before_point);
+    out[before_point] = '.';
+    out += count + (count > before_point);
+    if (power >= 0)
+        return out;
+    memcpy(out, (const char[]){'e', '-', '0', (char)('0' - power)}, 4);
+    return out + 4;
+}
+
 char *decimal_write_double(char *out, double value)
 {
     if (!isfinite(value))
         return out + snprintf(out, DECIMAL_MAX_BYTES, "null");
     if (fabs(value) < 9e18 && value == trunc(value))
         return decimal_write(out, (int64_t)value);
+    if (fabs(value) > 1.1e-8 && fabs(value) < 9e13) {
+        *out = '-';
+        return write_fraction(out + (value < 0), fabs(value));
+    }
     int size = snprintf(out, DECIMAL_MAX_BYTES, "%.15g", value);
     if (strtod(out, NULL) != value)
         size = snprintf(out, DECIMAL_MAX_BYTES, "%.17g", value);

@@ -2,7 +2,8 @@
 
 void json_key(struct buffer *out, const char *key)
 {
-    if (out->size && !strchr("{[:,", out->data[out->size - 1]))
+    int last = out->size ? out->data[out->size - 1] : '[';
+    if (last != '{' && last != '[' && last != ':' && last != ',')
         buffer_add_char(out, ',');
     if (key) {
         json_quote(out, str_of(key));

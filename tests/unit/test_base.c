@@ -2,6 +2,7 @@
 #include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "processing/base/json.h"
@@ -70,6 +71,32 @@ START_TEST(numbers_read_back_the_same)
         memcpy(&real, &bits, sizeof real);
         *decimal_write_double(text, real) = 0;
         EXPECT(isfinite(real) ? strtod(text, NULL) == real : text_is(text, "null"), "%s", text);
+    }
+}
+END_TEST
+
+START_TEST(fractions_are_written_as_printf_writes_them)
+{
+    struct dice dice = {0};
+    for (int trial = 0; trial < 60000; trial++) {
+        /* Any bits, few digits, few bits (which tie), and the neighbours of a power of ten. */
+        double ten = pow(10, (double)dice_below(&dice, 26) - 10), value = ten;
+        if (trial % 4 == 0)
+            value = (double)(dice_bits(&dice) >> 11) * 0x1p-53 * ten;
+        else if (trial % 4 == 1)
+            value = -(double)dice_below(&dice, 100000) / pow(10, (double)dice_below(&dice, 14));
+        else if (trial % 4 == 2)
+            value = ldexp((double)(dice_bits(&dice) >> (11 + dice_below(&dice, 50))), -(int)dice_below(&dice, 30));
+        for (int nudges = trial % 4 == 3 ? (int)dice_below(&dice, 9) : 0; nudges > 0; nudges--)
+            value = nextafter(value, trial % 8 == 3 ? 0 : INFINITY);
+        if (value == trunc(value))
+            continue;
+        char text[DECIMAL_MAX_BYTES], expected[DECIMAL_MAX_BYTES];
+        *decimal_write_double(text, value) = 0;
+        snprintf(expected, sizeof expected, "%.15g", value);
+        if (strtod(expected, NULL) != value)
+            snprintf(expected, sizeof expected, "%.17g", value);
+        EXPECT(text_is(text, expected), "%s is not %s", text, expected);
     }
 }
 END_TEST
@@ -215,6 +242,7 @@ void add_base_tests(Suite *suite)
     tcase_add_test(tests, decimals_parse_exactly);
     tcase_add_test(tests, decimals_refuse_other_text_and_saturate);
     tcase_add_test(tests, numbers_read_back_the_same);
+    tcase_add_test(tests, fractions_are_written_as_printf_writes_them);
     tcase_add_test(tests, quantiles_are_nearest_ranks);
     tcase_add_test(tests, sorting_is_stable);
     tcase_add_test(tests, a_narrow_column_holds_any_number);

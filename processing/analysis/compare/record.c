@@ -172,7 +172,7 @@ static void record_figures(const struct recording *recording)
         peaks_bytes(reduce_peaks(reduction_new(scratch, inputs->scope)), !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may come from its summary, whose ops have no HLO. */
     if (!scope.has_window) {
-        totals = total_by_site(scratch, &scope, SIDE_DEVICE, false);
+        totals = scope_totals(scratch, &scope, SIDE_DEVICE);
         totals_judge(scratch, totals, inputs->ceilings);
     }
     figures[RUN_PLANNED_BYTES] = planned_bytes(recording, totals);

@@ -5,7 +5,7 @@
 #include "processing/analysis/compare/record.h"
 #include "processing/analysis/program_runs.h"
 
-enum phase { PHASE_NEITHER = 1, PHASE_PREFILL, PHASE_DECODE };
+enum phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT };
 
 /* In the order in which they are tried: a host's annotation may end before the work that it launched. */
 enum place { PLACE_PROGRAMS, PLACE_DEVICE, PLACE_HOST, PLACE_COUNT };
@@ -13,7 +13,7 @@ enum place { PLACE_PROGRAMS, PLACE_DEVICE, PLACE_HOST, PLACE_COUNT };
 struct finder {
     struct pool *scratch;
     const char *prefill, *decode;
-    struct map phase_by_label;
+    struct map by_table; /* struct label_phases */
 };
 
 /* Whether one of `words`, between commas, is in `name` with no letter next to it: "decoder" is not "decode". */
@@ -31,18 +31,34 @@ static bool has_word(const char *name, const char *words)
     return false;
 }
 
-static enum phase phase_of(struct finder *finder, const struct label *label)
+static enum phase phase_of(const struct finder *finder, const struct label *label)
 {
     const uint32_t kinds =
         KIND_BIT(KIND_MODULE) | KIND_BIT(KIND_ANNOTATION) | KIND_BIT(KIND_STEP) | KIND_BIT(KIND_SPAN);
     if (!(label->traits & kinds) || label->activity == ACTIVITY_INPUT || label->activity == ACTIVITY_COMPILE)
         return PHASE_NEITHER;
-    struct map_slot *slot = map_claim(finder->scratch, &finder->phase_by_label, (uintptr_t)label);
-    if (!slot->value)
-        slot->value = has_word(label->name, finder->prefill)  ? PHASE_PREFILL
-                      : has_word(label->name, finder->decode) ? PHASE_DECODE
-                                                              : PHASE_NEITHER;
-    return (enum phase)slot->value;
+    return has_word(label->name, finder->prefill)  ? PHASE_PREFILL
+           : has_word(label->name, finder->decode) ? PHASE_DECODE
+                                                   : PHASE_NEITHER;
+}
+
+struct label_phases {
+    uint8_t *by_id;
+    bool occurs[PHASE_COUNT];
+};
+
+static const struct label_phases *phases_of(struct finder *finder, const struct label_table *table)
+{
+    struct map_slot *slot = map_claim(finder->scratch, &finder->by_table, (uintptr_t)table);
+    if (!slot->pointer) {
+        struct label_phases *phases = slot->pointer = NEW(finder->scratch, struct label_phases);
+        phases->by_id = NEW_ARRAY(finder->scratch, uint8_t, table->all.count);
+        for (size_t id = 0; id < table->all.count; id++) {
+            phases->by_id[id] = (uint8_t)phase_of(finder, table->all.items[id]);
+            phases->occurs[phases->by_id[id]] = true;
+        }
+    }
+    return slot->pointer;
 }
 
 struct found {
@@ -57,11 +73,14 @@ static void search_track(struct finder *finder, const struct scope *scope, struc
                          struct found *best)
 {
     const struct track *track = here.track;
+    const struct label_phases *phases = track ? phases_of(finder, track->label_table) : NULL;
+    if (!phases || !phases->occurs[phase])
+        return;
     struct window window = scope_event_window(scope, here.member);
     int64_t end_ps = INT64_MIN;
-    for (uint32_t i = 0; track && i < track->count; i++) {
+    for (uint32_t i = 0; i < track->count; i++) {
         int64_t start_ps = track->starts[i];
-        if (phase_of(finder, track_label(track, i)) != phase || start_ps < end_ps || track_duration(track, i) == 0 ||
+        if (phases->by_id[track->labels[i]] != phase || start_ps < end_ps || track_duration(track, i) == 0 ||
             start_ps < window.start_ps || start_ps >= window.end_ps)
             continue;
         end_ps = track_end(track, i);

@@ -223,13 +223,5 @@ const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, c
 
 ptrdiff_t fleet_step_at(const struct fleet_part *part, int64_t time_ps)
 {
-    size_t low = 0, high = part->steps.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (part->steps.items[middle].window.start_ps <= time_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 && time_ps < part->steps.items[low - 1].window.end_ps ? (ptrdiff_t)low - 1 : -1;
+    return VEC_FIND_WINDOW(part->steps, time_ps);
 }

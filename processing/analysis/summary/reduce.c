@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "processing/analysis/summary/kept.h"
 #include "processing/analysis/summary/summary.h"
 
 enum { HOSTS_AT_ONCE = 32 };
@@ -30,7 +31,8 @@ const void *work_peek(const struct host_work *work, const struct digest_type *ty
 
 const void *work_digest(struct host_work *work, const struct digest_type *type)
 {
-    const void *known = work_peek(work, type);
+    const void *known = work->uses_kept ? kept_digest(work->member->host, type) : NULL;
+    known = known ? known : work_peek(work, type);
     if (known)
         return known;
     void *value = pool_small(work->pool, type->size);
@@ -48,12 +50,35 @@ struct reduction *reduction_new(struct pool *pool, const struct scope *scope)
         .pool = pool, .scope = scope, .sources = NEW_ARRAY(pool, struct digest_source, scope->hosts.count)};
     for (size_t i = 0; i < scope->hosts.count; i++) {
         const struct session_host *member = scope->hosts.items[i];
-        if (member->host)
+        bool is_whole = !scope->has_window && !scope->device;
+        if (member->host) {
             reduction->sources[i].work = work_new(pool, scope, member);
-        else if (!scope->has_window && !scope->device)
+            reduction->sources[i].work->uses_kept = is_whole;
+        } else if (is_whole) {
             reduction->sources[i].summary = member->summary;
+        }
     }
     return reduction;
+}
+
+struct preparing {
+    const struct reduction *reduction;
+    const struct digest_type *const *types;
+};
+
+static void prepare_digest(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct preparing *preparing = context;
+    size_t host_count = preparing->reduction->scope->hosts.count;
+    const struct host_work *work = preparing->reduction->sources[index % host_count].work;
+    if (work && work->uses_kept)
+        kept_digest(work->member->host, preparing->types[index / host_count]);
+}
+
+void reduction_prepare(const struct reduction *reduction, const struct digest_type *const *types, size_t count)
+{
+    parallel_for(count * reduction->scope->hosts.count, prepare_digest, &(struct preparing){reduction, types});
 }
 
 struct fetch {

@@ -26,6 +26,7 @@ struct host_work {
     struct pool *pool;
     const struct session_host *member;
     struct scope scope; /* of this host alone */
+    bool uses_kept;     /* the scope is the whole host */
     size_t count;
     struct {
         const struct digest_type *type;
@@ -54,6 +55,9 @@ typedef bool reduce_fn(void *context, size_t place, const void *digest);
 
 /* Calls `add` on this thread for each host, with its place in the scope. Only a few digests are read at a time. */
 void reduce_hosts(struct reduction *reduction, const struct digest_type *type, reduce_fn *add, void *context);
+
+/* Maps kept digests side by side, ahead of their use, since one alone may not fill the cores. */
+void reduction_prepare(const struct reduction *reduction, const struct digest_type *const *types, size_t count);
 
 /* That of one host. It lasts as long as the reduction. */
 const void *reduction_digest(struct reduction *reduction, size_t place, const struct digest_type *type);

@@ -80,6 +80,7 @@ struct line {
     struct str name;
     size_t count;
     VEC(const uint8_t *) marks;
+    uint64_t *linked; /* by mark, a bit for each event: whether it names a run, a producer or a consumer */
     struct track *track;
 };
 
@@ -106,7 +107,7 @@ void space_read_events(struct space *space, wide_t origin_ps);
 /* An event's stats that mean something here, by key. */
 struct known_stats {
     uint64_t present;
-    struct wire bodies[KEY_PRODUCER];
+    struct wire bodies[KEY_OTHER];
 };
 
 /* samples.c: what the stats of an event, which is already on its line's track, add to the counters. */

@@ -148,43 +148,69 @@ static void read_arguments(const struct host *host, struct event_ref event, stru
     pool_release(scratch, arguments.seen.slots);
 }
 
-static void visit_links(const struct plane *plane, struct wire event, uint32_t record, link_fn *visit, void *context)
+/* The key and the value of an event's next stat. False after the last. */
+HOT_INLINE bool next_link_stat(const struct plane *plane, struct wire *event, enum key *key, uint64_t *value)
 {
-    uint64_t values[KEY_OTHER + 1], present = 0;
+    for (struct field field; wire_next(event, &field) == WIRE_OK;) {
+        if (field.tag != EVENT_STAT)
+            continue;
+        if (read_short_integer(field.body, value)) {
+            *key = plane->small_keys[field.body.at[1]];
+            return true;
+        }
+        struct xstat stat = stat_read(field.body);
+        *key = stat.id < SMALL_IDS ? plane->small_keys[stat.id] : stat_type_of(plane, stat.id)->key;
+        *value = stat.value.value;
+        return true;
+    }
+    return false;
+}
+
+/* An event may produce, or consume, several things of one type. */
+static void visit_links(const struct plane *plane, struct wire event, uint32_t index, link_fn *visit, void *context)
+{
+    uint64_t values[KEY_OTHER + 1], present = 0, repeated = 0, value;
     values[KEY_PRODUCER_TYPE] = values[KEY_CONSUMER_TYPE] = values[KEY_PRODUCER] = values[KEY_CONSUMER] =
         values[KEY_RUN] = 0;
-    for (struct field field; wire_next(&event, &field) == WIRE_OK;)
-        if (field.tag == EVENT_STAT) {
-            struct xstat stat = stat_read(field.body);
-            enum key key = stat.id < SMALL_IDS ? plane->small_keys[stat.id] : stat_type_of(plane, stat.id)->key;
-            values[key] = stat.value.value;
-            present |= KEY_BIT(key);
-        }
+    enum key key;
+    for (struct wire in = event; next_link_stat(plane, &in, &key, &value);) {
+        values[key] = value;
+        repeated |= present & KEY_BIT(key);
+        present |= KEY_BIT(key);
+    }
     if (present & KEY_BIT(KEY_RUN))
-        visit(context, record, LINK_RUN, values[KEY_RUN], false);
-    if (present & KEY_BIT(KEY_PRODUCER))
-        visit(context, record, LINK_CONTEXT, hash_pair(values[KEY_PRODUCER_TYPE], values[KEY_PRODUCER]), true);
-    if (present & KEY_BIT(KEY_CONSUMER))
-        visit(context, record, LINK_CONTEXT, hash_pair(values[KEY_CONSUMER_TYPE], values[KEY_CONSUMER]), false);
+        visit(context, index, LINK_RUN, values[KEY_RUN], false);
+    for (int produces = 1; produces >= 0; produces--) {
+        enum key own = produces ? KEY_PRODUCER : KEY_CONSUMER;
+        uint64_t type = values[produces ? KEY_PRODUCER_TYPE : KEY_CONSUMER_TYPE];
+        if (present & ~repeated & KEY_BIT(own))
+            visit(context, index, LINK_CONTEXT, hash_pair(type, values[own]), produces);
+        for (struct wire in = event; repeated & KEY_BIT(own) && next_link_stat(plane, &in, &key, &value);)
+            if (key == own)
+                visit(context, index, LINK_CONTEXT, hash_pair(type, value), produces);
+    }
 }
 
 static void read_links(const struct host *host, const struct track *track, link_fn *visit, void *context)
 {
+    (void)host;
     const struct line *line = track->reader_data;
     if (!line || track->role == ROLE_OUTLIERS || track->role == ROLE_OPS)
         return;
-    struct wire in = line->body;
-    struct field field;
+    struct wire in = {0};
+    size_t next = SIZE_MAX; /* the record that `in` has come to */
     for (uint32_t i = 0; i < track->count; i++) {
-        if (track->records) {
-            visit_links(line->plane, find_event(host->reader_data, track, track->records[i]), i, visit, context);
+        size_t record = track_record(track, i), mark = record / MARK_EVENTS;
+        if (line->linked && !(line->linked[mark] >> record % MARK_EVENTS & 1))
             continue;
+        if (next > record || next / MARK_EVENTS != mark) {
+            in = (struct wire){line->marks.items[mark], line->body.end};
+            next = mark * MARK_EVENTS;
         }
-        do {
-            if (wire_next(&in, &field) != WIRE_OK)
-                return;
-        } while (field.tag != LINE_EVENT);
-        visit_links(line->plane, field.body, i, visit, context);
+        __builtin_prefetch(in.at + 1024);
+        for (struct field field; next <= record && wire_next(&in, &field) == WIRE_OK;)
+            if (field.tag == LINE_EVENT && next++ == record)
+                visit_links(line->plane, field.body, i, visit, context);
     }
 }
 
