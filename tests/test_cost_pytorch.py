@@ -14,6 +14,9 @@ BY_HEAD = [T([2, 8, 10, 16]), T([2, 2, 30, 16]), T([2, 2, 30, 16])]
 CAUSAL_PAIRS = 2 * 16 * sum(range(1, 11))  # twice those under a mask that is aligned to the first key
 IMAGE, WEIGHT, GRADIENT = T([2, 8, 10, 10]), T([6, 4, 3, 3]), T([2, 6, 5, 5])
 CONVOLUTION = 2 * 300 * 36
+LONG = "long int"
+LSTM = [2, 4, 0, 2, False, 0.0, True, True]  # 4 wide, of two layers, in both directions
+LSTM_WEIGHTS = 2 * (16 * 3 + 16 * 4) + 2 * (16 * 8 + 16 * 4)
 
 
 def flash(causal, window=None):
@@ -66,7 +69,29 @@ CASES = [
     ("max_pool2d_with_indices", [IMAGE, [2, 2], [], [0, 0], [1, 1], False], 1600, 3200 + 400 * (2 + 8)),
     ("cat", [T([[4, 8], [2, 8]], "TensorList"), 0], 0, 2 * 48 * 4),
     ("_fused_adam_", [*[T([[4, 8]], "TensorList")] * 4, T([], "TensorList")], 12 * 32, 7 * 32 * 4),
+    ("scatter_add_", [T([100, 8]), 0, T([3, 8], LONG, [1, 0]), T([3, 8])], 24, 24 + 3 * 48),
+    ("scatter_", [T([100, 8]), 0, T([3, 8], LONG), 1], 0, 192 + 48),
+    ("index_copy_", [T([100, 8]), 0, T([3], LONG), T([3, 8])], 0, 24 + 2 * 48),
+    ("embedding_dense_backward", [T([2, 5, 8]), T([2, 5], LONG), 4, -1, False], 80, 160 + 80 + 64),
+    ("nll_loss_forward", [T([6, 1000]), T([6], LONG), None, 1, -100], 6, 48 + 12),
+    ("nll_loss_backward", [T([]), T([6, 1000]), T([6], LONG), None, 1, -100, T([])], 6, 48 + 12),
+    ("upsample_bilinear2d", [IMAGE, [20, 20], False], 8 * 6400, 2 * (1600 + 6400)),
+    ("upsample_nearest2d_backward", [IMAGE, [10, 10], [2, 8, 5, 5]], 0, 2 * (1600 + 400)),
+    ("upsample_nearest2d", [IMAGE, None, [2.0, 2.0]], None, None),
+    ("_fft_r2c", [T([3, 16], "float"), [1], 0, True], 2.5 * 48 * 4, 4 * 48 + 8 * 27),
+    ("_fft_c2r", [T([3, 9], "c10::complex<float>"), [1], 0, 16], 2.5 * 48 * 4, 4 * 48 + 8 * 27),
+    ("sort", [T([4, 8]), False, -1, False], 32 * 3, 64 + 32 * 10),
+    ("sort", [T([4, 8]), 0, False], 32 * 2, 64 + 32 * 10),
+    ("topk", [T([4, 8]), 2, -1, True, True], 32, 64 + 8 * 10),
+    ("_cudnn_rnn", [T([5, 2, 3]), *[None] * 5, *LSTM], 2 * 10 * LSTM_WEIGHTS, 2 * (30 + LSTM_WEIGHTS + 80)),
+    (
+        "_cudnn_rnn_backward",
+        [T([5, 2, 3]), *[None] * 9, *LSTM, [], None, None, [True] * 4],
+        4 * 10 * LSTM_WEIGHTS,
+        4 * (30 + LSTM_WEIGHTS + 80),
+    ),
     ("sort", [T([8])], None, None),
+    ("nonzero", [T([8])], None, None),
 ]
 
 

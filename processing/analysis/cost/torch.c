@@ -198,8 +198,8 @@ bool torch_has_cost(const struct label *label)
 {
     struct stem stem = stem_of(label->name);
     return *label->facts[FACT_FLOPS] ||
-           (*label->facts[FACT_SHAPES] &&
-            (find_rule(&stem) || torch_is_product(stem.text) || is_generated_pass(label->name)));
+           (*label->facts[FACT_SHAPES] && (find_rule(&stem) || torch_is_product(stem.text) ||
+                                           torch_is_irregular(stem.text) || is_generated_pass(label->name)));
 }
 
 bool torch_needs_neighbours(const struct label *label)
@@ -256,6 +256,8 @@ static struct cost computed_cost(struct pool *pool, const struct torch_call *cal
         cost.data_type = product_data_type(cost.data_type, kernel);
         return cost;
     }
+    if (torch_is_irregular(stem.text))
+        return torch_irregular_cost(pool, stem.text, &inputs);
     if (is_generated_pass(call->label->name)) {
         struct reading reading = read_inputs(&inputs, UINT32_MAX);
         return cost_of(COST_FROM_SHAPES, NAN, reading.count ? reading.bytes : NAN, reading.widest->type,

@@ -28,3 +28,7 @@ struct cost torch_no_cost(const struct label *label);
 bool torch_is_product(const char *name);
 struct cost torch_product_cost(struct pool *pool, const char *name, const struct torch_call *call,
                                const struct torch_inputs *inputs);
+
+/* torch_irregular.c: scatters, sorts, resampling and FFTs. */
+bool torch_is_irregular(const char *name);
+struct cost torch_irregular_cost(struct pool *pool, const char *name, const struct torch_inputs *inputs);

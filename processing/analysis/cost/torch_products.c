@@ -239,15 +239,36 @@ static struct cost attention_cost(struct pool *pool, const struct attention_rule
                                                : ""));
 }
 
+/* Each position meets every weight once. The backward pass does so for the inputs, and again for the weights. */
+static struct cost recurrent_cost(struct pool *pool, bool is_backward, const struct torch_inputs *inputs)
+{
+    const struct torch_input *input = &inputs->at[0], *settings = &inputs->at[is_backward ? 10 : 6];
+    double mode = torch_value(settings, 0), hidden = torch_value(settings + 1, 0);
+    double projected = torch_value(settings + 2, 0), layers = torch_value(settings + 3, 0);
+    double directions = 1 + torch_value(settings + 7, 0), gates = mode == 2 ? 4 : mode == 3 ? 3 : 1;
+    double state = projected > 0 ? projected : hidden, positions = input->elements / torch_dim(input, -1);
+    double incoming = torch_dim(input, -1) + (layers - 1) * directions * state;
+    double weights = directions * hidden * (gates * (incoming + layers * state) + layers * projected);
+    int passes = is_backward && torch_value(&inputs->at[21], 3) != 0 ? 2 : 1;
+    double bytes = torch_bytes(input) + (weights + positions * directions * state) * input->element_bytes;
+    return product(2 * passes * positions * weights, passes * bytes, input,
+                   text_format(pool, "%s2 × %.0f positions × %.0f weights", passes == 2 ? "2 gradients × " : "",
+                               positions, weights));
+}
+
+#define RECURRENT " _cudnn_rnn _cudnn_rnn_backward "
+
 bool torch_is_product(const char *name)
 {
-    return FIND_RULE(matrix_rules, name) || FIND_RULE(convolution_rules, name) || FIND_RULE(gradient_rules, name) ||
-           FIND_RULE(attention_rules, name);
+    return is_one_of_words(name, RECURRENT) || FIND_RULE(matrix_rules, name) || FIND_RULE(convolution_rules, name) ||
+           FIND_RULE(gradient_rules, name) || FIND_RULE(attention_rules, name);
 }
 
 struct cost torch_product_cost(struct pool *pool, const char *name, const struct torch_call *call,
                                const struct torch_inputs *inputs)
 {
+    if (is_one_of_words(name, RECURRENT))
+        return recurrent_cost(pool, text_is(name, "_cudnn_rnn_backward"), inputs);
     const void *rule = FIND_RULE(matrix_rules, name);
     if (rule)
         return matrix_cost(pool, rule, inputs);
