@@ -42,9 +42,7 @@ PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
-given_libs=$LIBS
-AC_SEARCH_LIBS([dlopen], [dl], [AS_IF([test "$LIBS" != "$given_libs"], [AC_SUBST([DL_LIBS], [-ldl])])])
-LIBS=$given_libs
+AC_SEARCH_LIBS([dlopen], [dl])
 
 # With -flto, an installed archive would otherwise link only with the very compiler that made it.
 given_cflags=$CFLAGS

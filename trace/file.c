@@ -61,6 +61,28 @@ static int write_and_rename(const char *path, put_fn *put, const void *context)
     return code;
 }
 
+static bool names_file(const char *path)
+{
+    size_t size = strlen(path);
+    return size >= strlen(SUFFIX) && strcmp(path + size - strlen(SUFFIX), SUFFIX) == 0;
+}
+
+bool ridgeline_can_write(const char *path)
+{
+    if (!*path)
+        return ridgeline_fail(EINVAL, "the path to write to is empty");
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s%s", *path == '/' ? "" : "./", path, names_file(path) ? "" : "/");
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        slash[1] = '\0';
+        if (access(folder, W_OK) == 0)
+            return true;
+        if (errno != ENOENT)
+            break;
+    }
+    return ridgeline_fail(errno, "cannot write to %.300s: %s", path, strerror(errno));
+}
+
 char *ridgeline_write_file(const char *path, int64_t epoch_start_ns, put_fn *put, const void *context)
 {
     if (!path || !*path) {
@@ -68,12 +90,11 @@ char *ridgeline_write_file(const char *path, int64_t epoch_start_ns, put_fn *put
         return NULL;
     }
     char *file = malloc(PATH_MAX);
-    size_t size = strlen(path);
-    bool is_file = size >= strlen(SUFFIX) && strcmp(path + size - strlen(SUFFIX), SUFFIX) == 0;
     int code = ENOMEM;
     if (file) {
         code = ENAMETOOLONG;
-        if (is_file ? snprintf(file, PATH_MAX, "%s", path) < PATH_MAX : name_in_logdir(file, path, epoch_start_ns)) {
+        if (names_file(path) ? snprintf(file, PATH_MAX, "%s", path) < PATH_MAX
+                             : name_in_logdir(file, path, epoch_start_ns)) {
             make_parents(file);
             code = write_and_rename(file, put, context);
         }

@@ -112,6 +112,7 @@ static void pass_time(work_fn *work, double duration_s)
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    fprintf(stderr, "ridgeline-pjrt: recording for %g s\n", duration_s);
     int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)(duration_s * 1e9);
     do {
         if (work)
@@ -126,7 +127,6 @@ static int record(struct plugin *plugin, const struct request *request, work_fn 
     struct collected space = {.epoch_start_ns = clock_ns(CLOCK_REALTIME)};
     if (!plugin_start(plugin))
         return complain(request->plugin);
-    fprintf(stderr, "ridgeline-pjrt: recording for %g s\n", request->duration_s);
     pass_time(work, request->duration_s);
     int status = plugin_stop(plugin) ? EXIT_SUCCESS : complain(request->plugin); /* it may still have events */
     space.epoch_stop_ns = clock_ns(CLOCK_REALTIME);
@@ -163,6 +163,8 @@ int main(int count, char **words)
     work_fn *work = request.call ? find_work(&plugin, request.call) : NULL;
     if (request.call && !work)
         return EXIT_FAILURE;
+    if (!ridgeline_can_write(request.output))
+        return complain("nothing is recorded");
     status = record(&plugin, &request, work);
     return plugin_finish(&plugin) ? status : complain(request.plugin);
 }

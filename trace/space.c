@@ -237,7 +237,7 @@ static void put_plane(struct output *out, const void *context)
     for (cursor.loss = space->capture->losses; cursor.loss < space->capture->losses + MAX_LOSSES; cursor.loss++)
         if (cursor.loss->device == device && (cursor.loss->events || cursor.loss->arguments))
             put_message(out, XPLANE_LINE, put_loss_line, &cursor);
-    if (!device && *space->warning) /* a stat, for the same reason */
+    if (!device && space->is_part && *space->warning) /* a stat, for the same reason */
         put_text_stat(out, space, XPLANE_STAT, NAME_WARNING, space->warning, strlen(space->warning));
     put_names(out, XPLANE_EVENT_METADATA, space->events);
     put_names(out, XPLANE_STAT_METADATA, space->stats);
@@ -256,9 +256,10 @@ static void put_space(struct output *out, const void *context)
         put_message(out, XSPACE_PLANE, put_plane, &cursor);
         cursor.plane_id += device != 0;
     }
-    if (!space->is_part)
-        ridgeline_put_origin(out, capture->epoch_start_ns,
-                             capture->epoch_start_ns + (capture->stop_ns - capture->start_ns));
+    if (space->is_part)
+        return;
+    ridgeline_put_origin(out, capture->epoch_start_ns,
+                         capture->epoch_start_ns + (capture->stop_ns - capture->start_ns));
     if (*space->warning)
         put_string(out, XSPACE_WARNING, space->warning);
 }

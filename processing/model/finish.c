@@ -181,19 +181,49 @@ static int64_t next_work(const struct host *host, const struct process *process,
     return next_ps;
 }
 
+struct loss_report {
+    struct host *host;
+    struct pool *scratch;
+    const struct process *process;
+};
+
+static void report_loss(void *context, struct str key, struct str json)
+{
+    const struct loss_report *report = context;
+    const char *what = str_is(key, "dropped_events") ? "Events" : str_is(key, "dropped_arguments") ? "Arguments" : NULL;
+    if (what && json.size && is_digit(json.data[0]) && !str_is(json, "0"))
+        diagnose_detail(&report->host->diagnostics, DIAG_DROPPED_EVENTS,
+                        str_of(text_format(report->scratch, "%s missing from %s: %.*s.", what, report->process->name,
+                                           (int)json.size, json.data)));
+}
+
+/* A marker on a thread is about the devices, unless it is the tracing library's. Those also say how much is missing. */
+static void read_loss_marker(struct host *host, const struct track *track, size_t index)
+{
+    const char *name = track_label(track, index)->name;
+    bool is_of_host = text_is(name, "Host events dropped");
+    const struct process *process = track->process->is_device || is_of_host ? track->process : NULL;
+    int64_t start_ps = track->starts[index];
+    add_blind_range(host, process, start_ps,
+                    track_duration(track, index) > 1 ? track_end(track, index) : next_work(host, process, start_ps));
+    if (!is_of_host && !text_is(name, "Device events dropped"))
+        return;
+    struct loss_report report = {host, pool_new(host->pool), track->process};
+    host->reader->read_arguments(host, (struct event_ref){track, (uint32_t)index}, report.scratch, report_loss,
+                                 &report);
+    pool_free(report.scratch);
+}
+
 static void find_blind_ranges(struct host *host)
 {
     int64_t last_work_ps = host->dense_first_ps;
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        const struct process *device = track->process->is_device ? track->process : NULL;
         if (track->survey.traits & DEVICE_WORK_BITS)
             last_work_ps = MAX(last_work_ps, track->survey.last_ps);
         for (size_t i = 0; track->survey.traits & KIND_BIT(KIND_DROPPED) && i < track->count; i++)
             if (track_label(track, i)->kind == KIND_DROPPED)
-                add_blind_range(host, device, track->starts[i],
-                                track_duration(track, i) > 1 ? track_end(track, i)
-                                                             : next_work(host, device, track->starts[i]));
+                read_loss_marker(host, track, i);
     }
     if (host->lost_device_events && host->diagnostics.by_code[DIAG_DROPPED_EVENTS].count == 0) {
         add_blind_range(host, NULL, last_work_ps, host->dense_last_ps);

@@ -18,7 +18,9 @@ static void read_properties(struct host *host, const struct plane *plane)
         char digits[DECIMAL_MAX_BYTES];
         struct xstat stat = stat_read(field.body);
         struct str key = stat_type_of(plane, stat.id)->name;
-        if (key.size)
+        if (str_is(key, "tracer_warning")) /* the tracing library's: XLA keeps only a plug-in's planes */
+            host_add_collector_message(host, stat_text(plane, &stat, digits));
+        else if (key.size)
             property_add(host->pool, process->is_device ? &process->properties : &host->properties, key,
                          stat_text(plane, &stat, digits));
     }
