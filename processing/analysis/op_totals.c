@@ -34,8 +34,8 @@ static void code_inputs(struct codec *codec, struct site *site)
 
 static void code_site(struct codec *codec, struct site *site)
 {
-    const char **texts[] = {&site->name,  &site->program_id, &site->module,   &site->category,
-                            &site->scope, &site->source,     &site->precision};
+    const char **texts[] = {&site->name,  &site->program_id, &site->module,    &site->category,
+                            &site->scope, &site->source,     &site->precision, &site->framework_op};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         code_text(codec, texts[i]);
     CODE_BELOW(codec, site->origin, SITE_UNCLAIMED + 1);
