@@ -2,19 +2,23 @@
 
 #include "processing/analysis/power/placement.h"
 #include "processing/base/deadline.h"
+#include "processing/base/system.h"
 #include "server/library.h"
 #include "server/other_session.h"
 #include "server/power_logs.h"
 #include "server/reports.h"
 #include "server/roster.h"
+#include "server/turns.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
 static struct options settings;
+static struct turns tile_turns = {.slice_ns = 25000000, .patience_ns = 250000000, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 void dispatch_open(const struct options *options)
 {
     settings = *options;
+    tile_turns.seat_count = MIN(system_core_count(), MAX_WORKERS);
 }
 
 bool dispatch_is_serving(void)
@@ -171,6 +175,9 @@ static void attempt(void *context)
         request->reports_state = dispatch;
         break;
     }
+    /* Tiles come in floods. The turn begins after any load, and ends with the lease, once the reply is compressed. */
+    if (text_is(dispatch->route->name, "tile"))
+        turns_take(&tile_turns, dispatch->lease);
     handle_in_time(dispatch);
     dispatch->is_immutable &= !request->may_change;
     check_files(dispatch);

@@ -51,6 +51,7 @@ int main(void)
     add_base_tests(suite);
     add_lane_tests(suite);
     add_shift_tests(suite);
+    add_turn_tests(suite);
     add_wire_tests(suite);
     add_fault_tests(suite);
     add_view_fault_tests(suite);

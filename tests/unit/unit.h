@@ -9,6 +9,7 @@
 void add_base_tests(Suite *suite);
 void add_lane_tests(Suite *suite);
 void add_shift_tests(Suite *suite);
+void add_turn_tests(Suite *suite);
 void add_wire_tests(Suite *suite);
 void add_fault_tests(Suite *suite);
 void add_view_fault_tests(Suite *suite);
