@@ -8,17 +8,19 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "server/index_pruning.h"
+
 enum { SAMPLED_BYTES = 4096 };
 
 static const char *folder;
-static mode_t folder_mode;
+static bool is_cache; /* the folder is the user's cache, and not one that was given */
 static uint64_t program_hash;
 static pthread_once_t program_hashed = PTHREAD_ONCE_INIT;
 
 void store_open(struct pool *pool, const char *given)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME"); // NOLINT(concurrency-mt-unsafe)
-    folder_mode = given ? 0777 : 0700;
+    is_cache = !given;
     folder = given                    ? given
              : cache && *cache == '/' ? text_format(pool, "%s/ridgeline", cache)
              : home && *home == '/'   ? text_format(pool, "%s/.cache/ridgeline", home)
@@ -90,6 +92,7 @@ bool store_knows(struct pool *pool, const struct edition *edition, size_t number
 
 static void make_folder(struct pool *pool)
 {
+    mode_t folder_mode = is_cache ? 0700 : 0777;
     char *path = text_copy(pool, str_of(folder));
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -171,6 +174,8 @@ static void open_stored(void *context)
 {
     struct opening *opening = context;
     opening->stored.summary = summary_open(opening->pool, opening->scratch, opening->path, opening->source);
+    if (is_cache)
+        pruning_note_use(opening->path);
 }
 
 static struct str summarize(const struct opening *opening)
@@ -204,6 +209,8 @@ static void find_or_make(void *context)
         stored->unsaved = text_format(opening->pool, "%s is still changing", file->path);
     } else {
         int error = write_atomically(opening->scratch, opening->path, bytes);
+        if (is_cache)
+            pruning_run(opening->scratch, folder);
         if (!error && guard_run(open_stored, opening, &err))
             return;
         stored->unsaved = text_format(opening->pool, "%s cannot be written: %s. Give another --index-dir", folder,
