@@ -37,9 +37,10 @@ Figures = dict[str, Any]
 STATES = ("first", "second", "cut", "missing", "unlisted")
 COURSE = ("cut", "second", "missing", "first", "second", "first", "cut", "missing", "second", "first")
 VERSION = re.compile(rb'"version":"([0-9a-f]+)"')
-FROM_FILE_TIMES = re.compile(VERSION.pattern + rb'|"modified":[0-9]+')
+FROM_FILE_TIMES = re.compile(VERSION.pattern + rb'|"modified":[0-9]+|"choices":\[[^]]*')  # or from other sessions
+REFUSALS = (http.HTTPStatus.INSUFFICIENT_STORAGE, http.HTTPStatus.SERVICE_UNAVAILABLE)
 BROKEN_OFF: Answer = (0, b"")
-CATALOG_VIEWS = ("runs?",)  # they take no session
+CATALOG_VIEWS = ("runs?", "trend?")  # they take no session
 PROFILES = (".pb", ".pb.gz", ".trace.json")  # a version does not cover reports or power logs
 BULK_QUESTIONS = ["timeline", "events?limit=2&offset=29000", "event?id=0-0-29000", "tile?level=2&index=3"]
 QUESTIONS_PER_VISIT, VISITS_PER_CHANGE = 6, 5
@@ -167,7 +168,7 @@ class Session:
         with self.lock:
             position = len(self.history) - 1
         status, body = get(connection, self.target(question, version))
-        if status in (http.HTTPStatus.INSUFFICIENT_STORAGE, http.HTTPStatus.SERVICE_UNAVAILABLE):
+        if status in REFUSALS or b'"status":"no_memory"' in body:
             return "refused_for_memory", version
         if status in (http.HTTPStatus.CONFLICT, BROKEN_OFF[0]) and self.changing:
             return "refused_as_changed", b""
@@ -190,7 +191,7 @@ class Session:
 
 class Mixed:
     def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
-        self.args, self.logs = args, scratch / "logs"
+        self.args, self.logs, self.index = args, scratch / "logs", scratch / "index"
         self.sessions: list[Session] = []
         self.counts: collections.Counter[str] = collections.Counter()
         self.views: set[str] = set()
@@ -202,7 +203,7 @@ class Mixed:
             # Questions may name another session, and then mean this copy of it.
             self.sessions.append(Session(self.logs / kind, takes, asked, None))
             own = [text for text in asked if not text.startswith(CATALOG_VIEWS)]
-            changing: list[str | None] = [name for name in takes[0] if name.endswith(PROFILES)]
+            changing: list[str | None] = [name for name in takes[0] if name.endswith(PROFILES) and "/" not in name]
             for number, name in enumerate(changing + [None] * (args.bulk - 1 if kind == "bulk" else 0)):
                 self.sessions.append(Session(self.logs / f"{kind}-{number}", takes, own, name))
         self.steady = [session for session in self.sessions if not session.changing]
@@ -250,6 +251,15 @@ class Mixed:
             self.count("evictions_seen")
         return self.count("right_answers", question)
 
+    def harm_summary(self, dice: random.Random) -> None:
+        with contextlib.suppress(FileNotFoundError, IndexError):
+            path = dice.choice(sorted(self.index.glob("*.summary")))
+            if dice.random() < 0.5:
+                path.unlink()
+            else:
+                os.truncate(path, dice.randrange(path.stat().st_size + 1))
+            self.count("summaries_harmed")
+
     def visit(self, connection: http.client.HTTPConnection, dice: random.Random) -> None:
         """As a page does: the timeline, then other views at its version. Some visits go without, as scripts do."""
         session, keeps_version = dice.choice(self.sessions), dice.random() < 0.7
@@ -260,11 +270,14 @@ class Mixed:
             is_versioned = keeps_version and "repeats=" not in question and "baseline=" not in question  # one session
             outcome, version = session.ask(connection, question, version if is_versioned else b"")
             self.count(outcome, question)
+        if self.args.summaries and dice.randrange(VISITS_PER_CHANGE) == 0:
+            self.harm_summary(dice)
         self.look_around(connection, dice)
 
     def run(self) -> Figures:
         self.learn()
-        with serving(self.args.binary, self.logs, "--memory-limit", self.args.memory_limit) as server:
+        flags = ["--memory-limit", self.args.memory_limit, *(["--index-dir", str(self.index)] * self.args.summaries)]
+        with serving(self.args.binary, self.logs, *flags) as server:
             memory_mib = run_clients(server, self.args, self.visit)
         third = max(len(memory_mib) // 3, 1)
         thirds = [round(statistics.median(memory_mib[at * third :][:third] or memory_mib), 1) for at in range(3)]
@@ -276,6 +289,7 @@ class Mixed:
 
 def mixed(args: argparse.Namespace) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         return Mixed(args, Path(scratch)).run()
 
 
@@ -343,6 +357,7 @@ def main() -> None:
         mode.add_argument("--seed", type=int, default=0, help="of their choices")
     modes.choices["mixed"].add_argument("--memory-limit", default="16M", help="the server's")
     modes.choices["mixed"].add_argument("--bulk", type=int, default=12, help="large sessions, which force evictions")
+    modes.choices["mixed"].add_argument("--summaries", action="store_true", help="answer from them, and damage them")
     modes.choices["pan"].add_argument("capture", type=Path, help="a file, or a folder whose newest session is used")
     modes.choices["pan"].add_argument("--pause-ms", type=float, default=0, help="between a client's tiles")
     args = parser.parse_args()

@@ -93,6 +93,8 @@ const struct route routes[] = {
      "A run against a baseline", NULL},
     {"runs", handle_runs, NEEDS_CATALOG, "sort q limit offset format" RUN_PARAMETERS " sessions pool",
      "Many runs side by side", NULL},
+    {"trend", handle_trend, NEEDS_CATALOG, "sort q limit offset format series last min_change",
+     "Step time, busy share and memory over a series of sessions", NULL},
 };
 
 const size_t route_count = COUNT_OF(routes);

@@ -23,6 +23,7 @@ export const PAGES = {
   compare: { tab: 'Compare', title: 'Two runs', load: () => import('./views/compare.js') },
   compare_timelines: { tab: 'Compare', title: 'Timelines', load: () => import('./views/compare_timelines.js') },
   runs: { tab: 'Compare', title: 'Many runs', load: () => import('./views/runs.js') },
+  trend: { tab: 'Compare', title: 'Trend', load: () => import('./views/trend.js') },
 };
 
 /** Buttons that lead to the other pages of the current tab. @param {Params} kept Goes along, besides the scope. */

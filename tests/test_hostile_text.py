@@ -32,6 +32,14 @@ def replies(binary, query, logs):
             for view in views
             for form in (None, "csv", "text")
         ]
+        first, second = (session["id"] for session in server.get("sessions")["sessions"])
+        several = {"runs": {"session": None}, "trend": {"session": None}}
+        several["compare"] = {"session": first, "baseline": second}
+        every += [
+            (view, form, server.fetch(view, format=form, **params))
+            for view, params in several.items()
+            for form in (None, "csv", "text")
+        ]
     finally:
         server.stop()
     assert {reply.status for _, _, reply in every} <= {200, 400}
@@ -64,6 +72,7 @@ def test_no_cell_of_a_csv_is_a_formula(replies):
                 assert not cell.startswith(tuple("=+-@\t\r")) or re.fullmatch(r"-[\d.e+-]+", cell), (view, cell)
                 shown |= {view} if cell.startswith("'=") else set()
     assert shown >= {"events", "ops", "kernels", "gaps", "buffers", "instructions", "modules", "roofline", "counters"}
+    assert shown >= {"runs", "compare", "trend"}
 
 
 def test_graphviz_is_told_no_name(query, logs, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import struct
+import time
 
 import pytest
 import zstandard
@@ -113,6 +114,44 @@ def test_only_a_fleet_touches_the_cache(query, sample, fleet, tmp_path, monkeypa
     query("overview", fleet)
     assert index(query, fleet)["fresh"] == len(files_of(tmp_path / "home/ridgeline")) == HOSTS
     assert (tmp_path / "home/ridgeline").stat().st_mode & 0o077 == 0
+
+
+def test_the_cache_loses_what_is_long_unused_or_too_much(query, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    cache, now = tmp_path / "ridgeline", time.time()
+
+    def age(path, days):
+        os.utime(path, (now - days * 86_400,) * 2)
+
+    def plant(name, days, size=1):
+        (cache / name).touch()
+        os.truncate(cache / name, size)
+        age(cache / name, days)
+        return name
+
+    def index_another(*flags):
+        logs = tmp_path / f"logs-{len(list(tmp_path.iterdir()))}"
+        before = set(os.listdir(cache))
+        assert index(query, Fleet(hosts=1, steps=1).write(logs), *flags)["written"] == 1
+        return before - set(os.listdir(cache))
+
+    used = Fleet(hosts=1, steps=1).write(tmp_path / "used")
+    index(query, used)
+    age(next(cache.iterdir()), 90)
+    query("overview", used)
+    for name in ("notes.txt", "0.summary", f"{0:016}.summary.old"):
+        plant(name, 90)
+    plant(f"{1:016}.summary.{0:016}.part", 0.1)
+    month = plant(f"{2:016}.summary", 29)
+    stale = {plant(f"{3:016}.summary", 31), plant(f"{4:016}.summary.{0:016}.part", 2)}
+    assert index_another("--index-dir", cache) == set()
+    assert index_another() == stale
+
+    plant(f"{5:016}.summary", 2, 600 << 20)
+    surplus = {month, plant(f"{6:016}.summary", 3, 600 << 20)}
+    assert index_another() == surplus
+    plant(f"{7:016}.summary", 0.5, 2 << 30)
+    assert index_another() == {f"{5:016}.summary"}
 
 
 def test_summaries_answer_without_the_events(query, tmp_path):
@@ -270,6 +309,7 @@ def test_forged_summaries_do_no_harm(query, serve, sample, fleet, tmp_path, name
         server = serve(logs, flags=["--index-dir", tmp_path])
         for view, params in QUESTIONS:
             assert server.fetch(view, **params).json()
+        assert server.get("trend", session=None)["rows"]
         server.stop()
 
 

@@ -18,6 +18,11 @@ def test_replies_stay_right_while_files_change_and_hosts_are_evicted(binary):
     assert all(figures[key] for key in ("replacements", "truncations", "deletions", "evictions_seen"))
 
 
+def test_replies_stay_right_while_summaries_are_written_cut_and_deleted(binary):
+    figures = load(binary, "mixed", "--clients=8", "--rounds=25", "--bulk=1", "--summaries")
+    assert figures["right_answers"] > 500 and figures["summaries_harmed"] > 10
+
+
 def test_panning_is_measured_on_any_capture(binary, sample):
     figures = load(binary, "pan", sample("many-threads"), "--clients=2", "--rounds=2")
     assert (figures["tiles"], figures["tracks_on_screen"]) == (48, 24)

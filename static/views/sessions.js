@@ -106,6 +106,9 @@ function sessionTable(sessions) {
     };
     return box;
   };
+  const captures = sessions.filter(({ files }) => files[0].format !== 'hlo');
+  const tip = 'Step time, busy share and memory over a series of sessions';
+  const trend = captures.length > 1 && h('a', { href: sessionUrl(captures[0].id, 'trend'), tip }, 'Trend');
   /** @type {Table<Entry>} */
   const table = new Table({
     name: 'sessions',
@@ -113,7 +116,7 @@ function sessionTable(sessions) {
     rows: sessions.map(toEntry),
     children: (entry) => entry.children,
     urlPrefix: '',
-    tools: [h('h2', {}, plural(sessions.length, 'session')), together],
+    tools: [h('h2', {}, plural(sessions.length, 'session')), together, trend],
     onOpen: (entry) => navigate(sessionUrl(entry.id, firstView(entry))),
   });
   label();

@@ -52,7 +52,7 @@ WALK = """async ([search, mark]) => {
 }"""
 
 SHOW_NAMES = {"sessions", "overview", "timeline", "op_profile", "kernels", "idle", "roofline", "ceilings"}
-SHOW_NAMES |= {"utilization", "memory_profile", "hosts", "communication", "power", "compare", "runs"}
+SHOW_NAMES |= {"utilization", "memory_profile", "hosts", "communication", "power", "compare", "runs", "trend"}
 
 
 @pytest.mark.parametrize(("kind", "more"), [("xla", {"memory_viewer", "graph"}), ("torch", set())])

@@ -1,7 +1,11 @@
 #include "tests/fuzz/asking.h"
 
+#include <dirent.h>
+#include <unistd.h>
+
 #include "server/commands.h"
 #include "server/dispatch.h"
+#include "server/index_store.h"
 #include "server/library.h"
 
 /* In place of the one in main.c. */
@@ -10,11 +14,17 @@ void say(const char *format, ...)
     (void)format;
 }
 
-void asking_open(const char *folder, size_t memory_limit_bytes)
+void asking_open(const char *folder, const char *index_folder, size_t memory_limit_bytes)
 {
     static const char *path;
     path = folder;
-    dispatch_open(&(struct options){.command = COMMAND_SERVE, .paths = {&path, 1, 1}});
+    dispatch_open(&(struct options){.command = COMMAND_SERVE,
+                                    .paths = {&path, 1, 1},
+                                    .index_folder = index_folder,
+                                    .has_no_index = !index_folder,
+                                    .memory_limit_bytes = memory_limit_bytes});
+    if (index_folder)
+        store_open(NULL, index_folder);
     registry_open(memory_limit_bytes);
     library_open(&path, 1);
 }
@@ -22,6 +32,19 @@ void asking_open(const char *folder, size_t memory_limit_bytes)
 void asking_close(void)
 {
     dispatch_close();
+}
+
+size_t asking_remove_folder(const char *folder)
+{
+    size_t count = 0;
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return 0;
+    for (const struct dirent *found; (found = readdir(directory));) // NOLINT(concurrency-mt-unsafe)
+        count += unlinkat(dirfd(directory), found->d_name, 0) == 0;
+    closedir(directory);
+    rmdir(folder);
+    return count;
 }
 
 struct query query_parse(struct pool *pool, struct str text)

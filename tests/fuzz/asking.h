@@ -3,9 +3,13 @@
 
 #include "handlers/routes.h"
 
-/* Serves `folder`, which must outlive asking_close(). That frees all that was loaded. */
-void asking_open(const char *folder, size_t memory_limit_bytes);
+/* Serves `folder`, with summaries in `index_folder` or, if that is NULL, without any. Both must outlive
+ * asking_close(). That frees all that was loaded. */
+void asking_open(const char *folder, const char *index_folder, size_t memory_limit_bytes);
 void asking_close(void);
+
+/* Deletes a folder of files, if it is there, and returns how many it held. */
+size_t asking_remove_folder(const char *folder);
 
 struct query {
     const char *view;

@@ -11,14 +11,14 @@
 #include "tests/fuzz/asking.h"
 #include "tests/fuzz/harness.h"
 
-enum { MOST_FILES = 4, LONGEST_NAME = 100, LONGEST_VALUE = 200 };
+enum { MOST_FILES = 4, LONGEST_NAME = 100, LONGEST_VALUE = 200, MEMORY_LIMIT_BYTES = 1 << 30 };
 
 #define FILE_MARK "\n@@"
 #define SESSION "run"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
-static char *served, *folder;
+static char *served, *folder, *index_folder;
 
 static void remove_folders(void)
 {
@@ -31,6 +31,7 @@ static void make_folders(void)
     const char *parent = getenv("TMPDIR");
     REQUIRE(asprintf(&served, "%s/fuzz-query-XXXXXX", parent ? parent : "/tmp") > 0 && mkdtemp(served));
     REQUIRE(asprintf(&folder, "%s/" SESSION, served) > 0 && mkdir(folder, 0700) == 0);
+    REQUIRE(asprintf(&index_folder, "%s/.index", served) > 0);
     atexit(remove_folders);
     setenv("PATH", served, 1); /* Graphviz is given only numbers, and would take most of the time */
 }
@@ -57,9 +58,18 @@ static const char *write_file(struct pool *pool, struct str part)
     return path;
 }
 
-/* A view may refuse. What it answers is well formed, and the same when its indexes are already built. */
-static void ask_twice(const struct query *query)
+static void require_again(struct pool *pool, const struct query *query, struct str body)
 {
+    struct answer again = asking_ask(pool, SESSION, query);
+    REQUIRE(again.is_given ? again.body.size == body.size && !memcmp(again.body.data, body.data, body.size)
+                           : again.err.code == ERR_NO_MEMORY);
+}
+
+/* A view may refuse, and then this gives NULL. What it answers is well formed, and the same when its indexes are
+ * already built. */
+static const char *ask_twice(struct pool *keep, const struct query *query)
+{
+    asking_open(served, NULL, MEMORY_LIMIT_BYTES);
     struct pool *pool = pool_new(NULL);
     struct answer cold = asking_ask(pool, SESSION, query);
     REQUIRE(cold.is_given || (*cold.err.message && cold.err.code != ERR_CHANGED));
@@ -67,12 +77,25 @@ static void ask_twice(const struct query *query)
         REQUIRE(str_is_clean(cold.body));
         if (cold.is_json)
             harness_require_json(pool, cold.body);
-        struct answer warm = asking_ask(pool, SESSION, query);
-        REQUIRE(warm.is_given
-                    ? warm.body.size == cold.body.size && !memcmp(warm.body.data, cold.body.data, cold.body.size)
-                    : warm.err.code == ERR_NO_MEMORY);
+        require_again(pool, query, cold.body);
     }
+    const char *body = cold.is_given ? text_copy(keep, cold.body) : NULL;
     pool_free(pool);
+    asking_close();
+    return body;
+}
+
+/* It is the same too from summaries, which are written and then read back. */
+static void ask_summaries(struct pool *keep, const struct query *query, const char *body)
+{
+    if (!route_find(keep, query->view)->is_stored && !text_is(query->view, "trend"))
+        return;
+    asking_open(served, index_folder, MEMORY_LIMIT_BYTES);
+    struct pool *pool = pool_new(NULL);
+    require_again(pool, query, str_of(body));
+    pool_free(pool);
+    asking_close();
+    asking_remove_folder(index_folder);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -85,9 +108,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     text_list paths = {0};
     while (rest.size && paths.count < MOST_FILES)
         VEC_PUSH(pool, paths, write_file(pool, take_until(&rest, FILE_MARK)));
-    asking_open(served, (size_t)1 << 30);
-    ask_twice(&query);
-    asking_close();
+    const char *body = ask_twice(pool, &query);
+    if (body)
+        ask_summaries(pool, &query, body);
     VEC_EACH (path, paths)
         unlink(*path);
     pool_free(pool);

@@ -79,6 +79,6 @@ def write_series(folder: Path) -> None:
     and the 9th is no profile."""
     for number in range(1, 25):
         steps = noisy_steps(number, count=13, noise=0.01, slower={"aten::softmax": 300_000 * (number >= 15)})
-        content = space_of([step | {"idle": IDLE_NS} for step in steps]).encode()
+        content = space_of([{**step, "idle": IDLE_NS} for step in steps]).encode()
         flawed = {3: space_of([]).encode(), 5: b"", 7: content + content[:40], 9: b"\xff" * 64}
         write_file(folder / f"plugins/profile/2026_01_01_{number:02}_00_00/h.xplane.pb", flawed.get(number, content))

@@ -68,6 +68,12 @@ def run(take: int) -> Files:
     return {"host.xplane.pb": space_of(steady_steps([MS + step * US for step in range(3 + take)])).encode()}
 
 
+def series(take: int) -> Files:
+    """A session, and under it a series of two captures, of which one left nothing."""
+    first = space_of(steady_steps([MS + take])).encode()
+    return {"host.xplane.pb": first, "1/host.xplane.pb": first, "2/host.xplane.pb": b""}
+
+
 def logged(take: int) -> Files:
     """Apart from the others, because the timeline and the overview place its logs anew."""
     trace = power.training(range(1))
@@ -95,7 +101,7 @@ def dump(take: int) -> Files:
 
 # Each take of a session has the same file names, and other contents.
 SESSIONS: dict[str, Callable[[int], Files]] = {
-    make.__name__: make for make in (tpu, measured, gpu, torch, fleet, leak, run, logged, dump)
+    make.__name__: make for make in (tpu, measured, gpu, torch, fleet, leak, run, series, logged, dump)
 }
 
 # A session, and what is asked of it. No value needs escaping.
@@ -122,6 +128,7 @@ QUESTIONS = [
             compare?baseline=run&baseline_host=host&baseline_device=/device:TPU:0&baseline_start_ns=0&fail_above=5
             compare?baseline=run&baseline_end_ns=2000000&baseline_repeats=torch&format=markdown&limit=1
         """,
+        "series": "trend?series=series&last=9&min_change=5",
         "gpu": """
             timeline overview?chip=h100-sxm steps?format=csv kernels?sort=name tile?level=1&index=1
             event?id=1-0-1 ops?group=scope op_profile?by=source op?op=custom-call.1&program_id=7

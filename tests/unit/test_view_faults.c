@@ -1,5 +1,6 @@
 /* test_view_faults.c - fails the Nth allocation, for every N, in each question of tests/support/showcase.py: in the
  * scan, the load, the indexes that are built on first use, and the view. */
+#include <limits.h>
 #include <sched.h>
 
 #include "processing/base/budget.h"
@@ -9,6 +10,7 @@
 
 /* `make check` writes it into the build folder. */
 #define SHOWCASE "tests/unit/samples/showcase"
+#define INDEX "tests/unit/samples/index"
 
 struct question {
     const char *session, *text;
@@ -21,7 +23,7 @@ typedef VEC(struct question) question_list;
 
 static void open_server(void)
 {
-    asking_open(SHOWCASE, SIZE_MAX);
+    asking_open(SHOWCASE, NULL, SIZE_MAX);
 }
 
 /* With the answers of a server in which nothing fails. */
@@ -103,14 +105,18 @@ static void fail_each_allocation(const struct question *question, size_t own_byt
     }
 }
 
-START_TEST(no_failure_gives_a_wrong_answer_or_leaves_anything)
+/* Without helper threads, the Nth allocation is the same one each time. */
+static void keep_to_one_core(void)
 {
-    /* Without helper threads, the Nth allocation is the same one each time. */
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+}
 
+START_TEST(no_failure_gives_a_wrong_answer_or_leaves_anything)
+{
+    keep_to_one_core();
     question_list questions = answered_questions();
     size_t own_bytes = budget_used_bytes();
     open_server();
@@ -120,10 +126,56 @@ START_TEST(no_failure_gives_a_wrong_answer_or_leaves_anything)
 }
 END_TEST
 
+/* Each attempt has a new server, so that it takes the same path. Returns whether the allocation was reached. */
+static bool fail_with_summaries(const struct question *question, long nth)
+{
+    size_t own_bytes = budget_used_bytes();
+    asking_open(SHOWCASE, INDEX, SIZE_MAX);
+    struct pool *pool = pool_new(NULL);
+    asking_ask(pool, "", &(struct query){.view = "sessions"});
+    budget_fail_nth(nth);
+    struct answer answer = asking_ask(pool, question->session, &question->query);
+    bool has_failed = budget_fail_nth(0) == 0;
+    if (has_failed && answer.err.code == ERR_NO_MEMORY)
+        answer = asking_ask(pool, question->session, &question->query);
+    EXPECT(answer.is_given && str_is(answer.body, question->wanted), "%s of %s, allocation %ld: %.500s", question->text,
+           question->session, nth, answer.is_given ? text_copy(pool, answer.body) : answer.err.message);
+    pool_free(pool);
+    asking_close();
+    EXPECT(budget_used_bytes() == own_bytes, "%s of %s, allocation %ld: memory is left", question->text,
+           question->session, nth);
+    return has_failed;
+}
+
+static bool is_question(const struct question *question, const char *session, const char *view)
+{
+    return text_is(question->session, session) && text_is(question->query.view, view);
+}
+
+START_TEST(no_failure_harms_a_summary_or_an_answer_from_one)
+{
+    keep_to_one_core();
+    asking_remove_folder(INDEX);
+    question_list questions = answered_questions();
+    VEC_EACH (question, questions) {
+        bool writes = is_question(question, "series", "trend");
+        if (!writes && !is_question(question, "fleet", "overview") && !is_question(question, "leak", "overview"))
+            continue;
+        for (long nth = 1; writes && fail_with_summaries(question, nth); nth++)
+            EXPECT(asking_remove_folder(INDEX) == 1, "allocation %ld leaves a draft, or no summary", nth);
+        fail_with_summaries(question, LONG_MAX);
+        for (long nth = 1; fail_with_summaries(question, nth); nth++)
+            continue;
+        ck_assert_uint_gt(asking_remove_folder(INDEX), 0);
+    }
+}
+END_TEST
+
 void add_view_fault_tests(Suite *suite)
 {
     TCase *tests = case_add(suite, "view faults");
     tcase_set_tags(tests, "serial");
     tcase_add_test(tests, the_questions_reach_every_view_and_parameter);
     tcase_add_test(tests, no_failure_gives_a_wrong_answer_or_leaves_anything);
+    tcase_add_test(tests, no_failure_harms_a_summary_or_an_answer_from_one);
 }
