@@ -46,7 +46,7 @@ HOT_INLINE void note_stat(const struct plane *plane, struct wire body, struct kn
 {
     bool is_short = body.end - body.at > 2 && body.at[0] == STAT_METADATA_ID && body.at[1] < SMALL_IDS;
     enum key key = is_short ? plane->small_keys[body.at[1]] : stat_type_of(plane, stat_read(body).id)->key;
-    if (key < KEY_PRODUCER) {
+    if (key < KEY_OTHER) {
         stats->present |= KEY_BIT(key);
         stats->bodies[key] = body;
     }
@@ -220,6 +220,8 @@ HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, const struct labe
     if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track->drifts.cells)
         chunk->drifted += track_add_device_duration(track, record, track_duration(track, record),
                                                     integer_of(stats->bodies[KEY_DEVICE_DURATION]));
+    if (stats->present & (KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PRODUCER) | KEY_BIT(KEY_CONSUMER)))
+        chunk->line->linked[record / MARK_EVENTS] |= (uint64_t)1 << record % MARK_EVENTS;
     if (label->kind == KIND_ALLOCATION)
         samples_add_memory(&chunk->counters, chunk->line, record, label, stats);
 }
@@ -350,6 +352,7 @@ void space_read_events(struct space *space, wide_t origin_ps)
         if (line->count == 0)
             continue;
         track_allocate(line->track, line->count);
+        line->linked = pool_alloc_sparse(host->pool, line->marks.count, sizeof *line->linked);
         if (line->plane->has_tags)
             line->track->tags = pool_alloc_sparse(host->pool, line->count, sizeof *line->track->tags);
         if (line->plane->has_device_durations && line->track->role == ROLE_OPS)

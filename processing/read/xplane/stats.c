@@ -201,7 +201,7 @@ static void read_links(const struct host *host, const struct track *track, link_
     size_t next = SIZE_MAX; /* the record that `in` has come to */
     for (uint32_t i = 0; i < track->count; i++) {
         size_t record = track_record(track, i), mark = record / MARK_EVENTS;
-        if (line->linked && !(line->linked[mark] >> record % MARK_EVENTS & 1))
+        if (!(line->linked[mark] >> record % MARK_EVENTS & 1))
             continue;
         if (next > record || next / MARK_EVENTS != mark) {
             in = (struct wire){line->marks.items[mark], line->body.end};
