@@ -190,3 +190,33 @@ def test_the_same_op_in_many_unrolled_layers_is_one_hot_spot(query, tmp_path):
         line.event(plane.metadata(f"fusion.{n}", stats={"tf_op": f"{scope}/dot_general"}), n * MS, MS)
     text = findings(query, space.write(tmp_path / "h.xplane.pb"))["hot_op"]["text"]
     assert "under jit(step)/mlp are the costliest computation: 50% of all op time, in 20 runs" in text
+
+
+def reading_back(folder, kernel_ns, between=None):
+    """Ten rounds of a kernel, a wait for it in .item(), and 3 ms on the host."""
+    trace, at = Trace(), 0
+    for _ in range(10):
+        trace.operator("aten::mm", at, 100 * US)
+        trace.launch("gemm", at_ns=at + US, start_ns=at + 100 * US, duration_ns=kernel_ns)
+        at += 100 * US
+        trace.python("train.py(7): log", at, kernel_ns)
+        trace.operator("aten::item", at, kernel_ns)
+        trace.span("cudaStreamSynchronize", at + 1, kernel_ns - 2, cat="cuda_runtime", args={"correlation": at})
+        if between:
+            trace.annotation(between, at + kernel_ns, 3 * MS)
+        at += kernel_ns + 3 * MS
+    return trace.write(folder / "h.pt.trace.json")
+
+
+@pytest.mark.parametrize(("kernel_ns", "stake_ns"), [(10 * MS, 9 * 3100 * US), (MS, 9 * MS)])
+def test_a_host_that_waits_gives_up_its_lead(query, tmp_path, kernel_ns, stake_ns):
+    finding = findings(query, reading_back(tmp_path, kernel_ns))["host_sync"]
+    assert finding["at_stake_ns"] == stake_ns
+    assert "9 times, above all in aten::item at train.py:7" in finding["text"]
+
+
+@pytest.mark.parametrize(("kernel_ns", "between"), [(20 * US, None), (10 * MS, "load_batch")])
+def test_waits_are_not_blamed_for_a_slow_host_or_loader(query, tmp_path, kernel_ns, between):
+    found = findings(query, reading_back(tmp_path, kernel_ns, between))
+    assert "host_sync" not in found
+    assert ("input_wait" if between else "device_idle") in found

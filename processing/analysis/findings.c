@@ -8,6 +8,7 @@
 #include "processing/analysis/plan_findings.h"
 #include "processing/analysis/roof_findings.h"
 #include "processing/analysis/slow_steps.h"
+#include "processing/analysis/syncs.h"
 #include "processing/base/sort.h"
 
 enum { MAX_FINDINGS = 6, NAME_BYTES = 70 };
@@ -281,6 +282,26 @@ static void judge_idle(struct judging *judging)
     add(judging, finding);
 }
 
+static void judge_syncs(struct judging *judging)
+{
+    enum { LEAST_PERCENT = 5, LEAST_WAITS = 3 };
+    if (!matters(judging, judging->parts_ps[PART_OTHER_IDLE], LEAST_PERCENT))
+        return;
+    struct syncs syncs = reduce_syncs(judging->overview->reduction);
+    wide_t ps = MIN(syncs.stall_ps / (wide_t)judging->host_count, judging->parts_ps[PART_OTHER_IDLE]);
+    int64_t count = syncs.count / (int64_t)judging->host_count;
+    if (!syncs.call || count < LEAST_WAITS || !matters(judging, ps, LEAST_PERCENT))
+        return;
+    const char *text = text_format(
+        judging->pool,
+        "The host waits for the device %lld times, above all in %s%s%s. The device then runs out of work, for %.0f%% "
+        "of the time (%s).",
+        (long long)count, name_text(judging, syncs.call), *syncs.source ? " at " : "", name_text(judging, syncs.source),
+        percent(judging, ps), time_text(judging, ps));
+    add(judging, (struct finding){"host_sync", text, advice_for(ACTIVITY_SYNC), ps, 0,
+                                  .link = {.view = "timeline", .search = syncs.call}});
+}
+
 /* Streams and threads overlap, so an op's share of all op time is taken of the busy time. */
 static wide_t wall_time(const struct judging *judging, wide_t op_ps)
 {
@@ -436,6 +457,7 @@ static void add_time_findings(struct pool *pool, struct overview *overview)
     judge_exposed(&judging, PART_COPY, ACTIVITY_COPY, "exposed_copies", "copies");
     if (usage->device_count)
         judge_idle(&judging);
+    judge_syncs(&judging);
     judge_unrecorded(&judging);
     roof_findings below_roof = roofline_findings(pool, overview);
     VEC_EACH (finding, below_roof)

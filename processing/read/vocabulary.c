@@ -145,7 +145,8 @@ enum activity activity_of_host_call(const char *name, enum kind kind)
     if (text_starts_one_of(function, LIST("start_trace", "stop_trace", "Activity Buffer Request", "Buffer Flush")))
         return ACTIVITY_PROFILER;
     if (text_has_one_of(function, LIST("block_until_ready", "try_to_block", "BlockUntilReady", "BlockHostUntil",
-                                       "Synchronize", "synchronize", "aten::item", "_local_scalar_dense", "Await")))
+                                       "Synchronize", "synchronize", "aten::item", "_local_scalar_dense")) ||
+        (strstr(function, "Await") && !strstr(function, "Awaitable")))
         return ACTIVITY_SYNC;
     if (text_starts_one_of(name, LIST("nccl:", "gloo:", "c10d::", "record_param_comms", "Collective")))
         return ACTIVITY_COMMUNICATION;

@@ -8,6 +8,7 @@
 #include "processing/analysis/op_totals.h"
 #include "processing/analysis/plan_findings.h"
 #include "processing/analysis/slow_steps.h"
+#include "processing/analysis/syncs.h"
 #include "processing/analysis/trend/vitals.h"
 
 /* The fleet's part comes after the usage, and the totals after the durations, so that they can use their work. */
@@ -27,6 +28,7 @@ const struct digest_type *const stored_digests[] = {
     &precision_digest,
     &roofline_steps_digest,
     &idleness_digest,
+    &syncs_digest,
     &slow_cause_digest,
     &collective_names_digest,
     &copy_names_digest,

@@ -1,0 +1,161 @@
+#include "processing/analysis/syncs.h"
+
+#include "processing/analysis/attribution.h"
+#include "processing/analysis/gaps.h"
+#include "processing/analysis/waits.h"
+
+struct caller {
+    const char *name, *source;
+    wide_t stall_ps;
+};
+
+struct walk {
+    struct pool *pool;
+    const struct host_usage *usage;
+    struct gap_table gaps;
+    size_t next_gap;
+    struct map numbers;
+    VEC(struct caller) callers;
+};
+
+static struct window window_of_gap(const struct gap *gap)
+{
+    int64_t start_ps = (int64_t)(gap->start_ps - gap->usage->member->offset_ps);
+    return (struct window){start_ps, start_ps + (int64_t)gap->duration_ps};
+}
+
+static int64_t time_within(window_list sorted, struct window window)
+{
+    size_t low = 0, high = sorted.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sorted.items[middle].end_ps <= window.start_ps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    int64_t time_ps = 0;
+    for (; low < sorted.count && sorted.items[low].start_ps < window.end_ps; low++)
+        time_ps += window_overlap(window, sorted.items[low].start_ps, sorted.items[low].end_ps);
+    return time_ps;
+}
+
+/* The idle time in the next window. With `host_is_late`, only that before work which was not yet queued, and without
+ * the waits for input and for the compiler, which have findings of their own. */
+static int64_t take_idle(struct walk *walk, struct window window, bool host_is_late)
+{
+    const struct waits *waits = host_waits(walk->usage->member->host);
+    int64_t idle_ps = 0;
+    for (; walk->next_gap < walk->gaps.rows.count; walk->next_gap++) {
+        const struct gap *gap = &walk->gaps.rows.items[walk->next_gap];
+        struct window whole = window_of_gap(gap);
+        struct window part = {MAX(whole.start_ps, window.start_ps), MIN(whole.end_ps, window.end_ps)};
+        int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
+        if (!host_is_late)
+            idle_ps += part_ps;
+        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(gap))
+            idle_ps += MAX(part_ps - time_within(waits->input, part) - time_within(waits->compile, part), 0);
+        if (whole.end_ps > window.end_ps)
+            break;
+    }
+    return idle_ps;
+}
+
+/* The runtime's own call says less than the outermost operator around it. */
+static size_t caller_of(struct walk *walk, struct event_ref event)
+{
+    const struct attribution *attribution = host_attribution(walk->usage->member->host);
+    const struct label *label = track_label(event.track, event.index);
+    const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
+    const struct run *run = !launch       ? attribution_run(attribution, event)
+                            : launch->run ? &attribution->runs.items[launch->run - 1]
+                                          : NULL;
+    while (run && run->parent && text_starts(attribution->runs.items[run->parent - 1].site->name, "aten::"))
+        run = &attribution->runs.items[run->parent - 1];
+    struct caller caller = {run ? run->site->name : label->name, run ? run->site->source : "", 0};
+    size_t number = map_number(walk->pool, &walk->numbers, hash_text(caller.name, hash_text(caller.source, 0)));
+    if (number == walk->callers.count)
+        VEC_PUSH(walk->pool, walk->callers, caller);
+    return number;
+}
+
+static uint32_t next_sync(const struct track *thread, uint32_t index, int64_t from_ps)
+{
+    while (index < thread->count &&
+           (track_label(thread, index)->activity != ACTIVITY_SYNC || thread->starts[index] < from_ps))
+        index++;
+    return index;
+}
+
+/* While the host waits and a device works, the host gives up a lead. The idle time until the next wait is charged to
+ * that lead. What is left of it carries over to the following waits, up to the length of a step. */
+static void map_syncs(struct host_work *work, void *digest)
+{
+    struct syncs *syncs = digest;
+    const struct host_usage *usage = work_digest(work, &usage_digest);
+    const track_vec *leads = &host_devices(work->member->host)->lead_threads;
+    if (usage->lacks_device || !usage->device_count || usage->devices[0].device->is_cpu || !leads->count ||
+        !(leads->items[0]->survey.traits & ACTIVITY_BIT(ACTIVITY_SYNC)))
+        return;
+    const struct track *thread = leads->items[0];
+    struct usage alone = {.hosts = {(struct host_usage *)usage, 1, 1}};
+    struct walk walk = {work->pool, usage,
+                        .gaps = find_gaps(work->pool, &alone, (struct gap_query){0, 1, .active_only = true})};
+    struct window active = usage->active;
+    int64_t lead_ps = 0;
+    for (uint32_t i = next_sync(thread, 0, active.start_ps), next;
+         i < thread->count && track_end(thread, i) < active.end_ps; i = next) {
+        struct window wait = {thread->starts[i], track_end(thread, i)};
+        next = next_sync(thread, i + 1, wait.end_ps);
+        int64_t until_ps = next < thread->count ? MIN(thread->starts[next], active.end_ps) : active.end_ps;
+        lead_ps += wait.end_ps - wait.start_ps - take_idle(&walk, wait, false);
+        lead_ps = usage->median_ps ? (int64_t)MIN(lead_ps, usage->median_ps) : lead_ps;
+        int64_t idle_ps = lead_ps ? take_idle(&walk, (struct window){wait.end_ps, until_ps}, true) : 0;
+        int64_t stall_ps = MIN(idle_ps, lead_ps);
+        if (stall_ps <= 0)
+            continue;
+        lead_ps -= stall_ps;
+        syncs->count++;
+        syncs->stall_ps += stall_ps;
+        size_t number = caller_of(&walk, (struct event_ref){thread, i});
+        walk.callers.items[number].stall_ps += stall_ps;
+    }
+    VEC_EACH (caller, walk.callers)
+        if (caller->stall_ps > syncs->call_ps)
+            *syncs = (struct syncs){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
+}
+
+static void code_syncs(struct codec *codec, const struct host *outline, void *digest)
+{
+    (void)outline;
+    struct syncs *syncs = digest;
+    code_text_or_null(codec, &syncs->call);
+    if (!syncs->call)
+        return;
+    code_text(codec, &syncs->source);
+    code_tally(codec, &syncs->count);
+    code_wide(codec, &syncs->stall_ps);
+    code_wide(codec, &syncs->call_ps);
+}
+
+const struct digest_type syncs_digest = {"syncs", sizeof(struct syncs), map_syncs, code_syncs};
+
+static bool add_syncs(void *context, size_t place, const void *digest)
+{
+    (void)place;
+    struct syncs *all = context;
+    const struct syncs *own = digest;
+    all->count += own->count;
+    all->stall_ps += own->stall_ps;
+    bool is_kept = own->call && (!all->call || own->call_ps > all->call_ps);
+    if (is_kept)
+        *all = (struct syncs){all->count, all->stall_ps, own->call, own->source, own->call_ps};
+    return is_kept;
+}
+
+struct syncs reduce_syncs(struct reduction *reduction)
+{
+    struct syncs all = {0};
+    reduce_hosts(reduction, &syncs_digest, add_syncs, &all);
+    return all;
+}
