@@ -44,6 +44,15 @@ def test_a_planted_shift_is_found_and_its_link_leads_to_the_cause(query, logs):
     assert [each["measure"] for each in query("trend", logs, min_change="20%")["shifts"]] == ["step_mean_ns"]
 
 
+def test_the_busy_share_must_move_by_points(query, tmp_path):
+    for number in range(12):
+        busy = 10_000 if number < 6 else 20_000
+        space_of([{"aten::mm": busy, "idle": MS - busy}] * 2).write(tmp_path / f"{number}/h.xplane.pb")
+    assert query("trend", tmp_path)["shifts"] == []
+    [shift] = query("trend", tmp_path, min_change="0.5%")["shifts"]
+    assert (shift["measure"], shift["number"], shift["before"], shift["after"]) == ("busy_share", 7, 0.01, 0.02)
+
+
 def test_gaps_are_rows_that_say_why(query, logs):
     rows = query("trend", logs)["rows"]
     gaps = {row["number"]: row for row in rows if row["status"] != "ok"}

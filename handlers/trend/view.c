@@ -70,7 +70,10 @@ static struct course follow(struct pool *pool, point_list points, const struct c
         }
     if (course.points.count == 0)
         return course;
-    course.levels = find_levels(pool, course.values.items, course.values.count, min_change);
+    /* From 1% busy to 2% is a doubling, and no news. */
+    bool is_share = measure->offset == FIELD(vitals.busy_share);
+    course.levels = find_levels(pool, course.values.items, course.values.count,
+                                (struct least_change){min_change, is_share ? min_change : 0});
     for (size_t i = 1; i < course.levels.count; i++) {
         struct point *first = course.points.items[course.levels.items[i].from];
         first->shifted = first->shifted ? text_format(pool, "%s %s", first->shifted, measure->key) : measure->key;

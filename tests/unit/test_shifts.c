@@ -55,7 +55,7 @@ static bool is_found_right(const struct scenario *scenario, struct dice *dice)
         if (scenario->noise == STALLS && uniform(dice) < 0.05)
             values[i] *= 1.5 + 4 * uniform(dice);
     }
-    level_list levels = find_levels(test_pool, values, scenario->count, 0.02);
+    level_list levels = find_levels(test_pool, values, scenario->count, (struct least_change){0.02, 0});
     size_t cuts = (scenario->from > 0) + (scenario->from > 0 && scenario->to < scenario->count);
     return levels.count == cuts + 1 && (cuts < 1 || is_near(levels.items[1].from, scenario->from)) &&
            (cuts < 2 || is_near(levels.items[2].from, scenario->to));
@@ -82,7 +82,7 @@ static const char *cut_up(const char *letters, double least_share)
     double values[LONGEST];
     for (size_t i = 0; letters[i]; i++)
         values[i] = 100 + letters[i] - 'a';
-    level_list levels = find_levels(test_pool, values, strlen(letters), least_share);
+    level_list levels = find_levels(test_pool, values, strlen(letters), (struct least_change){least_share, 0});
     struct buffer out = {.pool = test_pool};
     VEC_EACH (level, levels)
         buffer_add_format(&out, "%s%.*s", level->from ? "|" : "", (int)(level->to - level->from),
@@ -112,7 +112,7 @@ START_TEST(a_steady_climb_is_a_staircase)
     for (size_t count = 30; count <= LONGEST; count *= 3) {
         for (size_t i = 0; i < count; i++)
             values[i] = 100 + (double)i;
-        level_list levels = find_levels(test_pool, values, count, 0.02);
+        level_list levels = find_levels(test_pool, values, count, (struct least_change){0.02, 0});
         ck_assert_msg(levels.count > 1, "a climb over %zu values has no shift", count);
         for (size_t i = 1; i < levels.count; i++)
             ck_assert(levels.items[i].median > levels.items[i - 1].median);

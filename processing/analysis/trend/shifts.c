@@ -19,7 +19,7 @@ struct search {
     struct pool *pool;
     const double *values;
     size_t count;
-    double least_share;
+    struct least_change least;
     double *spare, *sums; /* room for `count` values, and one more */
     level_list levels;
 };
@@ -215,7 +215,8 @@ static double strength(const struct search *search, size_t cut)
 {
     const struct level *after = &search->levels.items[cut], *before = after - 1;
     double counts[] = {(double)(before->to - before->from), (double)(after->to - after->from)};
-    double change = fabs(after->median - before->median), least = search->least_share * fabs(before->median);
+    double change = fabs(after->median - before->median),
+           least = fmax(search->least.share * fabs(before->median), search->least.amount);
     if (change == 0 || change < least)
         return change == 0 ? -2 : change / least - 2;
     if (fmin(counts[0], counts[1]) < FEWEST_OF_A_LEVEL)
@@ -243,12 +244,12 @@ static bool drop_weakest(struct search *search)
     return true;
 }
 
-level_list find_levels(struct pool *pool, const double *values, size_t count, double least_share)
+level_list find_levels(struct pool *pool, const double *values, size_t count, struct least_change least)
 {
     if (count == 0)
         return (level_list){0};
     double *room = NEW_ARRAY(pool, double, 2 * count + 1);
-    struct search search = {pool, values, count, least_share, .spare = room, .sums = room + count};
+    struct search search = {pool, values, count, least, .spare = room, .sums = room + count};
     propose(&search);
     for (size_t cut = 1; cut < search.levels.count; cut++)
         settle(&search, cut);

@@ -15,6 +15,10 @@ struct level {
 
 typedef VEC(struct level) level_list;
 
-/* The levels, which cover the values in order; none without values. Each differs from the one before by at least
- * `least_share` of that one. The values must be finite. */
-level_list find_levels(struct pool *pool, const double *values, size_t count, double least_share);
+/* A level differs from the one before by at least both of these. */
+struct least_change {
+    double share, amount; /* the share is of the one before */
+};
+
+/* The levels, which cover the values in order; none without values. The values must be finite. */
+level_list find_levels(struct pool *pool, const double *values, size_t count, struct least_change least);
