@@ -19,7 +19,7 @@ include trace/sources.am
 include tests/unit/sources.am
 include tests/fuzz/sources.am
 
-dist_man_MANS = docs/ridgeline.1
+dist_man_MANS = docs/ridgeline.1 docs/ridgeline-pjrt.1
 
 # The tarball holds all that a clone does, so that the scripts, the tests and pip work from it too.
 EXTRA_DIST += .clang-format .clang-tidy bench build-aux/inputs.sha256 docs eslint.config.js examples package-lock.json \

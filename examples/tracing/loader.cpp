@@ -1,6 +1,7 @@
 // A data loader with two workers and a training loop, recorded by the tracing library. The work is only sleep.
 //
-//     c++ loader.cpp $(pkg-config --cflags --libs ridgeline-trace) -pthread -o loader && ./loader logs && ridgeline logs
+//     c++ loader.cpp $(pkg-config --cflags --libs ridgeline-trace) -pthread -o loader && ./loader logs && ridgeline
+//     logs
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>

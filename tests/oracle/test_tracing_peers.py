@@ -16,6 +16,25 @@ from xprof.convert import raw_to_tool_data
 text, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], "trace_viewer@", {"resolution": 0})
 print(text.decode() if isinstance(text, bytes) else text)
 """
+# The shared library with no plug-in around it, in two traces of which the second overflows.
+JAX_WITH_SHARED_LIBRARY = """
+import ctypes, sys, jax
+from jax._src.lib import _profiler
+library, new_capsule = ctypes.CDLL(sys.argv[1]), ctypes.pythonapi.PyCapsule_New
+library.ridgeline_trace_pjrt_api.restype, new_capsule.restype = ctypes.c_void_p, ctypes.py_object
+library.ridgeline_trace_begin.restype = ctypes.c_uint64
+api = ctypes.c_void_p(library.ridgeline_trace_pjrt_api())
+_profiler.register_plugin_profiler(new_capsule(api, b"pjrt_c_api", None))
+for folder, count in ("few", 1), ("many", 50000):
+    with jax.profiler.trace(f"{sys.argv[2]}/{folder}"):
+        with jax.profiler.TraceAnnotation("request", _pt=0, _p=42):
+            pass
+        for i in range(count):
+            region = ctypes.c_uint64(library.ridgeline_trace_begin(library.ridgeline_trace_intern(b"serve")))
+            if count == 1:
+                library.ridgeline_trace_consume(region, ctypes.c_uint64(42))
+            library.ridgeline_trace_end(region)
+"""
 
 
 def run(*command, **options):
@@ -48,6 +67,17 @@ def test_jax_collects_the_example_plug_in(binary, query, tmp_path):
     for step, matmul in zip(steps, matmuls, strict=True):  # on JAX's clock and on the plug-in's
         assert step["start_ns"] < matmul["start_ns"] < step["start_ns"] + step["duration_ns"] - matmul["duration_ns"]
     assert [link["name"] for link in query("event", tmp_path, id=matmuls[0]["id"])["links"]] == ["pretend_launch"]
+
+
+def test_ids_and_losses_survive_jax(binary, query, tmp_path):
+    need("jax")
+    environment = dict(os.environ, JAX_PLATFORMS="cpu", RIDGELINE_TRACE_MEMORY_MIB="1")
+    run(PYTHON, "-c", JAX_WITH_SHARED_LIBRARY, binary.with_name("libridgeline-trace.so.0"), tmp_path, env=environment)
+    (serve,) = [row for row in query("events", tmp_path / "few", limit=10_000)["rows"] if row["name"] == "serve"]
+    assert [link["name"] for link in query("event", tmp_path / "few", id=serve["id"])["links"]] == ["request"]
+    lost = 50_000 - query.raw("export", tmp_path / "many").count(b'"serve"')
+    (diagnostic,) = query("timeline", tmp_path / "many")["diagnostics"]
+    assert diagnostic["message"].endswith(f"Events missing from /host:CPU: {lost}.")
 
 
 def test_xprof_opens_what_the_library_saves(binary, query, tmp_path):
