@@ -320,3 +320,12 @@ def test_absurd_times_and_numbers_fit_in_a_summary(serve, tmp_path, make):
         save(tmp_path / f"logs/{seed}", make(seed), "a.trace.json" if make is extreme_trace else "a.xplane.pb")
     assert_same_answers(serve, tmp_path / "logs", tmp_path / "index")
     assert files_of(tmp_path / "index")
+
+
+@pytest.mark.parametrize("time", ["1e300", "-1e300"])
+def test_an_absurd_clock_fits_in_a_summary(query, tmp_path, time):
+    event = f'{{"ph": "X", "name": "op", "ts": {time}, "dur": 1}}'
+    path = tmp_path / "a.trace.json"
+    path.write_text(f'{{"baseTimeNanoseconds": {time}, "traceEvents": [{event}]}}')
+    assert query.raw("overview", path, "--index-dir", tmp_path / "index") == query.raw("overview", path)
+    assert files_of(tmp_path / "index")

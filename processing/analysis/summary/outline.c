@@ -109,10 +109,21 @@ static void code_meters(struct codec *codec, const struct devices *devices, capt
     }
 }
 
+/* A trace's base time and its events' may each be as absurd as 10^36, which is more than code_wide() takes. */
+static void code_origin(struct codec *codec, wide_t *origin_ps)
+{
+    const int64_t most = (int64_t)1 << 57;
+    int64_t high = (int64_t)(*origin_ps >> 64);
+    uint64_t low = codec_pass(codec, (uint64_t)*origin_ps);
+    code_integer(codec, &high, -most, most);
+    if (!codec->out)
+        *origin_ps = (wide_t)high * ((wide_t)1 << 64) + low;
+}
+
 static void code_extent(struct codec *codec, struct host_extent *extent)
 {
     CODE_BOOL(codec, extent->has_events);
-    code_wide(codec, &extent->origin_ps);
+    code_origin(codec, &extent->origin_ps);
     code_time(codec, &extent->first_ps);
     code_time(codec, &extent->last_ps);
     code_time(codec, &extent->dense_first_ps);
