@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-enum { FIRST_BITS = 5, SEGMENTS = 32 - FIRST_BITS };
+enum { FIRST_BITS = 5, SEGMENTS = 33 - FIRST_BITS };
 
 /* Each segment is twice as long as the one before. They never move, so adding takes no lock. */
 struct overflow {
@@ -27,20 +27,20 @@ struct narrow narrow_new(struct pool *pool, size_t count)
 {
     struct overflow *overflow = NEW(pool, struct overflow);
     overflow->pool = pool;
-    return (struct narrow){count ? NEW_ARRAY(pool, int32_t, count) : NULL, overflow};
+    return (struct narrow){count ? NEW_ARRAY(pool, struct narrow_cell, count) : NULL, overflow};
 }
 
-int64_t *overflow_at(const struct overflow *overflow, int32_t cell)
+int64_t *overflow_at(const struct overflow *overflow, uint32_t number)
 {
-    struct place place = place_of((uint32_t)~cell);
+    struct place place = place_of(number);
     return atomic_load((_Atomic(int64_t *) *)&overflow->segments[place.segment]) + place.at;
 }
 
-int32_t overflow_add(struct overflow *overflow, int64_t value)
+uint32_t overflow_add(struct overflow *overflow, int64_t value)
 {
     size_t number = atomic_fetch_add(&overflow->count, 1);
-    if (number > INT32_MAX)
-        fail(ERR_LIMIT, "one track holds over %d events that are longer than 2 ms", INT32_MAX);
+    if (number > UINT32_MAX)
+        fail(ERR_LIMIT, "one track holds too many events that are longer than half a second");
     struct place place = place_of(number);
     int64_t *segment = atomic_load(&overflow->segments[place.segment]);
     if (!segment) {
@@ -51,5 +51,5 @@ int32_t overflow_add(struct overflow *overflow, int64_t value)
             pool_release(overflow->pool, made);
     }
     segment[place.at] = value;
-    return ~(int32_t)number;
+    return (uint32_t)number;
 }

@@ -1,42 +1,49 @@
-/* narrow.h - a column of 64-bit numbers of which nearly all fit 31 bits, at 4 bytes each.
+/* narrow.h - a column of 64-bit numbers of which nearly all fit 39 bits, at 5 bytes each. As picoseconds, that is half
+ * a second. With 4 bytes the limit would be 2 ms, and the test for longer events would often be mispredicted.
  *
- * A negative cell stands for a number that does not fit, and gives its place in the overflow. Cells may be moved within
- * their column. Threads may set different cells at once. */
+ * A cell whose high part is negative stands for a number that does not fit, and its low part is a place in the
+ * overflow. Cells may be moved within their column. Threads may set different cells at once. */
 #pragma once
 
 #include "processing/base/pool.h"
 
 struct overflow;
 
+struct __attribute__((packed)) narrow_cell {
+    uint32_t low;
+    int8_t high;
+};
+
 struct narrow {
-    int32_t *cells;
+    struct narrow_cell *cells;
     struct overflow *overflow;
 };
 
 /* Zeroed. With a count of 0 the caller provides the cells. */
 struct narrow narrow_new(struct pool *pool, size_t count);
 
-int64_t *overflow_at(const struct overflow *overflow, int32_t cell) __attribute__((pure));
-int32_t overflow_add(struct overflow *overflow, int64_t value);
+int64_t *overflow_at(const struct overflow *overflow, uint32_t number) __attribute__((pure, cold));
+uint32_t overflow_add(struct overflow *overflow, int64_t value) __attribute__((cold));
 
 HOT_INLINE int64_t narrow_get(const struct narrow *column, size_t index)
 {
-    int32_t cell = column->cells[index];
-    return UNLIKELY(cell < 0) ? *overflow_at(column->overflow, cell) : cell;
+    const struct narrow_cell *cell = &column->cells[index];
+    return UNLIKELY(cell->high < 0) ? *overflow_at(column->overflow, cell->low) : (int64_t)cell->high << 32 | cell->low;
 }
 
 /* It does not read the cell, since reading a fresh page before writing it costs a second fault. */
 HOT_INLINE void narrow_set(const struct narrow *column, size_t index, int64_t value)
 {
-    column->cells[index] =
-        UNLIKELY((uint64_t)value > INT32_MAX) ? overflow_add(column->overflow, value) : (int32_t)value;
+    column->cells[index] = UNLIKELY((uint64_t)value >> 39)
+                               ? (struct narrow_cell){overflow_add(column->overflow, value), -1}
+                               : (struct narrow_cell){(uint32_t)value, (int8_t)(value >> 32)};
 }
 
 /* For a cell that is set again and again. */
 HOT_INLINE void narrow_replace(const struct narrow *column, size_t index, int64_t value)
 {
-    if (UNLIKELY(column->cells[index] < 0))
-        *overflow_at(column->overflow, column->cells[index]) = value;
+    if (UNLIKELY(column->cells[index].high < 0))
+        *overflow_at(column->overflow, column->cells[index].low) = value;
     else
         narrow_set(column, index, value);
 }

@@ -4,12 +4,12 @@
 
 /* Nesting is kept exactly down to this depth. Deeper events take whichever lane is free first, which bounds the cost
  * of a track on which a million events overlap. */
-enum { NESTED_LANES = 1024 };
+enum { NESTED_LANES = 1024, LISTED_LANE = UINT8_MAX };
 
 struct layout {
     struct pool *scratch;
-    uint16_t *lane_of; /* by event; NESTED_LANES stands for the next of `deep_lanes` */
-    VEC(uint32_t) deep_lanes;
+    uint8_t *lane_of; /* by event; LISTED_LANE stands for the next of `listed_lanes` */
+    VEC(uint32_t) listed_lanes;
     VEC(int64_t) deep_ends;
     VEC(uint32_t) deep_heap;
     VEC(uint32_t) counts; /* by lane */
@@ -34,35 +34,61 @@ static size_t place_deep(struct layout *layout, int64_t start_ps, int64_t end_ps
         VEC_PUSH(layout->scratch, layout->deep_heap, deep);
         heap_raise(layout->deep_heap.items, deep, ends_sooner, layout->deep_ends.items);
     }
-    VEC_PUSH(layout->scratch, layout->deep_lanes, NESTED_LANES + deep);
     return NESTED_LANES + deep;
+}
+
+/* `ends` is a stack of which `used` lanes may be taken. Three lanes are let go without a branch, since how many events
+ * end before the next starts is hard to predict. */
+HOT_INLINE size_t release_lanes(const int64_t *ends, size_t used, int64_t start_ps)
+{
+    const int64_t *top = ends + used;
+    size_t one = top[-1] <= start_ps, two = one & (top[-2] <= start_ps), three = two & (top[-3] <= start_ps);
+    top -= one + two + three;
+    while (UNLIKELY(top[-1] <= start_ps))
+        top--;
+    return (size_t)(top - ends);
+}
+
+/* For an event that the innermost open one does not contain. */
+static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps, int64_t end_ps)
+{
+    size_t lane = used;
+    while (lane > 0 && (ends[lane - 1] < end_ps || ends[lane - 1] <= start_ps))
+        lane--;
+    while (lane < used && ends[lane] > start_ps)
+        lane++;
+    return lane;
 }
 
 static void lay_out(struct layout *layout, const struct track *track)
 {
-    int64_t ends[NESTED_LANES] = {0}, covered_ps = INT64_MIN, busy_ps = 0;
+    int64_t stack[3 + NESTED_LANES] = {INT64_MAX, INT64_MAX, INT64_MAX}, *ends = stack + 3;
+    int64_t covered_ps = INT64_MIN, busy_ps = 0;
+    const int64_t *starts = track->starts;
+    struct narrow durations = track->durations;
+    uint8_t *lane_of = NULL; /* left untouched while there is one lane */
     size_t used = 0;
-    for (size_t i = 0; i < track->count; i++) {
-        int64_t start_ps = track->starts[i], end_ps = start_ps + track_duration(track, i);
+    for (size_t i = 0, count = track->count; i < count; i++) {
+        int64_t start_ps = starts[i], end_ps = start_ps + narrow_get(&durations, i);
         busy_ps += MAX(end_ps, covered_ps) - MAX(start_ps, covered_ps);
         covered_ps = MAX(covered_ps, end_ps);
-        while (used > 0 && ends[used - 1] <= start_ps)
-            used--;
-        size_t lane = used;
-        while (lane > 0 && (ends[lane - 1] < end_ps || ends[lane - 1] <= start_ps))
-            lane--;
-        while (lane < used && ends[lane] > start_ps)
-            lane++;
-        if (lane > 0)
-            layout->lane_of[i] = (uint16_t)lane;
+        size_t lane = used = release_lanes(ends, used, start_ps);
+        if (UNLIKELY(ends[(ptrdiff_t)used - 1] < end_ps))
+            lane = first_free_lane(ends, used, start_ps, end_ps);
         if (UNLIKELY(lane == NESTED_LANES)) {
             lane = place_deep(layout, start_ps, end_ps);
         } else {
             ends[lane] = end_ps;
             used = MAX(used, lane + 1);
         }
-        if (UNLIKELY(lane >= layout->counts.count))
+        if (UNLIKELY(lane >= layout->counts.count)) {
             VEC_PUSH(layout->scratch, layout->counts, 0);
+            lane_of = lane > 0 ? layout->lane_of : NULL;
+        }
+        if (UNLIKELY(lane >= LISTED_LANE))
+            VEC_PUSH(layout->scratch, layout->listed_lanes, (uint32_t)lane);
+        if (lane_of)
+            lane_of[i] = (uint8_t)MIN(lane, LISTED_LANE);
         layout->counts.items[lane]++;
     }
     layout->busy_ps = busy_ps;
@@ -75,7 +101,7 @@ static void allocate_blocks(struct pool *pool, struct lane *lane, size_t count)
 }
 
 /* Sums up the block of events that ends at position `end` of the lane. */
-static void summarise_events(const struct track *track, struct lane *lane, size_t end)
+HOT_INLINE void summarise_events(const struct track *track, struct lane *lane, size_t end)
 {
     bool is_counter = track->role == ROLE_COUNTER;
     struct block_summary sum = is_counter ? COUNTER_SUMMARY_EMPTY : SPAN_SUMMARY_EMPTY;
@@ -125,10 +151,10 @@ static void fill_lanes(struct pool *pool, const struct track *track, const struc
         members += layout->counts.items[i];
         allocate_blocks(pool, &lanes->items[i], layout->counts.items[i]);
     }
-    for (size_t i = 0, deep = 0; i < track->count; i++) {
+    for (size_t i = 0, listed = 0; i < track->count; i++) {
         size_t number = layout->lane_of[i];
-        if (UNLIKELY(number == NESTED_LANES && deep < layout->deep_lanes.count))
-            number = layout->deep_lanes.items[deep++];
+        if (UNLIKELY(number == LISTED_LANE && listed < layout->listed_lanes.count))
+            number = layout->listed_lanes.items[listed++];
         struct lane *lane = &lanes->items[number];
         lane->members[lane->count++] = (uint32_t)i;
         if (lane->count % BLOCK_EVENTS == 0)
@@ -141,7 +167,7 @@ static void *build_lanes(struct pool *pool, const void *context)
     const struct track *track = context;
     struct layout layout = {.scratch = pool_new(pool)};
     if (track->role != ROLE_COUNTER) {
-        layout.lane_of = NEW_ARRAY(layout.scratch, uint16_t, track->count);
+        layout.lane_of = NEW_ARRAY(layout.scratch, uint8_t, track->count);
         lay_out(&layout, track);
     }
     struct lanes *lanes = NEW_ARRAY(pool, struct lanes, 1);

@@ -56,19 +56,16 @@ struct event_ref lanes_parent(struct event_ref event);
 static inline void summary_add_span(struct block_summary *sum, uint32_t index, int64_t duration_ps)
 {
     sum->busy_ps += duration_ps;
-    if (duration_ps > sum->longest_ps) {
-        sum->longest_ps = duration_ps;
-        sum->longest = index;
-    }
+    /* With a mask, since compilers would branch, and which event is the longest cannot be predicted. */
+    sum->longest ^= (sum->longest ^ index) & -(uint32_t)(duration_ps > sum->longest_ps);
+    sum->longest_ps = MAX(sum->longest_ps, duration_ps);
 }
 
 static inline void summary_add_block(struct block_summary *sum, const struct block_summary *block)
 {
     sum->busy_ps += block->busy_ps;
-    if (block->longest_ps > sum->longest_ps) {
-        sum->longest_ps = block->longest_ps;
-        sum->longest = block->longest;
-    }
+    sum->longest ^= (sum->longest ^ block->longest) & -(uint32_t)(block->longest_ps > sum->longest_ps);
+    sum->longest_ps = MAX(sum->longest_ps, block->longest_ps);
 }
 
 /* NaN, which stands where a log has no reading, adds nothing. */

@@ -56,11 +56,9 @@ struct track {
 
     size_t count;
     int64_t *starts;
-    union {
-        struct narrow durations; /* read them with track_duration() */
-        double *values;          /* ROLE_COUNTER, which has no labels */
-    };
+    struct narrow durations; /* read them with track_duration() */
     uint32_t *labels;
+    double *values; /* ROLE_COUNTER has these instead of durations and labels */
 
     /* A record is an event's position as the reader added it, before sorting. */
     uint32_t *records;             /* by event; NULL when they are the same */

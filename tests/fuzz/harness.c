@@ -85,9 +85,11 @@ static void mix_track(struct digest *digest, const struct track *track)
     for (uint32_t i = 0; i < track->count; i++) {
         REQUIRE(i == 0 || track->starts[i - 1] <= track->starts[i]);
         REQUIRE(track->starts[i] >= -TIME_LIMIT_PS && track->starts[i] <= TIME_LIMIT_PS);
-        mix(digest, hash_pair((uint64_t)track->starts[i], (uint64_t)track_duration(track, i)));
-        if (track->role == ROLE_COUNTER)
+        if (track->role == ROLE_COUNTER) {
+            mix(digest, hash_bytes(&track->values[i], sizeof *track->values, (uint64_t)track->starts[i]));
             continue;
+        }
+        mix(digest, hash_pair((uint64_t)track->starts[i], (uint64_t)track_duration(track, i)));
         REQUIRE(track_duration(track, i) >= 0);
         const struct label *label = track_label(track, i);
         mix_text(digest, label->name);

@@ -215,7 +215,7 @@ enum { NARROW_CELLS = 20000 };
 static int64_t narrow_sample(size_t index, uint64_t seed)
 {
     struct dice dice = {seed, 3 * index};
-    static const int64_t edges[] = {0, -1, INT32_MAX, (int64_t)INT32_MAX + 1, INT64_MAX, INT64_MIN};
+    static const int64_t edges[] = {0, -1, ((int64_t)1 << 39) - 1, (int64_t)1 << 39, INT64_MAX, INT64_MIN};
     return dice_below(&dice, 8) ? (int64_t)dice_any_size(&dice, 64) : edges[index % 6];
 }
 
