@@ -313,9 +313,9 @@ static void busy_forks(void)
 {
     ridgeline_trace_capture *capture = start(1 << 20);
     pthread_t thread = spawn(keep_recording, NULL);
+    while (!recorded)
+        usleep(50);
     for (int i = 0; i < 10; i++) {
-        for (uint64_t goal = recorded + 1; recorded < goal && i == 0;)
-            usleep(50);
         int status;
         pid_t child = fork();
         if (child == 0) {
