@@ -117,9 +117,10 @@ void handle_op_profile(struct request *request)
     enum tree_order order =
         (enum tree_order)request_choice(request, "by", (const char *const[]){"program", "scope", "source", NULL});
     enum side side = (enum side)request_choice(request, "side", sides);
+    size_t most_ops = (size_t)request_integer(request, "limit", UINT32_MAX, 0, UINT32_MAX);
     struct reduction *reduction = reduction_new(request->pool, &scope);
     struct merged_totals merged = reduce_totals(reduction, request_ceiling_inputs(request), side, false);
-    const struct op_node *root = op_tree_build(request->pool, merged.totals, order);
+    const struct op_node *root = op_tree_build(request->pool, merged.totals, order, most_ops);
     json_open(&request->body, NULL, '{');
     write_node(&request->body, "root", &(struct fusions){.reduction = reduction}, root, root->self_ps);
     finish_answer(request, &scope, side, merged, (text_list){0});

@@ -41,7 +41,7 @@ const struct route routes[] = {
     {"steps", handle_steps, NEEDS_SESSION, TABLE, "Each step and its parts", route_covers_whole_hosts},
     {"ops", handle_ops, NEEDS_SESSION, TABLE " group side" CEILING_PARAMETERS,
      "Time by op, category, program, scope or source line", covers_groups_of_ops},
-    {"op_profile", handle_op_profile, NEEDS_SESSION, SCOPE " by side" CEILING_PARAMETERS, "Time by op, as a tree",
+    {"op_profile", handle_op_profile, NEEDS_SESSION, SCOPE " by side limit" CEILING_PARAMETERS, "Time by op, as a tree",
      route_covers_whole_hosts},
     {"op", handle_op, NEEDS_SESSION, SCOPE " op program_id side limit offset format" CEILING_PARAMETERS,
      "One op and its runs", NULL},

@@ -6,6 +6,9 @@ import { shorten, units } from './format.js';
 /** The most rows that a page asks for at once. Past it, a table sorts and filters on the server. */
 export const ROW_LIMIT = 100_000;
 
+/** The same for ops and kernels, whose rows are wide and may number 100,000. */
+export const OP_LIMIT = 10_000;
+
 /** @param {string} title @param {string} tip @returns {Column<{name: string, activity?: string}>} */
 export const nameColumn = (title, tip) => ({
   key: 'name',

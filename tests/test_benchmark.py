@@ -20,3 +20,9 @@ def test_it_measures_a_fleet(binary, tmp_path):
     command = [sys.executable, ROOT / "bench/fleet.py", tmp_path, "--binary", binary, *sizes]
     line = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=120, text=True).stdout.splitlines()[1]
     assert line.startswith("2 hosts") and "again_s" in line
+
+
+def test_it_asks_about_every_shape(binary):
+    command = [sys.executable, ROOT / "bench/shapes.py", "--binary", binary, "--scale=0.002", "--view=overview"]
+    done = subprocess.run(command, capture_output=True, check=True, timeout=120, text=True)
+    assert (done.stdout.count("\noverview of a half"), done.stderr) == (12, "")

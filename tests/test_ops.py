@@ -231,3 +231,16 @@ def test_what_the_names_of_kernels_say(query, tmp_path, form):
     rows = query("kernels", write_spans(tmp_path, form, {}, [(name, n, 1) for n, name in enumerate(names)]))["rows"]
     assert {row["name"] for row in rows if row["activity"] == "communication"} == set(collectives)
     assert tensor_core.items() <= by_name(rows, "tensor_core").items()
+
+
+@pytest.mark.parametrize("limit", [0, 1, 3])
+def test_a_limited_tree_keeps_the_costliest_ops_and_every_sum(serve, sample, limit):
+    server = serve(sample("tpu-training"))
+    whole, cut = (list(walk(server.get("op_profile", **more)["root"])) for more in ({}, {"limit": limit}))
+    all_ops, ops = (sorted((n["self_ns"] for n in nodes if n["type"] == "op"), reverse=True) for nodes in (whole, cut))
+    assert ops == all_ops[:limit]
+    assert sum(int(node["name"][1:].split()[0]) for node in cut if node["type"] == "others") == len(all_ops) - limit
+    for node in cut:
+        if node["type"] not in ("op", "fused", "others"):
+            for key in "self_ns", "count":
+                assert sum(child[key] for child in node["children"]) == node[key]

@@ -23,25 +23,24 @@ static window_list intersect(struct pool *pool, window_list a, window_list b)
     return both;
 }
 
-static void add_host_gaps(struct pool *pool, struct gap_table *table, const struct host_usage *usage,
-                          struct gap_query query)
+window_list list_gaps(struct pool *pool, const struct host_usage *usage, struct gap_query query)
 {
     struct window within = query.active_only ? usage->active : usage->window;
-    window_list idle = {&within, usage->device_count > 0, 1};
+    window_list idle = {0};
+    if (usage->device_count)
+        VEC_PUSH(pool, idle, within);
     for (size_t i = 0; i < usage->device_count; i++)
-        if (!query.active_only || device_usage_leads(&usage->devices[i]))
+        if (!query.active_only || device_usage_leads(&usage->devices[i])) {
+            struct window *before = idle.items;
             idle = intersect(pool, idle, usage->devices[i].gaps);
-    if (query.min_ps <= SHORTEST_GAP_PS)
-        VEC_RESERVE(pool, table->rows, table->rows.count + idle.count);
-    VEC_EACH (gap, idle)
-        if (gap->end_ps - gap->start_ps >= query.min_ps) {
-            VEC_PUSH(pool, table->rows,
-                     (struct gap){.start_ps = gap->start_ps + usage->member->offset_ps,
-                                  .duration_ps = gap->end_ps - gap->start_ps,
-                                  .usage = usage,
-                                  .host = usage->member->name});
-            table->total_ps += gap->end_ps - gap->start_ps;
+            pool_release(pool, before);
         }
+    size_t kept = 0;
+    VEC_EACH (gap, idle)
+        if (gap->end_ps - gap->start_ps >= MAX(query.min_ps, SHORTEST_GAP_PS))
+            idle.items[kept++] = *gap;
+    idle.count = kept;
+    return idle;
 }
 
 int label_clarity(const struct label *label)
@@ -56,11 +55,48 @@ int label_clarity(const struct label *label)
     return label->kind == KIND_PYTHON && !strstr(label->name, ".py") && !text_starts(label->name, "nn.Module") ? 1 : 2;
 }
 
+/* A thread, with the starts of its events on either side of the time that was last asked about. */
+struct thread_cursor {
+    const struct track *track;
+    int64_t before_ps, after_ps;
+};
+
+/* What one task keeps from gap to gap. */
+struct explainer {
+    struct pool *pool;
+    const struct host *host;
+    VEC(struct thread_cursor) threads; /* of that host; none if it is very large */
+    size_t places[MAX_DEPTH];          /* by lane: where the last search ended, which mostly serves the next */
+    struct {
+        const struct label *label;
+        int clarity;
+    } recent[MAX_DEPTH];
+    const char **doing; /* of the last gap, which the next may share */
+};
+
+static int clarity_of(struct explainer *explainer, const struct label *label)
+{
+    size_t at = label->id % COUNT_OF(explainer->recent);
+    if (explainer->recent[at].label != label) {
+        explainer->recent[at].label = label;
+        explainer->recent[at].clarity = label_clarity(label);
+    }
+    return explainer->recent[at].clarity;
+}
+
+/* lane_count_before(), without a search if that is `guess`. */
+static size_t count_before(const struct track *track, const struct lane *lane, int64_t time_ps, size_t guess)
+{
+    bool holds = guess <= lane->count && (guess == 0 || track->starts[lane_member(lane, guess - 1)] < time_ps) &&
+                 (guess == lane->count || track->starts[lane_member(lane, guess)] >= time_ps);
+    return holds ? guess : lane_count_before(track, lane, time_ps);
+}
+
 /* The event of a lane that covers most of the gap, if that is at least `least_ps`. */
 static bool find_cover(const struct track *track, const struct lane *lane, struct window gap, int64_t least_ps,
-                       uint32_t *found)
+                       size_t *place, uint32_t *found)
 {
-    size_t at = lane_count_before(track, lane, gap.start_ps + (gap.end_ps - gap.start_ps) / 2 + 1);
+    size_t at = *place = count_before(track, lane, gap.start_ps + (gap.end_ps - gap.start_ps) / 2 + 1, *place);
     size_t from = at > MAX_SCANNED / 2 ? at - MAX_SCANNED / 2 : 0;
     bool any = false;
     /* Whatever covers half of the gap holds its middle, so only a smaller share needs a wider look. */
@@ -88,7 +124,8 @@ struct explanation {
 
 /* The stack is what covers half of the gap or more. The cause is its clearest name: the outermost, if it says that the
  * host was loading, compiling or profiling, and otherwise the innermost. */
-static void explain_on(const struct track *track, struct window gap, int divisor, struct explanation *out)
+static void explain_on(struct explainer *explainer, const struct track *track, struct window gap, int divisor,
+                       struct explanation *out)
 {
     const struct lanes *lanes = track_lanes(track);
     out->track = track;
@@ -97,10 +134,11 @@ static void explain_on(const struct track *track, struct window gap, int divisor
     out->clarity = 0;
     for (size_t lane = 0; lane < MIN(lanes->count, MAX_DEPTH); lane++) {
         uint32_t index = 0;
-        if (!find_cover(track, &lanes->items[lane], gap, (gap.end_ps - gap.start_ps + divisor - 1) / divisor, &index))
+        if (!find_cover(track, &lanes->items[lane], gap, (gap.end_ps - gap.start_ps + divisor - 1) / divisor,
+                        &explainer->places[lane], &index))
             continue;
         out->stack[out->depth++] = index;
-        int clarity = label_clarity(track_label(track, index));
+        int clarity = clarity_of(explainer, track_label(track, index));
         if (clarity > out->clarity || (clarity == out->clarity && clarity < 3)) {
             out->clarity = clarity;
             out->cause = (struct event_ref){track, index};
@@ -117,19 +155,6 @@ static bool explains_better(const struct explanation *a, const struct explanatio
         return a->clarity > b->clarity;
     return track_duration(a->track, a->cause.index) < track_duration(b->track, b->cause.index);
 }
-
-/* A thread, with the starts of its events on either side of the time that was last asked about. */
-struct thread_cursor {
-    const struct track *track;
-    int64_t before_ps, after_ps;
-};
-
-/* What one task keeps from gap to gap. */
-struct explainer {
-    struct pool *pool;
-    const struct host *host;
-    VEC(struct thread_cursor) threads; /* of that host; none if it is very large */
-};
 
 static void list_threads(struct explainer *explainer, const struct host *host)
 {
@@ -177,13 +202,27 @@ static void explain_on_others(struct explainer *explainer, const struct host *ho
         const struct track *track = thread->track;
         if (latest_start(thread, middle_ps) < middle_ps - longest_ps || track == best->track)
             continue;
-        explain_on(track, gap, 2, &other);
+        explain_on(explainer, track, gap, 2, &other);
         if (other.clarity >= 2 && track_label(track, other.cause.index)->activity != ACTIVITY_INPUT &&
             track_duration(track, other.cause.index) <= longest_ps && explains_better(&other, &found))
             found = other;
     }
     if (found.cause.track)
         *best = found;
+}
+
+static const char **list_names(struct explainer *explainer, const struct explanation *found)
+{
+    const char *names[MAX_DEPTH + 1];
+    for (size_t i = 0; i < found->depth; i++)
+        names[i] = track_label(found->track, found->stack[i])->name;
+    names[found->depth] = NULL;
+    size_t same = 0, bytes = (found->depth + 1) * sizeof *names;
+    while (explainer->doing && same <= found->depth && explainer->doing[same] == names[same])
+        same++;
+    if (same <= found->depth)
+        explainer->doing = memcpy(pool_small(explainer->pool, bytes), names, bytes);
+    return explainer->doing;
 }
 
 static void explain(struct explainer *explainer, struct gap *gap)
@@ -196,7 +235,7 @@ static void explain(struct explainer *explainer, struct gap *gap)
     struct explanation best = {0}, other;
     for (int divisor = 2; divisor <= 8 && best.clarity == 0; divisor *= 4)
         VEC_EACH (lead, *leads) {
-            explain_on(*lead, window, divisor, &other);
+            explain_on(explainer, *lead, window, divisor, &other);
             /* Only the main thread waits for input; another that loads data does so in the background. */
             if (lead != leads->items && other.cause.track &&
                 track_label(*lead, other.cause.index)->activity == ACTIVITY_INPUT &&
@@ -206,9 +245,7 @@ static void explain(struct explainer *explainer, struct gap *gap)
                 best = other;
         }
     explain_on_others(explainer, member->host, window, &best);
-    gap->doing = pool_small(pool, (best.depth + 1) * sizeof *gap->doing);
-    for (size_t i = 0; i < best.depth; i++)
-        gap->doing[i] = track_label(best.track, best.stack[i])->name;
+    gap->doing = list_names(explainer, &best);
     const struct label *cause = best.clarity ? track_label(best.track, best.cause.index) : NULL;
     bool at_edge = window.start_ps <= member->host->dense_first_ps || window.end_ps >= member->host->dense_last_ps;
     gap->cause = cause ? cause->name : at_edge ? "(before or after the recorded work)" : NOTHING_RECORDED;
@@ -218,10 +255,9 @@ static void explain(struct explainer *explainer, struct gap *gap)
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->usage->marks, (size_t)step);
 }
 
-bool gap_was_queued(const struct gap *gap)
+bool gap_was_queued(const struct host_usage *usage, struct window gap)
 {
-    const struct host_usage *usage = gap->usage;
-    int64_t start_ps = (int64_t)gap->start_ps - usage->member->offset_ps, end_ps = start_ps + (int64_t)gap->duration_ps;
+    int64_t start_ps = gap.start_ps, end_ps = gap.end_ps;
     for (size_t i = 0; i < usage->device_count; i++)
         VEC_EACH (each, usage->devices[i].device->tracks) {
             const struct track *track = *each;
@@ -238,7 +274,8 @@ bool gap_was_queued(const struct gap *gap)
 
 struct explaining {
     struct pool *pool;
-    VEC(struct gap *) gaps;
+    struct gap *gaps;
+    VEC(size_t) rows; /* those to explain */
 };
 
 static void explain_some(void *context, size_t task, unsigned worker)
@@ -246,29 +283,63 @@ static void explain_some(void *context, size_t task, unsigned worker)
     (void)worker;
     const struct explaining *explaining = context;
     struct explainer explainer = {.pool = explaining->pool};
-    for (size_t i = task * GAPS_PER_TASK; i < MIN((task + 1) * GAPS_PER_TASK, explaining->gaps.count); i++)
-        explain(&explainer, explaining->gaps.items[i]);
+    for (size_t i = task * GAPS_PER_TASK; i < MIN((task + 1) * GAPS_PER_TASK, explaining->rows.count); i++)
+        explain(&explainer, &explaining->gaps[explaining->rows.items[i]]);
     pool_release(explainer.pool, explainer.threads.items);
 }
 
-static void explain_longest(struct pool *pool, struct gap_table *table, size_t most)
+/* The gaps that are explained are those above `least_ps`, and the first `ties` of that length. */
+struct threshold {
+    int64_t least_ps;
+    size_t ties;
+};
+
+static struct threshold find_threshold(struct pool *pool, const window_list *idle, size_t hosts, size_t count,
+                                       size_t most)
 {
-    size_t count = table->rows.count, ties = most;
-    int64_t least_ps = 0;
-    if (count > most) {
-        int64_t *durations = NEW_ARRAY(pool, int64_t, count);
-        for (size_t i = 0; i < count; i++)
-            durations[i] = (int64_t)table->rows.items[i].duration_ps;
-        least_ps = quantile(durations, count, (double)(count - most + 1) / (double)count);
-        VEC_EACH (gap, table->rows)
-            ties -= ties && gap->duration_ps > least_ps;
+    struct threshold threshold = {0, most};
+    if (count <= most)
+        return threshold;
+    int64_t *durations = NEW_ARRAY(pool, int64_t, count), *next = durations;
+    for (size_t i = 0; i < hosts; i++)
+        VEC_EACH (gap, idle[i])
+            *next++ = gap->end_ps - gap->start_ps;
+    threshold.least_ps = quantile(durations, count, (double)(count - most + 1) / (double)count);
+    for (size_t i = 0; i < count; i++)
+        threshold.ties -= threshold.ties && durations[i] > threshold.least_ps;
+    pool_release(pool, durations);
+    return threshold;
+}
+
+static void add_rows(struct pool *pool, struct gap_table *table, const struct usage *usage, struct gap_query query)
+{
+    window_list *idle = NEW_ARRAY(pool, window_list, usage->hosts.count);
+    size_t count = 0;
+    for (size_t i = 0; i < usage->hosts.count; i++) {
+        idle[i] = list_gaps(pool, &usage->hosts.items[i], query);
+        count += idle[i].count;
     }
+    struct threshold threshold = find_threshold(pool, idle, usage->hosts.count, count, query.most_explained);
     struct explaining explaining = {.pool = pool};
-    VEC_EACH (gap, table->rows)
-        if (gap->duration_ps > least_ps || (gap->duration_ps == least_ps && ties && ties--))
-            VEC_PUSH(pool, explaining.gaps, gap);
-    table->unexplained = count - explaining.gaps.count;
-    parallel_for((explaining.gaps.count + GAPS_PER_TASK - 1) / GAPS_PER_TASK, explain_some, &explaining);
+    VEC_RESERVE(pool, table->rows, query.explained_only ? MIN(count, query.most_explained) : count);
+    VEC_EACH (host, usage->hosts)
+        VEC_EACH (gap, idle[host - usage->hosts.items]) {
+            int64_t length_ps = gap->end_ps - gap->start_ps;
+            bool is_explained = length_ps > threshold.least_ps ||
+                                (length_ps == threshold.least_ps && threshold.ties && threshold.ties--);
+            table->total_ps += length_ps;
+            if (is_explained)
+                VEC_PUSH(pool, explaining.rows, table->rows.count);
+            if (is_explained || !query.explained_only)
+                VEC_PUSH(pool, table->rows,
+                         (struct gap){.start_ps = gap->start_ps + host->member->offset_ps,
+                                      .duration_ps = length_ps,
+                                      .usage = host,
+                                      .host = host->member->name});
+        }
+    table->unexplained = count - explaining.rows.count;
+    explaining.gaps = table->rows.items;
+    parallel_for((explaining.rows.count + GAPS_PER_TASK - 1) / GAPS_PER_TASK, explain_some, &explaining);
 }
 
 typedef VEC(const struct gap *) gap_list;
@@ -359,10 +430,7 @@ static void group_by_cause(struct pool *pool, struct gap_table *table)
 struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query)
 {
     struct gap_table table = {0};
-    query.min_ps = MAX(query.min_ps, SHORTEST_GAP_PS);
-    VEC_EACH (host, usage->hosts)
-        add_host_gaps(pool, &table, host, query);
-    explain_longest(pool, &table, query.most_explained);
+    add_rows(pool, &table, usage, query);
     group_by_cause(pool, &table);
     return table;
 }

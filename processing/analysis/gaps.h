@@ -37,13 +37,17 @@ struct gap_query {
     int64_t min_ps;
     size_t most_explained; /* the longest this many get a cause */
     bool active_only;      /* only within each host's active window, and for the devices that set the pace */
+    bool explained_only;   /* the others get no row and no cause, but count in `total_ps` */
 };
+
+/* Those of one host, in its own time. */
+window_list list_gaps(struct pool *pool, const struct host_usage *usage, struct gap_query query);
 
 struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query);
 
 /* Whether the work that ends a gap is known to have been launched before the gap began, so that the host is not to
  * blame. */
-bool gap_was_queued(const struct gap *gap);
+bool gap_was_queued(const struct host_usage *usage, struct window gap);
 
 /* How well an event's name tells a user what the host was doing: the higher, the better. 0 for a step. */
 int label_clarity(const struct label *label);

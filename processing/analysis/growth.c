@@ -10,15 +10,22 @@ static const struct track *allocated_track(const struct allocator *allocator)
     return allocator->is_xla ? allocator_series(allocator, SERIES_ALLOCATED) : allocator->track;
 }
 
+/* Empty if the step is not in the window. */
+static struct sample_range samples_of_step(const struct allocator_use *use, struct window step)
+{
+    int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
+    bool is_inside = middle_ps >= use->window.start_ps && middle_ps < use->window.end_ps;
+    return is_inside ? counter_samples_in(use->allocator->track, step, true) : (struct sample_range){0};
+}
+
 static void measure_steps(struct pool *pool, const struct allocator_use *use, struct growth *growth)
 {
     const struct step_marks *marks = host_step_marks(use->allocator->host);
     const struct track *track = use->allocator->track;
     for (uint32_t i = 0; i < marks->all.count; i++) {
         struct window window = marks->all.items[i].window;
-        int64_t middle_ps = window.start_ps + (window.end_ps - window.start_ps) / 2;
-        struct sample_range samples = counter_samples_in(track, window, true);
-        if (middle_ps < use->window.start_ps || middle_ps >= use->window.end_ps || samples.from >= samples.to)
+        struct sample_range samples = samples_of_step(use, window);
+        if (samples.from >= samples.to)
             continue;
         VEC_PUSH(pool, growth->steps,
                  (struct step_memory){.start_ps = (wide_t)window.start_ps + use->member->offset_ps,
@@ -29,6 +36,28 @@ static void measure_steps(struct pool *pool, const struct allocator_use *use, st
                                       .samples = samples,
                                       .mark = i});
     }
+}
+
+/* The least that is allocated in the measured step with this number, counted from the first or from the last. */
+static double least_in_step(const struct allocator_use *use, size_t number, bool from_last)
+{
+    const struct step_marks *marks = host_step_marks(use->allocator->host);
+    for (size_t i = 0; i < marks->all.count; i++) {
+        struct sample_range samples =
+            samples_of_step(use, marks->all.items[from_last ? marks->all.count - 1 - i : i].window);
+        if (samples.from >= samples.to || number-- > 0)
+            continue;
+        double least = INFINITY;
+        for (size_t at = samples.from; at < samples.to; at++)
+            least = fmin(least, allocator_value(use->allocator, SERIES_ALLOCATED, at));
+        return least;
+    }
+    return NAN;
+}
+
+double growth_bytes(const struct allocator_use *use)
+{
+    return least_in_step(use, 0, true) - least_in_step(use, 1, false);
 }
 
 static double least_of(const struct step_memory *steps, size_t from, size_t to)

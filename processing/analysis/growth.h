@@ -31,4 +31,7 @@ enum { LEAST_STEPS_FOR_TREND = 4 };
 
 struct growth measure_growth(struct pool *pool, const struct allocator_use *use);
 
+/* Its `bytes` alone, from only those two steps. NaN without them. */
+double growth_bytes(const struct allocator_use *use);
+
 const char *trend_name(enum trend trend);

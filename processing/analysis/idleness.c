@@ -10,16 +10,25 @@ enum { GAPS_EXPLAINED = 2000, PARTS_OF_A_STEP = 32 };
 #define SHORT_GAP_PS ((int64_t)100000000)
 
 /* Judged by time, on an even sample. */
-static wide_t queued_balance(const struct gap_table *gaps)
+static wide_t queued_balance(const struct host_usage *host, window_list gaps)
 {
     wide_t balance_ps = 0;
-    size_t stride = gaps->rows.count / GAPS_EXPLAINED + 1;
-    for (size_t i = 0; i < gaps->rows.count; i += stride) {
-        const struct gap *gap = &gaps->rows.items[i];
-        if (gap->duration_ps < SHORT_GAP_PS)
-            balance_ps += gap_was_queued(gap) ? gap->duration_ps : -gap->duration_ps;
+    size_t stride = gaps.count / GAPS_EXPLAINED + 1;
+    for (size_t i = 0; i < gaps.count; i += stride) {
+        int64_t length_ps = gaps.items[i].end_ps - gaps.items[i].start_ps;
+        if (length_ps < SHORT_GAP_PS)
+            balance_ps += gap_was_queued(host, gaps.items[i]) ? length_ps : -length_ps;
     }
     return balance_ps * (wide_t)stride;
+}
+
+static void count_gap(struct idleness *idleness, int64_t length_ps, int sign)
+{
+    idleness->other_ps += (wide_t)sign * length_ps;
+    if (length_ps < SHORT_GAP_PS) {
+        idleness->short_ps += (wide_t)sign * length_ps;
+        idleness->short_count += sign;
+    }
 }
 
 static void map_idleness(struct host_work *work, void *digest)
@@ -28,24 +37,24 @@ static void map_idleness(struct host_work *work, void *digest)
     const struct host_usage *host = work_digest(work, &usage_digest);
     struct usage alone = {.hosts = {(struct host_usage *)host, !host->lacks_device, 1}};
     struct pool *scratch = pool_new(work->pool);
-    struct gap_table gaps =
-        find_gaps(scratch, &alone, (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true});
+    struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
+    window_list all = list_gaps(scratch, host, query);
+    VEC_EACH (gap, all)
+        count_gap(idleness, gap->end_ps - gap->start_ps, 1);
+    struct gap_table gaps = find_gaps(scratch, &alone, query);
     VEC_EACH (gap, gaps.rows) {
         if (gap->event.event.track && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
             VEC_PUSH(work->pool, idleness->long_gaps,
                      (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
         if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
-            continue;
-        idleness->other_ps += gap->duration_ps;
-        idleness->short_ps += gap->duration_ps < SHORT_GAP_PS ? gap->duration_ps : 0;
-        idleness->short_count += gap->duration_ps < SHORT_GAP_PS;
+            count_gap(idleness, (int64_t)gap->duration_ps, -1);
     }
     VEC_EACH (cause, gaps.causes)
         if (cause->longest)
             VEC_PUSH(work->pool, idleness->causes,
                      (struct idle_cause){cause->name, text_copy(work->pool, str_of(cause->recurrence)), cause->activity,
                                          cause->total_ps, cause->longest_ps, cause->longest->event.event.track});
-    idleness->queued_balance_ps = queued_balance(&gaps);
+    idleness->queued_balance_ps = queued_balance(host, all);
     pool_free(scratch);
 }
 

@@ -86,9 +86,11 @@ static struct complaint describe_failures(const struct judging *judging, const s
 
 static double weigh_leak(const struct judging *judging, const struct allocator_use *use)
 {
+    if (!(growth_bytes(use) >= LEAST_LEAK_BYTES))
+        return 0;
     struct growth growth = measure_growth(judging->pool, use);
     pool_release(judging->pool, growth.steps.items);
-    return growth.trend == TREND_GROWING && growth.bytes >= LEAST_LEAK_BYTES ? growth.bytes : 0;
+    return growth.trend == TREND_GROWING ? growth.bytes : 0;
 }
 
 /* The op that made more than half of what the steps kept, or "". What the last step allocates has had no time to be

@@ -43,6 +43,7 @@ static struct op_node *descend(struct tree *tree, struct op_node *parent, struct
     if (!slot->pointer) {
         struct op_node *child = new_node(tree, name, type);
         child->is_op = is_op;
+        child->parent = parent;
         VEC_PUSH(tree->pool, parent->children, child);
         slot->pointer = child;
     }
@@ -79,14 +80,51 @@ static int compare_nodes(const void *a, const void *b)
     return x->self_ps != y->self_ps ? COMPARE(y->self_ps, x->self_ps) : COMPARE(x->costliest, y->costliest);
 }
 
-const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order)
+/* Sums the ops beyond the costliest `most` into one node under each of their parents. */
+static void fold_ops(struct tree *tree, site_totals totals, struct op_node *const *leaves, size_t most)
+{
+    VEC(struct op_node *) ops = {0};
+    VEC_EACH (node, tree->nodes)
+        if ((*node)->is_op)
+            VEC_PUSH(tree->pool, ops, *node);
+    if (ops.count <= most)
+        return;
+    VEC_SORT(ops, compare_nodes);
+    for (size_t i = most; i < ops.count; i++) {
+        struct op_node *parent = ops.items[i]->parent;
+        if (!parent->others)
+            parent->others = new_node(tree, str_of(""), "others");
+        parent->others->folded_ops++;
+        ops.items[i]->is_folded = true;
+    }
+    for (size_t i = 0; i < totals.count; i++)
+        if (leaves[i]->is_folded)
+            add_total(leaves[i]->parent->others, &totals.items[i]);
+    VEC_EACH (each, tree->nodes) {
+        struct op_node *node = *each;
+        if (!node->others)
+            continue;
+        size_t kept = 0, count = node->others->folded_ops;
+        VEC_EACH (child, node->children)
+            if (!(*child)->is_folded)
+                node->children.items[kept++] = *child;
+        node->children.items[kept] = node->others;
+        node->children.count = kept + 1;
+        node->others->name = text_format(tree->pool, "(%zu smaller op%s)", count, count == 1 ? "" : "s");
+    }
+}
+
+const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops)
 {
     struct tree tree = {.pool = pool};
     struct op_node *root = new_node(&tree, str_of("All ops"), "root");
+    struct op_node **leaves = NEW_ARRAY(pool, struct op_node *, totals.count);
     VEC_EACH (total, totals) {
         add_total(root, total);
-        descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), "op", total);
+        leaves[total - totals.items] =
+            descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), "op", total);
     }
+    fold_ops(&tree, totals, leaves, most_ops);
     VEC_EACH (node, tree.nodes)
         VEC_SORT((*node)->children, compare_nodes);
     return root;

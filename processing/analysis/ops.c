@@ -9,6 +9,7 @@ struct part_totals {
     bool with_durations;
     const struct overhangs *overhangs; /* NULL unless the device is a CPU */
     uint32_t *slots;                   /* by site: 1 + its place in `totals` */
+    uint32_t *expected_runs;           /* by site, or NULL: so that its durations are allocated once */
     site_totals totals;
 };
 
@@ -20,6 +21,8 @@ static void add_run(void *context, const struct op_run *run)
         VEC_PUSH(sums->pool, sums->totals,
                  (struct site_total){.site = run->site, .member = sums->part->member, .verdict = VERDICT_NONE});
         *slot = (uint32_t)sums->totals.count;
+        if (sums->expected_runs)
+            VEC_RESERVE(sums->pool, VEC_LAST(sums->totals).durations, sums->expected_runs[run->site->number]);
     }
     struct site_total *total = &sums->totals.items[*slot - 1];
     total->count++;
@@ -43,6 +46,19 @@ static void add_run(void *context, const struct op_run *run)
         VEC_PUSH(sums->pool, total->durations, run->total_ps);
 }
 
+static uint32_t *count_runs(struct pool *pool, const struct run_part *part)
+{
+    const struct attribution *attribution = host_attribution(part->member->host);
+    uint32_t *counts = NEW_ARRAY(pool, uint32_t, attribution->sites.count);
+    VEC_EACH (track, part->device->tracks)
+        for (uint32_t i = 0; (*track)->role == ROLE_OPS && i < (*track)->count; i++) {
+            const struct site *site = attribution_site(attribution, (struct event_ref){*track, i});
+            if (site)
+                counts[site->number]++;
+        }
+    return counts;
+}
+
 static void total_part(void *context, size_t index, unsigned worker)
 {
     (void)worker;
@@ -50,12 +66,15 @@ static void total_part(void *context, size_t index, unsigned worker)
     sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
     if (sums->part->device && sums->part->device->is_cpu)
         sums->overhangs = host_overhangs(sums->part->member->host);
+    if (sums->with_durations && sums->part->device && !sums->part->scope->has_window)
+        sums->expected_runs = count_runs(sums->pool, sums->part);
     runs_visit(sums->pool, sums->part, add_run, sums);
     VEC_EACH (total, sums->totals) {
         uint32_t whole = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
         (whole ? &sums->totals.items[whole - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
     }
     pool_release(sums->pool, sums->slots);
+    pool_release(sums->pool, sums->expected_runs);
 }
 
 site_totals total_by_site(struct pool *pool, const struct scope *scope, enum side side, bool with_durations)
@@ -135,12 +154,11 @@ enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
 
 struct group {
     wide_t activity_ps[ACTIVITY_COUNT];
-    VEC(int64_t) durations;
+    size_t last; /* 1 + the last of its totals */
 };
 
 /* Outside a table of ops, a loop or an operator would count again the ops inside it, so only self time is summed. */
-static void add_to_row(struct pool *pool, struct op_row *row, struct group *extra, const struct site_total *total,
-                       bool is_op)
+static void add_to_row(struct op_row *row, struct group *extra, const struct site_total *total, bool is_op)
 {
     const struct site *site = total->site;
     wide_t time_ps = is_op ? total->total_ps : total->self_ps;
@@ -167,12 +185,6 @@ static void add_to_row(struct pool *pool, struct op_row *row, struct group *extr
     if (is_op && site->activity == ACTIVITY_CONTROL)
         rating_add(&row->rating, site->cost, VERDICT_NONE, total->working_runs, (double)total->total_ps);
     total_rate(&row->rating, total);
-    if (!is_op || total->durations.count == 0)
-        return;
-    VEC_RESERVE(pool, extra->durations, extra->durations.count + total->durations.count);
-    memcpy(extra->durations.items + extra->durations.count, total->durations.items,
-           total->durations.count * sizeof(int64_t));
-    extra->durations.count += total->durations.count;
 }
 
 void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count)
@@ -186,7 +198,6 @@ static void finish_row(struct op_row *row, struct group *extra, wide_t all_ps)
 {
     row->activity = row->self_ps ? main_activity(extra->activity_ps) : row->costliest->site->activity;
     row->share = share_of(row->self_ps, all_ps);
-    op_row_set_durations(row, extra->durations.items, extra->durations.count);
     row->grade = rating_grade(&row->rating);
     row->best_known = row->best_known ? row->best_known : row->costliest;
     row->flops_source = cost_source_name(row->best_known->site->cost->flops_source);
@@ -206,6 +217,7 @@ struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group g
     struct pool *scratch = pool_new(pool);
     struct op_table table = {0};
     struct group *extras = pool_alloc_sparse(scratch, totals.count, sizeof *extras);
+    size_t *earlier = NEW_ARRAY(scratch, size_t, totals.count); /* by total: 1 + the one before it in its row */
     struct map numbers = {0};
     VEC_EACH (total, totals) {
         const struct site *site = total->site;
@@ -225,11 +237,20 @@ struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group g
                                      .bytes = NAN,
                                      .rating = RATING_EMPTY,
                                      .costliest = total});
-        add_to_row(scratch, &table.rows.items[number], &extras[number], total, group == GROUP_OP);
+        add_to_row(&table.rows.items[number], &extras[number], total, group == GROUP_OP);
+        earlier[total - totals.items] = extras[number].last;
+        extras[number].last = (size_t)(total - totals.items) + 1;
         table.self_ps += total->self_ps;
     }
-    for (size_t i = 0; i < table.rows.count; i++)
+    VEC(int64_t) durations = {0};
+    for (size_t i = 0; i < table.rows.count; i++) {
         finish_row(&table.rows.items[i], &extras[i], table.self_ps);
+        durations.count = 0;
+        for (size_t at = group == GROUP_OP ? extras[i].last : 0; at; at = earlier[at - 1])
+            VEC_EACH (duration_ps, totals.items[at - 1].durations)
+                VEC_PUSH(scratch, durations, *duration_ps);
+        op_row_set_durations(&table.rows.items[i], durations.items, durations.count);
+    }
     VEC_SORT(table.rows, compare_rows);
     pool_free(scratch);
     return table;

@@ -185,7 +185,8 @@ static char *write_fraction(char *out, double size)
     for (; digits % 10 == 0; count--)
         digits /= 10;
     if (power < 0 && power >= -4) {
-        memcpy(out, "0.000", 5);
+        memset(out, '0', 5);
+        out[1] = '.';
         write_digits(out + 1 - power, digits, count);
         return out + 1 - power + count;
     }

@@ -14,6 +14,7 @@ import { splitList } from './stage.js';
 /** Leave the zoom, fit the event, or move only as far as it takes to see it. @typedef {'keep' | 'fit' | 'follow'} Zoom */
 
 const LEAST_EVENT_PX = 3;
+const MANY_EVENTS = 5_000_000;
 
 export class Selection {
   /** The event to bring into sight once it has loaded, and what to do about the zoom. @type {{id?: string, zoom: Zoom}} */
@@ -27,7 +28,17 @@ export class Selection {
     this.#stage = stage;
     this.#scope = scope;
     this.#wanted = { id: state.y ? undefined : state.event, zoom: state.from_ns ? 'keep' : 'fit' };
+    if (stage.timeline.event_count > MANY_EVENTS) stage.canvas.addEventListener('pointermove', this.#prepare);
   }
+
+  /** The server indexes links for the first event that it is asked about, so ask as soon as a click is likely. */
+  #prepare = () => {
+    const { hovered, timeline, canvas } = this.#stage;
+    if (!hovered || timeline.tracks.find(({ id }) => id === hovered.track)?.derived) return;
+    canvas.removeEventListener('pointermove', this.#prepare);
+    const { session, version } = this.#scope;
+    getJson('event', { session, version, id: `${hovered.track}-0` }).catch(() => {}); // the click reports any failure
+  };
 
   /** Selects an event and brings it into sight. @param {string | null | undefined} id @param {boolean} replace */
   goTo(id, replace = false) {

@@ -5,7 +5,7 @@
 /** @import { Page, Session, State } from '../types.js' */
 import { getJson, latest } from '../api.js';
 import { swatch } from '../colors.js';
-import { ROW_LIMIT, timeColumn } from '../columns.js';
+import { OP_LIMIT, timeColumn } from '../columns.js';
 import {
   baselinePicker,
   compareParams,
@@ -245,7 +245,7 @@ function itemTable({ rows, total, largest }, group) {
     columns: itemColumns(group, rows),
     rows,
     total,
-    source: { view: 'compare', params: { ...compareParams(), group, limit: ROW_LIMIT } },
+    source: { view: 'compare', params: { ...compareParams(), group, limit: OP_LIMIT } },
     urlPrefix: '',
     maxRows: 12,
     tools: [heading('What changed', 'The greatest change first.'), segmented('Group', groups, group, choose)],
@@ -334,7 +334,7 @@ function pairCards(comparison, items) {
 /** @param {Page} page */
 export async function render({ root, signal, state, watch }) {
   /** @param {string | undefined} group @param {AbortSignal} until */
-  const compare = (group, until) => getJson('compare', { ...compareParams(), group, limit: ROW_LIMIT }, until);
+  const compare = (group, until) => getJson('compare', { ...compareParams(), group, limit: OP_LIMIT }, until);
   const [sessions, reply] = await Promise.all([
     listSessions(signal),
     state.baseline ? compare(state.group, signal) : getJson('run', { ...runParams(), limit: 0 }, signal),

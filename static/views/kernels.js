@@ -3,7 +3,7 @@
 /** @import { Kernel, Page, Rows } from '../types.js' */
 import { getJson } from '../api.js';
 import { swatch } from '../colors.js';
-import { countColumn, nameColumn, ROW_LIMIT, shareColumn, timeColumn } from '../columns.js';
+import { countColumn, nameColumn, OP_LIMIT, shareColumn, timeColumn } from '../columns.js';
 import { fill, h, notes, notice, stat } from '../dom.js';
 import { opParams } from '../event_details.js';
 import { showEvent } from '../event_panel.js';
@@ -93,7 +93,7 @@ const COLUMNS = [
 
 /** @param {Page} page */
 export async function render({ root, signal, watch }) {
-  const params = { ...scope(), limit: ROW_LIMIT };
+  const params = { ...scope(), limit: OP_LIMIT };
   const reply = /** @type {Rows<Kernel> & {total_ns: number, tensor_core_ns: number}} */ (
     await getJson('kernels', params, signal)
   );
@@ -126,7 +126,7 @@ export async function render({ root, signal, watch }) {
       'On tensor cores',
       `The share of kernel time in kernels known to use them. ${TENSOR_CORES}`,
       figure(totalNs ? reply.tensor_core_ns / totalNs : null, units.share),
-      unknownNs > 0 && `not known for another ${percent(unknownNs / totalNs)}`,
+      unknownNs > 0 && `not known for ${total > rows.length ? 'at least ' : ''}another ${percent(unknownNs / totalNs)}`,
     ),
   ];
   const onOpen = (/** @type {Kernel} */ kernel) => update({ event: kernel.longest });

@@ -5,7 +5,7 @@
 import { getJson } from '../api.js';
 import { ceilingParams } from '../ceilings_editor.js';
 import { icicle } from '../chart.js';
-import { ROW_LIMIT } from '../columns.js';
+import { OP_LIMIT, ROW_LIMIT } from '../columns.js';
 import { fill, h, notes, notice, segmented } from '../dom.js';
 import { duration, percent } from '../format.js';
 import { closePanel, openPanel } from '../panel.js';
@@ -110,11 +110,12 @@ function treeBody(root, state, tools) {
     sort: '-self_ns',
     urlPrefix: '',
     tools,
-    onOpen: (node) => (node.type === 'op' ? openOp(node) : table.toggle(node)),
+    onOpen: (node) => (node.type === 'op' || node.type === 'others' ? open(node) : table.toggle(node)),
   });
   /** @param {OpNode} node */
   const open = (node) => {
     if (node.type === 'op') return openOp(node);
+    if (node.type === 'others') return update({ by: null, zoom: null, q: null, sort: null, group: 'op' });
     path = pathTo(root, (each) => each === node);
     record({
       zoom: path
@@ -178,7 +179,7 @@ export async function render({ root, state, signal, watch }) {
   /** @type {[Rows<Op> & {side?: string, has_host_ops?: boolean}, {root?: OpNode, unavailable?: string} | null]} */
   const [ops, tree] = await Promise.all([
     getJson('ops', group ? params : { ...base, group: 'category', limit: 1 }, signal),
-    group ? null : getJson('op_profile', { ...base, by }, signal),
+    group ? null : getJson('op_profile', { ...base, by, limit: OP_LIMIT }, signal),
   ]);
   const tools = controls(state, ops.side ?? state.side ?? 'device', ops.has_host_ops ?? false);
   const unavailable = ops.unavailable ?? tree?.unavailable;

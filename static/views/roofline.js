@@ -8,7 +8,7 @@
 import { getJson } from '../api.js';
 import { ceilingParams, ceilingsEditor } from '../ceilings_editor.js';
 import { colorOf } from '../colors.js';
-import { ROW_LIMIT } from '../columns.js';
+import { OP_LIMIT } from '../columns.js';
 import { BOUNDS, NO_ROOF, utilizationPair } from '../cost_details.js';
 import { facts, fill, h, notes, notice, segmented, stat } from '../dom.js';
 import { briefName, duration, figure, percent, shorten, units } from '../format.js';
@@ -162,7 +162,7 @@ function legend({ rows, steps }, level) {
 /** @param {Page} page */
 export async function render({ root, signal, watch }) {
   const base = { ...scope(), ...ceilingParams() };
-  const reply = /** @type {Roofline} */ (await getJson('roofline', { ...base, limit: ROW_LIMIT }, signal));
+  const reply = /** @type {Roofline} */ (await getJson('roofline', { ...base, limit: OP_LIMIT }, signal));
   const { ceilings, unavailable } = reply;
   const toolbar = h(
     'div',

@@ -31,12 +31,13 @@ struct tallying {
     size_t *batch_of;        /* by step; BATCHES for one that is not kept */
     struct map step_by_name; /* 1 + its position, or UINT64_MAX if several have the name */
     double weights[BATCHES]; /* steps, times the devices that took part */
-    struct map numbers[ITEM_GROUP_COUNT], source_numbers;
+    struct map numbers[ITEM_GROUP_COUNT];
     VEC(struct tally) tallies[ITEM_GROUP_COUNT];
     VEC(struct source) sources;
 
     /* Of the device that is being walked. */
     const struct host *host;
+    uint32_t *site_sources, *label_sources; /* of its host, by number: 1 + a position, or 0 */
     VEC(struct batch_window) windows;
     size_t last;
 };
@@ -85,11 +86,13 @@ static struct source describe_kernel(struct tallying *tallying, const struct lab
 static void add_work(struct tallying *tallying, const struct site *site, const struct label *label, size_t batch,
                      double time_ns, bool is_new_run)
 {
-    size_t number = map_number(tallying->scratch, &tallying->source_numbers, site ? (uintptr_t)site : (uintptr_t)label);
-    if (number == tallying->sources.count)
+    uint32_t *number = site ? &tallying->site_sources[site->number] : &tallying->label_sources[label->id];
+    if (UNLIKELY(!*number)) {
         VEC_PUSH(tallying->scratch, tallying->sources,
                  site ? describe_site(tallying, site) : describe_kernel(tallying, label));
-    struct source *source = &tallying->sources.items[number];
+        *number = (uint32_t)tallying->sources.count;
+    }
+    struct source *source = &tallying->sources.items[*number - 1];
     source->total_ns += time_ns;
     for (size_t group = 0; group < ITEM_GROUP_COUNT; group++) {
         if (!source->tallies[group])
@@ -114,7 +117,11 @@ static size_t window_at(struct tallying *tallying, int64_t time_ps)
     const struct batch_window *windows = tallying->windows.items;
     if (window_touches(windows[tallying->last].window, time_ps, time_ps))
         return tallying->last;
-    size_t low = 0;
+    size_t low = tallying->last + 1;
+    if (low + 1 < tallying->windows.count && windows[low].window.start_ps <= time_ps &&
+        time_ps < windows[low + 1].window.start_ps)
+        return tallying->last = low;
+    low = 0;
     for (size_t high = tallying->windows.count, half; (half = (high - low) / 2);)
         *(windows[low + half].window.start_ps <= time_ps ? &low : &high) = low + half;
     return tallying->last = low;
@@ -131,7 +138,8 @@ static void add_event(struct tallying *tallying, const struct site *site, struct
          step < end && step->window.start_ps <= end_ps; step++) {
         if (!window_touches(step->window, start_ps, end_ps))
             continue;
-        double share = length_ps ? (double)window_overlap(step->window, start_ps, end_ps) / (double)length_ps : 1;
+        int64_t inside_ps = window_overlap(step->window, start_ps, end_ps);
+        double share = inside_ps < length_ps ? (double)inside_ps / (double)length_ps : 1;
         add_work(tallying, site, track_label(event.track, event.index), step->batch, share * (double)time_ps / 1e3,
                  is_new_run && window_touches(step->window, middle_ps, middle_ps));
     }
@@ -215,6 +223,8 @@ static void add_host(struct tallying *tallying, const struct scope *scope, const
                      bool has_steps)
 {
     const struct host *host = tallying->host = member->host;
+    tallying->site_sources = NEW_ARRAY(tallying->scratch, uint32_t, host_attribution(host)->sites.count);
+    tallying->label_sources = NEW_ARRAY(tallying->scratch, uint32_t, host->labels->all.count);
     /* A step counts whole, even where the chosen range cuts it. */
     struct scope all_time = *scope;
     all_time.has_window = false;

@@ -62,9 +62,25 @@ void sample_set_estimate(struct sample *sample, struct estimate estimate)
     sample->high = estimate.mean + margin;
 }
 
-static int compare_values(const void *a, const void *b)
+/* Flipping all but the sign of a negative double orders its bits as an integer. It is its own inverse. */
+static int64_t flip_negative(int64_t bits)
 {
-    return COMPARE(*(const double *)a, *(const double *)b);
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+static int64_t key_of(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return flip_negative(bits);
+}
+
+static double value_at(int64_t *keys, size_t count, size_t rank)
+{
+    int64_t bits = flip_negative(quantile(keys, count, ((double)rank + 0.5) / (double)count));
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* Taken from the first value, so that equal values have exactly that mean. */
@@ -82,18 +98,17 @@ struct sample sample_of(struct pool *pool, const double *values, size_t count)
     double mean = mean_of(values, count), squares = 0, freedom = count > 1 ? (double)(count - 1) : NAN;
     if (isnan(mean))
         return sample;
-    double *sorted = NEW_ARRAY(pool, double, count);
+    int64_t *keys = NEW_ARRAY(pool, int64_t, count);
     for (size_t i = 0; i < count; i++) {
-        sorted[i] = values[i];
+        keys[i] = key_of(values[i]);
+        sample.least = fmin(sample.least, values[i]);
+        sample.most = fmax(sample.most, values[i]);
         squares += (values[i] - mean) * (values[i] - mean);
     }
-    sort_items(sorted, count, sizeof *sorted, compare_values);
-    sample.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-    sample.least = sorted[0];
-    sample.most = sorted[count - 1];
+    sample.median = (value_at(keys, count, (count - 1) / 2) + value_at(keys, count, count / 2)) / 2;
     sample.stddev = sqrt(squares / freedom);
     sample_set_estimate(&sample, (struct estimate){mean, sample.stddev / sqrt((double)count), freedom});
-    pool_release(pool, sorted);
+    pool_release(pool, keys);
     return sample;
 }
 

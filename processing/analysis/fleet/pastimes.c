@@ -17,8 +17,9 @@ void fleet_part_add_pastimes(struct pool *pool, struct fleet_part *part, const s
         usage = work_digest(work_new(scratch, &scope, member), &usage_digest);
     }
     usage = usage ? usage : kept_digest(host, &usage_digest);
-    struct gap_table gaps = find_gaps(scratch, &(struct usage){.hosts = {(struct host_usage *)usage, 1, 1}},
-                                      (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true});
+    struct gap_table gaps =
+        find_gaps(scratch, &(struct usage){.hosts = {(struct host_usage *)usage, 1, 1}},
+                  (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true});
     VEC_EACH (cause, gaps.causes) {
         int64_t start_ps = (int64_t)cause->longest_start_ps - usage->member->offset_ps;
         if (cause->longest && part->pastimes.count < MAX_PASTIMES)
