@@ -53,7 +53,7 @@ static int64_t take_idle(struct walk *walk, struct window window, bool host_is_l
         int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
         if (!host_is_late)
             idle_ps += part_ps;
-        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(gap))
+        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(walk->usage, whole))
             idle_ps += MAX(part_ps - time_within(waits->input, part) - time_within(waits->compile, part), 0);
         if (whole.end_ps > window.end_ps)
             break;
