@@ -66,6 +66,35 @@ install_python_tools() {
     cp "$root/requirements-dev.txt" "$venv/requirements.txt"
 }
 
+install_browser() {
+    has chromium || has chromium-browser || has google-chrome && return
+    if grep -qx 'ID=ubuntu' /etc/os-release 2>/dev/null; then
+        # Ubuntu has Chromium only as a snap, which containers cannot run.
+        "$venv/bin/playwright" install --with-deps chromium
+    else
+        install_packages chromium fonts-dejavu-core
+    fi
+}
+
+install_test_tools() {
+    install_packages graphviz check zstd nginx openssl
+    install_python_tools
+    install_browser
+}
+
+install_linters() {
+    install_packages check clang-format clang-tidy shellcheck
+    install_python_tools
+    has npm || install_packages nodejs npm
+    cmp -s "$root/package-lock.json" "$root/node_modules/.installed-lock.json" && return
+    (cd "$root" && npm ci --no-audit --no-fund --loglevel error)
+    cp "$root/package-lock.json" "$root/node_modules/.installed-lock.json"
+}
+
+install_packaging_tools() {
+    install_packages ccache check g++ git python3
+}
+
 # A checksum of all that the committed configure and Makefile.in are made from.
 autotools_checksum() {
     (
@@ -113,12 +142,14 @@ configure_address() {
     configure_sanitized "$root/build/address" "${fuzzing_flags[@]}" -fno-sanitize-coverage=trace-cmp
 }
 
-# make_in FOLDER [TARGET...]
-make_in() {
+# make_in FOLDER [TARGET...] waits for any other script that is making there.
+make_in() (
     local folder=$1
     shift
+    exec {lock}<"$folder"
+    flock "$lock"
     [[ ! $root/configure -nt $folder/config.status ]] || (cd "$folder" && ./config.status --quiet --recheck >&2)
     [[ ! $root/Makefile.in -nt $folder/Makefile && ! $folder/config.status -nt $folder/Makefile ]] ||
         (cd "$folder" && ./config.status --quiet >&2)
     make --silent --no-print-directory -j "$cores" -C "$folder" V=1 "$@" >&2
-}
+)
