@@ -258,13 +258,15 @@ struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group g
 
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
 {
-    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, early_ps = 0, outside_ps = 0;
+    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, early_ps = 0, replayed_ps = 0, outside_ps = 0;
     VEC_EACH (total, totals) {
         const struct site *site = total->site;
         all_ps += total->self_ps;
         in_graph_ps += site->in_graph ? total->self_ps : 0;
         from_graph_ps += site->from_graph ? total->self_ps : 0;
-        if (site->origin == SITE_UNCLAIMED)
+        if (site->origin == SITE_UNCLAIMED && text_is(site->category, UNCLAIMED_REPLAYED))
+            replayed_ps += total->self_ps;
+        else if (site->origin == SITE_UNCLAIMED)
             *(text_is(site->category, UNCLAIMED_EARLY) ? &early_ps : &outside_ps) += total->self_ps;
     }
     const struct {
@@ -276,6 +278,8 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
         {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel, and all count "
                         "under the first."},
         {early_ps, "was launched before recording began, so it has no operator."},
+        {replayed_ps, "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "
+                      "graphs to see those."},
         {outside_ps, "was launched outside any recorded operator or program."},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -3,6 +3,7 @@
 #include "processing/analysis/cost/stated.h"
 #include "processing/analysis/cost/torch.h"
 #include "processing/analysis/cost/xla.h"
+#include "processing/read/vocabulary.h"
 
 struct str scope_take_name(const char **scope)
 {
@@ -99,6 +100,9 @@ static const char *category_of(struct pool *pool, const struct instruction *inst
         return "library gemm";
     if (text_is(instruction->opcode, "custom-call") && text_starts(detail, "__cudnn$conv"))
         return "library convolution";
+    if (text_is(instruction->opcode, "custom-call") &&
+        (text_starts(detail, "__cudnn$fmha") || text_starts(detail, "te_fused_attn")))
+        return "library attention";
     return instruction->opcode;
 }
 
@@ -308,6 +312,15 @@ static const char *operator_category(const char *name)
         {"autograd", {"autograd::", "Backward"}},
         {"other tensor op", {"aten::"}},
     };
+    /* torch.compile names a kernel after all that was split up to make it, products that run elsewhere included. */
+    if (text_starts(name, "triton_poi_") || text_starts(name, "triton_for_"))
+        return "generated pointwise";
+    if (text_starts(name, "triton_red_") || text_starts(name, "triton_per_"))
+        return "generated reduction";
+    if (text_starts(name, "triton_tem_"))
+        return strstr(name, "attention") ? "attention" : strstr(name, "convolution") ? "convolution" : "matrix product";
+    if (name_is_collective_kernel(name))
+        return "communication";
     name += text_starts(name, "fbgemm::") ? strlen("fbgemm") : 0; /* mostly embeddings, despite its name */
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_has_one_of(name, kinds[i].parts))

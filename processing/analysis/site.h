@@ -11,6 +11,7 @@ enum site_origin {
 };
 
 #define UNCLAIMED_EARLY "launched before recording began"
+#define UNCLAIMED_REPLAYED "replayed from a graph"
 #define UNCLAIMED_OUTSIDE "launched outside any operator"
 
 /* A node in a tree of Python calls or of annotations. */

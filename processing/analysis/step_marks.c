@@ -123,10 +123,13 @@ static void find_repeated(struct pool *scratch, const struct track *track, candi
 {
     VEC(struct repeated) names = {0};
     struct map numbers = {0};
+    int64_t module_end_ps = INT64_MIN;
     for (size_t i = 0; i < track->count; i++) {
         const struct label *label = track_label(track, i);
-        if (!is_candidate(label))
+        if (!is_candidate(label) || track->starts[i] < module_end_ps)
             continue;
+        /* A module that every layer of a model shares repeats too, but within one pass. */
+        module_end_ps = label->kind == KIND_PYTHON ? track_end(track, i) : module_end_ps;
         size_t number = map_number(scratch, &numbers, (uintptr_t)label->name);
         if (number >= names.count)
             VEC_PUSH(scratch, names, (struct repeated){.track = track, .name = label->name});

@@ -213,7 +213,9 @@ struct cost torch_no_cost(const struct label *label)
         return cost_unknown(NO_TENSORFLOW_COST);
     bool is_own = text_starts_one_of(label->name, (const char *const[]){"aten::", "autograd::", "triton_", NULL}) ||
                   strstr(label->name, "Backward") || label->activity == ACTIVITY_COMMUNICATION;
-    struct cost cost = cost_unknown(!is_own                      ? "A custom operator, which states no cost."
+    struct cost cost = cost_unknown(!is_own ? "A custom operator, which states no cost."
+                                    : *label->facts[FACT_SHAPES] && text_starts(label->name, "triton_")
+                                        ? "A generated kernel whose work cannot be told from the sizes of its buffers."
                                     : *label->facts[FACT_SHAPES] ? "There is no formula for this operator."
                                                                  : "Its input shapes are not recorded.");
     cost.is_opaque = !is_own;

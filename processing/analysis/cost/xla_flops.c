@@ -143,7 +143,50 @@ static double last_size(const struct shape *shape)
     return shape->dimensions.count ? (double)shape->dimensions.items[shape->dimensions.count - 1] : NAN;
 }
 
-static double add_attention(struct counting *counting, const struct instruction *call)
+#define UNEVEN_ATTENTION "Its work depends on the lengths of padded or packed sequences, or on a sliding window."
+
+struct attention {
+    double heads, queries, keys, width, value_width; /* the heads are those of the whole batch */
+    bool is_causal, aligns_last, is_backward;
+};
+
+static double add_attention(struct counting *counting, const struct instruction *call, struct attention a)
+{
+    double pairs = a.is_causal ? causal_pairs(a.queries, a.keys, a.aligns_last) : a.queries * a.keys;
+    double features = a.is_backward ? 3 * a.width + 2 * a.value_width : a.width + a.value_width;
+    return add_product(counting, call, 2 * a.heads * pairs * features,
+                       text_format(counting->pool, "2 × %.0f heads × %.0f pairs of query and key × %.0f features%s",
+                                   a.heads, pairs, features,
+                                   a.is_causal ? "; pairs that the causal mask hides are left out" : ""));
+}
+
+/* A whole number in MLIR's "{key = 3 : i64, ...}", or NaN. */
+static double attribute(const struct instruction *call, const char *key)
+{
+    for (const char *at = call->backend_config; (at = strstr(at, key)); at++)
+        if (at > call->backend_config && strchr("{ ", at[-1]) && text_starts(at + strlen(key), " = "))
+            return (double)strtoll(at + strlen(key) + 3, NULL, 10);
+    return NAN;
+}
+
+/* Transformer Engine's masks: 0 is none, 2 causal, and 4 causal from the last key. The odd ones add padding. */
+static double add_engine_attention(struct counting *counting, const struct instruction *call)
+{
+    double mask = attribute(call, "mask_type"), width = attribute(call, "qk_head_dim");
+    double value_width = attribute(call, "v_head_dim");
+    if (isnan(width))
+        width = value_width = attribute(call, "head_dim");
+    if ((mask != 0 && mask != 2 && mask != 4) || attribute(call, "window_size_left") >= 0 ||
+        attribute(call, "window_size_right") > 0 || attribute(call, "max_segments_per_seq") > 1)
+        return unknown(counting, UNEVEN_ATTENTION);
+    return add_attention(counting, call,
+                         (struct attention){attribute(call, "input_batch") * attribute(call, "attn_heads"),
+                                            attribute(call, "q_max_seqlen"), attribute(call, "kv_max_seqlen"), width,
+                                            value_width, mask > 0, mask == 4,
+                                            strstr(call->detail, "backward") != NULL});
+}
+
+static double add_cudnn_attention(struct counting *counting, const struct instruction *call)
 {
     const char *config = call->backend_config, *mask = setting(config, "\"mask_type\"");
     int64_t room[4];
@@ -153,17 +196,12 @@ static double add_attention(struct counting *counting, const struct instruction 
         return add_product(counting, call, NAN, "");
     if (text_starts(mask, "\"PADDING") || strtol(setting(config, "\"sliding_window_length\""), NULL, 10) > 0 ||
         strtol(setting(config, "\"max_seg_per_batch\""), NULL, 10) > 1)
-        return unknown(counting,
-                       "Its work depends on the lengths of padded or packed sequences, or on a sliding window.");
-    bool is_causal = text_starts(mask, "\"CAUSAL");
-    double heads = (double)room[0] * (double)room[1], queries = (double)room[2], keys = (double)room[3];
-    double pairs = is_causal ? causal_pairs(queries, keys, false) : queries * keys;
-    double width = last_size(xla_operand(call, 0)), value_width = last_size(xla_operand(call, 2));
-    double features = strstr(call->detail, "Backward") ? 3 * width + 2 * value_width : width + value_width;
-    return add_product(counting, call, 2 * heads * pairs * features,
-                       text_format(counting->pool, "2 × %.0f heads × %.0f pairs of query and key × %.0f features%s",
-                                   heads, pairs, features,
-                                   is_causal ? "; pairs that the causal mask hides are left out" : ""));
+        return unknown(counting, UNEVEN_ATTENTION);
+    return add_attention(counting, call,
+                         (struct attention){(double)room[0] * (double)room[1], (double)room[2], (double)room[3],
+                                            last_size(xla_operand(call, 0)), last_size(xla_operand(call, 2)),
+                                            text_starts(mask, "\"CAUSAL"), false,
+                                            strstr(call->detail, "Backward") != NULL});
 }
 
 static double library_flops(struct counting *counting, const struct instruction *call)
@@ -179,7 +217,9 @@ static double library_flops(struct counting *counting, const struct instruction 
     if (text_starts(target, "__cudnn$conv"))
         return add_convolution(counting, call, xla_operand(call, 0), result);
     if (text_starts(target, "__cudnn$fmha"))
-        return add_attention(counting, call);
+        return add_cudnn_attention(counting, call);
+    if (text_starts(target, "te_fused_attn_"))
+        return add_engine_attention(counting, call);
     counting->sum.is_opaque = !text_starts_one_of(
         target, LIST("__cublas", "__cudnn", "__cub", "__cusolver", "__onednn", "cusolver", "lapack", "blas", "TopK"));
     return unknown(counting, "There is no formula for this library call.");
