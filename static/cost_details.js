@@ -4,7 +4,7 @@
 import { timeColumn } from './columns.js';
 import { facts, h, section, stat } from './dom.js';
 import { figure, percent, units, unknown } from './format.js';
-import { pageUrl } from './url.js';
+import { pageLink, pageUrl } from './url.js';
 
 /**
  * @typedef {{ideal_ns?: number | null, lost_ns?: number | null, roof_share?: number | null, bound?: string | null,
@@ -90,11 +90,25 @@ export function costSection(title, cost, timeNs) {
   const times =
     ideal != null &&
     h('span', {}, figure(timeNs, units.time), ' · ', figure(ideal, units.time), ' · ', roofShare(cost), ' of its roof');
+  const lacksRoof = Boolean(flops || bytes) && timeNs != null && !bound && Boolean(flopRate || byteRate);
+  const roofless = h(
+    'span',
+    {},
+    figure(timeNs, units.time),
+    ' · ',
+    unknown(NO_ROOF),
+    ' ',
+    pageLink({ view: 'ceilings' }, 'Set the device’s ceilings'),
+  );
   return section(
     title,
     'The work that it does, and the least time that this could take on its device.',
     facts([
-      ['Real · ideal', times, `${COST_TIPS.ideal_ns} Then the share of the roof that it reaches.`],
+      [
+        'Real · ideal',
+        times || (lacksRoof && roofless),
+        `${COST_TIPS.ideal_ns} Then the share of the roof that it reaches.`,
+      ],
       ['Bound', bound && h('span', { tip: cost.remedy }, BOUNDS[bound].phrase), COST_TIPS.bound],
       [
         'FLOPs',
@@ -143,20 +157,36 @@ const UTILIZATION_TIPS = {
 };
 
 /**
+ * Without a ceiling, the rate takes the place of the share.
+ * @param {string} name @param {string} tip @param {number | null} share @param {Child} rate @param {Coverage} coverage
+ */
+const utilizationStat = (name, tip, share, rate, coverage) =>
+  share == null && rate
+    ? stat(
+        name === 'FLOP' ? 'FLOP rate' : name,
+        'Of one device while the run was at work, idle time included.',
+        rate,
+        'no ceiling known',
+      )
+    : stat(`${name} utilisation`, tip, utilizationFigure(share, coverage), rate);
+
+/**
  * A run's FLOP and bandwidth utilisation, as headline figures.
  * @param {import('./types.js').Overview['utilization']} run @param {import('./types.js').Overview['coverage']} coverage
  */
-export const utilizationPair = (run, coverage) => [
-  stat(
-    'FLOP utilisation',
+export const utilizationPair = ({ flops_per_s: flopRate, hbm_bytes_per_s: byteRate, ...run }, coverage) => [
+  utilizationStat(
+    'FLOP',
     UTILIZATION_TIPS.flops,
-    utilizationFigure(run.flops_share, coverage),
-    run.flops_per_s != null && units.flopRate.short(run.flops_per_s),
+    run.flops_share,
+    flopRate != null && units.flopRate.short(flopRate),
+    coverage,
   ),
-  stat(
-    'Bandwidth utilisation',
+  utilizationStat(
+    'Bandwidth',
     UTILIZATION_TIPS.bandwidth,
-    utilizationFigure(run.bandwidth_share, coverage),
-    run.hbm_bytes_per_s != null && units.byteRate.short(run.hbm_bytes_per_s),
+    run.bandwidth_share,
+    byteRate != null && units.byteRate.short(byteRate),
+    coverage,
   ),
 ];

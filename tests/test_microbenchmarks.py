@@ -230,6 +230,15 @@ def test_the_nearest_reports_are_used(query, tmp_path):
     assert peak(logs, "--ceilings", write(tmp_path / "given/low.csv", GEMM.format(5)).parent) == 5e12
 
 
+def test_an_accelerators_report_that_lies_nearby_is_not_taken_for_a_cpus(query, tmp_path):
+    trace = Trace()
+    trace.operator("aten::mm", 0, 100)
+    trace.write(tmp_path / "host.pt.trace.json")
+    for tflops, wanted in [(2, [2e12]), (800, [])]:
+        write(tmp_path / "gemm.csv", GEMM.format(tflops))
+        assert list(measured(query("ceilings", tmp_path)).values()) == wanted
+
+
 def test_a_server_sees_a_report_change(serve, tmp_path):
     server = serve(tpu(tmp_path).parent)
     version = server.get("timeline")["version"]

@@ -231,3 +231,34 @@ def test_real_shardings_groups_and_asynchronous_ops(query, corpus):
     assert (scatter["opcode"], scatter["replica_groups"]) == ("reduce-scatter-start", "{{0,1,2,3}}")
     text = query("hlo", corpus / "tpu-v6e-4chip-inference", module="jit__psum")["text"]
     assert "replica_groups=[4,2]<=[2,4]T(1,0)" in text and ":T(8,128)}" in text
+
+
+def test_collectives_and_copies_are_listed_once_with_their_size_and_what_hides_them(query, tmp_path):
+    program = Program("jit_step", 1)
+    program.computation("layout", Instruction("a", "parameter"), Instruction("t", "transpose", operands=["a"]))
+    program.computation(
+        "work",
+        Instruction("b", "parameter"),
+        Instruction("c", "copy", operands=["b"]),
+        Instruction("e", "exponential", operands=["c"]),
+    )
+    program.computation(
+        "main",
+        Instruction("x", "parameter"),
+        Instruction("before", "fusion", operands=["x"], calls=["layout"]),
+        Instruction("start", "all-gather-start", "(f32[8,128], f32[32,128])", ["x"]),
+        Instruction("free", "bitcast", operands=["before"]),
+        Instruction("during", "fusion", operands=["free"], calls=["work"]),
+        Instruction("done", "all-gather-done", "f32[32,128]", ["start"]),
+        Instruction("after", "copy", "f32[32,128]", ["done"]),
+    )
+    path = wire.write_file(tmp_path / AFTER, program.encode())
+
+    def sizes(only):
+        return {row["name"]: row["transfer_bytes"] for row in query("instructions", path, only=only)["rows"]}
+
+    assert sizes("collectives") == {"start": 32 * 128 * 4}
+    assert sizes("copies") == {"before": 8 * 128 * 4, "after": 32 * 128 * 4}
+    meanwhile = [query("hlo", path, op=op)["instruction"]["meanwhile"] for op in ("start", "after")]
+    assert meanwhile == [["during"], None]
+    assert "XLA dump" in query("overview", path)["notes"][0]

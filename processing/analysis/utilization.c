@@ -20,6 +20,7 @@ struct measuring {
     double buckets_per_ps;
     struct histogram work[RESOURCE_COUNT], compute_seconds, costed, busy;
     bool is_curve, is_thinned, lacks_compute_roof;
+    bool computes, knows_computing; /* any op does, and any such op has a cost */
 };
 
 static struct histogram histogram_new(struct pool *pool, size_t buckets)
@@ -82,6 +83,7 @@ static void add_span(void *context, const struct cost_span *span)
     double amounts[RESOURCE_COUNT] = {cost->flops, cost->level_bytes[LEVEL_MAIN], cost->link_bytes,
                                       cost->level_bytes[LEVEL_HOST]};
     double share = share_shown(measuring, span);
+    measuring->knows_computing |= span->computes;
     /* That a copy does no arithmetic, or that a product crosses no link, says nothing of the other ops. */
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         if (amounts[resource] > 0 || (resource < RESOURCE_LINK && span->site->activity == ACTIVITY_COMPUTE))
@@ -108,6 +110,10 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
     int64_t reach_ps = measuring->window.start_ps;
     for (struct event_ref event;
          work_cursor_next(&cursor, &event) && event.track->starts[event.index] < measuring->window.end_ps;) {
+        /* As in the overview, a CPU that waits in its input pipeline is not busy. */
+        const struct label *label = track_label(event.track, event.index);
+        if (label->kind == KIND_OPERATOR && label->activity == ACTIVITY_INPUT)
+            continue;
         int64_t start_ps = MAX(event.track->starts[event.index], reach_ps);
         int64_t end_ps = MIN(track_end(event.track, event.index), measuring->window.end_ps);
         const struct site *site = event.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, event);
@@ -115,6 +121,7 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
             end_ps > measuring->window.start_ps)
             spread(measuring, &measuring->costed, event.track->starts[event.index], track_end(event.track, event.index),
                    (double)track_duration(event.track, event.index));
+        measuring->computes |= end_ps > measuring->window.start_ps && label->activity == ACTIVITY_COMPUTE;
         if (end_ps > start_ps) {
             spread(measuring, &measuring->busy, start_ps, end_ps, (double)(end_ps - start_ps));
             reach_ps = end_ps;
@@ -155,6 +162,9 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
         measuring.work[resource] = histogram_new(pool, buckets);
     cost_spans_visit(pool, host, device, window, add_span, &measuring);
     add_busy_time(pool, &measuring, host, device);
+    /* As in the overview, the copies of a run whose ops have no cost say nothing about it. */
+    if (measuring.computes && !measuring.knows_computing)
+        measuring.work[RESOURCE_COMPUTE].is_used = measuring.work[RESOURCE_MEMORY].is_used = false;
 
     double buckets_per_s = measuring.buckets_per_ps * 1e12;
     struct utilization out = {.buckets = buckets,

@@ -17,6 +17,8 @@ import { goTo, pageLink, scope, update } from '../url.js';
 const WORST_ROWS = 19;
 const LISTED_MISSING = 50;
 const LATE = 'How long after the median member it starts its collectives, while that member has nothing else to run.';
+const DEVICE_STEP =
+  'The mean over its steps and devices, as the timeline draws them. In the overview a step lasts as long as on its slowest device, by that device’s clock.';
 const UNMATCHED = 'No collective of this host was recorded on another.';
 const NO_ESTIMATE = 'Too few of its collectives end together with those of another host.';
 
@@ -59,7 +61,7 @@ const COLUMNS = [
   },
   timeColumn('work_ns', 'Work', 'In kernels and ops other than collectives. The mean of its devices.'),
   timeColumn('exposed_ns', 'Exposed', 'In collectives that nothing hides. The mean of its devices.'),
-  { ...timeColumn('step_ns', 'Step time', 'The mean of its steps.'), width: 84, missing: 'It has no steps.' },
+  { ...timeColumn('step_ns', 'Device step', DEVICE_STEP), width: 96, missing: 'It has no steps.' },
   {
     ...timeColumn('clock_estimate_ns', 'Clock estimate', 'What its clock needs, so that collectives end together.'),
     width: 160,

@@ -80,6 +80,7 @@ function firstOpened(root) {
   let rows = closed.length;
   for (let node = closed.shift(); node; node = closed.shift()) {
     const children = timedChildren(node);
+    if (node.type === 'op') continue; // its fused instructions have no figures
     if (opened.length > 0 && rows + children.length > FIRST_ROWS) continue;
     opened.push(node);
     rows += children.length;

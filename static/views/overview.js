@@ -145,7 +145,7 @@ function stepTable({ rows, count: total }) {
     timeColumn('duration_ns', 'Duration', 'The parts add up to it.'),
     ...PARTS.map(({ key, label, tip }) => ({
       ...timeColumn(key, label, tip),
-      width: 112,
+      width: 124,
       hidden: !rows.some((row) => row[key] > 0),
     })),
   ];
@@ -218,7 +218,7 @@ function devicesCard(devices) {
       cell: split,
       picture: true,
     },
-    ...PARTS.map(({ key, label, tip }) => ({ ...timeColumn(key, label, tip), width: 112, hidden: true })),
+    ...PARTS.map(({ key, label, tip }) => ({ ...timeColumn(key, label, tip), width: 124, hidden: true })),
   ];
   const tools = [heading('Devices', 'How each device spent the window.'), legend(partsIn(devices))];
   const onOpen = (/** @type {Device} */ { host, name }) => goTo({ view: 'overview', host, device: name });

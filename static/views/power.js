@@ -5,7 +5,7 @@
 /** @import { Log, Meter, Power, Run, Step } from './power_parts.js' */
 import { getJson, latest } from '../api.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../columns.js';
-import { card, fill, h, heading, notes, stat } from '../dom.js';
+import { card, codeBlock, fill, h, heading, notes, stat } from '../dom.js';
 import { duration, figure, plural, units } from '../format.js';
 import { pageSwitch } from '../pages.js';
 import { ZOOM_KEYS } from '../plot_time.js';
@@ -173,6 +173,10 @@ function stepTable({ steps }) {
   }).element;
 }
 
+/** A sentence with a command between backticks. @param {string} text */
+const advice = (text) =>
+  text.split('`').map((part, at) => (at % 2 ? codeBlock(part, 'the command') : h('p', { class: 'note' }, part)));
+
 /** @param {string} title @param {Meter[]} rows */
 const wholeLogs = (title, rows) =>
   card(
@@ -219,7 +223,7 @@ export async function render({ root, signal, watch }) {
     h(
       'div',
       { class: 'cards' },
-      unavailable && card(heading('Power and heat', null), h('p', { class: 'note' }, unavailable)),
+      unavailable && card(heading('Power and heat', null), advice(unavailable)),
       run && card(headline(run, placed), h('div', { class: 'remarks' }, notes(remarks))),
       logs.length > 0 && logList(logs),
       placed.length > 0 && card(table.element),

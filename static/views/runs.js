@@ -16,10 +16,11 @@ import {
 import { figureOf, FIGURES, intervalText, marginText, shareChange } from '../compare/figures.js';
 import { card, fill, h, heading, notes, notice } from '../dom.js';
 import { count, units, unknown } from '../format.js';
+import { tail } from '../program/buffers.js';
 import { Table } from '../table.js';
 import { navigate, queryString, update } from '../url.js';
 
-/** Every session shown is loaded, so without a choice only the newest are. */
+/** Every session shown is loaded, so without a choice only the open one and the newest are. */
 const DEFAULT_SESSIONS = 24;
 
 /** The page that holds a run against its baseline. @param {RunRow} run @param {RunRow[]} rows */
@@ -104,6 +105,7 @@ function runTable(rows) {
       tip: 'Click a run for its statistics, and its comparison with its baseline.',
       width: 220,
       grow: 1,
+      cell: ({ name }) => tail(name),
     },
     { key: 'workload', title: 'Workload', tip: 'As its ridgeline.ini states it.', width: 120 },
     { key: 'hardware', title: 'Hardware', tip: 'As stated, or else as recognised.', width: 150 },
@@ -170,6 +172,7 @@ function runTable(rows) {
 export async function render({ root, signal, state, watch }) {
   const sessions = await listSessions(signal);
   const newest = sessions
+    .toSorted((a, b) => Number(b.id === state.session) - Number(a.id === state.session))
     .slice(0, DEFAULT_SESSIONS)
     .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
   const chosen = state.sessions ? splitSessions(state.sessions) : newest.map(({ id }) => id);

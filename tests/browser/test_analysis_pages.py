@@ -11,6 +11,7 @@ def check_every_page(viewer, session):
         viewer.click(viewer.page.locator(f"nav a[href*='view={name}']"))
         assert viewer.page.get_by_role("alert").count() == 0, (session, name, viewer.text)
         assert not {"NaN", "undefined", "null", "Infinity", "[object"} & set(viewer.text.split()), (session, name)
+        assert viewer.clipped() == [], (session, name)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

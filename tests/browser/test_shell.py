@@ -2,6 +2,7 @@
 
 import pytest
 from support import Space, Trace, power
+from support.fleet import Fleet
 
 MS = 1_000_000
 HOSTILE = "=1+1<img src=x onerror=document.title='run'>\"&#%+é"
@@ -163,3 +164,12 @@ def test_hostile_names_stay_text_in_links_and_csv(view, tmp_path):
     assert viewer.csv("kernels")[0]["name"] == f"'{HOSTILE}"
     viewer.click(viewer.link(HOSTILE))
     assert viewer.title == HOSTILE == viewer.state["op"]
+
+
+def test_the_top_bar_holds_all_its_controls_at_1280_px(view, tmp_path):
+    folder = tmp_path / "a-run-with-a-long-name-that-says-what-was-tried"
+    Fleet(hosts=2, devices=2, steps=2, layers=1).write(folder)
+    (folder / "host-0009.xplane.pb").write_bytes(b"junk")
+    viewer = view(tmp_path).open("overview", start_ns=1, end_ns=5 * MS)
+    assert viewer.page.locator("#topbar :is(select, .chip, .warning)").count() == 4
+    assert viewer.clipped() == []

@@ -79,6 +79,11 @@ class Viewer:
         """Of the details panel."""
         return self.panel.locator("h2").inner_text()
 
+    def clipped(self) -> list[str]:
+        """The headings, figures and bars of controls that do not fit. Names may be cut, and show on hover."""
+        script = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"
+        return self.page.locator("#topbar, .toolbar, .head button, .row > .number").evaluate_all(script)
+
     def table(self, name: str) -> Locator:
         return self.page.locator(f'[data-table="{name}"]')
 

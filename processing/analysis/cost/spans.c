@@ -37,7 +37,8 @@ static void visit_stream(const struct attribution *attribution, const struct tra
         if (run && track_duration(track, i) > 0 && window_touches(window, track->starts[i], track_end(track, i)))
             visit(context,
                   &(struct cost_span){run->site, track->starts[i], track_end(track, i),
-                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items], 0});
+                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items], 0,
+                                      track_label(track, i)->activity == ACTIVITY_COMPUTE});
     }
 }
 
@@ -71,7 +72,8 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
         }
         int64_t end_ps = track_end(track, i) + overhang_ps(overhangs, (struct event_ref){track, i});
         if (window_touches(window, opening.start_ps, end_ps))
-            visit(context, &(struct cost_span){site, opening.start_ps, end_ps, 1, drift_ps - opening.drift_ps});
+            visit(context, &(struct cost_span){site, opening.start_ps, end_ps, 1, drift_ps - opening.drift_ps,
+                                               site->activity == ACTIVITY_COMPUTE});
     }
 }
 

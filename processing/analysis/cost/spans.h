@@ -8,6 +8,7 @@ struct cost_span {
     int64_t start_ps, end_ps; /* in the host's time, and not cut to the window */
     double share;             /* of the site's cost: a run's kernels share it by their time */
     int64_t drift_ps;         /* what to add to its length to get that by the device's clock */
+    bool computes;            /* unlike a memset that a computing op launches */
 };
 
 typedef void cost_span_fn(void *context, const struct cost_span *span);

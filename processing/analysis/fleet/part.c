@@ -92,9 +92,9 @@ static void add_gloo_calls(struct mapping *mapping, const struct device *device)
             add_call(mapping, device, event);
 }
 
-/* Notes the device's collectives, and returns the rest of its work. A memcpy, or a loop around other ops, is neither.
- */
-static coverage sweep(struct pool *pool, struct mapping *mapping, const struct device *device)
+/* Notes the device's collectives, with the time of their own ops, and returns the rest of its work. A memcpy, or a loop
+ * around other ops, is neither. */
+static coverage sweep(struct pool *pool, struct mapping *mapping, const struct device *device, coverage *own_ops)
 {
     coverage work = {0};
     bool runs_operators = host_devices(mapping->host)->runs_operators;
@@ -104,8 +104,10 @@ static coverage sweep(struct pool *pool, struct mapping *mapping, const struct d
     for (struct event_ref event; work_cursor_next(&cursor, &event);) {
         const struct label *label = track_label(event.track, event.index);
         if (label->activity == ACTIVITY_COMMUNICATION) {
-            if (!runs_operators)
-                add_call(mapping, device, event);
+            if (runs_operators)
+                continue;
+            add_call(mapping, device, event);
+            coverage_add(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
         } else if (label->kind != KIND_COPY && label->activity != ACTIVITY_CONTROL &&
                    label->activity != ACTIVITY_INPUT) {
             coverage_add(pool, &work, event.track->starts[event.index], track_end(event.track, event.index));
@@ -148,10 +150,12 @@ static void map_device(struct mapping *mapping, const struct device *device, str
 {
     struct pool *pool = pool_new(mapping->scratch);
     size_t first = mapping->calls.count;
-    struct device_time time = {.work = sweep(pool, mapping, device)};
+    coverage own_ops = {0};
+    struct device_time time = {.work = sweep(pool, mapping, device, &own_ops)};
     for (size_t i = first; i < mapping->calls.count; i++)
         coverage_add(pool, &time.collectives, mapping->calls.items[i].start_ps, mapping->calls.items[i].end_ps);
-    time.exposed = subtract(pool, &time.collectives, &time.work);
+    /* Between the two ops of a transfer the device is not waiting for it. Gloo's ranges are not ops. */
+    time.exposed = subtract(pool, own_ops.count ? &own_ops : &time.collectives, &time.work);
     for (size_t i = first; i < mapping->calls.count; i++) {
         /* Of several transfers in flight, the device waits for the one whose op it is in. */
         struct call_span *call = &mapping->calls.items[i];
