@@ -185,11 +185,12 @@ void handle_op(struct request *request)
     enum side side = (enum side)request_choice(request, "side", sides);
     struct paging paging = table_paging(request);
     const struct ceiling_inputs *inputs = request_ceiling_inputs(request);
+    size_t most_runs = paging.offset + paging.limit;
     struct op_card card;
-    bool found = op_card_build(request->pool, &scope, inputs, side, name, program_id, &card);
+    bool found = op_card_build(request->pool, &scope, inputs, side, name, program_id, most_runs, &card);
     if (!request_text(request, "side") && (!found || card.row.total_ps == 0)) {
         struct op_card on_host;
-        if (op_card_build(request->pool, &scope, inputs, SIDE_HOST, name, program_id, &on_host)) {
+        if (op_card_build(request->pool, &scope, inputs, SIDE_HOST, name, program_id, most_runs, &on_host)) {
             card = on_host;
             side = SIDE_HOST;
             found = true;
@@ -198,7 +199,7 @@ void handle_op(struct request *request)
     if (!found)
         fail(ERR_NOT_FOUND, "op: no op named \"%.200s\" ran in this program, scope and window. The ops view lists them",
              name);
-    size_t total = card.runs.count, first = MIN(paging.offset, total);
+    size_t total = card.run_count, first = MIN(paging.offset, total);
     struct table runs = {run_columns,
                          COUNT_OF(run_columns),
                          card.runs.items + first,

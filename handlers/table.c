@@ -216,24 +216,6 @@ static bool row_follows(const void *context, uint32_t a, uint32_t b)
     return row_precedes(context, b, a) || (a > b && !row_precedes(context, a, b));
 }
 
-/* Puts the first `wanted` of `rows`, which ascend, at the front in sorted order. */
-static void sort_first(const struct sorting *sorting, uint32_t *rows, size_t count, size_t wanted)
-{
-    for (size_t at = wanted / 2; at-- > 0;)
-        heap_sink(rows, wanted, at, row_follows, sorting);
-    for (size_t i = wanted; wanted && i < count; i++)
-        if (row_precedes(sorting, rows[i], rows[0])) {
-            rows[0] = rows[i];
-            heap_sink(rows, wanted, 0, row_follows, sorting);
-        }
-    while (wanted > 1) {
-        uint32_t last = rows[0];
-        rows[0] = rows[--wanted];
-        heap_sink(rows, wanted, 0, row_follows, sorting);
-        rows[wanted] = last;
-    }
-}
-
 bool table_begin(struct request *request, const char *name, const struct table *table)
 {
     struct paging paging = table_paging(request);
@@ -248,7 +230,7 @@ bool table_begin(struct request *request, const char *name, const struct table *
         if (!part || row_matches(request->pool, table, row_at(table, order[i]), part))
             order[total++] = order[i];
     if (picks)
-        sort_first(&sorting, order, total, MIN(wanted, total));
+        sort_first(order, total, MIN(wanted, total), row_follows, &sorting);
     size_t first = MIN(paging.offset, total);
     return begin(request, name, table, order + first, MIN(paging.limit, total - first), total);
 }

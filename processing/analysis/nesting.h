@@ -27,6 +27,13 @@ HOT_INLINE bool nests_within(const struct label *label, int64_t start_ps, int64_
            (over_ps <= 0 || (is_op && over_ps <= 1000000 && over_ps <= (end_ps - start_ps) / 10));
 }
 
+/* The part of an event's drift that goes with `inside_ps` of its length. */
+HOT_INLINE int64_t drift_within(const struct track *track, size_t index, int64_t inside_ps, int64_t length_ps)
+{
+    int64_t drift_ps = track_drift(track, index);
+    return drift_ps && inside_ps < length_ps ? (int64_t)((wide_t)drift_ps * inside_ps / length_ps) : drift_ps;
+}
+
 /* Visits the events that touch `window` and have one of `traits`, children before their parent. */
 HOT_INLINE void nesting_walk(struct pool *scratch, const struct track *track, struct window window, uint32_t traits,
                              nested_fn *visit, void *context)
@@ -41,9 +48,8 @@ HOT_INLINE void nesting_walk(struct pool *scratch, const struct track *track, st
             continue;
         while (open.count && (!nests || !nests_within(label, start_ps, end_ps, VEC_LAST(open).end_ps)))
             visit(context, track, &open.items[--open.count]);
-        int64_t total_ps = window_overlap(window, start_ps, end_ps), drift_ps = track_drift(track, i);
-        if (drift_ps && total_ps < end_ps - start_ps)
-            drift_ps = (int64_t)((wide_t)drift_ps * total_ps / (end_ps - start_ps));
+        int64_t total_ps = window_overlap(window, start_ps, end_ps);
+        int64_t drift_ps = drift_within(track, i, total_ps, end_ps - start_ps);
         if (open.count) {
             struct nested_event *parent = &VEC_LAST(open);
             /* An op that drift squeezed to nothing lies at the start of the next one, but is no part of it. */

@@ -28,8 +28,6 @@ static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, 
 static void add_run(void *context, const struct op_run *run)
 {
     struct gathering *gathering = context;
-    if (!gathering->is_wanted[run->site->number])
-        return;
     const struct session_host *member = gathering->member;
     VEC_PUSH(gathering->pool, gathering->card->runs,
              (struct card_run){{member, run->event},
@@ -69,7 +67,7 @@ static void gather_part(struct gathering *gathering, const struct run_part *part
     VEC_EACH (site, attribution->sites)
         gathering->is_wanted[(*site)->number] =
             text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
-    runs_visit(gathering->pool, part, add_run, gathering);
+    runs_visit_some(gathering->pool, part, gathering->is_wanted, add_run, gathering);
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
             if (!part->device && (*track)->role == ROLE_STREAM && scope_has_device(part->scope, device))
@@ -77,9 +75,8 @@ static void gather_part(struct gathering *gathering, const struct run_part *part
     pool_release(gathering->pool, gathering->is_wanted);
 }
 
-static int compare_runs(const void *a, const void *b)
+static int compare_runs(const struct card_run *x, const struct card_run *y)
 {
-    const struct card_run *x = a, *y = b;
     if (x->duration_ps != y->duration_ps)
         return COMPARE(y->duration_ps, x->duration_ps);
     if (x->start_ps != y->start_ps)
@@ -88,6 +85,25 @@ static int compare_runs(const void *a, const void *b)
         return COMPARE(x->event.member->number, y->event.member->number);
     struct event_ref p = x->event.event, q = y->event.event;
     return p.track != q.track ? COMPARE(p.track->number, q.track->number) : COMPARE(p.index, q.index);
+}
+
+static bool run_follows(const void *runs, uint32_t a, uint32_t b)
+{
+    return compare_runs((const struct card_run *)runs + a, (const struct card_run *)runs + b) > 0;
+}
+
+static void keep_longest(struct pool *pool, struct op_card *card, size_t most)
+{
+    size_t count = card->run_count = card->runs.count, wanted = MIN(count, most);
+    uint32_t *order = NEW_ARRAY(pool, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    sort_first(order, count, wanted, run_follows, card->runs.items);
+    struct card_run *longest = NEW_ARRAY(pool, struct card_run, wanted);
+    for (size_t i = 0; i < wanted; i++)
+        longest[i] = card->runs.items[order[i]];
+    card->runs.items = longest;
+    card->runs.count = card->runs.capacity = wanted;
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -100,15 +116,23 @@ static int compare_parts(const void *a, const void *b)
 
 static void make_histogram(struct pool *pool, struct op_card *card)
 {
-    wide_t least_ps = VEC_LAST(card->runs).duration_ps, range_ps = card->runs.items[0].duration_ps - least_ps;
-    wide_t width_ps = range_ps / HISTOGRAM_BINS + 1;
+    wide_t least_ps = card->runs.items[0].duration_ps, most_ps = least_ps;
+    VEC_EACH (run, card->runs) {
+        least_ps = MIN(least_ps, run->duration_ps);
+        most_ps = MAX(most_ps, run->duration_ps);
+    }
+    wide_t range_ps = most_ps - least_ps, width_ps = range_ps / HISTOGRAM_BINS + 1;
+    const struct card_run *longest[HISTOGRAM_BINS] = {0};
     for (wide_t from_ps = 0; from_ps <= range_ps; from_ps += width_ps)
         VEC_PUSH(pool, card->histogram,
                  (struct card_bin){.from_ps = least_ps + from_ps, .to_ps = least_ps + from_ps + width_ps});
     VEC_EACH (run, card->runs) {
-        struct card_bin *bin = &card->histogram.items[(size_t)((run->duration_ps - least_ps) / width_ps)];
-        if (bin->count++ == 0)
-            bin->example = run->event;
+        size_t number = (size_t)((run->duration_ps - least_ps) / width_ps);
+        card->histogram.items[number].count++;
+        if (!longest[number] || compare_runs(run, longest[number]) < 0) {
+            longest[number] = run;
+            card->histogram.items[number].example = run->event;
+        }
     }
 }
 
@@ -132,20 +156,22 @@ static struct op_row find_row(struct pool *pool, site_totals totals, const struc
 }
 
 bool op_card_build(struct pool *pool, const struct scope *scope, const struct ceiling_inputs *inputs, enum side side,
-                   const char *name, const char *program_id, struct op_card *card)
+                   const char *name, const char *program_id, size_t most_runs, struct op_card *card)
 {
     *card = (struct op_card){.row = find_row(pool, scope_totals(pool, scope, side), inputs, name, program_id)};
     if (!card->row.name)
         return false;
     struct gathering gathering = {.pool = pool, .card = card};
+    VEC_RESERVE(pool, card->runs, (size_t)card->row.count);
+    VEC_RESERVE(pool, gathering.durations, (size_t)card->row.count);
     run_parts parts = runs_divide(pool, scope, side);
     VEC_EACH (part, parts)
         gather_part(&gathering, part);
     op_row_set_durations(&card->row, gathering.durations.items, gathering.durations.count);
-    VEC_SORT(card->runs, compare_runs);
     VEC_SORT(card->shapes, compare_parts);
     VEC_SORT(card->kernels, compare_parts);
     if (card->runs.count)
         make_histogram(pool, card);
+    keep_longest(pool, card, most_runs);
     return true;
 }

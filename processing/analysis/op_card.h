@@ -26,11 +26,12 @@ typedef VEC(struct card_part) card_parts;
 
 struct op_card {
     struct op_row row;
-    VEC(struct card_run) runs;  /* longest first */
+    VEC(struct card_run) runs; /* the longest few, longest first */
+    size_t run_count;
     card_parts shapes, kernels; /* costliest first */
     VEC(struct card_bin) histogram;
 };
 
 /* False if no such op ran in the scope. `program_id` may be NULL for any program's, the costliest first. */
 bool op_card_build(struct pool *pool, const struct scope *scope, const struct ceiling_inputs *inputs, enum side side,
-                   const char *name, const char *program_id, struct op_card *card);
+                   const char *name, const char *program_id, size_t most_runs, struct op_card *card);

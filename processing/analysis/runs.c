@@ -35,6 +35,7 @@ bool scope_has_host_ops(const struct scope *scope)
 struct visitor {
     const struct attribution *attribution;
     const struct device *device;
+    const bool *is_wanted; /* by site, or NULL */
     run_fn *visit;
     void *context;
 };
@@ -53,6 +54,30 @@ HOT_INLINE void visit_nested(void *context, const struct track *track, const str
                                     0, false,
                                     event->total_ps == whole_ps ? 1 : (double)event->total_ps / (double)whole_ps,
                                     run && run->repeats});
+}
+
+static void visit_wanted(const struct visitor *visitor, const struct track *track, struct window window,
+                         uint32_t traits)
+{
+    for (uint32_t i = 0, count = (uint32_t)lower_bound(track->starts, track->count, window.end_ps); i < count; i++) {
+        const struct site *site = attribution_site(visitor->attribution, (struct event_ref){track, i});
+        if (!site || !visitor->is_wanted[site->number])
+            continue;
+        int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
+        struct nested_event event = {track_label(track, i), i, .total_ps = window_overlap(window, start_ps, end_ps)};
+        event.drift_ps = drift_within(track, i, event.total_ps, end_ps - start_ps);
+        if (event.label->traits & traits && window_touches(window, start_ps, end_ps))
+            visit_nested((void *)visitor, track, &event);
+    }
+}
+
+static void visit_track(struct pool *scratch, struct visitor *visitor, const struct track *track, struct window window,
+                        uint32_t traits)
+{
+    if (visitor->is_wanted)
+        visit_wanted(visitor, track, window, traits);
+    else
+        nesting_walk(scratch, track, window, traits, visit_nested, visitor);
 }
 
 struct run_time {
@@ -111,7 +136,7 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         bool is_idle_operator =
             run->on_host && !part->scope->device && !*run->site->label->facts[FACT_LONG_NAME] &&
             window_touches(window, track->starts[run->event.index], track_end(track, run->event.index));
-        if (time->device || is_idle_operator)
+        if ((time->device || is_idle_operator) && (!visitor->is_wanted || visitor->is_wanted[run->site->number]))
             visitor->visit(visitor->context,
                            &(struct op_run){run->site, run->event, time->device, time->total_ps, time->self_ps,
                                             time->communication_ps, time->copy_ps, true,
@@ -120,24 +145,29 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
     }
 }
 
-void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context)
+void runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
+                     void *context)
 {
     const struct host *host = part->member->host;
     struct pool *scratch = pool_new(pool);
     struct window window = scope_event_window(part->scope, part->member);
-    struct visitor visitor = {host_attribution(host), part->device, visit, context};
+    struct visitor visitor = {host_attribution(host), part->device, is_wanted, visit, context};
     if (part->device) {
         VEC_EACH (track, part->device->tracks)
             if ((*track)->role != ROLE_STREAM)
-                nesting_walk(scratch, *track, window,
-                             part->device->traits & ~(KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY)), visit_nested,
-                             &visitor);
+                visit_track(scratch, &visitor, *track, window,
+                            part->device->traits & ~(KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY)));
     } else if (part->side == SIDE_DEVICE) {
         visit_streams(scratch, part, window, &visitor);
     } else {
         VEC_EACH (track, host->tracks)
             if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & KIND_BIT(KIND_OPERATOR))
-                nesting_walk(scratch, *track, window, KIND_BIT(KIND_OPERATOR), visit_nested, &visitor);
+                visit_track(scratch, &visitor, *track, window, KIND_BIT(KIND_OPERATOR));
     }
     pool_free(scratch);
+}
+
+void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context)
+{
+    runs_visit_some(pool, part, NULL, visit, context);
 }

@@ -29,5 +29,8 @@ typedef void run_fn(void *context, const struct op_run *run);
 
 run_parts runs_divide(struct pool *pool, const struct scope *scope, enum side side);
 void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context);
+/* Only the runs of the sites with these numbers. That is faster, but their `self_ps` means nothing. */
+void runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
+                     void *context);
 
 bool scope_has_host_ops(const struct scope *scope);

@@ -12,17 +12,11 @@ struct caller {
 struct walk {
     struct pool *pool;
     const struct host_usage *usage;
-    struct gap_table gaps;
+    window_list gaps;
     size_t next_gap;
     struct map numbers;
     VEC(struct caller) callers;
 };
-
-static struct window window_of_gap(const struct gap *gap)
-{
-    int64_t start_ps = (int64_t)(gap->start_ps - gap->usage->member->offset_ps);
-    return (struct window){start_ps, start_ps + (int64_t)gap->duration_ps};
-}
 
 static int64_t time_within(window_list sorted, struct window window)
 {
@@ -46,9 +40,8 @@ static int64_t take_idle(struct walk *walk, struct window window, bool host_is_l
 {
     const struct waits *waits = host_waits(walk->usage->member->host);
     int64_t idle_ps = 0;
-    for (; walk->next_gap < walk->gaps.rows.count; walk->next_gap++) {
-        const struct gap *gap = &walk->gaps.rows.items[walk->next_gap];
-        struct window whole = window_of_gap(gap);
+    for (; walk->next_gap < walk->gaps.count; walk->next_gap++) {
+        struct window whole = walk->gaps.items[walk->next_gap];
         struct window part = {MAX(whole.start_ps, window.start_ps), MIN(whole.end_ps, window.end_ps)};
         int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
         if (!host_is_late)
@@ -98,9 +91,8 @@ static void map_syncs(struct host_work *work, void *digest)
         !(leads->items[0]->survey.traits & ACTIVITY_BIT(ACTIVITY_SYNC)))
         return;
     const struct track *thread = leads->items[0];
-    struct usage alone = {.hosts = {(struct host_usage *)usage, 1, 1}};
-    struct walk walk = {work->pool, usage,
-                        .gaps = find_gaps(work->pool, &alone, (struct gap_query){0, 1, .active_only = true})};
+    struct pool *scratch = pool_new(work->pool);
+    struct walk walk = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true})};
     struct window active = usage->active;
     int64_t lead_ps = 0;
     for (uint32_t i = next_sync(thread, 0, active.start_ps), next;
@@ -123,6 +115,7 @@ static void map_syncs(struct host_work *work, void *digest)
     VEC_EACH (caller, walk.callers)
         if (caller->stall_ps > syncs->call_ps)
             *syncs = (struct syncs){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
+    pool_free(scratch);
 }
 
 static void code_syncs(struct codec *codec, const struct host *outline, void *digest)

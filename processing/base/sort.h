@@ -54,6 +54,24 @@ HOT_INLINE void heap_raise(uint32_t *heap, size_t at, precedes_fn *precedes, con
     heap[at] = item;
 }
 
+/* Puts the first `wanted` of `count` items at the front, sorted, and spoils the rest. No two items may tie. */
+HOT_INLINE void sort_first(uint32_t *items, size_t count, size_t wanted, precedes_fn *follows, const void *context)
+{
+    for (size_t at = wanted / 2; at-- > 0;)
+        heap_sink(items, wanted, at, follows, context);
+    for (size_t i = wanted; wanted && i < count; i++)
+        if (follows(context, items[0], items[i])) {
+            items[0] = items[i];
+            heap_sink(items, wanted, 0, follows, context);
+        }
+    while (wanted > 1) {
+        uint32_t last = items[0];
+        items[0] = items[--wanted];
+        heap_sink(items, wanted, 0, follows, context);
+        items[wanted] = last;
+    }
+}
+
 /* The smallest value that at least `share` of the values do not exceed (nearest rank). Reorders them; count > 0. */
 int64_t quantile(int64_t *values, size_t count, double share);
 

@@ -23,7 +23,19 @@ static inline void coverage_add(struct pool *pool, coverage *spans, int64_t star
 
 static inline int64_t coverage_before(const coverage *spans, int64_t time_ps)
 {
-    size_t low = 0, high = spans->count;
+    if (spans->count == 0 || time_ps <= spans->items[0].start_ps)
+        return 0;
+    /* Work repeats, so the search begins where an even spread would put the time, and widens from there. */
+    double first_ps = (double)spans->items[0].start_ps, range_ps = (double)VEC_LAST(*spans).end_ps - first_ps + 1;
+    size_t low = (size_t)(MIN(((double)time_ps - first_ps) / range_ps, 1) * (double)(spans->count - 1)), high = low + 1;
+    for (size_t step = 1; spans->items[low].start_ps >= time_ps; step *= 2) {
+        high = low;
+        low -= MIN(step, low);
+    }
+    for (size_t step = 1; high < spans->count && spans->items[high].start_ps < time_ps; step *= 2) {
+        low = high;
+        high = MIN(high + step, spans->count);
+    }
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (spans->items[middle].start_ps < time_ps)
@@ -31,8 +43,8 @@ static inline int64_t coverage_before(const coverage *spans, int64_t time_ps)
         else
             high = middle;
     }
-    const struct covered_span *span = low ? &spans->items[low - 1] : NULL;
-    return span ? span->before_ps + (MIN(span->end_ps, time_ps) - span->start_ps) : 0;
+    const struct covered_span *span = &spans->items[low - 1];
+    return span->before_ps + (MIN(span->end_ps, time_ps) - span->start_ps);
 }
 
 static inline int64_t coverage_within(const coverage *spans, struct window window)

@@ -7,6 +7,7 @@
 #include "processing/analysis/precision.h"
 #include "processing/analysis/roofline.h"
 #include "processing/analysis/slow_steps.h"
+#include "processing/analysis/syncs.h"
 
 /* Those that take a pass over the events, are small beside them, and leave little else in the pool. */
 static const struct digest_type *const kept_types[] = {
@@ -21,6 +22,7 @@ static const struct digest_type *const kept_types[] = {
     &collective_names_digest,
     &copy_names_digest,
     &memory_findings_digest,
+    &syncs_digest,
 };
 
 struct keeper {
