@@ -364,7 +364,8 @@ static void judge_ops(struct judging *judging)
                              .link = {.view = "op_profile"}});
     ps = hottest ? wall_time(judging, hottest->self_ps) : 0;
     const struct finding *below_roof = found(judging, "below_roof");
-    if (hottest && below_roof && below_roof->link.op == hottest->name)
+    if (hottest && below_roof && text_is(below_roof->link.op, hottest->name) &&
+        text_is(below_roof->link.program_id ? below_roof->link.program_id : "", hottest->program_id))
         return;
     if (ps > 0 && !matters(judging, ps, 10) && judge_hot_scope(judging))
         return;
