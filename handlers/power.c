@@ -5,7 +5,6 @@
 #include "handlers/views.h"
 #include "processing/analysis/power/figures.h"
 #include "processing/analysis/power/tracks.h"
-#include "processing/read/power/stamp.h"
 
 enum { LISTED_STEPS = 1000 };
 
@@ -106,8 +105,8 @@ static void write_logs(struct buffer *out, const struct power_placement *placeme
         json_text(out, "message", placed->message);
         json_text(out, "zone", placed->zone);
         json_text(out, "zone_from", placed->zone_from);
-        json_text(out, "first_time", stamp_text(out->pool, log->clock, log->first_ns));
-        json_text(out, "last_time", stamp_text(out->pool, log->clock, log->last_ns));
+        json_text(out, "first_time", log_time_text(out->pool, log->clock, log->first_ns));
+        json_text(out, "last_time", log_time_text(out->pool, log->clock, log->last_ns));
         json_ns(out, "start_ns",
                 placed->status == LOG_PLACED ? ((wide_t)log->first_ns + placed->shift_ns) * 1000 : TIME_UNKNOWN);
         json_integer(out, "meter_count", (int64_t)log->meters.count);

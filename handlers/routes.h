@@ -1,4 +1,4 @@
-/* routes.h - the one table of views. HTTP and `ridgeline query` both walk it. */
+/* routes.h - the views that views.def lists. HTTP and `ridgeline query` both walk them. */
 #pragma once
 
 #include "handlers/request.h"

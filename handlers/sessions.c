@@ -51,7 +51,8 @@ void handle_sessions(struct request *request)
         json_text(out, NULL, catalog->paths[i]);
     json_close(out, ']');
     json_open(out, "patterns", '[');
-    for (const char *const *pattern = catalog_patterns; *pattern; pattern++)
+    text_list patterns = catalog_patterns(out->pool);
+    VEC_EACH (pattern, patterns)
         json_text(out, NULL, *pattern);
     json_close(out, ']');
     json_close(out, '}');

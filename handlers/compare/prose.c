@@ -1,6 +1,7 @@
 /* prose.c - runs and their differences as text or Markdown. What is unknown is left blank. */
 #include "handlers/compare/answer.h"
 #include "handlers/compare/page.h"
+#include "handlers/compare/units.h"
 
 enum { LISTED_OPS = 10, LISTED_OTHERS = 5, LISTED_FACTS = 20, NAME_BYTES = 64, RUNS_ACROSS = 4 };
 
@@ -11,69 +12,9 @@ static struct page open_page(struct request *request)
     return (struct page){.out = &request->body, .is_markdown = is_markdown};
 }
 
-/* Numbers */
-
-typedef const char *unit_fn(struct pool *, double);
-
-static const char *as_time(struct pool *pool, double ns)
-{
-    double size = fabs(ns);
-    const char *text = size >= 7200e9 ? text_format(pool, "%.1f h", size / 3600e9) : text_duration(pool, 1000 * size);
-    return size == 0 ? "0" : ns < 0 ? text_format(pool, "-%s", text) : text;
-}
-
-static const char *as_time_change(struct pool *pool, double ns)
-{
-    return text_format(pool, "%s%s", ns > 0 ? "+" : "", as_time(pool, ns));
-}
-
-static const char *scaled(struct pool *pool, double value, const char *unit)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t step = 0;
-    for (; fabs(value) >= 999.5 && step + 1 < COUNT_OF(prefixes); step++)
-        value /= 1000;
-    return text_format(pool, "%.3g%s%s%s", value, step || *unit ? " " : "", prefixes[step], unit);
-}
-
-static const char *as_number(struct pool *pool, double value)
-{
-    return scaled(pool, value, "");
-}
-
-static const char *as_flop_rate(struct pool *pool, double value)
-{
-    return scaled(pool, value, "FLOP/s");
-}
-
-static const char *as_byte_rate(struct pool *pool, double value)
-{
-    return scaled(pool, value, "B/s");
-}
-
-static const char *as_share(struct pool *pool, double share)
-{
-    return text_format(pool, "%.1f%%", 100 * share);
-}
-
-static const char *as_dollars(struct pool *pool, double dollars)
-{
-    return text_format(pool, dollars < 1 ? "$%.3g" : "$%.2f", dollars);
-}
-
-static const char *as_count(struct pool *pool, double count)
-{
-    return text_format(pool, "%.0f", count);
-}
-
-static const char *known(struct pool *pool, unit_fn *unit, double value)
-{
-    return isfinite(value) ? unit(pool, value) : "";
-}
-
 static const char *with_margin(struct pool *pool, struct estimate estimate)
 {
-    const char *mean = known(pool, as_time, estimate.mean);
+    const char *mean = as_known(pool, as_time, estimate.mean);
     return isnan(estimate.error) ? mean : text_format(pool, "%s ± %s", mean, as_time(pool, estimate_margin(estimate)));
 }
 
@@ -142,7 +83,7 @@ static const char *const fact_titles[] = {"Workload",    "Hardware", "Steps kept
 static const char *change_text(struct pool *pool, struct change change)
 {
     if (isnan(change.share_low))
-        return known(pool, share_text, change.share);
+        return as_known(pool, share_text, change.share);
     return text_format(pool, "%s (%s)", share_text(pool, change.share), share_interval_text(pool, change));
 }
 
@@ -174,7 +115,7 @@ static const char *cell_of(struct pool *pool, const struct study_run *run, size_
         return column.yield.bound ? column.yield.bound : "";
     default:
         row -= ROW_COUNT;
-        return known(pool, figures[row].unit, *(const double *)((const char *)&column + figures[row].offset));
+        return as_known(pool, figures[row].unit, *(const double *)((const char *)&column + figures[row].offset));
     }
 }
 
@@ -242,12 +183,12 @@ static void write_split_row(struct page *page, const char *title, struct estimat
     struct pool *pool = page->out->pool;
     if (!(before.mean > 0) && !(after.mean > 0))
         return;
-    PAGE_ROW(page, title, known(pool, as_time, before.mean), known(pool, as_time, after.mean),
-             known(pool, as_time_change, change.difference),
+    PAGE_ROW(page, title, as_known(pool, as_time, before.mean), as_known(pool, as_time, after.mean),
+             as_known(pool, as_time_change, change.difference),
              isnan(change.low)
                  ? ""
                  : text_format(pool, "%s to %s", as_time_change(pool, change.low), as_time_change(pool, change.high)),
-             known(pool, share_text, change.share));
+             as_known(pool, share_text, change.share));
 }
 
 static void write_split(struct page *page, const struct difference *difference)

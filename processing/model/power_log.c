@@ -1,6 +1,7 @@
 #include "processing/model/power_log.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "processing/base/sort.h"
 
@@ -79,4 +80,27 @@ size_t readings_at(const struct readings *readings, int64_t time_ns)
 {
     size_t at = lower_bound(readings->times_ns, readings->count, time_ns);
     return at - (at > 0 && (at == readings->count || readings->times_ns[at] > time_ns));
+}
+
+const char *log_time_text(struct pool *pool, enum log_clock clock, int64_t time_ns)
+{
+    if (clock == LOG_UNTIMED)
+        return NULL;
+    if (clock == LOG_ELAPSED)
+        return text_format(pool, "%.3f s", (double)time_ns / 1e9);
+    int64_t part_ns = (time_ns % SECOND_NS + SECOND_NS) % SECOND_NS;
+    time_t seconds = (time_t)((time_ns - part_ns) / SECOND_NS);
+    struct tm fields;
+    char text[40] = "";
+    if (gmtime_r(&seconds, &fields) && !strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &fields))
+        *text = '\0';
+    const char *time = strchr(text, ' ');
+    return text_format(pool, "%s.%03d%s", clock == LOG_TIME_OF_DAY && time ? time + 1 : text, (int)(part_ns / 1000000),
+                       clock == LOG_UTC ? " UTC" : "");
+}
+
+const char *zone_text(struct pool *pool, int64_t zone_ns)
+{
+    int minutes = (int)(MAX(zone_ns, -zone_ns) / MINUTE_NS);
+    return zone_ns ? text_format(pool, "UTC%c%02d:%02d", zone_ns < 0 ? '-' : '+', minutes / 60, minutes % 60) : "UTC";
 }

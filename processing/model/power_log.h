@@ -4,6 +4,7 @@
 #include "processing/base/text.h"
 
 #define SECOND_NS ((int64_t)1000000000)
+#define MINUTE_NS (60 * SECOND_NS)
 #define DAY_NS (86400 * SECOND_NS)
 
 enum gauge {
@@ -24,6 +25,14 @@ enum throttle {
     THROTTLE_HARDWARE = 4,
     THROTTLE_UNSTATED = 8,
     THROTTLE_AT_LIMIT = 16, /* the log has no column for throttling, but the power is at its limit */
+};
+
+/* What a capture's counter reads. Its values, times `times` and over `over`, are in the gauge's unit. */
+struct counter_gauge {
+    enum gauge gauge;
+    int rank;  /* of two counters of one gauge, the lower is read; those of -1 are parts of a whole */
+    int index; /* the device that its name gives, or -1 */
+    double times, over;
 };
 
 struct track;
@@ -86,3 +95,8 @@ void readings_finish(struct pool *pool, struct readings *readings, bool may_paus
 
 /* The position of the value that holds at a time, or of the first if that is later. */
 size_t readings_at(const struct readings *readings, int64_t time_ns);
+
+/* Such as "2024-03-08 05:48:08.957", with what the clock knows. NULL for LOG_UNTIMED. */
+const char *log_time_text(struct pool *pool, enum log_clock clock, int64_t time_ns);
+/* Such as "UTC+05:30". */
+const char *zone_text(struct pool *pool, int64_t zone_ns);

@@ -25,6 +25,7 @@ enum role {
     ROLE_COUNT
 };
 
+struct counter_gauge;
 struct memory_event;
 struct process;
 struct track;
@@ -67,6 +68,7 @@ struct track {
     struct narrow drifts;          /* by record, or without cells: see track_add_device_duration() */
     struct sample_origin *origins; /* by record, for a counter that a reader derived */
     struct memory_event *memory;   /* by record, for the counter of an allocator: see allocations.h */
+    const struct counter_gauge *gauge; /* for a counter of power, heat or clocks: see power_log.h */
     const void *reader_data;
 
     bool surveyed; /* set by a reader that filled `survey` as it went */

@@ -62,8 +62,8 @@ static inline bool catalog_is_program(const struct catalog_file *file)
     return text_is(file->format, "hlo");
 }
 
-/* The names that are looked for, ending with NULL. */
-extern const char *const catalog_patterns[];
+/* The names that are looked for. */
+text_list catalog_patterns(struct pool *pool);
 
 /* Fails, saying what to do, if `path` is a URL, or if it `must_exist` and does not. */
 void catalog_check_path(const char *path, bool must_exist);

@@ -4,6 +4,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/read/catalog_internal.h"
+#include "processing/read/formats.h"
 
 /* NULL for a profile. What has a profile's name and no better explanation is kept, so that its reader can say what is
  * wrong with it. */
@@ -11,7 +12,7 @@ static const char *reason_to_skip(struct pool *pool, const struct catalog_file *
 {
     bool is_claimed = file->is_explicit || name_is_xplane(file->name);
     switch (file->sniff.content) {
-    case CONTENT_XSPACE:
+    case CONTENT_FORMAT:
     case CONTENT_TRACE:
         return NULL;
     case CONTENT_UNDECIDED:
@@ -34,10 +35,16 @@ static const char *reason_to_skip(struct pool *pool, const struct catalog_file *
     return text_format(pool, "It cannot be read: %s.", strerror(file->sniff.error_number));
 }
 
+static const char *format_of(const struct catalog_file *file)
+{
+    if (file->sniff.format)
+        return file->sniff.format->name;
+    return file->sniff.content != CONTENT_TRACE && name_is_xplane(file->name) ? "xplane" : "trace";
+}
+
 static bool is_xplane(const struct catalog_file *file)
 {
-    return file->sniff.content == CONTENT_XSPACE ||
-           (file->sniff.content != CONTENT_TRACE && name_is_xplane(file->name));
+    return text_is(format_of(file), "xplane");
 }
 
 static bool is_compressed(const struct catalog_file *file)
@@ -120,7 +127,7 @@ static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, 
             file->note = text_format(catalog->pool,
                                      "%s is empty, which happens when a capture passes 2 GiB, so %s is shown instead.",
                                      empty->name, file->name);
-        file->format = is_xplane(file) ? "xplane" : "trace";
+        file->format = format_of(file);
         VEC_PUSH(scratch, chosen, file);
         map_claim(catalog->pool, &catalog->files_by_id, hash_text(file->id, 0))->pointer = file;
     }

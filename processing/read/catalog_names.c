@@ -2,17 +2,14 @@
 #include <strings.h>
 
 #include "processing/read/catalog_internal.h"
+#include "processing/read/formats.h"
 
 enum { TIMESTAMP_DIGITS = 10 };
 
-const char *const catalog_patterns[] = {"*.xplane.pb", "*.xplane.pb.gz", "*.xplane.pb.zst", "*.json",
-                                        "*.json.gz",   "*.json.zst",     "*.trace",         "*.trace.gz",
-                                        "*.trace.zst", "*.hlo.pb",       "*.hlo_proto.pb",  NULL};
-
 static const char *const roles[] = {"rank", "worker", "node", "host", NULL};
 static const char *const compression_suffixes[] = {".gz", ".zst", NULL};
-static const char *const program_suffixes[] = {".hlo_proto.pb", ".hlo.pb", NULL};
-static const char *const profile_suffixes[] = {".xplane.pb", ".pt.trace.json", ".trace.json", ".json", ".trace", NULL};
+static const char *const program_suffixes[] = {".hlo.pb", ".hlo_proto.pb", NULL};
+static const char *const long_trace_suffixes[] = {".pt.trace.json", ".trace.json", NULL};
 
 static struct str strip_suffix(struct str name, const char *const *suffixes)
 {
@@ -35,15 +32,38 @@ struct str name_without_compression(const char *name)
     return strip_suffix(str_of(name), compression_suffixes);
 }
 
+static struct str without_profile_suffix(struct str name)
+{
+    struct str stem = strip_suffix(name, long_trace_suffixes);
+    for (size_t i = 0; i < format_count && stem.size == name.size; i++)
+        stem = strip_suffix(name, formats[i].suffixes);
+    return stem;
+}
+
+text_list catalog_patterns(struct pool *pool)
+{
+    text_list patterns = {0};
+    for (size_t i = 0; i < format_count; i++)
+        for (const char *const *suffix = formats[i].suffixes; *suffix; suffix++) {
+            VEC_PUSH(pool, patterns, text_format(pool, "*%s", *suffix));
+            for (const char *const *packed = compression_suffixes; *packed; packed++)
+                VEC_PUSH(pool, patterns, text_format(pool, "*%s%s", *suffix, *packed));
+        }
+    for (const char *const *suffix = program_suffixes; *suffix; suffix++)
+        VEC_PUSH(pool, patterns, text_format(pool, "*%s", *suffix));
+    return patterns;
+}
+
 struct str name_stem(const char *name)
 {
-    struct str stem = strip_suffix(name_without_compression(name), profile_suffixes);
+    struct str stem = without_profile_suffix(name_without_compression(name));
     return stem.size ? stem : str_of(name);
 }
 
 bool name_is_candidate(const char *name)
 {
-    return has_suffix(name, profile_suffixes);
+    struct str plain = name_without_compression(name);
+    return without_profile_suffix(plain).size < plain.size;
 }
 
 bool name_is_xplane(const char *name)
@@ -87,16 +107,16 @@ const char *name_foreign_format(const char *name)
 {
     static const struct {
         const char *suffixes[4], *what;
-    } formats[] = {
+    } foreign[] = {
         {{".xplane.riegeli"}, "It is an XSpace in Riegeli records, which is not read. Capture to .xplane.pb."},
         {{".pftrace", ".perfetto-trace", ".perfetto_trace"},
          "It is a Perfetto protobuf trace, which is not read. Convert it with `traceconv json`."},
         {{".nsys-rep", ".qdrep"}, "It is an Nsight Systems report, which is not read. Open it in Nsight Systems."},
         {{".ncu-rep"}, "It is an Nsight Compute report, which is not read. Open it in Nsight Compute."},
     };
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (has_suffix(name, formats[i].suffixes))
-            return formats[i].what;
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (has_suffix(name, foreign[i].suffixes))
+            return foreign[i].what;
     return NULL;
 }
 

@@ -1,37 +1,17 @@
 #include "processing/read/load.h"
 
 #include "processing/read/catalog_internal.h"
+#include "processing/read/formats.h"
 #include "processing/read/hlo.h"
 #include "processing/read/inflate.h"
-#include "processing/read/trace/trace.h"
-#include "processing/read/xplane/xplane.h"
+#include "processing/read/power/counters.h"
 
 enum { HEAD_BYTES = 4096 };
 
-/* An XSpace begins with a line feed, the tag of its first plane, and that plane's length may look like a bracket. So
- * what settles it is the control character that soon follows in any XSpace, and in no JSON before its first string. */
-static bool is_json(struct str head)
-{
-    size_t at = head.size >= 3 && memcmp(head.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    while (at < head.size && head.data[at] && strchr(" \t\r\n", head.data[at]))
-        at++;
-    if (at == head.size)
-        return at > 3;
-    if (head.data[at] != '{' && head.data[at] != '[')
-        return false;
-    if (head.data[0] != '\n')
-        return true;
-    for (; at < head.size && head.data[at] != '"'; at++)
-        if ((unsigned char)head.data[at] < 0x20 && !(head.data[at] && strchr("\t\r\n", head.data[at])))
-            return false;
-    return true;
-}
-
-/* An XSpace is read out of order, so a compressed one is inflated whole. */
-static void read_compressed_xplane(struct host *host, struct inflater *inflater, struct str head)
+static void inflate_and_read(const struct format *format, struct host *host, struct inflater *inflater, struct str head)
 {
     struct str whole = inflate_rest(host->pool, inflater, head);
-    xplane_read(host, whole);
+    format->read(host, whole);
     if (inflater_state(inflater) != INFLATE_DONE && !host_is_partial(host))
         diagnose(&host->diagnostics, inflater_state(inflater) == INFLATE_CUT ? DIAG_CUT_SHORT : DIAG_DAMAGED, 1,
                  whole.size);
@@ -51,14 +31,14 @@ struct host *load_host(struct pool *pool, struct str file, _Atomic(float) *progr
         if (head.size == 0)
             fail(ERR_CORRUPT, "it is compressed, and is empty, cut short or damaged at its very start");
     }
-    if (is_json(head))
-        trace_read(host, file);
-    else if (head.data[0] != 0x0a && head.data[0] != 0x12 && head.data[0] != 0x1a && head.data[0] != 0x22)
+    const struct format *format = format_to_try(head);
+    if (!format)
         fail(ERR_NOT_A_PROFILE, "it is neither an XSpace nor trace JSON");
-    else if (inflater)
-        read_compressed_xplane(host, inflater, head);
+    if (inflater && !format->inflates)
+        inflate_and_read(format, host, inflater, head);
     else
-        xplane_read(host, file);
+        format->read(host, file);
+    power_mark_counters(host);
     pool_free(scratch);
     return host;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "processing/base/mapping.h"
+#include "processing/read/formats.h"
 #include "processing/read/inflate.h"
 
 enum { FIRST_BYTES = 4 << 10, MOST_BYTES = 256 << 10 };
@@ -46,18 +47,6 @@ static const char *foreign_format(struct str text)
     if (text.size > TAR_MAGIC_AT + 6 && memcmp(text.data + TAR_MAGIC_AT - 1, "\0ustar", 6) == 0)
         return "It is a tar archive. Unpack it first.";
     return NULL;
-}
-
-/* A first plane that opens with its id, its name or a line. No JSON text begins so. */
-static bool opens_like_xspace(struct str text)
-{
-    if (text.size < 3 || text.data[0] != 0x0a)
-        return false;
-    size_t at = 1;
-    while (at < 10 && at + 2 < text.size && (text.data[at] & 0x80))
-        at++;
-    char tag = text.data[at + 1];
-    return tag == 0x08 || tag == 0x12 || tag == 0x1a;
 }
 
 static const char *skip_space(const char *at, const char *end)
@@ -155,10 +144,11 @@ static void look_at_text(struct look *look)
         at += 3;
     at = skip_space(at, end);
     look->found.what = foreign_format(look->text);
+    look->found.format = look->found.what || look->text.size == 0 ? NULL : format_surely_of(look->text);
     if (look->found.what)
         look->found.content = CONTENT_FOREIGN;
-    else if (opens_like_xspace(look->text))
-        look->found.content = CONTENT_XSPACE;
+    else if (look->found.format)
+        look->found.content = CONTENT_FORMAT;
     else if (at == end)
         look->found.content = look->is_whole ? CONTENT_EMPTY : CONTENT_UNDECIDED;
     else if (*at != '{' && *at != '[')

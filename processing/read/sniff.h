@@ -4,7 +4,7 @@
 #include "processing/base/text.h"
 
 enum content {
-    CONTENT_XSPACE,
+    CONTENT_FORMAT, /* one that its first bytes tell */
     CONTENT_TRACE,
     CONTENT_UNDECIDED, /* JSON, or compressed data, that gave no sign either way in what could be read */
     CONTENT_OTHER_JSON,
@@ -19,8 +19,9 @@ enum { NO_NUMBER = -1 };
 /* A plain value: it points to no pool. */
 struct sniff {
     enum content content;
-    const char *what; /* CONTENT_FOREIGN: a sentence that names the format */
-    int error_number; /* CONTENT_UNREADABLE */
+    const struct format *format; /* CONTENT_FORMAT */
+    const char *what;            /* CONTENT_FOREIGN: a sentence that names the format */
+    int error_number;            /* CONTENT_UNREADABLE */
     bool is_kineto;
     int64_t rank;
     int64_t pid; /* the first that is a number; looked for only in a Kineto trace without a rank */

@@ -4,8 +4,6 @@
 
 #include "processing/analysis/power/placement.h"
 #include "processing/analysis/power/readings.h"
-#include "processing/read/power/columns.h"
-#include "processing/read/sheet.h"
 
 enum { MOST_PARTS = 4 };
 
@@ -17,34 +15,13 @@ struct draft {
     size_t part_counts[GAUGE_COUNT];
 };
 
-/* Of a TPU's four meters for each rail, PL1 is the one that Google's own benchmarks add up. */
-static bool is_rail(const char *key)
-{
-    return text_starts(key, "vddcorefwpowermeterpl1w") || text_starts(key, "hbmfwpowermeterpl1w");
-}
-
-/* A trace names a counter after its event and then its key, as in "Power (W) gpu0" or "GPU 0 power". */
-static struct power_column classify(struct pool *pool, const char *name)
-{
-    const char *key = sheet_key(pool, str_of(name)), *space = strrchr(name, ' ');
-    if (is_rail(key))
-        return (struct power_column){.meaning = GAUGE_POWER, .rank = -1, .index = -1};
-    struct power_column column = power_column_of(key);
-    if (column.meaning == MEANS_NOTHING && space)
-        column = power_column_of(sheet_key(pool, str_between(name, space)));
-    column.meaning = column.meaning < GAUGE_COUNT ? column.meaning : MEANS_NOTHING;
-    return column;
-}
-
-static struct readings readings_of(struct pool *pool, const struct host *host, const struct track *track,
-                                   const struct power_column *column)
+static struct readings readings_of(struct pool *pool, const struct host *host, const struct track *track)
 {
     struct readings readings = {0};
     bool is_same = true;
     for (size_t i = 0; i < track->count; i++) {
-        double value = track->values[i];
-        power_convert(column->meaning, column->unit, &value);
-        if (column->meaning == GAUGE_THROTTLE)
+        double value = track->values[i] * track->gauge->times / track->gauge->over;
+        if (track->gauge->gauge == GAUGE_THROTTLE)
             value = value > 0 ? THROTTLE_UNSTATED : 0;
         is_same &= value == track->values[i];
         if (fabs(value) < 1e9)
@@ -58,17 +35,17 @@ static struct readings readings_of(struct pool *pool, const struct host *host, c
     return readings;
 }
 
-static void add_part(struct pool *pool, const struct host *host, struct draft *draft, const struct track *track,
-                     const struct power_column *column)
+static void add_part(struct pool *pool, const struct host *host, struct draft *draft, const struct track *track)
 {
-    int gauge = column->meaning, rank = gauge == GAUGE_THROTTLE ? -1 : column->rank;
+    enum gauge gauge = track->gauge->gauge;
+    int rank = track->gauge->rank;
     size_t *count = &draft->part_counts[gauge];
     if (*count && rank < draft->ranks[gauge])
         *count = 0;
     if (*count == MOST_PARTS || (*count && rank >= 0))
         return;
     draft->ranks[gauge] = rank;
-    draft->parts[gauge][*count] = readings_of(pool, host, track, column);
+    draft->parts[gauge][*count] = readings_of(pool, host, track);
     *count += draft->parts[gauge][*count].count > 0;
 }
 
@@ -79,16 +56,14 @@ static void *find_meters(struct pool *pool, const void *argument)
     VEC(struct draft) drafts = {0};
     struct map numbers = {0};
     VEC_EACH (track, host->tracks) {
-        if ((*track)->role != ROLE_COUNTER)
+        if (!(*track)->gauge)
             continue;
-        struct power_column column = classify(scratch, (*track)->name);
-        if (column.meaning == MEANS_NOTHING)
-            continue;
-        size_t number = map_number(scratch, &numbers, hash_pair((*track)->process->number, (uint64_t)column.index));
+        int index = (*track)->gauge->index;
+        size_t number = map_number(scratch, &numbers, hash_pair((*track)->process->number, (uint64_t)index));
         if (number == drafts.count)
-            VEC_PUSH(scratch, drafts, (struct draft){.process = (*track)->process, .index = column.index});
+            VEC_PUSH(scratch, drafts, (struct draft){.process = (*track)->process, .index = index});
         assert(drafts.items);
-        add_part(pool, host, &drafts.items[number], *track, &column);
+        add_part(pool, host, &drafts.items[number], *track);
     }
     capture_meters *meters = NEW(pool, capture_meters);
     VEC_EACH (draft, drafts) {

@@ -1,6 +1,5 @@
 /* log_time.c - settles a log's time zone, and whether it overlaps the capture. */
 #include "processing/analysis/power/placement.h"
-#include "processing/read/power/stamp.h"
 
 #define QUARTER_HOUR_NS (900 * SECOND_NS)
 #define YEAR_2010_NS (1262304000 * SECOND_NS)
@@ -123,7 +122,7 @@ static void fit_by_clock(struct pool *pool, struct fitting *fitting, const struc
     if (fit) {
         placed->status = LOG_PLACED;
         placed->shift_ns = fit->shift_ns;
-        placed->zone = stamp_zone_text(pool, fit->zone_ns);
+        placed->zone = zone_text(pool, fit->zone_ns);
         placed->zone_from = log->clock == LOG_UTC      ? "log"
                             : is_known                 ? "flag"
                             : fitting->best.count == 1 ? "overlap"
@@ -132,19 +131,19 @@ static void fit_by_clock(struct pool *pool, struct fitting *fitting, const struc
     } else if (fitting->best.count) {
         placed->message = text_format(
             pool, "Its times have no zone, and it overlaps the capture in %zu zones, from %s to %s. Give --power-zone.",
-            fitting->best.count, stamp_zone_text(pool, fitting->best.items[0].zone_ns),
-            stamp_zone_text(pool, VEC_LAST(fitting->best).zone_ns));
+            fitting->best.count, zone_text(pool, fitting->best.items[0].zone_ns),
+            zone_text(pool, VEC_LAST(fitting->best).zone_ns));
     } else {
         placed->status = LOG_APART;
         placed->message = text_format(
             pool, "It does not overlap the capture%s%s. It runs from %s to %s, and the capture from %s to %s.",
             log->clock == LOG_UTC ? "" : " in ",
             log->clock == LOG_UTC ? ""
-            : is_known            ? stamp_zone_text(pool, known_ns)
+            : is_known            ? zone_text(pool, known_ns)
                                   : "any time zone",
-            stamp_text(pool, log->clock, log->first_ns), stamp_text(pool, log->clock, log->last_ns),
-            stamp_text(pool, LOG_UTC, fitting->epoch_ns + fitting->start_ns),
-            stamp_text(pool, LOG_UTC, fitting->epoch_ns + fitting->end_ns));
+            log_time_text(pool, log->clock, log->first_ns), log_time_text(pool, log->clock, log->last_ns),
+            log_time_text(pool, LOG_UTC, fitting->epoch_ns + fitting->start_ns),
+            log_time_text(pool, LOG_UTC, fitting->epoch_ns + fitting->end_ns));
     }
 }
 

@@ -2,11 +2,9 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <time.h>
 
 #include "processing/base/decimal.h"
 
-#define MINUTE_NS (60 * SECOND_NS)
 #define YEAR_2100_NS (4102444800 * SECOND_NS)
 
 enum { DIGITS_KEPT = 9, SPREADSHEET_DAYS_TO_1970 = 25569 };
@@ -208,27 +206,4 @@ bool stamp_parse(const char *text, int64_t unit_ns, bool is_day_first, struct st
     stamp->time_ns += days * DAY_NS - parts.zone_ns;
     stamp->clock = parts.has_zone ? LOG_UTC : LOG_LOCAL;
     return days >= 0;
-}
-
-const char *stamp_text(struct pool *pool, enum log_clock clock, int64_t time_ns)
-{
-    if (clock == LOG_UNTIMED)
-        return NULL;
-    if (clock == LOG_ELAPSED)
-        return text_format(pool, "%.3f s", (double)time_ns / 1e9);
-    int64_t part_ns = (time_ns % SECOND_NS + SECOND_NS) % SECOND_NS;
-    time_t seconds = (time_t)((time_ns - part_ns) / SECOND_NS);
-    struct tm fields;
-    char text[40] = "";
-    if (gmtime_r(&seconds, &fields) && !strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &fields))
-        *text = '\0';
-    const char *time = strchr(text, ' ');
-    return text_format(pool, "%s.%03d%s", clock == LOG_TIME_OF_DAY && time ? time + 1 : text, (int)(part_ns / 1000000),
-                       clock == LOG_UTC ? " UTC" : "");
-}
-
-const char *stamp_zone_text(struct pool *pool, int64_t zone_ns)
-{
-    int minutes = (int)(MAX(zone_ns, -zone_ns) / MINUTE_NS);
-    return zone_ns ? text_format(pool, "UTC%c%02d:%02d", zone_ns < 0 ? '-' : '+', minutes / 60, minutes % 60) : "UTC";
 }

@@ -15,8 +15,3 @@ bool stamp_parse(const char *text, int64_t unit_ns, bool is_day_first, struct st
 
 /* All of `text`, such as "UTC", "+02:00", "-0700" or "UTC+5:30". */
 bool stamp_parse_zone(const char *text, int64_t *zone_ns);
-
-/* Such as "2024-03-08 05:48:08.957", with what the clock knows. NULL for LOG_UNTIMED. */
-const char *stamp_text(struct pool *pool, enum log_clock clock, int64_t time_ns);
-/* Such as "UTC+05:30". */
-const char *stamp_zone_text(struct pool *pool, int64_t zone_ns);

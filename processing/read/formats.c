@@ -1,0 +1,65 @@
+#include "processing/read/formats.h"
+
+#include "processing/read/trace/trace.h"
+#include "processing/read/xplane/xplane.h"
+
+/* A first plane that opens with its id, its name or a line. No JSON text begins so. */
+static bool opens_like_xspace(struct str text)
+{
+    if (text.size < 3 || text.data[0] != 0x0a)
+        return false;
+    size_t at = 1;
+    while (at < 10 && at + 2 < text.size && (text.data[at] & 0x80))
+        at++;
+    char tag = text.data[at + 1];
+    return tag == 0x08 || tag == 0x12 || tag == 0x1a;
+}
+
+/* An XSpace begins with a line feed, the tag of its first plane, and that plane's length may look like a bracket. So
+ * what settles it is the control character that soon follows in any XSpace, and in no JSON before its first string. */
+static bool is_json(struct str head)
+{
+    size_t at = head.size >= 3 && memcmp(head.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    while (at < head.size && head.data[at] && strchr(" \t\r\n", head.data[at]))
+        at++;
+    if (at == head.size)
+        return at > 3;
+    if (head.data[at] != '{' && head.data[at] != '[')
+        return false;
+    if (head.data[0] != '\n')
+        return true;
+    for (; at < head.size && head.data[at] != '"'; at++)
+        if ((unsigned char)head.data[at] < 0x20 && !(head.data[at] && strchr("\t\r\n", head.data[at])))
+            return false;
+    return true;
+}
+
+/* It begins with the tag of one of an XSpace's four fields. */
+static bool may_be_xspace(struct str head)
+{
+    char tag = head.data[0];
+    return (tag == 0x0a || tag == 0x12 || tag == 0x1a || tag == 0x22) && !is_json(head);
+}
+
+const struct format formats[] = {
+    {"xplane", {".xplane.pb"}, opens_like_xspace, may_be_xspace, xplane_read, false},
+    {"trace", {".json", ".trace"}, NULL, is_json, trace_read, true},
+};
+
+const size_t format_count = COUNT_OF(formats);
+
+const struct format *format_surely_of(struct str head)
+{
+    for (const struct format *format = formats; format < formats + format_count; format++)
+        if (format->is_surely && format->is_surely(head))
+            return format;
+    return NULL;
+}
+
+const struct format *format_to_try(struct str head)
+{
+    for (const struct format *format = formats; format < formats + format_count; format++)
+        if (format->may_be(head))
+            return format;
+    return NULL;
+}
