@@ -82,3 +82,45 @@ def test_a_module_that_layers_share_marks_no_steps(query, tmp_path, passes, step
             trace.python("nn.Module: Rotary_0", at + US, 100 * US)
             trace.operator("aten::mul", at + 2 * US, 50 * US)
     assert query("overview", trace.write(tmp_path / "h.pt.trace.json"))["steps"]["count"] == steps
+
+
+def test_a_copy_to_pageable_memory_is_a_wait(query, tmp_path):
+    trace = Trace()
+    for at in range(0, 50 * MS, 10 * MS):
+        trace.operator("aten::mm", at, 20 * US)
+        trace.launch("gemm", at_ns=at + US, start_ns=at + 20 * US, duration_ns=6 * MS)
+        trace.operator("aten::to", at + 30 * US, 6 * MS)
+        trace.operator("aten::copy_", at + 31 * US, 5999 * US)
+        times = {"at_ns": at + 32 * US, "call_ns": 5995 * US, "start_ns": at + 6020 * US, "duration_ns": US}
+        trace.launch("Memcpy DtoH (Device -> Pageable)", **times, category="gpu_memcpy")
+    findings = query("overview", trace.write(tmp_path / "h.pt.trace.json"))["findings"]
+    assert ["4 times, above all in aten::to." in item["text"] for item in findings if item["code"] == "host_sync"] == [
+        True
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes", "size"),
+    [
+        ("_C::rms_norm", [[4, 8], [4, 8], [8]], 2 * (32 + 32 + 8)),
+        ("_C::silu_and_mul", [[4, 8], [4, 16]], 2 * (32 + 64)),
+        ("_C::fused_add_rms_norm", [[4, 8], [4, 8], [8]], 2 * (4 * 32 + 8)),
+    ],
+)
+def test_the_passes_of_vllm(query, tmp_path, name, shapes, size):
+    trace = Operators().call((name, inputs(*map(Tensor, shapes))))
+    assert by_name(query("ops", trace.write(tmp_path / "h.pt.trace.json"))["rows"], "bytes") == {name: size}
+
+
+@pytest.mark.parametrize("producer", ["data.py(3): augment", None])
+def test_a_wait_on_a_queue_names_the_producer_or_else_the_caller(query, tmp_path, producer):
+    trace = Trace()
+    for step, at in enumerate(range(0, 50 * MS, 10 * MS)):
+        trace.step(step, at, 10 * MS)
+        for depth, name in enumerate(["train.py(9): take", "queue.py(154): get", "threading.py(323): wait"], 1):
+            trace.python(name, at + depth, 8 * MS - 2 * depth)
+        if producer:
+            trace.python(producer, at, 8 * MS, tid=2)
+        trace.launch("gemm", at_ns=at + 8 * MS, start_ns=at + 8 * MS + US, duration_ns=2 * MS - US)
+    causes = query("gaps", trace.write(tmp_path / "h.pt.trace.json"))["causes"]
+    assert causes[0]["name"] == (producer or "train.py(9): take")

@@ -43,6 +43,16 @@ window_list list_gaps(struct pool *pool, const struct host_usage *usage, struct 
     return idle;
 }
 
+/* A frame of Python's own modules in which one thread waits for another. */
+static bool waits_for_thread(const struct label *label)
+{
+    static const char *const files[] = {"threading.py", "queue.py", "queues.py", NULL};
+    const char *slash = strrchr(label->name, '/');
+    return label->kind == KIND_PYTHON &&
+           text_starts_one_of(slash ? slash + 1 : label->name + (label->name[0] == '$'), files) &&
+           !strstr(label->name, "bootstrap") && !text_ends_any_case(label->name, " run");
+}
+
 int label_clarity(const struct label *label)
 {
     if (label->kind == KIND_STEP)
@@ -51,7 +61,9 @@ int label_clarity(const struct label *label)
                     label->activity == ACTIVITY_PROFILER;
     if (explains)
         return label->kind == KIND_PYTHON ? 3 : 4;
-    /* A built-in function, such as sleep or acquire, says less than its caller. */
+    /* A built-in function, such as sleep or acquire, says less than its caller. So does a wait on a queue. */
+    if (waits_for_thread(label))
+        return 1;
     return label->kind == KIND_PYTHON && !strstr(label->name, ".py") && !text_starts(label->name, "nn.Module") ? 1 : 2;
 }
 
@@ -186,8 +198,10 @@ static void explain_on_others(struct explainer *explainer, const struct host *ho
                               struct explanation *best)
 {
     bool only_waits = best->clarity == 0 || (best->clarity < 3 && host_waits(host)->communication.count);
-    for (size_t i = 0; best->clarity < 3 && i < best->depth; i++)
-        only_waits |= track_label(best->track, best->stack[i])->activity == ACTIVITY_SYNC;
+    for (size_t i = 0; best->clarity < 3 && i < best->depth; i++) {
+        const struct label *label = track_label(best->track, best->stack[i]);
+        only_waits |= label->activity == ACTIVITY_SYNC || waits_for_thread(label);
+    }
     int64_t length_ps = gap.end_ps - gap.start_ps, middle_ps = gap.start_ps + length_ps / 2;
     if (!only_waits || length_ps < MIN_GAP_FOR_OTHERS_PS)
         return;

@@ -4,6 +4,8 @@
 #include "processing/analysis/gaps.h"
 #include "processing/analysis/waits.h"
 
+#define BLOCKING_COPY_PS ((int64_t)100000000)
+
 struct caller {
     const char *name, *source;
     wide_t stall_ps;
@@ -72,10 +74,18 @@ static size_t caller_of(struct walk *walk, struct event_ref event)
     return number;
 }
 
+/* A copy to or from pageable memory, asynchronous in name or not, holds the host until the stream has got that far. */
+static bool is_wait(const struct track *thread, uint32_t index)
+{
+    const struct label *label = track_label(thread, index);
+    return label->activity == ACTIVITY_SYNC ||
+           (label->kind == KIND_LAUNCH && track_duration(thread, index) >= BLOCKING_COPY_PS &&
+            strstr(label->name, "Memcpy"));
+}
+
 static uint32_t next_sync(const struct track *thread, uint32_t index, int64_t from_ps)
 {
-    while (index < thread->count &&
-           (track_label(thread, index)->activity != ACTIVITY_SYNC || thread->starts[index] < from_ps))
+    while (index < thread->count && (!is_wait(thread, index) || thread->starts[index] < from_ps))
         index++;
     return index;
 }
@@ -88,7 +98,7 @@ static void map_syncs(struct host_work *work, void *digest)
     const struct host_usage *usage = work_digest(work, &usage_digest);
     const track_vec *leads = &host_devices(work->member->host)->lead_threads;
     if (usage->lacks_device || !usage->device_count || usage->devices[0].device->is_cpu || !leads->count ||
-        !(leads->items[0]->survey.traits & ACTIVITY_BIT(ACTIVITY_SYNC)))
+        !(leads->items[0]->survey.traits & (ACTIVITY_BIT(ACTIVITY_SYNC) | KIND_BIT(KIND_LAUNCH))))
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(work->pool);

@@ -6,6 +6,7 @@ enum form {
     FORM_TEST,    /* the same, of bools */
     FORM_LIKE,    /* the result is like one of the inputs */
     FORM_DROPOUT, /* the same, and a mask */
+    FORM_PAIR,    /* two results like the first input */
     FORM_REDUCE,
     FORM_POOL,
     FORM_SELECT, /* rows of the first input, chosen by indices */
@@ -60,6 +61,10 @@ static const struct rule {
     {" index_select gather ", FORM_SELECT, 4, 0, 0},
     {" embedding ", FORM_SELECT, 2, 0, 0},
     {" _fused_adam _fused_adamw ", FORM_UPDATE, 31, 12, 0},
+    {" _C::rms_norm _C::rms_norm_static_fp8_quant ", FORM_LIKE, 6, 4, 0}, /* vLLM's take their result first */
+    {" _C::silu_and_mul _C::gelu_and_mul _C::gelu_tanh_and_mul ", FORM_LIKE, 2, 5, 0},
+    {" _C::static_scaled_fp8_quant _C::dynamic_per_token_scaled_fp8_quant ", FORM_LIKE, 2, 1, 0},
+    {" _C::fused_add_rms_norm ", FORM_PAIR, 7, 5, 0},
     {" _fused_sgd ", FORM_UPDATE, 7, 4, 0},
 };
 
@@ -163,6 +168,8 @@ static struct cost pass_cost(struct pool *pool, const struct rule *rule, const s
         written = elements;
     } else if (rule->form == FORM_DROPOUT) {
         written += elements;
+    } else if (rule->form == FORM_PAIR) {
+        written *= 2;
     } else if (rule->form == FORM_REDUCE) {
         written = reduced_elements(model, &inputs->at[rule->like]) * model->element_bytes;
     } else if (rule->form == FORM_POOL) {
