@@ -11,13 +11,15 @@ struct difference {
     const struct label *label;
     double excess_ps; /* its mean time in a slow step, less that in a typical one */
     double slow_ps;
+    size_t pass;           /* the last in which it was met */
+    int64_t counted_to_ps; /* in that pass: a call inside another of the same name adds nothing */
 };
 
 struct comparison {
     struct pool *pool;
     struct map numbers;
     VEC(struct difference) names;
-    VEC(int64_t) counted_to; /* by name: a call inside another of the same name adds nothing */
+    size_t pass; /* over one track in one sample */
 };
 
 struct sample {
@@ -28,24 +30,23 @@ struct sample {
 static void compare_track(struct comparison *comparison, const struct track *track, const struct device *device,
                           struct sample sample)
 {
-    VEC_EACH (end_ps, comparison->counted_to)
-        *end_ps = INT64_MIN;
+    comparison->pass++;
     size_t i = lower_bound(track->starts, track->count, sample.window.start_ps);
     for (; i < track->count && track->starts[i] < sample.window.end_ps; i++) {
         const struct label *label = track_label(track, i);
         if (device ? !device_runs(device, label) || label->activity == ACTIVITY_CONTROL : label->kind == KIND_STEP)
             continue;
         size_t number = map_number(comparison->pool, &comparison->numbers, (uintptr_t)label->name);
-        if (number >= comparison->names.count) {
+        if (number >= comparison->names.count)
             VEC_PUSH(comparison->pool, comparison->names, (struct difference){.label = label});
-            VEC_PUSH(comparison->pool, comparison->counted_to, INT64_MIN);
-        }
-        int64_t *counted_to_ps = &comparison->counted_to.items[number];
+        struct difference *name = &comparison->names.items[number];
+        int64_t counted_to_ps = name->pass == comparison->pass ? name->counted_to_ps : INT64_MIN;
         double time_ps =
-            (double)window_overlap(sample.window, MAX(track->starts[i], *counted_to_ps), track_end(track, i));
-        *counted_to_ps = MAX(*counted_to_ps, track_end(track, i));
-        comparison->names.items[number].excess_ps += time_ps * sample.weight;
-        comparison->names.items[number].slow_ps += time_ps * MAX(sample.weight, 0);
+            (double)window_overlap(sample.window, MAX(track->starts[i], counted_to_ps), track_end(track, i));
+        name->pass = comparison->pass;
+        name->counted_to_ps = MAX(counted_to_ps, track_end(track, i));
+        name->excess_ps += time_ps * sample.weight;
+        name->slow_ps += time_ps * MAX(sample.weight, 0);
     }
 }
 

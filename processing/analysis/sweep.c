@@ -154,6 +154,8 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
     };
     for (int layer = 0; layer < WORK_LAYERS; layer++)
         sweep.until_ps[layer] = first_ps;
+    /* Reading a fresh page before writing it would cost a second fault. */
+    memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
 
     struct work_cursor cursor;
     work_cursor_init(&cursor, scratch, device);
