@@ -201,11 +201,9 @@ static void end_broken(struct call *call, CURLcode result)
         host_end(call->host, HOST_FAILED, "the job ended, or this is not a profiler's port: %s", said);
 }
 
-/* A full disk may show only now. */
-static bool flush(struct call *call)
+/* A network file system may report a full disk only now. There is no fsync(), which would hold up all other hosts. */
+static bool close_file(struct call *call)
 {
-    if (fsync(call->file) != 0 && errno != EINVAL && errno != ENOTSUP)
-        return false;
     int file = call->file;
     call->file = -1;
     return close(file) == 0;
@@ -217,8 +215,8 @@ static void end_answered(struct call *call)
     if (!reply_is_whole(&call->reader))
         host_end(call->host, HOST_FAILED, "its reply is cut short");
     else if (call->reader.says_empty || (call->reader.has_xspace && call->file < 0))
-        host_end(call->host, HOST_EMPTY, "it recorded no event. The job was idle: try a longer duration");
-    else if (call->reader.has_xspace && !flush(call))
+        host_end(call->host, HOST_EMPTY, "it recorded no event. Was the job idle, or were the tracers off?");
+    else if (call->reader.has_xspace && !close_file(call))
         end_unwritten(call);
     else if (call->reader.has_xspace || folder_adopt(call->folder, call->target))
         call->host->state = HOST_DONE;

@@ -68,7 +68,7 @@ static enum host_state describe(const struct capture *capture, char *text, size_
     else if (!expected_mib)
         snprintf(text, capacity, "waiting for %zu host%s to reply", counts[least], plural);
     else
-        snprintf(text, capacity, "receiving: %zu of %zu hosts done, %.1f of %.1f MiB so far", counts[HOST_DONE], total,
+        snprintf(text, capacity, "receiving: %zu of %zu done, %.1f of %.1f MiB so far", counts[HOST_DONE], total,
                  received_mib, expected_mib);
     return MIN(least, HOST_COLLECTING);
 }

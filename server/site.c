@@ -9,7 +9,7 @@ struct visit {
     struct MHD_Connection *connection;
     const char *path;
     const char *place; /* the path without the prefix and the first slash; NULL for the prefix alone */
-    bool is_head, is_post;
+    bool is_head, is_post, is_capture_busy;
     enum admission admission;
     struct pool *pool;
     struct exchange *exchange;
@@ -70,7 +70,7 @@ static void answer_asset(struct exchange *exchange, const char *path)
         asset++;
     if (!asset->path)
         fail(ERR_NOT_FOUND, "there is no file static/%s", text_shorten(exchange->pool, path, 200));
-    reply_with_body(exchange, (struct str){(const char *)asset->bytes, asset->size}, content_type_of(path), false);
+    reply_with_asset(exchange, asset, content_type_of(path));
     /* No frame-ancestors: notebooks show the pages in a frame. Trusted types turn innerHTML and its kin off. */
     reply_add_header(exchange, "Content-Security-Policy",
                      text_format(exchange->pool,
@@ -141,13 +141,14 @@ bool site_takes_post(const struct site *site, const char *path)
     return site->button && place && (text_is(place, capture_place) || text_is(place, stop_place));
 }
 
-static void answer_capture(const struct visit *visit)
+static void answer_capture(struct visit *visit)
 {
     struct capture_button *button = visit->site->button;
     const struct request *request = &visit->exchange->dispatch.request;
     if (visit->is_post && text_is(visit->place, capture_place)) {
-        if (!capture_button_start(button, request))
-            fail(ERR_CHANGED, "a capture is running already. Wait for it, or stop it");
+        visit->is_capture_busy = !capture_button_start(button, request);
+        if (visit->is_capture_busy)
+            fail(ERR_LIMIT, "a capture is running already. Wait for it, or stop it");
     } else if (request->parameter_count) {
         fail(ERR_BAD_REQUEST, "only the POST that starts a capture takes parameters");
     } else if (visit->is_post) {
@@ -236,5 +237,5 @@ struct answer site_answer(const struct site *site, struct MHD_Connection *connec
     if (visit.exchange && visit.exchange->response)
         MHD_destroy_response(visit.exchange->response);
     pool_free(visit.pool);
-    return reply_error(&err);
+    return visit.is_capture_busy ? reply_refusal(MHD_HTTP_CONFLICT, "busy", "%s", err.message) : reply_error(&err);
 }

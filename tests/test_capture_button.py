@@ -105,7 +105,8 @@ def test_one_at_a_time_until_it_is_stopped(offer, profiler, tmp_path):
     post(server, "?duration=60")
     wait_until(lambda: latest(server)["recorded_ns"])
     assert latest(server)["hosts"][0]["state"] == "recording"
-    assert post(server).status == 409
+    second = post(server)
+    assert (second.status, second.json()["error"]["code"]) == (409, "busy")
     post(server, "/stop")
     capture = ended(server)
     assert (capture["session"], capture["hosts"][0]["state"]) == (None, "stopped")

@@ -48,8 +48,9 @@ static item_list pool_items(struct pool *pool, struct run_record *const *records
             double share = weights[i] / weight;
             sums[number * count + i] = item->time.mean * weights[i];
             all->count += share * item->count;
+            double error = share * item->time.error; /* added without hypot(), which would ask for glibc 2.35 */
             all->time = (struct estimate){all->time.mean + share * item->time.mean,
-                                          hypot(all->time.error, share * item->time.error),
+                                          sqrt(all->time.error * all->time.error + error * error),
                                           all->time.freedom + item->time.freedom};
         }
     for (size_t i = 0; i < items.count; i++)
