@@ -96,7 +96,7 @@ function createButton(offer) {
     bar,
     h('div', { class: 'actions' }, status, link, stop, start),
   );
-  const element = button('Capture', open, { 'aria-haspopup': 'true' });
+  const element = button('Capture', open, { id: 'capture', 'aria-haspopup': 'true' });
   /** @type {HTMLElement | null} */
   let shown = null;
   let following = 0;

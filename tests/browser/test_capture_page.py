@@ -3,8 +3,11 @@
 import threading
 
 import pytest
+from nginx import run_nginx
 from playwright.sync_api import expect
+from support.fleet import Fleet
 from support.profiler import Call, sends, targets
+from viewer import Viewer
 
 
 @pytest.fixture
@@ -49,3 +52,28 @@ def test_failures_stay_in_view_as_text(offer, profiler):
     assert viewer.state == {"session": viewer.server.session}
     assert form.get_by_role("status").inner_text() == "Captured 1 of 3 hosts."
     assert "stopped" in form.get_by_role("listitem").nth(2).inner_text()
+
+
+def test_it_works_behind_a_proxy_on_plain_http(browser, serve, profiler, tmp_path):
+    """There a browser sends no Sec-Fetch-Site, so the Origin has to do."""
+    logs, token = tmp_path / "logs", "the-token-of-the-team"
+    flags = ["--capture-target", profiler(sends()).target, "--capture-dir", logs, "--logdir", logs]
+    server = serve(flags=[*flags, "--token", token, "--allow-host", "box.test"])
+    with (
+        run_nginx(tmp_path, plain=server.port, prefixed=server.port) as port,
+        browser.new_context(proxy={"server": f"127.0.0.1:{port}"}) as context,
+    ):
+        viewer = Viewer(context.new_page(), server).visit(f"http://box.test/proxy/6006/?token={token}")
+        viewer.click(viewer.button("Capture"))
+        viewer.click(viewer.button("Start"))
+        assert "session" in viewer.state and viewer.errors == []
+
+
+def test_the_fullest_top_bar_has_room_for_it(view, profiler, tmp_path):
+    folder = tmp_path / "a-run-with-a-long-name-that-says-what-was-tried"
+    Fleet(hosts=2, devices=2, steps=2, layers=1).write(folder)
+    (folder / "host-0009.xplane.pb").write_bytes(b"junk")
+    viewer = view(tmp_path, "--capture-target", profiler().target, "--capture-dir", tmp_path)
+    viewer.open("overview", start_ns=1, end_ns=5_000_000)
+    assert viewer.page.locator("#topbar :is(select, .chip, .warning)").count() == 4
+    assert viewer.button("Capture").is_visible() and viewer.clipped() == []
