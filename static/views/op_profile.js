@@ -7,7 +7,7 @@ import { ceilingParams } from '../ceilings_editor.js';
 import { icicle } from '../chart.js';
 import { OP_LIMIT, ROW_LIMIT } from '../columns.js';
 import { fill, h, notes, notice, segmented } from '../dom.js';
-import { duration, percent } from '../format.js';
+import { count, duration, percent } from '../format.js';
 import { closePanel, openPanel } from '../panel.js';
 import { Table } from '../table.js';
 import { pageLink, record, scope, update } from '../url.js';
@@ -192,7 +192,9 @@ export async function render({ root, state, signal, watch }) {
     );
   }
   const body = tree?.root ? treeBody(tree.root, state, tools) : tableBody(ops, params, tools);
-  const remarks = notes(ops.notes);
+  const isCut = tree?.root && pathTo(tree.root, (node) => node.type === 'others').length > 0;
+  const cut = `The tree names the ${count(OP_LIMIT)} costliest ops. Use the table to find or download the others.`;
+  const remarks = notes([...(ops.notes ?? []), ...(isCut ? [cut] : [])]);
   fill(root, body.elements, remarks.length > 0 && h('footer', {}, remarks));
   await watch(['op', 'program_id'], (now) => {
     const load = (/** @type {AbortSignal} */ cardSignal) =>

@@ -1,7 +1,7 @@
 """The overview, op profile, kernels and idle pages show what the API says, and lead to their evidence."""
 
 import pytest
-from support import SAMPLES, Trace
+from support import SAMPLES, Space, Trace
 
 MS = 1_000_000
 
@@ -139,3 +139,14 @@ def test_a_table_past_its_row_limit_draws_few_rows_and_still_finds_any(view, tmp
     assert rows.count() < 50 and rows.last.get_attribute("aria-rowindex") == "100001"
     viewer.type("Filter selection", "name 100049;")
     assert viewer.names("selection") == ["name 100049;"]
+
+
+def test_a_tree_of_many_ops_sums_the_smallest_and_leads_to_the_table(view, tmp_path):
+    space = Space()
+    line = space.plane("/device:TPU:0").line("XLA Ops")
+    for number in range(12_000):
+        line.event(f"op.{number}", number * 1000, 500)
+    viewer = view(space.write(tmp_path / "h.xplane.pb")).open("op_profile")
+    assert "The tree names the 10,000 costliest ops" in viewer.text
+    viewer.click(viewer.page.locator(".icicle").get_by_label("(2000 smaller ops)"))
+    assert viewer.state["group"] == "op" and "12,000 rows" in viewer.text

@@ -275,3 +275,13 @@ def test_time_with_lost_events_is_hatched(view, tmp_path):
     (idle, y), (lost, _) = timeline.point("XLA Ops", 3.3 * MS), timeline.point("XLA Ops", 7.3 * MS)
     assert max(timeline.ink((idle + shift, y)) for shift in range(8)) == 0
     assert max(timeline.ink((lost + shift, y)) for shift in range(8)) > 50
+
+
+def test_in_a_large_capture_a_hover_has_the_links_indexed_before_the_click(timeline):
+    large = timeline.server.get("timeline") | {"event_count": 10**7}
+    timeline.page.route("**/api/v1/timeline?*", lambda route: route.fulfill(json=large))
+    timeline.reload()
+    with timeline.page.expect_response("**/api/v1/event?*") as asked:
+        for at_ms in 5, 6:
+            timeline.page.mouse.move(*timeline.point(STREAM, at_ms * MS))
+    assert asked.value.ok and "event" not in timeline.state

@@ -26,6 +26,8 @@ struct mapping {
     struct fleet_part *part;
     struct describer describer;
     VEC(struct call_span) calls;
+    size_t *first_calls; /* by device, and one more */
+    struct window window;
     VEC(size_t) in_flight; /* those of the device at hand, oldest first */
 };
 
@@ -92,29 +94,43 @@ static void add_gloo_calls(struct mapping *mapping, const struct device *device)
             add_call(mapping, device, event);
 }
 
-/* Notes the device's collectives, with the time of their own ops, and returns the rest of its work. A memcpy, or a loop
- * around other ops, is neither. */
-static coverage sweep(struct pool *pool, struct mapping *mapping, const struct device *device, coverage *own_ops)
+static void add_calls(struct mapping *mapping, const struct device *device)
+{
+    mapping->in_flight.count = 0;
+    if (host_devices(mapping->host)->runs_operators) {
+        add_gloo_calls(mapping, device);
+        return;
+    }
+    struct device communicating = *device;
+    communicating.tracks = (track_vec){0};
+    VEC_EACH (track, device->tracks)
+        if ((*track)->survey.traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
+            VEC_PUSH(mapping->scratch, communicating.tracks, *track);
+    struct work_cursor cursor;
+    work_cursor_init(&cursor, mapping->scratch, &communicating);
+    for (struct event_ref event; work_cursor_next(&cursor, &event);)
+        if (track_label(event.track, event.index)->activity == ACTIVITY_COMMUNICATION)
+            add_call(mapping, device, event);
+}
+
+/* Notes the time of the ops of the device's collectives, and returns the rest of its work. A memcpy, or a loop around
+ * other ops, is neither. */
+static coverage sweep(struct pool *pool, const struct host *host, const struct device *device, coverage *own_ops)
 {
     coverage work = {0};
-    bool runs_operators = host_devices(mapping->host)->runs_operators;
-    mapping->in_flight.count = 0;
+    bool runs_operators = host_devices(host)->runs_operators;
     struct work_cursor cursor;
     work_cursor_init(&cursor, pool, device);
     for (struct event_ref event; work_cursor_next(&cursor, &event);) {
         const struct label *label = track_label(event.track, event.index);
         if (label->activity == ACTIVITY_COMMUNICATION) {
-            if (runs_operators)
-                continue;
-            add_call(mapping, device, event);
-            coverage_add(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
+            if (!runs_operators)
+                coverage_add(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
         } else if (label->kind != KIND_COPY && label->activity != ACTIVITY_CONTROL &&
                    label->activity != ACTIVITY_INPUT) {
             coverage_add(pool, &work, event.track->starts[event.index], track_end(event.track, event.index));
         }
     }
-    if (runs_operators)
-        add_gloo_calls(mapping, device);
     return work;
 }
 
@@ -146,17 +162,20 @@ static struct fleet_times times_within(const struct device_time *time, struct wi
                                 coverage_within(&time->collectives, window), coverage_within(&time->exposed, window)};
 }
 
-static void map_device(struct mapping *mapping, const struct device *device, struct window window)
+static void time_device(void *context, size_t number, unsigned worker)
 {
+    (void)worker;
+    const struct mapping *mapping = context;
+    const struct device *device = &host_devices(mapping->host)->all.items[number];
     struct pool *pool = pool_new(mapping->scratch);
-    size_t first = mapping->calls.count;
+    size_t first = mapping->first_calls[number], end = mapping->first_calls[number + 1];
     coverage own_ops = {0};
-    struct device_time time = {.work = sweep(pool, mapping, device, &own_ops)};
-    for (size_t i = first; i < mapping->calls.count; i++)
+    struct device_time time = {.work = sweep(pool, mapping->host, device, &own_ops)};
+    for (size_t i = first; i < end; i++)
         coverage_add(pool, &time.collectives, mapping->calls.items[i].start_ps, mapping->calls.items[i].end_ps);
     /* Between the two ops of a transfer the device is not waiting for it. Gloo's ranges are not ops. */
     time.exposed = subtract(pool, own_ops.count ? &own_ops : &time.collectives, &time.work);
-    for (size_t i = first; i < mapping->calls.count; i++) {
+    for (size_t i = first; i < end; i++) {
         /* Of several transfers in flight, the device waits for the one whose op it is in. */
         struct call_span *call = &mapping->calls.items[i];
         call->exposed_ps =
@@ -165,7 +184,7 @@ static void map_device(struct mapping *mapping, const struct device *device, str
 
     struct fleet_part *part = mapping->part;
     const struct step_marks *marks = host_step_marks(mapping->host);
-    part->devices.items[device->number].whole = times_within(&time, window);
+    part->devices.items[device->number].whole = times_within(&time, mapping->window);
     for (size_t step = 0; step < part->steps.count; step++) {
         size_t cell = step * part->devices.count + device->number;
         bool has_own = marks->by_device && !device->process->is_auxiliary;
@@ -269,9 +288,13 @@ const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *
     part->world_size = whole_property(host, "world_size");
     part->is_partial = host_is_partial(host);
     list_devices_and_steps(&mapping);
-    for (size_t i = 0; i < part->devices.count; i++)
-        map_device(&mapping, &host_devices(host)->all.items[i],
-                   window ? *window : (struct window){host->dense_first_ps, host->dense_last_ps});
+    mapping.window = window ? *window : (struct window){host->dense_first_ps, host->dense_last_ps};
+    mapping.first_calls = NEW_ARRAY(scratch, size_t, part->devices.count + 1);
+    for (size_t i = 0; i < part->devices.count; i++) {
+        add_calls(&mapping, &host_devices(host)->all.items[i]);
+        mapping.first_calls[i + 1] = mapping.calls.count;
+    }
+    parallel_for(part->devices.count, time_device, &mapping);
     write_log(&mapping);
     pool_free(scratch);
     if (part->log.count)
