@@ -25,7 +25,7 @@ export function partsBar(plan) {
   const parts = [
     ...Object.values(KINDS).map(({ part, title, color }) => ({ title, color, ...plan.parts[part] })),
     { title: 'Fragmentation', color: 'other', size_bytes: plan.fragmentation_bytes, padding_bytes: 0 },
-  ];
+  ].filter(({ size_bytes: bytes }) => bytes > 0);
   const segments = parts.map(({ title, color, size_bytes: bytes }) =>
     h('span', {
       tip: `${title}: ${size(bytes)}`,

@@ -64,6 +64,11 @@ export class MemoryCurve {
     this.element = card(this.#tools, this.#bytesPlot.element, this.#lower);
   }
 
+  /** A leak is often too slow to see from 0. */
+  get #scale() {
+    return this.#state.scale ?? (this.#allocator.growth.trend === 'growing' ? 'fit' : 'zero');
+  }
+
   /** Takes the scale and the chosen time from the URL. @param {State} state */
   choose(state) {
     this.#state = state;
@@ -104,8 +109,8 @@ export class MemoryCurve {
   #bytesAxis({ in_use_bytes: inUse, reserved_bytes: reserved }) {
     const [least, most] = [Math.min(...inUse.min), Math.max(...inUse.max)];
     const room = Math.max(most - least, 64) * 0.12;
-    if (this.#state.scale === 'fit') return { from: Math.max(0, least - room), to: most + room, unit: units.bytes };
-    const capacity = this.#state.scale === 'capacity' ? (this.#allocator.capacity_bytes ?? 0) : 0;
+    if (this.#scale === 'fit') return { from: Math.max(0, least - room), to: most + room, unit: units.bytes };
+    const capacity = this.#scale === 'capacity' ? (this.#allocator.capacity_bytes ?? 0) : 0;
     return { from: 0, to: Math.max(most, capacity, ...(reserved?.max ?? []), 4) * 1.12, unit: units.bytes };
   }
 
@@ -151,7 +156,7 @@ export class MemoryCurve {
     const { id, runtime, capacity_bytes: capacity } = this.#allocator;
     /** @type {[string, string, string][]} */
     const scales = [
-      ['', 'From 0', 'From nothing to the most that is in view'],
+      ['zero', 'From 0', 'From nothing to the most that is in view'],
       ['fit', 'Fit', 'Only the range of what is in use here, so that small allocations show'],
       ['capacity', 'Capacity', 'Up to all that the allocator may use'],
     ];
@@ -167,7 +172,7 @@ export class MemoryCurve {
       this.#legend,
       h('span', { class: 'tally' }),
       this.zoom.resetButton,
-      segmented('Scale', scales.slice(0, capacity === null ? 2 : 3), this.#state.scale ?? '', (scale) =>
+      segmented('Scale', scales.slice(0, capacity === null ? 2 : 3), this.#scale, (scale) =>
         update({ scale }, { replace: true }),
       ),
       pageLink({ ...this.zoom.timelineParams, pin: id }, 'On the timeline'),

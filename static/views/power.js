@@ -193,8 +193,15 @@ const wholeLogs = (title, rows) =>
 /** The logs in a folder that holds no profile, if it has any. @param {AbortSignal} signal */
 export async function logsAlone(signal) {
   const { rows, logs } = /** @type {Power} */ (await getJson('power', { limit: ROW_LIMIT }, signal));
+  const remarkable = logs.filter(({ status, notes: remarks }) => status !== 'no_capture' || remarks.length > 0);
   return (
-    logs.length > 0 && h('div', { class: 'cards' }, rows.length > 0 && wholeLogs('Power logs', rows), logList(logs))
+    logs.length > 0 &&
+    h(
+      'div',
+      { class: 'cards' },
+      rows.length > 0 && wholeLogs('Power logs', rows),
+      remarkable.length > 0 && logList(remarkable),
+    )
   );
 }
 

@@ -103,7 +103,7 @@ function runTable(rows) {
       key: 'name',
       title: 'Run',
       tip: 'Click a run for its statistics, and its comparison with its baseline.',
-      width: 220,
+      width: 280,
       grow: 1,
       cell: ({ name }) => tail(name),
     },

@@ -168,7 +168,7 @@ function plotOf({ rows, shifts }, measure) {
 /** @param {Trend} trend */
 function shiftTable({ shifts, min_change_share: least, notes: remarks }) {
   const title = heading(
-    shifts.length > 0 ? plural(shifts.length, 'shift') : 'No shift',
+    shifts.length > 0 ? plural(shifts.length, 'shift') : 'No shift found',
     `Lasting changes of at least ${count(100 * least)}% that the noise between captures does not explain.`,
   );
   if (shifts.length === 0) {
