@@ -1,5 +1,7 @@
 """The session list, links, failures and hostile text."""
 
+import socket
+
 import pytest
 from support import Space, Trace, power
 from support.fleet import Fleet
@@ -170,6 +172,9 @@ def test_the_top_bar_holds_all_its_controls_at_1280_px(view, tmp_path):
     folder = tmp_path / "a-run-with-a-long-name-that-says-what-was-tried"
     Fleet(hosts=2, devices=2, steps=2, layers=1).write(folder)
     (folder / "host-0009.xplane.pb").write_bytes(b"junk")
-    viewer = view(tmp_path).open("overview", start_ns=1, end_ns=5 * MS)
+    with socket.create_server(("127.0.0.1", 0)) as job:
+        flags = ["--capture-target", f"127.0.0.1:{job.getsockname()[1]}", "--capture-dir", tmp_path]
+        viewer = view(tmp_path, *flags).open("overview", start_ns=1, end_ns=5 * MS)
+    viewer.button("Capture").wait_for()
     assert viewer.page.locator("#topbar :is(select, .chip, .warning)").count() == 4
     assert viewer.clipped() == []
