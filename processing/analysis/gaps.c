@@ -1,5 +1,7 @@
 #include "processing/analysis/gaps.h"
 
+#include <assert.h>
+
 #include "processing/analysis/ops.h"
 #include "processing/base/sort.h"
 #include "processing/model/lanes.h"
@@ -73,27 +75,37 @@ struct thread_cursor {
     int64_t before_ps, after_ps;
 };
 
+/* Where the last search of a lane ended and what it found, which mostly serve the next gap too. */
+struct lane_memory {
+    size_t place;
+    struct event_ref cover;
+    struct window window; /* of the cover */
+    int clarity;
+};
+
+struct label_memory {
+    const struct label *label;
+    int clarity;
+    bool waits;
+};
+
 /* What one task keeps from gap to gap. */
 struct explainer {
     struct pool *pool;
     const struct host *host;
     VEC(struct thread_cursor) threads; /* of that host; none if it is very large */
-    size_t places[MAX_DEPTH];          /* by lane: where the last search ended, which mostly serves the next */
-    struct {
-        const struct label *label;
-        int clarity;
-    } recent[MAX_DEPTH];
+    struct lane_memory lanes[MAX_DEPTH];
+    struct label_memory labels[MAX_DEPTH];
     const char **doing; /* of the last gap, which the next may share */
 };
 
-static int clarity_of(struct explainer *explainer, const struct label *label)
+static const struct label_memory *recall_label(struct explainer *explainer, const struct label *label)
 {
-    size_t at = label->id % COUNT_OF(explainer->recent);
-    if (explainer->recent[at].label != label) {
-        explainer->recent[at].label = label;
-        explainer->recent[at].clarity = label_clarity(label);
-    }
-    return explainer->recent[at].clarity;
+    struct label_memory *known = &explainer->labels[label->id % COUNT_OF(explainer->labels)];
+    if (known->label != label)
+        *known = (struct label_memory){label, label_clarity(label),
+                                       label->activity == ACTIVITY_SYNC || waits_for_thread(label)};
+    return known;
 }
 
 /* lane_count_before(), without a search if that is `guess`. */
@@ -139,18 +151,25 @@ struct explanation {
 static void explain_on(struct explainer *explainer, const struct track *track, struct window gap, int divisor,
                        struct explanation *out)
 {
+    assert(track);
     const struct lanes *lanes = track_lanes(track);
+    int64_t least_ps = (gap.end_ps - gap.start_ps + divisor - 1) / divisor;
     out->track = track;
     out->depth = 0;
     out->cause = (struct event_ref){0};
     out->clarity = 0;
     for (size_t lane = 0; lane < MIN(lanes->count, MAX_DEPTH); lane++) {
-        uint32_t index = 0;
-        if (!find_cover(track, &lanes->items[lane], gap, (gap.end_ps - gap.start_ps + divisor - 1) / divisor,
-                        &explainer->places[lane], &index))
-            continue;
+        struct lane_memory *known = &explainer->lanes[lane];
+        uint32_t index = known->cover.index;
+        if (known->cover.track != track || gap.start_ps < known->window.start_ps || gap.end_ps > known->window.end_ps) {
+            if (!find_cover(track, &lanes->items[lane], gap, least_ps, &known->place, &index))
+                continue;
+            known->cover = (struct event_ref){track, index};
+            known->window = (struct window){track->starts[index], track_end(track, index)};
+            known->clarity = recall_label(explainer, track_label(track, index))->clarity;
+        }
         out->stack[out->depth++] = index;
-        int clarity = clarity_of(explainer, track_label(track, index));
+        int clarity = known->clarity;
         if (clarity > out->clarity || (clarity == out->clarity && clarity < 3)) {
             out->clarity = clarity;
             out->cause = (struct event_ref){track, index};
@@ -197,13 +216,13 @@ static int64_t latest_start(struct thread_cursor *thread, int64_t time_ps)
 static void explain_on_others(struct explainer *explainer, const struct host *host, struct window gap,
                               struct explanation *best)
 {
-    bool only_waits = best->clarity == 0 || (best->clarity < 3 && host_waits(host)->communication.count);
-    for (size_t i = 0; best->clarity < 3 && i < best->depth; i++) {
-        const struct label *label = track_label(best->track, best->stack[i]);
-        only_waits |= label->activity == ACTIVITY_SYNC || waits_for_thread(label);
-    }
     int64_t length_ps = gap.end_ps - gap.start_ps, middle_ps = gap.start_ps + length_ps / 2;
-    if (!only_waits || length_ps < MIN_GAP_FOR_OTHERS_PS)
+    if (length_ps < MIN_GAP_FOR_OTHERS_PS)
+        return;
+    bool only_waits = best->clarity == 0 || (best->clarity < 3 && host_waits(host)->communication.count);
+    for (size_t i = 0; best->clarity < 3 && i < best->depth; i++)
+        only_waits |= recall_label(explainer, track_label(best->track, best->stack[i]))->waits;
+    if (!only_waits)
         return;
     if (explainer->host != host)
         list_threads(explainer, host);

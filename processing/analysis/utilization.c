@@ -29,28 +29,42 @@ static struct histogram histogram_new(struct pool *pool, size_t buckets)
                               NEW_ARRAY(pool, int64_t, buckets), false};
 }
 
-static void spread(const struct measuring *measuring, struct histogram *histogram, int64_t start_ps, int64_t end_ps,
-                   double amount)
+/* Where a span lies among the buckets. */
+struct placing {
+    double from, to, length_ps, inside_ps;
+    size_t first, last;
+};
+
+HOT_INLINE struct placing place(const struct measuring *measuring, int64_t start_ps, int64_t end_ps)
+{
+    struct window window = measuring->window;
+    double from = (double)(MAX(start_ps, window.start_ps) - window.start_ps) * measuring->buckets_per_ps;
+    double to = (double)(MIN(end_ps, window.end_ps) - window.start_ps) * measuring->buckets_per_ps;
+    return (struct placing){from,
+                            to,
+                            (double)(end_ps - start_ps),
+                            (double)window_overlap(window, start_ps, end_ps),
+                            MIN((size_t)(int64_t)from, measuring->buckets - 1),
+                            MIN((size_t)(int64_t)to, measuring->buckets - 1)};
+}
+
+HOT_INLINE void spread(const struct measuring *measuring, struct histogram *histogram, struct placing span,
+                       double amount)
 {
     histogram->is_used |= !isnan(amount);
     if (!(amount > 0))
         return;
-    struct window window = measuring->window;
-    double from = (double)(MAX(start_ps, window.start_ps) - window.start_ps) * measuring->buckets_per_ps;
-    double to = (double)(MIN(end_ps, window.end_ps) - window.start_ps) * measuring->buckets_per_ps;
-    size_t first = MIN((size_t)from, measuring->buckets - 1), last = MIN((size_t)to, measuring->buckets - 1);
-    if (first == last) {
-        double inside = (double)window_overlap(window, start_ps, end_ps);
-        histogram->amounts[first] += end_ps > start_ps ? amount * inside / (double)(end_ps - start_ps) : amount;
+    if (span.first == span.last) {
+        histogram->amounts[span.first] += span.length_ps > 0 ? amount * span.inside_ps / span.length_ps : amount;
         return;
     }
-    double per_bucket = amount / ((double)(end_ps - start_ps) * measuring->buckets_per_ps);
-    histogram->amounts[first] += per_bucket * ((double)first + 1 - from);
-    histogram->amounts[last] += per_bucket * (to - (double)last);
-    histogram->changes[first + 1] += per_bucket;
-    histogram->changes[last] -= per_bucket;
-    histogram->open_changes[first + 1]++;
-    histogram->open_changes[last]--;
+    double per_bucket = amount / (span.length_ps * measuring->buckets_per_ps);
+    histogram->amounts[span.first] += per_bucket * ((double)span.first + 1 - span.from);
+    histogram->amounts[span.last] += per_bucket * (span.to - (double)span.last);
+    histogram->changes[span.first + 1] += per_bucket;
+    histogram->changes[span.last] -= per_bucket;
+    histogram->open_changes[span.first + 1]++;
+    histogram->open_changes[span.last]--;
 }
 
 /* The amounts, each times `factor`. It may be called once. */
@@ -83,21 +97,22 @@ static void add_span(void *context, const struct cost_span *span)
     double amounts[RESOURCE_COUNT] = {cost->flops, cost->level_bytes[LEVEL_MAIN], cost->link_bytes,
                                       cost->level_bytes[LEVEL_HOST]};
     double share = share_shown(measuring, span);
+    struct placing placing = place(measuring, span->start_ps, span->end_ps);
     measuring->knows_computing |= span->computes;
     /* That a copy does no arithmetic, or that a product crosses no link, says nothing of the other ops. */
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         if (amounts[resource] > 0 || (resource < RESOURCE_LINK && span->site->activity == ACTIVITY_COMPUTE))
-            spread(measuring, &measuring->work[resource], span->start_ps, span->end_ps, amounts[resource] * share);
+            spread(measuring, &measuring->work[resource], placing, amounts[resource] * share);
     if (cost->flops > 0) {
         const struct ceilings *ceilings = measuring->ceilings;
         double roof = cost->matrix_flops > 0 ? roof_flops_per_s(ceilings, cost)
                                              : ceilings->used[ceilings_compute_figure(ceilings, FIGURE_NONE)].value;
         double seconds = cost->flops * share / roof;
         measuring->lacks_compute_roof |= isnan(seconds);
-        spread(measuring, &measuring->compute_seconds, span->start_ps, span->end_ps, seconds);
+        spread(measuring, &measuring->compute_seconds, placing, seconds);
     }
     if (cost->phase == PHASE_WHOLE)
-        spread(measuring, &measuring->costed, span->start_ps, span->end_ps, (double)(span->end_ps - span->start_ps));
+        spread(measuring, &measuring->costed, placing, (double)(span->end_ps - span->start_ps));
 }
 
 /* The span of a transfer holds other ops, so only the ops that start it and wait for it count as costed. */
@@ -119,11 +134,12 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
         const struct site *site = event.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, event);
         if (site && site->cost->phase != PHASE_WHOLE && cost_is_known(site->cost) &&
             end_ps > measuring->window.start_ps)
-            spread(measuring, &measuring->costed, event.track->starts[event.index], track_end(event.track, event.index),
+            spread(measuring, &measuring->costed,
+                   place(measuring, event.track->starts[event.index], track_end(event.track, event.index)),
                    (double)track_duration(event.track, event.index));
         measuring->computes |= end_ps > measuring->window.start_ps && label->activity == ACTIVITY_COMPUTE;
         if (end_ps > start_ps) {
-            spread(measuring, &measuring->busy, start_ps, end_ps, (double)(end_ps - start_ps));
+            spread(measuring, &measuring->busy, place(measuring, start_ps, end_ps), (double)(end_ps - start_ps));
             reach_ps = end_ps;
         }
     }
