@@ -124,3 +124,39 @@ def test_a_wait_on_a_queue_names_the_producer_or_else_the_caller(query, tmp_path
         trace.launch("gemm", at_ns=at + 8 * MS, start_ns=at + 8 * MS + US, duration_ns=2 * MS - US)
     causes = query("gaps", trace.write(tmp_path / "h.pt.trace.json"))["causes"]
     assert causes[0]["name"] == (producer or "train.py(9): take")
+
+
+def idle_finding(query, folder, name, category, stall_ns):
+    trace, at = Trace(), 0
+    for work_ns in (stall_ns, stall_ns // 8, 3 * stall_ns, stall_ns // 2, stall_ns):
+        trace.launch("gemm", at_ns=at, start_ns=at + US, duration_ns=work_ns - US)
+        trace.span(name, at + work_ns, stall_ns, cat=category)
+        at += work_ns + stall_ns
+    findings = query("overview", trace.write(folder / "h.pt.trace.json"))["findings"]
+    return next(item for item in findings if item["code"] == "device_idle")
+
+
+@pytest.mark.parametrize(
+    ("call", "stall_ns", "advice"),
+    [("cudaFree", MS, "allocator"), ("hipLaunchKernel", 50 * MS, "loading"), ("cudaLaunchKernel", MS, "fewer")],
+)
+def test_the_advice_fits_the_runtimes_call(query, tmp_path, call, stall_ns, advice):
+    assert advice in idle_finding(query, tmp_path, call, "cuda_runtime", stall_ns)["next_step"]
+
+
+def test_a_long_path_gives_way_to_its_function(query, tmp_path):
+    frame = "package/" * 9 + "images.py(235): preprocess"
+    assert "/images.py(235): preprocess," in idle_finding(query, tmp_path, frame, "python_function", MS)["text"]
+
+
+def test_what_torch_compile_traces_is_not_computed(query, tmp_path):
+    trace, product = Trace(), inputs(Tensor([3, 5]), Tensor([5, 7]))
+    trace.step(1, 0, 10 * MS)
+    trace.operator("dynamo", 0, 8 * MS)
+    trace.operator("bytecode_tracing", MS, 4 * MS)
+    trace.operator("aten::mm", 2 * MS, MS, product)
+    trace.operator("aten::mm", 8 * MS, 2 * MS, product)
+    path = trace.write(tmp_path / "h.pt.trace.json")
+    overview = query("overview", path)
+    assert [overview["steps"]["parts"][part] for part in ("compile_ns", "compute_ns")] == [8 * MS, 2 * MS]
+    assert (overview["findings"][0]["code"], overview["utilization"]["flops"]) == ("compiling", 210)

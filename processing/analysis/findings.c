@@ -28,9 +28,14 @@ static const char *time_text(const struct judging *judging, wide_t ps)
     return text_duration(judging->pool, (double)ps);
 }
 
+/* A Python file's folders give way first, so that its line and function stay. */
 static const char *name_text(const struct judging *judging, const char *name)
 {
-    return text_shorten(judging->pool, name + (name[0] == '$'), NAME_BYTES);
+    name += name[0] == '$';
+    const char *suffix = strstr(name, ".py");
+    for (const char *slash; suffix && strlen(name) > NAME_BYTES && (slash = strchr(name, '/')) && slash < suffix;)
+        name = slash + 1;
+    return text_shorten(judging->pool, name, NAME_BYTES);
 }
 
 static double percent(const struct judging *judging, wide_t ps)
@@ -228,6 +233,21 @@ static void judge_exposed(struct judging *judging, enum part part, enum activity
     add(judging, (struct finding){code, text, advice_for(activity), ps, 0, .link = link});
 }
 
+/* A launch takes microseconds, so one that now and then stalls the device for long is doing something else. */
+static const char *advice_for_cause(const struct idle_cause *cause)
+{
+    const wide_t long_launch_ps = 5000000000;
+    if (cause->activity != ACTIVITY_LAUNCH)
+        return advice_for(cause->activity);
+    if (text_has_one_of(cause->name, (const char *const[]){"Malloc", "Free", "MemAlloc", "HostAlloc", NULL}))
+        return "Memory goes to and from the driver. Warm up first, keep tensor sizes fixed, and do not empty the "
+               "allocator's cache in the loop.";
+    if (cause->longest_ps >= long_launch_ps && !strstr(cause->recurrence, "every") &&
+        text_has_one_of(cause->name, (const char *const[]){"LaunchKernel", "ModuleLoad", "LibraryLoad", NULL}))
+        return "A launch this slow is probably loading its kernel on first use. Warm up before recording.";
+    return advice_for(ACTIVITY_LAUNCH);
+}
+
 static void judge_idle(struct judging *judging)
 {
     wide_t ps = judging->parts_ps[PART_OTHER_IDLE];
@@ -272,7 +292,7 @@ static void judge_idle(struct judging *judging)
         finding.next_step = is_single && cause->activity != ACTIVITY_PROFILER
                                 ? "This is one stall. If it is work of a first call, such as loading kernels, warm up "
                                   "before recording. Otherwise look at it on the timeline."
-                                : advice_for(cause->activity);
+                                : advice_for_cause(cause);
         finding.link.cause = cause->name;
     }
     bool has_other_waits = judging->parts_ps[PART_INPUT] + judging->parts_ps[PART_COMPILE] > judging->active_ps / 100;

@@ -130,6 +130,16 @@ static window_list blind_windows(struct pool *pool, const struct host *host, con
     return windows;
 }
 
+/* torch.compile records its own phases as operators, and the operators that it only traces inside them. */
+static bool is_no_work(const struct label *label, struct event_ref event, struct event_ref *compiling)
+{
+    if (event.track == compiling->track && event.track->starts[event.index] < track_end(event.track, compiling->index))
+        return true;
+    if (label->activity == ACTIVITY_COMPILE)
+        *compiling = event;
+    return label->activity == ACTIVITY_COMPILE || label->activity == ACTIVITY_INPUT;
+}
+
 struct time_split *sweep_device(struct pool *pool, const struct host *host, const struct device *device,
                                 const struct window *windows, size_t window_count, struct window gap_window,
                                 window_list *gaps)
@@ -157,11 +167,12 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
     /* Reading a fresh page before writing it would cost a second fault. */
     memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
 
+    struct event_ref compiling = {0};
     struct work_cursor cursor;
     work_cursor_init(&cursor, scratch, device);
     for (struct event_ref event; work_cursor_next(&cursor, &event);) {
         const struct label *label = track_label(event.track, event.index);
-        if (label->kind == KIND_OPERATOR && label->activity == ACTIVITY_INPUT)
+        if (label->kind == KIND_OPERATOR && is_no_work(label, event, &compiling))
             continue;
         int64_t start_ps = event.track->starts[event.index];
         while (UNLIKELY(sweep.edge_ps <= start_ps))

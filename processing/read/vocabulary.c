@@ -126,6 +126,8 @@ static bool waits_for_input(const char *name, enum kind kind)
 
 static bool compiles(const char *name, enum kind kind)
 {
+    if (kind == KIND_OPERATOR && (text_is(name, "dynamo") || text_is(name, "entire_frame_compile")))
+        return true;
     if (text_has_one_of(name, LIST("dynamo_timed", "XlaCompile", "Client::Compile", "Client_Compile", "RunHloPasses",
                                    "RunBackend", "TpuCompile", "Compiler::Compile", "CompileAndLoad")))
         return true;

@@ -9,6 +9,7 @@ struct notes {
     const struct label *kernel, *gradient;
     int64_t kernel_ps;
     float flops, matrix_flops, bytes; /* borne by the operators inside it */
+    bool is_traced;                   /* by the compiler, which computes nothing */
 };
 
 struct costing {
@@ -101,12 +102,15 @@ struct operator_cost *cost_operators(struct pool *pool, struct pool *scratch, co
     for (size_t i = 0; i < count; i++)
         if (costing.runs[i].forward && traits_of(&costing, label_of(&costing, i)) & TRAIT_GRADIENT)
             costing.notes[costing.runs[i].forward - 1].gradient = label_of(&costing, i);
-    for (size_t i = 0; i < count; i++)
-        if (costing.runs[i].parent && !costing.notes[i].gradient)
-            costing.notes[i].gradient = costing.notes[costing.runs[i].parent - 1].gradient;
+    for (size_t i = 0; i < count; i++) {
+        struct notes *own = &costing.notes[i];
+        const struct notes *outer = costing.runs[i].parent ? &costing.notes[costing.runs[i].parent - 1] : NULL;
+        own->gradient = outer && !own->gradient ? outer->gradient : own->gradient;
+        own->is_traced = (outer && outer->is_traced) || label_of(&costing, i)->activity == ACTIVITY_COMPILE;
+    }
     for (size_t i = count; i-- > 0;) {
-        const struct cost *cost = find_cost(&costing, i);
         const struct notes *inside = &costing.notes[i];
+        const struct cost *cost = inside->is_traced && !inside->kernel ? NULL : find_cost(&costing, i);
         costs[i].passes_on = cost && is_borne_inside(cost, inside);
         costs[i].cost = cost = costs[i].passes_on ? NULL : cost;
         if (!costing.runs[i].parent)
