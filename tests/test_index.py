@@ -329,3 +329,18 @@ def test_an_absurd_clock_fits_in_a_summary(query, tmp_path, time):
     path.write_text(f'{{"baseTimeNanoseconds": {time}, "traceEvents": [{event}]}}')
     assert query.raw("overview", path, "--index-dir", tmp_path / "index") == query.raw("overview", path)
     assert files_of(tmp_path / "index")
+
+
+def test_ops_of_one_name_in_two_programs_get_a_finding_each(query, tmp_path):
+    space = Space()
+    plane = space.plane("/device:TPU:0", device_type_string="TPU v6 Lite")
+    ops = plane.line("XLA Ops")
+    for program, start, length, size in ((1, 0, 6 * MS, 9 * 10**9), (2, 6 * MS, 4 * MS, 10**8)):
+        facts = {"hlo_category": "loop fusion", "program_id": program, "flops": 1000, "bytes_accessed": size}
+        op = plane.metadata("%fusion = f32[8]{0} fusion(f32[2]{0} %p)", display_name="fusion", stats=facts)
+        ops.event(op, start, length)
+    path = space.write(tmp_path / "host.xplane.pb")
+    answer = query("overview", path)
+    programs = {each["code"]: each["link"].get("program_id") for each in answer["findings"]}
+    assert (programs["hot_op"], programs["below_roof"]) == ("1", "2")
+    assert query("overview", path, "--index-dir", tmp_path / "index") == answer
