@@ -197,8 +197,11 @@ class Mixed:
         self.views: set[str] = set()
         self.lock = threading.Lock()
         for kind, make in (showcase.SESSIONS | {"bulk": bulk}).items():
+            if args.only and kind != args.only[0]:
+                continue
             takes = [make(0), make(1)]
             asked = [text for name, text in showcase.QUESTIONS if name == kind and text not in ("sessions", "status")]
+            asked = [text for text in asked if not args.only or text.partition("?")[0] == args.only[1]]
             asked = sorted({"timeline", *asked}) if asked else BULK_QUESTIONS
             # Questions may name another session, and then mean this copy of it.
             self.sessions.append(Session(self.logs / kind, takes, asked, None))
@@ -265,7 +268,10 @@ class Mixed:
         session, keeps_version = dice.choice(self.sessions), dice.random() < 0.7
         version = b""
         for question in ["timeline", *dice.choices(session.questions, k=QUESTIONS_PER_VISIT - 1)]:
-            if session.changing and dice.randrange(QUESTIONS_PER_VISIT * VISITS_PER_CHANGE) == 0:
+            if (
+                session.changing
+                and dice.randrange(QUESTIONS_PER_VISIT * (1 if self.args.only else VISITS_PER_CHANGE)) == 0
+            ):
                 self.count(session.change())
             is_versioned = keeps_version and "repeats=" not in question and "baseline=" not in question  # one session
             outcome, version = session.ask(connection, question, version if is_versioned else b"")
@@ -358,6 +364,7 @@ def main() -> None:
     modes.choices["mixed"].add_argument("--memory-limit", default="16M", help="the server's")
     modes.choices["mixed"].add_argument("--bulk", type=int, default=12, help="large sessions, which force evictions")
     modes.choices["mixed"].add_argument("--summaries", action="store_true", help="answer from them, and damage them")
+    modes.choices["mixed"].add_argument("--only", nargs=2, metavar=("SESSION", "VIEW"), help="and more changes")
     modes.choices["pan"].add_argument("capture", type=Path, help="a file, or a folder whose newest session is used")
     modes.choices["pan"].add_argument("--pause-ms", type=float, default=0, help="between a client's tiles")
     args = parser.parse_args()

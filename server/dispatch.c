@@ -137,10 +137,8 @@ static void handle_in_time(struct dispatch *dispatch)
 /* What was read from a file that has been cut or overwritten meanwhile must not be sent. */
 static void check_files(const struct dispatch *dispatch)
 {
-    struct registry_group held = dispatch->loaded.held;
-    for (size_t i = 0; i < held.count; i++)
-        if (held.entries[i] && registry_is_overwritten(held.entries[i]))
-            edition_fail_as_changed(dispatch->edition);
+    if (loading_was_overwritten(&dispatch->loaded))
+        edition_fail_as_changed(dispatch->edition);
 }
 
 static bool stream_and_check(void *state, struct buffer *out)

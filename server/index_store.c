@@ -143,12 +143,26 @@ static void drop_borrowed(void *object)
         registry_drop(file->real_path, file->stamp);
 }
 
-const struct host *store_borrow(struct pool *pool, const struct edition *edition, size_t number)
+struct watch {
+    struct registry_entry *entry;
+    atomic_bool *was_overwritten;
+};
+
+static void check_borrowed(void *object)
+{
+    const struct watch *watch = object;
+    if (registry_is_overwritten(watch->entry))
+        atomic_store(watch->was_overwritten, true);
+}
+
+const struct host *store_borrow(struct pool *pool, const struct edition *edition, size_t number,
+                                atomic_bool *was_overwritten)
 {
     const struct edition_file *file = &edition->files[number];
     /* Clean-ups run newest first, so this one follows the release of the entry. */
     const struct edition_file **borrowed = pool_defer(pool, sizeof(const struct edition_file *), drop_borrowed);
     struct registry_entry *entry = registry_hold(pool, file->real_path, file->stamp);
+    *(struct watch *)pool_defer(pool, sizeof(struct watch), check_borrowed) = (struct watch){entry, was_overwritten};
     bool was_loaded = registry_peek(entry);
     if (was_loaded && registry_is_overwritten(entry))
         fail(ERR_CHANGED, "%s changed while it was in use", file->path);
@@ -167,6 +181,7 @@ struct opening {
     const char *path;
     uint64_t source;
     bool remakes;
+    atomic_bool was_overwritten;
     struct stored stored;
 };
 
@@ -178,15 +193,19 @@ static void open_stored(void *context)
         pruning_note_use(opening->path);
 }
 
-static struct str summarize(const struct opening *opening)
+static struct str summarize(struct opening *opening)
 {
     struct pool *scratch = pool_new(opening->scratch);
     struct session_host member = {
-        .name = "", .file_name = "", .host = store_borrow(scratch, opening->edition, opening->number)};
+        .name = "",
+        .file_name = "",
+        .host = store_borrow(scratch, opening->edition, opening->number, &opening->was_overwritten)};
     struct session session = {.hosts = &member, .host_count = 1};
     struct host_work *work = work_new(scratch, &(struct scope){.session = &session}, &member);
     struct str bytes = summary_write(opening->scratch, work, (struct summary_plan){.source = opening->source});
     pool_free(scratch);
+    if (atomic_load(&opening->was_overwritten))
+        fail(ERR_CHANGED, "it changed while it was read");
     return bytes;
 }
 

@@ -1,6 +1,8 @@
 /* index_store.h - the folder of summaries. Any thread may call these, except where noted. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "processing/analysis/summary/summary.h"
 #include "server/edition.h"
 
@@ -25,5 +27,7 @@ struct stored store_summary(struct pool *pool, const struct edition *edition, si
 /* The same, without a look at the stored one. */
 struct stored store_remake(struct pool *pool, const struct edition *edition, size_t number);
 
-/* Holds a host until `pool` is freed. One that was not in memory before does not stay there. */
-const struct host *store_borrow(struct pool *pool, const struct edition *edition, size_t number);
+/* Holds a host until `pool` is freed. One that was not in memory before does not stay there. If its file has by
+ * then been cut or overwritten in place, `was_overwritten` is set, and what was read from the host must not be used. */
+const struct host *store_borrow(struct pool *pool, const struct edition *edition, size_t number,
+                                atomic_bool *was_overwritten);

@@ -142,9 +142,14 @@ static void take_summaries(struct loading *loading, const struct load_order *ord
     }
 }
 
+struct lender {
+    const struct edition *edition;
+    atomic_bool was_overwritten;
+};
+
 struct borrowing {
     struct pool *pool;
-    const struct edition *edition;
+    struct lender *lender;
     size_t number;
     const struct host *host;
 };
@@ -152,23 +157,26 @@ struct borrowing {
 static void borrow(void *context)
 {
     struct borrowing *borrowing = context;
-    borrowing->host = store_borrow(borrowing->pool, borrowing->edition, borrowing->number);
+    borrowing->host = store_borrow(borrowing->pool, borrowing->lender->edition, borrowing->number,
+                                   &borrowing->lender->was_overwritten);
 }
 
-static const struct host *lend_host(void *edition, struct pool *pool, size_t number)
+static const struct host *lend_host(void *lender, struct pool *pool, size_t number)
 {
-    struct borrowing borrowing = {.pool = pool, .edition = edition, .number = number};
+    struct borrowing borrowing = {.pool = pool, .lender = lender, .number = number};
     struct error err;
     struct deadline paused = deadline_pause(); /* or a good file would be remembered as bad */
     bool is_lent = guard_run(borrow, &borrowing, &err);
     deadline_resume(paused);
     if (!is_lent)
-        fail(err.code, "%s: %s", borrowing.edition->files[number].path, err.message);
+        fail(err.code, "%s: %s", borrowing.lender->edition->files[number].path, err.message);
     return borrowing.host;
 }
 
 static struct session *new_session(struct pool *pool, const struct edition *edition)
 {
+    struct lender *lender = NEW(pool, struct lender);
+    lender->edition = edition;
     struct session *session = NEW(pool, struct session);
     *session = (struct session){.id = edition->id,
                                 .name = edition->name,
@@ -176,7 +184,7 @@ static struct session *new_session(struct pool *pool, const struct edition *edit
                                 .hosts = NEW_ARRAY(pool, struct session_host, edition->file_count),
                                 .host_count = edition->file_count,
                                 .borrow_host = lend_host,
-                                .lender = (void *)edition};
+                                .lender = lender};
     for (size_t i = 0; i < edition->file_count; i++) {
         const struct edition_file *file = &edition->files[i];
         session->hosts[i] =
@@ -221,4 +229,12 @@ struct loaded loading_run(struct pool *pool, const struct load_order *order)
     session->keeps_file_clocks = keeps_file_clocks;
     session_align(session);
     return (struct loaded){session, {loading.entries, count}, may_recover};
+}
+
+bool loading_was_overwritten(const struct loaded *loaded)
+{
+    for (size_t i = 0; i < loaded->held.count; i++)
+        if (loaded->held.entries[i] && registry_is_overwritten(loaded->held.entries[i]))
+            return true;
+    return loaded->session && atomic_load(&((struct lender *)loaded->session->lender)->was_overwritten);
 }

@@ -23,5 +23,9 @@ struct loaded {
 /* The hosts stay in memory until `pool` is freed. Fails if none of the files can be read. */
 struct loaded loading_run(struct pool *pool, const struct load_order *order);
 
+/* Whether a file was cut or overwritten in place under a host that is held, or that was borrowed. `loaded` may be
+ * zeroed. */
+bool loading_was_overwritten(const struct loaded *loaded);
+
 /* Never waits. */
 struct load_status loading_status(struct pool *pool, const struct edition *edition);

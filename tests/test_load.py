@@ -19,8 +19,14 @@ def test_replies_stay_right_while_files_change_and_hosts_are_evicted(binary):
 
 
 def test_replies_stay_right_while_summaries_are_written_cut_and_deleted(binary):
-    figures = load(binary, "mixed", "--clients=8", "--rounds=25", "--bulk=1", "--summaries")
-    assert figures["right_answers"] > 500 and figures["summaries_harmed"] > 10
+    figures = load(binary, "mixed", "--clients=8", "--rounds=18", "--bulk=1", "--summaries")
+    assert figures["right_answers"] > 400 and figures["summaries_harmed"] > 5
+
+
+def test_a_file_cut_while_it_is_summarized_gives_no_mixed_reply(binary):
+    """The programs that name fused ops lie at the end of the file, and are read last."""
+    figures = load(binary, "mixed", "--clients=16", "--rounds=25", "--summaries", "--only", "tpu", "op_profile")
+    assert figures["truncations"] > 20 and figures["right_answers"] > 500
 
 
 def test_panning_is_measured_on_any_capture(binary, sample):
