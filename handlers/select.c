@@ -25,7 +25,8 @@ static bool take_char(const char **at, char c)
     return found;
 }
 
-const bool *select_host_numbers(const struct request *request, size_t host_count)
+/* By host number: whether `hosts` names it. NULL without that parameter. It needs nothing loaded. */
+static const bool *select_host_numbers(const struct request *request, size_t host_count)
 {
     const char *text = request_text(request, "hosts"), *at = text;
     if (!text || text_is(text, "auto"))

@@ -4,9 +4,6 @@
 #include "handlers/request.h"
 #include "processing/analysis/scope.h"
 
-/* By host number: whether `hosts` names it. NULL without that parameter. It needs nothing loaded. */
-const bool *select_host_numbers(const struct request *request, size_t host_count);
-
 /* By host number: whether a view that reads events needs it loaded. Of the session it needs only the names. */
 const bool *select_needed_hosts(const struct request *request, const struct session *session);
 

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import random
 
 import pytest
 from support import Ref, Space, Unsigned, wire
@@ -214,3 +215,38 @@ def test_a_negative_duration_is_counted(query, tmp_path):
     path = space.write(tmp_path / "h.xplane.pb")
     assert times(query, path) == [("fine", 0, 10), ("backwards", 5, 0)]
     assert diagnostics(query("timeline", path)) == {"negative_duration": 1}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_fast_lane_reads_as_the_general_reader_does(query, tmp_path, seed):
+    """An unknown field keeps an event out of the lane."""
+
+    def write(folder, unknown_field):
+        dice, space = random.Random(seed), Space()
+        for line in space.plane("/host:CPU").line("main"), space.plane("/device:TPU:0").line("XLA Ops"):
+            start_ps = 0
+            for number in range(600):
+                start_ps += dice.choice([0, 1, 10**3, 10**6, 10**9]) - 10**6 * (seed == 3 and dice.random() < 0.02)
+                duration_ps = dice.getrandbits(dice.choice([0, 6, 20, 42])) if seed else 10**6 - number
+                stats = {"device_duration_ps": dice.getrandbits(24), "_p": number, "_c": number - 3, "note": "x"}
+                stats = {key: value for key, value in stats.items() if dice.random() < 0.4}
+                if dice.random() < 0.1:
+                    stats |= dice.choice([{"hlo_op": "own"}, {"tf_op": "a/b"}, {"run_id": 3}, {"long": "y" * 120}])
+                fields = wire.integer(1, line.plane.metadata(f"op {dice.choice([0, 1, 2, number])}"))
+                fields += wire.integer(2, start_ps) + wire.nonzero(3, duration_ps) + line.plane.encode_stats(4, stats)
+                line.events.append(wire.nested(4, fields + unknown_field))
+        return space.write(tmp_path / folder / "h.xplane.pb")
+
+    plain, general = write("plain", b""), write("general", wire.integer(15, 1))
+    assert query.raw("export", plain) == query.raw("export", general)
+    assert query("ops", plain)["rows"] == query("ops", general)["rows"]
+    assert query("timeline", plain)["tracks"] == query("timeline", general)["tracks"]
+
+
+def test_one_child_written_before_its_parent_is_found_on_a_long_line(query, tmp_path):
+    space, line = one_line()
+    for start in range(10, 1000, 10):
+        for duration in (2, 5) if start == 500 else (5,):
+            line.event("work", start, duration)
+    wanted = [("work", 490, 5), ("work", 490, 2)]
+    assert times(query, space.write(tmp_path / "h.xplane.pb"), start_ns=490, end_ns=496) == wanted

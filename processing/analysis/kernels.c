@@ -6,7 +6,8 @@
 
 enum { MAX_REGISTERS = 1024, MAX_SHARED_BYTES = 16 << 20 };
 
-const char *kernel_uses_tensor_cores(const char *name)
+/* "yes", "no" or "unknown". A name is all there is to go by. */
+static const char *kernel_uses_tensor_cores(const char *name)
 {
     static const char *const cannot[] = {"simt", "ffma", "_MAC_", "BwdPreprocess", "BwdPostprocess", NULL};
     static const char *const does[] = {"tensorop",

@@ -18,6 +18,3 @@ struct kernel_table {
 };
 
 struct kernel_table total_kernels(struct pool *pool, const struct scope *scope);
-
-/* "yes", "no" or "unknown". A name is all there is to go by. */
-const char *kernel_uses_tensor_cores(const char *name);

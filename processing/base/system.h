@@ -9,6 +9,16 @@
 /* The cores that this process may use. */
 unsigned system_core_count(void);
 
+/* Whether the processor has x86's PEXT, other than in the slow microcode of AMD's before Zen 3. */
+static inline bool system_has_fast_pext(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+#else
+    return false;
+#endif
+}
+
 /* Physical memory, or the container's limit where that is lower. */
 size_t system_memory_bytes(void);
 

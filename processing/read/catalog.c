@@ -20,7 +20,8 @@ void catalog_skip(struct catalog *catalog, const char *path, const char *reason)
              (struct catalog_skip){text_copy(pool, str_of(path)), text_copy(pool, str_of(reason))});
 }
 
-const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name)
+/* `name`, or the first of "name (2)", "name (3)"... that is not in `taken`, to which it is added. */
+static const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name)
 {
     const char *unique = name;
     while (map_get(taken, hash_text(unique, 0)))

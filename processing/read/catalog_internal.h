@@ -19,8 +19,6 @@ const char *catalog_id(struct pool *pool, const char *kind, const char *real_pat
 void catalog_skip(struct catalog *catalog, const char *path, const char *reason);
 /* Makes the hosts of a session that has none yet. A file that is there twice counts once. */
 void catalog_fill_session(struct pool *pool, struct catalog_session *session, file_list files);
-/* `name`, or the first of "name (2)", "name (3)"... that is not in `taken`, to which it is added. */
-const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name);
 
 /* catalog_walk.c */
 folder_list catalog_walk(struct catalog *catalog, struct pool *scratch);

@@ -1,7 +1,7 @@
 /* events.c - decodes the events of all lines into columns, in chunks, on all cores. */
 #include <inttypes.h>
 
-#include "processing/read/xplane/schema.h"
+#include "processing/read/xplane/plain.h"
 
 enum {
     CHUNK_EVENTS = 1024 * MARK_EVENTS,
@@ -19,6 +19,9 @@ struct raw_event {
 struct chunk {
     struct line *line;
     size_t first, count, drifted;
+    wide_t line_ps; /* takes an offset to the host's time */
+    bool holds_counters;
+    bool looks_plain; /* its latest event had its type's label, so the next may well be plain */
     struct survey survey;
     struct counter_set counters;
     VEC(struct far_event) far;
@@ -31,6 +34,7 @@ struct worker {
         const struct line *line;
         const struct label *label;
     } recent[RECENT_LABELS]; /* labels of events without facts of their own */
+    struct plain_lane plain;
 };
 
 struct decoding {
@@ -198,11 +202,15 @@ static const struct label *find_label(struct decoding *decoding, struct worker *
     return slot->pointer;
 }
 
-HOT_INLINE const struct label *label_of(struct decoding *decoding, struct worker *worker, const struct line *line,
-                                        uint64_t metadata_id, const struct known_stats *stats)
+/* The stats that give an event a label of its own. */
+static uint64_t label_keys(const struct track *track)
 {
-    if (stats->present & TELLING_KEYS || (stats->present & FACT_BITS && line->track->role != ROLE_THREAD))
-        return find_label(decoding, worker, line, metadata_id, stats);
+    return track->role == ROLE_THREAD ? TELLING_KEYS : TELLING_KEYS | FACT_BITS;
+}
+
+HOT_INLINE const struct label *label_of_type(struct decoding *decoding, struct worker *worker, const struct line *line,
+                                             uint64_t metadata_id)
+{
     struct recent_label *recent = &worker->recent[metadata_id % RECENT_LABELS];
     if (UNLIKELY(recent->line != line || recent->metadata_id != metadata_id))
         *recent = (struct recent_label){metadata_id, line, find_label(decoding, worker, line, metadata_id, NULL)};
@@ -220,8 +228,8 @@ HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, const struct labe
     if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track->drifts.cells)
         chunk->drifted += track_add_device_duration(track, record, track_duration(track, record),
                                                     integer_of(stats->bodies[KEY_DEVICE_DURATION]));
-    if (stats->present & (KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PRODUCER) | KEY_BIT(KEY_CONSUMER)))
-        chunk->line->linked[record / MARK_EVENTS] |= (uint64_t)1 << record % MARK_EVENTS;
+    if (stats->present & LINK_KEYS)
+        line_note_link(chunk->line, record);
     if (label->kind == KIND_ALLOCATION)
         samples_add_memory(&chunk->counters, chunk->line, record, label, stats);
 }
@@ -268,59 +276,77 @@ HOT_INLINE bool next_event(struct wire *in, const uint8_t **place, struct wire *
     return false;
 }
 
+/* Takes the event at the cursor, whatever it is. Returns whether it is on the track. */
+HOT_INLINE bool decode_event(struct decoding *decoding, struct worker *worker, struct chunk *chunk,
+                             struct line_cursor *cursor)
+{
+    const struct line *line = chunk->line;
+    struct track *track = line->track;
+    size_t i = cursor->record++;
+    const uint8_t *place;
+    struct wire body = {0};
+    struct raw_event event;
+    struct known_stats stats;
+    track->starts[i] = START_DISCARDED;
+    if (UNLIKELY(!next_event(&cursor->in, &place, &body) || !read_event(line->plane, body, &event, &stats))) {
+        diagnose_loss(&decoding->space->host->diagnostics, DIAG_DAMAGED, space_offset(decoding->space, place),
+                      (uint64_t)(cursor->in.at - place));
+        return false;
+    }
+    bool has_own_label = stats.present & label_keys(track);
+    const struct label *label = has_own_label ? find_label(decoding, worker, line, event.metadata_id, &stats)
+                                              : label_of_type(decoding, worker, line, event.metadata_id);
+    wide_t wide_start_ps = chunk->line_ps + event.offset_ps;
+    bool is_far = wide_start_ps <= -TIME_LIMIT_PS || wide_start_ps >= TIME_LIMIT_PS;
+    if (UNLIKELY(is_far || event.is_aggregate || label->flags || (uint64_t)event.duration_ps >= TIME_LIMIT_PS) &&
+        !mend_event(decoding, chunk, place, &event, label, is_far))
+        return false;
+    int64_t start_ps = (int64_t)wide_start_ps, end_ps = start_ps + event.duration_ps;
+    track->starts[i] = start_ps;
+    narrow_set(&track->durations, i, event.duration_ps);
+    track->labels[i] = label->id;
+    if (UNLIKELY(start_ps <= cursor->start_ps))
+        chunk->survey.unsorted |= start_ps < cursor->start_ps || end_ps > cursor->end_ps;
+    cursor->start_ps = start_ps;
+    cursor->end_ps = end_ps;
+    cursor->last_ps = MAX(cursor->last_ps, end_ps);
+    chunk->survey.first_ps = MIN(chunk->survey.first_ps, start_ps);
+    chunk->survey.traits |= label->traits;
+    if (stats.present)
+        keep_stats(chunk, i, label, &stats);
+    if (UNLIKELY(chunk->holds_counters || stats.present & COUNTER_KEYS))
+        samples_add_counters(&chunk->counters, line, i, label, body);
+    if (!has_own_label)
+        plain_vouch(&worker->plain, event.metadata_id, label);
+    chunk->looks_plain = !has_own_label;
+    return true;
+}
+
 static void decode_chunk(void *context, size_t chunk_number, unsigned worker_number)
 {
     struct decoding *decoding = context;
-    struct chunk *chunk = &decoding->chunks.items[chunk_number];
+    /* A copy, since neighbours that other threads write share its cache lines. */
+    struct chunk chunk = decoding->chunks.items[chunk_number];
     if (!decoding->workers[worker_number])
         decoding->workers[worker_number] = NEW(decoding->scratch, struct worker);
     struct worker *worker = decoding->workers[worker_number];
-    const struct line *line = chunk->line;
-    struct track *track = line->track;
-    int64_t *starts = track->starts;
-    uint32_t *labels = track->labels;
-    bool holds_counters = classify_is_counter_line(track->name);
-    wide_t line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
-    struct wire in = {line->marks.items[chunk->first / MARK_EVENTS], line->body.end};
-    struct survey survey = SURVEY_EMPTY;
-    struct known_stats stats;
-    int64_t previous_start_ps = INT64_MIN, previous_duration_ps = 0;
-    for (size_t i = chunk->first, end = chunk->first + chunk->count; i < end; i++) {
-        const uint8_t *place;
-        struct wire body = {0};
-        struct raw_event event;
-        starts[i] = START_DISCARDED;
-        if (UNLIKELY(!next_event(&in, &place, &body) || !read_event(line->plane, body, &event, &stats))) {
-            diagnose_loss(&decoding->space->host->diagnostics, DIAG_DAMAGED, space_offset(decoding->space, place),
-                          (uint64_t)(in.at - place));
-            survey.unsorted = true;
-            continue;
-        }
-        const struct label *label = label_of(decoding, worker, line, event.metadata_id, &stats);
-        wide_t wide_start_ps = line_ps + event.offset_ps;
-        bool is_far = wide_start_ps <= -TIME_LIMIT_PS || wide_start_ps >= TIME_LIMIT_PS;
-        if (UNLIKELY(is_far || event.is_aggregate || label->flags || (uint64_t)event.duration_ps >= TIME_LIMIT_PS) &&
-            !mend_event(decoding, chunk, place, &event, label, is_far)) {
-            survey.unsorted = true;
-            continue;
-        }
-        int64_t start_ps = (int64_t)wide_start_ps;
-        starts[i] = start_ps;
-        narrow_set(&track->durations, i, event.duration_ps);
-        labels[i] = label->id;
-        if (UNLIKELY(start_ps <= previous_start_ps))
-            survey.unsorted |= start_ps < previous_start_ps || event.duration_ps > previous_duration_ps;
-        previous_start_ps = start_ps;
-        previous_duration_ps = event.duration_ps;
-        survey.first_ps = MIN(survey.first_ps, start_ps);
-        survey.last_ps = MAX(survey.last_ps, start_ps + event.duration_ps);
-        survey.traits |= label->traits;
-        if (stats.present)
-            keep_stats(chunk, i, label, &stats);
-        if (UNLIKELY(holds_counters || stats.present & COUNTER_KEYS))
-            samples_add_counters(&chunk->counters, line, i, label, body);
-    }
-    chunk->survey = survey;
+    const struct line *line = chunk.line;
+    chunk.holds_counters = classify_is_counter_line(line->track->name);
+    chunk.line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
+    chunk.survey = SURVEY_EMPTY;
+    plain_begin(&worker->plain, line, chunk.line_ps, label_keys(line->track));
+    struct line_cursor cursor = {.in = {line->marks.items[chunk.first / MARK_EVENTS], line->body.end},
+                                 .record = chunk.first,
+                                 .start_ps = INT64_MIN,
+                                 .last_ps = INT64_MIN};
+    for (size_t end = chunk.first + chunk.count; cursor.record < end;)
+        if (!decode_event(decoding, worker, &chunk, &cursor))
+            chunk.survey.unsorted = true;
+        else if (chunk.looks_plain)
+            plain_read(&worker->plain, &cursor, end);
+    chunk.survey.last_ps = cursor.last_ps;
+    chunk.drifted += cursor.drifted;
+    decoding->chunks.items[chunk_number] = chunk;
     float done = (float)(atomic_fetch_add(&decoding->chunks_done, 1) + 1) / (float)decoding->chunks.count;
     atomic_store(decoding->space->host->progress, 0.25F + 0.7F * done);
 }

@@ -84,6 +84,13 @@ struct line {
     struct track *track;
 };
 
+#define LINK_KEYS (KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PRODUCER) | KEY_BIT(KEY_CONSUMER))
+
+static inline void line_note_link(const struct line *line, size_t record)
+{
+    line->linked[record / MARK_EVENTS] |= (uint64_t)1 << record % MARK_EVENTS;
+}
+
 /* A host's reader_data. */
 struct space {
     struct host *host;
