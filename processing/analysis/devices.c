@@ -158,6 +158,22 @@ void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struc
     }
 }
 
+int64_t work_cursor_skip(struct work_cursor *cursor, int64_t time_ps)
+{
+    while (cursor->live > 0) {
+        const struct track *track = cursor->device->tracks.items[cursor->heap[0]];
+        uint32_t *position = &cursor->positions[cursor->heap[0]];
+        if (track->starts[*position] >= time_ps)
+            return track->starts[*position];
+        *position += (uint32_t)lower_bound(track->starts + *position, track->count - *position, time_ps);
+        if (*position == track->count)
+            cursor->heap[0] = cursor->heap[--cursor->live];
+        if (cursor->live > 1)
+            heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
+    }
+    return INT64_MAX;
+}
+
 bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event)
 {
     while (cursor->live > 0) {

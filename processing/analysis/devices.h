@@ -45,6 +45,8 @@ struct work_cursor {
 };
 
 void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struct device *device);
+/* Passes over the events that start before `time_ps`. Returns the next one's start, or INT64_MAX. */
+int64_t work_cursor_skip(struct work_cursor *cursor, int64_t time_ps);
 bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event);
 
 HOT_INLINE bool work_cursor_next(struct work_cursor *cursor, struct event_ref *event)

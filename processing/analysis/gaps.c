@@ -288,21 +288,38 @@ static void explain(struct explainer *explainer, struct gap *gap)
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->usage->marks, (size_t)step);
 }
 
-bool gap_was_queued(const struct host_usage *usage, struct window gap)
+struct queue_watch {
+    const struct host *host;
+    struct device streams; /* of all the devices */
+    struct work_cursor cursor;
+    int64_t asked_ps; /* the end of the last gap, and its answer */
+    bool was_queued;
+};
+
+struct queue_watch *queue_watch_new(struct pool *pool, const struct host_usage *usage)
 {
-    int64_t start_ps = gap.start_ps, end_ps = gap.end_ps;
+    struct queue_watch *watch = NEW(pool, struct queue_watch);
+    *watch =
+        (struct queue_watch){.host = usage->member->host, .streams = {.traits = UINT32_MAX}, .asked_ps = INT64_MIN};
     for (size_t i = 0; i < usage->device_count; i++)
-        VEC_EACH (each, usage->devices[i].device->tracks) {
-            const struct track *track = *each;
-            size_t at = track->role == ROLE_STREAM ? lower_bound(track->starts, track->count, end_ps) : track->count;
-            for (; at < track->count && track->starts[at] == end_ps; at++) {
-                const struct launch *launch =
-                    attribution_launch(host_attribution(usage->member->host), (struct event_ref){track, (uint32_t)at});
-                if (launch)
-                    return track_end(launch->event.track, launch->event.index) <= start_ps;
-            }
-        }
-    return false;
+        VEC_EACH (track, usage->devices[i].device->tracks)
+            if ((*track)->role == ROLE_STREAM)
+                VEC_PUSH(pool, watch->streams.tracks, *track);
+    work_cursor_init(&watch->cursor, pool, &watch->streams);
+    return watch;
+}
+
+bool gap_was_queued(struct queue_watch *watch, struct window gap)
+{
+    if (gap.end_ps == watch->asked_ps)
+        return watch->was_queued;
+    const struct launch *launch = NULL;
+    for (struct event_ref event; !launch && work_cursor_skip(&watch->cursor, gap.end_ps) == gap.end_ps &&
+                                 work_cursor_merge(&watch->cursor, &event);)
+        launch = attribution_launch(host_attribution(watch->host), event);
+    watch->asked_ps = gap.end_ps;
+    watch->was_queued = launch && track_end(launch->event.track, launch->event.index) <= gap.start_ps;
+    return watch->was_queued;
 }
 
 struct explaining {

@@ -45,9 +45,13 @@ window_list list_gaps(struct pool *pool, const struct host_usage *usage, struct 
 
 struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query);
 
+/* Follows the streams of a host's devices from gap to gap, so it is asked about them in order. */
+struct queue_watch;
+struct queue_watch *queue_watch_new(struct pool *pool, const struct host_usage *usage);
+
 /* Whether the work that ends a gap is known to have been launched before the gap began, so that the host is not to
  * blame. */
-bool gap_was_queued(const struct host_usage *usage, struct window gap);
+bool gap_was_queued(struct queue_watch *watch, struct window gap);
 
 /* How well an event's name tells a user what the host was doing: the higher, the better. 0 for a step. */
 int label_clarity(const struct label *label);

@@ -10,14 +10,14 @@ enum { GAPS_EXPLAINED = 2000, PARTS_OF_A_STEP = 32 };
 #define SHORT_GAP_PS ((int64_t)100000000)
 
 /* Judged by time, on an even sample. */
-static wide_t queued_balance(const struct host_usage *host, window_list gaps)
+static wide_t queued_balance(struct queue_watch *watch, window_list gaps)
 {
     wide_t balance_ps = 0;
     size_t stride = gaps.count / GAPS_EXPLAINED + 1;
     for (size_t i = 0; i < gaps.count; i += stride) {
         int64_t length_ps = gaps.items[i].end_ps - gaps.items[i].start_ps;
         if (length_ps < SHORT_GAP_PS)
-            balance_ps += gap_was_queued(host, gaps.items[i]) ? length_ps : -length_ps;
+            balance_ps += gap_was_queued(watch, gaps.items[i]) ? length_ps : -length_ps;
     }
     return balance_ps * (wide_t)stride;
 }
@@ -54,7 +54,7 @@ static void map_idleness(struct host_work *work, void *digest)
             VEC_PUSH(work->pool, idleness->causes,
                      (struct idle_cause){cause->name, text_copy(work->pool, str_of(cause->recurrence)), cause->activity,
                                          cause->total_ps, cause->longest_ps, cause->longest->event.event.track});
-    idleness->queued_balance_ps = queued_balance(host, all);
+    idleness->queued_balance_ps = queued_balance(queue_watch_new(scratch, host), all);
     pool_free(scratch);
 }
 

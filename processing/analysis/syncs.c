@@ -16,6 +16,7 @@ struct walk {
     const struct host_usage *usage;
     window_list gaps;
     size_t next_gap;
+    struct queue_watch *watch;
     struct map numbers;
     VEC(struct caller) callers;
 };
@@ -48,7 +49,7 @@ static int64_t take_idle(struct walk *walk, struct window window, bool host_is_l
         int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
         if (!host_is_late)
             idle_ps += part_ps;
-        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(walk->usage, whole))
+        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(walk->watch, whole))
             idle_ps += MAX(part_ps - time_within(waits->input, part) - time_within(waits->compile, part), 0);
         if (whole.end_ps > window.end_ps)
             break;
@@ -102,7 +103,8 @@ static void map_syncs(struct host_work *work, void *digest)
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(work->pool);
-    struct walk walk = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true})};
+    struct walk walk = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true}),
+                        .watch = queue_watch_new(scratch, usage)};
     struct window active = usage->active;
     int64_t lead_ps = 0;
     for (uint32_t i = next_sync(thread, 0, active.start_ps), next;
