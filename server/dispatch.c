@@ -116,6 +116,14 @@ static const struct power_placement *place_power(void *state)
     return dispatch->power;
 }
 
+/* What was read from a file that has been cut or overwritten meanwhile must not be sent, nor a failure that it led to.
+ */
+static void check_files(const struct dispatch *dispatch)
+{
+    if (loading_was_overwritten(&dispatch->loaded))
+        edition_fail_as_changed(dispatch->edition);
+}
+
 static void handle(void *context)
 {
     struct dispatch *dispatch = context;
@@ -130,15 +138,9 @@ static void handle_in_time(struct dispatch *dispatch)
     deadline_set(deadline_after(is_timed ? settings.request_timeout_s : 0));
     bool is_handled = guard_run(handle, dispatch, &err);
     deadline_set((struct deadline){0});
+    check_files(dispatch);
     if (!is_handled)
         fail_with(&err);
-}
-
-/* What was read from a file that has been cut or overwritten meanwhile must not be sent. */
-static void check_files(const struct dispatch *dispatch)
-{
-    if (loading_was_overwritten(&dispatch->loaded))
-        edition_fail_as_changed(dispatch->edition);
 }
 
 static bool stream_and_check(void *state, struct buffer *out)
@@ -178,7 +180,6 @@ static void attempt(void *context)
         turns_take(&tile_turns, dispatch->lease);
     handle_in_time(dispatch);
     dispatch->is_immutable &= !request->may_change;
-    check_files(dispatch);
 }
 
 /* A request without a version is for the files as they are, so it starts again if they change under it. */

@@ -166,6 +166,8 @@ const struct host *store_borrow(struct pool *pool, const struct edition *edition
     bool was_loaded = registry_peek(entry);
     if (was_loaded && registry_is_overwritten(entry))
         fail(ERR_CHANGED, "%s changed while it was in use", file->path);
+    if (file->stamp && !file->mark.stamp && !registry_hold_resident(pool, file->real_path, file->stamp))
+        fail(ERR_CHANGED, "it was deleted, and is no longer in memory");
     struct error err;
     const struct host *host = registry_load(entry, file->mark, &edition->companions, &err);
     if (!host)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 from support import ROOT
 
 
@@ -23,10 +24,11 @@ def test_replies_stay_right_while_summaries_are_written_cut_and_deleted(binary):
     assert figures["right_answers"] > 400 and figures["summaries_harmed"] > 5
 
 
-def test_a_file_cut_while_it_is_summarized_gives_no_mixed_reply(binary):
-    """The programs that name fused ops lie at the end of the file, and are read last."""
-    figures = load(binary, "mixed", "--clients=16", "--rounds=25", "--summaries", "--only", "tpu", "op_profile")
-    assert figures["truncations"] > 20 and figures["right_answers"] > 500
+@pytest.mark.parametrize("view", ["op_profile", "graph"])
+def test_a_file_cut_while_it_is_read_gives_no_mixed_reply(binary, view):
+    """The programs lie at the end of the file, and are read last."""
+    figures = load(binary, "mixed", "--clients=16", "--rounds=15", "--summaries", "--only", "tpu", view)
+    assert figures["truncations"] > 10 and figures["right_answers"] > 300
 
 
 def test_panning_is_measured_on_any_capture(binary, sample):
