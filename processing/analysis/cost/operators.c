@@ -104,9 +104,12 @@ struct operator_cost *cost_operators(struct pool *pool, struct pool *scratch, co
             costing.notes[costing.runs[i].forward - 1].gradient = label_of(&costing, i);
     for (size_t i = 0; i < count; i++) {
         struct notes *own = &costing.notes[i];
-        const struct notes *outer = costing.runs[i].parent ? &costing.notes[costing.runs[i].parent - 1] : NULL;
-        own->gradient = outer && !own->gradient ? outer->gradient : own->gradient;
-        own->is_traced = (outer && outer->is_traced) || label_of(&costing, i)->activity == ACTIVITY_COMPILE;
+        own->is_traced = label_of(&costing, i)->activity == ACTIVITY_COMPILE;
+        if (!costing.runs[i].parent)
+            continue;
+        const struct notes *outer = &costing.notes[costing.runs[i].parent - 1];
+        own->gradient = own->gradient ? own->gradient : outer->gradient;
+        own->is_traced |= outer->is_traced;
     }
     for (size_t i = count; i-- > 0;) {
         const struct notes *inside = &costing.notes[i];
