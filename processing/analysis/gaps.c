@@ -73,6 +73,14 @@ int label_clarity(const struct label *label)
 struct thread_cursor {
     const struct track *track;
     int64_t before_ps, after_ps;
+    size_t next;     /* the event that starts at `after_ps` */
+    size_t sighting; /* its latest */
+};
+
+/* By `time_ps`, a thread had begun another event. */
+struct sighting {
+    int64_t time_ps;
+    uint32_t thread;
 };
 
 /* Where the last search of a lane ended and what it found, which mostly serve the next gap too. */
@@ -89,11 +97,13 @@ struct label_memory {
     bool waits;
 };
 
-/* What one task keeps from gap to gap. */
+/* What one worker keeps from gap to gap. */
 struct explainer {
     struct pool *pool;
     const struct host *host;
     VEC(struct thread_cursor) threads; /* of that host; none if it is very large */
+    uint32_t *heap;                    /* of them, by `after_ps` */
+    VEC(struct sighting) sightings;    /* in order of time */
     struct lane_memory lanes[MAX_DEPTH];
     struct label_memory labels[MAX_DEPTH];
     const char **doing; /* of the last gap, which the next may share */
@@ -196,19 +206,35 @@ static void list_threads(struct explainer *explainer, const struct host *host)
     explainer->threads.count = 0;
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_THREAD && events <= MAX_EVENTS_FOR_OTHERS)
-            VEC_PUSH(explainer->pool, explainer->threads, (struct thread_cursor){*track, INT64_MIN, INT64_MIN});
+            VEC_PUSH(explainer->pool, explainer->threads, (struct thread_cursor){*track, INT64_MIN, INT64_MIN, 0, 0});
+    explainer->sightings.count = 0;
+    explainer->heap = pool_resize(explainer->pool, explainer->heap, explainer->threads.count, sizeof *explainer->heap);
+    for (uint32_t i = 0; i < explainer->threads.count; i++)
+        explainer->heap[i] = i;
 }
 
-/* The latest start on the thread that is no later than `time_ps`, or INT64_MIN. Times may not go back. */
-static int64_t latest_start(struct thread_cursor *thread, int64_t time_ps)
+static bool begins_sooner(const void *threads, uint32_t a, uint32_t b)
 {
-    if (time_ps >= thread->after_ps) {
+    return ((const struct thread_cursor *)threads)[a].after_ps < ((const struct thread_cursor *)threads)[b].after_ps;
+}
+
+/* Times may not go back. */
+static void advance_threads(struct explainer *explainer, int64_t time_ps)
+{
+    while (explainer->threads.count && explainer->threads.items[explainer->heap[0]].after_ps <= time_ps) {
+        struct thread_cursor *thread = &explainer->threads.items[explainer->heap[0]];
         const struct track *track = thread->track;
-        size_t next = lower_bound(track->starts, track->count, time_ps + 1);
+        size_t next = thread->next, step = 1;
+        for (; next + step < track->count && track->starts[next + step] <= time_ps; step *= 2)
+            next += step;
+        next += lower_bound(track->starts + next, MIN(step, track->count - next), time_ps + 1);
+        thread->next = next;
         thread->before_ps = next > 0 ? track->starts[next - 1] : INT64_MIN;
         thread->after_ps = next < track->count ? track->starts[next] : INT64_MAX;
+        thread->sighting = explainer->sightings.count;
+        VEC_PUSH(explainer->pool, explainer->sightings, (struct sighting){time_ps, explainer->heap[0]});
+        heap_sink(explainer->heap, explainer->threads.count, 0, begins_sooner, explainer->threads.items);
     }
-    return thread->before_ps;
 }
 
 /* When the threads that lead are only waiting, or silent, the work is on another. Laying out all threads takes time, so
@@ -229,15 +255,22 @@ static void explain_on_others(struct explainer *explainer, const struct host *ho
     struct explanation found, other;
     found.cause.track = NULL;
     /* A thread that sits in one long call all along is not the cause of a gap within it. A shorter call that holds the
-     * gap's middle began lately, which rules out most threads at a glance. */
+     * gap's middle began lately, so only the threads that were sighted lately are tried. */
     int64_t longest_ps = 4 * MIN(length_ps, TIME_LIMIT_PS) + 3;
-    VEC_EACH (thread, explainer->threads) {
+    advance_threads(explainer, middle_ps);
+    const struct sighting *sightings = explainer->sightings.items;
+    for (size_t i = explainer->sightings.count; i-- > 0 && sightings[i].time_ps >= middle_ps - longest_ps;) {
+        const struct thread_cursor *thread = &explainer->threads.items[sightings[i].thread];
         const struct track *track = thread->track;
-        if (latest_start(thread, middle_ps) < middle_ps - longest_ps || track == best->track)
+        if (thread->sighting != i || thread->before_ps < middle_ps - longest_ps || track == best->track)
             continue;
+        explainer->lanes[0].place = thread->next; /* right if the thread has one lane */
         explain_on(explainer, track, gap, 2, &other);
-        if (other.clarity >= 2 && track_label(track, other.cause.index)->activity != ACTIVITY_INPUT &&
-            track_duration(track, other.cause.index) <= longest_ps && explains_better(&other, &found))
+        if (other.clarity < 2 || track_label(track, other.cause.index)->activity == ACTIVITY_INPUT ||
+            track_duration(track, other.cause.index) > longest_ps)
+            continue;
+        if (!found.cause.track || explains_better(&other, &found) ||
+            (!explains_better(&found, &other) && track->number < found.track->number))
             found = other;
     }
     if (found.cause.track)
@@ -326,16 +359,19 @@ struct explaining {
     struct pool *pool;
     struct gap *gaps;
     VEC(size_t) rows; /* those to explain */
+    struct explainer *explainers[MAX_WORKERS];
 };
 
 static void explain_some(void *context, size_t task, unsigned worker)
 {
-    (void)worker;
-    const struct explaining *explaining = context;
-    struct explainer explainer = {.pool = explaining->pool};
+    struct explaining *explaining = context;
+    struct explainer **explainer = &explaining->explainers[worker];
+    if (!*explainer) {
+        *explainer = NEW(explaining->pool, struct explainer);
+        (*explainer)->pool = explaining->pool;
+    }
     for (size_t i = task * GAPS_PER_TASK; i < MIN((task + 1) * GAPS_PER_TASK, explaining->rows.count); i++)
-        explain(&explainer, &explaining->gaps[explaining->rows.items[i]]);
-    pool_release(explainer.pool, explainer.threads.items);
+        explain(*explainer, &explaining->gaps[explaining->rows.items[i]]);
 }
 
 /* The gaps that are explained are those above `least_ps`, and the first `ties` of that length. */
