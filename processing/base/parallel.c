@@ -4,12 +4,14 @@
 #include "processing/base/system.h"
 
 static atomic_int idle_cores;
+static unsigned all_cores;
 static pthread_once_t cores_counted = PTHREAD_ONCE_INIT;
 
 struct job {
     void (*task)(void *, size_t, unsigned);
     void *context;
     size_t count;
+    size_t shares; /* a worker takes one in so many of the tasks that are left, and at least one */
     struct deadline deadline;
     atomic_size_t next;
     atomic_bool failed;
@@ -24,7 +26,8 @@ struct worker {
 
 static void count_cores(void)
 {
-    atomic_store(&idle_cores, (int)system_core_count() - 1);
+    all_cores = system_core_count();
+    atomic_store(&idle_cores, (int)all_cores - 1);
 }
 
 static bool take_core(void)
@@ -41,9 +44,12 @@ static void take_tasks(void *context)
     struct worker *worker = context;
     struct job *job = worker->job;
     deadline_set(job->deadline);
-    for (size_t index; !atomic_load(&job->failed) && (index = atomic_fetch_add(&job->next, 1)) < job->count;) {
-        deadline_check();
-        job->task(job->context, index, worker->number);
+    for (size_t next; !atomic_load(&job->failed) && (next = atomic_load(&job->next)) < job->count;) {
+        size_t run = MAX((job->count - next) / job->shares, 1), first = atomic_fetch_add(&job->next, run);
+        for (size_t index = first; index < MIN(first + run, job->count) && !atomic_load(&job->failed); index++) {
+            deadline_check();
+            job->task(job->context, index, worker->number);
+        }
     }
 }
 
@@ -58,10 +64,14 @@ static void *work(void *context)
     return NULL;
 }
 
-void parallel_for(size_t count, void (*task)(void *, size_t, unsigned), void *context)
+static void run_job(size_t count, bool in_runs, void (*task)(void *, size_t, unsigned), void *context)
 {
     pthread_once(&cores_counted, count_cores);
-    struct job job = {.task = task, .context = context, .count = count, .deadline = deadline_get()};
+    struct job job = {.task = task,
+                      .context = context,
+                      .count = count,
+                      .shares = in_runs ? 4 * (size_t)all_cores : SIZE_MAX,
+                      .deadline = deadline_get()};
     struct worker workers[MAX_WORKERS];
     unsigned started = 1;
     for (; started < MIN(count, MAX_WORKERS) && take_core(); started++) {
@@ -78,6 +88,16 @@ void parallel_for(size_t count, void (*task)(void *, size_t, unsigned), void *co
     atomic_fetch_sub(&idle_cores, 1);
     if (atomic_load(&job.failed))
         fail_with(&job.err);
+}
+
+void parallel_for(size_t count, void (*task)(void *, size_t, unsigned), void *context)
+{
+    run_job(count, false, task, context);
+}
+
+void parallel_for_runs(size_t count, void (*task)(void *, size_t, unsigned), void *context)
+{
+    run_job(count, true, task, context);
 }
 
 static pthread_mutex_t lazy_lock = PTHREAD_MUTEX_INITIALIZER;

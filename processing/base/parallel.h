@@ -13,6 +13,10 @@ enum { MAX_WORKERS = 64 };
  * If a task fails, those not begun are skipped and the call fails. */
 void parallel_for(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context);
 
+/* The same for tasks whose neighbours write neighbouring memory. A worker takes a run of them, the longer the more are
+ * left. Two threads that touch a fresh huge page at once would each have the kernel clear one. */
+void parallel_for_runs(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context);
+
 /* Zeroed is unbuilt. */
 struct lazy {
     _Atomic(void *) value;

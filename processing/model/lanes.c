@@ -37,16 +37,15 @@ static size_t place_deep(struct layout *layout, int64_t start_ps, int64_t end_ps
     return NESTED_LANES + deep;
 }
 
-/* `ends` is a stack of which `used` lanes may be taken. Three lanes are let go without a branch, since how many events
+/* Lowers the top of the stack of the lanes' ends. Three lanes are let go without a branch, since how many events
  * end before the next starts is hard to predict. */
-HOT_INLINE size_t release_lanes(const int64_t *ends, size_t used, int64_t start_ps)
+HOT_INLINE int64_t *release_lanes(int64_t *top, int64_t start_ps)
 {
-    const int64_t *top = ends + used;
     size_t one = top[-1] <= start_ps, two = one & (top[-2] <= start_ps), three = two & (top[-3] <= start_ps);
     top -= one + two + three;
     while (UNLIKELY(top[-1] <= start_ps))
         top--;
-    return (size_t)(top - ends);
+    return top;
 }
 
 /* For an event that the innermost open one does not contain. */
@@ -62,24 +61,24 @@ static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps
 
 static void lay_out(struct layout *layout, const struct track *track)
 {
-    int64_t stack[3 + NESTED_LANES] = {INT64_MAX, INT64_MAX, INT64_MAX}, *ends = stack + 3;
+    int64_t stack[3 + NESTED_LANES] = {INT64_MAX, INT64_MAX, INT64_MAX}, *ends = stack + 3, *top = ends;
     int64_t covered_ps = INT64_MIN, busy_ps = 0;
     const int64_t *starts = track->starts;
     struct narrow durations = track->durations;
     uint8_t *lane_of = NULL; /* left untouched while there is one lane */
-    size_t used = 0;
     for (size_t i = 0, count = track->count; i < count; i++) {
         int64_t start_ps = starts[i], end_ps = start_ps + narrow_get(&durations, i);
         busy_ps += MAX(end_ps, covered_ps) - MAX(start_ps, covered_ps);
         covered_ps = MAX(covered_ps, end_ps);
-        size_t lane = used = release_lanes(ends, used, start_ps);
-        if (UNLIKELY(ends[(ptrdiff_t)used - 1] < end_ps))
-            lane = first_free_lane(ends, used, start_ps, end_ps);
-        if (UNLIKELY(lane == NESTED_LANES)) {
+        top = release_lanes(top, start_ps);
+        size_t lane = (size_t)(top - ends);
+        if (!UNLIKELY(top[-1] < end_ps || lane == NESTED_LANES)) {
+            *top++ = end_ps;
+        } else if ((lane = first_free_lane(ends, lane, start_ps, end_ps)) == NESTED_LANES) {
             lane = place_deep(layout, start_ps, end_ps);
         } else {
             ends[lane] = end_ps;
-            used = MAX(used, lane + 1);
+            top = MAX(top, ends + lane + 1);
         }
         if (UNLIKELY(lane >= layout->counts.count)) {
             VEC_PUSH(layout->scratch, layout->counts, 0);
@@ -112,7 +111,6 @@ HOT_INLINE void summarise_events(const struct track *track, struct lane *lane, s
         else
             summary_add_span(&sum, index, track_duration(track, index));
     }
-    sum.last_start_ps = track->starts[lane_member(lane, end - 1)];
     lane->blocks[0][end / BLOCK_EVENTS - 1] = sum;
 }
 
@@ -120,6 +118,9 @@ static void summarise_blocks(const struct track *track, struct lane *lane)
 {
     bool is_counter = track->role == ROLE_COUNTER;
     size_t count = lane->count >> BLOCK_BITS;
+    /* In a loop of their own, the misses of the cache overlap. */
+    for (size_t i = 0; i < count; i++)
+        lane->blocks[0][i].last_start_ps = track->starts[lane_member(lane, (i + 1) * BLOCK_EVENTS - 1)];
     for (size_t level = 1; level < BLOCK_LEVELS && (count >>= BLOCK_BITS) > 0; level++)
         for (size_t i = 0; i < count; i++) {
             const struct block_summary *parts = lane->blocks[level - 1] + i * BLOCK_EVENTS;

@@ -188,7 +188,7 @@ void place_records(struct assembly *assembly)
     struct placement placement = {.assembly = assembly, .shares = divide_lists(assembly)};
     assembly->origin_ps = find_origin(assembly);
     assembly->host->origin_ps += assembly->origin_ps;
-    parallel_for(assembly->chunks.count, place_chunk, &placement);
+    parallel_for_runs(assembly->chunks.count, place_chunk, &placement);
     assembly->last_ps = INT64_MIN;
     for (size_t i = 0; i < assembly->chunks.count; i++) {
         assembly->last_ps = MAX(assembly->last_ps, placement.shares[i].last_ps);

@@ -390,7 +390,7 @@ void space_read_events(struct space *space, wide_t origin_ps)
                                     .count = MIN(CHUNK_EVENTS, line->count - first),
                                     .counters = {.pool = decoding.scratch}});
     }
-    parallel_for(decoding.chunks.count, decode_chunk, &decoding);
+    parallel_for_runs(decoding.chunks.count, decode_chunk, &decoding);
 
     VEC(struct counter_set *) counters = {0};
     VEC(struct far_event) far = {0};
