@@ -160,3 +160,17 @@ def test_what_torch_compile_traces_is_not_computed(query, tmp_path):
     overview = query("overview", path)
     assert [overview["steps"]["parts"][part] for part in ("compile_ns", "compute_ns")] == [8 * MS, 2 * MS]
     assert (overview["findings"][0]["code"], overview["utilization"]["flops"]) == ("compiling", 210)
+
+
+def test_a_compiled_region_does_not_hide_the_kernels_of_its_graph(query, tmp_path):
+    trace, region = Trace(), "Torch-Compiled Region: 0/0"
+    trace.python("model.py(4): forward", 0, 12 * US)
+    trace.python("/tmp/torchinductor_user/ab/cab.py(90): call", 1, 11 * US)
+    trace.operator(region, 2, 10 * US)
+    trace.span("cudaGraphLaunch", US, US, cat="cuda_runtime", args={"correlation": 50})
+    for at, name in enumerate(["gemm", "norm", "gemm"], 1):
+        trace.kernel(name, at * MS, MS, args={"correlation": 50})
+    rows = query("ops", trace.write(tmp_path / "h.pt.trace.json"))["rows"]
+    assert by_name(rows, "self_ns") == {"gemm": 2 * MS, "norm": MS, region: 0}
+    assert by_name(rows, "total_ns")[region] == 3 * MS
+    assert by_name(rows, "source")["gemm"] == "model.py:4"

@@ -243,7 +243,7 @@ static bool is_framework_frame(const char *frame)
 {
     return text_starts_one_of(frame,
                               (const char *const[]){"torch/", "<", "nn.Module", "contextlib", "threading", NULL}) ||
-           strstr(frame, "/torch/");
+           strstr(frame, "/torch/") || strstr(frame, "/torchinductor_");
 }
 
 /* The innermost frame outside the framework, if there is one. */

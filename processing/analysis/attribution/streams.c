@@ -3,6 +3,19 @@
 
 #include "processing/analysis/cost/torch.h"
 
+static bool replays_graph(const struct launch *launch)
+{
+    return launch && strstr(track_label(launch->event.track, launch->event.index)->name, "GraphLaunch");
+}
+
+/* An operator with no cost that replays a graph, such as a region of torch.compile, would hide a whole model in one
+ * row. */
+static bool only_wraps(const struct attribution *out, const struct launch *launch)
+{
+    const struct site *site = out->runs.items[launch->run - 1].site;
+    return !cost_is_known(site->cost) && !site->part_of && replays_graph(launch);
+}
+
 /* Work with no operator keeps its own name, and its category says why. What was launched before recording began is one
  * row, since it is the tail of ops that the capture does not show. */
 static const struct site *unclaimed_site(struct attributor *builder, const struct label *label,
@@ -11,7 +24,7 @@ static const struct site *unclaimed_site(struct attributor *builder, const struc
     bool is_early = !launch && builder->out->launches.count > 0;
     bool keeps_name = !is_early || builder->contexts.count == 0;
     struct context context = launch ? launch->context : (struct context){0};
-    bool is_replayed = launch && strstr(track_label(launch->event.track, launch->event.index)->name, "GraphLaunch");
+    bool is_replayed = replays_graph(launch);
     const char *category = is_early ? UNCLAIMED_EARLY : is_replayed ? UNCLAIMED_REPLAYED : UNCLAIMED_OUTSIDE;
     uint64_t key =
         hash_pair(hash_pair(is_early + 2U * is_replayed, label->activity), keeps_name ? (uintptr_t)label->name : 0);
@@ -70,7 +83,8 @@ void attribute_stream(struct attributor *builder, const struct track *track)
             continue;
         const struct site *site = out->by_label[label->id];
         const struct launch *launch = attribution_launch(out, (struct event_ref){track, i});
-        if (launch && launch->run && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
+        uint32_t wrapper = launch && launch->run && !site && only_wraps(out, launch) ? launch->run : 0;
+        if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
             run_of[i] = launch->run;
             open_run = 0;
             continue;
@@ -81,7 +95,7 @@ void attribute_stream(struct attributor *builder, const struct track *track)
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
             map_claim(builder->scratch, &varied, (uintptr_t)site->program_id)->value = 1;
         if (!is_same || !continues_run(builder, &varied, site, open->event, (struct event_ref){track, i})) {
-            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = {track, i}});
+            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = {track, i}, .parent = wrapper});
             open_run = (uint32_t)out->runs.count;
         }
         run_of[i] = open_run;
