@@ -1,10 +1,8 @@
 #include "server/indexing.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 #include <time.h>
 
+#include "processing/base/system.h"
 #include "server/commands.h"
 
 enum { PROGRESS_PERIOD_S = 2 };
@@ -29,15 +27,6 @@ static time_t now_s(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec;
-}
-
-/* The first touch of a page costs as much as decoding into it, so each host should get the pages of the one before. */
-static void keep_freed_pages(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe)
-    mallopt(M_TRIM_THRESHOLD, 16 << 20); // NOLINT(concurrency-mt-unsafe)
-#endif
 }
 
 static void summarize(void *context)
@@ -74,7 +63,7 @@ void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, at
 {
     struct indexing indexing = {pool, hosts, count, done, says_progress, now_s(), false};
     static pthread_once_t tuned = PTHREAD_ONCE_INIT;
-    pthread_once(&tuned, keep_freed_pages);
+    pthread_once(&tuned, system_heap_keep_pages);
     parallel_for(count, index_host, &indexing);
     indexing.is_alone = true;
     for (size_t i = 0; i < count; i++) {

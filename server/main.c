@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "processing/base/system.h"
 #include "server/capture_button.h"
 #include "server/commands.h"
 #include "server/dispatch.h"
@@ -74,6 +75,7 @@ static void run(void *context)
 
 int main(int argument_count, char **arguments)
 {
+    system_heap_share();
     static struct program_run program;
     program = (struct program_run){.argument_count = argument_count, .arguments = arguments};
     struct error err;

@@ -1,11 +1,8 @@
 #include "server/registry.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "processing/base/budget.h"
 #include "processing/base/mapping.h"
+#include "processing/base/system.h"
 #include "server/refusals.h"
 
 enum {
@@ -78,14 +75,6 @@ static void idle_remove(struct registry_entry *entry)
     idle_count--;
 }
 
-/* glibc keeps freed blocks for the thread that took them, which would carry the process past its limit. */
-static void trim_heap(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 /* Frees an idle entry. The lock is let go meanwhile, since returning gigabytes to the system takes a while. */
 static void remove_entry(struct registry_entry *entry, bool trims)
 {
@@ -99,7 +88,7 @@ static void remove_entry(struct registry_entry *entry, bool trims)
     bool was_loaded = entry->state == LOAD_READY;
     pool_free(entry->pool);
     if (was_loaded && trims)
-        trim_heap();
+        system_heap_trim();
     pthread_mutex_lock(&lock);
     evictions_under_way--;
     pthread_cond_broadcast(&eviction_ended);

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "processing/base/map.h"
 
@@ -52,6 +55,28 @@ void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes)
 void system_pages_free(void *pages, size_t bytes)
 {
     munmap(pages, bytes);
+}
+
+void system_heap_share(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, (int)system_core_count()); // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
+void system_heap_keep_pages(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe)
+    mallopt(M_TRIM_THRESHOLD, 16 << 20); // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
+void system_heap_trim(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 uint64_t system_file_stamp(const struct stat *status)

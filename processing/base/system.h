@@ -28,6 +28,15 @@ void *system_pages_new(size_t bytes, bool dense);
 void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes);
 void system_pages_free(void *pages, size_t bytes);
 
+/* Call before any thread starts. glibc would make eight heaps a core for the connections' threads, and what lies free
+ * in one is of no use to the others, so a busy server would keep growing. */
+void system_heap_share(void);
+/* For many loads in a row. The first touch of a page costs as much as decoding into it, so each should get the pages of
+ * the one before. */
+void system_heap_keep_pages(void);
+/* Returns freed blocks to the system. glibc keeps them, which would carry the process past its limit. */
+void system_heap_trim(void);
+
 /* A number that changes when the file is written or replaced. */
 uint64_t system_file_stamp(const struct stat *status);
 
