@@ -5,6 +5,7 @@
 #include "handlers/common.h"
 #include "handlers/table.h"
 #include "handlers/views.h"
+#include "processing/analysis/report_fit.h"
 
 struct row {
     const char *area, *series, *shape, *figure, *platform, *report, *left_out;
@@ -37,7 +38,7 @@ static const char *why_left_out(const struct ceilings *ceilings, const struct me
     return measurement->figure == FIGURE_NONE ? "of a data type that has no ceiling" : NULL;
 }
 
-static struct row row_of(const struct ceilings *ceilings, const struct report *report,
+static struct row row_of(const struct ceilings *ceilings, const struct report *report, const char *misfit,
                          const struct measurement *measurement)
 {
     static const char *const areas[AREA_COUNT] = {"compute", "hbm", "network", "host_transfer", "attention"};
@@ -50,7 +51,7 @@ static struct row row_of(const struct ceilings *ceilings, const struct report *r
                         .figure = figure_key(measurement->figure),
                         .platform = measurement->platform,
                         .report = report->name,
-                        .left_out = why_left_out(ceilings, measurement),
+                        .left_out = misfit ? misfit : why_left_out(ceilings, measurement),
                         .flops = area == AREA_COMPUTE ? measurement->size : NAN,
                         .size_bytes = is_arithmetic ? NAN : measurement->size,
                         .sequence_length = area == AREA_ATTENTION ? measurement->size : NAN,
@@ -129,9 +130,11 @@ void handle_ceilings(struct request *request)
     struct chosen_device chosen = choose_device(&scope);
     const struct ceilings *ceilings = device_ceilings(request->pool, inputs, chosen.member->host, chosen.device);
     row_list rows = {0};
-    VEC_EACH (report, inputs->reports)
+    VEC_EACH (report, inputs->reports) {
+        const char *misfit = report_misfit(ceilings, report);
         VEC_EACH (measurement, report->measurements)
-            VEC_PUSH(request->pool, rows, row_of(ceilings, report, measurement));
+            VEC_PUSH(request->pool, rows, row_of(ceilings, report, misfit, measurement));
+    }
     if (!table_begin(request, "ceilings", TABLE_OF(columns, rows, NULL)))
         return;
     json_text(out, "host", chosen.member->name);

@@ -100,8 +100,9 @@ static void read_reports(void *state, struct ceiling_inputs *inputs)
     struct deadline paused = deadline_pause(); /* or a good report would be called damaged */
     VEC_EACH (path, settings.report_paths)
         reports_read_given(dispatch->request.pool, *path, &inputs->reports);
+    const struct catalog *catalog = library_current(dispatch->request.pool);
     reports_read_beside(dispatch->request.pool, dispatch->edition, settings.paths, settings.command == COMMAND_SERVE,
-                        &inputs->reports);
+                        !catalog || catalog->sessions.count <= 1, &inputs->reports);
     deadline_resume(paused);
 }
 

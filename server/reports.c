@@ -187,15 +187,20 @@ static const char *folder_of(struct pool *pool, const char *path)
     return !slash || !slash[1] ? NULL : slash == path ? "/" : text_copy(pool, str_between(path, slash));
 }
 
+static bool is_below_run(const char *folder)
+{
+    const char *profile = strstr(folder, "/plugins/profile/");
+    return (profile && !strchr(profile + strlen("/plugins/profile/"), '/')) ||
+           text_ends_any_case(folder, "/plugins/profile") || text_ends_any_case(folder, "/plugins");
+}
+
 /* Whether the search goes on above `folder`: up to a path that was given, and out of RUN/plugins/profile/TIME. */
 static bool may_climb(const char *folder, text_list real_roots)
 {
     VEC_EACH (root, real_roots)
         if (text_starts(folder, *root) && folder[strlen(*root)] == '/')
             return true;
-    const char *profile = strstr(folder, "/plugins/profile/");
-    return (profile && !strchr(profile + strlen("/plugins/profile/"), '/')) ||
-           text_ends_any_case(folder, "/plugins/profile") || text_ends_any_case(folder, "/plugins");
+    return is_below_run(folder);
 }
 
 /* Whether `folder` is a root or below one, or the walk came through it on a link's way from a root to the file. */
@@ -215,8 +220,21 @@ static bool is_inside(struct pool *pool, const char *folder, const char *file, t
     return false;
 }
 
+/* A folder with a plain name serves every run beside it. One such as "microbench-old" is of some machine. */
+static bool is_shared_place(struct pool *pool, const char *place)
+{
+    static const char *const names[] = {
+        "microbench", "microbenchmark", "microbenchmarks", "accelerator-microbenchmarks",
+        "ceilings",   "results",        "outputs"};
+    const char *slash = strchr(place, '/');
+    for (size_t i = 0; slash && i < COUNT_OF(names); i++)
+        if (strcasecmp(text_copy(pool, str_between(place, slash)), names[i]) == 0)
+            return true;
+    return !slash;
+}
+
 void reports_read_beside(struct pool *pool, const struct edition *edition, text_list roots, bool stays_inside,
-                         report_list *reports)
+                         bool is_alone, report_list *reports)
 {
     text_list real_roots = {0};
     VEC_EACH (root, roots)
@@ -226,10 +244,18 @@ void reports_read_beside(struct pool *pool, const struct edition *edition, text_
         /* A link to a profile counts where the link is. */
         const char *path = edition->files[i].path, *slash = strrchr(path, '/');
         const char *folder = real_path_of(pool, slash ? text_copy(pool, str_between(path, slash + 1)) : ".");
-        size_t before = search.found;
+        size_t before = search.found, first = reports->count;
+        bool is_above_run = false;
         while (folder && (!stays_inside || is_inside(pool, folder, path, roots, real_roots)) &&
-               add_folder(&search, folder, 0) && search.found == before && may_climb(folder, real_roots))
+               add_folder(&search, folder, 0) && search.found == before && may_climb(folder, real_roots)) {
+            is_above_run |= !is_below_run(folder);
             folder = folder_of(pool, folder);
+        }
+        for (size_t at = first; folder && is_above_run && at < reports->count; at++) {
+            struct report *report = &reports->items[at];
+            report->place = report->path + strlen(folder) + !text_is(folder, "/");
+            report->is_shared = is_alone || is_shared_place(pool, report->place);
+        }
     }
 }
 

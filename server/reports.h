@@ -11,9 +11,9 @@ void reports_read_given(struct pool *pool, const char *path, report_list *report
 void reports_check_given(struct pool *pool, const char *path);
 
 /* Adds those nearest to the session's files. `roots` are the paths that were searched for profiles. A server
- * `stays_inside` them. */
+ * `stays_inside` them. A session `is_alone` if they hold no other. */
 void reports_read_beside(struct pool *pool, const struct edition *edition, text_list roots, bool stays_inside,
-                         report_list *reports);
+                         bool is_alone, report_list *reports);
 
 /* The folders in which files that belong to the profile at `path` are looked for, nearest first. */
 text_list folders_beside(struct pool *pool, const char *path, text_list roots, bool stays_inside);

@@ -138,6 +138,23 @@ def test_kernels_modules_memory_and_versions_of_pytorch(query, tmp_path):
     assert reply["environment"] == [{"key": "cuda_runtime_version", "baseline": "12000", "value": "12007"}]
 
 
+@pytest.mark.parametrize("group", ["op", "kernel"])
+def test_work_counts_in_the_step_that_launched_it_however_far_the_host_is_ahead(query, tmp_path, group):
+    for name, backlog in (("level", 0), ("ahead", 3)):
+        trace = Trace()
+        trace.step(0, 0, 10 * MS)
+        for slot in range(backlog):
+            trace.kernel("layer", slot * MS, MS)
+        for layer in range(9):
+            trace.operator("aten::mm", 1000 * layer + 100, 500)
+            trace.launch("layer", at_ns=1000 * layer + 200, start_ns=(backlog + layer) * MS + MS // 2, duration_ns=MS)
+        trace.write(tmp_path / name / "host.json")
+    reply = query("compare", tmp_path / "ahead", baseline=tmp_path / "level", group=group)
+    assert [(row["time_ns"], row["change_ns"], row["count"]) for row in reply["rows"]] == [(9 * MS, 0, 9)]
+    assert "28% of the work that its steps launched ran after" in reply["run"]["remarks"]
+    assert "ran after" not in reply["baseline"]["remarks"]
+
+
 def test_a_kernel_is_shared_between_the_steps_that_it_spans(query, tmp_path):
     trace = trace_of(steady_steps([MS] * 4))
     trace.kernel("persistent", 1000, 5 * MS // 2, stream=8)

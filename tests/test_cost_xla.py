@@ -248,6 +248,11 @@ def test_a_transfer_counts_once_and_a_hidden_one_loses_no_time(query, rows, tmp_
     assert [rows(transfer(2))["copy-done"][key] for key in keys] == [100_000, "host_transfer", 0, "overlap"]
     assert [rows(transfer(2))["copy-done"][key] for key in ("ideal_ns", "hbm_bytes_per_s")] == [None, None]
     assert query("roofline", transfer(40).write(tmp_path / "t.xplane.pb"))["utilization"]["hbm_bytes"] == 100_000
+    path = tmp_path / "t.xplane.pb"
+    assert [row["bytes"] for row in query("ops", path)["rows"]] == [100_000, 100_000]
+    for group in ("category", "module", "scope", "source"):
+        assert sum(row["bytes"] for row in query("ops", path, group=group)["rows"]) == 100_000
+    assert query("op_profile", path)["root"]["bytes"] == 100_000
 
 
 @pytest.mark.parametrize("groups", ["[2,4]<=[8]", "{{0,1,2,3},{4,5,6,7}}"])

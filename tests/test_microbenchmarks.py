@@ -230,6 +230,29 @@ def test_the_nearest_reports_are_used(query, tmp_path):
     assert peak(logs, "--ceilings", write(tmp_path / "given/low.csv", GEMM.format(5)).parent) == 5e12
 
 
+@pytest.mark.parametrize(
+    ("place", "tflops", "left_out"),
+    [
+        ("microbench-tpu-v6e/gemm.csv", 200, None),
+        ("microbenchmarks/gemm.csv", 200, None),
+        ("microbench-h100/gemm.csv", 200, "names another chip"),
+        ("results/tpuv4/gemm.csv", 200, "names another chip"),
+        ("v5p.csv", 200, "names another chip"),
+        ("microbench-old/gemm.csv", 200, "nothing ties"),
+        ("microbenchmarks/gemm.csv", 2000, "faster than this chip"),
+    ],
+)
+def test_a_report_outside_the_run_is_used_only_if_it_can_be_of_its_chip(query, tmp_path, place, tflops, left_out):
+    tpu(tmp_path / "run")
+    tpu(tmp_path / "other", "TPU v4")
+    report = write(tmp_path / place, GEMM.format(tflops))
+    reply = query("ceilings", tmp_path, session="run")
+    assert measured(reply) == ({} if left_out else {"bf16": 200e12})
+    if left_out:
+        assert left_out in reply["rows"][0]["left_out"] and left_out in reply["ceilings"]["notes"][0]
+        assert measured(query("ceilings", tmp_path, "--ceilings", report, session="run")) == {"bf16": tflops * 1e12}
+
+
 def test_an_accelerators_report_that_lies_nearby_is_not_taken_for_a_cpus(query, tmp_path):
     trace = Trace()
     trace.operator("aten::mm", 0, 100)

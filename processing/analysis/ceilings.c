@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "processing/analysis/report_fit.h"
+
 #define GIB 1073741824.0
 /* Smaller copies on a CPU or GPU may never leave its caches. */
 #define BEYOND_CACHES_BYTES (256.0 * 1024 * 1024)
@@ -190,7 +192,11 @@ static void take_reports(struct finding_ceilings *work, const report_list *repor
     struct best best[FIGURE_COUNT] = {0};
     const char *unsure = NULL;
     VEC_EACH (report, *reports) {
-        const char *other_platform = NULL;
+        const char *other_platform = NULL, *misfit = report_misfit(ceilings, report);
+        if (misfit) {
+            NOTE(work, "%s is not used: %s. If it is of this device, give it with --ceilings.", report->place, misfit);
+            continue;
+        }
         if (ceilings->is_cpu && is_beyond_cpus(report)) {
             NOTE(work, "%s is not used: its rates are an accelerator's.", report->name);
             continue;
@@ -214,6 +220,12 @@ static void take_reports(struct finding_ceilings *work, const report_list *repor
     }
     if (best[FIGURE_CACHE].rate <= best[FIGURE_HBM].rate)
         best[FIGURE_CACHE] = (struct best){0};
+    const struct report *presumed = NULL;
+    for (size_t i = 0; i < FIGURE_COUNT && !ceilings->is_cpu; i++)
+        presumed = best[i].report && report_is_presumed(ceilings, best[i].report) ? best[i].report : presumed;
+    if (presumed)
+        NOTE(work, "%s lies outside this run's folder and names no chip. It is taken to be of this device.",
+             presumed->place);
     if (unsure)
         NOTE(work, "%s does not say what it ran on, and is taken to be of this CPU.", unsure);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {

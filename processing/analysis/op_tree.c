@@ -25,10 +25,10 @@ static void add_total(struct op_node *node, const struct site_total *total)
     for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
         node->activity_ps[activity] += total->activity_ps[activity];
     node->count += total->count;
-    if (total->site->activity != ACTIVITY_CONTROL) {
-        add_known(&node->flops, total->site->cost->flops * total->whole_runs);
-        add_known(&node->bytes, total->site->cost->bytes * total->whole_runs);
-    }
+    const struct cost *cost = total->site->cost;
+    double runs = node->is_op && cost->phase == PHASE_START ? total->whole_runs : total_summed_runs(total);
+    add_known(&node->flops, cost->flops * runs);
+    add_known(&node->bytes, cost->bytes * runs);
     total_rate(&node->rating, total);
     if (!node->costliest || total->self_ps > node->costliest->self_ps)
         node->costliest = total;

@@ -175,11 +175,10 @@ static void add_to_row(struct op_row *row, struct group *extra, const struct sit
     row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
     if (total->self_ps > row->costliest->self_ps)
         row->costliest = total;
-    if (is_op || site->activity != ACTIVITY_CONTROL) {
-        add_known(&row->flops, site->cost->flops * total->whole_runs);
-        add_known(&row->matrix_flops, site->cost->matrix_flops * total->whole_runs);
-        add_known(&row->bytes, site->cost->bytes * total->whole_runs);
-    }
+    double runs = is_op ? total->whole_runs : total_summed_runs(total);
+    add_known(&row->flops, site->cost->flops * runs);
+    add_known(&row->matrix_flops, site->cost->matrix_flops * runs);
+    add_known(&row->bytes, site->cost->bytes * runs);
     if (cost_is_known(site->cost) && (!row->best_known || total->self_ps > row->best_known->self_ps))
         row->best_known = total;
     if (is_op && site->activity == ACTIVITY_CONTROL)

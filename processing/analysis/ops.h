@@ -38,6 +38,15 @@ static inline void total_rate(struct rating *rating, const struct site_total *to
         rating_add(rating, total->site->cost, total->verdict, total->working_runs, (double)total->costed_ps);
 }
 
+/* The runs whose cost goes into a sum over several ops. A loop states the cost of the ops inside it, and a transfer's
+ * start states that of its end, so neither has any. */
+static inline double total_summed_runs(const struct site_total *total)
+{
+    return total->site->activity == ACTIVITY_CONTROL ? NAN
+           : total->site->cost->phase == PHASE_START ? 0
+                                                     : total->whole_runs;
+}
+
 enum op_group { GROUP_OP, GROUP_CATEGORY, GROUP_MODULE, GROUP_SCOPE, GROUP_SOURCE };
 
 /* Texts are "" where unknown or where the row's ops differ. */

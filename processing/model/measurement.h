@@ -22,6 +22,8 @@ struct measurement {
 struct report {
     const char *path, *real_path, *name;
     bool is_given;       /* by --ceilings, and not found beside the profile */
+    const char *place;   /* if it was found above the run's own folder, its path from there; else NULL */
+    bool is_shared;      /* that place is meant for all the runs below it, or there is only one */
     const char *failure; /* why nothing of it is used, or NULL */
     VEC(struct measurement) measurements;
     size_t skipped_rows; /* of other benchmarks, or without a result */

@@ -34,6 +34,7 @@ struct tallying {
     struct map numbers[ITEM_GROUP_COUNT];
     VEC(struct tally) tallies[ITEM_GROUP_COUNT];
     VEC(struct source) sources;
+    double launched_ns, late_ns; /* the work launched in kept steps, and the part of it that ran after them */
 
     /* Of the device that is being walked. */
     const struct host *host;
@@ -151,22 +152,61 @@ static void add_nested_op(void *context, const struct op_run *run)
         add_event(context, run->site, run->event, run->self_ps, true);
 }
 
-/* A kernel counts in the step in which it ran, whenever it was launched. */
-static void add_stream(struct tallying *tallying, const struct track *track, bool *is_run_seen)
+/* Work that was launched within a step counts there whole. */
+static void add_launched(struct tallying *tallying, const struct site *site, struct event_ref event, int64_t launch_ps,
+                         bool is_new_run)
+{
+    const struct batch_window *step = &tallying->windows.items[window_at(tallying, launch_ps)];
+    if (!window_touches(step->window, launch_ps, launch_ps))
+        return;
+    int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
+    add_work(tallying, site, track_label(event.track, event.index), step->batch, (double)length_ps / 1e3, is_new_run);
+    if (!site)
+        return;
+    int64_t late_ps = start_ps + length_ps - MAX(start_ps, VEC_LAST(tallying->windows).window.end_ps);
+    tallying->launched_ns += (double)length_ps / 1e3;
+    tallying->late_ns += (double)MAX(late_ps, 0) / 1e3;
+}
+
+/* The number of a stream's events that were queued before recording began: those ahead of the first with a launch.
+ * Where launches are missing throughout, it is 0. */
+static uint32_t count_backlog(const struct attribution *attribution, const struct track *track)
+{
+    for (uint32_t i = 0; i < track->count; i++) {
+        if (attribution_launch(attribution, (struct event_ref){track, i}))
+            return i;
+    }
+    return 0;
+}
+
+/* The host runs ahead of the device, so where the host marks the steps, work counts in the step that launched it.
+ * Without a launch, or with one between two steps, it counts where it ran. */
+static void add_stream(struct tallying *tallying, const struct track *track, bool *is_run_seen, bool has_steps)
 {
     const struct attribution *attribution = host_attribution(tallying->host);
-    for (uint32_t i = 0; i < track->count; i++) {
+    const struct step_marks *marks = host_step_marks(tallying->host);
+    bool by_launch = has_steps && marks->all.count && !marks->device_timed && !marks->by_device;
+    for (uint32_t i = by_launch ? count_backlog(attribution, track) : 0; i < track->count; i++) {
         struct event_ref event = {track, i};
         const struct label *label = track_label(track, i);
         if (!(label->traits & DEVICE_WORK_BITS))
             continue;
         const struct site *site = attribution_site(attribution, event);
         const struct run *run = attribution_run(attribution, event);
-        if (site)
-            add_event(tallying, site, event, track_duration(track, i),
-                      !run || !is_run_seen[run - attribution->runs.items]);
+        bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)
             is_run_seen[run - attribution->runs.items] = true;
+        const struct launch *launch = by_launch ? attribution_launch(attribution, event) : NULL;
+        int64_t launch_ps = launch ? launch->event.track->starts[launch->event.index] : 0;
+        if (launch && (launch_ps < marks->all.items[0].window.start_ps || step_marks_find(marks, launch_ps) >= 0)) {
+            if (site)
+                add_launched(tallying, site, event, launch_ps, is_new_run);
+            if (label->kind == KIND_KERNEL)
+                add_launched(tallying, NULL, event, launch_ps, true);
+            continue;
+        }
+        if (site)
+            add_event(tallying, site, event, track_duration(track, i), is_new_run);
         if (label->kind == KIND_KERNEL)
             add_event(tallying, NULL, event, track_duration(track, i), true);
     }
@@ -241,7 +281,7 @@ static void add_host(struct tallying *tallying, const struct scope *scope, const
                    tallying);
         VEC_EACH (track, device->tracks)
             if ((*track)->role == ROLE_STREAM)
-                add_stream(tallying, *track, is_run_seen);
+                add_stream(tallying, *track, is_run_seen, has_steps);
     }
 }
 
@@ -291,4 +331,11 @@ void record_items(struct pool *pool, struct pool *scratch, const struct scope *s
                 VEC_PUSH(pool, record->items[group], item);
         }
     note_early_work(pool, record);
+    if (tallying.late_ns > 0.02 * tallying.launched_ns)
+        VEC_PUSH(
+            pool, record->notes,
+            text_format(pool,
+                        "%.0f%% of the work that its steps launched ran after the last of them. Op and kernel times "
+                        "include it; the step's time, parts and rates are of what ran during the step.",
+                        100 * tallying.late_ns / tallying.launched_ns));
 }
