@@ -87,7 +87,7 @@ void catalog_check_path(const char *path, bool must_exist)
         const char *how = text_starts(path, "gs:")   ? "Mount the bucket with `gcsfuse --implicit-dirs BUCKET FOLDER`"
                           : text_starts(path, "s3:") ? "Mount the bucket with `mount-s3 BUCKET FOLDER`"
                                                      : "Mount it, for example with `rclone mount`, or download it";
-        fail(ERR_IO, "%s is a URL, and only local paths are read for now. %s, and give the folder", path, how);
+        fail(ERR_IO, "%s is a URL, and only local paths are read. %s, and give the folder", path, how);
     }
     if (must_exist)
         fail(ERR_NOT_FOUND, "%s: %s", path, strerror(error_number));
