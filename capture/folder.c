@@ -77,7 +77,7 @@ static void write_receipt(struct pool *pool, struct folder *folder, struct times
                                    (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
     folder->receipt = openat(folder->descriptor, receipt_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (folder->receipt >= 0)
-        flock(folder->receipt, LOCK_EX | LOCK_NB); /* some file systems have no locks */
+        flock(folder->receipt, LOCK_EX); /* a pruner may be reading it; some file systems have no locks */
     if (folder->receipt < 0 || dprintf(folder->receipt, "%s", text) < 0)
         fail(ERR_IO, "cannot write to %s: %s", folder->path, strerror(errno));
 }
@@ -202,9 +202,13 @@ static void close_listing(void *object)
         closedir(*listing);
 }
 
-text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *newest, size_t keep)
+text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *landed, size_t keep)
 {
-    const char *name = strrchr(newest, '/') + 1, *root = text_copy(pool, str_between(newest, name));
+    const char *name = strrchr(landed, '/') + 1, *root = text_copy(pool, str_between(landed, name));
+    text_list remarks = {0};
+    struct old_capture own = {.path = landed};
+    if (!read_receipt(plan, receipt_start(pool, plan, name), &own))
+        return remarks; /* a later capture has pruned it, and all before it */
     DIR **listing = (DIR **)pool_defer(pool, sizeof(DIR *), close_listing);
     if (!(*listing = opendir(root)))
         fail(ERR_IO, "cannot list %s: %s", root, strerror(errno));
@@ -216,10 +220,11 @@ text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const
     }
     if (olds.count)
         qsort(olds.items, olds.count, sizeof *olds.items, newest_first);
-    text_list remarks = {0};
     size_t kept = 1;
     VEC_EACH (old, olds) {
-        int problem = old->has_data && kept++ < keep ? 0 : remove_capture(plan, old->path);
+        /* Later ones are spared, or two commands that end together could each delete the other's. */
+        bool stays = old->has_data && (kept++ < keep || newest_first(old, &own) < 0);
+        int problem = stays ? 0 : remove_capture(plan, old->path);
         if (problem == ENOTEMPTY)
             VEC_PUSH(pool, remarks, text_format(pool, "%s stays, with the files that others put there", old->path));
         else if (problem && problem != ENOENT)

@@ -30,6 +30,6 @@ int folder_open_part(const struct folder *folder, size_t target);
 bool folder_land_part(struct folder *folder, size_t target);
 bool folder_adopt(struct folder *folder, size_t target); /* a file that the target wrote here itself */
 
-/* Deletes this series' captures but for the newest `keep`, of which `newest` is one, and the remains of any that were
- * killed. Returns a sentence for each thing that it had to leave. */
-text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *newest, size_t keep);
+/* Deletes this series' captures but for the newest `keep`, of which `landed` is one, and the remains of any that were
+ * killed. One that began after `landed` always stays. Returns a sentence for each thing that it had to leave. */
+text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *landed, size_t keep);

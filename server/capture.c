@@ -100,15 +100,17 @@ static void capture_once(void *context)
     struct capture capture = capture_run(round->pool, plan, show_progress, round);
     clear_line(round);
     round->done_count = capture.done_count;
+    bool was_cut_short = false;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct host_progress *host = &capture.hosts[i];
         round->elsewhere_count += host->state == HOST_ELSEWHERE;
+        was_cut_short |= host->state == HOST_STOPPED;
         if (host->state != HOST_DONE)
             say("%s: %s: %s", plan->targets.items[i].address, host_state_name(host->state), host->message);
     }
     if (!capture.path)
         return;
-    if (round->options->keep) {
+    if (round->options->keep && !was_cut_short) {
         text_list remarks = folder_prune(round->pool, plan, capture.path, round->options->keep);
         VEC_EACH (remark, remarks)
             say("%s", *remark);

@@ -1,25 +1,8 @@
 #include "server/capture_options.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { DAY_S = 86400, LONGEST_INTERVAL_S = 30 * DAY_S, MOST_KEPT = 1000000 };
-
-void capture_print_help(void)
-{
-    puts("Options for capturing, and for the Capture button:\n"
-         "      --duration TIME          seconds, or such as 500ms or 1m; 2 by default\n"
-         "      --host-tracer-level N    0 off, 1 annotations, 2 costly ops too (the default), 3 all\n"
-         "      --device-tracer-level N  0 off, 1 on (the default)\n"
-         "      --python-tracer-level N  0 off (the default), 1 every Python call\n"
-         "      --no-hlo                 leave out the compiled programs\n"
-         "      --tracer-option KEY=VAL  an advanced setting, such as tpu_trace_mode=TRACE_ONLY_XLA\n"
-         "      --timeout TIME           give up on a host that is silent this long afterwards; 120 by default\n"
-         "      --every TIME             capture again at this interval, such as 10m, until stopped\n"
-         "      --keep N                 delete all but the newest N that --every or --keep made of these targets\n"
-         "      --capture-target TARGET  when serving, a HOST:PORT that the pages may record from\n"
-         "      --capture-dir DIR        when serving, where those captures go\n");
-}
 
 static size_t parse_keep(const char *text)
 {

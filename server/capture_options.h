@@ -31,5 +31,3 @@ void capture_read_flag(struct pool *pool, struct capture_options *options, enum 
                        const char *value);
 void capture_check_command(struct capture_options *options, text_list logdirs);
 void capture_check_other_command(const struct capture_options *options, bool is_serving);
-
-void capture_print_help(void);

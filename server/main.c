@@ -4,6 +4,7 @@
 #include "server/capture_button.h"
 #include "server/commands.h"
 #include "server/dispatch.h"
+#include "server/help.h"
 #include "server/index_store.h"
 #include "server/library.h"
 #include "server/power_logs.h"
@@ -40,7 +41,7 @@ static void run(void *context)
     struct options options = options_parse(pool, program->argument_count, program->arguments);
     program->understood = true;
     if (options.command == COMMAND_HELP) {
-        options_print_help();
+        help_print();
         return;
     }
     if (options.command == COMMAND_VERSION) {

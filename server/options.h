@@ -56,5 +56,3 @@ struct options {
 
 /* Fails with ERR_BAD_REQUEST for wrong usage. */
 struct options options_parse(struct pool *pool, int argument_count, char **arguments);
-
-void options_print_help(void);

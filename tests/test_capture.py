@@ -329,6 +329,31 @@ def test_keep_clears_up_after_a_killed_capture_but_not_a_running_one(start, prof
     assert sessions(logs) == {second, third}
 
 
+def test_a_capture_that_was_stopped_deletes_no_whole_one(start, profiler, logs):
+    hosts = [profiler(sends()), profiler(sends())]
+    [whole], _ = finish(start(hosts, "--keep", 1), 0)
+    hosts[1].behaviour = Call.hang
+    process = start(hosts, "--keep", 1)
+    wait_until(lambda: hosts[0].hangup_count == 2)
+    process.terminate()
+    [partial], _ = finish(process, 1)
+    assert sessions(logs) == {whole, partial}
+
+
+def test_a_slow_capture_does_not_delete_a_later_one(start, profiler, logs):
+    may_answer = threading.Event()
+    host = profiler(lambda call: may_answer.wait() and call.send(REPLY).end())
+    slow = start([host], "--keep", 1)
+    wait_until(lambda: host.calls)
+    host.behaviour = sends()
+    [later], _ = finish(start([host], "--keep", 1), 0)
+    may_answer.set()
+    [earlier], _ = finish(slow, 0)
+    assert sessions(logs) == {earlier, later}
+    [last], _ = finish(start([host], "--keep", 1), 0)
+    assert sessions(logs) == {last}
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -121,7 +121,7 @@ static inline int64_t clock_ns(clockid_t clock)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* record.c. The callers take turns. */
+/* writer.c. The callers take turns. */
 void ridgeline_recording_begin(ridgeline_trace_capture *capture);
 void ridgeline_recording_end(ridgeline_trace_capture *capture); /* after which no thread touches it */
 void ridgeline_recording_forget(void);                          /* in the child of a fork */

@@ -4,7 +4,7 @@ import gzip
 import sys
 from pathlib import Path
 
-from support import ROOT, Ref, Space, Trace, Unsigned, power, reports, showcase
+from support import ROOT, Ref, Space, Trace, Unsigned, power, reports, showcase, wire
 from support.plan import planned_step
 from support.samples import jax_gpu, pytorch_gpu
 
@@ -87,6 +87,14 @@ def queries() -> dict[str, bytes]:
     return {f"query/{n}": text.encode() + files[session] for n, (session, text) in enumerate(showcase.QUESTIONS)}
 
 
+def replies() -> dict[str, bytes]:
+    """What a profiler server answers, with and without gRPC's prefix."""
+    unknown = wire.integer(900, -1) + wire.double(3, 1) + b"\x15abcd" + wire.nested(6, b"tool")
+    messages = {"empty": wire.integer(7, 1), "parts": wire.nested(8, b"x" * 200) + unknown + wire.nested(8, b"y")}
+    framed = {f"{name}-framed": len(message).to_bytes(5, "big") + message for name, message in messages.items()}
+    return {f"reply/{name}": content for name, content in (messages | framed).items()}
+
+
 def seeds() -> dict[str, bytes]:
     compiled = {path.name.split(".")[0]: path for path in (ROOT / "tests/oracle/programs").glob("*.hlo.pb.gz")}
     return {
@@ -134,4 +142,4 @@ def write_seeds(folder: Path, contents: dict[str, bytes] | None = None) -> list[
 
 
 if __name__ == "__main__":
-    write_seeds(Path(sys.argv[1]), seeds() | queries())
+    write_seeds(Path(sys.argv[1]), seeds() | queries() | replies())

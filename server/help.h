@@ -1,0 +1,4 @@
+/* help.h - what --help prints. */
+#pragma once
+
+void help_print(void);
