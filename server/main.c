@@ -54,12 +54,12 @@ static void run(void *context)
     }
     VEC_EACH (path, options.paths)
         catalog_check_path(*path, false);
+    if (options.capture.plan.targets.count) /* first, since it makes a folder that may be served too */
+        capture_button_prepare(pool, &options.capture.plan, &options.paths);
     VEC_EACH (path, options.required_paths)
         catalog_check_path(*path, true);
     VEC_EACH (path, options.report_paths)
         reports_check_given(pool, *path);
-    if (options.capture.plan.targets.count)
-        capture_button_prepare(pool, &options.capture.plan, &options.paths);
     dispatch_open(&options);
     registry_open(options.memory_limit_bytes);
     VEC_EACH (path, options.power_paths)

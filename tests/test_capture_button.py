@@ -35,6 +35,13 @@ def test_without_targets_nothing_can_be_posted(serve, sample):
     assert post(server).status == post(server, "/stop").status == 405
 
 
+def test_the_served_folder_may_be_the_one_that_is_yet_to_be_made(serve, profiler, tmp_path):
+    logs = tmp_path / "logs"
+    server = serve(logs, flags=["--capture-target", profiler(sends()).target, "--capture-dir", logs])
+    assert post(server, "?duration=10ms").status == 200
+    assert ended(server)["session"]
+
+
 def test_a_capture_becomes_a_session(offer, profiler, tmp_path):
     good, busy, unchosen = hosts = [profiler(sends()), profiler(is_busy), profiler(sends())]
     server = offer(hosts, "--host-tracer-level", "1", "--duration", "3")
