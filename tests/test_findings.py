@@ -156,6 +156,31 @@ def test_one_very_slow_step_is_not_averaged_with_mild_ones_or_counted_twice(quer
     assert found["input_wait"]["next_step"] != found["slow_steps"]["next_step"]
 
 
+def test_a_cause_in_several_slow_steps_is_given_as_a_mean(query, tmp_path):
+    found = findings(query, steps_with_loading(tmp_path, [US] * 6 + [20 * MS, 30 * MS, 40 * MS]))
+    assert "load_batch runs 30 ms longer in them on average" in found["slow_steps"]["text"]
+
+
+def test_a_step_marker_is_no_record_of_what_the_host_did(query, tmp_path):
+    trace, at = Trace(), 0
+    for step, length in enumerate([10 * MS] * 4 + [30 * MS]):
+        trace.step(step, at, length)
+        trace.operator("aten::mm", at, MS)
+        trace.operator("aten::add", at + length - MS, MS)
+        at += length
+    found = findings(query, trace.write(tmp_path / "h.pt.trace.json"))
+    assert "For most of that, the host recorded nothing" in found["device_idle"]["text"]
+    assert "Record Python frames" in found["device_idle"]["next_step"]
+    assert "No single op or call" in found["slow_steps"]["text"]
+
+
+@pytest.mark.parametrize(("call", "words"), [("backend_compile", "compiling"), ("load_batch", "the waits for input")])
+def test_idle_time_beside_a_wait_is_not_blamed_on_a_small_gap_elsewhere(query, tmp_path, call, words):
+    kernels = [("gemm", 0, MS), ("gemm", 101 * MS, MS), ("gemm", 104 * MS, MS)]
+    path = write_spans(tmp_path, "trace", {"main": [(call, 31 * MS, 70 * MS), ("log", 102 * MS, 2 * MS)]}, kernels)
+    assert f"just before or after {words}" in findings(query, path)["device_idle"]["text"]
+
+
 @pytest.mark.parametrize(("stalls", "advice"), [(1, "one stall"), (6, "Launch fewer")])
 def test_a_single_stall_in_a_launch_is_not_too_many_launches(query, tmp_path, stalls, advice):
     calls = [("cudaLaunchKernel", MS + n * 11 * MS, 10 * MS) for n in range(stalls)]

@@ -315,6 +315,7 @@ static void explain(struct explainer *explainer, struct gap *gap)
     const struct label *cause = best.clarity ? track_label(best.track, best.cause.index) : NULL;
     bool at_edge = window.start_ps <= member->host->dense_first_ps || window.end_ps >= member->host->dense_last_ps;
     gap->cause = cause ? cause->name : at_edge ? "(before or after the recorded work)" : NOTHING_RECORDED;
+    gap->is_recorded = cause != NULL;
     gap->activity = cause ? cause->activity : ACTIVITY_OTHER;
     gap->event = (struct session_event){member, best.cause};
     ptrdiff_t step = step_marks_find(gap->usage->marks, window.start_ps + (window.end_ps - window.start_ps) / 2);

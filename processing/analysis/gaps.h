@@ -14,7 +14,8 @@ struct gap {
     const char *host, *cause, *step; /* the last two are NULL if it was not explained */
     const char **doing;              /* NULL-terminated, outermost first */
     enum activity activity;
-    struct session_event event;
+    struct session_event event; /* of the cause; without one, of the step around the gap, if there is one */
+    bool is_recorded;           /* the cause is an event of the host */
 };
 
 struct gap_cause {

@@ -43,7 +43,7 @@ static void map_idleness(struct host_work *work, void *digest)
         count_gap(idleness, gap->end_ps - gap->start_ps, 1);
     struct gap_table gaps = find_gaps(scratch, &alone, query);
     VEC_EACH (gap, gaps.rows) {
-        if (gap->event.event.track && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
+        if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
             VEC_PUSH(work->pool, idleness->long_gaps,
                      (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
         if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
@@ -53,7 +53,7 @@ static void map_idleness(struct host_work *work, void *digest)
         if (cause->longest)
             VEC_PUSH(work->pool, idleness->causes,
                      (struct idle_cause){cause->name, text_copy(work->pool, str_of(cause->recurrence)), cause->activity,
-                                         cause->total_ps, cause->longest_ps, cause->longest->event.event.track});
+                                         cause->total_ps, cause->longest_ps, cause->longest->is_recorded});
     idleness->queued_balance_ps = queued_balance(queue_watch_new(scratch, host), all);
     pool_free(scratch);
 }
