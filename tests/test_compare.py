@@ -1,6 +1,7 @@
 """The views `run`, `compare` and `runs`, and the command `compare`."""
 
 import csv
+import gzip
 import io
 import json
 
@@ -382,9 +383,19 @@ def test_a_wider_transformer(query, corpus):
     assert reply["memory"]["source"] == "planned" and reply["memory"]["change_bytes"] > 0
 
 
+def launched_in_step_ns(folder):
+    events = json.loads(gzip.decompress(next(folder.iterdir()).read_bytes()))["traceEvents"]
+    step = next(e for e in events if e.get("cat") == "user_annotation" and e["name"].startswith("ProfilerStep"))
+    calls = [e for e in events if e.get("cat") in ("cuda_runtime", "cuda_driver")]
+    launches = {e["args"]["correlation"] for e in calls if 0 <= e["ts"] - step["ts"] < step["dur"]}
+    work = [e for e in events if e.get("cat") in ("kernel", "gpu_memcpy", "gpu_memset")]
+    return round(1000 * sum(e["dur"] for e in work if e["args"]["correlation"] in launches))
+
+
 def test_one_step_on_two_kinds_of_gpu(query, corpus):
     paths = corpus / "kineto-h100-qwen-memory", corpus / "kineto-rocm-mi300-qwen-memory"
     reply = as_json(query, *paths, "--fail-above", "0%", "limit=1000")
     assert (reply["verdict"], reply["gate"]["result"], reply["step"]["change_low_ns"]) == ("unknown", "undecided", None)
-    assert sum(row["change_ns"] for row in reply["rows"]) == pytest.approx(reply["device"]["change_ns"], rel=0.05)
+    for key, path in zip(("baseline_ns", "time_ns"), paths, strict=True):
+        assert sum(row[key] for row in reply["rows"]) == launched_in_step_ns(path)
     assert not [row for row in reply["rows"][:20] if row["status"] in ("came", "went")]
