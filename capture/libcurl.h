@@ -3,11 +3,12 @@
 
 #include <curl/curl.h>
 
-#define LIBCURL_FUNCTIONS(X)                                                                                           \
-    X(global_init)                                                                                                     \
-    X(version_info) X(slist_append) X(slist_free_all) X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_pause)        \
-        X(easy_strerror) X(easy_cleanup) X(multi_init) X(multi_add_handle) X(multi_remove_handle) X(multi_perform)     \
-            X(multi_poll) X(multi_info_read) X(multi_strerror) X(multi_cleanup)
+// clang-format off
+#define LIBCURL_FUNCTIONS(X) \
+    X(global_init) X(version_info) X(slist_append) X(slist_free_all) X(easy_init) X(easy_setopt) \
+    X(easy_getinfo) X(easy_pause) X(easy_strerror) X(easy_cleanup) X(multi_init) X(multi_add_handle) \
+    X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_info_read) X(multi_strerror) X(multi_cleanup)
+// clang-format on
 
 /* libcurl.easy_init is curl_easy_init, and so on, once libcurl_load() has returned. */
 extern struct libcurl {

@@ -3,7 +3,6 @@
 #include "processing/analysis/cost/stated.h"
 #include "processing/analysis/cost/torch.h"
 #include "processing/analysis/cost/xla.h"
-#include "processing/read/vocabulary.h"
 
 struct str scope_take_name(const char **scope)
 {
@@ -319,8 +318,6 @@ static const char *operator_category(const char *name)
         return "generated reduction";
     if (text_starts(name, "triton_tem_"))
         return strstr(name, "attention") ? "attention" : strstr(name, "convolution") ? "convolution" : "matrix product";
-    if (name_is_collective_kernel(name))
-        return "communication";
     name += text_starts(name, "fbgemm::") ? strlen("fbgemm") : 0; /* mostly embeddings, despite its name */
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_has_one_of(name, kinds[i].parts))

@@ -150,7 +150,8 @@ enum activity activity_of_host_call(const char *name, enum kind kind)
                                        "Synchronize", "synchronize", "aten::item", "_local_scalar_dense")) ||
         (strstr(function, "Await") && !strstr(function, "Awaitable")))
         return ACTIVITY_SYNC;
-    if (text_starts_one_of(name, LIST("nccl:", "gloo:", "c10d::", "record_param_comms", "Collective")))
+    if (text_starts_one_of(name, LIST("nccl:", "gloo:", "c10d::", "record_param_comms", "Collective")) ||
+        (kind == KIND_OPERATOR && strstr(name, "::") && name_is_collective_kernel(name)))
         return ACTIVITY_COMMUNICATION;
     if (text_has_one_of(function, LIST("device_put", "DevicePut", "TransferToDevice", "TransferFromDevice",
                                        "BufferFromHost", "ToLiteral", "CopyToMemory", "Linearize", "Delinearize")))
