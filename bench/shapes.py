@@ -229,8 +229,8 @@ def questions(server: Server, timeline: Any) -> Iterator[tuple[str, str, Params]
     yield "ops by category", "ops", {"group": "category", "limit": 1}
     yield "op_profile", "op_profile", ops
     yield "op_profile by scope", "op_profile", {"by": "scope", **ops}
-    yield "ops", "ops", {"group": "op", **table}
-    yield "ops on the host", "ops", {"group": "op", "side": "host", **table}
+    yield "ops", "ops", {"group": "op", **ops}
+    yield "ops on the host", "ops", {"group": "op", "side": "host", **ops}
     for op in server.get("ops", limit=1)["rows"]:
         yield "op", "op", {"op": op["name"], "program_id": op["program_id"], "limit": 1000}
     yield "gaps", "gaps", {"limit": 2000}

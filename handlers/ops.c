@@ -58,12 +58,19 @@ static void finish_answer(struct request *request, const struct scope *scope, en
     json_close(out, '}');
 }
 
+static const char *groups_of_op(struct pool *pool, const void *row)
+{
+    const struct op_row *op = row;
+    return text_format(pool, "%s\n%s(%s)\n%s\n%s", op->category, op->module, op->program_id, op->scope, op->source);
+}
+
 void handle_ops(struct request *request)
 {
     static const char *const groups[] = {"op", "category", "module", "scope", "source", NULL};
     struct scope scope = select_scope(request);
     enum op_group group = (enum op_group)request_choice(request, "group", groups);
     enum side side = (enum side)request_choice(request, "side", sides);
+    bool matches_groups = request_choice(request, "match", (const char *const[]){"name", "groups", NULL}) == 1;
     struct reduction *reduction = reduction_new(request->pool, &scope);
     bool is_binned = group == GROUP_OP && scope.hosts.count >= FEWEST_BINNED_HOSTS;
     const struct op_durations *durations = is_binned ? reduce_durations(reduction, side) : NULL;
@@ -75,7 +82,9 @@ void handle_ops(struct request *request)
         durations_fill_rows(durations, &table);
         VEC_PUSH(request->pool, notes, BINNED_DURATIONS_NOTE);
     }
-    if (!table_begin(request, "ops", TABLE_OF(op_columns, table.rows, NULL)))
+    struct table *rows = TABLE_OF(op_columns, table.rows, NULL);
+    rows->more_text = matches_groups ? groups_of_op : NULL;
+    if (!table_begin(request, "ops", rows))
         return;
     json_ns(&request->body, "self_ns", table.self_ps);
     finish_answer(request, &scope, side, merged, notes);
@@ -205,6 +214,7 @@ void handle_op(struct request *request)
                          card.runs.items + first,
                          MIN(total - first, paging.limit),
                          sizeof *card.runs.items,
+                         NULL,
                          NULL};
     if (paging.as_csv) {
         table_begin_paged(request, "runs", &runs, total);

@@ -208,7 +208,7 @@ static bool row_matches(struct pool *pool, const struct table *table, const void
         if (text && text_has_any_case(text, part))
             return true;
     }
-    return false;
+    return table->more_text && text_has_any_case(table->more_text(pool, row), part);
 }
 
 static bool row_follows(const void *context, uint32_t a, uint32_t b)

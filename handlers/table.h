@@ -29,10 +29,11 @@ struct table {
     const void *rows;
     size_t row_count, row_size;
     const char *default_sort; /* NULL keeps the order of the rows, which also settles ties */
+    const char *(*more_text)(struct pool *, const void *row); /* if set, `q` looks in this too */
 };
 
 #define TABLE_OF(columns, vec, default_sort)                                                                           \
-    (&(struct table){(columns), COUNT_OF(columns), (vec).items, (vec).count, sizeof *(vec).items, (default_sort)})
+    (&(struct table){(columns), COUNT_OF(columns), (vec).items, (vec).count, sizeof *(vec).items, (default_sort), NULL})
 
 struct paging {
     size_t offset, limit;

@@ -244,3 +244,37 @@ def test_a_limited_tree_keeps_the_costliest_ops_and_every_sum(serve, sample, lim
         if node["type"] not in ("op", "fused", "others"):
             for key in "self_ns", "count":
                 assert sum(child[key] for child in node["children"]) == node[key]
+
+
+def test_thousands_of_ops_and_kernels_are_each_summed_and_in_order(serve, tmp_path):
+    trace, count = Trace(), 9000  # several threads share them
+    times = [1 + number * 37 % count for number in range(count)]
+    for run in range(2 * count):
+        number, start = run % count, run * 10_000
+        trace.operator(f"op {number}", start, 100)
+        trace.launch(f"kernel {number}", at_ns=start + 10, start_ns=start + 200, duration_ns=times[number])
+    server = serve(trace.write(tmp_path / "h.pt.trace.json"))
+    order = sorted(range(count), key=lambda number: -times[number])
+    ops = [(row["name"], row["self_ns"], row["p50_ns"]) for row in server.rows("ops")]
+    assert ops == [(f"op {number}", 2 * times[number], times[number]) for number in order]
+    kernels = [(row["name"], row["op"], row["mean_ns"]) for row in server.rows("kernels")]
+    assert kernels == [(f"kernel {number}", f"op {number}", times[number]) for number in order]
+
+
+def test_a_kernel_that_two_operators_launch_in_turn_belongs_to_the_costlier(query, tmp_path):
+    trace = Trace()
+    for run, (name, duration_ns) in enumerate([("aten::add", 30), ("aten::mul", 50), ("aten::add", 30)]):
+        trace.operator(name, run * 1000, 100)
+        trace.launch("pointwise", at_ns=run * 1000 + 10, start_ns=run * 1000 + 200, duration_ns=duration_ns)
+    kernels = query("kernels", trace.write(tmp_path / "h.pt.trace.json"))
+    assert figures(kernels, "op", "op_count") == {"pointwise": ("aten::add", 2)}
+
+
+@pytest.mark.parametrize("group", ["category", "module", "scope", "source"])
+def test_a_filter_finds_the_ops_of_a_group_when_asked(serve, sample, group):
+    server = serve(sample("tpu-training"))
+    rows = [row for row in server.rows("ops", group=group) if not row["name"].startswith("(")]
+    found = server.rows("ops", q=rows[0]["name"], match="groups")
+    assert rows[0]["self_ns"] <= sum(row["self_ns"] for row in found)
+    assert all(rows[0]["name"] in row["name"] for row in server.rows("ops", q=rows[0]["name"]))
+    assert server.rows("ops", q="no such thing", match="groups") == []

@@ -328,6 +328,20 @@ static void write_gate(struct buffer *out, const struct difference *difference, 
     json_close(out, '}');
 }
 
+struct comparing {
+    struct pool *pool;
+    const struct run_record *before, *after;
+    item_changes *changes; /* by group */
+};
+
+static void compare_group(void *context, size_t group, unsigned worker)
+{
+    (void)worker;
+    const struct comparing *comparing = context;
+    comparing->changes[group] =
+        compare_items(comparing->pool, comparing->before->items[group], comparing->after->items[group]);
+}
+
 void answer_difference(struct request *request, const struct difference *difference, double limit)
 {
     static const struct column fact_columns[] = {
@@ -342,8 +356,7 @@ void answer_difference(struct request *request, const struct difference *differe
     struct buffer *out = &request->body;
     const struct run_record *before = difference->baseline, *after = difference->run;
     item_changes changes[ITEM_GROUP_COUNT];
-    for (size_t group = 0; group < ITEM_GROUP_COUNT; group++)
-        changes[group] = compare_items(request->pool, before->items[group], after->items[group]);
+    parallel_for(ITEM_GROUP_COUNT, compare_group, &(struct comparing){request->pool, before, after, changes});
     enum item_group chosen = answer_group(request);
     if (!table_begin(request, "compare", TABLE_OF(item_columns, changes[chosen], NULL)))
         return;

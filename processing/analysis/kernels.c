@@ -77,8 +77,14 @@ struct variant {
 };
 
 struct variants {
-    struct map by_pointer, by_text;
+    struct map by_text;
     VEC(struct variant) all;
+};
+
+/* Where the runs of a label go: 1 + a position, or 0 before its first. */
+struct destination {
+    uint32_t row, shape, owner;
+    const struct site *site; /* that `owner` is of: the latest */
 };
 
 struct delays {
@@ -89,25 +95,11 @@ struct delays {
 struct summing {
     struct pool *pool;
     struct kernel_table table;
-    struct map row_by_name, row_by_label;
+    struct map row_by_name, owner_by_site;
     VEC(struct delays) delays; /* by row */
     struct variants shapes, owners;
+    const struct variant **best_shapes, **best_owners; /* by row */
 };
-
-static size_t row_of(struct summing *sums, const struct label *label)
-{
-    struct map_slot *slot = map_claim(sums->pool, &sums->row_by_label, (uintptr_t)label);
-    if (!slot->value) {
-        slot->value = map_number(sums->pool, &sums->row_by_name, hash_text(label->name, 0)) + 1;
-        if (slot->value > sums->table.rows.count) {
-            VEC_PUSH(sums->pool, sums->table.rows,
-                     (struct kernel_row){
-                         .name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
-            VEC_PUSH(sums->pool, sums->delays, (struct delays){0});
-        }
-    }
-    return slot->value - 1;
-}
 
 static uint64_t hash_variant(struct variant variant)
 {
@@ -120,20 +112,40 @@ static uint64_t hash_variant(struct variant variant)
     return hash;
 }
 
-static void add_variant(struct pool *pool, struct variants *variants, struct variant variant)
+/* 1 + its position. */
+static uint32_t find_variant(struct pool *pool, struct variants *variants, struct variant variant)
 {
-    struct map_slot *slot = map_claim(pool, &variants->by_pointer,
-                                      hash_pair(variant.row, (uintptr_t)variant.label + (uintptr_t)variant.site));
-    if (!slot->value)
-        slot->value = map_number(pool, &variants->by_text, hash_variant(variant)) + 1;
-    if (slot->value > variants->all.count)
+    size_t number = map_number(pool, &variants->by_text, hash_variant(variant));
+    if (number >= variants->all.count)
         VEC_PUSH(pool, variants->all, variant);
-    else
-        variants->all.items[slot->value - 1].total_ps += variant.total_ps;
+    return (uint32_t)number + 1;
+}
+
+static struct destination find_destination(struct summing *sums, const struct label *label)
+{
+    size_t row = map_number(sums->pool, &sums->row_by_name, hash_text(label->name, 0));
+    if (row >= sums->table.rows.count) {
+        VEC_PUSH(
+            sums->pool, sums->table.rows,
+            (struct kernel_row){.name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
+        VEC_PUSH(sums->pool, sums->delays, (struct delays){0});
+    }
+    uint32_t shape = find_variant(sums->pool, &sums->shapes, (struct variant){.row = row, .label = label});
+    return (struct destination){.row = (uint32_t)row + 1, .shape = shape};
+}
+
+static uint32_t find_owner(struct summing *sums, size_t row, const struct label *label, const struct site *site)
+{
+    if (!site || (site->origin == SITE_UNCLAIMED && text_is(site->name, label->name)))
+        return 0;
+    struct map_slot *slot = map_claim(sums->pool, &sums->owner_by_site, hash_pair(row, (uintptr_t)site));
+    if (!slot->value)
+        slot->value = find_variant(sums->pool, &sums->owners, (struct variant){.row = row, .site = site});
+    return (uint32_t)slot->value;
 }
 
 static void add_stream(struct summing *sums, const struct session_host *member, const struct track *track,
-                       struct window window)
+                       struct window window, struct destination *by_label)
 {
     const struct attribution *attribution = host_attribution(member->host);
     for (uint32_t i = 0; i < track->count; i++) {
@@ -142,7 +154,10 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
             continue;
         struct event_ref event = {track, i};
         int64_t time_ps = window_overlap(window, track->starts[i], track_end(track, i));
-        size_t number = row_of(sums, label);
+        struct destination *to = &by_label[label->id];
+        if (!to->row)
+            *to = find_destination(sums, label);
+        size_t number = to->row - 1;
         struct kernel_row *row = &sums->table.rows.items[number];
         row->count++;
         row->total_ps += time_ps;
@@ -157,10 +172,12 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
                 MAX(track->starts[i] - track_end(launch->event.track, launch->event.index), 0);
             sums->delays.items[number].count++;
         }
-        add_variant(sums->pool, &sums->shapes, (struct variant){number, label, NULL, time_ps});
+        sums->shapes.all.items[to->shape - 1].total_ps += time_ps;
         const struct site *site = attribution_site(attribution, event);
-        if (site && !(site->origin == SITE_UNCLAIMED && text_is(site->name, label->name)))
-            add_variant(sums->pool, &sums->owners, (struct variant){number, NULL, site, time_ps});
+        if (site != to->site)
+            to->owner = find_owner(sums, number, label, to->site = site);
+        if (to->owner)
+            sums->owners.all.items[to->owner - 1].total_ps += time_ps;
     }
 }
 
@@ -217,28 +234,42 @@ static const struct variant **pick_variants(struct summing *sums, const struct v
     return best;
 }
 
+static void finish_rows(void *context, size_t first, size_t end)
+{
+    const struct summing *sums = context;
+    struct pool *texts = pool_new(sums->pool); /* threads would queue for a shared one */
+    for (size_t i = first; i < end; i++) {
+        struct kernel_row *row = &sums->table.rows.items[i];
+        const struct variant *owner = sums->best_owners[i];
+        struct delays delays = sums->delays.items[i];
+        describe_launch(texts, row, sums->best_shapes[i]->label);
+        row->op = owner ? owner->site->name : NULL;
+        row->program_id = owner ? owner->site->program_id : NULL;
+        row->mean_ps = row->total_ps / row->count;
+        row->share = share_of(row->total_ps, sums->table.total_ps);
+        row->launch_delay_ps = delays.count ? delays.total_ps / delays.count : TIME_UNKNOWN;
+        row->tensor_core = row->activity == ACTIVITY_COMMUNICATION ? "no" : kernel_uses_tensor_cores(row->name);
+    }
+}
+
 struct kernel_table total_kernels(struct pool *pool, const struct scope *scope)
 {
     struct summing sums = {.pool = pool};
-    VEC_EACH (member, scope->hosts)
-        VEC_EACH (device, host_devices((*member)->host)->all)
+    VEC_EACH (member, scope->hosts) {
+        const struct host *host = (*member)->host;
+        struct destination *by_label = NEW_ARRAY(pool, struct destination, host->labels->all.count);
+        VEC_EACH (device, host_devices(host)->all)
             VEC_EACH (track, device->tracks)
                 if ((*track)->role == ROLE_STREAM && scope_has_device(scope, device))
-                    add_stream(&sums, *member, *track, scope_event_window(scope, *member));
-    const struct variant **shapes = pick_variants(&sums, &sums.shapes), **owners = pick_variants(&sums, &sums.owners);
+                    add_stream(&sums, *member, *track, scope_event_window(scope, *member), by_label);
+        pool_release(pool, by_label);
+    }
+    sums.best_shapes = pick_variants(&sums, &sums.shapes);
+    sums.best_owners = pick_variants(&sums, &sums.owners);
     VEC_EACH (row, sums.table.rows)
         sums.table.total_ps += row->total_ps;
-    for (size_t i = 0; i < sums.table.rows.count; i++) {
-        struct kernel_row *row = &sums.table.rows.items[i];
-        struct delays delays = sums.delays.items[i];
-        describe_launch(pool, row, shapes[i]->label);
-        row->op = owners[i] ? owners[i]->site->name : NULL;
-        row->program_id = owners[i] ? owners[i]->site->program_id : NULL;
-        row->mean_ps = row->total_ps / row->count;
-        row->share = share_of(row->total_ps, sums.table.total_ps);
-        row->launch_delay_ps = delays.count ? delays.total_ps / delays.count : TIME_UNKNOWN;
-        row->tensor_core = row->activity == ACTIVITY_COMMUNICATION ? "no" : kernel_uses_tensor_cores(row->name);
+    parallel_for_ranges(sums.table.rows.count, finish_rows, &sums);
+    VEC_EACH (row, sums.table.rows)
         sums.table.tensor_core_ps += text_is(row->tensor_core, "yes") ? row->total_ps : 0;
-    }
     return sums.table;
 }

@@ -53,21 +53,60 @@ static void code_site(struct codec *codec, struct site *site)
 }
 
 typedef VEC(const struct site *) site_list;
+typedef VEC(uint64_t) key_list;
 
 /* Hosts mostly run the same ops. So a total names its site by a hash, and a host's sites are a digest of their own,
  * which is read only if one of them is new. */
 struct host_totals {
     bool has_host_ops, has_durations;
-    VEC(uint64_t) keys; /* by the site's place */
     size_t count;
 
     /* If it was mapped. */
+    const struct host *owner;
     site_totals totals;
     site_list sites;
 
     /* If it was read: the totals, checked but still coded, which takes a tenth of the memory. */
     struct codec rows;
+    key_list keys; /* by the site's place */
 };
+
+struct keying {
+    struct pool *pool;
+    const struct attribution *attribution;
+    uint64_t *keys;
+};
+
+static void hash_sites(void *context, size_t first, size_t end)
+{
+    const struct keying *keying = context;
+    struct buffer bytes = {.pool = pool_new(keying->pool)};
+    for (size_t i = first; i < end; i++) {
+        bytes.size = 0;
+        code_site(&(struct codec){.pool = bytes.pool, .out = &bytes},
+                  (struct site *)keying->attribution->sites.items[i]);
+        keying->keys[i] = hash_bytes(bytes.data, bytes.size, 0);
+    }
+    pool_free(bytes.pool);
+}
+
+static void *build_site_keys(struct pool *pool, const void *host)
+{
+    const struct attribution *attribution = host_attribution(host);
+    struct keying keying = {pool, attribution, NEW_ARRAY(pool, uint64_t, attribution->sites.count)};
+    parallel_for_ranges(attribution->sites.count, hash_sites, &keying);
+    return keying.keys;
+}
+
+/* Only summaries and sessions of several hosts need them. */
+static key_list keys_of(struct pool *pool, const struct host_totals *host)
+{
+    key_list keys = host->keys;
+    const uint64_t *by_number = host->owner ? host_cached(host->owner, build_site_keys) : NULL;
+    for (size_t i = 0; by_number && i < host->sites.count; i++)
+        VEC_PUSH(pool, keys, by_number[host->sites.items[i]->number]);
+    return keys;
+}
 
 static void code_total(struct codec *codec, const struct devices *devices, const struct host_totals *host,
                        struct site_total *total)
@@ -97,7 +136,8 @@ static void code_total(struct codec *codec, const struct devices *devices, const
 
 static void code_totals(struct codec *codec, const struct host *outline, void *digest)
 {
-    struct host_totals *host = digest;
+    struct host_totals keyed = *(struct host_totals *)digest, *host = codec->out ? &keyed : digest;
+    keyed.keys = keys_of(codec->pool, &keyed);
     const struct devices *devices = host_devices(outline);
     CODE_BOOL(codec, host->has_host_ops);
     CODE_BOOL(codec, host->has_durations);
@@ -113,16 +153,13 @@ static const struct digest_type timed_totals_digests[2];
 
 static void fill_totals(struct host_work *work, struct host_totals *host, site_totals totals)
 {
+    host->owner = work->member->host;
     host->totals = totals;
     host->count = totals.count;
     uint32_t *places = NEW_ARRAY(work->pool, uint32_t, host_attribution(work->member->host)->sites.count);
-    struct buffer bytes = {.pool = work->pool};
     VEC_EACH (total, host->totals) {
         uint32_t *place = &places[total->site->number];
         if (!*place) {
-            bytes.size = 0;
-            code_site(&(struct codec){.pool = work->pool, .out = &bytes}, (struct site *)total->site);
-            VEC_PUSH(work->pool, host->keys, hash_bytes(bytes.data, bytes.size, 0));
             VEC_PUSH(work->pool, host->sites, total->site);
             *place = (uint32_t)host->sites.count;
         }
@@ -254,13 +291,14 @@ static struct device_kind kind_of(const struct merging *merging, const struct ho
 static const struct site **resolve_sites(struct merging *merging, size_t place, const struct host_totals *host)
 {
     struct pool *pool = merging->reduction->pool;
-    const struct site **sites = NEW_ARRAY(pool, const struct site *, host->keys.count);
+    key_list keys = keys_of(pool, host);
+    const struct site **sites = NEW_ARRAY(pool, const struct site *, keys.count);
     const site_list *own = host->sites.count ? &host->sites : NULL;
-    for (size_t i = 0; i < host->keys.count; i++) {
-        struct map_slot *slot = map_claim(pool, &merging->sites_by_key, host->keys.items[i]);
+    for (size_t i = 0; i < keys.count; i++) {
+        struct map_slot *slot = map_claim(pool, &merging->sites_by_key, keys.items[i]);
         if (!slot->pointer) {
             own = own ? own : reduction_digest(merging->reduction, place, merging->sites_digest);
-            codec_require(own->count == host->keys.count);
+            codec_require(own->count == keys.count);
             slot->pointer = (void *)own->items[i];
         }
         sites[i] = slot->pointer;
@@ -321,38 +359,75 @@ static void merge_total(struct merging *merging, struct site_total *total, uint6
     add_total(pool, &totals->items[number], total);
 }
 
+/* One host's totals on their way into the merged ones. */
+struct intake {
+    const struct host_totals *host;
+    const struct session_host *member;
+    uint32_t place;
+    struct device_kind *kinds; /* by device */
+    struct site_total *copies;
+};
+
+static void judge_total(const struct intake *intake, struct site_total *total)
+{
+    if (!intake->host->has_durations)
+        memset(&total->durations, 0, sizeof total->durations);
+    total->member = intake->member;
+    total->place = intake->place;
+    total->verdict = VERDICT_NONE;
+    if (total->device)
+        total_judge(total, intake->kinds[total->device->number].ceilings);
+}
+
+static void copy_totals(void *context, size_t first, size_t end)
+{
+    const struct intake *intake = context;
+    for (size_t i = first; i < end; i++) {
+        intake->copies[i] = intake->host->totals.items[i];
+        judge_total(intake, &intake->copies[i]);
+    }
+}
+
+static void merge_host(struct merging *merging, const struct intake *intake)
+{
+    const struct host_totals *host = intake->host;
+    const struct devices *devices = host_devices(member_outline(intake->member));
+    const struct site **sites = resolve_sites(merging, intake->place, host);
+    struct codec rows = host->rows;
+    for (size_t i = 0; i < host->count; i++) {
+        struct site_total total = host->owner ? host->totals.items[i] : (struct site_total){0};
+        if (!host->owner)
+            code_total(&rows, devices, host, &total);
+        total.site = sites[total.site_place];
+        judge_total(intake, &total);
+        merge_total(merging, &total, total.device ? intake->kinds[total.device->number].key : 0);
+    }
+    pool_release(merging->reduction->pool, (void *)sites);
+}
+
 static bool add_host(void *context, size_t place, const void *digest)
 {
     struct merging *merging = context;
     struct pool *pool = merging->reduction->pool;
     const struct host_totals *host = digest;
+    merging->merged.has_host_ops |= host->has_host_ops;
+    if (host->count == 0)
+        return false;
     const struct session_host *member = reduction_member(merging->reduction, place);
     const struct devices *devices = host_devices(member_outline(member));
-    const struct site **sites = resolve_sites(merging, place, host);
-    struct device_kind *kinds = NEW_ARRAY(pool, struct device_kind, devices->all.count);
-    struct codec rows = host->rows;
-    merging->merged.has_host_ops |= host->has_host_ops;
-    VEC_RESERVE(pool, merging->merged.totals, host->count);
-    for (size_t i = 0; i < host->count; i++) {
-        struct site_total total = host->totals.count ? host->totals.items[i] : (struct site_total){0};
-        if (!host->totals.count)
-            code_total(&rows, devices, host, &total);
-        if (!host->has_durations)
-            memset(&total.durations, 0, sizeof total.durations);
-        total.site = sites[total.site_place];
-        total.member = member;
-        total.place = (uint32_t)place;
-        total.verdict = VERDICT_NONE;
-        struct device_kind *kind = total.device ? &kinds[total.device->number] : NULL;
-        if (kind && !kind->ceilings)
-            *kind = kind_of(merging, member_outline(member), total.device);
-        if (kind)
-            total_judge(&total, kind->ceilings);
-        merge_total(merging, &total, kind ? kind->key : 0);
-    }
-    pool_release(pool, kinds);
-    pool_release(pool, (void *)sites);
-    return host->has_durations && merging->reduction->scope->hosts.count == 1;
+    site_totals *merged = &merging->merged.totals;
+    VEC_RESERVE(pool, *merged, host->count);
+    struct intake intake = {host, member, (uint32_t)place, NEW_ARRAY(pool, struct device_kind, devices->all.count),
+                            merged->items};
+    VEC_EACH (device, devices->all)
+        intake.kinds[device->number] = kind_of(merging, member_outline(member), device);
+    bool is_alone = merging->reduction->scope->hosts.count == 1;
+    if (is_alone && host->owner)
+        parallel_for_ranges(merged->count = host->count, copy_totals, &intake);
+    else
+        merge_host(merging, &intake);
+    pool_release(pool, intake.kinds);
+    return host->has_durations && is_alone;
 }
 
 struct merged_totals reduce_totals(struct reduction *reduction, const struct ceiling_inputs *inputs, enum side side,

@@ -117,6 +117,7 @@ static void fold_ops(struct tree *tree, site_totals totals, struct op_node *cons
 const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops)
 {
     struct tree tree = {.pool = pool};
+    map_reserve(pool, &tree.by_path, totals.count);
     struct op_node *root = new_node(&tree, str_of("All ops"), "root");
     struct op_node **leaves = NEW_ARRAY(pool, struct op_node *, totals.count);
     VEC_EACH (total, totals) {

@@ -152,29 +152,16 @@ enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
     return most;
 }
 
-struct group {
-    wide_t activity_ps[ACTIVITY_COUNT];
-    size_t last; /* 1 + the last of its totals */
-};
-
-/* Outside a table of ops, a loop or an operator would count again the ops inside it, so only self time is summed. */
-static void add_to_row(struct op_row *row, struct group *extra, const struct site_total *total, bool is_op)
+static void add_to_row(struct op_row *row, const struct site_total *total, bool is_op)
 {
     const struct site *site = total->site;
-    wide_t time_ps = is_op ? total->total_ps : total->self_ps;
     row->program_id = if_same(row->program_id, site->program_id);
     row->module = if_same(row->module, site->module);
     row->category = if_same(row->category, site->category);
     row->scope = if_same(row->scope, site->scope);
     row->source = if_same(row->source, site->source);
-    for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-        extra->activity_ps[activity] += total->activity_ps[activity];
     row->count += total->count;
-    row->total_ps += time_ps;
-    row->self_ps += total->self_ps;
     row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
-    if (total->self_ps > row->costliest->self_ps)
-        row->costliest = total;
     double runs = is_op ? total->whole_runs : total_summed_runs(total);
     add_known(&row->flops, site->cost->flops * runs);
     add_known(&row->matrix_flops, site->cost->matrix_flops * runs);
@@ -193,9 +180,66 @@ void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t coun
     row->p99_ps = count ? quantile(durations_ps, count, 0.99) : TIME_UNKNOWN;
 }
 
-static void finish_row(struct op_row *row, struct group *extra, wide_t all_ps)
+/* A row is wide, so the order is settled on these first, and each row is then written once, in its place. */
+struct group {
+    wide_t self_ps, total_ps;
+    uint32_t first, last, costliest; /* positions of totals */
+};
+
+struct grouping {
+    struct pool *pool, *scratch;
+    site_totals totals;
+    enum op_group by;
+    uint64_t *keys; /* by total */
+    uint32_t *next; /* by total: the one after it in its group, or 0 */
+    VEC(struct group) groups;
+    uint32_t *order;
+    struct op_table table;
+};
+
+static void find_keys(void *context, size_t first, size_t end)
 {
-    row->activity = row->self_ps ? main_activity(extra->activity_ps) : row->costliest->site->activity;
+    struct grouping *grouping = context;
+    for (size_t i = first; i < end; i++) {
+        const struct site *site = grouping->totals.items[i].site;
+        grouping->keys[i] = grouping->by == GROUP_OP ? op_key(site->name, site->program_id)
+                                                     : hash_text(group_name(grouping->scratch, site, grouping->by), 0);
+    }
+}
+
+static void form_groups(struct grouping *grouping)
+{
+    const struct site_total *totals = grouping->totals.items;
+    struct map numbers = {0};
+    if (grouping->by == GROUP_OP)
+        map_reserve(grouping->scratch, &numbers, grouping->totals.count);
+    for (uint32_t i = 0; i < grouping->totals.count; i++) {
+        size_t number = map_number(grouping->scratch, &numbers, grouping->keys[i]);
+        if (number >= grouping->groups.count)
+            VEC_PUSH(grouping->scratch, grouping->groups, (struct group){.first = i, .costliest = i});
+        else
+            grouping->next[grouping->groups.items[number].last] = i;
+        struct group *group = &grouping->groups.items[number];
+        group->last = i;
+        group->costliest = totals[i].self_ps > totals[group->costliest].self_ps ? i : group->costliest;
+        group->self_ps += totals[i].self_ps;
+        /* Outside a table of ops, a loop or an operator would count again the ops inside it. */
+        group->total_ps += grouping->by == GROUP_OP ? totals[i].total_ps : totals[i].self_ps;
+        grouping->table.self_ps += totals[i].self_ps;
+    }
+}
+
+static bool group_precedes(const void *groups, uint32_t a, uint32_t b)
+{
+    const struct group *x = (const struct group *)groups + a, *y = (const struct group *)groups + b;
+    return x->self_ps != y->self_ps     ? x->self_ps > y->self_ps
+           : x->total_ps != y->total_ps ? x->total_ps > y->total_ps
+                                        : x->costliest < y->costliest;
+}
+
+static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COUNT], wide_t all_ps)
+{
+    row->activity = row->self_ps ? main_activity(activity_ps) : row->costliest->site->activity;
     row->share = share_of(row->self_ps, all_ps);
     row->grade = rating_grade(&row->rating);
     row->best_known = row->best_known ? row->best_known : row->costliest;
@@ -203,56 +247,64 @@ static void finish_row(struct op_row *row, struct group *extra, wide_t all_ps)
     row->bytes_source = cost_source_name(row->best_known->site->cost->bytes_source);
 }
 
-static int compare_rows(const void *a, const void *b)
+static struct op_row begin_row(const struct grouping *grouping, const struct group *group)
 {
-    const struct op_row *x = a, *y = b;
-    if (x->self_ps != y->self_ps)
-        return COMPARE(y->self_ps, x->self_ps);
-    return x->total_ps != y->total_ps ? COMPARE(y->total_ps, x->total_ps) : COMPARE(x->costliest, y->costliest);
+    const struct site *site = grouping->totals.items[group->first].site;
+    return (struct op_row){.name = group_name(grouping->pool, site, grouping->by),
+                           .program_id = site->program_id,
+                           .module = site->module,
+                           .category = site->category,
+                           .scope = site->scope,
+                           .source = site->source,
+                           .total_ps = group->total_ps,
+                           .self_ps = group->self_ps,
+                           .flops = NAN,
+                           .matrix_flops = NAN,
+                           .bytes = NAN,
+                           .rating = RATING_EMPTY,
+                           .costliest = &grouping->totals.items[group->costliest]};
+}
+
+static void write_rows(void *context, size_t first, size_t end)
+{
+    const struct grouping *grouping = context;
+    VEC(int64_t) durations = {0};
+    for (size_t i = first; i < end; i++) {
+        const struct group *group = &grouping->groups.items[grouping->order[i]];
+        struct op_row *row = &grouping->table.rows.items[i];
+        wide_t activity_ps[ACTIVITY_COUNT] = {0};
+        *row = begin_row(grouping, group);
+        durations.count = 0;
+        uint32_t at = group->first;
+        do {
+            const struct site_total *total = &grouping->totals.items[at];
+            add_to_row(row, total, grouping->by == GROUP_OP);
+            for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+                activity_ps[activity] += total->activity_ps[activity];
+            for (size_t run = 0; grouping->by == GROUP_OP && run < total->durations.count; run++)
+                VEC_PUSH(grouping->scratch, durations, total->durations.items[run]);
+        } while ((at = grouping->next[at]));
+        finish_row(row, activity_ps, grouping->table.self_ps);
+        op_row_set_durations(row, durations.items, durations.count);
+    }
+    pool_release(grouping->scratch, durations.items);
 }
 
 struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group)
 {
     struct pool *scratch = pool_new(pool);
-    struct op_table table = {0};
-    struct group *extras = pool_alloc_sparse(scratch, totals.count, sizeof *extras);
-    size_t *earlier = NEW_ARRAY(scratch, size_t, totals.count); /* by total: 1 + the one before it in its row */
-    struct map numbers = {0};
-    VEC_EACH (total, totals) {
-        const struct site *site = total->site;
-        const char *name = group_name(pool, site, group);
-        size_t number =
-            map_number(scratch, &numbers, hash_text(name, group == GROUP_OP ? hash_text(site->program_id, 0) : 0));
-        if (number >= table.rows.count)
-            VEC_PUSH(pool, table.rows,
-                     (struct op_row){.name = name,
-                                     .program_id = site->program_id,
-                                     .module = site->module,
-                                     .category = site->category,
-                                     .scope = site->scope,
-                                     .source = site->source,
-                                     .flops = NAN,
-                                     .matrix_flops = NAN,
-                                     .bytes = NAN,
-                                     .rating = RATING_EMPTY,
-                                     .costliest = total});
-        add_to_row(&table.rows.items[number], &extras[number], total, group == GROUP_OP);
-        earlier[total - totals.items] = extras[number].last;
-        extras[number].last = (size_t)(total - totals.items) + 1;
-        table.self_ps += total->self_ps;
-    }
-    VEC(int64_t) durations = {0};
-    for (size_t i = 0; i < table.rows.count; i++) {
-        finish_row(&table.rows.items[i], &extras[i], table.self_ps);
-        durations.count = 0;
-        for (size_t at = group == GROUP_OP ? extras[i].last : 0; at; at = earlier[at - 1])
-            VEC_EACH (duration_ps, totals.items[at - 1].durations)
-                VEC_PUSH(scratch, durations, *duration_ps);
-        op_row_set_durations(&table.rows.items[i], durations.items, durations.count);
-    }
-    VEC_SORT(table.rows, compare_rows);
+    struct grouping grouping = {.pool = pool, .scratch = scratch, .totals = totals, .by = group};
+    grouping.keys = NEW_ARRAY(scratch, uint64_t, totals.count);
+    grouping.next = NEW_ARRAY(scratch, uint32_t, totals.count);
+    parallel_for_ranges(totals.count, find_keys, &grouping);
+    form_groups(&grouping);
+    size_t count = grouping.groups.count;
+    grouping.order = sorted_order(scratch, count, group_precedes, grouping.groups.items);
+    VEC_RESERVE(pool, grouping.table.rows, count);
+    grouping.table.rows.count = count;
+    parallel_for_ranges(count, write_rows, &grouping);
     pool_free(scratch);
-    return table;
+    return grouping.table;
 }
 
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)

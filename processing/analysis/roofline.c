@@ -214,6 +214,7 @@ roofline_rows roofline_ops(struct pool *pool, site_totals totals)
     roofline_rows rows = {0};
     struct map numbers = {0};
     wide_t all_ps = 0;
+    map_reserve(pool, &numbers, totals.count);
     VEC_EACH (total, totals) {
         const struct site *site = total->site;
         if (!total->ceilings || total->costed_ps <= 0 || site->activity == ACTIVITY_CONTROL)

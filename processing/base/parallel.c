@@ -100,6 +100,26 @@ void parallel_for_runs(size_t count, void (*task)(void *, size_t, unsigned), voi
     run_job(count, true, task, context);
 }
 
+enum { RANGE_ITEMS = 4096 };
+
+struct ranges {
+    void (*task)(void *, size_t, size_t);
+    void *context;
+    size_t count;
+};
+
+static void do_range(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct ranges *ranges = context;
+    ranges->task(ranges->context, index * RANGE_ITEMS, MIN((index + 1) * RANGE_ITEMS, ranges->count));
+}
+
+void parallel_for_ranges(size_t count, void (*task)(void *, size_t, size_t), void *context)
+{
+    parallel_for_runs((count + RANGE_ITEMS - 1) / RANGE_ITEMS, do_range, &(struct ranges){task, context, count});
+}
+
 static pthread_mutex_t lazy_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t lazy_settled = PTHREAD_COND_INITIALIZER;
 

@@ -17,6 +17,9 @@ void parallel_for(size_t count, void (*task)(void *context, size_t index, unsign
  * left. Two threads that touch a fresh huge page at once would each have the kernel clear one. */
 void parallel_for_runs(size_t count, void (*task)(void *context, size_t index, unsigned worker), void *context);
 
+/* The same for many small items: a task gets those from `first` up to `end`. A few thousand start no thread. */
+void parallel_for_ranges(size_t count, void (*task)(void *context, size_t first, size_t end), void *context);
+
 /* Zeroed is unbuilt. */
 struct lazy {
     _Atomic(void *) value;

@@ -5,7 +5,7 @@
 import { getJson } from '../api.js';
 import { ceilingParams } from '../ceilings_editor.js';
 import { icicle } from '../chart.js';
-import { OP_LIMIT, ROW_LIMIT } from '../columns.js';
+import { OP_LIMIT } from '../columns.js';
 import { fill, h, notes, notice, segmented } from '../dom.js';
 import { count, duration, percent } from '../format.js';
 import { closePanel, openPanel } from '../panel.js';
@@ -176,7 +176,7 @@ function tableBody({ rows, total }, params, tools) {
 export async function render({ root, state, signal, watch }) {
   const { by, group } = state;
   const base = { ...scope(), ...ceilingParams(), side: state.side };
-  const params = { ...base, group, limit: ROW_LIMIT };
+  const params = { ...base, group, match: 'groups', limit: OP_LIMIT };
   /** @type {[Rows<Op> & {side?: string, has_host_ops?: boolean}, {root?: OpNode, unavailable?: string} | null]} */
   const [ops, tree] = await Promise.all([
     getJson('ops', group ? params : { ...base, group: 'category', limit: 1 }, signal),

@@ -149,4 +149,6 @@ def test_a_tree_of_many_ops_sums_the_smallest_and_leads_to_the_table(view, tmp_p
     viewer = view(space.write(tmp_path / "h.xplane.pb")).open("op_profile")
     assert "The tree names the 10,000 costliest ops" in viewer.text
     viewer.click(viewer.page.locator(".icicle").get_by_label("(2000 smaller ops)"))
-    assert viewer.state["group"] == "op" and "12,000 rows" in viewer.text
+    assert viewer.state["group"] == "op" and "10,000 of 12,000 rows" in viewer.text
+    viewer.type("Filter ops", "op.11999")
+    assert viewer.names("ops") == ["op.11999"]

@@ -78,6 +78,9 @@ item_changes compare_items(struct pool *pool, item_list baseline, item_list item
     const item_list sides[] = {baseline, items};
     struct map by_key = {0}, by_family = {0}, numbers = {0};
     VEC(struct match) matches = {0};
+    map_reserve(scratch, &by_key, items.count);
+    map_reserve(scratch, &numbers, items.count);
+    VEC_RESERVE(scratch, matches, items.count);
     for (size_t side = 0; side < 2; side++)
         VEC_EACH (item, sides[side])
             map_claim(scratch, &by_key, item->key)->value |= 1U << side;
@@ -94,6 +97,7 @@ item_changes compare_items(struct pool *pool, item_list baseline, item_list item
             add_to_side(&matches.items[number], side, item);
         }
     item_changes changes = {0};
+    VEC_RESERVE(pool, changes, matches.count);
     for (uint32_t i = 0; i < matches.count; i++)
         VEC_PUSH(pool, changes, describe_match(pool, &matches.items[i], i));
     VEC_SORT(changes, compare_changes);

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "processing/analysis/attribution.h"
+
 enum { MAX_TEXT_BYTES = 2000, MAX_SHAPE_BYTES = 400 };
 
 const char *name_without_number(struct pool *pool, const char *name)
@@ -29,7 +31,7 @@ static struct str without_instance(struct str name)
     return (struct str){name.data, is_instance ? size - 1 : name.size};
 }
 
-const char *site_plain_scope(struct pool *pool, const struct site *site)
+static const char *site_plain_scope(struct pool *pool, const struct site *site)
 {
     struct buffer out = {.pool = pool};
     const char *rest = text_shorten(pool, site->scope, MAX_TEXT_BYTES);
@@ -100,7 +102,7 @@ const char *site_shape(struct pool *pool, const struct host *host, const struct 
     return buffer_text(&out);
 }
 
-const char *site_kind(struct pool *pool, const struct site *site)
+static const char *site_kind(struct pool *pool, const struct site *site)
 {
     if (site->origin != SITE_HLO)
         return name_without_number(pool, *site->framework_op ? site->framework_op : site->name);
@@ -108,4 +110,35 @@ const char *site_kind(struct pool *pool, const struct site *site)
     bool is_named = *site->framework_op && *site->framework_op != '(';
     const char *op = name_without_number(pool, is_named ? site->framework_op : site->name);
     return !*site->category || text_is(op, site->category) ? op : text_format(pool, "%s (%s)", op, site->category);
+}
+
+struct naming {
+    struct pool *pool;
+    const struct host *host;
+    struct lasting_name *names;
+};
+
+static void name_sites(void *context, size_t first, size_t end)
+{
+    const struct naming *naming = context;
+    const struct site *const *sites = host_attribution(naming->host)->sites.items;
+    struct pool *texts = pool_new(naming->pool), *scratch = pool_new(naming->pool);
+    for (size_t i = first; i < end; i++)
+        naming->names[i] = (struct lasting_name){text_copy(texts, str_of(site_plain_scope(scratch, sites[i]))),
+                                                 text_copy(texts, str_of(site_kind(scratch, sites[i]))),
+                                                 text_copy(texts, str_of(site_shape(scratch, naming->host, sites[i])))};
+    pool_free(scratch);
+}
+
+static void *build_lasting_names(struct pool *pool, const void *host)
+{
+    size_t count = host_attribution(host)->sites.count;
+    struct naming naming = {pool, host, NEW_ARRAY(pool, struct lasting_name, count)};
+    parallel_for_ranges(count, name_sites, &naming);
+    return naming.names;
+}
+
+const struct lasting_name *host_lasting_names(const struct host *host)
+{
+    return host_cached(host, build_lasting_names);
 }

@@ -107,7 +107,11 @@ static void record_matmuls(const struct recording *recording, site_totals totals
 {
     struct pool *pool = recording->pool;
     struct run_record *record = recording->record;
-    roofline_rows rows = roofline_ops(recording->scratch, totals);
+    site_totals products = {0};
+    VEC_EACH (total, totals)
+        if (total->site->cost->matrix_flops > 0)
+            VEC_PUSH(recording->scratch, products, *total);
+    roofline_rows rows = roofline_ops(recording->scratch, products);
     double flops = 0, time_ps = 0;
     VEC_EACH (row, rows)
         if (row->rating.matrix_flops > 0) {
@@ -253,6 +257,17 @@ static void note_flaws(const struct recording *recording)
                  "Events are missing from the capture, so device times may be too low. The overview says why.");
 }
 
+/* The figures and the items each take a pass over the events. They run side by side, on a record each. */
+static void record_half(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct recording *recording = (const struct recording *)context + index;
+    if (index == 0)
+        record_figures(recording);
+    else
+        record_items(recording->pool, recording->scratch, recording->inputs->scope, recording->record);
+}
+
 struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs)
 {
     const struct scope *scope = inputs->scope;
@@ -269,12 +284,15 @@ struct run_record *record_run(struct pool *pool, struct pool *scratch, const str
     repeat->count = (double)record->steps.counts[FATE_KEPT];
     repeat->mean_ns = record->steps.wall.estimate.mean;
     repeat->stddev_ns = record->steps.wall.stddev;
-    record_figures(&recording);
+    struct run_record itemised = {.steps = record->steps, .step_source = record->step_source};
+    parallel_for(1 + inputs->with_items, record_half,
+                 (struct recording[]){recording, {pool, scratch, inputs, &itemised}});
     if (*record->settings.texts[RUN_HARDWARE])
         record->hardware = record->settings.texts[RUN_HARDWARE];
     record_environment(&recording);
     record_phases(pool, scratch, scope, record);
-    if (inputs->with_items)
-        record_items(pool, scratch, scope, record);
+    memcpy(record->items, itemised.items, sizeof record->items);
+    VEC_EACH (note, itemised.notes)
+        VEC_PUSH(pool, record->notes, *note);
     return record;
 }

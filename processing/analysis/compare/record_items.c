@@ -10,7 +10,7 @@ enum { BATCHES = 32 };
 
 struct tally {
     struct item item;
-    double sums_ns[BATCHES], runs, costliest_ns;
+    double runs, costliest_ns;
 };
 
 /* A site, or a kernel's label, and the tallies that it feeds: by group, 1 + a position or 0. */
@@ -33,11 +33,14 @@ struct tallying {
     double weights[BATCHES]; /* steps, times the devices that took part */
     struct map numbers[ITEM_GROUP_COUNT];
     VEC(struct tally) tallies[ITEM_GROUP_COUNT];
+    size_t batch_count;
+    VEC(double) sums_ns[ITEM_GROUP_COUNT]; /* by tally and batch */
     VEC(struct source) sources;
     double launched_ns, late_ns; /* the work launched in kept steps, and the part of it that ran after them */
 
     /* Of the device that is being walked. */
     const struct host *host;
+    const struct lasting_name *names;
     uint32_t *site_sources, *label_sources; /* of its host, by number: 1 + a position, or 0 */
     VEC(struct batch_window) windows;
     size_t last;
@@ -50,19 +53,22 @@ static size_t tally_of(struct tallying *tallying, enum item_group group, struct 
     item.family = hash_text(item.kind, hash_text(item.scope, 0));
     item.key = hash_text(item.shape, item.family);
     size_t number = map_number(tallying->scratch, &tallying->numbers[group], item.key);
-    if (number == tallying->tallies[group].count)
-        VEC_PUSH(tallying->scratch, tallying->tallies[group], (struct tally){.item = item, .costliest_ns = -1});
+    if (number < tallying->tallies[group].count)
+        return number + 1;
+    VEC_PUSH(tallying->scratch, tallying->tallies[group], (struct tally){.item = item, .costliest_ns = -1});
+    for (size_t batch = 0; batch < tallying->batch_count; batch++)
+        VEC_PUSH(tallying->scratch, tallying->sums_ns[group], 0);
     return number + 1;
 }
 
 static struct source describe_site(struct tallying *tallying, const struct site *site)
 {
-    struct pool *scratch = tallying->scratch;
-    const char *scope = site_plain_scope(scratch, site), *named = *scope ? scope : "(no scope)";
+    const struct lasting_name *lasting = &tallying->names[site->number];
+    const char *named = *lasting->scope ? lasting->scope : "(no scope)";
     const char *category = *site->category ? site->category : "(no category)";
-    struct item op = {.scope = scope,
-                      .kind = site_kind(scratch, site),
-                      .shape = site_shape(scratch, tallying->host, site),
+    struct item op = {.scope = lasting->scope,
+                      .kind = lasting->kind,
+                      .shape = lasting->shape,
                       .name = site->name,
                       .program_id = site->program_id};
     struct item of_scope = {.scope = "", .kind = named, .shape = "", .name = named, .program_id = ""};
@@ -98,8 +104,9 @@ static void add_work(struct tallying *tallying, const struct site *site, const s
     for (size_t group = 0; group < ITEM_GROUP_COUNT; group++) {
         if (!source->tallies[group])
             continue;
-        struct tally *tally = &tallying->tallies[group].items[source->tallies[group] - 1];
-        tally->sums_ns[batch] += time_ns;
+        size_t position = source->tallies[group] - 1;
+        struct tally *tally = &tallying->tallies[group].items[position];
+        tallying->sums_ns[group].items[position * tallying->batch_count + batch] += time_ns;
         tally->runs += is_new_run;
         if (source->total_ns <= tally->costliest_ns)
             continue;
@@ -263,6 +270,7 @@ static void add_host(struct tallying *tallying, const struct scope *scope, const
                      bool has_steps)
 {
     const struct host *host = tallying->host = member->host;
+    tallying->names = host_lasting_names(host);
     tallying->site_sources = NEW_ARRAY(tallying->scratch, uint32_t, host_attribution(host)->sites.count);
     tallying->label_sources = NEW_ARRAY(tallying->scratch, uint32_t, host->labels->all.count);
     /* A step counts whole, even where the chosen range cuts it. */
@@ -306,13 +314,15 @@ void record_items(struct pool *pool, struct pool *scratch, const struct scope *s
     size_t kept = (size_t)series->counts[FATE_KEPT], seen = 0;
     if (kept == 0)
         return;
-    struct tallying tallying = {
-        .scratch = scratch, .series = series, .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
+    struct tallying tallying = {.scratch = scratch,
+                                .series = series,
+                                .batch_count = MIN(kept, BATCHES),
+                                .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
     for (size_t i = 0; i < series->steps.count; i++) {
         const struct timed_step *step = &series->steps.items[i];
         struct map_slot *slot = map_claim(scratch, &tallying.step_by_name, hash_text(step->name, 0));
         slot->value = slot->value ? UINT64_MAX : i + 1;
-        tallying.batch_of[i] = step->fate == FATE_KEPT ? seen++ * MIN(kept, BATCHES) / kept : BATCHES;
+        tallying.batch_of[i] = step->fate == FATE_KEPT ? seen++ * tallying.batch_count / kept : BATCHES;
     }
     VEC_EACH (member, scope->hosts)
         add_host(&tallying, scope, *member, !text_is(record->step_source, "none"));
@@ -325,7 +335,9 @@ void record_items(struct pool *pool, struct pool *scratch, const struct scope *s
             const char **texts[] = {&item.scope, &item.kind, &item.shape, &item.name, &item.program_id};
             for (size_t i = 0; i < COUNT_OF(texts); i++)
                 *texts[i] = text_keep(pool, *texts[i]);
-            item.time = estimate_of_groups(tally->sums_ns, tallying.weights, BATCHES);
+            size_t first = (size_t)(tally - tallying.tallies[group].items) * tallying.batch_count;
+            item.time =
+                estimate_of_groups(&tallying.sums_ns[group].items[first], tallying.weights, tallying.batch_count);
             item.count = tally->runs / weight;
             if (item.time.mean > 0)
                 VEC_PUSH(pool, record->items[group], item);
