@@ -63,17 +63,20 @@ static const char *bound_key(enum bound bound)
     return bound ? bound_name(bound) : "unknown";
 }
 
-static void filter_rows(const struct request *request, roofline_rows *rows)
+static roofline_rows filter_rows(const struct request *request, roofline_rows all)
 {
     const char *choices[BOUND_COUNT + 1] = {0}, *category = request_text(request, "category");
     for (enum bound bound = BOUND_UNKNOWN; bound < BOUND_COUNT; bound++)
         choices[bound] = bound_key(bound);
-    size_t bound = request_choice(request, "bound", choices), kept = 0;
+    size_t bound = request_choice(request, "bound", choices);
     bool any_bound = !request_text(request, "bound");
-    VEC_EACH (row, *rows)
+    if (any_bound && !category)
+        return all;
+    roofline_rows rows = {0};
+    VEC_EACH (row, all)
         if ((any_bound || rating_bound(&row->rating) == bound) && (!category || text_is(row->category, category)))
-            rows->items[kept++] = *row;
-    rows->count = kept;
+            VEC_PUSH(request->pool, rows, *row);
+    return rows;
 }
 
 static void write_bounds(struct buffer *out, roofline_rows rows)
@@ -129,10 +132,7 @@ void handle_roofline(struct request *request)
     struct reduction *reduction = reduction_new(pool, &scope);
     const struct ceiling_inputs *inputs = request_ceiling_inputs(request);
     site_totals totals = reduce_totals(reduction, inputs, SIDE_DEVICE, false).totals;
-    roofline_rows all = roofline_ops(pool, totals), rows = {0};
-    VEC_EACH (row, all)
-        VEC_PUSH(pool, rows, *row);
-    filter_rows(request, &rows);
+    roofline_rows all = roofline_ops(pool, totals), rows = filter_rows(request, all);
     if (!table_begin(request, "roofline", TABLE_OF(row_columns, rows, "-lost_ns")))
         return;
     const struct usage *usage = reduce_usage(reduction);
