@@ -136,6 +136,14 @@ class Step:
         self.span("cuda_runtime", "cudaLaunchKernel", start + 1, 2, tid, link)
         self.span("kernel", f"kernel_{number}", start + 4, 2, stream, f'"device":0,"stream":{stream},{link}')
 
+    def allocation(self, start: int, number: int) -> None:
+        held = 512 * (number + 1)
+        args = f'"Device Type":1,"Device Id":0,"Addr":{held},"Bytes":512,"Total Allocated":{held}'
+        self.events.append(
+            f'{{"ph":"i","cat":"cpu_instant_event","name":"[memory]","pid":1,"tid":1,'
+            f'"ts":@{start:0{self.digits}},"args":{{{args}}}}}'
+        )
+
     def play(self, steps: int, separator: str = ",\n") -> bytes:
         self.span("user_annotation", "ProfilerStep#@", 0, 10**self.digits)
         text = separator.join(self.events)
@@ -169,12 +177,25 @@ def threads_trace(size: int) -> bytes:
 
 
 def stacks_trace(size: int) -> bytes:
-    step = Step(5)
+    step = Step(len(str(size * 9)))
     for depth in range(size):
         name = f"model.py({depth}): forward" if depth % 4 else f"nn.Module: Block_{depth}"
         step.span("python_function", name, depth * 8, (size - depth) * 9)
         step.operator(depth % 20, depth * 8 + 1)
     return step.play(25)
+
+
+def recursion_trace(size: int) -> bytes:
+    """Frames, annotations and operators that all nest, so each operator has a stack of its own."""
+    step = Step(len(str(size * 24)))
+    for depth in range(size):
+        start, length = depth * 12, (size - depth) * 24 - 12
+        step.span("python_function", "torch/walk.py(1): visit", start, length)
+        step.span("user_annotation", "level", start + 1, length - 2)
+        step.span("cpu_op", f"custom::nest_{depth % 100}", start + 2, length - 4)
+        step.operator(depth % 20, start + 3)
+        step.allocation(start + 4, depth)
+    return step.play(1)
 
 
 def steps_trace(size: int) -> bytes:
@@ -200,6 +221,7 @@ SHAPES: dict[str, tuple[Callable[[int], bytes], int, str]] = {
     "threads.trace.json": (threads_trace, 2000, "threads and streams"),
     "stacks.xplane.pb": (stacks_xspace, 2000, "frames deep"),
     "stacks.trace.json": (stacks_trace, 2000, "frames deep"),
+    "recursion.trace.json": (recursion_trace, 40_000, "levels of recursion"),
     "line.xplane.pb": (line_xspace, 3_000_000, "events on one line"),
     "line.trace.json": (line_trace, 480_000, "events on one line of text"),
     "steps.xplane.pb": (steps_xspace, 100_000, "steps"),

@@ -278,3 +278,16 @@ def test_a_filter_finds_the_ops_of_a_group_when_asked(serve, sample, group):
     assert rows[0]["self_ns"] <= sum(row["self_ns"] for row in found)
     assert all(rows[0]["name"] in row["name"] for row in server.rows("ops", q=rows[0]["name"]))
     assert server.rows("ops", q="no such thing", match="groups") == []
+
+
+def test_an_operator_is_placed_by_frames_far_above_it(query, tmp_path):
+    trace, depth = Trace(), 3000
+    frames = ["train.py(7): main", "nn.Module: Net_0", "torch/utils/checkpoint.py(9): recompute_fn"]
+    for level, name in enumerate(frames + ["torch/walk.py(1): visit"] * depth):
+        trace.python(name, level, 100_000 - 2 * level)
+    for level in range(depth):
+        trace.operator("inner" if level else "outer", 10_000 + level, 20_000 - 2 * level)
+    trace.launch("kernel", at_ns=20_000, start_ns=21_000, duration_ns=500)
+    path = trace.write(tmp_path / "h.pt.trace.json")
+    assert figures(query("ops", path), "source", "scope", "rematerialized_ns")["inner"] == ("train.py:7", "Net_0", 500)
+    assert [(row["name"], row["total_ns"]) for row in query("op", path, op="outer")["kernels"]] == [("kernel", 500)]

@@ -108,13 +108,6 @@ static void take_program(struct origin_finder *finder, struct allocation_origin 
         }
 }
 
-static const struct call *add_call(struct pool *pool, const struct call *caller, const struct label *label)
-{
-    struct call *call = NEW(pool, struct call);
-    *call = (struct call){caller, label};
-    return call;
-}
-
 static struct allocation_origin describe_calls(struct origin_finder *finder, const struct calls *calls)
 {
     struct allocation_origin origin = {"", "", "", "", "", "", "", "", "", NAN};
@@ -124,10 +117,10 @@ static struct allocation_origin describe_calls(struct origin_finder *finder, con
     for (size_t i = 0; i < calls->count; i++) {
         const struct label *label = call_label(calls, i);
         if (label->kind == KIND_PYTHON) {
-            python = add_call(finder->pool, python, label);
+            python = call_within(finder->pool, python, label);
             frame = label->name + (label->name[0] == '$');
         } else if (label->kind == KIND_ANNOTATION) {
-            annotation = add_call(finder->pool, annotation, label);
+            annotation = call_within(finder->pool, annotation, label);
         } else if (label->kind != KIND_STEP && !strstr(label->name, "Allocator::")) {
             origin.call = label->name;
         }

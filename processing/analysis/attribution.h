@@ -12,6 +12,7 @@ struct run {
     const struct site *site;
     struct event_ref event;   /* the operator on its thread, or the first kernel */
     uint32_t parent, forward; /* 1 + the number of the operator around it, and of its forward op; 0 for none */
+    uint32_t bearer;          /* the same, of the operator whose cost covers it, if its site is part of another */
     bool on_host;
     bool repeats; /* an operator of the same name is around it */
 };

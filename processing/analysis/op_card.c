@@ -43,15 +43,26 @@ static void add_run(void *context, const struct op_run *run)
                  label->facts[FACT_TYPES], run->repeats ? 0 : run->total_ps);
 }
 
-static void add_kernels(struct gathering *gathering, const struct scope *scope, const struct track *stream)
+/* By run: whether it is one of the op's, or lies inside one. */
+static bool *runs_within(struct gathering *gathering, const struct attribution *attribution)
+{
+    bool *is_within = NEW_ARRAY(gathering->pool, bool, attribution->runs.count);
+    for (size_t i = 0; i < attribution->runs.count; i++) {
+        const struct run *run = &attribution->runs.items[i];
+        is_within[i] = gathering->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
+    }
+    return is_within;
+}
+
+static void add_kernels(struct gathering *gathering, const struct scope *scope, const struct track *stream,
+                        const bool *is_within)
 {
     const struct attribution *attribution = host_attribution(gathering->member->host);
     struct window window = scope_event_window(scope, gathering->member);
     for (uint32_t i = 0; i < stream->count; i++) {
         const struct run *run = attribution_run(attribution, (struct event_ref){stream, i});
-        while (run && !gathering->is_wanted[run->site->number])
-            run = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
-        if (run && window_touches(window, stream->starts[i], track_end(stream, i)))
+        if (run && is_within[run - attribution->runs.items] &&
+            window_touches(window, stream->starts[i], track_end(stream, i)))
             add_part(gathering->pool, &gathering->kernels, &gathering->card->kernels, track_label(stream, i)->name, "",
                      window_overlap(window, stream->starts[i], track_end(stream, i)));
     }
@@ -68,10 +79,12 @@ static void gather_part(struct gathering *gathering, const struct run_part *part
         gathering->is_wanted[(*site)->number] =
             text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
     runs_visit_some(gathering->pool, part, gathering->is_wanted, add_run, gathering);
+    bool *is_within = part->device ? NULL : runs_within(gathering, attribution);
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
-            if (!part->device && (*track)->role == ROLE_STREAM && scope_has_device(part->scope, device))
-                add_kernels(gathering, part->scope, *track);
+            if (is_within && (*track)->role == ROLE_STREAM && scope_has_device(part->scope, device))
+                add_kernels(gathering, part->scope, *track, is_within);
+    pool_release(gathering->pool, is_within);
     pool_release(gathering->pool, gathering->is_wanted);
 }
 

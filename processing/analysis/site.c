@@ -227,62 +227,11 @@ struct site site_from_label(struct pool *pool, const struct host *host, const st
     return site;
 }
 
-/* PyTorch writes a frame as "file.py(12): function". */
-static const char *frame_source(struct pool *pool, const char *frame)
-{
-    const char *close = strstr(frame, "): "), *open = close;
-    while (open && open > frame && is_digit(open[-1]))
-        open--;
-    if (!open || open == close || open == frame || open[-1] != '(')
-        return "";
-    return text_format(pool, "%.*s:%.*s", (int)(open - 1 - frame), frame, (int)(close - open), open);
-}
-
-static bool is_framework_frame(const char *frame)
-{
-    return text_starts_one_of(frame,
-                              (const char *const[]){"torch/", "<", "nn.Module", "contextlib", "threading", NULL}) ||
-           strstr(frame, "/torch/") || strstr(frame, "/torchinductor_");
-}
-
-/* The innermost frame outside the framework, if there is one. */
-static const char *source_of(struct pool *pool, const struct call *python)
-{
-    const char *fallback = "";
-    for (; python; python = python->caller) {
-        bool is_own = !is_framework_frame(python->label->name);
-        const char *source = is_own || !*fallback ? frame_source(pool, python->label->name) : "";
-        if (is_own && *source)
-            return source;
-        fallback = first_of(fallback, source);
-    }
-    return fallback;
-}
-
-static const char *scope_of(struct pool *pool, const struct call *python, const struct call *annotation)
-{
-    enum { MAX_NAMES = 64 };
-    static const char module_prefix[] = "nn.Module: ";
-    const char *names[MAX_NAMES];
-    size_t count = 0;
-    for (; python && count < MAX_NAMES; python = python->caller)
-        if (text_starts(python->label->name, module_prefix))
-            names[count++] = python->label->name + strlen(module_prefix);
-    for (; annotation && count < MAX_NAMES; annotation = annotation->caller)
-        names[count++] = annotation->label->name;
-    struct buffer scope = {.pool = pool};
-    while (count-- > 0)
-        buffer_add_format(&scope, "%s%s", scope.size ? "/" : "", names[count]);
-    const char *text = text_copy(pool, buffer_str(&scope));
-    pool_release(pool, scope.data);
-    return text;
-}
-
 void site_place(struct pool *pool, struct site *site, const struct call *python, const struct call *annotation)
 {
     site->python = python;
-    site->scope = scope_of(pool, python, annotation);
-    site->source = source_of(pool, python);
+    site->scope = call_scope(pool, python, annotation);
+    site->source = call_source(pool, python);
 }
 
 static const char *precision_of_inputs(const char *types)
@@ -342,8 +291,7 @@ struct site site_from_operator(struct pool *pool, const struct label *label, con
     site.framework_op = label->name;
 
     site.precision = precision_of_inputs(label->facts[FACT_TYPES]);
-    for (const struct call *call = python; call; call = call->caller)
-        site.rematerialized |= strstr(call->label->name, "): recompute_fn") != NULL;
+    site.rematerialized |= python && python->recomputes;
     return site;
 }
 

@@ -1,6 +1,7 @@
 /* site.h - an op in one place in the program: the unit to which device time is credited. */
 #pragma once
 
+#include "processing/analysis/call.h"
 #include "processing/analysis/cost/cost.h"
 #include "processing/model/program_text.h"
 
@@ -13,12 +14,6 @@ enum site_origin {
 #define UNCLAIMED_EARLY "launched before recording began"
 #define UNCLAIMED_REPLAYED "replayed from a graph"
 #define UNCLAIMED_OUTSIDE "launched outside any operator"
-
-/* A node in a tree of Python calls or of annotations. */
-struct call {
-    const struct call *caller;
-    const struct label *label;
-};
 
 /* Texts are "" where unknown. */
 struct site {

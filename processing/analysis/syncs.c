@@ -60,14 +60,19 @@ static int64_t take_idle(struct walk *walk, struct window window, bool host_is_l
 /* The runtime's own call says less than the outermost operator around it. */
 static size_t caller_of(struct walk *walk, struct event_ref event)
 {
+    enum { MAX_CLIMBED = 64 };
     const struct attribution *attribution = host_attribution(walk->usage->member->host);
     const struct label *label = track_label(event.track, event.index);
     const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
     const struct run *run = !launch       ? attribution_run(attribution, event)
                             : launch->run ? &attribution->runs.items[launch->run - 1]
                                           : NULL;
-    while (run && run->parent && text_starts(attribution->runs.items[run->parent - 1].site->name, "aten::"))
-        run = &attribution->runs.items[run->parent - 1];
+    for (int climbed = 0; run && run->parent && climbed < MAX_CLIMBED; climbed++) {
+        const struct run *outer = &attribution->runs.items[run->parent - 1];
+        if (!text_starts(outer->site->name, "aten::"))
+            break;
+        run = outer;
+    }
     struct caller caller = {run ? run->site->name : label->name, run ? run->site->source : "", 0};
     size_t number = map_number(walk->pool, &walk->numbers, hash_text(caller.name, hash_text(caller.source, 0)));
     if (number == walk->callers.count)

@@ -67,13 +67,6 @@ static void link_backward_ops(struct attributor *builder)
     }
 }
 
-static bool is_recomputing(const struct call *python)
-{
-    while (python && !strstr(python->label->name, "utils/checkpoint.py"))
-        python = python->caller;
-    return python;
-}
-
 /* The operator whose cost covers the time of one that has none. */
 static const struct site *find_whole(const struct attribution *out, const struct run *run, struct operator_cost cost)
 {
@@ -98,20 +91,14 @@ static void set_operator_cost(struct pool *pool, struct site *site, struct opera
 /* A backward op is credited to the scope and source line of its forward op. */
 static void find_operator_sites(struct attributor *builder)
 {
-    struct map recomputing = {0};
     const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct run *run = &builder->out->runs.items[i];
         const struct label *label = track_label(run->event.track, run->event.index);
         struct context context = builder->contexts.items[i];
-        bool backward = false;
-        if (run->forward) {
-            struct map_slot *known = map_claim(builder->scratch, &recomputing, (uintptr_t)context.python);
-            known->value = known->value ? known->value : 1U + is_recomputing(context.python);
-            backward = known->value == 1;
-            if (backward)
-                context = builder->contexts.items[run->forward - 1];
-        }
+        bool backward = run->forward && !(context.python && context.python->in_checkpoint);
+        if (backward)
+            context = builder->contexts.items[run->forward - 1];
         uint64_t key = hash_pair(hash_pair(2 * (uint64_t)label->id + backward, (uintptr_t)context.python),
                                  (uintptr_t)context.annotation);
         const struct site *whole = find_whole(builder->out, run, costs[i]);
@@ -125,6 +112,10 @@ static void find_operator_sites(struct attributor *builder)
             slot->pointer = (void *)keep_site(builder, site);
         }
         run->site = slot->pointer;
+        if (whole) {
+            uint32_t further = builder->out->runs.items[run->parent - 1].bearer;
+            run->bearer = further ? further : run->parent;
+        }
     }
 }
 

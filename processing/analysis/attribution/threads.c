@@ -24,11 +24,8 @@ static void open_call(struct attributor *builder, span_stack *stack, const struc
     const struct call *caller = innermost(stack, start_ps, end_ps)->call;
     struct map_slot *slot =
         map_claim(builder->scratch, &builder->calls, hash_pair((uintptr_t)caller, (uintptr_t)label->name));
-    if (!slot->pointer) {
-        struct call *call = NEW(builder->pool, struct call);
-        *call = (struct call){caller, label};
-        slot->pointer = call;
-    }
+    if (!slot->pointer)
+        slot->pointer = (void *)call_within(builder->pool, caller, label);
     VEC_PUSH(builder->scratch, *stack, (struct open_span){.end_ps = end_ps, .call = slot->pointer});
 }
 

@@ -6,8 +6,8 @@
 /* The run whose cost covers this one, or NULL. */
 static const struct run *bearer_of(const struct attribution *attribution, const struct run *run)
 {
-    while (run && run->site->part_of)
-        run = &attribution->runs.items[run->parent - 1];
+    if (run && run->bearer)
+        run = &attribution->runs.items[run->bearer - 1];
     return run && cost_is_known(run->site->cost) ? run : NULL;
 }
 
