@@ -25,4 +25,4 @@ def test_it_measures_a_fleet(binary, tmp_path):
 def test_it_asks_about_every_shape(binary):
     command = [sys.executable, ROOT / "bench/shapes.py", "--binary", binary, "--scale=0.002", "--view=overview"]
     done = subprocess.run(command, capture_output=True, check=True, timeout=120, text=True)
-    assert (done.stdout.count("\noverview of a half"), done.stderr) == (12, "")
+    assert (done.stdout.count("\noverview of a half"), done.stderr) == (13, "")

@@ -1,5 +1,6 @@
 #include "processing/analysis/kernels.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "processing/analysis/ops.h"
@@ -158,6 +159,7 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
         if (!to->row)
             *to = find_destination(sums, label);
         size_t number = to->row - 1;
+        assert(number < sums->table.rows.count && sums->table.rows.items);
         struct kernel_row *row = &sums->table.rows.items[number];
         row->count++;
         row->total_ps += time_ps;
