@@ -11,8 +11,9 @@ CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST =
 EXTRA_PROGRAMS =
 
+include build-aux/sources.am
 include processing/sources.am
-include handlers/sources.am
+libridgeline_a_SOURCES += $(HANDLER_FILES) handlers/views.def
 include server/sources.am
 include capture/sources.am
 include trace/sources.am

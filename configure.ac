@@ -20,6 +20,8 @@ AS_IF([test -z "$PROTOC_C"], [missing="$missing protobuf-c-compiler"])
 
 # NEED_LIBRARY(GROUP, MODULE, PACKAGE). Setting GROUP_LIBS takes the place of pkg-config's answer.
 AC_DEFUN([NEED_LIBRARY], [AS_IF([test -z "$$1_LIBS"], [PKG_CHECK_EXISTS([$2], [], [missing="$missing $3"])])])
+NEED_LIBRARY([CORE], [inih], [libinih-dev])
+NEED_LIBRARY([CORE], [jansson], [libjansson-dev])
 NEED_LIBRARY([CORE], [libisal], [libisal-dev])
 NEED_LIBRARY([CORE], [libprotobuf-c], [libprotobuf-c-dev])
 NEED_LIBRARY([CORE], [libxxhash], [libxxhash-dev])
@@ -36,7 +38,7 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([CORE], [libzstd libisal libxxhash libprotobuf-c])
+PKG_CHECK_MODULES([CORE], [inih jansson libzstd libisal libxxhash libprotobuf-c])
 PKG_CHECK_MODULES([HTTP], [libmicrohttpd])
 PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

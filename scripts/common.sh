@@ -41,8 +41,8 @@ install_packages() {
 }
 
 install_build_packages() {
-    install_packages gcc libc6-dev make pkg-config libisal-dev libmicrohttpd-dev libprotobuf-c-dev libxxhash-dev \
-        libzstd-dev protobuf-c-compiler
+    install_packages gcc libc6-dev make pkg-config libinih-dev libisal-dev libjansson-dev libmicrohttpd-dev \
+        libprotobuf-c-dev libxxhash-dev libzstd-dev protobuf-c-compiler
     # Debian's flavours of libcurl exclude each other, and any of them will do.
     pkg-config --exists libcurl 2>/dev/null || install_packages libcurl4-gnutls-dev
 }
@@ -104,13 +104,15 @@ autotools_checksum() {
 }
 
 autotools_are_current() {
-    [[ -f $root/configure && $(autotools_checksum) == "$(cat "$root/build-aux/inputs.sha256" 2>/dev/null)" ]]
+    "$root/scripts/list-sources" | cmp -s - "$root/build-aux/sources.am" &&
+        [[ -f $root/configure && $(autotools_checksum) == "$(cat "$root/build-aux/inputs.sha256" 2>/dev/null)" ]]
 }
 
 update_autotools() {
     autotools_are_current && return
     install_packages autoconf automake
     say "Regenerating configure and Makefile.in; commit them with the change that caused this"
+    "$root/scripts/list-sources" >"$root/build-aux/sources.am"
     (cd "$root" && autoreconf --install >&2)
     autotools_checksum >"$root/build-aux/inputs.sha256"
 }
