@@ -3,12 +3,12 @@
 
 #include "handlers/select.h"
 
-void write_window(struct buffer *out, const struct scope *scope);
+void write_window(struct buffer *out, const struct selection *selection);
 void write_diagnostics(struct buffer *out, const struct session *session);
 /* `id`, `track`, `name`, `start_ns`, `duration_ns`, `kind` and `activity`. */
 void write_event_row(struct buffer *out, const struct session_host *member, struct event_ref event);
 /* `why` holds for a whole capture. If only a part was asked about, that is said instead. */
-void write_unavailable(struct buffer *out, const struct scope *scope, const char *why);
+void write_unavailable(struct buffer *out, const struct selection *selection, const char *why);
 void write_texts(struct buffer *out, const char *key, text_list texts);
 
 struct session_diagnostic {

@@ -11,18 +11,18 @@ void write_curve_times(struct buffer *out, const struct track *counter, sample_r
 {
     json_open(out, "times_ns", '[');
     VEC_EACH (range, ranges)
-        json_ns(out, NULL, (wide_t)counter->starts[range->from] + offset_ps);
+        json_add_ns(out, NULL, (wide_t)counter->starts[range->from] + offset_ps);
     json_close(out, ']');
     json_open(out, "counts", '[');
     VEC_EACH (range, ranges)
-        json_integer(out, NULL, (int64_t)(range->to - range->from));
+        json_add_integer(out, NULL, (int64_t)(range->to - range->from));
     json_close(out, ']');
 }
 
 void write_curve_values(struct buffer *out, const char *key, const struct track *counter, sample_ranges ranges)
 {
     if (!counter) {
-        json_null(out, key);
+        json_add_null(out, key);
         return;
     }
     struct block_summary *extremes = NEW_ARRAY(out->pool, struct block_summary, ranges.count);
@@ -30,16 +30,16 @@ void write_curve_values(struct buffer *out, const char *key, const struct track 
     json_open(out, "min", '[');
     for (size_t i = 0; i < ranges.count; i++) {
         extremes[i] = counter_extremes(counter, ranges.items[i]);
-        json_number(out, NULL, extremes[i].least);
+        json_add_number(out, NULL, extremes[i].least);
     }
     json_close(out, ']');
     json_open(out, "max", '[');
     for (size_t i = 0; i < ranges.count; i++)
-        json_number(out, NULL, extremes[i].greatest);
+        json_add_number(out, NULL, extremes[i].greatest);
     json_close(out, ']');
     json_open(out, "last", '[');
     VEC_EACH (range, ranges)
-        json_number(out, NULL, counter->values[range->to - 1]);
+        json_add_number(out, NULL, counter->values[range->to - 1]);
     json_close(out, ']');
     json_close(out, '}');
 }

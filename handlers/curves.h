@@ -2,7 +2,7 @@
 #pragma once
 
 #include "handlers/request.h"
-#include "processing/analysis/curve.h"
+#include "processing/analysis/timeline/curve.h"
 
 /* The parameter `buckets`. */
 size_t request_buckets(const struct request *request);

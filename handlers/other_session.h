@@ -18,8 +18,9 @@ struct session_wish {
     const struct catalog *catalog;
     const struct catalog_session *session;
 
-    bool is_glance; /* only its stored digests are wanted, so no host need be loaded, and nothing of it stays in memory
-                     */
+    bool summaries_only; /* only its stored aggregates are wanted, so no host need be loaded, and nothing of it stays in
+                          * memory
+                          */
 
     /* Of the request that is made for it. */
     const struct parameter *parameters;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "processing/base/json.h"
+#include "processing/base/json_writer.h"
 #include "processing/model/session.h"
 
 struct catalog;

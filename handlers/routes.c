@@ -1,6 +1,6 @@
 #include "handlers/routes.h"
 
-#include "handlers/ceiling_inputs.h"
+#include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/views.h"
 #include "processing/model/run_settings.h"
 

@@ -14,8 +14,8 @@ struct route {
     enum route_need need;
     const char *parameters; /* those it takes, between spaces, besides `session` and `version` */
     const char *summary;
-    /* NULL if the view needs loaded hosts. Otherwise it merges digests, and this says whether summaries hold all those
-     * of a request, so that no host is read again. */
+    /* NULL if the view needs loaded hosts. Otherwise it merges aggregates, and this says whether summaries hold all
+     * those of a request, so that no host is read again. */
     bool (*is_stored)(const struct request *);
 };
 

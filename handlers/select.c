@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
-#include "handlers/power_inputs.h"
-#include "processing/analysis/derived.h"
+#include "handlers/power/power_inputs.h"
+#include "processing/aggregate/host_info.h"
 #include "processing/analysis/power/tracks.h"
+#include "processing/derive/derived_tracks.h"
 
 enum { FEW_HOSTS = 16, FIRST_HOSTS = 8 };
 
@@ -71,47 +72,48 @@ const bool *select_needed_hosts(const struct request *request, const struct sess
     return is_needed;
 }
 
-static void require_device(const struct request *request, const struct scope *scope)
+static void require_device(const struct request *request, const struct selection *selection)
 {
     struct buffer known = {.pool = request->pool};
-    VEC_EACH (member, scope->hosts)
-        VEC_EACH (device, host_devices(member_outline(*member))->all) {
-            if (scope_has_device(scope, device))
+    VEC_EACH (member, selection->hosts)
+        VEC_EACH (device, member_info(*member)->devices->all) {
+            if (selection_has_device(selection, device))
                 return;
-            if (member == scope->hosts.items)
+            if (member == selection->hosts.items)
                 buffer_add_format(&known, "%s%s", known.size ? ", " : "", device->name);
         }
-    fail(ERR_BAD_REQUEST, "no device is named \"%.80s\". The devices are: %s", scope->device,
+    fail(ERR_BAD_REQUEST, "no device is named \"%.80s\". The devices are: %s", selection->device,
          known.size ? buffer_text(&known) : "none");
 }
 
-struct scope select_scope(const struct request *request)
+struct selection request_selection(const struct request *request)
 {
     const struct session *session = request->session;
     const char *host = request_text(request, "host");
-    struct scope scope = {.session = session, .device = request_text(request, "device")};
+    struct selection selection = {.session = session, .device = request_text(request, "device")};
     const bool *chosen = select_host_numbers(request, session->host_count);
-    struct scope named = scope;
+    struct selection named = selection;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
-        if (!member_outline(member) || (host && !text_is(host, member->name)) || (chosen && !chosen[member->number]))
+        if (!member_is_readable(member) || (host && !text_is(host, member->name)) ||
+            (chosen && !chosen[member->number]))
             continue;
         VEC_PUSH(request->pool, named.hosts, member);
         if (member->host || session->is_summarized)
-            VEC_PUSH(request->pool, scope.hosts, member);
+            VEC_PUSH(request->pool, selection.hosts, member);
     }
     if (host && named.hosts.count == 0)
         fail(ERR_BAD_REQUEST, "no host is named \"%.80s\". The timeline view lists the hosts", host);
-    if (scope.device)
+    if (selection.device)
         require_device(request, &named);
-    scope.has_window = request_text(request, "start_ns") || request_text(request, "end_ns");
-    scope.window = (struct window){session->dense_start_ps, session->dense_end_ps};
-    if (!scope.has_window)
-        return scope;
-    scope.window.start_ps = request_time(request, "start_ns", 0);
-    scope.window.end_ps = request_time(request, "end_ns", MAX(session->duration_ps + 1, scope.window.start_ps));
-    if (scope.window.end_ps < scope.window.start_ps)
+    selection.has_window = request_text(request, "start_ns") || request_text(request, "end_ns");
+    selection.window = (struct interval){session->dense_start_ps, session->dense_end_ps};
+    if (!selection.has_window)
+        return selection;
+    selection.window.start_ps = request_time(request, "start_ns", 0);
+    selection.window.end_ps = request_time(request, "end_ns", MAX(session->duration_ps + 1, selection.window.start_ps));
+    if (selection.window.end_ps < selection.window.start_ps)
         fail(ERR_BAD_REQUEST, "end_ns comes before start_ns");
-    return scope;
+    return selection;
 }
 
 /* A track's id is its host's number and its own, with "d" before that of a computed one: "0-12", "0-d3". One from a
@@ -139,12 +141,12 @@ static bool take_track(const struct request *request, const char **at, struct se
     return true;
 }
 
-static bool track_is_in_scope(const struct scope *scope, const struct host *host, const struct track *track)
+static bool track_is_in_scope(const struct selection *selection, const struct host *host, const struct track *track)
 {
-    if (!scope->device || text_is(track->process->name, scope->device))
+    if (!selection->device || text_is(track->process->name, selection->device))
         return true;
     VEC_EACH (device, host_devices(host)->all) {
-        if (!scope_has_device(scope, device))
+        if (!selection_has_device(selection, device))
             continue;
         if (!device->is_cpu && device->process == track->process)
             return true;
@@ -155,28 +157,29 @@ static bool track_is_in_scope(const struct scope *scope, const struct host *host
     return false;
 }
 
-static track_list all_tracks(struct pool *pool, const struct scope *scope, bool with_derived)
+static track_list all_tracks(struct pool *pool, const struct selection *selection, bool with_derived)
 {
     track_list tracks = {0};
-    VEC_EACH (member, scope->hosts) {
+    VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
         VEC_EACH (track, host->tracks)
-            if ((with_derived || !(*track)->derived) && track_is_in_scope(scope, host, *track))
+            if ((with_derived || !(*track)->derived) && track_is_in_scope(selection, host, *track))
                 VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
         if (!with_derived)
             continue;
         VEC_EACH (track, *host_derived_tracks(host))
-            if (track_is_in_scope(scope, host, *track))
+            if (track_is_in_scope(selection, host, *track))
                 VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
     }
     return tracks;
 }
 
-track_list select_tracks(const struct request *request, const struct scope *scope, const char *key, bool with_derived)
+track_list select_tracks(const struct request *request, const struct selection *selection, const char *key,
+                         bool with_derived)
 {
     const char *at = request_text(request, key);
     if (!at)
-        return all_tracks(request->pool, scope, with_derived);
+        return all_tracks(request->pool, selection, with_derived);
     track_list tracks = {0};
     struct map seen = {0};
     do {

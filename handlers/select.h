@@ -2,17 +2,18 @@
 #pragma once
 
 #include "handlers/request.h"
-#include "processing/analysis/scope.h"
+#include "processing/model/selection.h"
 
 /* By host number: whether a view that reads events needs it loaded. Of the session it needs only the names. */
 const bool *select_needed_hosts(const struct request *request, const struct session *session);
 
 /* Reads `hosts`, `host`, `device`, `start_ns` and `end_ns`. */
-struct scope select_scope(const struct request *request);
+struct selection request_selection(const struct request *request);
 
 /* The tracks named in the parameter `key`, between commas. Without it: all those of the scope's hosts and device, the
  * derived ones only if `with_derived`. */
-track_list select_tracks(const struct request *request, const struct scope *scope, const char *key, bool with_derived);
+track_list select_tracks(const struct request *request, const struct selection *selection, const char *key,
+                         bool with_derived);
 
 /* The event named by the parameter `id`. */
 struct event_ref select_event(const struct request *request, const struct session_host **member);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "handlers/select.h"
-#include "processing/analysis/search.h"
+#include "processing/analysis/timeline/search.h"
 #include "processing/base/sort.h"
 
 enum { DEFAULT_LIMIT = 100 };
@@ -68,12 +68,12 @@ void table_write_cells(struct buffer *out, const struct column *columns, size_t 
         if (column->type == CELL_NAMES) {
             json_open(out, column->key, '[');
             for (const char *const *name = CELL(const char *const *, row, column); name && *name; name++)
-                json_text(out, NULL, *name);
+                json_add_text(out, NULL, *name);
             json_close(out, ']');
         } else if (!is_numeric(column)) {
-            json_text(out, column->key, cell_text(out->pool, column, row));
+            json_add_text(out, column->key, cell_text(out->pool, column, row));
         } else if (is_null_number(column, row)) {
-            json_null(out, column->key);
+            json_add_null(out, column->key);
         } else {
             json_key(out, column->key);
             add_number(out, column, row);
@@ -141,7 +141,7 @@ static bool begin(struct request *request, const char *name, const struct table 
         return false;
     }
     json_open(&request->body, NULL, '{');
-    json_integer(&request->body, "total", (int64_t)total);
+    json_add_integer(&request->body, "total", (int64_t)total);
     write_json(&request->body, "rows", table, order, count);
     return true;
 }

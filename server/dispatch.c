@@ -3,12 +3,12 @@
 #include "processing/analysis/power/placement.h"
 #include "processing/base/deadline.h"
 #include "processing/base/system.h"
-#include "server/library.h"
+#include "processing/loader/summary_cache.h"
+#include "processing/store/benchmark_reports.h"
+#include "processing/store/catalog_cache.h"
+#include "processing/store/power_logs.h"
 #include "server/other_session.h"
-#include "server/power_logs.h"
-#include "server/reports.h"
-#include "server/roster.h"
-#include "server/turns.h"
+#include "server/tile_scheduler.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
@@ -28,7 +28,7 @@ bool dispatch_is_serving(void)
 
 static const struct catalog_session *find_known(struct pool *pool, const char *key)
 {
-    const struct catalog *catalog = library_current(pool);
+    const struct catalog *catalog = catalog_cache_current(pool);
     return catalog ? catalog_find(pool, catalog, key) : NULL;
 }
 
@@ -36,7 +36,7 @@ static const struct catalog_session *find_session(struct pool *pool, const char 
 {
     const struct catalog_session *session = find_known(pool, key);
     if (!session)
-        session = catalog_find(pool, library_rescan(pool), key);
+        session = catalog_find(pool, catalog_cache_rescan(pool), key);
     if (!session)
         fail(ERR_NOT_FOUND, "session: there is no session or file \"%s\". The view `sessions` lists those there are",
              text_shorten(pool, key, 200));
@@ -50,24 +50,24 @@ static const char *session_key(const struct dispatch *dispatch)
                                      : request_required(&dispatch->request, "session");
 }
 
-static const struct edition *choose_edition(const struct dispatch *dispatch)
+static const struct session_version *choose_edition(const struct dispatch *dispatch)
 {
     struct pool *pool = dispatch->lease;
     const char *key = session_key(dispatch), *version = request_text(&dispatch->request, "version");
-    const struct edition *edition = key && version ? edition_recall(pool, version, key) : NULL;
-    if (edition)
-        return edition;
-    edition = edition_new(pool, key ? find_session(pool, key) : dispatch->default_session);
-    if (version && !text_is(version, edition->version))
-        edition_fail_as_changed(edition);
-    return edition;
+    const struct session_version *session_version = key && version ? session_version_recall(pool, version, key) : NULL;
+    if (session_version)
+        return session_version;
+    session_version = session_version_new(pool, key ? find_session(pool, key) : dispatch->default_session);
+    if (version && !text_is(version, session_version->version))
+        session_version_fail_as_changed(session_version);
+    return session_version;
 }
 
 static struct load_status session_status(const struct dispatch *dispatch)
 {
     struct pool *pool = dispatch->lease;
     const char *key = session_key(dispatch);
-    if (key && library_is_scanning() && !find_known(pool, key))
+    if (key && catalog_cache_is_scanning() && !find_known(pool, key))
         return (struct load_status){LOAD_UNLOADED, 0, NULL};
 
     return loading_status(pool, choose_edition(dispatch));
@@ -82,13 +82,13 @@ static const struct session *no_session(struct pool *pool)
 
 static const struct session *load_session(struct dispatch *dispatch)
 {
-    dispatch->edition = choose_edition(dispatch);
+    dispatch->session_version = choose_edition(dispatch);
     dispatch->loaded =
-        loading_run(dispatch->lease, &(struct load_order){dispatch->edition, dispatch->route, &dispatch->request,
-                                                          &settings, dispatch->is_glance});
+        loading_run(dispatch->lease, &(struct load_order){dispatch->session_version, dispatch->route,
+                                                          &dispatch->request, &settings, dispatch->summaries_only});
     dispatch->is_immutable = request_text(&dispatch->request, "version") && !dispatch->loaded.may_recover;
     if (!dispatch->default_session)
-        edition_remember(dispatch->lease, dispatch->edition, session_key(dispatch));
+        session_version_remember(dispatch->lease, dispatch->session_version, session_key(dispatch));
     return dispatch->loaded.session;
 }
 
@@ -100,9 +100,9 @@ static void read_reports(void *state, struct ceiling_inputs *inputs)
     struct deadline paused = deadline_pause(); /* or a good report would be called damaged */
     VEC_EACH (path, settings.report_paths)
         reports_read_given(dispatch->request.pool, *path, &inputs->reports);
-    const struct catalog *catalog = library_current(dispatch->request.pool);
-    reports_read_beside(dispatch->request.pool, dispatch->edition, settings.paths, settings.command == COMMAND_SERVE,
-                        !catalog || catalog->sessions.count <= 1, &inputs->reports);
+    const struct catalog *catalog = catalog_cache_current(dispatch->request.pool);
+    reports_read_beside(dispatch->request.pool, dispatch->session_version, settings.paths,
+                        settings.command == COMMAND_SERVE, !catalog || catalog->sessions.count <= 1, &inputs->reports);
     deadline_resume(paused);
 }
 
@@ -113,7 +113,7 @@ static const struct power_placement *place_power(void *state)
     dispatch->is_immutable = false;
     if (!dispatch->power)
         dispatch->power =
-            power_place(pool, dispatch->request.session, power_logs_read(pool, dispatch->edition, &settings));
+            power_place(pool, dispatch->request.session, power_logs_read(pool, dispatch->session_version, &settings));
     return dispatch->power;
 }
 
@@ -122,7 +122,7 @@ static const struct power_placement *place_power(void *state)
 static void check_files(const struct dispatch *dispatch)
 {
     if (loading_was_overwritten(&dispatch->loaded))
-        edition_fail_as_changed(dispatch->edition);
+        session_version_fail_as_changed(dispatch->session_version);
 }
 
 static void handle(void *context)
@@ -161,14 +161,14 @@ static void attempt(void *context)
     request->visit_session = other_session_visit;
     switch (dispatch->route->need) {
     case NEEDS_CATALOG:
-        request->catalog = library_rescan(dispatch->lease);
+        request->catalog = catalog_cache_rescan(dispatch->lease);
         break;
     case NEEDS_STATUS:
         request->status = session_status(dispatch);
         break;
     case NEEDS_SESSION:
         if (text_is(dispatch->route->name, "power") && !dispatch->default_session && !request_text(request, "session"))
-            dispatch->has_only_logs = dispatch->has_only_logs || !library_rescan(dispatch->lease)->sessions.count;
+            dispatch->has_only_logs = dispatch->has_only_logs || !catalog_cache_rescan(dispatch->lease)->sessions.count;
         request->session = dispatch->has_only_logs ? no_session(request->pool) : load_session(dispatch);
         request->ceiling_flags = &settings.ceiling_flags;
         request->read_reports = read_reports;
@@ -195,7 +195,7 @@ void dispatch_run(struct dispatch *dispatch)
             fail_with(&err);
         pool_free(dispatch->lease);
         *dispatch = fresh;
-        library_rescan(request->pool);
+        catalog_cache_rescan(request->pool);
     }
     if (request->stream) {
         dispatch->stream = request->stream;
@@ -208,8 +208,8 @@ void dispatch_run(struct dispatch *dispatch)
 void dispatch_close(void)
 {
     roster_forget_all();
-    edition_forget_all();
+    session_version_forget_all();
     power_logs_forget_all();
-    registry_close();
-    library_close();
+    host_cache_close();
+    catalog_cache_close();
 }

@@ -3,18 +3,18 @@
 #pragma once
 
 #include "handlers/routes.h"
-#include "server/loading.h"
+#include "processing/loader/session_loader.h"
 
 struct dispatch {
     const struct route *route;
     struct request request; /* the caller sets `pool` and the parameters */
     /* The session to use when there is no `session` parameter, or NULL to require one. */
     const struct catalog_session *default_session;
-    bool has_only_logs; /* there is no capture, and the view gets a session without hosts */
-    bool is_glance;     /* as in struct load_order */
+    bool has_only_logs;  /* there is no capture, and the view gets a session without hosts */
+    bool summaries_only; /* as in struct load_order */
 
     /* Set by dispatch_run(). */
-    const struct edition *edition;
+    const struct session_version *session_version;
     struct loaded loaded;
     bool (*stream)(void *state, struct buffer *out); /* the handler's own, which the request's now calls */
     void *stream_state;

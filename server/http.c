@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "server/access_log.h"
-#include "server/commands.h"
-#include "server/tls.h"
+#include "processing/base/terminal.h"
+#include "server/http/access_log.h"
+#include "server/http/tls.h"
 
 enum {
     LONGEST_URL_BYTES = 128 << 10, /* it may list thousands of files or tracks */
@@ -21,7 +21,7 @@ enum {
 };
 
 struct server {
-    const struct site *site;
+    const struct router *router;
     int log; /* or -1 */
     unsigned most_connections;
     atomic_uint seated;
@@ -98,7 +98,7 @@ static struct answer check_limits(struct server *server, struct client *client, 
                              "the headers are over the limit of %d KiB. Clear this site's cookies",
                              LONGEST_HEADERS_BYTES >> 10);
     if (!text_is(method, "GET") && !text_is(method, "HEAD") &&
-        !(text_is(method, "POST") && site_takes_post(server->site, path)))
+        !(text_is(method, "POST") && router_takes_post(server->router, path)))
         return reply_refusal(MHD_HTTP_METHOD_NOT_ALLOWED, "bad_request", "only GET and HEAD are answered");
     if (has_body(connection))
         return reply_refusal(413, "too_large", "a request has no body. Put its parameters in the URL");
@@ -121,14 +121,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *state = client;
         client->entry.status = 0;
         if (server->log >= 0)
-            access_log_begin(&client->entry, &server->site->access, connection, method, path);
+            access_log_begin(&client->entry, &server->router->access, connection, method, path);
         answer = check_limits(server, client, connection, method, path);
         if (!answer.status)
             return MHD_YES;
     } else {
         /* The time that an answer takes must not count as the client's silence. */
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-        answer = site_answer(server->site, connection, path, method);
+        answer = router_answer(server->router, connection, path, method);
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S);
     }
     client->pool = answer.pool;
@@ -164,16 +164,17 @@ static unsigned fit_descriptors(unsigned connections)
         return connections;
     unsigned fitting = (unsigned)MIN(connections, most > (rlim_t)2 * SPARE ? most - SPARE : most / 2);
     if (fitting < connections)
-        say("warning: with a limit of %lu open files (ulimit -n), only %u connections are taken at once",
-            (unsigned long)most, fitting);
+        log_message("warning: with a limit of %lu open files (ulimit -n), only %u connections are taken at once",
+                    (unsigned long)most, fitting);
     return fitting;
 }
 
-struct MHD_Daemon *http_start(struct pool *pool, int listener, const struct site *site, const struct options *options)
+struct MHD_Daemon *http_start(struct pool *pool, int listener, const struct router *router,
+                              const struct options *options)
 {
     struct tls tls = options->certificate_path ? tls_read(pool, options) : (struct tls){0};
     struct server *server = NEW(pool, struct server);
-    server->site = site;
+    server->router = router;
     server->log = access_log_open(pool, options->access_log_path);
     server->most_connections = fit_descriptors(options->most_connections);
     struct MHD_OptionItem settings[] = {

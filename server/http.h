@@ -3,10 +3,11 @@
  * Each connection has a thread, so a request that waits for a load holds up no other. */
 #pragma once
 
-#include "server/site.h"
+#include "server/http/router.h"
 
 /* Takes over a listening socket. `pool` and `site` must outlive the server. */
-struct MHD_Daemon *http_start(struct pool *pool, int listener, const struct site *site, const struct options *options);
+struct MHD_Daemon *http_start(struct pool *pool, int listener, const struct router *router,
+                              const struct options *options);
 
 /* Returns when the requests under way have ended. */
 void http_stop(struct MHD_Daemon *daemon);

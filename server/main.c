@@ -1,15 +1,16 @@
 #include <stdio.h>
 
 #include "processing/base/system.h"
-#include "server/capture_button.h"
-#include "server/commands.h"
+#include "processing/base/terminal.h"
+#include "processing/loader/summary_store.h"
+#include "processing/store/benchmark_reports.h"
+#include "processing/store/catalog_cache.h"
+#include "processing/store/host_cache.h"
+#include "processing/store/power_logs.h"
+#include "server/cli/commands.h"
+#include "server/cli/help.h"
 #include "server/dispatch.h"
-#include "server/help.h"
-#include "server/index_store.h"
-#include "server/library.h"
-#include "server/power_logs.h"
-#include "server/registry.h"
-#include "server/reports.h"
+#include "server/http/capture_button.h"
 
 /* The system takes memory back faster than we can free it, so only a build that looks for leaks bothers. */
 #if defined(__has_feature)
@@ -61,10 +62,10 @@ static void run(void *context)
     VEC_EACH (path, options.report_paths)
         reports_check_given(pool, *path);
     dispatch_open(&options);
-    registry_open(options.memory_limit_bytes);
+    host_cache_open(options.memory_limit_bytes);
     VEC_EACH (path, options.power_paths)
         power_logs_check_given(pool, *path);
-    library_open(options.paths.items, options.paths.count);
+    catalog_cache_open(options.paths.items, options.paths.count);
     store_open(pool, options.index_folder);
     if (options.command == COMMAND_COMPARE)
         command_compare(pool, &options);
@@ -82,7 +83,7 @@ int main(int argument_count, char **arguments)
     struct error err;
     bool done = guard_run(run, &program, &err);
     if (!done)
-        say("%s%s", err.message, program.understood ? "" : ". See ridgeline --help");
+        log_message("%s%s", err.message, program.understood ? "" : ". See ridgeline --help");
     if (FREES_AT_EXIT) {
         pool_free(program.pool);
         dispatch_close();

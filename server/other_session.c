@@ -3,9 +3,9 @@
 #include <stddef.h>
 #include <unistd.h>
 
+#include "processing/store/benchmark_reports.h"
+#include "processing/store/catalog_cache.h"
 #include "server/dispatch.h"
-#include "server/library.h"
-#include "server/reports.h"
 
 struct visit {
     struct dispatch dispatch; /* first, so that its handler finds the rest */
@@ -25,7 +25,7 @@ static void handle_visit(struct request *request)
         VEC_PUSH(request->pool, roots, wish->catalog->paths[i]);
     const char *path = wish->session->hosts.items[0].file->path;
     text_list folders =
-        wish->is_glance ? (text_list){0} : folders_beside(request->pool, path, roots, dispatch_is_serving());
+        wish->summaries_only ? (text_list){0} : folders_beside(request->pool, path, roots, dispatch_is_serving());
     wish->visit(wish->context, &(struct other_session){request, wish->session->modified_s, folders});
 }
 
@@ -47,7 +47,7 @@ static struct session_wish scan_path(struct pool *pool, struct session_wish wish
 
 static struct session_wish find_session(struct pool *pool, const struct dispatch *parent, struct session_wish wish)
 {
-    wish.catalog = library_scan_once(pool);
+    wish.catalog = catalog_cache_scan_once(pool);
     wish.key = wish.key ? wish.key : request_text(&parent->request, "session");
     wish.session = wish.key ? catalog_find(pool, wish.catalog, wish.key) : parent->default_session;
     if (wish.session)
@@ -57,7 +57,7 @@ static struct session_wish find_session(struct pool *pool, const struct dispatch
     /* A client of the server never names a path. */
     if (!dispatch_is_serving() && access(wish.key, F_OK) == 0)
         return scan_path(pool, wish);
-    wish.catalog = library_rescan(pool);
+    wish.catalog = catalog_cache_rescan(pool);
     wish.session = catalog_find(pool, wish.catalog, wish.key);
     if (!wish.session)
         fail(ERR_NOT_FOUND, "%s: there is no session or file \"%s\". The view `sessions` lists those there are",
@@ -86,8 +86,8 @@ void other_session_visit(const struct request *request, const struct session_wis
         if (text_is(request->parameters[i].key, "session") || text_is(request->parameters[i].key, "version"))
             VEC_PUSH(pool, parameters, request->parameters[i]);
     visit.dispatch = (struct dispatch){
-        .route = wish->is_glance ? &glance : &route,
-        .is_glance = wish->is_glance,
+        .route = wish->summaries_only ? &glance : &route,
+        .summaries_only = wish->summaries_only,
         .request = {.pool = pool, .parameters = parameters.items, .parameter_count = parameters.count},
         .default_session = visit.wish.session};
     struct error err;

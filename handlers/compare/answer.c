@@ -175,13 +175,13 @@ static step_lines list_steps(struct pool *pool, const struct series *series, boo
 static void write_sample(struct buffer *out, const char *key, const struct sample *sample)
 {
     json_open(out, key, '{');
-    json_number(out, "median_ns", sample->median);
-    json_number(out, "mean_ns", sample->estimate.mean);
-    json_number(out, "stddev_ns", sample->stddev);
-    json_number(out, "low_ns", sample->low);
-    json_number(out, "high_ns", sample->high);
-    json_number(out, "min_ns", sample->least);
-    json_number(out, "max_ns", sample->most);
+    json_add_number(out, "median_ns", sample->median);
+    json_add_number(out, "mean_ns", sample->estimate.mean);
+    json_add_number(out, "stddev_ns", sample->stddev);
+    json_add_number(out, "low_ns", sample->low);
+    json_add_number(out, "high_ns", sample->high);
+    json_add_number(out, "min_ns", sample->least);
+    json_add_number(out, "max_ns", sample->most);
     json_close(out, '}');
 }
 
@@ -189,24 +189,24 @@ static void write_sample(struct buffer *out, const char *key, const struct sampl
 static void begin_series(struct buffer *out, const char *key, const struct series *series)
 {
     json_open(out, key, '{');
-    json_text(out, "basis", series->basis);
-    json_integer(out, "total", (int64_t)series->steps.count);
+    json_add_text(out, "basis", series->basis);
+    json_add_integer(out, "total", (int64_t)series->steps.count);
     for (size_t fate = 0; fate < FATE_COUNT; fate++)
-        json_integer(out, text_format(out->pool, "%s_count", fates[fate]), series->counts[fate]);
+        json_add_integer(out, text_format(out->pool, "%s_count", fates[fate]), series->counts[fate]);
     write_sample(out, "wall", &series->wall);
-    json_number(out, "mean_with_outliers_ns", series->mean_with_outliers_ns);
-    json_number(out, "variation_share", series->variation);
-    json_number(out, "margin_share", series->margin_share);
-    json_number(out, "between_repeats_ns", series->between_ns);
-    json_bool(out, "quotable", series->is_quotable);
-    json_number(out, "more_steps", series->more_steps);
-    json_text(out, "verdict", series->verdict);
+    json_add_number(out, "mean_with_outliers_ns", series->mean_with_outliers_ns);
+    json_add_number(out, "variation_share", series->variation);
+    json_add_number(out, "margin_share", series->margin_share);
+    json_add_number(out, "between_repeats_ns", series->between_ns);
+    json_add_bool(out, "quotable", series->is_quotable);
+    json_add_number(out, "more_steps", series->more_steps);
+    json_add_text(out, "verdict", series->verdict);
 }
 
 static void write_phase(struct buffer *out, const char *key, const struct series *series)
 {
     if (series->steps.count == 0) {
-        json_null(out, key);
+        json_add_null(out, key);
         return;
     }
     begin_series(out, key, series);
@@ -232,7 +232,7 @@ static void write_run(struct buffer *out, const char *key, const struct run_reco
     table_write_rows(out, "matmuls", TABLE_OF(matmul_columns, record->matmuls, NULL), SIZE_MAX);
     json_open(out, "environment", '{');
     VEC_EACH (fact, record->environment)
-        json_text(out, fact->key, fact->value);
+        json_add_text(out, fact->key, fact->value);
     json_close(out, '}');
     write_texts(out, "notes", record->notes);
     json_close(out, '}');
@@ -252,7 +252,7 @@ void answer_run(struct request *request, const struct run_record *record)
         return;
     write_run(out, "run", record);
     if (steps.count == 0)
-        json_text(out, "unavailable", "What was chosen " NO_TIMES);
+        json_add_text(out, "unavailable", "What was chosen " NO_TIMES);
     json_close(out, '}');
 }
 
@@ -285,14 +285,14 @@ static void write_change(struct buffer *out, const char *key, struct estimate be
                          struct change change)
 {
     json_open(out, key, '{');
-    json_number(out, "baseline_ns", before.mean);
-    json_number(out, "time_ns", after.mean);
-    json_number(out, "change_ns", change.difference);
-    json_number(out, "change_low_ns", change.low);
-    json_number(out, "change_high_ns", change.high);
-    json_number(out, "change_share", change.share);
-    json_number(out, "change_low_share", change.share_low);
-    json_number(out, "change_high_share", change.share_high);
+    json_add_number(out, "baseline_ns", before.mean);
+    json_add_number(out, "time_ns", after.mean);
+    json_add_number(out, "change_ns", change.difference);
+    json_add_number(out, "change_low_ns", change.low);
+    json_add_number(out, "change_high_ns", change.high);
+    json_add_number(out, "change_share", change.share);
+    json_add_number(out, "change_low_share", change.share_low);
+    json_add_number(out, "change_high_share", change.share_high);
     json_close(out, '}');
 }
 
@@ -308,23 +308,23 @@ static void write_changes(struct buffer *out, const struct difference *differenc
         write_change(out, splits[i], before->steps.split[i], after->steps.split[i], difference->split[i]);
     json_close(out, '}');
     json_open(out, "memory", '{');
-    json_text(out, "source", difference->memory_source);
-    json_number(out, "baseline_bytes", difference->baseline_peak_bytes);
-    json_number(out, "peak_bytes", difference->peak_bytes);
-    json_number(out, "change_bytes", difference->peak_bytes - difference->baseline_peak_bytes);
+    json_add_text(out, "source", difference->memory_source);
+    json_add_number(out, "baseline_bytes", difference->baseline_peak_bytes);
+    json_add_number(out, "peak_bytes", difference->peak_bytes);
+    json_add_number(out, "change_bytes", difference->peak_bytes - difference->baseline_peak_bytes);
     json_close(out, '}');
 }
 
 static void write_gate(struct buffer *out, const struct difference *difference, double limit)
 {
     if (isnan(limit)) {
-        json_null(out, "gate");
+        json_add_null(out, "gate");
         return;
     }
     json_open(out, "gate", '{');
-    json_number(out, "limit_share", limit);
-    json_text(out, "result", gate_name(gate_of(difference, limit)));
-    json_text(out, "text", gate_sentence(out->pool, difference, limit));
+    json_add_number(out, "limit_share", limit);
+    json_add_text(out, "result", gate_name(gate_of(difference, limit)));
+    json_add_text(out, "text", gate_sentence(out->pool, difference, limit));
     json_close(out, '}');
 }
 
@@ -360,8 +360,8 @@ void answer_difference(struct request *request, const struct difference *differe
     enum item_group chosen = answer_group(request);
     if (!table_begin(request, "compare", TABLE_OF(item_columns, changes[chosen], NULL)))
         return;
-    json_text(out, "verdict", difference->verdict);
-    json_text(out, "summary", difference->summary);
+    json_add_text(out, "verdict", difference->verdict);
+    json_add_text(out, "summary", difference->summary);
     write_gate(out, difference, limit);
     write_changes(out, difference);
     json_open(out, "largest", '{');
@@ -373,7 +373,7 @@ void answer_difference(struct request *request, const struct difference *differe
     write_run(out, "baseline", before);
     write_run(out, "run", after);
     if (!before->steps.steps.count || !after->steps.steps.count)
-        json_text(out, "unavailable", before->steps.steps.count ? "The run " NO_TIMES : "The baseline " NO_TIMES);
+        json_add_text(out, "unavailable", before->steps.steps.count ? "The run " NO_TIMES : "The baseline " NO_TIMES);
     json_close(out, '}');
 }
 
@@ -397,7 +397,7 @@ void answer_study(struct request *request, const struct study *study)
         return;
     table_write_rows(out, "failures", TABLE_OF(failure_columns, study->failures, NULL), SIZE_MAX);
     if (rows.count == 0)
-        json_text(out, "unavailable",
-                  "There is no capture that can be read. The view `sessions` lists what was found.");
+        json_add_text(out, "unavailable",
+                      "There is no capture that can be read. The view `sessions` lists what was found.");
     json_close(out, '}');
 }

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "handlers/ceiling_inputs.h"
-#include "handlers/power_inputs.h"
+#include "handlers/ceilings/ceiling_inputs.h"
+#include "handlers/power/power_inputs.h"
 #include "handlers/select.h"
-#include "processing/analysis/cost/cost.h"
-#include "processing/base/mapping.h"
 #include "processing/base/sort.h"
-#include "processing/read/catalog.h"
+#include "processing/derive/cost/cost.h"
+#include "processing/io/mapping.h"
+#include "processing/store/catalog.h"
 
 enum { MOST_LISTED = 4096 };
 
@@ -50,16 +50,16 @@ static struct run_settings read_settings(const struct reading *reading, const st
     return settings;
 }
 
-static double mean_watts(const void *request, const struct scope *scope)
+static double mean_watts(const void *request, const struct selection *selection)
 {
-    return request_mean_watts(request, scope);
+    return request_mean_watts(request, selection);
 }
 
 static void visit(void *context, const struct other_session *other)
 {
     struct reading *reading = context;
-    struct scope scope = select_scope(other->request);
-    struct record_inputs inputs = {.scope = &scope,
+    struct selection selection = request_selection(other->request);
+    struct record_inputs inputs = {.selection = &selection,
                                    .ceilings = request_ceiling_inputs(other->request),
                                    .settings = read_settings(reading, other),
                                    .with_items = reading->with_items,

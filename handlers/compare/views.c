@@ -1,10 +1,10 @@
 /* views.c - the `run`, `compare` and `runs` views. */
 #include "handlers/views.h"
-#include "handlers/ceiling_inputs.h"
+#include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/compare/answer.h"
-#include "processing/analysis/cost/cost.h"
+#include "processing/derive/cost/cost.h"
 #include "processing/model/run_settings.h"
-#include "processing/read/catalog.h"
+#include "processing/store/catalog.h"
 
 #define BASELINE_PREFIX "baseline_"
 

@@ -50,3 +50,9 @@ void diagnostics_merge(struct diagnostics *into, const struct diagnostics *from)
 
 const char *diagnostic_name(enum diagnostic_code code);
 const char *diagnostic_message(struct pool *pool, const struct diagnostics *all, enum diagnostic_code code);
+
+/* Whether part of the file could not be read. */
+static inline bool diagnostics_show_loss(const struct diagnostics *all)
+{
+    return all->by_code[DIAG_CUT_SHORT].count || all->by_code[DIAG_DAMAGED].count;
+}

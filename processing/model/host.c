@@ -70,14 +70,14 @@ const struct track *process_track(const struct host *host, const struct process 
 
 bool host_is_partial(const struct host *host)
 {
-    return host->diagnostics.by_code[DIAG_CUT_SHORT].count || host->diagnostics.by_code[DIAG_DAMAGED].count;
+    return diagnostics_show_loss(&host->diagnostics);
 }
 
-const void *host_cached(const struct host *host, void *(*build)(struct pool *, const void *))
+const void *host_memoize(const struct host *host, void *(*build)(struct pool *, const void *))
 {
-    struct host_cache_slot *slot = ((struct host *)host)->cache;
+    struct host_memo_slot *slot = ((struct host *)host)->cache;
     for (;; slot++) {
-        assert(slot < host->cache + HOST_CACHE_SLOTS);
+        assert(slot < host->cache + HOST_MEMO_SLOTS);
         uintptr_t key = atomic_load(&slot->key);
         if (key == 0 && atomic_compare_exchange_strong(&slot->key, &key, (uintptr_t)build))
             break;

@@ -41,7 +41,6 @@ struct blind_range {
     int64_t start_ps, end_ps;
 };
 
-struct devices;
 struct host;
 struct program;
 
@@ -69,7 +68,7 @@ struct program_source {
     struct lazy parsed;
 };
 
-enum { HOST_CACHE_SLOTS = 24 };
+enum { HOST_MEMO_SLOTS = 24 };
 
 struct host {
     struct pool *pool;
@@ -93,14 +92,10 @@ struct host {
     int64_t dense_first_ps, dense_last_ps; /* the same, without a few events far from the rest */
     VEC(struct blind_range) blind_ranges;
 
-    /* Only in an outline, which has no tracks to find them from. */
-    const struct devices *stored_devices;
-    const void *stored_meters;
-
-    struct host_cache_slot {
+    struct host_memo_slot {
         _Atomic(uintptr_t) key;
         struct lazy lazy;
-    } cache[HOST_CACHE_SLOTS];
+    } cache[HOST_MEMO_SLOTS];
 };
 
 /* The host lives in `pool`. */
@@ -136,4 +131,4 @@ const struct track *process_track(const struct host *host, const struct process 
 bool host_is_partial(const struct host *host);
 
 /* The result of `build`, which is given the host, runs on first use and is kept with the host. */
-const void *host_cached(const struct host *host, void *(*build)(struct pool *, const void *host));
+const void *host_memoize(const struct host *host, void *(*build)(struct pool *, const void *host));

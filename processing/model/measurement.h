@@ -1,7 +1,7 @@
 /* measurement.h - what a report of microbenchmarks says. */
 #pragma once
 
-#include "processing/model/figure.h"
+#include "processing/semantics/ceiling_kind.h"
 
 enum area { AREA_COMPUTE, AREA_HBM, AREA_NETWORK, AREA_HOST_TRANSFER, AREA_ATTENTION, AREA_COUNT };
 
@@ -10,7 +10,7 @@ enum extent { EXTENT_DEVICE, EXTENT_CHIP, EXTENT_SEVERAL };
 
 struct measurement {
     enum area area;
-    enum figure figure; /* the ceiling that it bears on, or FIGURE_NONE */
+    enum ceiling_kind kind; /* the ceiling that it bears on, or CEILING_NONE */
     enum extent extent;
     const char *series;   /* the benchmark, and what sets these runs of it apart */
     const char *shape;    /* such as "1024×4096×512", or "" */

@@ -48,7 +48,7 @@ const struct program *host_program(const struct host *host, const char *id, cons
 {
     if (host->programs.count == 0 || (!*id && !*name))
         return NULL;
-    const struct map *by_key = host_cached(host, index_programs);
+    const struct map *by_key = host_memoize(host, index_programs);
     const struct program_source *source = map_get_pointer(by_key, *id ? hash_text(id, 0) : hash_text(name, 1));
     /* A file from another run may have the same number. */
     return source && source->path && *name && !text_is(name, source->name) ? NULL : program_of(host, source);

@@ -4,6 +4,8 @@
 #include "processing/model/host.h"
 
 struct fleet_part;
+struct host_aggregate_type;
+struct host_info;
 struct summary;
 
 /* When a host recorded: the members of `struct host` that have these names. */
@@ -31,7 +33,7 @@ struct session_host {
     struct host_extent extent;
     const struct fleet_part *fleet_part;
     const struct summary *summary;
-    const struct host *outline; /* its format, properties, devices and diagnostics, but no tracks */
+    const struct host_info *stored_info;
 
     struct clock_estimate clock; /* set by session_estimate_clocks() */
 
@@ -51,6 +53,7 @@ struct session {
     /* For hosts that are known from their summaries. One that is borrowed stays loaded until `pool` is freed. */
     const struct host *(*borrow_host)(void *lender, struct pool *pool, size_t number);
     void *lender;
+    const struct host_aggregate_type *const *summary_contents;
     bool is_summarized; /* the view needs no loaded host */
 
     /* Set by session_align(). */
@@ -58,12 +61,6 @@ struct session {
 };
 
 struct host_extent host_extent(const struct host *host);
-
-/* The loaded host, else its outline, else NULL: the file could not be read. */
-static inline const struct host *member_outline(const struct session_host *member)
-{
-    return member->host ? member->host : member->outline;
-}
 
 void session_align(struct session *session);
 

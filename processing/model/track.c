@@ -24,9 +24,9 @@ static bool event_precedes(const void *context, uint32_t a, uint32_t b)
     return track->role != ROLE_COUNTER && track_duration(track, a) > track_duration(track, b);
 }
 
-static struct survey survey_track(const struct track *track)
+static struct track_stats survey_track(const struct track *track)
 {
-    struct survey survey = SURVEY_EMPTY;
+    struct track_stats survey = TRACK_STATS_EMPTY;
     for (uint32_t i = 0; i < track->count; i++) {
         if (track->starts[i] == START_DISCARDED) {
             survey.unsorted = true;

@@ -36,14 +36,14 @@ struct sample_origin {
     uint32_t record;
 };
 
-/* What one pass over some events shows. Start from SURVEY_EMPTY. */
-struct survey {
+/* What one pass over some events shows. Start from TRACK_STATS_EMPTY. */
+struct track_stats {
     int64_t first_ps, last_ps; /* the earliest start and the latest end */
     uint32_t traits;           /* of all their labels */
     bool unsorted;
 };
 
-#define SURVEY_EMPTY ((struct survey){.first_ps = INT64_MAX, .last_ps = INT64_MIN})
+#define TRACK_STATS_EMPTY ((struct track_stats){.first_ps = INT64_MAX, .last_ps = INT64_MIN})
 
 struct track {
     const char *name;
@@ -72,7 +72,7 @@ struct track {
     const void *reader_data;
 
     bool surveyed; /* set by a reader that filled `survey` as it went */
-    struct survey survey;
+    struct track_stats survey;
     struct lazy lanes;
     struct pool *pool;
 };

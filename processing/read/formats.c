@@ -1,6 +1,6 @@
 #include "processing/read/formats.h"
 
-#include "processing/read/trace/trace.h"
+#include "processing/read/chrome_json/chrome_json.h"
 #include "processing/read/xplane/xplane.h"
 
 /* A first plane that opens with its id, its name or a line. No JSON text begins so. */

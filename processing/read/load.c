@@ -1,10 +1,10 @@
 #include "processing/read/load.h"
 
-#include "processing/read/catalog_internal.h"
+#include "processing/io/inflate.h"
 #include "processing/read/formats.h"
-#include "processing/read/hlo.h"
-#include "processing/read/inflate.h"
+#include "processing/read/hlo/hlo.h"
 #include "processing/read/power/counters.h"
+#include "processing/store/catalog_internal.h"
 
 enum { HEAD_BYTES = 4096 };
 

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "processing/base/mapping.h"
+#include "processing/io/inflate.h"
+#include "processing/io/mapping.h"
 #include "processing/read/formats.h"
-#include "processing/read/inflate.h"
 
 enum { FIRST_BYTES = 4 << 10, MOST_BYTES = 256 << 10 };
 

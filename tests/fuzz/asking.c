@@ -3,16 +3,9 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "server/commands.h"
+#include "processing/loader/summary_store.h"
+#include "processing/store/catalog_cache.h"
 #include "server/dispatch.h"
-#include "server/index_store.h"
-#include "server/library.h"
-
-/* In place of the one in main.c. */
-void say(const char *format, ...)
-{
-    (void)format;
-}
 
 void asking_open(const char *folder, const char *index_folder, size_t memory_limit_bytes)
 {
@@ -25,8 +18,8 @@ void asking_open(const char *folder, const char *index_folder, size_t memory_lim
                                     .memory_limit_bytes = memory_limit_bytes});
     if (index_folder)
         store_open(NULL, index_folder);
-    registry_open(memory_limit_bytes);
-    library_open(&path, 1);
+    host_cache_open(memory_limit_bytes);
+    catalog_cache_open(&path, 1);
 }
 
 void asking_close(void)

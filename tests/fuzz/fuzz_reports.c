@@ -4,7 +4,7 @@
 
 #include "processing/analysis/power/figures.h"
 #include "processing/base/budget.h"
-#include "processing/read/microbench.h"
+#include "processing/read/microbench/microbench.h"
 #include "processing/read/power/power.h"
 
 struct attempt {
@@ -21,7 +21,7 @@ static void read_and_check(void *context)
     assert(report.measurements.count > 0);
     VEC_EACH (each, report.measurements) {
         assert(each->rate > 0 && isfinite(each->rate) && each->size > 0 && isfinite(each->size));
-        assert(each->area < AREA_COUNT && each->figure <= FIGURE_NONE);
+        assert(each->area < AREA_COUNT && each->kind <= CEILING_NONE);
         assert(str_is_clean(str_of(each->series)) && str_is_clean(str_of(each->shape)));
     }
 }
@@ -53,7 +53,7 @@ static void read_power_log(void *context)
                                      .log = &placed,
                                      .shift_ns = placed.shift_ns,
                                      .member = placed.status == LOG_PLACED ? &member : NULL};
-        struct meter_row row = power_measure_meter(attempt->pool, &where, (struct window){0, minute_ps});
+        struct meter_row row = power_measure_meter(attempt->pool, &where, (struct interval){0, minute_ps});
         assert(!(row.mean_w < row.min_w * 0.999999 - 1e-300) && !(row.mean_w > row.peak_w * 1.000001 + 1e-300));
         assert(!(row.throttled_share > 1));
     }

@@ -5,12 +5,12 @@
 
 #include "handlers/routes.h"
 #include "handlers/select.h"
-#include "processing/analysis/cost/xla.h"
-#include "processing/base/mapping.h"
-#include "processing/read/inflate.h"
+#include "processing/derive/cost/xla.h"
+#include "processing/io/inflate.h"
+#include "processing/io/mapping.h"
+#include "processing/read/chrome_json/chrome_json.h"
+#include "processing/read/chrome_json/value.h"
 #include "processing/read/load.h"
-#include "processing/read/trace/trace.h"
-#include "processing/read/trace/value.h"
 
 _Noreturn void harness_broken(const char *promise, const char *file, int line)
 {
@@ -53,81 +53,81 @@ void harness_require_json(struct pool *pool, struct str json)
     pool_release(pool, (char *)padded.data);
 }
 
-struct digest {
+struct aggregate {
     struct pool *pool;
     const struct host *host;
     uint64_t hash;
 };
 
-static void mix(struct digest *digest, uint64_t number)
+static void mix(struct aggregate *aggregate, uint64_t number)
 {
-    digest->hash = hash_pair(digest->hash, number);
+    aggregate->hash = hash_pair(aggregate->hash, number);
 }
 
-static void mix_text(struct digest *digest, const char *text)
+static void mix_text(struct aggregate *aggregate, const char *text)
 {
     REQUIRE(str_is_clean(str_of(text)));
-    mix(digest, hash_text(text, 0));
+    mix(aggregate, hash_text(text, 0));
 }
 
 static void mix_argument(void *context, struct str key, struct str json)
 {
-    struct digest *digest = context;
-    harness_require_json(digest->pool, json);
-    mix(digest, hash_bytes(json.data, json.size, hash_bytes(key.data, key.size, 0)));
+    struct aggregate *aggregate = context;
+    harness_require_json(aggregate->pool, json);
+    mix(aggregate, hash_bytes(json.data, json.size, hash_bytes(key.data, key.size, 0)));
 }
 
-static void mix_track(struct digest *digest, const struct track *track)
+static void mix_track(struct aggregate *aggregate, const struct track *track)
 {
-    mix_text(digest, track->name);
-    mix_text(digest, track->process->name);
-    mix(digest, track->role * 2 + track->process->is_device);
+    mix_text(aggregate, track->name);
+    mix_text(aggregate, track->process->name);
+    mix(aggregate, track->role * 2 + track->process->is_device);
     for (uint32_t i = 0; i < track->count; i++) {
         REQUIRE(i == 0 || track->starts[i - 1] <= track->starts[i]);
         REQUIRE(track->starts[i] >= -TIME_LIMIT_PS && track->starts[i] <= TIME_LIMIT_PS);
         if (track->role == ROLE_COUNTER) {
-            mix(digest, hash_bytes(&track->values[i], sizeof *track->values, (uint64_t)track->starts[i]));
+            mix(aggregate, hash_bytes(&track->values[i], sizeof *track->values, (uint64_t)track->starts[i]));
             continue;
         }
-        mix(digest, hash_pair((uint64_t)track->starts[i], (uint64_t)track_duration(track, i)));
+        mix(aggregate, hash_pair((uint64_t)track->starts[i], (uint64_t)track_duration(track, i)));
         REQUIRE(track_duration(track, i) >= 0);
         const struct label *label = track_label(track, i);
-        mix_text(digest, label->name);
-        mix(digest, hash_pair(label->traits, track_tag(track, i)) + label->flags);
+        mix_text(aggregate, label->name);
+        mix(aggregate, hash_pair(label->traits, track_tag(track, i)) + label->flags);
         for (int fact = 0; fact < FACT_COUNT; fact++)
             if (*label->facts[fact])
-                mix(digest, hash_text(label->facts[fact], (uint64_t)fact));
-        digest->host->reader->read_arguments(digest->host, (struct event_ref){track, i}, digest->pool, mix_argument,
-                                             digest);
+                mix(aggregate, hash_text(label->facts[fact], (uint64_t)fact));
+        aggregate->host->reader->read_arguments(aggregate->host, (struct event_ref){track, i}, aggregate->pool,
+                                                mix_argument, aggregate);
     }
 }
 
 static void mix_host(void *context)
 {
-    struct digest *digest = context;
-    const struct host *host = digest->host;
-    mix(digest, (uint64_t)host->origin_ps);
+    struct aggregate *aggregate = context;
+    const struct host *host = aggregate->host;
+    mix(aggregate, (uint64_t)host->origin_ps);
     for (size_t i = 0; i < host->tracks.count; i++)
-        mix_track(digest, host->tracks.items[i]);
+        mix_track(aggregate, host->tracks.items[i]);
     for (size_t i = 0; i < host->flow_points.count; i++) {
         const struct flow_point *point = &host->flow_points.items[i];
-        mix(digest, hash_pair(point->id, (uint64_t)point->time_ps) + point->track->number);
+        mix(aggregate, hash_pair(point->id, (uint64_t)point->time_ps) + point->track->number);
     }
     for (size_t i = 0; i < host->properties.count; i++)
-        mix_text(digest, host->properties.items[i].value);
+        mix_text(aggregate, host->properties.items[i].value);
     for (enum diagnostic_code code = 0; code < DIAG_COUNT; code++)
         if (host->diagnostics.by_code[code].count)
-            mix_text(digest, diagnostic_message(digest->pool, &host->diagnostics, code));
+            mix_text(aggregate, diagnostic_message(aggregate->pool, &host->diagnostics, code));
 }
 
-uint64_t harness_digest(const struct outcome *outcome)
+uint64_t harness_hash(const struct outcome *outcome)
 {
     if (!outcome->host)
         return hash_text(outcome->err.message, outcome->err.code);
-    struct digest digest = {outcome->pool, outcome->host, 0};
+    struct aggregate aggregate = {outcome->pool, outcome->host, 0};
     struct error err;
-    REQUIRE(guard_run(mix_host, &digest, &err));
-    return digest.hash;
+    REQUIRE(guard_run(mix_host, &aggregate, &err));
+    return aggregate.hash;
 }
 
 struct question {
@@ -249,10 +249,10 @@ static bool is_comparable(const struct outcome *outcome, struct str bytes)
 void harness_exercise(struct str bytes, bool is_trace, unsigned stride)
 {
     struct tour tour = {harness_load(bytes, 0), hash_bytes(bytes.data, bytes.size, 0), stride};
-    uint64_t digest = harness_digest(&tour.outcome);
+    uint64_t aggregate = harness_hash(&tour.outcome);
     if (is_trace && is_comparable(&tour.outcome, bytes)) {
         struct outcome divided = harness_load(bytes, 8 + tour.dice % 400);
-        REQUIRE(harness_digest(&divided) == digest);
+        REQUIRE(harness_hash(&divided) == aggregate);
         pool_free(divided.pool);
     }
     struct error err;

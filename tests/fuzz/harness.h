@@ -24,7 +24,7 @@ struct outcome harness_load(struct str bytes, size_t chunk_bytes);
 size_t harness_count_events(const struct host *host);
 
 /* A hash of all that a view can see of a host, or of why it was refused. It checks the model's invariants. */
-uint64_t harness_digest(const struct outcome *outcome);
+uint64_t harness_hash(const struct outcome *outcome);
 
 enum { FUZZING_STRIDE = 5 };
 

@@ -2,13 +2,13 @@
  *
  *   probe replay FILE...        what the fuzzers do, on each file
  *   probe cuts FILE             for each length: the number of events and "whole" or "partial", or 0 and the error's
- * code probe digests FILE SIZE...  for each size of chunk: a hash of the result
+ * code probe aggregates FILE SIZE...  for each size of chunk: a hash of the result
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "processing/base/mapping.h"
+#include "processing/io/mapping.h"
 #include "tests/fuzz/harness.h"
 
 struct command {
@@ -21,7 +21,7 @@ static void print_cuts(struct str file)
 {
     for (size_t size = 0; size <= file.size; size++) {
         struct outcome outcome = harness_load((struct str){file.data, size}, 0);
-        harness_digest(&outcome);
+        harness_hash(&outcome);
         if (outcome.host)
             printf("%zu %s\n", harness_count_events(outcome.host), host_is_partial(outcome.host) ? "partial" : "whole");
         else
@@ -30,10 +30,10 @@ static void print_cuts(struct str file)
     }
 }
 
-static void print_digest(struct str file, const char *chunk_bytes)
+static void print_aggregate(struct str file, const char *chunk_bytes)
 {
     struct outcome outcome = harness_load(file, strtoul(chunk_bytes, NULL, 10));
-    printf("%016" PRIx64 "\n", harness_digest(&outcome));
+    printf("%016" PRIx64 "\n", harness_hash(&outcome));
     pool_free(outcome.pool);
 }
 
@@ -49,7 +49,7 @@ static void run(void *context)
         print_cuts(mapping_open(command->pool, command->words[2]));
     else if (text_is(verb, "digests"))
         for (int i = 3; i < command->count; i++)
-            print_digest(mapping_open(command->pool, command->words[2]), command->words[i]);
+            print_aggregate(mapping_open(command->pool, command->words[2]), command->words[i]);
     else
         fail(ERR_BAD_REQUEST, "usage: probe replay FILE... | cuts FILE | digests FILE SIZE...");
 }

@@ -1,4 +1,4 @@
-/* scenarios.c - uses the tracing library as programs do. tests/test_tracing.py runs one scenario at a time, as
+/* scenarios.c - uses the tracing library as programs do. tests/tracing/test_tracing.py runs one scenario at a time, as
  * `trace-scenarios NAME FOLDER`, and reads what it has saved there. */
 #include <errno.h>
 #include <inttypes.h>

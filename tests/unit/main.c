@@ -1,4 +1,5 @@
 /* main.c - runs the unit tests. CK_RUN_CASE=wire picks one case. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "processing/base/budget.h"
@@ -18,13 +19,16 @@ static void tear_down(void)
     ck_assert_uint_eq(budget_used_bytes(), 0);
 }
 
-TCase *case_add(Suite *suite, const char *name)
+static struct test_case {
+    const char *name;
+    void (*add_tests)(TCase *);
+} test_cases[128];
+static size_t test_case_count;
+
+void test_case_register(const char *name, void (*add_tests)(TCase *))
 {
-    TCase *tests = tcase_create(name);
-    tcase_add_checked_fixture(tests, set_up, tear_down);
-    tcase_set_timeout(tests, 300);
-    suite_add_tcase(suite, tests);
-    return tests;
+    assert(test_case_count < COUNT_OF(test_cases));
+    test_cases[test_case_count++] = (struct test_case){name, add_tests};
 }
 
 struct loading {
@@ -48,13 +52,13 @@ struct host *try_load(struct pool *pool, struct str file, struct error *err)
 int main(void)
 {
     Suite *suite = suite_create("ridgeline");
-    add_base_tests(suite);
-    add_lane_tests(suite);
-    add_shift_tests(suite);
-    add_turn_tests(suite);
-    add_wire_tests(suite);
-    add_fault_tests(suite);
-    add_view_fault_tests(suite);
+    for (size_t i = 0; i < test_case_count; i++) {
+        TCase *tests = tcase_create(test_cases[i].name);
+        tcase_add_checked_fixture(tests, set_up, tear_down);
+        tcase_set_timeout(tests, 300);
+        test_cases[i].add_tests(tests);
+        suite_add_tcase(suite, tests);
+    }
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;

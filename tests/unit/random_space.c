@@ -1,5 +1,5 @@
 /* random_space.c - writes random XSpaces, in encodings that are valid but that no library would choose. */
-#include "processing/base/mapping.h"
+#include "processing/io/mapping.h"
 #include "tests/unit/unit.h"
 
 enum { VARINT = 0, FIXED64 = 1, NESTED = 2, FIXED32 = 5, EVENT_NAMES = 6, STAT_NAMES = 8, EVENT_STAT_NAMES = 6 };

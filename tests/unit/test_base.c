@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "processing/base/json.h"
+#include "processing/base/json_writer.h"
 #include "processing/base/sort.h"
 #include "tests/unit/unit.h"
 
@@ -236,9 +236,8 @@ START_TEST(a_narrow_column_holds_any_number)
 }
 END_TEST
 
-void add_base_tests(Suite *suite)
+TEST_CASE("base", tests)
 {
-    TCase *tests = case_add(suite, "base");
     tcase_add_test(tests, decimals_parse_exactly);
     tcase_add_test(tests, decimals_refuse_other_text_and_saturate);
     tcase_add_test(tests, numbers_read_back_the_same);

@@ -3,7 +3,7 @@
 #include "handlers/routes.h"
 #include "handlers/select.h"
 #include "processing/base/budget.h"
-#include "processing/base/mapping.h"
+#include "processing/io/mapping.h"
 #include "tests/unit/unit.h"
 
 /* `make check` writes these into the build folder. */
@@ -144,9 +144,8 @@ START_TEST(every_view_answers_for_a_damaged_file)
 }
 END_TEST
 
-void add_fault_tests(Suite *suite)
+TEST_CASE("faults", tests)
 {
-    TCase *tests = case_add(suite, "faults");
     tcase_add_loop_test(tests, a_failed_load_leaves_nothing, 0, COUNT_OF(captures));
-    tcase_add_loop_test(case_add(suite, "damage"), every_view_answers_for_a_damaged_file, 0, UNCOMPRESSED_CAPTURES);
+    tcase_add_loop_test(tests, every_view_answers_for_a_damaged_file, 0, UNCOMPRESSED_CAPTURES);
 }

@@ -162,9 +162,8 @@ START_TEST(summaries_equal_a_scan)
 }
 END_TEST
 
-void add_lane_tests(Suite *suite)
+TEST_CASE("lanes", tests)
 {
-    TCase *tests = case_add(suite, "lanes");
     tcase_add_loop_test(tests, every_event_has_a_lane_below_those_that_contain_it, 0, 40);
     tcase_add_loop_test(tests, summaries_equal_a_scan, 0, 9);
 }

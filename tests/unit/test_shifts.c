@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "processing/analysis/trend/shifts.h"
+#include "processing/analysis/compare/change_points.h"
 #include "tests/unit/unit.h"
 
 enum { LONGEST = 300, TRIALS = 100 };
@@ -120,9 +120,8 @@ START_TEST(a_steady_climb_is_a_staircase)
 }
 END_TEST
 
-void add_shift_tests(Suite *suite)
+TEST_CASE("shifts", tests)
 {
-    TCase *tests = case_add(suite, "shifts");
     tcase_set_tags(tests, "serial");
     tcase_add_loop_test(tests, shifts_are_found_and_noise_is_not, 0, COUNT_OF(scenarios));
     tcase_add_test(tests, values_without_noise_are_cut_exactly);

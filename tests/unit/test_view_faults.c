@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "processing/base/budget.h"
-#include "processing/base/mapping.h"
+#include "processing/io/mapping.h"
 #include "tests/fuzz/asking.h"
 #include "tests/unit/unit.h"
 
@@ -171,9 +171,8 @@ START_TEST(no_failure_harms_a_summary_or_an_answer_from_one)
 }
 END_TEST
 
-void add_view_fault_tests(Suite *suite)
+TEST_CASE("view faults", tests)
 {
-    TCase *tests = case_add(suite, "view faults");
     tcase_set_tags(tests, "serial");
     tcase_add_test(tests, the_questions_reach_every_view_and_parameter);
     tcase_add_test(tests, no_failure_gives_a_wrong_answer_or_leaves_anything);

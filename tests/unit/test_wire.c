@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "processing/base/mapping.h"
 #include "processing/base/sort.h"
+#include "processing/io/mapping.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/xplane.pb-c.h"
 
@@ -296,9 +296,8 @@ START_TEST(damage_gives_a_sound_host_or_an_error)
 }
 END_TEST
 
-void add_wire_tests(Suite *suite)
+TEST_CASE("wire", tests)
 {
-    TCase *tests = case_add(suite, "wire");
     tcase_add_loop_test(tests, small_files_agree_with_protobuf_c, 0, 60);
     tcase_add_loop_test(tests, long_lines_agree_with_protobuf_c, 0, 2);
     tcase_add_loop_test(tests, a_cut_keeps_exactly_the_whole_events, 0, 3);

@@ -6,20 +6,23 @@
 #include "processing/base/text.h"
 #include "processing/model/host.h"
 
-void add_base_tests(Suite *suite);
-void add_lane_tests(Suite *suite);
-void add_shift_tests(Suite *suite);
-void add_turn_tests(Suite *suite);
-void add_wire_tests(Suite *suite);
-void add_fault_tests(Suite *suite);
-void add_view_fault_tests(Suite *suite);
+/* Declares a file's test case: `TEST_CASE("wire", tests) { tcase_add_test(tests, ...); }`. It registers itself before
+ * main() runs, so a new file of tests needs no entry anywhere else. Use it once in a file. */
+#define TEST_CASE(name, tests)                                                                                         \
+    static void add_tests(TCase *tests);                                                                               \
+    __attribute__((constructor)) static void register_case(void)                                                       \
+    {                                                                                                                  \
+        test_case_register(name, add_tests);                                                                           \
+    }                                                                                                                  \
+    static void add_tests(TCase *tests)
+
+void test_case_register(const char *name, void (*add_tests)(TCase *));
 
 /* Unlike ck_assert(), this tells the runner nothing while it holds, so it may run millions of times. */
 #define EXPECT(condition, ...) ((condition) ? (void)0 : (void)ck_abort_msg(__VA_ARGS__))
 
 /* Made before each test and freed after it, when nothing may be left on the budget. */
 extern struct pool *test_pool;
-TCase *case_add(Suite *suite, const char *name);
 
 struct dice {
     uint64_t seed, rolls;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "processing/analysis/attribution.h"
+#include "processing/derive/attribution/attribution.h"
 
 enum { MAX_TEXT_BYTES = 2000, MAX_SHAPE_BYTES = 400 };
 
@@ -31,7 +31,7 @@ static struct str without_instance(struct str name)
     return (struct str){name.data, is_instance ? size - 1 : name.size};
 }
 
-static const char *site_plain_scope(struct pool *pool, const struct site *site)
+static const char *site_plain_scope(struct pool *pool, const struct op_site *site)
 {
     struct buffer out = {.pool = pool};
     const char *rest = text_shorten(pool, site->scope, MAX_TEXT_BYTES);
@@ -80,7 +80,7 @@ static void add_input_sizes(struct buffer *out, const char *at)
     }
 }
 
-const char *site_shape(struct pool *pool, const struct host *host, const struct site *site)
+const char *site_shape(struct pool *pool, const struct host *host, const struct op_site *site)
 {
     struct buffer out = {.pool = pool};
     if (site->origin == SITE_OPERATOR && site->label)
@@ -102,7 +102,7 @@ const char *site_shape(struct pool *pool, const struct host *host, const struct 
     return buffer_text(&out);
 }
 
-static const char *site_kind(struct pool *pool, const struct site *site)
+static const char *site_kind(struct pool *pool, const struct op_site *site)
 {
     if (site->origin != SITE_HLO)
         return name_without_number(pool, *site->framework_op ? site->framework_op : site->name);
@@ -121,7 +121,7 @@ struct naming {
 static void name_sites(void *context, size_t first, size_t end)
 {
     const struct naming *naming = context;
-    const struct site *const *sites = host_attribution(naming->host)->sites.items;
+    const struct op_site *const *sites = host_attribution(naming->host)->sites.items;
     struct pool *texts = pool_new(naming->pool), *scratch = pool_new(naming->pool);
     for (size_t i = first; i < end; i++)
         naming->names[i] = (struct lasting_name){text_copy(texts, str_of(site_plain_scope(scratch, sites[i]))),
@@ -140,5 +140,5 @@ static void *build_lasting_names(struct pool *pool, const void *host)
 
 const struct lasting_name *host_lasting_names(const struct host *host)
 {
-    return host_cached(host, build_lasting_names);
+    return host_memoize(host, build_lasting_names);
 }

@@ -1,13 +1,13 @@
 /* names.h - what stays the same about an op when its program is compiled again. */
 #pragma once
 
-#include "processing/analysis/site.h"
+#include "processing/derive/op_site.h"
 
 /* "fusion.12", "loop_add_fusion_3.kd" and "dot.7.clone.1" lose what the compiler numbered. */
 const char *name_without_number(struct pool *pool, const char *name);
 
 /* Without layouts and operands' names; "" if unknown. */
-const char *site_shape(struct pool *pool, const struct host *host, const struct site *site);
+const char *site_shape(struct pool *pool, const struct host *host, const struct op_site *site);
 
 struct lasting_name {
     const char *scope; /* without the jitted function in front, which may be renamed, or counters as in "batch#12" */

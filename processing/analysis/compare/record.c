@@ -2,11 +2,11 @@
 #include "processing/analysis/compare/record.h"
 
 #include "processing/analysis/compare/names.h"
-#include "processing/analysis/memory_plan.h"
-#include "processing/analysis/modules.h"
-#include "processing/analysis/op_totals.h"
-#include "processing/analysis/roofline.h"
-#include "processing/analysis/trend/vitals.h"
+#include "processing/analysis/compare/trend_metrics.h"
+#include "processing/analysis/memory/memory_plan.h"
+#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/program/modules.h"
+#include "processing/analysis/roofline/roofline.h"
 
 enum { MAIN_MATMULS = 5, MAX_VALUE_BYTES = 300 };
 
@@ -85,22 +85,23 @@ static void record_steps(const struct recording *recording, struct usage *usage)
 }
 
 /* The longest stretch of steps that are all kept. */
-static struct scope rated_scope(const struct scope *whole, const struct run_record *record)
+static struct selection rated_scope(const struct selection *whole, const struct run_record *record)
 {
-    struct scope scope = *whole;
+    struct selection selection = *whole;
     const struct timed_step *first = NULL;
     ptrdiff_t most = -1;
     if (text_is(record->step_source, "none"))
-        return scope;
+        return selection;
     VEC_EACH (step, record->steps.steps) {
         first = step->fate != FATE_KEPT ? NULL : first ? first : step;
         if (!first || step - first <= most)
             continue;
         most = step - first;
-        scope.has_window = true;
-        scope.window = (struct window){llround(first->start_ns * 1e3), llround((step->start_ns + step->wall_ns) * 1e3)};
+        selection.has_window = true;
+        selection.window =
+            (struct interval){llround(first->start_ns * 1e3), llround((step->start_ns + step->wall_ns) * 1e3)};
     }
-    return scope;
+    return selection;
 }
 
 static void record_matmuls(const struct recording *recording, site_totals totals)
@@ -145,7 +146,7 @@ static double sparsecore_share(const struct usage *usage)
 static double planned_bytes(const struct recording *recording, site_totals totals)
 {
     struct pool *scratch = recording->scratch;
-    module_list modules = list_modules(scratch, recording->inputs->scope);
+    module_list modules = list_modules(scratch, recording->inputs->selection);
     modules_rank(scratch, &modules, totals);
     const struct module *module = modules.count ? &modules.items[0] : NULL;
     const struct program *program =
@@ -159,8 +160,8 @@ static void record_figures(const struct recording *recording)
     struct pool *pool = recording->pool, *scratch = recording->scratch;
     const struct record_inputs *inputs = recording->inputs;
     struct run_record *record = recording->record;
-    struct scope scope = rated_scope(inputs->scope, record);
-    struct reduction *reduction = reduction_new(scratch, &scope);
+    struct selection selection = rated_scope(inputs->selection, record);
+    struct reduction *reduction = reduction_new(scratch, &selection);
     const struct usage *usage = reduce_usage(reduction);
     site_totals totals = reduce_totals(reduction, inputs->ceilings, SIDE_DEVICE, false).totals;
     struct run_rating run = rate_run(reduction, inputs->ceilings, totals, usage);
@@ -171,12 +172,12 @@ static void record_figures(const struct recording *recording)
     figures[RUN_BANDWIDTH_SHARE] = run.bandwidth_share;
     figures[RUN_COST_COVERAGE] = run.coverage.share;
     figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
-    figures[RUN_MEASURED_WATTS] = inputs->mean_watts(inputs->state, &scope);
+    figures[RUN_MEASURED_WATTS] = inputs->mean_watts(inputs->state, &selection);
     figures[RUN_PEAK_BYTES] =
-        peaks_bytes(reduce_peaks(reduction_new(scratch, inputs->scope)), !run.ceilings || run.ceilings->is_cpu);
+        peaks_bytes(reduce_peaks(reduction_new(scratch, inputs->selection)), !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may come from its summary, whose ops have no HLO. */
-    if (!scope.has_window) {
-        totals = scope_totals(scratch, &scope, SIDE_DEVICE);
+    if (!selection.has_window) {
+        totals = selection_totals(scratch, &selection, SIDE_DEVICE);
         totals_judge(scratch, totals, inputs->ceilings);
     }
     figures[RUN_PLANNED_BYTES] = planned_bytes(recording, totals);
@@ -184,8 +185,8 @@ static void record_figures(const struct recording *recording)
     record->op_bound = bound_name(rating_bound(&run.rating));
     record->device_count = (int64_t)run.device_count;
     record->hardware = run.ceilings ? text_keep(pool, run.ceilings->name) : "";
-    record->repeats.items[0].rated_start_ns = (double)scope.window.start_ps / 1e3;
-    record->repeats.items[0].rated_end_ns = (double)scope.window.end_ps / 1e3;
+    record->repeats.items[0].rated_start_ns = (double)selection.window.start_ps / 1e3;
+    record->repeats.items[0].rated_end_ns = (double)selection.window.end_ps / 1e3;
     if (run.coverage.share > 0 && run.coverage.share < 0.9)
         VEC_PUSH(pool, record->notes,
                  text_format(pool,
@@ -215,22 +216,22 @@ static void record_environment(const struct recording *recording)
     enum { MOST_PROPERTIES = 500 };
     struct pool *scratch = recording->scratch;
     const struct run_record *record = recording->record;
-    const struct scope *scope = recording->inputs->scope;
+    const struct selection *selection = recording->inputs->selection;
     add_fact(recording, "hardware", record->hardware);
     add_fact(recording, "devices", text_format(scratch, "%zu", (size_t)record->device_count));
-    add_fact(recording, "hosts", text_format(scratch, "%zu", scope->hosts.count));
+    add_fact(recording, "hosts", text_format(scratch, "%zu", selection->hosts.count));
     add_fact(recording, "instance_type", record->settings.texts[RUN_INSTANCE_TYPE]);
     add_fact(recording, "driver", record->settings.texts[RUN_DRIVER]);
     add_fact(recording, "compiler_commit", record->settings.texts[RUN_COMPILER_COMMIT]);
     VEC_EACH (extra, record->settings.extras)
         add_fact(recording, extra->key, extra->value);
-    const struct host *host = scope->hosts.items[0]->host;
+    const struct host *host = selection->hosts.items[0]->host;
     add_fact(recording, "format", host->reader->format);
     for (size_t i = 0; i < MIN(host->properties.count, MOST_PROPERTIES); i++)
         add_fact(recording, host->properties.items[i].key, host->properties.items[i].value);
     VEC_EACH (device, host_devices(host)->all) {
         const property_list *properties = &device->process->properties;
-        if (!scope_has_device(scope, device) || device->process->is_auxiliary)
+        if (!selection_has_device(selection, device) || device->process->is_auxiliary)
             continue;
         add_fact(recording, "device.model", device->model);
         for (size_t i = 0; i < MIN(properties->count, MOST_PROPERTIES); i++)
@@ -242,7 +243,7 @@ static void record_environment(const struct recording *recording)
 
 static void note_flaws(const struct recording *recording)
 {
-    const struct session *session = recording->inputs->scope->session;
+    const struct session *session = recording->inputs->selection->session;
     size_t missing = 0, partial = 0;
     for (size_t i = 0; i < session->host_count; i++) {
         const struct host *host = session->hosts[i].host;
@@ -265,21 +266,22 @@ static void record_half(void *context, size_t index, unsigned worker)
     if (index == 0)
         record_figures(recording);
     else
-        record_items(recording->pool, recording->scratch, recording->inputs->scope, recording->record);
+        record_items(recording->pool, recording->scratch, recording->inputs->selection, recording->record);
 }
 
 struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs)
 {
-    const struct scope *scope = inputs->scope;
+    const struct selection *selection = inputs->selection;
     struct run_record *record = NEW(pool, struct run_record);
     const struct recording recording = {pool, scratch, inputs, record};
-    *record = (struct run_record){.name = text_keep(pool, scope->session->name),
+    *record = (struct run_record){.name = text_keep(pool, selection->session->name),
                                   .settings = inputs->settings,
-                                  .host_count = (int64_t)scope->hosts.count,
-                                  .recorded_s = (int64_t)fmax(extent_date_s(&scope->hosts.items[0]->extent), 0)};
-    VEC_PUSH(pool, record->repeats, (struct repeat){.id = text_keep(pool, scope->session->id), .name = record->name});
+                                  .host_count = (int64_t)selection->hosts.count,
+                                  .recorded_s = (int64_t)fmax(extent_date_s(&selection->hosts.items[0]->extent), 0)};
+    VEC_PUSH(pool, record->repeats,
+             (struct repeat){.id = text_keep(pool, selection->session->id), .name = record->name});
     note_flaws(&recording);
-    record_steps(&recording, measure_usage(scratch, scope));
+    record_steps(&recording, measure_usage(scratch, selection));
     struct repeat *repeat = &record->repeats.items[0];
     repeat->count = (double)record->steps.counts[FATE_KEPT];
     repeat->mean_ns = record->steps.wall.estimate.mean;
@@ -290,7 +292,7 @@ struct run_record *record_run(struct pool *pool, struct pool *scratch, const str
     if (*record->settings.texts[RUN_HARDWARE])
         record->hardware = record->settings.texts[RUN_HARDWARE];
     record_environment(&recording);
-    record_phases(pool, scratch, scope, record);
+    record_phases(pool, scratch, selection, record);
     memcpy(record->items, itemised.items, sizeof record->items);
     VEC_EACH (note, itemised.notes)
         VEC_PUSH(pool, record->notes, *note);

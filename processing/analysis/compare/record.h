@@ -2,7 +2,7 @@
  * Times are nanoseconds, and NaN is unknown. */
 #pragma once
 
-#include "processing/analysis/ceilings.h"
+#include "processing/analysis/ceilings/ceilings.h"
 #include "processing/analysis/compare/statistics.h"
 #include "processing/model/run_settings.h"
 
@@ -94,11 +94,11 @@ struct run_record {
 };
 
 struct record_inputs {
-    const struct scope *scope;
+    const struct selection *selection;
     const struct ceiling_inputs *ceilings;
     struct run_settings settings; /* its texts live as long as the record */
     bool with_items;
-    double (*mean_watts)(const void *state, const struct scope *); /* of all devices together, or NaN */
+    double (*mean_watts)(const void *state, const struct selection *); /* of all devices together, or NaN */
     const void *state;
 };
 
@@ -127,10 +127,12 @@ void series_summarise(struct pool *pool, struct series *series, size_t repeat_co
 void series_add_notes(struct pool *pool, const struct series *series, double warmup, text_list *notes);
 
 /* record_items.c. Needs the record's steps, sifted. */
-void record_items(struct pool *pool, struct pool *scratch, const struct scope *scope, struct run_record *record);
+void record_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                  struct run_record *record);
 
 /* record_phases.c */
-void record_phases(struct pool *pool, struct pool *scratch, const struct scope *scope, struct run_record *record);
+void record_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                   struct run_record *record);
 
 static inline const char *text_keep(struct pool *pool, const char *text)
 {

@@ -3,8 +3,8 @@
 #include "processing/analysis/compare/names.h"
 #include "processing/analysis/compare/record.h"
 #include "processing/analysis/compare/walk.h"
-#include "processing/analysis/step_marks.h"
 #include "processing/base/sort.h"
+#include "processing/derive/steps.h"
 
 enum { BATCHES = 32 };
 
@@ -57,7 +57,7 @@ static int compare_windows(const void *a, const void *b)
                                                     : COMPARE(x->batch, y->batch);
 }
 
-static void list_windows(struct tallying *tallying, struct walk *walk, struct window chosen, bool has_steps)
+static void list_windows(struct tallying *tallying, struct walk *walk, struct interval chosen, bool has_steps)
 {
     const struct session_host *member = walk->part.member;
     const struct step_marks *marks = host_step_marks(member->host);
@@ -70,7 +70,7 @@ static void list_windows(struct tallying *tallying, struct walk *walk, struct wi
         if (marks->by_device)
             step.window = marks->by_device[i * host_devices(member->host)->all.count + walk->part.device->number];
         if (step.batch < BATCHES && step.window.end_ps > step.window.start_ps &&
-            window_touches(chosen, middle_ps, middle_ps))
+            interval_touches(chosen, middle_ps, middle_ps))
             VEC_PUSH(walk->scratch, walk->windows, step);
     }
     VEC_SORT(walk->windows, compare_windows);
@@ -93,7 +93,7 @@ static size_t tally_of(struct tallying *tallying, enum item_group group, struct 
     return number + 1;
 }
 
-static struct source describe_site(struct tallying *tallying, const struct site *site, struct lasting_name lasting)
+static struct source describe_site(struct tallying *tallying, const struct op_site *site, struct lasting_name lasting)
 {
     const char *named = *lasting.scope ? lasting.scope : "(no scope)";
     const char *category = *site->category ? site->category : "(no category)";
@@ -158,28 +158,28 @@ static void walk_device(void *walks, size_t index, unsigned worker)
     walk_ops((struct walk *)walks + index);
 }
 
-static void add_host(struct tallying *tallying, const struct scope *scope, const struct session_host *member,
+static void add_host(struct tallying *tallying, const struct selection *selection, const struct session_host *member,
                      bool has_steps)
 {
     const struct host *host = member->host;
     struct pool *scratch = pool_new(tallying->scratch);
     size_t site_count = host_attribution(host)->sites.count, work_count = site_count + host->labels->all.count;
     /* A step counts whole, even where the chosen range cuts it. */
-    struct scope all_time = *scope;
+    struct selection all_time = *selection;
     all_time.has_window = false;
     bool has_main = false, *is_run_seen = NEW_ARRAY(scratch, bool, host_attribution(host)->runs.count);
     VEC_EACH (device, host_devices(host)->all)
-        has_main |= scope_has_device(scope, device) && !device->process->is_auxiliary;
+        has_main |= selection_has_device(selection, device) && !device->process->is_auxiliary;
     VEC(struct walk) walks = {0};
     VEC_EACH (device, host_devices(host)->all) {
-        if (!scope_has_device(scope, device) || (has_main && device->process->is_auxiliary))
+        if (!selection_has_device(selection, device) || (has_main && device->process->is_auxiliary))
             continue;
         struct walk walk = {.scratch = scratch,
                             .part = {&all_time, member, device, SIDE_DEVICE},
                             .batch_count = tallying->batch_count,
                             .site_count = site_count,
                             .places = NEW_ARRAY(scratch, uint32_t, work_count)};
-        list_windows(tallying, &walk, scope_event_window(scope, member), has_steps);
+        list_windows(tallying, &walk, selection_event_window(selection, member), has_steps);
         if (walk.windows.count)
             VEC_PUSH(scratch, walks, walk);
     }
@@ -209,7 +209,7 @@ static void note_early_work(struct pool *pool, struct run_record *record)
                              100 * early_ns / all_ns));
 }
 
-void record_items(struct pool *pool, struct pool *scratch, const struct scope *scope, struct run_record *record)
+void record_items(struct pool *pool, struct pool *scratch, const struct selection *selection, struct run_record *record)
 {
     const struct series *series = &record->steps;
     size_t kept = (size_t)series->counts[FATE_KEPT], seen = 0;
@@ -225,8 +225,8 @@ void record_items(struct pool *pool, struct pool *scratch, const struct scope *s
         slot->value = slot->value ? UINT64_MAX : i + 1;
         tallying.batch_of[i] = step->fate == FATE_KEPT ? seen++ * tallying.batch_count / kept : BATCHES;
     }
-    VEC_EACH (member, scope->hosts)
-        add_host(&tallying, scope, *member, !text_is(record->step_source, "none"));
+    VEC_EACH (member, selection->hosts)
+        add_host(&tallying, selection, *member, !text_is(record->step_source, "none"));
     double weight = 0;
     for (size_t i = 0; i < BATCHES; i++)
         weight += tallying.weights[i];

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "processing/analysis/compare/record.h"
-#include "processing/analysis/program_runs.h"
+#include "processing/derive/program_runs.h"
 
 enum phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT };
 
@@ -69,14 +69,14 @@ struct found {
 };
 
 /* Replaces `best` if this track has more time in them. */
-static void search_track(struct finder *finder, const struct scope *scope, struct found here, enum phase phase,
+static void search_track(struct finder *finder, const struct selection *selection, struct found here, enum phase phase,
                          struct found *best)
 {
     const struct track *track = here.track;
     const struct label_phases *phases = track ? phases_of(finder, track->label_table) : NULL;
     if (!phases || !phases->occurs[phase])
         return;
-    struct window window = scope_event_window(scope, here.member);
+    struct interval window = selection_event_window(selection, here.member);
     int64_t end_ps = INT64_MIN;
     for (uint32_t i = 0; i < track->count; i++) {
         int64_t start_ps = track->starts[i];
@@ -91,20 +91,21 @@ static void search_track(struct finder *finder, const struct scope *scope, struc
         *best = here;
 }
 
-static struct found search_place(struct finder *finder, const struct scope *scope, enum place place, enum phase phase)
+static struct found search_place(struct finder *finder, const struct selection *selection, enum place place,
+                                 enum phase phase)
 {
     struct found best = {0};
-    VEC_EACH (member, scope->hosts) {
+    VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
         VEC_EACH (device, host_devices(host)->all)
-            if (place == PLACE_PROGRAMS && scope_has_device(scope, device) && !device->process->is_auxiliary)
-                search_track(finder, scope,
+            if (place == PLACE_PROGRAMS && selection_has_device(selection, device) && !device->process->is_auxiliary)
+                search_track(finder, selection,
                              (struct found){.member = *member, .track = device_program_runs(host, device)}, phase,
                              &best);
         VEC_EACH (track, host->tracks) {
             bool is_annotated = (*track)->process->is_device && (*track)->survey.traits & KIND_BIT(KIND_ANNOTATION);
             if (place == PLACE_HOST ? (*track)->role == ROLE_THREAD : place == PLACE_DEVICE && is_annotated)
-                search_track(finder, scope, (struct found){.member = *member, .track = *track}, phase, &best);
+                search_track(finder, selection, (struct found){.member = *member, .track = *track}, phase, &best);
         }
     }
     return best;
@@ -152,24 +153,25 @@ static void time_from_start_to_start(struct pool *pool, struct series *decode, c
     }
 }
 
-static void find_phase(struct pool *pool, struct finder *finder, const struct scope *scope, enum phase phase,
+static void find_phase(struct pool *pool, struct finder *finder, const struct selection *selection, enum phase phase,
                        struct series *series)
 {
     for (enum place place = 0; place < PLACE_COUNT && !series->steps.count; place++) {
-        struct found found = search_place(finder, scope, place, phase);
+        struct found found = search_place(finder, selection, place, phase);
         fill_series(pool, series, &found, place);
     }
 }
 
-void record_phases(struct pool *pool, struct pool *scratch, const struct scope *scope, struct run_record *record)
+void record_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                   struct run_record *record)
 {
     const char *const *texts = record->settings.texts;
     struct finder finder = {scratch,
                             *texts[RUN_PREFILL] ? texts[RUN_PREFILL] : "prefill",
                             *texts[RUN_DECODE] ? texts[RUN_DECODE] : "decode",
                             {0}};
-    find_phase(pool, &finder, scope, PHASE_PREFILL, &record->prefill);
-    find_phase(pool, &finder, scope, PHASE_DECODE, &record->decode);
+    find_phase(pool, &finder, selection, PHASE_PREFILL, &record->prefill);
+    find_phase(pool, &finder, selection, PHASE_DECODE, &record->decode);
     time_from_start_to_start(pool, &record->decode, &record->prefill);
     struct series *both[] = {&record->prefill, &record->decode};
     for (size_t i = 0; i < COUNT_OF(both); i++) {

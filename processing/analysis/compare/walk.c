@@ -1,8 +1,8 @@
 #include "processing/analysis/compare/walk.h"
 
-#include "processing/analysis/step_marks.h"
+#include "processing/derive/steps.h"
 
-static void add_work(struct walk *walk, const struct site *site, const struct label *label, size_t batch,
+static void add_work(struct walk *walk, const struct op_site *site, const struct label *label, size_t batch,
                      double time_ns, bool is_new_run)
 {
     uint32_t *place = &walk->places[work_number(walk, site, label)];
@@ -21,7 +21,7 @@ static void add_work(struct walk *walk, const struct site *site, const struct la
 static size_t window_at(struct walk *walk, int64_t time_ps)
 {
     const struct batch_window *windows = walk->windows.items;
-    if (window_touches(windows[walk->last].window, time_ps, time_ps))
+    if (interval_touches(windows[walk->last].window, time_ps, time_ps))
         return walk->last;
     size_t low = walk->last + 1;
     if (low + 1 < walk->windows.count && windows[low].window.start_ps <= time_ps &&
@@ -34,7 +34,7 @@ static size_t window_at(struct walk *walk, int64_t time_ps)
 }
 
 /* An event's time is shared between the steps that it overlaps. It counts as a run in the one that holds its middle. */
-static void add_event(struct walk *walk, const struct site *site, struct event_ref event, int64_t time_ps,
+static void add_event(struct walk *walk, const struct op_site *site, struct event_ref event, int64_t time_ps,
                       bool is_new_run)
 {
     int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
@@ -42,12 +42,12 @@ static void add_event(struct walk *walk, const struct site *site, struct event_r
     const struct batch_window *end = walk->windows.items + walk->windows.count;
     for (const struct batch_window *step = &walk->windows.items[window_at(walk, start_ps)];
          step < end && step->window.start_ps <= end_ps; step++) {
-        if (!window_touches(step->window, start_ps, end_ps))
+        if (!interval_touches(step->window, start_ps, end_ps))
             continue;
-        int64_t inside_ps = window_overlap(step->window, start_ps, end_ps);
+        int64_t inside_ps = interval_overlap(step->window, start_ps, end_ps);
         double share = inside_ps < length_ps ? (double)inside_ps / (double)length_ps : 1;
         add_work(walk, site, track_label(event.track, event.index), step->batch, share * (double)time_ps / 1e3,
-                 is_new_run && window_touches(step->window, middle_ps, middle_ps));
+                 is_new_run && interval_touches(step->window, middle_ps, middle_ps));
     }
 }
 
@@ -65,11 +65,11 @@ void walk_ops(struct walk *walk)
 }
 
 /* Work that was launched within a step counts there whole. */
-static void add_launched(struct walk *walk, const struct site *site, struct event_ref event, int64_t launch_ps,
+static void add_launched(struct walk *walk, const struct op_site *site, struct event_ref event, int64_t launch_ps,
                          bool is_new_run)
 {
     const struct batch_window *step = &walk->windows.items[window_at(walk, launch_ps)];
-    if (!window_touches(step->window, launch_ps, launch_ps))
+    if (!interval_touches(step->window, launch_ps, launch_ps))
         return;
     int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
     add_work(walk, site, track_label(event.track, event.index), step->batch, (double)length_ps / 1e3, is_new_run);
@@ -103,7 +103,7 @@ void walk_stream(struct walk *walk, const struct track *track, bool *is_run_seen
         const struct label *label = track_label(track, i);
         if (!(label->traits & DEVICE_WORK_BITS))
             continue;
-        const struct site *site = attribution_site(attribution, event);
+        const struct op_site *site = attribution_site(attribution, event);
         const struct run *run = attribution_run(attribution, event);
         bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)

@@ -1,16 +1,16 @@
 /* walk.h - a pass over one device's events, which sums the work of each site and kernel by batch of steps. */
 #pragma once
 
-#include "processing/analysis/runs.h"
+#include "processing/derive/op_runs.h"
 
 struct batch_window {
-    struct window window; /* in the host's time */
+    struct interval window; /* in the host's time */
     size_t batch;
 };
 
 /* What one device did for a site or, without one, for the kernel with this label. */
 struct work {
-    const struct site *site;
+    const struct op_site *site;
     const struct label *label; /* of its latest event */
     double runs;
 };
@@ -28,7 +28,7 @@ struct walk {
     double launched_ns, late_ns;
 };
 
-static inline size_t work_number(const struct walk *walk, const struct site *site, const struct label *label)
+static inline size_t work_number(const struct walk *walk, const struct op_site *site, const struct label *label)
 {
     return site ? site->number : walk->site_count + label->id;
 }

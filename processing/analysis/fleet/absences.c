@@ -65,7 +65,7 @@ static void add_absent_devices(struct pool *pool, const struct fleet *fleet, abs
 absence_list list_absences(struct pool *pool, const struct fleet *fleet)
 {
     absence_list list = {0};
-    const struct session *session = fleet->scope->session;
+    const struct session *session = fleet->selection->session;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
         if (!member->host && !member->fleet_part)
             VEC_PUSH(pool, list, (struct absence){member->name, "failed", member->failure ? member->failure : ""});

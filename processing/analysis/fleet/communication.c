@@ -3,8 +3,9 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "processing/analysis/cost/cost.h"
+#include "processing/aggregate/host_info.h"
 #include "processing/base/sort.h"
+#include "processing/derive/cost/cost.h"
 
 static void complete_times(struct communication_times *times, bool knows_waits)
 {
@@ -76,11 +77,11 @@ struct tally {
 
 /* A group that the file does not name is all ranks if they all took part. */
 static uint32_t group_size_of(const struct fleet_host *host, const struct collective *collective,
-                              const struct meeting *meeting)
+                              const struct collective_instance *instance)
 {
     if (collective->group_size)
         return collective->group_size;
-    return meeting->count > 1 && meeting->count == host->part->world_size ? meeting->count : 0;
+    return instance->count > 1 && instance->count == host->part->world_size ? instance->count : 0;
 }
 
 /* What a member sends for each byte of a collective's size, which costs a few string searches. */
@@ -95,7 +96,7 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
 {
     const struct collective_log *log = &host->part->log;
     const struct collective *collective = call_collective(host, call);
-    const struct meeting *meeting = call_meeting(fleet, host, call);
+    const struct collective_instance *instance = call_meeting(fleet, host, call);
     if (!tally->collective)
         *tally = (struct tally){.host = host, .device = log->device_numbers[call], .collective = collective};
     int64_t wait_ps = call_wait_ps(fleet, host, call);
@@ -104,10 +105,10 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
     tally->times.exposed_ps += log->exposed[call];
     tally->times.waiting_ps += wait_ps;
     tally->longest_wait_ps = MAX(tally->longest_wait_ps, wait_ps);
-    tally->matched += meeting->count > 1;
-    uint32_t size = group_size_of(host, collective, meeting);
+    tally->matched += instance->count > 1;
+    uint32_t size = group_size_of(host, collective, instance);
     tally->group_size = MAX(tally->group_size, size);
-    tally->short_of_members += meeting->count < (size ? size : MAX(host->part->world_size, 2));
+    tally->short_of_members += instance->count < (size ? size : MAX(host->part->world_size, 2));
     if (isnan(collective->bytes))
         return;
     tally->sized++;
@@ -133,8 +134,8 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceiling
     const struct ceilings *ceilings = map_get_pointer(&known->by_device, tally->host->first_device + tally->device);
     if (ceilings)
         return ceilings;
-    const struct host *host = member_outline(tally->host->member);
-    ceilings = device_ceilings(pool, known->inputs, host, &host_devices(host)->all.items[tally->device]);
+    const struct host_info *info = member_info(tally->host->member);
+    ceilings = device_ceilings(pool, known->inputs, info->devices, &info->devices->all.items[tally->device]);
     map_claim(pool, &known->by_device, tally->host->first_device + tally->device)->pointer = (void *)ceilings;
     return ceilings;
 }
@@ -142,8 +143,8 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceiling
 static struct collective_row row_of(struct pool *pool, struct link_ceilings *known, struct tally *tally)
 {
     const struct collective *collective = tally->collective;
-    enum figure figure = collective->flags & COLLECTIVE_CROSS_SLICE ? FIGURE_DCN : FIGURE_INTERCONNECT;
-    struct ceiling ceiling = ceilings_of(pool, known, tally)->used[figure];
+    enum ceiling_kind kind = collective->flags & COLLECTIVE_CROSS_SLICE ? CEILING_DCN : CEILING_INTERCONNECT;
+    struct ceiling ceiling = ceilings_of(pool, known, tally)->used[kind];
     double rate = tally->link_ps > 0 ? tally->link_bytes / tally->link_ps * 1e12 : NAN;
     complete_times(&tally->times, tally->matched > 0);
     return (struct collective_row){
@@ -152,7 +153,7 @@ static struct collective_row row_of(struct pool *pool, struct link_ceilings *kno
         .type = collective->type,
         .program_id = collective->program_id,
         .group = collective->group,
-        .link = figure_key(figure),
+        .link = ceiling_kind_key(kind),
         .ceiling_source = ceiling.source,
         .group_size = tally->group_size ? (double)tally->group_size : NAN,
         .bytes = tally->sized ? round(tally->bytes / (double)tally->sized) : NAN,

@@ -43,7 +43,7 @@ struct instance_row {
     int64_t number, members;
     wide_t start_ps, duration_ps, wait_ps, moving_ps;
     const char *step, *first_host, *last_host, *last_device;
-    const struct meeting *meeting;
+    const struct collective_instance *instance;
 };
 
 typedef VEC(struct instance_row) instance_rows;
@@ -59,7 +59,7 @@ struct member_row {
 typedef VEC(struct member_row) member_rows;
 
 /* By host and device. */
-member_rows list_members(struct pool *pool, const struct fleet *fleet, const struct meeting *meeting);
+member_rows list_members(struct pool *pool, const struct fleet *fleet, const struct collective_instance *instance);
 
 #define NO_COLLECTIVES                                                                                                 \
     "The capture holds no collectives. They appear when a program runs on several devices: in PyTorch, record with "   \

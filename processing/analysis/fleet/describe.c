@@ -1,8 +1,8 @@
 #include "processing/analysis/fleet/describe.h"
 
-#include "processing/analysis/arguments.h"
-#include "processing/analysis/cost/stated.h"
-#include "processing/analysis/cost/torch_inputs.h"
+#include "processing/derive/arguments.h"
+#include "processing/derive/cost/stated.h"
+#include "processing/derive/cost/torch_inputs.h"
 
 enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
 
@@ -86,8 +86,8 @@ static enum cost_phase phase_of(const char *opcode, const char *name)
     return str_find(stem, "-start") || str_is(stem, "send") || str_is(stem, "recv") ? PHASE_START : PHASE_WHOLE;
 }
 
-static void describe_instruction(struct describer *describer, struct description *description, const struct site *site,
-                                 const struct label *label)
+static void describe_instruction(struct describer *describer, struct description *description,
+                                 const struct op_site *site, const struct label *label)
 {
     struct collective *collective = &description->collective;
     const char *line = site_hlo(describer->scratch, describer->host, site);
@@ -190,7 +190,7 @@ static void describe_kernel(struct describer *describer, struct collective *coll
 struct description *describe_collective(struct describer *describer, struct event_ref event)
 {
     const struct label *label = track_label(event.track, event.index);
-    const struct site *site = attribution_site(host_attribution(describer->host), event);
+    const struct op_site *site = attribution_site(host_attribution(describer->host), event);
     bool is_instruction = site && site->origin == SITE_HLO && !site->in_graph;
     struct torch_evidence evidence = {0};
     uint64_t key = hash_pair(label->id, is_instruction ? site->number + 1 : 0);

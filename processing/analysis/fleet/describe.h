@@ -1,8 +1,8 @@
 /* describe.h - which collective an op or a kernel is: its type, its size and its group. */
 #pragma once
 
-#include "processing/analysis/attribution.h"
 #include "processing/analysis/fleet/part.h"
+#include "processing/derive/attribution/attribution.h"
 
 struct description {
     struct collective collective;

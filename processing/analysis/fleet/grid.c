@@ -1,9 +1,8 @@
 #include "processing/analysis/fleet/grid.h"
 
-#include "processing/analysis/fleet/coverage.h"
 #include "processing/base/sort.h"
 
-static int64_t middle_of(struct window window)
+static int64_t middle_of(struct interval window)
 {
     return window.start_ps + (window.end_ps - window.start_ps) / 2;
 }
@@ -48,9 +47,9 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct gr
             size_t number = map_number(pool, &numbers, column_key(first, host, i));
             if (number >= columns.count)
                 VEC_PUSH(pool, columns, (struct grid_column){step->name, {INT64_MAX, INT64_MIN}});
-            struct window *window = &columns.items[number].window;
-            *window = (struct window){MIN(window->start_ps, step->window.start_ps + offset_ps),
-                                      MAX(window->end_ps, step->window.end_ps + offset_ps)};
+            struct interval *window = &columns.items[number].window;
+            *window = (struct interval){MIN(window->start_ps, step->window.start_ps + offset_ps),
+                                        MAX(window->end_ps, step->window.end_ps + offset_ps)};
             column_of[i] = (ptrdiff_t)number;
         }
     }
@@ -66,9 +65,9 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct gr
                 grid->column_numbers[h][i] = places[grid->column_numbers[h][i]];
 }
 
-static struct grid_cell cell_of(const struct fleet_times *times, const coverage *waits)
+static struct grid_cell cell_of(const struct fleet_times *times, const struct interval_index *waits)
 {
-    return (struct grid_cell){{[MEASURE_WAITING] = coverage_within(waits, times->window),
+    return (struct grid_cell){{[MEASURE_WAITING] = interval_index_length_within(waits, times->window),
                                [MEASURE_WORK] = times->work_ps,
                                [MEASURE_EXPOSED] = times->exposed_ps,
                                [MEASURE_TOTAL] = times->total_ps,
@@ -81,14 +80,17 @@ static void fill_device(struct pool *pool, const struct fleet *fleet, struct gri
 {
     const struct fleet_host *host = device->host;
     const struct fleet_part *part = host->part;
-    coverage waits = {0};
+    interval_list waits = {0};
     for (size_t call = first; call < end; call++)
-        coverage_add(pool, &waits, part->log.starts[call], part->log.starts[call] + call_wait_ps(fleet, host, call));
-    device->whole = cell_of(&part->devices.items[device->number].whole, &waits);
+        intervals_append(pool, &waits, part->log.starts[call],
+                         part->log.starts[call] + call_wait_ps(fleet, host, call));
+    struct interval_index wait_index = interval_index_new(pool, waits);
+    device->whole = cell_of(&part->devices.items[device->number].whole, &wait_index);
     device->steps = NEW_ARRAY(pool, struct grid_cell, part->steps.count);
     for (size_t step = 0; step < part->steps.count; step++)
-        device->steps[step] = cell_of(&part->step_times[step * part->devices.count + device->number], &waits);
+        device->steps[step] = cell_of(&part->step_times[step * part->devices.count + device->number], &wait_index);
     pool_release(pool, waits.items);
+    pool_release(pool, wait_index.lengths_before_ps);
     for (size_t call = first; call < end; call++) {
         int64_t late_ps = call_late_ps(fleet, host, call);
         ptrdiff_t step = late_ps ? fleet_step_at(part, part->log.starts[call]) : -1;
@@ -113,7 +115,7 @@ struct grid *grid_build(struct pool *pool, const struct fleet *fleet)
             if (!chosen[number])
                 continue;
             struct grid_device device = {
-                host, number, host->part->devices.items[number].leads || fleet->scope->device, {{0}}, NULL};
+                host, number, host->part->devices.items[number].leads || fleet->selection->device, {{0}}, NULL};
             fill_device(pool, fleet, &device, first, end);
             VEC_PUSH(pool, grid->devices, device);
         }

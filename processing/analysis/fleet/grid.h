@@ -28,7 +28,7 @@ struct grid_device {
 /* The same step on all hosts. */
 struct grid_column {
     const char *name;
-    struct window window; /* in the session's time */
+    struct interval window; /* in the session's time */
 };
 
 struct grid {

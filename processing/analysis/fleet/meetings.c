@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "processing/analysis/summary/stored.h"
+#include "processing/analysis/fleet/part_aggregate.h"
 #include "processing/base/sort.h"
 
 /* How far apart the ends of one collective's members may lie, beyond what their clocks account for. */
@@ -11,7 +11,7 @@
 /* The calls of one key, on all hosts. */
 struct batch {
     size_t first, count;
-    VEC(struct meeting) meetings;
+    VEC(struct collective_instance) meetings;
 };
 
 struct gathering {
@@ -35,32 +35,34 @@ static void take_part(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct gathering *gathering = context;
-    const struct scope *scope = gathering->fleet->scope;
+    const struct selection *selection = gathering->fleet->selection;
     struct fleet_host *host = &gathering->fleet->hosts.items[index];
     const struct session_host *member = host->member;
-    host->window = scope->has_window ? scope_chosen_window(scope, member)
-                                     : (struct window){member->extent.dense_first_ps, member->extent.dense_last_ps + 1};
-    if (!scope->has_window)
+    host->window = selection->has_window
+                       ? selection_chosen_window(selection, member)
+                       : (struct interval){member->extent.dense_first_ps, member->extent.dense_last_ps + 1};
+    if (!selection->has_window)
         host->part = member_fleet_part(member);
     assert(host->part);
     host->meeting_numbers = NEW_ARRAY(gathering->pool, uint32_t, host->part->log.count);
 }
 
-static bool keep_part(void *context, size_t place, const void *digest)
+static bool keep_part(void *context, size_t place, const void *aggregate)
 {
-    ((struct fleet *)context)->hosts.items[place].part = digest;
+    ((struct fleet *)context)->hosts.items[place].part = aggregate;
     return true;
 }
 
 /* No summary has the part of a window, so hosts that are not loaded are read again, a few at a time. */
 static void cut_parts_to_window(struct pool *pool, struct fleet *fleet)
 {
-    struct scope all = {.session = fleet->scope->session, .window = fleet->scope->window, .has_window = true};
+    struct selection all = {
+        .session = fleet->selection->session, .window = fleet->selection->window, .has_window = true};
     VEC_EACH (host, fleet->hosts)
         VEC_PUSH(pool, all.hosts, host->member);
     struct reduction *reduction = reduction_new(pool, &all);
     reduction->has_one_question = true;
-    reduce_hosts(reduction, &fleet_digest, keep_part, fleet);
+    reduce_hosts(reduction, &fleet_aggregate, keep_part, fleet);
 }
 
 static void sort_into_batches(struct pool *scratch, struct gathering *gathering)
@@ -113,28 +115,28 @@ static bool belongs(const struct fleet *fleet, const struct ending *first, const
     return next->end_ps - first->end_ps <= (may_be_split ? slack_ps + shorter_ps / 20 : MAX(slack_ps, duration_ps));
 }
 
-static struct meeting summarise(const struct fleet *fleet, size_t first, uint32_t count, int64_t *starts)
+static struct collective_instance summarise(const struct fleet *fleet, size_t first, uint32_t count, int64_t *starts)
 {
     const struct attendee *attendees = fleet->attendees + first;
-    struct meeting meeting = {INT64_MAX, 0, INT64_MIN, INT64_MIN, 0, first, count, attendees[0], false};
+    struct collective_instance instance = {INT64_MAX, 0, INT64_MIN, INT64_MIN, 0, first, count, attendees[0], false};
     for (uint32_t i = 0; i < count; i++) {
         const struct fleet_host *host = &fleet->hosts.items[attendees[i].host];
         starts[i] = call_start_ps(host, attendees[i].call);
-        meeting.first_start_ps = MIN(meeting.first_start_ps, starts[i]);
-        meeting.end_ps = MAX(meeting.end_ps, starts[i] + host->part->log.durations[attendees[i].call]);
-        meeting.spans_hosts |= attendees[i].host != attendees[0].host;
-        if (starts[i] > meeting.last_start_ps) {
-            meeting.last_start_ps = starts[i];
-            meeting.last = attendees[i];
+        instance.first_start_ps = MIN(instance.first_start_ps, starts[i]);
+        instance.end_ps = MAX(instance.end_ps, starts[i] + host->part->log.durations[attendees[i].call]);
+        instance.spans_hosts |= attendees[i].host != attendees[0].host;
+        if (starts[i] > instance.last_start_ps) {
+            instance.last_start_ps = starts[i];
+            instance.last = attendees[i];
         }
     }
-    meeting.median_start_ps = quantile(starts, count, 0.5);
+    instance.median_start_ps = quantile(starts, count, 0.5);
     for (uint32_t i = 0; i < count; i++) {
         const struct fleet_host *host = &fleet->hosts.items[attendees[i].host];
-        if (call_start_ps(host, attendees[i].call) == meeting.median_start_ps)
-            meeting.median_exposed_ps = host->part->log.exposed[attendees[i].call];
+        if (call_start_ps(host, attendees[i].call) == instance.median_start_ps)
+            instance.median_exposed_ps = host->part->log.exposed[attendees[i].call];
     }
-    return meeting;
+    return instance;
 }
 
 /* In the order of their ends, calls join a meeting until one comes whose device is in it already, or that does not
@@ -151,7 +153,7 @@ static void match_batch(void *context, size_t index, unsigned worker)
     for (size_t i = 0; i < batch->count; i++) {
         const struct fleet_host *host = &fleet->hosts.items[attendees[i].host];
         int64_t unapplied_ps =
-            host->member->clock.offset_ps - session_correction_ps(fleet->scope->session, host->member);
+            host->member->clock.offset_ps - session_correction_ps(fleet->selection->session, host->member);
         endings[i] = (struct ending){call_start_ps(host, attendees[i].call) +
                                          host->part->log.durations[attendees[i].call] + unapplied_ps,
                                      attendees[i]};
@@ -177,20 +179,20 @@ static void match_batch(void *context, size_t index, unsigned worker)
     pool_free(pool);
 }
 
-struct fleet *fleet_gather(struct pool *pool, const struct scope *scope)
+struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
 {
     struct pool *scratch = pool_new(pool);
     struct fleet *fleet = NEW(pool, struct fleet);
     struct gathering gathering = {.pool = pool, .fleet = fleet};
-    const struct session *session = scope->session;
-    fleet->scope = scope;
+    const struct session *session = selection->session;
+    fleet->selection = selection;
     bool *is_chosen = NEW_ARRAY(scratch, bool, session->host_count);
-    VEC_EACH (member, scope->hosts)
+    VEC_EACH (member, selection->hosts)
         is_chosen[(*member)->number] = true;
     for (size_t i = 0; i < session->host_count; i++)
         if (session->hosts[i].host || session->hosts[i].fleet_part)
             VEC_PUSH(pool, fleet->hosts, (struct fleet_host){.member = &session->hosts[i], .is_chosen = is_chosen[i]});
-    if (scope->has_window)
+    if (selection->has_window)
         cut_parts_to_window(pool, fleet);
     parallel_for(fleet->hosts.count, take_part, &gathering);
     VEC_EACH (host, fleet->hosts) {
@@ -215,7 +217,7 @@ struct fleet *fleet_gather(struct pool *pool, const struct scope *scope)
 const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host)
 {
     bool *chosen = NEW_ARRAY(pool, bool, host->part->devices.count);
-    const char *name = fleet->scope->device;
+    const char *name = fleet->selection->device;
     for (size_t i = 0; host->is_chosen && i < host->part->devices.count; i++)
         chosen[i] = !name || text_is(name, host->part->devices.items[i].name);
     return chosen;
@@ -223,5 +225,5 @@ const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, c
 
 ptrdiff_t fleet_step_at(const struct fleet_part *part, int64_t time_ps)
 {
-    return VEC_FIND_WINDOW(part->steps, time_ps);
+    return VEC_FIND_INTERVAL(part->steps, time_ps);
 }

@@ -7,7 +7,7 @@ struct fleet_host {
     const struct session_host *member;
     const struct fleet_part *part;
     bool is_chosen;            /* the scope has it */
-    struct window window;      /* the scope's, in the host's time */
+    struct interval window;    /* the scope's, in the host's time */
     uint32_t *meeting_numbers; /* by call */
     size_t first_device;       /* the devices of the hosts before it */
 };
@@ -18,7 +18,7 @@ struct attendee {
 };
 
 /* Times are the session's. */
-struct meeting {
+struct collective_instance {
     int64_t first_start_ps, median_start_ps, last_start_ps, end_ps;
     int64_t median_exposed_ps; /* of the member that came in the middle: what being later than it can cost */
     size_t first;              /* where its attendees begin */
@@ -28,21 +28,22 @@ struct meeting {
 };
 
 struct fleet {
-    const struct scope *scope;
+    const struct selection *selection;
     VEC(struct fleet_host) hosts; /* all that could be read, so that choosing one does not hide whom it waits for */
     size_t device_count;
     struct attendee *attendees;
-    VEC(struct meeting) meetings;
+    VEC(struct collective_instance) meetings;
 };
 
-struct fleet *fleet_gather(struct pool *pool, const struct scope *scope);
+struct fleet *fleet_gather(struct pool *pool, const struct selection *selection);
 
 static inline const struct collective *call_collective(const struct fleet_host *host, size_t call)
 {
     return &host->part->log.collectives.items[host->part->log.collective_numbers[call]];
 }
 
-static inline const struct meeting *call_meeting(const struct fleet *fleet, const struct fleet_host *host, size_t call)
+static inline const struct collective_instance *call_meeting(const struct fleet *fleet, const struct fleet_host *host,
+                                                             size_t call)
 {
     return &fleet->meetings.items[host->meeting_numbers[call]];
 }
@@ -62,8 +63,8 @@ static inline int64_t call_wait_ps(const struct fleet *fleet, const struct fleet
 /* How long after the middle member it began, as far as that member had nothing else to do. */
 static inline int64_t call_late_ps(const struct fleet *fleet, const struct fleet_host *host, size_t call)
 {
-    const struct meeting *meeting = call_meeting(fleet, host, call);
-    return MAX(0, MIN(call_start_ps(host, call) - meeting->median_start_ps, meeting->median_exposed_ps));
+    const struct collective_instance *instance = call_meeting(fleet, host, call);
+    return MAX(0, MIN(call_start_ps(host, call) - instance->median_start_ps, instance->median_exposed_ps));
 }
 
 /* Whether its middle lies in the scope's window. */

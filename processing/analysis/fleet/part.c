@@ -1,10 +1,9 @@
 #include "processing/analysis/fleet/part.h"
 
-#include "processing/analysis/arguments.h"
-#include "processing/analysis/fleet/coverage.h"
 #include "processing/analysis/fleet/describe.h"
-#include "processing/analysis/step_marks.h"
 #include "processing/base/sort.h"
+#include "processing/derive/arguments.h"
+#include "processing/derive/steps.h"
 
 enum { MAX_IN_FLIGHT = 256 };
 
@@ -27,7 +26,7 @@ struct mapping {
     struct describer describer;
     VEC(struct call_span) calls;
     size_t *first_calls; /* by device, and one more */
-    struct window window;
+    struct interval window;
     VEC(size_t) in_flight; /* those of the device at hand, oldest first */
 };
 
@@ -115,9 +114,10 @@ static void add_calls(struct mapping *mapping, const struct device *device)
 
 /* Notes the time of the ops of the device's collectives, and returns the rest of its work. A memcpy, or a loop around
  * other ops, is neither. */
-static coverage sweep(struct pool *pool, const struct host *host, const struct device *device, coverage *own_ops)
+static interval_list sweep(struct pool *pool, const struct host *host, const struct device *device,
+                           interval_list *own_ops)
 {
-    coverage work = {0};
+    interval_list work = {0};
     bool runs_operators = host_devices(host)->runs_operators;
     struct work_cursor cursor;
     work_cursor_init(&cursor, pool, device);
@@ -125,41 +125,24 @@ static coverage sweep(struct pool *pool, const struct host *host, const struct d
         const struct label *label = track_label(event.track, event.index);
         if (label->activity == ACTIVITY_COMMUNICATION) {
             if (!runs_operators)
-                coverage_add(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
+                intervals_append(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
         } else if (label->kind != KIND_COPY && label->activity != ACTIVITY_CONTROL &&
                    label->activity != ACTIVITY_INPUT) {
-            coverage_add(pool, &work, event.track->starts[event.index], track_end(event.track, event.index));
+            intervals_append(pool, &work, event.track->starts[event.index], track_end(event.track, event.index));
         }
     }
     return work;
 }
 
 struct device_time {
-    coverage work, collectives, exposed;
+    struct interval_index work, collectives, exposed;
 };
 
-static coverage subtract(struct pool *pool, const coverage *spans, const coverage *taken)
+static struct fleet_times times_within(const struct device_time *time, struct interval window)
 {
-    coverage rest = {0};
-    size_t next = 0;
-    VEC_EACH (span, *spans) {
-        int64_t from_ps = span->start_ps;
-        while (next < taken->count && taken->items[next].end_ps <= from_ps)
-            next++;
-        for (size_t i = next; i < taken->count && taken->items[i].start_ps < span->end_ps; i++) {
-            coverage_add(pool, &rest, from_ps, MAX(from_ps, taken->items[i].start_ps));
-            from_ps = taken->items[i].end_ps;
-        }
-        if (from_ps < span->end_ps)
-            coverage_add(pool, &rest, from_ps, span->end_ps);
-    }
-    return rest;
-}
-
-static struct fleet_times times_within(const struct device_time *time, struct window window)
-{
-    return (struct fleet_times){window, coverage_within(&time->work, window),
-                                coverage_within(&time->collectives, window), coverage_within(&time->exposed, window)};
+    return (struct fleet_times){window, interval_index_length_within(&time->work, window),
+                                interval_index_length_within(&time->collectives, window),
+                                interval_index_length_within(&time->exposed, window)};
 }
 
 static void time_device(void *context, size_t number, unsigned worker)
@@ -169,17 +152,19 @@ static void time_device(void *context, size_t number, unsigned worker)
     const struct device *device = &host_devices(mapping->host)->all.items[number];
     struct pool *pool = pool_new(mapping->scratch);
     size_t first = mapping->first_calls[number], end = mapping->first_calls[number + 1];
-    coverage own_ops = {0};
-    struct device_time time = {.work = sweep(pool, mapping->host, device, &own_ops)};
+    interval_list own_ops = {0};
+    interval_list collectives = {0}, work = sweep(pool, mapping->host, device, &own_ops);
     for (size_t i = first; i < end; i++)
-        coverage_add(pool, &time.collectives, mapping->calls.items[i].start_ps, mapping->calls.items[i].end_ps);
+        intervals_append(pool, &collectives, mapping->calls.items[i].start_ps, mapping->calls.items[i].end_ps);
     /* Between the two ops of a transfer the device is not waiting for it. Gloo's ranges are not ops. */
-    time.exposed = subtract(pool, own_ops.count ? &own_ops : &time.collectives, &time.work);
+    interval_list exposed = intervals_subtract(pool, own_ops.count ? own_ops : collectives, work);
+    struct device_time time = {interval_index_new(pool, work), interval_index_new(pool, collectives),
+                               interval_index_new(pool, exposed)};
     for (size_t i = first; i < end; i++) {
         /* Of several transfers in flight, the device waits for the one whose op it is in. */
         struct call_span *call = &mapping->calls.items[i];
-        call->exposed_ps =
-            MIN(coverage_within(&time.exposed, (struct window){call->start_ps, call->end_ps}), call->own_ps);
+        call->exposed_ps = MIN(
+            interval_index_length_within(&time.exposed, (struct interval){call->start_ps, call->end_ps}), call->own_ps);
     }
 
     struct fleet_part *part = mapping->part;
@@ -278,7 +263,7 @@ static int64_t whole_property(const struct host *host, const char *key)
     return number <= INT32_MAX ? (int64_t)number : -1;
 }
 
-const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *host, const struct window *window,
+const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *host, const struct interval *window,
                                           const struct host_usage *usage)
 {
     struct pool *scratch = pool_new(pool);
@@ -288,7 +273,7 @@ const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *
     part->world_size = whole_property(host, "world_size");
     part->is_partial = host_is_partial(host);
     list_devices_and_steps(&mapping);
-    mapping.window = window ? *window : (struct window){host->dense_first_ps, host->dense_last_ps};
+    mapping.window = window ? *window : (struct interval){host->dense_first_ps, host->dense_last_ps};
     mapping.first_calls = NEW_ARRAY(scratch, size_t, part->devices.count + 1);
     for (size_t i = 0; i < part->devices.count; i++) {
         add_calls(&mapping, &host_devices(host)->all.items[i]);
@@ -298,7 +283,7 @@ const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *
     write_log(&mapping);
     pool_free(scratch);
     if (part->log.count)
-        fleet_part_add_pastimes(pool, part, host, window, usage);
+        fleet_part_add_idle_causes(pool, part, host, window, usage);
     return part;
 }
 
@@ -309,5 +294,5 @@ static void *build_whole_part(struct pool *pool, const void *host)
 
 const struct fleet_part *host_fleet_part(const struct host *host)
 {
-    return host_cached(host, build_whole_part);
+    return host_memoize(host, build_whole_part);
 }

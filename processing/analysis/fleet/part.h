@@ -4,7 +4,7 @@
  * `pastimes` hold no pointers. */
 #pragma once
 
-#include "processing/analysis/ceilings.h"
+#include "processing/analysis/ceilings/ceilings.h"
 
 struct host_usage;
 
@@ -39,7 +39,7 @@ struct collective_log {
 
 /* How a device spent some time. */
 struct fleet_times {
-    struct window window;
+    struct interval window;
     int64_t work_ps;              /* the union of all but its collectives */
     int64_t total_ps, exposed_ps; /* the union of its collectives, and the part of that without other work */
 };
@@ -53,15 +53,15 @@ struct fleet_device {
 struct fleet_step {
     const char *name;
     uint64_t key;
-    struct window window;
+    struct interval window;
 };
 
 /* Something that the host did while its devices were idle. */
-struct pastime {
+struct idle_cause {
     const char *name;
     enum activity activity;
     int64_t total_ps;
-    struct window longest;
+    struct interval longest;
 };
 
 struct fleet_part {
@@ -69,9 +69,9 @@ struct fleet_part {
     VEC(struct fleet_device) devices; /* as host_devices() numbers them */
     VEC(struct fleet_step) steps;     /* all of the host's */
     bool steps_are_marked;
-    struct fleet_times *step_times; /* by step, then device */
-    VEC(struct pastime) pastimes;   /* the costliest few */
-    int64_t rank, world_size;       /* -1 where the file does not say */
+    struct fleet_times *step_times;     /* by step, then device */
+    VEC(struct idle_cause) idle_causes; /* the costliest few */
+    int64_t rank, world_size;           /* -1 where the file does not say */
     bool is_partial;
 };
 
@@ -80,12 +80,12 @@ const struct fleet_part *host_fleet_part(const struct host *host);
 
 /* The same, but `whole` and `pastimes` cover only `window`, unless that is NULL. `usage` is that of all the host's
  * devices in the same window, or NULL to measure it. */
-const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *host, const struct window *window,
+const struct fleet_part *fleet_part_build(struct pool *pool, const struct host *host, const struct interval *window,
                                           const struct host_usage *usage);
 
 /* pastimes.c: fills `pastimes`. Without a window it covers the time in which the run was at work. */
-void fleet_part_add_pastimes(struct pool *pool, struct fleet_part *part, const struct host *host,
-                             const struct window *window, const struct host_usage *usage);
+void fleet_part_add_idle_causes(struct pool *pool, struct fleet_part *part, const struct host *host,
+                                const struct interval *window, const struct host_usage *usage);
 
 /* The member's stored part, else that of its loaded host, else NULL. */
 static inline const struct fleet_part *member_fleet_part(const struct session_host *member)

@@ -24,15 +24,15 @@ static void weigh_host(void *context, size_t index, unsigned worker)
     struct map numbers = {0};
     int64_t *lates = NEW_ARRAY(pool, int64_t, log->count); /* by the meetings that it was in */
     for (uint32_t call = 0; call < log->count; call++) {
-        const struct meeting *meeting = call_meeting(fleet, host, call);
+        const struct collective_instance *instance = call_meeting(fleet, host, call);
         const char *device = host->part->devices.items[log->device_numbers[call]].name;
-        if (!meeting->spans_hosts || !call_is_in_window(host, call) ||
-            (fleet->scope->device && !text_is(fleet->scope->device, device)))
+        if (!instance->spans_hosts || !call_is_in_window(host, call) ||
+            (fleet->selection->device && !text_is(fleet->selection->device, device)))
             continue;
         int64_t late_ps = call_late_ps(fleet, host, call);
         int64_t *most_ps = &lates[map_number(pool, &numbers, host->meeting_numbers[call])];
         *most_ps = MAX(*most_ps, late_ps);
-        lateness->last_count += meeting->last.host == index && meeting->last.call == call;
+        lateness->last_count += instance->last.host == index && instance->last.call == call;
         if (late_ps > lateness->worst_ps) {
             lateness->worst_ps = late_ps;
             lateness->worst = (struct attendee){(uint32_t)index, call};
@@ -50,20 +50,20 @@ static void weigh_host(void *context, size_t index, unsigned worker)
 static int64_t working_span(const struct fleet_host *host)
 {
     const struct fleet_part *part = host->part;
-    struct window span = {INT64_MAX, INT64_MIN};
+    struct interval span = {INT64_MAX, INT64_MIN};
     if (part->steps.count)
-        span = (struct window){part->steps.items[0].window.start_ps, VEC_LAST(part->steps).window.end_ps};
+        span = (struct interval){part->steps.items[0].window.start_ps, VEC_LAST(part->steps).window.end_ps};
     for (size_t i = 0; i < part->log.count; i++)
-        span = (struct window){MIN(span.start_ps, part->log.starts[i]),
-                               MAX(span.end_ps, part->log.starts[i] + part->log.durations[i])};
-    return span.start_ps < span.end_ps ? window_overlap(host->window, span.start_ps, span.end_ps) : 0;
+        span = (struct interval){MIN(span.start_ps, part->log.starts[i]),
+                                 MAX(span.end_ps, part->log.starts[i] + part->log.durations[i])};
+    return span.start_ps < span.end_ps ? interval_overlap(host->window, span.start_ps, span.end_ps) : 0;
 }
 
 static bool recurs(const struct fleet_host *host, const struct lateness *lateness)
 {
     size_t steps = 0;
     VEC_EACH (step, host->part->steps)
-        steps += window_touches(host->window, step->window.start_ps, step->window.end_ps);
+        steps += interval_touches(host->window, step->window.start_ps, step->window.end_ps);
     return lateness->notable >= MAX(2, steps / 3);
 }
 
@@ -127,11 +127,11 @@ static void choose_straggler(struct pool *pool, const struct fleet *fleet, struc
     out->others = standing - 1;
 }
 
-static int64_t pastime_total(const struct fleet_part *part, const char *name)
+static int64_t idle_cause_total(const struct fleet_part *part, const char *name)
 {
-    VEC_EACH (pastime, part->pastimes)
-        if (text_is(pastime->name, name))
-            return pastime->total_ps;
+    VEC_EACH (idle_cause, part->idle_causes)
+        if (text_is(idle_cause->name, name))
+            return idle_cause->total_ps;
     return 0;
 }
 
@@ -156,7 +156,7 @@ static int64_t median_of_others(struct pool *pool, const struct fleet *fleet, co
         if (!found->by_host[i].meetings || &fleet->hosts.items[i] == found->straggler)
             continue;
         const struct fleet_device *busiest = busiest_device(part);
-        VEC_PUSH(pool, totals, name ? pastime_total(part, name) : busiest ? busiest->whole.work_ps : 0);
+        VEC_PUSH(pool, totals, name ? idle_cause_total(part, name) : busiest ? busiest->whole.work_ps : 0);
     }
     return totals.count ? quantile(totals.items, totals.count, 0.5) : 0;
 }
@@ -172,13 +172,13 @@ static void find_doing(struct pool *pool, const struct fleet *fleet, struct stra
 {
     const struct fleet_part *part = out->straggler->part;
     int64_t offset_ps = out->straggler->member->offset_ps;
-    VEC_EACH (pastime, part->pastimes)
+    VEC_EACH (idle_cause, part->idle_causes)
         VEC_PUSH(pool, out->doing,
-                 (struct surplus){pastime->name,
+                 (struct surplus){idle_cause->name,
                                   NULL,
-                                  pastime->activity,
-                                  pastime->total_ps - median_of_others(pool, fleet, out, pastime->name),
-                                  {pastime->longest.start_ps + offset_ps, pastime->longest.end_ps + offset_ps}});
+                                  idle_cause->activity,
+                                  idle_cause->total_ps - median_of_others(pool, fleet, out, idle_cause->name),
+                                  {idle_cause->longest.start_ps + offset_ps, idle_cause->longest.end_ps + offset_ps}});
     const struct fleet_device *busiest = busiest_device(part);
     if (busiest)
         VEC_PUSH(pool, out->doing,

@@ -17,7 +17,7 @@ struct surplus {
     const char *name, *device; /* one of them is NULL: the host's pastime, or a device that works for longer */
     enum activity activity;
     int64_t excess_ps;
-    struct window longest; /* in the session's time; empty for a device */
+    struct interval longest; /* in the session's time; empty for a device */
 };
 
 struct straggling {

@@ -2,34 +2,35 @@
 
 #include <math.h>
 
-#include "processing/analysis/power/readings.h"
 #include "processing/analysis/power/tracks.h"
-#include "processing/analysis/step_marks.h"
+#include "processing/derive/readings.h"
+#include "processing/derive/steps.h"
 
 #define WHOLE_SHARE 0.9 /* of a window, for the run's mean to stand for it */
 #define STEP_COVERED_SHARE 0.99
 #define IDLE_PERCENT 1.0
 
 /* From the first step or op to the last, in the session's time. */
-static struct window find_window(const struct scope *scope)
+static struct interval find_window(const struct selection *selection)
 {
-    if (scope->has_window)
-        return (struct window){MAX(MIN(scope->window.start_ps, scope->session->duration_ps), 0),
-                               MAX(MIN(scope->window.end_ps, scope->session->duration_ps), 0)};
-    struct window found = {INT64_MAX, INT64_MIN};
-    VEC_EACH (member, scope->hosts) {
+    if (selection->has_window)
+        return (struct interval){MAX(MIN(selection->window.start_ps, selection->session->duration_ps), 0),
+                                 MAX(MIN(selection->window.end_ps, selection->session->duration_ps), 0)};
+    struct interval found = {INT64_MAX, INT64_MIN};
+    VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
         int64_t offset_ps = (*member)->offset_ps;
         VEC_EACH (mark, host_step_marks(host)->all)
-            found = (struct window){MIN(found.start_ps, mark->window.start_ps + offset_ps),
-                                    MAX(found.end_ps, mark->window.end_ps + offset_ps)};
+            found = (struct interval){MIN(found.start_ps, mark->window.start_ps + offset_ps),
+                                      MAX(found.end_ps, mark->window.end_ps + offset_ps)};
         VEC_EACH (device, host_devices(host)->all)
             VEC_EACH (track, device->tracks)
-                found = (struct window){MIN(found.start_ps, (*track)->survey.first_ps + offset_ps),
-                                        MAX(found.end_ps, (*track)->survey.last_ps + offset_ps)};
+                found = (struct interval){MIN(found.start_ps, (*track)->survey.first_ps + offset_ps),
+                                          MAX(found.end_ps, (*track)->survey.last_ps + offset_ps)};
     }
-    found = (struct window){MAX(found.start_ps, scope->window.start_ps), MIN(found.end_ps, scope->window.end_ps)};
-    return found.start_ps < found.end_ps ? found : scope->window;
+    found =
+        (struct interval){MAX(found.start_ps, selection->window.start_ps), MIN(found.end_ps, selection->window.end_ps)};
+    return found.start_ps < found.end_ps ? found : selection->window;
 }
 
 /* PyTorch opens one more step before it stops. */
@@ -42,7 +43,7 @@ static bool is_stub(const struct step_marks *marks, size_t number)
 
 /* The mean energy of the member's steps whose middle is in the window, and that the readings cover. Adds them to `run`
  * unless that is NULL. */
-static double measure_steps(struct pool *pool, const struct session_host *member, struct window window,
+static double measure_steps(struct pool *pool, const struct session_host *member, struct interval window,
                             const struct readings *power, int64_t shift_ns, struct power_run *run)
 {
     const struct step_marks *marks = host_step_marks(member->host);
@@ -89,12 +90,12 @@ static void choose_run_meters(struct pool *pool, struct power_figures *figures)
     }
 }
 
-static void measure_run(struct pool *pool, const struct scope *scope, struct power_figures *figures)
+static void measure_run(struct pool *pool, const struct selection *selection, struct power_figures *figures)
 {
     struct power_run *run = &figures->run;
-    VEC_EACH (member, scope->hosts)
+    VEC_EACH (member, selection->hosts)
         VEC_EACH (device, host_devices((*member)->host)->all)
-            run->device_count += device_is_accelerator(device) && scope_has_device(scope, device);
+            run->device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     struct pool *scratch = pool_new(pool);
     VEC(struct readings) parts = {0};
     const struct placed_meter *first = NULL;
@@ -103,7 +104,7 @@ static void measure_run(struct pool *pool, const struct scope *scope, struct pow
         if (!row->is_in_run)
             continue;
         first = first ? first : placed;
-        struct span capture = {meter_time_ns(placed, 0), meter_time_ns(placed, scope->session->duration_ps)};
+        struct span capture = {meter_time_ns(placed, 0), meter_time_ns(placed, selection->session->duration_ps)};
         VEC_PUSH(scratch, parts, readings_cut(scratch, &placed->meter->gauges[GAUGE_POWER], capture, placed->shift_ns));
     }
     run->meter_count = parts.count;
@@ -119,7 +120,7 @@ static void measure_run(struct pool *pool, const struct scope *scope, struct pow
         run->energy_per_step_j = measure_steps(pool, first->member, run->window, &sum, 0, run);
         /* A run on the CPU is measured by a meter of its machine, and not by one of a GPU that it does not use. */
         bool is_of_machine =
-            !run->device_count && scope->hosts.count == parts.count && !(first->log && first->log->file.log->tool);
+            !run->device_count && selection->hosts.count == parts.count && !(first->log && first->log->file.log->tool);
         run->is_whole =
             run->covered_share >= WHOLE_SHARE && (first->device ? parts.count == run->device_count : is_of_machine);
     }
@@ -174,7 +175,7 @@ static void note_run(struct pool *pool, struct power_figures *figures)
                  "power.draw.instant too.");
 }
 
-struct power_figures *power_measure(struct pool *pool, const struct scope *scope,
+struct power_figures *power_measure(struct pool *pool, const struct selection *selection,
                                     const struct power_placement *placement)
 {
     struct power_figures *figures = NEW(pool, struct power_figures);
@@ -182,9 +183,9 @@ struct power_figures *power_measure(struct pool *pool, const struct scope *scope
     run->mean_w = run->min_w = run->peak_w = run->energy_j = run->energy_per_step_j = run->covered_share = NAN;
     if (!placement->meters.count)
         return figures;
-    run->window = find_window(scope);
+    run->window = find_window(selection);
     VEC_EACH (placed, placement->meters) {
-        if (placed->member && !scope_has_meter(scope, placed))
+        if (placed->member && !scope_has_meter(selection, placed))
             continue;
         struct meter_row row = power_measure_meter(pool, placed, run->window);
         row.number = placed - placement->meters.items;
@@ -195,7 +196,7 @@ struct power_figures *power_measure(struct pool *pool, const struct scope *scope
         VEC_PUSH(pool, figures->rows, row);
     }
     choose_run_meters(pool, figures);
-    measure_run(pool, scope, figures);
+    measure_run(pool, selection, figures);
     note_run(pool, figures);
     return figures;
 }

@@ -28,7 +28,7 @@ struct power_step {
 struct power_run {
     size_t meter_count, device_count; /* the latter of the scope's accelerators, measured or not */
     bool is_whole;                    /* every device is measured, for nearly all of the window */
-    struct window window;
+    struct interval window;
     double mean_w, min_w, peak_w, energy_j, energy_per_step_j, covered_share;
     VEC(struct power_step) steps; /* those that the readings cover */
 };
@@ -41,11 +41,11 @@ struct power_figures {
 
 /* A meter that is placed is measured over the scope's window, or else from the first step or op to the last. Any other
  * is measured over its whole log. */
-struct power_figures *power_measure(struct pool *pool, const struct scope *scope,
+struct power_figures *power_measure(struct pool *pool, const struct selection *selection,
                                     const struct power_placement *placement);
 
 /* meter_row.c. `window` is in the session's time, and is not used for a meter that is not placed. */
-struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *placed, struct window window);
+struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *placed, struct interval window);
 
 /* phases.c: fills `compute_w`, `communication_w` and `phases_unavailable`. */
 void power_measure_phases(struct pool *pool, struct meter_row *row);

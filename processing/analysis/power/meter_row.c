@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "processing/analysis/power/figures.h"
-#include "processing/analysis/power/readings.h"
+#include "processing/derive/readings.h"
 
 static bool is_timed(const struct placed_meter *placed)
 {
@@ -56,7 +56,7 @@ static void add_throttling(struct pool *pool, struct meter_row *row, struct span
     row->throttled_mhz = sums[1].clocked_ns > 0 ? sums[1].cycles / sums[1].clocked_ns : NAN;
 }
 
-struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *placed, struct window window)
+struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *placed, struct interval window)
 {
     const struct meter *meter = placed->meter;
     struct span span = ALL_TIME;

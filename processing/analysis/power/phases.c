@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "processing/analysis/power/figures.h"
-#include "processing/analysis/sweep.h"
+#include "processing/analysis/time/sweep.h"
 
 enum { LEAST_READINGS = 5 };
 
@@ -23,19 +23,19 @@ void power_measure_phases(struct pool *pool, struct meter_row *row)
     struct pool *scratch = pool_new(pool);
     int64_t start_ns = meter_time_ns(placed, row->start_ps), end_ns = meter_time_ns(placed, row->end_ps);
     int64_t offset_ps = placed->member->offset_ps;
-    struct window whole = {(int64_t)row->start_ps - offset_ps, (int64_t)row->end_ps - offset_ps};
-    window_list windows = {0}, gaps = {0};
+    struct interval whole = {(int64_t)row->start_ps - offset_ps, (int64_t)row->end_ps - offset_ps};
+    interval_list windows = {0}, gaps = {0};
     VEC(double) values = {0};
     for (size_t at = readings_at(power, start_ns) + 1; at + 1 < power->count && power->times_ns[at + 1] <= end_ns; at++)
         if (power->times_ns[at - 1] >= start_ns && !isnan(power->values[at - 1] + power->values[at])) {
             VEC_PUSH(scratch, windows,
-                     (struct window){(power->times_ns[at - 1] + placed->shift_ns) * 1000 - offset_ps,
-                                     (power->times_ns[at + 1] + placed->shift_ns) * 1000 - offset_ps});
+                     (struct interval){(power->times_ns[at - 1] + placed->shift_ns) * 1000 - offset_ps,
+                                       (power->times_ns[at + 1] + placed->shift_ns) * 1000 - offset_ps});
             VEC_PUSH(scratch, values, power->values[at]);
         }
     VEC_PUSH(scratch, windows, whole);
     const struct time_split *splits = sweep_device(scratch, placed->member->host, placed->device, windows.items,
-                                                   windows.count, (struct window){0}, &gaps);
+                                                   windows.count, (struct interval){0}, &gaps);
     double *means[] = {[PART_COMPUTE] = &row->compute_w, [PART_COMMUNICATION] = &row->communication_w};
     for (int part = PART_COMPUTE; part <= PART_COMMUNICATION; part++) {
         double sum = 0;

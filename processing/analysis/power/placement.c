@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "processing/aggregate/host_info.h"
 #include "processing/base/sort.h"
 
 struct candidate {
@@ -36,8 +37,8 @@ static bool has_word(const char *text, struct str word)
 /* PyTorch names a file MACHINE_PID.TIME, and JAX after the machine alone. */
 static bool names_host(struct pool *pool, const char *text, const struct session_host *member)
 {
-    const struct host *host = member_outline(member);
-    const char *names[] = {member->name, property_get(&host->properties, "host_name")};
+    const struct host_info *info = member_info(member);
+    const char *names[] = {member->name, property_get(&info->properties, "host_name")};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *name = text_copy(pool, (struct str){names[i], strcspn(names[i], ".")}), *pid = strrchr(name, '_');
         if (has_word(text, str_of(name)))
@@ -66,10 +67,10 @@ static struct machine find_machine(struct pool *pool, const struct session *sess
     struct machine machine = {0};
     for (size_t i = 0; i < session->host_count; i++) {
         const struct session_host *member = &session->hosts[i];
-        if (!member_outline(member) || !member->extent.has_events || (text && !names_host(pool, text, member)))
+        if (!member_is_readable(member) || !member->extent.has_events || (text && !names_host(pool, text, member)))
             continue;
         machine.first = machine.first ? machine.first : member;
-        VEC_EACH (device, host_devices(member_outline(member))->all)
+        VEC_EACH (device, member_info(member)->devices->all)
             if (device_is_accelerator(device))
                 VEC_PUSH(pool, machine.devices, (struct candidate){member, device, ordinal_of(device->name)});
     }
@@ -108,12 +109,12 @@ static void attach(struct pool *pool, struct placed_meter *placed, const struct 
     if (found)
         return;
     /* The processes that stand for CPUs are numbered after those of the file. */
-    const struct host *host = member_outline(member);
+    const struct host_info *info = member_info(member);
     *placed->process =
         (struct process){.name = text_format(pool, "%s%s%s%s%s", placed->log->file.name, *meter->machine ? " " : "",
                                              meter->machine, *meter->name ? " " : "", meter->name),
                          .model = meter->model,
-                         .number = (uint32_t)(host->processes.count + host_devices(host)->all.count) + placed->number};
+                         .number = (uint32_t)(info->process_count + info->devices->all.count) + placed->number};
 }
 
 static void add_log_meters(struct pool *pool, const struct session *session, struct power_placement *placement,
@@ -140,8 +141,8 @@ static void add_log_meters(struct pool *pool, const struct session *session, str
 static void add_capture_meters(struct pool *pool, struct power_placement *placement, const struct session_host *member,
                                uint32_t number)
 {
-    const struct devices *devices = host_devices(member_outline(member));
-    const capture_meters *meters = host_meters(member_outline(member));
+    const struct devices *devices = member_info(member)->devices;
+    const capture_meters *meters = member_info(member)->meters;
     const struct device *only = NULL;
     size_t count = 0;
     VEC_EACH (device, devices->all)
@@ -177,7 +178,7 @@ const struct power_placement *power_place(struct pool *pool, const struct sessio
     }
     uint32_t logged_count = (uint32_t)placement->meters.count;
     for (size_t i = 0; i < session->host_count; i++)
-        if (session->hosts[i].host || (session->is_summarized && session->hosts[i].outline))
+        if (session->hosts[i].host || (session->is_summarized && session->hosts[i].stored_info))
             add_capture_meters(pool, placement, &session->hosts[i], logged_count);
     return placement;
 }

@@ -1,7 +1,7 @@
 /* placement.h - where each log's readings lie in a session's time, and which device each meter measures. */
 #pragma once
 
-#include "processing/analysis/devices.h"
+#include "processing/derive/devices.h"
 #include "processing/model/power_log.h"
 
 enum log_status { LOG_PLACED, LOG_APART, LOG_UNPLACED, LOG_SNAPSHOT, LOG_ALONE, LOG_DAMAGED };
@@ -45,13 +45,3 @@ static inline bool device_is_accelerator(const struct device *device)
 /* log_time.c: `member` is the host by whose clock the log is placed, or NULL if the session has no events. */
 struct placed_log power_place_log(struct pool *pool, const struct session *session, const struct session_host *member,
                                   const struct power_inputs *inputs, struct power_file file);
-
-/* capture_meters.c: those among the host's counters, in its own time. Built on first use, then immutable. */
-struct capture_meter {
-    struct meter meter;
-    struct process *process;
-};
-
-typedef VEC(struct capture_meter) capture_meters;
-
-const capture_meters *host_meters(const struct host *host);

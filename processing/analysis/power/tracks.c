@@ -1,6 +1,6 @@
 #include "processing/analysis/power/tracks.h"
 
-#include "processing/analysis/power/readings.h"
+#include "processing/derive/readings.h"
 
 /* The gauges that are drawn. */
 static const char *const names[GAUGE_COUNT] = {[GAUGE_POWER] = "Power (W)",
@@ -56,24 +56,24 @@ const struct track *power_find_track(struct pool *pool, const struct session *se
     return NULL;
 }
 
-bool scope_has_meter(const struct scope *scope, const struct placed_meter *placed)
+bool scope_has_meter(const struct selection *selection, const struct placed_meter *placed)
 {
-    if (scope->device && (!placed->device || !scope_has_device(scope, placed->device)))
+    if (selection->device && (!placed->device || !selection_has_device(selection, placed->device)))
         return false;
-    VEC_EACH (member, scope->hosts)
+    VEC_EACH (member, selection->hosts)
         if (*member == placed->member)
             return true;
     return false;
 }
 
-void power_add_tracks(struct pool *pool, const struct scope *scope, const struct power_placement *placement,
+void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *placement,
                       track_list *tracks)
 {
     VEC_EACH (placed, placement->meters) {
-        if (!scope_has_meter(scope, placed))
+        if (!scope_has_meter(selection, placed))
             continue;
         for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-            const struct track *track = power_track(pool, scope->session, placed, (enum gauge)gauge);
+            const struct track *track = power_track(pool, selection->session, placed, (enum gauge)gauge);
             if (track && track->is_logged)
                 VEC_PUSH(pool, *tracks, (struct session_track){placed->member, track});
         }

@@ -14,7 +14,7 @@ const struct track *power_find_track(struct pool *pool, const struct session *se
                                      size_t number);
 
 /* Adds the logged tracks of the scope's hosts. */
-void power_add_tracks(struct pool *pool, const struct scope *scope, const struct power_placement *placement,
+void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *placement,
                       track_list *tracks);
 
-bool scope_has_meter(const struct scope *scope, const struct placed_meter *placed);
+bool scope_has_meter(const struct selection *selection, const struct placed_meter *placed);

@@ -1,10 +1,10 @@
 /* module.c - a module: its computations, their schedule and its stack frames. */
-#include "processing/base/mapping.h"
 #include "processing/base/sort.h"
 #include "processing/base/system.h"
-#include "processing/read/hlo.h"
+#include "processing/io/inflate.h"
+#include "processing/io/mapping.h"
+#include "processing/read/hlo/hlo.h"
 #include "processing/read/hlo/parser.h"
-#include "processing/read/inflate.h"
 
 enum { ARENA_BLOCK_BYTES = 64 << 10, ARENA_ALIGNMENT = 8 };
 

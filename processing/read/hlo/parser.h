@@ -2,7 +2,7 @@
 #pragma once
 
 #include "processing/model/program.h"
-#include "processing/read/hlo.pb-c.h"
+#include "processing/read/hlo/hlo.pb-c.h"
 
 /* Memory for protobuf-c, which is given back all at once by setting `used` to 0. */
 struct arena {

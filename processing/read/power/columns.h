@@ -29,7 +29,7 @@ struct power_column {
     const char *tool;  /* the only one that writes it, or NULL */
 };
 
-/* `key` is from sheet_key(). */
+/* `key` is from tabular_key(). */
 struct power_column power_column_of(const char *key);
 bool power_column_is_known(const char *key);
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "processing/read/power/columns.h"
-#include "processing/read/sheet.h"
+#include "processing/read/tabular/tabular_text.h"
 
 /* Of a TPU's four meters for each rail, PL1 is the one that Google's own benchmarks add up. */
 static bool is_rail(const char *key)
@@ -14,12 +14,12 @@ static bool is_rail(const char *key)
 /* A trace names a counter after its event and then its key, as in "Power (W) gpu0" or "GPU 0 power". */
 static struct power_column classify(struct pool *pool, const char *name)
 {
-    const char *key = sheet_key(pool, str_of(name)), *space = strrchr(name, ' ');
+    const char *key = tabular_key(pool, str_of(name)), *space = strrchr(name, ' ');
     if (is_rail(key))
         return (struct power_column){.meaning = GAUGE_POWER, .rank = -1, .index = -1};
     struct power_column column = power_column_of(key);
     if (column.meaning == MEANS_NOTHING && space)
-        column = power_column_of(sheet_key(pool, str_between(name, space)));
+        column = power_column_of(tabular_key(pool, str_between(name, space)));
     return column;
 }
 

@@ -13,7 +13,7 @@ struct sniffing {
     size_t row_count;
 };
 
-static bool sniff_record(void *context, const struct sheet_record *record)
+static bool sniff_record(void *context, const struct tabular_record *record)
 {
     struct sniffing *sniffing = context;
     bool has_time = false, has_power = false;
@@ -33,9 +33,9 @@ static bool sniff_record(void *context, const struct sheet_record *record)
 static void sniff(void *context)
 {
     struct sniffing *sniffing = context;
-    struct str text = sheet_decode(sniffing->pool, sniffing->head);
+    struct str text = tabular_decode(sniffing->pool, sniffing->head);
     /* The first document may be longer than the head. */
-    if (sheet_is_json(text) && !str_find(text, "\"traceEvents\""))
+    if (tabular_is_json(text) && !str_find(text, "\"traceEvents\""))
         sniffing->is_log = str_find(text, "Graphics Package Power (W)\"") || str_find(text, "socket_power\"");
     if (!sniffing->is_log && (sniffing->is_claimed || text_has_any_case(text.data, "power") ||
                               text_has_any_case(text.data, "watt") || str_find(text, " pwr")))
@@ -148,7 +148,7 @@ static void add_notes(struct pool *pool, struct power_log *log, const struct pow
 struct power_log power_read(struct pool *pool, struct str bytes)
 {
     struct pool *scratch = pool_new(pool);
-    struct str text = sheet_decode(scratch, bytes);
+    struct str text = tabular_decode(scratch, bytes);
     struct power_log log = {0};
     struct power_premises premises = {0};
     struct power_rows rows = read_in_order(pool, text, &premises, &log);

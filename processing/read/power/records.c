@@ -1,15 +1,15 @@
 #include "processing/read/power/records.h"
 
-#include "processing/base/mapping.h"
+#include "processing/io/mapping.h"
+#include "processing/read/chrome_json/value.h"
 #include "processing/read/power/columns.h"
-#include "processing/read/trace/value.h"
 
 enum { MAX_DEPTH = 4 };
 
 struct json_walk {
     struct pool *pool; /* of one document */
     struct scanner scanner;
-    sheet_visit_fn *visit;
+    tabular_visit_fn *visit;
     void *context;
     size_t line;
     bool is_done;
@@ -21,15 +21,16 @@ static const char *text_of(const struct json_walk *walk, struct token token)
     return text_clean(walk->pool, value_text(&scratch, walk->scanner, token));
 }
 
-static void add_cell(const struct json_walk *walk, struct sheet_record *record, const char *heading, const char *text)
+static void add_cell(const struct json_walk *walk, struct tabular_record *record, const char *heading, const char *text)
 {
     if (*text)
-        VEC_PUSH(walk->pool, record->cells, (struct sheet_cell){sheet_key(walk->pool, str_of(heading)), heading, text});
+        VEC_PUSH(walk->pool, record->cells,
+                 (struct tabular_cell){tabular_key(walk->pool, str_of(heading)), heading, text});
 }
 
 /* A member goes by its path, such as "temperature.mem", if that is known, and else by its own name. amd-smi writes a
  * number as {"value": 143, "unit": "W"}. */
-static void add_members(const struct json_walk *walk, struct sheet_record *record, struct token object,
+static void add_members(const struct json_walk *walk, struct tabular_record *record, struct token object,
                         const char *parent, int depth)
 {
     for (struct items items = items_of(walk->scanner, object); items_take(&items);) {
@@ -48,7 +49,7 @@ static void add_members(const struct json_walk *walk, struct sheet_record *recor
         } else {
             text = text_of(walk, items.value);
         }
-        add_cell(walk, record, power_column_is_known(sheet_key(walk->pool, str_of(path))) ? path : name, text);
+        add_cell(walk, record, power_column_is_known(tabular_key(walk->pool, str_of(path))) ? path : name, text);
     }
 }
 
@@ -58,17 +59,17 @@ static bool is_card(const char *name)
 }
 
 /* `outer` holds the time that an enclosing object gave, and the card that it named. */
-static void walk_value(struct json_walk *walk, struct token value, const struct sheet_record *outer, int depth)
+static void walk_value(struct json_walk *walk, struct token value, const struct tabular_record *outer, int depth)
 {
     if (depth > MAX_DEPTH || (value.type != TOKEN_OBJECT && value.type != TOKEN_ARRAY))
         return;
     bool is_object = value.type == TOKEN_OBJECT, has_devices = !is_object;
-    struct sheet_record record = {.line = walk->line};
+    struct tabular_record record = {.line = walk->line};
     VEC_EACH (cell, outer->cells)
         VEC_PUSH(walk->pool, record.cells, *cell);
     for (struct items items = items_of(walk->scanner, value); is_object && items_take(&items);) {
         const char *name = text_of(walk, items.key);
-        if (power_column_of(sheet_key(walk->pool, str_of(name))).meaning == MEANS_TIME &&
+        if (power_column_of(tabular_key(walk->pool, str_of(name))).meaning == MEANS_TIME &&
             record.cells.count < MAX_DEPTH)
             add_cell(walk, &record, name, text_of(walk, items.value));
         has_devices |= is_card(name) || text_is(name, "gpu_data");
@@ -91,7 +92,7 @@ static void walk_value(struct json_walk *walk, struct token value, const struct 
 
 /* Objects one after another. The brackets and commas of an array around them are passed over, so that a log that was
  * cut keeps its whole objects. */
-static void walk_json(struct pool *pool, struct str text, sheet_visit_fn *visit, void *context)
+static void walk_json(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
 {
     struct json_walk walk = {
         .scanner = {.end = text.data + text.size, .lenient = true}, .visit = visit, .context = context, .line = 1};
@@ -100,16 +101,16 @@ static void walk_json(struct pool *pool, struct str text, sheet_visit_fn *visit,
         if (!is_space(*at) && !strchr("[],", *at)) {
             walk.pool = pool_new(pool);
             struct token object = {0};
-            struct sheet_record lone = {.line = walk.line, .is_short = true};
+            struct tabular_record lone = {.line = walk.line, .is_short = true};
             next = *at == '{' ? scan_value(&walk.scanner, at, IN_ARRAY, 0, &object) : at + strcspn(at, "{\r\n");
             if (!next && !walk.scanner.hit_end)
                 fail(ERR_CORRUPT, "line %zu is not the start of a whole JSON object", walk.line);
             lone.is_unended = !next;
             if (next && *at == '{') {
-                walk_value(&walk, object, &(struct sheet_record){0}, 0);
+                walk_value(&walk, object, &(struct tabular_record){0}, 0);
             } else {
                 VEC_PUSH(walk.pool, lone.cells,
-                         (struct sheet_cell){"", "", next ? text_clean(walk.pool, str_between(at, next)) : "{"});
+                         (struct tabular_cell){"", "", next ? text_clean(walk.pool, str_between(at, next)) : "{"});
                 walk.is_done = !visit(context, &lone) || !next;
             }
             pool_free(walk.pool);
@@ -123,7 +124,7 @@ static void walk_json(struct pool *pool, struct str text, sheet_visit_fn *visit,
 static bool holds_json(struct str text)
 {
     struct str head = {text.data, MIN(text.size, 1024)};
-    return sheet_is_json(text) || str_find(head, "{\"card") || str_find(head, "\n{") || str_find(head, "\n[\n");
+    return tabular_is_json(text) || str_find(head, "{\"card") || str_find(head, "\n{") || str_find(head, "\n[\n");
 }
 
 static bool is_dmon(struct str text)
@@ -151,15 +152,15 @@ static struct str dmon_as_csv(struct pool *pool, struct str text)
     return mapping_copy(pool, buffer_str(&out));
 }
 
-char power_walk(struct pool *pool, struct str text, sheet_visit_fn *visit, void *context)
+char power_walk(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
 {
     struct pool *scratch = pool_new(pool);
     char delimiter = 0;
     if (holds_json(text))
         walk_json(scratch, text, visit, context);
     else
-        delimiter = sheet_walk(scratch, is_dmon(text) ? dmon_as_csv(scratch, text) : text, power_column_is_known, visit,
-                               context);
+        delimiter = tabular_walk(scratch, is_dmon(text) ? dmon_as_csv(scratch, text) : text, power_column_is_known,
+                                 visit, context);
     pool_free(scratch);
     return delimiter;
 }

@@ -18,7 +18,7 @@ struct pass {
     struct pool *pool;
     struct power_premises premises;
     struct power_rows rows;
-    struct sheet sheet; /* for its decimal mark */
+    struct tabular_text table; /* for its decimal mark */
     size_t points, commas, row_count;
     struct map columns, meters;
     struct stamp lone_time;        /* from a line of its own, for the rows below it */
@@ -27,13 +27,13 @@ struct pass {
 
 /* The best cell for each meaning. */
 struct row {
-    const struct sheet_record *record;
-    const struct sheet_cell *cells[MEANING_COUNT];
+    const struct tabular_record *record;
+    const struct tabular_cell *cells[MEANING_COUNT];
     const struct power_column *columns[MEANING_COUNT];
     double throttle;
 };
 
-static const struct power_column *column_of(struct pass *pass, const struct sheet_cell *cell)
+static const struct power_column *column_of(struct pass *pass, const struct tabular_cell *cell)
 {
     struct map_slot *slot = map_claim(pass->pool, &pass->columns, hash_text(cell->key, 0));
     if (!slot->pointer) {
@@ -80,13 +80,13 @@ static void split_unit(const char *text, char *number, char *unit)
 
 static double number_of(const struct pass *pass, const struct row *row, int meaning)
 {
-    const struct sheet_cell *cell = row->cells[meaning];
+    const struct tabular_cell *cell = row->cells[meaning];
     if (!cell)
         return NAN;
     char number[MAX_CELL_BYTES], unit[MAX_CELL_BYTES];
     split_unit(cell->text, number, unit);
-    double value = sheet_number(&pass->sheet, row->record,
-                                &(struct sheet_cell){cell->key, cell->heading, *number ? number : cell->text});
+    double value = tabular_number(&pass->table, row->record,
+                                  &(struct tabular_cell){cell->key, cell->heading, *number ? number : cell->text});
     if (!power_convert(meaning, *unit ? unit : row->columns[meaning]->unit, &value))
         fail(ERR_CORRUPT, "line %zu: \"%.60s\" in the column %.60s has a unit that is not known", row->record->line,
              cell->text, cell->heading);
@@ -120,7 +120,7 @@ static int throttle_of(const struct power_column *column, const char *text)
 }
 
 /* The cells whose headings name the device `index`, or no device for -1. */
-static struct row choose_cells(struct pass *pass, const struct sheet_record *record, int index)
+static struct row choose_cells(struct pass *pass, const struct tabular_record *record, int index)
 {
     struct row row = {.record = record, .throttle = NAN};
     VEC_EACH (cell, record->cells) {
@@ -160,7 +160,7 @@ static struct raw_meter *meter_of(struct pass *pass, const struct row *row, int 
 {
     struct pool *pool = pass->pool;
     /* Beside nvidia-smi's own columns "index" is the device. Elsewhere it may count the rows. */
-    const struct sheet_cell *index_cell = row->cells[MEANS_INDEX];
+    const struct tabular_cell *index_cell = row->cells[MEANS_INDEX];
     bool has_index = index_cell && (pass->rows.tool || !text_is(index_cell->key, "index"));
     const char *identity = index >= 0 ? "" : has_index ? index_cell->text : text_in(row, MEANS_IDENTITY);
     const char *machine = text_in(row, MEANS_MACHINE), *part = text_in(row, MEANS_PART);
@@ -217,7 +217,7 @@ static void add_readings(struct pass *pass, const struct row *shared, const stru
     pass->rows.last_ns = MAX(pass->rows.last_ns, time_ns);
 }
 
-static void skip(struct pass *pass, const struct sheet_record *record)
+static void skip(struct pass *pass, const struct tabular_record *record)
 {
     if (pass->row_count && !pass->rows.skipped_count++)
         pass->rows.first_skipped_line = record->line;
@@ -226,7 +226,7 @@ static void skip(struct pass *pass, const struct sheet_record *record)
 /* False for a row that is to be passed over. */
 static bool take_stamp(struct pass *pass, const struct row *row, struct stamp *stamp)
 {
-    const struct sheet_cell *time = row->cells[MEANS_TIME], *date = row->cells[MEANS_DATE];
+    const struct tabular_cell *time = row->cells[MEANS_TIME], *date = row->cells[MEANS_DATE];
     if (!time && !date) {
         *stamp = pass->lone_time.clock != LOG_UNTIMED ? pass->lone_time
                                                       : (struct stamp){.time_ns = (int64_t)pass->row_count};
@@ -261,9 +261,9 @@ static bool take_stamp(struct pass *pass, const struct row *row, struct stamp *s
 
 /* Without a line break after it, the last cell may have lost its end. It has if it is shorter than all above it, or has
  * less after its first digits. */
-static bool is_cut(struct pass *pass, const struct sheet_record *record)
+static bool is_cut(struct pass *pass, const struct tabular_record *record)
 {
-    const struct sheet_cell *last = &VEC_LAST(record->cells);
+    const struct tabular_cell *last = &VEC_LAST(record->cells);
     if (record->is_short || column_of(pass, last)->meaning == MEANS_NOTHING || !has_digit(last->text))
         return record->is_short && record->is_unended;
     size_t size = strlen(last->text), tail = size - strspn(last->text, "0123456789");
@@ -275,7 +275,7 @@ static bool is_cut(struct pass *pass, const struct sheet_record *record)
 }
 
 /* The least device above `index` that a heading names, or -1. */
-static int next_named(struct pass *pass, const struct sheet_record *record, int index)
+static int next_named(struct pass *pass, const struct tabular_record *record, int index)
 {
     int next = -1;
     VEC_EACH (cell, record->cells) {
@@ -285,7 +285,7 @@ static int next_named(struct pass *pass, const struct sheet_record *record, int 
     return next;
 }
 
-static bool take_record(void *context, const struct sheet_record *record)
+static bool take_record(void *context, const struct tabular_record *record)
 {
     struct pass *pass = context;
     if (!record->cells.count)
@@ -328,13 +328,13 @@ static bool take_record(void *context, const struct sheet_record *record)
     return true;
 }
 
-static bool survey_record(void *context, const struct sheet_record *record)
+static bool survey_record(void *context, const struct tabular_record *record)
 {
     struct pass *pass = context;
     VEC_EACH (cell, record->cells) {
         char number[MAX_CELL_BYTES], unit[MAX_CELL_BYTES];
         split_unit(cell->text, number, unit);
-        char mark = is_number_meaning(column_of(pass, cell)->meaning) ? sheet_decimal_evidence(number) : '\0';
+        char mark = is_number_meaning(column_of(pass, cell)->meaning) ? tabular_decimal_evidence(number) : '\0';
         pass->points += mark == '.';
         pass->commas += mark == ',';
     }
@@ -350,9 +350,9 @@ struct power_rows power_read_rows(struct pool *pool, struct str text, struct pow
                         .least_tail = SIZE_MAX};
     char delimiter = power_walk(pool, text, survey_record, &pass);
     if (pass.points != pass.commas)
-        pass.sheet.decimal_mark = pass.points > pass.commas ? '.' : ',';
+        pass.table.decimal_mark = pass.points > pass.commas ? '.' : ',';
     else if (delimiter == ',' || !delimiter)
-        pass.sheet.decimal_mark = '.';
+        pass.table.decimal_mark = '.';
     pass.row_count = 0;
     power_walk(pool, text, take_record, &pass);
     return pass.rows;

@@ -28,5 +28,5 @@ struct power_rows {
     size_t skipped_count, first_skipped_line;
 };
 
-/* `text` is from sheet_decode(). */
+/* `text` is from tabular_decode(). */
 struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_premises premises);

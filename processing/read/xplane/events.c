@@ -22,7 +22,7 @@ struct chunk {
     wide_t line_ps; /* takes an offset to the host's time */
     bool holds_counters;
     bool looks_plain; /* its latest event had its type's label, so the next may well be plain */
-    struct survey survey;
+    struct track_stats survey;
     struct counter_set counters;
     VEC(struct far_event) far;
 };
@@ -333,7 +333,7 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
     const struct line *line = chunk.line;
     chunk.holds_counters = classify_is_counter_line(line->track->name);
     chunk.line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
-    chunk.survey = SURVEY_EMPTY;
+    chunk.survey = TRACK_STATS_EMPTY;
     plain_begin(&worker->plain, line, chunk.line_ps, label_keys(line->track));
     struct line_cursor cursor = {.in = {line->marks.items[chunk.first / MARK_EVENTS], line->body.end},
                                  .record = chunk.first,
@@ -354,10 +354,10 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
 static void merge_survey(const struct chunk *chunk)
 {
     struct track *track = chunk->line->track;
-    struct survey *all = &track->survey;
+    struct track_stats *all = &track->survey;
     size_t i = chunk->first;
     if (i == 0)
-        *all = SURVEY_EMPTY;
+        *all = TRACK_STATS_EMPTY;
     else if (track->starts[i] != track->starts[i - 1])
         all->unsorted |= track->starts[i] < track->starts[i - 1];
     else

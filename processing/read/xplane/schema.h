@@ -2,8 +2,8 @@
 #pragma once
 
 #include "processing/model/counters.h"
-#include "processing/read/classify.h"
 #include "processing/read/xplane/wire.h"
+#include "processing/semantics/classify.h"
 
 enum {
     SPACE_PLANE = WIRE_TAG(1, WIRE_BYTES),

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "processing/base/json.h"
+#include "processing/base/json_writer.h"
 #include "processing/read/xplane/schema.h"
 
 #define LARGEST_EXACT_INTEGER ((uint64_t)1 << 53)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "processing/base/sort.h"
-#include "processing/read/hlo.h"
+#include "processing/read/hlo/hlo.h"
 #include "processing/read/xplane/schema.h"
 
 #define EPOCH_TIMES_FROM_NS ((wide_t)1000000000 * 1000000000) /* September 2001 */

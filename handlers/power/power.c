@@ -1,0 +1,163 @@
+/* power.c - the `power` view. */
+#include "handlers/common.h"
+#include "handlers/power/power_inputs.h"
+#include "handlers/table.h"
+#include "handlers/views.h"
+#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/tracks.h"
+
+enum { LISTED_STEPS = 1000 };
+
+#define NO_READINGS                                                                                                    \
+    "No power log is beside this capture, and it has no power counters. While the job runs, save the output of "       \
+    "`nvidia-smi --query-gpu=timestamp,index,power.draw,temperature.gpu,clocks.sm,clocks_throttle_reasons.active "     \
+    "--format=csv -lms 100` as a .csv file in the capture's folder. Logs of amd-smi, rocm-smi and xpu-smi, and "       \
+    "tables "                                                                                                          \
+    "of time and watts, are read too."
+
+#define NUMBER(name)                                                                                                   \
+    {                                                                                                                  \
+#name, CELL_NUMBER, offsetof(struct meter_row, name)                                                           \
+    }
+#define TIME(name)                                                                                                     \
+    {                                                                                                                  \
+#name "_ns", CELL_TIME, offsetof(struct meter_row, name##_ps)                                                  \
+    }
+
+static const struct column columns[] = {
+    {"name", CELL_NAME, offsetof(struct meter_row, name)},
+    {"log", CELL_SEARCHED, offsetof(struct meter_row, log)},
+    {"host", CELL_TEXT, offsetof(struct meter_row, host)},
+    {"device", CELL_TEXT, offsetof(struct meter_row, device)},
+    {"model", CELL_TEXT, offsetof(struct meter_row, model)},
+    {"status", CELL_TEXT, offsetof(struct meter_row, status)},
+    {"power_column", CELL_TEXT, offsetof(struct meter_row, power_column)},
+    {"count", CELL_COUNT, offsetof(struct meter_row, count)},
+    TIME(interval),
+    TIME(covered),
+    NUMBER(mean_w),
+    NUMBER(min_w),
+    NUMBER(peak_w),
+    NUMBER(swing_w),
+    NUMBER(limit_w),
+    NUMBER(energy_j),
+    NUMBER(energy_per_step_j),
+    NUMBER(compute_w),
+    NUMBER(communication_w),
+    {"phases_unavailable", CELL_TEXT, offsetof(struct meter_row, phases_unavailable)},
+    NUMBER(mean_c),
+    NUMBER(min_c),
+    NUMBER(peak_c),
+    NUMBER(swing_c),
+    NUMBER(memory_peak_c),
+    NUMBER(mean_mhz),
+    NUMBER(min_mhz),
+    NUMBER(max_mhz),
+    NUMBER(memory_mean_mhz),
+    TIME(throttled),
+    NUMBER(throttled_share),
+    NUMBER(throttled_mhz),
+    {"throttle_causes", CELL_TEXT, offsetof(struct meter_row, throttle_causes)},
+    {"meter", CELL_COUNT, offsetof(struct meter_row, number)},
+};
+
+static const struct column step_columns[] = {
+    {"name", CELL_NAME, offsetof(struct power_step, name)},
+    {"start_ns", CELL_TIME, offsetof(struct power_step, start_ps)},
+    {"duration_ns", CELL_TIME, offsetof(struct power_step, duration_ps)},
+    {"energy_j", CELL_NUMBER, offsetof(struct power_step, energy_j)},
+    {"mean_w", CELL_NUMBER, offsetof(struct power_step, mean_w)},
+};
+
+static void write_run(struct buffer *out, const struct power_run *run)
+{
+    if (!run->meter_count) {
+        json_add_null(out, "run");
+        return;
+    }
+    json_open(out, "run", '{');
+    json_add_ns(out, "start_ns", run->window.start_ps);
+    json_add_ns(out, "end_ns", run->window.end_ps);
+    json_add_integer(out, "meter_count", (int64_t)run->meter_count);
+    json_add_integer(out, "device_count", (int64_t)run->device_count);
+    json_add_bool(out, "whole", run->is_whole);
+    json_add_number(out, "covered_share", run->covered_share);
+    json_add_number(out, "mean_w", run->mean_w);
+    json_add_number(out, "min_w", run->min_w);
+    json_add_number(out, "peak_w", run->peak_w);
+    json_add_number(out, "swing_w", run->peak_w - run->min_w);
+    json_add_number(out, "energy_j", run->energy_j);
+    json_add_number(out, "energy_per_step_j", run->energy_per_step_j);
+    json_add_integer(out, "step_count", (int64_t)run->steps.count);
+    table_write_rows(out, "steps", TABLE_OF(step_columns, run->steps, NULL), LISTED_STEPS);
+    json_close(out, '}');
+}
+
+static void write_logs(struct buffer *out, const struct power_placement *placement)
+{
+    json_open(out, "logs", '[');
+    VEC_EACH (placed, placement->logs) {
+        const struct power_log *log = placed->file.log;
+        json_open(out, NULL, '{');
+        json_add_text(out, "name", placed->file.name);
+        json_add_text(out, "tool", log->tool);
+        json_add_text(out, "status", log_status_name(placed->status));
+        json_add_text(out, "message", placed->message);
+        json_add_text(out, "zone", placed->zone);
+        json_add_text(out, "zone_from", placed->zone_from);
+        json_add_text(out, "first_time", log_time_text(out->pool, log->clock, log->first_ns));
+        json_add_text(out, "last_time", log_time_text(out->pool, log->clock, log->last_ns));
+        json_add_ns(out, "start_ns",
+                    placed->status == LOG_PLACED ? ((wide_t)log->first_ns + placed->shift_ns) * 1000 : TIME_UNKNOWN);
+        json_add_integer(out, "meter_count", (int64_t)log->meters.count);
+        write_texts(out, "notes", log->notes);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void write_tracks(struct buffer *out, const struct session *session, const struct power_figures *figures)
+{
+    static const char *const keys[] = {[GAUGE_POWER] = "power",
+                                       [GAUGE_TEMPERATURE] = "temperature",
+                                       [GAUGE_MEMORY_TEMPERATURE] = "memory_temperature",
+                                       [GAUGE_CLOCK] = "clock",
+                                       [GAUGE_MEMORY_CLOCK] = "memory_clock",
+                                       [GAUGE_THROTTLE] = "throttled"};
+    json_open(out, "tracks", '[');
+    VEC_EACH (row, figures->rows) {
+        if (!row->placed->member)
+            continue;
+        struct pool *scratch = pool_new(out->pool);
+        json_open(out, NULL, '{');
+        json_add_integer(out, "meter", row->number);
+        for (size_t gauge = 0; gauge < COUNT_OF(keys); gauge++) {
+            const struct track *track = power_track(scratch, session, row->placed, (enum gauge)gauge);
+            json_add_text(out, keys[gauge], track ? track_id(scratch, row->placed->member, track) : NULL);
+        }
+        json_close(out, '}');
+        pool_free(scratch);
+    }
+    json_close(out, ']');
+}
+
+void handle_power(struct request *request)
+{
+    struct buffer *out = &request->body;
+    struct selection selection = request_selection(request);
+    const struct power_placement *placement = request_power_placement(request);
+    struct power_figures *figures = power_measure(request->pool, &selection, placement);
+    if (!table_begin(request, "power", TABLE_OF(columns, figures->rows, NULL)))
+        return;
+    write_run(out, &figures->run);
+    write_logs(out, placement);
+    write_tracks(out, request->session, figures);
+    write_texts(out, "notes", figures->notes);
+    write_window(out, &selection);
+    if (!figures->rows.count)
+        json_add_text(out, "unavailable",
+                      placement->meters.count ? "No meter measures the chosen host or device."
+                      : placement->logs.count ? "No power log could be read."
+                                              : NO_READINGS);
+    json_close(out, '}');
+}

@@ -1,0 +1,100 @@
+#include "handlers/program/module_choice.h"
+
+#include "processing/analysis/ops/op_totals.h"
+
+static site_totals choice_totals(struct pool *pool, struct module_choice *choice)
+{
+    if (!choice->has_totals)
+        choice->totals = selection_totals(pool, &choice->selection, SIDE_DEVICE);
+    choice->has_totals = true;
+    return choice->totals;
+}
+
+const struct program_source *choose_stage(const struct request *request, const struct module *module, const char *key,
+                                          const struct program_source *fallback)
+{
+    const char *stage = request_text(request, key);
+    if (!stage)
+        return fallback;
+    VEC_EACH (source, module->stages)
+        if (text_is((*source)->stage, stage))
+            return *source;
+    fail(ERR_NOT_FOUND, "%s: %.200s has no stage \"%.200s\". The view `modules` lists those there are", key,
+         module->name, stage);
+}
+
+const struct program *open_stage(const struct module *module, const struct program_source *source)
+{
+    const struct program *program = program_of(module->member->host, source);
+    if (!program)
+        fail(ERR_CORRUPT,
+             "%.1000s: the HLO of %.200s is empty, cut short, damaged or unreadable. Copy or record it again",
+             source->path ? source->path : module->member->file_name, module->name);
+    return program;
+}
+
+struct module_choice choose_module(const struct request *request)
+{
+    struct pool *pool = request->pool;
+    struct module_choice choice = {.selection = request_selection(request)};
+    module_list modules = list_modules(pool, &choice.selection);
+    const char *key = request_text(request, "module");
+    if (modules.count == 0)
+        return choice;
+    choice.module = key ? modules_find(modules, key) : NULL;
+    if (key && !choice.module)
+        fail(ERR_NOT_FOUND,
+             "module: there is no HLO for \"%.200s\". The view `modules` lists the programs that have it. To get all, "
+             "run with XLA_FLAGS=\"--xla_dump_to=FOLDER --xla_dump_hlo_as_proto\" and put those files beside the "
+             "capture",
+             key);
+    if (!key || (!text_is(key, choice.module->name) && text_is(key, VEC_LAST(choice.module->stages)->name))) {
+        if (modules.count > 1)
+            modules_rank(pool, &modules, choice_totals(pool, &choice));
+        choice.module = key ? modules_find(modules, key) : &modules.items[0];
+    }
+    choice.source = choose_stage(request, choice.module, "stage", VEC_LAST(choice.module->stages));
+    choice.program = open_stage(choice.module, choice.source);
+    return choice;
+}
+
+const struct measured *choice_times(struct pool *pool, struct module_choice *choice)
+{
+    bool ran = text_is(choice->source->stage, FINAL_STAGE);
+    return module_times(pool, choice->module, choice->program, ran ? choice_totals(pool, choice) : (site_totals){0});
+}
+
+const struct instruction *choose_instruction(const struct request *request, const struct module_choice *choice)
+{
+    const char *name = request_text(request, "op");
+    if (!name)
+        return NULL;
+    name += name[0] == '%';
+    const struct instruction *instruction = program_instruction(choice->program, name);
+    if (instruction && text_is(instruction->name, name))
+        return instruction;
+    VEC_EACH (computation, choice->program->computations)
+        if (text_is(computation->name, name))
+            return computation->root;
+    if (!instruction)
+        fail(ERR_NOT_FOUND,
+             "op: %.200s has no instruction \"%.200s\" at this stage. The view `instructions` lists them",
+             choice->module->name, name);
+    return instruction;
+}
+
+bool write_module(struct buffer *out, const struct module_choice *choice)
+{
+    if (!choice->module) {
+        json_add_text(out, "unavailable", NO_PROGRAMS);
+        return false;
+    }
+    json_add_text(out, "module", choice->module->name);
+    json_add_text_or_null(out, "program_id", choice->source->id);
+    json_add_text(out, "stage", choice->source->stage);
+    json_open(out, "stages", '[');
+    VEC_EACH (source, choice->module->stages)
+        json_add_text(out, NULL, (*source)->stage);
+    json_close(out, ']');
+    return true;
+}

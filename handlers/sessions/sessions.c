@@ -1,0 +1,59 @@
+#include "handlers/views.h"
+#include "processing/store/catalog.h"
+
+static void write_file(struct buffer *out, const struct catalog_file *file, const char *host)
+{
+    json_open(out, NULL, '{');
+    json_add_text(out, "id", file->id);
+    json_add_text(out, "name", file->name);
+    json_add_text(out, "path", file->path);
+    json_add_text(out, "host", host);
+    json_add_text(out, "format", file->format);
+    json_add_integer(out, "size_bytes", file->size_bytes);
+    json_close(out, '}');
+}
+
+static void write_session(struct buffer *out, const struct catalog_session *session)
+{
+    json_open(out, NULL, '{');
+    json_add_text(out, "id", session->id);
+    json_add_text(out, "name", session->name);
+    json_add_integer(out, "modified", session->modified_s);
+    json_open(out, "files", '[');
+    bool is_dump = catalog_is_program(session->hosts.items[0].file);
+    for (size_t i = 0; i < (is_dump ? session->programs.count : session->hosts.count); i++)
+        write_file(out, is_dump ? session->programs.items[i] : session->hosts.items[i].file,
+                   session->hosts.items[is_dump ? 0 : i].name);
+    json_close(out, ']');
+    json_add_integer(out, "program_file_count", (int64_t)session->programs.count);
+    json_close(out, '}');
+}
+
+void handle_sessions(struct request *request)
+{
+    const struct catalog *catalog = request->catalog;
+    struct buffer *out = &request->body;
+    json_open(out, NULL, '{');
+    json_open(out, "sessions", '[');
+    VEC_EACH (session, catalog->sessions)
+        write_session(out, *session);
+    json_close(out, ']');
+    json_open(out, "skipped", '[');
+    VEC_EACH (skip, catalog->skipped) {
+        json_open(out, NULL, '{');
+        json_add_text(out, "path", skip->path);
+        json_add_text(out, "reason", skip->reason);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_open(out, "searched", '[');
+    for (size_t i = 0; i < catalog->path_count; i++)
+        json_add_text(out, NULL, catalog->paths[i]);
+    json_close(out, ']');
+    json_open(out, "patterns", '[');
+    text_list patterns = catalog_patterns(out->pool);
+    VEC_EACH (pattern, patterns)
+        json_add_text(out, NULL, *pattern);
+    json_close(out, ']');
+    json_close(out, '}');
+}

@@ -1,0 +1,205 @@
+#include "processing/analysis/ceilings/roof.h"
+
+/* About what it takes to start a kernel and to fill and drain the device. */
+#define SMALL_PS 2e6
+/* The largest cache in front of any listed device's memory: that of the MI300X. */
+#define CACHE_BYTES (256.0 * 1024 * 1024)
+
+static double ceiling_of(const struct ceilings *ceilings, enum ceiling_kind kind)
+{
+    return ceilings->used[kind].value;
+}
+
+/* Outside matrix products, a GPU does arithmetic at its FP32 rate whatever the type. */
+static enum ceiling_kind arithmetic_figure(const struct ceilings *ceilings, const struct cost *cost)
+{
+    enum ceiling_kind own = ceiling_kind_of_type(cost->data_type);
+    if (cost->at_main_rate)
+        return ceilings_compute_kind(ceilings, CEILING_NONE);
+    if (cost->matrix_flops > 0)
+        return own == CEILING_NONE && !ceilings->is_tpu ? CEILING_NONE : ceilings_compute_kind(ceilings, own);
+    enum ceiling_kind vector = ceilings_compute_kind(ceilings, own == CEILING_FP64 ? own : CEILING_FP32);
+    return isnan(ceiling_of(ceilings, vector)) ? ceilings_compute_kind(ceilings, CEILING_NONE) : vector;
+}
+
+double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost)
+{
+    enum ceiling_kind kind = arithmetic_figure(ceilings, cost);
+    return kind == CEILING_NONE ? NAN : ceiling_of(ceilings, kind);
+}
+
+static double time_for(double amount, double rate)
+{
+    return amount == 0 ? 0 : 1e12 * amount / rate;
+}
+
+/* The memories on the chip read and write at the same time. fmax() passes over those without a ceiling. */
+static double memory_time(const struct ceilings *ceilings, const struct cost *cost)
+{
+    double main_ps = time_for(cost->level_bytes[LEVEL_MAIN], ceiling_of(ceilings, CEILING_HBM));
+    double vmem_ps = time_for(cost->level_bytes[LEVEL_VMEM],
+                              ceiling_of(ceilings, CEILING_VMEM_READ) + ceiling_of(ceilings, CEILING_VMEM_WRITE));
+    double cmem_ps = time_for(cost->level_bytes[LEVEL_CMEM],
+                              ceiling_of(ceilings, CEILING_CMEM_READ) + ceiling_of(ceilings, CEILING_CMEM_WRITE));
+    return isnan(main_ps) ? NAN : fmax(main_ps, fmax(vmem_ps, cmem_ps));
+}
+
+/* The verdict on one run of an op that stays on its device. */
+static struct verdict judge_local(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
+{
+    struct verdict verdict = VERDICT_NONE;
+    verdict.kind = arithmetic_figure(ceilings, cost);
+    double compute_ps = time_for(cost->flops, roof_flops_per_s(ceilings, cost));
+    /* Not every kernel that rounds FP32 to TF32 says so in its name, but none can beat the FP32 ceiling without. */
+    if (verdict.kind == CEILING_FP32 && cost->matrix_flops > 0 && compute_ps > time_ps &&
+        ceiling_of(ceilings, CEILING_TF32) > ceiling_of(ceilings, CEILING_FP32)) {
+        verdict.kind = CEILING_TF32;
+        compute_ps = time_for(cost->flops, ceiling_of(ceilings, CEILING_TF32));
+    }
+    double memory_ps = memory_time(ceilings, cost);
+    /* A product needs its ceiling of arithmetic, and anything else that of memory. */
+    if (isnan(cost->matrix_flops > 0 ? compute_ps : memory_ps))
+        return verdict;
+    verdict.ideal_ps = fmax(compute_ps, memory_ps);
+    /* An op that stays in a memory without a ceiling has no ideal time, rather than a tiny one. */
+    if (cost->level_bytes[LEVEL_VMEM] + cost->level_bytes[LEVEL_CMEM] > cost->level_bytes[LEVEL_MAIN] &&
+        isnan(ceiling_of(ceilings, CEILING_VMEM_READ)) && !(cost->matrix_flops > 0))
+        return (struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, verdict.kind};
+    verdict.bound = verdict.ideal_ps < SMALL_PS && cost->phase == PHASE_WHOLE ? BOUND_SMALL
+                    : compute_ps > 0 && verdict.ideal_ps == compute_ps        ? BOUND_COMPUTE
+                                                                              : BOUND_MEMORY;
+    if (verdict.ideal_ps == memory_ps && !ceilings->is_tpu && cost->bytes <= CACHE_BYTES)
+        verdict.excess = EXCESS_CACHE;
+    else if (verdict.ideal_ps == compute_ps && cost->convolves)
+        verdict.excess = EXCESS_ALGORITHM;
+    return verdict;
+}
+
+struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *cost, enum activity activity, double runs,
+                          double time_ps)
+{
+    struct verdict verdict = VERDICT_NONE;
+    if (!(runs > 0 && time_ps > 0) || activity == ACTIVITY_CONTROL || cost->phase == PHASE_START)
+        return verdict;
+    if (activity == ACTIVITY_COMMUNICATION || cost->link_bytes > 0) {
+        verdict.bound = BOUND_COMMUNICATION;
+        if (cost->link_bytes > 0)
+            verdict.ideal_ps = time_for(cost->link_bytes, ceiling_of(ceilings, CEILING_INTERCONNECT));
+    } else if (cost->crosses_host) {
+        verdict.bound = BOUND_HOST;
+        verdict.ideal_ps = time_for(cost->level_bytes[LEVEL_HOST], fmax(ceiling_of(ceilings, CEILING_HOST_TO_DEVICE),
+                                                                        ceiling_of(ceilings, CEILING_DEVICE_TO_HOST)));
+    } else if (cost_is_known(cost)) {
+        verdict = judge_local(ceilings, cost, time_ps / runs);
+    }
+    verdict.ideal_ps *= runs;
+    if (!(verdict.ideal_ps > time_ps)) {
+        verdict.excess = EXCESS_NONE;
+    } else if (cost->phase == PHASE_DONE) {
+        verdict.excess = EXCESS_OVERLAP;
+        verdict.ideal_ps = NAN;
+    } else if (!verdict.excess) {
+        verdict.excess = EXCESS_CEILING;
+    }
+    return verdict;
+}
+
+void rating_add(struct rating *rating, const struct cost *cost, struct verdict verdict, double runs, double time_ps)
+{
+    rating->bound_ps[verdict.bound] += time_ps;
+    if (!(runs > 0 && time_ps > 0) || cost->phase == PHASE_START)
+        return;
+    add_known(&rating->flops, runs * cost->flops);
+    add_known(&rating->matrix_flops, runs * cost->matrix_flops);
+    add_known(&rating->bytes, runs * cost->bytes);
+    add_known(&rating->link_bytes, runs * cost->link_bytes);
+    for (int level = 0; level < MEMORY_LEVELS; level++)
+        add_known(&rating->level_bytes[level], runs * cost->level_bytes[level]);
+    rating->excess = MAX(rating->excess, verdict.excess);
+    if (verdict.excess == EXCESS_OVERLAP)
+        add_known(&rating->lost_ps, 0);
+    /* The wait for a transfer gives no rate, unless it is known to be as long as the transfer could be. */
+    bool is_timed = cost->phase != PHASE_DONE || !isnan(verdict.ideal_ps);
+    if (is_timed && !isnan(cost->flops)) {
+        rating->flops_ps += time_ps;
+        rating->timed_flops += runs * cost->flops;
+    }
+    if (is_timed && !isnan(cost->bytes)) {
+        rating->bytes_ps += time_ps;
+        rating->timed_bytes += runs * cost->bytes;
+        rating->timed_main_bytes += runs * cost->level_bytes[LEVEL_MAIN];
+    }
+    if (isnan(verdict.ideal_ps))
+        return;
+    rating->rated_ps += time_ps;
+    add_known(&rating->ideal_ps, verdict.ideal_ps);
+    add_known(&rating->lost_ps, fmax(0, time_ps - verdict.ideal_ps));
+}
+
+static wide_t whole_time(double ps)
+{
+    return ps < 1e30 ? (wide_t)round(ps) : TIME_UNKNOWN;
+}
+
+static double ratio(double amount, double of)
+{
+    return of > 0 ? amount / of : NAN;
+}
+
+enum bound rating_bound(const struct rating *rating)
+{
+    enum bound most = BOUND_COMPUTE;
+    for (enum bound each = BOUND_COMPUTE; each < BOUND_COUNT; each++)
+        most = rating->bound_ps[each] > rating->bound_ps[most] ? each : most;
+    return rating->bound_ps[most] > rating->bound_ps[BOUND_UNKNOWN] / 2 ? most : BOUND_UNKNOWN;
+}
+
+struct grade rating_grade(const struct rating *rating)
+{
+    static const char *const excesses[] = {NULL, "overlap", "cache", "algorithm", "ceiling"};
+    double share = ratio(rating->ideal_ps, rating->rated_ps);
+    bool is_above = share > 1 || (rating->excess == EXCESS_OVERLAP && rating->rated_ps == 0);
+    return (struct grade){whole_time(rating->ideal_ps),
+                          whole_time(rating->lost_ps),
+                          share,
+                          ratio(rating->flops, rating->level_bytes[LEVEL_MAIN]),
+                          ratio(1e12 * rating->timed_flops, rating->flops_ps),
+                          ratio(1e12 * rating->timed_bytes, rating->bytes_ps),
+                          ratio(1e12 * rating->timed_main_bytes, rating->bytes_ps),
+                          bound_name(rating_bound(rating)),
+                          is_above ? excesses[rating->excess] : NULL};
+}
+
+static const struct {
+    const char *name, *phrase, *remedy;
+} bounds[BOUND_COUNT] = {
+    [BOUND_COMPUTE] = {"compute", "compute-bound",
+                       "Use a narrower data type, pad dimensions to multiples of the matrix unit's tile, or do less "
+                       "arithmetic."},
+    [BOUND_MEMORY] = {"memory", "memory-bound",
+                      "Move fewer bytes: fuse neighbouring ops, store narrower types, avoid layout changes, or raise "
+                      "the batch size so that each weight is used more often."},
+    [BOUND_COMMUNICATION] = {"communication", "communication-bound",
+                             "Overlap it with compute, shard so that less is sent, merge small messages, and look for "
+                             "a device that arrives late."},
+    [BOUND_HOST] = {"host_transfer", "host-transfer-bound",
+                    "Keep the data on the device, or copy it ahead of time from pinned memory, beside the compute."},
+    [BOUND_SMALL] = {"too_small", "too small to fill the device",
+                     "Give each launch more work: raise the batch size, fuse small ops with a compiler, or replay them "
+                     "as one graph."},
+};
+
+const char *bound_name(enum bound bound)
+{
+    return bounds[bound].name;
+}
+
+const char *bound_phrase(enum bound bound)
+{
+    return bounds[bound].phrase;
+}
+
+const char *bound_remedy(enum bound bound)
+{
+    return bounds[bound].remedy;
+}

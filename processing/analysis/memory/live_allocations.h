@@ -1,0 +1,36 @@
+/* live_allocations.h - the allocations that are alive at one moment. They add up to the bytes in use. */
+#pragma once
+
+#include "processing/analysis/memory/allocation_origin.h"
+#include "processing/analysis/timeline/search.h"
+
+#define NO_PARTNER UINT32_MAX
+
+/* By event: for an allocation, the event that ends it; for a free, its allocation. Built on first use. */
+const uint32_t *allocator_partners(const struct allocator *allocator);
+
+/* The size of an event's block. Where the event does not state it, its partner or the change in the total does. */
+double allocator_event_bytes(const struct allocator *allocator, size_t index);
+
+struct live_allocation {
+    struct allocation_origin origin;
+    const char *kind; /* "allocation", "earlier" (made before recording) or "reserved" */
+    const char *address;
+    double count, bytes, share; /* a remainder has no count */
+    wide_t start_ps, end_ps;    /* in the session's time, or TIME_UNKNOWN */
+    struct session_event event;
+};
+
+enum allocation_group { ALLOCATIONS_SINGLY, ALLOCATIONS_BY_OP, ALLOCATIONS_BY_SCOPE, ALLOCATIONS_BY_SOURCE };
+
+struct live_allocations {
+    VEC(struct live_allocation) rows; /* in the order of their allocation */
+    double bytes;                     /* of all rows */
+    double excess_bytes;              /* above 0 if frees are missing, so that the rows come to more than is in use */
+};
+
+#define ALL_ALLOCATIONS SIZE_MAX
+
+/* Those alive after the event at `index` that an event from `since` on allocated, or ALL_ALLOCATIONS. */
+struct live_allocations find_live_allocations(struct pool *pool, const struct allocator_use *use, size_t index,
+                                              size_t since, enum allocation_group group);

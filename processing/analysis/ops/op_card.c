@@ -1,0 +1,190 @@
+#include "processing/analysis/ops/op_card.h"
+
+#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/roofline/roofline.h"
+#include "processing/base/sort.h"
+
+enum { HISTOGRAM_BINS = 24 };
+
+struct gathering {
+    struct pool *pool;
+    struct op_card *card;
+    const struct session_host *member;
+    bool *is_wanted; /* by site of that host */
+    struct map shapes, kernels;
+    VEC(int64_t) durations; /* of the runs that are not within another */
+};
+
+static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, const char *name, const char *types,
+                     int64_t time_ps)
+{
+    size_t number = map_number(pool, numbers, hash_text(name, hash_text(types, 0)));
+    if (number == parts->count)
+        VEC_PUSH(pool, *parts, (struct card_part){.name = name, .types = types});
+    parts->items[number].count++;
+    parts->items[number].total_ps += time_ps;
+}
+
+static void add_run(void *context, const struct op_run *run)
+{
+    struct gathering *gathering = context;
+    const struct session_host *member = gathering->member;
+    VEC_PUSH(gathering->pool, gathering->card->runs,
+             (struct card_run){{member, run->event},
+                               member->name,
+                               run->device ? run->device->name : NULL,
+                               run->event.track->starts[run->event.index] + member->offset_ps,
+                               run->total_ps});
+    if (!run->repeats)
+        VEC_PUSH(gathering->pool, gathering->durations, run->total_ps);
+    const struct label *label = run->site->label;
+    if (label && *label->facts[FACT_SHAPES])
+        add_part(gathering->pool, &gathering->shapes, &gathering->card->shapes, label->facts[FACT_SHAPES],
+                 label->facts[FACT_TYPES], run->repeats ? 0 : run->total_ps);
+}
+
+/* By run: whether it is one of the op's, or lies inside one. */
+static bool *runs_within(struct gathering *gathering, const struct attribution *attribution)
+{
+    bool *is_within = NEW_ARRAY(gathering->pool, bool, attribution->runs.count);
+    for (size_t i = 0; i < attribution->runs.count; i++) {
+        const struct run *run = &attribution->runs.items[i];
+        is_within[i] = gathering->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
+    }
+    return is_within;
+}
+
+static void add_kernels(struct gathering *gathering, const struct selection *selection, const struct track *stream,
+                        const bool *is_within)
+{
+    const struct attribution *attribution = host_attribution(gathering->member->host);
+    struct interval window = selection_event_window(selection, gathering->member);
+    for (uint32_t i = 0; i < stream->count; i++) {
+        const struct run *run = attribution_run(attribution, (struct event_ref){stream, i});
+        if (run && is_within[run - attribution->runs.items] &&
+            interval_touches(window, stream->starts[i], track_end(stream, i)))
+            add_part(gathering->pool, &gathering->kernels, &gathering->card->kernels, track_label(stream, i)->name, "",
+                     interval_overlap(window, stream->starts[i], track_end(stream, i)));
+    }
+}
+
+static void gather_part(struct gathering *gathering, const struct run_part *part)
+{
+    const struct host *host = part->member->host;
+    const struct op_row *row = &gathering->card->row;
+    const struct attribution *attribution = host_attribution(host);
+    gathering->member = part->member;
+    gathering->is_wanted = NEW_ARRAY(gathering->pool, bool, attribution->sites.count);
+    VEC_EACH (site, attribution->sites)
+        gathering->is_wanted[(*site)->number] =
+            text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
+    runs_visit_some(gathering->pool, part, gathering->is_wanted, add_run, gathering);
+    bool *is_within = part->device ? NULL : runs_within(gathering, attribution);
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (track, device->tracks)
+            if (is_within && (*track)->role == ROLE_STREAM && selection_has_device(part->selection, device))
+                add_kernels(gathering, part->selection, *track, is_within);
+    pool_release(gathering->pool, is_within);
+    pool_release(gathering->pool, gathering->is_wanted);
+}
+
+static int compare_runs(const struct card_run *x, const struct card_run *y)
+{
+    if (x->duration_ps != y->duration_ps)
+        return COMPARE(y->duration_ps, x->duration_ps);
+    if (x->start_ps != y->start_ps)
+        return COMPARE(x->start_ps, y->start_ps);
+    if (x->event.member != y->event.member)
+        return COMPARE(x->event.member->number, y->event.member->number);
+    struct event_ref p = x->event.event, q = y->event.event;
+    return p.track != q.track ? COMPARE(p.track->number, q.track->number) : COMPARE(p.index, q.index);
+}
+
+static bool run_follows(const void *runs, uint32_t a, uint32_t b)
+{
+    return compare_runs((const struct card_run *)runs + a, (const struct card_run *)runs + b) > 0;
+}
+
+static void keep_longest(struct pool *pool, struct op_card *card, size_t most)
+{
+    size_t count = card->run_count = card->runs.count, wanted = MIN(count, most);
+    uint32_t *order = NEW_ARRAY(pool, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    sort_first(order, count, wanted, run_follows, card->runs.items);
+    struct card_run *longest = NEW_ARRAY(pool, struct card_run, wanted);
+    for (size_t i = 0; i < wanted; i++)
+        longest[i] = card->runs.items[order[i]];
+    card->runs.items = longest;
+    card->runs.count = card->runs.capacity = wanted;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    const struct card_part *x = a, *y = b;
+    if (x->total_ps != y->total_ps)
+        return COMPARE(y->total_ps, x->total_ps);
+    return text_is(x->name, y->name) ? strcmp(x->types, y->types) : strcmp(x->name, y->name);
+}
+
+static void make_histogram(struct pool *pool, struct op_card *card)
+{
+    wide_t least_ps = card->runs.items[0].duration_ps, most_ps = least_ps;
+    VEC_EACH (run, card->runs) {
+        least_ps = MIN(least_ps, run->duration_ps);
+        most_ps = MAX(most_ps, run->duration_ps);
+    }
+    wide_t range_ps = most_ps - least_ps, width_ps = range_ps / HISTOGRAM_BINS + 1;
+    const struct card_run *longest[HISTOGRAM_BINS] = {0};
+    for (wide_t from_ps = 0; from_ps <= range_ps; from_ps += width_ps)
+        VEC_PUSH(pool, card->histogram,
+                 (struct card_bin){.from_ps = least_ps + from_ps, .to_ps = least_ps + from_ps + width_ps});
+    VEC_EACH (run, card->runs) {
+        size_t number = (size_t)((run->duration_ps - least_ps) / width_ps);
+        card->histogram.items[number].count++;
+        if (!longest[number] || compare_runs(run, longest[number]) < 0) {
+            longest[number] = run;
+            card->histogram.items[number].example = run->event;
+        }
+    }
+}
+
+/* The costliest row of this name, as the table of ops has it but for its durations. Zeroed if there is none. */
+static struct op_row find_row(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs,
+                              const char *name, const char *program_id)
+{
+    site_totals named = {0};
+    wide_t all_ps = 0;
+    VEC_EACH (total, totals) {
+        all_ps += total->self_ps;
+        if (text_is(total->site->name, name) && (!program_id || text_is(total->site->program_id, program_id)))
+            VEC_PUSH(pool, named, *total);
+    }
+    if (named.count == 0)
+        return (struct op_row){0};
+    totals_judge(pool, named, inputs);
+    struct op_row row = ops_group(pool, named, GROUP_OP).rows.items[0];
+    row.share = share_of(row.self_ps, all_ps);
+    return row;
+}
+
+bool op_card_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
+                   enum side side, const char *name, const char *program_id, size_t most_runs, struct op_card *card)
+{
+    *card = (struct op_card){.row = find_row(pool, selection_totals(pool, selection, side), inputs, name, program_id)};
+    if (!card->row.name)
+        return false;
+    struct gathering gathering = {.pool = pool, .card = card};
+    VEC_RESERVE(pool, card->runs, (size_t)card->row.count);
+    VEC_RESERVE(pool, gathering.durations, (size_t)card->row.count);
+    run_parts parts = runs_divide(pool, selection, side);
+    VEC_EACH (part, parts)
+        gather_part(&gathering, part);
+    op_row_set_durations(&card->row, gathering.durations.items, gathering.durations.count);
+    VEC_SORT(card->shapes, compare_parts);
+    VEC_SORT(card->kernels, compare_parts);
+    if (card->runs.count)
+        make_histogram(pool, card);
+    keep_longest(pool, card, most_runs);
+    return true;
+}

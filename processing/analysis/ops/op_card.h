@@ -1,0 +1,37 @@
+/* op_card.h - all about one op: its runs, their spread, its shapes and its kernels. */
+#pragma once
+
+#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/timeline/search.h"
+
+struct card_run {
+    struct session_event event;
+    const char *host, *device;
+    wide_t start_ps, duration_ps;
+};
+
+struct card_part {
+    const char *name, *types; /* a kernel's name, or input shapes with their types */
+    int64_t count;
+    wide_t total_ps;
+};
+
+struct card_bin {
+    wide_t from_ps, to_ps;
+    int64_t count;
+    struct session_event example;
+};
+
+typedef VEC(struct card_part) card_parts;
+
+struct op_card {
+    struct op_row row;
+    VEC(struct card_run) runs; /* the longest few, longest first */
+    size_t run_count;
+    card_parts shapes, kernels; /* costliest first */
+    VEC(struct card_bin) histogram;
+};
+
+/* False if no such op ran in the scope. `program_id` may be NULL for any program's, the costliest first. */
+bool op_card_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
+                   enum side side, const char *name, const char *program_id, size_t most_runs, struct op_card *card);

@@ -1,0 +1,143 @@
+#include "processing/analysis/ops/op_tree.h"
+
+#include "processing/base/sort.h"
+
+enum { MAX_SCOPE_DEPTH = 32 };
+
+struct tree {
+    struct pool *pool;
+    struct map by_path;
+    VEC(struct op_node *) nodes;
+};
+
+static struct op_node *new_node(struct tree *tree, struct str name, const char *type)
+{
+    struct op_node *node = NEW(tree->pool, struct op_node);
+    *node = (struct op_node){
+        .name = text_copy(tree->pool, name), .type = type, .flops = NAN, .bytes = NAN, .rating = RATING_EMPTY};
+    VEC_PUSH(tree->pool, tree->nodes, node);
+    return node;
+}
+
+static void add_total(struct op_node *node, const struct site_total *total)
+{
+    node->self_ps += total->self_ps;
+    for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+        node->activity_ps[activity] += total->activity_ps[activity];
+    node->count += total->count;
+    const struct cost *cost = total->site->cost;
+    double runs = node->is_op && cost->phase == PHASE_START ? total->whole_runs : total_summed_runs(total);
+    add_known(&node->flops, cost->flops * runs);
+    add_known(&node->bytes, cost->bytes * runs);
+    total_rate(&node->rating, total);
+    if (!node->costliest || total->self_ps > node->costliest->self_ps)
+        node->costliest = total;
+}
+
+static struct op_node *descend(struct tree *tree, struct op_node *parent, struct str name, const char *type,
+                               const struct site_total *total)
+{
+    bool is_op = text_is(type, "op");
+    uint64_t seed = hash_pair((uintptr_t)parent, is_op ? hash_text(total->site->program_id, 0) : 0);
+    struct map_slot *slot = map_claim(tree->pool, &tree->by_path, hash_bytes(name.data, name.size, seed));
+    if (!slot->pointer) {
+        struct op_node *child = new_node(tree, name, type);
+        child->is_op = is_op;
+        child->parent = parent;
+        VEC_PUSH(tree->pool, parent->children, child);
+        slot->pointer = child;
+    }
+    add_total(slot->pointer, total);
+    return slot->pointer;
+}
+
+static struct op_node *descend_groups(struct tree *tree, struct op_node *node, const struct site_total *total,
+                                      enum tree_order order)
+{
+    const struct op_site *site = total->site;
+    if (order == TREE_BY_PROGRAM) {
+        node = descend(tree, node, str_of(site_program_name(tree->pool, site)), "program", total);
+        return descend(tree, node, str_of(*site->category ? site->category : "(no category)"), "category", total);
+    }
+    if (order == TREE_BY_SOURCE) {
+        const char *colon = strrchr(site->source, ':');
+        if (!colon)
+            return descend(tree, node, str_of(*site->source ? site->source : "(no source line)"), "file", total);
+        node = descend(tree, node, str_between(site->source, colon), "file", total);
+        const char *slash = strrchr(site->source, '/');
+        return descend(tree, node, str_of(slash ? slash + 1 : site->source), "line", total);
+    }
+    const char *rest = *site->scope ? site->scope : "(no scope)";
+    struct str name;
+    for (int depth = 0; depth < MAX_SCOPE_DEPTH && (name = scope_take_name(&rest)).size; depth++)
+        node = descend(tree, node, name, "scope", total);
+    return node;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    const struct op_node *x = *(const struct op_node *const *)a, *y = *(const struct op_node *const *)b;
+    return x->self_ps != y->self_ps ? COMPARE(y->self_ps, x->self_ps) : COMPARE(x->costliest, y->costliest);
+}
+
+/* Sums the ops beyond the costliest `most` into one node under each of their parents. */
+static void fold_ops(struct tree *tree, site_totals totals, struct op_node *const *leaves, size_t most)
+{
+    VEC(struct op_node *) ops = {0};
+    VEC_EACH (node, tree->nodes)
+        if ((*node)->is_op)
+            VEC_PUSH(tree->pool, ops, *node);
+    if (ops.count <= most)
+        return;
+    VEC_SORT(ops, compare_nodes);
+    for (size_t i = most; i < ops.count; i++) {
+        struct op_node *parent = ops.items[i]->parent;
+        if (!parent->others)
+            parent->others = new_node(tree, str_of(""), "others");
+        parent->others->folded_ops++;
+        ops.items[i]->is_folded = true;
+    }
+    for (size_t i = 0; i < totals.count; i++)
+        if (leaves[i]->is_folded)
+            add_total(leaves[i]->parent->others, &totals.items[i]);
+    VEC_EACH (each, tree->nodes) {
+        struct op_node *node = *each;
+        if (!node->others)
+            continue;
+        size_t kept = 0, count = node->others->folded_ops;
+        VEC_EACH (child, node->children)
+            if (!(*child)->is_folded)
+                node->children.items[kept++] = *child;
+        node->children.items[kept] = node->others;
+        node->children.count = kept + 1;
+        node->others->name = text_format(tree->pool, "(%zu smaller op%s)", count, count == 1 ? "" : "s");
+    }
+}
+
+const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops)
+{
+    struct tree tree = {.pool = pool};
+    map_reserve(pool, &tree.by_path, totals.count);
+    struct op_node *root = new_node(&tree, str_of("All ops"), "root");
+    struct op_node **leaves = NEW_ARRAY(pool, struct op_node *, totals.count);
+    VEC_EACH (total, totals) {
+        add_total(root, total);
+        leaves[total - totals.items] =
+            descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), "op", total);
+    }
+    fold_ops(&tree, totals, leaves, most_ops);
+    VEC_EACH (node, tree.nodes)
+        VEC_SORT((*node)->children, compare_nodes);
+    return root;
+}
+
+instruction_list fused_instructions(struct pool *pool, const struct site_total *total)
+{
+    instruction_list parts = {0};
+    const struct instruction *instruction = site_instruction(total->member->host, total->site);
+    if (instruction && text_is(instruction->opcode, "fusion") && instruction->called.count)
+        VEC_EACH (part, instruction->called.items[0]->instructions)
+            if (!text_is(part->opcode, "parameter"))
+                VEC_PUSH(pool, parts, part);
+    return parts;
+}

@@ -1,0 +1,341 @@
+#include "processing/analysis/ops/ops.h"
+
+#include "processing/base/sort.h"
+#include "processing/derive/cost/overhang.h"
+
+struct part_totals {
+    struct pool *pool;
+    const struct run_part *part;
+    bool with_durations;
+    const struct overhangs *overhangs; /* NULL unless the device is a CPU */
+    uint32_t *slots;                   /* by site: 1 + its place in `totals` */
+    uint32_t *expected_runs;           /* by site, or NULL: so that its durations are allocated once */
+    site_totals totals;
+};
+
+static void add_run(void *context, const struct op_run *run)
+{
+    struct part_totals *sums = context;
+    uint32_t *slot = &sums->slots[run->site->number];
+    if (UNLIKELY(!*slot)) {
+        VEC_PUSH(sums->pool, sums->totals,
+                 (struct site_total){.site = run->site, .member = sums->part->member, .verdict = VERDICT_NONE});
+        *slot = (uint32_t)sums->totals.count;
+        if (sums->expected_runs)
+            VEC_RESERVE(sums->pool, VEC_LAST(sums->totals).durations, sums->expected_runs[run->site->number]);
+    }
+    struct site_total *total = &sums->totals.items[*slot - 1];
+    total->count++;
+    total->total_ps += run->repeats ? 0 : run->total_ps;
+    total->self_ps += run->self_ps;
+    total->activity_ps[run->on_streams ? ACTIVITY_COMPUTE : run->site->activity] +=
+        (wide_t)run->self_ps - run->communication_ps - run->copy_ps;
+    if (run->on_streams) {
+        total->activity_ps[ACTIVITY_COMMUNICATION] += run->communication_ps;
+        total->activity_ps[ACTIVITY_COPY] += run->copy_ps;
+    }
+    total->whole_runs += run->fraction;
+    if (run->device && run->total_ps > 0) {
+        total->device = total->device ? total->device : run->device;
+        total->working_count++;
+        total->working_runs += run->fraction;
+        if (sums->overhangs)
+            total->costed_ps += (int64_t)(run->fraction * (double)overhang_ps(sums->overhangs, run->event));
+    }
+    if (sums->with_durations && !run->repeats)
+        VEC_PUSH(sums->pool, total->durations, run->total_ps);
+}
+
+static uint32_t *count_runs(struct pool *pool, const struct run_part *part)
+{
+    const struct attribution *attribution = host_attribution(part->member->host);
+    uint32_t *counts = NEW_ARRAY(pool, uint32_t, attribution->sites.count);
+    VEC_EACH (track, part->device->tracks)
+        for (uint32_t i = 0; (*track)->role == ROLE_OPS && i < (*track)->count; i++) {
+            const struct op_site *site = attribution_site(attribution, (struct event_ref){*track, i});
+            if (site)
+                counts[site->number]++;
+        }
+    return counts;
+}
+
+static void total_part(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct part_totals *sums = (struct part_totals *)context + index;
+    sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
+    if (sums->part->device && sums->part->device->is_cpu)
+        sums->overhangs = host_overhangs(sums->part->member->host);
+    if (sums->with_durations && sums->part->device && !sums->part->selection->has_window)
+        sums->expected_runs = count_runs(sums->pool, sums->part);
+    runs_visit(sums->pool, sums->part, add_run, sums);
+    VEC_EACH (total, sums->totals) {
+        uint32_t whole = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
+        (whole ? &sums->totals.items[whole - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
+    }
+    pool_release(sums->pool, sums->slots);
+    pool_release(sums->pool, sums->expected_runs);
+}
+
+site_totals total_by_site(struct pool *pool, const struct selection *selection, enum side side, bool with_durations)
+{
+    run_parts parts = runs_divide(pool, selection, side);
+    struct part_totals *sums = NEW_ARRAY(pool, struct part_totals, parts.count);
+    for (size_t i = 0; i < parts.count; i++)
+        sums[i] = (struct part_totals){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
+    parallel_for(parts.count, total_part, sums);
+    site_totals all = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < parts.count; i++)
+        count += sums[i].totals.count;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (sums[i].totals.count == count)
+            return sums[i].totals;
+        VEC_RESERVE(pool, all, count);
+        VEC_EACH (total, sums[i].totals)
+            VEC_PUSH(pool, all, *total);
+        pool_release(pool, sums[i].totals.items);
+    }
+    return all;
+}
+
+const char *site_program_name(struct pool *pool, const struct op_site *site)
+{
+    if (*site->program_id)
+        return text_format(pool, "%s(%s)", *site->module ? site->module : "program", site->program_id);
+    return *site->module ? site->module : "(outside any compiled program)";
+}
+
+const char *op_row_title(struct pool *pool, const struct op_row *op)
+{
+    enum { NAME_BYTES = 70, PART_BYTES = 40 };
+    const char *name = op->name, *slash = strrchr(op->source, '/'), *source = slash ? slash + 1 : op->source;
+    if (text_starts(name, "void ")) /* a C++ kernel */
+        name += strlen("void ");
+    const struct op_site *site = op->costliest->site;
+    struct str made = {site->framework_op, site->origin == SITE_HLO ? strcspn(site->framework_op, "[:") : 0};
+    const char *maker = text_copy(pool, made);
+    maker = text_starts(name, maker) ? "" : text_shorten(pool, maker, PART_BYTES);
+    name = text_shorten(pool, name, NAME_BYTES);
+    if (!*maker && !*source)
+        return name;
+    return text_format(pool, "%s (%s%s%s)", name, maker, *maker && *source ? ", " : "",
+                       text_shorten(pool, source, PART_BYTES));
+}
+
+static const char *group_name(struct pool *pool, const struct op_site *site, enum op_group group)
+{
+    switch (group) {
+    case GROUP_OP:
+        return site->name;
+    case GROUP_CATEGORY:
+        return *site->category ? site->category : "(no category)";
+    case GROUP_MODULE:
+        return site_program_name(pool, site);
+    case GROUP_SCOPE:
+        return *site->scope ? site->scope : "(no scope)";
+    default:
+        return *site->source ? site->source : "(no source line)";
+    }
+}
+
+static const char *if_same(const char *a, const char *b)
+{
+    return a == b || text_is(a, b) ? a : "";
+}
+
+enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
+{
+    enum activity most = ACTIVITY_OTHER;
+    for (enum activity each = ACTIVITY_OTHER; each < ACTIVITY_COUNT; each++)
+        most = time_ps[each] > time_ps[most] ? each : most;
+    return most;
+}
+
+static void add_to_row(struct op_row *row, const struct site_total *total, bool is_op)
+{
+    const struct op_site *site = total->site;
+    row->program_id = if_same(row->program_id, site->program_id);
+    row->module = if_same(row->module, site->module);
+    row->category = if_same(row->category, site->category);
+    row->scope = if_same(row->scope, site->scope);
+    row->source = if_same(row->source, site->source);
+    row->count += total->count;
+    row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
+    double runs = is_op ? total->whole_runs : total_summed_runs(total);
+    add_known(&row->flops, site->cost->flops * runs);
+    add_known(&row->matrix_flops, site->cost->matrix_flops * runs);
+    add_known(&row->bytes, site->cost->bytes * runs);
+    if (cost_is_known(site->cost) && (!row->best_known || total->self_ps > row->best_known->self_ps))
+        row->best_known = total;
+    if (is_op && site->activity == ACTIVITY_CONTROL)
+        rating_add(&row->rating, site->cost, VERDICT_NONE, total->working_runs, (double)total->total_ps);
+    total_rate(&row->rating, total);
+}
+
+void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count)
+{
+    row->mean_ps = row->total_ps / (count ? (int64_t)count : MAX(row->count, 1));
+    row->p50_ps = count ? quantile(durations_ps, count, 0.5) : TIME_UNKNOWN;
+    row->p99_ps = count ? quantile(durations_ps, count, 0.99) : TIME_UNKNOWN;
+}
+
+/* A row is wide, so the order is settled on these first, and each row is then written once, in its place. */
+struct group {
+    wide_t self_ps, total_ps;
+    uint32_t first, last, costliest; /* positions of totals */
+};
+
+struct grouping {
+    struct pool *pool, *scratch;
+    site_totals totals;
+    enum op_group by;
+    uint64_t *keys; /* by total */
+    uint32_t *next; /* by total: the one after it in its group, or 0 */
+    VEC(struct group) groups;
+    uint32_t *order;
+    struct op_table table;
+};
+
+static void find_keys(void *context, size_t first, size_t end)
+{
+    struct grouping *grouping = context;
+    for (size_t i = first; i < end; i++) {
+        const struct op_site *site = grouping->totals.items[i].site;
+        grouping->keys[i] = grouping->by == GROUP_OP ? op_key(site->name, site->program_id)
+                                                     : hash_text(group_name(grouping->scratch, site, grouping->by), 0);
+    }
+}
+
+static void form_groups(struct grouping *grouping)
+{
+    const struct site_total *totals = grouping->totals.items;
+    struct map numbers = {0};
+    if (grouping->by == GROUP_OP)
+        map_reserve(grouping->scratch, &numbers, grouping->totals.count);
+    for (uint32_t i = 0; i < grouping->totals.count; i++) {
+        size_t number = map_number(grouping->scratch, &numbers, grouping->keys[i]);
+        if (number >= grouping->groups.count)
+            VEC_PUSH(grouping->scratch, grouping->groups, (struct group){.first = i, .costliest = i});
+        else
+            grouping->next[grouping->groups.items[number].last] = i;
+        struct group *group = &grouping->groups.items[number];
+        group->last = i;
+        group->costliest = totals[i].self_ps > totals[group->costliest].self_ps ? i : group->costliest;
+        group->self_ps += totals[i].self_ps;
+        /* Outside a table of ops, a loop or an operator would count again the ops inside it. */
+        group->total_ps += grouping->by == GROUP_OP ? totals[i].total_ps : totals[i].self_ps;
+        grouping->table.self_ps += totals[i].self_ps;
+    }
+}
+
+static bool group_precedes(const void *groups, uint32_t a, uint32_t b)
+{
+    const struct group *x = (const struct group *)groups + a, *y = (const struct group *)groups + b;
+    return x->self_ps != y->self_ps     ? x->self_ps > y->self_ps
+           : x->total_ps != y->total_ps ? x->total_ps > y->total_ps
+                                        : x->costliest < y->costliest;
+}
+
+static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COUNT], wide_t all_ps)
+{
+    row->activity = row->self_ps ? main_activity(activity_ps) : row->costliest->site->activity;
+    row->share = share_of(row->self_ps, all_ps);
+    row->grade = rating_grade(&row->rating);
+    row->best_known = row->best_known ? row->best_known : row->costliest;
+    row->flops_source = cost_source_name(row->best_known->site->cost->flops_source);
+    row->bytes_source = cost_source_name(row->best_known->site->cost->bytes_source);
+}
+
+static struct op_row begin_row(const struct grouping *grouping, const struct group *group)
+{
+    const struct op_site *site = grouping->totals.items[group->first].site;
+    return (struct op_row){.name = group_name(grouping->pool, site, grouping->by),
+                           .program_id = site->program_id,
+                           .module = site->module,
+                           .category = site->category,
+                           .scope = site->scope,
+                           .source = site->source,
+                           .total_ps = group->total_ps,
+                           .self_ps = group->self_ps,
+                           .flops = NAN,
+                           .matrix_flops = NAN,
+                           .bytes = NAN,
+                           .rating = RATING_EMPTY,
+                           .costliest = &grouping->totals.items[group->costliest]};
+}
+
+static void write_rows(void *context, size_t first, size_t end)
+{
+    const struct grouping *grouping = context;
+    VEC(int64_t) durations = {0};
+    for (size_t i = first; i < end; i++) {
+        const struct group *group = &grouping->groups.items[grouping->order[i]];
+        struct op_row *row = &grouping->table.rows.items[i];
+        wide_t activity_ps[ACTIVITY_COUNT] = {0};
+        *row = begin_row(grouping, group);
+        durations.count = 0;
+        uint32_t at = group->first;
+        do {
+            const struct site_total *total = &grouping->totals.items[at];
+            add_to_row(row, total, grouping->by == GROUP_OP);
+            for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+                activity_ps[activity] += total->activity_ps[activity];
+            for (size_t run = 0; grouping->by == GROUP_OP && run < total->durations.count; run++)
+                VEC_PUSH(grouping->scratch, durations, total->durations.items[run]);
+        } while ((at = grouping->next[at]));
+        finish_row(row, activity_ps, grouping->table.self_ps);
+        op_row_set_durations(row, durations.items, durations.count);
+    }
+    pool_release(grouping->scratch, durations.items);
+}
+
+struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group)
+{
+    struct pool *scratch = pool_new(pool);
+    struct grouping grouping = {.pool = pool, .scratch = scratch, .totals = totals, .by = group};
+    grouping.keys = NEW_ARRAY(scratch, uint64_t, totals.count);
+    grouping.next = NEW_ARRAY(scratch, uint32_t, totals.count);
+    parallel_for_ranges(totals.count, find_keys, &grouping);
+    form_groups(&grouping);
+    size_t count = grouping.groups.count;
+    grouping.order = sorted_order(scratch, count, group_precedes, grouping.groups.items);
+    VEC_RESERVE(pool, grouping.table.rows, count);
+    grouping.table.rows.count = count;
+    parallel_for_ranges(count, write_rows, &grouping);
+    pool_free(scratch);
+    return grouping.table;
+}
+
+void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
+{
+    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, early_ps = 0, replayed_ps = 0, outside_ps = 0;
+    VEC_EACH (total, totals) {
+        const struct op_site *site = total->site;
+        all_ps += total->self_ps;
+        in_graph_ps += site->in_graph ? total->self_ps : 0;
+        from_graph_ps += site->from_graph ? total->self_ps : 0;
+        if (site->origin == SITE_UNCLAIMED && text_is(site->category, UNCLAIMED_REPLAYED))
+            replayed_ps += total->self_ps;
+        else if (site->origin == SITE_UNCLAIMED)
+            *(text_is(site->category, UNCLAIMED_EARLY) ? &early_ps : &outside_ps) += total->self_ps;
+    }
+    const struct {
+        wide_t ps;
+        const char *text;
+    } parts[] = {
+        {in_graph_ps, "ran inside command buffers and could not be traced back to an op. Record with "
+                      "XLA_FLAGS=--xla_gpu_enable_command_buffer= to see every op."},
+        {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel, and all count "
+                        "under the first."},
+        {early_ps, "was launched before recording began, so it has no operator."},
+        {replayed_ps, "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "
+                      "graphs to see those."},
+        {outside_ps, "was launched outside any recorded operator or program."},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].ps > 0 && share_of(parts[i].ps, all_ps) >= 0.001)
+            VEC_PUSH(
+                pool, *notes,
+                text_format(pool, "%.1f%% of the device time %s", 100 * share_of(parts[i].ps, all_ps), parts[i].text));
+}

@@ -1,0 +1,117 @@
+#include "processing/analysis/ops/precision.h"
+
+#include "processing/base/sort.h"
+
+#define UNKNOWN "unknown"
+
+/* Narrowest first, since a kernel that computes in a narrow type often names a wider one for its sums. */
+static const char *precision_of_kernel(const char *name)
+{
+    static const struct {
+        const char *precision, *parts[8];
+    } types[] = {
+        {"f8", {"e4m3", "e5m2", "fp8", "Float8"}},
+        {"bf16", {"bf16", "BFloat16", "bfloat16", "_BBS_"}},
+        {"f16", {"f16", "fp16", "Half", "half", "h884", "h1688", "_HHS_"}},
+        {"tf32", {"tf32"}},
+        {"f32", {"f32", "fp32", "float", "sgemm", "scudnn"}},
+        {"f64", {"f64", "double", "dgemm"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (text_has_one_of(name, types[i].parts))
+            return types[i].precision;
+    return UNKNOWN;
+}
+
+struct summing {
+    struct pool *pool;
+    struct map numbers;
+    precision_rows rows;
+};
+
+static size_t row_for(struct summing *sums, const char *name)
+{
+    size_t number = map_number(sums->pool, &sums->numbers, hash_text(name, 0));
+    if (number >= sums->rows.count)
+        VEC_PUSH(sums->pool, sums->rows, (struct precision_row){.name = name});
+    return number;
+}
+
+/* Moves the time of kernels whose op has no type out of the unknown. */
+static void add_stream(struct summing *sums, const struct attribution *attribution, const struct track *track,
+                       struct interval window)
+{
+    struct map row_by_label = {0};
+    size_t unknown = row_for(sums, UNKNOWN);
+    for (uint32_t i = 0; i < track->count; i++) {
+        const struct run *run = attribution_run(attribution, (struct event_ref){track, i});
+        if (!run || *run->site->precision)
+            continue;
+        struct map_slot *slot = map_claim(sums->pool, &row_by_label, track->labels[i]);
+        if (!slot->value)
+            slot->value = row_for(sums, precision_of_kernel(track_label(track, i)->name)) + 1;
+        int64_t time_ps = interval_overlap(window, track->starts[i], track_end(track, i));
+        sums->rows.items[unknown].self_ps -= time_ps;
+        sums->rows.items[slot->value - 1].self_ps += time_ps;
+    }
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct precision_row *x = a, *y = b;
+    return x->self_ps != y->self_ps ? COMPARE(y->self_ps, x->self_ps) : strcmp(x->name, y->name);
+}
+
+static void map_moves(struct aggregator *aggregator, void *aggregate)
+{
+    struct summing sums = {.pool = aggregator->pool};
+    const struct host *host = aggregator->member->host;
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (track, device->tracks)
+            if ((*track)->role == ROLE_STREAM && selection_has_device(&aggregator->selection, device))
+                add_stream(&sums, host_attribution(host), *track,
+                           selection_event_window(&aggregator->selection, aggregator->member));
+    *(precision_rows *)aggregate = sums.rows;
+}
+
+static void code_moves(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    CODE_EACH (codec, row, *(precision_rows *)aggregate) {
+        code_text(codec, &row->name);
+        code_wide(codec, &row->self_ps);
+    }
+}
+
+const struct host_aggregate_type precision_aggregate = {
+    .name = "precision", .size = sizeof(precision_rows), .map = map_moves, .code = code_moves, .is_cached = true};
+
+static bool add_moves(void *context, size_t place, const void *aggregate)
+{
+    (void)place;
+    struct summing *sums = context;
+    size_t before = sums->rows.count;
+    VEC_EACH (row, *(const precision_rows *)aggregate) {
+        size_t number = row_for(sums, row->name);
+        sums->rows.items[number].self_ps += row->self_ps;
+    }
+    return sums->rows.count > before;
+}
+
+precision_rows total_by_precision(struct reduction *reduction, site_totals totals)
+{
+    struct summing sums = {.pool = reduction->pool};
+    wide_t all_ps = 0;
+    VEC_EACH (total, totals) {
+        size_t number = row_for(&sums, *total->site->precision ? total->site->precision : UNKNOWN);
+        sums.rows.items[number].self_ps += total->self_ps;
+        all_ps += total->self_ps;
+    }
+    reduce_hosts(reduction, &precision_aggregate, add_moves, &sums);
+    VEC_SORT(sums.rows, compare_rows);
+    while (sums.rows.count && VEC_LAST(sums.rows).self_ps <= 0)
+        sums.rows.count--;
+    VEC_EACH (row, sums.rows)
+        row->share = share_of(row->self_ps, all_ps);
+    return sums.rows;
+}

@@ -1,9 +1,0 @@
-/* roof_findings.h - findings from the roofline. docs/analysis.md lists them with their thresholds. */
-#pragma once
-
-#include "processing/analysis/overview.h"
-
-typedef VEC(struct finding) roof_findings;
-
-/* Each has its time at stake, in wall time, but no share yet. */
-roof_findings roofline_findings(struct pool *pool, const struct overview *overview);

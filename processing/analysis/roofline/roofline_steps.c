@@ -1,0 +1,138 @@
+/* roofline_steps.c - the arithmetic and the bytes of each step. */
+#include "processing/analysis/roofline/roofline.h"
+#include "processing/derive/cost/spans.h"
+
+enum { MOST_STEPS = 1000 };
+
+struct step_sums {
+    struct pool *pool;
+    const struct device_usage *usage;
+    double *flops, *bytes; /* by the number of the step's mark */
+    ptrdiff_t last;
+    struct interval last_window;
+};
+
+static struct interval step_on_device(const struct step_sums *sums, ptrdiff_t mark)
+{
+    const struct step_marks *marks = sums->usage->host->marks;
+    if (mark < 0 || (size_t)mark >= marks->all.count)
+        return (struct interval){0, 0};
+    size_t devices = host_devices(sums->usage->host->member->host)->all.count;
+    return marks->by_device ? marks->by_device[(size_t)mark * devices + sums->usage->device->number]
+                            : marks->all.items[mark].window;
+}
+
+/* A span counts in the step that holds its middle. */
+static void add_to_step(void *context, const struct cost_span *span)
+{
+    struct step_sums *sums = context;
+    int64_t middle_ps = span->start_ps + (span->end_ps - span->start_ps) / 2;
+    bool found = interval_touches(sums->last_window, middle_ps, middle_ps);
+    ptrdiff_t near = found ? 0 : step_marks_find(sums->usage->host->marks, middle_ps);
+    const ptrdiff_t candidates[] = {near, sums->last + 1, near - 1, near + 1};
+    for (size_t i = 0; !found && i < COUNT_OF(candidates); i++) {
+        found = interval_touches(step_on_device(sums, candidates[i]), middle_ps, middle_ps);
+        sums->last = found ? candidates[i] : sums->last;
+        sums->last_window = step_on_device(sums, sums->last);
+    }
+    const struct cost *cost = span->site->cost;
+    if (found && !isnan(cost->flops))
+        sums->flops[sums->last] += span->share * cost->flops;
+    if (found && !isnan(cost->bytes))
+        sums->bytes[sums->last] += span->share * cost->level_bytes[LEVEL_MAIN];
+}
+
+static void sum_steps(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct step_sums *sums = (struct step_sums *)context + index;
+    const struct host_usage *host = sums->usage->host;
+    if (host->device_count == 0 || host->steps.count == 0 || !device_usage_leads(sums->usage))
+        return;
+    sums->flops = NEW_ARRAY(sums->pool, double, host->marks->all.count);
+    sums->bytes = NEW_ARRAY(sums->pool, double, host->marks->all.count);
+    sums->last_window = step_on_device(sums, 0);
+    cost_spans_visit(sums->pool, host->member->host, sums->usage->device,
+                     (struct interval){-4 * TIME_LIMIT_PS, 4 * TIME_LIMIT_PS}, add_to_step, sums);
+}
+
+static struct roofline_step merge_step(const struct host_usage *host, const struct step_sums *devices, uint32_t mark)
+{
+    struct interval window = host->marks->all.items[mark].window;
+    struct roofline_step step = {.start_ps = window.start_ps, .duration_ps = window.end_ps - window.start_ps};
+    double seconds = 0;
+    for (const struct step_sums *sums = devices; sums < devices + host->device_count; sums++)
+        if (sums->flops && sums->flops[mark] + sums->bytes[mark] > 0) {
+            step.flops += sums->flops[mark];
+            step.main_bytes += sums->bytes[mark];
+            seconds = (sums->usage->device->is_cpu ? 0 : seconds) + (double)step.duration_ps / 1e12;
+        }
+    step.main_bytes = step.main_bytes > 0 ? step.main_bytes : NAN;
+    step.intensity = step.flops / step.main_bytes;
+    step.flops_per_s = seconds > 0 ? step.flops / seconds : NAN;
+    step.main_bytes_per_s = seconds > 0 ? step.main_bytes / seconds : NAN;
+    return step;
+}
+
+static void map_steps(struct aggregator *aggregator, void *aggregate)
+{
+    roofline_steps *steps = aggregate;
+    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    struct step_sums *sums = NEW_ARRAY(aggregator->pool, struct step_sums, host->device_count);
+    for (size_t i = 0; i < host->device_count; i++)
+        sums[i] = (struct step_sums){.pool = aggregator->pool, .usage = &host->devices[i]};
+    parallel_for(host->device_count, sum_steps, sums);
+    for (size_t i = 0; i < host->steps.count && steps->count < MOST_STEPS; i++) {
+        struct roofline_step step = merge_step(host, sums, host->steps.items[i]);
+        if (isnan(step.flops_per_s))
+            continue;
+        step.name = step_mark_name(aggregator->pool, host->marks, host->steps.items[i]);
+        VEC_PUSH(aggregator->pool, *steps, step);
+    }
+}
+
+static void code_steps(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    CODE_EACH (codec, step, *(roofline_steps *)aggregate) {
+        double *figures[] = {&step->flops, &step->main_bytes, &step->intensity, &step->flops_per_s,
+                             &step->main_bytes_per_s};
+        code_text(codec, &step->name);
+        code_wide(codec, &step->start_ps);
+        code_wide(codec, &step->duration_ps);
+        for (size_t i = 0; i < COUNT_OF(figures); i++)
+            code_double(codec, figures[i]);
+    }
+}
+
+const struct host_aggregate_type roofline_steps_aggregate = {
+    .name = "roofline steps", .size = sizeof(roofline_steps), .map = map_steps, .code = code_steps, .is_cached = true};
+
+struct merging {
+    struct reduction *reduction;
+    size_t most; /* of each host */
+    roofline_steps steps;
+};
+
+static bool add_steps(void *context, size_t place, const void *aggregate)
+{
+    struct merging *merging = context;
+    struct pool *pool = merging->reduction->pool;
+    const struct session_host *member = reduction_member(merging->reduction, place);
+    const roofline_steps *own = aggregate;
+    for (size_t i = 0; i < MIN(own->count, merging->most); i++) {
+        struct roofline_step step = own->items[i];
+        step.name = text_copy(pool, str_of(step.name));
+        step.host = member->name;
+        step.start_ps += member->offset_ps;
+        VEC_PUSH(pool, merging->steps, step);
+    }
+    return false;
+}
+
+roofline_steps roofline_by_step(struct reduction *reduction, const struct usage *usage)
+{
+    struct merging merging = {.reduction = reduction, .most = MAX(MOST_STEPS / MAX(usage->hosts.count, 1), 1)};
+    reduce_hosts(reduction, &roofline_steps_aggregate, add_steps, &merging);
+    return merging.steps;
+}

@@ -1,0 +1,81 @@
+#include "processing/analysis/time/exposed.h"
+
+#include "processing/analysis/timeline/search.h"
+#include "processing/derive/devices.h"
+
+static name_totals total_transfers(struct aggregator *aggregator, enum activity activity)
+{
+    const struct host *host = aggregator->member->host;
+    track_list streams = {0};
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (track, host->tracks)
+            if (selection_has_device(&aggregator->selection, device) &&
+                (*track)->survey.traits & ACTIVITY_BIT(activity) &&
+                (device->is_cpu ? (*track)->role == ROLE_THREAD
+                                : (*track)->role == ROLE_STREAM && (*track)->process == device->process))
+                VEC_PUSH(aggregator->pool, streams, (struct session_track){aggregator->member, *track});
+    return total_by_name(aggregator->pool, &aggregator->selection, streams, ACTIVITY_BIT(activity));
+}
+
+static void map_collectives(struct aggregator *aggregator, void *aggregate)
+{
+    *(name_totals *)aggregate = total_transfers(aggregator, ACTIVITY_COMMUNICATION);
+}
+
+static void map_copies(struct aggregator *aggregator, void *aggregate)
+{
+    *(name_totals *)aggregate = total_transfers(aggregator, ACTIVITY_COPY);
+}
+
+static void code_names(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    CODE_EACH (codec, total, *(name_totals *)aggregate) {
+        code_text(codec, &total->name);
+        code_wide(codec, &total->total_ps);
+    }
+}
+
+const struct host_aggregate_type collective_names_aggregate = {.name = "collective names",
+                                                               .size = sizeof(name_totals),
+                                                               .map = map_collectives,
+                                                               .code = code_names,
+                                                               .is_cached = true};
+const struct host_aggregate_type copy_names_aggregate = {
+    .name = "copy names", .size = sizeof(name_totals), .map = map_copies, .code = code_names, .is_cached = true};
+
+struct merging {
+    struct pool *pool;
+    struct map numbers;
+    name_totals totals;
+};
+
+static bool add_names(void *context, size_t place, const void *aggregate)
+{
+    (void)place;
+    struct merging *merging = context;
+    VEC_EACH (total, *(const name_totals *)aggregate) {
+        size_t number = map_number(merging->pool, &merging->numbers, hash_text(total->name, 0));
+        if (number == merging->totals.count)
+            VEC_PUSH(merging->pool, merging->totals,
+                     (struct name_total){.name = text_copy(merging->pool, str_of(total->name))});
+        merging->totals.items[number].total_ps += total->total_ps;
+    }
+    return false;
+}
+
+const char *costliest_transfer(struct reduction *reduction, enum activity activity)
+{
+    struct merging merging = {.pool = reduction->pool};
+    reduce_hosts(reduction, activity == ACTIVITY_COPY ? &copy_names_aggregate : &collective_names_aggregate, add_names,
+                 &merging);
+    const struct name_total *top = NULL;
+    VEC_EACH (total, merging.totals)
+        top = !top || total->total_ps > top->total_ps ? total : top;
+    if (!top)
+        return NULL;
+    const char *name = top->name + (text_starts(top->name, "void ") ? 5 : 0);
+    return activity == ACTIVITY_COPY || name[0] == '('
+               ? name
+               : text_copy(reduction->pool, (struct str){name, strcspn(name, "<(")});
+}

@@ -1,0 +1,259 @@
+/* host_usage.c - the aggregate of one host's devices and steps. */
+#include "processing/analysis/time/usage.h"
+
+#include "processing/base/sort.h"
+
+static const struct process no_process = {.name = "", .model = ""};
+static const struct device no_device = {.name = "", .model = "", .process = &no_process};
+
+static struct interval work_extent(const struct selection *selection, const struct host *host)
+{
+    struct interval extent = {INT64_MAX, INT64_MIN};
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (each, device->tracks) {
+            const struct track *track = *each;
+            if (!selection_has_device(selection, device))
+                continue;
+            if (!device->is_cpu)
+                extent = (struct interval){MIN(extent.start_ps, track->survey.first_ps),
+                                           MAX(extent.end_ps, track->survey.last_ps)};
+            for (size_t i = 0; device->is_cpu && i < track->count; i++)
+                if (device_runs(device, track_label(track, i)))
+                    extent = (struct interval){MIN(extent.start_ps, track->starts[i]),
+                                               MAX(extent.end_ps, track_end(track, i))};
+        }
+    return extent;
+}
+
+static struct interval active_window(const struct selection *selection, const struct host_usage *usage)
+{
+    struct interval active = work_extent(selection, usage->member->host);
+    const struct step_marks *marks = usage->marks;
+    /* A device may still be at work on a step that has ended on the host. */
+    if (marks->all.count)
+        active =
+            (struct interval){marks->all.items[0].window.start_ps,
+                              MAX(marks->by_device ? INT64_MIN : active.end_ps, VEC_LAST(marks->all).window.end_ps)};
+    active = (struct interval){MAX(active.start_ps, usage->window.start_ps), MIN(active.end_ps, usage->window.end_ps)};
+    return selection->has_window || active.start_ps >= active.end_ps ? usage->window : active;
+}
+
+struct measuring {
+    struct pool *pool;
+    const struct selection *selection;
+    struct host_usage *usage;
+};
+
+static void prepare_host(const struct measuring *measuring)
+{
+    struct host_usage *usage = measuring->usage;
+    usage->window = selection_host_window(measuring->selection, usage->member);
+    usage->marks = host_step_marks(usage->member->host);
+    struct interval chosen = selection_chosen_window(measuring->selection, usage->member);
+    for (uint32_t i = 0; i < usage->marks->all.count; i++) {
+        struct interval step = usage->marks->all.items[i].window;
+        int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
+        if (middle_ps >= chosen.start_ps && middle_ps < chosen.end_ps)
+            VEC_PUSH(measuring->pool, usage->steps, i);
+    }
+    usage->active = active_window(measuring->selection, usage);
+}
+
+/* Empty if the device marks its own steps and lacks this one. */
+static struct interval step_window(const struct device_usage *usage, uint32_t mark)
+{
+    const struct step_marks *marks = usage->host->marks;
+    if (!marks->by_device || usage->device == &no_device || usage->device->process->is_auxiliary)
+        return marks->all.items[mark].window;
+    return marks->by_device[mark * host_devices(usage->host->member->host)->all.count + usage->device->number];
+}
+
+static void measure_device(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct measuring *measuring = context;
+    struct device_usage *usage = &measuring->usage->devices[index];
+    const struct host_usage *host = usage->host;
+    size_t count = host->steps.count;
+    struct interval *windows = NEW_ARRAY(measuring->pool, struct interval, count + 2);
+    for (size_t i = 0; i < count; i++)
+        windows[i] = step_window(usage, host->steps.items[i]);
+    windows[count] = host->window;
+    struct interval own = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; host->marks->by_device && !measuring->selection->has_window && i < count; i++)
+        if (windows[i].end_ps > windows[i].start_ps)
+            own = (struct interval){MIN(own.start_ps, windows[i].start_ps), MAX(own.end_ps, windows[i].end_ps)};
+    windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
+    usage->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
+    usage->steps = sweep_device(measuring->pool, host->member->host, usage->device, windows, count + 2, host->window,
+                                &usage->gaps);
+    usage->whole = usage->steps[count];
+    usage->active = usage->steps[count + 1];
+    pool_release(measuring->pool, windows);
+}
+
+bool device_usage_leads(const struct device_usage *usage)
+{
+    return !usage->device->process->is_auxiliary || !usage->host->has_main_device;
+}
+
+/* A step's parts are the mean over its devices. One that finishes early is idle for the rest of the step. */
+static struct step_row host_step(const struct host_usage *host, size_t number)
+{
+    struct step_row row = {.host = host, .mark = host->steps.items[number], .host_count = 1, .duration_ps = -1};
+    int64_t devices = 0;
+    wide_t sums_ps[PART_COUNT] = {0};
+    for (const struct device_usage *usage = host->devices; usage < host->devices + MAX(host->device_count, 1);
+         usage++) {
+        struct interval window = step_window(usage, row.mark);
+        if (!device_usage_leads(usage) || (host->marks->by_device && window.end_ps == window.start_ps))
+            continue;
+        devices++;
+        const struct time_split *split = &usage->steps[number];
+        /* A device's drift is not in a step that the host timed. */
+        bool on_device = host->marks->by_device || (host->marks->device_timed && usage == host->devices);
+        int64_t drawn_ps = window.end_ps - window.start_ps,
+                duration_ps = MAX(drawn_ps + (on_device ? split->drift_ps : 0), 0);
+        if (duration_ps > row.duration_ps && (on_device || row.duration_ps < 0)) {
+            row.start_ps = window.start_ps;
+            row.duration_ps = duration_ps;
+        }
+        /* Where devices share the step's window, they share its length too. */
+        duration_ps = host->marks->by_device ? duration_ps : (int64_t)row.duration_ps;
+        for (int part = 0; part < PART_COUNT; part++)
+            sums_ps[part] += duration_ps == drawn_ps || drawn_ps == 0
+                                 ? split->parts_ps[part]
+                                 : (wide_t)split->parts_ps[part] * duration_ps / drawn_ps;
+    }
+    for (int part = 0; devices && part < PART_COUNT; part++)
+        row.parts_ps[part] = sums_ps[part] <= INT64_MAX ? (int64_t)sums_ps[part] / devices : sums_ps[part] / devices;
+    return row;
+}
+
+static void list_devices(struct pool *pool, const struct selection *selection, struct host_usage *usage)
+{
+    const struct devices *devices = host_devices(usage->member->host);
+    usage->devices = NEW_ARRAY(pool, struct device_usage, devices->all.count + 1);
+    usage->devices[0] = (struct device_usage){.host = usage, .device = &no_device};
+    VEC_EACH (device, devices->all)
+        if (selection_has_device(selection, device)) {
+            usage->devices[usage->device_count++] = (struct device_usage){.host = usage, .device = device};
+            usage->has_main_device |= !device->process->is_auxiliary;
+        }
+}
+
+static void list_rows(struct pool *pool, struct host_usage *usage)
+{
+    int64_t *durations = NEW_ARRAY(pool, int64_t, usage->steps.count);
+    VEC_RESERVE(pool, usage->rows, usage->steps.count);
+    for (size_t i = 0; i < usage->steps.count; i++) {
+        struct step_row row = host_step(usage, i);
+        durations[usage->rows.count] = (int64_t)row.duration_ps;
+        if (row.duration_ps >= 0)
+            VEC_PUSH(pool, usage->rows, row);
+    }
+    usage->median_ps = usage->rows.count ? quantile(durations, usage->rows.count, 0.5) : 0;
+    pool_release(pool, durations);
+}
+
+/* Markers on a host that runs ahead of its device give the pace of launching, not that of the work. */
+static int64_t find_lag(const struct selection *selection, const struct host_usage *usage)
+{
+    const struct step_marks *marks = usage->marks;
+    if (marks->all.count == 0 || marks->device_timed || marks->source != STEPS_MARKED || selection->has_window)
+        return 0;
+    struct interval last = VEC_LAST(marks->all).window;
+    int64_t lag_ps = usage->active.end_ps - last.end_ps;
+    return lag_ps > (last.end_ps - marks->all.items[0].window.start_ps) / 4 ? lag_ps : 0;
+}
+
+static bool host_has(const struct host *host, uint32_t traits)
+{
+    VEC_EACH (track, host->tracks)
+        if ((*track)->survey.traits & traits)
+            return true;
+    return false;
+}
+
+static void map_usage(struct aggregator *aggregator, void *aggregate)
+{
+    struct host_usage *usage = aggregate;
+    const struct host *host = aggregator->member->host;
+    struct measuring measuring = {aggregator->pool, &aggregator->selection, usage};
+    usage->member = aggregator->member;
+    list_devices(aggregator->pool, &aggregator->selection, usage);
+    usage->lacks_device = aggregator->selection.device && usage->device_count == 0;
+    if (usage->lacks_device)
+        return;
+    prepare_host(&measuring);
+    parallel_for(MAX(usage->device_count, 1), measure_device, &measuring);
+    list_rows(aggregator->pool, usage);
+    usage->lag_ps = find_lag(&aggregator->selection, usage);
+    usage->launches_in_vain = host_has(host, KIND_BIT(KIND_LAUNCH)) && !host_has(host, DEVICE_WORK_BITS);
+}
+
+static void code_split(struct codec *codec, struct time_split *split)
+{
+    wide_t all_ps = 0;
+    code_time(codec, &split->busy_ps);
+    for (int part = 0; part < PART_COUNT; part++) {
+        code_time(codec, &split->parts_ps[part]);
+        all_ps += MAX(split->parts_ps[part], -split->parts_ps[part]);
+    }
+    codec_require(codec->out || all_ps <= 4 * (wide_t)TIME_LIMIT_PS);
+}
+
+static void code_devices(struct codec *codec, const struct host_info *info, struct host_usage *usage)
+{
+    const struct devices *devices = info->devices;
+    CODE_BELOW(codec, usage->device_count, devices->all.count + 1);
+    if (!codec->out)
+        usage->devices = NEW_ARRAY(codec->pool, struct device_usage, usage->device_count + 1);
+    for (struct device_usage *each = usage->devices; each < usage->devices + MAX(usage->device_count, 1); each++) {
+        size_t number = codec_pass_below(codec, codec->out ? each->device->number : 0, MAX(devices->all.count, 1));
+        if (!codec->out)
+            each->device = usage->device_count ? &devices->all.items[number] : &no_device;
+        code_split(codec, &each->whole);
+        code_split(codec, &each->active);
+        code_time(codec, &each->active_ps);
+    }
+}
+
+static void code_marks(struct codec *codec, struct step_marks *marks)
+{
+    CODE_BELOW(codec, marks->source, STEPS_MARKED + 1);
+    code_text(codec, &marks->basis);
+    CODE_EACH (codec, mark, marks->all) {
+        code_text_or_null(codec, &mark->name);
+        code_key(codec, &mark->key);
+        code_interval(codec, &mark->window);
+    }
+}
+
+static void code_usage(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    struct host_usage *usage = aggregate;
+    CODE_BOOL(codec, usage->lacks_device);
+    if (usage->lacks_device)
+        return;
+    code_interval(codec, &usage->window);
+    code_interval(codec, &usage->active);
+    code_time(codec, &usage->lag_ps);
+    CODE_BOOL(codec, usage->has_main_device);
+    CODE_BOOL(codec, usage->launches_in_vain);
+    code_devices(codec, info, usage);
+    if (!codec->out)
+        usage->marks = NEW(codec->pool, struct step_marks);
+    code_marks(codec, (struct step_marks *)usage->marks);
+    CODE_EACH (codec, row, usage->rows) {
+        CODE_BELOW(codec, row->mark, usage->marks->all.count);
+        code_wide(codec, &row->start_ps);
+        CODE_BELOW(codec, row->duration_ps, 4 * TIME_LIMIT_PS);
+        codec_require(codec->out || MAX(row->start_ps, -row->start_ps) <= TIME_LIMIT_PS * (wide_t)2);
+        for (int part = 0; part < PART_COUNT; part++)
+            code_wide(codec, &row->parts_ps[part]);
+    }
+}
+
+const struct host_aggregate_type usage_aggregate = {
+    .name = "usage", .size = sizeof(struct host_usage), .map = map_usage, .code = code_usage, .is_cached = true};

@@ -1,0 +1,166 @@
+#include "processing/analysis/time/idleness.h"
+
+#include "processing/analysis/time/gaps.h"
+#include "processing/base/sort.h"
+
+/* A slow step is a quarter longer than the median, and a gap explains it if it is a quarter of that. Twice as many
+ * parts allow for a host whose median is above the fleet's. */
+enum { GAPS_EXPLAINED = 2000, PARTS_OF_A_STEP = 32 };
+
+#define SHORT_GAP_PS ((int64_t)100000000)
+
+/* Judged by time, on an even sample. */
+static wide_t queued_balance(struct queue_watch *watch, interval_list gaps)
+{
+    wide_t balance_ps = 0;
+    size_t stride = gaps.count / GAPS_EXPLAINED + 1;
+    for (size_t i = 0; i < gaps.count; i += stride) {
+        int64_t length_ps = gaps.items[i].end_ps - gaps.items[i].start_ps;
+        if (length_ps < SHORT_GAP_PS)
+            balance_ps += gap_was_queued(watch, gaps.items[i]) ? length_ps : -length_ps;
+    }
+    return balance_ps * (wide_t)stride;
+}
+
+static void count_gap(struct idleness *idleness, int64_t length_ps, int sign)
+{
+    idleness->other_ps += (wide_t)sign * length_ps;
+    if (length_ps < SHORT_GAP_PS) {
+        idleness->short_ps += (wide_t)sign * length_ps;
+        idleness->short_count += sign;
+    }
+}
+
+static void map_idleness(struct aggregator *aggregator, void *aggregate)
+{
+    struct idleness *idleness = aggregate;
+    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    struct usage alone = {.hosts = {(struct host_usage *)host, !host->lacks_device, 1}};
+    struct pool *scratch = pool_new(aggregator->pool);
+    struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
+    interval_list all = list_gaps(scratch, host, query);
+    VEC_EACH (gap, all)
+        count_gap(idleness, gap->end_ps - gap->start_ps, 1);
+    struct gap_table gaps = find_gaps(scratch, &alone, query);
+    VEC_EACH (gap, gaps.rows) {
+        if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
+            VEC_PUSH(aggregator->pool, idleness->long_gaps,
+                     (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
+        if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
+            count_gap(idleness, (int64_t)gap->duration_ps, -1);
+    }
+    VEC_EACH (cause, gaps.causes)
+        if (cause->longest)
+            VEC_PUSH(aggregator->pool, idleness->causes,
+                     (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
+                                                 cause->activity, cause->total_ps, cause->longest_ps,
+                                                 cause->longest->is_recorded});
+    idleness->queued_balance_ps = queued_balance(queue_watch_new(scratch, host), all);
+    pool_free(scratch);
+}
+
+static void code_idleness(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    struct idleness *idleness = aggregate;
+    CODE_EACH (codec, cause, idleness->causes) {
+        code_text(codec, &cause->name);
+        code_text(codec, &cause->recurrence);
+        CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
+        code_wide(codec, &cause->total_ps);
+        code_wide(codec, &cause->longest_ps);
+        CODE_BOOL(codec, cause->is_recorded);
+    }
+    code_wide(codec, &idleness->other_ps);
+    code_wide(codec, &idleness->short_ps);
+    code_tally(codec, &idleness->short_count);
+    code_wide(codec, &idleness->queued_balance_ps);
+    CODE_EACH (codec, gap, idleness->long_gaps) {
+        code_text(codec, &gap->cause);
+        code_wide(codec, &gap->start_ps);
+        code_wide(codec, &gap->duration_ps);
+    }
+}
+
+const struct host_aggregate_type idleness_aggregate = {
+    .name = "idleness", .size = sizeof(struct idleness), .map = map_idleness, .code = code_idleness, .is_cached = true};
+
+struct merging {
+    struct pool *pool;
+    struct map numbers;
+    struct idleness *all;
+};
+
+static bool add_idleness(void *context, size_t place, const void *aggregate)
+{
+    (void)place;
+    struct merging *merging = context;
+    struct pool *pool = merging->pool;
+    struct idleness *all = merging->all;
+    const struct idleness *own = aggregate;
+    all->other_ps += own->other_ps;
+    all->short_ps += own->short_ps;
+    all->short_count += own->short_count;
+    all->queued_balance_ps += own->queued_balance_ps;
+    VEC_EACH (cause, own->causes) {
+        size_t number = map_number(pool, &merging->numbers, hash_text(cause->name, 0));
+        if (number == all->causes.count)
+            VEC_PUSH(
+                pool, all->causes,
+                (struct idle_time_by_cause){.name = text_copy(pool, str_of(cause->name)), .activity = cause->activity});
+        struct idle_time_by_cause *sum = &all->causes.items[number];
+        sum->total_ps += cause->total_ps;
+        bool is_first = !sum->recurrence;
+        if (is_first || cause->longest_ps > sum->longest_ps) {
+            sum->recurrence = text_copy(pool, str_of(cause->recurrence));
+            sum->longest_ps = cause->longest_ps;
+            sum->is_recorded = cause->is_recorded;
+        }
+        if (!is_first && text_is(sum->recurrence, RECURS_NEVER))
+            sum->recurrence = RECURS_BRIEFLY;
+    }
+    return false;
+}
+
+static int compare_causes(const void *a, const void *b)
+{
+    const struct idle_time_by_cause *x = a, *y = b;
+    return x->total_ps != y->total_ps ? COMPARE(y->total_ps, x->total_ps) : strcmp(x->name, y->name);
+}
+
+const struct idleness *reduce_idleness(struct reduction *reduction)
+{
+    struct merging merging = {.pool = reduction->pool, .all = NEW(reduction->pool, struct idleness)};
+    reduce_hosts(reduction, &idleness_aggregate, add_idleness, &merging);
+    VEC_SORT(merging.all->causes, compare_causes);
+    return merging.all;
+}
+
+struct searching {
+    struct reduction *reduction;
+    wide_t start_ps, end_ps;
+    struct long_gap longest;
+};
+
+static bool keep_longest(void *context, size_t place, const void *aggregate)
+{
+    struct searching *search = context;
+    bool is_kept = false;
+    VEC_EACH (gap, ((const struct idleness *)aggregate)->long_gaps) {
+        wide_t start_ps = gap->start_ps + reduction_member(search->reduction, place)->offset_ps;
+        wide_t middle_ps = start_ps + gap->duration_ps / 2;
+        if (middle_ps >= search->start_ps && middle_ps < search->end_ps &&
+            gap->duration_ps > search->longest.duration_ps) {
+            search->longest = (struct long_gap){gap->cause, start_ps, gap->duration_ps};
+            is_kept = true;
+        }
+    }
+    return is_kept;
+}
+
+struct long_gap longest_gap_within(struct reduction *reduction, wide_t start_ps, wide_t end_ps)
+{
+    struct searching search = {.reduction = reduction, .start_ps = start_ps, .end_ps = end_ps};
+    reduce_hosts(reduction, &idleness_aggregate, keep_longest, &search);
+    return search.longest;
+}

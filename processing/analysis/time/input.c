@@ -1,0 +1,59 @@
+#include "processing/analysis/time/input.h"
+
+#include "processing/analysis/ops/ops.h"
+#include "processing/derive/waits.h"
+
+#define INPUT_TRAITS (KIND_BIT(KIND_INPUT_STAGE) | ACTIVITY_BIT(ACTIVITY_INPUT))
+
+static const char *pipeline_of(const char *name)
+{
+    if (text_starts(name, "Iterator") || strstr(name, "iterator_ops"))
+        return "tf.data";
+    return strstr(name, "DataLoader") || strstr(name, "utils/data/") ? "DataLoader" : "user code";
+}
+
+/* These spend their own time waiting for a stage on another thread, so one is the slowest only if the stages
+ * that work come nowhere near explaining its time. */
+static bool only_waits(const char *name)
+{
+    return text_starts(name, "IteratorGetNext") || strstr(name, "iterator_ops") ||
+           text_ends_any_case(name, "::Prefetch") || text_ends_any_case(name, "::Model") ||
+           text_ends_any_case(name, "::Root");
+}
+
+static const struct input_stage *find_slowest(const struct input_table *table)
+{
+    const struct input_stage *slowest[2] = {NULL, NULL}; /* among those that work, and those that wait */
+    wide_t work_ps = 0;
+    VEC_EACH (row, table->rows) {
+        bool waits = only_waits(row->sums.name);
+        work_ps += waits ? 0 : row->sums.self_ps;
+        if (!slowest[waits] || row->sums.self_ps > slowest[waits]->sums.self_ps)
+            slowest[waits] = row;
+    }
+    return slowest[1] && (!slowest[0] || work_ps * 4 < slowest[1]->sums.self_ps) ? slowest[1] : slowest[0];
+}
+
+struct input_table total_input(struct pool *pool, const struct selection *selection)
+{
+    struct input_table table = {0};
+    track_list threads = {0};
+    VEC_EACH (member, selection->hosts) {
+        VEC_EACH (track, (*member)->host->tracks)
+            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & INPUT_TRAITS)
+                VEC_PUSH(pool, threads, (struct session_track){*member, *track});
+        VEC_EACH (wait, host_waits((*member)->host)->input)
+            table.wait_ps +=
+                interval_overlap(selection_chosen_window(selection, *member), wait->start_ps, wait->end_ps);
+    }
+    name_totals totals = total_by_name(pool, selection, threads, INPUT_TRAITS);
+    wide_t all_ps = 0;
+    VEC_EACH (total, totals)
+        all_ps += total->self_ps;
+    VEC_EACH (total, totals)
+        VEC_PUSH(pool, table.rows,
+                 (struct input_stage){*total, pipeline_of(total->name), total->total_ps / total->count,
+                                      share_of(total->self_ps, all_ps)});
+    table.slowest = find_slowest(&table);
+    return table;
+}

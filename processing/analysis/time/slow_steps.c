@@ -1,0 +1,174 @@
+#include "processing/analysis/time/slow_steps.h"
+
+#include "processing/analysis/time/gaps.h"
+#include "processing/base/sort.h"
+
+enum { MIN_STEPS = 3, MAX_SAMPLED = 16 };
+
+#define SLOW_RATIO 1.25
+
+struct difference {
+    const struct label *label;
+    double excess_ps; /* its mean time in a slow step, less that in a typical one */
+    double slow_ps;
+    size_t pass;           /* the last in which it was met */
+    int64_t counted_to_ps; /* in that pass: a call inside another of the same name adds nothing */
+};
+
+struct comparison {
+    struct pool *pool;
+    struct map numbers;
+    VEC(struct difference) names;
+    size_t pass; /* over one track in one sample */
+};
+
+struct step_sample {
+    struct interval window;
+    double weight; /* positive for a slow step */
+};
+
+static void compare_track(struct comparison *comparison, const struct track *track, const struct device *device,
+                          struct step_sample sample)
+{
+    comparison->pass++;
+    size_t i = lower_bound(track->starts, track->count, sample.window.start_ps);
+    for (; i < track->count && track->starts[i] < sample.window.end_ps; i++) {
+        const struct label *label = track_label(track, i);
+        if (device ? !device_runs(device, label) || label->activity == ACTIVITY_CONTROL : label->kind == KIND_STEP)
+            continue;
+        size_t number = map_number(comparison->pool, &comparison->numbers, (uintptr_t)label->name);
+        if (number >= comparison->names.count)
+            VEC_PUSH(comparison->pool, comparison->names, (struct difference){.label = label});
+        struct difference *name = &comparison->names.items[number];
+        int64_t counted_to_ps = name->pass == comparison->pass ? name->counted_to_ps : INT64_MIN;
+        double time_ps =
+            (double)interval_overlap(sample.window, MAX(track->starts[i], counted_to_ps), track_end(track, i));
+        name->pass = comparison->pass;
+        name->counted_to_ps = MAX(counted_to_ps, track_end(track, i));
+        name->excess_ps += time_ps * sample.weight;
+        name->slow_ps += time_ps * MAX(sample.weight, 0);
+    }
+}
+
+/* Callers grow with their callees. The clearest name wins, and then the one that does the least else. */
+static bool is_better(const struct difference *a, const struct difference *b, bool on_device)
+{
+    if (on_device)
+        return a->excess_ps > b->excess_ps;
+    if (label_clarity(a->label) != label_clarity(b->label))
+        return label_clarity(a->label) > label_clarity(b->label);
+    return a->slow_ps < b->slow_ps;
+}
+
+typedef VEC(struct step_sample) sample_list;
+
+static void find_cause(struct pool *pool, track_vec tracks, const struct device *device, sample_list samples,
+                       double least_ps, struct slow_cause *cause)
+{
+    struct comparison comparison = {.pool = pool};
+    VEC_EACH (track, tracks)
+        VEC_EACH (sample, samples)
+            compare_track(&comparison, *track, device, *sample);
+    const struct difference *best = NULL;
+    VEC_EACH (name, comparison.names)
+        if (name->excess_ps >= least_ps && (!best || is_better(name, best, device)))
+            best = name;
+    if (best)
+        *cause = (struct slow_cause){best->label->name, best->label->activity, label_clarity(best->label), device,
+                                     (wide_t)best->excess_ps};
+}
+
+/* One host's slow steps and typical ones, a few of each. Returns how much longer the slow ones are, and how much of
+ * that the busiest device accounts for. */
+static double sample_steps(struct pool *pool, const struct host_usage *host, wide_t median_ps, sample_list *samples,
+                           const struct device **busiest, double *busy_excess_ps)
+{
+    VEC(size_t) picked[2] = {{0}};
+    for (size_t i = 0; i < host->steps.count; i++) {
+        struct interval window = host->marks->all.items[host->steps.items[i]].window;
+        bool is_slow = (double)(window.end_ps - window.start_ps) > SLOW_RATIO * (double)median_ps;
+        if (picked[is_slow].count < MAX_SAMPLED)
+            VEC_PUSH(pool, picked[is_slow], i);
+    }
+    double excess_ps = 0, *busy_ps = NEW_ARRAY(pool, double, host->device_count);
+    for (int is_slow = 0; picked[0].count && picked[1].count && is_slow < 2; is_slow++)
+        VEC_EACH (step, picked[is_slow]) {
+            struct step_sample sample = {host->marks->all.items[host->steps.items[*step]].window,
+                                         (is_slow ? 1.0 : -1.0) / (double)picked[is_slow].count};
+            VEC_PUSH(pool, *samples, sample);
+            excess_ps += sample.weight * (double)(sample.window.end_ps - sample.window.start_ps);
+            for (size_t i = 0; i < host->device_count; i++)
+                busy_ps[i] += sample.weight * (double)host->devices[i].steps[*step].busy_ps;
+        }
+    for (size_t i = 0; i < host->device_count; i++)
+        if (busy_ps[i] > *busy_excess_ps) {
+            *busy_excess_ps = busy_ps[i];
+            *busiest = host->devices[i].device;
+        }
+    return excess_ps;
+}
+
+static void map_cause(struct aggregator *aggregator, void *aggregate)
+{
+    struct pool *pool = aggregator->pool;
+    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    sample_list samples = {0};
+    const struct device *busiest = NULL;
+    double busy_excess_ps = 0;
+    double excess_ps = sample_steps(pool, host, host->median_ps, &samples, &busiest, &busy_excess_ps);
+    if (excess_ps <= 0)
+        return;
+    if (busiest && busy_excess_ps >= excess_ps / 2)
+        find_cause(pool, busiest->tracks, busiest, samples, excess_ps / 2, aggregate);
+    else
+        find_cause(pool, host_devices(host->member->host)->lead_threads, NULL, samples, excess_ps / 2, aggregate);
+}
+
+static void code_cause(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    struct slow_cause *cause = aggregate;
+    code_text_or_null(codec, &cause->name);
+    CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
+    CODE_BELOW(codec, cause->clarity, INT8_MAX);
+    CODE_BOOL(codec, cause->on_device);
+    code_wide(codec, &cause->excess_ps);
+}
+
+const struct host_aggregate_type slow_cause_aggregate = {
+    .name = "slow cause", .size = sizeof(struct slow_cause), .map = map_cause, .code = code_cause, .is_cached = true};
+
+static bool keep_clearest(void *context, size_t place, const void *aggregate)
+{
+    (void)place;
+    struct slow_cause *best = context;
+    const struct slow_cause *own = aggregate;
+    bool is_clearer = own->name && (!best->name || own->clarity > best->clarity);
+    if (is_clearer)
+        *best = *own;
+    return is_clearer;
+}
+
+struct slow_cause find_slow_cause(struct reduction *reduction)
+{
+    struct slow_cause best = {0};
+    reduce_hosts(reduction, &slow_cause_aggregate, keep_clearest, &best);
+    return best;
+}
+
+struct slow_steps find_slow_steps(const struct usage *usage)
+{
+    const struct step_summary *steps = &usage->steps;
+    struct slow_steps slow = {0};
+    VEC_EACH (row, steps->rows)
+        if (steps->rows.count >= MIN_STEPS && (double)row->duration_ps > SLOW_RATIO * (double)steps->p50_ps) {
+            slow.count++;
+            slow.mean_ps += row->duration_ps;
+            slow.excess_ps += row->duration_ps - steps->p50_ps;
+            slow.slowest = !slow.slowest || row->duration_ps > slow.slowest->duration_ps ? row : slow.slowest;
+        }
+    if (slow.count == 0)
+        return slow;
+    slow.mean_ps /= slow.count;
+    return slow;
+}

@@ -1,0 +1,194 @@
+#include "processing/analysis/time/sweep.h"
+
+#include "processing/base/sort.h"
+
+/* When several things happen at once, the first of these gets the time. So communication and copies count only where
+ * compute does not hide them, and a loop only where none of its body runs. */
+enum layer { LAYER_COMPUTE, LAYER_COMMUNICATION, LAYER_COPY, LAYER_INFEED, LAYER_CONTROL, WORK_LAYERS };
+enum excuse { EXCUSE_UNRECORDED, EXCUSE_COMPILE, EXCUSE_INPUT, EXCUSE_COMMUNICATION, EXCUSE_COUNT };
+
+static const enum part layer_parts[WORK_LAYERS] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
+                                                   PART_COMPUTE};
+static const enum part excuse_parts[EXCUSE_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT, PART_COMMUNICATION};
+static const uint8_t activity_layers[ACTIVITY_COUNT] = {[ACTIVITY_COMMUNICATION] = LAYER_COMMUNICATION,
+                                                        [ACTIVITY_COPY] = LAYER_COPY,
+                                                        [ACTIVITY_INPUT] = LAYER_INFEED,
+                                                        [ACTIVITY_CONTROL] = LAYER_CONTROL};
+
+struct sweep {
+    struct pool *pool;
+    int64_t now_ps, until_ps[WORK_LAYERS];
+    int64_t work_ps[WORK_LAYERS], idle_ps[PART_COUNT], drift_ps; /* so far */
+
+    interval_list excuses[EXCUSE_COUNT];
+    size_t next_excuse[EXCUSE_COUNT];
+    enum part idle_part; /* which gets any idle time from now until `idle_until_ps` */
+    int64_t idle_until_ps;
+
+    /* A window's split is the sums at its end less those at its start. Window N has the edges 2N and 2N + 1. */
+    const struct interval *windows;
+    struct time_split *splits;
+    const uint32_t *next_edge, *edges_end;
+    int64_t edge_ps; /* of the next; INT64_MAX after the last */
+
+    struct interval gap_window, open_gap;
+    interval_list *gaps;
+};
+
+HOT_INLINE void close_gap(struct sweep *sweep)
+{
+    struct interval gap = {MAX(sweep->open_gap.start_ps, sweep->gap_window.start_ps),
+                           MIN(sweep->open_gap.end_ps, sweep->gap_window.end_ps)};
+    if (gap.end_ps - gap.start_ps >= SHORTEST_GAP_PS)
+        VEC_PUSH(sweep->pool, *sweep->gaps, gap);
+}
+
+static void find_excuse(struct sweep *sweep)
+{
+    sweep->idle_part = PART_OTHER_IDLE;
+    sweep->idle_until_ps = INT64_MAX;
+    for (int excuse = 0; excuse < EXCUSE_COUNT && sweep->idle_part == PART_OTHER_IDLE; excuse++) {
+        const interval_list *list = &sweep->excuses[excuse];
+        size_t *next = &sweep->next_excuse[excuse];
+        while (*next < list->count && list->items[*next].end_ps <= sweep->now_ps)
+            ++*next;
+        if (*next == list->count)
+            continue;
+        bool applies = list->items[*next].start_ps <= sweep->now_ps;
+        sweep->idle_until_ps =
+            MIN(sweep->idle_until_ps, applies ? list->items[*next].end_ps : list->items[*next].start_ps);
+        sweep->idle_part = applies ? excuse_parts[excuse] : PART_OTHER_IDLE;
+    }
+}
+
+/* Accounts for idle time from now on, up to `to_ps` or the next change of excuse. */
+HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
+{
+    if (UNLIKELY(sweep->now_ps >= sweep->idle_until_ps))
+        find_excuse(sweep);
+    to_ps = MIN(to_ps, sweep->idle_until_ps);
+    sweep->idle_ps[sweep->idle_part] += to_ps - sweep->now_ps;
+    if (sweep->idle_part != PART_UNRECORDED) {
+        if (sweep->open_gap.end_ps != sweep->now_ps) {
+            close_gap(sweep);
+            sweep->open_gap.start_ps = sweep->now_ps;
+        }
+        sweep->open_gap.end_ps = to_ps;
+    }
+    sweep->now_ps = to_ps;
+}
+
+/* Accounts for the time up to `to_ps`, in which no work begins. */
+HOT_INLINE void pass_time(struct sweep *sweep, int64_t to_ps)
+{
+    int64_t now_ps = sweep->now_ps;
+#pragma GCC unroll 8
+    for (int layer = 0; layer < WORK_LAYERS; layer++) {
+        int64_t reach_ps = MIN(sweep->until_ps[layer], to_ps);
+        if (reach_ps > now_ps) {
+            sweep->work_ps[layer] += reach_ps - now_ps;
+            now_ps = reach_ps;
+        }
+    }
+    sweep->now_ps = now_ps;
+    while (sweep->now_ps < to_ps)
+        pass_idle(sweep, to_ps);
+}
+
+static int64_t edge_of(const struct interval *windows, uint32_t number)
+{
+    return number % 2 ? windows[number / 2].end_ps : windows[number / 2].start_ps;
+}
+
+static bool edge_precedes(const void *windows, uint32_t a, uint32_t b)
+{
+    return edge_of(windows, a) < edge_of(windows, b);
+}
+
+static void pass_edge(struct sweep *sweep)
+{
+    pass_time(sweep, sweep->edge_ps);
+    struct time_split *split = &sweep->splits[*sweep->next_edge / 2];
+    int64_t sign = *sweep->next_edge % 2 ? 1 : -1;
+    split->drift_ps += sign * sweep->drift_ps;
+    for (int part = 0; part < PART_COUNT; part++)
+        split->parts_ps[part] += sign * sweep->idle_ps[part];
+    for (int layer = 0; layer < WORK_LAYERS; layer++) {
+        split->parts_ps[layer_parts[layer]] += sign * sweep->work_ps[layer];
+        split->busy_ps += sign * sweep->work_ps[layer];
+    }
+    sweep->edge_ps = ++sweep->next_edge < sweep->edges_end ? edge_of(sweep->windows, *sweep->next_edge) : INT64_MAX;
+}
+
+static interval_list blind_windows(struct pool *pool, const struct host *host, const struct device *device)
+{
+    interval_list windows = {0};
+    VEC_EACH (range, host->blind_ranges)
+        if (!range->process || range->process == device->process)
+            VEC_PUSH(pool, windows, (struct interval){range->start_ps, range->end_ps});
+    intervals_merge(&windows);
+    return windows;
+}
+
+/* torch.compile records its own phases as operators, and the operators that it only traces inside them. */
+static bool is_no_work(const struct label *label, struct event_ref event, struct event_ref *compiling)
+{
+    if (event.track == compiling->track && event.track->starts[event.index] < track_end(event.track, compiling->index))
+        return true;
+    if (label->activity == ACTIVITY_COMPILE)
+        *compiling = event;
+    return label->activity == ACTIVITY_COMPILE || label->activity == ACTIVITY_INPUT;
+}
+
+struct time_split *sweep_device(struct pool *pool, const struct host *host, const struct device *device,
+                                const struct interval *windows, size_t window_count, struct interval gap_window,
+                                interval_list *gaps)
+{
+    struct pool *scratch = pool_new(pool);
+    const uint32_t *order = sorted_order(scratch, 2 * window_count, edge_precedes, windows);
+    int64_t first_ps = edge_of(windows, order[0]);
+    struct sweep sweep = {
+        .pool = pool,
+        .now_ps = first_ps,
+        .excuses = {blind_windows(scratch, host, device), host_waits(host)->compile, host_waits(host)->input,
+                    host_waits(host)->communication},
+        .idle_until_ps = first_ps,
+        .windows = windows,
+        .splits = NEW_ARRAY(pool, struct time_split, window_count),
+        .next_edge = order + 1,
+        .edges_end = order + 2 * window_count,
+        .edge_ps = edge_of(windows, order[1]),
+        .gap_window = gap_window,
+        .open_gap = {first_ps, first_ps},
+        .gaps = gaps,
+    };
+    for (int layer = 0; layer < WORK_LAYERS; layer++)
+        sweep.until_ps[layer] = first_ps;
+    /* Reading a fresh page before writing it would cost a second fault. */
+    memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
+
+    struct event_ref compiling = {0};
+    struct work_cursor cursor;
+    work_cursor_init(&cursor, scratch, device);
+    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
+        const struct label *label = track_label(event.track, event.index);
+        if (label->kind == KIND_OPERATOR && is_no_work(label, event, &compiling))
+            continue;
+        int64_t start_ps = event.track->starts[event.index];
+        while (UNLIKELY(sweep.edge_ps <= start_ps))
+            pass_edge(&sweep);
+        if (sweep.edge_ps == INT64_MAX)
+            break;
+        pass_time(&sweep, start_ps);
+        if (label->activity != ACTIVITY_CONTROL && start_ps >= first_ps)
+            sweep.drift_ps =
+                MAX(MIN(sweep.drift_ps + track_drift(event.track, event.index), TIME_LIMIT_PS), -TIME_LIMIT_PS);
+        int64_t *until_ps = &sweep.until_ps[activity_layers[label->activity]];
+        *until_ps = MAX(*until_ps, track_end(event.track, event.index));
+    }
+    while (sweep.next_edge < sweep.edges_end)
+        pass_edge(&sweep);
+    close_gap(&sweep);
+    pool_free(scratch);
+    return sweep.splits;
+}

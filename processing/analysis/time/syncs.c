@@ -1,0 +1,158 @@
+#include "processing/analysis/time/syncs.h"
+
+#include "processing/analysis/time/gaps.h"
+#include "processing/derive/attribution/attribution.h"
+#include "processing/derive/waits.h"
+
+#define BLOCKING_COPY_PS ((int64_t)100000000)
+
+struct caller {
+    const char *name, *source;
+    wide_t stall_ps;
+};
+
+struct walk {
+    struct pool *pool;
+    const struct host_usage *usage;
+    interval_list gaps;
+    size_t next_gap;
+    struct queue_watch *watch;
+    struct map numbers;
+    VEC(struct caller) callers;
+};
+
+/* The idle time in the next window. With `host_is_late`, only that before work which was not yet queued, and without
+ * the waits for input and for the compiler, which have findings of their own. */
+static int64_t take_idle(struct walk *walk, struct interval window, bool host_is_late)
+{
+    const struct waits *waits = host_waits(walk->usage->member->host);
+    int64_t idle_ps = 0;
+    for (; walk->next_gap < walk->gaps.count; walk->next_gap++) {
+        struct interval whole = walk->gaps.items[walk->next_gap];
+        struct interval part = {MAX(whole.start_ps, window.start_ps), MIN(whole.end_ps, window.end_ps)};
+        int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
+        if (!host_is_late)
+            idle_ps += part_ps;
+        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(walk->watch, whole))
+            idle_ps += MAX(part_ps - intervals_length_within(waits->input, part) -
+                               intervals_length_within(waits->compile, part),
+                           0);
+        if (whole.end_ps > window.end_ps)
+            break;
+    }
+    return idle_ps;
+}
+
+/* The runtime's own call says less than the outermost operator around it. */
+static size_t caller_of(struct walk *walk, struct event_ref event)
+{
+    enum { MAX_CLIMBED = 64 };
+    const struct attribution *attribution = host_attribution(walk->usage->member->host);
+    const struct label *label = track_label(event.track, event.index);
+    const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
+    const struct run *run = !launch       ? attribution_run(attribution, event)
+                            : launch->run ? &attribution->runs.items[launch->run - 1]
+                                          : NULL;
+    for (int climbed = 0; run && run->parent && climbed < MAX_CLIMBED; climbed++) {
+        const struct run *outer = &attribution->runs.items[run->parent - 1];
+        if (!text_starts(outer->site->name, "aten::"))
+            break;
+        run = outer;
+    }
+    struct caller caller = {run ? run->site->name : label->name, run ? run->site->source : "", 0};
+    size_t number = map_number(walk->pool, &walk->numbers, hash_text(caller.name, hash_text(caller.source, 0)));
+    if (number == walk->callers.count)
+        VEC_PUSH(walk->pool, walk->callers, caller);
+    return number;
+}
+
+/* A copy to or from pageable memory, asynchronous in name or not, holds the host until the stream has got that far. */
+static bool is_wait(const struct track *thread, uint32_t index)
+{
+    const struct label *label = track_label(thread, index);
+    return label->activity == ACTIVITY_SYNC ||
+           (label->kind == KIND_LAUNCH && track_duration(thread, index) >= BLOCKING_COPY_PS &&
+            strstr(label->name, "Memcpy"));
+}
+
+static uint32_t next_sync(const struct track *thread, uint32_t index, int64_t from_ps)
+{
+    while (index < thread->count && (!is_wait(thread, index) || thread->starts[index] < from_ps))
+        index++;
+    return index;
+}
+
+/* While the host waits and a device works, the host gives up a lead. The idle time until the next wait is charged to
+ * that lead. What is left of it carries over to the following waits, up to the length of a step. */
+static void map_syncs(struct aggregator *aggregator, void *aggregate)
+{
+    struct syncs *syncs = aggregate;
+    const struct host_usage *usage = aggregator_get(aggregator, &usage_aggregate);
+    const track_vec *leads = &host_devices(aggregator->member->host)->lead_threads;
+    if (usage->lacks_device || !usage->device_count || usage->devices[0].device->is_cpu || !leads->count ||
+        !(leads->items[0]->survey.traits & (ACTIVITY_BIT(ACTIVITY_SYNC) | KIND_BIT(KIND_LAUNCH))))
+        return;
+    const struct track *thread = leads->items[0];
+    struct pool *scratch = pool_new(aggregator->pool);
+    struct walk walk = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true}),
+                        .watch = queue_watch_new(scratch, usage)};
+    struct interval active = usage->active;
+    int64_t lead_ps = 0;
+    for (uint32_t i = next_sync(thread, 0, active.start_ps), next;
+         i < thread->count && track_end(thread, i) < active.end_ps; i = next) {
+        struct interval wait = {thread->starts[i], track_end(thread, i)};
+        next = next_sync(thread, i + 1, wait.end_ps);
+        int64_t until_ps = next < thread->count ? MIN(thread->starts[next], active.end_ps) : active.end_ps;
+        lead_ps += wait.end_ps - wait.start_ps - take_idle(&walk, wait, false);
+        lead_ps = usage->median_ps ? (int64_t)MIN(lead_ps, usage->median_ps) : lead_ps;
+        int64_t idle_ps = lead_ps ? take_idle(&walk, (struct interval){wait.end_ps, until_ps}, true) : 0;
+        int64_t stall_ps = MIN(idle_ps, lead_ps);
+        if (stall_ps <= 0)
+            continue;
+        lead_ps -= stall_ps;
+        syncs->count++;
+        syncs->stall_ps += stall_ps;
+        size_t number = caller_of(&walk, (struct event_ref){thread, i});
+        walk.callers.items[number].stall_ps += stall_ps;
+    }
+    VEC_EACH (caller, walk.callers)
+        if (caller->stall_ps > syncs->call_ps)
+            *syncs = (struct syncs){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
+    pool_free(scratch);
+}
+
+static void code_syncs(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    struct syncs *syncs = aggregate;
+    code_text_or_null(codec, &syncs->call);
+    if (!syncs->call)
+        return;
+    code_text(codec, &syncs->source);
+    code_tally(codec, &syncs->count);
+    code_wide(codec, &syncs->stall_ps);
+    code_wide(codec, &syncs->call_ps);
+}
+
+const struct host_aggregate_type syncs_aggregate = {
+    .name = "syncs", .size = sizeof(struct syncs), .map = map_syncs, .code = code_syncs, .is_cached = true};
+
+static bool add_syncs(void *context, size_t place, const void *aggregate)
+{
+    (void)place;
+    struct syncs *all = context;
+    const struct syncs *own = aggregate;
+    all->count += own->count;
+    all->stall_ps += own->stall_ps;
+    bool is_kept = own->call && (!all->call || own->call_ps > all->call_ps);
+    if (is_kept)
+        *all = (struct syncs){all->count, all->stall_ps, own->call, own->source, own->call_ps};
+    return is_kept;
+}
+
+struct syncs reduce_syncs(struct reduction *reduction)
+{
+    struct syncs all = {0};
+    reduce_hosts(reduction, &syncs_aggregate, add_syncs, &all);
+    return all;
+}

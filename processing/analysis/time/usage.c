@@ -1,0 +1,166 @@
+#include "processing/analysis/time/usage.h"
+
+#include <math.h>
+
+#include "processing/base/sort.h"
+
+static void balance_parts(wide_t *parts_ps, wide_t duration_ps)
+{
+    parts_ps[PART_OTHER_IDLE] = duration_ps;
+    for (int part = 0; part < PART_COUNT; part++)
+        parts_ps[PART_OTHER_IDLE] -= part == PART_OTHER_IDLE ? 0 : parts_ps[part];
+}
+
+/* Hosts need not begin recording at the same step, so inferred steps are matched by time with the first host's. */
+static uint64_t step_key(const struct step_summary *steps, const struct step_row *row)
+{
+    const struct host_usage *first = steps->rows.count ? steps->rows.items[0].host : row->host;
+    if (steps->source != STEPS_INFERRED || row->host == first)
+        return row->host->marks->all.items[row->mark].key;
+    ptrdiff_t same =
+        step_marks_find(first->marks, (int64_t)(row->start_ps + row->duration_ps / 2) - first->member->offset_ps);
+    return same < 0 ? hash_pair(row->host->member->number, row->mark) : first->marks->all.items[same].key;
+}
+
+static int compare_steps(const void *a, const void *b)
+{
+    const struct step_row *x = a, *y = b;
+    if (x->start_ps != y->start_ps)
+        return COMPARE(x->start_ps, y->start_ps);
+    return x->host != y->host ? COMPARE(x->host, y->host) : COMPARE(x->mark, y->mark);
+}
+
+struct merging {
+    struct reduction *reduction;
+    struct usage *usage;
+    struct map numbers; /* of the rows, by their keys */
+};
+
+/* The same step on several hosts is one row: their mean. Returns whether a row was added. */
+static bool add_steps(struct merging *merging, const struct host_usage *host)
+{
+    struct pool *pool = merging->reduction->pool;
+    struct step_summary *steps = &merging->usage->steps;
+    bool is_better = !steps->basis || host->marks->source > steps->source;
+    if (is_better) {
+        *steps = (struct step_summary){.source = host->marks->source, .basis = host->marks->basis};
+        merging->numbers = (struct map){0};
+    }
+    if (host->marks->source != steps->source)
+        return false;
+    size_t before = steps->rows.count;
+    bool is_alone = merging->reduction->selection->hosts.count == 1;
+    VEC_RESERVE(pool, steps->rows, host->rows.count);
+    VEC_EACH (own, host->rows) {
+        struct step_row row = *own;
+        row.host = host;
+        row.host_count = 1;
+        row.start_ps += host->member->offset_ps;
+        size_t number = is_alone ? steps->rows.count : map_number(pool, &merging->numbers, step_key(steps, &row));
+        if (number >= steps->rows.count) {
+            VEC_PUSH(pool, steps->rows, row);
+            continue;
+        }
+        struct step_row *sum = &steps->rows.items[number];
+        sum->host_count++;
+        sum->start_ps = MIN(sum->start_ps, row.start_ps);
+        sum->duration_ps += row.duration_ps;
+        for (int part = 0; part < PART_COUNT; part++)
+            sum->parts_ps[part] += row.parts_ps[part];
+    }
+    return is_better || steps->rows.count > before;
+}
+
+static bool add_host(void *context, size_t place, const void *aggregate)
+{
+    struct merging *merging = context;
+    struct usage *usage = merging->usage;
+    const struct host_usage *own = aggregate;
+    if (own->lacks_device)
+        return false;
+    struct host_usage *host = &usage->hosts.items[usage->hosts.count++];
+    *host = *own;
+    host->member = reduction_member(merging->reduction, place);
+    usage->device_count += host->device_count;
+    for (size_t i = 0; i < MAX(own->device_count, 1); i++) {
+        VEC_PUSH(merging->reduction->pool, usage->devices, own->devices[i]);
+        VEC_LAST(usage->devices).host = host;
+    }
+    if (add_steps(merging, host) || host->member->host)
+        return true;
+    host->marks = NULL;
+    memset(&host->rows, 0, sizeof host->rows);
+    return false;
+}
+
+static void average_steps(struct usage *usage)
+{
+    struct step_summary *steps = &usage->steps;
+    VEC_EACH (row, steps->rows) {
+        for (int part = 0; row->host_count > 1 && part < PART_COUNT; part++)
+            row->parts_ps[part] /= row->host_count;
+        row->duration_ps /= row->host_count;
+        balance_parts(row->parts_ps, row->duration_ps);
+    }
+    if (usage->hosts.count > 1)
+        VEC_SORT(steps->rows, compare_steps);
+}
+
+static void summarise_steps(struct pool *pool, struct step_summary *steps)
+{
+    size_t count = steps->rows.count;
+    if (count == 0) {
+        steps->mean_ps = steps->min_ps = steps->p50_ps = steps->p99_ps = steps->max_ps = steps->stddev_ps =
+            TIME_UNKNOWN;
+        for (int part = 0; part < PART_COUNT; part++)
+            steps->parts_ps[part] = TIME_UNKNOWN;
+        return;
+    }
+    int64_t *durations = NEW_ARRAY(pool, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        durations[i] = (int64_t)steps->rows.items[i].duration_ps;
+        steps->mean_ps += durations[i];
+        for (int part = 0; part < PART_COUNT; part++)
+            steps->parts_ps[part] += steps->rows.items[i].parts_ps[part];
+    }
+    steps->mean_ps /= count;
+    for (int part = 0; part < PART_COUNT; part++)
+        steps->parts_ps[part] /= count;
+    balance_parts(steps->parts_ps, steps->mean_ps);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double off_ps = (double)(durations[i] - (int64_t)steps->mean_ps);
+        squares += off_ps * off_ps;
+    }
+    steps->stddev_ps = count > 1 ? (wide_t)sqrt(squares / (double)(count - 1)) : TIME_UNKNOWN;
+    steps->min_ps = quantile(durations, count, 0);
+    steps->p50_ps = quantile(durations, count, 0.5);
+    steps->p99_ps = quantile(durations, count, 0.99);
+    steps->max_ps = quantile(durations, count, 1);
+}
+
+struct usage *reduce_usage(struct reduction *reduction)
+{
+    struct usage *usage = NEW(reduction->pool, struct usage);
+    VEC_RESERVE(reduction->pool, usage->hosts, reduction->selection->hosts.count);
+    reduce_hosts(reduction, &usage_aggregate, add_host, &(struct merging){.reduction = reduction, .usage = usage});
+    struct device_usage *next = usage->devices.items;
+    VEC_EACH (host, usage->hosts) {
+        host->devices = next;
+        next += MAX(host->device_count, 1);
+    }
+    average_steps(usage);
+    summarise_steps(reduction->pool, &usage->steps);
+    return usage;
+}
+
+struct usage *measure_usage(struct pool *pool, const struct selection *selection)
+{
+    return reduce_usage(reduction_new(pool, selection));
+}
+
+void steps_name(struct pool *pool, struct step_summary *steps, size_t count)
+{
+    for (size_t i = 0; i < MIN(count, steps->rows.count); i++)
+        steps->rows.items[i].name = step_mark_name(pool, steps->rows.items[i].host->marks, steps->rows.items[i].mark);
+}

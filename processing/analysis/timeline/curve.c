@@ -1,0 +1,69 @@
+#include "processing/analysis/timeline/curve.h"
+
+#include "processing/base/sort.h"
+
+struct sample_range counter_samples_in(const struct track *counter, struct interval window, bool with_earlier)
+{
+    struct sample_range range = {lower_bound(counter->starts, counter->count, window.start_ps),
+                                 lower_bound(counter->starts, counter->count, window.end_ps)};
+    bool is_replaced = range.from < range.to && counter->starts[range.from] == window.start_ps;
+    range.from -= with_earlier && range.from > 0 && !is_replaced;
+    return range;
+}
+
+/* The largest block that begins at `at` and ends by `to`, or else the one sample there. */
+static struct block_summary take_block(const struct track *counter, const struct lane *lane, size_t *at, size_t to)
+{
+    struct block_summary found = {.least = counter->values[*at], .greatest = counter->values[*at]};
+    size_t taken = 1;
+    for (size_t level = 0, size = BLOCK_EVENTS; level < BLOCK_LEVELS && *at % size == 0 && *at + size <= to;
+         level++, size <<= BLOCK_BITS) {
+        found = lane->blocks[level][*at / size];
+        taken = size;
+    }
+    *at += taken;
+    return found;
+}
+
+struct block_summary counter_extremes(const struct track *counter, struct sample_range range)
+{
+    const struct lane *lane = track_lanes(counter)->items;
+    struct block_summary sum = COUNTER_SUMMARY_EMPTY;
+    for (size_t at = range.from; at < range.to;) {
+        struct block_summary block = take_block(counter, lane, &at, range.to);
+        summary_add_range(&sum, block.least, block.greatest);
+    }
+    return sum;
+}
+
+size_t counter_peak(const struct track *counter, struct sample_range range)
+{
+    double greatest = counter_extremes(counter, range).greatest;
+    while (range.to - range.from > 1) {
+        size_t middle = range.from + (range.to - range.from) / 2;
+        if (counter_extremes(counter, (struct sample_range){range.from, middle}).greatest == greatest)
+            range.to = middle;
+        else
+            range.from = middle;
+    }
+    return range.from;
+}
+
+sample_ranges counter_buckets(struct pool *pool, const struct track *counter, struct interval window, size_t buckets)
+{
+    sample_ranges ranges = {0};
+    struct sample_range all = counter_samples_in(counter, window, false);
+    if (all.from > 0)
+        VEC_PUSH(pool, ranges, (struct sample_range){all.from - 1, all.from});
+    wide_t length_ps = (wide_t)window.end_ps - window.start_ps;
+    for (size_t at = all.from, next; at < all.to; at = next) {
+        next = at + 1;
+        if (all.to - all.from > buckets) {
+            wide_t bucket = ((wide_t)counter->starts[at] - window.start_ps) * buckets / length_ps;
+            int64_t edge_ps = (int64_t)(window.start_ps + ((bucket + 1) * length_ps + buckets - 1) / buckets);
+            next = at + lower_bound(counter->starts + at, all.to - at, edge_ps);
+        }
+        VEC_PUSH(pool, ranges, (struct sample_range){at, next});
+    }
+    return ranges;
+}

@@ -1,0 +1,126 @@
+/* operators.c - where in the program each operator belongs, and what it costs. */
+#include "processing/derive/attribution/builder.h"
+
+#include "processing/base/sort.h"
+#include "processing/derive/cost/operators.h"
+#include "processing/derive/cost/torch.h"
+
+/* 1 + the innermost operator with a sequence number that starts at a flow's point, or 0. */
+static uint32_t operator_at(const struct attribution *out, const struct flow_point *flow)
+{
+    const struct track *track = flow->track;
+    const uint32_t *run_of = track->count && track->role == ROLE_THREAD ? out->run_of[track->number] : NULL;
+    uint32_t found = 0;
+    for (size_t i = run_of ? lower_bound(track->starts, track->count, flow->time_ps) : track->count;
+         i < track->count && track->starts[i] == flow->time_ps; i++)
+        found = run_of[i] && track_tag(track, i) ? run_of[i] : found;
+    return found;
+}
+
+/* Each thread counts its own sequence numbers. Where two threads share one, only the file's flows tell them apart. */
+static void follow_flows(struct attributor *builder)
+{
+    struct map sources = {0};
+    VEC_EACH (flow, builder->host->flow_points)
+        if (flow->is_source && operator_at(builder->out, flow))
+            map_claim(builder->scratch, &sources, flow->id)->value = operator_at(builder->out, flow);
+    VEC_EACH (flow, builder->host->flow_points)
+        if (!flow->is_source && operator_at(builder->out, flow))
+            builder->out->runs.items[operator_at(builder->out, flow) - 1].forward =
+                (uint32_t)map_get(&sources, flow->id);
+}
+
+#define AMBIGUOUS UINT64_MAX
+
+/* A backward op shares its sequence number with the forward op that recorded it: the last one to carry that number. */
+static void link_backward_ops(struct attributor *builder)
+{
+    struct attribution *out = builder->out;
+    bool *in_backward = NEW_ARRAY(builder->scratch, bool, out->runs.count);
+    struct map forward_by_tag = {0};
+    bool any_shared = false;
+    for (size_t i = 0; i < out->runs.count; i++) {
+        struct run *run = &out->runs.items[i];
+        uint64_t tag = track_tag(run->event.track, run->event.index);
+        in_backward[i] = use_of(builder, track_label(run->event.track, run->event.index)) & USE_BACKWARD ||
+                         (run->parent && in_backward[run->parent - 1]);
+        if (!tag || in_backward[i])
+            continue;
+        struct map_slot *slot = map_claim(builder->scratch, &forward_by_tag, tag);
+        bool is_shared = slot->value == AMBIGUOUS ||
+                         (slot->value && out->runs.items[slot->value - 1].event.track != run->event.track);
+        slot->value = is_shared ? AMBIGUOUS : i + 1;
+        any_shared |= is_shared;
+    }
+    if (any_shared)
+        follow_flows(builder);
+    for (size_t i = 0; i < out->runs.count; i++) {
+        struct run *run = &out->runs.items[i];
+        if (!in_backward[i])
+            continue;
+        uint64_t tag = track_tag(run->event.track, run->event.index);
+        if (tag && !run->forward && use_of(builder, track_label(run->event.track, run->event.index)) & USE_BACKWARD &&
+            map_get(&forward_by_tag, tag) != AMBIGUOUS)
+            run->forward = (uint32_t)map_get(&forward_by_tag, tag);
+        if (!run->forward && run->parent)
+            run->forward = out->runs.items[run->parent - 1].forward;
+    }
+}
+
+/* The operator whose cost covers the time of one that has none. */
+static const struct op_site *find_whole(const struct attribution *out, const struct run *run, struct operator_cost cost)
+{
+    const struct op_site *outer = run->parent ? out->runs.items[run->parent - 1].site : NULL;
+    if (!outer || (cost.cost && (cost_is_known(cost.cost) || cost.cost->crosses_host)))
+        return NULL;
+    return cost_is_known(outer->cost) ? outer : outer->part_of;
+}
+
+static void set_operator_cost(struct pool *pool, struct op_site *site, struct operator_cost cost)
+{
+    if (site->part_of)
+        site_set_cost(pool, site, cost_unknown("It is part of the operator around it, which bears the cost."));
+    else if (cost.passes_on)
+        site_set_cost(pool, site, cost_unknown("The operators inside it bear its cost."));
+    else if (cost.cost)
+        site->cost = cost.cost;
+    else
+        site_set_cost(pool, site, torch_no_cost(site->label));
+}
+
+/* A backward op is credited to the scope and source line of its forward op. */
+static void find_operator_sites(struct attributor *builder)
+{
+    const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
+    for (size_t i = 0; i < builder->contexts.count; i++) {
+        struct run *run = &builder->out->runs.items[i];
+        const struct label *label = track_label(run->event.track, run->event.index);
+        struct context context = builder->contexts.items[i];
+        bool backward = run->forward && !(context.python && context.python->in_checkpoint);
+        if (backward)
+            context = builder->contexts.items[run->forward - 1];
+        uint64_t key = hash_pair(hash_pair(2 * (uint64_t)label->id + backward, (uintptr_t)context.python),
+                                 (uintptr_t)context.annotation);
+        const struct op_site *whole = find_whole(builder->out, run, costs[i]);
+        key = hash_pair(hash_pair(key, (uintptr_t)costs[i].cost + costs[i].passes_on), (uintptr_t)whole);
+        struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
+        if (!slot->pointer) {
+            struct op_site site = site_from_operator(builder->pool, label, context.python, context.annotation);
+            site.backward = backward;
+            site.part_of = whole;
+            set_operator_cost(builder->pool, &site, costs[i]);
+            slot->pointer = (void *)keep_site(builder, site);
+        }
+        run->site = slot->pointer;
+        if (whole) {
+            uint32_t further = builder->out->runs.items[run->parent - 1].bearer;
+            run->bearer = further ? further : run->parent;
+        }
+    }
+}
+
+void attribute_operators(struct attributor *builder)
+{
+    link_backward_ops(builder);
+    find_operator_sites(builder);
+}

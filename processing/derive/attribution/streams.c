@@ -1,0 +1,103 @@
+/* streams.c - the kernels and copies of a stream, grouped into runs of ops. */
+#include "processing/derive/attribution/builder.h"
+
+#include "processing/derive/cost/torch.h"
+
+static bool replays_graph(const struct launch *launch)
+{
+    return launch && strstr(track_label(launch->event.track, launch->event.index)->name, "GraphLaunch");
+}
+
+/* An operator with no cost that replays a graph, such as a region of torch.compile, would hide a whole model in one
+ * row. */
+static bool only_wraps(const struct attribution *out, const struct launch *launch)
+{
+    const struct op_site *site = out->runs.items[launch->run - 1].site;
+    return !cost_is_known(site->cost) && !site->part_of && replays_graph(launch);
+}
+
+/* Work with no operator keeps its own name, and its category says why. What was launched before recording began is one
+ * row, since it is the tail of ops that the capture does not show. */
+static const struct op_site *unclaimed_site(struct attributor *builder, const struct label *label,
+                                            const struct launch *launch)
+{
+    bool is_early = !launch && builder->out->launches.count > 0;
+    bool keeps_name = !is_early || builder->contexts.count == 0;
+    struct context context = launch ? launch->context : (struct context){0};
+    bool is_replayed = replays_graph(launch);
+    const char *category = is_early ? UNCLAIMED_EARLY : is_replayed ? UNCLAIMED_REPLAYED : UNCLAIMED_OUTSIDE;
+    uint64_t key =
+        hash_pair(hash_pair(is_early + 2U * is_replayed, label->activity), keeps_name ? (uintptr_t)label->name : 0);
+    bool is_copy = keeps_name && label->activity == ACTIVITY_COPY;
+    key = hash_pair(hash_pair(key, (uintptr_t)context.python), (uintptr_t)context.annotation);
+    key = is_copy ? hash_text(label->facts[FACT_COPY_BYTES], key) : key;
+    struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
+    if (!slot->pointer) {
+        struct op_site site = site_unclaimed(keeps_name ? label->name : "(" UNCLAIMED_EARLY ")", category);
+        site.activity = label->activity;
+        if (is_copy)
+            site_set_cost(builder->pool, &site, copy_cost(label));
+        else if (is_replayed)
+            site_set_cost(
+                builder->pool, &site,
+                cost_unknown("A graph replays it without its operator. Record without graphs to get its cost."));
+        site_place(builder->pool, &site, context.python, context.annotation);
+        slot->pointer = (void *)keep_site(builder, site);
+    }
+    return slot->pointer;
+}
+
+static bool is_same_op(const struct op_site *a, const struct op_site *b)
+{
+    return a == b || (text_is(a->name, b->name) && text_is(a->program_id, b->program_id));
+}
+
+/* Whether a kernel belongs to the same run of its op as the one before it, which began with `first`. An op may launch
+ * the same kernel many times, and a loop or a program may run the same op many times. The launches tell which, if the
+ * host recorded enough. Otherwise a run ends when its first kernel comes again, unless the op is outside any loop and
+ * its program is among the `varied`, whose other ops would have come between. */
+static bool continues_run(const struct attributor *builder, const struct map *varied, const struct op_site *site,
+                          struct event_ref first, struct event_ref event)
+{
+    const struct launch *a = attribution_launch(builder->out, first), *b = attribution_launch(builder->out, event);
+    bool repeats = track_label(first.track, first.index)->name == track_label(event.track, event.index)->name;
+    if (site->in_graph && track_tag(event.track, event.index))
+        return track_tag(first.track, first.index) == track_tag(event.track, event.index);
+    if (site->from_graph)
+        return !repeats;
+    const struct instruction *instruction = repeats ? site_instruction(builder->host, site) : NULL;
+    if (!a || !b || !a->execution || !b->execution)
+        return !repeats || (instruction && instruction->in_entry && map_get(varied, (uintptr_t)site->program_id));
+    return a->execution == b->execution && (!instruction || instruction->in_entry);
+}
+
+void attribute_stream(struct attributor *builder, const struct track *track)
+{
+    struct attribution *out = builder->out;
+    uint32_t *run_of = out->run_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
+    uint32_t open_run = 0;
+    struct map varied = {0}; /* the programs of which two ops have followed each other here */
+    for (uint32_t i = 0; i < track->count; i++) {
+        const struct label *label = track_label(track, i);
+        if (!(label->traits & DEVICE_WORK_BITS))
+            continue;
+        const struct op_site *site = out->by_label[label->id];
+        const struct launch *launch = attribution_launch(out, (struct event_ref){track, i});
+        uint32_t wrapper = launch && launch->run && !site && only_wraps(out, launch) ? launch->run : 0;
+        if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
+            run_of[i] = launch->run;
+            open_run = 0;
+            continue;
+        }
+        site = site ? site : unclaimed_site(builder, label, launch);
+        const struct run *open = open_run ? &out->runs.items[open_run - 1] : NULL;
+        bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
+        if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
+            map_claim(builder->scratch, &varied, (uintptr_t)site->program_id)->value = 1;
+        if (!is_same || !continues_run(builder, &varied, site, open->event, (struct event_ref){track, i})) {
+            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = {track, i}, .parent = wrapper});
+            open_run = (uint32_t)out->runs.count;
+        }
+        run_of[i] = open_run;
+    }
+}

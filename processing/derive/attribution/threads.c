@@ -1,0 +1,88 @@
+/* threads.c - the operators and launches of a host thread, each with the frames and annotations around it. */
+#include "processing/derive/attribution/builder.h"
+
+struct open_span {
+    int64_t end_ps;
+    const struct call *call;
+    uint32_t run;
+};
+
+typedef VEC(struct open_span) span_stack;
+
+/* Closes the spans that an event is not within. With times in whole microseconds, an instant at a span's end is. */
+static const struct open_span *innermost(span_stack *stack, int64_t start_ps, int64_t end_ps)
+{
+    while (stack->count && VEC_LAST(*stack).end_ps <= start_ps && VEC_LAST(*stack).end_ps < end_ps)
+        stack->count--;
+    static const struct open_span none;
+    return stack->count ? &VEC_LAST(*stack) : &none;
+}
+
+static void open_call(struct attributor *builder, span_stack *stack, const struct label *label, int64_t start_ps,
+                      int64_t end_ps)
+{
+    const struct call *caller = innermost(stack, start_ps, end_ps)->call;
+    struct map_slot *slot =
+        map_claim(builder->scratch, &builder->calls, hash_pair((uintptr_t)caller, (uintptr_t)label->name));
+    if (!slot->pointer)
+        slot->pointer = (void *)call_within(builder->pool, caller, label);
+    VEC_PUSH(builder->scratch, *stack, (struct open_span){.end_ps = end_ps, .call = slot->pointer});
+}
+
+static uint32_t add_operator(struct attributor *builder, struct event_ref event, uint32_t parent,
+                             struct context context)
+{
+    enum { MAX_DEPTH_COMPARED = 64 };
+    struct attribution *out = builder->out;
+    struct run run = {.event = event, .parent = parent, .on_host = true};
+    const char *name = track_label(event.track, event.index)->name;
+    for (uint32_t around = parent, depth = 0; around && depth < MAX_DEPTH_COMPARED && !run.repeats; depth++) {
+        const struct run *outer = &out->runs.items[around - 1];
+        run.repeats = track_label(event.track, outer->event.index)->name == name;
+        around = outer->parent;
+    }
+    VEC_PUSH(builder->pool, out->runs, run);
+    VEC_PUSH(builder->scratch, builder->contexts, context);
+    return (uint32_t)out->runs.count;
+}
+
+/* Frames, annotations and operators each have a stack, because an annotation begins and ends inside Python frames. */
+void attribute_thread(struct attributor *builder, const struct track *track)
+{
+    struct attribution *out = builder->out;
+    bool has_operators = track->survey.traits & KIND_BIT(KIND_OPERATOR);
+    uint32_t *run_of = out->run_of[track->number] =
+        has_operators ? NEW_ARRAY(builder->pool, uint32_t, track->count) : NULL;
+    span_stack frames = {0}, annotations = {0}, operators = {0}, executions = {0};
+    for (uint32_t i = 0; i < track->count; i++) {
+        const struct label *label = track_label(track, i);
+        int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
+        if (label->kind == KIND_LAUNCH && track_tag(track, i)) {
+            struct map_slot *slot = map_claim(builder->pool, &out->launch_by_tag, track_tag(track, i));
+            if (slot->value)
+                continue;
+            struct context context = {innermost(&frames, start_ps, end_ps)->call,
+                                      innermost(&annotations, start_ps, end_ps)->call};
+            VEC_PUSH(builder->pool, out->launches,
+                     (struct launch){{track, i},
+                                     context,
+                                     innermost(&operators, start_ps, end_ps)->run,
+                                     innermost(&executions, start_ps, end_ps)->run});
+            slot->value = out->launches.count;
+        } else if (label->kind == KIND_PYTHON && use_of(builder, label) & USE_IN_STACK) {
+            open_call(builder, &frames, label, start_ps, end_ps);
+        } else if (label->kind == KIND_SPAN && use_of(builder, label) & USE_EXECUTION) {
+            if (!innermost(&executions, start_ps, end_ps)->run)
+                VEC_PUSH(builder->scratch, executions,
+                         (struct open_span){.end_ps = end_ps, .run = ++builder->execution_count});
+        } else if (label->kind == KIND_ANNOTATION) {
+            open_call(builder, &annotations, label, start_ps, end_ps);
+        } else if (label->kind == KIND_OPERATOR && run_of) {
+            struct context context = {innermost(&frames, start_ps, end_ps)->call,
+                                      innermost(&annotations, start_ps, end_ps)->call};
+            run_of[i] = add_operator(builder, (struct event_ref){track, i},
+                                     innermost(&operators, start_ps, end_ps)->run, context);
+            VEC_PUSH(builder->scratch, operators, (struct open_span){.end_ps = end_ps, .run = run_of[i]});
+        }
+    }
+}

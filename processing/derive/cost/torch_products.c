@@ -1,0 +1,281 @@
+/* torch_products.c - the operators that multiply matrices. A multiply-add is 2 FLOPs, and a bias is not counted. */
+#include "processing/derive/cost/torch.h"
+
+/* Positions of arguments count from 0. Where one is optional, 0 means that the operator has none. */
+static const struct matrix_rule {
+    const char *name;
+    int left;        /* the right side follows it */
+    bool is_linear;  /* the right side is [N, K] */
+    bool is_grouped; /* each row meets one of the right side's matrices */
+    bool sums_batch;
+} matrix_rules[] = {
+    {.name = "mm"},
+    {.name = "bmm"},
+    {.name = "mv"},
+    {.name = "dot"},
+    {.name = "matmul"},
+    {.name = "_int_mm"},
+    {.name = "_scaled_mm"},
+    {.name = "_scaled_mm_v2"},
+    {"addmm", .left = 1},
+    {"addmv", .left = 1},
+    {"baddbmm", .left = 1},
+    {"_addmm_activation", .left = 1},
+    {"addbmm", .left = 1, .sums_batch = true},
+    {"linear", .is_linear = true},
+    {"mkldnn_linear", .is_linear = true},
+    {"_weight_int8pack_mm", .is_linear = true},
+    {"_grouped_mm", .is_grouped = true},
+    {"_scaled_grouped_mm", .is_grouped = true},
+};
+
+enum { ALWAYS = -1 };
+
+static const struct convolution_rule {
+    const char *name;
+    int stride, padding, dilation, transposed, output_padding, groups;
+} convolution_rules[] = {
+    {"convolution", 3, 4, 5, 6, 7, 8},
+    {"_convolution", 3, 4, 5, 6, 7, 8},
+    {"convolution_overrideable", 3, 4, 5, 6, 7, 8},
+    {"conv1d", 3, 4, 5, 0, 0, 6},
+    {"conv2d", 3, 4, 5, 0, 0, 6},
+    {"conv3d", 3, 4, 5, 0, 0, 6},
+    {"cudnn_convolution", 3, 2, 4, 0, 0, 5},
+    {"cudnn_convolution_relu", 3, 4, 5, 0, 0, 6},
+    {"cudnn_convolution_add_relu", 5, 6, 7, 0, 0, 8},
+    {"cudnn_convolution_transpose", 4, 2, 5, ALWAYS, 3, 6},
+    {"miopen_convolution", 4, 3, 5, 0, 0, 6},
+    {"miopen_depthwise_convolution", 4, 3, 5, 0, 0, 6},
+    {"miopen_convolution_transpose", 5, 3, 6, ALWAYS, 4, 7},
+    {"mkldnn_convolution", 4, 3, 5, 0, 0, 6},
+    {"_nnpack_spatial_convolution", 4, 3, 0, 0, 0, 0},
+    {"_slow_conv2d_forward", 4, 5, 0, 0, 0, 0},
+    {"slow_conv3d_forward", 4, 5, 0, 0, 0, 0},
+    {"slow_conv_dilated2d", 4, 5, 6, 0, 0, 0},
+    {"slow_conv_dilated3d", 4, 5, 6, 0, 0, 0},
+    {"slow_conv_transpose2d", 4, 5, 7, ALWAYS, 6, 0},
+    {"slow_conv_transpose3d", 4, 5, 7, ALWAYS, 6, 0},
+    {"_conv_depthwise2d", 4, 5, 6, 0, 0, 0},
+    {"conv_depthwise3d", 4, 5, 6, 0, 0, 0},
+};
+
+static const struct gradient_rule {
+    const char *name;
+    int gradient, input, transposed, mask; /* the weight is third */
+    bool is_half;                          /* one of the two gradients; its parent has the shapes */
+} gradient_rules[] = {
+    {"convolution_backward", 0, 1, 7, 10, false},
+    {"convolution_backward_overrideable", 0, 1, 6, 9, false},
+    {"cudnn_convolution_backward_input", 1, 0, 0, 0, true},
+    {"cudnn_convolution_backward_weight", 1, 0, 0, 0, true},
+    {"miopen_convolution_backward_input", 1, 0, 0, 0, true},
+    {"miopen_convolution_backward_weight", 1, 0, 0, 0, true},
+};
+
+static const struct attention_rule {
+    const char *name;
+    int query;  /* key and value follow it; 1 in the backward pass */
+    int causal; /* 2 there means a mask that is aligned to the last key */
+    int window;
+    bool heads_last; /* [batch, position, head, feature] */
+    bool aligns_last;
+} attention_rules[] = {
+    {"scaled_dot_product_attention", 0, 5, 0, false, false},
+    {"_scaled_dot_product_flash_attention", 0, 4, 0, false, false},
+    {"_scaled_dot_product_flash_attention_for_cpu", 0, 4, 0, false, false},
+    {"_scaled_dot_product_efficient_attention", 0, 6, 0, false, false},
+    {"_scaled_dot_product_cudnn_attention", 0, 6, 0, false, false},
+    {"_scaled_dot_product_fused_attention_overrideable", 0, 5, 0, false, false},
+    {"_scaled_dot_product_flash_attention_backward", 1, 11, 0, false, false},
+    {"_scaled_dot_product_flash_attention_for_cpu_backward", 1, 7, 0, false, false},
+    {"_scaled_dot_product_efficient_attention_backward", 1, 11, 0, false, false},
+    {"_scaled_dot_product_cudnn_attention_backward", 1, 14, 0, false, false},
+    {"_scaled_dot_product_fused_attention_overrideable_backward", 1, 13, 0, false, false},
+    {"_flash_attention_forward", 0, 8, 11, true, true},
+    {"_flash_attention_backward", 1, 11, 15, true, true},
+    {"_efficient_attention_forward", 0, 9, 13, true, false},
+    {"_efficient_attention_backward", 1, 14, 18, true, false},
+    {"_cudnn_attention_forward", 0, 10, 0, false, false},
+    {"_cudnn_attention_backward", 1, 14, 0, false, false},
+    {"flash_attn::_flash_attn_forward", 0, 5, 6, true, true},
+    {"flash_attn::_flash_attn_backward", 1, 11, 12, true, true},
+};
+
+/* Every kind of rule begins with its name. */
+static const void *find_rule(const void *rules, size_t count, size_t size, const char *name)
+{
+    for (const char *rule = rules; count-- > 0; rule += size)
+        if (text_is(*(const char *const *)(const void *)rule, name))
+            return rule;
+    return NULL;
+}
+
+#define FIND_RULE(rules, name) find_rule((rules), COUNT_OF(rules), sizeof *(rules), (name))
+
+static struct cost product(double flops, double bytes, const struct torch_input *operand, const char *basis)
+{
+    struct cost cost = cost_of(COST_FROM_SHAPES, flops, bytes, operand->type, basis);
+    cost.matrix_flops = cost.flops;
+    return isnan(cost.flops) ? cost_unknown("The recorded inputs do not give its size.") : cost;
+}
+
+static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule, const struct torch_inputs *inputs)
+{
+    const struct torch_input *left = &inputs->at[rule->left], *right = left + 1;
+    double m = left->rank > 1 ? torch_dim(left, -2) : 1, k = torch_dim(left, -1);
+    double n = right->rank == 1 ? 1 : torch_dim(right, rule->is_linear ? -2 : -1);
+    double batch = torch_broadcast((const struct torch_input *[]){left, right}, 2, 2);
+    if (k != torch_dim(right, right->rank == 1 || rule->is_linear ? -1 : -2) || (rule->is_grouped && right->rank != 3))
+        k = NAN;
+    if (rule->is_grouped && left->rank == 2)
+        batch = 1;
+    /* Products of 8-bit types come out wider. */
+    double result_bytes = left->element_bytes != 1 ? left->element_bytes : left->type[0] == 'f' ? 2 : 4;
+    double bytes = torch_bytes(left) + torch_bytes(right) + (rule->sums_batch ? 1 : batch) * m * n * result_bytes;
+    if (rule->left || rule->is_linear)
+        bytes += torch_bytes(&inputs->at[rule->left ? 0 : 2]);
+    const char *basis = batch == 1 ? text_format(pool, "2 × M %.0f × N %.0f × K %.0f", m, n, k)
+                                   : text_format(pool, "2 × batch %.0f × M %.0f × N %.0f × K %.0f", batch, m, n, k);
+    return product(2 * batch * m * n * k, bytes, left, basis);
+}
+
+static double value_or(const struct torch_inputs *inputs, int position, int index, double absent)
+{
+    return position > 0 ? torch_value(&inputs->at[position], index) : absent;
+}
+
+static double convolution_result(const struct convolution_rule *rule, const struct torch_inputs *inputs,
+                                 bool transposed)
+{
+    const struct torch_input *input = &inputs->at[0], *weight = &inputs->at[1];
+    double elements = input->rank == weight->rank ? torch_dim(input, 0) : 1;
+    elements *= transposed ? torch_dim(weight, 1) * value_or(inputs, rule->groups, 0, 1) : torch_dim(weight, 0);
+    for (int i = 0, count = weight->rank - 2; i < count; i++) {
+        double size = torch_dim(input, i - count), stride = value_or(inputs, rule->stride, i, 1);
+        double reach = value_or(inputs, rule->dilation, i, 1) * (torch_dim(weight, 2 + i) - 1) + 1;
+        double padding = 2 * value_or(inputs, rule->padding, i, 0);
+        elements *= transposed ? (size - 1) * stride - padding + reach + value_or(inputs, rule->output_padding, i, 0)
+                               : floor((size + padding - reach) / stride) + 1;
+    }
+    return elements;
+}
+
+static struct cost convolve(struct pool *pool, int passes, double positions, const struct torch_input *weight,
+                            double bytes, const char *note)
+{
+    double taps = weight->rank >= 3 ? weight->elements / torch_dim(weight, 0) : NAN;
+    struct cost cost = product(2 * passes * positions * taps, bytes, weight,
+                               text_format(pool, "%s2 × %.0f elements × %.0f weights for each%s",
+                                           passes == 2 ? "2 gradients × " : "", positions, taps, note));
+    cost.convolves = true;
+    return cost;
+}
+
+static struct cost convolution_cost(struct pool *pool, const struct convolution_rule *rule,
+                                    const struct torch_call *call, const struct torch_inputs *inputs)
+{
+    const struct torch_input *input = &inputs->at[0], *weight = &inputs->at[1];
+    double transposed = value_or(inputs, rule->transposed, 0, rule->transposed == ALWAYS);
+    double result = isnan(transposed) ? NAN : convolution_result(rule, inputs, transposed == 1);
+    struct torch_inputs *of_gradient = isnan(result) && call->gradient ? NEW_ARRAY(pool, struct torch_inputs, 1) : NULL;
+    if (of_gradient && !isnan(transposed) && torch_inputs_read(call->gradient, "", of_gradient) &&
+        of_gradient->at[0].rank == weight->rank && torch_dim(&of_gradient->at[0], 0) == torch_dim(input, 0) &&
+        (transposed == 1 || torch_dim(&of_gradient->at[0], 1) == torch_dim(weight, 0)))
+        result = of_gradient->at[0].elements;
+    pool_release(pool, of_gradient);
+    if (isnan(result) && transposed != 1)
+        return cost_unknown("Its stride and padding are not recorded. Newer versions of PyTorch record them.");
+    return convolve(pool, 1, transposed == 1 ? input->elements : result, weight,
+                    torch_bytes(input) + torch_bytes(weight) + result * input->element_bytes, "");
+}
+
+/* Each gradient is a convolution of the same size as the forward one. */
+static struct cost gradient_cost(struct pool *pool, const struct gradient_rule *rule, const struct torch_call *call,
+                                 const struct torch_inputs *inputs)
+{
+    struct torch_inputs of_parent;
+    if (rule->is_half && (!call->parent || !text_ends_any_case(call->parent->name, "_convolution_backward") ||
+                          !torch_inputs_read(call->parent, "", &of_parent)))
+        return cost_unknown("The recorded inputs do not give its size.");
+    inputs = rule->is_half ? &of_parent : inputs;
+    const struct torch_input *gradient = &inputs->at[rule->gradient], *input = &inputs->at[rule->input];
+    const struct torch_input *weight = &inputs->at[2];
+    double passes = value_or(inputs, rule->mask, 0, 1) + value_or(inputs, rule->mask, 1, 0);
+    double transposed = value_or(inputs, rule->transposed, 0, 0);
+    if (isnan(transposed))
+        transposed = gradient->elements / torch_dim(gradient, 1) > input->elements / torch_dim(input, 1);
+    int count = isnan(passes) ? 2 : (passes >= 1) + (passes >= 2);
+    return convolve(pool, count, transposed == 1 ? input->elements : gradient->elements, weight,
+                    torch_bytes(gradient) + count * (torch_bytes(input) + torch_bytes(weight)),
+                    isnan(passes) ? "; the trace does not say whether both were wanted" : "");
+}
+
+/* A causal kernel skips the pairs that its mask hides. The backward pass computes the scores again, and four more
+ * products. */
+static struct cost attention_cost(struct pool *pool, const struct attention_rule *rule,
+                                  const struct torch_inputs *inputs)
+{
+    const struct torch_input *query = &inputs->at[rule->query], *key = query + 1, *value = query + 2;
+    int position = rule->heads_last ? -3 : -2;
+    double queries = torch_dim(query, position), keys = torch_dim(key, position);
+    double width = torch_dim(query, -1), value_width = torch_dim(value, -1);
+    double heads = query->elements / (queries * width), causal = value_or(inputs, rule->causal, 0, 0);
+    double window = value_or(inputs, rule->window, 0, -1);
+    bool is_packed =
+        rule->heads_last &&
+        (query->rank != 4 || (text_starts(rule->name, "_efficient") && inputs->at[rule->query ? 6 : 4].is_tensor));
+    if (is_packed || (window >= 0 && window < keys))
+        return cost_unknown("Its work depends on the lengths of packed sequences, or on a sliding window.");
+    double pairs = causal > 0 ? causal_pairs(queries, keys, rule->aligns_last || causal == 2) : queries * keys;
+    double features = rule->query ? 3 * width + 2 * value_width : width + value_width;
+    double bytes = torch_bytes(query) + torch_bytes(key) + torch_bytes(value) +
+                   heads * queries * value_width * query->element_bytes;
+    return product(2 * heads * pairs * features, rule->query ? 2 * bytes : bytes, query,
+                   text_format(pool, "2 × %.0f heads × %.0f pairs of query and key × %.0f features%s", heads, pairs,
+                               features,
+                               causal > 0      ? "; pairs that the causal mask hides are left out"
+                               : isnan(causal) ? "; the trace does not say whether it is causal"
+                                               : ""));
+}
+
+/* Each position meets every weight once. The backward pass does so for the inputs, and again for the weights. */
+static struct cost recurrent_cost(struct pool *pool, bool is_backward, const struct torch_inputs *inputs)
+{
+    const struct torch_input *input = &inputs->at[0], *settings = &inputs->at[is_backward ? 10 : 6];
+    double mode = torch_value(settings, 0), hidden = torch_value(settings + 1, 0);
+    double projected = torch_value(settings + 2, 0), layers = torch_value(settings + 3, 0);
+    double directions = 1 + torch_value(settings + 7, 0), gates = mode == 2 ? 4 : mode == 3 ? 3 : 1;
+    double state = projected > 0 ? projected : hidden, positions = input->elements / torch_dim(input, -1);
+    double incoming = torch_dim(input, -1) + (layers - 1) * directions * state;
+    double weights = directions * hidden * (gates * (incoming + layers * state) + layers * projected);
+    int passes = is_backward && torch_value(&inputs->at[21], 3) != 0 ? 2 : 1;
+    double bytes = torch_bytes(input) + (weights + positions * directions * state) * input->element_bytes;
+    return product(2 * passes * positions * weights, passes * bytes, input,
+                   text_format(pool, "%s2 × %.0f positions × %.0f weights", passes == 2 ? "2 gradients × " : "",
+                               positions, weights));
+}
+
+#define RECURRENT " _cudnn_rnn _cudnn_rnn_backward "
+
+bool torch_is_product(const char *name)
+{
+    return is_one_of_words(name, RECURRENT) || FIND_RULE(matrix_rules, name) || FIND_RULE(convolution_rules, name) ||
+           FIND_RULE(gradient_rules, name) || FIND_RULE(attention_rules, name);
+}
+
+struct cost torch_product_cost(struct pool *pool, const char *name, const struct torch_call *call,
+                               const struct torch_inputs *inputs)
+{
+    if (is_one_of_words(name, RECURRENT))
+        return recurrent_cost(pool, text_is(name, "_cudnn_rnn_backward"), inputs);
+    const void *rule = FIND_RULE(matrix_rules, name);
+    if (rule)
+        return matrix_cost(pool, rule, inputs);
+    rule = FIND_RULE(convolution_rules, name);
+    if (rule)
+        return convolution_cost(pool, rule, call, inputs);
+    rule = FIND_RULE(gradient_rules, name);
+    return rule ? gradient_cost(pool, rule, call, inputs)
+                : attention_cost(pool, FIND_RULE(attention_rules, name), inputs);
+}

@@ -1,0 +1,191 @@
+#include "processing/derive/devices.h"
+
+#include "processing/base/sort.h"
+
+enum { MAX_LEAD_THREADS = 4, MAX_CPU_DEVICES = 1024 };
+
+static void add_device(struct pool *pool, struct devices *devices, struct device device)
+{
+    /* Two planes of one file may have the same name. */
+    const char *name = device.name;
+    size_t repeats = 1;
+    VEC_EACH (other, devices->all)
+        if (text_is(other->name, device.name))
+            device.name = text_format(pool, "%s (%zu)", name, ++repeats);
+    device.number = (uint32_t)devices->all.count;
+    VEC_PUSH(pool, devices->all, device);
+}
+
+static void find_accelerators(struct pool *pool, const struct host *host, struct devices *devices)
+{
+    struct map by_process = {0};
+    VEC_EACH (each, host->tracks) {
+        const struct track *track = *each;
+        const struct process *process = track->process;
+        if ((track->role != ROLE_STREAM && track->role != ROLE_OPS) || !(track->survey.traits & DEVICE_WORK_BITS))
+            continue;
+        size_t number = map_number(pool, &by_process, process->number);
+        if (number >= devices->all.count)
+            add_device(
+                pool, devices,
+                (struct device){
+                    .name = process->name, .model = process->model, .process = process, .traits = DEVICE_WORK_BITS});
+        VEC_PUSH(pool, devices->all.items[number].tracks, track);
+    }
+}
+
+static track_vec threads_with(struct pool *pool, const struct host *host, uint32_t traits)
+{
+    track_vec threads = {0};
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & traits)
+            VEC_PUSH(pool, threads, *track);
+    return threads;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void add_cpu_device(struct pool *pool, const struct host *host, struct devices *devices, track_vec threads,
+                           enum kind kind, const char *ordinal)
+{
+    /* The number after the file's processes is that of the derived steps. */
+    struct process *process = NEW(pool, struct process);
+    *process = (struct process){.name = ordinal ? text_format(pool, "CPU %s", ordinal) : "CPU",
+                                .is_device = true,
+                                .is_auxiliary = devices->all.count && !devices->all.items[0].is_cpu,
+                                .model = "",
+                                .number = (uint32_t)(host->processes.count + 1 + devices->all.count)};
+    add_device(pool, devices,
+               (struct device){.name = process->name,
+                               .model = "",
+                               .process = process,
+                               .is_cpu = true,
+                               .tracks = threads,
+                               .traits = KIND_BIT(kind),
+                               .ordinal = ordinal});
+}
+
+static void find_xla_cpu_devices(struct pool *pool, const struct host *host, struct devices *devices)
+{
+    track_vec threads = threads_with(pool, host, KIND_BIT(KIND_OP));
+    struct map seen = {0};
+    VEC(const char *) ordinals = {0};
+    VEC_EACH (thread, threads)
+        for (size_t i = 0; i < (*thread)->count; i++) {
+            const struct label *label = track_label(*thread, i);
+            const char *ordinal = label->facts[FACT_DEVICE];
+            if (label->kind == KIND_OP && map_number(pool, &seen, hash_text(ordinal, 0)) == ordinals.count)
+                VEC_PUSH(pool, ordinals, ordinal);
+        }
+    VEC_SORT(ordinals, compare_texts);
+    bool apart = ordinals.count > 1 && ordinals.count <= MAX_CPU_DEVICES;
+    for (size_t i = 0; threads.count && i < (apart ? ordinals.count : 1); i++)
+        add_cpu_device(pool, host, devices, threads, KIND_OP, apart ? ordinals.items[i] : NULL);
+}
+
+/* 0 for a thread that only serves others. */
+static int lead_rank(const struct track *track)
+{
+    uint32_t traits = track->survey.traits;
+    if (track->role != ROLE_THREAD)
+        return 0;
+    int rank = traits & KIND_BIT(KIND_STEP) ? 32 : 0;
+    rank +=
+        traits & KIND_BIT(KIND_PYTHON) && traits & (ACTIVITY_BIT(ACTIVITY_LAUNCH) | KIND_BIT(KIND_OPERATOR)) ? 16 : 0;
+    rank += text_starts(track->name, "python") || text_starts(track->name, "main") ? 8 : 0;
+    rank += traits & KIND_BIT(KIND_OPERATOR) ? 4 : 0;
+    rank += traits & KIND_BIT(KIND_LAUNCH) ? 2 : 0;
+    return rank + (traits & KIND_BIT(KIND_PYTHON) && traits & ACTIVITY_BIT(ACTIVITY_PROFILER) ? 1 : 0);
+}
+
+static int compare_leads(const void *a, const void *b)
+{
+    const struct track *x = *(const struct track *const *)a, *y = *(const struct track *const *)b;
+    if (lead_rank(x) != lead_rank(y))
+        return lead_rank(y) - lead_rank(x);
+    return x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(x->number, y->number);
+}
+
+static void find_lead_threads(struct pool *pool, const struct host *host, struct devices *devices)
+{
+    track_vec threads = threads_with(pool, host, UINT32_MAX);
+    VEC_SORT(threads, compare_leads);
+    size_t count = MIN(threads.count, 1);
+    while (count < MIN(threads.count, MAX_LEAD_THREADS) && lead_rank(threads.items[count]) > 0)
+        count++;
+    threads.count = count;
+    devices->lead_threads = threads;
+}
+
+static void *find_devices(struct pool *pool, const void *context)
+{
+    const struct host *host = context;
+    struct devices *devices = NEW(pool, struct devices);
+    find_accelerators(pool, host, devices);
+    find_xla_cpu_devices(pool, host, devices);
+    track_vec threads = threads_with(pool, host, KIND_BIT(KIND_OPERATOR));
+    if (devices->all.count == 0 && threads.count) {
+        devices->runs_operators = true;
+        add_cpu_device(pool, host, devices, threads, KIND_OPERATOR, NULL);
+    }
+    find_lead_threads(pool, host, devices);
+    return devices;
+}
+
+const struct devices *host_devices(const struct host *host)
+{
+    return host_memoize(host, find_devices);
+}
+
+static bool starts_sooner(const void *context, uint32_t a, uint32_t b)
+{
+    const struct work_cursor *cursor = context;
+    int64_t x = cursor->device->tracks.items[a]->starts[cursor->positions[a]];
+    int64_t y = cursor->device->tracks.items[b]->starts[cursor->positions[b]];
+    return x != y ? x < y : a < b;
+}
+
+void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struct device *device)
+{
+    size_t count = device->tracks.count;
+    *cursor = (struct work_cursor){device, NEW_ARRAY(pool, uint32_t, count), NEW_ARRAY(pool, uint32_t, count), count};
+    for (uint32_t i = 0; i < count; i++) {
+        cursor->heap[i] = i;
+        heap_raise(cursor->heap, i, starts_sooner, cursor);
+    }
+}
+
+int64_t work_cursor_skip(struct work_cursor *cursor, int64_t time_ps)
+{
+    while (cursor->live > 0) {
+        const struct track *track = cursor->device->tracks.items[cursor->heap[0]];
+        uint32_t *position = &cursor->positions[cursor->heap[0]];
+        if (track->starts[*position] >= time_ps)
+            return track->starts[*position];
+        *position += (uint32_t)lower_bound(track->starts + *position, track->count - *position, time_ps);
+        if (*position == track->count)
+            cursor->heap[0] = cursor->heap[--cursor->live];
+        if (cursor->live > 1)
+            heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
+    }
+    return INT64_MAX;
+}
+
+bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event)
+{
+    while (cursor->live > 0) {
+        uint32_t number = cursor->heap[0];
+        const struct track *track = cursor->device->tracks.items[number];
+        *event = (struct event_ref){track, cursor->positions[number]++};
+        if (cursor->positions[number] == track->count)
+            cursor->heap[0] = cursor->heap[--cursor->live];
+        if (cursor->live > 1)
+            heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
+        if (device_runs(cursor->device, track_label(track, event->index)))
+            return true;
+    }
+    return false;
+}

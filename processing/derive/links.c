@@ -1,0 +1,352 @@
+#include "processing/derive/links.h"
+
+#include "processing/base/sort.h"
+#include "processing/derive/attribution/attribution.h"
+#include "processing/model/lanes.h"
+
+enum { MAX_CHAIN = 160 };
+
+/* A point as it is stored, with its track. */
+struct entry {
+    uint64_t key;
+    uint32_t index;
+    uint32_t next; /* 1 + the entry before it in the same bucket, or 0 */
+    uint32_t flow; /* 1 + the host's flow point that gives its time; 0 if that is the event's start */
+    uint8_t type;
+    bool is_source, is_sink;
+};
+
+/* Each track has a hash table of its own, so that they are built side by side. */
+struct track_points {
+    struct pool *pool;
+    const struct host *host;
+    const struct track *track;
+    VEC(struct entry) entries; /* by event */
+    uint32_t *buckets;         /* 1 + the last entry, or 0 */
+    size_t bucket_mask;
+};
+
+struct link_index {
+    struct track_points *by_track;
+    VEC(const struct track_points *) in_use;
+};
+
+struct point {
+    uint64_t key;
+    int64_t time_ps;
+    const struct track *track;
+    uint32_t index;
+    uint8_t type;
+    bool is_source, is_sink;
+};
+
+typedef VEC(struct point) point_list;
+
+static void add_point(void *context, uint32_t index, enum link_type type, uint64_t id, bool is_source)
+{
+    struct track_points *out = context;
+    if (type == LINK_RUN)
+        is_source = !(track_label(out->track, index)->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_MODULE)));
+    VEC_PUSH(out->pool, out->entries,
+             (struct entry){hash_pair(type, id), index, 0, 0, (uint8_t)type, is_source, !is_source});
+}
+
+static void add_tag(struct track_points *out, uint32_t index)
+{
+    const struct track *track = out->track;
+    uint64_t tag = track_tag(track, index);
+    enum kind kind = track_label(track, index)->kind;
+    if (!tag || kind == KIND_OPERATOR)
+        return;
+    bool is_run = kind != KIND_LAUNCH && (track->role == ROLE_THREAD || kind == KIND_MODULE);
+    add_point(out, index, is_run ? LINK_RUN : LINK_CORRELATION, tag - 1, kind == KIND_LAUNCH);
+}
+
+static bool entry_precedes(const void *entries, uint32_t a, uint32_t b)
+{
+    const struct entry *x = (const struct entry *)entries + a, *y = (const struct entry *)entries + b;
+    return x->index != y->index ? x->index < y->index : x->key < y->key;
+}
+
+/* They come as a few sorted runs, which a merge sort takes in nearly linear time. */
+static void sort_entries(struct track_points *out)
+{
+    size_t count = out->entries.count, sorted = 1;
+    while (sorted < count && !entry_precedes(out->entries.items, (uint32_t)sorted, (uint32_t)sorted - 1))
+        sorted++;
+    if (sorted >= count)
+        return;
+    uint32_t *order = sorted_order(out->pool, count, entry_precedes, out->entries.items);
+    struct entry *entries = NEW_ARRAY(out->pool, struct entry, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = out->entries.items[order[i]];
+    pool_release(out->pool, order);
+    pool_release(out->pool, out->entries.items);
+    out->entries.items = entries;
+    out->entries.capacity = count;
+}
+
+static void fill_buckets(struct track_points *out)
+{
+    enum { ENTRIES_PER_BUCKET = 16 }; /* few buckets stay in the cache, and only a few are ever read */
+    if (out->entries.count >= UINT32_MAX)
+        fail(ERR_LIMIT, "one track holds %zu links; the limit is %u", out->entries.count, UINT32_MAX - 1);
+    while ((out->bucket_mask + 1) * ENTRIES_PER_BUCKET < out->entries.count)
+        out->bucket_mask = 2 * out->bucket_mask + 1;
+    out->buckets = NEW_ARRAY(out->pool, uint32_t, out->bucket_mask + 1);
+    for (uint32_t i = 0; i < out->entries.count; i++) {
+        uint32_t *bucket = &out->buckets[out->entries.items[i].key & out->bucket_mask];
+        out->entries.items[i].next = *bucket;
+        *bucket = i + 1;
+    }
+}
+
+static void index_track(void *context, size_t number, unsigned worker)
+{
+    (void)worker;
+    struct track_points *shared = &((struct link_index *)context)->by_track[number], out = *shared;
+    const struct track *track = out.track;
+    if (track->role == ROLE_COUNTER)
+        return;
+    for (uint32_t i = 0; track->tags && i < track->count; i++)
+        add_tag(&out, i);
+    bool in_order = out.entries.count == 0;
+    if (out.host->reader->read_links)
+        out.host->reader->read_links(out.host, track, add_point, &out);
+    if (!in_order)
+        sort_entries(&out);
+    fill_buckets(&out);
+    *shared = out;
+}
+
+static struct event_ref bind_flow(const struct flow_point *flow)
+{
+    const struct track *track = flow->track;
+    if (track->count == 0 || track->role == ROLE_COUNTER)
+        return (struct event_ref){0};
+    size_t next = lower_bound(track->starts, track->count, flow->time_ps + !flow->binds_to_next);
+    if (flow->binds_to_next)
+        return (struct event_ref){next < track->count ? track : NULL, (uint32_t)next};
+    struct event_ref event = {next > 0 ? track : NULL, (uint32_t)next - 1};
+    while (event.track && track_end(track, event.index) < flow->time_ps)
+        event = lanes_parent(event);
+    return event;
+}
+
+static void *index_links(struct pool *pool, const void *context)
+{
+    const struct host *host = context;
+    struct link_index *index = NEW(pool, struct link_index);
+    index->by_track = NEW_ARRAY(pool, struct track_points, host->tracks.count);
+    for (size_t i = 0; i < host->tracks.count; i++)
+        index->by_track[i] = (struct track_points){.pool = pool, .host = host, .track = host->tracks.items[i]};
+    VEC_EACH (flow, host->flow_points) {
+        struct event_ref event = bind_flow(flow);
+        /* Kineto draws a flow for each launch. The correlation id says the same, without guessing from the time. */
+        if (!event.track || (track_tag(event.track, event.index) && track_label(event.track, event.index)->traits &
+                                                                        (DEVICE_WORK_BITS | KIND_BIT(KIND_LAUNCH))))
+            continue;
+        VEC_PUSH(pool, index->by_track[event.track->number].entries,
+                 (struct entry){hash_pair(LINK_FLOW, flow->id), event.index, 0,
+                                (uint32_t)(flow - host->flow_points.items) + 1, LINK_FLOW, flow->is_source,
+                                flow->is_sink});
+    }
+    parallel_for(host->tracks.count, index_track, index);
+    for (size_t i = host->tracks.count; i-- > 0;)
+        if (index->by_track[i].entries.count)
+            VEC_PUSH(pool, index->in_use, &index->by_track[i]);
+    return index;
+}
+
+static struct point point_of(const struct track_points *all, const struct entry *entry)
+{
+    int64_t time_ps =
+        entry->flow ? all->host->flow_points.items[entry->flow - 1].time_ps : all->track->starts[entry->index];
+    return (struct point){entry->key, time_ps, all->track, entry->index, entry->type, entry->is_source, entry->is_sink};
+}
+
+static point_list points_of(struct pool *pool, const struct link_index *index, struct event_ref event)
+{
+    const struct track_points *all = &index->by_track[event.track->number];
+    size_t low = 0, high = all->entries.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (all->entries.items[middle].index < event.index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    point_list points = {0};
+    for (; low < all->entries.count && all->entries.items[low].index == event.index; low++)
+        VEC_PUSH(pool, points, point_of(all, &all->entries.items[low]));
+    return points;
+}
+
+/* From the last event of the last track backwards. */
+static point_list points_with_key(struct pool *pool, const struct link_index *index, uint64_t key)
+{
+    point_list points = {0};
+    VEC_EACH (each, index->in_use) {
+        const struct entry *entries = (*each)->entries.items;
+        for (uint32_t at = (*each)->buckets[key & (*each)->bucket_mask]; at; at = entries[at - 1].next)
+            if (entries[at - 1].key == key)
+                VEC_PUSH(pool, points, point_of(*each, &entries[at - 1]));
+    }
+    return points;
+}
+
+static bool is_same_event(const struct point *a, const struct point *b)
+{
+    return a->track == b->track && a->index == b->index;
+}
+
+/* Ids are used again, so a sink belongs to the latest source before it. Clocks differ, so failing that, to the first.
+ */
+static const struct point *source_of(point_list same_key, const struct point *sink)
+{
+    const struct point *latest = NULL, *first = NULL;
+    VEC_EACH (point, same_key) {
+        if (!point->is_source || is_same_event(point, sink))
+            continue;
+        if (point->time_ps <= sink->time_ps && (!latest || point->time_ps > latest->time_ps))
+            latest = point;
+        if (!first || point->time_ps < first->time_ps)
+            first = point;
+    }
+    if (sink->type == LINK_RUN) /* the call that began the run comes before all others that name it */
+        return first;
+    return latest || sink->type == LINK_FLOW ? latest : first;
+}
+
+static void add_link(struct pool *pool, struct link_list *list, const struct point *other, bool is_incoming)
+{
+    VEC_EACH (link, list->first)
+        if (link->other.track == other->track && link->other.index == other->index && link->is_incoming == is_incoming)
+            return;
+    if (list->total++ < MAX_LINKS)
+        VEC_PUSH(pool, list->first, (struct link){{other->track, other->index}, is_incoming});
+}
+
+static void add_sinks(struct pool *pool, point_list same_key, const struct point *source, struct link_list *list)
+{
+    int64_t from_ps = source->type == LINK_FLOW ? source->time_ps : INT64_MIN, to_ps = INT64_MAX;
+    VEC_EACH (point, same_key)
+        if (point->is_source && point->time_ps < source->time_ps)
+            from_ps = source->time_ps;
+        else if (point->is_source && point->time_ps > source->time_ps)
+            to_ps = MIN(to_ps, point->time_ps + point->is_sink);
+    VEC_EACH (point, same_key)
+        if (point->is_sink && !is_same_event(point, source) && point->time_ps >= from_ps && point->time_ps < to_ps)
+            add_link(pool, list, point, false);
+}
+
+static int compare_links(const void *a, const void *b)
+{
+    struct event_ref x = ((const struct link *)a)->other, y = ((const struct link *)b)->other;
+    if (x.track->starts[x.index] != y.track->starts[y.index])
+        return COMPARE(x.track->starts[x.index], y.track->starts[y.index]);
+    return x.track != y.track ? COMPARE(x.track->number, y.track->number) : COMPARE(x.index, y.index);
+}
+
+struct link_list event_links(struct pool *pool, const struct host *host, struct event_ref event)
+{
+    const struct link_index *index = host_memoize(host, index_links);
+    struct link_list list = {0};
+    point_list points = points_of(pool, index, event);
+    VEC_EACH (point, points) {
+        if (point->type == LINK_RUN)
+            continue;
+        point_list same_key = points_with_key(pool, index, point->key);
+        const struct point *source = point->is_sink ? source_of(same_key, point) : NULL;
+        if (source)
+            add_link(pool, &list, source, true);
+        if (point->is_source)
+            add_sinks(pool, same_key, point, &list);
+        pool_release(pool, same_key.items);
+    }
+    VEC_SORT(list.first, compare_links);
+    return list;
+}
+
+/* The event on another track that set this one off. A run id is the least exact link, so it comes last. */
+static struct event_ref find_launcher(struct pool *pool, const struct link_index *index, struct event_ref event)
+{
+    struct point best = {0};
+    point_list points = points_of(pool, index, event);
+    VEC_EACH (point, points) {
+        if (!point->is_sink)
+            continue;
+        point_list same_key = points_with_key(pool, index, point->key);
+        const struct point *source = source_of(same_key, point);
+        if (source && source->track != event.track && (!best.track || source->type < best.type))
+            best = *source;
+        pool_release(pool, same_key.items);
+    }
+    return (struct event_ref){best.track, best.index};
+}
+
+static struct event_ref find_program_run(const struct host *host, struct event_ref op)
+{
+    const struct track *runs = process_track(host, op.track->process, ROLE_MODULES);
+    int64_t time_ps = op.track->starts[op.index];
+    size_t next = runs ? lower_bound(runs->starts, runs->count, time_ps + 1) : 0;
+    return next > 0 && track_end(runs, next - 1) >= time_ps ? (struct event_ref){runs, (uint32_t)next - 1}
+                                                            : (struct event_ref){0};
+}
+
+/* ROCm puts launches on lines of their own. If just one thread was running a program then, that is where they came
+ * from. */
+static struct event_ref find_executor(const struct host *host, struct event_ref launch)
+{
+    struct event_ref found = {0};
+    VEC_EACH (track, host->tracks) {
+        if ((*track)->role != ROLE_THREAD || !((*track)->survey.traits & ACTIVITY_BIT(ACTIVITY_LAUNCH)))
+            continue;
+        struct event_ref event =
+            bind_flow(&(struct flow_point){.time_ps = launch.track->starts[launch.index], .track = *track});
+        while (event.track && !label_executes_program(track_label(event.track, event.index)))
+            event = lanes_parent(event);
+        if (event.track && found.track)
+            return (struct event_ref){0};
+        found = event.track ? event : found;
+    }
+    return found;
+}
+
+static struct chain_step next_step(struct pool *pool, const struct host *host, struct event_ref event)
+{
+    const struct attribution *attribution = host_attribution(host);
+    const struct run *run = event.track->role == ROLE_THREAD ? attribution_run(attribution, event) : NULL;
+    if (run && run->forward && attribution->runs.items) {
+        const struct run *parent = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
+        if (parent && parent->forward == run->forward)
+            return (struct chain_step){parent->event, RELATION_INSIDE};
+        return (struct chain_step){attribution->runs.items[run->forward - 1].event, RELATION_FORWARD_OP};
+    }
+    struct event_ref other = find_launcher(pool, host_memoize(host, index_links), event);
+    if (other.track) {
+        bool is_backward = run && track_label(other.track, other.index)->kind == KIND_OPERATOR;
+        return (struct chain_step){other, is_backward ? RELATION_FORWARD_OP : RELATION_LAUNCHED_BY};
+    }
+    other = event.track->role == ROLE_STREAM ? (struct event_ref){0} : lanes_parent(event);
+    if (!other.track && (event.track->role == ROLE_OPS || event.track->role == ROLE_ASYNC_OPS))
+        other = find_program_run(host, event);
+    if (!other.track && track_label(event.track, event.index)->kind == KIND_LAUNCH)
+        other = find_executor(host, event);
+    return (struct chain_step){other, RELATION_INSIDE};
+}
+
+event_chain event_causes(struct pool *pool, const struct host *host, struct event_ref event)
+{
+    event_chain chain = {0};
+    struct map seen = {0};
+    map_number(pool, &seen, hash_pair(event.track->number, event.index));
+    while (chain.count < MAX_CHAIN) {
+        struct chain_step step = next_step(pool, host, event);
+        event = step.event;
+        if (!event.track || map_number(pool, &seen, hash_pair(event.track->number, event.index)) <= chain.count)
+            break;
+        VEC_PUSH(pool, chain, step);
+    }
+    return chain;
+}

@@ -1,0 +1,100 @@
+#include "processing/derive/meters.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "processing/derive/readings.h"
+
+enum { MOST_PARTS = 4 };
+
+/* A TPU has a meter of power and one of throttling for its cores, and the same for its HBM. */
+struct draft {
+    struct process *process;
+    int index, ranks[GAUGE_COUNT];
+    struct readings parts[GAUGE_COUNT][MOST_PARTS];
+    size_t part_counts[GAUGE_COUNT];
+};
+
+static struct readings readings_of(struct pool *pool, const struct host *host, const struct track *track)
+{
+    struct readings readings = {0};
+    bool is_same = true;
+    for (size_t i = 0; i < track->count; i++) {
+        double value = track->values[i] * track->gauge->times / track->gauge->over;
+        if (track->gauge->gauge == GAUGE_THROTTLE)
+            value = value > 0 ? THROTTLE_UNSTATED : 0;
+        is_same &= value == track->values[i];
+        if (fabs(value) < 1e9)
+            readings_add(pool, &readings, track->starts[i] / 1000, value);
+    }
+    readings.source = is_same ? track : NULL;
+    readings_finish(pool, &readings, false);
+    /* The last sample holds to the end, as on the timeline. */
+    if (readings.count)
+        readings.times_ns[readings.count - 1] = MAX(readings.times_ns[readings.count - 1], host->last_ps / 1000);
+    return readings;
+}
+
+static void add_part(struct pool *pool, const struct host *host, struct draft *draft, const struct track *track)
+{
+    enum gauge gauge = track->gauge->gauge;
+    int rank = track->gauge->rank;
+    size_t *count = &draft->part_counts[gauge];
+    if (*count && rank < draft->ranks[gauge])
+        *count = 0;
+    if (*count == MOST_PARTS || (*count && rank >= 0))
+        return;
+    draft->ranks[gauge] = rank;
+    draft->parts[gauge][*count] = readings_of(pool, host, track);
+    *count += draft->parts[gauge][*count].count > 0;
+}
+
+static void *find_meters(struct pool *pool, const void *argument)
+{
+    const struct host *host = argument;
+    struct pool *scratch = pool_new(pool);
+    VEC(struct draft) drafts = {0};
+    struct map numbers = {0};
+    VEC_EACH (track, host->tracks) {
+        if (!(*track)->gauge)
+            continue;
+        int index = (*track)->gauge->index;
+        size_t number = map_number(scratch, &numbers, hash_pair((*track)->process->number, (uint64_t)index));
+        if (number == drafts.count)
+            VEC_PUSH(scratch, drafts, (struct draft){.process = (*track)->process, .index = index});
+        assert(drafts.items);
+        add_part(pool, host, &drafts.items[number], *track);
+    }
+    capture_meters *meters = NEW(pool, capture_meters);
+    VEC_EACH (draft, drafts) {
+        /* A counter called "clock" or "temperature" alone may be of anything. */
+        if (!draft->part_counts[GAUGE_POWER] && !draft->process->is_device)
+            continue;
+        struct meter meter = {.name =
+                                  draft->index < 0 ? draft->process->name : text_format(pool, "GPU %d", draft->index),
+                              .machine = "",
+                              .model = draft->process->model,
+                              .index = draft->index};
+        bool has_any = false;
+        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            if (draft->part_counts[gauge]) {
+                meter.gauges[gauge] =
+                    readings_combine(pool, draft->parts[gauge], draft->part_counts[gauge], gauge == GAUGE_THROTTLE);
+                has_any |= gauge != GAUGE_BUSY;
+            }
+        struct buffer names = {.pool = pool};
+        for (size_t i = 0; i < draft->part_counts[GAUGE_POWER]; i++)
+            if (draft->parts[GAUGE_POWER][i].source)
+                buffer_add_format(&names, "%s%s", names.size ? " + " : "", draft->parts[GAUGE_POWER][i].source->name);
+        meter.power_column = buffer_text(&names);
+        if (has_any)
+            VEC_PUSH(pool, *meters, (struct capture_meter){meter, draft->process});
+    }
+    pool_free(scratch);
+    return meters;
+}
+
+const capture_meters *host_meters(const struct host *host)
+{
+    return host_memoize(host, find_meters);
+}

@@ -1,0 +1,173 @@
+#include "processing/derive/op_runs.h"
+
+#include "processing/derive/nesting.h"
+
+static void attribute_host(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct host *host = ((const struct selection *)context)->hosts.items[index]->host;
+    host_attribution(host);
+    host_devices(host);
+}
+
+run_parts runs_divide(struct pool *pool, const struct selection *selection, enum side side)
+{
+    parallel_for(selection->hosts.count, attribute_host, (void *)selection);
+    run_parts parts = {0};
+    VEC_EACH (member, selection->hosts) {
+        VEC_PUSH(pool, parts, (struct run_part){selection, *member, NULL, side});
+        VEC_EACH (device, host_devices((*member)->host)->all)
+            if (side == SIDE_DEVICE && selection_has_device(selection, device))
+                VEC_PUSH(pool, parts, (struct run_part){selection, *member, device, side});
+    }
+    return parts;
+}
+
+bool selection_has_host_ops(const struct selection *selection)
+{
+    VEC_EACH (member, selection->hosts)
+        VEC_EACH (track, (*member)->host->tracks)
+            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & KIND_BIT(KIND_OPERATOR))
+                return true;
+    return false;
+}
+
+struct visitor {
+    const struct attribution *attribution;
+    const struct device *device;
+    const bool *is_wanted; /* by site, or NULL */
+    run_fn *visit;
+    void *context;
+};
+
+HOT_INLINE void visit_nested(void *context, const struct track *track, const struct nested_event *event)
+{
+    const struct visitor *visitor = context;
+    if (visitor->device && !device_runs(visitor->device, event->label))
+        return;
+    struct event_ref ref = {track, event->index};
+    const struct run *run = attribution_run(visitor->attribution, ref);
+    int64_t whole_ps = track_duration(track, event->index);
+    visitor->visit(visitor->context,
+                   &(struct op_run){attribution_site(visitor->attribution, ref), ref, visitor->device,
+                                    event->total_ps + event->drift_ps, MAX(event->self_ps + event->self_drift_ps, 0), 0,
+                                    0, false,
+                                    event->total_ps == whole_ps ? 1 : (double)event->total_ps / (double)whole_ps,
+                                    run && run->repeats});
+}
+
+static void visit_wanted(const struct visitor *visitor, const struct track *track, struct interval window,
+                         uint32_t traits)
+{
+    for (uint32_t i = 0, count = (uint32_t)lower_bound(track->starts, track->count, window.end_ps); i < count; i++) {
+        const struct op_site *site = attribution_site(visitor->attribution, (struct event_ref){track, i});
+        if (!site || !visitor->is_wanted[site->number])
+            continue;
+        int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
+        struct nested_event event = {track_label(track, i), i, .total_ps = interval_overlap(window, start_ps, end_ps)};
+        event.drift_ps = drift_within(track, i, event.total_ps, end_ps - start_ps);
+        if (event.label->traits & traits && interval_touches(window, start_ps, end_ps))
+            visit_nested((void *)visitor, track, &event);
+    }
+}
+
+static void visit_track(struct pool *scratch, struct visitor *visitor, const struct track *track,
+                        struct interval window, uint32_t traits)
+{
+    if (visitor->is_wanted)
+        visit_wanted(visitor, track, window, traits);
+    else
+        nesting_walk(scratch, track, window, traits, visit_nested, visitor);
+}
+
+struct run_time {
+    int64_t total_ps, self_ps, whole_ps, communication_ps, copy_ps;
+    const struct device *device; /* NULL if it has no work in the scope */
+};
+
+static void add_stream(const struct attribution *attribution, const struct device *device, const struct track *track,
+                       struct interval window, struct run_time *times)
+{
+    const uint32_t *run_of = attribution->run_of[track->number];
+    for (size_t i = 0; i < track->count; i++) {
+        if (!run_of[i])
+            continue;
+        struct run_time *time = &times[run_of[i] - 1];
+        time->whole_ps = saturating_add(time->whole_ps, track_duration(track, i));
+        if (interval_touches(window, track->starts[i], track_end(track, i))) {
+            int64_t time_ps = interval_overlap(window, track->starts[i], track_end(track, i));
+            enum activity activity = track_label(track, i)->activity;
+            time->self_ps = saturating_add(time->self_ps, time_ps);
+            time->communication_ps =
+                saturating_add(time->communication_ps, activity == ACTIVITY_COMMUNICATION ? time_ps : 0);
+            time->copy_ps = saturating_add(time->copy_ps, activity == ACTIVITY_COPY ? time_ps : 0);
+            time->device = device;
+        }
+    }
+}
+
+/* An operator that launched nothing still ran, so it counts if it lies in the window. */
+static void visit_streams(struct pool *scratch, const struct run_part *part, struct interval window,
+                          const struct visitor *visitor)
+{
+    const struct attribution *attribution = visitor->attribution;
+    struct run_time *times = NULL;
+    VEC_EACH (device, host_devices(part->member->host)->all)
+        VEC_EACH (track, device->tracks)
+            if ((*track)->role == ROLE_STREAM && selection_has_device(part->selection, device)) {
+                times = times ? times : NEW_ARRAY(scratch, struct run_time, attribution->runs.count);
+                add_stream(attribution, device, *track, window, times);
+            }
+    for (size_t i = times ? attribution->runs.count : 0; i-- > 0;) {
+        const struct run *run = &attribution->runs.items[i];
+        times[i].total_ps = saturating_add(times[i].total_ps, times[i].self_ps);
+        if (!run->parent)
+            continue;
+        struct run_time *parent = &times[run->parent - 1];
+        parent->total_ps = saturating_add(parent->total_ps, times[i].total_ps);
+        parent->whole_ps = saturating_add(parent->whole_ps, times[i].whole_ps);
+        parent->device = parent->device ? parent->device : times[i].device;
+    }
+    for (size_t i = 0; times && i < attribution->runs.count; i++) {
+        const struct run *run = &attribution->runs.items[i];
+        const struct run_time *time = &times[i];
+        const struct track *track = run->event.track;
+        /* TensorFlow names the op in each kernel, so its operators on the host are not the same runs over again. */
+        bool is_idle_operator =
+            run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
+            interval_touches(window, track->starts[run->event.index], track_end(track, run->event.index));
+        if ((time->device || is_idle_operator) && (!visitor->is_wanted || visitor->is_wanted[run->site->number]))
+            visitor->visit(visitor->context,
+                           &(struct op_run){run->site, run->event, time->device, time->total_ps, time->self_ps,
+                                            time->communication_ps, time->copy_ps, true,
+                                            time->whole_ps ? (double)time->total_ps / (double)time->whole_ps : 1,
+                                            run->repeats});
+    }
+}
+
+void runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
+                     void *context)
+{
+    const struct host *host = part->member->host;
+    struct pool *scratch = pool_new(pool);
+    struct interval window = selection_event_window(part->selection, part->member);
+    struct visitor visitor = {host_attribution(host), part->device, is_wanted, visit, context};
+    if (part->device) {
+        VEC_EACH (track, part->device->tracks)
+            if ((*track)->role != ROLE_STREAM)
+                visit_track(scratch, &visitor, *track, window,
+                            part->device->traits & ~(KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY)));
+    } else if (part->side == SIDE_DEVICE) {
+        visit_streams(scratch, part, window, &visitor);
+    } else {
+        VEC_EACH (track, host->tracks)
+            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & KIND_BIT(KIND_OPERATOR))
+                visit_track(scratch, &visitor, *track, window, KIND_BIT(KIND_OPERATOR));
+    }
+    pool_free(scratch);
+}
+
+void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context)
+{
+    runs_visit_some(pool, part, NULL, visit, context);
+}

@@ -1,0 +1,37 @@
+#include "processing/derive/waits.h"
+
+/* A thread that loads data in the background is not waiting for it, so only the main thread's loading counts, and
+ * TensorFlow's op that takes the next batch wherever it runs. */
+static void *find_waits(struct pool *pool, const void *context)
+{
+    const struct host *host = context;
+    const track_vec *leads = &host_devices(host)->lead_threads;
+    uint32_t traits = ACTIVITY_BIT(ACTIVITY_INPUT) | ACTIVITY_BIT(ACTIVITY_COMPILE) |
+                      (host_devices(host)->runs_operators ? ACTIVITY_BIT(ACTIVITY_COMMUNICATION) : 0);
+    struct waits *waits = NEW(pool, struct waits);
+    VEC_EACH (each, host->tracks) {
+        const struct track *track = *each;
+        if (track->role != ROLE_THREAD || !(track->survey.traits & traits))
+            continue;
+        bool is_main = (leads->count && leads->items[0] == track) || track->survey.traits & KIND_BIT(KIND_STEP);
+        for (size_t i = 0; i < track->count; i++) {
+            const struct label *label = track_label(track, i);
+            struct interval window = {track->starts[i], track_end(track, i)};
+            if (label->activity == ACTIVITY_COMPILE)
+                VEC_PUSH(pool, waits->compile, window);
+            else if (label->traits & traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
+                VEC_PUSH(pool, waits->communication, window);
+            else if (label->activity == ACTIVITY_INPUT && (is_main || text_starts(label->name, "IteratorGetNext")))
+                VEC_PUSH(pool, waits->input, window);
+        }
+    }
+    intervals_merge(&waits->input);
+    intervals_merge(&waits->compile);
+    intervals_merge(&waits->communication);
+    return waits;
+}
+
+const struct waits *host_waits(const struct host *host)
+{
+    return host_memoize(host, find_waits);
+}

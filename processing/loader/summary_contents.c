@@ -1,0 +1,43 @@
+#include "processing/loader/summary_contents.h"
+
+#include "processing/aggregate/host_info_aggregate.h"
+#include "processing/analysis/compare/trend_metrics.h"
+#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/ops/fusions.h"
+#include "processing/analysis/ops/op_durations.h"
+#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/time/exposed.h"
+#include "processing/analysis/time/idleness.h"
+#include "processing/analysis/time/slow_steps.h"
+#include "processing/analysis/time/syncs.h"
+#include "processing/findings/memory.h"
+#include "processing/findings/memory_plan.h"
+
+/* The fleet's part comes after the usage, and the totals after the durations, so that they can use their work. */
+const struct host_aggregate_type *const summary_contents[] = {
+    &host_info_aggregate,
+    &usage_aggregate,
+    &fleet_aggregate,
+    &durations_aggregates[SIDE_DEVICE],
+    &durations_aggregates[SIDE_HOST],
+    &totals_aggregates[SIDE_DEVICE],
+    &totals_aggregates[SIDE_HOST],
+    &sites_aggregates[SIDE_DEVICE],
+    &sites_aggregates[SIDE_HOST],
+    &early_totals_aggregate,
+    &early_sites_aggregate,
+    &fusions_aggregate,
+    &precision_aggregate,
+    &roofline_steps_aggregate,
+    &idleness_aggregate,
+    &syncs_aggregate,
+    &slow_cause_aggregate,
+    &collective_names_aggregate,
+    &copy_names_aggregate,
+    &memory_findings_aggregate,
+    &plan_findings_aggregate,
+    &peaks_aggregate,
+    NULL,
+};
+
+_Static_assert(COUNT_OF(summary_contents) + 1 <= MAX_AGGREGATES, "a host's work also holds its timed totals");

@@ -1,0 +1,150 @@
+/* cursor.h - the only way in which code above the model reads events.
+ *
+ * A cursor yields the events of one track in the track's order: by start, then longest first. Callers see a
+ * `struct event` and never the storage behind it, so that storage can change without touching an analysis.
+ *
+ * A cursor is a small value that allocates nothing. Copy it to look ahead. Everything here is inlined, so a loop over a
+ * cursor compiles to a loop over the columns, and members of the event that the caller ignores are never loaded. */
+#pragma once
+
+#include "processing/base/interval.h"
+#include "processing/base/sort.h"
+#include "processing/model/track.h"
+
+/* A span or an instant. Times are from the host's origin. */
+struct event {
+    struct event_ref ref; /* what to keep in order to find the event again */
+    const struct label *label;
+    int64_t start_ps, end_ps;
+};
+
+/* Reads one event. Prefer a cursor for a run of events: only a cursor is sure to stay cheap for each of them. */
+HOT_INLINE struct event event_at(const struct track *track, size_t index)
+{
+    return (struct event){
+        {track, (uint32_t)index}, track_label(track, index), track->starts[index], track_end(track, index)};
+}
+
+HOT_INLINE struct event event_get(struct event_ref ref)
+{
+    return event_at(ref.track, ref.index);
+}
+
+HOT_INLINE int64_t event_duration(struct event event)
+{
+    return event.end_ps - event.start_ps;
+}
+
+HOT_INLINE struct interval event_interval(struct event event)
+{
+    return (struct interval){event.start_ps, event.end_ps};
+}
+
+/* The id of the event's label, for tables that are indexed by it. It is cheaper than `event.label->id`. */
+HOT_INLINE uint32_t event_label_id(struct event event)
+{
+    return event.ref.track->labels[event.ref.index];
+}
+
+/* 1 + the event's correlation id, sequence number or run id; 0 if it has none. */
+HOT_INLINE uint64_t event_tag(struct event event)
+{
+    return track_tag(event.ref.track, event.ref.index);
+}
+
+/* What to add to the event's duration to get its duration by the device's own clock. */
+HOT_INLINE int64_t event_drift(struct event event)
+{
+    return track_drift(event.ref.track, event.ref.index);
+}
+
+/* Whether any event of the track can have a tag, so that a caller may skip the track. */
+static inline bool track_has_tags(const struct track *track)
+{
+    return track->tags != NULL;
+}
+
+/* How many events or samples start before `time_ps`, which is also the index of the first that does not. */
+static inline size_t track_count_before(const struct track *track, int64_t time_ps)
+{
+    return lower_bound(track->starts, track->count, time_ps);
+}
+
+/* As a cursor's `traits`, this keeps every event. */
+#define ANY_TRAITS UINT32_MAX
+
+struct event_cursor {
+    const struct track *track;
+    size_t next, end;    /* the indices that are left */
+    uint32_t traits;     /* it yields the events whose label has one of these KIND_BIT or ACTIVITY_BIT bits */
+    int64_t reaching_ps; /* it skips the events that are over by this time */
+};
+
+/* The events with indices from `first` up to `end`. */
+HOT_INLINE struct event_cursor events_between(const struct track *track, size_t first, size_t end, uint32_t traits)
+{
+    return (struct event_cursor){track, first, end, traits, INT64_MIN};
+}
+
+HOT_INLINE struct event_cursor events_of(const struct track *track, uint32_t traits)
+{
+    return events_between(track, 0, track->count, traits);
+}
+
+HOT_INLINE struct event_cursor events_starting_in(const struct track *track, struct interval window, uint32_t traits)
+{
+    return events_between(track, track_count_before(track, window.start_ps), track_count_before(track, window.end_ps),
+                          traits);
+}
+
+/* The events for which interval_touches() holds. A span that began long ago may still reach into the window, so the
+ * cursor passes over every earlier event. */
+HOT_INLINE struct event_cursor events_touching(const struct track *track, struct interval window, uint32_t traits)
+{
+    return (struct event_cursor){track, 0, track_count_before(track, window.end_ps), traits, window.start_ps};
+}
+
+/* Fills `event` with the next event, or returns false if none is left. */
+HOT_INLINE bool event_cursor_next(struct event_cursor *cursor, struct event *event)
+{
+    while (cursor->next < cursor->end) {
+        *event = event_at(cursor->track, cursor->next++);
+        if ((cursor->traits == ANY_TRAITS || event->label->traits & cursor->traits) &&
+            (event->start_ps >= cursor->reaching_ps || event->end_ps > cursor->reaching_ps))
+            return true;
+    }
+    return false;
+}
+
+/* The start of the next event, whether or not the cursor would yield that event; INT64_MAX if none is left. */
+HOT_INLINE int64_t event_cursor_next_start(const struct event_cursor *cursor)
+{
+    return cursor->next < cursor->end ? cursor->track->starts[cursor->next] : INT64_MAX;
+}
+
+/* Moves past the events that start before `time_ps`. The cost is the logarithm of the distance moved. */
+static inline void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps)
+{
+    const int64_t *starts = cursor->track->starts;
+    size_t step = 1;
+    for (; cursor->next + step < cursor->end && starts[cursor->next + step] < time_ps; step *= 2)
+        cursor->next += step;
+    if (cursor->next < cursor->end)
+        cursor->next += lower_bound(starts + cursor->next, MIN(step, cursor->end - cursor->next), time_ps);
+}
+
+/* Loops `event`, a struct event, over what a cursor yields. `break` and `continue` work as in any loop. */
+#define EACH_EVENT(event, ...)                                                                                         \
+    for (struct event_cursor event##_cursor = (__VA_ARGS__); event##_cursor.track; event##_cursor.track = NULL)        \
+        for (struct event event; event_cursor_next(&event##_cursor, &event);)
+
+/* A sample of a track of ROLE_COUNTER, which has these instead of events. */
+struct counter_point {
+    int64_t time_ps;
+    double value;
+};
+
+HOT_INLINE struct counter_point counter_point_at(const struct track *counter, size_t index)
+{
+    return (struct counter_point){counter->starts[index], counter->values[index]};
+}

@@ -1,0 +1,79 @@
+/* An event's arguments, read again from the text when they are asked for. */
+#include "processing/model/counters.h"
+#include "processing/read/chrome_json/assemble.h"
+
+struct visit {
+    struct buffer key, value;
+    struct map hidden; /* the hashes of keys */
+    argument_fn *visit;
+    void *context;
+};
+
+static struct items arguments_at(struct store *store, uint64_t place, struct buffer *text)
+{
+    struct json_event event;
+    if (!store_read_event(store, place, text, &event) || event_field(&event, FIELD_ARGS).type != TOKEN_OBJECT)
+        return (struct items){0};
+    return items_of(event.scanner, event.fields[FIELD_ARGS]);
+}
+
+static void visit_arguments(struct visit *visit, struct items args)
+{
+    while (items_take(&args)) {
+        if (visit->hidden.count && map_get(&visit->hidden, hash_token_text(args.key.text, 0)))
+            continue;
+        visit->value.size = 0;
+        value_add_json(&visit->value, args.scanner, args.value);
+        visit->visit(visit->context, value_text(&visit->key, args.scanner, args.key), buffer_str(&visit->value));
+    }
+}
+
+/* Those of a span's end come last, and hide those of its begin. */
+static void read_arguments(const struct host *host, struct event_ref event, struct pool *scratch, argument_fn *visitor,
+                           void *context)
+{
+    const struct trace_data *data = host->reader_data;
+    if (!event.track->places)
+        return;
+    struct pool *pool = pool_new(scratch);
+    struct visit visit = {.key = {.pool = pool}, .value = {.pool = pool}, .visit = visitor, .context = context};
+    struct buffer begin_text = {.pool = pool}, end_text = {.pool = pool};
+    uint64_t place = event.track->places[track_record(event.track, event.index)];
+    uint64_t after_end = map_get(&data->ends_by_begin, place);
+    struct items of_end = after_end ? arguments_at(data->store, after_end - 1, &end_text) : (struct items){0};
+    for (struct items args = of_end; items_take(&args);)
+        map_claim(pool, &visit.hidden, hash_token_text(args.key.text, 0))->value = 1;
+    visit_arguments(&visit, arguments_at(data->store, place, &begin_text));
+    visit.hidden = (struct map){0};
+    visit_arguments(&visit, of_end);
+    pool_free(pool);
+}
+
+const struct reader trace_reader = {.format = "trace", .read_arguments = read_arguments};
+
+static void add_samples(const struct assembly *assembly, struct counter_set *set, const struct track *track)
+{
+    struct buffer text = {.pool = set->pool}, key = {.pool = set->pool};
+    bool on_counter_line = classify_is_counter_line(track->name);
+    for (size_t row = 0; row < track->count; row++) {
+        if (track->starts[row] == START_DISCARDED)
+            continue;
+        for (struct items args = arguments_at(assembly->data->store, track->places[row], &text); items_take(&args);) {
+            struct str name =
+                classify_counter(value_text(&key, args.scanner, args.key), track_label(track, row), on_counter_line);
+            struct counter_sample sample = {.time_ps = track->starts[row], .origin = {track, (uint32_t)row}};
+            if (name.size && value_double(args.value, &sample.value))
+                counter_add(set, counter_find(set, track->process, name), sample);
+        }
+    }
+}
+
+void arguments_add_counters(struct assembly *assembly)
+{
+    struct counter_set set = {.pool = assembly->scratch}, *sets[] = {&set};
+    VEC_EACH (track, assembly->host->tracks)
+        if ((*track)->role != ROLE_COUNTER &&
+            (classify_is_counter_line((*track)->name) || map_get(&assembly->tracks_with_counters, (uintptr_t)*track)))
+            add_samples(assembly, &set, *track);
+    counters_to_tracks(assembly->host, sets, 1);
+}

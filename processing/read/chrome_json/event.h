@@ -1,0 +1,106 @@
+/* event.h - one event of a trace, as tokens that point into the text. */
+#pragma once
+
+#include "processing/read/chrome_json/value.h"
+#include "processing/semantics/classify.h"
+
+enum field {
+    FIELD_PHASE,
+    FIELD_NAME,
+    FIELD_CATEGORY,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_TIME,
+    FIELD_DURATION,
+    FIELD_ARGS,
+    FIELD_ID,
+    FIELD_ID2,
+    FIELD_SCOPE,
+    FIELD_BINDING,
+    FIELD_BIND_ID,
+    FIELD_FLOW_IN,
+    FIELD_FLOW_OUT,
+    FIELD_OTHER,
+    FIELD_TRACE_EVENTS /* no event has this: the object is the head of a file */
+};
+
+struct json_event {
+    struct scanner scanner; /* as it was left; lenient if the event needed repair */
+    uint32_t field_bits;    /* which `fields` are set */
+    uint64_t key_bits;      /* which `arguments` are set */
+    struct token fields[FIELD_OTHER + 1], arguments[KEY_OTHER + 1];
+};
+
+enum { KEY_CACHE_SLOTS = 2048, LEAD_BYTES = 32, LEAD_STATES = 256, LEAD_WAYS = 4 };
+
+/* What led up to a value once, such as `, "pid": `. A writer repeats itself, so after the same key the same lead very
+ * likely comes again, and one comparison then takes the place of scanning and looking up a key. */
+struct lead {
+    char text[LEAD_BYTES];
+    uint8_t size;    /* 0 for none */
+    uint8_t meaning; /* an enum field, or an enum key */
+    uint8_t state;   /* where the leads that followed this one are; 0 is the start of an object */
+};
+
+struct lead_table {
+    struct lead leads[LEAD_STATES][LEAD_WAYS];
+    unsigned learned;
+};
+
+/* What one thread has learned about keys. Zeroed is empty. */
+struct key_cache {
+    struct lead_table fields, arguments;
+    uint64_t hashes[KEY_CACHE_SLOTS]; /* in front of classify_key() */
+    uint8_t keys[KEY_CACHE_SLOTS];
+};
+
+/* Reads the object at `at`, strictly and then leniently, within MAX_EVENT_BYTES. Returns its end, or NULL with the
+ * reason in `event->scanner`. Without `keys`, `arguments` are not set. */
+const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys);
+
+/* The same for a `{` that may be anywhere. It fails unless the object has what every event has. */
+const char *event_scan_candidate(struct json_event *event, const char *at, const char *end);
+
+static inline bool event_has(const struct json_event *event, enum field field)
+{
+    return event->field_bits >> field & 1;
+}
+
+static inline struct token event_field(const struct json_event *event, enum field field)
+{
+    return event_has(event, field) ? event->fields[field] : (struct token){{"", 0}, TOKEN_ABSENT};
+}
+
+static inline struct token event_argument(const struct json_event *event, enum key key)
+{
+    return event->key_bits & KEY_BIT(key) ? event->arguments[key] : (struct token){{"", 0}, TOKEN_ABSENT};
+}
+
+static inline char event_phase(const struct json_event *event)
+{
+    struct str phase = event_field(event, FIELD_PHASE).text;
+    return (char)(phase.size == 1 ? phase.data[0] : 0);
+}
+
+/* As hash_bytes(), but inlined for the short texts that most tokens are. */
+HOT_INLINE uint64_t hash_token_text(struct str text, uint64_t seed)
+{
+    uint64_t head = 0, tail = 0;
+    uint32_t halves[2];
+    if (text.size > 16)
+        return hash_bytes(text.data, text.size, seed);
+    if (text.size >= 8) {
+        memcpy(&head, text.data, 8);
+        memcpy(&tail, text.data + text.size - 8, 8);
+    } else if (text.size >= 4) {
+        memcpy(&halves[0], text.data, 4);
+        memcpy(&halves[1], text.data + text.size - 4, 4);
+        head = (uint64_t)halves[0] << 32 | halves[1];
+    } else if (text.size) {
+        const unsigned char *bytes = (const unsigned char *)text.data;
+        head = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.size / 2] << 8 | bytes[text.size - 1];
+    }
+    unsigned __int128 product = (unsigned __int128)(head ^ 0x9e3779b97f4a7c15 ^ seed * 0xd6e8feb86659fd93) *
+                                (tail ^ 0xc2b2ae3d27d4eb4f * (text.size + 1));
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}

@@ -1,0 +1,118 @@
+/* The members of the top-level object other than its events. */
+#include "processing/base/sort.h"
+#include "processing/read/chrome_json/assemble.h"
+
+enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MILLION = 1000000 };
+
+struct header {
+    struct host *host;
+    struct buffer key, value;
+    struct map devices_by_id;
+    bool has_base_time, is_from_xspace;
+};
+
+static void add_scalar(struct header *header, property_list *list, struct str key, struct scanner scanner,
+                       struct token value)
+{
+    if (value.type != TOKEN_ARRAY && value.type != TOKEN_OBJECT && value.text.size <= MAX_PROPERTY_BYTES)
+        property_add(header->host->pool, list, key, value_text(&header->value, scanner, value));
+}
+
+static void add_scalars(struct header *header, property_list *list, struct scanner scanner, struct token object)
+{
+    for (struct items items = items_of(scanner, object); items.is_object && items_take(&items);)
+        add_scalar(header, list, value_text(&header->key, scanner, items.key), scanner, items.value);
+}
+
+static void describe_device(struct header *header, struct process *process, struct scanner scanner, struct token entry)
+{
+    add_scalars(header, &process->properties, scanner, entry);
+    process->model = property_get(&process->properties, "name");
+}
+
+/* On ROCm, a GPU's pid counts the CPUs before it and its entry's id does not. If all entries are alike, any will do. */
+static void read_devices(struct header *header, const struct header_member *member)
+{
+    struct token first = {0};
+    struct str model = {0};
+    bool alike = true;
+    for (struct items list = items_of(member->scanner, member->value); items_take(&list);) {
+        struct str id = value_member(member->scanner, list.value, "id").text;
+        struct process *process = map_get_pointer(&header->devices_by_id, hash_bytes(id.data, id.size, 0));
+        if (process)
+            describe_device(header, process, member->scanner, list.value);
+        struct str name = value_member(member->scanner, list.value, "name").text;
+        if (!model.size) {
+            first = list.value;
+            model = name;
+        }
+        alike &= name.size && name.size == model.size && memcmp(name.data, model.data, name.size) == 0;
+    }
+    VEC_EACH (process, header->host->processes)
+        if (alike && model.size && !*(*process)->model && *property_get(&(*process)->properties, "id"))
+            describe_device(header, *process, member->scanner, first);
+}
+
+static void read_messages(struct header *header, const struct header_member *member)
+{
+    if (token_is_string(member->value))
+        host_add_collector_message(header->host, value_text(&header->value, member->scanner, member->value));
+    for (struct items list = items_of(member->scanner, member->value); items_take(&list);)
+        host_add_collector_message(header->host, value_text(&header->value, member->scanner, list.value));
+}
+
+static void read_member(struct header *header, const struct header_member *member)
+{
+    struct host *host = header->host;
+    const char *key = member->key;
+    if (text_is(key, "baseTimeNanoseconds")) {
+        wide_t base_ps;
+        if (!header->has_base_time && (header->has_base_time = value_scaled(member->value, PS_PER_NS_DIGITS, &base_ps)))
+            host->origin_ps = base_ps;
+    } else if (text_is(key, "deviceProperties")) {
+        read_devices(header, member);
+    } else if (text_is(key, "WARNING") || text_is(key, "ERROR")) {
+        read_messages(header, member);
+    } else if (text_is(key, "distributedInfo") || text_is(key, "otherData")) {
+        add_scalars(header, &host->properties, member->scanner, member->value);
+    } else if (text_is(key, "metadata")) {
+        header->is_from_xspace |= value_member(member->scanner, member->value, "highres-ticks").type != TOKEN_ABSENT;
+    } else if (!text_is(key, "displayTimeUnit")) {
+        add_scalar(header, &host->properties, str_of(key), member->scanner, member->value);
+    }
+}
+
+/* The converter from XSpace keeps the first million events, or five million, give or take a few. */
+static void check_event_cap(struct host *host)
+{
+    size_t count = 0;
+    VEC_EACH (track, host->tracks)
+        count += (*track)->derived ? 0 : (*track)->count;
+    for (size_t cap = MILLION; cap <= 5 * (size_t)MILLION; cap *= 5)
+        if (count >= cap - cap / 200 && count <= cap + cap / 200)
+            diagnose(&host->diagnostics, DIAG_EVENT_CAP, 1, NO_OFFSET);
+}
+
+static int compare_properties(const void *a, const void *b)
+{
+    return strcmp(((const struct property *)a)->key, ((const struct property *)b)->key);
+}
+
+void header_read(struct assembly *assembly)
+{
+    struct host *host = assembly->host;
+    struct header header = {.host = host, .key = {.pool = assembly->scratch}, .value = {.pool = assembly->scratch}};
+    VEC_EACH (process, host->processes) {
+        const char *id = property_get(&(*process)->properties, "id");
+        if (*id)
+            map_claim(assembly->scratch, &header.devices_by_id, hash_text(id, 0))->pointer = *process;
+    }
+    VEC_EACH (chunk, assembly->chunks)
+        VEC_EACH (member, (*chunk)->members)
+            read_member(&header, member);
+    VEC_SORT(host->properties, compare_properties);
+    VEC_EACH (process, host->processes)
+        VEC_SORT((*process)->properties, compare_properties);
+    if (header.is_from_xspace)
+        check_event_cap(host);
+}

@@ -1,0 +1,60 @@
+/* value.h - what a token holds: its text, its number, its members, or valid compact JSON.
+ * `scanner` is the one that found the token, since a repair depends on what follows it. */
+#pragma once
+
+#include "processing/base/decimal.h"
+#include "processing/read/chrome_json/scan.h"
+
+/* Adds a string decoded, an array or object as compact JSON, and anything else as it is written. */
+void value_add_text(struct buffer *out, struct scanner scanner, struct token token);
+/* The same, valid until `scratch` or the file's text changes. */
+struct str value_text(struct buffer *scratch, struct scanner scanner, struct token token);
+
+/* Adds valid JSON without white space. Integers beyond 2^53, NaN and the like become strings. */
+void value_add_json(struct buffer *out, struct scanner scanner, struct token token);
+
+/* The value of `count` digits, from 1 to 8, in a few multiplications. Eight bytes are loaded. */
+HOT_INLINE uint64_t digits_value(const char *at, size_t count)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    word = (word & 0x0f0f0f0f0f0f0f0f) << 8 * (8 - count);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return (word * 10000 + (word >> 32)) & 0xffffffff;
+}
+
+/* As decimal_parse(), for a `scale` up to 8. This and value_double() take numbers written as strings too. */
+HOT_INLINE bool value_scaled(struct token token, int scale, wide_t *value)
+{
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    const char *at = token.text.data, *end = at + token.text.size, *point = token.text.size ? skip_digits(at, end) : at;
+    size_t whole = (size_t)(point - at), places = point < end ? (size_t)(end - point) - 1 : 0;
+    if (whole - 1 >= 16 || places > (size_t)scale ||
+        (point < end && (*point != '.' || skip_digits(point + 1, end) != end)))
+        return decimal_parse(token.text, scale, value);
+    uint64_t units =
+        whole > 8 ? digits_value(at, whole - 8) * powers[8] + digits_value(point - 8, 8) : digits_value(at, whole);
+    *value =
+        (wide_t)units * powers[scale] + (places ? digits_value(point + 1, places) * powers[(size_t)scale - places] : 0);
+    return true;
+}
+
+bool value_double(struct token token, double *value);
+
+/* The items of an array or object, or none for any other token. */
+struct items {
+    struct scanner scanner;
+    const char *at;
+    bool is_object, more;
+    struct token key, value; /* set by items_take() */
+};
+
+struct items items_of(struct scanner scanner, struct token token);
+bool items_take(struct items *items);
+
+/* An object's member, or TOKEN_ABSENT. */
+struct token value_member(struct scanner scanner, struct token object, const char *key);

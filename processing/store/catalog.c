@@ -1,0 +1,234 @@
+#include "processing/store/catalog.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "processing/base/parallel.h"
+#include "processing/base/sort.h"
+#include "processing/store/catalog_internal.h"
+
+const char *catalog_id(struct pool *pool, const char *kind, const char *real_path)
+{
+    return text_format(pool, "%012" PRIx64, hash_text(real_path, hash_text(kind, 0)) >> 16);
+}
+
+void catalog_skip(struct catalog *catalog, const char *path, const char *reason)
+{
+    struct pool *pool = catalog->pool;
+    VEC_PUSH(pool, catalog->skipped,
+             (struct catalog_skip){text_copy(pool, str_of(path)), text_copy(pool, str_of(reason))});
+}
+
+/* `name`, or the first of "name (2)", "name (3)"... that is not in `taken`, to which it is added. */
+static const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name)
+{
+    const char *unique = name;
+    while (map_get(taken, hash_text(unique, 0)))
+        unique = text_format(pool, "%s (%" PRIu64 ")", name, ++map_claim(pool, taken, hash_text(name, 0))->value);
+    map_claim(pool, taken, hash_text(unique, 0))->value = 1;
+    return unique;
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+    const struct catalog_file *a = ((const struct catalog_host *)left)->file;
+    const struct catalog_file *b = ((const struct catalog_host *)right)->file;
+    int order = text_compare_natural(a->stem, b->stem);
+    order = order ? order : text_compare_natural(a->real_path, b->real_path);
+    return order ? order : strcmp(a->id, b->id);
+}
+
+static void add_programs(struct pool *pool, struct catalog_session *session, file_list files)
+{
+    struct map folders = {0};
+    VEC_EACH (file, files) {
+        size_t count = folders.count;
+        if (!(*file)->programs.count || map_number(pool, &folders, (uintptr_t)(*file)->programs.items) < count)
+            continue;
+        VEC_EACH (program, (*file)->programs)
+            VEC_PUSH(pool, session->programs, *program);
+    }
+    pool_release(pool, folders.slots);
+}
+
+void catalog_fill_session(struct pool *pool, struct catalog_session *session, file_list files)
+{
+    struct map seen = {0}, names = {0};
+    add_programs(pool, session, files);
+    for (int links = 0; links <= 1; links++)
+        VEC_EACH (file, files) {
+            if ((*file)->is_link != links || catalog_is_program(*file) ||
+                map_number(pool, &seen, hash_text((*file)->real_path, 0)) < session->hosts.count)
+                continue;
+            VEC_PUSH(pool, session->hosts, (struct catalog_host){.file = *file});
+            session->modified_s = MAX(session->modified_s, (*file)->modified_s);
+        }
+    VEC_SORT(session->hosts, compare_hosts);
+    VEC_EACH (host, session->hosts)
+        host->name = catalog_unique_name(pool, &names, host->file->stem);
+    if (session->hosts.count == 0 && files.count) {
+        VEC_PUSH(pool, session->hosts, (struct catalog_host){"HLO", files.items[0]});
+        VEC_EACH (program, session->programs)
+            session->modified_s = MAX(session->modified_s, (*program)->modified_s);
+    }
+    pool_release(pool, seen.slots);
+    pool_release(pool, names.slots);
+}
+
+void catalog_check_path(const char *path, bool must_exist)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return;
+    int error_number = errno;
+    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
+    if (scheme && text_starts(path + scheme, "://")) {
+        const char *how = text_starts(path, "gs:")   ? "Mount the bucket with `gcsfuse --implicit-dirs BUCKET FOLDER`"
+                          : text_starts(path, "s3:") ? "Mount the bucket with `mount-s3 BUCKET FOLDER`"
+                                                     : "Mount it, for example with `rclone mount`, or download it";
+        fail(ERR_IO, "%s is a URL, and only local paths are read. %s, and give the folder", path, how);
+    }
+    if (must_exist)
+        fail(ERR_NOT_FOUND, "%s: %s", path, strerror(error_number));
+}
+
+struct sniffing {
+    struct pool *scratch;
+    file_list files;
+};
+
+static void sniff_one(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct sniffing *sniffing = context;
+    struct catalog_file *file = sniffing->files.items[index];
+    file->sniff = sniff_file(sniffing->scratch, file->real_path);
+}
+
+static void sniff_folders(struct catalog *catalog, struct pool *scratch, folder_list folders,
+                          const struct catalog *previous)
+{
+    struct sniffing sniffing = {.scratch = scratch};
+    VEC_EACH (folder, folders)
+        VEC_EACH (item, (*folder)->files) {
+            struct catalog_file *file = *item;
+            uint64_t key = hash_text(file->real_path, file->stamp);
+            const struct catalog_file *known = previous ? map_get_pointer(&previous->sniffed, key) : NULL;
+            /* A change of permissions does not change the stamp. */
+            if (known && known->sniff.content != CONTENT_UNREADABLE)
+                file->sniff = known->sniff;
+            else
+                VEC_PUSH(scratch, sniffing.files, file);
+            map_claim(catalog->pool, &catalog->sniffed, key)->pointer = file;
+        }
+    parallel_for(sniffing.files.count, sniff_one, &sniffing);
+}
+
+static int compare_sessions(const void *left, const void *right)
+{
+    const struct catalog_session *a = *(struct catalog_session *const *)left;
+    const struct catalog_session *b = *(struct catalog_session *const *)right;
+    int order = COMPARE(b->modified_s, a->modified_s);
+    order = order ? order : text_compare_natural(a->name, b->name);
+    return order ? order : strcmp(a->id, b->id);
+}
+
+static int compare_skips(const void *a, const void *b)
+{
+    return strcmp(((const struct catalog_skip *)a)->path, ((const struct catalog_skip *)b)->path);
+}
+
+const struct catalog *catalog_scan(struct pool *pool, const char *const *paths, size_t path_count,
+                                   const struct catalog *previous)
+{
+    struct catalog *catalog = NEW(pool, struct catalog);
+    *catalog = (struct catalog){.pool = pool, .paths = paths, .path_count = path_count};
+    struct pool *scratch = pool_new(pool);
+    folder_list folders = catalog_walk(catalog, scratch);
+    sniff_folders(catalog, scratch, folders, previous);
+    VEC_EACH (folder, folders) {
+        struct pool *folder_scratch = pool_new(scratch);
+        catalog_group(catalog, folder_scratch, *folder);
+        pool_free(folder_scratch);
+    }
+    pool_free(scratch);
+
+    struct map names = {0};
+    VEC_EACH (session, catalog->sessions) {
+        (*session)->name = catalog_unique_name(pool, &names, (*session)->name);
+        struct map_slot *slot = map_claim(pool, &catalog->sessions_by_key, hash_text((*session)->name, 0));
+        if (!slot->value)
+            slot->pointer = *session;
+    }
+    VEC_SORT(catalog->sessions, compare_sessions);
+    VEC_SORT(catalog->skipped, compare_skips);
+    return catalog;
+}
+
+static const struct catalog_session *session_of_files(struct pool *pool, file_list files)
+{
+    struct catalog_session *session = NEW(pool, struct catalog_session);
+    catalog_fill_session(pool, session, files);
+    struct buffer id = {.pool = pool};
+    VEC_EACH (host, session->hosts)
+        buffer_add_format(&id, "%s%s", id.size ? "," : "", host->file->id);
+    VEC_EACH (file, files)
+        if (catalog_is_program(*file) && *file != session->hosts.items[0].file)
+            buffer_add_format(&id, ",%s", (*file)->id);
+    session->id = buffer_text(&id);
+    const char *first = session->hosts.items[0].name;
+    size_t others = session->hosts.count - 1;
+    session->name = others ? text_format(pool, "%s and %zu more", first, others) : first;
+    return session;
+}
+
+const struct catalog_session *catalog_find(struct pool *pool, const struct catalog *catalog, const char *key)
+{
+    const struct catalog_session *session = map_get_pointer(&catalog->sessions_by_key, hash_text(key, 0));
+    if (session)
+        return session;
+    file_list files = {0};
+    for (const char *at = key;; at++) {
+        size_t size = strcspn(at, ",");
+        struct catalog_file *file = map_get_pointer(&catalog->files_by_id, hash_bytes(at, size, 0));
+        if (!file)
+            return NULL;
+        VEC_PUSH(pool, files, file);
+        at += size;
+        if (!*at)
+            return session_of_files(pool, files);
+    }
+}
+
+const struct catalog_session *catalog_merge(struct pool *pool, const struct catalog *catalog)
+{
+    if (catalog->sessions.count <= 1)
+        return catalog->sessions.count ? catalog->sessions.items[0] : NULL;
+    file_list files = {0};
+    VEC_EACH (session, catalog->sessions)
+        VEC_EACH (host, (*session)->hosts)
+            VEC_PUSH(pool, files, (struct catalog_file *)host->file);
+    return session_of_files(pool, files);
+}
+
+const char *catalog_explain_empty(struct pool *pool, const struct catalog *catalog)
+{
+    enum { MOST_LISTED = 8 };
+    struct buffer out = {.pool = pool};
+    buffer_add_text(&out, "no profile was found in ");
+    for (size_t i = 0; i < MIN(catalog->path_count, MOST_LISTED); i++)
+        buffer_add_format(&out, "%s%s", i ? ", " : "", catalog->paths[i]);
+    if (catalog->path_count > MOST_LISTED)
+        buffer_add_format(&out, " and %zu more", catalog->path_count - MOST_LISTED);
+    buffer_add_text(
+        &out,
+        ". Folders are searched at every depth for *.xplane.pb, *.json, *.trace and *.hlo.pb, plain, .gz or .zst. "
+        "For power logs alone, use `ridgeline query power`.");
+    for (size_t i = 0; i < MIN(catalog->skipped.count, MOST_LISTED); i++)
+        buffer_add_format(&out, "\n  Skipped %s: %s", catalog->skipped.items[i].path, catalog->skipped.items[i].reason);
+    if (catalog->skipped.count > MOST_LISTED)
+        buffer_add_format(&out, "\n  `ridgeline query sessions PATH` lists %zu more.",
+                          catalog->skipped.count - MOST_LISTED);
+    return buffer_text(&out);
+}

@@ -1,0 +1,445 @@
+#include "processing/store/host_cache.h"
+
+#include "processing/base/budget.h"
+#include "processing/base/system.h"
+#include "processing/io/mapping.h"
+#include "processing/store/oom_history.h"
+
+enum {
+    BUCKET_COUNT = 1024,
+    MOST_IDLE_ENTRIES = 4096, /* each has a mapping, and the kernel allows only so many */
+    MOST_IDLE_STAMPS = 2,     /* of one file, so that a growing file does not fill the budget with its past */
+    FINGERPRINT_BYTES = 4096,
+    SLACK_BYTES = 64 << 10, /* what one request and the next may differ by, and too little to answer any in */
+};
+
+struct host_cache_entry {
+    struct pool *pool;
+    const char *path;
+    uint64_t path_hash, stamp;
+    _Atomic(float) progress;
+    atomic_bool is_overwritten;
+    struct account account; /* of the host, and of all that is built on it */
+
+    /* Guarded by `lock`. */
+    struct host_cache_entry *next_in_bucket;
+    struct host_cache_entry *older, *newer; /* in the idle list, while nobody holds it */
+    size_t holders;
+    uint64_t last_use;
+    enum load_state state;
+    struct error err;
+    size_t loaded_bytes; /* what the host took before anything was built on it */
+
+    /* Written by the one loader, and constant once the state is LOAD_READY. */
+    struct file_mark mark;
+    const struct companions *companions; /* only while it loads */
+    struct pool *host_pool;
+    const struct host *host;
+    struct str file;
+    uint64_t fingerprint;
+};
+
+/* Nothing allocates under this lock, because an allocation may evict. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t load_ended = PTHREAD_COND_INITIALIZER, eviction_ended = PTHREAD_COND_INITIALIZER;
+static struct host_cache_entry *buckets[BUCKET_COUNT], *oldest_idle, *newest_idle;
+static size_t idle_count, evictions_under_way, loads_under_way;
+static uint64_t use_count, loads_begun;
+static bool has_sole_load;
+
+#define EACH_ENTRY_OF_FILE(entry, hash)                                                                                \
+    for (struct host_cache_entry *entry = buckets[(hash) % BUCKET_COUNT]; entry; entry = entry->next_in_bucket)        \
+        if (entry->path_hash == (hash))
+
+static struct host_cache_entry *find(uint64_t path_hash, uint64_t stamp)
+{
+    struct host_cache_entry *entry = buckets[path_hash % BUCKET_COUNT];
+    while (entry && (entry->path_hash != path_hash || entry->stamp != stamp || atomic_load(&entry->is_overwritten)))
+        entry = entry->next_in_bucket;
+    return entry;
+}
+
+static void idle_add(struct host_cache_entry *entry)
+{
+    entry->older = newest_idle;
+    entry->newer = NULL;
+    *(newest_idle ? &newest_idle->newer : &oldest_idle) = entry;
+    newest_idle = entry;
+    idle_count++;
+}
+
+static void idle_remove(struct host_cache_entry *entry)
+{
+    *(entry->older ? &entry->older->newer : &oldest_idle) = entry->newer;
+    *(entry->newer ? &entry->newer->older : &newest_idle) = entry->older;
+    idle_count--;
+}
+
+/* Frees an idle entry. The lock is let go meanwhile, since returning gigabytes to the system takes a while. */
+static void remove_entry(struct host_cache_entry *entry, bool trims)
+{
+    idle_remove(entry);
+    struct host_cache_entry **link = &buckets[entry->path_hash % BUCKET_COUNT];
+    while (*link != entry)
+        link = &(*link)->next_in_bucket;
+    *link = entry->next_in_bucket;
+    evictions_under_way++;
+    pthread_mutex_unlock(&lock);
+    bool was_loaded = entry->state == LOAD_READY;
+    pool_free(entry->pool);
+    if (was_loaded && trims)
+        system_heap_trim();
+    pthread_mutex_lock(&lock);
+    evictions_under_way--;
+    pthread_cond_broadcast(&eviction_ended);
+}
+
+static void evict(struct host_cache_entry *entry)
+{
+    remove_entry(entry, true);
+}
+
+/* Memory that another thread is freeing counts as reclaimed: evicting more, or giving up, would be hasty. */
+static bool reclaim(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    bool freed = evictions_under_way || oldest_idle;
+    if (evictions_under_way)
+        pthread_cond_wait(&eviction_ended, &lock);
+    else if (oldest_idle)
+        evict(oldest_idle);
+    pthread_mutex_unlock(&lock);
+    return freed;
+}
+
+void host_cache_open(size_t memory_limit_bytes)
+{
+    budget_configure(memory_limit_bytes, reclaim, NULL);
+}
+
+void host_cache_close(void)
+{
+    while (reclaim(NULL))
+        continue;
+    oom_history_forget_all();
+}
+
+/* The entry to drop now that `released` is idle, or NULL. */
+static struct host_cache_entry *surplus_entry(struct host_cache_entry *released)
+{
+    if (released->state == LOAD_UNLOADED || atomic_load(&released->is_overwritten))
+        return released;
+    struct host_cache_entry *stalest = released;
+    size_t idle_stamps = 0;
+    EACH_ENTRY_OF_FILE(entry, released->path_hash)
+    {
+        idle_stamps += !entry->holders;
+        if (!entry->holders && entry->last_use < stalest->last_use)
+            stalest = entry;
+    }
+    if (idle_stamps > MOST_IDLE_STAMPS)
+        return stalest;
+    return idle_count > MOST_IDLE_ENTRIES ? oldest_idle : NULL;
+}
+
+static void release(void *object)
+{
+    struct host_cache_entry *entry = *(struct host_cache_entry **)object;
+    if (!entry)
+        return;
+    pthread_mutex_lock(&lock);
+    if (--entry->holders == 0) {
+        idle_add(entry);
+        struct host_cache_entry *surplus = surplus_entry(entry);
+        if (surplus)
+            evict(surplus);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static struct host_cache_entry *hold(struct host_cache_entry *entry)
+{
+    if (entry->holders++ == 0)
+        idle_remove(entry);
+    entry->last_use = ++use_count;
+    return entry;
+}
+
+static bool is_resident(const struct host_cache_entry *entry)
+{
+    return (entry->state == LOAD_READY || entry->state == LOAD_FAILED) && !atomic_load(&entry->is_overwritten);
+}
+
+struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const char *path, uint64_t stamp)
+{
+    struct host_cache_entry **held = pool_defer(pool, sizeof(struct host_cache_entry *), release);
+    pthread_mutex_lock(&lock);
+    struct host_cache_entry *entry = find(hash_text(path, 0), stamp);
+    if (entry && is_resident(entry))
+        *held = hold(entry);
+    pthread_mutex_unlock(&lock);
+    return *held;
+}
+
+static void free_held_pool(void *object)
+{
+    pool_free(*(struct pool **)object);
+}
+
+struct host_cache_entry *host_cache_hold(struct pool *pool, const char *path, uint64_t stamp)
+{
+    struct host_cache_entry *entry = host_cache_hold_resident(pool, path, stamp);
+    if (entry)
+        return entry;
+
+    /* The new entry is the caller's to free until it is in the table. */
+    struct host_cache_entry **held = pool_defer(pool, sizeof(struct host_cache_entry *), release);
+    struct pool **unclaimed = pool_defer(pool, sizeof(struct pool *), free_held_pool);
+    *unclaimed = pool_new(NULL);
+    size_t path_bytes = strlen(path) + 1;
+    struct host_cache_entry *fresh = pool_alloc(*unclaimed, 1, sizeof *fresh + path_bytes);
+    fresh->pool = *unclaimed;
+    fresh->path = memcpy(fresh + 1, path, path_bytes);
+    fresh->path_hash = hash_text(path, 0);
+    fresh->stamp = stamp;
+
+    pthread_mutex_lock(&lock);
+    entry = find(fresh->path_hash, stamp);
+    if (!entry) {
+        entry = fresh;
+        *unclaimed = NULL;
+        entry->next_in_bucket = buckets[entry->path_hash % BUCKET_COUNT];
+        buckets[entry->path_hash % BUCKET_COUNT] = entry;
+        idle_add(entry);
+    }
+    *held = hold(entry);
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+void host_cache_drop(const char *path, uint64_t stamp)
+{
+    pthread_mutex_lock(&lock);
+    struct host_cache_entry *entry = find(hash_text(path, 0), stamp);
+    if (entry && !entry->holders)
+        remove_entry(entry, false); /* the next host will use the heap again */
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t host_cache_last_stamp(const char *path)
+{
+    uint64_t path_hash = hash_text(path, 0), stamp = 0, last_use = 0;
+    pthread_mutex_lock(&lock);
+    EACH_ENTRY_OF_FILE(entry, path_hash)
+    {
+        if (entry->last_use > last_use && is_resident(entry)) {
+            last_use = entry->last_use;
+            stamp = entry->stamp;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return stamp;
+}
+
+static uint64_t fingerprint(struct str file)
+{
+    size_t size = MIN(file.size, FINGERPRINT_BYTES);
+    return hash_bytes(file.data + file.size - size, size, hash_bytes(file.data, size, 0));
+}
+
+static bool is_as_marked(const struct host_cache_entry *entry)
+{
+    struct file_mark now = system_file_mark(entry->path), then = entry->mark;
+    return now.stamp == then.stamp || (now.identity == then.identity && now.size_bytes > then.size_bytes);
+}
+
+static void open_file(void *context)
+{
+    struct host_cache_entry *entry = context;
+    entry->file = mapping_open(entry->host_pool, entry->path);
+    entry->file.size = MIN(entry->file.size, (size_t)entry->mark.size_bytes);
+    entry->fingerprint = fingerprint(entry->file);
+}
+
+static void read_file(void *context)
+{
+    struct host_cache_entry *entry = context;
+    struct host *host = entry->companions->stand_alone ? load_empty_host(entry->host_pool)
+                                                       : load_host(entry->host_pool, entry->file, &entry->progress);
+    load_program_files(host, entry->companions->programs);
+    entry->host = host;
+}
+
+/* A change of the file is the cause of whatever else went wrong, so it is looked for after a failure too. */
+static void load(void *context)
+{
+    struct host_cache_entry *entry = context;
+    struct error err;
+    entry->host_pool = pool_new(entry->pool);
+    pool_set_account(entry->host_pool, &entry->account);
+    bool is_open = guard_run(open_file, entry, &err);
+    if (!is_as_marked(entry))
+        fail(ERR_CHANGED, "it changed before it could be read");
+    bool is_read = is_open && guard_run(read_file, entry, &err);
+    if (is_open && fingerprint(entry->file) != entry->fingerprint)
+        fail(ERR_CHANGED, "it changed while it was read");
+    if (!is_read)
+        fail_with(&err);
+}
+
+/* Call it with the lock, which it lets go meanwhile. */
+static bool try_load(struct host_cache_entry *entry, struct error *err)
+{
+    loads_under_way++;
+    loads_begun++;
+    pthread_mutex_unlock(&lock);
+    bool loaded = guard_run(load, entry, err);
+    if (!loaded) {
+        pool_free(entry->host_pool);
+        entry->host_pool = NULL;
+        entry->host = NULL;
+        atomic_store(&entry->progress, 0);
+    }
+    pthread_mutex_lock(&lock);
+    loads_under_way--;
+    entry->loaded_bytes = atomic_load(&entry->account.held_bytes);
+    pthread_cond_broadcast(&load_ended);
+    return loaded;
+}
+
+/* What is known of the hosts that are needed together. Call these with the lock. */
+struct tally {
+    uint64_t key;
+    size_t loaded_bytes, loading_bytes;
+};
+
+static struct tally tally_of(struct host_cache_group group)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < group.count; i++) {
+        const struct host_cache_entry *entry = group.entries[i];
+        if (!entry)
+            continue;
+        tally.key += hash_pair(entry->path_hash, entry->stamp);
+        tally.loaded_bytes += entry->state == LOAD_READY ? entry->loaded_bytes : 0;
+        tally.loading_bytes += entry->state == LOAD_LOADING ? atomic_load(&entry->account.held_bytes) : 0;
+    }
+    return tally;
+}
+
+/* Whether the group has been seen to need more than evicting every idle host would give it now. A load that ran out
+ * only because others were using the memory had come to need little, so it is tried again once they have let go. */
+static bool is_hopeless(struct host_cache_group group)
+{
+    size_t needed_bytes = oom_history_needed_bytes(tally_of(group).key);
+    if (!needed_bytes)
+        return false;
+    while (evictions_under_way)
+        pthread_cond_wait(&eviction_ended, &lock);
+    struct tally tally = tally_of(group);
+    size_t room_bytes = budget_limit_bytes() + tally.loaded_bytes + tally.loading_bytes;
+    for (const struct host_cache_entry *idle = oldest_idle; idle; idle = idle->newer)
+        room_bytes += sizeof *idle + atomic_load(&idle->account.held_bytes);
+    return budget_used_bytes() + needed_bytes + SLACK_BYTES > room_bytes;
+}
+
+static void refuse(void *unused)
+{
+    (void)unused;
+    budget_refuse();
+}
+
+/* A load needs more memory than its result, so one that does not fit beside others is tried again alone. */
+static bool load_in_turn(struct host_cache_entry *entry, struct host_cache_group group, struct error *err)
+{
+    if (is_hopeless(group))
+        return guard_run(refuse, NULL, err);
+    while (has_sole_load)
+        pthread_cond_wait(&load_ended, &lock);
+    uint64_t ended_before = loads_begun - loads_under_way;
+    bool is_loaded = try_load(entry, err);
+    if (err->code == ERR_NO_MEMORY && loads_begun - ended_before > 1) {
+        while (has_sole_load)
+            pthread_cond_wait(&load_ended, &lock);
+        has_sole_load = true;
+        while (loads_under_way)
+            pthread_cond_wait(&load_ended, &lock);
+        is_loaded = is_hopeless(group) ? guard_run(refuse, NULL, err) : try_load(entry, err);
+        has_sole_load = false;
+    }
+    if (err->code == ERR_NO_MEMORY) {
+        struct tally tally = tally_of(group);
+        oom_history_note(tally.key, tally.loaded_bytes + atomic_load(&entry->account.wanted_bytes));
+    }
+    return is_loaded;
+}
+
+const struct host *host_cache_load_among(struct host_cache_entry *entry, struct host_cache_group group,
+                                         struct file_mark mark, const struct companions *companions, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    while (entry->state == LOAD_LOADING)
+        pthread_cond_wait(&load_ended, &lock);
+    if (entry->state == LOAD_UNLOADED || (entry->state == LOAD_FAILED && entry->err.code == ERR_IO)) {
+        entry->state = LOAD_LOADING;
+        entry->mark = mark;
+        entry->companions = companions;
+        bool is_loaded = load_in_turn(entry, group, err),
+             may_pass = err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED;
+        entry->state = is_loaded ? LOAD_READY : may_pass ? LOAD_UNLOADED : LOAD_FAILED;
+        pthread_cond_broadcast(&load_ended);
+        entry->err = *err;
+    }
+    const struct host *host = entry->host;
+    if (!host)
+        *err = entry->err;
+    pthread_mutex_unlock(&lock);
+    return host;
+}
+
+const struct host *host_cache_load(struct host_cache_entry *entry, struct file_mark mark,
+                                   const struct companions *companions, struct error *err)
+{
+    return host_cache_load_among(entry, (struct host_cache_group){&entry, 1}, mark, companions, err);
+}
+
+const struct host *host_cache_peek(struct host_cache_entry *entry)
+{
+    pthread_mutex_lock(&lock);
+    const struct host *host = entry->state == LOAD_READY ? entry->host : NULL;
+    pthread_mutex_unlock(&lock);
+    return host;
+}
+
+bool host_cache_is_overwritten(struct host_cache_entry *entry)
+{
+    if (host_cache_peek(entry) && fingerprint(entry->file) != entry->fingerprint)
+        atomic_store(&entry->is_overwritten, true);
+    return atomic_load(&entry->is_overwritten);
+}
+
+struct load_status host_cache_status(struct pool *pool, const char *path, uint64_t stamp)
+{
+    uint64_t path_hash = hash_text(path, 0);
+    struct load_status status = {LOAD_UNLOADED, 0, NULL};
+    struct error err = {0};
+    pthread_mutex_lock(&lock);
+    const struct host_cache_entry *found = find(path_hash, stamp);
+    EACH_ENTRY_OF_FILE(entry, path_hash)
+    {
+        if (!found && entry->state == LOAD_LOADING)
+            found = entry;
+    }
+    if (found) {
+        /* An unloaded entry is there only while a request is about to load it. */
+        status.state = found->state == LOAD_UNLOADED ? LOAD_LOADING : found->state;
+        status.progress = status.state == LOAD_LOADING ? atomic_load(&found->progress) : 1;
+        if (status.state == LOAD_FAILED)
+            err = found->err;
+    }
+    pthread_mutex_unlock(&lock);
+    if (status.state == LOAD_FAILED)
+        status.failure = text_copy(pool, str_of(err.message));
+    return status;
+}

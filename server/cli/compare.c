@@ -1,0 +1,165 @@
+/* compare.c - the `compare` command. Each path is a run, and the captures under it are its repeats. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "handlers/compare/answer.h"
+#include "processing/base/terminal.h"
+#include "processing/derive/cost/cost.h"
+#include "processing/store/catalog.h"
+#include "server/cli/commands.h"
+#include "server/other_session.h"
+
+#define RUN_WORDS " host device start_ns end_ns clocks" CEILING_PARAMETERS " "
+#define OUTPUT_WORDS " format group sort q limit offset pool "
+
+/* "2.price_per_hour" is for the second path alone. Returns that number, or 0, and takes it off the key. */
+static size_t take_path_number(const char **key, size_t path_count)
+{
+    size_t digits = strspn(*key, "0123456789");
+    if (!digits || (*key)[digits] != '.')
+        return 0;
+    size_t number = strtoull(*key, NULL, 10);
+    if (number < 1 || number > path_count)
+        fail(ERR_BAD_REQUEST, "%.80s: the paths are numbered from 1 to %zu", *key, path_count);
+    *key += digits + 1;
+    return number;
+}
+
+static bool is_for_run(const char *key)
+{
+    return run_settings_has_key(key) || text_starts(key, "env.") || is_one_of_words(key, RUN_WORDS);
+}
+
+static void check_parameters(const struct options *options)
+{
+    VEC_EACH (parameter, options->parameters) {
+        const char *key = parameter->key;
+        bool is_numbered = take_path_number(&key, options->paths.count);
+        if (!is_for_run(key) && (is_numbered || !is_one_of_words(key, OUTPUT_WORDS)))
+            fail(ERR_BAD_REQUEST,
+                 "compare has no parameter \"%.80s\". For all runs, or as N.key for the Nth path, it "
+                 "takes " RUN_SETTING_NAMES " env.NAME" RUN_WORDS "and for its output%.*s",
+                 parameter->key, (int)strlen(OUTPUT_WORDS) - 1, OUTPUT_WORDS);
+        for (const struct parameter *other = options->parameters.items; other < parameter; other++)
+            if (text_is(other->key, parameter->key))
+                fail(ERR_BAD_REQUEST, "%.80s is given twice", parameter->key);
+    }
+}
+
+/* Its own parameters replace those for all. */
+static parameter_list parameters_of_path(struct pool *pool, const struct options *options, size_t number)
+{
+    parameter_list list = {0};
+    struct map taken = {0};
+    for (size_t wanted = number, round = 0; round < 2; round++, wanted = 0)
+        VEC_EACH (parameter, options->parameters) {
+            const char *key = parameter->key;
+            if (take_path_number(&key, options->paths.count) == wanted && is_for_run(key) &&
+                map_number(pool, &taken, hash_text(key, 0)) == list.count)
+                VEC_PUSH(pool, list, (struct parameter){key, parameter->value});
+        }
+    check_settings(pool, list);
+    return list;
+}
+
+/* A path without the folders that all paths begin with. */
+static const char *distinct_part(text_list paths, const char *path)
+{
+    size_t shared = 0;
+    for (size_t size = 1; path[size - 1]; size++) {
+        VEC_EACH (other, paths)
+            if (strncmp(*other, path, size) != 0 || !(*other)[size])
+                return path + shared;
+        shared = size > 1 && path[size - 1] == '/' ? size : shared;
+    }
+    return path + shared;
+}
+
+static void add_path(const struct request *request, const struct options *options, size_t at, struct study *study)
+{
+    struct pool *pool = request->pool;
+    const char *path = options->paths.items[at];
+    const struct catalog *catalog = catalog_scan(pool, &options->paths.items[at], 1, NULL);
+    session_list sessions = sessions_by_name(pool, catalog);
+    if (sessions.count == 0)
+        fail(ERR_NOT_FOUND, "%s",
+             catalog->sessions.count ? text_format(pool, "%s holds programs but no capture, so it has no times", path)
+                                     : catalog_explain_empty(pool, catalog));
+    parameter_list parameters = parameters_of_path(pool, options, at + 1);
+    VEC(struct run_record *) records = {0};
+    VEC_EACH (session, sessions)
+        VEC_PUSH(pool, records,
+                 read_record(request, (struct session_wish){.catalog = catalog, .session = *session}, parameters,
+                             options->paths.count <= 2));
+    bool has_others = options->paths.count > 1;
+    size_t first = study->runs.count;
+    path = distinct_part(options->paths, path);
+    study_add(pool, study, records.items, records.count, at,
+              !request_integer(request, "pool", 1, 0, 1) ? POOL_NONE
+              : has_others                               ? POOL_ALIKE
+                                                         : POOL_LABELLED);
+    for (size_t i = first; i < study->runs.count; i++) {
+        struct run_record *record = study->runs.items[i].record;
+        bool is_alone = study->runs.count == first + 1;
+        if (!*record->settings.texts[RUN_LABEL] && (is_alone || has_others))
+            record->name = is_alone ? path : text_format(pool, "%s: %s", path, record->name);
+    }
+}
+
+/* A gate that has nothing to judge must not look as if it passed. */
+static void apply_gate(struct pool *pool, const struct study *study)
+{
+    const char *failure = NULL;
+    VEC_EACH (run, study->runs) {
+        const char *name = run->record->name;
+        if (run->group == 0)
+            continue;
+        if (!run->difference)
+            fail(ERR_NOT_FOUND, "--fail-above: %s has no baseline: no run under the first path has its workload", name);
+        if (isnan(run->difference->wall.share))
+            fail(ERR_NOT_FOUND, "--fail-above: %s or its baseline holds neither steps nor work on a device", name);
+        enum gate gate = gate_of(run->difference, study->limit);
+        const char *sentence = text_format(pool, "%s: %s", name, gate_sentence(pool, run->difference, study->limit));
+        if (gate == GATE_FAILED && !failure)
+            failure = sentence;
+        else if (gate != GATE_PASSED)
+            log_message("%s", sentence);
+    }
+    if (failure)
+        fail(ERR_LIMIT, "%s", failure);
+}
+
+void command_compare(struct pool *pool, const struct options *options)
+{
+    check_parameters(options);
+    struct study study = {.limit = parse_limit(options->fail_above, "--fail-above")};
+    if (options->fail_above && options->paths.count < 2)
+        fail(ERR_BAD_REQUEST, "--fail-above needs a baseline and a run: two paths or more");
+    parameter_list parameters = {0};
+    VEC_EACH (parameter, options->parameters)
+        VEC_PUSH(pool, parameters, *parameter);
+    VEC_PUSH(pool, parameters, (struct parameter){"format", "text"});
+    struct request request = {.pool = pool,
+                              .parameters = parameters.items,
+                              .parameter_count = parameters.count,
+                              .visit_session = other_session_visit,
+                              .body = {.pool = pool}};
+    /* The CSV of two runs has a row for each, unless a group of ops is asked for. */
+    bool wants_rows = answer_format(&request) == ANSWER_CSV && !request_text(&request, "group");
+    answer_group(&request);
+    for (size_t at = 0; at < options->paths.count; at++)
+        add_path(&request, options, at, &study);
+    study_pair(pool, &study);
+    if (study.runs.count == 2 && study.runs.items[1].difference && !wants_rows)
+        answer_difference(&request, study.runs.items[1].difference, study.limit);
+    else
+        answer_study(&request, &study);
+    struct buffer *out = &request.body;
+    if (out->size && out->data[out->size - 1] != '\n')
+        buffer_add_char(out, '\n');
+    if (fwrite(out->data, 1, out->size, stdout) != out->size || fflush(stdout) != 0)
+        fail(ERR_IO, "the output cannot be written: %s", strerror(errno));
+    if (options->fail_above)
+        apply_gate(pool, &study);
+}

@@ -1,0 +1,125 @@
+/* index.c - the command `ridgeline index`. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "processing/base/sort.h"
+#include "processing/loader/indexer.h"
+#include "processing/store/catalog_cache.h"
+#include "server/cli/commands.h"
+
+typedef VEC(struct indexed_host) host_list;
+
+static int compare_paths(const void *a, const void *b)
+{
+    const struct indexed_host *x = a, *y = b;
+    return strcmp(x->session_version->files[x->number].real_path, y->session_version->files[y->number].real_path);
+}
+
+/* In an order that is the same on every machine, so that shards neither overlap nor leave a host out. */
+static host_list list_hosts(struct pool *pool)
+{
+    const struct catalog *catalog = catalog_cache_rescan(pool);
+    host_list hosts = {0};
+    struct map seen = {0};
+    VEC_EACH (session, catalog->sessions) {
+        const struct session_version *session_version = session_version_new(pool, *session);
+        for (size_t i = 0; !session_version->companions.stand_alone && i < session_version->file_count; i++)
+            if (map_number(pool, &seen, hash_text(session_version->files[i].real_path, 0)) == hosts.count)
+                VEC_PUSH(pool, hosts, (struct indexed_host){.session_version = session_version, .number = i});
+    }
+    if (hosts.count == 0)
+        fail(ERR_NOT_FOUND, "%s",
+             catalog->sessions.count ? "there are only compiled programs, which need no index"
+                                     : catalog_explain_empty(pool, catalog));
+    sort_items(hosts.items, hosts.count, sizeof *hosts.items, compare_paths);
+    return hosts;
+}
+
+static const char *absolute(struct pool *pool, const char *path)
+{
+    char here[PATH_MAX];
+    return *path == '/' || !getcwd(here, sizeof here) ? path : text_format(pool, "%s/%s", here, path);
+}
+
+/* Ray is driven from Python, which runs this program again for each shard. */
+static _Noreturn void hand_to_ray(struct pool *pool, const struct options *options, size_t host_count)
+{
+    char *program = pool_alloc(pool, PATH_MAX, 1);
+    if (!realpath("/proc/self/exe", program))
+        fail(ERR_IO, "--ray: this program's own file cannot be found: %s", strerror(errno));
+    const char *python = getenv("RIDGELINE_PYTHON"); // NOLINT(concurrency-mt-unsafe)
+    python = python && *python ? python : "python3";
+    const char *head[] = {python,
+                          "-c",
+                          "import sys\n"
+                          "sys.path = [folder for folder in sys.path if folder]  # not the current one\n"
+                          "import importlib.util as u, runpy\n"
+                          "if not (u.find_spec('ridgeline') and u.find_spec('ray')):\n"
+                          "    sys.exit(f'ridgeline: --ray needs the Python package: {sys.executable} -m pip install "
+                          "\"ridgeline[ray]\"')\n"
+                          "runpy.run_module('ridgeline._ray', run_name='__main__')",
+                          options->ray_address,
+                          program,
+                          absolute(pool, options->index_folder),
+                          text_format(pool, "%zu", host_count),
+                          options->has_memory_limit ? text_format(pool, "%zu", options->memory_limit_bytes) : ""};
+    text_list words = {0};
+    for (size_t i = 0; i < COUNT_OF(head); i++)
+        VEC_PUSH(pool, words, head[i]);
+    VEC_EACH (path, options->paths)
+        VEC_PUSH(pool, words, absolute(pool, *path));
+    VEC_PUSH(pool, words, NULL);
+    execvp(python, (char *const *)words.items);
+    fail(ERR_IO, "--ray needs Python, and %s cannot be run: %s. Set RIDGELINE_PYTHON", python, strerror(errno));
+}
+
+static void print_outcome(struct pool *pool, host_list hosts)
+{
+    size_t written = 0, fresh = 0;
+    struct buffer out = {.pool = pool};
+    json_open(&out, NULL, '{');
+    json_add_text(&out, "index_dir", store_folder() ? text_clean(pool, str_of(store_folder())) : NULL);
+    json_open(&out, "failed", '[');
+    VEC_EACH (host, hosts) {
+        const char *path = host->session_version->files[host->number].path;
+        const char *cause = host->cause ? host->cause : host->stored.unsaved;
+        written += !cause && host->stored.is_new;
+        fresh += !cause && !host->stored.is_new;
+        if (!cause)
+            continue;
+        json_open(&out, NULL, '{');
+        json_add_text(&out, "path", text_clean(pool, str_of(path)));
+        json_add_text(&out, "code", error_code_name(host->cause ? host->code : ERR_IO));
+        json_add_text(&out, "message", text_clean(pool, str_of(cause)));
+        json_close(&out, '}');
+    }
+    json_close(&out, ']');
+    json_add_integer(&out, "hosts", (int64_t)hosts.count);
+    json_add_integer(&out, "written", (int64_t)written);
+    json_add_integer(&out, "fresh", (int64_t)fresh);
+    json_close(&out, '}');
+    print_reply(&(struct request){.pool = pool, .body = out});
+}
+
+void command_index(struct pool *pool, const struct options *options)
+{
+    host_list all = list_hosts(pool), hosts = {0};
+    if (options->ray_address)
+        hand_to_ray(pool, options, all.count);
+    for (size_t i = options->shard; i < all.count; i += MAX(options->shard_count, 1))
+        VEC_PUSH(pool, hosts, all.items[i]);
+    atomic_size_t done = 0;
+    index_hosts(pool, hosts.items, hosts.count, &done, true);
+    print_outcome(pool, hosts);
+    size_t failed = 0;
+    const struct indexed_host *first = NULL;
+    VEC_EACH (host, hosts)
+        if ((host->cause || host->stored.unsaved) && !failed++)
+            first = host;
+    if (first)
+        fail(ERR_IO, "%zu of %zu hosts have no summary. %s: %s", failed, hosts.count,
+             first->session_version->files[first->number].path, first->cause ? first->cause : first->stored.unsaved);
+}

@@ -1,0 +1,241 @@
+#include "server/http/router.h"
+
+#include "server/assets.h"
+#include "server/http/reply.h"
+
+/* What is known of a request while it is being answered. */
+struct visit {
+    const struct router *router;
+    struct MHD_Connection *connection;
+    const char *path;
+    const char *place; /* the path without the prefix and the first slash; NULL for the prefix alone */
+    bool is_head, is_post, is_capture_busy;
+    enum admission admission;
+    struct pool *pool;
+    struct exchange *exchange;
+};
+
+struct argument_reading {
+    struct parameter *parameters;
+    size_t count;
+    bool keeps_token, has_nul;
+};
+
+static enum MHD_Result read_argument(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
+                                     const char *value, size_t value_size)
+{
+    (void)kind;
+    struct argument_reading *reading = context;
+    reading->has_nul |= strlen(key) != key_size || (value && strlen(value) != value_size);
+    if ((key_size || value) && (reading->keeps_token || !text_is(key, "token")))
+        reading->parameters[reading->count++] = (struct parameter){key, value ? value : ""};
+    return MHD_YES;
+}
+
+static void read_parameters(struct exchange *exchange, bool keeps_token)
+{
+    int most = MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    struct argument_reading reading = {.parameters = NEW_ARRAY(exchange->pool, struct parameter, (size_t)most),
+                                       .keeps_token = keeps_token};
+    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, read_argument, &reading);
+    if (reading.has_nul)
+        fail(ERR_BAD_REQUEST, "a parameter holds the byte %%00");
+    exchange->dispatch.request =
+        (struct request){.pool = exchange->pool, .parameters = reading.parameters, .parameter_count = reading.count};
+}
+
+static const char *content_type_of(const char *path)
+{
+    static const struct {
+        const char *suffix, *type;
+    } types[] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".json", "application/json"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".ico", "image/x-icon"},
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (text_ends_any_case(path, types[i].suffix))
+            return types[i].type;
+    return "application/octet-stream";
+}
+
+static void answer_asset(struct exchange *exchange, const char *path)
+{
+    const struct asset *asset = assets;
+    while (asset->path && !text_is(asset->path, path))
+        asset++;
+    if (!asset->path)
+        fail(ERR_NOT_FOUND, "there is no file static/%s", text_shorten(exchange->pool, path, 200));
+    reply_with_asset(exchange, asset, content_type_of(path));
+    /* No frame-ancestors: notebooks show the pages in a frame. Trusted types turn innerHTML and its kin off. */
+    reply_add_header(exchange, "Content-Security-Policy",
+                     text_format(exchange->pool,
+                                 "default-src 'none'; script-src 'self'%s; style-src 'self'; img-src 'self'; "
+                                 "connect-src 'self'; base-uri 'none'; form-action 'none'; "
+                                 "require-trusted-types-for 'script'; trusted-types 'none'",
+                                 asset_script_hashes));
+}
+
+/* Copy link needs the token, which a page cannot read from its cookie. */
+static void answer_token(struct exchange *exchange, const char *token)
+{
+    struct buffer out = {.pool = exchange->pool};
+    json_open(&out, NULL, '{');
+    json_add_text(&out, "token", token);
+    json_close(&out, '}');
+    reply_with_secret(exchange, buffer_str(&out));
+}
+
+/* The pages' relative URLs need the last slash. The target is relative too, since a proxy may hide the real address. */
+static void redirect_to_slash(struct exchange *exchange, const char *prefix)
+{
+    const struct request *request = &exchange->dispatch.request;
+    struct buffer location = {.pool = exchange->pool};
+    buffer_add_text(&location, "./");
+    buffer_add_url_part(&location, strrchr(prefix, '/') + 1);
+    buffer_add_char(&location, '/');
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        buffer_add_char(&location, i ? '&' : '?');
+        buffer_add_url_part(&location, request->parameters[i].key);
+        buffer_add_char(&location, '=');
+        buffer_add_url_part(&location, request->parameters[i].value);
+    }
+    reply_with_redirect(exchange, buffer_text(&location));
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+    return text_starts(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+/* A proxy may keep the prefix or strip it, and may leave a slash too many when it strips. */
+static const char *place_of(const char *path, const char *prefix)
+{
+    const char *rest = after(path, prefix);
+    if (*prefix && rest && !*rest)
+        return NULL;
+    if (rest && *rest == '/')
+        path = rest;
+    return path + strspn(path, "/");
+}
+
+static bool is_page(const char *place)
+{
+    return !*place || text_is(place, "index.html");
+}
+
+static bool is_refused(enum admission admission)
+{
+    return admission == TOKEN_MISSING || admission == TOKEN_WRONG;
+}
+
+static const char capture_place[] = "api/v1/capture", stop_place[] = "api/v1/capture/stop";
+
+bool router_takes_post(const struct router *router, const char *path)
+{
+    const char *place = place_of(path, router->prefix);
+    return router->button && place && (text_is(place, capture_place) || text_is(place, stop_place));
+}
+
+static void answer_capture(struct visit *visit)
+{
+    struct capture_button *button = visit->router->button;
+    const struct request *request = &visit->exchange->dispatch.request;
+    if (visit->is_post && text_is(visit->place, capture_place)) {
+        visit->is_capture_busy = !capture_button_start(button, request);
+        if (visit->is_capture_busy)
+            fail(ERR_LIMIT, "a capture is running already. Wait for it, or stop it");
+    } else if (request->parameter_count) {
+        fail(ERR_BAD_REQUEST, "only the POST that starts a capture takes parameters");
+    } else if (visit->is_post) {
+        capture_button_stop(button);
+    }
+    struct buffer out = {.pool = visit->pool};
+    capture_button_describe(button, &out);
+    reply_with_secret(visit->exchange, buffer_str(&out));
+}
+
+static void answer_visit(void *context)
+{
+    struct visit *visit = context;
+    const char *place = visit->place, *prefix = visit->router->prefix, *rest;
+    visit->pool = pool_new(NULL);
+    struct exchange *exchange = visit->exchange = NEW(visit->pool, struct exchange);
+    *exchange = (struct exchange){.pool = visit->pool, .connection = visit->connection, .is_head = visit->is_head};
+    read_parameters(exchange, !place);
+
+    if (!place) {
+        redirect_to_slash(exchange, prefix);
+        return;
+    }
+    if (is_page(place)) {
+        answer_asset(exchange, "index.html");
+        if (is_refused(visit->admission))
+            exchange->status = MHD_HTTP_UNAUTHORIZED;
+    } else if ((rest = after(place, "static/"))) {
+        answer_asset(exchange, rest);
+    } else if (visit->is_post || text_is(place, capture_place)) {
+        answer_capture(visit);
+    } else if ((rest = after(place, "api/v1/"))) {
+        exchange->dispatch.route = route_find(exchange->pool, rest);
+        dispatch_run(&exchange->dispatch);
+        reply_with_view(exchange);
+    } else if (text_is(place, "token")) {
+        answer_token(exchange, visit->router->access.token);
+    } else {
+        fail(ERR_NOT_FOUND,
+             "there is nothing at %s. Pages are at %s/ and views at %s/api/v1/VIEW. "
+             "Behind a proxy that keeps its prefix, start ridgeline with --path_prefix",
+             text_shorten(exchange->pool, visit->path, 200), prefix, prefix);
+    }
+    if (visit->admission == ADMITTED_BY_LINK)
+        reply_add_header(exchange, "Set-Cookie", access_cookie(visit->pool, &visit->router->access, visit->connection));
+}
+
+/* The program's own files tell nothing of a profile. A browser gets the page too, which then asks for the token. */
+static bool needs_token(const struct visit *visit)
+{
+    const char *accepted = MHD_lookup_connection_value(visit->connection, MHD_HEADER_KIND, "Accept");
+    return visit->place && !text_starts(visit->place, "static/") &&
+           !(is_page(visit->place) && accepted && strstr(accepted, "text/html"));
+}
+
+struct answer router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
+                            const char *method)
+{
+    struct visit visit = {.router = router,
+                          .connection = connection,
+                          .path = path,
+                          .place = place_of(path, router->prefix),
+                          .is_head = text_is(method, "HEAD"),
+                          .is_post = text_is(method, "POST"),
+                          .admission = access_admit(&router->access, connection)};
+    if (visit.place && text_is(visit.place, "healthz"))
+        return reply_healthy();
+    const char *foreign = access_foreign_host(&router->access, connection);
+    if (foreign)
+        return reply_refusal(MHD_HTTP_FORBIDDEN, "forbidden",
+                             "this server does not answer to the name \"%.255s\". If that is your proxy's or this "
+                             "machine's, start ridgeline with --allow-host %.*s",
+                             foreign, (int)MIN(strcspn(foreign, ":"), 255), foreign);
+    if (is_refused(visit.admission) && needs_token(&visit))
+        return reply_refusal(MHD_HTTP_UNAUTHORIZED, "unauthorized",
+                             "%s. Open the link that ridgeline printed, add ?token=TOKEN, or send the header "
+                             "\"Authorization: Bearer TOKEN\"",
+                             visit.admission == TOKEN_WRONG ? "the token is wrong" : "this server needs a token");
+    if (visit.is_post && !access_is_same_origin(connection))
+        return reply_refusal(MHD_HTTP_FORBIDDEN, "forbidden",
+                             "only this server's own pages may start or stop a capture. A proxy must pass on the Host "
+                             "header. In a script, use `ridgeline capture`");
+    struct error err;
+    if (guard_run(answer_visit, &visit, &err))
+        return (struct answer){visit.exchange->status, visit.exchange->response, visit.pool};
+    if (visit.exchange && visit.exchange->response)
+        MHD_destroy_response(visit.exchange->response);
+    pool_free(visit.pool);
+    return visit.is_capture_busy ? reply_refusal(MHD_HTTP_CONFLICT, "busy", "%s", err.message) : reply_error(&err);
+}

@@ -1,0 +1,19 @@
+/* router.h - what is at each path: pages at /, their files at /static/, views at /api/v1/, and /healthz. */
+#pragma once
+
+#include "server/http/access.h"
+#include "server/http/capture_button.h"
+#include "server/http/reply.h"
+
+struct router {
+    const char *prefix; /* "" or like "/a/b" */
+    struct access access;
+    struct capture_button *button; /* or NULL */
+};
+
+/* Whether a POST may go to this path. */
+bool router_takes_post(const struct router *router, const char *path);
+
+/* Answers a GET, a HEAD, or a POST that it takes. It does not fail: a failure is an answer. */
+struct answer router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
+                            const char *method);
