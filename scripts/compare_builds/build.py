@@ -109,8 +109,8 @@ def build_revision(revision: str) -> Path:
         raise BuildError(f"{revision} is neither a file nor a git revision")
     tree = ROOT / "build/revisions" / commit
     if not (tree / "build/ridgeline").exists():
-        tree.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-        subprocess.run(["tar", "-x"], cwd=tree, input=archive, check=True)
+        if not tree.exists():
+            subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", ROOT, tree], check=True)
+        subprocess.run(["git", "checkout", "--quiet", "--detach", commit], cwd=tree, check=True)
         subprocess.run([str(tree / "scripts/build")], cwd=tree, check=True)
     return tree / "build/ridgeline"
