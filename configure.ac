@@ -4,12 +4,12 @@ AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
-# A clone has the generated files, with times in any order, and must build without the autotools.
-# Where autoreconf has been run, make keeps those files up to date.
+# A clone contains the generated files with arbitrary timestamps, and must build without the autotools. So make
+# regenerates those files only in a tree where autoreconf has been run.
 AS_IF([test -d "$srcdir/autom4te.cache"], [: "${enable_maintainer_mode=yes}"])
 AM_MAINTAINER_MODE
 
-# All that is missing is named at once, as Debian's packages, before any check can stop with words of its own.
+# Collect every missing dependency first, so that one error message can name all the Debian packages to install.
 missing=
 AC_CHECK_PROGS([ANY_CC], [gcc cc clang])
 AS_IF([test -z "$CC$ANY_CC"], [missing="$missing gcc libc6-dev"])
@@ -17,8 +17,10 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [missing="$missing pkg-config"])
 AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [missing="$missing protobuf-c-compiler"])
+AC_CHECK_PROGS([HAVE_ESBUILD], [esbuild])
+AS_IF([test -z "$HAVE_ESBUILD"], [missing="$missing esbuild"])
 
-# NEED_LIBRARY(GROUP, MODULE, PACKAGE). Setting GROUP_LIBS takes the place of pkg-config's answer.
+# NEED_LIBRARY(GROUP, MODULE, PACKAGE). If the user sets GROUP_LIBS, pkg-config is not asked.
 AC_DEFUN([NEED_LIBRARY], [AS_IF([test -z "$$1_LIBS"], [PKG_CHECK_EXISTS([$2], [], [missing="$missing $3"])])])
 NEED_LIBRARY([CORE], [inih], [libinih-dev])
 NEED_LIBRARY([CORE], [jansson], [libjansson-dev])
@@ -32,7 +34,7 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([Ridgeline needs packages that are mis
 
     sudo apt-get install$missing
 
-docs/install.md says what they are, and how to build a wheel for machines that lack them.])])
+docs/start/install.md says what they are, and how to build a wheel for machines that lack them.])])
 
 AC_PROG_CC
 AM_PROG_AR
@@ -46,7 +48,7 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 
-# With -flto, an installed archive would otherwise link only with the very compiler that made it.
+# Without fat objects, an archive built with -flto links only with the compiler version that built it.
 given_cflags=$CFLAGS
 CFLAGS="$CFLAGS -Werror -ffat-lto-objects"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [AC_SUBST([FAT_OBJECTS], [-ffat-lto-objects])])

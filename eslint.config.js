@@ -6,17 +6,8 @@ const markupSinks = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((proper
   message: 'Text from a profile must stay text: build elements with dom.js.',
 }));
 
-// What server/pack.awk, which joins the modules line by line, would get wrong.
-const unpackable = [
-  'Literal[raw=/\\u002f\\*\\*/]',
-  'TemplateElement[value.raw=/\\n|\\u002f\\*\\*/]',
-  'ImportDeclaration[specifiers.length=0], ImportDefaultSpecifier, ImportNamespaceSpecifier',
-  'ImportExpression[source.type!=Literal], MetaProperty',
-  'ExportNamedDeclaration > VariableDeclaration[declarations.length>1]',
-].map((selector) => ({ selector, message: 'server/pack.awk cannot pack this.' }));
-
 export default [
-  { ignores: ['*/', '!static/'] },
+  { ignores: ['*/', '!static/', '!tests/', 'tests/*/', '!tests/pages/'] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
@@ -28,5 +19,5 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { files: ['static/**'], rules: { 'no-restricted-syntax': ['error', ...unpackable] } },
+  { files: ['tests/pages/**'], languageOptions: { globals: globals.node } },
 ];

@@ -27,7 +27,7 @@ LEFTOVERS = shutil.ignore_patterns("*.o", "*.pb-c.[ch]", ".deps", ".dirstamp", "
 
 
 def toolchain() -> list[str]:
-    """As in scripts/build, without debugging information."""
+    """Returns the compiler settings of scripts/build, without debugging information."""
     if os.environ.get("CC", "gcc") == "gcc" and shutil.which("gcc-ar"):
         return ["CC=gcc", "AR=gcc-ar", "RANLIB=gcc-ranlib", "CFLAGS=" + os.environ.get("CFLAGS", "-O3 -flto=auto")]
     return ["CFLAGS=" + os.environ.get("CFLAGS", "-O3")]
@@ -38,7 +38,7 @@ def compile_program(root: Path, folder: Path) -> Path:
     if sys.platform != "linux":
         sys.exit("Ridgeline runs on Linux only. Run it where the profiles are, and open it through an SSH tunnel.")
     if not shutil.which("make"):
-        sys.exit("Ridgeline cannot be built: make is missing. docs/install.md lists all the packages that it needs.")
+        sys.exit("Ridgeline cannot be built: make is missing. docs/start/install.md lists the packages it needs.")
     for name in SOURCES:
         if (root / name).is_dir():
             shutil.copytree(root / name, folder / name, ignore=LEFTOVERS)

@@ -19,7 +19,7 @@ has() {
     command -v "$1" >/dev/null
 }
 
-# Installs those of the Debian packages that are missing. Without apt it only names them.
+# Installs the given Debian packages if they are missing. On a system without apt, it only prints their names.
 install_packages() {
     if ! has dpkg-query || ! has apt-get; then
         say "Without apt, nothing is installed. This needs your system's packages for: $*"
@@ -41,8 +41,8 @@ install_packages() {
 }
 
 install_build_packages() {
-    install_packages gcc libc6-dev make pkg-config libinih-dev libisal-dev libjansson-dev libmicrohttpd-dev \
-        libprotobuf-c-dev libxxhash-dev libzstd-dev protobuf-c-compiler
+    install_packages gcc libc6-dev make pkg-config esbuild libinih-dev libisal-dev libjansson-dev \
+        libmicrohttpd-dev libprotobuf-c-dev libxxhash-dev libzstd-dev protobuf-c-compiler
     # Debian's flavours of libcurl exclude each other, and any of them will do.
     pkg-config --exists libcurl 2>/dev/null || install_packages libcurl4-gnutls-dev
 }
@@ -78,6 +78,7 @@ install_browser() {
 
 install_test_tools() {
     install_packages graphviz check zstd nginx openssl
+    has node || install_packages nodejs
     install_python_tools
     install_browser
 }

@@ -1,18 +1,19 @@
-/* assets.h - the files under static/, compiled in. embed.sh writes the definitions into the build tree. */
+/* assets.h - the pages, compiled into the program. embed.sh bundles static/ and writes these definitions into the
+ * build tree. */
 #pragma once
 
 #include <stddef.h>
 
 struct asset {
-    const char *path; /* from static/ */
+    const char *path; /* relative to /static/ */
     const unsigned char *bytes;
     size_t size;
-    const unsigned char *gzip_bytes; /* the same, compressed harder than a reply could afford */
+    const unsigned char *gzip_bytes; /* compressed at build time, at a level too slow for a reply */
     size_t gzip_size;
 };
 
-/* Ends with a NULL path. */
+/* The last element has a NULL path. */
 extern const struct asset assets[];
 
-/* The hashes of the inline scripts in index.html, as sources for a content security policy, each after a space. */
+/* The hash of the inline script in index.html, as a source for a content security policy, with a space in front. */
 extern const char asset_script_hashes[];

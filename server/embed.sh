@@ -1,66 +1,40 @@
 #!/bin/sh
 # Usage: embed.sh FOLDER OUTPUT
-# Writes the files under FOLDER as the C definitions of assets.h, with the scripts packed into app.js and the styles into
-# styles/all.css. OUTPUT keeps its time if it would not change.
+# Bundles the pages in FOLDER with esbuild, and writes them to OUTPUT as the C definitions that assets.h declares.
+# OUTPUT is left untouched if its content would not change, so that make does not rebuild the program.
 set -eu
 folder=$1 output=$2
-export LC_ALL=C
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 
-list_files() {
-    (cd "$folder" && find . -type f ! -name '.*' ! -name '*~' ! -name '*.js' ! -name '*.css' | sed 's|^\./||' | sort)
-    printf '%s\n' app.js styles/all.css
-}
+esbuild "$folder/app.js" "$folder/app.css" --outdir="$work" --bundle --format=esm --minify \
+    --charset=utf8 '--external:*.svg' --log-level=warning
+cp "$folder/index.html" "$folder/icon.svg" "$work"
 
-contents() {
-    case $1 in
-    *.js | *.css) awk -v folder="$folder" -v entry="$1" -f "$(dirname "$0")/pack.awk" ;;
-    *) cat "$folder/$1" ;;
-    esac
-}
-
-# Prints standard input as a C array of this name, with a zero after it.
-array() {
+# Prints standard input as the definition of a C array with the given name. A zero byte is appended.
+print_array() {
     echo "static const unsigned char $1[] = {"
     od -An -v -tx1 | sed 's/ \(..\)/0x\1,/g'
     echo '0};'
 }
 
-# Prints the text of the Nth <script> element that has no attributes, or fails.
-inline_script() {
-    [ -f "$folder/index.html" ] && awk -v wanted="$1" '
-        { page = page $0 "\n" }
-        END {
-            if (split(page, parts, "<script>") <= wanted) exit 1
-            printf "%s", substr(parts[wanted + 1], 1, index(parts[wanted + 1], "</script>") - 1)
-        }' "$folder/index.html"
-}
-
-sha256_base64() {
-    for byte in $(sha256sum | cut -c1-64 | sed 's/../0x& /g'); do
-        printf '%b' "\\0$(printf %o "$byte")"
-    done | base64
+# Prints the SHA-256 hash of the text of index.html's one inline script, in base64.
+inline_script_hash() {
+    sed -z 's|.*<script>||; s|</script>.*||' "$folder/index.html" | sha256sum | cut -c1-64 | tr a-f A-F |
+        basenc --base16 --decode | base64
 }
 
 {
     echo '#include "server/assets.h"'
-    list_files | {
-        number=0 table=''
-        while read -r file; do
-            number=$((number + 1))
-            contents "$file" >"$output.part"
-            array "file_$number" <"$output.part"
-            gzip -9 -n <"$output.part" | array "gzip_$number"
-            table="$table{\"$file\", file_$number, sizeof file_$number - 1, gzip_$number, sizeof gzip_$number - 1}, "
-        done
-        echo "const struct asset assets[] = {$table{0}};"
-    }
-    number=1 hashes=''
-    while inline_script $number >/dev/null; do
-        hashes="$hashes 'sha256-$(inline_script $number | sha256_base64)'"
-        number=$((number + 1))
+    table=''
+    for file in app.css app.js icon.svg index.html; do
+        name=$(echo "$file" | tr . _)
+        print_array "$name" <"$work/$file"
+        gzip -9 -n <"$work/$file" | print_array "${name}_gz"
+        table="$table{\"$file\", $name, sizeof $name - 1, ${name}_gz, sizeof ${name}_gz - 1}, "
     done
-    echo "const char asset_script_hashes[] = \"$hashes\";"
-} >"$output.new"
+    echo "const struct asset assets[] = {$table{0}};"
+    echo "const char asset_script_hashes[] = \" 'sha256-$(inline_script_hash)'\";"
+} >"$work/assets.c"
 
-rm "$output.part"
-if cmp -s "$output.new" "$output"; then rm "$output.new"; else mv "$output.new" "$output"; fi
+cmp -s "$work/assets.c" "$output" || mv "$work/assets.c" "$output"

@@ -1,4 +1,4 @@
-"""Every page of static/pages.js, on captures whose every name is hostile. A new page is covered by being there."""
+"""Opens every page of the page table on captures whose names are all hostile, so a new page is covered too."""
 
 import pytest
 from playwright.sync_api import Error

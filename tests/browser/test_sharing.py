@@ -1,7 +1,6 @@
 """A shared server as a teammate meets it: through nginx, over plain HTTP, on a name other than localhost."""
 
 import contextlib
-import re
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -9,8 +8,8 @@ import pytest
 from firefox import run_firefox
 from nginx import run_nginx
 from playwright.sync_api import expect
-from support import ROOT, Server
-from viewer import Viewer
+from support import Server
+from viewer import PAGES, Viewer
 
 TOKEN = "the-token+of/the-team"
 QUERY = "token=the-token%2Bof%2Fthe-team"
@@ -116,7 +115,6 @@ def test_a_name_that_was_not_allowed_is_told_the_flag(person):
 
 def test_firefox(site, tmp_path):
     control = "\ue009"
-    pages = re.findall(r"^  (\w+): \{", (ROOT / "static/pages.js").read_text(), re.MULTILINE)
     with run_firefox(tmp_path / "firefox", site.port) as firefox:
         firefox.visit(f"http://box.test/proxy/6006?session={site.session}&view=timeline&{QUERY}")
         assert firefox.run("return [isSecureContext, location.search.includes('token')]") == [False, False]
@@ -129,8 +127,8 @@ def test_firefox(site, tmp_path):
         firefox.press(control, "v")
         assert firefox.run("return document.activeElement.value") == f"{address}&{QUERY}" and "from_ns" in address
 
-        assert "roofline" in pages
-        for name in pages:
+        assert "roofline" in PAGES
+        for name in PAGES:
             firefox.visit(f"http://box.test/proxy/6006/?session={site.session}&view={name}")
             assert firefox.run("return document.querySelector('#view [role=alert]')?.textContent") is None, name
             assert firefox.run("return document.querySelector('#view').innerText"), name

@@ -1,0 +1,372 @@
+// compare.js - the Two runs page: a session against a baseline or, without a baseline, the statistics of the session's
+// steps.
+// URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, fail_above, group, sort and q.
+
+/** @import { Page, Session, State } from '../../shell/types.js' */
+/** @import { Child } from '../../widgets/dom.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Change, ChangeRow, Comparison, Run } from './types.js' */
+import { getJson, signalFactory } from '../../shell/api.js';
+import { opParams } from '../../shell/query.js';
+import { currentState, goTo, updateState } from '../../shell/url.js';
+import { swatch } from '../../widgets/colors.js';
+import { OP_LIMIT, timeColumn } from '../../widgets/columns.js';
+import { card, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
+import { briefName, changeUnit, count, shareChange, shorten, timeChange, units } from '../../widgets/format.js';
+import { Table } from '../../widgets/table.js';
+import { cutAtStart, figure, unknown } from '../../widgets/values.js';
+import {
+  baselinePicker,
+  compareParams,
+  gatePicker,
+  listSessions,
+  runParams,
+  sessionChooser,
+  settingsEditor,
+  splitSessions,
+  toolbar,
+} from './controls.js';
+import { intervalText, METRICS, metricValue, ONE_STEP } from './metrics.js';
+import { plainTable, runCard, stepAxisTop } from './run_card.js';
+
+const GROUPS = { op: 'Ops', kernel: 'Kernels', scope: 'Scopes', category: 'Categories' };
+const PARTS = {
+  compute: 'Compute',
+  communication: 'Communication',
+  copy: 'Copies',
+  idle: 'Idle',
+  unrecorded: 'Unrecorded',
+};
+const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'No interval' };
+
+/**
+ * Draws a change as a bar from the middle, with its interval as a line.
+ * @param {Change} change @param {number} most
+ */
+function changeBar({ change_ns: change, change_low_ns: low, change_high_ns: high }, most) {
+  /** @param {number} from @param {number} to */
+  const span = (from, to) => {
+    const [left, right] = [from, to].map((ns) => 50 + 50 * Math.max(-1, Math.min(1, ns / (most || 1))));
+    return { left: `${Math.min(left, right)}%`, width: `${Math.abs(right - left)}%` };
+  };
+  const isNoise = low != null && high != null && low <= 0 && high >= 0;
+  return h(
+    'div',
+    { class: 'change' },
+    change != null && h('span', { class: isNoise ? 'noise' : change > 0 ? 'up' : 'down', style: span(0, change) }),
+    low != null && high != null && h('i', { style: span(low, high) }),
+  );
+}
+
+/** @param {Change[]} changes */
+const greatest = (changes) => changes.reduce((most, { change_ns: ns }) => Math.max(most, Math.abs(ns ?? 0)), 0);
+
+/**
+ * Returns a note on why these step times differ from the overview's.
+ * @param {Run[]} runs The baseline first.
+ */
+function keptSteps(runs) {
+  if (runs.every(({ steps }) => steps.kept_count === steps.total)) return [];
+  const [before, after] = runs.map(({ steps }) => `${count(steps.kept_count)} of ${count(steps.total)}`);
+  return [`Without warm-up and outliers: ${before} steps of the baseline count, and ${after} of this run.`];
+}
+
+/** @param {Comparison} comparison */
+function headline({ verdict, summary, gate, step, device, memory, baseline, run, notes: remarks }) {
+  /** @param {string} title @param {string} tip @param {Change} change */
+  const changeStat = (title, tip, change) =>
+    stat(
+      title,
+      tip,
+      figure(change.change_share, shareChange),
+      intervalText(change.change_low_share, change.change_high_share, shareChange) ?? 'no interval',
+    );
+  const sizes = [memory.baseline_bytes, memory.peak_bytes].map((bytes) =>
+    bytes == null ? '–' : units.bytes.short(bytes),
+  );
+  return card(
+    h(
+      'div',
+      { class: 'title' },
+      h('span', { class: `verdict ${verdict}` }, VERDICTS[/** @type {keyof VERDICTS} */ (verdict)]),
+      h('p', { class: 'summary' }, summary),
+    ),
+    gate &&
+      h(
+        'div',
+        { class: 'title gate' },
+        h('span', { class: `verdict ${gate.result}` }, `Gate: ${gate.result}`),
+        h('p', {}, gate.text),
+      ),
+    h(
+      'div',
+      { class: 'stats' },
+      changeStat('Step time', 'The change in the mean step, and its 95% interval.', step),
+      changeStat('Device time', 'The same for the part of a step in which a device worked.', device),
+      stat(
+        memory.source === 'planned' ? 'Planned memory' : 'Peak memory',
+        'The peak of the fullest device’s allocator or, if a run lacks that, of the compiler’s plans.',
+        figure(
+          memory.change_bytes,
+          changeUnit(units.bytes),
+          'A run holds neither allocations nor the compiler’s plan.',
+        ),
+        memory.source && sizes.join(' → '),
+      ),
+    ),
+    notes([...keptSteps([baseline, run]), ...remarks]),
+  );
+}
+
+/** @param {Comparison} comparison */
+function splitCard({ step, parts, prefill, decode }) {
+  /** @type {[Child, Change][]} */
+  const all = [
+    [h('b', {}, 'Step'), step],
+    ...Object.entries(PARTS).map(
+      ([key, title]) => /** @type {[Node, Change]} */ ([h('span', {}, swatch(key), title), parts[key]]),
+    ),
+    ['Prefill', prefill],
+    ['Decode', decode],
+  ];
+  const shown = all.filter(([, change]) => change.baseline_ns || change.time_ns);
+  const most = 1.5 * greatest(shown.map(([, change]) => change));
+  const rows = shown.map(([title, change]) => [
+    title,
+    figure(change.baseline_ns, units.time),
+    figure(change.time_ns, units.time),
+    figure(change.change_ns, timeChange),
+    figure(change.change_share, shareChange, 'The baseline has none.'),
+    intervalText(change.change_low_ns, change.change_high_ns, timeChange) ?? unknown(ONE_STEP),
+    changeBar(change, most),
+  ]);
+  return card(
+    heading(
+      'Where the step changed',
+      'The parts add up to the step. A grey bar is within the noise; its line is the 95% interval.',
+    ),
+    plainTable(['', 'Baseline', 'This run', 'Change', 'Relative', '95% interval', ''], rows),
+  );
+}
+
+/** @param {ChangeRow} item */
+const shapesOf = ({ shape, baseline_shape: before }) =>
+  shape && before && shape !== before ? `${before} → ${shape}` : (shape ?? before);
+
+/** @param {string} group @param {ChangeRow[]} rows @returns {Column<ChangeRow>[]} */
+function itemColumns(group, rows) {
+  const most = greatest(rows);
+  const runsAlike = rows.every(({ count: runs, baseline_count: before }) => !runs || !before || runs === before);
+  const perStep = 'Self time in a kept step, on one device.';
+  /** @type {Column<ChangeRow>[]} */
+  const ofOps = [
+    {
+      key: 'scope',
+      title: 'Scope',
+      tip: 'Without the outer jit and PyTorch’s numbers of instances.',
+      width: 190,
+      grow: 2,
+      cell: ({ scope }) => cutAtStart(scope),
+    },
+    {
+      key: 'shape',
+      title: 'Shape',
+      tip: 'If it changed: the baseline’s, then this run’s.',
+      width: 120,
+      grow: 2,
+      value: shapesOf,
+    },
+    { key: 'name', title: 'Costliest op', tip: 'Its name in this run, if it is there.', hidden: true },
+    { key: 'baseline_name', title: 'In the baseline', tip: 'The costliest op’s name there.', hidden: true },
+  ];
+  return [
+    {
+      key: 'kind',
+      title: 'Name',
+      tip: 'What it is, without the numbers that change from one compilation to the next.',
+      width: 170,
+      grow: 2,
+      cell: (row) => [swatch(row.activity), shorten(briefName(row.kind), 1500)],
+    },
+    ...(group === 'op' ? ofOps : []),
+    { key: 'status', title: 'Status', tip: 'It is the same if the interval of its change holds 0.', width: 60 },
+    timeColumn('baseline_ns', 'Baseline', perStep),
+    { ...timeColumn('time_ns', 'This run', perStep), width: 84 },
+    { key: 'change_ns', title: 'Change', tip: 'This run’s time less the baseline’s.', unit: timeChange },
+    {
+      key: 'change_share',
+      title: 'Relative',
+      tip: 'As a share of the baseline’s time.',
+      unit: shareChange,
+      width: 76,
+      missing: 'The baseline has none.',
+    },
+    {
+      key: 'change_low_ns',
+      title: 'At least',
+      tip: 'The low end of the 95% interval.',
+      unit: timeChange,
+      hidden: true,
+    },
+    {
+      key: 'change_high_ns',
+      title: 'At most',
+      tip: 'The high end of the 95% interval.',
+      unit: timeChange,
+      hidden: true,
+    },
+    {
+      key: 'baseline_count',
+      title: 'Runs before',
+      tip: 'In a step of the baseline, on one device.',
+      unit: units.number,
+      width: 98,
+      hidden: runsAlike,
+    },
+    {
+      key: 'count',
+      title: 'Runs',
+      tip: 'In a step of this run, on one device.',
+      unit: units.number,
+      width: 60,
+      hidden: runsAlike,
+    },
+    {
+      key: 'change_ns',
+      title: 'Interval',
+      tip: 'The change, and its 95% interval.',
+      width: 110,
+      graphic: true,
+      cell: (row) => changeBar(row, most),
+    },
+  ];
+}
+
+/**
+ * Opens an op or kernel in the run that has it, which is the baseline if this run lacks it.
+ * @param {string} group @param {ChangeRow} item
+ */
+function openItem(group, { name, kind, program_id: programId, status }) {
+  const whole = { host: null, device: null, start_ns: null, end_ns: null };
+  const where = status === 'went' ? { ...whole, session: currentState().baseline } : {};
+  goTo({ ...where, ...(group === 'op' ? opParams(name, programId) : { view: 'kernels', q: kind.slice(0, 200) }) });
+}
+
+/** @param {Comparison} comparison @param {string} group */
+function itemTable({ rows, total, largest }, group) {
+  const groups = Object.entries(GROUPS).filter(([key]) => largest[key].length > 0);
+  const choose = (/** @type {string} */ key) => updateState({ group: key === 'op' ? null : key });
+  return new Table({
+    name: `${group} changes`,
+    columns: itemColumns(group, rows),
+    rows,
+    total,
+    source: { view: 'compare', params: { ...compareParams(), group, limit: OP_LIMIT } },
+    urlPrefix: '',
+    maxRows: 12,
+    tools: [heading('What changed', 'The greatest change first.'), segmented('Group', groups, group, choose)],
+    onOpen: group === 'op' || group === 'kernel' ? (item) => openItem(group, item) : undefined,
+  }).element;
+}
+
+/** @param {string[]} titles @param {Run[]} runs */
+function figuresCard(titles, runs) {
+  const known = METRICS.filter((column) => runs.some((run) => run[column.key] != null));
+  const rows = known.map((column) => [
+    h('span', { tip: column.tip }, column.title),
+    ...runs.map((run) => metricValue(column, run)),
+  ]);
+  const hardware = runs.map(
+    (run) => run.hardware && `${run.hardware}${run.device_count > 1 ? ` × ${run.device_count}` : ''}`,
+  );
+  return card(
+    heading('Figures', 'Settings adds tokens, samples, power and cost.'),
+    plainTable(['', ...titles], [['Hardware', ...hardware], ...rows]),
+  );
+}
+
+/** @param {string} title @param {Run} run */
+function matmulsCard(title, { matmuls: rows }) {
+  /** @type {Column<Record<string, any>>[]} */
+  const columns = [
+    { key: 'name', title: 'Op', tip: 'An op that holds a matrix product or a convolution.', width: 110, grow: 1 },
+    { key: 'shape', title: 'Shape', tip: 'Its result and operands, or its inputs.', grow: 3 },
+    { key: 'share', title: 'Share', tip: 'Of the time in all such ops.', unit: units.share, width: 70 },
+    { key: 'flops_per_s', title: 'Rate', tip: 'While it runs.', unit: units.flopRate, width: 110 },
+  ];
+  const tools = [heading(title, 'The five with the most time.')];
+  return rows.length > 0 && card(new Table({ name: 'matmuls', columns, rows, maxRows: 5, small: true, tools }).element);
+}
+
+/** @param {Comparison['environment']} rows */
+function environmentCard(rows) {
+  const title = heading('Environment', 'What differs between the first hosts, their first devices and the settings.');
+  if (rows.length === 0) return card(title, notes(['Nothing that the captures state differs.']));
+  const missing = 'That capture does not state it.';
+  const columns = [
+    { key: 'key', title: 'Property', tip: 'As the capture names it.', grow: 1 },
+    { key: 'baseline', title: 'Baseline', tip: 'Its value there.', grow: 1, missing },
+    { key: 'value', title: 'This run', tip: 'Its value here.', grow: 1, missing },
+  ];
+  return card(new Table({ name: 'environment', columns, rows, maxRows: 12, small: true, tools: [title] }).element);
+}
+
+/** @param {Session[]} sessions @param {State} state */
+function controls(sessions, { session, baseline, repeats, baseline_repeats: baselineRepeats }) {
+  const others = sessions.filter(({ id }) => id !== session && id !== baseline);
+  const tip = 'Pool other captures of the same run, such as those from other machines';
+  return toolbar(
+    baselinePicker(sessions),
+    baseline && gatePicker(),
+    h('span', { class: 'tally' }),
+    baseline && sessionChooser('Baseline’s repeats', tip, 'baseline_repeats', others, splitSessions(baselineRepeats)),
+    sessionChooser('Repeats', tip, 'repeats', others, splitSessions(repeats)),
+    settingsEditor(),
+  );
+}
+
+/** @param {...Child} cards */
+const halves = (...cards) => h('div', { class: 'halves' }, cards);
+
+/** @param {Run} run */
+const singleRunCards = (run) => [
+  runCard('This run', run, stepAxisTop([run])),
+  halves(figuresCard([''], [run]), matmulsCard('Main matmuls', run)),
+];
+
+/** @param {Comparison} comparison @param {HTMLElement} items */
+function pairCards(comparison, items) {
+  const { baseline, run } = comparison;
+  const top = stepAxisTop([baseline, run]);
+  return [
+    h('div', { class: 'halves answer' }, headline(comparison), splitCard(comparison)),
+    items,
+    halves(runCard('Baseline', baseline, top), runCard('This run', run, top)),
+    halves(figuresCard(['Baseline', 'This run'], [baseline, run]), environmentCard(comparison.environment)),
+    halves(matmulsCard('The baseline’s main matmuls', baseline), matmulsCard('This run’s main matmuls', run)),
+  ];
+}
+
+/** @param {Page} page */
+export async function render({ root, signal, state, watch }) {
+  /** @param {string | undefined} group @param {AbortSignal} until */
+  const compare = (group, until) => getJson('compare', { ...compareParams(), group, limit: OP_LIMIT }, until);
+  const [sessions, reply] = await Promise.all([
+    listSessions(signal),
+    state.baseline ? compare(state.group, signal) : getJson('run', { ...runParams(), limit: 0 }, signal),
+  ]);
+  const bar = controls(sessions, state);
+  if (reply.unavailable) return fill(root, bar, notice('Nothing to compare', h('p', {}, reply.unavailable)));
+  const items = card();
+  fill(
+    root,
+    bar,
+    h('div', { class: 'cards compare' }, state.baseline ? pairCards(reply, items) : singleRunCards(reply.run)),
+  );
+  if (!state.baseline) return;
+  const nextSignal = signalFactory(signal);
+  await watch(['group'], async ({ group }) => {
+    const until = nextSignal();
+    fill(items, itemTable(group === state.group ? reply : await compare(group, until), group ?? 'op'));
+  });
+}

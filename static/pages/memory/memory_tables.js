@@ -1,0 +1,204 @@
+// memory_tables.js - the tables of the memory profile: live allocations, memory by step, and all allocators.
+
+/** @import { Rows, State } from '../../shell/types.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Allocation, Allocator, Moment, StepMemory } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { opParams, roundTime } from '../../shell/query.js';
+import { scopeParams, updateState } from '../../shell/url.js';
+import { colorOf } from '../../widgets/colors.js';
+import { ROW_LIMIT, sizeColumn, startColumn } from '../../widgets/columns.js';
+import { button, card, h, heading, notes, segmented, symbolButton } from '../../widgets/dom.js';
+import { shorten, units } from '../../widgets/format.js';
+import { pageLink } from '../../widgets/links.js';
+import { Table } from '../../widgets/table.js';
+import { figure } from '../../widgets/values.js';
+
+const LISTED_ALLOCATIONS = 10_000;
+const NO_SINGLE_TIME = 'It lies outside the capture, or differs within the group.';
+
+/** @type {Record<string, string>} */
+const GROUPS = { op: 'Op', scope: 'Scope', source: 'Source', allocation: 'Allocation' };
+
+/** @param {Allocation} row */
+function programLinks({ module, program_id: id, op }) {
+  if (!module) return null;
+  const name = id ? `${module}(${id})` : module;
+  return h(
+    'span',
+    { class: 'links' },
+    pageLink({ view: 'graph', module: name, op }, 'Graph'),
+    pageLink({ view: 'memory_viewer', module: name }, 'Plan'),
+    module,
+  );
+}
+
+/** @param {string} group @returns {Column<Allocation>[]} */
+const allocationColumns = (group) => [
+  {
+    key: 'name',
+    title: group === 'allocation' ? 'Made by' : GROUPS[group],
+    tip: 'The op that asked for it; if none is known, the program or the call. Click a row for its event.',
+    width: 220,
+    grow: 3,
+    cell: ({ name, op, program_id: id }) =>
+      op === name ? pageLink(opParams(op, id), shorten(name, 1500)) : shorten(name, 1500),
+  },
+  {
+    ...sizeColumn('size_bytes', 'Size', 'As the allocator counts it, after rounding up.'),
+    width: 130,
+    bar: ({ kind }) => colorOf(kind === 'allocation' ? 'compute' : kind === 'reserved' ? 'launch' : 'other'),
+  },
+  { key: 'share', title: 'Share', tip: 'Of all the rows.', unit: units.share, width: 70 },
+  {
+    key: 'count',
+    title: 'Blocks',
+    tip: 'How many allocations it stands for.',
+    unit: units.count,
+    width: 70,
+    hidden: group === 'allocation',
+    missing: 'This is the rest of the allocator’s total, of which the capture shows no single block.',
+  },
+  { ...sizeColumn('requested_bytes', 'Asked for', 'Before the allocator rounded it up.'), hidden: true },
+  { ...startColumn, title: 'Allocated', hidden: group !== 'allocation', missing: NO_SINGLE_TIME },
+  { ...startColumn, key: 'end_ns', title: 'Freed', hidden: group !== 'allocation', missing: NO_SINGLE_TIME },
+  { key: 'shape', title: 'Shape', tip: 'Of the array, where the allocator was told.', width: 130, grow: 1 },
+  { key: 'region', title: 'Use', tip: 'What TensorFlow wanted it for.', width: 70 },
+  {
+    key: 'module',
+    title: 'Program',
+    tip: 'The compiled program: its graph, and the compiler’s plan of its memory.',
+    width: 170,
+    grow: 1,
+    cell: programLinks,
+  },
+  { key: 'call', title: 'Inside', tip: 'The innermost call that was open.', grow: 1, hidden: true },
+  { key: 'scope', title: 'Scope', tip: 'The modules and annotations around it.', grow: 2, hidden: group === 'scope' },
+  {
+    key: 'source',
+    title: 'Source',
+    tip: 'The innermost line of Python outside the framework. In JAX, the function that called the program.',
+    grow: 2,
+    hidden: group === 'source',
+    cell: ({ source }) => source && h('span', { tip: source }, source.replace(/^.*\//, '')),
+  },
+  { key: 'address', title: 'Address', tip: 'In the allocator’s memory.', width: 130, hidden: true },
+];
+
+/** @param {Allocator} allocator @param {State} state @param {AbortSignal} signal */
+export async function aliveCard(allocator, { at_ns: at, since_ns: since, group = 'op' }, signal) {
+  const params = {
+    ...scopeParams(),
+    allocator: allocator.id,
+    at_ns: at,
+    since_ns: since,
+    group,
+    limit: LISTED_ALLOCATIONS,
+  };
+  const reply = /** @type {Rows<Allocation> & {at: Moment, total_bytes: number}} */ (
+    await getJson('allocations', params, signal)
+  );
+  const chosen = [
+    at && `At ${units.instant.short(Number(at))}`,
+    since && `made since ${units.instant.short(Number(since))}`,
+  ].filter(Boolean);
+  const toPeak = () => updateState({ at_ns: null, since_ns: null, event: null });
+  const tools = [
+    heading(at ? 'Alive' : 'Alive at the peak', 'The rows add up to what is in use. Click the curve for another time.'),
+    h('b', { class: 'number' }, figure(reply.total_bytes, units.bytes)),
+    chosen.length > 0 && h('span', { class: 'chip' }, chosen.join(', '), symbolButton('×', 'Back to the peak', toPeak)),
+    segmented('Group by', Object.entries(GROUPS), group, (value) =>
+      updateState({ group: value === 'op' ? null : value }),
+    ),
+  ];
+  const table = new Table({
+    name: `allocations by ${group}`,
+    columns: allocationColumns(group),
+    rows: reply.rows,
+    total: reply.total,
+    source: { view: 'allocations', params },
+    sort: '-size_bytes',
+    urlPrefix: '',
+    maxRows: 12,
+    tools,
+    onOpen: ({ event }) => updateState({ event }),
+  });
+  return card(notes(reply.notes), table.element);
+}
+
+/** @param {Allocator} allocator @param {AbortSignal} signal */
+export async function stepsCard({ id, growth }, signal) {
+  if (growth.step_count < 2) return null;
+  const params = { ...scopeParams(), allocator: id, limit: ROW_LIMIT };
+  const { rows, total } = /** @type {Rows<StepMemory>} */ (await getJson('memory_steps', params, signal));
+  const changes = new Map(
+    rows.map((step, at) => [step.start_ns, at ? step.least_bytes - rows[at - 1].least_bytes : null]),
+  );
+  /** @type {Column<StepMemory>[]} */
+  const columns = [
+    { key: 'name', title: 'Step', tip: 'Click one to zoom the curve to it.', grow: 1 },
+    startColumn,
+    {
+      ...sizeColumn('least_bytes', 'Least', 'The least that was allocated during the step: what it never gave back.'),
+      width: 150,
+      bar: () => colorOf('compute'),
+    },
+    {
+      ...sizeColumn('change_bytes', 'Change', 'Its least, less that of the step before. A leak keeps this above 0.'),
+      value: (step) => changes.get(step.start_ns),
+      missing: 'There is no step before it.',
+    },
+    {
+      ...sizeColumn('peak_bytes', 'Peak', 'The most in use during the step.'),
+      width: 150,
+      bar: () => colorOf('other'),
+    },
+    sizeColumn('end_bytes', 'At its end', 'In use when the step ended.'),
+  ];
+  const last = rows[rows.length - 1];
+  const showKept = () =>
+    updateState({ since_ns: rows[1].start_ns, at_ns: roundTime(last.start_ns + last.duration_ns), event: null });
+  const table = new Table({
+    name: 'memory by step',
+    columns,
+    rows,
+    total,
+    source: { view: 'memory_steps', params },
+    urlPrefix: 'steps_',
+    maxRows: 8,
+    small: true,
+    tools: [
+      heading('From step to step', 'A leak shows as a least that keeps rising.'),
+      button('List what the steps kept', showKept, {
+        tip: 'The allocations made from the second step on that are still alive after the last',
+      }),
+    ],
+    onOpen: (step) => updateState({ from_ns: step.start_ns, to_ns: roundTime(step.start_ns + step.duration_ns) }),
+  });
+  return card(table.element);
+}
+
+/** @param {Allocator[]} allocators @param {Allocator} chosen @param {(id: string) => void} choose */
+export function allocatorsCard(allocators, chosen, choose) {
+  /** @type {Column<Allocator>[]} */
+  const columns = [
+    { key: 'name', title: 'Allocator', tip: 'Click one to show it.', grow: 1 },
+    { key: 'host', title: 'Host', tip: 'Whose it is.', hidden: allocators.every(({ host }) => host === chosen.host) },
+    {
+      key: 'device',
+      title: 'Device',
+      tip: 'Whose memory it hands out.',
+      missing: 'The host’s, or none in the capture.',
+    },
+    { ...sizeColumn('peak_bytes', 'Peak', 'The most in use.'), width: 150, bar: () => colorOf('compute') },
+    sizeColumn('end_bytes', 'At the end', 'In use after its last event.'),
+    sizeColumn('capacity_bytes', 'Capacity', 'The allocator’s limit, or else the device’s memory.'),
+    { key: 'trend', title: 'Trend', tip: 'From step to step.', width: 90, value: ({ growth }) => growth.trend },
+    { key: 'event_count', title: 'Events', tip: 'Allocations and frees.', unit: units.count },
+  ];
+  const tools = [heading('Allocators', null)];
+  const onOpen = (/** @type {Allocator} */ { id }) => choose(id);
+  const table = new Table({ name: 'allocators', columns, rows: allocators, maxRows: 10, small: true, tools, onOpen });
+  table.select(chosen);
+  return card(table.element);
+}

@@ -1,0 +1,154 @@
+// kernels.js - the Kernels page: GPU kernels by time.
+// URL state: q, sort, and event for the run in the details panel.
+
+/** @import { Page, Rows } from '../../shell/types.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Kernel } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { opParams } from '../../shell/query.js';
+import { scopeParams, updateState } from '../../shell/url.js';
+import { swatch } from '../../widgets/colors.js';
+import { countColumn, nameColumn, OP_LIMIT, shareColumn, timeColumn } from '../../widgets/columns.js';
+import { fill, h, notes, notice, stat } from '../../widgets/dom.js';
+import { briefName, count, percent, plural, shorten, units } from '../../widgets/format.js';
+import { pageLink } from '../../widgets/links.js';
+import { Table } from '../../widgets/table.js';
+import { figure, unknown } from '../../widgets/values.js';
+import { showEvent } from '../timeline/event_panel.js';
+
+const TENSOR_CORES = 'Whether it uses tensor or matrix cores, told from its name.';
+
+/** @param {'grid' | 'block'} key @param {string} title @param {string} tip @returns {Column<Kernel>} */
+const shapeColumn = (key, title, tip) => ({
+  key,
+  title,
+  tip,
+  width: 84,
+  value: (kernel) =>
+    kernel[key] == null
+      ? null
+      : String(kernel[key])
+          .replace(/[[\] ]/g, '')
+          .replaceAll(',', '×')
+          .replace(/(×1)+$/, ''),
+});
+
+/** @param {Kernel} kernel */
+function owner({ op, program_id: programId, op_count: owners }) {
+  if (op === null) return unknown('Its launch is not in the capture, or names no op.');
+  return [
+    pageLink(opParams(op, programId), op),
+    owners > 1 &&
+      h('small', { tip: `${plural(owners, 'op')} launch it. This is the costliest.` }, `+${count(owners - 1)}`),
+  ];
+}
+
+/** @type {Column<Kernel>[]} */
+const COLUMNS = [
+  {
+    ...nameColumn('Kernel', 'Click one for its longest run and what launched it.'),
+    cell: ({ name, activity }) => [
+      swatch(activity),
+      h('span', { tip: shorten(name, 1500) }, shorten(briefName(name), 300)),
+    ],
+  },
+  { key: 'op', title: 'Op', tip: 'The op that launched it.', width: 120, grow: 1, cell: owner },
+  { ...countColumn('Runs', 'On all devices.'), width: 60 },
+  { ...timeColumn('total_ns', 'Total', 'Summed over runs and devices.'), width: 72 },
+  { ...shareColumn('Of the time of all kernels.'), width: 80 },
+  { ...timeColumn('mean_ns', 'Mean', 'Total divided by runs.'), width: 72 },
+  { ...timeColumn('min_ns', 'Min', 'Its shortest run.'), hidden: true },
+  { ...timeColumn('max_ns', 'Max', 'Its longest run.'), hidden: true },
+  shapeColumn('grid', 'Grid', 'Blocks in the launch. Of several launch shapes, the costliest.'),
+  shapeColumn('block', 'Block', 'Threads in a block. Of several launch shapes, the costliest.'),
+  {
+    key: 'launch_shapes',
+    title: 'Shapes',
+    tip: 'How many different launch shapes it had.',
+    unit: units.count,
+    hidden: true,
+  },
+  { key: 'registers', title: 'Regs', tip: 'Registers for each thread.', unit: units.count, width: 52 },
+  {
+    key: 'shared_bytes',
+    title: 'Shared',
+    tip: 'Shared memory for each block, static and dynamic.',
+    unit: units.bytes,
+    width: 76,
+  },
+  {
+    key: 'occupancy',
+    title: 'Occupancy',
+    tip: 'Active warps as a share of the most possible, as the profiler estimates it.',
+    unit: units.share,
+  },
+  {
+    key: 'tensor_core',
+    title: 'Tensor',
+    tip: TENSOR_CORES,
+    width: 62,
+    cell: (kernel) => (kernel.tensor_core === 'unknown' ? unknown('Its name does not tell.') : kernel.tensor_core),
+  },
+  {
+    ...timeColumn('launch_delay_ns', 'Delay', 'The mean time from its launch on the host to its start on the device.'),
+    width: 72,
+    missing: 'Its launch is not in the capture.',
+  },
+];
+
+/** @param {Page} page */
+export async function render({ root, signal, watch }) {
+  const params = { ...scopeParams(), limit: OP_LIMIT };
+  const reply = /** @type {Rows<Kernel> & {total_ns: number, tensor_core_ns: number}} */ (
+    await getJson('kernels', params, signal)
+  );
+  if (reply.unavailable) {
+    return fill(
+      root,
+      notice(
+        'No kernels to show',
+        h('p', {}, reply.unavailable),
+        pageLink({ view: 'op_profile' }, 'Open the op profile'),
+      ),
+    );
+  }
+  const { rows, total, total_ns: totalNs } = reply;
+  const runs =
+    total === rows.length &&
+    plural(
+      rows.reduce((sum, kernel) => sum + kernel.count, 0),
+      'run',
+    );
+  const unknownNs = rows.reduce((sum, kernel) => sum + (kernel.tensor_core === 'unknown' ? kernel.total_ns : 0), 0);
+  const stats = [
+    stat(
+      'Kernel time',
+      'Summed over kernels and devices. Kernels that overlap count in full.',
+      figure(totalNs, units.time),
+    ),
+    stat('Kernels', 'How many different names there are.', count(total), runs),
+    stat(
+      'On tensor cores',
+      `The share of kernel time in kernels known to use them. ${TENSOR_CORES}`,
+      figure(totalNs ? reply.tensor_core_ns / totalNs : null, units.share),
+      unknownNs > 0 && `not known for ${total > rows.length ? 'at least ' : ''}another ${percent(unknownNs / totalNs)}`,
+    ),
+  ];
+  const onOpen = (/** @type {Kernel} */ kernel) => updateState({ event: kernel.longest });
+  const table = new Table({
+    name: 'kernels',
+    columns: COLUMNS,
+    rows,
+    total,
+    source: { view: 'kernels', params },
+    sort: '-total_ns',
+    urlPrefix: '',
+    onOpen,
+  });
+  fill(root, h('div', { class: 'stats' }, stats), notes(reply.notes), table.element);
+  await watch(['event'], (state) => {
+    const opened = showEvent(state, 'Its longest run');
+    table.select(rows.find((kernel) => kernel.longest === state.event));
+    return opened;
+  });
+}

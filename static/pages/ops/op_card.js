@@ -1,0 +1,179 @@
+// op_card.js - shows one op in the details panel: its times and cost, HLO or shapes, source, kernels and runs.
+
+/** @import { Params } from '../../shell/types.js' */
+/** @import { Details } from '../../widgets/panel.js' */
+/** @import { Cost } from '../roofline/types.js' */
+/** @import { OpCard, Run } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { eventParams } from '../../shell/query.js';
+import { ceilingParams, currentState, goTo } from '../../shell/url.js';
+import { columnChart } from '../../widgets/chart.js';
+import { swatch } from '../../widgets/colors.js';
+import { countColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { codeBlock, factList, h, heading, section } from '../../widgets/dom.js';
+import { instant, percent, plural, shorten, units } from '../../widgets/format.js';
+import { linkButton } from '../../widgets/links.js';
+import { Table } from '../../widgets/table.js';
+import { figure } from '../../widgets/values.js';
+import { costSection, opLinks } from '../roofline/cost_details.js';
+import { hloSection, sourceFact, stackSection } from '../timeline/event_details.js';
+import { OP_TIPS } from './op_columns.js';
+
+const LISTED_RUNS = 1000;
+
+/** @param {OpCard} op */
+function summary(op) {
+  return factList([
+    [
+      'Self time',
+      h('span', {}, figure(op.self_ns, units.time), op.share != null && ` · ${percent(op.share)}`),
+      OP_TIPS.self_ns,
+    ],
+    ['Total time', figure(op.total_ns, units.time), OP_TIPS.total_ns],
+    ['Runs', figure(op.count, units.count), OP_TIPS.count],
+    ['Mean', figure(op.mean_ns, units.time), OP_TIPS.mean_ns],
+    [
+      'p50 · p99',
+      h('span', {}, figure(op.p50_ns, units.time), ' · ', figure(op.p99_ns, units.time)),
+      'Half of the runs, and 99% of them, are no longer than this.',
+    ],
+    [
+      'Rematerialised',
+      op.rematerialized_ns ? figure(op.rematerialized_ns, units.time) : null,
+      OP_TIPS.rematerialized_ns,
+    ],
+    ['Category', op.category, OP_TIPS.category],
+    ['Program', op.module, OP_TIPS.module],
+    sourceFact(op.source ?? op.stack[0]),
+    ['Scope', op.scope, OP_TIPS.scope],
+  ]);
+}
+
+/** @param {OpCard} op */
+function histogram({ histogram: bins, activity }) {
+  if (bins.length < 2) return null;
+  // Labels get as many digits as the bins need, because runs may differ only in their fifth digit.
+  const text = (/** @type {number} */ ns) => instant(ns, Math.max(0.001, bins[0].to_ns - bins[0].from_ns));
+  const columns = bins.map(({ from_ns: from, to_ns: to, count, event }) => ({
+    label: text(from),
+    title: `${plural(count, 'run')} of ${text(from)} to ${text(to)}`,
+    values: [count],
+    open: event ? () => goTo(eventParams(event)) : undefined,
+  }));
+  const chart = columnChart({
+    label: 'Runs by duration',
+    series: [{ label: 'Runs', color: activity }],
+    columns,
+    unit: units.count,
+    height: 100,
+    leastStep: 1,
+  });
+  return section('Runs by duration', 'Click a column to see one such run on the timeline.', chart);
+}
+
+/** @param {OpCard} op */
+function runTable({ runs }) {
+  const oneHost = runs.rows.every(({ host }) => host === runs.rows[0].host);
+  return new Table({
+    name: 'runs',
+    rows: runs.rows,
+    sort: '-duration_ns',
+    maxRows: 6,
+    small: true,
+    tools: [heading(runs.total > runs.rows.length ? 'Longest runs' : 'Runs', 'Click a run to see it on the timeline.')],
+    columns: [
+      {
+        key: 'device',
+        title: 'Where',
+        tip: 'The host and device that ran it.',
+        grow: 1,
+        width: 90,
+        value: (/** @type {Run} */ run) =>
+          [run.device, (!oneHost || !run.device) && run.host].filter(Boolean).join(' · '),
+      },
+      startColumn,
+      timeColumn('duration_ns', 'Duration', 'Of this run.'),
+    ],
+    onOpen: (run) => goTo(eventParams(run.id)),
+  }).element;
+}
+
+/** @param {OpCard} op */
+function contents({ hlo, stack, source, shapes, kernels, fused }) {
+  const totals = [countColumn('Runs', 'How often.'), timeColumn('total_ns', 'Total', 'Summed over those runs.')];
+  const small = { maxRows: 6, small: true };
+  return [
+    hloSection(hlo),
+    shapes.length > 0 &&
+      new Table({
+        ...small,
+        name: 'input shapes',
+        rows: shapes,
+        tools: [heading('Input shapes', 'The op’s runs, by the shapes of their inputs.')],
+        columns: [
+          { key: 'shapes', title: 'Shapes', tip: 'Of each input.', grow: 2 },
+          {
+            key: 'types',
+            title: 'Types',
+            tip: 'Of each input.',
+            grow: 1,
+            width: 70,
+            cell: ({ types }) => types?.replace(/[[\]"]|c10::/g, ''),
+          },
+          ...totals,
+        ],
+      }).element,
+    stackSection(stack.length > 0 ? stack : source ? [source] : []),
+    kernels.length > 0 &&
+      new Table({
+        ...small,
+        name: 'kernels of the op',
+        rows: kernels,
+        tools: [heading('Kernels', 'What the op launched.')],
+        columns: [
+          { key: 'name', title: 'Kernel', tip: 'Click one to find it on the kernels page.', grow: 1 },
+          ...totals,
+        ],
+        onOpen: ({ name }) => goTo({ view: 'kernels', q: name.slice(0, 200) }),
+      }).element,
+    fused.length > 0 &&
+      section(
+        'Fused instructions',
+        'What the compiler merged into this op.',
+        codeBlock(fused.join('\n'), 'the instructions'),
+      ),
+  ];
+}
+
+/**
+ * @param {Params} params @param {AbortSignal} signal
+ * @param {Cost & {title: string, time_ns: number}} [part] The cost of some runs, shown instead of the op's total.
+ * @returns {Promise<Details>}
+ */
+export async function opCard(params, signal, part) {
+  const op = /** @type {OpCard} */ (await getJson('op', { ...params, ...ceilingParams(), limit: LISTED_RUNS }, signal));
+  if (op.unavailable) return { title: String(params.op), body: h('p', { class: 'note' }, op.unavailable) };
+  const basis = op.basis && op.cost_ns && op.shapes.length > 1 ? `With its costliest inputs: ${op.basis}` : op.basis;
+  const [longest] = op.runs.rows;
+  const all = linkButton({ view: 'timeline', q: op.name.slice(0, 200) }, 'Find on the timeline');
+  return {
+    title: [swatch(op.activity), shorten(op.name, 600)],
+    actions: [
+      longest && linkButton(eventParams(longest.id), 'Longest run'),
+      all,
+      ...opLinks(op, op.cost_ns != null && currentState().view !== 'roofline'),
+    ],
+    body: h(
+      'div',
+      { class: 'columns' },
+      h('div', { class: 'narrow' }, summary(op)),
+      h(
+        'div',
+        { class: 'wide' },
+        part ? costSection(part.title, part, part.time_ns) : costSection('Cost', { ...op, basis }, op.cost_ns),
+        contents(op),
+      ),
+      h('div', {}, histogram(op), runTable(op)),
+    ),
+  };
+}

@@ -1,0 +1,99 @@
+// op_columns.js - the op profile's columns, with tooltips that say how each value is computed.
+
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Op, OpNode } from './types.js' */
+import { swatch } from '../../widgets/colors.js';
+import { countColumn, nameColumn, shareColumn, timeColumn } from '../../widgets/columns.js';
+import { h } from '../../widgets/dom.js';
+import { shorten, units } from '../../widgets/format.js';
+import { COST_TIPS, ROOF_COLUMNS } from '../roofline/cost_details.js';
+
+export const OP_TIPS = {
+  count: 'How often it ran, on all devices.',
+  total_ns: 'Its time with that of the ops inside it, summed over runs and devices.',
+  self_ns: 'Its time less that of the ops inside it, summed over runs and devices.',
+  share: 'Its self time as a share of the self time of all ops.',
+  mean_ns: 'Total time divided by runs.',
+  rematerialized_ns: 'Time spent computing values again to save memory.',
+  category: 'The kind of op.',
+  module: 'The compiled program that holds it.',
+  scope: 'The framework’s name for the op, within its scopes.',
+};
+
+const NO_COST = 'Its cost is not known, or another op bears it. Its card says which.';
+
+/** @type {Column<unknown>[]} */
+const COSTS = [
+  { key: 'flops', title: 'FLOPs', tip: COST_TIPS.flops, unit: units.flops, width: 100, missing: NO_COST },
+  { key: 'bytes', title: 'Bytes', tip: COST_TIPS.bytes, unit: units.bytes, missing: NO_COST },
+];
+
+/** @param {string} title The title of the first column. @param {boolean} ofOps @returns {Column<Op>[]} */
+export const flatColumns = (title, ofOps) => [
+  nameColumn(title, ofOps ? 'Click an op for its card.' : 'Click a row for the ops in it.'),
+  ...(ofOps
+    ? [
+        { key: 'category', title: 'Category', tip: OP_TIPS.category, width: 100, grow: 1 },
+        { key: 'module', title: 'Program', tip: OP_TIPS.module, width: 90, grow: 1 },
+        { key: 'program_id', title: 'Program id', tip: 'Tells apart programs of one name.', hidden: true },
+        { key: 'scope', title: 'Scope', tip: OP_TIPS.scope, grow: 2, hidden: true },
+        { key: 'source', title: 'Source', tip: 'The line that made the op.', grow: 2, hidden: true },
+      ]
+    : []),
+  countColumn('Runs', OP_TIPS.count),
+  timeColumn('self_ns', 'Self time', OP_TIPS.self_ns),
+  shareColumn(OP_TIPS.share),
+  ROOF_COLUMNS.ideal,
+  ROOF_COLUMNS.lost,
+  { ...ROOF_COLUMNS.share, hidden: true },
+  { ...ROOF_COLUMNS.bound, hidden: true },
+  { ...timeColumn('total_ns', 'Total', OP_TIPS.total_ns), width: 76 },
+  { ...timeColumn('mean_ns', 'Mean', OP_TIPS.mean_ns), width: 76 },
+  { ...timeColumn('p50_ns', 'p50', 'Half of the runs are no longer than this.'), hidden: true },
+  { ...timeColumn('p99_ns', 'p99', '99% of the runs are no longer than this.'), width: 76 },
+  ...COSTS,
+  {
+    key: 'flops_per_s',
+    title: 'FLOP/s',
+    tip: 'FLOPs divided by time.',
+    unit: units.flopRate,
+    width: 110,
+    missing: NO_COST,
+    hidden: true,
+  },
+  {
+    key: 'bytes_per_s',
+    title: 'Bytes/s',
+    tip: 'Bytes divided by time.',
+    unit: units.byteRate,
+    missing: NO_COST,
+    hidden: true,
+  },
+  { ...timeColumn('rematerialized_ns', 'Remat.', OP_TIPS.rematerialized_ns), hidden: true },
+];
+
+/**
+ * Makes a column blank for fused instructions, which have no measurements of their own.
+ * @param {Column<OpNode>} column @returns {Column<OpNode>}
+ */
+const blankIfFused = (column) => ({ ...column, cell: (node) => (node.type === 'fused' ? '' : column.cell?.(node)) });
+
+/** @type {Column<OpNode>[]} */
+export const TREE_COLUMNS = [
+  {
+    ...nameColumn('Name', 'Click an op for its card, and anything else to unfold it.'),
+    cell: ({ name, type, activity, category }) =>
+      type === 'fused' ? [shorten(name, 1500), h('small', {}, category)] : [swatch(activity), shorten(name, 1500)],
+  },
+  { key: 'type', title: 'Type', tip: 'What the row stands for.', width: 80, hidden: true },
+  ...[
+    timeColumn('self_ns', 'Self time', 'Summed over the ops beneath it.'),
+    { ...shareColumn(OP_TIPS.share), width: 180 },
+    { ...ROOF_COLUMNS.ideal, tip: `${COST_TIPS.ideal_ns} Only ops with a known cost count.` },
+    ROOF_COLUMNS.lost,
+    ROOF_COLUMNS.share,
+    ROOF_COLUMNS.bound,
+    countColumn('Runs', 'Summed over the ops beneath it.'),
+    ...COSTS,
+  ].map(blankIfFused),
+];

@@ -1,0 +1,36 @@
+// types.js - the replies of the views about ops and kernels. Only the type checker reads this file.
+
+/** @import { Rows } from '../../shell/types.js' */
+/** @import { Cost, RoofComparison } from '../roofline/types.js' */
+
+/**
+ * @typedef {Cost & {name: string, program_id: string | null, module: string | null, category: string | null,
+ *   activity: string, scope: string | null, source: string | null, count: number, total_ns: number, self_ns: number,
+ *   share: number, mean_ns: number, p50_ns: number, p99_ns: number, rematerialized_ns: number | null}} Op
+ */
+
+/**
+ * @typedef {RoofComparison & {name: string, type: string, self_ns?: number, share?: number, count?: number,
+ *   flops?: number | null,
+ *   bytes?: number | null, activity?: string, category?: string, program_id?: string | null,
+ *   children?: OpNode[]}} OpNode
+ */
+
+/** @typedef {{id: string, host: string, device: string | null, start_ns: number, duration_ns: number}} Run */
+
+/** @typedef {{from_ns: number, to_ns: number, count: number, event: string | null}} Bin */
+
+/**
+ * @typedef {Op & {unavailable?: string, hlo: string | null, stack: string[], fused: string[], histogram: Bin[],
+ *   in_program: boolean, cost_ns: number | null,
+ *   shapes: {shapes: string, types: string | null, count: number, total_ns: number}[],
+ *   kernels: {name: string, count: number, total_ns: number}[], runs: Rows<Run>}} OpCard
+ */
+
+/**
+ * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, mean_ns: number,
+ *   grid: unknown, block: unknown, tensor_core: string, op: string | null, program_id: string | null,
+ *   op_count: number, longest: string}} Kernel
+ */
+
+export {};

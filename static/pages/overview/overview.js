@@ -1,0 +1,333 @@
+// overview.js - the Overview page: findings, then steps, devices, top ops, precision, diagnostics and the environment.
+
+/** @import { Page } from '../../shell/types.js' */
+/** @import { Series } from '../../widgets/chart.js' */
+/** @import { Child } from '../../widgets/dom.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Op } from '../ops/types.js' */
+/** @import { Device, Finding, HostEnvironment, Overview, Parts, Step, Steps } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { opParams, rangeParams } from '../../shell/query.js';
+import { ceilingParams, goTo, scopeParams } from '../../shell/url.js';
+import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
+import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { diagnosticList } from '../../widgets/diagnostics.js';
+import { card, factList, fill, h, heading, notes, notice, section, stat } from '../../widgets/dom.js';
+import { count, duration, jsonText, percent, plural, shorten, units } from '../../widgets/format.js';
+import { groupBy } from '../../widgets/group_by.js';
+import { pageLink } from '../../widgets/links.js';
+import { Table } from '../../widgets/table.js';
+import { figure, unknown } from '../../widgets/values.js';
+import { BOUNDS, NO_ROOF, utilizationPair } from '../roofline/cost_details.js';
+
+/** @type {(Series & {key: keyof Parts, tip: string})[]} */
+const PARTS = [
+  { key: 'compute_ns', label: 'Compute', color: 'compute', tip: 'The device ran ops or kernels that compute.' },
+  {
+    key: 'communication_ns',
+    label: 'Communication',
+    color: 'communication',
+    tip: 'The device ran a collective, and no compute.',
+  },
+  { key: 'copy_ns', label: 'Copies', color: 'copy', tip: 'The device only copied data, or waited for a copy.' },
+  { key: 'input_ns', label: 'Input', color: 'input', tip: 'The device was idle while the host loaded input.' },
+  { key: 'compile_ns', label: 'Compiling', color: 'compile', tip: 'The device was idle while the host compiled.' },
+  { key: 'other_idle_ns', label: 'Other idle', color: 'idle', tip: 'The device was idle for any other reason.' },
+  {
+    key: 'unrecorded_ns',
+    label: 'Unrecorded',
+    color: 'unrecorded',
+    tip: 'The collector lost the events of this time.',
+  },
+];
+
+const NO_STEPS = 'No steps are marked, and nothing repeats often enough to infer them.';
+const NO_DEVICES = 'The capture holds no work on a device.';
+
+/** @param {Finding[]} findings */
+function findingsCard(findings) {
+  const items = findings.map(({ text, next_step: next, at_stake_ns: stake, at_stake_bytes: bytes, share, link }) => {
+    const tip = bytes
+      ? 'The memory at stake.'
+      : 'The time at stake: the most that fixing this could save, and its share of the time analysed.';
+    const amount = bytes
+      ? h('b', {}, units.bytes.short(bytes))
+      : stake != null && [h('b', {}, duration(stake)), h('small', {}, share != null && percent(share))];
+    const words = h('div', {}, h('p', { class: 'text' }, text), h('p', { class: 'note' }, next));
+    return h('li', {}, h('div', { class: 'stake', tip }, amount), words, link && pageLink(link, 'Show evidence →'));
+  });
+  const list =
+    items.length > 0 ? h('ol', { class: 'findings' }, items) : h('p', { class: 'note' }, 'Nothing stands out.');
+  return card(heading('Findings', 'What costs the most time, ranked by the time at stake.'), list);
+}
+
+/** @param {Overview} overview */
+function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy, idle_ns: idle, devices }) {
+  const stepped = steps.count > 0;
+  const known = devices.length > 0;
+  const over = devices.length > 1 && `on ${plural(devices.length, 'device')}`;
+  const range = stepped && `${duration(steps.min_ns)} to ${duration(steps.max_ns)}`;
+  return h(
+    'div',
+    { class: 'stats' },
+    stepped &&
+      stat(
+        'Step time',
+        'The mean length of a step, warm-up included, and its standard deviation.',
+        figure(steps.mean_ns, units.time),
+        steps.count > 1 && `± ${duration(steps.stddev_ns)}`,
+      ),
+    steps.count > 1 &&
+      stat(
+        'Median step',
+        'Half of the steps are no longer than this. Beneath it: the shortest and the longest.',
+        figure(steps.p50_ns, units.time),
+        range,
+      ),
+    steps.count > 1 && stat('p99 step', '99% of the steps are no longer than this.', figure(steps.p99_ns, units.time)),
+    stat(
+      'Steps',
+      steps.basis ?? NO_STEPS,
+      figure(stepped ? steps.count : null, units.count, NO_STEPS),
+      stepped ? steps.source : 'none found',
+    ),
+    stat(
+      'Devices busy',
+      'The share of the time at work in which a device ran an op, a kernel or a copy. It leaves out the start and end of the recording; the findings cover the same time.',
+      figure(known ? active?.busy_share : null, units.share, NO_DEVICES),
+      known && active && 'while at work',
+    ),
+    known &&
+      stat(
+        'Busy in window',
+        'The same share, of the whole window. Beneath it: the busy time of all devices.',
+        figure(busyShare, units.share),
+        busy != null && [duration(busy), over].filter(Boolean).join(' '),
+      ),
+    stat(
+      'Idle in window',
+      'The time in the window in which a device ran nothing.',
+      figure(known ? idle : null, units.time, NO_DEVICES),
+      over,
+    ),
+    stat(
+      'Window',
+      'The range of time that these figures cover.',
+      figure(window.end_ns - window.start_ns, units.time),
+      `from ${units.instant.short(window.start_ns)}`,
+    ),
+  );
+}
+
+/** @param {Overview} overview */
+function utilizationStats({ utilization: run, coverage }) {
+  if (run.flops_per_s == null && run.hbm_bytes_per_s == null) return null;
+  return h(
+    'div',
+    { class: 'stats utilization' },
+    utilizationPair(run, coverage),
+    stat(
+      'Largest part of op time',
+      'What bounds the largest part of the ops’ time.',
+      run.bound ? BOUNDS[run.bound].phrase : unknown(NO_ROOF),
+      pageLink({ view: 'roofline' }, 'Roofline →'),
+    ),
+  );
+}
+
+/** @param {Parts[]} rows */
+const partsIn = (rows) => PARTS.filter(({ key }) => rows.some((row) => row[key] > 0));
+
+/** @param {Step} step */
+const openStep = (step) => goTo(rangeParams(step.start_ns, step.duration_ns));
+
+/** @param {Steps} steps */
+function stepTable({ rows, count: total }) {
+  /** @type {Column<Step>[]} */
+  const columns = [
+    { key: 'name', title: 'Step', tip: 'Click a step to see it on the timeline.', grow: 1 },
+    startColumn,
+    timeColumn('duration_ns', 'Duration', 'The parts add up to it.'),
+    ...PARTS.map(({ key, label, tip }) => ({
+      ...timeColumn(key, label, tip),
+      width: 124,
+      hidden: !rows.some((row) => row[key] > 0),
+    })),
+  ];
+  const source = { view: 'steps', params: { ...scopeParams(), limit: rows.length } };
+  return new Table({ name: 'steps', columns, rows, total, source, maxRows: 10, onOpen: openStep }).element;
+}
+
+/** @param {Steps} steps */
+function stepsCard(steps) {
+  const { rows, parts, basis } = steps;
+  if (rows.length === 0) return null;
+  const known = partsIn(rows);
+  const series = known.length > 0 ? known : [{ label: 'Duration', color: 'other' }];
+  const valuesOf = (/** @type {Step} */ step) =>
+    known.length > 0 ? known.map(({ key }) => step[key]) : [step.duration_ns];
+  const columns = rows.map((step) => ({
+    label: /\d+$/.exec(step.name.slice(-20))?.[0] ?? step.name,
+    title: `${shorten(step.name, 100)}: ${duration(step.duration_ns)}`,
+    values: valuesOf(step),
+    open: () => openStep(step),
+  }));
+  const chart =
+    rows.length > 1
+      ? columnChart({ label: 'Time by step', series, columns, unit: units.time, height: 160 })
+      : stackedBar(series, valuesOf(rows[0]), units.time);
+  const means = known.map(
+    ({ key }) => parts && `${duration(parts[key])} · ${percent(parts[key] / (steps.mean_ns || 1))}`,
+  );
+  const cut = steps.count > rows.length ? ` The chart shows the first ${count(rows.length)}.` : '';
+  const title = heading('Steps', 'Each step, split by what the devices did. The legend gives the mean of each part.');
+  const table = h('details', {}, h('summary', { class: 'note' }, 'As a table'), stepTable(steps));
+  return card(title, h('p', { class: 'note' }, `${basis ?? ''}${cut}`), chart, legend(series, means), table);
+}
+
+/** @param {Device[]} devices */
+function devicesCard(devices) {
+  if (devices.length === 0) return null;
+  const split = (/** @type {Device} */ device) =>
+    stackedBar(
+      PARTS,
+      PARTS.map(({ key }) => device[key]),
+      units.time,
+    );
+  /** @type {Column<Device>[]} */
+  const columns = [
+    { key: 'name', title: 'Device', tip: 'Click a device to see only its figures.', grow: 1 },
+    {
+      key: 'host',
+      title: 'Host',
+      tip: 'The file that it is in.',
+      grow: 1,
+      hidden: devices.every(({ host }) => host === devices[0].host),
+    },
+    { key: 'model', title: 'Model', tip: 'As the capture names it.', grow: 1 },
+    {
+      tip: 'Busy time as a share of the window.',
+      key: 'busy_share',
+      title: 'Busy share',
+      unit: units.share,
+      width: 92,
+    },
+    timeColumn('busy_ns', 'Busy', 'The union of its ops, kernels and copies.'),
+    timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'),
+    {
+      key: 'split',
+      title: 'Split',
+      tip: 'The window, by what the device did.',
+      grow: 3,
+      value: (device) => device.busy_share,
+      cell: split,
+      graphic: true,
+    },
+    ...PARTS.map(({ key, label, tip }) => ({ ...timeColumn(key, label, tip), width: 124, hidden: true })),
+  ];
+  const tools = [heading('Devices', 'How each device spent the window.'), legend(partsIn(devices))];
+  const onOpen = (/** @type {Device} */ { host, name }) => goTo({ view: 'overview', host, device: name });
+  return card(
+    new Table({ name: 'devices', columns, rows: devices, maxRows: 8, small: devices.length <= 8, tools, onOpen })
+      .element,
+  );
+}
+
+/** @param {Overview} overview */
+function opsCard({ top_ops: rows, devices }) {
+  /** @type {Column<Op>[]} */
+  const columns = [
+    nameColumn('Op', 'Click an op for its card.'),
+    { key: 'category', title: 'Category', tip: 'The kind of op.', grow: 1 },
+    { key: 'module', title: 'Program', tip: 'The compiled program that holds it.', grow: 1 },
+    countColumn('Runs', 'On all devices.'),
+    timeColumn('self_ns', 'Self time', 'Its time less that of the ops inside it, summed over runs and devices.'),
+    { ...shareColumn('Of the self time of all ops.'), width: 140 },
+  ];
+  const tools = [heading('Top ops', 'The ops with the most self time.'), pageLink({ view: 'op_profile' }, 'All ops →')];
+  const onOpen = (/** @type {Op} */ op) =>
+    goTo({ ...opParams(op.name, op.program_id), side: devices.length ? null : 'host' });
+  return card(new Table({ name: 'top ops', columns, rows, maxRows: 10, small: true, tools, onOpen }).element);
+}
+
+/** @param {Overview['precision']} rows */
+function precisionCard(rows) {
+  if (rows.length === 0) return null;
+  /** @type {Column<Overview['precision'][number]>[]} */
+  const columns = [
+    { key: 'name', title: 'Type', tip: 'The data type that the op works in.', width: 70, grow: 1 },
+    timeColumn('self_ns', 'Self time', 'Of the ops of this type.'),
+    {
+      key: 'share',
+      title: 'Share',
+      tip: 'Of the self time of all these ops.',
+      unit: units.share,
+      width: 110,
+      bar: () => 'var(--compute)',
+    },
+  ];
+  const tools = [heading('Precision', 'Time by data type.')];
+  return card(new Table({ name: 'precision', columns, rows, maxRows: 10, small: true, tools }).element);
+}
+
+/** @param {HostEnvironment} host @param {boolean} open */
+function hostDetails({ name, file, format, properties, devices }, open) {
+  /** @param {Record<string, unknown>} values @returns {[string, Child][]} */
+  const pairs = (values) => Object.entries(values ?? {}).map(([key, value]) => [key, shorten(jsonText(value), 2000)]);
+  // Devices are grouped by model, so that each model is described once.
+  const alike = groupBy(devices, (device) => device.model ?? '');
+  const models = [...alike].map(([model, { length }]) => (model ? `${length} × ${model}` : plural(length, 'device')));
+  const blocks = [...alike.values()].map(([first]) =>
+    section(first.name, null, factList([['Model', first.model], ...pairs(first.properties)])),
+  );
+  const own = section('Host', null, factList([['File', file], ['Format', format], ...pairs(properties)]));
+  return h(
+    'details',
+    { open },
+    h('summary', {}, name, h('small', {}, `  ${models.join(', ')}`)),
+    h('div', { class: 'environment' }, own, blocks),
+  );
+}
+
+/** @param {Page} page */
+export async function render({ root, signal }) {
+  const overview = /** @type {Overview} */ (
+    await getJson('overview', { ...scopeParams(), ...ceilingParams() }, signal)
+  );
+  if (overview.unavailable && !overview.steps) {
+    return fill(
+      root,
+      notice(
+        'Nothing to analyse',
+        h('p', {}, overview.unavailable),
+        pageLink({ view: 'timeline' }, 'Open the timeline'),
+      ),
+    );
+  }
+  const { diagnostics, environment, unavailable } = overview;
+  const remarks = notes([...(unavailable ? [unavailable] : []), ...overview.notes]);
+  const hasFigures = overview.devices.length > 0 || overview.steps.count > 0;
+  const cards = [
+    (hasFigures || overview.findings.length > 0) && findingsCard(overview.findings),
+    hasFigures
+      ? card(
+          headline(overview),
+          utilizationStats(overview),
+          remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
+        )
+      : card(heading('No steps or ops', null), ...remarks, pageLink({ view: 'timeline' }, 'Open the timeline →')),
+    stepsCard(overview.steps),
+    devicesCard(overview.devices),
+    overview.top_ops.length > 0 && h('div', { class: 'pair' }, opsCard(overview), precisionCard(overview.precision)),
+    diagnostics.length > 0 &&
+      card(
+        heading('Diagnostics', 'What was skipped or repaired while the files were read.'),
+        diagnosticList(diagnostics),
+      ),
+    card(
+      heading('Environment', 'Hosts, devices and versions, as the capture records them.'),
+      environment.hosts.map((host) => hostDetails(host, environment.hosts.length === 1)),
+    ),
+  ];
+  fill(root, h('div', { class: 'cards' }, cards));
+}

@@ -1,0 +1,175 @@
+// tables.js - the table of a module's instructions, and the table of changes between two stages.
+
+/** @import { Params, Rows, State } from '../../shell/types.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { InstructionRow, ModuleChoice } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { goTo, updateState } from '../../shell/url.js';
+import { countColumn, timeColumn } from '../../widgets/columns.js';
+import { h, notice, segmented } from '../../widgets/dom.js';
+import { count, units } from '../../widgets/format.js';
+import { Table } from '../../widgets/table.js';
+import { cutAtStart, fileAndLine } from '../../widgets/values.js';
+import { stagePicker } from './picker.js';
+
+/** With more rows than this, a table sorts and filters on the server. */
+const FETCHED = 2000;
+export const TRANSFER_TIP = 'The larger of its input and its output, on one device.';
+const NOT_SEEN = 'It was not seen to run by itself.';
+
+/** @type {Column<InstructionRow>[]} */
+const INSTRUCTION_COLUMNS = [
+  { key: 'name', title: 'Instruction', tip: 'Click one to see it in the graph.', width: 160, grow: 2 },
+  { key: 'opcode', title: 'Opcode', tip: 'What it does.', width: 150 },
+  { key: 'detail', title: 'Kind', tip: 'A fusion’s kind, or a custom call’s target.', hidden: true },
+  { key: 'shape', title: 'Shape', tip: 'Of its result.', width: 150, grow: 2 },
+  { key: 'result_bytes', title: 'Result', tip: 'Without padding.', unit: units.bytes, width: 76 },
+  { key: 'transfer_bytes', title: 'Moves', tip: TRANSFER_TIP, unit: units.bytes, width: 84 },
+  { ...timeColumn('self_ns', 'Self', 'Summed over runs and devices.'), width: 72, missing: NOT_SEEN },
+  { ...countColumn('Runs', 'On all devices.'), hidden: true, missing: NOT_SEEN },
+  {
+    key: 'sharding',
+    title: 'Sharding',
+    tip: 'How its result is split over devices.',
+    width: 120,
+    grow: 1,
+    missing: 'It states none.',
+  },
+  {
+    key: 'replica_groups',
+    title: 'Groups',
+    tip: 'The devices that take part together.',
+    width: 100,
+    grow: 1,
+    missing: 'It is no collective.',
+  },
+  {
+    key: 'fusion',
+    title: 'In fusion',
+    tip: 'The fusion that holds it.',
+    width: 100,
+    grow: 1,
+    missing: 'It is not fused.',
+  },
+  { key: 'computation', title: 'Computation', tip: 'The one that holds it.', hidden: true },
+  { key: 'framework_op', title: 'Op', tip: 'The framework’s op.', hidden: true },
+  {
+    key: 'scope',
+    title: 'Scope',
+    tip: 'Where in the model.',
+    width: 130,
+    grow: 2,
+    cell: (row) => cutAtStart(row.scope),
+  },
+  {
+    key: 'source',
+    title: 'Source',
+    tip: 'File and line.',
+    width: 110,
+    grow: 1,
+    cell: (row) => fileAndLine(row.source),
+  },
+];
+
+/** @type {[string, string, string?][]} */
+const SUBSETS = [
+  ['', 'All'],
+  ['collectives', 'Collectives', 'With their replica groups and bytes. Click one to see what hides it.'],
+  ['copies', 'Copies', 'Copies, and fusions that only change a layout'],
+];
+
+/** @param {Params} asked @param {State} state @param {AbortSignal} signal */
+export async function instructionTable(asked, { only = '' }, signal) {
+  const params = { ...asked, only };
+  const { rows, total } = /** @type {Rows<InstructionRow>} */ (
+    await getJson('instructions', { ...params, limit: FETCHED }, signal)
+  );
+  const bySize = only && total === rows.length && rows.every((row) => row.self_ns === null);
+  const sort = bySize ? '-transfer_bytes' : '-self_ns';
+  return new Table({
+    name: only || 'instructions',
+    columns: INSTRUCTION_COLUMNS.filter(({ key }) => key !== (only ? 'result_bytes' : 'transfer_bytes')),
+    rows,
+    total,
+    source: { view: 'instructions', params },
+    sort,
+    urlPrefix: '',
+    tools: [segmented('Instructions', SUBSETS, only, (value) => updateState({ only: value, q: null, sort: null }))],
+    onOpen: ({ name }) => goTo({ view: 'graph', module: asked.module, stage: asked.stage, op: name }),
+  }).element;
+}
+
+/** @typedef {{name: string, change: number}} Change */
+
+/** @param {string} group @returns {Column<Change>[]} */
+const changeColumns = (group) => [
+  {
+    key: 'name',
+    title: group === 'scope' ? 'Scope' : 'Opcode',
+    tip: 'Click one for its instructions.',
+    width: 200,
+    grow: 1,
+  },
+  { key: 'from_count', title: 'Before', tip: 'Instructions at the first stage.', unit: units.count },
+  { key: 'count', title: 'After', tip: 'Instructions at the second stage, fused ones included.', unit: units.count },
+  {
+    key: 'change',
+    title: 'Change',
+    tip: 'After, less before. The greatest changes come first.',
+    unit: units.count,
+    cell: ({ change }) => (change > 0 ? `+${count(change)}` : count(change)),
+  },
+  { key: 'fused_count', title: 'Fused', tip: 'Those after that are inside fusions.', unit: units.count },
+  {
+    key: 'from_result_bytes',
+    title: 'Bytes before',
+    tip: 'Of the results that are made outside fusions.',
+    unit: units.bytes,
+    width: 110,
+  },
+  {
+    key: 'result_bytes',
+    title: 'Bytes after',
+    tip: 'The same, after. A partitioned program counts one device.',
+    unit: units.bytes,
+    width: 110,
+  },
+];
+
+/** @param {Params} asked @param {State} state @param {AbortSignal} signal */
+export async function changeTable(asked, { group = 'opcode', from_stage: fromStage }, signal) {
+  const params = { ...asked, group, from_stage: fromStage };
+  const reply = /** @type {Rows<Change> & ModuleChoice & {from_stage: string}} */ (
+    await getJson('stage_changes', { ...params, limit: FETCHED }, signal)
+  );
+  if (reply.unavailable) return notice('No stages to compare', h('p', {}, reply.unavailable));
+  return new Table({
+    name: 'changes',
+    columns: changeColumns(group),
+    rows: reply.rows,
+    total: reply.total,
+    source: { view: 'stage_changes', params },
+    urlPrefix: '',
+    tools: [
+      h('span', { class: 'note' }, 'Since'),
+      stagePicker('First stage', reply.stages, reply.from_stage, (stage) => updateState({ from_stage: stage })),
+      segmented(
+        'Group',
+        [
+          ['opcode', 'By opcode'],
+          ['scope', 'By scope'],
+        ],
+        group,
+        (value) => updateState({ group: value, q: null }),
+      ),
+    ],
+    onOpen: ({ name }) =>
+      goTo({
+        view: 'graph',
+        show: 'instructions',
+        module: asked.module,
+        stage: asked.stage,
+        q: name.replace(/^custom-call |^\(no scope\)$/, ''),
+      }),
+  }).element;
+}

@@ -1,0 +1,268 @@
+// roofline.js - the Roofline page: every op against its device's ceilings.
+// URL state: the filters kind, category, bound and q; memory, intensity (the zoom) and sort; op, program_id and shapes
+// for the open card; chip, peak and roof.
+
+/** @import { Page, State } from '../../shell/types.js' */
+/** @import { Child } from '../../widgets/dom.js' */
+/** @import { PlotPosition } from '../../widgets/plot.js' */
+/** @import { Level } from './roofline_chart.js' */
+/** @import { Roofline, RooflineRow } from './types.js' */
+import { getJson } from '../../shell/api.js';
+import { parseRange, rangeParams } from '../../shell/query.js';
+import { pageSwitch } from '../../shell/tabs.js';
+import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../shell/url.js';
+import { colorDot, colorOf } from '../../widgets/colors.js';
+import { OP_LIMIT } from '../../widgets/columns.js';
+import { factList, fill, h, notes, notice, segmented, stat } from '../../widgets/dom.js';
+import { briefName, duration, percent, shorten, units } from '../../widgets/format.js';
+import { pageLink } from '../../widgets/links.js';
+import { closePanel, openPanel } from '../../widgets/panel.js';
+import { Plot } from '../../widgets/plot.js';
+import { selectBox } from '../../widgets/select.js';
+import { Table } from '../../widgets/table.js';
+import { figure } from '../../widgets/values.js';
+import { ceilingsEditor } from '../ceilings/ceilings_editor.js';
+import { opCard } from '../ops/op_card.js';
+import { BOUNDS, NO_ROOF, utilizationPair } from './cost_details.js';
+import { briefShapes, FAMILIES, familyOf, INTENSITY } from './op_labels.js';
+import { rooflinePlotData } from './roofline_chart.js';
+import { COLUMNS, searchText } from './roofline_table.js';
+
+/** @type {Level[]} */
+const LEVELS = ['hbm', 'vmem', 'cmem'];
+
+/** @param {RooflineRow} row @param {State} state */
+const isChosen = (row, { op, program_id: programId, shapes }) =>
+  row.name === op && (!programId || row.program_id === programId) && (!shapes || briefShapes(row.shapes) === shapes);
+
+/** @param {RooflineRow} row */
+const openRow = (row) => updateState({ op: row.name, program_id: row.program_id, shapes: briefShapes(row.shapes) });
+
+/** @param {RooflineRow} row @param {State} state */
+const passes = (row, { kind, category, bound }) =>
+  (!kind || familyOf(row).key === kind) &&
+  (!category || row.category === category) &&
+  (!bound || (row.bound ?? 'unknown') === bound);
+
+/**
+ * Builds a button that turns a filter on and off.
+ * @param {string} key @param {string} value @param {string} tip @param {...Child} content
+ */
+function toggle(key, value, tip, ...content) {
+  const isOn = currentState()[key] === value;
+  const onclick = () => updateState({ [key]: isOn ? null : value });
+  return h('button', { type: 'button', 'aria-pressed': String(isOn), 'data-filter': value, tip, onclick }, content);
+}
+
+/** @param {PlotPosition} spot @param {Roofline} reply */
+function describe({ data }, reply) {
+  if (data?.ridge)
+    return `${data.ridge}: ops above ${INTENSITY.short(data.intensity)} FLOPs a byte can reach the peak.`;
+  const item = data?.row ?? data?.step ?? (data?.run && reply.utilization);
+  if (!item) return null;
+  const title = data.run ? 'Whole run, idle time included' : shorten(briefName(item.name), 120);
+  const { time_ns: time = item.duration_ns, roof_share: share } = item;
+  return [
+    h('b', {}, data.step ? `Step ${title}` : title),
+    factList([
+      ['Shapes', shorten(briefShapes(item.shapes), 120)],
+      ['Where', item.module ?? item.host],
+      ['Time', time != null && duration(time)],
+      ['Intensity', item.intensity != null && INTENSITY.short(item.intensity)],
+      ['Arithmetic', item.flops_per_s != null && units.flopRate.short(item.flops_per_s)],
+      ['Bandwidth', item.hbm_bytes_per_s != null && units.byteRate.short(item.hbm_bytes_per_s)],
+      ['Of its roof', data.row && share != null && `${percent(share)} · ${BOUNDS[item.bound ?? 'unknown'].phrase}`],
+    ]),
+  ];
+}
+
+/** @param {Roofline} reply */
+function summary({ utilization: run, coverage, bounds, ceilings }) {
+  const lacksRoof = ceilings?.flops_per_s == null || ceilings.bytes_per_s == null;
+  const why =
+    (lacksRoof && ceilings?.notes.join(' ')) ||
+    'For most of the time, the ops’ costs or the device’s ceilings are not known.';
+  const idleShare = 1 - (run.busy_share ?? 1);
+  const isIdle = idleShare > 0.5;
+  const aside = coverage.early_ns + coverage.handwritten_ns > 0;
+  const asideTip = `The second share leaves aside ${duration(coverage.early_ns)} of kernels launched before recording began and ${duration(coverage.handwritten_ns)} of hand-written kernels that state no cost.`;
+  const stats = h(
+    'div',
+    { class: 'stats' },
+    utilizationPair(run, coverage),
+    stat(
+      'Lost to the roof',
+      'The time of all ops less their ideal time, summed over devices. Idle time is not in it.',
+      figure(run.lost_ns, units.time, NO_ROOF),
+      run.roof_share != null && `ops reach ${percent(run.roof_share)}`,
+    ),
+    stat(
+      'Cost known for',
+      `The share of the compute time in ops with a known cost. ${asideTip}`,
+      figure(coverage.share, units.share, 'No op computes.'),
+      coverage.eligible_share != null &&
+        (aside ? `${percent(coverage.eligible_share)} of what can have one` : 'of compute time'),
+    ),
+  );
+  const split = bounds
+    .filter(({ time_ns: time }) => time > 0)
+    .map(({ bound, share, time_ns: time, remedy }) => {
+      const { title, color } = BOUNDS[bound];
+      const bar = h('i', { style: { width: `${100 * (share ?? 0)}%`, background: colorOf(color) } });
+      const tip = `${duration(time)}. ${remedy ?? NO_ROOF} Click to see only these ops.`;
+      return toggle('bound', bound, tip, h('span', {}, title), h('span', {}, bar), h('span', {}, percent(share ?? 0)));
+    });
+  return [
+    h(
+      'h2',
+      { tip: 'What bounds the largest part of the ops’ time. Transfers count only where no compute hides them.' },
+      run.bound ? BOUNDS[run.bound].phrase : 'No verdict',
+      run.bound && isIdle && ', but mostly idle',
+    ),
+    h(
+      'p',
+      { class: 'note' },
+      isIdle && [
+        `The devices are idle for ${percent(idleShare)} of the time. `,
+        pageLink({ view: 'idle' }, 'Why →'),
+        h('br'),
+      ],
+      run.remedy ?? why,
+    ),
+    h('div', { class: 'bounds', role: 'group', 'aria-label': 'Time by bound' }, split),
+    stats,
+  ];
+}
+
+/** @param {RooflineRow[]} rows @param {State} state */
+function categoryFilter(rows, state) {
+  const names = [...new Set(rows.flatMap(({ category }) => category ?? []))].sort();
+  /** @type {[string, string][]} */
+  const options = names.map((name) => [name, shorten(name, 40)]);
+  return selectBox('Category', [['', 'All categories'], ...options], state.category, (category) =>
+    updateState({ category }),
+  );
+}
+
+/** @param {Roofline} reply @param {Level} level */
+function legend({ rows, steps }, level) {
+  const present = new Set(rows.map(familyOf));
+  const levels = LEVELS.filter((each) => each === 'hbm' || rows.some((row) => row[`${each}_bytes`]));
+  return [
+    FAMILIES.filter((family) => present.has(family)).map(({ key, label, color, tip }) =>
+      toggle('kind', key, `${tip} Click to see only these.`, colorDot(color), label),
+    ),
+    level === 'hbm' && steps.length > 0 && h('small', { tip: 'Each step, idle time included.' }, '○ Steps'),
+    h('small', {}, 'Area shows time'),
+    levels.length > 1 &&
+      segmented(
+        'Memory',
+        levels.map((each) => [each, each.toUpperCase(), 'The memory whose bytes give the intensity.']),
+        level,
+        (value) => updateState({ memory: value === 'hbm' ? null : value }),
+      ),
+  ];
+}
+
+/** @param {Page} page */
+export async function render({ root, signal, watch }) {
+  const base = { ...scopeParams(), ...ceilingParams() };
+  const reply = /** @type {Roofline} */ (await getJson('roofline', { ...base, limit: OP_LIMIT }, signal));
+  const { ceilings, unavailable } = reply;
+  const toolbar = h(
+    'div',
+    { class: 'toolbar' },
+    pageSwitch(),
+    ceilings && h('small', { class: 'cut', tip: ceilings.source }, ceilings.source),
+    ceilings && ceilingsEditor(ceilings),
+  );
+  const why = notice(
+    'No roofline to draw',
+    h('p', {}, unavailable),
+    pageLink({ view: 'op_profile' }, 'Open the op profile'),
+  );
+  if (!ceilings || reply.rows.length === 0) return fill(root, toolbar, why);
+
+  const plot = new Plot({
+    label: 'Roofline: arithmetic rate against intensity',
+    describe: (spot) => describe(spot, reply),
+    open: ({ data }) =>
+      data?.row ? openRow(data.row) : data?.step && goTo(rangeParams(data.step.start_ns, data.step.duration_ns)),
+    zoom: (range) =>
+      updateState(
+        { intensity: range && [range.from, range.to].map((end) => end.toPrecision(4)).join() },
+        { replace: true },
+      ),
+  });
+  const [keys, side, slot] = [
+    h('div', { class: 'kinds' }),
+    h('aside', { class: 'roof-summary' }),
+    h('div', { class: 'roofline-table' }),
+  ];
+  const cut =
+    reply.total > reply.rows.length
+      ? [`Only the ${units.count.short(reply.rows.length)} ops that lose the most time are shown.`]
+      : [];
+  const remarks = notes([[...ceilings.notes, ...(reply.notes ?? []), ...cut].join(' ')].filter(Boolean));
+  const top = h(
+    'div',
+    { class: 'roofline-top' },
+    unavailable ? why : h('div', { class: 'figure-box' }, plot.element, keys),
+    side,
+  );
+  fill(root, toolbar, top, slot, remarks.length > 0 && h('footer', {}, remarks));
+
+  let rows = reply.rows;
+  /** @type {Table<RooflineRow> | undefined} */
+  let table;
+  const draw = () => {
+    const state = currentState();
+    const level = LEVELS.find((each) => each === state.memory) ?? 'hbm';
+    const range = parseRange(...(state.intensity ?? '').split(','));
+    const zoom = range && range.start_ns > 0 ? { from: range.start_ns, to: range.end_ns } : null;
+    const needle = slot.querySelector('input')?.value.toLowerCase() ?? '';
+    const shown = rows.filter((row) => !needle || searchText(row).toLowerCase().includes(needle));
+    fill(keys, ...legend(reply, level));
+    plot.show(
+      rooflinePlotData({ ...reply, ceilings }, shown, { level, zoom, isChosen: (row) => isChosen(row, state) }),
+    );
+  };
+  slot.oninput = draw;
+
+  await watch(['kind', 'category', 'bound'], (state) => {
+    const focused = root.querySelector('[data-filter]:focus')?.getAttribute('data-filter');
+    rows = reply.rows.filter((row) => passes(row, state));
+    const sort = rows.some((row) => row.lost_ns != null) ? '-lost_ns' : '-time_ns';
+    const tools = [categoryFilter(reply.rows, state)];
+    table = new Table({
+      name: 'roofline',
+      columns: COLUMNS,
+      rows,
+      sort,
+      urlPrefix: '',
+      tools,
+      searchText,
+      onOpen: openRow,
+    });
+    fill(slot, table.element);
+    fill(side, summary(reply));
+    table.select(rows.find((row) => isChosen(row, state)));
+    draw();
+    /** @type {HTMLElement | null} */ (root.querySelector(`[data-filter="${focused}"]`))?.focus();
+  });
+  await watch(['memory', 'intensity'], draw);
+  await watch(['op', 'program_id', 'shapes'], (state) => {
+    const row = reply.rows.find((each) => isChosen(each, state));
+    const remedy = reply.bounds.find(({ bound }) => bound === row?.bound)?.remedy;
+    const part =
+      row && state.shapes ? { ...row, remedy, title: `Cost with inputs ${shorten(state.shapes, 60)}` } : undefined;
+    const load = (/** @type {AbortSignal} */ cardSignal) =>
+      opCard({ ...scopeParams(), op: state.op, program_id: state.program_id }, cardSignal, part);
+    const opened = state.op
+      ? openPanel(load, () => updateState({ op: null, program_id: null, shapes: null }))
+      : closePanel();
+    table?.select(row);
+    draw();
+    return opened;
+  });
+}

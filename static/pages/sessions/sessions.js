@@ -1,0 +1,184 @@
+// sessions.js - the list of every session and file that the server found.
+// URL state: q, sort.
+
+/** @import { Catalog, Page, ProfileFile, Session } from '../../shell/types.js' */
+/** @import { Column } from '../../widgets/table.js' */
+import { getJson } from '../../shell/api.js';
+import { queryString } from '../../shell/query.js';
+import { firstView } from '../../shell/tabs.js';
+import { navigate } from '../../shell/url.js';
+import { button, fill, h, notice } from '../../widgets/dom.js';
+import { plural, units } from '../../widgets/format.js';
+import { Table } from '../../widgets/table.js';
+import { standaloneLogs } from '../power/power.js';
+
+/**
+ * A session, or one of its files.
+ * @typedef {{id: string, name: string, files: ProfileFile[], modified?: number, children?: Entry[]}} Entry
+ */
+
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+/** @param {string} id @param {string | null} [view] */
+const sessionUrl = (id, view) => `?${queryString({ session: id, view })}`;
+
+/** @param {string[]} values */
+const distinct = (values) => [...new Set(values)].join(', ');
+
+/** @param {Session} session @returns {Entry} */
+const toEntry = (session) => ({
+  ...session,
+  children: session.files.map((file) => ({ id: file.id, name: file.name, files: [file] })),
+});
+
+/** @param {(entry: Entry) => HTMLElement} tickBox @returns {Column<Entry>[]} */
+const columns = (tickBox) => [
+  {
+    key: 'name',
+    title: 'Session',
+    tip: 'A folder of profiles. Unfold it to open one file alone.',
+    width: 320,
+    grow: 3,
+    cell: (entry) => [
+      tickBox(entry),
+      h('a', { href: sessionUrl(entry.id, firstView(entry)), tip: !entry.children && entry.files[0].path }, entry.name),
+    ],
+  },
+  {
+    key: 'hosts',
+    title: 'Hosts',
+    tip: 'Each file is one host or rank.',
+    grow: 2,
+    value: ({ files }) => distinct(files.map((file) => file.host)),
+  },
+  {
+    key: 'format',
+    title: 'Format',
+    tip: 'Told from the first bytes of each file.',
+    width: 110,
+    value: ({ files }) => distinct(files.map((file) => file.format)),
+  },
+  {
+    key: 'files',
+    title: 'Files',
+    tip: 'How many profiles it holds.',
+    unit: units.count,
+    width: 64,
+    value: ({ files }) => files.length,
+  },
+  {
+    key: 'size_bytes',
+    title: 'Size',
+    tip: 'On disk.',
+    unit: units.bytes,
+    width: 96,
+    value: ({ files }) => files.reduce((sum, file) => sum + file.size_bytes, 0),
+  },
+  {
+    key: 'modified',
+    title: 'Modified',
+    tip: 'When its newest file was written.',
+    unit: units.count,
+    width: 190,
+    cell: ({ modified }) => (modified === undefined ? '' : dates.format(modified * 1000)),
+  },
+];
+
+/** @param {Session[]} sessions */
+function sessionTable(sessions) {
+  /** @type {Set<string>} */
+  const ticked = new Set();
+  const together = button('', () => navigate(sessionUrl([...ticked].join(','))), { class: 'primary' });
+  const label = () => {
+    together.disabled = ticked.size === 0;
+    together.textContent = ticked.size
+      ? `Open ${plural(ticked.size, 'file')} as one session`
+      : 'Tick files to open them together';
+  };
+  /** @param {Entry} entry */
+  const tickBox = ({ name, files }) => {
+    const chosen = files.filter(({ id }) => ticked.has(id)).length;
+    const box = h('input', { type: 'checkbox', checked: chosen === files.length, 'aria-label': `Tick ${name}` });
+    box.indeterminate = chosen > 0 && chosen < files.length;
+    box.onchange = () => {
+      for (const { id } of files) ticked[box.checked ? 'add' : 'delete'](id);
+      const position = box.closest('[role=row]')?.getAttribute('aria-rowindex');
+      label();
+      table.refresh();
+      /** @type {HTMLElement | null} */ (table.element.querySelector(`[aria-rowindex="${position}"] input`))?.focus();
+    };
+    return box;
+  };
+  const captures = sessions.filter(({ files }) => files[0].format !== 'hlo');
+  const tip = 'Step time, busy share and memory over a series of sessions';
+  const trend = captures.length > 1 && h('a', { href: sessionUrl(captures[0].id, 'trend'), tip }, 'Trend');
+  /** @type {Table<Entry>} */
+  const table = new Table({
+    name: 'sessions',
+    columns: columns(tickBox),
+    rows: sessions.map(toEntry),
+    children: (entry) => entry.children,
+    urlPrefix: '',
+    tools: [h('h2', {}, plural(sessions.length, 'session')), together, trend],
+    onOpen: (entry) => navigate(sessionUrl(entry.id, firstView(entry))),
+  });
+  label();
+  return table.element;
+}
+
+/** @param {Catalog} catalog */
+function skippedFiles({ skipped, sessions }) {
+  if (skipped.length === 0) return null;
+  const table = new Table({
+    name: 'skipped files',
+    rows: skipped,
+    maxRows: 8,
+    columns: [
+      { key: 'path', title: 'File', tip: 'A file that could not be listed as a profile.', grow: 1 },
+      { key: 'reason', title: 'Why it was skipped', tip: 'What the file is, and what to do about it.', grow: 1 },
+    ],
+  });
+  const summary = h('summary', {}, `${plural(skipped.length, 'file')} skipped`);
+  return h('details', { class: 'skipped', open: sessions.length === 0 }, summary, table.element);
+}
+
+/** @param {Catalog} catalog */
+function nothingFound({ searched, patterns }) {
+  /** @param {string[]} items */
+  const list = (items) =>
+    h(
+      'ul',
+      {},
+      items.map((item) => h('li', {}, h('code', {}, item))),
+    );
+  return notice(
+    'No profiles found',
+    h('p', {}, 'Ridgeline looked at every depth under:'),
+    list(searched),
+    h('p', {}, 'for files named:'),
+    list(patterns),
+    h(
+      'p',
+      {},
+      'Record one there with ',
+      h('code', {}, 'jax.profiler.trace(folder)'),
+      ' or PyTorch’s ',
+      h('code', {}, 'export_chrome_trace(file)'),
+      '. It is listed without a restart.',
+    ),
+    h(
+      'div',
+      { class: 'actions' },
+      button('Look again', () => navigate('view=sessions')),
+    ),
+  );
+}
+
+/** @param {Page} page */
+export async function render({ root, signal }) {
+  const catalog = /** @type {Catalog} */ (await getJson('sessions', {}, signal));
+  const content = catalog.sessions.length
+    ? sessionTable(catalog.sessions)
+    : [await standaloneLogs(signal).catch(() => null), nothingFound(catalog)];
+  fill(root, content, skippedFiles(catalog));
+}

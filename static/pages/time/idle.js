@@ -1,0 +1,210 @@
+// idle.js - the Idle and input page: when the devices were idle, what the host did meanwhile, and the input pipeline's
+// stages.
+// URL state: cause (filters the gaps), q and sort (of the gaps), causes_q, causes_sort, stages_q, stages_sort.
+
+/** @import { Page } from '../../shell/types.js' */
+/** @import { Column } from '../../widgets/table.js' */
+/** @import { Cause, Gap, Gaps, Input, Stage } from './types.js' */
+import { getJson, signalFactory } from '../../shell/api.js';
+import { eventParams, rangeParams } from '../../shell/query.js';
+import { goTo, scopeParams, updateState } from '../../shell/url.js';
+import { colorOf, swatch } from '../../widgets/colors.js';
+import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';
+import { percent, plural, shorten, units } from '../../widgets/format.js';
+import { pageLink } from '../../widgets/links.js';
+import { Table } from '../../widgets/table.js';
+import { figure } from '../../widgets/values.js';
+
+const LISTED_GAPS = 2000;
+const GAP = 'A gap is a time of 1 µs or more in which all of a host’s devices are idle.';
+
+/** @type {Column<Cause>[]} */
+const CAUSE_COLUMNS = [
+  nameColumn('What the host was doing', 'Click a cause to list only its gaps.'),
+  countColumn('Gaps', 'How many gaps it caused.'),
+  timeColumn('total_ns', 'Total', 'Their summed length.'),
+  { ...shareColumn('Of the time in all gaps.'), width: 140 },
+  {
+    ...timeColumn('longest_ns', 'Longest', 'Its longest gap. Click it to see it on the timeline.'),
+    cell: (cause) =>
+      pageLink(rangeParams(cause.longest_start_ns, cause.longest_ns), figure(cause.longest_ns, units.time)),
+  },
+  {
+    key: 'recurrence',
+    title: 'Recurs',
+    tip: 'Whether its gaps come back in a pattern.',
+    grow: 1,
+    missing: 'No pattern was found.',
+  },
+  {
+    ...timeColumn('period_ns', 'Period', 'The usual time from one of its gaps to the next.'),
+    missing: 'Its gaps are not regular.',
+  },
+];
+
+/** @param {Gap[]} gaps @returns {Column<Gap>[]} */
+const gapColumns = (gaps) => [
+  {
+    key: 'cause',
+    title: 'Cause',
+    tip: 'What took most of the gap on the host. Click a gap to see it on the timeline.',
+    grow: 1,
+    width: 180,
+    cell: (gap) => [swatch(gap.activity), shorten(gap.cause, 1500)],
+  },
+  { ...timeColumn('duration_ns', 'Length', GAP), width: 130, bar: (gap) => colorOf(gap.activity) },
+  startColumn,
+  {
+    key: 'step',
+    title: 'Step',
+    tip: 'The step in which it began.',
+    width: 130,
+    missing: 'It lies outside every step.',
+  },
+  {
+    key: 'host',
+    title: 'Host',
+    tip: 'Whose devices were idle.',
+    hidden: gaps.every(({ host }) => host === gaps[0].host),
+  },
+  {
+    key: 'doing',
+    title: 'Inside',
+    tip: 'The calls that were open on the host, innermost first.',
+    grow: 2,
+    value: (gap) => gap.doing.toReversed().join(' ← '),
+  },
+];
+
+/** @type {Column<Stage>[]} */
+const STAGE_COLUMNS = [
+  { key: 'name', title: 'Stage', tip: 'Click a stage to see its longest call on the timeline.', grow: 1, width: 200 },
+  {
+    key: 'pipeline',
+    title: 'Pipeline',
+    tip: 'tf.data, PyTorch’s DataLoader, or the program’s own loader.',
+    width: 100,
+  },
+  countColumn('Calls', 'How often it ran.'),
+  timeColumn('total_ns', 'Total', 'With the stages that it calls.'),
+  timeColumn('self_ns', 'Self', 'Without the stages that it calls.'),
+  timeColumn('mean_ns', 'Mean', 'Total divided by calls.'),
+  { ...shareColumn('Of the self time of all stages.'), width: 140, bar: () => colorOf('input') },
+];
+
+/** @param {Gaps} gaps @param {Input} input */
+function headline(gaps, input) {
+  const known = !gaps.unavailable;
+  // A name in brackets is a placeholder for time without a cause, such as the time after the last recorded work.
+  const cause = gaps.causes?.find(({ name }) => !name.startsWith('(')) ?? gaps.causes?.[0];
+  const stats = [
+    stat(
+      'Idle in gaps',
+      `${GAP} Summed over hosts.`,
+      figure(known ? gaps.total_ns : null, units.time, gaps.unavailable),
+      known && plural(gaps.total, 'gap'),
+    ),
+    known &&
+      stat(
+        'Longest gap',
+        GAP,
+        figure(gaps.rows[0]?.duration_ns, units.time, 'There are no gaps.'),
+        gaps.rows[0] && shorten(gaps.rows[0].cause, 40),
+      ),
+    cause &&
+      stat(
+        'Main cause',
+        'What the host was doing for the most idle time.',
+        shorten(cause.name, 200),
+        `${percent(cause.share)} of the time in gaps`,
+      ),
+    stat(
+      'Waiting for input',
+      'The time for which the program waited for its input pipeline, even while the devices still had work.',
+      figure(input.wait_ns, units.time, input.unavailable),
+    ),
+    input.slowest &&
+      input.total > 1 &&
+      stat('Slowest stage', 'The stage of the input pipeline with the most self time.', shorten(input.slowest, 200)),
+  ];
+  const remarks = notes([...(gaps.unavailable ? [gaps.unavailable] : []), ...(gaps.notes ?? [])]);
+  return card(h('div', { class: 'stats' }, stats), remarks.length > 0 && h('div', { class: 'remarks' }, remarks));
+}
+
+/** @param {Input} input */
+function inputCard({ rows, total, unavailable }) {
+  const title = heading('Input pipeline', 'Time by stage, on all threads.');
+  if (unavailable) return card(title, h('p', { class: 'note' }, unavailable));
+  const source = { view: 'input', params: { ...scopeParams(), limit: ROW_LIMIT } };
+  const onOpen = (/** @type {Stage} */ stage) => goTo(eventParams(stage.longest));
+  return card(
+    new Table({
+      name: 'input stages',
+      columns: STAGE_COLUMNS,
+      rows,
+      total,
+      source,
+      sort: '-self_ns',
+      urlPrefix: 'stages_',
+      maxRows: 10,
+      tools: [title],
+      onOpen,
+    }).element,
+  );
+}
+
+/** @param {Gaps} all @param {string | undefined} cause @param {AbortSignal} signal */
+async function gapTable(all, cause, signal) {
+  const params = { ...scopeParams(), cause, limit: LISTED_GAPS };
+  const { rows, total } = cause ? /** @type {Gaps} */ (await getJson('gaps', params, signal)) : all;
+  const chip =
+    cause &&
+    h(
+      'span',
+      { class: 'chip' },
+      shorten(cause, 50),
+      symbolButton('×', 'List the gaps of every cause', () => updateState({ cause: null })),
+    );
+  const onOpen = (/** @type {Gap} */ gap) => goTo({ ...rangeParams(gap.start_ns, gap.duration_ns), event: gap.event });
+  const tools = [heading('Gaps', GAP), chip];
+  return new Table({
+    name: 'gaps',
+    columns: gapColumns(rows),
+    rows,
+    total,
+    source: { view: 'gaps', params },
+    sort: '-duration_ns',
+    urlPrefix: '',
+    maxRows: 12,
+    tools,
+    onOpen,
+  }).element;
+}
+
+/** @param {Page} page */
+export async function render({ root, signal, watch }) {
+  /** @type {[Gaps, Input]} */
+  const [gaps, input] = await Promise.all([
+    getJson('gaps', { ...scopeParams(), limit: LISTED_GAPS }, signal),
+    getJson('input', { ...scopeParams(), limit: ROW_LIMIT }, signal),
+  ]);
+  if (!gaps.rows?.length) return fill(root, h('div', { class: 'cards' }, headline(gaps, input), inputCard(input)));
+  const causes = new Table({
+    name: 'causes',
+    columns: CAUSE_COLUMNS,
+    rows: gaps.causes,
+    sort: '-total_ns',
+    urlPrefix: 'causes_',
+    maxRows: 7,
+    tools: [heading('Causes', 'Gaps, grouped by what the host was doing.')],
+    onOpen: (cause) => updateState({ cause: cause.name }),
+  });
+  const list = card();
+  fill(root, h('div', { class: 'cards' }, headline(gaps, input), card(causes.element), list, inputCard(input)));
+  const nextSignal = signalFactory(signal);
+  await watch(['cause'], async ({ cause }) => {
+    causes.select(gaps.causes.find(({ name }) => name === cause));
+    fill(list, await gapTable(gaps, cause, nextSignal()));
+  });
+}

@@ -1,0 +1,24 @@
+// types.js - the replies of the views `gaps` and `input`. Only the type checker reads this file.
+
+/** @import { Rows } from '../../shell/types.js' */
+
+/**
+ * @typedef {{host: string, start_ns: number, duration_ns: number, cause: string, activity: string, doing: string[],
+ *   event: string | null, step: string | null}} Gap
+ */
+
+/**
+ * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, longest_ns: number,
+ *   longest_start_ns: number, recurrence: string | null, period_ns: number | null}} Cause
+ */
+
+/**
+ * @typedef {{name: string, pipeline: string, count: number, total_ns: number, self_ns: number, mean_ns: number,
+ *   share: number, longest: string}} Stage
+ */
+
+/** @typedef {Rows<Gap> & {total_ns: number, causes: Cause[]}} Gaps */
+
+/** @typedef {Rows<Stage> & {slowest: string | null, wait_ns: number | null}} Input */
+
+export {};

@@ -1,0 +1,94 @@
+// labels.js - the names of the tracks, with their fold and pin buttons. Only visible labels are in the DOM.
+
+/** @import { Row } from './layout.js' */
+/** @import { Stage } from './stage.js' */
+import { h, icon } from '../../widgets/dom.js';
+import { duration, plural, shorten } from '../../widgets/format.js';
+import { canFold, LANE_PX } from './layout.js';
+
+/** @param {Row} row */
+function describe({ item: { track, title, detail } }) {
+  if (!track) return `${title}\n${detail}`.trim();
+  const busy = track.busy_ns ? `, busy for ${duration(track.busy_ns)}` : '';
+  const origin = track.derived ? '\nDerived from the other tracks; it is not in the file.' : '';
+  const events = plural(track.event_count, track.role === 'counter' ? 'sample' : 'event');
+  return `${title}\n${track.host} · ${track.process}\n${events}${busy}${origin}`;
+}
+
+export class Labels {
+  #corner = h('div', { class: 'corner' });
+  element = h('div', { class: 'labels' }, this.#corner);
+  /** @type {Map<Row, HTMLElement>} */ #drawn = new Map();
+  #stage;
+
+  /** @param {Stage} stage */
+  constructor(stage) {
+    this.#stage = stage;
+  }
+
+  /** @param {Row[]} rows */
+  draw(rows) {
+    const stage = this.#stage;
+    const focused = this.element.contains(document.activeElement) && document.activeElement?.getAttribute('data-key');
+    const span = `${duration(stage.view.span)} in view`;
+    if (this.#corner.textContent !== span) this.#corner.textContent = span;
+    for (const [row, element] of this.#drawn) {
+      if (rows.includes(row)) continue;
+      element.remove();
+      this.#drawn.delete(row);
+    }
+    /** @type {Element} */
+    let previous = this.#corner;
+    for (const row of rows) {
+      const element = this.#drawn.get(row) ?? this.#label(row);
+      if (!element.isConnected) previous.after(element);
+      this.#drawn.set(row, element);
+      // The name of a tall track stays visible while its lanes scroll past.
+      const top = stage.rowTop(row);
+      const lift = row.pinned ? 0 : Math.max(0, Math.min(stage.scrollEdge - top, row.height - LANE_PX - 3));
+      const height = row.pinned ? Math.max(0, Math.min(row.height, stage.scrollEdge - top)) : row.height - lift;
+      element.style.top = `${top + lift}px`;
+      element.style.height = `${height}px`;
+      element.hidden = height === 0;
+      previous = element;
+    }
+    if (focused && !this.element.contains(document.activeElement)) {
+      /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${focused}"]`))?.focus({
+        preventScroll: true,
+      });
+    }
+  }
+
+  /** @param {Row} row */
+  #label(row) {
+    const { item, open, pinned, depth } = row;
+    const foldable = canFold(item);
+    const detail = pinned && item.track ? item.track.process : item.detail;
+    const title = h('span', { class: 'cut' }, shorten(item.title, 200), detail && h('small', {}, `  ${detail}`));
+    const content = [h('span', { class: 'twisty' }, foldable && icon(open ? 'down' : 'right')), title];
+    const fold = {
+      'aria-expanded': String(open),
+      'data-key': `fold${item.key}`,
+      onclick: () => this.#stage.fold(item, open),
+    };
+    const name = h(foldable ? 'button' : 'span', { class: 'name', tip: describe(row), ...(foldable && fold) }, content);
+    const pinLabel = pinned ? 'Unpin' : 'Pin to the top';
+    const onclick = () => this.#stage.pin(item.key, !pinned);
+    const pin =
+      item.track &&
+      h(
+        'button',
+        { class: 'pinner', tip: pinLabel, 'aria-label': pinLabel, 'data-key': `pin${item.key}`, onclick },
+        icon('pin'),
+      );
+    const classes = ['label', item.kind, pinned && 'pinned', item.track?.derived && 'derived']
+      .filter(Boolean)
+      .join(' ');
+    return h(
+      'div',
+      { class: classes, 'data-track': item.track?.id, style: { 'padding-left': `${6 + depth * 10}px` } },
+      name,
+      pin,
+    );
+  }
+}

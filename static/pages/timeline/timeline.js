@@ -1,0 +1,152 @@
+// timeline.js - the Timeline page: every event, by track and time.
+// URL state: hosts, from_ns, to_ns, y, fold, unfold, pin, filter, mark, q, event, and start_ns, end_ns and tracks for
+// an area. A link with op and program_id leads to that op's longest run.
+
+/** @import { Page, Params, Range } from '../../shell/types.js' */
+import { getJson } from '../../shell/api.js';
+import { parseRange } from '../../shell/query.js';
+import { scopeParams, updateState } from '../../shell/url.js';
+import { button, download, fill, h, notice, popup, symbolButton } from '../../widgets/dom.js';
+import { exportUrl } from './area.js';
+import { chosenTimeline, hostButton, shownHosts } from './hosts.js';
+import { installKeys, keyList } from './keys.js';
+import { Pointer } from './pointer.js';
+import { Search } from './search.js';
+import { Selection } from './selection.js';
+import { LABELS_PX, Stage } from './stage.js';
+import { zoomButtons } from './zoom_buttons.js';
+
+const VIEW_KEYS = ['from_ns', 'to_ns', 'y', 'fold', 'unfold', 'pin', 'filter', 'mark'];
+const SELECTION_KEYS = ['event', 'start_ns', 'end_ns', 'tracks'];
+
+/**
+ * Returns whether the work fills less than a quarter of the recording. Starting and stopping a profiler can take much
+ * longer than the work that it records.
+ * @param {Range | null} work @param {Range} focus @returns {work is Range}
+ */
+const isBrief = (work, focus) => work !== null && 4 * (work.end_ns - work.start_ns) < focus.end_ns - focus.start_ns;
+
+/**
+ * Zooms to the session's focus range. If the view is already there, zooms out to include outlying events.
+ * @param {Stage} stage
+ */
+function resetZoom(stage) {
+  const { focus, duration_ns: end } = stage.timeline;
+  const atFocus = stage.view.from === focus.start_ns && stage.view.to === focus.end_ns;
+  stage.show(atFocus ? 0 : focus.start_ns, atFocus ? end : focus.end_ns);
+}
+
+/** @param {Stage} stage @param {Params} scope */
+function viewButtons(stage, scope) {
+  const exportTip = 'Download the selected area, or else the time in view, as Chrome trace JSON';
+  return [
+    button('Fold all', () => stage.foldAll(), { class: 'quiet', tip: 'Fold or unfold every device and process' }),
+    zoomButtons(stage),
+    button('Reset', () => resetZoom(stage), { class: 'quiet', tip: 'Show the whole session (0)' }),
+    button('Export', () => download(exportUrl(stage, scope), 'ridgeline.trace.json'), {
+      class: 'quiet',
+      tip: exportTip,
+    }),
+  ];
+}
+
+/**
+ * @param {Stage} stage @param {Selection} selection @param {Search} search
+ * @returns {Record<string, (event: KeyboardEvent) => unknown>}
+ */
+function commands(stage, selection, search) {
+  /** @param {string} direction */
+  const follow = (direction) => () =>
+    selection.goTo(stage.selected?.links.find((link) => link.direction === direction)?.id);
+  return {
+    f: () => selection.fit(),
+    m: () => selection.toggleMark(),
+    0: () => resetZoom(stage),
+    '/': () => {
+      search.input.focus();
+      search.input.select();
+    },
+    enter: (event) => search.step(event.shiftKey ? -1 : 1),
+    ',': () => selection.goTo(stage.selected?.previous, true),
+    '.': () => selection.goTo(stage.selected?.next, true),
+    u: () => selection.goTo(stage.selected?.parent),
+    '[': follow('in'),
+    ']': follow('out'),
+  };
+}
+
+/** @param {Page} page */
+export async function render(page) {
+  const { root, state, signal } = page;
+  if (state.op && !state.event) {
+    const { runs } = await getJson(
+      'op',
+      { ...scopeParams(), op: state.op, program_id: state.program_id, limit: 1 },
+      signal,
+    );
+    if (runs?.rows.length)
+      return updateState({ op: null, program_id: null, event: runs.rows[0].id }, { replace: true });
+  }
+  const timeline = await chosenTimeline(await page.timeline(), state, signal);
+  if (!timeline.tracks.some((track) => track.event_count > 0) && !shownHosts(timeline)) {
+    return fill(
+      root,
+      notice(
+        'This capture holds no events',
+        h('p', {}, 'Nothing was recorded. Check that the work runs between the profiler’s start and stop.'),
+      ),
+    );
+  }
+  const eventScope = {
+    session: state.session,
+    version: timeline.version,
+    host: state.host,
+    hosts: shownHosts(timeline),
+  };
+  const stage = new Stage(timeline, state, signal);
+  const selection = new Selection(stage, eventScope, state);
+
+  const search = new Search(stage, eventScope, (id) => selection.goTo(id, true), signal);
+  const filter = h('input', {
+    type: 'search',
+    class: 'track-filter',
+    placeholder: 'Filter tracks',
+    'aria-label': 'Filter tracks',
+  });
+  filter.oninput = () => stage.filter(filter.value);
+  filter.onkeydown = (event) => event.key !== 'Enter' || stage.element.focus();
+  stage.onFilterCleared = () => (filter.value = '');
+  const showKeys = () => popup(help, keyList());
+  const help = symbolButton('?', 'Keys', showKeys);
+  const toolbar = h(
+    'div',
+    { class: 'toolbar' },
+    filter,
+    hostButton(timeline),
+    search.elements,
+    h('span', { class: 'tally' }),
+    viewButtons(stage, eventScope),
+    help,
+  );
+  root.style.setProperty('--labels', `${LABELS_PX}px`);
+  fill(root, toolbar, stage.minimap.element, stage.element);
+  installKeys(stage, new Pointer(stage), { ...commands(stage, selection, search), '?': showKeys }, signal);
+  stage.element.focus({ preventScroll: true });
+
+  const waits = [
+    // The panel opens first, because it takes height from the tracks and so changes how far they scroll.
+    page.watch(SELECTION_KEYS, (now) => selection.apply(now)),
+    page.watch(VIEW_KEYS, (now) => {
+      filter.value = now.filter ?? '';
+      stage.restore(now);
+    }),
+    page.watch(['q'], (now) => search.show(now.q ?? '')),
+  ];
+  const area = parseRange(state.start_ns, state.end_ns);
+  if (!state.from_ns && !state.event) {
+    if (area) stage.frame(area.start_ns, area.end_ns, 0.25);
+    else if (isBrief(timeline.work, timeline.focus)) stage.frame(timeline.work.start_ns, timeline.work.end_ns, 0.1);
+  }
+  stage.drawNow();
+  await Promise.all(waits);
+}

@@ -1,0 +1,49 @@
+// query.js - converts between query strings and parameters, and builds the parameters of common links. This module
+// holds no state and does not use the DOM.
+
+/** @import { Params, Range, State } from './types.js' */
+
+/** @param {string} search @returns {State} */
+export function parseQuery(search) {
+  return Object.fromEntries([...new URLSearchParams(search)].filter(([key, value]) => value !== '' && key !== 'token'));
+}
+
+/** @param {Params} params */
+export function queryString(params) {
+  const pairs = Object.entries(params).filter(([, value]) => value != null && value !== '');
+  return String(new URLSearchParams(pairs.map(([key, value]) => [key, String(value)]))).replaceAll('%2C', ',');
+}
+
+/**
+ * Rounds nanoseconds to the nearest picosecond.
+ * @param {number} ns
+ */
+export const roundTime = (ns) => Number(ns.toFixed(3));
+
+/**
+ * Parses two parameters as a range. Returns null unless both are numbers and the end is after the start.
+ * @param {string} [start] @param {string} [end] @returns {Range | null}
+ */
+export function parseRange(start, end) {
+  const range = { start_ns: Number(start), end_ns: Number(end) };
+  return Number.isFinite(range.start_ns + range.end_ns) && range.end_ns > range.start_ns ? range : null;
+}
+
+/** @param {string} id */
+export const eventParams = (id) => ({ view: 'timeline', event: id });
+
+/**
+ * Returns the parameters that open the timeline on a range, marked and with a margin on both sides.
+ * @param {number} startNs @param {number} durationNs
+ */
+export function rangeParams(startNs, durationNs) {
+  const [from, to] = [Math.max(0, startNs - durationNs / 4), startNs + durationNs * 1.25];
+  const mark = `${roundTime(startNs)},${roundTime(startNs + durationNs)}`;
+  return { view: 'timeline', from_ns: roundTime(from), to_ns: roundTime(to), mark };
+}
+
+/** @param {string} name @param {string | null | undefined} programId */
+export const opParams = (name, programId) => ({ view: 'op_profile', op: name, program_id: programId });
+
+/** @param {string | undefined} text */
+export const splitList = (text) => (text ? text.split(',') : []);

@@ -1,0 +1,58 @@
+// tabs.js - the tabs of the top bar, and the buttons that switch between the pages of one tab. The page table is passed
+// in at start-up, because pages import this module and the table imports the pages.
+
+/** @import { PageTable, Params, Session, Timeline } from './types.js' */
+import { h, segmented } from '../widgets/dom.js';
+import { currentState, goTo, pageUrl } from './url.js';
+
+/** @type {PageTable} */
+let pages = {};
+
+/** @param {PageTable} table */
+export function installTabs(table) {
+  pages = table;
+}
+
+/**
+ * Returns the name of a page's tab, if the page exists and has one.
+ * @param {string} view
+ */
+export const tabOf = (view) => (Object.hasOwn(pages, view) ? pages[view].tab : undefined);
+
+/**
+ * Builds a link for each tab. A tab skips its first page if that page has nothing to show for the session.
+ * @param {string} view @param {Timeline | null} timeline
+ */
+export function tabLinks(view, timeline) {
+  const firstPages = Object.entries(pages).filter(([, { tab }], at, all) => tab && tab !== all[at - 1][1].tab);
+  /** @type {Record<string, string | false>} */
+  const substitutes = {
+    memory_viewer: timeline?.has_programs === false && 'memory_profile',
+    hosts: timeline?.hosts.length === 1 && 'communication',
+  };
+  return firstPages.map(([key, { tab }]) =>
+    h('a', { href: pageUrl({ view: substitutes[key] || key }), 'aria-current': tab === tabOf(view) && 'page' }, tab),
+  );
+}
+
+/**
+ * Builds the buttons that lead to the other pages of the current tab.
+ * @param {Params} kept Parameters to carry over, besides the scope.
+ */
+export function pageSwitch(kept = {}) {
+  const current = currentState().view ?? '';
+  const siblings = Object.entries(pages).filter(([, { tab }]) => tab === pages[current].tab);
+  return segmented(
+    'Page',
+    siblings.map(([view, { title }]) => [view, title ?? view]),
+    current,
+    (view) => goTo({ ...kept, view }),
+  );
+}
+
+/**
+ * Returns the page on which a session opens, or null for the overview. An XLA dump has no times, so its overview would
+ * be empty.
+ * @param {Pick<Session, 'files'>} session
+ */
+export const firstView = ({ files }) => (files[0].format === 'hlo' ? 'memory_viewer' : null);

@@ -1,0 +1,49 @@
+// types.js - the types that every page uses: URL state, the page interface, and common API replies. Only the type
+// checker reads this file.
+
+/** @typedef {Record<string, string | undefined>} State The page's URL parameters. */
+/** @typedef {Record<string, string | number | null | undefined>} Params Null, undefined and "" are left out. */
+/** @typedef {{start_ns: number, end_ns: number}} Range */
+
+/**
+ * The argument of a page's `render` function.
+ * @typedef {object} Page
+ * @property {HTMLElement} root
+ * @property {State} state The URL state at the time when the page was opened.
+ * @property {AbortSignal} signal Aborts when the user leaves.
+ * @property {() => Promise<Timeline>} timeline
+ * @property {(keys: string[], apply: (state: State) => unknown) => Promise<void>} watch Calls `apply` now, and whenever
+ *   one of `keys` changes. A change to a key that nobody watches renders the page again.
+ */
+
+/**
+ * @typedef {Record<string, {tab?: string, title?: string,
+ *   load: () => Promise<{render: (page: Page) => Promise<void>}>}>} PageTable
+ */
+
+/**
+ * @template T
+ * @typedef {{total: number, rows: T[], unavailable?: string, notes?: string[], window?: Range}} Rows
+ */
+
+/** @typedef {{id: string, name: string, path: string, host: string, format: string, size_bytes: number}} ProfileFile */
+/** @typedef {{id: string, name: string, modified: number, files: ProfileFile[]}} Session */
+/** @typedef {{path: string, reason: string}} Skipped */
+/** @typedef {{sessions: Session[], skipped: Skipped[], searched: string[], patterns: string[]}} Catalog */
+/** @typedef {{code: string, count: number, message: string, host: string | null, offsets?: number[]}} Diagnostic */
+
+/**
+ * @typedef {{id: string, host: string, process: string, process_id: string, name: string, derived: boolean,
+ *   role: string, device: boolean, lead: boolean, lanes: number, event_count: number, busy_ns: number | null,
+ *   min?: number, max?: number, unit?: string | null}} Track
+ */
+
+/**
+ * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
+ *   has_programs: boolean,
+ *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
+ *   hosts: {name: string, number: number, shown: boolean, format: string, devices: string[]}[],
+ *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
+ */
+
+export {};

@@ -1,0 +1,110 @@
+// url.js - reads and changes the page's state, all of which is kept in the URL.
+
+/** @import { Params, State } from './types.js' */
+import { parseQuery, queryString } from './query.js';
+import { debounced } from './ready.js';
+import { keptInAddress } from './token.js';
+
+/** These parameters select the data that is analysed, and are kept when the page changes. */
+const SCOPE_KEYS = ['session', 'host', 'device', 'start_ns', 'end_ns', 'clocks'];
+/**
+ * These parameters override a device's ceilings. They are kept when the page changes, but only some views accept them.
+ */
+const CEILING_KEYS = ['chip', 'peak', 'roof'];
+
+/** @type {State} */
+let state = parseQuery(location.search);
+/** @type {(changed: string[]) => void} */
+let listener = () => {};
+
+// Browsers limit how often the address may change, so a zoom or a scroll is written only when it pauses.
+const writeAddress = debounced(120, () => history.replaceState(null, '', ownAddress(state)));
+
+/** @param {Params} params */
+const address = (params) => `?${queryString(params)}`;
+
+/** @param {Params} params */
+const ownAddress = (params) => address({ ...params, ...keptInAddress });
+
+export const currentState = () => state;
+
+/** @param {string | null} token */
+export const currentLink = (token) => new URL(address({ ...state, token }), location.href).href;
+
+/**
+ * Returns the current values of some parameters.
+ * @param {string[]} keys @returns {State}
+ */
+export const stateParams = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
+
+/** Returns the URL's overrides of ceilings, as parameters for a view. */
+export const ceilingParams = () => stateParams(CEILING_KEYS);
+
+/**
+ * Returns the session, host, device and range that an analysis covers.
+ * @returns {State}
+ */
+export const scopeParams = () => stateParams(SCOPE_KEYS);
+
+/**
+ * Returns the address of another page with the same scope.
+ * @param {Params} params
+ */
+export function pageUrl(params) {
+  return address({ session: state.session, view: params.view, ...scopeParams(), ...ceilingParams(), ...params });
+}
+
+/** @param {State} next */
+function setState(next) {
+  const changed = Object.keys({ ...state, ...next }).filter((key) => state[key] !== next[key]);
+  state = next;
+  listener(changed);
+}
+
+/**
+ * Goes to the page that a query string describes.
+ * @param {string} search @param {{replace?: boolean}} options
+ */
+export function navigate(search, { replace = false } = {}) {
+  writeAddress.flush();
+  const next = parseQuery(search);
+  if (replace || address(next) === address(state)) history.replaceState(null, '', ownAddress(next));
+  else history.pushState(null, '', ownAddress(next));
+  setState(next);
+}
+
+/**
+ * Goes to another page with the same scope.
+ * @param {Params} params
+ */
+export const goTo = (params) => navigate(pageUrl(params));
+
+/**
+ * Changes some parameters, and tells the page about the change.
+ * @param {Params} changes @param {{replace?: boolean}} [options]
+ */
+export const updateState = (changes, options) => navigate(address({ ...state, ...changes }), options);
+
+/**
+ * Writes to the URL a change that the page already shows. The page is not told, and no history entry is added.
+ * @param {Params} changes
+ */
+export function recordState(changes) {
+  state = parseQuery(address({ ...state, ...changes }));
+  writeAddress();
+}
+
+/** @param {(changed: string[]) => void} onChange */
+export function watchUrl(onChange) {
+  listener = onChange;
+  addEventListener('popstate', () => {
+    writeAddress.cancel();
+    setState(parseQuery(location.search));
+  });
+  addEventListener('click', (event) => {
+    const link = event.target instanceof Element && event.target.closest('a[href^="?"]');
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    navigate(link.getAttribute('href') ?? '');
+  });
+}

@@ -1,0 +1,364 @@
+// table.js - the table component. It sorts, filters, hides columns, nests rows and exports CSV. Only visible rows are
+// in the DOM.
+
+/** @import { Params } from '../shell/types.js' */
+/** @import { Child } from './dom.js' */
+/** @import { Unit } from './format.js' */
+/** @import { VisibleRow } from './table_rows.js' */
+import { apiUrl, getJson, signalFactory } from '../shell/api.js';
+import { debounced, whileBusy } from '../shell/ready.js';
+import { currentState, recordState } from '../shell/url.js';
+import { toCsv } from './csv.js';
+import { button, download, fill, h, icon, onResize, popup, preference } from './dom.js';
+import { count, plural, shorten } from './format.js';
+import { clamp } from './math.js';
+import { comparatorFor, flattenRows } from './table_rows.js';
+import { figure, unknown } from './values.js';
+
+/**
+ * @template T
+ * @typedef {object} Column
+ * @property {string} key The row's field, and the column's name in CSV and in `sort`.
+ * @property {string} title
+ * @property {string} tip How the value is computed.
+ * @property {Unit} [unit] Marks the column as numeric, and formats its values.
+ * @property {number} [width] In pixels; the minimum width if the column grows.
+ * @property {number} [grow] The column's share of the spare width.
+ * @property {boolean} [hidden] The column is hidden until the user turns it on.
+ * @property {boolean} [graphic] The column is a graphic, and is left out of CSV.
+ * @property {string} [missing] Why a value may be unknown.
+ * @property {(row: T) => string} [bar] The colour of a bar behind the number.
+ * @property {(row: T) => unknown} [value]
+ * @property {(row: T) => Child | Child[]} [cell]
+ */
+
+/**
+ * @template T
+ * @typedef {object} Options
+ * @property {string} name Names the CSV file and the saved choice of columns.
+ * @property {Column<T>[]} columns
+ * @property {T[]} rows
+ * @property {number} [total] If there are more than `rows`, sorting, filtering and CSV are left to `source`.
+ * @property {{view: string, params: Params}} [source]
+ * @property {string} [sort] A key, with "-" in front for descending.
+ * @property {string} [urlPrefix] Keeps the order and the filter in the URL, as PREFIXsort and PREFIXq.
+ * @property {Child[]} [tools] Shown at the start of the toolbar.
+ * @property {number} [maxRows] Makes the table as tall as its rows, up to this many. Otherwise it fills its parent.
+ * @property {boolean} [small] Leaves out the filter.
+ * @property {(row: T) => T[] | undefined} [children]
+ * @property {(row: T) => string} [searchText] What the filter looks in, instead of the columns of text.
+ * @property {(row: T) => void} [onOpen] Called on a click or on Enter.
+ */
+
+const ROW_PX = 24;
+const SPARE_ROWS = 6;
+const CELL_CHARACTERS = 1500;
+
+/** @template T @param {Column<T>} column @param {T} row @returns {any} */
+const valueOf = (column, row) => (column.value ? column.value(row) : /** @type {any} */ (row)[column.key]);
+
+/** @template T */
+export class Table {
+  /** @type {VisibleRow<T>[]} */ #lines = [];
+  /** @type {Map<number, HTMLElement>} */ #drawn = new Map();
+  /** @type {Set<T>} */ #opened = new Set();
+  /** @type {Map<Column<T>, number>} */ #greatest = new Map();
+  /** @type {T | undefined} */ #selected;
+  #nextSignal = signalFactory();
+  #head = h('div', { class: 'head', role: 'row' });
+  #body = h('div', { class: 'rows', role: 'rowgroup' });
+  #rowCount = h('span', { class: 'tally' });
+  #options;
+  #rows;
+  #total;
+  #remote;
+  #sort;
+  #shown;
+  #filter;
+  #scroller;
+
+  /** @param {Options<T>} options */
+  constructor(options) {
+    const { name, rows, urlPrefix } = options;
+    const saved = urlPrefix === undefined ? {} : currentState();
+    this.#options = options;
+    this.#rows = rows;
+    this.#total = options.total ?? rows.length;
+    this.#remote = this.#total > rows.length ? options.source : undefined;
+    this.#sort = saved[`${urlPrefix}sort`] ?? options.sort ?? '';
+    this.#shown = this.#firstColumns();
+    this.#filter = h('input', { type: 'search', placeholder: 'Filter', 'aria-label': `Filter ${name}` });
+    this.#filter.value = saved[`${urlPrefix}q`] ?? '';
+    this.#filter.oninput = debounced(this.#remote ? 250 : 60, () => this.#changed());
+    const role = options.children ? 'treegrid' : 'grid';
+    this.#scroller = h('div', { class: 'scroller', role, tabindex: 0, 'aria-label': name }, this.#head, this.#body);
+    this.#scroller.onscroll = () => this.#drawRows();
+    this.#scroller.onkeydown = (event) => this.#keyPressed(event);
+    if (options.maxRows) this.#scroller.style.maxHeight = `${(options.maxRows + 1) * ROW_PX + 3}px`;
+    this.element = h(
+      'div',
+      { class: options.maxRows ? 'table' : 'table tall', 'data-table': name },
+      this.#toolbar(),
+      this.#scroller,
+    );
+    onResize(this.#scroller, () => this.#drawRows());
+    this.refresh();
+    if (this.#remote && (this.#filter.value || this.#sort !== (options.sort ?? ''))) whileBusy(() => this.#changed());
+  }
+
+  /**
+   * Highlights a row and scrolls to it.
+   * @param {T | undefined} row @param {T[]} ancestors These rows are expanded first.
+   */
+  select(row, ancestors = []) {
+    this.#selected = row;
+    for (const ancestor of ancestors) this.#opened.add(ancestor);
+    if (ancestors.length > 0) this.refresh();
+    const position = this.#lines.findIndex((line) => line.row === row);
+    const { scrollTop, clientHeight } = this.#scroller;
+    const top = position * ROW_PX;
+    if (position >= 0) this.#scroller.scrollTop = clamp(scrollTop, top + 2 * ROW_PX + 2 - clientHeight, top);
+    for (const [each, element] of this.#drawn) element.setAttribute('aria-selected', String(each === position));
+    this.#drawRows();
+  }
+
+  /** Arranges and draws the rows again. */
+  refresh() {
+    this.#lines = this.#arranged((row) => this.#opened.has(row));
+    for (const column of this.#shown.filter((each) => each.bar)) {
+      this.#greatest.set(
+        column,
+        this.#rows.reduce((most, row) => Math.max(most, valueOf(column, row) ?? 0), 0),
+      );
+    }
+    const shown = this.#lines.filter((line) => line.depth === 0).length;
+    const all = plural(this.#total, 'row');
+    this.#rowCount.textContent =
+      shown < this.#total ? `${count(shown)} of ${all}` : this.#options.children || this.#options.small ? '' : all;
+    this.#body.style.height = `${Math.max(1, this.#lines.length) * ROW_PX}px`;
+    this.#scroller.setAttribute('aria-rowcount', String(this.#lines.length + 1));
+    this.#drawn.clear();
+    fill(
+      this.#body,
+      this.#lines.length === 0 &&
+        h('p', { class: 'note' }, this.#filter.value ? 'No row matches the filter.' : 'No rows.'),
+    );
+    this.#drawHead();
+    this.#drawRows();
+  }
+
+  /** Returns the columns that the user last chose, or else the default columns that have at least one known value. */
+  #firstColumns() {
+    const { name, columns, rows } = this.#options;
+    const saved = preference(`columns.${name}`)?.split(',');
+    /** @param {Column<T>} column */
+    const usual = (column) => !column.hidden && (rows.length === 0 || rows.some((row) => valueOf(column, row) != null));
+    return columns.filter((column, position) => position === 0 || (saved ? saved.includes(column.key) : usual(column)));
+  }
+
+  /** @param {(row: T) => boolean} isOpen */
+  #arranged(isOpen) {
+    const { columns, children, searchText } = this.#options;
+    const by = !this.#remote && columns.find(({ key }) => key === this.#sort.replace(/^-/, ''));
+    const needle = this.#remote ? '' : this.#filter.value.toLowerCase();
+    const texts = this.#shown.filter((column) => !column.unit);
+    const textOf = searchText ?? ((row) => texts.map((column) => valueOf(column, row) ?? '').join('\n'));
+    return flattenRows(this.#rows, {
+      children,
+      isOpen,
+      compare: by ? comparatorFor((row) => valueOf(by, row), this.#sort.startsWith('-')) : null,
+      matches: needle ? (row) => textOf(row).toLowerCase().includes(needle) : null,
+    });
+  }
+
+  /** @returns {Params} */
+  #sourceParams() {
+    return { ...this.#remote?.params, sort: this.#sort, ...(this.#filter.value && { q: this.#filter.value }) };
+  }
+
+  async #changed() {
+    const { urlPrefix, sort } = this.#options;
+    if (urlPrefix !== undefined && this.element.isConnected) {
+      recordState({
+        [`${urlPrefix}sort`]: this.#sort === sort ? null : this.#sort,
+        [`${urlPrefix}q`]: this.#filter.value,
+      });
+    }
+    if (this.#remote) {
+      const reply = await getJson(this.#remote.view, this.#sourceParams(), this.#nextSignal());
+      this.#rows = reply.rows ?? [];
+      this.#total = reply.total ?? 0;
+    }
+    this.#scroller.scrollTop = 0;
+    this.refresh();
+  }
+
+  #toolbar() {
+    const chooser = button('Columns', () => this.#chooseColumns(chooser), { class: 'quiet' });
+    const csv = button('CSV', () => this.#exportCsv(), {
+      class: 'quiet',
+      tip: 'Download every row that matches, with exact values',
+    });
+    const { tools, small } = this.#options;
+    return h('div', { class: 'toolbar' }, tools, !small && this.#filter, this.#rowCount, chooser, csv);
+  }
+
+  /** @param {Element} anchor */
+  #chooseColumns(anchor) {
+    const { name, columns } = this.#options;
+    const choices = columns.slice(1).map((column) => {
+      const box = h('input', { type: 'checkbox', checked: this.#shown.includes(column) });
+      box.onchange = () => {
+        this.#shown = columns.filter((each) => (each === column ? box.checked : this.#shown.includes(each)));
+        preference(`columns.${name}`, this.#shown.map(({ key }) => key).join(','));
+        this.refresh();
+      };
+      return h('label', {}, box, column.title);
+    });
+    popup(anchor, h('div', { class: 'menu' }, choices));
+  }
+
+  #exportCsv() {
+    const { name, children } = this.#options;
+    const columns = this.#options.columns.filter(({ graphic: picture }) => !picture);
+    const file = `${name.replaceAll(' ', '_')}.csv`;
+    if (this.#remote)
+      return download(apiUrl(this.#remote.view, { ...this.#sourceParams(), limit: null, format: 'csv' }), file);
+    const header = [...(children ? ['depth'] : []), ...columns.map(({ key }) => key)];
+    const rows = this.#arranged(() => true).map(({ row, depth }) => [
+      ...(children ? [depth] : []),
+      ...columns.map((column) => valueOf(column, row)),
+    ]);
+    const url = URL.createObjectURL(new Blob([toCsv([header, ...rows])], { type: 'text/csv' }));
+    download(url, file);
+    setTimeout(() => URL.revokeObjectURL(url), 60_000);
+  }
+
+  #drawHead() {
+    const widths = this.#shown.map(
+      (column) => column.width ?? (column.unit ? Math.max(84, column.title.length * 7.5 + 30) : 140),
+    );
+    const tracks = this.#shown.map(({ grow }, at) => (grow ? `minmax(${widths[at]}px, ${grow}fr)` : `${widths[at]}px`));
+    this.#scroller.style.setProperty('--columns', tracks.join(' '));
+    this.#scroller.style.setProperty('--width', `${widths.reduce((sum, width) => sum + width)}px`);
+    const focused = [...this.#head.children].findIndex((cell) => cell.contains(document.activeElement));
+    fill(
+      this.#head,
+      this.#shown.map((column) => this.#headCell(column)),
+    );
+    this.#head.children[focused]?.querySelector('button')?.focus();
+  }
+
+  /** @param {Column<T>} column */
+  #headCell({ key, title, tip, unit }) {
+    const order = this.#sort === key ? 'ascending' : this.#sort === `-${key}` ? 'descending' : null;
+    const sort = () => {
+      this.#sort = (order ? order === 'ascending' : unit) ? `-${key}` : key;
+      whileBusy(() => this.#changed());
+    };
+    return h(
+      'div',
+      { role: 'columnheader', class: unit && 'number', 'aria-sort': order },
+      button(title, sort, { tip }),
+    );
+  }
+
+  #drawRows() {
+    const { scrollTop, clientHeight } = this.#scroller;
+    const first = Math.max(0, Math.floor(scrollTop / ROW_PX) - SPARE_ROWS);
+    const end = Math.min(
+      this.#lines.length,
+      Math.ceil((scrollTop + (clientHeight || innerHeight)) / ROW_PX) + SPARE_ROWS,
+    );
+    for (const [position, element] of this.#drawn) {
+      if (position >= first && position < end) continue;
+      element.remove();
+      this.#drawn.delete(position);
+    }
+    for (let position = end - 1; position >= first; position--) {
+      if (this.#drawn.has(position)) continue;
+      const element = this.#rowElement(position);
+      this.#body.insertBefore(element, this.#drawn.get(position + 1) ?? null);
+      this.#drawn.set(position, element);
+    }
+  }
+
+  /** @param {number} position */
+  #rowElement(position) {
+    const line = this.#lines[position];
+    const cells = this.#shown.map((column) => this.#cell(column, line.row));
+    if (this.#options.children) {
+      const twisty = h('span', { class: 'twisty' }, line.branch && icon(line.open ? 'down' : 'right'));
+      twisty.style.marginLeft = `${line.depth * 14}px`;
+      cells[0].prepend(twisty);
+    }
+    /** @param {MouseEvent & {target: Element}} event */
+    const onclick = ({ target }) => {
+      if (!target.closest('a, input, button')) this.#activate(line, target.closest('.twisty') !== null);
+    };
+    const attributes = {
+      role: 'row',
+      class: this.#options.onOpen ? 'row openable' : 'row',
+      'aria-rowindex': position + 2,
+      'aria-selected': String(line.row === this.#selected),
+      'aria-expanded': line.branch && String(line.open),
+      style: { top: `${position * ROW_PX}px` },
+      onclick,
+    };
+    return h('div', attributes, cells);
+  }
+
+  /** @param {Column<T>} column @param {T} row */
+  #cell(column, row) {
+    const value = valueOf(column, row);
+    const text = () => (value == null ? unknown(column.missing) : shorten(String(value), CELL_CHARACTERS));
+    const number = () =>
+      column.unit && (value === 0 ? h('span', { class: 'note' }, '0') : figure(value, column.unit, column.missing));
+    const content = column.cell?.(row) ?? number() ?? text();
+    const cell = h('div', { role: 'gridcell', class: column.unit ? 'number' : 'cut' }, content);
+    if (column.bar && value > 0) {
+      cell.classList.add('bar');
+      cell.style.setProperty('--fill', String(Math.min(1, value / (this.#greatest.get(column) || 1))));
+      cell.style.setProperty('--color', column.bar(row));
+    }
+    return cell;
+  }
+
+  /** @param {VisibleRow<T>} line */
+  #toggle({ row }) {
+    if (!this.#opened.delete(row)) this.#opened.add(row);
+    this.refresh();
+  }
+
+  /** @param {VisibleRow<T>} line @param {boolean} onlyToggle */
+  #activate(line, onlyToggle) {
+    if (onlyToggle && line.branch) return this.#toggle(line);
+    this.select(line.row);
+    this.#options.onOpen?.(line.row);
+  }
+
+  /**
+   * Opens a closed row and closes an open one.
+   * @param {T} row
+   */
+  toggle(row) {
+    const line = this.#lines.find((each) => each.row === row);
+    if (line?.branch) this.#toggle(line);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #keyPressed(event) {
+    if (event.target !== this.#scroller || this.#lines.length === 0) return;
+    const position = this.#lines.findIndex(({ row }) => row === this.#selected);
+    const line = this.#lines[position];
+    const page = Math.floor(this.#scroller.clientHeight / ROW_PX) - 1;
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
+    if (step) this.select(this.#lines[clamp(position + step, 0, this.#lines.length - 1)].row);
+    else if (line && event.key === 'Enter') this.#activate(line, false);
+    else if (line?.branch && event.key === (line.open ? 'ArrowLeft' : 'ArrowRight')) this.#toggle(line);
+    else return;
+    event.preventDefault();
+  }
+}
