@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "processing/derive/readings.h"
+#include "processing/model/cursor.h"
 
 enum { MOST_PARTS = 4 };
 
@@ -20,12 +21,13 @@ static struct readings readings_of(struct pool *pool, const struct host *host, c
     struct readings readings = {0};
     bool is_same = true;
     for (size_t i = 0; i < track->count; i++) {
-        double value = track->values[i] * track->gauge->times / track->gauge->over;
+        struct counter_point point = counter_point_at(track, i);
+        double value = point.value * track->gauge->times / track->gauge->over;
         if (track->gauge->gauge == GAUGE_THROTTLE)
             value = value > 0 ? THROTTLE_UNSTATED : 0;
-        is_same &= value == track->values[i];
+        is_same &= value == point.value;
         if (fabs(value) < 1e9)
-            readings_add(pool, &readings, track->starts[i] / 1000, value);
+            readings_add(pool, &readings, point.time_ps / 1000, value);
     }
     readings.source = is_same ? track : NULL;
     readings_finish(pool, &readings, false);

@@ -4,6 +4,7 @@
 
 #include "processing/analysis/memory/growth.h"
 #include "processing/analysis/memory/live_allocations.h"
+#include "processing/model/cursor.h"
 
 #define NEARLY_FULL 0.9
 #define LEAST_LEAK_BYTES 0x1p20
@@ -44,11 +45,11 @@ static int64_t at_stake(double bytes)
 static struct sample_range failures_of(const struct allocator_use *use)
 {
     const index_vec *failures = allocator_failures(use->allocator);
-    const int64_t *starts = use->allocator->track->starts;
     struct sample_range range = {0};
     VEC_EACH (index, *failures) {
-        range.from += starts[*index] < use->window.start_ps;
-        range.to += starts[*index] < use->window.end_ps;
+        int64_t time_ps = counter_point_at(use->allocator->track, *index).time_ps;
+        range.from += time_ps < use->window.start_ps;
+        range.to += time_ps < use->window.end_ps;
     }
     return range;
 }
@@ -66,7 +67,8 @@ static struct complaint describe_failures(const struct judging *judging, const s
     const struct allocator *allocator = use->allocator;
     struct sample_range range = failures_of(use);
     size_t index = allocator_failures(allocator)->items[range.from], count = range.to - range.from;
-    double bytes = allocator_event_bytes(allocator, index), in_use_bytes = allocator->track->values[index];
+    double bytes = allocator_event_bytes(allocator, index),
+           in_use_bytes = counter_point_at(allocator->track, index).value;
     double unused_bytes = allocator_value(allocator, SERIES_RESERVED, index) - in_use_bytes;
     const char *op = allocation_origin(&(struct origin_finder){.pool = pool, .allocator = allocator}, index).name;
     bool would_fit = unused_bytes >= bytes;
@@ -144,7 +146,7 @@ static struct complaint describe_leak(const struct judging *judging, const struc
 
 static double peak_share(const struct allocator_use *use)
 {
-    return use->allocator->track->values[use->peak] / allocator_capacity_bytes(use->allocator);
+    return counter_point_at(use->allocator->track, use->peak).value / allocator_capacity_bytes(use->allocator);
 }
 
 static double weigh_fullness(const struct judging *judging, const struct allocator_use *use)
@@ -154,7 +156,7 @@ static double weigh_fullness(const struct judging *judging, const struct allocat
 
 static struct complaint describe_fullness(const struct judging *judging, const struct allocator_use *use)
 {
-    double peak_bytes = use->allocator->track->values[use->peak];
+    double peak_bytes = counter_point_at(use->allocator->track, use->peak).value;
     return (struct complaint){
         .text = text_format(judging->pool, " peaks at %s, which is %.0f%% of its %s.", size_text(judging, peak_bytes),
                             100 * peak_share(use), size_text(judging, allocator_capacity_bytes(use->allocator))),
@@ -169,7 +171,8 @@ static double weigh_fragmentation(const struct judging *judging, const struct al
 {
     (void)judging;
     const struct allocator *allocator = use->allocator;
-    double capacity_bytes = allocator_capacity_bytes(allocator), peak_bytes = allocator->track->values[use->peak];
+    double capacity_bytes = allocator_capacity_bytes(allocator),
+           peak_bytes = counter_point_at(allocator->track, use->peak).value;
     double bytes = allocator->is_xla
                        ? (capacity_bytes - peak_bytes) * allocator_value(allocator, SERIES_FRAGMENTATION, use->peak)
                        : allocator_value(allocator, SERIES_RESERVED, use->peak) - peak_bytes;

@@ -4,6 +4,7 @@
 
 #include "processing/analysis/compare/record.h"
 #include "processing/derive/program_runs.h"
+#include "processing/model/cursor.h"
 
 enum phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT };
 
@@ -78,14 +79,12 @@ static void search_track(struct finder *finder, const struct selection *selectio
         return;
     struct interval window = selection_event_window(selection, here.member);
     int64_t end_ps = INT64_MIN;
-    for (uint32_t i = 0; i < track->count; i++) {
-        int64_t start_ps = track->starts[i];
-        if (phases->by_id[track->labels[i]] != phase || start_ps < end_ps || track_duration(track, i) == 0 ||
-            start_ps < window.start_ps || start_ps >= window.end_ps)
+    EACH_EVENT (event, events_starting_in(track, window, ANY_TRAITS)) {
+        if (phases->by_id[event_label_id(event)] != phase || event.start_ps < end_ps || event_duration(event) == 0)
             continue;
-        end_ps = track_end(track, i);
-        here.total_ps += track_duration(track, i);
-        VEC_PUSH(finder->scratch, here.events, i);
+        end_ps = event.end_ps;
+        here.total_ps += event_duration(event);
+        VEC_PUSH(finder->scratch, here.events, event.ref.index);
     }
     if (here.total_ps > best->total_ps)
         *best = here;
@@ -111,25 +110,21 @@ static struct found search_place(struct finder *finder, const struct selection *
     return best;
 }
 
-static double start_ns(const struct found *found, size_t number)
-{
-    return (double)(found->track->starts[found->events.items[number]] + found->member->offset_ps) / 1e3;
-}
-
 static void fill_series(struct pool *pool, struct series *series, const struct found *found, enum place place)
 {
     static const char *const places[] = {"The runs of the program", "On the device, the annotation",
                                          "On the host, the annotation"};
     for (size_t i = 0; i < found->events.count; i++) {
-        uint32_t index = found->events.items[i];
-        int64_t duration_ps = track_duration(found->track, index) + track_drift(found->track, index);
+        struct event event = event_at(found->track, found->events.items[i]);
+        int64_t duration_ps = event_duration(event) + event_drift(event);
         VEC_PUSH(pool, series->steps,
-                 (struct timed_step){
-                     .start_ns = start_ns(found, i), .wall_ns = (double)duration_ps / 1e3, .device_ns = NAN});
+                 (struct timed_step){.start_ns = (double)(event.start_ps + found->member->offset_ps) / 1e3,
+                                     .wall_ns = (double)duration_ps / 1e3,
+                                     .device_ns = NAN});
     }
     if (found->events.count)
         series->basis = text_format(pool, "%s %s", places[place],
-                                    text_shorten(pool, track_label(found->track, found->events.items[0])->name, 80));
+                                    text_shorten(pool, event_at(found->track, found->events.items[0]).label->name, 80));
 }
 
 /* A token takes from one decode's start to the next one's, with the sampling between them. The decode before a prefill,

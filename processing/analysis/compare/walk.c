@@ -1,6 +1,7 @@
 #include "processing/analysis/compare/walk.h"
 
 #include "processing/derive/steps.h"
+#include "processing/model/cursor.h"
 
 static void add_work(struct walk *walk, const struct op_site *site, const struct label *label, size_t batch,
                      double time_ns, bool is_new_run)
@@ -34,10 +35,10 @@ static size_t window_at(struct walk *walk, int64_t time_ps)
 }
 
 /* An event's time is shared between the steps that it overlaps. It counts as a run in the one that holds its middle. */
-static void add_event(struct walk *walk, const struct op_site *site, struct event_ref event, int64_t time_ps,
+static void add_event(struct walk *walk, const struct op_site *site, struct event event, int64_t time_ps,
                       bool is_new_run)
 {
-    int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
+    int64_t start_ps = event.start_ps, length_ps = event_duration(event);
     int64_t end_ps = start_ps + length_ps, middle_ps = start_ps + length_ps / 2;
     const struct batch_window *end = walk->windows.items + walk->windows.count;
     for (const struct batch_window *step = &walk->windows.items[window_at(walk, start_ps)];
@@ -46,7 +47,7 @@ static void add_event(struct walk *walk, const struct op_site *site, struct even
             continue;
         int64_t inside_ps = interval_overlap(step->window, start_ps, end_ps);
         double share = inside_ps < length_ps ? (double)inside_ps / (double)length_ps : 1;
-        add_work(walk, site, track_label(event.track, event.index), step->batch, share * (double)time_ps / 1e3,
+        add_work(walk, site, event.label, step->batch, share * (double)time_ps / 1e3,
                  is_new_run && interval_touches(step->window, middle_ps, middle_ps));
     }
 }
@@ -54,7 +55,7 @@ static void add_event(struct walk *walk, const struct op_site *site, struct even
 static void add_nested_op(void *context, const struct op_run *run)
 {
     if (run->site)
-        add_event(context, run->site, run->event, run->self_ps, true);
+        add_event(context, run->site, event_get(run->event), run->self_ps, true);
 }
 
 void walk_ops(struct walk *walk)
@@ -65,14 +66,14 @@ void walk_ops(struct walk *walk)
 }
 
 /* Work that was launched within a step counts there whole. */
-static void add_launched(struct walk *walk, const struct op_site *site, struct event_ref event, int64_t launch_ps,
+static void add_launched(struct walk *walk, const struct op_site *site, struct event event, int64_t launch_ps,
                          bool is_new_run)
 {
     const struct batch_window *step = &walk->windows.items[window_at(walk, launch_ps)];
     if (!interval_touches(step->window, launch_ps, launch_ps))
         return;
-    int64_t start_ps = event.track->starts[event.index], length_ps = track_duration(event.track, event.index);
-    add_work(walk, site, track_label(event.track, event.index), step->batch, (double)length_ps / 1e3, is_new_run);
+    int64_t start_ps = event.start_ps, length_ps = event_duration(event);
+    add_work(walk, site, event.label, step->batch, (double)length_ps / 1e3, is_new_run);
     if (!site)
         return;
     int64_t late_ps = start_ps + length_ps - MAX(start_ps, VEC_LAST(walk->windows).window.end_ps);
@@ -84,10 +85,9 @@ static void add_launched(struct walk *walk, const struct op_site *site, struct e
  * Where launches are missing throughout, it is 0. */
 static uint32_t count_backlog(const struct attribution *attribution, const struct track *track)
 {
-    for (uint32_t i = 0; i < track->count; i++) {
-        if (attribution_launch(attribution, (struct event_ref){track, i}))
-            return i;
-    }
+    EACH_EVENT (event, events_of(track, ANY_TRAITS))
+        if (attribution_launch(attribution, event.ref))
+            return event.ref.index;
     return 0;
 }
 
@@ -98,28 +98,25 @@ void walk_stream(struct walk *walk, const struct track *track, bool *is_run_seen
     const struct attribution *attribution = host_attribution(walk->part.member->host);
     const struct step_marks *marks = host_step_marks(walk->part.member->host);
     bool by_launch = has_steps && marks->all.count && !marks->device_timed && !marks->by_device;
-    for (uint32_t i = by_launch ? count_backlog(attribution, track) : 0; i < track->count; i++) {
-        struct event_ref event = {track, i};
-        const struct label *label = track_label(track, i);
-        if (!(label->traits & DEVICE_WORK_BITS))
-            continue;
-        const struct op_site *site = attribution_site(attribution, event);
-        const struct run *run = attribution_run(attribution, event);
+    size_t first = by_launch ? count_backlog(attribution, track) : 0;
+    EACH_EVENT (event, events_between(track, first, track->count, DEVICE_WORK_BITS)) {
+        const struct op_site *site = attribution_site(attribution, event.ref);
+        const struct run *run = attribution_run(attribution, event.ref);
         bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)
             is_run_seen[run - attribution->runs.items] = true;
-        const struct launch *launch = by_launch ? attribution_launch(attribution, event) : NULL;
-        int64_t launch_ps = launch ? launch->event.track->starts[launch->event.index] : 0;
+        const struct launch *launch = by_launch ? attribution_launch(attribution, event.ref) : NULL;
+        int64_t launch_ps = launch ? event_get(launch->event).start_ps : 0;
         if (launch && (launch_ps < marks->all.items[0].window.start_ps || step_marks_find(marks, launch_ps) >= 0)) {
             if (site)
                 add_launched(walk, site, event, launch_ps, is_new_run);
-            if (label->kind == KIND_KERNEL)
+            if (event.label->kind == KIND_KERNEL)
                 add_launched(walk, NULL, event, launch_ps, true);
             continue;
         }
         if (site)
-            add_event(walk, site, event, track_duration(track, i), is_new_run);
-        if (label->kind == KIND_KERNEL)
-            add_event(walk, NULL, event, track_duration(track, i), true);
+            add_event(walk, site, event, event_duration(event), is_new_run);
+        if (event.label->kind == KIND_KERNEL)
+            add_event(walk, NULL, event, event_duration(event), true);
     }
 }

@@ -3,6 +3,7 @@
 #include "processing/derive/arguments.h"
 #include "processing/derive/cost/stated.h"
 #include "processing/derive/cost/torch_inputs.h"
+#include "processing/model/cursor.h"
 
 enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
 
@@ -131,19 +132,19 @@ static struct torch_evidence find_evidence(struct describer *describer, struct e
 {
     static const char *const keys[] = {"Process Group Name", "Process Group Ranks", "Process Group Description"};
     const struct attribution *attribution = host_attribution(describer->host);
-    const struct label *label = track_label(event.track, event.index);
+    const struct label *label = event_get(event).label;
     struct torch_evidence evidence = {.range = names_backend(label) ? label : NULL, .group = {"", "", ""}};
     const struct launch *launch = event.track->role == ROLE_STREAM ? attribution_launch(attribution, event) : NULL;
     if (launch && launch->context.annotation && names_backend(launch->context.annotation->label))
         evidence.range = launch->context.annotation->label;
     const struct run *run = launch && launch->run ? &attribution->runs.items[launch->run - 1] : NULL;
-    if (run && !evidence.range && names_backend(track_label(run->event.track, run->event.index))) {
-        evidence.range = track_label(run->event.track, run->event.index);
+    if (run && !evidence.range && names_backend(event_get(run->event).label)) {
+        evidence.range = event_get(run->event).label;
         run = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
     }
     struct event_ref source = *label->facts[FACT_COLLECTIVE] || !run ? event : run->event;
-    if (*track_label(source.track, source.index)->facts[FACT_COLLECTIVE]) {
-        evidence.stated = track_label(source.track, source.index);
+    if (*event_get(source).label->facts[FACT_COLLECTIVE]) {
+        evidence.stated = event_get(source).label;
         event_arguments(describer->scratch, describer->host, source, keys, COUNT_OF(keys), evidence.group);
     }
     return evidence;
@@ -189,7 +190,7 @@ static void describe_kernel(struct describer *describer, struct collective *coll
 
 struct description *describe_collective(struct describer *describer, struct event_ref event)
 {
-    const struct label *label = track_label(event.track, event.index);
+    const struct label *label = event_get(event).label;
     const struct op_site *site = attribution_site(host_attribution(describer->host), event);
     bool is_instruction = site && site->origin == SITE_HLO && !site->in_graph;
     struct torch_evidence evidence = {0};

@@ -4,6 +4,7 @@
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/steps.h"
+#include "processing/model/cursor.h"
 
 enum { MAX_IN_FLIGHT = 256 };
 
@@ -58,7 +59,7 @@ static void leave_flight(struct mapping *mapping, size_t position)
 static void add_call(struct mapping *mapping, const struct device *device, struct event_ref event)
 {
     struct description *description = describe_collective(&mapping->describer, event);
-    int64_t start_ps = event.track->starts[event.index], own_ps = track_duration(event.track, event.index);
+    int64_t start_ps = event_get(event).start_ps, own_ps = event_duration(event_get(event));
     ptrdiff_t opener = description->phase == PHASE_DONE ? find_opener(mapping, description) : -1;
     if (opener >= 0) {
         struct call_span *call = &mapping->calls.items[mapping->in_flight.items[opener]];
@@ -89,7 +90,7 @@ static void add_gloo_calls(struct mapping *mapping, const struct device *device)
     struct work_cursor cursor;
     work_cursor_init(&cursor, mapping->scratch, &threads);
     for (struct event_ref event; work_cursor_next(&cursor, &event);)
-        if (text_starts(track_label(event.track, event.index)->name, "gloo:"))
+        if (text_starts(event_get(event).label->name, "gloo:"))
             add_call(mapping, device, event);
 }
 
@@ -108,7 +109,7 @@ static void add_calls(struct mapping *mapping, const struct device *device)
     struct work_cursor cursor;
     work_cursor_init(&cursor, mapping->scratch, &communicating);
     for (struct event_ref event; work_cursor_next(&cursor, &event);)
-        if (track_label(event.track, event.index)->activity == ACTIVITY_COMMUNICATION)
+        if (event_get(event).label->activity == ACTIVITY_COMMUNICATION)
             add_call(mapping, device, event);
 }
 
@@ -122,13 +123,13 @@ static interval_list sweep(struct pool *pool, const struct host *host, const str
     struct work_cursor cursor;
     work_cursor_init(&cursor, pool, device);
     for (struct event_ref event; work_cursor_next(&cursor, &event);) {
-        const struct label *label = track_label(event.track, event.index);
+        const struct label *label = event_get(event).label;
         if (label->activity == ACTIVITY_COMMUNICATION) {
             if (!runs_operators)
-                intervals_append(pool, own_ops, event.track->starts[event.index], track_end(event.track, event.index));
+                intervals_append(pool, own_ops, event_get(event).start_ps, event_get(event).end_ps);
         } else if (label->kind != KIND_COPY && label->activity != ACTIVITY_CONTROL &&
                    label->activity != ACTIVITY_INPUT) {
-            intervals_append(pool, &work, event.track->starts[event.index], track_end(event.track, event.index));
+            intervals_append(pool, &work, event_get(event).start_ps, event_get(event).end_ps);
         }
     }
     return work;

@@ -6,6 +6,7 @@
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/attribution/attribution.h"
+#include "processing/model/cursor.h"
 
 typedef VEC(const struct launch *) launch_list;
 
@@ -37,21 +38,24 @@ static bool adds_up(const char *name)
 
 static bool is_range(struct event_ref event)
 {
-    return event.track && text_is(track_label(event.track, event.index)->category, "cuda_profiler_range");
+    return event.track && text_is(event_get(event).label->category, "cuda_profiler_range");
 }
 
 /* Without the kernels' own times, Kineto cuts the capture into equal parts. */
 static bool is_evenly_spaced(const struct track *ranges)
 {
-    return ranges->count > 2 && track_duration(ranges, 0) == track_duration(ranges, 1) &&
-           track_duration(ranges, 0) == track_duration(ranges, ranges->count - 1);
+    if (ranges->count <= 2)
+        return false;
+    int64_t first_ps = event_duration(event_at(ranges, 0));
+    return first_ps == event_duration(event_at(ranges, 1)) &&
+           first_ps == event_duration(event_at(ranges, ranges->count - 1));
 }
 
 static int compare_launches(const void *a, const void *b)
 {
-    struct event_ref x = (*(const struct launch *const *)a)->event, y = (*(const struct launch *const *)b)->event;
-    int order = COMPARE(x.track->starts[x.index], y.track->starts[y.index]);
-    return order ? order : COMPARE(track_tag(x.track, x.index), track_tag(y.track, y.index));
+    struct event x = event_get((*(const struct launch *const *)a)->event);
+    struct event y = event_get((*(const struct launch *const *)b)->event);
+    return x.start_ps != y.start_ps ? COMPARE(x.start_ps, y.start_ps) : COMPARE(event_tag(x), event_tag(y));
 }
 
 /* A range has no correlation id. If there are as many launches of kernels as ranges, they are in the same order. */
@@ -62,7 +66,7 @@ static const struct op_site *site_of_range(struct totalling *totalling, const st
         totalling->launches_host = host;
         totalling->launches.count = 0;
         VEC_EACH (launch, attribution->launches)
-            if (strstr(track_label(launch->event.track, launch->event.index)->name, "LaunchKernel"))
+            if (strstr(event_get(launch->event).label->name, "LaunchKernel"))
                 VEC_PUSH(totalling->pool, totalling->launches, launch);
         VEC_SORT(totalling->launches, compare_launches);
     }
@@ -77,7 +81,7 @@ static const char *kernel_name(const struct track *counter, struct event_ref eve
 {
     if (!event.track || text_is(event.track->name, "_counters_"))
         return NULL;
-    const char *name = track_label(event.track, event.index)->name;
+    const char *name = event_get(event).label->name;
     return text_is(name, counter->name) ? event.track->name : name;
 }
 
@@ -99,10 +103,11 @@ static void note_op(struct totalling *totalling, struct counter_row *row, const 
 
 static void add_sample(struct counter_row *row, struct session_track counter, size_t index)
 {
-    double value = counter.track->values[index];
+    struct counter_point point = counter_point_at(counter.track, index);
+    double value = point.value;
     if (isnan(value))
         return;
-    row->last_ps = (wide_t)counter.track->starts[index] + counter.member->offset_ps;
+    row->last_ps = (wide_t)point.time_ps + counter.member->offset_ps;
     if (row->count++ == 0)
         row->first_ps = row->last_ps;
     if (value > row->greatest) {

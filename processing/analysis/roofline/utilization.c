@@ -4,6 +4,7 @@
 
 #include "processing/analysis/ceilings/roof.h"
 #include "processing/derive/cost/spans.h"
+#include "processing/model/cursor.h"
 
 /* Amounts by bucket. What a span puts in each bucket that it covers whole is noted only where that begins and ends, so
  * that a long span costs no more than a short one. */
@@ -123,20 +124,21 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
     struct work_cursor cursor;
     work_cursor_init(&cursor, pool, device);
     int64_t reach_ps = measuring->window.start_ps;
-    for (struct event_ref event;
-         work_cursor_next(&cursor, &event) && event.track->starts[event.index] < measuring->window.end_ps;) {
+    for (struct event_ref ref; work_cursor_next(&cursor, &ref);) {
+        struct event event = event_get(ref);
+        if (event.start_ps >= measuring->window.end_ps)
+            break;
         /* As in the overview, a CPU that waits in its input pipeline is not busy. */
-        const struct label *label = track_label(event.track, event.index);
+        const struct label *label = event.label;
         if (label->kind == KIND_OPERATOR && label->activity == ACTIVITY_INPUT)
             continue;
-        int64_t start_ps = MAX(event.track->starts[event.index], reach_ps);
-        int64_t end_ps = MIN(track_end(event.track, event.index), measuring->window.end_ps);
-        const struct op_site *site = event.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, event);
+        int64_t start_ps = MAX(event.start_ps, reach_ps);
+        int64_t end_ps = MIN(event.end_ps, measuring->window.end_ps);
+        const struct op_site *site = ref.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, ref);
         if (site && site->cost->phase != PHASE_WHOLE && cost_is_known(site->cost) &&
             end_ps > measuring->window.start_ps)
-            spread(measuring, &measuring->costed,
-                   place(measuring, event.track->starts[event.index], track_end(event.track, event.index)),
-                   (double)track_duration(event.track, event.index));
+            spread(measuring, &measuring->costed, place(measuring, event.start_ps, event.end_ps),
+                   (double)event_duration(event));
         measuring->computes |= end_ps > measuring->window.start_ps && label->activity == ACTIVITY_COMPUTE;
         if (end_ps > start_ps) {
             spread(measuring, &measuring->busy, place(measuring, start_ps, end_ps), (double)(end_ps - start_ps));
