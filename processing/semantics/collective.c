@@ -1,0 +1,171 @@
+#include "processing/semantics/collective.h"
+
+#include <math.h>
+
+#include "processing/semantics/name_match.h"
+
+static const struct {
+    const char *name;
+    bool ends_together;
+} types[COLLECTIVE_TYPE_COUNT] = {
+    [COLLECTIVE_UNKNOWN] = {"other", true},
+    [COLLECTIVE_ALL_REDUCE] = {"all-reduce", true},
+    [COLLECTIVE_ALL_GATHER] = {"all-gather", true},
+    [COLLECTIVE_REDUCE_SCATTER] = {"reduce-scatter", true},
+    [COLLECTIVE_ALL_TO_ALL] = {"all-to-all", true},
+    [COLLECTIVE_SEND_RECV] = {"send-recv", true},
+    [COLLECTIVE_PERMUTE] = {"collective-permute", false},
+    [COLLECTIVE_BROADCAST] = {"broadcast", false},
+    [COLLECTIVE_REDUCE] = {"reduce", false},
+    [COLLECTIVE_SEND] = {"send", false},
+    [COLLECTIVE_RECV] = {"recv", false},
+    [COLLECTIVE_BARRIER] = {"barrier", true},
+    [COLLECTIVE_PLANNING] = {"other", false},
+};
+
+/* A name, without its dashes and underscores, has the type of the first row whose part it contains. */
+static const struct {
+    const char *part;
+    enum collective_type type;
+} spellings[] = {
+    {"dispatchlayout", COLLECTIVE_PLANNING}, /* DeepEP */
+    {"reducescatter", COLLECTIVE_REDUCE_SCATTER},
+    {"psumscatter", COLLECTIVE_REDUCE_SCATTER},
+    {"allreduce", COLLECTIVE_ALL_REDUCE},
+    {"allgather", COLLECTIVE_ALL_GATHER},
+    {"alltoall", COLLECTIVE_ALL_TO_ALL},
+    {"all2all", COLLECTIVE_ALL_TO_ALL},
+    {"sendrecv", COLLECTIVE_SEND_RECV},
+    {"permute", COLLECTIVE_PERMUTE},
+    {"broadcast", COLLECTIVE_BROADCAST},
+    {"barrier", COLLECTIVE_BARRIER},
+    {"notify", COLLECTIVE_BARRIER},
+    {"::dispatch", COLLECTIVE_ALL_TO_ALL},
+    {"::combine", COLLECTIVE_ALL_TO_ALL},
+    {"send", COLLECTIVE_SEND},
+    {"recv", COLLECTIVE_RECV},
+    {"psum", COLLECTIVE_ALL_REDUCE},
+    {"pmax", COLLECTIVE_ALL_REDUCE},
+    {"pmin", COLLECTIVE_ALL_REDUCE},
+    {"devicereduce", COLLECTIVE_ALL_REDUCE},
+    {"quickreduce", COLLECTIVE_ALL_REDUCE},
+    {"reduce", COLLECTIVE_REDUCE},
+};
+
+/* A kernel whose name contains one of these, in any letter case, communicates. */
+static const char *const kernel_parts[] = {"nccl",
+                                           "rccl",
+                                           "msccl",
+                                           "oneccl",
+                                           "nvshmem",
+                                           "dpsk::ep::",
+                                           "deep_ep::",
+                                           "allreduce",
+                                           "all_reduce",
+                                           "allgather",
+                                           "all_gather",
+                                           "reducescatter",
+                                           "reduce_scatter",
+                                           "alltoall",
+                                           "all_to_all",
+                                           "all2all",
+                                           "cross_device_reduce",
+                                           "quickreduce",
+                                           NULL};
+
+/* XLA names an op after its opcode or after the JAX primitive that it came from. */
+static const char *const op_stems[] = {
+    "all-reduce", "all-gather",       "all-to-all", "ragged-all-to-all", "reduce-scatter", "collective", "send",
+    "recv",       "async-collective", "psum",       "psum_invariant",    "psum2",          "pmax",       "pmin",
+    "ppermute",   "all_gather",       "all_to_all", "reduce_scatter",    "psum_scatter",   NULL};
+
+const char *collective_type_name(enum collective_type type)
+{
+    return types[type].name;
+}
+
+bool collective_ends_together(enum collective_type type)
+{
+    return types[type].ends_together;
+}
+
+bool collective_size_varies(enum collective_type type)
+{
+    return type == COLLECTIVE_ALL_TO_ALL || type == COLLECTIVE_SEND_RECV;
+}
+
+double collective_sent_bytes(enum collective_type type, double in_bytes, double out_bytes, double group_size)
+{
+    double share_of_others = group_size >= 1 ? (group_size - 1) / group_size : NAN;
+    switch (type) {
+    case COLLECTIVE_ALL_REDUCE:
+        return 2 * share_of_others * in_bytes;
+    case COLLECTIVE_ALL_GATHER:
+        return share_of_others * out_bytes;
+    case COLLECTIVE_REDUCE_SCATTER:
+    case COLLECTIVE_ALL_TO_ALL:
+        return share_of_others * in_bytes;
+    case COLLECTIVE_SEND_RECV:
+    case COLLECTIVE_PERMUTE:
+    case COLLECTIVE_BROADCAST:
+    case COLLECTIVE_REDUCE:
+    case COLLECTIVE_SEND:
+    case COLLECTIVE_RECV:
+        return group_size == 1 ? 0 : fmax(in_bytes, out_bytes);
+    default:
+        return NAN;
+    }
+}
+
+enum collective_type collective_type_from_name(const char *name)
+{
+    char letters[200];
+    size_t size = 0;
+    for (; *name && size + 1 < sizeof letters; name++)
+        if (*name != '-' && *name != '_')
+            letters[size++] = *name;
+    letters[size] = '\0';
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (strcasestr(letters, spellings[i].part))
+            return spellings[i].type;
+    return COLLECTIVE_UNKNOWN;
+}
+
+enum async_phase collective_phase(const char *opcode, const char *op_name)
+{
+    const char *name = *opcode && !text_is(opcode, "fusion") ? opcode : op_name;
+    struct str stem = {name, strcspn(name, ".")};
+    if (str_find(stem, "-done"))
+        return ASYNC_DONE;
+    return str_find(stem, "-start") || str_is(stem, "send") || str_is(stem, "recv") ? ASYNC_START : ASYNC_WHOLE;
+}
+
+bool kernel_is_collective(const char *kernel_name)
+{
+    /* torch.compile names its own kernels after the ops around them, collectives included. */
+    if (text_starts(kernel_name, "triton_") && strstr(kernel_name, "_fused"))
+        return false;
+    /* Template arguments and parameters may mention a collective although the kernel is none, so only the text before
+     * them counts. The bracket of a leading "(anonymous namespace)" opens no parameter list. */
+    char head[128];
+    size_t skipped = text_starts(kernel_name, "void (") ? strlen("void (") : kernel_name[0] == '(';
+    size_t size = skipped + MIN(strcspn(kernel_name + skipped, "<("), sizeof head - 8);
+    memcpy(head, kernel_name, size);
+    head[size] = '\0';
+    return name_has_any_case(head, kernel_parts);
+}
+
+bool op_is_collective(const char *name_or_category)
+{
+    return name_has_stem(name_or_category, op_stems);
+}
+
+bool annotation_is_collective(const char *name)
+{
+    return text_starts(name, "nccl:") || text_starts(name, "gloo:");
+}
+
+bool collective_crosses_slices(struct str hlo_line)
+{
+    return str_find(hlo_line, "xla_megascale");
+}

@@ -1,0 +1,36 @@
+#include "processing/semantics/name_match.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+bool name_has_any_case(const char *name, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (strcasestr(name, *parts))
+            return true;
+    return false;
+}
+
+bool name_has_stem(const char *name, const char *const *stems)
+{
+    /* strchr() also finds the terminator, which covers a name that is the stem alone. */
+    for (; *stems; stems++)
+        if (text_starts(name, *stems) && strchr(".- ", name[strlen(*stems)]))
+            return true;
+    return false;
+}
+
+bool name_has_word(const char *identifier, const char *const *words)
+{
+    for (const char *at = identifier; *at;) {
+        size_t size = 0;
+        while (isalpha((unsigned char)at[size]) &&
+               !(size > 0 && isupper((unsigned char)at[size]) && islower((unsigned char)at[size - 1])))
+            size++;
+        for (const char *const *word = words; size && *word; word++)
+            if (strlen(*word) == size && strncasecmp(at, *word, size) == 0)
+                return true;
+        at += MAX(size, 1);
+    }
+    return false;
+}
