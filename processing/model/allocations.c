@@ -60,17 +60,17 @@ static void add_up_changes(struct track *track)
     double level = 0, lowest = 0;
     size_t first_total = 0;
     for (; first_total < track->count && !track_memory_event(track, first_total)->has_total; first_total++) {
-        track->values[first_total] = level += change_of(track_memory_event(track, first_total));
+        track->columns.values[first_total] = level += change_of(track_memory_event(track, first_total));
         lowest = MIN(lowest, level);
     }
     double shift = first_total == track->count
                        ? -lowest
-                       : track->values[first_total] - change_of(track_memory_event(track, first_total)) - level;
+                       : track->columns.values[first_total] - change_of(track_memory_event(track, first_total)) - level;
     for (size_t i = 0; i < first_total; i++)
-        track->values[i] = MAX(track->values[i] + shift, 0);
+        track->columns.values[i] = MAX(track->columns.values[i] + shift, 0);
     for (size_t i = first_total + 1; i < track->count; i++)
         if (!track_memory_event(track, i)->has_total)
-            track->values[i] = MAX(track->values[i - 1] + change_of(track_memory_event(track, i)), 0);
+            track->columns.values[i] = MAX(track->columns.values[i - 1] + change_of(track_memory_event(track, i)), 0);
 }
 
 /* 3 for "GPU_3_bfc", "GPU 3" and "device 3"; -1 for an allocator of the host's memory. */
@@ -112,9 +112,9 @@ void allocations_finish(struct host *host)
     struct pool *scratch = pool_new(host->pool);
     VEC(struct track *) allocators = {0};
     VEC_EACH (track, host->tracks) {
-        if ((*track)->memory)
+        if ((*track)->columns.memory)
             add_up_changes(*track);
-        if ((*track)->memory && device_number(*track) >= 0)
+        if ((*track)->columns.memory && device_number(*track) >= 0)
             VEC_PUSH(scratch, allocators, *track);
     }
     VEC(struct process *) devices = {0};

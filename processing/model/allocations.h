@@ -33,7 +33,7 @@ bool memory_event_make(const struct label *label, struct memory_arguments argume
 
 static inline const struct memory_event *track_memory_event(const struct track *track, size_t index)
 {
-    return &track->memory[track_record(track, index)];
+    return &track->columns.memory[track_row(track, index)];
 }
 
 /* The name of an allocator's track, and the other way. */

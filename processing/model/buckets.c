@@ -69,13 +69,13 @@ HOT_INLINE size_t fill_bucket(const struct track *track, const struct lane *lane
             continue;
         }
         uint32_t index = lane_member(lane, at);
-        if (track->starts[index] >= edge_ps)
+        if (track->columns.starts[index] >= edge_ps)
             break;
         at++;
-        if (wanted && !wanted[track->labels[index]])
+        if (wanted && !wanted[track->columns.labels[index]])
             continue;
         if (is_counter)
-            summary_add_range(&sum, track->values[index], track->values[index]);
+            summary_add_range(&sum, track->columns.values[index], track->columns.values[index]);
         else
             summary_add_span(&sum, index, track_duration(track, index));
         count++;
@@ -96,15 +96,15 @@ HOT_INLINE void summarise(const struct track *track, const struct lane *lane, co
     out->has_before = false;
     if (at > 0) {
         out->before = lane_member(lane, at - 1);
-        if (!is_counter && (!wanted || wanted[track->labels[out->before]]))
+        if (!is_counter && (!wanted || wanted[track->columns.labels[out->before]]))
             reach_ps = track_end(track, out->before);
         out->has_before = is_counter || reach_ps > from_ps;
     }
     while (at < lane->count) {
         uint32_t first = lane_member(lane, at);
-        if (track->starts[first] >= to_ps)
+        if (track->columns.starts[first] >= to_ps)
             break;
-        size_t number = bucket_of(grid, track->starts[first] + offset_ps);
+        size_t number = bucket_of(grid, track->columns.starts[first] + offset_ps);
         int64_t start_ps = grid->edges[number] - offset_ps, end_ps = grid->edges[number + 1] - offset_ps;
         struct bucket *bucket = &out->items[out->count];
         at = fill_bucket(track, lane, at, end_ps, wanted, is_counter, bucket);

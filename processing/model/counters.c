@@ -4,6 +4,7 @@
 
 #include "processing/base/parallel.h"
 #include "processing/base/sort.h"
+#include "processing/model/track_builder.h"
 
 static uint64_t series_key(const struct process *process, struct str name)
 {
@@ -41,7 +42,6 @@ static bool series_precedes(const void *context, uint32_t a, uint32_t b)
 }
 
 struct filling {
-    struct host *host;
     struct track *track;
     const struct counter_series *const *all;
     const uint32_t *parts;
@@ -54,25 +54,24 @@ static void fill_track(void *context, size_t index, unsigned worker)
     const struct filling *filling = (const struct filling *)context + index;
     const struct counter_series *const *all = filling->all, *first = all[filling->parts[0]];
     const uint32_t *parts = filling->parts;
-    struct host *host = filling->host;
     struct track *track = filling->track;
-    size_t total = 0, count = filling->count;
-    for (size_t i = 0; i < count; i++)
+    size_t total = 0, row = 0;
+    for (size_t i = 0; i < filling->count; i++)
         total += all[parts[i]]->samples.count;
-    track_allocate(track, total);
+    track_allocate(track, total, TRACK_ORIGINS | (first->memory.count ? TRACK_MEMORY_EVENTS : 0));
     track->derived = true;
-    track->origins = NEW_ARRAY(host->pool, struct sample_origin, total);
-    track->memory = first->memory.count ? NEW_ARRAY(host->pool, struct memory_event, total) : NULL;
-    track->count = 0;
-    for (size_t i = 0; i < count; i++)
-        VEC_EACH (sample, all[parts[i]]->samples)
-            if (isfinite(sample->value)) {
-                if (track->memory)
-                    track->memory[track->count] = all[parts[i]]->memory.items[sample - all[parts[i]]->samples.items];
-                track->origins[track->count] = sample->origin;
-                track->starts[track->count] = sample->time_ps;
-                track->values[track->count++] = sample->value;
-            }
+    for (size_t i = 0; i < filling->count; i++) {
+        const struct counter_series *series = all[parts[i]];
+        VEC_EACH (sample, series->samples) {
+            if (!isfinite(sample->value))
+                continue;
+            if (track_is_allocator(track))
+                track_set_memory_event(track, row, &series->memory.items[sample - series->samples.items]);
+            track_set_origin(track, row, sample->origin);
+            track_set_sample(track, row++, sample->time_ps, sample->value);
+        }
+    }
+    track->count = row;
 }
 
 void counters_to_tracks(struct host *host, struct counter_set *const *sets, size_t count)
@@ -89,7 +88,7 @@ void counters_to_tracks(struct host *host, struct counter_set *const *sets, size
             to++;
         const struct counter_series *first = all.items[order[from]];
         struct track *track = host_add_track(host, first->process, str_of(first->name), ROLE_COUNTER);
-        VEC_PUSH(scratch, fillings, (struct filling){host, track, all.items, order + from, to - from});
+        VEC_PUSH(scratch, fillings, (struct filling){track, all.items, order + from, to - from});
     }
     parallel_for(fillings.count, fill_track, fillings.items);
     pool_free(scratch);

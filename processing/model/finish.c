@@ -2,6 +2,7 @@
 #include "processing/base/sort.h"
 #include "processing/model/allocations.h"
 #include "processing/model/host.h"
+#include "processing/model/track_builder.h"
 
 #define SECOND_PS ((int64_t)1000000000000)
 
@@ -14,12 +15,12 @@ enum {
 static void sort_track(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    track_sort(((struct host *)context)->tracks.items[index]);
+    track_finish(((struct host *)context)->tracks.items[index]);
 }
 
 static uint64_t place_of(const struct track *track, size_t index)
 {
-    return track->places ? track->places[track_record(track, index)] : NO_OFFSET;
+    return track_has_file_offsets(track) ? track_file_offset(track, index) : NO_OFFSET;
 }
 
 static void name_in_detail(struct host *host, enum diagnostic_code code, const struct label *label)
@@ -36,8 +37,8 @@ static void find_extent(struct host *host)
     host->last_ps = INT64_MIN;
     VEC_EACH (track, host->tracks)
         if ((*track)->count) {
-            host->first_ps = MIN(host->first_ps, (*track)->survey.first_ps);
-            host->last_ps = MAX(host->last_ps, (*track)->survey.last_ps);
+            host->first_ps = MIN(host->first_ps, (*track)->stats.first_ps);
+            host->last_ps = MAX(host->last_ps, (*track)->stats.last_ps);
             host->tracks.items[kept++] = *track;
         }
     host->tracks.count = kept;
@@ -62,13 +63,13 @@ static struct span find_dense_starts(struct host *host, struct pool *scratch, in
 {
     size_t total = 0;
     VEC_EACH (track, host->tracks)
-        total += (*track)->labels ? (*track)->count : 0;
+        total += (*track)->role != ROLE_COUNTER ? (*track)->count : 0;
     size_t few = MIN(total / 3, MAX_OUTLIERS_PER_SIDE);
     VEC(struct span) edges = {0};
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        for (size_t i = 0; track->labels && i < track->count; i++) {
-            VEC_PUSH(scratch, edges, (struct span){track->starts[i], track_end(track, i)});
+        for (size_t i = 0; track->role != ROLE_COUNTER && i < track->count; i++) {
+            VEC_PUSH(scratch, edges, (struct span){track->columns.starts[i], track_end(track, i)});
             if (i == few && track->count > 2 * (few + 1))
                 i = track->count - few - 2;
         }
@@ -109,8 +110,8 @@ static void find_dense_range(struct host *host)
     host->dense_last_ps = dense.end_ps;
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        for (size_t i = 0; track->labels && i < track->count; i++) {
-            int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
+        for (size_t i = 0; track->role != ROLE_COUNTER && i < track->count; i++) {
+            int64_t start_ps = track->columns.starts[i], end_ps = track_end(track, i);
             if (start_ps >= dense.start_ps && start_ps <= dense.end_ps && end_ps <= latest_end_ps) {
                 host->dense_last_ps = MAX(host->dense_last_ps, end_ps);
                 continue;
@@ -131,21 +132,18 @@ static void add_outlier_track(struct host *host, const struct far_event *far, si
 {
     struct track *track = host_add_track(host, far->process, str_of("Outliers"), ROLE_OUTLIERS);
     track->reader_data = far->reader_data;
-    track_allocate(track, count);
-    track->places = NEW_ARRAY(host->pool, uint64_t, count);
+    track_allocate(track, count, TRACK_FILE_OFFSETS);
     for (size_t i = 0; i < count; i++) {
-        track->starts[i] = host->dense_first_ps;
-        narrow_set(&track->durations, i,
-                   far[i].duration_ps < TIME_LIMIT_PS ? far[i].duration_ps
-                                                      : host->dense_last_ps - host->dense_first_ps);
-        track->labels[i] = far[i].label;
-        track->places[i] = far[i].place;
+        int64_t duration_ps =
+            far[i].duration_ps < TIME_LIMIT_PS ? far[i].duration_ps : host->dense_last_ps - host->dense_first_ps;
+        track_set_span(track, i, far[i].label, host->dense_first_ps, duration_ps);
+        track_set_file_offset(track, i, far[i].place);
         diagnose(&host->diagnostics, DIAG_FAR_OUTLIERS, 1, far[i].place);
         name_in_detail(host, DIAG_FAR_OUTLIERS, track_label(track, i));
     }
-    track_sort(track);
-    track->survey.traits = 0; /* its times are not real, so no analysis may look at it */
-    host->last_ps = MAX(host->last_ps, track->survey.last_ps);
+    track_finish(track);
+    track->stats.traits = 0; /* its times are not real, so no analysis may look at it */
+    host->last_ps = MAX(host->last_ps, track->stats.last_ps);
 }
 
 static void find_late_ends(struct host *host, const struct track *track)
@@ -172,11 +170,11 @@ static int64_t next_work(const struct host *host, const struct process *process,
     int64_t next_ps = host->dense_last_ps;
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (!(track->survey.traits & DEVICE_WORK_BITS) || (process && track->process != process))
+        if (!(track->stats.traits & DEVICE_WORK_BITS) || (process && track->process != process))
             continue;
-        size_t at = lower_bound(track->starts, track->count, from_ps + 1);
+        size_t at = lower_bound(track->columns.starts, track->count, from_ps + 1);
         if (at < track->count)
-            next_ps = MIN(next_ps, track->starts[at]);
+            next_ps = MIN(next_ps, track->columns.starts[at]);
     }
     return next_ps;
 }
@@ -203,7 +201,7 @@ static void read_loss_marker(struct host *host, const struct track *track, size_
     const char *name = track_label(track, index)->name;
     bool is_of_host = text_is(name, "Host events dropped");
     const struct process *process = track->process->is_device || is_of_host ? track->process : NULL;
-    int64_t start_ps = track->starts[index];
+    int64_t start_ps = track->columns.starts[index];
     add_blind_range(host, process, start_ps,
                     track_duration(track, index) > 1 ? track_end(track, index) : next_work(host, process, start_ps));
     if (!is_of_host && !text_is(name, "Device events dropped"))
@@ -219,9 +217,9 @@ static void find_blind_ranges(struct host *host)
     int64_t last_work_ps = host->dense_first_ps;
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (track->survey.traits & DEVICE_WORK_BITS)
-            last_work_ps = MAX(last_work_ps, track->survey.last_ps);
-        for (size_t i = 0; track->survey.traits & KIND_BIT(KIND_DROPPED) && i < track->count; i++)
+        if (track->stats.traits & DEVICE_WORK_BITS)
+            last_work_ps = MAX(last_work_ps, track->stats.last_ps);
+        for (size_t i = 0; track->stats.traits & KIND_BIT(KIND_DROPPED) && i < track->count; i++)
             if (track_label(track, i)->kind == KIND_DROPPED)
                 read_loss_marker(host, track, i);
     }
@@ -241,8 +239,8 @@ static void find_cut_ranges(struct host *host)
     for (size_t i = 0; i < host->processes.count; i++)
         last_ps[i] = INT64_MIN;
     VEC_EACH (track, host->tracks)
-        if ((*track)->survey.traits & DEVICE_WORK_BITS)
-            last_ps[(*track)->process->number] = MAX(last_ps[(*track)->process->number], (*track)->survey.last_ps);
+        if ((*track)->stats.traits & DEVICE_WORK_BITS)
+            last_ps[(*track)->process->number] = MAX(last_ps[(*track)->process->number], (*track)->stats.last_ps);
     VEC_EACH (process, host->processes) {
         int64_t from_ps = last_ps[(*process)->number];
         if ((*process)->is_device && !(*process)->is_whole && from_ps > INT64_MIN && from_ps < host->dense_last_ps)

@@ -63,8 +63,8 @@ static void lay_out(struct layout *layout, const struct track *track)
 {
     int64_t stack[3 + NESTED_LANES] = {INT64_MAX, INT64_MAX, INT64_MAX}, *ends = stack + 3, *top = ends;
     int64_t covered_ps = INT64_MIN, busy_ps = 0;
-    const int64_t *starts = track->starts;
-    struct narrow durations = track->durations;
+    const int64_t *starts = track->columns.starts;
+    struct narrow durations = track->columns.durations;
     uint8_t *lane_of = NULL; /* left untouched while there is one lane */
     for (size_t i = 0, count = track->count; i < count; i++) {
         int64_t start_ps = starts[i], end_ps = start_ps + narrow_get(&durations, i);
@@ -107,7 +107,7 @@ HOT_INLINE void summarise_events(const struct track *track, struct lane *lane, s
     for (size_t at = end - BLOCK_EVENTS; at < end; at++) {
         uint32_t index = lane_member(lane, at);
         if (is_counter)
-            summary_add_range(&sum, track->values[index], track->values[index]);
+            summary_add_range(&sum, track->columns.values[index], track->columns.values[index]);
         else
             summary_add_span(&sum, index, track_duration(track, index));
     }
@@ -120,7 +120,7 @@ static void summarise_blocks(const struct track *track, struct lane *lane)
     size_t count = lane->count >> BLOCK_BITS;
     /* In a loop of their own, the misses of the cache overlap. */
     for (size_t i = 0; i < count; i++)
-        lane->blocks[0][i].last_start_ps = track->starts[lane_member(lane, (i + 1) * BLOCK_EVENTS - 1)];
+        lane->blocks[0][i].last_start_ps = track->columns.starts[lane_member(lane, (i + 1) * BLOCK_EVENTS - 1)];
     for (size_t level = 1; level < BLOCK_LEVELS && (count >>= BLOCK_BITS) > 0; level++)
         for (size_t i = 0; i < count; i++) {
             const struct block_summary *parts = lane->blocks[level - 1] + i * BLOCK_EVENTS;
@@ -195,7 +195,7 @@ size_t lane_count_before(const struct track *track, const struct lane *lane, int
     size_t low = 0, high = lane->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (track->starts[lane_member(lane, middle)] < time_ps)
+        if (track->columns.starts[lane_member(lane, middle)] < time_ps)
             low = middle + 1;
         else
             high = middle;
@@ -231,7 +231,7 @@ struct event_ref lanes_parent(struct event_ref event)
 {
     const struct track *track = event.track;
     const struct lanes *lanes = track_lanes(track);
-    int64_t start_ps = track->starts[event.index], end_ps = track_end(track, event.index);
+    int64_t start_ps = track->columns.starts[event.index], end_ps = track_end(track, event.index);
     struct event_ref parent = {0};
     for (size_t number = 0; number < lanes->count; number++) {
         size_t before = members_before(&lanes->items[number], event.index);

@@ -1,7 +1,11 @@
-/* track.h - a thread, a stream or a counter: events in columns.
+/* track.h - one thread, stream or counter of a host, with its events or samples.
  *
- * Once its host is finished, a track is sorted by start, then longest first, then by order in the file, and never
- * changes. Spans are [start, end). Times are picoseconds from the host's origin and lie within TIME_LIMIT_PS of it. */
+ * Order:     a finished track is sorted by start, then longest first, then by the order in which the rows were written.
+ * Times:     picoseconds from the host's origin, within TIME_LIMIT_PS of that origin. Spans are [start, end).
+ * Threading: a finished track never changes, so any thread may read it without a lock.
+ * Storage:   `columns` is private to model/. Write a track with track_builder.h and read it with cursor.h.
+ *
+ * A "row" is the position at which an event was written. An "index" is its position after sorting. */
 #pragma once
 
 #include "processing/base/narrow.h"
@@ -9,7 +13,7 @@
 #include "processing/model/label.h"
 
 #define TIME_LIMIT_PS ((int64_t)1 << 60) /* 13 days, which leaves room to add and subtract times */
-#define START_DISCARDED INT64_MAX        /* a record that is not an event; track_sort() removes it */
+#define START_DISCARDED INT64_MAX        /* the start of a row that holds no event; track_finish() removes such rows */
 #define MAX_TRACK_EVENTS ((size_t)UINT32_MAX - 1)
 
 enum role {
@@ -33,109 +37,144 @@ struct track;
 /* The event in whose arguments a counter's sample was found. */
 struct sample_origin {
     const struct track *track;
-    uint32_t record;
+    uint32_t row;
 };
 
-/* What one pass over some events shows. Start from TRACK_STATS_EMPTY. */
+/* What one pass over a run of events shows. Start from TRACK_STATS_EMPTY. */
 struct track_stats {
     int64_t first_ps, last_ps; /* the earliest start and the latest end */
-    uint32_t traits;           /* of all their labels */
-    bool unsorted;
+    uint32_t traits;           /* the union of the traits of the events' labels */
+    bool unsorted;             /* some rows are out of order or discarded */
 };
 
 #define TRACK_STATS_EMPTY ((struct track_stats){.first_ps = INT64_MAX, .last_ps = INT64_MIN})
+
+/* A span costs 17 bytes and a sample 16, plus the optional columns. */
+struct track_columns {
+    /* These are sorted, so they are read by index. A counter has values in place of durations and labels. */
+    int64_t *starts;
+    struct narrow durations;
+    uint32_t *labels;
+    double *values;
+    uint32_t *rows; /* the row of each index; NULL if the rows were already in order */
+
+    /* These are optional and stay in row order, so that sorting does not touch their pages. */
+    uint64_t *tags;         /* 1 + a correlation id, sequence number or run id; 0 for none */
+    uint64_t *file_offsets; /* where the event begins in the file's text */
+    struct narrow drifts;   /* see track_set_device_duration() */
+    struct sample_origin *origins;
+    struct memory_event *memory;
+
+    size_t capacity;   /* in rows */
+    unsigned optional; /* the bits of enum track_column */
+    bool has_stats;    /* the track's `stats` cover all rows */
+};
 
 struct track {
     const char *name;
     struct process *process;
     struct label_table *label_table;
     enum role role;
-    bool derived;       /* computed, not in the file */
+    bool derived;       /* computed from other events, not stored in the file */
     bool is_logged;     /* a counter from outside the host's file, made for one request: see power/tracks.h */
-    int64_t sort_index; /* from the file; 0 if it has none */
-    uint32_t number;    /* its position among the host's tracks, its derived tracks or the session's logged ones */
+    int64_t sort_index; /* from the file; 0 if the file gives none */
+    uint32_t number;    /* the position among the host's tracks, its derived tracks or the session's logged tracks */
 
-    size_t count;
-    int64_t *starts;
-    struct narrow durations; /* read them with track_duration() */
-    uint32_t *labels;
-    double *values; /* ROLE_COUNTER has these instead of durations and labels */
+    size_t count; /* of events or samples */
+    union {
+        struct track_stats stats;
+        struct track_stats survey;
+    };
+    const struct counter_gauge *gauge; /* for a counter of power, heat or clocks: see power_log.h; otherwise NULL */
+    const void *reader_data;           /* whatever the reader needs to find the track's events in the file again */
 
-    /* A record is an event's position as the reader added it, before sorting. */
-    uint32_t *records;             /* by event; NULL when they are the same */
-    uint64_t *tags;                /* by record, or NULL: 1 + a correlation id, sequence number or run id; 0 for none */
-    uint64_t *places;              /* by record, or NULL: its byte offset in the file's text */
-    struct narrow drifts;          /* by record, or without cells: see track_add_device_duration() */
-    struct sample_origin *origins; /* by record, for a counter that a reader derived */
-    struct memory_event *memory;   /* by record, for the counter of an allocator: see allocations.h */
-    const struct counter_gauge *gauge; /* for a counter of power, heat or clocks: see power_log.h */
-    const void *reader_data;
-
-    bool surveyed; /* set by a reader that filled `survey` as it went */
-    struct track_stats survey;
-    struct lazy lanes;
+    union {
+        struct track_columns columns;
+        struct {
+            int64_t *starts;
+            struct narrow durations;
+            uint32_t *labels;
+            double *values;
+            uint32_t *records;
+            uint64_t *tags, *places;
+            struct narrow drifts;
+            struct sample_origin *origins;
+            struct memory_event *memory;
+        };
+    };
+    struct lazy lanes; /* the tile index: see lanes.h */
     struct pool *pool;
 };
 
 struct event_ref {
-    const struct track *track; /* NULL for none */
+    const struct track *track; /* NULL for no event */
     uint32_t index;
 };
 
+const char *role_name(enum role role);
+
+/* Whether the track is the counter of an allocator, with a memory event for each sample: see allocations.h. */
+static inline bool track_is_allocator(const struct track *track)
+{
+    return track->columns.memory != NULL;
+}
+
+/* The event in whose arguments a counter's sample was found, or no event. */
+struct event_ref track_sample_event(const struct track *counter, size_t index);
+
+/* The row at which an event was written. Readers use the row to find the event in the file. */
+static inline size_t track_row(const struct track *track, size_t index)
+{
+    return track->columns.rows ? track->columns.rows[index] : index;
+}
+
+static inline bool track_has_file_offsets(const struct track *track)
+{
+    return track->columns.file_offsets != NULL;
+}
+
+/* Where an event begins in the file's text, or 0 if the track keeps no offsets. Events whose arguments are read in the
+ * order of their offsets are read fastest. */
+static inline uint64_t track_file_offset(const struct track *track, size_t index)
+{
+    return track_has_file_offsets(track) ? track->columns.file_offsets[track_row(track, index)] : 0;
+}
+
+/* Starts to load a span into the processor's cache, for a caller that is about to read many scattered spans. */
+HOT_INLINE void track_prefetch(const struct track *track, size_t index)
+{
+    __builtin_prefetch(&track->columns.starts[index]);
+    __builtin_prefetch(&track->columns.durations.cells[index]);
+    __builtin_prefetch(&track->columns.labels[index]);
+}
+
+/* The functions below are the parts from which cursor.h makes an event. Only model/ calls them. */
+
 static inline const struct label *track_label(const struct track *track, size_t index)
 {
-    return track->label_table->all.items[track->labels[index]];
+    return track->label_table->all.items[track->columns.labels[index]];
 }
 
 HOT_INLINE int64_t track_duration(const struct track *track, size_t index)
 {
-    return narrow_get(&track->durations, index);
+    return narrow_get(&track->columns.durations, index);
 }
 
 HOT_INLINE int64_t track_end(const struct track *track, size_t index)
 {
-    return track->starts[index] + track_duration(track, index);
-}
-
-static inline size_t track_record(const struct track *track, size_t index)
-{
-    return track->records ? track->records[index] : index;
+    return track->columns.starts[index] + track_duration(track, index);
 }
 
 static inline uint64_t track_tag(const struct track *track, size_t index)
 {
-    return track->tags ? track->tags[track_record(track, index)] : 0;
+    return track->columns.tags ? track->columns.tags[track_row(track, index)] : 0;
 }
 
-/* A TPU times its ops by its own clock, and the collector maps those times to the host's, which the timeline uses. That
- * mapping can wobble by a tenth of a second. Where the two durations differ by more than 0.05% and 1 ns, the difference
- * is kept, and op and step times follow the device. `drifts` must be allocated. Returns whether it was kept. */
-static inline bool track_add_device_duration(struct track *track, size_t record, int64_t duration_ps,
-                                             uint64_t device_ps)
-{
-    if (device_ps >= TIME_LIMIT_PS)
-        return false;
-    int64_t drift_ps = (int64_t)device_ps - duration_ps, size_ps = MAX(drift_ps, -drift_ps);
-    if (size_ps <= 1000 || size_ps <= duration_ps / 2000)
-        return false;
-    narrow_set(&track->drifts, record, 2 * size_ps + (drift_ps < 0)); /* a narrow cell has no sign */
-    return true;
-}
-
-/* What to add to an event's duration to get that by the device's clock. */
+/* A narrow cell has no sign, so a drift is stored as twice its size, plus one if the drift is negative. */
 static inline int64_t track_drift(const struct track *track, size_t index)
 {
-    int64_t stored = track->drifts.cells ? narrow_get(&track->drifts, track_record(track, index)) : 0;
+    int64_t stored = track->columns.drifts.cells ? narrow_get(&track->columns.drifts, track_row(track, index)) : 0;
     return stored % 2 ? -(stored / 2) : stored / 2;
 }
 
-/* The event that a sample came from, or none. */
-struct event_ref track_sample_event(const struct track *counter, size_t index);
-
-/* Gives the track zeroed columns for `count` events (starts and values, if it is a counter) and sets its count. */
-void track_allocate(struct track *track, size_t count);
-
-/* Surveys the track unless the reader has, and sorts it if need be. */
-void track_sort(struct track *track);
-
-const char *role_name(enum role role);
+#define track_record track_row

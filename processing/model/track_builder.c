@@ -1,5 +1,201 @@
 #include "processing/model/track_builder.h"
 
+#include "processing/base/sort.h"
+#include "processing/model/allocations.h"
+
+struct track *track_new(struct pool *pool, struct label_table *labels, const struct process *process, const char *name,
+                        enum role role)
+{
+    struct track *track = NEW(pool, struct track);
+    track->name = name;
+    track->process = (struct process *)process;
+    track->label_table = labels;
+    track->role = role;
+    track->derived = true;
+    track->pool = pool;
+    return track;
+}
+
+static void require_within_limit(size_t count)
+{
+    if (count > MAX_TRACK_EVENTS)
+        fail(ERR_LIMIT, "one track holds %zu events; the limit is %zu", count, MAX_TRACK_EVENTS);
+}
+
+void track_allocate(struct track *track, size_t count, unsigned optional)
+{
+    require_within_limit(count);
+    struct pool *pool = track->pool;
+    struct track_columns *columns = &track->columns;
+    columns->starts = NEW_ARRAY(pool, int64_t, count);
+    if (track->role == ROLE_COUNTER) {
+        columns->values = NEW_ARRAY(pool, double, count);
+    } else {
+        columns->durations = narrow_new(pool, count);
+        columns->labels = NEW_ARRAY(pool, uint32_t, count);
+    }
+    if (optional & TRACK_TAGS)
+        columns->tags = pool_alloc_sparse(pool, count, sizeof *columns->tags);
+    if (optional & TRACK_FILE_OFFSETS)
+        columns->file_offsets = NEW_ARRAY(pool, uint64_t, count);
+    if (optional & TRACK_DRIFTS)
+        columns->drifts = narrow_new(pool, count);
+    if (optional & TRACK_ORIGINS)
+        columns->origins = NEW_ARRAY(pool, struct sample_origin, count);
+    if (optional & TRACK_MEMORY_EVENTS)
+        columns->memory = NEW_ARRAY(pool, struct memory_event, count);
+    columns->optional = optional;
+    track->count = columns->capacity = count;
+}
+
+/* An appended row may never set an optional column, so the added part of such a column must be zeroed. */
+static void *grow_optional_column(const struct track *track, void *column, size_t capacity, size_t item_size)
+{
+    char *grown = pool_resize(track->pool, column, capacity, item_size);
+    memset(grown + track->count * item_size, 0, (capacity - track->count) * item_size);
+    return grown;
+}
+
+void track_grow(struct track *track)
+{
+    require_within_limit(track->count + 1);
+    struct pool *pool = track->pool;
+    struct track_columns *columns = &track->columns;
+    size_t capacity = MIN(track->count + track->count / 2 + 16, MAX_TRACK_EVENTS);
+    columns->starts = pool_resize(pool, columns->starts, capacity, sizeof *columns->starts);
+    if (track->role == ROLE_COUNTER) {
+        columns->values = pool_resize(pool, columns->values, capacity, sizeof *columns->values);
+    } else {
+        if (!columns->durations.overflow)
+            columns->durations = narrow_new(pool, 0);
+        columns->durations.cells = pool_resize(pool, columns->durations.cells, capacity, sizeof(struct narrow_cell));
+        columns->labels = pool_resize(pool, columns->labels, capacity, sizeof *columns->labels);
+    }
+    if (columns->optional & TRACK_TAGS)
+        columns->tags = grow_optional_column(track, columns->tags, capacity, sizeof *columns->tags);
+    if (columns->optional & TRACK_FILE_OFFSETS)
+        columns->file_offsets = grow_optional_column(track, columns->file_offsets, capacity, sizeof(uint64_t));
+    if (columns->optional & TRACK_DRIFTS)
+        columns->drifts.cells =
+            grow_optional_column(track, columns->drifts.cells, capacity, sizeof(struct narrow_cell));
+    if (columns->optional & TRACK_ORIGINS)
+        columns->origins = grow_optional_column(track, columns->origins, capacity, sizeof *columns->origins);
+    if (columns->optional & TRACK_MEMORY_EVENTS)
+        columns->memory = grow_optional_column(track, columns->memory, capacity, sizeof *columns->memory);
+    columns->capacity = capacity;
+}
+
+void track_set_memory_event(struct track *counter, size_t row, const struct memory_event *event)
+{
+    counter->columns.memory[row] = *event;
+}
+
+static bool row_precedes(const void *context, uint32_t a, uint32_t b)
+{
+    const struct track *track = context;
+    if (track->columns.starts[a] != track->columns.starts[b])
+        return track->columns.starts[a] < track->columns.starts[b];
+    return track->role != ROLE_COUNTER && track_duration(track, a) > track_duration(track, b);
+}
+
+void track_add_run_stats(struct track *track, size_t first_row, struct track_stats run)
+{
+    struct track_stats *all = &track->stats;
+    if (first_row == 0)
+        *all = TRACK_STATS_EMPTY;
+    else
+        all->unsorted |= row_precedes(track, (uint32_t)first_row, (uint32_t)first_row - 1);
+    all->first_ps = MIN(all->first_ps, run.first_ps);
+    all->last_ps = MAX(all->last_ps, run.last_ps);
+    all->traits |= run.traits;
+    all->unsorted |= run.unsorted;
+    track->columns.has_stats = true;
+}
+
+static struct track_stats compute_stats(const struct track *track)
+{
+    struct track_stats stats = TRACK_STATS_EMPTY;
+    bool is_counter = track->role == ROLE_COUNTER;
+    for (uint32_t row = 0; row < track->count; row++) {
+        if (track_row_is_discarded(track, row)) {
+            stats.unsorted = true;
+            continue;
+        }
+        int64_t start_ps = track->columns.starts[row];
+        stats.unsorted |= row > 0 && row_precedes(track, row, row - 1);
+        stats.first_ps = MIN(stats.first_ps, start_ps);
+        stats.last_ps = MAX(stats.last_ps, is_counter ? start_ps : track_end(track, row));
+        if (!is_counter)
+            stats.traits |= track_label(track, row)->traits;
+    }
+    return stats;
+}
+
+/* Moves only the events that are out of place, which is often a handful, so that little fresh memory is touched. */
+HOT_INLINE void reorder_column(const struct track *track, void *column, size_t item_size, char *spare)
+{
+    const uint32_t *rows = track->columns.rows;
+    char *at = spare;
+    for (size_t i = 0; i < track->count; i++)
+        if (rows[i] != i) {
+            memcpy(at, (char *)column + rows[i] * item_size, item_size);
+            at += item_size;
+        }
+    for (size_t i = 0; i < track->count; i++)
+        if (rows[i] != i) {
+            memcpy((char *)column + i * item_size, spare, item_size);
+            spare += item_size;
+        }
+}
+
+static void sort_rows(struct track *track)
+{
+    struct track_columns *columns = &track->columns;
+    columns->rows = sorted_order(track->pool, track->count, row_precedes, track);
+    while (track->count > 0 && track_row_is_discarded(track, columns->rows[track->count - 1]))
+        track->count--;
+    size_t moved = 0;
+    for (size_t i = 0; i < track->count; i++)
+        moved += columns->rows[i] != i;
+    char *spare = pool_alloc(track->pool, moved, sizeof *columns->starts);
+    reorder_column(track, columns->starts, sizeof *columns->starts, spare);
+    if (track->role == ROLE_COUNTER) {
+        reorder_column(track, columns->values, sizeof *columns->values, spare);
+    } else {
+        reorder_column(track, columns->durations.cells, sizeof *columns->durations.cells, spare);
+        reorder_column(track, columns->labels, sizeof *columns->labels, spare);
+    }
+    pool_release(track->pool, spare);
+}
+
+struct track *track_finish(struct track *track)
+{
+    if (!track->columns.has_stats)
+        track->stats = compute_stats(track);
+    track->columns.has_stats = true;
+    if (track->stats.unsorted)
+        sort_rows(track);
+    track->stats.unsorted = false;
+    return track->count ? track : NULL;
+}
+
+struct track *track_with_values(struct pool *pool, const struct track *counter, double *values)
+{
+    struct track *track = track_new(pool, NULL, counter->process, "", ROLE_COUNTER);
+    track->count = counter->count;
+    track->stats = counter->stats;
+    track->columns.starts = counter->columns.starts;
+    track->columns.values = values;
+    return track;
+}
+
+const struct label *track_intern_label(struct track *track, struct str name, enum kind kind, enum activity activity)
+{
+    return label_intern(track->label_table, &(struct label_draft){.name = name, .kind = kind, .activity = activity});
+}
+
+/* DEPRECATED below */
+
 void sketch_grow(struct sketch *sketch)
 {
     struct pool *pool = sketch->pool;
@@ -28,7 +224,7 @@ struct track *sketch_finish(struct sketch *sketch, struct label_table *labels, c
     track->durations = sketch->durations;
     track->labels = sketch->labels;
     track->pool = sketch->pool;
-    track_sort(track);
+    track_finish(track);
     return track;
 }
 

@@ -1,5 +1,6 @@
 /* test_lanes.c - lanes and their summaries, against a plain scan. */
 #include "processing/model/buckets.h"
+#include "processing/model/track_builder.h"
 #include "tests/unit/unit.h"
 
 static struct track *new_track(enum role role, size_t count)
@@ -8,7 +9,7 @@ static struct track *new_track(enum role role, size_t count)
     struct track *track = host_add_track(host, host_add_process(host, str_of("process")), str_of("track"), role);
     label_intern(host->labels, &(struct label_draft){.name = str_of("even")});
     label_intern(host->labels, &(struct label_draft){.name = str_of("odd")});
-    track_allocate(track, count);
+    track_allocate(track, count, 0);
     return track;
 }
 
@@ -49,7 +50,7 @@ static void check_lanes(void *context)
             is_busy[time] = true;
         }
     }
-    track_sort(track);
+    track_finish(track);
 
     const struct lanes *lanes = track_lanes(track);
     size_t placed = 0;
@@ -87,7 +88,7 @@ static struct track *bursts(struct dice *dice, enum role role, int64_t *end_ps)
         }
         *end_ps += duration_ps + (int64_t)dice_any_size(dice, dice_below(dice, 8000) ? 1 : 32);
     }
-    track_sort(track);
+    track_finish(track);
     return track;
 }
 

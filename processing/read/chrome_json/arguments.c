@@ -1,5 +1,6 @@
 /* An event's arguments, read again from the text when they are asked for. */
 #include "processing/model/counters.h"
+#include "processing/model/cursor.h"
 #include "processing/read/chrome_json/assemble.h"
 
 struct visit {
@@ -33,12 +34,12 @@ static void read_arguments(const struct host *host, struct event_ref event, stru
                            void *context)
 {
     const struct trace_data *data = host->reader_data;
-    if (!event.track->places)
+    if (!track_has_file_offsets(event.track))
         return;
     struct pool *pool = pool_new(scratch);
     struct visit visit = {.key = {.pool = pool}, .value = {.pool = pool}, .visit = visitor, .context = context};
     struct buffer begin_text = {.pool = pool}, end_text = {.pool = pool};
-    uint64_t place = event.track->places[track_record(event.track, event.index)];
+    uint64_t place = track_file_offset(event.track, event.index);
     uint64_t after_end = map_get(&data->ends_by_begin, place);
     struct items of_end = after_end ? arguments_at(data->store, after_end - 1, &end_text) : (struct items){0};
     for (struct items args = of_end; items_take(&args);)
@@ -56,12 +57,13 @@ static void add_samples(const struct assembly *assembly, struct counter_set *set
     struct buffer text = {.pool = set->pool}, key = {.pool = set->pool};
     bool on_counter_line = classify_is_counter_line(track->name);
     for (size_t row = 0; row < track->count; row++) {
-        if (track->starts[row] == START_DISCARDED)
+        if (track_row_is_discarded(track, row))
             continue;
-        for (struct items args = arguments_at(assembly->data->store, track->places[row], &text); items_take(&args);) {
-            struct str name =
-                classify_counter(value_text(&key, args.scanner, args.key), track_label(track, row), on_counter_line);
-            struct counter_sample sample = {.time_ps = track->starts[row], .origin = {track, (uint32_t)row}};
+        struct event event = event_at(track, row); /* the track is not sorted yet, so rows are indices */
+        for (struct items args = arguments_at(assembly->data->store, track_file_offset(track, row), &text);
+             items_take(&args);) {
+            struct str name = classify_counter(value_text(&key, args.scanner, args.key), event.label, on_counter_line);
+            struct counter_sample sample = {.time_ps = event.start_ps, .origin = {track, (uint32_t)row}};
             if (name.size && value_double(args.value, &sample.value))
                 counter_add(set, counter_find(set, track->process, name), sample);
         }

@@ -1,6 +1,7 @@
 /* assemble.h - the steps from chunks to a host, in their order. */
 #pragma once
 
+#include "processing/model/track_builder.h"
 #include "processing/read/chrome_json/chunk.h"
 #include "processing/read/chrome_json/text_store.h"
 

@@ -212,17 +212,12 @@ static void add_track(struct layout *layout, struct thread *thread)
     }
     struct track *track = thread->track;
     track->sort_index = thread->sort_index;
-    track_allocate(track, thread->row_count);
-    if (track->role != ROLE_COUNTER) {
-        track->places = NEW_ARRAY(host->pool, uint64_t, track->count);
-        track->tags = pool_alloc_sparse(host->pool, track->count, sizeof *track->tags);
-    }
-    if (thread->type == SOURCE_MEMORY) {
-        track->origins = NEW_ARRAY(host->pool, struct sample_origin, track->count);
-        track->memory = NEW_ARRAY(host->pool, struct memory_event, track->count);
-    }
+    unsigned columns = track->role == ROLE_COUNTER ? 0 : TRACK_FILE_OFFSETS | TRACK_TAGS;
+    if (thread->type == SOURCE_MEMORY)
+        columns |= TRACK_ORIGINS | TRACK_MEMORY_EVENTS;
     if (track->role == ROLE_OPS)
-        track->drifts = narrow_new(host->pool, track->count);
+        columns |= TRACK_DRIFTS;
+    track_allocate(track, thread->row_count, columns);
 }
 
 static void give_rows(const struct chunk *chunk, struct source *source)

@@ -18,10 +18,9 @@ static bool mark_precedes(const void *context, uint32_t a, uint32_t b)
 static void set_end(struct assembly *assembly, const struct mark *begin, const struct label *label, int64_t end_ps)
 {
     struct track *track = begin->track;
-    track->labels[begin->row] = label->id;
-    narrow_set(&track->durations, begin->row, end_ps - begin->time_ps);
+    track_set_span(track, begin->row, label->id, begin->time_ps, end_ps - begin->time_ps);
     if (end_ps - begin->time_ps >= TIME_LIMIT_PS) {
-        track->starts[begin->row] = START_DISCARDED;
+        track_discard_row(track, begin->row);
         VEC_PUSH(assembly->scratch, assembly->far,
                  (struct far_event){begin->place, label->id, TIME_LIMIT_PS, NULL, track->process});
     }

@@ -92,24 +92,23 @@ static void place_span(struct assembly *assembly, struct share *share, const str
     int64_t duration_ps = record->type == RECORD_SPAN ? record->duration_ps : 0;
     if (record->flags & RECORD_HAS_DEVICE_DURATION) {
         uint64_t device_ps = share->chunk->device_durations.items[share->device_durations_taken++];
-        share->drifted += track->drifts.cells && track_add_device_duration(track, row, duration_ps, device_ps);
+        share->drifted +=
+            track_has_column(track, TRACK_DRIFTS) && track_set_device_duration(track, row, duration_ps, device_ps);
     }
     if (record->type == RECORD_BEGIN)
         place_mark(share, item, label, row);
     if (UNLIKELY(item->is_far || duration_ps >= TIME_LIMIT_PS)) {
-        track->starts[row] = START_DISCARDED;
+        track_discard_row(track, row);
         share->last_span.track = NULL;
         VEC_PUSH(assembly->scratch, share->far,
                  (struct far_event){item->place, label->id, MIN(duration_ps, TIME_LIMIT_PS), NULL, track->process});
         return;
     }
-    track->starts[row] = item->time_ps;
-    narrow_set(&track->durations, row, duration_ps);
-    track->labels[row] = label->id;
-    track->places[row] = item->place;
+    track_set_span(track, row, label->id, item->time_ps, duration_ps);
+    track_set_file_offset(track, row, item->place);
     share->last_span = (struct sample_origin){track, (uint32_t)row};
     if (record->tag)
-        track->tags[row] = record->tag;
+        track_set_tag(track, row, record->tag);
     share->last_ps = MAX(share->last_ps, item->time_ps + duration_ps);
 }
 
@@ -117,13 +116,13 @@ static void place_sample(struct host *host, struct share *share, const struct lo
 {
     struct track *track = item->source->track;
     size_t row = item->source->filler->next_row++;
-    track->starts[row] = item->is_far ? START_DISCARDED : item->time_ps;
-    track->values[row] = item->record->value;
-    if (track->memory) {
-        track->memory[row] = share->chunk->memory.items[share->memory_taken++];
-        track->origins[row] = share->last_span;
-        track->starts[row] = share->last_span.track ? item->time_ps : START_DISCARDED;
+    track_set_sample(track, row, item->time_ps, item->record->value);
+    if (track_is_allocator(track)) {
+        track_set_memory_event(track, row, &share->chunk->memory.items[share->memory_taken++]);
+        track_set_origin(track, row, share->last_span);
     }
+    if (track_is_allocator(track) ? !share->last_span.track : item->is_far)
+        track_discard_row(track, row);
     if (item->is_far && !track->derived)
         diagnose(&host->diagnostics, DIAG_UNTIMED_EVENTS, 1, item->place);
 }

@@ -22,7 +22,7 @@ struct chunk {
     wide_t line_ps; /* takes an offset to the host's time */
     bool holds_counters;
     bool looks_plain; /* its latest event had its type's label, so the next may well be plain */
-    struct track_stats survey;
+    struct track_stats stats;
     struct counter_set counters;
     VEC(struct far_event) far;
 };
@@ -217,21 +217,21 @@ HOT_INLINE const struct label *label_of_type(struct decoding *decoding, struct w
     return recent->label;
 }
 
-HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, const struct label *label,
-                           const struct known_stats *stats)
+HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, int64_t start_ps, int64_t duration_ps,
+                           const struct label *label, const struct known_stats *stats)
 {
     struct track *track = chunk->line->track;
     if (stats->present & KEY_BIT(KEY_CORRELATION))
-        track->tags[record] = integer_of(stats->bodies[KEY_CORRELATION]) + 1;
+        track_set_tag(track, record, integer_of(stats->bodies[KEY_CORRELATION]) + 1);
     else if (stats->present & KEY_BIT(KEY_RUN) && label->kind == KIND_OP)
-        track->tags[record] = integer_of(stats->bodies[KEY_RUN]) + 1;
-    if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track->drifts.cells)
-        chunk->drifted += track_add_device_duration(track, record, track_duration(track, record),
-                                                    integer_of(stats->bodies[KEY_DEVICE_DURATION]));
+        track_set_tag(track, record, integer_of(stats->bodies[KEY_RUN]) + 1);
+    if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track_has_column(track, TRACK_DRIFTS))
+        chunk->drifted +=
+            track_set_device_duration(track, record, duration_ps, integer_of(stats->bodies[KEY_DEVICE_DURATION]));
     if (stats->present & LINK_KEYS)
         line_note_link(chunk->line, record);
     if (label->kind == KIND_ALLOCATION)
-        samples_add_memory(&chunk->counters, chunk->line, record, label, stats);
+        samples_add_memory(&chunk->counters, chunk->line, record, start_ps, label, stats);
 }
 
 /* Handles what is rare. Returns whether the event still belongs on its track. */
@@ -287,7 +287,7 @@ HOT_INLINE bool decode_event(struct decoding *decoding, struct worker *worker, s
     struct wire body = {0};
     struct raw_event event;
     struct known_stats stats;
-    track->starts[i] = START_DISCARDED;
+    track_discard_row(track, i);
     if (UNLIKELY(!next_event(&cursor->in, &place, &body) || !read_event(line->plane, body, &event, &stats))) {
         diagnose_loss(&decoding->space->host->diagnostics, DIAG_DAMAGED, space_offset(decoding->space, place),
                       (uint64_t)(cursor->in.at - place));
@@ -302,20 +302,18 @@ HOT_INLINE bool decode_event(struct decoding *decoding, struct worker *worker, s
         !mend_event(decoding, chunk, place, &event, label, is_far))
         return false;
     int64_t start_ps = (int64_t)wide_start_ps, end_ps = start_ps + event.duration_ps;
-    track->starts[i] = start_ps;
-    narrow_set(&track->durations, i, event.duration_ps);
-    track->labels[i] = label->id;
+    track_set_span(track, i, label->id, start_ps, event.duration_ps);
     if (UNLIKELY(start_ps <= cursor->start_ps))
-        chunk->survey.unsorted |= start_ps < cursor->start_ps || end_ps > cursor->end_ps;
+        chunk->stats.unsorted |= start_ps < cursor->start_ps || end_ps > cursor->end_ps;
     cursor->start_ps = start_ps;
     cursor->end_ps = end_ps;
     cursor->last_ps = MAX(cursor->last_ps, end_ps);
-    chunk->survey.first_ps = MIN(chunk->survey.first_ps, start_ps);
-    chunk->survey.traits |= label->traits;
+    chunk->stats.first_ps = MIN(chunk->stats.first_ps, start_ps);
+    chunk->stats.traits |= label->traits;
     if (stats.present)
-        keep_stats(chunk, i, label, &stats);
+        keep_stats(chunk, i, start_ps, event.duration_ps, label, &stats);
     if (UNLIKELY(chunk->holds_counters || stats.present & COUNTER_KEYS))
-        samples_add_counters(&chunk->counters, line, i, label, body);
+        samples_add_counters(&chunk->counters, line, i, start_ps, label, body);
     if (!has_own_label)
         plain_vouch(&worker->plain, event.metadata_id, label);
     chunk->looks_plain = !has_own_label;
@@ -333,7 +331,7 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
     const struct line *line = chunk.line;
     chunk.holds_counters = classify_is_counter_line(line->track->name);
     chunk.line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
-    chunk.survey = TRACK_STATS_EMPTY;
+    chunk.stats = TRACK_STATS_EMPTY;
     plain_begin(&worker->plain, line, chunk.line_ps, label_keys(line->track));
     struct line_cursor cursor = {.in = {line->marks.items[chunk.first / MARK_EVENTS], line->body.end},
                                  .record = chunk.first,
@@ -341,32 +339,14 @@ static void decode_chunk(void *context, size_t chunk_number, unsigned worker_num
                                  .last_ps = INT64_MIN};
     for (size_t end = chunk.first + chunk.count; cursor.record < end;)
         if (!decode_event(decoding, worker, &chunk, &cursor))
-            chunk.survey.unsorted = true;
+            chunk.stats.unsorted = true;
         else if (chunk.looks_plain)
             plain_read(&worker->plain, &cursor, end);
-    chunk.survey.last_ps = cursor.last_ps;
+    chunk.stats.last_ps = cursor.last_ps;
     chunk.drifted += cursor.drifted;
     decoding->chunks.items[chunk_number] = chunk;
     float done = (float)(atomic_fetch_add(&decoding->chunks_done, 1) + 1) / (float)decoding->chunks.count;
     atomic_store(decoding->space->host->progress, 0.25F + 0.7F * done);
-}
-
-static void merge_survey(const struct chunk *chunk)
-{
-    struct track *track = chunk->line->track;
-    struct track_stats *all = &track->survey;
-    size_t i = chunk->first;
-    if (i == 0)
-        *all = TRACK_STATS_EMPTY;
-    else if (track->starts[i] != track->starts[i - 1])
-        all->unsorted |= track->starts[i] < track->starts[i - 1];
-    else
-        all->unsorted |= track_duration(track, i) > track_duration(track, i - 1);
-    all->first_ps = MIN(all->first_ps, chunk->survey.first_ps);
-    all->last_ps = MAX(all->last_ps, chunk->survey.last_ps);
-    all->traits |= chunk->survey.traits;
-    all->unsorted |= chunk->survey.unsorted;
-    track->surveyed = true;
 }
 
 void space_read_events(struct space *space, wide_t origin_ps)
@@ -377,12 +357,10 @@ void space_read_events(struct space *space, wide_t origin_ps)
         struct line *line = *each;
         if (line->count == 0)
             continue;
-        track_allocate(line->track, line->count);
+        bool has_drifts = line->plane->has_device_durations && line->track->role == ROLE_OPS;
+        track_allocate(line->track, line->count,
+                       (line->plane->has_tags ? TRACK_TAGS : 0) | (has_drifts ? TRACK_DRIFTS : 0));
         line->linked = pool_alloc_sparse(host->pool, line->marks.count, sizeof *line->linked);
-        if (line->plane->has_tags)
-            line->track->tags = pool_alloc_sparse(host->pool, line->count, sizeof *line->track->tags);
-        if (line->plane->has_device_durations && line->track->role == ROLE_OPS)
-            line->track->drifts = narrow_new(host->pool, line->count);
         for (size_t first = 0; first < line->count; first += CHUNK_EVENTS)
             VEC_PUSH(decoding.scratch, decoding.chunks,
                      (struct chunk){.line = line,
@@ -395,7 +373,7 @@ void space_read_events(struct space *space, wide_t origin_ps)
     VEC(struct counter_set *) counters = {0};
     VEC(struct far_event) far = {0};
     VEC_EACH (chunk, decoding.chunks) {
-        merge_survey(chunk);
+        track_add_run_stats(chunk->line->track, chunk->first, chunk->stats);
         diagnose(&host->diagnostics, DIAG_CLOCK_DRIFT, chunk->drifted, NO_OFFSET);
 
         VEC_PUSH(decoding.scratch, counters, &chunk->counters);

@@ -14,10 +14,11 @@ void plain_begin(struct plain_lane *lane, const struct line *line, wide_t line_p
     lane->visit++;
     for (size_t id = 0; id < SMALL_IDS; id++) {
         uint64_t key = KEY_BIT(line->plane->small_keys[id]);
-        lane->stat_uses[id] = key & (label_keys | COUNTER_KEYS | KEY_BIT(KEY_RUN))              ? STAT_STOPS
-                              : key & LINK_KEYS                                                 ? STAT_LINKS
-                              : key & KEY_BIT(KEY_DEVICE_DURATION) && line->track->drifts.cells ? STAT_IS_DURATION
-                                                                                                : 0;
+        lane->stat_uses[id] = key & (label_keys | COUNTER_KEYS | KEY_BIT(KEY_RUN)) ? STAT_STOPS
+                              : key & LINK_KEYS                                    ? STAT_LINKS
+                              : key & KEY_BIT(KEY_DEVICE_DURATION) && track_has_column(line->track, TRACK_DRIFTS)
+                                  ? STAT_IS_DURATION
+                                  : 0;
     }
 }
 
@@ -67,9 +68,7 @@ HOT_INLINE unsigned read_stats(const struct plain_lane *lane, const uint8_t *at,
 HOT_INLINE void read_events(const struct plain_lane *lane, struct line_cursor *cursor, size_t end, bool has_pext)
 {
     struct track *track = lane->line->track;
-    int64_t *starts = track->starts;
-    uint32_t *labels = track->labels;
-    const struct narrow durations = track->durations;
+    const struct span_writer spans = track_span_writer(track);
     const uint8_t *place = cursor->in.at, *line_end = cursor->in.end;
     int64_t previous_start_ps = cursor->start_ps, previous_end_ps = cursor->end_ps, last_ps = cursor->last_ps;
     size_t i = cursor->record;
@@ -102,11 +101,10 @@ HOT_INLINE void read_events(const struct plain_lane *lane, struct line_cursor *c
             if (uses & STAT_LINKS)
                 line_note_link(lane->line, i);
             if (uses & STAT_IS_DURATION)
-                cursor->drifted += track_add_device_duration(track, i, (int64_t)duration, integer_of(stat));
+                cursor->drifted += track_set_device_duration(track, i, (int64_t)duration, integer_of(stat));
         }
-        starts[i] = previous_start_ps = start_ps;
-        narrow_set(&durations, i, (int64_t)duration);
-        labels[i] = type->label;
+        span_writer_set(&spans, i, type->label, start_ps, (int64_t)duration);
+        previous_start_ps = start_ps;
         previous_end_ps = end_ps;
         last_ps = MAX(last_ps, end_ps);
         place = next;

@@ -26,9 +26,9 @@ static double number_at(const struct plane *plane, const struct known_stats *sta
     return number_of(plane, &stat);
 }
 
-static struct counter_sample sample_of(const struct line *line, size_t record, double value)
+static struct counter_sample sample_of(const struct line *line, size_t record, int64_t start_ps, double value)
 {
-    return (struct counter_sample){line->track->starts[record], value, {line->track, (uint32_t)record}};
+    return (struct counter_sample){start_ps, value, {line->track, (uint32_t)record}};
 }
 
 static struct counter_series *find_allocator(struct counter_set *set, const struct plane *plane,
@@ -47,8 +47,8 @@ static struct counter_series *find_allocator(struct counter_set *set, const stru
     return slot->pointer;
 }
 
-void samples_add_memory(struct counter_set *set, const struct line *line, size_t record, const struct label *label,
-                        const struct known_stats *stats)
+void samples_add_memory(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+                        const struct label *label, const struct known_stats *stats)
 {
     const struct plane *plane = line->plane;
     struct memory_arguments arguments = {
@@ -63,12 +63,12 @@ void samples_add_memory(struct counter_set *set, const struct line *line, size_t
     if (!memory_event_make(label, arguments, &event, &in_use_bytes))
         return;
     struct counter_series *series = find_allocator(set, plane, stats);
-    counter_add(set, series, sample_of(line, record, in_use_bytes));
+    counter_add(set, series, sample_of(line, record, start_ps, in_use_bytes));
     VEC_PUSH(set->pool, series->memory, event);
 }
 
-void samples_add_counters(struct counter_set *set, const struct line *line, size_t record, const struct label *label,
-                          struct wire event)
+void samples_add_counters(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+                          const struct label *label, struct wire event)
 {
     const struct plane *plane = line->plane;
     bool on_counter_line = classify_is_counter_line(line->track->name);
@@ -79,6 +79,6 @@ void samples_add_counters(struct counter_set *set, const struct line *line, size
         struct str name = classify_counter(stat_type_of(plane, stat.id)->name, label, on_counter_line);
         double value = name.size ? number_of(plane, &stat) : NAN;
         if (isfinite(value))
-            counter_add(set, counter_find(set, plane->process, name), sample_of(line, record, value));
+            counter_add(set, counter_find(set, plane->process, name), sample_of(line, record, start_ps, value));
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "processing/model/counters.h"
+#include "processing/model/track_builder.h"
 #include "processing/read/xplane/wire.h"
 #include "processing/semantics/classify.h"
 
@@ -118,10 +119,10 @@ struct known_stats {
 };
 
 /* samples.c: what the stats of an event, which is already on its line's track, add to the counters. */
-void samples_add_memory(struct counter_set *set, const struct line *line, size_t record, const struct label *label,
-                        const struct known_stats *stats);
-void samples_add_counters(struct counter_set *set, const struct line *line, size_t record, const struct label *label,
-                          struct wire event);
+void samples_add_memory(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+                        const struct label *label, const struct known_stats *stats);
+void samples_add_counters(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+                          const struct label *label, struct wire event);
 
 /* stats.c */
 struct xstat {

@@ -88,12 +88,17 @@ static void write_stat(struct buffer *out, const struct plane *plane, const stru
 }
 
 /* The body of an event. It is empty if the file has since been cut. */
-static struct wire find_event(const struct space *space, const struct track *track, size_t record)
+static struct wire find_event(const struct space *space, const struct track *track, size_t index)
 {
     const struct line *line = track->reader_data;
     struct wire in = wire_of(space->file);
-    size_t to_skip = track->places ? 0 : record % MARK_EVENTS;
-    in.at = track->places ? in.at + track->places[record] : line->marks.items[record / MARK_EVENTS];
+    size_t to_skip = 0;
+    if (track_has_file_offsets(track)) {
+        in.at += track_file_offset(track, index);
+    } else {
+        in.at = line->marks.items[track_row(track, index) / MARK_EVENTS];
+        to_skip = track_row(track, index) % MARK_EVENTS;
+    }
     for (struct field field; wire_next(&in, &field) == WIRE_OK;)
         if (field.tag == LINE_EVENT && to_skip-- == 0)
             return field.body;
@@ -135,7 +140,7 @@ static void read_arguments(const struct host *host, struct event_ref event, stru
 {
     const struct line *line = event.track->reader_data;
     struct arguments arguments = {.plane = line->plane, .value = {.pool = scratch}, .visit = visit, .context = context};
-    struct wire body = find_event(host->reader_data, event.track, track_record(event.track, event.index));
+    struct wire body = find_event(host->reader_data, event.track, event.index);
     visit_stats(&arguments, body, EVENT_STAT);
     uint64_t id = 0;
     for (struct field field; wire_next(&body, &field) == WIRE_OK;)
@@ -200,7 +205,7 @@ static void read_links(const struct host *host, const struct track *track, link_
     struct wire in = {0};
     size_t next = SIZE_MAX; /* the record that `in` has come to */
     for (uint32_t i = 0; i < track->count; i++) {
-        size_t record = track_record(track, i), mark = record / MARK_EVENTS;
+        size_t record = track_row(track, i), mark = record / MARK_EVENTS;
         if (!(line->linked[mark] >> record % MARK_EVENTS & 1))
             continue;
         if (next > record || next / MARK_EVENTS != mark) {

@@ -1,0 +1,115 @@
+/* test_track_builder.c - the two ways to fill a track, and what finishing does to the rows. */
+#include "processing/model/cursor.h"
+#include "processing/model/track_builder.h"
+#include "tests/unit/host_from_text.h"
+#include "tests/unit/unit.h"
+
+static struct track *new_track(enum role role)
+{
+    return track_new(test_pool, label_table_new(test_pool), NULL, "track", role);
+}
+
+static const struct label *label(struct track *track, const char *name)
+{
+    return track_intern_label(track, str_of(name), KIND_OP, ACTIVITY_COMPUTE);
+}
+
+START_TEST(spans_are_sorted_by_start_then_longest_first_then_by_row)
+{
+    const struct track *track = track_named(host_from_text("late   50 60\n"
+                                                           "short  10 20\n"
+                                                           "twin a 10 30\n"
+                                                           "twin b 10 30\n"),
+                                            "main");
+    ck_assert_str_eq(track_to_text(track), "twin a 10 30\n"
+                                           "twin b 10 30\n"
+                                           "short 10 20\n"
+                                           "late 50 60\n");
+    ck_assert_int_eq(track->stats.first_ps, 10);
+    ck_assert_int_eq(track->stats.last_ps, 60);
+}
+END_TEST
+
+START_TEST(samples_of_one_time_keep_their_order)
+{
+    const struct host *host = host_from_text("counter Power\n"
+                                             "  20 3\n"
+                                             "  10 2.5\n"
+                                             "  10 1\n");
+    ck_assert_str_eq(track_to_text(track_named(host, "Power")), "10 2.5\n10 1\n20 3\n");
+}
+END_TEST
+
+START_TEST(a_span_is_extended_and_never_shortened)
+{
+    struct track *track = new_track(ROLE_MODULES);
+    size_t row = track_append_span(track, label(track, "run"), 10, 20);
+    track_extend_span(track, row, 4000000000000); /* beyond the half second that fits a cell */
+    track_extend_span(track, row, 30);
+    ck_assert_str_eq(track_to_text(track_finish(track)), "run 10 4000000000000\n");
+}
+END_TEST
+
+START_TEST(optional_columns_follow_their_rows_and_discarded_rows_vanish)
+{
+    struct track *track = new_track(ROLE_OPS);
+    track_allocate(track, 3, TRACK_TAGS | TRACK_DRIFTS);
+    track_set_span(track, 2, label(track, "first")->id, 0, 10000);
+    track_discard_row(track, 1);
+    track_set_span(track, 0, label(track, "second")->id, 20000, 10000);
+    track_set_tag(track, 2, 7);
+    ck_assert(track_set_device_duration(track, 0, 10000, 8000));
+    ck_assert(!track_set_device_duration(track, 2, 10000, 10900)); /* under a nanosecond apart */
+
+    ck_assert_str_eq(track_to_text(track_finish(track)), "first 0 10000\nsecond 20000 30000\n");
+    ck_assert_uint_eq(event_tag(event_at(track, 0)), 7);
+    ck_assert_uint_eq(event_tag(event_at(track, 1)), 0);
+    ck_assert_int_eq(event_drift(event_at(track, 0)), 0);
+    ck_assert_int_eq(event_drift(event_at(track, 1)), -2000);
+}
+END_TEST
+
+START_TEST(appended_rows_have_no_tag_unless_one_is_set)
+{
+    struct track *track = new_track(ROLE_THREAD);
+    track_allocate(track, 0, TRACK_TAGS);
+    for (int64_t i = 0; i < 1000; i++) {
+        size_t row = track_append_span(track, label(track, "op"), i, i + 1);
+        if (i % 100 == 0)
+            track_set_tag(track, row, 5);
+    }
+    ck_assert_uint_eq(track_finish(track)->count, 1000);
+    EACH_EVENT (event, events_of(track, ANY_TRAITS))
+        EXPECT(event_tag(event) == (event.start_ps % 100 ? 0 : 5), "the tag of event %u", event.ref.index);
+}
+END_TEST
+
+START_TEST(sorted_runs_that_overlap_are_still_sorted_together)
+{
+    struct track *track = new_track(ROLE_THREAD);
+    track_allocate(track, 2, 0);
+    track_set_span(track, 0, label(track, "inner")->id, 5, 1);
+    track_set_span(track, 1, label(track, "outer")->id, 5, 9);
+    track_add_run_stats(track, 0, (struct track_stats){.first_ps = 5, .last_ps = 6});
+    track_add_run_stats(track, 1, (struct track_stats){.first_ps = 5, .last_ps = 14});
+    ck_assert_str_eq(track_to_text(track_finish(track)), "outer 5 14\ninner 5 6\n");
+    ck_assert_int_eq(track->stats.last_ps, 14);
+}
+END_TEST
+
+START_TEST(an_empty_track_finishes_as_null)
+{
+    ck_assert_ptr_null(track_finish(new_track(ROLE_STEPS)));
+}
+END_TEST
+
+TEST_CASE("track_builder", tests)
+{
+    tcase_add_test(tests, spans_are_sorted_by_start_then_longest_first_then_by_row);
+    tcase_add_test(tests, samples_of_one_time_keep_their_order);
+    tcase_add_test(tests, a_span_is_extended_and_never_shortened);
+    tcase_add_test(tests, optional_columns_follow_their_rows_and_discarded_rows_vanish);
+    tcase_add_test(tests, appended_rows_have_no_tag_unless_one_is_set);
+    tcase_add_test(tests, sorted_runs_that_overlap_are_still_sorted_together);
+    tcase_add_test(tests, an_empty_track_finishes_as_null);
+}
