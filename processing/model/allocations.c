@@ -90,7 +90,7 @@ static long process_number(const struct process *process)
     const char *end = process->name + strlen(process->name), *at = end;
     while (at > process->name && is_digit(at[-1]))
         at--;
-    return process->is_device && at < end && !strstr(process->name, "SparseCore") ? strtol(at, NULL, 10) : -1;
+    return process->is_device && at < end && process->kind != PROCESS_SPARSE_CORE ? strtol(at, NULL, 10) : -1;
 }
 
 static int compare_allocators(const void *a, const void *b)

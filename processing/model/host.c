@@ -15,10 +15,19 @@ struct process *host_add_process(struct host *host, struct str name)
 {
     struct process *process = NEW(host->pool, struct process);
     process->name = text_clean(host->pool, name);
+    process->kind = process_kind_from_name(process->name);
+    process->is_device = process->kind != PROCESS_HOST;
+    process->is_auxiliary = process->kind == PROCESS_SPARSE_CORE;
     process->model = "";
     process->number = (uint32_t)host->processes.count;
     VEC_PUSH(host->pool, host->processes, process);
     return process;
+}
+
+void process_set_is_device(struct process *process, bool is_device)
+{
+    process->is_device = is_device;
+    process->kind = is_device ? device_kind_from_name(process->name) : PROCESS_HOST;
 }
 
 struct track *host_add_track(struct host *host, struct process *process, struct str name, enum role role)

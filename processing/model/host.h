@@ -15,6 +15,7 @@ typedef VEC(struct property) property_list;
 /* A plane of an XSpace, or a pid of a trace. */
 struct process {
     const char *name;
+    enum process_kind kind;
     bool is_device;
     bool is_auxiliary; /* it does not set the pace: a SparseCore, a CPU beside accelerators, a plane cut short */
     bool is_whole;     /* if the file is cut short, that is after this process */
@@ -101,8 +102,12 @@ struct host {
 /* The host lives in `pool`. */
 struct host *host_new(struct pool *pool, _Atomic(float) *progress);
 
-/* These copy and clean their texts. One thread at a time. */
+/* The functions that add to a host copy and clean their texts. Only one thread at a time may call them. */
+
+/* The process's kind, `is_device` and `is_auxiliary` follow from its name. */
 struct process *host_add_process(struct host *host, struct str name);
+/* For a file that says by other means than a name whether a process is a device. */
+void process_set_is_device(struct process *process, bool is_device);
 struct track *host_add_track(struct host *host, struct process *process, struct str name, enum role role);
 void property_add(struct pool *pool, property_list *list, struct str key, struct str value);
 const char *property_get(const property_list *list, const char *key); /* or "" */

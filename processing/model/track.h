@@ -11,23 +11,11 @@
 #include "processing/base/narrow.h"
 #include "processing/base/parallel.h"
 #include "processing/model/label.h"
+#include "processing/semantics/track_role.h"
 
 #define TIME_LIMIT_PS ((int64_t)1 << 60) /* 13 days, which leaves room to add and subtract times */
 #define START_DISCARDED INT64_MAX        /* the start of a row that holds no event; track_finish() removes such rows */
 #define MAX_TRACK_EVENTS ((size_t)UINT32_MAX - 1)
-
-enum role {
-    ROLE_THREAD,
-    ROLE_STREAM,    /* kernels and copies */
-    ROLE_OPS,       /* a device's nested ops */
-    ROLE_ASYNC_OPS, /* transfers in flight, which do not keep the device busy */
-    ROLE_MODULES,
-    ROLE_STEPS,
-    ROLE_NOTES, /* any other track that is not a thread */
-    ROLE_COUNTER,
-    ROLE_OUTLIERS, /* events whose times cannot be placed */
-    ROLE_COUNT
-};
 
 struct counter_gauge;
 struct memory_event;

@@ -71,8 +71,8 @@ static void read_arguments(const struct host *host, struct event_ref event, stru
 static void add_process(struct text_host_builder *builder, const char *name, property_list arguments)
 {
     struct process *process = builder->process = host_add_process(builder->host, str_of(name));
-    classify_process(process);
-    process->is_device |= text_is(property_get(&arguments, "is_device"), "1");
+    if (text_is(property_get(&arguments, "is_device"), "1"))
+        process_set_is_device(process, true);
     process->model = property_get(&arguments, "device_type_string");
     process->properties = arguments;
     builder->track = NULL;
@@ -82,7 +82,7 @@ static void add_track(struct text_host_builder *builder, const char *name, const
 {
     if (!builder->process)
         add_process(builder, "/host:CPU", (property_list){0});
-    enum role role = *role_text ? 0 : classify_line(builder->process, name);
+    enum role role = *role_text ? 0 : role_from_line_name(builder->process->kind, name);
     while (*role_text && role < ROLE_COUNT && !text_is(role_name(role), role_text))
         role++;
     EXPECT(role < ROLE_COUNT, "there is no role \"%s\"", role_text);

@@ -17,10 +17,23 @@
  *   - a track takes role=, with a name that role_name() returns;
  *   - an event's arguments become facts and tags as in a trace, and cat= is the event's category.
  * Names are classified by the code that the readers use. A malformed line fails the test.
- * The host lives in `test_pool`, and `text` must live as long. */
+ * The host lives in `test_pool`, and `text` must live as long. Call this from a GUARDED_TEST. */
 #pragma once
 
 #include "processing/model/host.h"
+#include "tests/unit/unit.h"
+
+/* Declares a test whose body runs under a guard (base/error.h), which building or analysing a host requires. A failure
+ * fails the test with its message. Use it in place of START_TEST and END_TEST: `GUARDED_TEST(name) { ... }`. */
+#define GUARDED_TEST(name)                                                                                             \
+    static void name##_body(void *context);                                                                            \
+    START_TEST(name)                                                                                                   \
+    {                                                                                                                  \
+        struct error err;                                                                                              \
+        EXPECT(guard_run(name##_body, NULL, &err), "%s", err.message);                                                 \
+    }                                                                                                                  \
+    END_TEST                                                                                                           \
+    static void name##_body(__attribute__((unused)) void *context)
 
 struct host *host_from_text(const char *text);
 

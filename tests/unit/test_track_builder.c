@@ -14,7 +14,7 @@ static const struct label *label(struct track *track, const char *name)
     return track_intern_label(track, str_of(name), KIND_OP, ACTIVITY_COMPUTE);
 }
 
-START_TEST(spans_are_sorted_by_start_then_longest_first_then_by_row)
+GUARDED_TEST(spans_are_sorted_by_start_then_longest_first_then_by_row)
 {
     const struct track *track = track_named(host_from_text("late   50 60\n"
                                                            "short  10 20\n"
@@ -28,9 +28,8 @@ START_TEST(spans_are_sorted_by_start_then_longest_first_then_by_row)
     ck_assert_int_eq(track->stats.first_ps, 10);
     ck_assert_int_eq(track->stats.last_ps, 60);
 }
-END_TEST
 
-START_TEST(samples_of_one_time_keep_their_order)
+GUARDED_TEST(samples_of_one_time_keep_their_order)
 {
     const struct host *host = host_from_text("counter Power\n"
                                              "  20 3\n"
@@ -38,9 +37,8 @@ START_TEST(samples_of_one_time_keep_their_order)
                                              "  10 1\n");
     ck_assert_str_eq(track_to_text(track_named(host, "Power")), "10 2.5\n10 1\n20 3\n");
 }
-END_TEST
 
-START_TEST(a_span_is_extended_and_never_shortened)
+GUARDED_TEST(a_span_is_extended_and_never_shortened)
 {
     struct track *track = new_track(ROLE_MODULES);
     size_t row = track_append_span(track, label(track, "run"), 10, 20);
@@ -48,9 +46,8 @@ START_TEST(a_span_is_extended_and_never_shortened)
     track_extend_span(track, row, 30);
     ck_assert_str_eq(track_to_text(track_finish(track)), "run 10 4000000000000\n");
 }
-END_TEST
 
-START_TEST(optional_columns_follow_their_rows_and_discarded_rows_vanish)
+GUARDED_TEST(optional_columns_follow_their_rows_and_discarded_rows_vanish)
 {
     struct track *track = new_track(ROLE_OPS);
     track_allocate(track, 3, TRACK_TAGS | TRACK_DRIFTS);
@@ -67,9 +64,8 @@ START_TEST(optional_columns_follow_their_rows_and_discarded_rows_vanish)
     ck_assert_int_eq(event_drift(event_at(track, 0)), 0);
     ck_assert_int_eq(event_drift(event_at(track, 1)), -2000);
 }
-END_TEST
 
-START_TEST(appended_rows_have_no_tag_unless_one_is_set)
+GUARDED_TEST(appended_rows_have_no_tag_unless_one_is_set)
 {
     struct track *track = new_track(ROLE_THREAD);
     track_allocate(track, 0, TRACK_TAGS);
@@ -82,9 +78,8 @@ START_TEST(appended_rows_have_no_tag_unless_one_is_set)
     EACH_EVENT (event, events_of(track, ANY_TRAITS))
         EXPECT(event_tag(event) == (event.start_ps % 100 ? 0 : 5), "the tag of event %u", event.ref.index);
 }
-END_TEST
 
-START_TEST(sorted_runs_that_overlap_are_still_sorted_together)
+GUARDED_TEST(sorted_runs_that_overlap_are_still_sorted_together)
 {
     struct track *track = new_track(ROLE_THREAD);
     track_allocate(track, 2, 0);
@@ -95,13 +90,11 @@ START_TEST(sorted_runs_that_overlap_are_still_sorted_together)
     ck_assert_str_eq(track_to_text(track_finish(track)), "outer 5 14\ninner 5 6\n");
     ck_assert_int_eq(track->stats.last_ps, 14);
 }
-END_TEST
 
-START_TEST(an_empty_track_finishes_as_null)
+GUARDED_TEST(an_empty_track_finishes_as_null)
 {
     ck_assert_ptr_null(track_finish(new_track(ROLE_STEPS)));
 }
-END_TEST
 
 TEST_CASE("track_builder", tests)
 {

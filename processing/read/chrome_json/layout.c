@@ -167,11 +167,11 @@ static void add_process(struct layout *layout, struct owner *owner)
 
     struct process *process = owner->process = host_add_process(layout->host, str_of(name));
     process->sort_index = owner->sort_index;
-    classify_process(process);
-    process->is_device |= owner->has_streams;
+    if (owner->has_streams)
+        process_set_is_device(process, true);
     if (*exported) {
         process->is_auxiliary = text_is(exported, "auxiliary_device");
-        process->is_device = process->is_auxiliary || text_is(exported, "device");
+        process_set_is_device(process, process->is_auxiliary || text_is(exported, "device"));
         process->model = text_copy(layout->host->pool, str_of(note_on(layout, owner->pid, "", "process_name.model")));
     } else if (owner->has_streams) {
         property_add(layout->host->pool, &process->properties, str_of("id"), str_of(owner->pid));
@@ -188,7 +188,7 @@ static enum role thread_role(const struct layout *layout, const struct thread *t
         return ROLE_STREAM;
     if (thread->owner->has_streams || (thread->role_bits & 1U << ROLE_NOTES && thread->type == SOURCE_THREAD))
         return ROLE_NOTES;
-    return classify_line(track->process, track->name);
+    return role_from_line_name(track->process->kind, track->name);
 }
 
 static void add_track(struct layout *layout, struct thread *thread)

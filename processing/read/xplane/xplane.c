@@ -71,7 +71,6 @@ static void add_processes(struct space *space)
     VEC_EACH (each, space->planes) {
         struct plane *plane = *each;
         plane->process = host_add_process(host, plane->name.size ? plane->name : str_of("(unnamed plane)"));
-        classify_process(plane->process);
         plane->process->is_whole = !plane->is_cut;
         plane->process->is_auxiliary |= plane->is_cut;
         read_properties(host, plane);
@@ -92,7 +91,7 @@ static void add_tracks(struct space *space)
             continue;
         struct str name = line->name.size ? line->name : str_of(text_format(host->pool, "Thread %" PRIu64, line->id));
         line->track = host_add_track(host, line->plane->process, name, ROLE_THREAD);
-        line->track->role = classify_line(line->plane->process, line->track->name);
+        line->track->role = role_from_line_name(line->plane->process->kind, line->track->name);
         line->track->reader_data = line;
     }
 }
