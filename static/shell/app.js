@@ -1,19 +1,18 @@
 // app.js - opens the page that the URL names, and handles loading, errors and cancellation for every page.
 
-/** @import { Catalog, State, Timeline } from './types.js' */
+/** @import { Catalog, PageTable, State, Timeline } from '../base/types.js' */
+import { ApiError, getJson, isAbort, messageOf, serverEvents, signalFactory } from '../base/api.js';
+import { parseQuery, queryString } from '../base/query.js';
+import { whileBusy } from '../base/ready.js';
+import { linkToken } from '../base/token.js';
+import { currentLink, currentState, navigate, watchUrl } from '../base/url.js';
 import { button, byId, fill, h, isTyping, notice, toast } from '../widgets/dom.js';
 import { percent } from '../widgets/format.js';
 import { closePanel, dismissPanel, installPanel } from '../widgets/panel.js';
 import { hideTip, installTooltips } from '../widgets/tooltip.js';
-import { ApiError, getJson, isAbort, messageOf, serverEvents, signalFactory } from './api.js';
 import { dumpNotice, isDump } from './dump_notice.js';
-import { PAGES } from './page_table.js';
-import { parseQuery, queryString } from './query.js';
-import { whileBusy } from './ready.js';
 import { firstView, installTabs } from './tabs.js';
-import { linkToken } from './token.js';
 import { drawTopbar } from './topbar.js';
-import { currentLink, currentState, navigate, watchUrl } from './url.js';
 import { translateLink } from './xprof.js';
 
 /** @type {Record<string, string>} */
@@ -36,6 +35,8 @@ const POLL_MS = 200;
 const RELOAD_PAUSE_MS = 2000;
 
 const nextSignal = signalFactory();
+/** @type {PageTable} */
+let pages = {};
 /** @type {{keys: string[], apply: (state: State) => unknown}[]} */
 let watchers = [];
 /** @type {{id: string, clocks?: string, promise: Promise<Timeline>, timeline: Timeline | null} | null} */
@@ -155,10 +156,10 @@ async function renderView(root, signal) {
   const session = loaded;
   const name = viewName();
   if (await redirect(signal)) return;
-  if (!Object.hasOwn(PAGES, name)) {
-    throw new ApiError('not_found', `There is no page "${name}". The pages are ${Object.keys(PAGES).join(', ')}.`);
+  if (!Object.hasOwn(pages, name)) {
+    throw new ApiError('not_found', `There is no page "${name}". The pages are ${Object.keys(pages).join(', ')}.`);
   }
-  const { render } = await PAGES[name].load();
+  const { render } = await pages[name].load();
   signal.throwIfAborted();
   // The page starts rendering without waiting for the session. A notice replaces the page if the session has no times.
   if (!PAGES_WITHOUT_TIMES.includes(name))
@@ -249,8 +250,15 @@ addEventListener('keydown', (event) => {
 
 addEventListener('focus', checkVersion);
 
-installTabs(PAGES);
-installTooltips();
-installPanel();
-watchUrl(onStateChange);
-whileBusy(openView);
+/**
+ * Opens the page that the URL names, and follows the URL from then on.
+ * @param {PageTable} table
+ */
+export function startApp(table) {
+  pages = table;
+  installTabs(pages);
+  installTooltips();
+  installPanel();
+  watchUrl(onStateChange);
+  whileBusy(openView);
+}

@@ -1,12 +1,12 @@
 // capture_button.js - the top bar's Capture button and its form. The button exists only if the server may record from
 // running jobs.
 
+import { getJson, messageOf, postJson } from '../base/api.js';
+import { queryString } from '../base/query.js';
+import { whileBusy } from '../base/ready.js';
+import { navigate } from '../base/url.js';
 import { button, fill, h, popup, toast } from '../widgets/dom.js';
 import { duration, plural, units } from '../widgets/format.js';
-import { getJson, messageOf, postJson } from './api.js';
-import { queryString } from './query.js';
-import { whileBusy } from './ready.js';
-import { navigate } from './url.js';
 
 /**
  * @typedef {{target: string, state: string, received_bytes: number, expected_bytes: number | null,

@@ -1,7 +1,7 @@
 // dump_notice.js - the notice that replaces a page that needs times, when the session is an XLA dump and has only
 // programs.
 
-/** @import { Timeline } from './types.js' */
+/** @import { Timeline } from '../base/types.js' */
 import { h, notice } from '../widgets/dom.js';
 import { pageLink } from '../widgets/links.js';
 

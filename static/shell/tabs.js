@@ -1,9 +1,8 @@
-// tabs.js - the tabs of the top bar, and the buttons that switch between the pages of one tab. The page table is passed
-// in at start-up, because pages import this module and the table imports the pages.
+// tabs.js - the tabs of the top bar, and the buttons that switch between the pages of one tab.
 
-/** @import { PageTable, Params, Session, Timeline } from './types.js' */
+/** @import { PageTable, Params, Session, Timeline } from '../base/types.js' */
+import { currentState, goTo, pageUrl } from '../base/url.js';
 import { h, segmented } from '../widgets/dom.js';
-import { currentState, goTo, pageUrl } from './url.js';
 
 /** @type {PageTable} */
 let pages = {};

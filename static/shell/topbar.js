@@ -1,15 +1,15 @@
 // topbar.js - the top bar: the session picker, the tabs, the host and device menus, Capture and Copy link.
 
-/** @import { Catalog, Timeline } from './types.js' */
+/** @import { Catalog, Timeline } from '../base/types.js' */
+import { getJson, messageOf, tokenToShare } from '../base/api.js';
+import { parseRange, queryString } from '../base/query.js';
+import { whileBusy } from '../base/ready.js';
+import { currentLink, currentState, updateState } from '../base/url.js';
 import { diagnosticList } from '../widgets/diagnostics.js';
 import { button, byId, copyText, fill, h, icon, popup, symbolButton } from '../widgets/dom.js';
 import { count, duration, plural, units } from '../widgets/format.js';
-import { getJson, messageOf, tokenToShare } from './api.js';
 import { captureButton } from './capture_button.js';
-import { parseRange, queryString } from './query.js';
-import { whileBusy } from './ready.js';
 import { firstView, tabLinks, tabOf } from './tabs.js';
-import { currentLink, currentState, updateState } from './url.js';
 
 const PICKER_ROWS = 100;
 

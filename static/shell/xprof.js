@@ -1,6 +1,6 @@
 // xprof.js - turns a link made by XProf or TensorBoard into the parameters of the matching page.
 
-/** @import { Params, Session, State } from './types.js' */
+/** @import { Params, Session, State } from '../base/types.js' */
 
 /** @type {Record<string, Params>} */
 const TOOLS = {

@@ -1,9 +1,9 @@
 // curves.js - turns a counter's buckets into the marks of a plot. This module does not use the DOM.
 
-/** @import { Range } from '../shell/types.js' */
+/** @import { Range } from '../base/types.js' */
 /** @import { Axis } from './axes.js' */
 /** @import { Line } from './plot.js' */
-import { roundTime } from '../shell/query.js';
+import { roundTime } from '../base/query.js';
 
 /** @typedef {{min: number[], max: number[], last: number[]}} Values Each array has an entry per bucket. */
 

@@ -1,6 +1,6 @@
 // diagnostics.js - the list of what was skipped or repaired while a capture was read.
 
-/** @import { Diagnostic } from '../shell/types.js' */
+/** @import { Diagnostic } from '../base/types.js' */
 import { h } from './dom.js';
 import { count, plural } from './format.js';
 

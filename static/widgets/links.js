@@ -1,8 +1,8 @@
 // links.js - links to other pages, which keep the current scope.
 
-/** @import { Params } from '../shell/types.js' */
+/** @import { Params } from '../base/types.js' */
 /** @import { Child } from './dom.js' */
-import { pageUrl } from '../shell/url.js';
+import { pageUrl } from '../base/url.js';
 import { h } from './dom.js';
 
 /** @param {Params} params @param {...Child} children */

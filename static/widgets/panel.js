@@ -1,8 +1,8 @@
 // panel.js - the resizable details panel along the bottom of every page.
 
 /** @import { Child } from './dom.js' */
-import { isAbort, messageOf, signalFactory } from '../shell/api.js';
-import { whileBusy } from '../shell/ready.js';
+import { isAbort, messageOf, signalFactory } from '../base/api.js';
+import { whileBusy } from '../base/ready.js';
 import { byId, fill, h, preference, symbolButton } from './dom.js';
 import { clamp } from './math.js';
 

@@ -1,11 +1,11 @@
 // plot_zoom.js - the zoom that a group of plots over time share, which is kept in the URL.
 
-/** @import { Params, Range, State } from '../shell/types.js' */
+/** @import { Params, Range, State } from '../base/types.js' */
 /** @import { Axis } from './axes.js' */
-import { signalFactory } from '../shell/api.js';
-import { parseRange, roundTime } from '../shell/query.js';
-import { whileBusy } from '../shell/ready.js';
-import { recordState } from '../shell/url.js';
+import { signalFactory } from '../base/api.js';
+import { parseRange, roundTime } from '../base/query.js';
+import { whileBusy } from '../base/ready.js';
+import { recordState } from '../base/url.js';
 import { button } from './dom.js';
 import { units } from './format.js';
 import { clamp } from './math.js';

@@ -1,13 +1,13 @@
 // table.js - the table component. It sorts, filters, hides columns, nests rows and exports CSV. Only visible rows are
 // in the DOM.
 
-/** @import { Params } from '../shell/types.js' */
+/** @import { Params } from '../base/types.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Unit } from './format.js' */
 /** @import { VisibleRow } from './table_rows.js' */
-import { apiUrl, getJson, signalFactory } from '../shell/api.js';
-import { debounced, whileBusy } from '../shell/ready.js';
-import { currentState, recordState } from '../shell/url.js';
+import { apiUrl, getJson, signalFactory } from '../base/api.js';
+import { debounced, whileBusy } from '../base/ready.js';
+import { currentState, recordState } from '../base/url.js';
 import { toCsv } from './csv.js';
 import { button, download, fill, h, icon, onResize, popup, preference } from './dom.js';
 import { count, plural, shorten } from './format.js';

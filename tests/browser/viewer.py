@@ -9,7 +9,7 @@ from playwright.sync_api import ConsoleMessage, Locator, Page
 from support import ROOT, Server
 
 LANE_PX = 18
-PAGES = re.findall(r"^  (\w+): \{", (ROOT / "static/shell/page_table.js").read_text(), re.MULTILINE)
+PAGES = re.findall(r"^  (\w+): \{", (ROOT / "static/pages/page_table.js").read_text(), re.MULTILINE)
 
 
 class Viewer:

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { hostRangeParams } from '../../static/pages/fleet/links.js';
-import { parseQuery, parseRange, queryString, rangeParams, splitList } from '../../static/shell/query.js';
+import { parseQuery, parseRange, queryString, rangeParams, splitList } from '../../static/base/query.js';
 
 test('empty values and the token are not part of the state', () => {
   assert.deepEqual(parseQuery('?view=timeline&q=&token=secret&y=0'), { view: 'timeline', y: '0' });

@@ -44,8 +44,12 @@ test('no module imports itself through other modules', () => {
   visit('app.js', []);
 });
 
-test('outside pages/, only the page table and the list of style sheets import from pages/', () => {
-  const importsPages = (file) => [...codeImports(file), ...typeImports(file)].some((path) => path.startsWith('pages/'));
-  const importers = files.filter((file) => !file.startsWith('pages/') && importsPages(file));
-  assert.deepEqual(importers.sort(), ['app.css', 'shell/page_table.js']);
+test('a folder imports only from lower layers', () => {
+  const layerOf = (file) => ['base', 'widgets', 'shell', 'pages', 'app'].indexOf(file.split(/[/.]/)[0]);
+  const upward = files.flatMap((file) =>
+    [...codeImports(file), ...typeImports(file)]
+      .filter((path) => layerOf(path) > layerOf(file))
+      .map((path) => `${file} -> ${path}`),
+  );
+  assert.deepEqual(upward, []);
 });

@@ -1,13 +1,13 @@
 // ceilings.js - the Ceilings page: a device's peak rates with their sources, and the results of microbenchmarks.
 // URL state: chip, peak, roof, and sort and q for the measurements.
 
-/** @import { Page, Rows } from '../../shell/types.js' */
+/** @import { Page, Rows } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Measurement } from './ceiling_plots.js' */
 /** @import { Ceilings, CeilingValue } from './types.js' */
-import { getJson } from '../../shell/api.js';
+import { getJson } from '../../base/api.js';
+import { ceilingParams, scopeParams } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { ceilingParams, scopeParams } from '../../shell/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, codeBlock, fill, h, heading, stat } from '../../widgets/dom.js';
 import { plural, units } from '../../widgets/format.js';

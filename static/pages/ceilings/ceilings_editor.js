@@ -1,9 +1,9 @@
 // ceilings_editor.js - the button and form that override a device's ceilings. URL state: chip, peak and roof.
 
 /** @import { CeilingChoices, CeilingKind, Ceilings, CeilingValue } from './types.js' */
-import { getJson, messageOf } from '../../shell/api.js';
-import { whileBusy } from '../../shell/ready.js';
-import { ceilingParams, currentState, scopeParams, updateState } from '../../shell/url.js';
+import { getJson, messageOf } from '../../base/api.js';
+import { whileBusy } from '../../base/ready.js';
+import { ceilingParams, currentState, scopeParams, updateState } from '../../base/url.js';
 import { button, fill, h, icon, popup, segmented } from '../../widgets/dom.js';
 import { units } from '../../widgets/format.js';
 

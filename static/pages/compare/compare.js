@@ -2,13 +2,13 @@
 // steps.
 // URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, fail_above, group, sort and q.
 
-/** @import { Page, Session, State } from '../../shell/types.js' */
+/** @import { Page, Session, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Change, ChangeRow, Comparison, Run } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { opParams } from '../../shell/query.js';
-import { currentState, goTo, updateState } from '../../shell/url.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { opParams } from '../../base/query.js';
+import { currentState, goTo, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { OP_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';

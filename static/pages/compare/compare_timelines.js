@@ -3,11 +3,11 @@
 // URL state: baseline, step and baseline_step (indexes of steps), from_ns and to_ns (relative to the steps' starts),
 // and y, fold, unfold and pin, with "baseline_" in front for the upper timeline.
 
-/** @import { Page, Params, State, Timeline } from '../../shell/types.js' */
+/** @import { Page, Params, State, Timeline } from '../../base/types.js' */
 /** @import { RunStep } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { parseRange, roundTime } from '../../shell/query.js';
-import { goTo, recordState, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { parseRange, roundTime } from '../../base/query.js';
+import { goTo, recordState, updateState } from '../../base/url.js';
 import { button, fill, h, heading, notice } from '../../widgets/dom.js';
 import { duration, shorten } from '../../widgets/format.js';
 import { clamp } from '../../widgets/math.js';

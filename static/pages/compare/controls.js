@@ -1,11 +1,11 @@
 // controls.js - the URL parameters and toolbar controls that the comparison pages share.
 
-/** @import { Catalog, Params, Session } from '../../shell/types.js' */
+/** @import { Catalog, Params, Session } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
-import { getJson } from '../../shell/api.js';
-import { queryString } from '../../shell/query.js';
+import { getJson } from '../../base/api.js';
+import { queryString } from '../../base/query.js';
+import { ceilingParams, currentState, navigate, scopeParams, stateParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { ceilingParams, currentState, navigate, scopeParams, stateParams, updateState } from '../../shell/url.js';
 import { button, fill, h, popup } from '../../widgets/dom.js';
 import { dropdown } from '../../widgets/select.js';
 

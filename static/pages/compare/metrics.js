@@ -3,10 +3,10 @@
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { OptionalNumber, RunRow } from './types.js' */
+import { BOUNDS } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { count, duration, units } from '../../widgets/format.js';
 import { figure, unknown } from '../../widgets/values.js';
-import { BOUNDS } from '../roofline/cost_details.js';
 
 /** @type {Unit} */
 const dollars = {

@@ -4,8 +4,8 @@
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Mark } from '../../widgets/plot.js' */
 /** @import { Run, RunStep, Sample } from './types.js' */
-import { rangeParams } from '../../shell/query.js';
-import { goTo } from '../../shell/url.js';
+import { rangeParams } from '../../base/query.js';
+import { goTo } from '../../base/url.js';
 import { legend } from '../../widgets/chart.js';
 import { card, h, heading, notes } from '../../widgets/dom.js';
 import { count, duration, shorten, units } from '../../widgets/format.js';

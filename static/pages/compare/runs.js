@@ -1,12 +1,12 @@
 // runs.js - the Many runs page: one metric by workload and hardware, and a table of all metrics.
 // URL state: sessions, pool, figure, the settings, sort and q.
 
-/** @import { Page } from '../../shell/types.js' */
+/** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { RunRow } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { queryString } from '../../shell/query.js';
-import { navigate, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { queryString } from '../../base/query.js';
+import { navigate, updateState } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice } from '../../widgets/dom.js';
 import { count, shareChange, units } from '../../widgets/format.js';

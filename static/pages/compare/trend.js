@@ -1,13 +1,13 @@
 // trend.js - the Trend page: step time, busy share and memory over a series of sessions, and where they shift.
 // URL state: series, last, min_change, from and to (numbers of captures), sort and q.
 
-/** @import { Page, Params, State } from '../../shell/types.js' */
+/** @import { Page, Params, State } from '../../base/types.js' */
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Mark, PlotData } from '../../widgets/plot.js' */
 /** @import { Column } from '../../widgets/table.js' */
-import { getJson } from '../../shell/api.js';
-import { queryString } from '../../shell/query.js';
-import { navigate, recordState, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { queryString } from '../../base/query.js';
+import { navigate, recordState, updateState } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice } from '../../widgets/dom.js';
 import { count, plural, shareChange, units } from '../../widgets/format.js';

@@ -1,13 +1,13 @@
 // communication.js - the Communication page: hidden, exposed and waiting time, by step and by collective.
 // URL state: collective, instance, split (of the steps), q and sort, instances_sort.
 
-/** @import { Page } from '../../shell/types.js' */
+/** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Collective, Communication, Times } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { rangeParams } from '../../shell/query.js';
+import { getJson } from '../../base/api.js';
+import { rangeParams } from '../../base/query.js';
+import { ceilingParams, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { ceilingParams, goTo, scopeParams, updateState } from '../../shell/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { colorOf } from '../../widgets/colors.js';
 import { countColumn, ROW_LIMIT, timeColumn } from '../../widgets/columns.js';

@@ -1,12 +1,12 @@
 // hosts.js - the Hosts page: the straggler, a heat map by step, each host's clock, and the hosts that are missing.
 // URL state: measure, by, rows (all or worst), clocks, q and sort.
 
-/** @import { Page, State, Timeline } from '../../shell/types.js' */
+/** @import { Page, State, Timeline } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Heat, Host, HostActivity, Hosts } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { goTo, scopeParams, updateState } from '../../shell/url.js';
 import { colorOf, swatch } from '../../widgets/colors.js';
 import { ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, segmented } from '../../widgets/dom.js';

@@ -1,12 +1,12 @@
 // instances.js - the details panel of a collective: its instances, and when each member joined the selected instance.
 
-/** @import { Rows, Timeline } from '../../shell/types.js' */
+/** @import { Rows, Timeline } from '../../base/types.js' */
 /** @import { Details } from '../../widgets/panel.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Collective, Instance, Member } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { opParams } from '../../shell/query.js';
-import { goTo, pageUrl, scopeParams, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { opParams } from '../../base/query.js';
+import { goTo, pageUrl, scopeParams, updateState } from '../../base/url.js';
 import { colorOf } from '../../widgets/colors.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
 import { h, heading } from '../../widgets/dom.js';

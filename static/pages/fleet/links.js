@@ -1,7 +1,7 @@
 // links.js - links from a time range on some hosts to the timeline.
 
-/** @import { Timeline } from '../../shell/types.js' */
-import { rangeParams } from '../../shell/query.js';
+/** @import { Timeline } from '../../base/types.js' */
+import { rangeParams } from '../../base/query.js';
 
 /**
  * Returns the parameters that open the timeline on a range. The timeline shows all hosts if there are few, and

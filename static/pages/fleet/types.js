@@ -1,6 +1,6 @@
 // types.js - the replies of the views about hosts and communication. Only the type checker reads this file.
 
-/** @import { Rows } from '../../shell/types.js' */
+/** @import { Rows } from '../../base/types.js' */
 
 /**
  * @typedef {{total_ns: number, hidden_ns: number, exposed_ns: number, waiting_ns: number | null,

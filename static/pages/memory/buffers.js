@@ -4,16 +4,16 @@
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Instruction } from '../program/types.js' */
 /** @import { Buffer, Plan } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { scopeParams } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { scopeParams } from '../../base/url.js';
 import { colorDot } from '../../widgets/colors.js';
 import { sizeColumn } from '../../widgets/columns.js';
 import { codeBlock, factList, h, section } from '../../widgets/dom.js';
+import { stackSection } from '../../widgets/event_details.js';
 import { count, shorten, units } from '../../widgets/format.js';
 import { linkButton } from '../../widgets/links.js';
 import { cutAtStart, figure, fileAndLine } from '../../widgets/values.js';
 import { timeLinks } from '../program/picker.js';
-import { stackSection } from '../timeline/event_details.js';
 import { KINDS } from './plan_charts.js';
 
 /** @type {Record<string, string>} */

@@ -1,11 +1,11 @@
 // memory_curve.js - the plots of one allocator over time: bytes, and fragmentation beneath them.
 
-/** @import { Range, State } from '../../shell/types.js' */
+/** @import { Range, State } from '../../base/types.js' */
 /** @import { Mark, PlotPosition } from '../../widgets/plot.js' */
 /** @import { Allocator, Change, Curve } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { roundTime } from '../../shell/query.js';
-import { scopeParams, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { roundTime } from '../../base/query.js';
+import { scopeParams, updateState } from '../../base/url.js';
 import { legend } from '../../widgets/chart.js';
 import { bucketAt, BUCKETS, curveArea, curveLine, paddedRange } from '../../widgets/curves.js';
 import { card, fill, h, heading, segmented } from '../../widgets/dom.js';

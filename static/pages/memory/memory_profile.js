@@ -2,18 +2,18 @@
 // URL state: allocator, from_ns, to_ns and scale of the curve; at_ns, since_ns, group, q and sort of the table;
 // steps_sort; event for the details panel.
 
-/** @import { Page, Range } from '../../shell/types.js' */
+/** @import { Page, Range } from '../../base/types.js' */
 /** @import { Allocator, Growth } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { scopeParams, updateState } from '../../shell/url.js';
 import { card, fill, h, notes, notice, stat } from '../../widgets/dom.js';
+import { showEvent } from '../../widgets/event_panel.js';
 import { count, percent, plural, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { ZOOM_KEYS } from '../../widgets/plot_zoom.js';
 import { selectBox } from '../../widgets/select.js';
 import { figure, unknown } from '../../widgets/values.js';
-import { showEvent } from '../timeline/event_panel.js';
 import { MemoryCurve, RUNTIME_TERMS } from './memory_curve.js';
 import { aliveCard, allocatorsCard, stepsCard } from './memory_tables.js';
 

@@ -1,11 +1,11 @@
 // memory_tables.js - the tables of the memory profile: live allocations, memory by step, and all allocators.
 
-/** @import { Rows, State } from '../../shell/types.js' */
+/** @import { Rows, State } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Allocation, Allocator, Moment, StepMemory } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { opParams, roundTime } from '../../shell/query.js';
-import { scopeParams, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { opParams, roundTime } from '../../base/query.js';
+import { scopeParams, updateState } from '../../base/url.js';
 import { colorOf } from '../../widgets/colors.js';
 import { ROW_LIMIT, sizeColumn, startColumn } from '../../widgets/columns.js';
 import { button, card, h, heading, notes, segmented, symbolButton } from '../../widgets/dom.js';

@@ -1,13 +1,13 @@
 // memory_viewer.js - the page about the compiler's plan for a program's memory.
 // URL state: module, stage, memory_space, point or op, from_point and to_point, group, buffer, q and sort.
 
-/** @import { Page, Rows, State } from '../../shell/types.js' */
+/** @import { Page, Rows, State } from '../../base/types.js' */
 /** @import { Module } from '../program/types.js' */
 /** @import { Buffer, Plan } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { parseRange } from '../../shell/query.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { parseRange } from '../../base/query.js';
+import { currentState, goTo, recordState, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { currentState, goTo, recordState, scopeParams, updateState } from '../../shell/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { button, fill, h, heading, notice, segmented, stat } from '../../widgets/dom.js';
 import { count, percent, shorten, units } from '../../widgets/format.js';

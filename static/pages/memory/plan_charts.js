@@ -1,7 +1,7 @@
 // plan_charts.js - the charts of a memory plan: the parts of the peak, use in program order, and the lifetimes of
 // buffers.
 
-/** @import { Params } from '../../shell/types.js' */
+/** @import { Params } from '../../base/types.js' */
 /** @import { Mark, PlotPosition } from '../../widgets/plot.js' */
 /** @import { Buffer, Plan } from './types.js' */
 import { colorDot } from '../../widgets/colors.js';

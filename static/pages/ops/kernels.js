@@ -1,20 +1,20 @@
 // kernels.js - the Kernels page: GPU kernels by time.
 // URL state: q, sort, and event for the run in the details panel.
 
-/** @import { Page, Rows } from '../../shell/types.js' */
+/** @import { Page, Rows } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Kernel } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { opParams } from '../../shell/query.js';
-import { scopeParams, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { opParams } from '../../base/query.js';
+import { scopeParams, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, OP_LIMIT, shareColumn, timeColumn } from '../../widgets/columns.js';
 import { fill, h, notes, notice, stat } from '../../widgets/dom.js';
+import { showEvent } from '../../widgets/event_panel.js';
 import { briefName, count, percent, plural, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure, unknown } from '../../widgets/values.js';
-import { showEvent } from '../timeline/event_panel.js';
 
 const TENSOR_CORES = 'Whether it uses tensor or matrix cores, told from its name.';
 

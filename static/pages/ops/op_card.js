@@ -1,22 +1,22 @@
 // op_card.js - shows one op in the details panel: its times and cost, HLO or shapes, source, kernels and runs.
 
-/** @import { Params } from '../../shell/types.js' */
+/** @import { Params } from '../../base/types.js' */
 /** @import { Details } from '../../widgets/panel.js' */
-/** @import { Cost } from '../roofline/types.js' */
+/** @import { Cost } from '../../widgets/types.js' */
 /** @import { OpCard, Run } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { eventParams } from '../../shell/query.js';
-import { ceilingParams, currentState, goTo } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { eventParams } from '../../base/query.js';
+import { ceilingParams, currentState, goTo } from '../../base/url.js';
 import { columnChart } from '../../widgets/chart.js';
 import { swatch } from '../../widgets/colors.js';
 import { countColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { costSection, opLinks } from '../../widgets/cost_details.js';
 import { codeBlock, factList, h, heading, section } from '../../widgets/dom.js';
+import { hloSection, sourceFact, stackSection } from '../../widgets/event_details.js';
 import { instant, percent, plural, shorten, units } from '../../widgets/format.js';
 import { linkButton } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
-import { costSection, opLinks } from '../roofline/cost_details.js';
-import { hloSection, sourceFact, stackSection } from '../timeline/event_details.js';
 import { OP_TIPS } from './op_columns.js';
 
 const LISTED_RUNS = 1000;

@@ -4,9 +4,9 @@
 /** @import { Op, OpNode } from './types.js' */
 import { swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, shareColumn, timeColumn } from '../../widgets/columns.js';
+import { COST_TIPS, ROOF_COLUMNS } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { shorten, units } from '../../widgets/format.js';
-import { COST_TIPS, ROOF_COLUMNS } from '../roofline/cost_details.js';
 
 export const OP_TIPS = {
   count: 'How often it ran, on all devices.',

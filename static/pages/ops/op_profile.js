@@ -1,11 +1,11 @@
 // op_profile.js - the Op profile page: where the time goes, as a tree with an icicle chart or as a flat table.
 // URL state: by (the tree) or group (the table), side, zoom, q, sort, and op with program_id for the open card.
 
-/** @import { Page, Params, Rows, State } from '../../shell/types.js' */
+/** @import { Page, Params, Rows, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Op, OpNode } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { ceilingParams, recordState, scopeParams, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { ceilingParams, recordState, scopeParams, updateState } from '../../base/url.js';
 import { icicle } from '../../widgets/chart.js';
 import { OP_LIMIT } from '../../widgets/columns.js';
 import { fill, h, notes, notice, segmented } from '../../widgets/dom.js';

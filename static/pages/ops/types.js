@@ -1,7 +1,7 @@
 // types.js - the replies of the views about ops and kernels. Only the type checker reads this file.
 
-/** @import { Rows } from '../../shell/types.js' */
-/** @import { Cost, RoofComparison } from '../roofline/types.js' */
+/** @import { Rows } from '../../base/types.js' */
+/** @import { Cost, RoofComparison } from '../../widgets/types.js' */
 
 /**
  * @typedef {Cost & {name: string, program_id: string | null, module: string | null, category: string | null,

@@ -1,16 +1,17 @@
 // overview.js - the Overview page: findings, then steps, devices, top ops, precision, diagnostics and the environment.
 
-/** @import { Page } from '../../shell/types.js' */
+/** @import { Page } from '../../base/types.js' */
 /** @import { Series } from '../../widgets/chart.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Op } from '../ops/types.js' */
 /** @import { Device, Finding, HostEnvironment, Overview, Parts, Step, Steps } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { opParams, rangeParams } from '../../shell/query.js';
-import { ceilingParams, goTo, scopeParams } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { opParams, rangeParams } from '../../base/query.js';
+import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { BOUNDS, NO_ROOF, utilizationPair } from '../../widgets/cost_details.js';
 import { diagnosticList } from '../../widgets/diagnostics.js';
 import { card, factList, fill, h, heading, notes, notice, section, stat } from '../../widgets/dom.js';
 import { count, duration, jsonText, percent, plural, shorten, units } from '../../widgets/format.js';
@@ -18,7 +19,6 @@ import { groupBy } from '../../widgets/group_by.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure, unknown } from '../../widgets/values.js';
-import { BOUNDS, NO_ROOF, utilizationPair } from '../roofline/cost_details.js';
 
 /** @type {(Series & {key: keyof Parts, tip: string})[]} */
 const PARTS = [

@@ -1,8 +1,8 @@
 // types.js - the reply of the view `overview`. Only the type checker reads this file.
 
-/** @import { Diagnostic, Params, Range } from '../../shell/types.js' */
+/** @import { Diagnostic, Params, Range } from '../../base/types.js' */
+/** @import { Coverage, Utilization } from '../../widgets/types.js' */
 /** @import { Op } from '../ops/types.js' */
-/** @import { Coverage, Utilization } from '../roofline/types.js' */
 
 /**
  * @typedef {Record<'compute_ns' | 'communication_ns' | 'copy_ns' | 'input_ns' | 'compile_ns' | 'other_idle_ns' |

@@ -1,11 +1,11 @@
 // meter_plots.js - the plots of one meter over time: power, temperature and clock.
 
-/** @import { Range } from '../../shell/types.js' */
+/** @import { Range } from '../../base/types.js' */
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Mark } from '../../widgets/plot.js' */
 /** @import { Curve, Meter } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { currentState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { currentState } from '../../base/url.js';
 import { legend } from '../../widgets/chart.js';
 import { bucketAt, BUCKETS, curveLine, curveSegments } from '../../widgets/curves.js';
 import { card, fill, h, heading } from '../../widgets/dom.js';

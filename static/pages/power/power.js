@@ -2,13 +2,13 @@
 // counters in it.
 // URL state: plotted (a meter), from_ns and to_ns of the plots; the tables' meters_sort and energy_sort.
 
-/** @import { Page } from '../../shell/types.js' */
+/** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Log, Meter, Power, Run, Step } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { rangeParams } from '../../shell/query.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { rangeParams } from '../../base/query.js';
+import { currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { currentState, goTo, scopeParams, updateState } from '../../shell/url.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, codeBlock, fill, h, heading, notes, stat } from '../../widgets/dom.js';
 import { duration, plural, units } from '../../widgets/format.js';

@@ -1,6 +1,6 @@
 // types.js - the reply of the view `power`. Only the type checker reads this file.
 
-/** @import { Range } from '../../shell/types.js' */
+/** @import { Range } from '../../base/types.js' */
 /** @import { Buckets, Values } from '../../widgets/curves.js' */
 
 /** @typedef {{meter: number, name: string, status: string} & Record<string, any>} Meter */

@@ -2,10 +2,10 @@
 // between stages.
 // URL state: module, stage, show; op, width and open; only, q, sort, group and from_stage.
 
-/** @import { Page, Params } from '../../shell/types.js' */
+/** @import { Page, Params } from '../../base/types.js' */
 /** @import { Graph, ModuleChoice } from './types.js' */
-import { apiUrl, getJson, signalFactory } from '../../shell/api.js';
-import { currentState, goTo, pageUrl, recordState, scopeParams, updateState } from '../../shell/url.js';
+import { apiUrl, getJson, signalFactory } from '../../base/api.js';
+import { currentState, goTo, pageUrl, recordState, scopeParams, updateState } from '../../base/url.js';
 import { colorDot } from '../../widgets/colors.js';
 import { button, codeBlock, copyText, factList, fill, h, notice, segmented } from '../../widgets/dom.js';
 import { count, plural, shorten, units } from '../../widgets/format.js';

@@ -1,8 +1,8 @@
 // listing.js - shows a module's HLO text. Only the visible lines are fetched and kept in the DOM.
 
-/** @import { Params } from '../../shell/types.js' */
-import { getJson } from '../../shell/api.js';
-import { whileBusy } from '../../shell/ready.js';
+/** @import { Params } from '../../base/types.js' */
+import { getJson } from '../../base/api.js';
+import { whileBusy } from '../../base/ready.js';
 import { fill, h, onResize } from '../../widgets/dom.js';
 import { shorten } from '../../widgets/format.js';
 

@@ -1,8 +1,8 @@
 // picker.js - the menus that choose a module and its stage, and links to the other pages about an op.
 
 /** @import { Module, ModuleChoice } from './types.js' */
-import { ApiError, getJson } from '../../shell/api.js';
-import { currentState, goTo, scopeParams } from '../../shell/url.js';
+import { ApiError, getJson } from '../../base/api.js';
+import { currentState, goTo, scopeParams } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { duration, units } from '../../widgets/format.js';
 import { linkButton } from '../../widgets/links.js';

@@ -1,9 +1,9 @@
 // search.js - finds an instruction by its name, opcode, shape, scope or source.
 
-/** @import { Params, Rows } from '../../shell/types.js' */
+/** @import { Params, Rows } from '../../base/types.js' */
 /** @import { InstructionRow } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { debounced, whileBusy } from '../../shell/ready.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { debounced, whileBusy } from '../../base/ready.js';
 import { fill, h, isTyping } from '../../widgets/dom.js';
 import { count, duration, shorten } from '../../widgets/format.js';
 

@@ -1,10 +1,10 @@
 // tables.js - the table of a module's instructions, and the table of changes between two stages.
 
-/** @import { Params, Rows, State } from '../../shell/types.js' */
+/** @import { Params, Rows, State } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { InstructionRow, ModuleChoice } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { goTo, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { goTo, updateState } from '../../base/url.js';
 import { countColumn, timeColumn } from '../../widgets/columns.js';
 import { h, notice, segmented } from '../../widgets/dom.js';
 import { count, units } from '../../widgets/format.js';

@@ -2,17 +2,18 @@
 // URL state: the filters kind, category, bound and q; memory, intensity (the zoom) and sort; op, program_id and shapes
 // for the open card; chip, peak and roof.
 
-/** @import { Page, State } from '../../shell/types.js' */
+/** @import { Page, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { PlotPosition } from '../../widgets/plot.js' */
 /** @import { Level } from './roofline_chart.js' */
 /** @import { Roofline, RooflineRow } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { parseRange, rangeParams } from '../../shell/query.js';
+import { getJson } from '../../base/api.js';
+import { parseRange, rangeParams } from '../../base/query.js';
+import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../shell/url.js';
 import { colorDot, colorOf } from '../../widgets/colors.js';
 import { OP_LIMIT } from '../../widgets/columns.js';
+import { BOUNDS, NO_ROOF, utilizationPair } from '../../widgets/cost_details.js';
 import { factList, fill, h, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { briefName, duration, percent, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
@@ -23,7 +24,6 @@ import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 import { ceilingsEditor } from '../ceilings/ceilings_editor.js';
 import { opCard } from '../ops/op_card.js';
-import { BOUNDS, NO_ROOF, utilizationPair } from './cost_details.js';
 import { briefShapes, FAMILIES, familyOf, INTENSITY } from './op_labels.js';
 import { rooflinePlotData } from './roofline_chart.js';
 import { COLUMNS, searchText } from './roofline_table.js';

@@ -4,10 +4,10 @@
 /** @import { RooflineRow } from './types.js' */
 import { colorDot, colorOf } from '../../widgets/colors.js';
 import { countColumn, sizeColumn, timeColumn } from '../../widgets/columns.js';
+import { COST_TIPS, ROOF_COLUMNS, SOURCES } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { briefName, shorten, units } from '../../widgets/format.js';
 import { unknown } from '../../widgets/values.js';
-import { COST_TIPS, ROOF_COLUMNS, SOURCES } from './cost_details.js';
 import { briefShapes, familyOf, INTENSITY } from './op_labels.js';
 
 /**

@@ -3,18 +3,19 @@
 // URL state: plotted (a device), from_ns and to_ns of its plots; counter, counter_from_ns and counter_to_ns; the
 // tables' devices_sort, counters_q, counters_sort, kernels_q and kernels_sort; event for the details panel.
 
-/** @import { Page, Range, Rows } from '../../shell/types.js' */
+/** @import { Page, Range, Rows } from '../../base/types.js' */
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Mark } from '../../widgets/plot.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Ceilings } from '../ceilings/types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { rangeParams } from '../../shell/query.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { rangeParams } from '../../base/query.js';
+import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../shell/url.js';
 import { legend } from '../../widgets/chart.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, stat } from '../../widgets/dom.js';
+import { showEvent } from '../../widgets/event_panel.js';
 import { duration, instant, percent, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { clamp } from '../../widgets/math.js';
@@ -23,7 +24,6 @@ import { Zoom, ZOOM_HELP, ZOOM_KEYS } from '../../widgets/plot_zoom.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 import { ceilingNotes, ceilingsEditor } from '../ceilings/ceilings_editor.js';
-import { showEvent } from '../timeline/event_panel.js';
 import { showCounters } from './utilization_counters.js';
 
 /** @typedef {Range & {name: string, host: string, model: string | null} & Record<string, any>} Device */

@@ -1,12 +1,12 @@
 // utilization_counters.js - the capture's counters: a table of all counters, and the selected counter over time and by
 // kernel.
 
-/** @import { Page, Range, Rows } from '../../shell/types.js' */
+/** @import { Page, Range, Rows } from '../../base/types.js' */
 /** @import { Buckets, Values } from '../../widgets/curves.js' */
 /** @import { Column } from '../../widgets/table.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { opParams } from '../../shell/query.js';
-import { currentState, scopeParams, updateState } from '../../shell/url.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { opParams } from '../../base/query.js';
+import { currentState, scopeParams, updateState } from '../../base/url.js';
 import { colorOf } from '../../widgets/colors.js';
 import { countColumn, ROW_LIMIT } from '../../widgets/columns.js';
 import { bucketAt, BUCKETS, curveArea, paddedRange } from '../../widgets/curves.js';

@@ -1,12 +1,12 @@
 // sessions.js - the list of every session and file that the server found.
 // URL state: q, sort.
 
-/** @import { Catalog, Page, ProfileFile, Session } from '../../shell/types.js' */
+/** @import { Catalog, Page, ProfileFile, Session } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
-import { getJson } from '../../shell/api.js';
-import { queryString } from '../../shell/query.js';
+import { getJson } from '../../base/api.js';
+import { queryString } from '../../base/query.js';
+import { navigate } from '../../base/url.js';
 import { firstView } from '../../shell/tabs.js';
-import { navigate } from '../../shell/url.js';
 import { button, fill, h, notice } from '../../widgets/dom.js';
 import { plural, units } from '../../widgets/format.js';
 import { Table } from '../../widgets/table.js';

@@ -2,12 +2,12 @@
 // stages.
 // URL state: cause (filters the gaps), q and sort (of the gaps), causes_q, causes_sort, stages_q, stages_sort.
 
-/** @import { Page } from '../../shell/types.js' */
+/** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Cause, Gap, Gaps, Input, Stage } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { eventParams, rangeParams } from '../../shell/query.js';
-import { goTo, scopeParams, updateState } from '../../shell/url.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { eventParams, rangeParams } from '../../base/query.js';
+import { goTo, scopeParams, updateState } from '../../base/url.js';
 import { colorOf, swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';

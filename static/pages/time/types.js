@@ -1,6 +1,6 @@
 // types.js - the replies of the views `gaps` and `input`. Only the type checker reads this file.
 
-/** @import { Rows } from '../../shell/types.js' */
+/** @import { Rows } from '../../base/types.js' */
 
 /**
  * @typedef {{host: string, start_ns: number, duration_ns: number, cause: string, activity: string, doing: string[],

@@ -1,12 +1,12 @@
 // area.js - the details panel of a selected area, and the export of a range.
 
-/** @import { Params, Rows } from '../../shell/types.js' */
+/** @import { Params, Rows } from '../../base/types.js' */
 /** @import { Details } from '../../widgets/panel.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Area, Stage } from './stage.js' */
 /** @import { SelectionRow } from './types.js' */
-import { apiUrl, getJson } from '../../shell/api.js';
-import { roundTime } from '../../shell/query.js';
+import { apiUrl, getJson } from '../../base/api.js';
+import { roundTime } from '../../base/query.js';
 import { colorOf } from '../../widgets/colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { h } from '../../widgets/dom.js';

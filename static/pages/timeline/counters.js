@@ -1,6 +1,6 @@
 // counters.js - draws a counter as steps. Each pixel column reaches its greatest value, so no peak is lost.
 
-/** @import { Track } from '../../shell/types.js' */
+/** @import { Track } from '../../base/types.js' */
 /** @import { Palette } from './palette.js' */
 /** @import { TilePiece } from './tiles.js' */
 /** @import { Viewport } from './viewport.js' */

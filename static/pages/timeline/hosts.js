@@ -1,9 +1,9 @@
 // hosts.js - decides which hosts the timeline shows, and builds the menu that chooses them.
 
-/** @import { State, Timeline } from '../../shell/types.js' */
-import { getJson } from '../../shell/api.js';
-import { splitList } from '../../shell/query.js';
-import { updateState } from '../../shell/url.js';
+/** @import { State, Timeline } from '../../base/types.js' */
+import { getJson } from '../../base/api.js';
+import { splitList } from '../../base/query.js';
+import { updateState } from '../../base/url.js';
 import { button, fill, h, popup } from '../../widgets/dom.js';
 import { count, plural } from '../../widgets/format.js';
 

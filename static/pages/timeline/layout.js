@@ -3,7 +3,7 @@
 // Steps come first, then devices, then the hosts' processes. In a process, leading and busy threads come first. Idle
 // threads are folded into pools of threads whose names differ only in their numbers.
 
-/** @import { Timeline, Track } from '../../shell/types.js' */
+/** @import { Timeline, Track } from '../../base/types.js' */
 import { plural } from '../../widgets/format.js';
 import { groupBy } from '../../widgets/group_by.js';
 

@@ -1,7 +1,7 @@
 // minimap.js - a strip that shows the whole session: steps, the busiest device track and the busiest thread. A drag
 // outside the highlighted window zooms to a new range. A drag inside the window, or a click, moves the window.
 
-/** @import { Track } from '../../shell/types.js' */
+/** @import { Track } from '../../base/types.js' */
 /** @import { Stage } from './stage.js' */
 import { prepareCanvas } from '../../widgets/canvas.js';
 import { h } from '../../widgets/dom.js';

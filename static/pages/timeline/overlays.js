@@ -1,6 +1,6 @@
 // overlays.js - draws what lies around and over the events: the ruler, selections, flows, and ranges with lost events.
 
-/** @import { Range } from '../../shell/types.js' */
+/** @import { Range } from '../../base/types.js' */
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */
 /** @import { Viewport } from './viewport.js' */

@@ -1,6 +1,6 @@
 // painter.js - draws one frame of the tracks.
 
-/** @import { Track } from '../../shell/types.js' */
+/** @import { Track } from '../../base/types.js' */
 /** @import { Label } from './lanes.js' */
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */

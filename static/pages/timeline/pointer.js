@@ -2,8 +2,8 @@
 
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */
-import { roundTime } from '../../shell/query.js';
-import { currentState } from '../../shell/url.js';
+import { roundTime } from '../../base/query.js';
+import { currentState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { h } from '../../widgets/dom.js';
 import { duration, plural, shorten } from '../../widgets/format.js';

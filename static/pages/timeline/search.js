@@ -1,11 +1,11 @@
 // search.js - searches the whole session, and steps through the hits in time order.
 
-/** @import { Params, Rows } from '../../shell/types.js' */
+/** @import { Params, Rows } from '../../base/types.js' */
+/** @import { EventRow } from '../../widgets/types.js' */
 /** @import { Stage } from './stage.js' */
-/** @import { EventRow } from './types.js' */
-import { getJson, signalFactory } from '../../shell/api.js';
-import { debounced, whileBusy } from '../../shell/ready.js';
-import { recordState } from '../../shell/url.js';
+import { getJson, signalFactory } from '../../base/api.js';
+import { debounced, whileBusy } from '../../base/ready.js';
+import { recordState } from '../../base/url.js';
 import { h, symbolButton } from '../../widgets/dom.js';
 import { count, duration, plural } from '../../widgets/format.js';
 import { inScope } from './layout.js';

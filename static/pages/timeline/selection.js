@@ -1,15 +1,15 @@
 // selection.js - keeps the selected event or area, and the details panel, in step with the URL.
 
-/** @import { Params, State } from '../../shell/types.js' */
+/** @import { Params, State } from '../../base/types.js' */
+/** @import { EventDetails } from '../../widgets/types.js' */
 /** @import { Stage } from './stage.js' */
-/** @import { EventDetails } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { parseRange, roundTime, splitList } from '../../shell/query.js';
-import { ceilingParams, currentState, pageUrl, recordState, updateState } from '../../shell/url.js';
+import { getJson } from '../../base/api.js';
+import { parseRange, roundTime, splitList } from '../../base/query.js';
+import { ceilingParams, currentState, pageUrl, recordState, updateState } from '../../base/url.js';
 import { button, h } from '../../widgets/dom.js';
+import { eventDetails } from '../../widgets/event_details.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
 import { areaDetails } from './area.js';
-import { eventDetails } from './event_details.js';
 import { NO_AREA } from './pointer.js';
 
 /**

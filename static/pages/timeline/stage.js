@@ -1,13 +1,13 @@
 // stage.js - the state of the timeline's canvas, and the loop that draws it. The stage records zoom, scroll, folds and
 // pins in the URL. Selections come from the URL, through selection.js.
 
-/** @import { Range, State, Timeline } from '../../shell/types.js' */
+/** @import { Range, State, Timeline } from '../../base/types.js' */
+/** @import { EventDetails } from '../../widgets/types.js' */
 /** @import { LayoutOptions, Row, TrackNode } from './layout.js' */
-/** @import { EventDetails } from './types.js' */
-import { messageOf } from '../../shell/api.js';
-import { parseRange, roundTime, splitList } from '../../shell/query.js';
-import { markBusy } from '../../shell/ready.js';
-import { currentState, recordState, updateState } from '../../shell/url.js';
+import { messageOf } from '../../base/api.js';
+import { parseRange, roundTime, splitList } from '../../base/query.js';
+import { markBusy } from '../../base/ready.js';
+import { currentState, recordState, updateState } from '../../base/url.js';
 import { h, onResize, toast } from '../../widgets/dom.js';
 import { clamp } from '../../widgets/math.js';
 import { Labels } from './labels.js';

@@ -3,10 +3,10 @@
 // A frame asks for the tiles that it draws, between begin() and end(). Only tiles that the latest frame lacked are
 // requested, so no queue of stale requests builds up during a zoom.
 
-/** @import { Timeline } from '../../shell/types.js' */
+/** @import { Timeline } from '../../base/types.js' */
 /** @import { Tile, TileLane, TileTrack } from './types.js' */
 /** @import { Viewport } from './viewport.js' */
-import { getJson, isAbort } from '../../shell/api.js';
+import { getJson, isAbort } from '../../base/api.js';
 import { coveringTiles } from './tile_grid.js';
 
 const MOST_REQUESTS = 4;

@@ -2,10 +2,10 @@
 // URL state: hosts, from_ns, to_ns, y, fold, unfold, pin, filter, mark, q, event, and start_ns, end_ns and tracks for
 // an area. A link with op and program_id leads to that op's longest run.
 
-/** @import { Page, Params, Range } from '../../shell/types.js' */
-import { getJson } from '../../shell/api.js';
-import { parseRange } from '../../shell/query.js';
-import { scopeParams, updateState } from '../../shell/url.js';
+/** @import { Page, Params, Range } from '../../base/types.js' */
+import { getJson } from '../../base/api.js';
+import { parseRange } from '../../base/query.js';
+import { scopeParams, updateState } from '../../base/url.js';
 import { button, download, fill, h, notice, popup, symbolButton } from '../../widgets/dom.js';
 import { exportUrl } from './area.js';
 import { chosenTimeline, hostButton, shownHosts } from './hosts.js';

@@ -1,14 +1,14 @@
 // event_panel.js - shows the URL's `event` in the details panel, on pages other than the timeline.
 
-/** @import { State } from '../../shell/types.js' */
+/** @import { State } from '../base/types.js' */
 /** @import { EventDetails } from './types.js' */
-import { getJson } from '../../shell/api.js';
-import { eventParams } from '../../shell/query.js';
-import { ceilingParams, updateState } from '../../shell/url.js';
-import { h } from '../../widgets/dom.js';
-import { linkButton } from '../../widgets/links.js';
-import { closePanel, openPanel } from '../../widgets/panel.js';
+import { getJson } from '../base/api.js';
+import { eventParams } from '../base/query.js';
+import { ceilingParams, updateState } from '../base/url.js';
+import { h } from './dom.js';
 import { eventDetails } from './event_details.js';
+import { linkButton } from './links.js';
+import { closePanel, openPanel } from './panel.js';
 
 /** @param {State} state @param {string} remark Says why this event is shown, such as "Its longest run". */
 export function showEvent({ session, event: id }, remark) {

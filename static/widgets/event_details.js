@@ -1,15 +1,15 @@
 // event_details.js - shows one event in the details panel: its times, callers, op, HLO and arguments.
 
-/** @import { Child } from '../../widgets/dom.js' */
-/** @import { Details } from '../../widgets/panel.js' */
+/** @import { Child } from './dom.js' */
+/** @import { Details } from './panel.js' */
 /** @import { EventDetails, EventRow } from './types.js' */
-import { eventParams, opParams } from '../../shell/query.js';
-import { swatch } from '../../widgets/colors.js';
-import { button, codeBlock, copyText, factList, h, section } from '../../widgets/dom.js';
-import { briefName, briefSource, count, instant, jsonText, shorten, units } from '../../widgets/format.js';
-import { pageLink } from '../../widgets/links.js';
-import { figure } from '../../widgets/values.js';
-import { costSection, opLinks } from '../roofline/cost_details.js';
+import { eventParams, opParams } from '../base/query.js';
+import { swatch } from './colors.js';
+import { costSection, opLinks } from './cost_details.js';
+import { button, codeBlock, copyText, factList, h, section } from './dom.js';
+import { briefName, briefSource, count, instant, jsonText, shorten, units } from './format.js';
+import { pageLink } from './links.js';
+import { figure } from './values.js';
 
 const SHOWN_LINKS = 30;
 

@@ -1,15 +1,15 @@
 // cost_details.js - shows an op's cost against the roofline. The event panel, the op card and the overview use it too.
 
-/** @import { Params } from '../../shell/types.js' */
-/** @import { Child } from '../../widgets/dom.js' */
-/** @import { Unit } from '../../widgets/format.js' */
-/** @import { Column } from '../../widgets/table.js' */
+/** @import { Params } from '../base/types.js' */
+/** @import { Child } from './dom.js' */
+/** @import { Unit } from './format.js' */
+/** @import { Column } from './table.js' */
 /** @import { Cost, Coverage, RoofComparison, Utilization } from './types.js' */
-import { timeColumn } from '../../widgets/columns.js';
-import { factList, h, section, stat } from '../../widgets/dom.js';
-import { percent, units } from '../../widgets/format.js';
-import { linkButton, pageLink } from '../../widgets/links.js';
-import { figure, unknown } from '../../widgets/values.js';
+import { timeColumn } from './columns.js';
+import { factList, h, section, stat } from './dom.js';
+import { percent, units } from './format.js';
+import { linkButton, pageLink } from './links.js';
+import { figure, unknown } from './values.js';
 
 /** @type {Record<string, {title: string, phrase: string, color: string}>} */
 export const BOUNDS = {
