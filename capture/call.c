@@ -6,12 +6,15 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "capture/request.h"
+
 enum { CONNECT_TIMEOUT_MS = 10000, RECEIVE_BYTES = 256 << 10 };
 enum { GRPC_OK = 0, GRPC_ALREADY_EXISTS = 6, GRPC_UNIMPLEMENTED = 12, GRPC_UNAVAILABLE = 14 };
 
+/* libcurl first asks for the request's bytes when it has connected. The upload is paused until call_release(). */
 static size_t on_send(char *bytes, size_t size, size_t count, void *context)
 {
-    struct call *call = context;
+    struct profiler_call *call = context;
     call->is_connected = true;
     if (!call->is_released)
         return CURL_READFUNC_PAUSE;
@@ -21,7 +24,7 @@ static size_t on_send(char *bytes, size_t size, size_t count, void *context)
     return sent;
 }
 
-/* Copies the percent-decoded value if the line is that header's. */
+/* If `line` is the header `name`, copies its percent-decoded value to `value` and returns true. */
 static bool read_header(struct str line, const char *name, char *value, size_t capacity)
 {
     size_t at = strlen(name), size = 0;
@@ -41,10 +44,10 @@ static bool read_header(struct str line, const char *name, char *value, size_t c
     return true;
 }
 
-/* Trailers come here too. */
+/* libcurl calls this function for trailers as well as headers. */
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
-    struct call *call = context;
+    struct profiler_call *call = context;
     struct str line = {bytes, size * count};
     char status[8];
     if (read_header(line, "grpc-status:", status, sizeof status) && is_digit(*status))
@@ -53,12 +56,12 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     return line.size;
 }
 
-static void end_unwritten(struct call *call)
+static void end_with_write_error(struct profiler_call *call)
 {
     host_end(call->host, HOST_FAILED, "cannot write to %s: %s", call->folder->path, strerror(errno));
 }
 
-static bool save(struct call *call, struct str bytes)
+static bool save(struct profiler_call *call, struct str bytes)
 {
     if (bytes.size && call->file < 0 && (call->file = folder_open_part(call->folder, call->target)) < 0)
         return false;
@@ -74,16 +77,16 @@ static bool save(struct call *call, struct str bytes)
 
 static size_t on_receive(char *bytes, size_t size, size_t count, void *context)
 {
-    struct call *call = context;
+    struct profiler_call *call = context;
     for (struct str input = {bytes, size * count}; input.size;) {
         if (!save(call, reply_read(&call->reader, &input))) {
-            end_unwritten(call);
+            end_with_write_error(call);
             return 0;
         }
     }
-    if (call->reader.flaw || host_has_ended(call->host))
+    if (call->reader.error || host_has_ended(call->host))
         return 0;
-    if (call->reader.place != AT_PREFIX) {
+    if (call->reader.state != AT_PREFIX) {
         call->host->state = HOST_RECEIVING;
         call->host->received_bytes = call->reader.read_bytes;
         call->host->expected_bytes = call->reader.message_bytes;
@@ -91,7 +94,7 @@ static size_t on_receive(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-void call_close(struct call *call)
+void call_close(struct profiler_call *call)
 {
     if (call->easy) {
         libcurl.multi_remove_handle(call->multi, call->easy);
@@ -110,7 +113,7 @@ static void close_deferred(void *object)
     call_close(object);
 }
 
-static void add_headers(struct call *call)
+static void add_headers(struct profiler_call *call)
 {
     static const char *const lines[] = {"content-type: application/grpc", "te: trailers", "Accept:", "Expect:"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -129,19 +132,22 @@ static void check_option(CURLcode result, const char *name)
 
 #define SET(option, value) check_option(libcurl.easy_setopt(call->easy, option, value), #option)
 
-struct call *call_new(struct pool *pool, CURLM *multi, struct folder *folder, size_t target, struct host_progress *host)
+struct profiler_call *call_new(struct pool *pool, CURLM *multi, struct capture_folder *folder, size_t target,
+                               struct host_progress *host)
 {
     const struct capture_plan *plan = folder->plan;
     const struct target *to = &plan->targets.items[target];
-    struct call *call = pool_defer(pool, sizeof *call, close_deferred);
-    *call = (struct call){.host = host, .folder = folder, .target = target, .multi = multi, .file = -1, .status = -1};
+    struct profiler_call *call = pool_defer(pool, sizeof *call, close_deferred);
+    *call = (struct profiler_call){
+        .host = host, .folder = folder, .target = target, .multi = multi, .file = -1, .status = -1};
     call->unsent = request_encode(pool, plan, folder->root, folder->name, to->name);
     add_headers(call);
     if (!(call->easy = libcurl.easy_init()))
         fail(ERR_NO_MEMORY, "libcurl is out of memory");
     SET(CURLOPT_URL, text_format(pool, "http://%s/tensorflow.ProfilerService/Profile", to->address));
     SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
-    SET(CURLOPT_PROXY, ""); /* whatever the environment says */
+    /* An empty proxy overrides any proxy that the environment names. */
+    SET(CURLOPT_PROXY, "");
     SET(CURLOPT_NOSIGNAL, 1L);
     SET(CURLOPT_FORBID_REUSE, 1L);
     SET(CURLOPT_CONNECTTIMEOUT_MS, (long)MIN(plan->timeout_ms, CONNECT_TIMEOUT_MS));
@@ -164,7 +170,7 @@ struct call *call_new(struct pool *pool, CURLM *multi, struct folder *folder, si
     return call;
 }
 
-void call_release(struct call *call)
+void call_release(struct profiler_call *call)
 {
     call->is_released = true;
     call->host->state = HOST_RECORDING;
@@ -173,51 +179,52 @@ void call_release(struct call *call)
         call_finish(call, result);
 }
 
-static void end_refused(struct call *call)
+static void end_with_grpc_error(struct profiler_call *call)
 {
-    const char *said = *call->status_message ? call->status_message : "no reason given";
-    if (call->status == GRPC_ALREADY_EXISTS || text_has_any_case(said, "another profil"))
+    const char *reason = *call->status_message ? call->status_message : "no reason given";
+    if (call->status == GRPC_ALREADY_EXISTS || text_has_any_case(reason, "another profil"))
         host_end(call->host, HOST_BUSY, "it is being profiled already, by another client or by the job itself");
     else if (call->status == GRPC_UNIMPLEMENTED)
         host_end(call->host, HOST_FAILED, "it speaks gRPC but has no profiler. Is this the port of start_server()?");
     else
         host_end(call->host, call->status == GRPC_UNAVAILABLE ? HOST_DOWN : HOST_FAILED,
-                 "it answered with gRPC status %d: %s", call->status, said);
+                 "it answered with gRPC status %d: %s", call->status, reason);
 }
 
-static void end_broken(struct call *call, CURLcode result)
+static void end_with_transport_error(struct profiler_call *call, CURLcode result)
 {
-    const char *said = *call->curl_message ? call->curl_message : libcurl.easy_strerror(result);
+    const char *reason = *call->curl_message ? call->curl_message : libcurl.easy_strerror(result);
     long problem = 0;
     libcurl.easy_getinfo(call->easy, CURLINFO_OS_ERRNO, &problem);
     if (result == CURLE_COULDNT_RESOLVE_HOST)
         host_end(call->host, HOST_DOWN, "no address is known for that name");
     else if (result == CURLE_COULDNT_CONNECT || result == CURLE_OPERATION_TIMEDOUT)
         host_end(call->host, HOST_DOWN, "cannot connect: %s. Is the job running, and has it called start_server()?",
-                 problem ? strerror((int)problem) : said);
+                 problem ? strerror((int)problem) : reason);
     else if (call->host->state == HOST_RECEIVING)
-        host_end(call->host, HOST_FAILED, "its reply broke off: %s", said);
+        host_end(call->host, HOST_FAILED, "its reply broke off: %s", reason);
     else
-        host_end(call->host, HOST_FAILED, "the job ended, or this is not a profiler's port: %s", said);
+        host_end(call->host, HOST_FAILED, "the job ended, or this is not a profiler's port: %s", reason);
 }
 
-/* A network file system may report a full disk only now. There is no fsync(), which would hold up all other hosts. */
-static bool close_file(struct call *call)
+/* A network file system may report a full disk only on close(). The file is not synced, because fsync() would hold up
+ * all other hosts. */
+static bool close_file(struct profiler_call *call)
 {
     int file = call->file;
     call->file = -1;
     return close(file) == 0;
 }
 
-static void end_answered(struct call *call)
+static void end_with_reply(struct profiler_call *call)
 {
-    const struct folder *folder = call->folder;
+    const struct capture_folder *folder = call->folder;
     if (!reply_is_whole(&call->reader))
         host_end(call->host, HOST_FAILED, "its reply is cut short");
     else if (call->reader.says_empty || (call->reader.has_xspace && call->file < 0))
         host_end(call->host, HOST_EMPTY, "it recorded no event. Was the job idle, or were the tracers off?");
     else if (call->reader.has_xspace && !close_file(call))
-        end_unwritten(call);
+        end_with_write_error(call);
     else if (call->reader.has_xspace || folder_adopt(call->folder, call->target))
         call->host->state = HOST_DONE;
     else
@@ -227,20 +234,20 @@ static void end_answered(struct call *call)
                  folder->root, folder->name);
 }
 
-void call_finish(struct call *call, CURLcode result)
+void call_finish(struct profiler_call *call, CURLcode result)
 {
     long http_status = 0;
     libcurl.easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &http_status);
     if (call->status > GRPC_OK)
-        end_refused(call);
+        end_with_grpc_error(call);
     else if (http_status && http_status != 200)
         host_end(call->host, HOST_FAILED, "it answered with HTTP status %ld, so it is no profiler", http_status);
-    else if (call->reader.flaw)
-        host_end(call->host, HOST_FAILED, "its reply cannot be read: %s", call->reader.flaw);
+    else if (call->reader.error)
+        host_end(call->host, HOST_FAILED, "its reply cannot be read: %s", call->reader.error);
     else if (call->status == GRPC_OK && !host_has_ended(call->host))
-        end_answered(call);
+        end_with_reply(call);
     else if (result != CURLE_OK)
-        end_broken(call, result);
+        end_with_transport_error(call, result);
     else
         host_end(call->host, HOST_FAILED, "its reply ended without a gRPC status");
     call_close(call);

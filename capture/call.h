@@ -1,39 +1,43 @@
-/* call.h - one gRPC call to one host's profiler server. Its XSpace goes to the host's part file as it comes.
+/* call.h - one gRPC call to one host's profiler server. The XSpace in the reply is written to the host's part file as
+ * it arrives.
  *
- * A call connects and then holds its request back until call_release(), so that all hosts start together whatever
- * their clocks say. Only call_new() can fail(): the rest runs under libcurl, and ends the host instead. */
+ * A call connects, and then holds its request back until call_release(), so that all hosts start together even if their
+ * clocks differ. Only call_new() can fail(). The other functions run inside libcurl's callbacks or between them, and
+ * record an error in the host's progress instead. */
 #pragma once
 
 #include "capture/folder.h"
 #include "capture/libcurl.h"
 #include "capture/progress.h"
-#include "capture/protocol.h"
+#include "capture/reply.h"
 
-struct call {
+struct profiler_call {
     struct host_progress *host;
     bool is_connected;
     struct reply_reader reader;
 
-    struct folder *folder;
+    struct capture_folder *folder;
     size_t target;
     CURLM *multi;
-    CURL *easy; /* NULL once closed. Its CURLINFO_PRIVATE is the call. */
+    CURL *easy; /* NULL once closed; its CURLINFO_PRIVATE points to the call */
     struct curl_slist *headers;
     struct str unsent;
     bool is_released;
+    /* The descriptor of the part file, or -1 until the first bytes arrive. */
     int file;
-    int status; /* gRPC's, or -1 */
+    int status; /* the gRPC status, or -1 until it arrives */
     char status_message[400], curl_message[CURL_ERROR_SIZE];
 };
 
-/* It is closed with `pool` at the latest, which must be before `multi` is. */
-struct call *call_new(struct pool *pool, CURLM *multi, struct folder *folder, size_t target,
-                      struct host_progress *host);
+/* Starts to connect. Freeing `pool` closes the call, so free `pool` before cleaning up `multi`. */
+struct profiler_call *call_new(struct pool *pool, CURLM *multi, struct capture_folder *folder, size_t target,
+                               struct host_progress *host);
 
-void call_release(struct call *call);
+/* Sends the request, which starts the recording. */
+void call_release(struct profiler_call *call);
 
-/* Ends the host by what libcurl says of the transfer, and closes the call. */
-void call_finish(struct call *call, CURLcode result);
+/* Sets the host's final state from libcurl's result and the reply, and closes the call. */
+void call_finish(struct profiler_call *call, CURLcode result);
 
-/* Drops the connection, which makes a server stop recording. It may be called twice. */
-void call_close(struct call *call);
+/* Drops the connection, which makes the server stop recording. Closing a closed call does nothing. */
+void call_close(struct profiler_call *call);

@@ -8,16 +8,16 @@
 
 enum { TICK_MS = 100, DESCRIPTORS_PER_TARGET = 4 };
 
-struct line_to_host {
-    struct call *call;
-    uint64_t heard_bytes;
-    int64_t heard_ms; /* when that count last grew, or when the recording ends if that is later */
+struct host_connection {
+    struct profiler_call *call;
+    uint64_t seen_bytes;
+    int64_t last_activity_ms; /* when seen_bytes last grew, or the end of the recording if that is later */
 };
 
-struct run {
+struct capture_context {
     struct capture capture;
     CURLM *multi;
-    VEC(struct line_to_host) lines;
+    VEC(struct host_connection) connections;
     bool has_started;
     int64_t start_ms;
 };
@@ -53,7 +53,7 @@ static void check_multi(CURLMcode result)
         fail(ERR_IO, "libcurl failed: %s", libcurl.multi_strerror(result));
 }
 
-static void transfer(struct run *run)
+static void transfer(struct capture_context *run)
 {
     int count;
     check_multi(libcurl.multi_perform(run->multi, &count));
@@ -61,66 +61,68 @@ static void transfer(struct run *run)
         char *call = NULL;
         libcurl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
         if (message->msg == CURLMSG_DONE)
-            call_finish((struct call *)call, message->data.result);
+            call_finish((struct profiler_call *)call, message->data.result);
     }
 }
 
-static void start_if_all_connected(struct run *run, int64_t now_ms)
+static void start_if_all_connected(struct capture_context *run, int64_t now_ms)
 {
-    VEC_EACH (line, run->lines)
-        if (line->call->easy && !line->call->is_connected)
+    VEC_EACH (connection, run->connections)
+        if (connection->call->easy && !connection->call->is_connected)
             return;
     run->has_started = true;
     run->start_ms = now_ms;
-    VEC_EACH (line, run->lines) {
-        line->heard_ms = now_ms + run->capture.plan->duration_ms;
-        if (line->call->easy)
-            call_release(line->call);
+    VEC_EACH (connection, run->connections) {
+        connection->last_activity_ms = now_ms + run->capture.plan->duration_ms;
+        if (connection->call->easy)
+            call_release(connection->call);
     }
 }
 
-static void check_silence(const struct run *run, struct line_to_host *line, int64_t now_ms)
+static void check_silence(const struct capture_context *run, struct host_connection *connection, int64_t now_ms)
 {
     const struct capture_plan *plan = run->capture.plan;
-    struct host_progress *host = line->call->host;
+    struct host_progress *host = connection->call->host;
     if (host->state == HOST_RECORDING && run->capture.recorded_ms == plan->duration_ms)
         host->state = HOST_COLLECTING;
-    if (host->received_bytes != line->heard_bytes) {
-        line->heard_bytes = host->received_bytes;
-        line->heard_ms = MAX(line->heard_ms, now_ms);
+    if (host->received_bytes != connection->seen_bytes) {
+        connection->seen_bytes = host->received_bytes;
+        connection->last_activity_ms = MAX(connection->last_activity_ms, now_ms);
     }
-    if (now_ms - line->heard_ms > plan->timeout_ms) {
+    if (now_ms - connection->last_activity_ms > plan->timeout_ms) {
         host_end(host, HOST_SLOW, "it sent nothing for %g s %s. Try a shorter duration, or a longer --timeout",
                  (double)plan->timeout_ms / 1e3, host->received_bytes ? "within its reply" : "after the recording");
-        call_close(line->call);
+        call_close(connection->call);
     }
 }
 
-/* Returns whether any call is still open. */
-static bool advance(struct run *run)
+/* Moves data and updates every host's state. Returns whether any call is still open. */
+static bool advance(struct capture_context *run)
 {
-    int64_t now_ms = capture_clock_ms(); /* taken first: time spent on our own disk is not a host's silence */
+    /* The clock is read before the transfer, so that time spent writing to disk does not count as a host's silence. */
+    int64_t now_ms = capture_clock_ms();
     transfer(run);
     if (!run->has_started)
         start_if_all_connected(run, capture_clock_ms());
     if (run->has_started)
         run->capture.recorded_ms = MAX(0, MIN(now_ms - run->start_ms, run->capture.plan->duration_ms));
     bool is_open = false;
-    VEC_EACH (line, run->lines) {
-        if (run->has_started && line->call->easy)
-            check_silence(run, line, now_ms);
-        is_open |= line->call->easy != NULL;
+    VEC_EACH (connection, run->connections) {
+        if (run->has_started && connection->call->easy)
+            check_silence(run, connection, now_ms);
+        is_open |= connection->call->easy != NULL;
     }
     return is_open;
 }
 
-static void land(struct run *run, struct folder *folder)
+/* Gives each complete file its final name, and marks unfinished hosts as stopped. */
+static void commit_files(struct capture_context *run, struct capture_folder *folder)
 {
-    VEC_EACH (line, run->lines) {
-        struct call *call = line->call;
+    VEC_EACH (connection, run->connections) {
+        struct profiler_call *call = connection->call;
         if (!host_has_ended(call->host))
             host_end(call->host, HOST_STOPPED, "the capture was stopped before its reply had come");
-        else if (call->host->state == HOST_DONE && call->reader.has_xspace && !folder_land_part(folder, call->target))
+        else if (call->host->state == HOST_DONE && call->reader.has_xspace && !folder_commit_part(folder, call->target))
             host_end(call->host, HOST_FAILED, "cannot rename its file in %s: %s", folder->path, strerror(errno));
         run->capture.done_count += call->host->state == HOST_DONE;
     }
@@ -128,16 +130,17 @@ static void land(struct run *run, struct folder *folder)
 
 struct capture capture_run(struct pool *pool, const struct capture_plan *plan, capture_watcher *watch, void *context)
 {
-    struct run run = {.capture = {.plan = plan, .hosts = NEW_ARRAY(pool, struct host_progress, plan->targets.count)}};
+    struct capture_context run = {
+        .capture = {.plan = plan, .hosts = NEW_ARRAY(pool, struct host_progress, plan->targets.count)}};
     struct pool *work = pool_new(pool);
-    struct folder *folder = folder_new(work, plan);
+    struct capture_folder *folder = folder_new(work, plan);
     const char *path = text_copy(pool, str_of(folder->path));
     CURLM **multi = (CURLM **)pool_defer(work, sizeof(CURLM *), close_multi);
     if (!(run.multi = *multi = libcurl.multi_init()))
         fail(ERR_NO_MEMORY, "libcurl is out of memory");
     for (size_t i = 0; i < plan->targets.count; i++)
-        VEC_PUSH(work, run.lines,
-                 (struct line_to_host){.call = call_new(work, *multi, folder, i, &run.capture.hosts[i])});
+        VEC_PUSH(work, run.connections,
+                 (struct host_connection){.call = call_new(work, *multi, folder, i, &run.capture.hosts[i])});
 
     for (int64_t tick_ms = 0; advance(&run);) {
         if (capture_clock_ms() >= tick_ms) {
@@ -147,7 +150,7 @@ struct capture capture_run(struct pool *pool, const struct capture_plan *plan, c
         }
         check_multi(libcurl.multi_poll(run.multi, NULL, 0, TICK_MS, NULL));
     }
-    land(&run, folder);
+    commit_files(&run, folder);
     run.capture.path = run.capture.done_count ? path : NULL;
     pool_free(work);
     return run.capture;

@@ -1,4 +1,5 @@
-/* capture.h - records from the profiler servers of running jobs, all at once, into one session. */
+/* capture.h - records from the profiler servers of running jobs, all at once, into one session. One thread drives all
+ * connections. */
 #pragma once
 
 #include "capture/plan.h"
@@ -6,21 +7,24 @@
 
 struct capture {
     const struct capture_plan *plan;
-    struct host_progress *hosts; /* by target */
+    struct host_progress *hosts; /* indexed like the plan's targets */
     int64_t recorded_ms;         /* from 0 to the plan's duration */
     size_t done_count;
-    const char *path; /* of the session's folder; NULL until the end, and if no host gave anything */
+    const char *path; /* the session's folder; NULL until the end, and if no host delivered a file */
 };
 
-/* Called about ten times a second. Returning false stops the hosts that have not ended. It may fail(). */
+/* capture_run() calls this function about ten times a second. Returning false stops the hosts that have not finished.
+ * The function may fail(). */
 typedef bool capture_watcher(void *context, const struct capture *capture);
 
-/* Loads libcurl and makes the logdir, whose absolute path it returns. Call it once, before any thread captures. */
+/* Loads libcurl, creates the log directory and returns its absolute path. Call this function once, before any thread
+ * captures. */
 const char *capture_prepare(struct pool *pool, const struct capture_plan *plan);
 
-/* A host's failure is in the result, and costs the others nothing. This fails only if the folder cannot be made or
- * memory runs out. Freeing `pool` then removes what there is of the capture. */
+/* Records from every target of the plan. One host's failure is reported in the result, and does not affect the other
+ * hosts. The function fails only if the folder cannot be created or memory runs out; freeing `pool` then removes the
+ * partial capture. */
 struct capture capture_run(struct pool *pool, const struct capture_plan *plan, capture_watcher *watch, void *context);
 
-/* Milliseconds on a clock that never goes back. */
+/* Returns the time of a monotonic clock. */
 int64_t capture_clock_ms(void);

@@ -13,15 +13,15 @@
 
 #include "processing/base/map.h"
 
-static const char receipt_name[] = ".ridgeline-series", part_suffix[] = ".part", whole_suffix[] = ".xplane.pb";
+static const char marker_name[] = ".ridgeline-series", part_suffix[] = ".part", final_suffix[] = ".xplane.pb";
 
-struct file_name {
+struct host_file_name {
     char text[NAME_MAX + 1];
 };
 
-static struct file_name name_of(const struct target *target, const char *suffix)
+static struct host_file_name name_of(const struct target *target, const char *suffix)
 {
-    struct file_name name;
+    struct host_file_name name;
     snprintf(name.text, sizeof name.text, "%s%s", target->name, suffix);
     return name;
 }
@@ -29,7 +29,7 @@ static struct file_name name_of(const struct target *target, const char *suffix)
 static bool has_file(int folder, const struct target *target)
 {
     struct stat status;
-    return fstatat(folder, name_of(target, whole_suffix).text, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    return fstatat(folder, name_of(target, final_suffix).text, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISREG(status.st_mode) && status.st_size;
 }
 
@@ -41,7 +41,7 @@ static bool remove_file(int folder, const char *name)
 static bool remove_host(int folder, const struct target *target)
 {
     return remove_file(folder, name_of(target, part_suffix).text) &&
-           remove_file(folder, name_of(target, whole_suffix).text);
+           remove_file(folder, name_of(target, final_suffix).text);
 }
 
 const char *folder_prepare(struct pool *pool, const char *logdir)
@@ -57,7 +57,7 @@ const char *folder_prepare(struct pool *pool, const char *logdir)
     return text_copy(pool, str_of(real));
 }
 
-/* The same targets are the same series, in any order. */
+/* Identifies a series by its set of targets. The hashes are added, so that the order of the targets does not matter. */
 static uint64_t series_of(const struct capture_plan *plan)
 {
     uint64_t series = 0;
@@ -66,48 +66,51 @@ static uint64_t series_of(const struct capture_plan *plan)
     return series;
 }
 
-static const char *receipt_start(struct pool *pool, const struct capture_plan *plan, const char *name)
+static const char *marker_start(struct pool *pool, const struct capture_plan *plan, const char *name)
 {
     return text_format(pool, "series %016" PRIx64 "\nfolder %s\nstarted_ns ", series_of(plan), name);
 }
 
-static void write_receipt(struct pool *pool, struct folder *folder, struct timespec now)
+static void write_marker(struct pool *pool, struct capture_folder *folder, struct timespec now)
 {
-    const char *text = text_format(pool, "%s%" PRId64 "\n", receipt_start(pool, folder->plan, folder->name),
+    const char *text = text_format(pool, "%s%" PRId64 "\n", marker_start(pool, folder->plan, folder->name),
                                    (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
-    folder->receipt = openat(folder->descriptor, receipt_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (folder->receipt >= 0)
-        flock(folder->receipt, LOCK_EX); /* a pruner may be reading it; some file systems have no locks */
-    if (folder->receipt < 0 || dprintf(folder->receipt, "%s", text) < 0)
+    folder->marker = openat(folder->descriptor, marker_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (folder->marker >= 0)
+        /* This waits if another process is reading the marker. Errors are ignored, because some file systems have no
+         * locks. */
+        flock(folder->marker, LOCK_EX);
+    if (folder->marker < 0 || dprintf(folder->marker, "%s", text) < 0)
         fail(ERR_IO, "cannot write to %s: %s", folder->path, strerror(errno));
 }
 
 static void close_folder(void *object)
 {
-    struct folder *folder = object;
+    struct capture_folder *folder = object;
     if (!folder->is_made)
         return;
     bool has_any = false;
     for (size_t i = 0; folder->descriptor >= 0 && i < folder->plan->targets.count; i++) {
-        has_any |= folder->has_landed[i];
-        if (!folder->has_landed[i])
+        has_any |= folder->is_committed[i];
+        if (!folder->is_committed[i])
             remove_host(folder->descriptor, &folder->plan->targets.items[i]);
     }
-    if (folder->receipt >= 0)
-        close(folder->receipt);
+    if (folder->marker >= 0)
+        close(folder->marker);
     if (!has_any) {
-        remove_file(folder->descriptor, receipt_name);
+        remove_file(folder->descriptor, marker_name);
         rmdir(folder->path);
     }
     if (folder->descriptor >= 0)
         close(folder->descriptor);
 }
 
-struct folder *folder_new(struct pool *pool, const struct capture_plan *plan)
+struct capture_folder *folder_new(struct pool *pool, const struct capture_plan *plan)
 {
-    bool *has_landed = NEW_ARRAY(pool, bool, plan->targets.count); /* first, so that it outlives the clean-up */
-    struct folder *folder = pool_defer(pool, sizeof *folder, close_folder);
-    *folder = (struct folder){.plan = plan, .descriptor = -1, .receipt = -1, .has_landed = has_landed};
+    /* This array is allocated before the folder, so that close_folder() can still read it. */
+    bool *is_committed = NEW_ARRAY(pool, bool, plan->targets.count);
+    struct capture_folder *folder = pool_defer(pool, sizeof *folder, close_folder);
+    *folder = (struct capture_folder){.plan = plan, .descriptor = -1, .marker = -1, .is_committed = is_committed};
     folder->root = text_format(pool, "%s/plugins/profile", folder_prepare(pool, plan->logdir));
     struct timespec now;
     struct tm local;
@@ -127,26 +130,26 @@ struct folder *folder_new(struct pool *pool, const struct capture_plan *plan)
     if (folder->descriptor < 0)
         fail(ERR_IO, "cannot open %s: %s", folder->path, strerror(errno));
     if (plan->is_series)
-        write_receipt(pool, folder, now);
+        write_marker(pool, folder, now);
     return folder;
 }
 
-int folder_open_part(const struct folder *folder, size_t target)
+int folder_open_part(const struct capture_folder *folder, size_t target)
 {
     return openat(folder->descriptor, name_of(&folder->plan->targets.items[target], part_suffix).text,
                   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-bool folder_land_part(struct folder *folder, size_t target)
+bool folder_commit_part(struct capture_folder *folder, size_t target)
 {
     const struct target *host = &folder->plan->targets.items[target];
-    return folder->has_landed[target] = renameat(folder->descriptor, name_of(host, part_suffix).text,
-                                                 folder->descriptor, name_of(host, whole_suffix).text) == 0;
+    return folder->is_committed[target] = renameat(folder->descriptor, name_of(host, part_suffix).text,
+                                                   folder->descriptor, name_of(host, final_suffix).text) == 0;
 }
 
-bool folder_adopt(struct folder *folder, size_t target)
+bool folder_adopt(struct capture_folder *folder, size_t target)
 {
-    return folder->has_landed[target] = has_file(folder->descriptor, &folder->plan->targets.items[target]);
+    return folder->is_committed[target] = has_file(folder->descriptor, &folder->plan->targets.items[target]);
 }
 
 struct old_capture {
@@ -155,36 +158,38 @@ struct old_capture {
     bool has_data;
 };
 
-/* False unless the folder is one of this series that has ended. A renamed or copied one is its owner's. */
-static bool read_receipt(const struct capture_plan *plan, const char *start, struct old_capture *old)
+/* Returns whether the folder is a finished capture of this series, and if so fills in `old`. A folder that was renamed
+ * or copied no longer matches its marker, and so is never deleted. */
+static bool read_marker(const struct capture_plan *plan, const char *start, struct old_capture *old)
 {
     int folder = open(old->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0)
         return false;
-    int receipt = openat(folder, receipt_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int marker = openat(folder, marker_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     char text[2 * NAME_MAX] = "";
-    bool is_ours = receipt >= 0 && (flock(receipt, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-                   read(receipt, text, sizeof text - 1) > 0 && text_starts(text, start);
+    bool is_ours = marker >= 0 && (flock(marker, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+                   read(marker, text, sizeof text - 1) > 0 && text_starts(text, start);
     if (is_ours)
         old->started_ns = strtoll(text + strlen(start), NULL, 10);
     for (size_t i = 0; is_ours && !old->has_data && i < plan->targets.count; i++)
         old->has_data = has_file(folder, &plan->targets.items[i]);
-    if (receipt >= 0)
-        close(receipt);
+    if (marker >= 0)
+        close(marker);
     close(folder);
     return is_ours;
 }
 
-/* Returns an error number. The receipt goes last, so that what fails is tried again. */
+/* Deletes a capture, and returns 0 or an errno. The marker is deleted last, so that a later run retries after a
+ * failure. */
 static int remove_capture(const struct capture_plan *plan, const char *path)
 {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0)
         return errno;
-    bool is_well = true;
+    bool succeeded = true;
     VEC_EACH (target, plan->targets)
-        is_well = is_well && remove_host(folder, target);
-    int problem = is_well && remove_file(folder, receipt_name) && rmdir(path) == 0 ? 0 : errno;
+        succeeded = succeeded && remove_host(folder, target);
+    int problem = succeeded && remove_file(folder, marker_name) && rmdir(path) == 0 ? 0 : errno;
     close(folder);
     return problem;
 }
@@ -202,27 +207,29 @@ static void close_listing(void *object)
         closedir(*listing);
 }
 
-text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *landed, size_t keep)
+text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *latest, size_t keep)
 {
-    const char *name = strrchr(landed, '/') + 1, *root = text_copy(pool, str_between(landed, name));
+    const char *name = strrchr(latest, '/') + 1, *root = text_copy(pool, str_between(latest, name));
     text_list remarks = {0};
-    struct old_capture own = {.path = landed};
-    if (!read_receipt(plan, receipt_start(pool, plan, name), &own))
-        return remarks; /* a later capture has pruned it, and all before it */
+    struct old_capture own = {.path = latest};
+    if (!read_marker(plan, marker_start(pool, plan, name), &own))
+        /* A later capture has already deleted this capture and all earlier ones. */
+        return remarks;
     DIR **listing = (DIR **)pool_defer(pool, sizeof(DIR *), close_listing);
     if (!(*listing = opendir(root)))
         fail(ERR_IO, "cannot list %s: %s", root, strerror(errno));
-    VEC(struct old_capture) olds = {0};
+    VEC(struct old_capture) old_captures = {0};
     for (const struct dirent *entry; (entry = readdir(*listing));) {
         struct old_capture old = {.path = text_format(pool, "%s%s", root, entry->d_name)};
-        if (!text_is(entry->d_name, name) && read_receipt(plan, receipt_start(pool, plan, entry->d_name), &old))
-            VEC_PUSH(pool, olds, old);
+        if (!text_is(entry->d_name, name) && read_marker(plan, marker_start(pool, plan, entry->d_name), &old))
+            VEC_PUSH(pool, old_captures, old);
     }
-    if (olds.count)
-        qsort(olds.items, olds.count, sizeof *olds.items, newest_first);
+    if (old_captures.count)
+        qsort(old_captures.items, old_captures.count, sizeof *old_captures.items, newest_first);
     size_t kept = 1;
-    VEC_EACH (old, olds) {
-        /* Later ones are spared, or two commands that end together could each delete the other's. */
+    VEC_EACH (old, old_captures) {
+        /* Captures that started later than ours are kept. Otherwise two commands that finish together could delete each
+         * other's captures. */
         bool stays = old->has_data && (kept++ < keep || newest_first(old, &own) < 0);
         int problem = stays ? 0 : remove_capture(plan, old->path);
         if (problem == ENOTEMPTY)

@@ -1,35 +1,39 @@
-/* folder.h - the folder of one capture, LOGDIR/plugins/profile/TIME, and the deleting of old ones.
+/* folder.h - the folder of one capture, LOGDIR/plugins/profile/TIME, and the deletion of old captures.
  *
- * A host's bytes go to NAME.part, which no viewer lists, and become NAME.xplane.pb when all hosts have ended. A capture
- * of a series also has a receipt: a hidden file that names the series and the folder, and is locked while the capture
- * runs. Only such a folder is ever pruned, and of its files only those of the series' hosts. */
+ * A host's bytes go to NAME.part, which no viewer lists. The file is renamed to NAME.xplane.pb when all hosts have
+ * finished. A capture that is part of a series also has a marker: a hidden file that names the series and the folder,
+ * and that is locked while the capture runs. Only folders with a marker are ever pruned, and only the files of the
+ * series' hosts are deleted from them. */
 #pragma once
 
 #include <limits.h>
 
 #include "capture/plan.h"
 
-struct folder {
+struct capture_folder {
     const struct capture_plan *plan;
     const char *root; /* LOGDIR/plugins/profile, absolute */
     const char *name;
-    char path[PATH_MAX]; /* as reached from the plan's logdir */
-    int descriptor, receipt;
+    char path[PATH_MAX]; /* starts with the plan's logdir, so it may be relative */
+    int descriptor, marker;
     bool is_made;
-    bool *has_landed; /* by target */
+    bool *is_committed; /* for each target, whether its file has its final name */
 };
 
-/* Makes the logdir, and returns its absolute path. Fails with ERR_IO unless it can be written. */
+/* Creates the log directory, and returns its absolute path. Fails with ERR_IO unless the directory is writable. */
 const char *folder_prepare(struct pool *pool, const char *logdir);
 
-/* When `pool` is freed, whatever has not landed is removed, and so is the folder if that leaves it empty. */
-struct folder *folder_new(struct pool *pool, const struct capture_plan *plan);
+/* Creates the folder. Freeing `pool` removes every file that has not been committed, and then the folder if it is
+ * empty. */
+struct capture_folder *folder_new(struct pool *pool, const struct capture_plan *plan);
 
-/* These never fail(). They return a descriptor, or true; otherwise errno says why. */
-int folder_open_part(const struct folder *folder, size_t target);
-bool folder_land_part(struct folder *folder, size_t target);
-bool folder_adopt(struct folder *folder, size_t target); /* a file that the target wrote here itself */
+/* The next three functions never fail(). On an error they return -1 or false, and set errno. */
+int folder_open_part(const struct capture_folder *folder, size_t target);
+bool folder_commit_part(struct capture_folder *folder, size_t target);
+/* Keeps the file that the target itself wrote into the folder. Returns false if there is no such file. */
+bool folder_adopt(struct capture_folder *folder, size_t target);
 
-/* Deletes this series' captures but for the newest `keep`, of which `landed` is one, and the remains of any that were
- * killed. One that began after `landed` always stays. Returns a sentence for each thing that it had to leave. */
-text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *landed, size_t keep);
+/* Deletes all but the newest `keep` captures of this series, and the remains of captures that were killed. `latest` is
+ * the folder of the capture that has just finished, and counts towards `keep`. Captures that started after `latest` are
+ * always kept. Returns a sentence for each folder that could not be deleted. */
+text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *latest, size_t keep);

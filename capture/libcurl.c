@@ -12,7 +12,8 @@ static const char advice[] = "Install libcurl4 (Debian, Ubuntu) or libcurl (Fedo
 
 static void *open_library(void)
 {
-    /* Debian names its builds after their TLS library, which is not used here. A wheel has its own under the first. */
+    /* Debian names its builds of libcurl after their TLS library. Any build will do, because captures do not use TLS. A
+     * wheel bundles its own copy under the first name. */
     static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl-nss.so.4"};
     char reason[512] = "";
     for (size_t i = 0; i < COUNT_OF(names); i++) {

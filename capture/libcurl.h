@@ -1,4 +1,4 @@
-/* libcurl.h - libcurl, loaded on first use. Linking it would make every command load some thirty libraries. */
+/* libcurl.h - loads libcurl on first use. Linking libcurl would make every command load about thirty more libraries. */
 #pragma once
 
 #include <curl/curl.h>
@@ -10,12 +10,12 @@
     X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_info_read) X(multi_strerror) X(multi_cleanup)
 // clang-format on
 
-/* libcurl.easy_init is curl_easy_init, and so on, once libcurl_load() has returned. */
+/* After libcurl_load(), libcurl.easy_init points to curl_easy_init, and likewise for the other functions. */
 extern struct libcurl {
 #define DECLARE(name) __typeof__(curl_##name) *(name);
     LIBCURL_FUNCTIONS(DECLARE)
 #undef DECLARE
 } libcurl;
 
-/* Call it before any thread captures. Fails with ERR_IO, saying what to install. */
+/* Call this function before any thread captures. Fails with ERR_IO and a message that says what to install. */
 void libcurl_load(void);

@@ -1,4 +1,5 @@
-/* plan.h - what to record, from where and to where. Each parser fails with ERR_BAD_REQUEST, naming `flag`. */
+/* plan.h - the settings of a capture: what to record, from which hosts, and where to write. The parsers fail with
+ * ERR_BAD_REQUEST, and name `flag` in the message. */
 #pragma once
 
 #include "processing/base/text.h"
@@ -7,7 +8,7 @@ enum { LONGEST_TARGET = 200, LONGEST_DURATION_S = 3600 };
 
 struct target {
     const char *address; /* host:port or [address]:port */
-    const char *name;    /* of its file, without suffixes: only letters, digits and "._-", and no dot first */
+    const char *name;    /* its file's name without suffix; only letters, digits and "._-", with no leading dot */
 };
 
 typedef VEC(struct target) target_list;
@@ -23,7 +24,7 @@ struct capture_plan {
     target_list targets;
     const char *logdir;
     int64_t duration_ms;
-    int64_t timeout_ms; /* the silence after the recording that makes a host slow */
+    int64_t timeout_ms; /* how long a host may stay silent after the recording before it counts as slow */
     int levels[TRACER_COUNT];
     bool omits_hlo;
     VEC(struct tracer_option) options;
@@ -32,11 +33,11 @@ struct capture_plan {
 
 struct capture_plan plan_default(void);
 
-/* Adds each HOST:PORT between commas. */
+/* Adds the targets in a comma-separated list of HOST:PORT. */
 void plan_add_targets(struct pool *pool, struct capture_plan *plan, const char *text);
-/* Adds KEY=VALUE. */
+/* Adds a tracer option that is written as KEY=VALUE. */
 void plan_add_option(struct pool *pool, struct capture_plan *plan, const char *text, const char *flag);
 void plan_set_level(struct capture_plan *plan, enum tracer tracer, const char *text, const char *flag);
 
-/* Seconds, or a number with ms, s, m or h, as milliseconds. */
+/* Parses a number of seconds, or a number followed by ms, s, m or h, and returns milliseconds. */
 int64_t plan_parse_time(const char *text, const char *flag, int most_s);

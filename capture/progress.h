@@ -1,4 +1,4 @@
-/* progress.h - how far one host's capture has come, or how it ended. */
+/* progress.h - the state of one host during a capture, and how its capture ended. */
 #pragma once
 
 #include <stdint.h>
@@ -8,23 +8,24 @@
 enum host_state {
     HOST_CONNECTING,
     HOST_RECORDING,
-    HOST_COLLECTING, /* the time is up, and the job is putting its reply together */
+    HOST_COLLECTING, /* the recording is over, and the job is preparing its reply */
     HOST_RECEIVING,
-    /* The ends. */
+    /* The states from here on are final. */
     HOST_DONE,
     HOST_DOWN,
     HOST_BUSY,
     HOST_SLOW,
     HOST_EMPTY,
-    HOST_ELSEWHERE, /* it wrote its capture to a disk that is not ours */
+    HOST_ELSEWHERE, /* the job wrote its capture to its own disk */
     HOST_FAILED,
     HOST_STOPPED,
 };
 
 struct host_progress {
     enum host_state state;
-    uint64_t received_bytes, expected_bytes; /* the second is 0 until the reply begins */
-    char message[768];                       /* for an end other than HOST_DONE. It may quote any bytes of a reply. */
+    uint64_t received_bytes, expected_bytes; /* expected_bytes is 0 until the reply begins */
+    /* Explains a final state other than HOST_DONE. The text may quote arbitrary bytes of a reply. */
+    char message[768];
 };
 
 static inline bool host_has_ended(const struct host_progress *host)
@@ -34,5 +35,5 @@ static inline bool host_has_ended(const struct host_progress *host)
 
 const char *host_state_name(enum host_state state);
 
-/* The first end stands, except that HOST_DONE gives way. */
+/* Sets a final state and its message. The first failure is kept, but a failure replaces HOST_DONE. */
 void host_end(struct host_progress *host, enum host_state state, const char *format, ...) PRINTF_LIKE(3, 4);

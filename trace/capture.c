@@ -11,23 +11,24 @@
 
 #include "trace/error.h"
 
-/* No record grows by half when it is written, so the file stays below protobuf's limit of 2 GiB. */
+/* A record grows by less than half when it is written out, so MAX_MIB keeps a file below protobuf's limit of 2 GiB. */
 enum { MIN_BYTES = 4 << 10, DEFAULT_MIB = 128, MAX_MIB = 1024, MAX_SOURCES = 64 };
 
 #define MEMORY_VARIABLE "RIDGELINE_TRACE_MEMORY_MIB"
 #define KNOWN_FLAGS ((uint64_t)(RIDGELINE_TRACE_OMIT_HOST | RIDGELINE_TRACE_OMIT_DEVICES))
 
-/* It guards all that follows. Nothing that records takes it. */
+/* This lock guards the variables below. The functions that record events never take it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ridgeline_trace_capture *running;
 static uint32_t capture_count;
-static struct source {
+static struct registered_source {
     const struct ridgeline_trace_source *given;
     bool is_started;
 } sources[MAX_SOURCES];
 static size_t source_count;
 
-/* The lock is made anew and not taken before the fork, because a source may fork while it is held. */
+/* The child initialises the lock again. Taking the lock before the fork could deadlock, because a source may fork while
+ * the lock is held. */
 static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
@@ -54,7 +55,8 @@ static void take_lock(void)
     pthread_mutex_lock(&lock);
 }
 
-/* A caller that was built with a later header may pass a longer struct, as long as it asks for nothing new. */
+/* Checks a struct's struct_size. A caller built with a later header may pass a longer struct, provided that the added
+ * fields are zero. */
 static bool check_struct(const char *name, const void *given, size_t known_size)
 {
     size_t size = *(const size_t *)given;
@@ -95,7 +97,8 @@ static ridgeline_trace_capture *new_capture(const struct ridgeline_trace_options
         ridgeline_fail(ENOMEM, "there is no memory for a capture of %zu bytes", bytes);
         return NULL;
     }
-    madvise(memory, bytes, MADV_HUGEPAGE); /* faults on small pages would cost more than all else but the clock */
+    /* With small pages, page faults would be the largest cost of recording after reading the clock. */
+    madvise(memory, bytes, MADV_HUGEPAGE);
     capture->memory = memory;
     capture->capacity = capture->host_capacity = bytes;
     capture->flags = options->flags;
@@ -110,7 +113,8 @@ static void free_capture(ridgeline_trace_capture *capture)
     free(capture);
 }
 
-/* Reads the wall clock between two readings of ours. The closest of a few tries is one that was not interrupted. */
+/* Pairs the wall clock with the monotonic clock, by reading the wall clock between two monotonic readings. Of a few
+ * tries, the one with the closest readings is used, because that try was not interrupted. */
 static void read_start_time(ridgeline_trace_capture *capture)
 {
     int64_t closest_ns = INT64_MAX;
@@ -125,7 +129,7 @@ static void read_start_time(ridgeline_trace_capture *capture)
     }
 }
 
-static void stop_source(struct source *source)
+static void stop_source(struct registered_source *source)
 {
     const char *failure =
         source->is_started && source->given->stop ? source->given->stop(source->given->context) : NULL;
@@ -237,7 +241,7 @@ int ridgeline_trace_add_source(const struct ridgeline_trace_source *source)
     take_lock();
     size_t at = find_source(source);
     if (at == source_count && at < MAX_SOURCES)
-        sources[source_count++] = (struct source){source, false};
+        sources[source_count++] = (struct registered_source){source, false};
     pthread_mutex_unlock(&lock);
     if (at < MAX_SOURCES)
         return 0;

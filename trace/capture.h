@@ -1,8 +1,9 @@
-/* capture.h - a capture's memory, which record.c fills and space.c reads once it has stopped.
+/* capture.h - the memory of a capture. record.c fills it, and space.c reads it after the capture has stopped.
  *
- * It is one mapping of zeros, cut into chunks in the order that threads ask for them. A chunk holds the records of one
- * thread, each a multiple of 8 bytes, up to its end or the first zero. A record's place is its offset over 8. The
- * first record of all is a chunk's, so no other has the place 0. */
+ * The memory is one zero-filled mapping, cut into chunks in the order in which threads ask for them. A chunk holds the
+ * records of one thread, up to the chunk's end or the first zero head. Every record's size is a multiple of 8 bytes.
+ * Records refer to each other by "place", which is the offset divided by 8. The mapping starts with a chunk record, so
+ * place 0 can stand for "none". */
 #pragma once
 
 #include <stdatomic.h>
@@ -21,15 +22,16 @@ enum record_kind {
     RECORD_THREAD, /* struct thread_record */
     RECORD_REGION, /* struct event_record */
     RECORD_SPAN,   /* struct placed_record */
-    RECORD_SAMPLE, /* the same */
-    RECORD_INT,    /* struct value_record, like all that follow */
+    RECORD_SAMPLE, /* struct placed_record */
+    RECORD_INT,    /* struct value_record, as are all kinds below */
     RECORD_DOUBLE,
     RECORD_ID,
     RECORD_TEXT,
-    RECORD_PROPERTY, /* a text */
+    RECORD_PROPERTY, /* has a text, like RECORD_TEXT */
 };
 
-/* Every record begins with its kind in the low byte, and above that the id of its name if it has one. */
+/* Every record begins with a 32-bit head. The low byte is the record's kind, and the rest is the id of its name, if it
+ * has a name. */
 static inline uint32_t head_of(enum record_kind kind, uint32_t name)
 {
     return kind | name << 8;
@@ -47,7 +49,7 @@ static inline uint32_t head_name(uint32_t head)
 
 struct chunk_record {
     uint32_t head, bytes;
-    uint64_t thread; /* the place of its thread_record */
+    uint64_t thread; /* the place of the thread's thread_record */
 };
 
 struct thread_record {
@@ -60,28 +62,31 @@ struct event_record {
     uint32_t last_argument;
     int64_t start_ns;
     union {
-        int64_t end_ns; /* 0 while it is open */
-        double value;   /* of a sample */
+        int64_t end_ns; /* 0 while the region is open */
+        double value;   /* for a counter's sample */
     };
 };
 
 struct placed_record {
     struct event_record event;
-    uint32_t device, track; /* names; the host is device 0 */
+    uint32_t device, track; /* name ids; device 0 is the host */
 };
 
 struct value_record {
     uint32_t head;
-    uint32_t link; /* a property's device; or an argument's successor, in a ring where the first follows the last */
+    /* For a property, this is its device. For an argument, this is the place of the event's next argument; the last
+     * argument links back to the first. */
+    uint32_t link;
     union {
         uint64_t integer;
         double number;
-        uint64_t size; /* of the text that follows */
+        uint64_t size; /* the length of the text that follows the record */
     };
 };
 
-/* What is missing from a device, or from the host, which is the first of a capture's losses. */
-struct loss {
+/* Counts the events and arguments that were dropped for one device. The first entry of a capture's `losses` is the
+ * host's. */
+struct loss_count {
     _Atomic(uint32_t) device;
     _Atomic(uint64_t) events, arguments;
     _Atomic(int64_t) start_ns, end_ns;
@@ -90,9 +95,9 @@ struct loss {
 struct ridgeline_trace_capture {
     char *memory;
     size_t capacity;
-    size_t host_capacity; /* the rest is kept for devices, whose events often come last */
+    size_t host_capacity; /* the rest is reserved for devices, whose events often arrive last */
     uint64_t flags;
-    uint32_t number; /* never 0, and not that of an earlier capture */
+    uint32_t number; /* never 0, and different for each capture */
     pid_t process;
     int64_t start_ns, stop_ns, epoch_start_ns;
 
@@ -100,8 +105,8 @@ struct ridgeline_trace_capture {
     char *saved_path;
 
     _Atomic(size_t) used;
-    _Atomic(uint64_t) mistimed; /* device events that cannot be of this capture */
-    struct loss losses[MAX_LOSSES];
+    _Atomic(uint64_t) mistimed; /* device events whose times cannot belong to this capture */
+    struct loss_count losses[MAX_LOSSES];
 };
 
 static inline void *record_at(const ridgeline_trace_capture *capture, uint64_t place)
@@ -121,12 +126,14 @@ static inline int64_t clock_ns(clockid_t clock)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* writer.c. The callers take turns. */
+/* The next three functions are in writer.c. Only one thread at a time may call them. */
 void ridgeline_recording_begin(ridgeline_trace_capture *capture);
-void ridgeline_recording_end(ridgeline_trace_capture *capture); /* after which no thread touches it */
-void ridgeline_recording_forget(void);                          /* in the child of a fork */
+/* Waits until no thread is writing to the capture. No thread touches the capture afterwards. */
+void ridgeline_recording_end(ridgeline_trace_capture *capture);
+/* Forgets the parent's capture. The child of a fork calls this function. */
+void ridgeline_recording_forget(void);
 
-/* capture.c. Stops the capture, and fails if it cannot be read. */
+/* Stops the capture. Fails if the capture is NULL or belongs to another process. */
 bool ridgeline_capture_finish(ridgeline_trace_capture *capture);
-/* Has the child of a fork forget the parent's capture and threads. */
+/* Installs a handler that makes the child of a fork forget the parent's capture and threads. */
 void ridgeline_watch_forks(void);

@@ -12,7 +12,8 @@
 
 #define SUFFIX ".xplane.pb"
 
-/* As JAX lays it out. The process's id is in the name, so that those of one machine can share a session. */
+/* Chooses a path in a log directory, in the layout that JAX uses. The name includes the process id, so that processes
+ * on one machine can share a session. */
 static bool name_in_logdir(char *file, const char *logdir, int64_t epoch_start_ns)
 {
     char host[HOST_NAME_MAX + 1] = "localhost", stamp[32] = "", repeat[16] = "";
@@ -31,7 +32,7 @@ static bool name_in_logdir(char *file, const char *logdir, int64_t epoch_start_n
     }
 }
 
-/* A failure shows when the file is made. */
+/* Errors are ignored here, because creating the file will report them. */
 static void make_parents(char *file)
 {
     for (char *slash = strchr(file + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -41,13 +42,13 @@ static void make_parents(char *file)
     }
 }
 
-/* Returns an errno. */
+/* Returns 0 or an errno. */
 static int write_and_rename(const char *path, put_fn *put, const void *context)
 {
     static atomic_uint count;
     char partial[PATH_MAX + 64];
     snprintf(partial, sizeof partial, "%s.%d-%u.partial", path, (int)getpid(), atomic_fetch_add(&count, 1));
-    struct output out = {.file = fopen(partial, "we")};
+    struct proto_output out = {.file = fopen(partial, "we")};
     if (!out.file)
         return errno;
     put(&out, context);

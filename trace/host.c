@@ -22,7 +22,7 @@ static const char usage[] =
     "                             By default it is looked for in the plug-in.\n"
     "  --help, --version\n";
 
-struct request {
+struct pjrt_command {
     const char *plugin, *output;
     char *call;
     double duration_s;
@@ -36,21 +36,21 @@ static void interrupt(int number)
     is_interrupted = 1;
 }
 
-static int complain(const char *subject)
+static int report_error(const char *subject)
 {
     fprintf(stderr, "ridgeline-pjrt: %s: %s\n", subject, ridgeline_trace_error());
     return EXIT_FAILURE;
 }
 
-static int misuse(const char *message)
+static int usage_error(const char *message)
 {
     fprintf(stderr, "%s%s%sTry ridgeline-pjrt --help\n", *message ? "ridgeline-pjrt: " : "", message,
             *message ? "\n" : "");
     return EXIT_USAGE;
 }
 
-/* Returns an exit status, or -1 to go on. */
-static int read_request(int count, char **words, struct request *request)
+/* Parses the command line. Returns an exit status, or -1 if the program should continue. */
+static int read_request(int count, char **words, struct pjrt_command *request)
 {
     static const struct option options[] = {
         {"duration", required_argument, NULL, 'd'},
@@ -66,7 +66,7 @@ static int read_request(int count, char **words, struct request *request)
         case 'd':
             request->duration_s = strtod(optarg, &rest);
             if (rest == optarg || *rest || !(request->duration_s >= 0 && request->duration_s <= 86400))
-                return misuse("--duration takes a number of seconds, from 0 to 86400");
+                return usage_error("--duration takes a number of seconds, from 0 to 86400");
             break;
         case 'c':
             request->call = optarg;
@@ -76,19 +76,19 @@ static int read_request(int count, char **words, struct request *request)
             fputs(option == 'h' ? usage : "ridgeline-pjrt " PACKAGE_VERSION "\n", stdout);
             return EXIT_SUCCESS;
         default:
-            return misuse("");
+            return usage_error("");
         }
     }
     if (count - optind < 1 || count - optind > 2)
-        return misuse("give a plug-in, and where to write");
+        return usage_error("give a plug-in, and where to write");
     request->plugin = words[optind];
     request->output = words[optind + 1];
-    return needs_output && !request->output ? misuse("say where to write the capture") : -1;
+    return needs_output && !request->output ? usage_error("say where to write the capture") : -1;
 }
 
 typedef void work_fn(void);
 
-static work_fn *find_work(const struct plugin *plugin, char *call)
+static work_fn *find_work(const struct pjrt_plugin *plugin, char *call)
 {
     char *colon = strrchr(call, ':');
     void *library = plugin->library;
@@ -96,7 +96,7 @@ static work_fn *find_work(const struct plugin *plugin, char *call)
         *colon = '\0';
         library = plugin_open_library(call);
         if (!library) {
-            complain(call);
+            report_error(call);
             return NULL;
         }
     }
@@ -106,7 +106,7 @@ static work_fn *find_work(const struct plugin *plugin, char *call)
     return work;
 }
 
-static void pass_time(work_fn *work, double duration_s)
+static void run_for_duration(work_fn *work, double duration_s)
 {
     /* A second signal ends the process, in case the plug-in hangs. */
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
@@ -122,16 +122,17 @@ static void pass_time(work_fn *work, double duration_s)
     } while (!is_interrupted && clock_ns(CLOCK_MONOTONIC) < end_ns);
 }
 
-static int record(struct plugin *plugin, const struct request *request, work_fn *work)
+static int record(struct pjrt_plugin *plugin, const struct pjrt_command *request, work_fn *work)
 {
-    struct collected space = {.epoch_start_ns = clock_ns(CLOCK_REALTIME)};
+    struct collected_space space = {.epoch_start_ns = clock_ns(CLOCK_REALTIME)};
     if (!plugin_start(plugin))
-        return complain(request->plugin);
-    pass_time(work, request->duration_s);
-    int status = plugin_stop(plugin) ? EXIT_SUCCESS : complain(request->plugin); /* it may still have events */
+        return report_error(request->plugin);
+    run_for_duration(work, request->duration_s);
+    /* A plug-in that fails to stop may still have events, so they are collected anyway. */
+    int status = plugin_stop(plugin) ? EXIT_SUCCESS : report_error(request->plugin);
     space.epoch_stop_ns = clock_ns(CLOCK_REALTIME);
     if (!plugin_collect(plugin, &space.bytes) || !collected_check(&space))
-        return complain(request->plugin);
+        return report_error(request->plugin);
     if (space.event_count == 0) {
         fprintf(stderr, "ridgeline-pjrt: %s: it recorded no events, so nothing is written. Give it work with --call\n",
                 request->plugin);
@@ -139,7 +140,7 @@ static int record(struct plugin *plugin, const struct request *request, work_fn 
     }
     char *path = ridgeline_write_file(request->output, space.epoch_start_ns, collected_put, &space);
     if (!path)
-        return complain("the capture is not saved");
+        return report_error("the capture is not saved");
     fprintf(stderr, "ridgeline-pjrt: %zu events in %zu planes\n", space.event_count, space.plane_count);
     puts(path);
     free(path);
@@ -148,13 +149,13 @@ static int record(struct plugin *plugin, const struct request *request, work_fn 
 
 int main(int count, char **words)
 {
-    struct request request = {.duration_s = 1};
+    struct pjrt_command request = {.duration_s = 1};
     int status = read_request(count, words, &request);
     if (status >= 0)
         return status;
-    struct plugin plugin;
+    struct pjrt_plugin plugin;
     if (!plugin_load(&plugin, request.plugin))
-        return complain(request.plugin);
+        return report_error(request.plugin);
     if (!request.output) {
         printf("%s: PJRT %d.%d, with a profiler extension whose table has %zu bytes\n", request.plugin,
                plugin.api->version.major, plugin.api->version.minor, plugin.profiler_api->struct_size);
@@ -164,7 +165,7 @@ int main(int count, char **words)
     if (request.call && !work)
         return EXIT_FAILURE;
     if (!ridgeline_can_write(request.output))
-        return complain("nothing is recorded");
+        return report_error("nothing is recorded");
     status = record(&plugin, &request, work);
-    return plugin_finish(&plugin) ? status : complain(request.plugin);
+    return plugin_finish(&plugin) ? status : report_error(request.plugin);
 }

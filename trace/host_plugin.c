@@ -18,7 +18,8 @@ void *plugin_open_library(const char *path)
         ridgeline_fail(errno, "%s", strerror(errno));
         return NULL;
     }
-    void *library = dlopen(explicit, RTLD_LAZY | RTLD_LOCAL); /* as XLA does */
+    /* XLA loads plug-ins with these flags. */
+    void *library = dlopen(explicit, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         ridgeline_fail(ENOEXEC, "it cannot be loaded as a shared library: %s", dlerror());
     return library;
@@ -47,14 +48,15 @@ static bool check_profiler_api(const struct pjrt_profiler_api *api)
     return !missing || ridgeline_fail(EPROTO, "its profiler has no %s function", missing);
 }
 
-static bool find_profiler_api(struct plugin *plugin)
+static bool find_profiler_api(struct pjrt_plugin *plugin)
 {
     size_t count = 0;
     for (const struct pjrt_extension *each = plugin->api->extensions; each; each = each->next) {
         if (++count > MAX_EXTENSIONS)
             return ridgeline_fail(EPROTO, "its list of extensions never ends");
-        /* Before extensions had a size they began with their type, and then `next` was elsewhere. Some plug-ins leave
-         * the size of other extensions unset, and XLA does not mind. */
+        /* In old versions of PJRT an extension began with its type instead of a size, and `next` lay elsewhere; the
+         * size check rejects that layout. A size of 0 is accepted, because some plug-ins leave the size of other
+         * extensions unset and XLA tolerates that. */
         if (each->struct_size != 0 && !check_size("PJRT_Extension_Base", each->struct_size, sizeof *each))
             return false;
         if (each->type != PJRT_EXTENSION_PROFILER)
@@ -68,9 +70,9 @@ static bool find_profiler_api(struct plugin *plugin)
     return ridgeline_fail(ENOTSUP, "it has no profiler extension, among the %zu that it lists", count);
 }
 
-bool plugin_load(struct plugin *plugin, const char *path)
+bool plugin_load(struct pjrt_plugin *plugin, const char *path)
 {
-    *plugin = (struct plugin){.library = plugin_open_library(path)};
+    *plugin = (struct pjrt_plugin){.library = plugin_open_library(path)};
     if (!plugin->library)
         return false;
     const struct pjrt_api *(*get_api)(void) = (const struct pjrt_api *(*)(void))dlsym(plugin->library, "GetPjrtApi");
@@ -103,13 +105,14 @@ static bool succeeded(const struct pjrt_error_functions *errors, const char *cal
     return false;
 }
 
-static bool call(struct plugin *plugin, const char *name, struct pjrt_error *(*function)(struct pjrt_profiler_args *))
+static bool call(struct pjrt_plugin *plugin, const char *name,
+                 struct pjrt_error *(*function)(struct pjrt_profiler_args *))
 {
     struct pjrt_profiler_args args = {sizeof args, plugin->profiler};
     return succeeded(&plugin->profiler_api->errors, name, function(&args));
 }
 
-bool plugin_start(struct plugin *plugin)
+bool plugin_start(struct pjrt_plugin *plugin)
 {
     const struct pjrt_api *api = plugin->api;
     struct pjrt_initialize_args initialize = {.struct_size = sizeof initialize};
@@ -117,8 +120,9 @@ bool plugin_start(struct plugin *plugin)
         !succeeded(&api->errors, "PJRT_Plugin_Initialize", api->initialize(&initialize)))
         return false;
 
-    uint8_t options[8]; /* XLA's default levels */
-    struct output out = {.memory = options};
+    /* The options are XLA's default tracer levels. */
+    uint8_t options[8];
+    struct proto_output out = {.memory = options};
     put_integer(&out, OPTIONS_HOST_LEVEL, 2);
     put_integer(&out, OPTIONS_DEVICE_LEVEL, 1);
     put_integer(&out, OPTIONS_VERSION, 1);
@@ -130,12 +134,12 @@ bool plugin_start(struct plugin *plugin)
     return call(plugin, "start", plugin->profiler_api->start);
 }
 
-bool plugin_stop(struct plugin *plugin)
+bool plugin_stop(struct pjrt_plugin *plugin)
 {
     return call(plugin, "stop", plugin->profiler_api->stop);
 }
 
-bool plugin_collect(struct plugin *plugin, struct input *bytes)
+bool plugin_collect(struct pjrt_plugin *plugin, struct proto_input *bytes)
 {
     const struct pjrt_profiler_api *api = plugin->profiler_api;
     struct pjrt_collect_args args = {.struct_size = sizeof args, .profiler = plugin->profiler};
@@ -150,11 +154,11 @@ bool plugin_collect(struct plugin *plugin, struct input *bytes)
             return false;
         size = args.buffer_size < size ? args.buffer_size : size;
     }
-    *bytes = args.buffer ? (struct input){args.buffer, args.buffer + size} : (struct input){0};
+    *bytes = args.buffer ? (struct proto_input){args.buffer, args.buffer + size} : (struct proto_input){0};
     return true;
 }
 
-bool plugin_finish(struct plugin *plugin)
+bool plugin_finish(struct pjrt_plugin *plugin)
 {
     free(plugin->own_buffer);
     return !plugin->has_profiler || call(plugin, "destroy", plugin->profiler_api->destroy);

@@ -1,11 +1,11 @@
-/* host_plugin.h - someone else's PJRT plug-in. Failures are told by ridgeline_trace_error().
- * A library is never unloaded, because its threads may still run. */
+/* host_plugin.h - loads a third party's PJRT plug-in and drives its profiler. After a failure, ridgeline_trace_error()
+ * gives the reason. A library is never unloaded, because its threads may still be running. */
 #pragma once
 
 #include "trace/pjrt_abi.h"
 #include "trace/proto.h"
 
-struct plugin {
+struct pjrt_plugin {
     void *library;
     const struct pjrt_api *api;
     const struct pjrt_profiler_api *profiler_api;
@@ -14,16 +14,17 @@ struct plugin {
     uint8_t *own_buffer;
 };
 
-/* A path with no slash is a file in the working directory. */
+/* Loads a shared library. A path without a slash names a file in the working directory. */
 void *plugin_open_library(const char *path);
 
-/* Finds the profiler extension and checks its structs. Of the plug-in's functions it calls only GetPjrtApi. */
-bool plugin_load(struct plugin *plugin, const char *path);
+/* Loads the plug-in, finds its profiler extension and checks the extension's structs. The only function of the plug-in
+ * that is called is GetPjrtApi. */
+bool plugin_load(struct pjrt_plugin *plugin, const char *path);
 
-/* Initialises the plug-in, and makes and starts a profiler. */
-bool plugin_start(struct plugin *plugin);
-bool plugin_stop(struct plugin *plugin);
+/* Initialises the plug-in, and creates and starts a profiler. */
+bool plugin_start(struct pjrt_plugin *plugin);
+bool plugin_stop(struct pjrt_plugin *plugin);
 
-/* The bytes are good until plugin_finish(). */
-bool plugin_collect(struct plugin *plugin, struct input *bytes);
-bool plugin_finish(struct plugin *plugin);
+/* Fetches the recorded XSpace. The bytes stay valid until plugin_finish(). */
+bool plugin_collect(struct pjrt_plugin *plugin, struct proto_input *bytes);
+bool plugin_finish(struct pjrt_plugin *plugin);

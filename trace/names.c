@@ -8,8 +8,8 @@
 
 enum { MAX_NAMES = NAME_SLOTS / 2, POOL_BYTES = 8 << 20 };
 
-/* Open addressing. A slot holds one more than its text's place in the pool, and gives the name its id.
- * Pages that are never touched cost no memory. */
+/* The table uses open addressing. A slot holds the offset of its text in `pool` plus one, or 0 if the slot is empty. A
+ * name's id is KNOWN_NAMES plus the index of its slot. Pages that are never touched cost no memory. */
 static _Atomic(uint32_t) slots[NAME_SLOTS];
 static char pool[POOL_BYTES];
 static _Atomic(size_t) pool_used, name_count;
@@ -36,8 +36,8 @@ static bool take(_Atomic(size_t) *used, size_t amount, size_t limit, size_t *bef
     return true;
 }
 
-/* What a slot would hold for a copy of the text, or 0 if there is no room. */
-static uint32_t keep(const char *text, size_t size)
+/* Copies the text into the pool, and returns the value for its slot, or 0 if there is no room. */
+static uint32_t store_text(const char *text, size_t size)
 {
     size_t place, number;
     if (!take(&pool_used, size + 1, POOL_BYTES, &place) || !take(&name_count, 1, MAX_NAMES, &number))
@@ -54,7 +54,7 @@ ridgeline_trace_name ridgeline_trace_intern(const char *text)
     for (uint32_t at = hash_of(text, size) % NAME_SLOTS;; at = (at + 1) % NAME_SLOTS) {
         uint32_t held = atomic_load_explicit(&slots[at], memory_order_acquire);
         if (!held) {
-            copy = copy ? copy : keep(text, size);
+            copy = copy ? copy : store_text(text, size);
             if (!copy)
                 return (ridgeline_trace_name){NAME_TOO_MANY};
             if (atomic_compare_exchange_strong(&slots[at], &held, copy))

@@ -1,9 +1,10 @@
-/* names.h - the process's table of names. It is lock-free, only grows, and has a fixed size. */
+/* names.h - the process's table of interned names. The table is lock-free, has a fixed capacity, and never removes a
+ * name. */
 #pragma once
 
 #include <stdint.h>
 
-/* These need no room in the table, so they are there when it is full. No name has the id 0. */
+/* These names take no room in the table, so they are available even when the table is full. No name has the id 0. */
 enum known_name {
     NAME_TOO_MANY = 1,
     NAME_STEP_NUMBER,
@@ -28,5 +29,5 @@ enum known_name {
 
 enum { NAME_SLOTS = 1 << 17, NAME_IDS = KNOWN_NAMES + NAME_SLOTS };
 
-/* An id that was never given out reads as NAME_TOO_MANY. */
+/* Returns a name's text. For an id that was never handed out, returns the text of NAME_TOO_MANY. */
 const char *ridgeline_name_text(uint32_t id);

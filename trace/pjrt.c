@@ -1,6 +1,7 @@
-/* pjrt.c - the library as a PJRT profiler extension.
- * XLA leaves the struct_size of the profiler's arguments uninitialised, so they cannot be checked here. Only the fields
- * that every version has had are touched. */
+/* pjrt.c - exposes the library as a PJRT profiler extension.
+ *
+ * XLA leaves the struct_size of the profiler's arguments uninitialised, so the sizes cannot be checked. This file
+ * therefore touches only the fields that every version of PJRT has. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -16,14 +17,15 @@ struct pjrt_error {
 
 struct pjrt_profiler {
     uint64_t flags;
-    ridgeline_trace_capture *capture; /* until it is collected */
+    ridgeline_trace_capture *capture; /* NULL once the capture has been collected */
     uint8_t *space;
     size_t space_size;
 };
 
 static struct pjrt_error no_memory = {STATUS_RESOURCE_EXHAUSTED, "ridgeline-trace: out of memory"};
 
-/* Plug-ins that share one copy of the library are all started. The first records for them all. */
+/* XLA starts the profiler of every plug-in, and several plug-ins may share one copy of this library. The profiler that
+ * starts first records for all of them. */
 static _Atomic(struct pjrt_profiler *) recorder;
 
 static struct pjrt_error *new_error(int code, const char *message)
@@ -68,14 +70,14 @@ static struct pjrt_error *error_code(struct pjrt_error_code_args *args)
     return NULL;
 }
 
-/* Options with no version stand for the defaults. */
+/* Reads the capture's flags from a serialised ProfileOptions. Options without a version mean the defaults. */
 static uint64_t flags_of(const char *options, size_t size)
 {
     uint64_t values[OPTIONS_VERSION + 1] = {0};
     if (!options)
         return 0;
-    struct input in = {(const uint8_t *)options, (const uint8_t *)options + size};
-    for (struct input_field field; ridgeline_next_field(&in, &field);)
+    struct proto_input in = {(const uint8_t *)options, (const uint8_t *)options + size};
+    for (struct proto_field field; ridgeline_next_field(&in, &field);)
         if (field.type == PROTO_VARINT && field.number <= OPTIONS_VERSION)
             values[field.number] = field.value;
     if (!values[OPTIONS_VERSION])

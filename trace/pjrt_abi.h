@@ -1,6 +1,6 @@
-/* pjrt_abi.h - the parts of PJRT's C API that profiling uses, declared from their published layout: pjrt_c_api.h,
- * pjrt_c_api_profiler_extension.h and profiler_c_api.h of OpenXLA. A struct only grows, and its struct_size runs to the
- * end of the last field that its writer knew. */
+/* pjrt_abi.h - the parts of PJRT's C API that profiling uses. They are declared from the layout published in OpenXLA's
+ * pjrt_c_api.h, pjrt_c_api_profiler_extension.h and profiler_c_api.h. Later versions only append fields to a struct.
+ * Its struct_size runs to the end of the last field that the struct's creator knew. */
 #pragma once
 
 #include <stddef.h>
@@ -56,14 +56,15 @@ struct pjrt_create_args {
     struct pjrt_profiler *profiler;
 };
 
-/* Of destroy, start and stop. */
+/* The arguments of destroy, start and stop. */
 struct pjrt_profiler_args {
     size_t struct_size;
     struct pjrt_profiler *profiler;
 };
 
-/* The header has the caller ask for the size, with no buffer, and then pass one. XLA calls once, and reads a buffer
- * that the plug-in has set and owns. Both sides here do both. */
+/* Two conventions exist. By PJRT's header, the caller first passes no buffer to learn the size, and then calls again
+ * with a buffer. XLA instead calls once, and reads a buffer that the plug-in sets and owns. This library and
+ * ridgeline-pjrt support both conventions. */
 struct pjrt_collect_args {
     size_t struct_size;
     struct pjrt_profiler *profiler;
@@ -91,7 +92,7 @@ struct pjrt_extension {
 struct pjrt_profiler_extension {
     struct pjrt_extension base;
     const struct pjrt_profiler_api *api;
-    int64_t context_id; /* only where the extension is passed with arguments */
+    int64_t context_id; /* used only when the extension is passed with a call's arguments */
 };
 
 struct pjrt_initialize_args {
@@ -99,7 +100,7 @@ struct pjrt_initialize_args {
     void *extensions;
 };
 
-/* The start of a PJRT_Api. */
+/* The first fields of a PJRT_Api. */
 struct pjrt_api {
     size_t struct_size;
     struct pjrt_extension *extensions;

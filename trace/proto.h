@@ -1,5 +1,5 @@
-/* proto.h - as much of protobuf's wire format, and of the XSpace's field numbers, as writing one takes.
- * The viewer's reader is not shared, because this library links with nothing. */
+/* proto.h - the parts of protobuf's wire format and of the XSpace's field numbers that this library needs. The library
+ * uses neither protobuf-c nor the viewer's reader, so that it has no dependencies. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,16 +20,17 @@ enum { OPTIONS_HOST_LEVEL = 2, OPTIONS_DEVICE_LEVEL = 3, OPTIONS_VERSION = 5 }; 
 
 #define ORIGIN_PLANE "Task Environment"
 
-/* Bytes go to the file, or to memory that is large enough. With neither they are only counted. */
-struct output {
+/* Bytes go to `file` if it is set, or else to `memory`, which must be large enough. If neither is set, the bytes are
+ * only counted. */
+struct proto_output {
     FILE *file;
     uint8_t *memory;
     size_t size;
 };
 
-typedef void put_fn(struct output *out, const void *context);
+typedef void put_fn(struct proto_output *out, const void *context);
 
-static inline void put_byte(struct output *out, uint8_t byte)
+static inline void put_byte(struct proto_output *out, uint8_t byte)
 {
     if (out->file)
         putc_unlocked(byte, out->file);
@@ -38,7 +39,7 @@ static inline void put_byte(struct output *out, uint8_t byte)
     out->size++;
 }
 
-static inline void put_raw(struct output *out, const void *data, size_t size)
+static inline void put_raw(struct proto_output *out, const void *data, size_t size)
 {
     if (out->file)
         fwrite(data, 1, size, out->file);
@@ -47,7 +48,7 @@ static inline void put_raw(struct output *out, const void *data, size_t size)
     out->size += size;
 }
 
-static inline void put_varint(struct output *out, uint64_t value)
+static inline void put_varint(struct proto_output *out, uint64_t value)
 {
     if (!out->file && !out->memory) {
         out->size += (size_t)(70 - __builtin_clzll(value | 1)) / 7;
@@ -58,23 +59,23 @@ static inline void put_varint(struct output *out, uint64_t value)
     put_byte(out, (uint8_t)value);
 }
 
-static inline void put_integer(struct output *out, unsigned field, uint64_t value)
+static inline void put_integer(struct proto_output *out, unsigned field, uint64_t value)
 {
     put_varint(out, field << 3 | PROTO_VARINT);
     put_varint(out, value);
 }
 
-static inline void put_fixed64(struct output *out, unsigned field, uint64_t bits)
+static inline void put_fixed64(struct proto_output *out, unsigned field, uint64_t bits)
 {
     put_varint(out, field << 3 | PROTO_FIXED64);
     for (int shift = 0; shift < 64; shift += 8)
         put_byte(out, (uint8_t)(bits >> shift));
 }
 
-/* `put` runs once to measure the message and, unless that is all that is wanted, again to write it. */
-static inline void put_message(struct output *out, unsigned field, put_fn *put, const void *context)
+/* Writes a nested message. `put` runs once to measure the message and, unless `out` only counts, again to write it. */
+static inline void put_message(struct proto_output *out, unsigned field, put_fn *put, const void *context)
 {
-    struct output counted = {0};
+    struct proto_output counted = {0};
     put(&counted, context);
     put_varint(out, field << 3 | PROTO_BYTES);
     put_varint(out, counted.size);
@@ -84,21 +85,22 @@ static inline void put_message(struct output *out, unsigned field, put_fn *put, 
         out->size += counted.size;
 }
 
-/* A byte that is not UTF-8 becomes '?', because protobuf would refuse the whole file for it. */
-void ridgeline_put_text(struct output *out, unsigned field, const char *text, size_t size);
+/* Writes a string field. A byte that is not valid UTF-8 becomes '?', because protobuf would otherwise reject the whole
+ * file. */
+void ridgeline_put_text(struct proto_output *out, unsigned field, const char *text, size_t size);
 
-/* The plane that says when a file's time 0 and its end were. */
-void ridgeline_put_origin(struct output *out, int64_t epoch_start_ns, int64_t epoch_stop_ns);
+/* Writes the plane that gives the wall-clock times of the file's start and end. */
+void ridgeline_put_origin(struct proto_output *out, int64_t epoch_start_ns, int64_t epoch_stop_ns);
 
-struct input {
+struct proto_input {
     const uint8_t *at, *end;
 };
 
-struct input_field {
+struct proto_field {
     uint64_t number, type, value;
-    struct input body;  /* of PROTO_BYTES */
-    struct input whole; /* with its tag */
+    struct proto_input body;  /* the content of a PROTO_BYTES field */
+    struct proto_input whole; /* the whole field, including its tag */
 };
 
-/* Returns false at the end, and at a field that is malformed, where it leaves `in`. */
-bool ridgeline_next_field(struct input *in, struct input_field *field);
+/* Reads the next field. Returns false, without advancing `in`, at the end of the input or at a malformed field. */
+bool ridgeline_next_field(struct proto_input *in, struct proto_field *field);

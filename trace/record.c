@@ -1,4 +1,4 @@
-/* record.c - the calls that record: regions, their arguments, counters and the work of devices. */
+/* record.c - the functions that record regions, arguments, counters and the work of devices. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,11 +6,11 @@
 
 enum { MAX_TEXT_BYTES = 4096 };
 
-/* An XSpace counts 64-bit picoseconds. */
+/* An XSpace holds times as 64-bit picoseconds, which overflow after 106 days. */
 #define MAX_CAPTURE_NS ((int64_t)100 * 24 * 3600 * 1000000000)
 
-/* As enter(), if the region is of that capture. */
-HOT ridgeline_trace_capture *enter_for(struct writer **writer, ridgeline_trace_region region)
+/* Works like enter(), but returns NULL unless the region belongs to the running capture. */
+HOT ridgeline_trace_capture *enter_for(struct thread_writer **writer, ridgeline_trace_region region)
 {
     ridgeline_trace_capture *capture = region.id ? enter(writer, 0) : NULL;
     if (UNLIKELY(capture && capture->number != region.id >> 32)) {
@@ -38,10 +38,10 @@ static void link_argument(const ridgeline_trace_capture *capture, struct event_r
     event->last_argument = place;
 }
 
-/* A step and its number are kept or lost together. */
+/* A step and its number are reserved in one piece, so that a full capture never keeps a step without its number. */
 HOT ridgeline_trace_region begin(ridgeline_trace_name name, const int64_t *step_number)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_region region = {0};
     ridgeline_trace_capture *capture = enter(&writer, RIDGELINE_TRACE_OMIT_HOST);
     if (!capture)
@@ -77,7 +77,7 @@ ridgeline_trace_region ridgeline_trace_begin_step(ridgeline_trace_name name, int
 
 void ridgeline_trace_end(ridgeline_trace_region region)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_capture *capture = enter_for(&writer, region);
     if (!capture)
         return;
@@ -87,8 +87,8 @@ void ridgeline_trace_end(ridgeline_trace_region region)
     leave(writer);
 }
 
-/* `text` is NULL unless the value is its size. */
-static struct value_record *add_value(ridgeline_trace_capture *capture, struct writer *writer, uint32_t head,
+/* Adds a value record. For a text, `value` is the text's length; for any other value, `text` is NULL. */
+static struct value_record *add_value(ridgeline_trace_capture *capture, struct thread_writer *writer, uint32_t head,
                                       uint64_t value, const char *text, bool is_for_device)
 {
     size_t text_bytes = !text ? 0 : value > MAX_TEXT_BYTES ? MAX_TEXT_BYTES : value;
@@ -108,7 +108,7 @@ static struct value_record *add_value(ridgeline_trace_capture *capture, struct w
 
 static void add_argument(ridgeline_trace_region region, uint32_t head, uint64_t value, const char *text)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_capture *capture = enter_for(&writer, region);
     if (!capture)
         return;
@@ -150,7 +150,8 @@ void ridgeline_trace_consume(ridgeline_trace_region region, uint64_t id)
 
 uint64_t ridgeline_trace_new_id(void)
 {
-    /* Two copies of the library in one process have this at two addresses, and so count from far apart. */
+    /* The base comes from the counter's address, so that two copies of the library in one process give different
+     * ids. */
     static _Atomic(uint64_t) count;
     uint64_t base = (uint64_t)(uintptr_t)&count * 0x9e3779b97f4a7c15U >> 3 | (uint64_t)1 << 61;
     return base + atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
@@ -158,7 +159,7 @@ uint64_t ridgeline_trace_new_id(void)
 
 void ridgeline_trace_counter(ridgeline_trace_name name, double value)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_capture *capture = enter(&writer, RIDGELINE_TRACE_OMIT_HOST);
     if (!capture)
         return;
@@ -173,7 +174,7 @@ void ridgeline_trace_counter(ridgeline_trace_name name, double value)
 
 void ridgeline_trace_name_thread(const char *text)
 {
-    struct writer *writer = ridgeline_own_writer ? ridgeline_own_writer : ridgeline_take_writer();
+    struct thread_writer *writer = ridgeline_own_writer ? ridgeline_own_writer : ridgeline_take_writer();
     if (!writer)
         return;
     snprintf(writer->name, sizeof writer->name, "%s", text ? text : "");
@@ -190,7 +191,7 @@ int64_t ridgeline_trace_now(void)
     return clock_ns(CLOCK_MONOTONIC);
 }
 
-static bool is_timely(ridgeline_trace_capture *capture, int64_t start_ns, int64_t end_ns)
+static bool check_times(ridgeline_trace_capture *capture, int64_t start_ns, int64_t end_ns)
 {
     if (start_ns >= 0 && start_ns <= end_ns && end_ns >= capture->start_ns &&
         end_ns - capture->start_ns < MAX_CAPTURE_NS)
@@ -201,12 +202,12 @@ static bool is_timely(ridgeline_trace_capture *capture, int64_t start_ns, int64_
 
 static ridgeline_trace_region add_placed(struct placed_record placed, int64_t end_ns)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_region region = {0};
     ridgeline_trace_capture *capture = enter(&writer, RIDGELINE_TRACE_OMIT_DEVICES);
     if (!capture)
         return region;
-    if (is_timely(capture, placed.event.start_ns, end_ns)) {
+    if (check_times(capture, placed.event.start_ns, end_ns)) {
         struct placed_record *record = reserve(capture, writer, sizeof *record, true);
         if (record) {
             *record = placed;
@@ -237,7 +238,7 @@ void ridgeline_trace_device_counter(ridgeline_trace_name device, ridgeline_trace
 
 void ridgeline_trace_device_property(ridgeline_trace_name device, ridgeline_trace_name key, const char *value)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_capture *capture = enter(&writer, RIDGELINE_TRACE_OMIT_DEVICES);
     if (!capture)
         return;
@@ -251,11 +252,11 @@ void ridgeline_trace_device_property(ridgeline_trace_name device, ridgeline_trac
 
 void ridgeline_trace_lost(ridgeline_trace_name device, uint64_t count, int64_t start_ns, int64_t end_ns)
 {
-    struct writer *writer;
+    struct thread_writer *writer;
     ridgeline_trace_capture *capture = count ? enter(&writer, RIDGELINE_TRACE_OMIT_DEVICES) : NULL;
     if (!capture)
         return;
-    if (is_timely(capture, start_ns, end_ns))
+    if (check_times(capture, start_ns, end_ns))
         ridgeline_lose_on_device(capture, device.id, count, start_ns, end_ns);
     leave(writer);
 }

@@ -8,47 +8,47 @@
 #include "trace/file.h"
 #include "trace/layout.h"
 
-/* XProf shows a device that is neither a GPU nor a TPU only under this name. */
+/* XProf shows a device that is neither a GPU nor a TPU only if its name has this prefix. */
 #define DEVICE_PREFIX "/device:CUSTOM:"
 
-/* Above every thread's id. Another profiler merges our lines with its own of the same id. */
+/* These ids are above every thread id, because another profiler merges our lines with its own lines of the same id. */
 enum { COUNTER_LINE_ID = 0x7fff0000, LOSS_LINE_ID };
 
-/* The names that a plane uses, numbered from 1 as they come, so that most take one byte. */
-struct numbering {
+/* Numbers the names that a plane uses from 1, in order of appearance, so that most ids take one byte in the file. */
+struct name_numbers {
     uint32_t count;
     uint32_t by_name[NAME_IDS], names[NAME_IDS];
 };
 
-struct space {
+struct space_writer {
     const ridgeline_trace_capture *capture;
     bool is_part;
-    struct layout layout;
-    struct numbering *events, *stats;
-    char warning[2 * MESSAGE_BYTES]; /* of all but dropped events */
+    struct capture_layout layout;
+    struct name_numbers *events, *stats;
+    char warning[2 * MESSAGE_BYTES]; /* every problem except dropped events */
 };
 
-/* Where the writing is: in a plane, and perhaps in a line of it, and at an event of that. */
-struct cursor {
-    const struct space *space;
+/* The position of the writer: a plane, and possibly a line in that plane and an event in that line. */
+struct space_cursor {
+    const struct space_writer *space;
     size_t plane_id, first_line, end_line, line;
-    const struct loss *loss;
+    const struct loss_count *loss;
     const struct event_record *event;
 };
 
-struct stat {
+struct space_stat {
     uint32_t id;
     unsigned field;
-    uint64_t value; /* or the size of the text */
+    uint64_t value; /* for a text, its length */
     const char *text;
 };
 
-struct entry {
+struct metadata_entry {
     uint32_t id;
     const char *name;
 };
 
-static uint32_t number_of(struct numbering *numbering, uint32_t name)
+static uint32_t number_of(struct name_numbers *numbering, uint32_t name)
 {
     name = name > 0 && name < NAME_IDS ? name : NAME_TOO_MANY;
     if (!numbering->by_name[name]) {
@@ -58,14 +58,14 @@ static uint32_t number_of(struct numbering *numbering, uint32_t name)
     return numbering->by_name[name];
 }
 
-static void put_string(struct output *out, unsigned field, const char *text)
+static void put_string(struct proto_output *out, unsigned field, const char *text)
 {
     ridgeline_put_text(out, field, text, strlen(text));
 }
 
-static void put_stat(struct output *out, const void *context)
+static void put_stat(struct proto_output *out, const void *context)
 {
-    const struct stat *stat = context;
+    const struct space_stat *stat = context;
     put_integer(out, XSTAT_METADATA_ID, stat->id);
     if (stat->field == XSTAT_STRING)
         ridgeline_put_text(out, XSTAT_STRING, stat->text, stat->value);
@@ -75,19 +75,19 @@ static void put_stat(struct output *out, const void *context)
         put_integer(out, stat->field, stat->value);
 }
 
-static void put_number_stat(struct output *out, const struct space *space, uint32_t name, unsigned field,
+static void put_number_stat(struct proto_output *out, const struct space_writer *space, uint32_t name, unsigned field,
                             uint64_t value)
 {
-    put_message(out, XEVENT_STAT, put_stat, &(struct stat){number_of(space->stats, name), field, value, NULL});
+    put_message(out, XEVENT_STAT, put_stat, &(struct space_stat){number_of(space->stats, name), field, value, NULL});
 }
 
-static void put_text_stat(struct output *out, const struct space *space, unsigned field, uint32_t name,
+static void put_text_stat(struct proto_output *out, const struct space_writer *space, unsigned field, uint32_t name,
                           const char *text, size_t size)
 {
-    put_message(out, field, put_stat, &(struct stat){number_of(space->stats, name), XSTAT_STRING, size, text});
+    put_message(out, field, put_stat, &(struct space_stat){number_of(space->stats, name), XSTAT_STRING, size, text});
 }
 
-static void put_arguments(struct output *out, const struct space *space, const struct event_record *event)
+static void put_arguments(struct proto_output *out, const struct space_writer *space, const struct event_record *event)
 {
     enum { GENERIC_CONTEXT = 0 };
     bool has_type[2] = {false, false};
@@ -96,7 +96,8 @@ static void put_arguments(struct output *out, const struct space *space, const s
         argument = record_at(space->capture, argument->link);
         uint32_t name = head_name(argument->head);
         enum record_kind kind = head_kind(argument->head);
-        /* A step that the capture cut short would spoil the figures of the whole ones. */
+        /* A step that the end of the capture cut short is not marked as a step, because it would distort the step
+         * times. */
         if (name == NAME_STEP_NUMBER && !event->end_ns)
             name = NAME_UNFINISHED_STEP;
         if (name == NAME_STEP_NUMBER)
@@ -117,8 +118,8 @@ static void put_arguments(struct output *out, const struct space *space, const s
     } while (argument != last);
 }
 
-static void put_name_and_times(struct output *out, const struct space *space, uint32_t name, int64_t start_ns,
-                               int64_t end_ns)
+static void put_name_and_times(struct proto_output *out, const struct space_writer *space, uint32_t name,
+                               int64_t start_ns, int64_t end_ns)
 {
     int64_t origin_ns = space->capture->start_ns, from_ns = start_ns > origin_ns ? start_ns : origin_ns;
     put_integer(out, XEVENT_METADATA_ID, number_of(space->events, name));
@@ -129,14 +130,15 @@ static void put_name_and_times(struct output *out, const struct space *space, ui
         put_number_stat(out, space, NAME_CLIPPED, XSTAT_SIGNED, (uint64_t)(from_ns - start_ns));
 }
 
-static void put_event(struct output *out, const void *context)
+static void put_event(struct proto_output *out, const void *context)
 {
-    const struct cursor *cursor = context;
-    const struct space *space = cursor->space;
+    const struct space_cursor *cursor = context;
+    const struct space_writer *space = cursor->space;
     const struct event_record *event = cursor->event;
     if (head_kind(event->head) == RECORD_SAMPLE) {
         put_name_and_times(out, space, head_name(event->head), event->start_ns, event->start_ns);
-        put_number_stat(out, space, NAME_COUNTER_VALUE, XSTAT_DOUBLE, (uint64_t)event->end_ns); /* the value's bits */
+        /* end_ns shares its bits with the sample's value. */
+        put_number_stat(out, space, NAME_COUNTER_VALUE, XSTAT_DOUBLE, (uint64_t)event->end_ns);
         return;
     }
     put_name_and_times(out, space, head_name(event->head), event->start_ns,
@@ -147,7 +149,7 @@ static void put_event(struct output *out, const void *context)
         put_number_stat(out, space, NAME_UNFINISHED, XSTAT_SIGNED, 1);
 }
 
-static void put_line_head(struct output *out, const struct space *space, uint64_t id, const char *name)
+static void put_line_head(struct proto_output *out, const struct space_writer *space, uint64_t id, const char *name)
 {
     put_integer(out, XLINE_ID, id);
     put_string(out, XLINE_NAME, name);
@@ -155,11 +157,11 @@ static void put_line_head(struct output *out, const struct space *space, uint64_
         put_integer(out, XLINE_TIMESTAMP_NS, (uint64_t)space->capture->epoch_start_ns);
 }
 
-static void put_line(struct output *out, const void *context)
+static void put_line(struct proto_output *out, const void *context)
 {
-    struct cursor cursor = *(const struct cursor *)context;
-    const struct space *space = cursor.space;
-    const struct line *line = space->layout.lines[cursor.line];
+    struct space_cursor cursor = *(const struct space_cursor *)context;
+    const struct space_writer *space = cursor.space;
+    const struct layout_line *line = space->layout.lines[cursor.line];
     if (line->kind == LINE_THREAD) {
         const struct thread_record *thread = record_at(space->capture, line->key);
         put_line_head(out, space, thread->id, thread->name);
@@ -174,49 +176,50 @@ static void put_line(struct output *out, const void *context)
     }
 }
 
-static void put_loss(struct output *out, const void *context)
+static void put_loss(struct proto_output *out, const void *context)
 {
-    const struct cursor *cursor = context;
+    const struct space_cursor *cursor = context;
     put_name_and_times(out, cursor->space, cursor->loss->device ? NAME_DEVICE_LOSS : NAME_HOST_LOSS,
                        cursor->loss->start_ns, cursor->loss->end_ns);
     put_number_stat(out, cursor->space, NAME_LOST_EVENTS, XSTAT_UNSIGNED, cursor->loss->events);
     put_number_stat(out, cursor->space, NAME_LOST_ARGUMENTS, XSTAT_UNSIGNED, cursor->loss->arguments);
 }
 
-/* A loss is an event because XLA takes a plug-in's planes and leaves its warnings. */
-static void put_loss_line(struct output *out, const void *context)
+/* A loss is written as an event, because XLA keeps a plug-in's planes but discards its warnings. */
+static void put_loss_line(struct proto_output *out, const void *context)
 {
-    put_line_head(out, ((const struct cursor *)context)->space, LOSS_LINE_ID, ridgeline_name_text(NAME_LOSS_LINE));
+    put_line_head(out, ((const struct space_cursor *)context)->space, LOSS_LINE_ID,
+                  ridgeline_name_text(NAME_LOSS_LINE));
     put_message(out, XLINE_EVENT, put_loss, context);
 }
 
-static void put_metadata(struct output *out, const void *context)
+static void put_metadata(struct proto_output *out, const void *context)
 {
-    const struct entry *entry = context;
+    const struct metadata_entry *entry = context;
     put_integer(out, XMETADATA_ID, entry->id);
     put_string(out, XMETADATA_NAME, entry->name);
 }
 
-static void put_entry(struct output *out, const void *context)
+static void put_entry(struct proto_output *out, const void *context)
 {
-    put_integer(out, XENTRY_KEY, ((const struct entry *)context)->id);
+    put_integer(out, XENTRY_KEY, ((const struct metadata_entry *)context)->id);
     put_message(out, XENTRY_VALUE, put_metadata, context);
 }
 
-/* Leaves the numbering empty, for the next plane or the next pass over this one. */
-static void put_names(struct output *out, unsigned field, struct numbering *numbering)
+/* Writes a plane's names, and empties the numbering for the next plane or the next pass over this plane. */
+static void put_names(struct proto_output *out, unsigned field, struct name_numbers *numbering)
 {
     for (uint32_t i = 0; i < numbering->count; i++) {
-        put_message(out, field, put_entry, &(struct entry){i + 1, ridgeline_name_text(numbering->names[i])});
+        put_message(out, field, put_entry, &(struct metadata_entry){i + 1, ridgeline_name_text(numbering->names[i])});
         numbering->by_name[numbering->names[i]] = 0;
     }
     numbering->count = 0;
 }
 
-static void put_plane(struct output *out, const void *context)
+static void put_plane(struct proto_output *out, const void *context)
 {
-    struct cursor cursor = *(const struct cursor *)context;
-    const struct space *space = cursor.space;
+    struct space_cursor cursor = *(const struct space_cursor *)context;
+    const struct space_writer *space = cursor.space;
     uint32_t device = space->layout.lines[cursor.first_line]->device;
     char name[256] = "/host:CPU";
     if (device)
@@ -225,7 +228,7 @@ static void put_plane(struct output *out, const void *context)
     put_string(out, XPLANE_NAME, name);
 
     for (cursor.line = cursor.first_line; cursor.line < cursor.end_line; cursor.line++) {
-        const struct line *line = space->layout.lines[cursor.line];
+        const struct layout_line *line = space->layout.lines[cursor.line];
         if (line->kind != LINE_PROPERTIES)
             put_message(out, XPLANE_LINE, put_line, &cursor);
         for (size_t i = 0; line->kind == LINE_PROPERTIES && i < line->records.count; i++) {
@@ -237,18 +240,19 @@ static void put_plane(struct output *out, const void *context)
     for (cursor.loss = space->capture->losses; cursor.loss < space->capture->losses + MAX_LOSSES; cursor.loss++)
         if (cursor.loss->device == device && (cursor.loss->events || cursor.loss->arguments))
             put_message(out, XPLANE_LINE, put_loss_line, &cursor);
-    if (!device && space->is_part && *space->warning) /* a stat, for the same reason */
+    /* The warning is written as a stat, because XLA discards a plug-in's warnings. */
+    if (!device && space->is_part && *space->warning)
         put_text_stat(out, space, XPLANE_STAT, NAME_WARNING, space->warning, strlen(space->warning));
     put_names(out, XPLANE_EVENT_METADATA, space->events);
     put_names(out, XPLANE_STAT_METADATA, space->stats);
 }
 
-static void put_space(struct output *out, const void *context)
+static void put_space(struct proto_output *out, const void *context)
 {
-    const struct space *space = context;
+    const struct space_writer *space = context;
     const ridgeline_trace_capture *capture = space->capture;
-    const struct layout *layout = &space->layout;
-    struct cursor cursor = {.space = space};
+    const struct capture_layout *layout = &space->layout;
+    struct space_cursor cursor = {.space = space};
     for (; cursor.first_line < layout->count; cursor.first_line = cursor.end_line) {
         uint32_t device = layout->lines[cursor.first_line]->device;
         while (cursor.end_line < layout->count && layout->lines[cursor.end_line]->device == device)
@@ -264,7 +268,7 @@ static void put_space(struct output *out, const void *context)
         put_string(out, XSPACE_WARNING, space->warning);
 }
 
-static void word_warning(struct space *space)
+static void compose_warning(struct space_writer *space)
 {
     const ridgeline_trace_capture *capture = space->capture;
     char *at = space->warning, *end = at + sizeof space->warning;
@@ -281,7 +285,7 @@ static void word_warning(struct space *space)
         at[-1] = '\0';
 }
 
-static void close_space(struct space *space)
+static void close_space(struct space_writer *space)
 {
     int code = errno;
     ridgeline_layout_free(&space->layout);
@@ -290,10 +294,10 @@ static void close_space(struct space *space)
     errno = code;
 }
 
-/* Close it either way. */
-static bool open_space(struct space *space, ridgeline_trace_capture *capture, bool is_part)
+/* The caller must call close_space() even after a failure. */
+static bool open_space(struct space_writer *space, ridgeline_trace_capture *capture, bool is_part)
 {
-    *space = (struct space){.capture = capture, .is_part = is_part};
+    *space = (struct space_writer){.capture = capture, .is_part = is_part};
     if (!ridgeline_capture_finish(capture))
         return false;
     space->events = calloc(1, sizeof *space->events);
@@ -302,14 +306,14 @@ static bool open_space(struct space *space, ridgeline_trace_capture *capture, bo
         ridgeline_fail(ENOMEM, "there is no memory to sort the capture's events");
         return false;
     }
-    word_warning(space);
+    compose_warning(space);
     return true;
 }
 
 static void *serialize(ridgeline_trace_capture *capture, bool is_part, size_t *size)
 {
-    struct space space;
-    struct output counted = {0}, out = {0};
+    struct space_writer space;
+    struct proto_output counted = {0}, out = {0};
     if (open_space(&space, capture, is_part)) {
         put_space(&counted, &space);
         out.memory = malloc(counted.size + 1);
@@ -335,7 +339,7 @@ void *ridgeline_serialize_part(ridgeline_trace_capture *capture, size_t *size)
 
 const char *ridgeline_trace_save(ridgeline_trace_capture *capture, const char *path)
 {
-    struct space space;
+    struct space_writer space;
     char *file = NULL;
     if (open_space(&space, capture, false))
         file = ridgeline_write_file(path, capture->epoch_start_ns, put_space, &space);

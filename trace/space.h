@@ -1,7 +1,8 @@
-/* space.h - a capture as an XSpace. */
+/* space.h - writes a capture as an XSpace. */
 #pragma once
 
 #include "trace/capture.h"
 
-/* As ridgeline_trace_serialize(), but as a part of another profiler's XSpace: times are on the wall clock. */
+/* Works like ridgeline_trace_serialize(), but for merging into another profiler's XSpace, so times are on the wall
+ * clock. */
 void *ridgeline_serialize_part(ridgeline_trace_capture *capture, size_t *size);

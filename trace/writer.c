@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Chunks grow, so that a thread with little to say takes little. */
+/* A thread's chunks start small and double in size, so that a thread with few events takes little memory. */
 enum { FIRST_CHUNK_BYTES = 512, MAX_CHUNK_BYTES = 64 << 10 };
 
 int ridgeline_trace_on_;
 _Atomic(ridgeline_trace_capture *) ridgeline_recording;
-_Thread_local struct writer *ridgeline_own_writer;
-static _Atomic(struct writer *) writers;
+_Thread_local struct thread_writer *ridgeline_own_writer;
+static _Atomic(struct thread_writer *) writers;
 static _Atomic(uint64_t) lost_without_writer;
 
 static pthread_key_t exit_key;
@@ -22,7 +22,7 @@ static atomic_bool has_exit_key;
 
 static void release_writer(void *value)
 {
-    struct writer *writer = value;
+    struct thread_writer *writer = value;
     ridgeline_own_writer = NULL;
     atomic_store(&writer->is_taken, false);
 }
@@ -33,33 +33,34 @@ static void prepare_writers(void)
     ridgeline_watch_forks();
 }
 
-/* Threads may outlive a plug-in that holds this code. */
+/* A plug-in that contains this code may be unloaded while threads still run. Deleting the key stops those threads from
+ * calling release_writer() when they exit. */
 __attribute__((destructor)) static void forget_exit_key(void)
 {
     if (atomic_exchange(&has_exit_key, false))
         pthread_key_delete(exit_key);
 }
 
-static struct writer *find_or_add_writer(void)
+static struct thread_writer *find_or_add_writer(void)
 {
-    for (struct writer *writer = atomic_load(&writers); writer; writer = writer->next)
+    for (struct thread_writer *writer = atomic_load(&writers); writer; writer = writer->next)
         if (!atomic_load(&writer->is_taken) && !atomic_exchange(&writer->is_taken, true))
             return writer;
-    struct writer *writer = aligned_alloc(CACHE_LINE, sizeof *writer);
+    struct thread_writer *writer = aligned_alloc(CACHE_LINE, sizeof *writer);
     if (!writer)
         return NULL;
-    *writer = (struct writer){.is_taken = true, .next = atomic_load(&writers)};
+    *writer = (struct thread_writer){.is_taken = true, .next = atomic_load(&writers)};
     while (!atomic_compare_exchange_weak(&writers, &writer->next, writer))
         ;
     return writer;
 }
 
-struct writer *ridgeline_take_writer(void)
+struct thread_writer *ridgeline_take_writer(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
     pthread_once(&once, prepare_writers);
-    struct writer *writer = ridgeline_own_writer = find_or_add_writer();
+    struct thread_writer *writer = ridgeline_own_writer = find_or_add_writer();
     if (writer) {
         writer->capture_number = 0;
         writer->name[0] = '\0';
@@ -72,7 +73,7 @@ struct writer *ridgeline_take_writer(void)
     return writer;
 }
 
-void ridgeline_describe_thread(struct writer *writer)
+void ridgeline_describe_thread(struct thread_writer *writer)
 {
     int saved_errno = errno;
     writer->thread->head = head_of(RECORD_THREAD, 0);
@@ -86,7 +87,7 @@ void ridgeline_describe_thread(struct writer *writer)
     errno = saved_errno;
 }
 
-bool ridgeline_take_chunk(ridgeline_trace_capture *capture, struct writer *writer, size_t bytes, size_t limit)
+bool ridgeline_take_chunk(ridgeline_trace_capture *capture, struct thread_writer *writer, size_t bytes, size_t limit)
 {
     if (writer->capture_number != capture->number) {
         writer->capture_number = capture->number;
@@ -117,8 +118,8 @@ bool ridgeline_take_chunk(ridgeline_trace_capture *capture, struct writer *write
     return true;
 }
 
-/* Counted by each thread, so that threads do not begin to contend when the memory is full. */
-void ridgeline_lose_on_host(struct writer *writer, uint64_t events, uint64_t arguments)
+/* Each thread counts its own losses, so that threads do not start to contend when the memory is full. */
+void ridgeline_lose_on_host(struct thread_writer *writer, uint64_t events, uint64_t arguments)
 {
     if (!writer->lost_events && !writer->lost_arguments)
         writer->first_loss_ns = clock_ns(CLOCK_MONOTONIC);
@@ -126,7 +127,7 @@ void ridgeline_lose_on_host(struct writer *writer, uint64_t events, uint64_t arg
     writer->lost_arguments += arguments;
 }
 
-static void add_loss(struct loss *loss, uint64_t events, uint64_t arguments, int64_t start_ns, int64_t end_ns)
+static void add_loss(struct loss_count *loss, uint64_t events, uint64_t arguments, int64_t start_ns, int64_t end_ns)
 {
     atomic_fetch_add(&loss->events, events);
     atomic_fetch_add(&loss->arguments, arguments);
@@ -138,8 +139,8 @@ static void add_loss(struct loss *loss, uint64_t events, uint64_t arguments, int
         ;
 }
 
-/* Devices for which the table has no room count with the host. */
-static struct loss *loss_of(ridgeline_trace_capture *capture, uint32_t device)
+/* Finds or claims a device's entry. If the table is full, the device's losses are added to the host's. */
+static struct loss_count *loss_of(ridgeline_trace_capture *capture, uint32_t device)
 {
     for (size_t i = 1; device && i < MAX_LOSSES; i++) {
         uint32_t held = 0;
@@ -165,12 +166,13 @@ void ridgeline_recording_end(ridgeline_trace_capture *capture)
 {
     __atomic_store_n(&ridgeline_trace_on_, 0, __ATOMIC_SEQ_CST);
     atomic_store(&ridgeline_recording, NULL);
-    for (struct writer *writer = atomic_load(&writers); writer; writer = writer->next)
+    for (struct thread_writer *writer = atomic_load(&writers); writer; writer = writer->next)
         while (atomic_load(&writer->is_inside))
-            nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL); /* a yield would starve a lower priority */
+            /* Sleeping lets a thread of lower priority finish, which yielding would not. */
+            nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
     capture->stop_ns = clock_ns(CLOCK_MONOTONIC);
 
-    for (struct writer *writer = atomic_load(&writers); writer; writer = writer->next) {
+    for (struct thread_writer *writer = atomic_load(&writers); writer; writer = writer->next) {
         if (writer->lost_events || writer->lost_arguments)
             add_loss(capture->losses, writer->lost_events, writer->lost_arguments, writer->first_loss_ns,
                      capture->stop_ns);
@@ -186,7 +188,7 @@ void ridgeline_recording_forget(void)
     __atomic_store_n(&ridgeline_trace_on_, 0, __ATOMIC_SEQ_CST);
     atomic_store(&ridgeline_recording, NULL);
     atomic_store(&lost_without_writer, 0);
-    for (struct writer *writer = atomic_load(&writers); writer; writer = writer->next) {
+    for (struct thread_writer *writer = atomic_load(&writers); writer; writer = writer->next) {
         atomic_store(&writer->is_inside, false);
         atomic_store(&writer->is_taken, writer == ridgeline_own_writer);
         writer->lost_events = writer->lost_arguments = 0;

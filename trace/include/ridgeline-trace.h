@@ -1,11 +1,12 @@
-/* ridgeline-trace.h - records regions, steps, counters and device work, and writes them as an XSpace.
- * For C99 and C++11 or later, with GCC or Clang. docs/tracing.md is the manual.
+/* ridgeline-trace.h - records regions, steps, counters and device work, and writes them as an XSpace. The header works
+ * in C99 and C++11 or later, with GCC or Clang. The manual is docs/reference/tracing.md.
  *
- * Any thread may call anything, though not from a signal handler. What records takes no lock, cannot fail, keeps errno,
- * and does nothing while no capture runs. The macros do the same as the functions, but take names as string literals
- * and, with no capture running, neither make a call nor evaluate their other arguments.
+ * Any thread may call any function, but not from a signal handler. The functions that record take no lock, cannot fail,
+ * preserve errno, and do nothing while no capture runs. The macros do the same as the functions, but take names as
+ * string literals. While no capture runs, a macro makes no call and does not evaluate its other arguments.
  *
- * Later versions add functions, and fields at the end of the structs that have a struct_size. Zero is every default. */
+ * Later versions add functions, and add fields at the end of the structs that have a struct_size. Zero always selects
+ * the default. */
 #ifndef RIDGELINE_TRACE_H
 #define RIDGELINE_TRACE_H
 
@@ -31,27 +32,29 @@ struct ridgeline_trace_options {
     uint64_t flags;      /* RIDGELINE_TRACE_OMIT_* */
 };
 
-/* One capture runs at a time. `options` may be NULL. On failure this returns NULL and sets errno, as the others do. */
+/* Starts a capture. Only one capture runs at a time. `options` may be NULL. Like the other functions that can fail,
+ * this function returns NULL and sets errno on failure. */
 ridgeline_trace_capture *ridgeline_trace_start(const struct ridgeline_trace_options *options);
 
-/* Other threads may go on calling the library. Does nothing if the capture has stopped, or is NULL. */
+/* Stops a capture. Other threads may go on calling the library. Does nothing if the capture has stopped, or is NULL. */
 void ridgeline_trace_stop(ridgeline_trace_capture *capture);
 
-/* The rest stop the capture first. One thread at a time may use them on one capture. */
+/* The next four functions stop the capture first. Only one thread at a time may use them on a given capture. */
 
-/* `path` is a file whose name ends in .xplane.pb, or else a log directory, which gets a new session. Returns the file's
- * path, good until the next call. After a failure the capture is still whole, and can be saved elsewhere. */
+/* Writes the capture. `path` is a file whose name ends in .xplane.pb, or else a log directory, which gets a new
+ * session. Returns the file's path, which is valid until the capture is saved again or freed. After a failure the
+ * capture is intact, and can be saved elsewhere. */
 const char *ridgeline_trace_save(ridgeline_trace_capture *capture, const char *path);
 
-/* The same bytes in memory, for the caller to free(). */
+/* Returns the bytes that ridgeline_trace_save() would write. The caller must free() them. */
 void *ridgeline_trace_serialize(ridgeline_trace_capture *capture, size_t *size);
 
-/* How many events and arguments found no room, or were reported with ridgeline_trace_lost(). */
+/* Returns how many events and arguments found no room, or were reported with ridgeline_trace_lost(). */
 uint64_t ridgeline_trace_dropped(ridgeline_trace_capture *capture);
 
 void ridgeline_trace_free(ridgeline_trace_capture *capture);
 
-/* Says in a sentence why this thread's last failed call failed. */
+/* Returns a sentence that says why this thread's last failed call failed. */
 const char *ridgeline_trace_error(void);
 
 /* Names */
@@ -60,13 +63,15 @@ typedef struct {
     uint32_t id;
 } ridgeline_trace_name;
 
-/* Copies the text, once. The name is good for the life of the process, in every capture. What varies without bound
- * belongs in an argument: past 65,536 names or 8 MiB, new ones all read "(too many names)". */
+/* Returns the name for a text, which is copied on first use. The name is valid in every capture, for the life of the
+ * process. Put text that varies without bound in an argument: past 65,536 names or 8 MiB, all new names read "(too many
+ * names)". */
 ridgeline_trace_name ridgeline_trace_intern(const char *text);
 
 /* Regions */
 
-/* A plain value. Its id is 0 if it is not being recorded. It does no harm after its capture has stopped. */
+/* A region is a plain value. Its id is 0 if the region is not being recorded. Using a region after its capture has
+ * stopped is harmless. */
 typedef struct {
     uint64_t id;
 } ridgeline_trace_region;
@@ -77,66 +82,71 @@ ridgeline_trace_region ridgeline_trace_begin_step(ridgeline_trace_name name, int
 /* Regions may end in any order, and on another thread. They are shown on the thread that began them. */
 void ridgeline_trace_end(ridgeline_trace_region region);
 
-/* Arguments may be added before or after the end, by one thread at a time. A text is copied, up to 4 KiB. */
+/* Arguments may be added before or after the region's end, by one thread at a time. Up to 4 KiB of a text is copied. */
 void ridgeline_trace_int(ridgeline_trace_region region, ridgeline_trace_name key, int64_t value);
 void ridgeline_trace_double(ridgeline_trace_region region, ridgeline_trace_name key, double value);
 void ridgeline_trace_text(ridgeline_trace_region region, ridgeline_trace_name key, const char *value);
 
-/* A viewer joins the region that produces an id to those that consume it. A region may have several of each. */
+/* A viewer links the region that produces an id to the regions that consume the id. A region may produce and consume
+ * several ids. */
 void ridgeline_trace_produce(ridgeline_trace_region region, uint64_t id);
 void ridgeline_trace_consume(ridgeline_trace_region region, uint64_t id);
 
-/* An id that is never 0 and that nothing else in the process is likely to use. Any other number will do too. */
+/* Returns an id that is never 0 and that nothing else in the process is likely to use. Callers may also choose their
+ * own ids. */
 uint64_t ridgeline_trace_new_id(void);
 
 void ridgeline_trace_counter(ridgeline_trace_name name, double value);
 
-/* Takes the place of the system's name for the calling thread, in this capture and later ones. */
+/* Names the calling thread in this capture and later ones, replacing the operating system's name. */
 void ridgeline_trace_name_thread(const char *text);
 
-/* Devices. Each name of a device makes a plane, and each name of a track a line in it. */
+/* Devices. Each device name becomes a plane, and each track name becomes a line in that plane. */
 
-/* The clock of every time here, in nanoseconds: CLOCK_MONOTONIC. */
+/* Reads CLOCK_MONOTONIC in nanoseconds. All times that are passed to the library must be on this clock. */
 int64_t ridgeline_trace_now(void);
 
-/* Work that is over. Spans may come in any order. The result takes arguments and ids. */
+/* Records finished work on a device. Spans may be recorded in any order. The returned region accepts arguments and
+ * ids. */
 ridgeline_trace_region ridgeline_trace_device_span(ridgeline_trace_name device, ridgeline_trace_name track,
                                                    ridgeline_trace_name name, int64_t start_ns, int64_t end_ns);
 void ridgeline_trace_device_counter(ridgeline_trace_name device, ridgeline_trace_name name, int64_t time_ns,
                                     double value);
 
-/* Holds for the running capture only, so set it in a source's `start`. "device_type_string" is the model. */
+/* Sets a property for the running capture only, so call this function in a source's `start`. The key
+ * "device_type_string" gives the device's model. */
 void ridgeline_trace_device_property(ridgeline_trace_name device, ridgeline_trace_name key, const char *value);
 
-/* Says that the device's own buffer lost events, so that the time is not taken for idle. */
+/* Reports that the device's own buffer lost events, so that a viewer does not take the range for idle time. */
 void ridgeline_trace_lost(ridgeline_trace_name device, uint64_t count, int64_t start_ns, int64_t end_ns);
 
-/* What turns a device's tracing on and off. Both functions are optional, run while the capture records, and return NULL
- * or the reason for a failure. If `start` fails, so does the capture. A failure of `stop` is noted in the file. They
- * must not start or stop a capture, or add or remove a source. */
+/* A source turns a device's tracing on and off. Both functions are optional, run while the capture records, and return
+ * NULL or the reason for a failure. If `start` fails, the capture fails. A failure of `stop` is noted in the file.
+ * Neither function may start or stop a capture, or add or remove a source. */
 struct ridgeline_trace_source {
     size_t struct_size;
     void *context;
     const char *(*start)(void *context);
-    const char *(*stop)(void *context); /* hands over the events that are still on the device */
+    const char *(*stop)(void *context); /* should record the events that are still on the device */
 };
 
-/* The struct is not copied. It takes part from the next capture on. Returns 0, or -1. */
+/* Adds a source, which takes part from the next capture on. The struct is not copied. Returns 0, or -1 on failure. */
 int ridgeline_trace_add_source(const struct ridgeline_trace_source *source);
 
-/* If it has been started, it is stopped first. */
+/* Removes a source, and stops the source first if it is running. */
 void ridgeline_trace_remove_source(const struct ridgeline_trace_source *source);
 
 /* PJRT */
 
-/* A PJRT_Profiler_Extension followed by `next`, which may be NULL: put it in your PJRT_Api's extension_start.
- * Each call makes one, which is never freed. */
+/* Returns a PJRT_Profiler_Extension that links to `next`, which may be NULL. Put the result in your PJRT_Api's
+ * extension_start. Each call allocates an extension, which is never freed. */
 void *ridgeline_trace_pjrt_extension(void *next);
 
-/* A PJRT_Api with that extension and no functions, for the GetPjrtApi() of a library that is not a backend. */
+/* Returns a PJRT_Api that has the profiler extension and no functions. A library that is not a backend can return it
+ * from GetPjrtApi(). */
 const void *ridgeline_trace_pjrt_api(void);
 
-/* Private: read it with ridgeline_trace_is_on(). */
+/* This variable is private. Read it with ridgeline_trace_is_on(). */
 extern int ridgeline_trace_on_;
 
 #pragma GCC visibility pop
@@ -172,7 +182,7 @@ static inline void ridgeline_trace_leave_(const ridgeline_trace_region *region)
 }
 #endif
 
-/* The name of a string literal, interned the first time that this line runs. */
+/* Gives the name for a string literal, which is interned the first time that the line runs. */
 #define RIDGELINE_TRACE_NAME(literal)                                                                                  \
     __extension__({                                                                                                    \
         static ridgeline_trace_name ridgeline_trace_cache_;                                                            \
@@ -183,7 +193,7 @@ static inline void ridgeline_trace_leave_(const ridgeline_trace_region *region)
     (ridgeline_trace_is_on() ? ridgeline_trace_begin(RIDGELINE_TRACE_NAME(name)) : ridgeline_trace_none_())
 #define RIDGELINE_TRACE_BEGIN_STEP(name, number)                                                                       \
     (ridgeline_trace_is_on() ? ridgeline_trace_begin_step(RIDGELINE_TRACE_NAME(name), number) : ridgeline_trace_none_())
-/* For a name that is known only at run time. It is looked up on each call. */
+/* Begins a region whose name is known only at run time. The name is looked up on each call. */
 #define RIDGELINE_TRACE_BEGIN_DYNAMIC(text)                                                                            \
     (ridgeline_trace_is_on() ? ridgeline_trace_begin(ridgeline_trace_intern(text)) : ridgeline_trace_none_())
 #define RIDGELINE_TRACE_COUNTER(name, value)                                                                           \
@@ -213,7 +223,7 @@ namespace ridgeline
 namespace trace
 {
 
-/* Ends a region when it is destroyed. It can stand wherever a ridgeline_trace_region does. */
+/* Ends a region on destruction. A Region can be passed wherever a ridgeline_trace_region is expected. */
 class Region
 {
   public:
@@ -270,7 +280,7 @@ class Region
 #define RIDGELINE_TRACE_PASTE_(a, b) a##b
 #define RIDGELINE_TRACE_UNIQUE_(number) RIDGELINE_TRACE_PASTE_(ridgeline_trace_scope_, number)
 
-/* A region from here to the end of the block. */
+/* Records a region from here to the end of the block. */
 #define RIDGELINE_TRACE_SCOPE(name)                                                                                    \
     RIDGELINE_TRACE_SCOPED(RIDGELINE_TRACE_UNIQUE_(__COUNTER__), RIDGELINE_TRACE_BEGIN(name))
 #define RIDGELINE_TRACE_STEP(name, number)                                                                             \
