@@ -1,40 +1,57 @@
 #include "processing/findings/context.h"
 
-const char *judging_time(const struct judging *judging, wide_t ps)
+#include <math.h>
+
+const struct idleness *context_idleness(struct finding_context *context)
 {
-    return text_duration(judging->pool, (double)ps);
+    if (!context->idleness)
+        context->idleness = reduce_idleness(context->overview->reduction);
+    return context->idleness;
+}
+
+double context_op_wall_share(struct finding_context *context)
+{
+    if (context->op_wall_share != 0)
+        return context->op_wall_share;
+    const struct run_rating *run = &context->overview->run;
+    wide_t op_ps = 0;
+    VEC_EACH (total, context->overview->sites)
+        op_ps += total->costed_ps;
+    if (!run->ceilings || !(run->active_ps > 0) || op_ps <= 0)
+        return context->op_wall_share = NAN;
+    return context->op_wall_share =
+               fmin(run->busy_share * run->active_ps / (double)op_ps, 1 / (double)run->device_count);
+}
+
+const char *context_time_text(const struct finding_context *context, wide_t time_ps)
+{
+    return text_duration(context->pool, (double)time_ps);
 }
 
 /* A Python file's folders give way first, so that its line and function stay. */
-const char *judging_name(const struct judging *judging, const char *name)
+const char *context_name_text(const struct finding_context *context, const char *name)
 {
     name += name[0] == '$';
     const char *suffix = strstr(name, ".py");
     for (const char *slash;
          suffix && strlen(name) > FINDING_NAME_BYTES && (slash = strchr(name, '/')) && slash < suffix;)
         name = slash + 1;
-    return text_shorten(judging->pool, name, FINDING_NAME_BYTES);
+    return text_shorten(context->pool, name, FINDING_NAME_BYTES);
 }
 
-double judging_percent(const struct judging *judging, wide_t ps)
+double context_percent(const struct finding_context *context, wide_t time_ps)
 {
-    return 100 * share_of(ps, judging->active_ps);
+    return 100 * share_of(time_ps, context->means->active_ps);
 }
 
-bool judging_matters(const struct judging *judging, wide_t ps, double least_percent)
+bool context_matters(const struct finding_context *context, wide_t time_ps, double least_percent)
 {
-    return ps > 0 && judging_percent(judging, ps) >= least_percent;
+    return time_ps > 0 && context_percent(context, time_ps) >= least_percent;
 }
 
-void judging_add(struct judging *judging, struct finding finding)
+const struct finding *context_found(const struct finding_context *context, const char *code)
 {
-    finding.share = MIN(share_of(finding.at_stake_ps, judging->active_ps), 1);
-    VEC_PUSH(judging->pool, judging->overview->findings, finding);
-}
-
-const struct finding *judging_found(const struct judging *judging, const char *code)
-{
-    VEC_EACH (finding, judging->overview->findings)
+    VEC_EACH (finding, context->found)
         if (text_is(finding->code, code))
             return finding;
     return NULL;

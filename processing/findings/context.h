@@ -1,36 +1,46 @@
-/* context.h - what the rules for findings on time share. docs/reference/findings.md lists them with their thresholds.
- */
+/* context.h - what every rule for findings is given, and the wording that the rules share. */
 #pragma once
 
 #include "processing/analysis/overview/overview.h"
+#include "processing/analysis/power/placement.h"
 #include "processing/analysis/time/idleness.h"
+#include "processing/findings/finding.h"
 
 enum { FINDING_NAME_BYTES = 70 };
 
-struct judging {
+struct finding_context {
     struct pool *pool;
-    struct overview *overview;
-    const struct idleness *idleness; /* through idleness_of() */
-    /* Means over the devices that set the pace, while the run was at work. */
-    wide_t active_ps, busy_ps, parts_ps[PART_COUNT];
-    const struct device_usage *least_busy;
-    size_t host_count, device_count;
+    const struct overview *overview;
+    const struct active_means *means; /* the overview's */
+    const struct power_placement *power;
+    finding_list found;              /* by the rules that have run so far */
+    const struct idleness *idleness; /* NULL until context_idleness() is called */
+    double op_wall_share;            /* 0 until context_op_wall_share() is called */
 };
 
-const char *judging_time(const struct judging *judging, wide_t ps);
-const char *judging_name(const struct judging *judging, const char *name);
-double judging_percent(const struct judging *judging, wide_t ps);
-bool judging_matters(const struct judging *judging, wide_t ps, double least_percent);
-void judging_add(struct judging *judging, struct finding finding);
-const struct finding *judging_found(const struct judging *judging, const char *code);
+/* A rule. If it has something to report, it fills `finding`, apart from the code, and returns true. */
+typedef bool finding_check(struct finding_context *context, struct finding *finding);
+
+/* The causes of idle time. They take a pass over the gaps, so they are measured only when a rule first asks. */
+const struct idleness *context_idleness(struct finding_context *context);
+
+/* The factor from rated op time to wall time. Op time is summed over devices and streams, and may begin before the
+ * steps. Returns NaN if the run has no rated ops. */
+double context_op_wall_share(struct finding_context *context);
+
+/* A time as a percentage of the time in which the run was at work. */
+double context_percent(const struct finding_context *context, wide_t time_ps);
+
+/* Whether a time is at least `least_percent` of the time in which the run was at work. */
+bool context_matters(const struct finding_context *context, wide_t time_ps, double least_percent);
+
+/* Returns what the earlier rule with this code found, or NULL. */
+const struct finding *context_found(const struct finding_context *context, const char *code);
+
+const char *context_time_text(const struct finding_context *context, wide_t time_ps);
+
+/* Shortens the name of an event or a source line to fit in a sentence. */
+const char *context_name_text(const struct finding_context *context, const char *name);
+
+/* The next step for time that is lost to this activity on the host. */
 const char *advice_for_activity(enum activity activity);
-
-/* idle_findings.c */
-void judge_wait(struct judging *judging, enum part part, enum activity activity, const char *code, const char *what);
-void judge_slow_steps(struct judging *judging);
-void judge_idle(struct judging *judging);
-void judge_syncs(struct judging *judging);
-
-/* op_findings.c */
-void judge_exposed(struct judging *judging, enum part part, enum activity activity, const char *code, const char *what);
-void judge_ops(struct judging *judging);

@@ -1,110 +1,98 @@
-/* findings.c - runs the rules for findings, and ranks what they find. */
+#include "processing/findings/findings.h"
+
 #include "processing/base/sort.h"
-#include "processing/findings/context.h"
 #include "processing/findings/fleet.h"
 #include "processing/findings/memory.h"
-#include "processing/findings/memory_plan.h"
+#include "processing/findings/ops.h"
+#include "processing/findings/power.h"
 #include "processing/findings/roofline.h"
+#include "processing/findings/time.h"
 
-enum { MAX_FINDINGS = 6 };
+/* Of the findings on device time, only the costliest few are worth a reader's attention. */
+enum { MAX_DEVICE_TIME_FINDINGS = 6 };
 
-static void judge_unrecorded(struct judging *judging)
+enum finding_kind {
+    FINDING_WASTE,    /* device time that could be saved */
+    FINDING_HOT_SPOT, /* device time in useful work, which ranks after all waste */
+    FINDING_HARDWARE, /* time that the hardware loses; the rule sets its own share */
+    FINDING_MEMORY,   /* bytes instead of time; these come last, in the table's order */
+};
+
+/* The rules run in this order, and a rule can see what the earlier ones found. */
+static const struct finding_rule {
+    const char *code;
+    enum finding_kind kind;
+    finding_check *check;
+} rules[] = {
+    {"input_wait", FINDING_WASTE, check_input_wait},
+    {"compiling", FINDING_WASTE, check_compiling},
+    {"slow_steps", FINDING_WASTE, check_slow_steps},
+    {"exposed_communication", FINDING_WASTE, check_exposed_communication},
+    {"exposed_copies", FINDING_WASTE, check_exposed_copies},
+    {"device_idle", FINDING_WASTE, check_device_idle},
+    {"host_sync", FINDING_WASTE, check_host_sync},
+    {"dropped_events", FINDING_WASTE, check_dropped_events},
+    {"below_roof", FINDING_WASTE, check_below_roof},
+    {"fp32_products", FINDING_WASTE, check_fp32_products},
+    {"memory_bound", FINDING_WASTE, check_memory_bound},
+    {"small_ops", FINDING_WASTE, check_small_ops},
+    {"straggler", FINDING_WASTE, check_straggler},
+    {"rematerialization", FINDING_WASTE, check_rematerialization},
+    {"hot_op", FINDING_HOT_SPOT, check_hot_op},
+    {"out_of_memory", FINDING_MEMORY, check_out_of_memory},
+    {"memory_leak", FINDING_MEMORY, check_memory_leak},
+    {"memory_nearly_full", FINDING_MEMORY, check_memory_nearly_full},
+    {"memory_fragmented", FINDING_MEMORY, check_memory_fragmented},
+    {"program_near_capacity", FINDING_MEMORY, check_program_near_capacity},
+    {"padding", FINDING_MEMORY, check_padding},
+    {"undonated_buffers", FINDING_MEMORY, check_undonated_buffers},
+    {"program_fragmentation", FINDING_MEMORY, check_program_fragmentation},
+    {"throttling", FINDING_HARDWARE, check_throttling},
+};
+
+struct ranked_finding {
+    const struct finding_rule *rule;
+    struct finding finding;
+};
+
+static bool is_about_device_time(const struct finding_rule *rule)
 {
-    wide_t ps = 0;
-    VEC_EACH (device, judging->overview->usage->devices)
-        ps = MAX(ps, device->whole.parts_ps[PART_UNRECORDED]);
-    if (judging_matters(judging, ps, 1))
-        judging_add(judging,
-                    (struct finding){
-                        "dropped_events",
-                        text_format(judging->pool,
-                                    "Events are missing for %s, dropped by the collector or cut from the file, so the "
-                                    "totals are too low.",
-                                    judging_time(judging, ps)),
-                        "Record fewer steps or raise the collector's buffer size, and check that the file is whole.",
-                        ps, 0, .link = {.view = "timeline"}});
+    return rule->kind == FINDING_WASTE || rule->kind == FINDING_HOT_SPOT;
 }
 
 static int compare_findings(const void *a, const void *b)
 {
-    const struct finding *x = a, *y = b;
-    /* A hot op is useful work, so any waste comes before it. */
-    if (text_is(x->code, "hot_op") != text_is(y->code, "hot_op"))
-        return text_is(x->code, "hot_op") ? 1 : -1;
-    return x->at_stake_ps != y->at_stake_ps ? COMPARE(y->at_stake_ps, x->at_stake_ps) : strcmp(x->code, y->code);
+    static const int ranks[] = {
+        [FINDING_WASTE] = 0, [FINDING_HARDWARE] = 0, [FINDING_HOT_SPOT] = 1, [FINDING_MEMORY] = 2};
+    const struct ranked_finding *x = a, *y = b;
+    if (ranks[x->rule->kind] != ranks[y->rule->kind])
+        return COMPARE(ranks[x->rule->kind], ranks[y->rule->kind]);
+    if (x->rule->kind == FINDING_MEMORY)
+        return COMPARE(x->rule, y->rule);
+    if (x->finding.at_stake_ps != y->finding.at_stake_ps)
+        return COMPARE(y->finding.at_stake_ps, x->finding.at_stake_ps);
+    return strcmp(x->rule->code, y->rule->code);
 }
 
-/* A device that only took a copy or two is not part of the run. */
-static bool takes_part(const struct device_usage *device, bool any_computes)
+finding_list findings_build(struct pool *pool, const struct overview *overview, const struct power_placement *power)
 {
-    return device_usage_leads(device) && (!any_computes || device->whole.parts_ps[PART_COMPUTE] > 0);
-}
-
-/* Sets the means of `judging`. False if nothing was at work. */
-static bool average_devices(struct judging *judging, const struct usage *usage)
-{
-    size_t devices = 0;
-    bool any_computes = false;
-    VEC_EACH (device, usage->devices)
-        any_computes |= device->whole.parts_ps[PART_COMPUTE] > 0;
-    VEC_EACH (device, usage->devices)
-        if (takes_part(device, any_computes)) {
-            devices++;
-            if (!judging->least_busy || device->active.busy_ps < judging->least_busy->active.busy_ps)
-                judging->least_busy = device;
-            judging->active_ps += device->active_ps;
-            judging->busy_ps += device->active.busy_ps;
-            for (int part = 0; part < PART_COUNT; part++)
-                judging->parts_ps[part] += device->active.parts_ps[part];
-        }
-    if (devices == 0 || judging->active_ps < (wide_t)devices)
-        return false;
-    judging->device_count = devices;
-    judging->active_ps /= devices;
-    judging->busy_ps /= devices;
-    for (int part = 0; part < PART_COUNT; part++)
-        judging->parts_ps[part] /= devices;
-    return true;
-}
-
-double active_busy_share(const struct usage *usage)
-{
-    struct judging means = {0};
-    if (!usage->device_count || !average_devices(&means, usage))
-        return NAN;
-    return share_of(means.busy_ps, means.active_ps - means.parts_ps[PART_UNRECORDED]);
-}
-
-static void add_time_findings(struct pool *pool, struct overview *overview)
-{
-    const struct usage *usage = overview->usage;
-    struct judging judging = {.pool = pool, .overview = overview, .host_count = usage->hosts.count};
-    overview->active_busy_share = active_busy_share(usage);
-    if (!average_devices(&judging, usage))
-        return;
-    judge_wait(&judging, PART_INPUT, ACTIVITY_INPUT, "input_wait", "waiting for input");
-    judge_wait(&judging, PART_COMPILE, ACTIVITY_COMPILE, "compiling", "compiling");
-    judge_slow_steps(&judging);
-    judge_exposed(&judging, PART_COMMUNICATION, ACTIVITY_COMMUNICATION, "exposed_communication", "communication");
-    judge_exposed(&judging, PART_COPY, ACTIVITY_COPY, "exposed_copies", "copies");
-    if (usage->device_count)
-        judge_idle(&judging);
-    judge_syncs(&judging);
-    judge_unrecorded(&judging);
-    roof_findings below_roof = roofline_findings(pool, overview);
-    VEC_EACH (finding, below_roof)
-        judging_add(&judging, *finding);
-    fleet_findings across_hosts = find_fleet_findings(pool, overview->selection, &overview->notes);
-    VEC_EACH (finding, across_hosts)
-        judging_add(&judging, *finding);
-    judge_ops(&judging);
-    VEC_SORT(overview->findings, compare_findings);
-    overview->findings.count = MIN(overview->findings.count, MAX_FINDINGS);
-}
-
-void overview_add_findings(struct pool *pool, struct overview *overview, const struct ceiling_inputs *inputs)
-{
-    add_time_findings(pool, overview);
-    overview_add_memory_findings(pool, overview);
-    overview_add_plan_findings(pool, overview, inputs);
+    struct finding_context context = {.pool = pool, .overview = overview, .means = &overview->means, .power = power};
+    VEC(struct ranked_finding) ranked = {0};
+    for (const struct finding_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        struct finding finding = {0};
+        if ((is_about_device_time(rule) && !overview->means.device_count) || !rule->check(&context, &finding))
+            continue;
+        finding.code = rule->code;
+        if (is_about_device_time(rule))
+            finding.share = MIN(share_of(finding.at_stake_ps, overview->means.active_ps), 1);
+        VEC_PUSH(pool, context.found, finding);
+        VEC_PUSH(pool, ranked, (struct ranked_finding){rule, finding});
+    }
+    VEC_SORT(ranked, compare_findings);
+    finding_list shown = {0};
+    size_t device_time_count = 0;
+    VEC_EACH (each, ranked)
+        if (!is_about_device_time(each->rule) || ++device_time_count <= MAX_DEVICE_TIME_FINDINGS)
+            VEC_PUSH(pool, shown, each->finding);
+    return shown;
 }

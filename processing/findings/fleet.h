@@ -1,9 +1,6 @@
-/* fleet.h - what the overview says of a run on several hosts. It needs only their parts. */
+/* fleet.h - the rules for findings on a run on several hosts. */
 #pragma once
 
-#include "processing/analysis/overview/overview.h"
+#include "processing/findings/context.h"
 
-typedef VEC(struct finding) fleet_findings;
-
-/* Returns findings without their share, and adds notes on clocks and on missing hosts. */
-fleet_findings find_fleet_findings(struct pool *pool, const struct selection *selection, text_list *notes);
+finding_check check_straggler;

@@ -1,9 +1,13 @@
-/* memory.h - the findings on what allocators did. docs/reference/memory.md lists them with their thresholds. */
+/* memory.h - the rules for findings on the allocators at run time, and the main program's memory plan. */
 #pragma once
 
-#include "processing/analysis/overview/overview.h"
+#include "processing/findings/context.h"
 
-/* Adds at most one of each kind, for the allocator that has it worst. It needs only the overview's scope. */
-void overview_add_memory_findings(struct pool *pool, struct overview *overview);
-
-extern const struct host_aggregate_type memory_findings_aggregate;
+finding_check check_out_of_memory;
+finding_check check_memory_leak;
+finding_check check_memory_nearly_full;
+finding_check check_memory_fragmented;
+finding_check check_program_near_capacity;
+finding_check check_padding;
+finding_check check_undonated_buffers;
+finding_check check_program_fragmentation;

@@ -9,7 +9,8 @@
 #define LEAST_THROTTLED_SHARE 0.05
 #define LEAST_CLOCK_LOSS 0.01
 
-static struct finding describe(struct pool *pool, const struct meter_row *row, double top_mhz, size_t count)
+static struct finding describe_throttling(struct pool *pool, const struct meter_row *row, double top_mhz,
+                                          size_t device_count)
 {
     bool is_hot = row->throttles & THROTTLE_THERMAL, is_capped = row->throttles & THROTTLE_POWER;
     bool is_at_limit = row->throttles == THROTTLE_AT_LIMIT;
@@ -23,31 +24,33 @@ static struct finding describe(struct pool *pool, const struct meter_row *row, d
                       100 * row->throttled_share);
     if (row->throttled_mhz < top_mhz)
         buffer_add_format(&text, ", at %.0f MHz where it reaches %.0f MHz", row->throttled_mhz, top_mhz);
-    if (count > 1)
-        buffer_add_format(&text, ". It is the worst of %zu such devices", count);
+    if (device_count > 1)
+        buffer_add_format(&text, ". It is the worst of %zu such devices", device_count);
     buffer_add_char(&text, '.');
     const char *advice = is_hot ? "Check the cooling, and compare its temperature with that of the other devices."
                          : is_capped || is_at_limit
                              ? "Raise the power limit if it is below the default. Otherwise judge the ops against the "
                                "lower clock, not the published peak."
                              : "Look at its temperature and power at those times.";
-    return (struct finding){
-        .code = "throttling", .text = buffer_text(&text), .next_step = advice, .link = {.view = "power"}};
+    return (struct finding){.text = buffer_text(&text), .next_step = advice, .link = {.view = "power"}};
 }
 
-void overview_add_power_findings(struct pool *pool, struct overview *overview, const struct power_placement *placement)
+/* Reports the device that loses the most time to a lowered clock. */
+bool check_throttling(struct finding_context *context, struct finding *finding)
 {
+    struct pool *pool = context->pool;
+    const struct overview *overview = context->overview;
     struct meter_row worst = {0};
     double worst_ps = 0, worst_top_mhz = NAN;
     struct map devices = {0};
-    VEC_EACH (placed, placement->meters) {
+    VEC_EACH (placed, context->power->meters) {
         if (!placed->device || !placed->meter->gauges[GAUGE_THROTTLE].count ||
             !scope_has_meter(overview->selection, placed))
             continue;
         struct meter_row row = power_measure_meter(pool, placed, overview->active);
         if (!(row.throttled_share >= LEAST_THROTTLED_SHARE))
             continue;
-        /* Without a clock, all of the throttled time is at stake. */
+        /* Without readings of the clock, all of the throttled time is at stake. */
         double top_mhz = readings_measure(&placed->meter->gauges[GAUGE_CLOCK], ALL_TIME).most;
         double loss = row.throttled_mhz < top_mhz ? 1 - row.throttled_mhz / top_mhz : 0;
         bool is_unknown = isnan(row.throttled_mhz);
@@ -63,15 +66,9 @@ void overview_add_power_findings(struct pool *pool, struct overview *overview, c
         }
     }
     if (!worst.placed)
-        return;
-    struct finding finding = describe(pool, &worst, worst_top_mhz, devices.count);
-    finding.at_stake_ps = (wide_t)llround(worst_ps / 1000) * 1000;
-    finding.share = MIN(worst_ps / (double)(overview->active.end_ps - overview->active.start_ps), 1);
-    VEC_PUSH(pool, overview->findings, finding);
-    for (struct finding *at = &VEC_LAST(overview->findings); at > overview->findings.items; at--) {
-        if (!at[-1].at_stake_bytes && !text_is(at[-1].code, "hot_op") && at[-1].at_stake_ps >= finding.at_stake_ps)
-            break;
-        at[0] = at[-1];
-        at[-1] = finding;
-    }
+        return false;
+    *finding = describe_throttling(pool, &worst, worst_top_mhz, devices.count);
+    finding->at_stake_ps = (wide_t)llround(worst_ps / 1000) * 1000;
+    finding->share = MIN(worst_ps / (double)(overview->active.end_ps - overview->active.start_ps), 1);
+    return true;
 }

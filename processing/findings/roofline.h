@@ -1,9 +1,9 @@
-/* roofline.h - findings from the roofline. docs/reference/findings.md lists them with their thresholds. */
+/* roofline.h - the rules for findings on ops that stay far below the device's ceilings. */
 #pragma once
 
-#include "processing/analysis/overview/overview.h"
+#include "processing/findings/context.h"
 
-typedef VEC(struct finding) roof_findings;
-
-/* Each has its time at stake, in wall time, but no share yet. */
-roof_findings roofline_findings(struct pool *pool, const struct overview *overview);
+finding_check check_below_roof;
+finding_check check_fp32_products;
+finding_check check_memory_bound;
+finding_check check_small_ops;

@@ -1,17 +1,19 @@
 #include "processing/loader/summary_contents.h"
 
 #include "processing/aggregate/host_info_aggregate.h"
-#include "processing/analysis/compare/trend_metrics.h"
 #include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/memory/allocator_peaks.h"
+#include "processing/analysis/memory/allocator_problems.h"
+#include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/ops/fusions.h"
 #include "processing/analysis/ops/op_durations.h"
 #include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/ops/precision.h"
+#include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/time/exposed.h"
 #include "processing/analysis/time/idleness.h"
 #include "processing/analysis/time/slow_steps.h"
 #include "processing/analysis/time/syncs.h"
-#include "processing/findings/memory.h"
-#include "processing/findings/memory_plan.h"
 
 /* The fleet's part comes after the usage, and the totals after the durations, so that they can use their work. */
 const struct host_aggregate_type *const summary_contents[] = {
@@ -34,9 +36,9 @@ const struct host_aggregate_type *const summary_contents[] = {
     &slow_cause_aggregate,
     &collective_names_aggregate,
     &copy_names_aggregate,
-    &memory_findings_aggregate,
-    &plan_findings_aggregate,
-    &peaks_aggregate,
+    &allocator_problems_aggregate,
+    &main_plan_aggregate,
+    &allocator_peaks_aggregate,
     NULL,
 };
 

@@ -3,6 +3,7 @@
 
 #include "processing/analysis/compare/names.h"
 #include "processing/analysis/compare/trend_metrics.h"
+#include "processing/analysis/memory/allocator_peaks.h"
 #include "processing/analysis/memory/memory_plan.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/program/modules.h"
@@ -173,8 +174,8 @@ static void record_figures(const struct recording *recording)
     figures[RUN_COST_COVERAGE] = run.coverage.share;
     figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
     figures[RUN_MEASURED_WATTS] = inputs->mean_watts(inputs->state, &selection);
-    figures[RUN_PEAK_BYTES] =
-        peaks_bytes(reduce_peaks(reduction_new(scratch, inputs->selection)), !run.ceilings || run.ceilings->is_cpu);
+    figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(reduce_allocator_peaks(reduction_new(scratch, inputs->selection)),
+                                                    !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may come from its summary, whose ops have no HLO. */
     if (!selection.has_window) {
         totals = selection_totals(scratch, &selection, SIDE_DEVICE);

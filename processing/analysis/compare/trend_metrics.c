@@ -1,45 +1,8 @@
 #include "processing/analysis/compare/trend_metrics.h"
 
-#include "processing/analysis/memory/allocators.h"
-#include "processing/findings/memory_plan.h"
-
-static void map_peaks(struct aggregator *aggregator, void *aggregate)
-{
-    struct peaks *peaks = aggregate;
-    *peaks = (struct peaks){NAN, NAN};
-    allocator_uses uses = allocators_in_selection(aggregator->pool, &aggregator->selection);
-    VEC_EACH (use, uses) {
-        double *most = use->allocator->device ? &peaks->device_bytes : &peaks->host_bytes;
-        *most = fmax(*most, allocator_value(use->allocator, SERIES_IN_USE, use->peak));
-    }
-}
-
-static void code_peaks(struct codec *codec, const struct host_info *info, void *aggregate)
-{
-    (void)info;
-    struct peaks *peaks = aggregate;
-    code_double(codec, &peaks->device_bytes);
-    code_double(codec, &peaks->host_bytes);
-}
-
-const struct host_aggregate_type peaks_aggregate = {
-    .name = "peaks", .size = sizeof(struct peaks), .map = map_peaks, .code = code_peaks};
-
-static bool add_peaks(void *context, size_t place, const void *aggregate)
-{
-    (void)place;
-    struct peaks *all = context;
-    const struct peaks *own = aggregate;
-    *all = (struct peaks){fmax(all->device_bytes, own->device_bytes), fmax(all->host_bytes, own->host_bytes)};
-    return false;
-}
-
-struct peaks reduce_peaks(struct reduction *reduction)
-{
-    struct peaks all = {NAN, NAN};
-    reduce_hosts(reduction, &peaks_aggregate, add_peaks, &all);
-    return all;
-}
+#include "processing/analysis/memory/allocator_peaks.h"
+#include "processing/analysis/memory/main_plan.h"
+#include "processing/analysis/time/active_means.h"
 
 double extent_date_s(const struct host_extent *extent)
 {
@@ -74,7 +37,7 @@ struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selec
                                   .step_mean_ps = usage->steps.mean_ps,
                                   .step_p50_ps = usage->steps.p50_ps,
                                   .busy_share = active_busy_share(usage),
-                                  .peak_bytes = peaks_bytes(reduce_peaks(reduction), runs_on_cpu),
+                                  .peak_bytes = allocator_peaks_bytes(reduce_allocator_peaks(reduction), runs_on_cpu),
                                   .planned_bytes = reduce_planned_bytes(reduction),
                                   .flaw = find_flaw(pool, selection)};
 }

@@ -18,20 +18,5 @@ struct trend_metrics {
 /* `flaw` lives in `pool`, and nothing else points anywhere. */
 struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selection *selection);
 
-/* The peak of the fullest allocator of a device, and of the host. NaN where there is none. */
-struct peaks {
-    double device_bytes, host_bytes;
-};
-
-/* The host's counts only where it is what the run computes in. */
-static inline double peaks_bytes(struct peaks peaks, bool runs_on_cpu)
-{
-    return isnan(peaks.device_bytes) && runs_on_cpu ? peaks.host_bytes : peaks.device_bytes;
-}
-
-extern const struct host_aggregate_type peaks_aggregate;
-
-struct peaks reduce_peaks(struct reduction *reduction);
-
 /* In seconds since 1970. NaN for a clock that counts from the machine's start, or from the capture's. */
 double extent_date_s(const struct host_extent *extent);

@@ -1,7 +1,9 @@
 #include "processing/analysis/overview/overview.h"
 
+#include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
-#include "processing/findings/memory.h"
+
+enum { NAME_BYTES = 70, MISSING_HOSTS_NAMED = 3 };
 
 static void add_device_notes(struct pool *pool, struct overview *overview)
 {
@@ -88,15 +90,74 @@ static void note_stub_step(struct pool *pool, struct overview *overview)
                              text_shorten(pool, name, 40), text_duration(pool, (double)last->duration_ps)));
 }
 
+static void note_clocks(struct pool *pool, const struct session *session, text_list *notes)
+{
+    size_t count = 0;
+    int64_t most_ps = 0;
+    const char *name = NULL;
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
+        int64_t correction_ps = session_correction_ps(session, member), size_ps = MAX(correction_ps, -correction_ps);
+        count += size_ps > 0;
+        name = size_ps > most_ps ? member->name : name;
+        most_ps = MAX(most_ps, size_ps);
+    }
+    if (count == 0)
+        return;
+    name = text_shorten(pool, name, NAME_BYTES);
+    const char *size = text_duration(pool, (double)most_ps);
+    VEC_PUSH(pool, *notes,
+             count == 1
+                 ? text_format(pool, "The clock of %s was moved by %s, so that its collectives end with the others'.",
+                               name, size)
+                 : text_format(pool,
+                               "The clocks of %zu hosts were moved, so that their collectives end with the "
+                               "others'. That of %s moved most, by %s.",
+                               count, name, size));
+}
+
+static void note_missing_hosts(struct pool *pool, const struct fleet *fleet, text_list *notes)
+{
+    absence_list missing = list_absences(pool, fleet);
+    struct buffer names = {.pool = pool};
+    for (size_t i = 0; i < MIN(missing.count, MISSING_HOSTS_NAMED); i++)
+        buffer_add_format(&names, "%s%s (%s)", i ? "; " : "", text_shorten(pool, missing.items[i].name, NAME_BYTES),
+                          missing.items[i].state);
+    if (missing.count > MISSING_HOSTS_NAMED)
+        buffer_add_format(&names, "; and %zu more", missing.count - MISSING_HOSTS_NAMED);
+    if (missing.count)
+        VEC_PUSH(pool, *notes, text_format(pool, "Missing in whole or in part: %s.", buffer_text(&names)));
+}
+
+/* The fleet holds every collective call of every host, so only the conclusions are kept. */
+static void add_fleet(struct pool *pool, struct overview *overview)
+{
+    if (overview->selection->session->host_count < 2 || !overview->means.device_count)
+        return;
+    struct pool *scratch = pool_new(pool);
+    const struct fleet *fleet = fleet_gather(scratch, overview->selection);
+    const struct straggling *report = find_straggler(scratch, fleet);
+    if (report->straggler) {
+        const struct surplus *cause = report->doing.count ? report->doing.items : NULL;
+        overview->straggler =
+            (struct overview_straggler){.text = text_copy(pool, str_of(report->text)),
+                                        .excess_ps = report->excess_ps,
+                                        .computes_longer = cause && cause->device,
+                                        .waits_for_input = cause && cause->activity == ACTIVITY_INPUT};
+    }
+    note_clocks(pool, overview->selection->session, &overview->notes);
+    note_missing_hosts(pool, fleet, &overview->notes);
+    pool_free(scratch);
+}
+
 struct overview *overview_build(struct pool *pool, const struct selection *selection,
                                 const struct ceiling_inputs *inputs)
 {
     struct overview *overview = NEW(pool, struct overview);
     overview->selection = selection;
     overview->reduction = reduction_new(pool, selection);
-    const struct host_aggregate_type *first[] = {&memory_findings_aggregate, &usage_aggregate,
-                                                 &totals_aggregates[SIDE_DEVICE]};
-    reduction_prepare(overview->reduction, first, COUNT_OF(first));
+    const struct host_aggregate_type *costliest[] = {&allocator_problems_aggregate, &usage_aggregate,
+                                                     &totals_aggregates[SIDE_DEVICE]};
+    reduction_prepare(overview->reduction, costliest, COUNT_OF(costliest));
     overview->usage = reduce_usage(overview->reduction);
     overview->sites = reduce_totals(overview->reduction, inputs, SIDE_DEVICE, false).totals;
     overview->run = rate_run(overview->reduction, inputs, overview->sites, overview->usage);
@@ -109,13 +170,17 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
         }
     if (overview->usage->device_count == 0)
         overview->busy_ps = overview->idle_ps = TIME_UNKNOWN;
-    overview->active_busy_share = NAN;
+    overview->means = active_means_of(overview->usage);
+    overview->active_busy_share = active_busy_share(overview->usage);
+    overview->allocator_problems = reduce_allocator_problems(overview->reduction);
+    overview->plan = reduce_main_plan(overview->reduction);
+    overview->plan_capacity_bytes = main_plan_capacity_bytes(overview->reduction, inputs, &overview->plan);
+
     find_active_time(pool, overview);
     note_lagging_device(pool, overview);
     note_stub_step(pool, overview);
-
     add_device_notes(pool, overview);
     ops_add_notes(pool, overview->sites, &overview->notes);
-    overview_add_findings(pool, overview, inputs);
+    add_fleet(pool, overview);
     return overview;
 }

@@ -1,47 +1,44 @@
-/* overview.h - all that the overview page and the report say, gathered once. */
+/* overview.h - the figures of the overview page and of the report, gathered once from the other analyses. The rules
+ * in findings/ take this as their input. */
 #pragma once
 
+#include "processing/analysis/memory/allocator_problems.h"
+#include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/ops/precision.h"
 #include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/time/active_means.h"
 
-/* The page that shows the evidence. Texts are NULL, and the range is empty, where they do not apply. */
-struct finding_link {
-    const char *view, *op, *program_id, *cause, *search, *module, *allocator;
-    struct interval range; /* in the session's time */
-};
-
-struct finding {
-    const char *code, *text, *next_step;
-    wide_t at_stake_ps; /* of wall time */
-    double share;       /* of the time that the run was at work */
-    struct finding_link link;
-    int64_t at_stake_bytes; /* above 0 for a finding on memory, which has no time and no share */
+/* The host that the other hosts wait for. */
+struct overview_straggler {
+    const char *text; /* NULL if no host stands out */
+    int64_t excess_ps;
+    bool computes_longer, waits_for_input; /* what its largest cause is, if either */
 };
 
 struct overview {
     const struct selection *selection;
-    struct reduction *reduction;
+    struct reduction *reduction; /* holds the aggregates that were used, and serves further ones */
     struct usage *usage;
     site_totals sites;
     struct op_table ops;
     precision_rows precisions;
     struct run_rating run;
-    wide_t busy_ps, idle_ps;      /* summed over devices; TIME_UNKNOWN without any */
-    struct interval active;       /* from the first host's start of work to the last one's end, in the session's time */
-    double active_busy_share;     /* of the devices that set the pace, in that time */
-    VEC(struct finding) findings; /* by the time at stake, then those on memory */
+    wide_t busy_ps, idle_ps; /* summed over devices; TIME_UNKNOWN without any */
+    struct interval active;  /* from the first host's start of work to the last one's end, in the session's time */
+    struct active_means means;
+    double active_busy_share; /* see active_busy_share() */
+    struct overview_straggler straggler;
+    struct allocator_problems allocator_problems;
+    struct main_plan plan;
+    double plan_capacity_bytes; /* what the plan may use on a device; NaN if unknown */
     text_list notes;
+    VEC(struct finding) findings; /* OLD */
 };
 
 struct overview *overview_build(struct pool *pool, const struct selection *selection,
                                 const struct ceiling_inputs *inputs);
 
-/* findings.c: the rules. */
-void overview_add_findings(struct pool *pool, struct overview *overview, const struct ceiling_inputs *inputs);
-
-/* findings.c: the overview's figure of that name, or NaN. */
-double active_busy_share(const struct usage *usage);
-
+/* The recorded time in which a device was not busy. */
 static inline int64_t split_idle_ps(const struct time_split *split)
 {
     int64_t idle_ps = -split->busy_ps;

@@ -1,0 +1,36 @@
+#include "processing/analysis/time/active_means.h"
+
+#include <math.h>
+
+struct active_means active_means_of(const struct usage *usage)
+{
+    struct active_means means = {0};
+    bool any_computes = false;
+    VEC_EACH (device, usage->devices)
+        any_computes |= device->whole.parts_ps[PART_COMPUTE] > 0;
+    VEC_EACH (device, usage->devices) {
+        if (!device_usage_leads(device) || (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
+            continue;
+        means.device_count++;
+        if (!means.least_busy || device->active.busy_ps < means.least_busy->active.busy_ps)
+            means.least_busy = device;
+        means.active_ps += device->active_ps;
+        means.busy_ps += device->active.busy_ps;
+        for (int part = 0; part < PART_COUNT; part++)
+            means.parts_ps[part] += device->active.parts_ps[part];
+    }
+    if (means.device_count == 0 || means.active_ps < (wide_t)means.device_count)
+        return (struct active_means){0};
+    means.active_ps /= means.device_count;
+    means.busy_ps /= means.device_count;
+    for (int part = 0; part < PART_COUNT; part++)
+        means.parts_ps[part] /= means.device_count;
+    return means;
+}
+
+double active_busy_share(const struct usage *usage)
+{
+    struct active_means means = active_means_of(usage);
+    wide_t recorded_ps = means.active_ps - means.parts_ps[PART_UNRECORDED];
+    return usage->device_count && recorded_ps > 0 ? (double)means.busy_ps / (double)recorded_ps : NAN;
+}
