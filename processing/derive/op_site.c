@@ -1,8 +1,8 @@
 #include "processing/derive/op_site.h"
 
 #include "processing/derive/cost/stated.h"
-#include "processing/derive/cost/torch.h"
 #include "processing/derive/cost/xla.h"
+#include "processing/semantics/cost/torch.h"
 
 struct str scope_take_name(const char **scope)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "processing/derive/call_stack.h"
-#include "processing/derive/cost/cost.h"
 #include "processing/model/program_text.h"
+#include "processing/semantics/cost/cost.h"
 
 enum site_origin {
     SITE_HLO,      /* an instruction of a compiled program, or an op of a device that names its own */

@@ -35,7 +35,8 @@ static uint64_t hash_draft(const struct label_draft *draft, bool *has_facts)
     return hash;
 }
 
-/* The label is allocated last, so that a failure leaves nothing that another try would not use. */
+/* The label itself is allocated last. If an allocation fails, all that remains is interned texts, which a retry reuses.
+ */
 static struct label *label_new(struct label_table *table, const struct label_draft *draft, bool has_facts)
 {
     const char *name = intern_text(table, draft->name), *category = intern_text(table, draft->category);
@@ -83,19 +84,4 @@ struct label_draft label_to_draft(const struct label *label)
     for (unsigned fact = 0; fact < FACT_COUNT; fact++)
         draft.facts[fact] = str_of(label->facts[fact]);
     return draft;
-}
-
-const char *kind_name(enum kind kind)
-{
-    static const char *const names[KIND_COUNT] = {"span",       "op",          "kernel",     "copy", "launch",
-                                                  "operator",   "python",      "annotation", "step", "module",
-                                                  "allocation", "input_stage", "dropped"};
-    return names[kind];
-}
-
-const char *activity_name(enum activity activity)
-{
-    static const char *const names[ACTIVITY_COUNT] = {"other", "compute", "communication", "copy",   "control",
-                                                      "input", "compile", "sync",          "launch", "profiler"};
-    return names[activity];
 }

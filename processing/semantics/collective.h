@@ -4,6 +4,7 @@
 #pragma once
 
 #include "processing/base/text.h"
+#include "processing/semantics/event_kind.h"
 
 enum collective_type {
     COLLECTIVE_UNKNOWN,
@@ -21,9 +22,6 @@ enum collective_type {
     COLLECTIVE_PLANNING, /* a communication library's kernel that talks to no other device */
     COLLECTIVE_TYPE_COUNT
 };
-
-/* An asynchronous collective or copy is two ops: one starts the transfer, and one waits for the rest of it. */
-enum async_phase { ASYNC_WHOLE, ASYNC_START, ASYNC_DONE };
 
 /* The name that Ridgeline shows, such as "all-reduce". COLLECTIVE_UNKNOWN and COLLECTIVE_PLANNING give "other". */
 const char *collective_type_name(enum collective_type type);

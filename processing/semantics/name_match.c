@@ -34,3 +34,12 @@ bool name_has_word(const char *identifier, const char *const *words)
     }
     return false;
 }
+
+bool is_one_of_words(const char *word, const char *words)
+{
+    size_t size = strlen(word);
+    for (const char *at = words; size && (at = strstr(at + 1, word));)
+        if (at[-1] == ' ' && at[size] == ' ')
+            return !strchr(word, ' ');
+    return false;
+}

@@ -13,3 +13,6 @@ bool name_has_stem(const char *name, const char *const *stems);
 
 /* Whether one of the words of a snake_case or CamelCase identifier is among `words`, in any letter case. */
 bool name_has_word(const char *identifier, const char *const *words);
+
+/* Whether `word` is in a list such as " add sub mul ", which has a space before and after every word. */
+bool is_one_of_words(const char *word, const char *words);

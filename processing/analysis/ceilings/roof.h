@@ -2,7 +2,7 @@
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
-#include "processing/derive/cost/cost.h"
+#include "processing/semantics/cost/cost.h"
 
 enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY, BOUND_COMMUNICATION, BOUND_HOST, BOUND_SMALL, BOUND_COUNT };
 

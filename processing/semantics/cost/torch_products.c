@@ -1,12 +1,14 @@
-/* torch_products.c - the operators that multiply matrices. A multiply-add is 2 FLOPs, and a bias is not counted. */
-#include "processing/derive/cost/torch.h"
+#include "processing/semantics/cost/torch_products.h"
 
-/* Positions of arguments count from 0. Where one is optional, 0 means that the operator has none. */
+#include "processing/semantics/name_match.h"
+
+/* The numbers in the tables below are positions of arguments, counted from 0. For an optional argument, 0 means that
+ * the operator has no such argument. */
 static const struct matrix_rule {
     const char *name;
-    int left;        /* the right side follows it */
-    bool is_linear;  /* the right side is [N, K] */
-    bool is_grouped; /* each row meets one of the right side's matrices */
+    int left;        /* the right operand is the next argument */
+    bool is_linear;  /* the right operand is [N, K] */
+    bool is_grouped; /* each row is multiplied by one of the right operand's matrices */
     bool sums_batch;
 } matrix_rules[] = {
     {.name = "mm"},
@@ -29,7 +31,7 @@ static const struct matrix_rule {
     {"_scaled_grouped_mm", .is_grouped = true},
 };
 
-enum { ALWAYS = -1 };
+enum { ALWAYS = -1 }; /* as the position of `transposed`: the operator is always transposed */
 
 static const struct convolution_rule {
     const char *name;
@@ -63,7 +65,7 @@ static const struct convolution_rule {
 static const struct gradient_rule {
     const char *name;
     int gradient, input, transposed, mask; /* the weight is third */
-    bool is_half;                          /* one of the two gradients; its parent has the shapes */
+    bool is_half;                          /* computes one of the two gradients; the parent operator has the shapes */
 } gradient_rules[] = {
     {"convolution_backward", 0, 1, 7, 10, false},
     {"convolution_backward_overrideable", 0, 1, 6, 9, false},
@@ -75,8 +77,8 @@ static const struct gradient_rule {
 
 static const struct attention_rule {
     const char *name;
-    int query;  /* key and value follow it; 1 in the backward pass */
-    int causal; /* 2 there means a mask that is aligned to the last key */
+    int query;  /* key and value are the next arguments; 1 in the backward pass */
+    int causal; /* the value 2 means a mask that is aligned to the last key */
     int window;
     bool heads_last; /* [batch, position, head, feature] */
     bool aligns_last;
@@ -102,7 +104,7 @@ static const struct attention_rule {
     {"flash_attn::_flash_attn_backward", 1, 11, 12, true, true},
 };
 
-/* Every kind of rule begins with its name. */
+/* Searches any of the tables above, each of whose rows begins with a name. */
 static const void *find_rule(const void *rules, size_t count, size_t size, const char *name)
 {
     for (const char *rule = rules; count-- > 0; rule += size)
@@ -115,9 +117,9 @@ static const void *find_rule(const void *rules, size_t count, size_t size, const
 
 static struct cost product(double flops, double bytes, const struct torch_input *operand, const char *basis)
 {
-    struct cost cost = cost_of(COST_FROM_SHAPES, flops, bytes, operand->type, basis);
+    struct cost cost = cost_of(COST_FROM_SHAPES, flops, bytes, data_type_name(operand->type), basis);
     cost.matrix_flops = cost.flops;
-    return isnan(cost.flops) ? cost_unknown("The recorded inputs do not give its size.") : cost;
+    return isnan(cost.flops) ? cost_unknown(TORCH_SIZE_UNKNOWN) : cost;
 }
 
 static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule, const struct torch_inputs *inputs)
@@ -130,8 +132,8 @@ static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule
         k = NAN;
     if (rule->is_grouped && left->rank == 2)
         batch = 1;
-    /* Products of 8-bit types come out wider. */
-    double result_bytes = left->element_bytes != 1 ? left->element_bytes : left->type[0] == 'f' ? 2 : 4;
+    /* The result of a product of 8-bit types is wider than its operands. */
+    double result_bytes = left->element_bytes != 1 ? left->element_bytes : data_type_is_float(left->type) ? 2 : 4;
     double bytes = torch_bytes(left) + torch_bytes(right) + (rule->sums_batch ? 1 : batch) * m * n * result_bytes;
     if (rule->left || rule->is_linear)
         bytes += torch_bytes(&inputs->at[rule->left ? 0 : 2]);
@@ -178,8 +180,9 @@ static struct cost convolution_cost(struct pool *pool, const struct convolution_
     const struct torch_input *input = &inputs->at[0], *weight = &inputs->at[1];
     double transposed = value_or(inputs, rule->transposed, 0, rule->transposed == ALWAYS);
     double result = isnan(transposed) ? NAN : convolution_result(rule, inputs, transposed == 1);
-    struct torch_inputs *of_gradient = isnan(result) && call->gradient ? NEW_ARRAY(pool, struct torch_inputs, 1) : NULL;
-    if (of_gradient && !isnan(transposed) && torch_inputs_read(call->gradient, "", of_gradient) &&
+    struct torch_inputs *of_gradient =
+        isnan(result) && call->gradient.name ? NEW_ARRAY(pool, struct torch_inputs, 1) : NULL;
+    if (of_gradient && !isnan(transposed) && torch_inputs_parse(call->gradient.facts, "", of_gradient) &&
         of_gradient->at[0].rank == weight->rank && torch_dim(&of_gradient->at[0], 0) == torch_dim(input, 0) &&
         (transposed == 1 || torch_dim(&of_gradient->at[0], 1) == torch_dim(weight, 0)))
         result = of_gradient->at[0].elements;
@@ -195,9 +198,9 @@ static struct cost gradient_cost(struct pool *pool, const struct gradient_rule *
                                  const struct torch_inputs *inputs)
 {
     struct torch_inputs of_parent;
-    if (rule->is_half && (!call->parent || !text_ends_any_case(call->parent->name, "_convolution_backward") ||
-                          !torch_inputs_read(call->parent, "", &of_parent)))
-        return cost_unknown("The recorded inputs do not give its size.");
+    if (rule->is_half && (!call->parent.name || !text_ends_any_case(call->parent.name, "_convolution_backward") ||
+                          !torch_inputs_parse(call->parent.facts, "", &of_parent)))
+        return cost_unknown(TORCH_SIZE_UNKNOWN);
     inputs = rule->is_half ? &of_parent : inputs;
     const struct torch_input *gradient = &inputs->at[rule->gradient], *input = &inputs->at[rule->input];
     const struct torch_input *weight = &inputs->at[2];
@@ -239,7 +242,8 @@ static struct cost attention_cost(struct pool *pool, const struct attention_rule
                                                : ""));
 }
 
-/* Each position meets every weight once. The backward pass does so for the inputs, and again for the weights. */
+/* A recurrent network multiplies each position by every weight once. The backward pass does that for the gradient of
+ * the inputs, and again for the gradient of the weights. */
 static struct cost recurrent_cost(struct pool *pool, bool is_backward, const struct torch_inputs *inputs)
 {
     const struct torch_input *input = &inputs->at[0], *settings = &inputs->at[is_backward ? 10 : 6];
