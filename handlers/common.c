@@ -1,5 +1,6 @@
 #include "handlers/common.h"
 #include "processing/aggregate/host_info.h"
+#include "processing/model/cursor.h"
 
 void write_window(struct buffer *out, const struct selection *selection)
 {
@@ -60,12 +61,13 @@ void write_diagnostics(struct buffer *out, const struct session *session)
 
 void write_event_row(struct buffer *out, const struct session_host *member, struct event_ref event)
 {
-    const struct label *label = track_label(event.track, event.index);
+    struct event read = event_get(event);
+    const struct label *label = read.label;
     json_add_text(out, "id", event_id(out->pool, member, event));
     json_add_text(out, "track", track_id(out->pool, member, event.track));
     json_add_text(out, "name", label->name);
-    json_add_ns(out, "start_ns", event.track->starts[event.index] + member->offset_ps);
-    json_add_ns(out, "duration_ns", track_duration(event.track, event.index));
+    json_add_ns(out, "start_ns", read.start_ps + member->offset_ps);
+    json_add_ns(out, "duration_ns", event_duration(read));
     json_add_text(out, "kind", kind_name(label->kind));
     json_add_text(out, "activity", activity_name(label->activity));
 }

@@ -1,4 +1,5 @@
 #include "handlers/curves.h"
+#include "processing/model/cursor.h"
 
 enum { DEFAULT_BUCKETS = 1000 };
 
@@ -11,7 +12,7 @@ void write_curve_times(struct buffer *out, const struct track *counter, sample_r
 {
     json_open(out, "times_ns", '[');
     VEC_EACH (range, ranges)
-        json_add_ns(out, NULL, (wide_t)counter->starts[range->from] + offset_ps);
+        json_add_ns(out, NULL, (wide_t)counter_point_at(counter, range->from).time_ps + offset_ps);
     json_close(out, ']');
     json_open(out, "counts", '[');
     VEC_EACH (range, ranges)
@@ -39,7 +40,7 @@ void write_curve_values(struct buffer *out, const char *key, const struct track 
     json_close(out, ']');
     json_open(out, "last", '[');
     VEC_EACH (range, ranges)
-        json_add_number(out, NULL, counter->values[range->to - 1]);
+        json_add_number(out, NULL, counter_point_at(counter, range->to - 1).value);
     json_close(out, ']');
     json_close(out, '}');
 }

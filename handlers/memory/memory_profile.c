@@ -10,6 +10,7 @@
 #include "processing/analysis/memory/live_allocations.h"
 #include "processing/base/sort.h"
 #include "processing/derive/steps.h"
+#include "processing/model/cursor.h"
 
 enum { MAX_FAILURES_LISTED = 100, MAX_EVENTS_LISTED = 400 };
 
@@ -18,14 +19,14 @@ static const char *const series_keys[SERIES_COUNT] = {"in_use_bytes", "allocated
 
 static wide_t time_of(const struct allocator_use *use, size_t index)
 {
-    return (wide_t)use->allocator->track->starts[index] + use->member->offset_ps;
+    return (wide_t)counter_point_at(use->allocator->track, index).time_ps + use->member->offset_ps;
 }
 
 static bool comes_before(const struct allocator_use *a, const struct allocator_use *b)
 {
     if (!a->allocator->device != !b->allocator->device)
         return a->allocator->device;
-    return a->allocator->track->values[a->peak] > b->allocator->track->values[b->peak];
+    return counter_point_at(a->allocator->track, a->peak).value > counter_point_at(b->allocator->track, b->peak).value;
 }
 
 /* Of those with this id or name, or of all: the one with the highest peak, a device's before the host's. */
@@ -97,7 +98,7 @@ static void write_failures(struct buffer *out, const struct allocator_use *use)
     int64_t count = 0;
     json_open(out, "failures", '[');
     VEC_EACH (index, *allocator_failures(use->allocator)) {
-        int64_t time_ps = use->allocator->track->starts[*index];
+        int64_t time_ps = counter_point_at(use->allocator->track, *index).time_ps;
         if (interval_touches(use->window, time_ps, time_ps) && count++ < MAX_FAILURES_LISTED)
             write_memory_event(out, use, &finder, *index);
     }
@@ -139,8 +140,8 @@ static void write_allocator(struct buffer *out, const struct allocator_use *use)
     json_add_integer(out, "event_count", (int64_t)(own.to - own.from));
     json_add_ns(out, "first_ns", time_of(use, use->samples.from));
     json_add_ns(out, "last_ns", time_of(use, use->samples.to - 1));
-    json_add_number(out, "peak_bytes", allocator->track->values[use->peak]);
-    json_add_number(out, "end_bytes", allocator->track->values[use->samples.to - 1]);
+    json_add_number(out, "peak_bytes", counter_point_at(allocator->track, use->peak).value);
+    json_add_number(out, "end_bytes", counter_point_at(allocator->track, use->samples.to - 1).value);
     json_add_number(out, "lifetime_peak_bytes", allocator->lifetime_peak_bytes);
     json_add_number(out, "capacity_bytes", allocator_capacity_bytes(allocator));
     json_add_number(out, "device_bytes", allocator->capacity.total_bytes);
@@ -247,7 +248,7 @@ static const struct column holding_columns[] = {
 static size_t events_before(const struct allocator_use *use, int64_t time_ps)
 {
     const struct track *track = use->allocator->track;
-    return lower_bound(track->starts, track->count, time_ps - use->member->offset_ps);
+    return track_count_before(track, time_ps - use->member->offset_ps);
 }
 
 void handle_allocations(struct request *request)

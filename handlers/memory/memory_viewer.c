@@ -46,7 +46,7 @@ static void write_why_not(struct buffer *out, const struct module_choice *choice
 static const char *space_name(struct pool *pool, const struct module_choice *choice, int64_t space)
 {
     const struct devices *devices = host_devices(choice->module->member->host);
-    bool is_tpu = devices->all.count && strstr(devices->all.items[0].name, "TPU");
+    bool is_tpu = devices->all.count && process_kind_is_tpu(devices->all.items[0].process->kind);
     static const char *const on_tpu[] = {"HBM", "VMEM", "Sync flags", "CMEM", "SMEM", "Host memory", "SparseCore"};
     if (space == HOST_SPACE || (is_tpu && (uint64_t)space < COUNT_OF(on_tpu)))
         return on_tpu[space];

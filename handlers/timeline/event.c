@@ -7,6 +7,7 @@
 #include "processing/derive/derived_tracks.h"
 #include "processing/derive/links.h"
 #include "processing/derive/nesting.h"
+#include "processing/model/cursor.h"
 #include "processing/model/lanes.h"
 
 static void write_argument(void *context, struct str key, struct str json)
@@ -20,7 +21,7 @@ static void write_argument(void *context, struct str key, struct str json)
 
 static void write_arguments(struct buffer *out, const struct host *host, struct event_ref event)
 {
-    const char *long_name = track_label(event.track, event.index)->facts[FACT_LONG_NAME];
+    const char *long_name = event_get(event).label->facts[FACT_LONG_NAME];
     json_open(out, "args", '{');
     if (!track_is_computed(host, event.track))
         host->reader->read_arguments(host, event, out->pool, write_argument, out);
@@ -30,7 +31,7 @@ static void write_arguments(struct buffer *out, const struct host *host, struct 
 
 static const struct op_site *find_site(struct pool *pool, const struct host *host, struct event_ref event)
 {
-    const struct label *label = track_label(event.track, event.index);
+    const struct label *label = event_get(event).label;
     const struct op_site *site =
         track_is_computed(host, event.track) ? NULL : attribution_site(host_attribution(host), event);
     if (site || (label->kind != KIND_OP && label->facts[FACT_LONG_NAME][0] != '%'))
@@ -67,22 +68,20 @@ static void write_op(struct buffer *out, const struct host *host, struct event_r
 }
 
 /* An op on a GPU's derived track stands for the run that its first kernel begins. */
-static struct event_ref event_in_file(const struct host *host, struct event_ref event)
+static struct event_ref event_in_file(const struct host *host, struct event_ref ref)
 {
-    if (!track_is_computed(host, event.track))
-        return event;
-    const struct label *label = track_label(event.track, event.index);
-    int64_t start_ps = event.track->starts[event.index];
+    if (!track_is_computed(host, ref.track))
+        return ref;
+    const struct label *label = event_get(ref).label;
+    int64_t start_ps = event_get(ref).start_ps;
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (label->kind != KIND_OP || track->role != ROLE_STREAM || track->process != event.track->process)
+        if (label->kind != KIND_OP || track->role != ROLE_STREAM || track->process != ref.track->process)
             continue;
-        for (size_t i = lower_bound(track->starts, track->count, start_ps);
-             i < track->count && track->starts[i] == start_ps; i++) {
-            const struct op_site *site =
-                attribution_site(host_attribution(host), (struct event_ref){track, (uint32_t)i});
+        EACH_EVENT (event, events_starting_in(track, (struct interval){start_ps, start_ps + 1}, ANY_TRAITS)) {
+            const struct op_site *site = attribution_site(host_attribution(host), event.ref);
             if (site && text_is(site->name, label->name))
-                return (struct event_ref){track, (uint32_t)i};
+                return event.ref;
         }
     }
     return (struct event_ref){0};
@@ -106,7 +105,7 @@ static void write_cost(struct request *request, const struct host *host, struct 
         enum activity activity = run.site->activity;
         /* A product may begin with a memset, and a collective with a copy. */
         if (event.track->role == ROLE_STREAM)
-            activity = track_label(event.track, event.index)->activity;
+            activity = event_get(event).label->activity;
         rating_add(&rating, cost, roof_judge(ceilings, cost, activity, 1, (double)run.time_ps), 1, (double)run.time_ps);
     }
     json_open(out, "cost", '{');
@@ -174,7 +173,7 @@ void handle_event(struct request *request)
     struct buffer *out = &request->body;
     const struct session_host *member;
     struct event_ref event = select_event(request, &member);
-    const struct label *label = track_label(event.track, event.index);
+    const struct label *label = event_get(event).label;
     json_open(out, NULL, '{');
     write_event_row(out, member, event);
     json_add_text(out, "host", member->name);

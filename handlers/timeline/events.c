@@ -3,6 +3,7 @@
 #include "handlers/table.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/search.h"
+#include "processing/model/cursor.h"
 
 struct event_row {
     struct session_event id;
@@ -37,11 +38,11 @@ void handle_events(struct request *request)
     for (size_t i = paging.offset; i < found.first.count; i++) {
         struct session_event hit = found.first.items[i];
         const struct track *track = hit.event.track;
-        const struct label *label = track_label(track, hit.event.index);
+        struct event event = event_get(hit.event);
+        const struct label *label = event.label;
         VEC_PUSH(pool, rows,
                  (struct event_row){hit, track_id(pool, hit.member, track), label->name, kind_name(label->kind),
-                                    label->activity, track->starts[hit.event.index] + hit.member->offset_ps,
-                                    track_duration(track, hit.event.index)});
+                                    label->activity, event.start_ps + hit.member->offset_ps, event_duration(event)});
     }
     if (!table_begin_paged(request, "events", TABLE_OF(columns, rows, NULL), found.total))
         return;

@@ -4,6 +4,7 @@
 #include "handlers/select.h"
 #include "handlers/views.h"
 #include "processing/base/sort.h"
+#include "processing/model/cursor.h"
 
 enum { PIECE_BYTES = 256 << 10, PS_PER_US_DIGITS = 6 };
 
@@ -126,11 +127,12 @@ static void write_event(struct exporter *job, const struct line *line, uint32_t 
 {
     struct buffer *out = job->out;
     const struct track *track = line->track;
-    const struct label *label = track_label(track, index);
+    struct event event = event_at(track, index);
+    const struct label *label = event.label;
     const struct host *host = job->member->host;
-    open_timed_event(job, track_duration(track, index) ? "X" : "i", label->name, line, track->starts[index]);
-    if (track_duration(track, index))
-        write_microseconds(out, "dur", track_duration(track, index));
+    open_timed_event(job, event_duration(event) ? "X" : "i", label->name, line, event.start_ps);
+    if (event_duration(event))
+        write_microseconds(out, "dur", event_duration(event));
     else
         json_add_text(out, "s", "t");
     if (*label->category)
@@ -138,7 +140,7 @@ static void write_event(struct exporter *job, const struct line *line, uint32_t 
     json_open(out, "args", '{');
     job->has_long_name = false;
     if (!track->derived)
-        host->reader->read_arguments(host, (struct event_ref){track, index}, job->host_pool, write_argument, job);
+        host->reader->read_arguments(host, event.ref, job->host_pool, write_argument, job);
     if (!job->has_long_name && *label->facts[FACT_LONG_NAME])
         json_add_text(out, "long_name", label->facts[FACT_LONG_NAME]);
     buffer_add_text(out, "}}");
@@ -147,7 +149,7 @@ static void write_event(struct exporter *job, const struct line *line, uint32_t 
 /* Events go out in the order of their file, in which the text of a compressed trace is cheap to read. */
 static uint64_t next_place(const struct line *line)
 {
-    return line->track->places ? line->track->places[track_record(line->track, line->indices[line->done])] : 0;
+    return track_file_offset(line->track, line->indices[line->done]);
 }
 
 static bool line_precedes(const void *context, uint32_t a, uint32_t b)
@@ -178,16 +180,16 @@ static bool write_next_sample(struct exporter *job)
     const struct line *line = &job->lines.items[job->position];
     const struct track *track = line->track;
     if (track->role == ROLE_COUNTER && !job->sample)
-        job->sample = MAX(lower_bound(track->starts, track->count, job->window.start_ps), 1) - 1;
+        job->sample = MAX(track_count_before(track, job->window.start_ps), 1) - 1;
     if (track->role != ROLE_COUNTER || job->sample >= track->count ||
-        track->starts[job->sample] >= job->window.end_ps) {
+        counter_point_at(track, job->sample).time_ps >= job->window.end_ps) {
         job->position++;
         job->sample = 0;
         return true;
     }
-    open_timed_event(job, "C", track->name, line, track->starts[job->sample]);
+    open_timed_event(job, "C", track->name, line, counter_point_at(track, job->sample).time_ps);
     json_open(job->out, "args", '{');
-    json_add_number(job->out, "value", track->values[job->sample++]);
+    json_add_number(job->out, "value", counter_point_at(track, job->sample++).value);
     buffer_add_text(job->out, "}}");
     return true;
 }
@@ -201,17 +203,13 @@ static void write_link(struct exporter *job, const struct link *link)
                       *phase == 'f' && !point->binds_to_next ? ",\"bp\":\"e\"" : "");
 }
 
-static bool is_chosen(const struct exporter *job, const struct track *track, size_t index)
-{
-    return interval_touches(job->window, track->starts[index], track_end(track, index));
-}
-
 static void add_argument_link(void *context, uint32_t index, enum link_type type, uint64_t id, bool is_source)
 {
     struct exporter *job = context;
     const struct track *track = job->linking->track;
-    struct flow_point point = {hash_pair(type, id), track->starts[index], track, is_source, !is_source, false};
-    if (type != LINK_RUN && is_chosen(job, track, index))
+    struct event event = event_at(track, index);
+    struct flow_point point = {hash_pair(type, id), event.start_ps, track, is_source, !is_source, false};
+    if (type != LINK_RUN && interval_touches(job->window, event.start_ps, event.end_ps))
         VEC_PUSH(job->host_pool, job->links, (struct link){job->linking, point});
 }
 
@@ -243,16 +241,16 @@ struct choice {
 static bool record_precedes(const void *context, uint32_t a, uint32_t b)
 {
     const struct choice *choice = context;
-    return track_record(choice->track, choice->indices[a]) < track_record(choice->track, choice->indices[b]);
+    return track_row(choice->track, choice->indices[a]) < track_row(choice->track, choice->indices[b]);
 }
 
 static void choose_events(struct exporter *job, struct line *line)
 {
     const struct track *track = line->track;
     VEC(uint32_t) chosen = {0};
-    for (uint32_t i = 0; track->role != ROLE_COUNTER && i < track->count && track->starts[i] < job->window.end_ps; i++)
-        if (is_chosen(job, track, i))
-            VEC_PUSH(job->host_pool, chosen, i);
+    if (track->role != ROLE_COUNTER)
+        EACH_EVENT (event, events_touching(track, job->window, ANY_TRAITS))
+            VEC_PUSH(job->host_pool, chosen, event.ref.index);
     line->count = chosen.count;
     line->indices = sorted_order(job->host_pool, chosen.count, record_precedes, &(struct choice){track, chosen.items});
     for (size_t i = 0; i < chosen.count; i++)

@@ -4,6 +4,7 @@
 #include "handlers/views.h"
 #include "processing/analysis/timeline/search.h"
 #include "processing/model/buckets.h"
+#include "processing/model/cursor.h"
 
 enum { BAND_LANES = 64, NAME_BYTES = 200, FULL = 255, ROW_NUMBERS = 6 };
 
@@ -38,11 +39,11 @@ struct tile {
 
 static void add_row(struct pool *pool, struct tile_track *out, struct tile_row row)
 {
-    const struct track *track = out->where.track;
-    row.duration_ps = track_duration(track, row.index);
-    row.name = (uint32_t)map_number(pool, &out->label_numbers, track->labels[row.index]);
+    struct event event = event_at(out->where.track, row.index);
+    row.duration_ps = event_duration(event);
+    row.name = (uint32_t)map_number(pool, &out->label_numbers, event_label_id(event));
     if (row.name == out->labels.count)
-        VEC_PUSH(pool, out->labels, track_label(track, row.index));
+        VEC_PUSH(pool, out->labels, event.label);
     VEC_PUSH(pool, out->rows, row);
 }
 
@@ -51,24 +52,22 @@ static void add_lane(struct tile *tile, struct tile_track *out, size_t number, c
     const struct track *track = out->where.track;
     int64_t offset_ps = out->where.member->offset_ps;
     /* A bucket's longest event is often known from the index alone, and then it is not in the cache. */
-    for (size_t i = 0; i < buckets->count; i++) {
-        __builtin_prefetch(&track->labels[buckets->items[i].sum.longest]);
-        __builtin_prefetch(&track->starts[buckets->items[i].sum.longest]);
-        __builtin_prefetch(&track->durations.cells[buckets->items[i].sum.longest]);
-    }
+    for (size_t i = 0; i < buckets->count; i++)
+        track_prefetch(track, buckets->items[i].sum.longest);
     VEC_PUSH(tile->pool, out->lanes,
              (struct tile_lane){number, out->rows.count, buckets->count + buckets->has_before, buckets->has_before});
     if (buckets->has_before)
         add_row(tile->pool, out,
-                (struct tile_row){.position = tile_position(&tile->grid, track_end(track, buckets->before) + offset_ps),
+                (struct tile_row){.position =
+                                      tile_position(&tile->grid, event_at(track, buckets->before).end_ps + offset_ps),
                                   .index = buckets->before});
     for (const struct bucket *bucket = buckets->items; bucket < buckets->items + buckets->count; bucket++)
-        add_row(
-            tile->pool, out,
-            (struct tile_row){.position = tile_position(&tile->grid, track->starts[bucket->sum.longest] + offset_ps),
-                              .index = bucket->sum.longest,
-                              .count = bucket->count,
-                              .fill = (uint32_t)((double)bucket->sum.busy_ps * FULL / (double)bucket->width_ps + 0.5)});
+        add_row(tile->pool, out,
+                (struct tile_row){
+                    .position = tile_position(&tile->grid, event_at(track, bucket->sum.longest).start_ps + offset_ps),
+                    .index = bucket->sum.longest,
+                    .count = bucket->count,
+                    .fill = (uint32_t)((double)bucket->sum.busy_ps * FULL / (double)bucket->width_ps + 0.5)});
 }
 
 static void print_counter(struct tile *tile, struct tile_track *out, const struct bucket_list *buckets)
@@ -78,14 +77,15 @@ static void print_counter(struct tile *tile, struct tile_track *out, const struc
     json_open(text, NULL, '{');
     json_add_text(text, "id", track_id(tile->pool, out->where.member, track));
     if (buckets->has_before)
-        json_add_number(text, "before", track->values[buckets->before]);
+        json_add_number(text, "before", counter_point_at(track, buckets->before).value);
     json_open(text, "samples", '[');
     for (const struct bucket *bucket = buckets->items; bucket < buckets->items + buckets->count; bucket++) {
-        json_add_integer(text, NULL,
-                         tile_position(&tile->grid, track->starts[bucket->first] + out->where.member->offset_ps));
+        json_add_integer(
+            text, NULL,
+            tile_position(&tile->grid, counter_point_at(track, bucket->first).time_ps + out->where.member->offset_ps));
         json_add_number(text, NULL, bucket->sum.least);
         json_add_number(text, NULL, bucket->sum.greatest);
-        json_add_number(text, NULL, track->values[bucket->last]);
+        json_add_number(text, NULL, counter_point_at(track, bucket->last).value);
     }
     json_close(text, ']');
     json_close(text, '}');

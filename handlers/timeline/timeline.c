@@ -7,6 +7,7 @@
 #include "processing/base/sort.h"
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/buckets.h"
+#include "processing/model/cursor.h"
 
 struct preparing {
     const struct selection *selection;
@@ -71,7 +72,7 @@ static void write_counter_range(struct buffer *out, const struct track *track)
 {
     struct block_summary range = COUNTER_SUMMARY_EMPTY;
     for (size_t i = 0; i < track->count; i++)
-        summary_add_range(&range, track->values[i], track->values[i]);
+        summary_add_range(&range, counter_point_at(track, i).value, counter_point_at(track, i).value);
     json_add_number(out, "min", range.least);
     json_add_number(out, "max", range.greatest);
     json_add_text(out, "unit", text_ends_any_case(track->name, "(bytes)") ? "bytes" : NULL);
@@ -157,8 +158,8 @@ static void write_work(struct buffer *out, const struct selection *selection)
         VEC_EACH (device, host_devices((*member)->host)->all)
             VEC_EACH (track, device->tracks)
                 if (!device->is_cpu && (*track)->count) {
-                    work.start_ps = MIN(work.start_ps, (*track)->survey.first_ps + (*member)->offset_ps);
-                    work.end_ps = MAX(work.end_ps, (*track)->survey.last_ps + (*member)->offset_ps);
+                    work.start_ps = MIN(work.start_ps, (*track)->stats.first_ps + (*member)->offset_ps);
+                    work.end_ps = MAX(work.end_ps, (*track)->stats.last_ps + (*member)->offset_ps);
                 }
     if (work.start_ps > work.end_ps) {
         json_add_null(out, "work");
