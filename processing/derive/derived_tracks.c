@@ -2,6 +2,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/attribution/attribution.h"
+#include "processing/derive/device_cursor.h"
 #include "processing/derive/program_runs.h"
 #include "processing/derive/steps.h"
 #include "processing/model/track_builder.h"
@@ -37,7 +38,7 @@ struct deriving {
     struct site_labels **by_site;
     VEC(int64_t) breaks; /* no span goes on across the start of a step or of a program */
     bool has_programs, wanted[LEVEL_COUNT];
-    struct sketch sketches[LEVEL_COUNT];
+
     struct open_span open[LEVEL_COUNT], scopes[MAX_SCOPE_DEPTH];
     size_t depth;
     struct track *tracks[LEVEL_COUNT];
@@ -81,36 +82,36 @@ static struct site_labels *label_site(struct deriving *deriving, const struct op
 }
 
 /* Returns whether the open span went on. */
-HOT_INLINE bool draw(struct sketch *sketch, struct open_span *open, const void *identity, const struct label *label,
+HOT_INLINE bool draw(struct track *track, struct open_span *open, const void *identity, const struct label *label,
                      int64_t start_ps, int64_t end_ps)
 {
     bool goes_on = identity && open->identity == identity;
     if (goes_on)
-        sketch_extend(sketch, open->span, end_ps);
+        track_extend_span(track, open->span, end_ps);
     else
-        *open = (struct open_span){identity, sketch_open(sketch, label, start_ps, end_ps)};
+        *open = (struct open_span){identity, track_append_span(track, label, start_ps, end_ps)};
     return goes_on;
 }
 
 /* An op without a scope or source, such as a copy that the compiler added, does not end the span around it. */
-HOT_INLINE void draw_event(struct deriving *deriving, struct event_ref event, const struct op_site *site)
+HOT_INLINE void draw_event(struct deriving *deriving, struct event event, const struct op_site *site)
 {
     struct site_labels **known = &deriving->by_site[site->number];
     const struct site_labels *labels = *known ? *known : (*known = label_site(deriving, site));
-    const struct run *run = attribution_run(deriving->attribution, event);
-    int64_t start_ps = event.track->starts[event.index], end_ps = track_end(event.track, event.index);
+    const struct run *run = attribution_run(deriving->attribution, event.ref);
+    int64_t start_ps = event.start_ps, end_ps = event.end_ps;
     for (int level = LEVEL_FRAMEWORK_OP; level < LEVEL_COUNT; level++) {
         const struct label *label = labels->single[level];
         bool by_run = level == LEVEL_OP || (level == LEVEL_FRAMEWORK_OP && site->origin == SITE_OPERATOR);
         if (label)
-            draw(&deriving->sketches[level], &deriving->open[level], by_run ? (const void *)run : label, label,
-                 start_ps, end_ps);
+            draw(deriving->tracks[level], &deriving->open[level], by_run ? (const void *)run : label, label, start_ps,
+                 end_ps);
     }
     for (size_t depth = 0; depth < labels->depth; depth++) {
         if (depth >= deriving->depth)
             deriving->scopes[depth].identity = NULL;
         const struct label *label = labels->scopes[depth];
-        if (!draw(&deriving->sketches[LEVEL_SCOPE], &deriving->scopes[depth], label, label, start_ps, end_ps))
+        if (!draw(deriving->tracks[LEVEL_SCOPE], &deriving->scopes[depth], label, label, start_ps, end_ps))
             deriving->depth = depth + 1;
     }
     if (labels->depth)
@@ -119,14 +120,13 @@ HOT_INLINE void draw_event(struct deriving *deriving, struct event_ref event, co
 
 static void draw_work(struct deriving *deriving, const struct device *device)
 {
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, deriving->scratch, device);
     size_t next_break = 0;
     int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
-    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
-        int64_t start_ps = event.track->starts[event.index];
+    EACH_DEVICE_EVENT(event, deriving->scratch, device)
+    {
+        int64_t start_ps = event.start_ps;
         bool paused = !deriving->has_programs && start_ps - reach_ps > LONGEST_PAUSE_PS;
-        reach_ps = MAX(reach_ps, track_end(event.track, event.index));
+        reach_ps = MAX(reach_ps, event.end_ps);
         if (start_ps >= break_ps || paused) {
             while (next_break < deriving->breaks.count && deriving->breaks.items[next_break] <= start_ps)
                 next_break++;
@@ -134,7 +134,7 @@ static void draw_work(struct deriving *deriving, const struct device *device)
             memset(deriving->open, 0, sizeof deriving->open);
             deriving->depth = 0;
         }
-        const struct op_site *site = attribution_site(deriving->attribution, event);
+        const struct op_site *site = attribution_site(deriving->attribution, event.ref);
         if (site)
             draw_event(deriving, event, site);
     }
@@ -149,7 +149,8 @@ static void derive_device(void *context, size_t index, unsigned worker)
     deriving->labels = label_table_new(deriving->pool);
     deriving->by_site = NEW_ARRAY(deriving->scratch, struct site_labels *, deriving->attribution->sites.count);
     for (int level = 0; level < LEVEL_COUNT; level++) {
-        deriving->sketches[level].pool = deriving->pool;
+        deriving->tracks[level] =
+            track_new(deriving->pool, deriving->labels, device->process, level_names[level][0], ROLE_OPS);
         deriving->wanted[level] = true;
         VEC_EACH (track, deriving->host->tracks)
             if ((*track)->process == device->process &&
@@ -157,8 +158,9 @@ static void derive_device(void *context, size_t index, unsigned worker)
                 deriving->wanted[level] = false;
     }
     const struct track *runs = device_program_runs(deriving->host, device);
-    for (size_t i = 0; runs && i < runs->count; i++)
-        VEC_PUSH(deriving->scratch, deriving->breaks, runs->starts[i]);
+    if (runs)
+        EACH_EVENT (event, events_of(runs, ANY_TRAITS))
+            VEC_PUSH(deriving->scratch, deriving->breaks, event.start_ps);
     /* An unknown vendor's ops, which belong to no program, are on the timeline already. */
     deriving->wanted[LEVEL_OP] &= runs != NULL;
     deriving->has_programs = runs != NULL;
@@ -173,25 +175,25 @@ static void derive_device(void *context, size_t index, unsigned worker)
         draw_work(deriving, &part);
     }
     for (int level = 0; level < LEVEL_COUNT; level++)
-        deriving->tracks[level] = sketch_finish(&deriving->sketches[level], deriving->labels, device->process,
-                                                level_names[level][0], ROLE_OPS);
+        deriving->tracks[level] = track_finish(deriving->tracks[level]);
     pool_free(deriving->scratch);
 }
 
 static struct track *derive_steps(struct pool *pool, const struct host *host)
 {
     const struct step_marks *marks = host_step_marks(host);
-    struct label_table *labels = label_table_new(pool);
-    struct pool *scratch = pool_new(pool);
-    struct sketch sketch = {.pool = pool};
-    for (size_t i = 0; !marks->by_device && i < marks->all.count; i++)
-        sketch_open(&sketch, sketch_label(labels, str_of(step_mark_name(scratch, marks, i)), KIND_STEP, ACTIVITY_OTHER),
-                    marks->all.items[i].window.start_ps, marks->all.items[i].window.end_ps);
-    pool_free(scratch);
     struct process *process = NEW(pool, struct process);
     *process = (struct process){.name = "Steps", .model = "", .number = (uint32_t)host->processes.count};
-    return sketch_finish(&sketch, labels, process, marks->source == STEPS_INFERRED ? "Steps (inferred)" : "Steps",
-                         ROLE_STEPS);
+    struct track *track = track_new(pool, label_table_new(pool), process,
+                                    marks->source == STEPS_INFERRED ? "Steps (inferred)" : "Steps", ROLE_STEPS);
+    struct pool *scratch = pool_new(pool);
+    for (size_t i = 0; !marks->by_device && i < marks->all.count; i++) {
+        const struct label *label =
+            track_intern_label(track, str_of(step_mark_name(scratch, marks, i)), KIND_STEP, ACTIVITY_OTHER);
+        track_append_span(track, label, marks->all.items[i].window.start_ps, marks->all.items[i].window.end_ps);
+    }
+    pool_free(scratch);
+    return track_finish(track);
 }
 
 static void add_track(struct pool *pool, track_vec *tracks, struct track *track)

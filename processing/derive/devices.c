@@ -22,7 +22,7 @@ static void find_accelerators(struct pool *pool, const struct host *host, struct
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
         const struct process *process = track->process;
-        if ((track->role != ROLE_STREAM && track->role != ROLE_OPS) || !(track->survey.traits & DEVICE_WORK_BITS))
+        if ((track->role != ROLE_STREAM && track->role != ROLE_OPS) || !(track->stats.traits & DEVICE_WORK_BITS))
             continue;
         size_t number = map_number(pool, &by_process, process->number);
         if (number >= devices->all.count)
@@ -38,7 +38,7 @@ static track_vec threads_with(struct pool *pool, const struct host *host, uint32
 {
     track_vec threads = {0};
     VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & traits)
+        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & traits)
             VEC_PUSH(pool, threads, *track);
     return threads;
 }
@@ -54,6 +54,7 @@ static void add_cpu_device(struct pool *pool, const struct host *host, struct de
     /* The number after the file's processes is that of the derived steps. */
     struct process *process = NEW(pool, struct process);
     *process = (struct process){.name = ordinal ? text_format(pool, "CPU %s", ordinal) : "CPU",
+                                .kind = PROCESS_CPU_DEVICE,
                                 .is_device = true,
                                 .is_auxiliary = devices->all.count && !devices->all.items[0].is_cpu,
                                 .model = "",
@@ -74,10 +75,9 @@ static void find_xla_cpu_devices(struct pool *pool, const struct host *host, str
     struct map seen = {0};
     VEC(const char *) ordinals = {0};
     VEC_EACH (thread, threads)
-        for (size_t i = 0; i < (*thread)->count; i++) {
-            const struct label *label = track_label(*thread, i);
-            const char *ordinal = label->facts[FACT_DEVICE];
-            if (label->kind == KIND_OP && map_number(pool, &seen, hash_text(ordinal, 0)) == ordinals.count)
+        EACH_EVENT (event, events_of(*thread, KIND_BIT(KIND_OP))) {
+            const char *ordinal = event.label->facts[FACT_DEVICE];
+            if (map_number(pool, &seen, hash_text(ordinal, 0)) == ordinals.count)
                 VEC_PUSH(pool, ordinals, ordinal);
         }
     VEC_SORT(ordinals, compare_texts);
@@ -89,7 +89,7 @@ static void find_xla_cpu_devices(struct pool *pool, const struct host *host, str
 /* 0 for a thread that only serves others. */
 static int lead_rank(const struct track *track)
 {
-    uint32_t traits = track->survey.traits;
+    uint32_t traits = track->stats.traits;
     if (track->role != ROLE_THREAD)
         return 0;
     int rank = traits & KIND_BIT(KIND_STEP) ? 32 : 0;
@@ -143,8 +143,8 @@ const struct devices *host_devices(const struct host *host)
 static bool starts_sooner(const void *context, uint32_t a, uint32_t b)
 {
     const struct work_cursor *cursor = context;
-    int64_t x = cursor->device->tracks.items[a]->starts[cursor->positions[a]];
-    int64_t y = cursor->device->tracks.items[b]->starts[cursor->positions[b]];
+    int64_t x = event_at(cursor->device->tracks.items[a], cursor->positions[a]).start_ps;
+    int64_t y = event_at(cursor->device->tracks.items[b], cursor->positions[b]).start_ps;
     return x != y ? x < y : a < b;
 }
 
@@ -158,22 +158,6 @@ void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struc
     }
 }
 
-int64_t work_cursor_skip(struct work_cursor *cursor, int64_t time_ps)
-{
-    while (cursor->live > 0) {
-        const struct track *track = cursor->device->tracks.items[cursor->heap[0]];
-        uint32_t *position = &cursor->positions[cursor->heap[0]];
-        if (track->starts[*position] >= time_ps)
-            return track->starts[*position];
-        *position += (uint32_t)lower_bound(track->starts + *position, track->count - *position, time_ps);
-        if (*position == track->count)
-            cursor->heap[0] = cursor->heap[--cursor->live];
-        if (cursor->live > 1)
-            heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
-    }
-    return INT64_MAX;
-}
-
 bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event)
 {
     while (cursor->live > 0) {
@@ -184,7 +168,7 @@ bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event)
             cursor->heap[0] = cursor->heap[--cursor->live];
         if (cursor->live > 1)
             heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
-        if (device_runs(cursor->device, track_label(track, event->index)))
+        if (device_runs(cursor->device, event_at(track, event->index).label))
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
  * neither holds, the CPU is the device, and its work is the framework's operators. */
 #pragma once
 
+#include "processing/model/cursor.h"
 #include "processing/model/selection.h"
 
 typedef VEC(const struct track *) track_vec;
@@ -45,8 +46,6 @@ struct work_cursor {
 };
 
 void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struct device *device);
-/* Passes over the events that start before `time_ps`. Returns the next one's start, or INT64_MAX. */
-int64_t work_cursor_skip(struct work_cursor *cursor, int64_t time_ps);
 bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event);
 
 HOT_INLINE bool work_cursor_next(struct work_cursor *cursor, struct event_ref *event)
@@ -57,7 +56,7 @@ HOT_INLINE bool work_cursor_next(struct work_cursor *cursor, struct event_ref *e
     const struct track *track = cursor->device->tracks.items[number];
     while (*position < track->count) {
         *event = (struct event_ref){track, (*position)++};
-        if (device_runs(cursor->device, track_label(track, event->index)))
+        if (device_runs(cursor->device, event_at(track, event->index).label))
             return true;
     }
     return false;

@@ -46,20 +46,20 @@ static void add_point(void *context, uint32_t index, enum link_type type, uint64
 {
     struct track_points *out = context;
     if (type == LINK_RUN)
-        is_source = !(track_label(out->track, index)->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_MODULE)));
+        is_source = !(event_at(out->track, index).label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_MODULE)));
     VEC_PUSH(out->pool, out->entries,
              (struct entry){hash_pair(type, id), index, 0, 0, (uint8_t)type, is_source, !is_source});
 }
 
-static void add_tag(struct track_points *out, uint32_t index)
+static void add_tag(struct track_points *out, struct event event)
 {
     const struct track *track = out->track;
-    uint64_t tag = track_tag(track, index);
-    enum kind kind = track_label(track, index)->kind;
+    uint64_t tag = event_tag(event);
+    enum kind kind = event.label->kind;
     if (!tag || kind == KIND_OPERATOR)
         return;
     bool is_run = kind != KIND_LAUNCH && (track->role == ROLE_THREAD || kind == KIND_MODULE);
-    add_point(out, index, is_run ? LINK_RUN : LINK_CORRELATION, tag - 1, kind == KIND_LAUNCH);
+    add_point(out, event.ref.index, is_run ? LINK_RUN : LINK_CORRELATION, tag - 1, kind == KIND_LAUNCH);
 }
 
 static bool entry_precedes(const void *entries, uint32_t a, uint32_t b)
@@ -108,8 +108,9 @@ static void index_track(void *context, size_t number, unsigned worker)
     const struct track *track = out.track;
     if (track->role == ROLE_COUNTER)
         return;
-    for (uint32_t i = 0; track->tags && i < track->count; i++)
-        add_tag(&out, i);
+    if (track_has_tags(track))
+        EACH_EVENT (event, events_of(track, ANY_TRAITS))
+            add_tag(&out, event);
     bool in_order = out.entries.count == 0;
     if (out.host->reader->read_links)
         out.host->reader->read_links(out.host, track, add_point, &out);
@@ -124,11 +125,11 @@ static struct event_ref bind_flow(const struct flow_point *flow)
     const struct track *track = flow->track;
     if (track->count == 0 || track->role == ROLE_COUNTER)
         return (struct event_ref){0};
-    size_t next = lower_bound(track->starts, track->count, flow->time_ps + !flow->binds_to_next);
+    size_t next = track_count_before(track, flow->time_ps + !flow->binds_to_next);
     if (flow->binds_to_next)
         return (struct event_ref){next < track->count ? track : NULL, (uint32_t)next};
     struct event_ref event = {next > 0 ? track : NULL, (uint32_t)next - 1};
-    while (event.track && track_end(track, event.index) < flow->time_ps)
+    while (event.track && event_get(event).end_ps < flow->time_ps)
         event = lanes_parent(event);
     return event;
 }
@@ -143,8 +144,8 @@ static void *index_links(struct pool *pool, const void *context)
     VEC_EACH (flow, host->flow_points) {
         struct event_ref event = bind_flow(flow);
         /* Kineto draws a flow for each launch. The correlation id says the same, without guessing from the time. */
-        if (!event.track || (track_tag(event.track, event.index) && track_label(event.track, event.index)->traits &
-                                                                        (DEVICE_WORK_BITS | KIND_BIT(KIND_LAUNCH))))
+        if (!event.track || (event_tag(event_get(event)) &&
+                             event_get(event).label->traits & (DEVICE_WORK_BITS | KIND_BIT(KIND_LAUNCH))))
             continue;
         VEC_PUSH(pool, index->by_track[event.track->number].entries,
                  (struct entry){hash_pair(LINK_FLOW, flow->id), event.index, 0,
@@ -160,8 +161,8 @@ static void *index_links(struct pool *pool, const void *context)
 
 static struct point point_of(const struct track_points *all, const struct entry *entry)
 {
-    int64_t time_ps =
-        entry->flow ? all->host->flow_points.items[entry->flow - 1].time_ps : all->track->starts[entry->index];
+    int64_t time_ps = entry->flow ? all->host->flow_points.items[entry->flow - 1].time_ps
+                                  : event_at(all->track, entry->index).start_ps;
     return (struct point){entry->key, time_ps, all->track, entry->index, entry->type, entry->is_source, entry->is_sink};
 }
 
@@ -243,8 +244,8 @@ static void add_sinks(struct pool *pool, point_list same_key, const struct point
 static int compare_links(const void *a, const void *b)
 {
     struct event_ref x = ((const struct link *)a)->other, y = ((const struct link *)b)->other;
-    if (x.track->starts[x.index] != y.track->starts[y.index])
-        return COMPARE(x.track->starts[x.index], y.track->starts[y.index]);
+    if (event_get(x).start_ps != event_get(y).start_ps)
+        return COMPARE(event_get(x).start_ps, event_get(y).start_ps);
     return x.track != y.track ? COMPARE(x.track->number, y.track->number) : COMPARE(x.index, y.index);
 }
 
@@ -288,10 +289,10 @@ static struct event_ref find_launcher(struct pool *pool, const struct link_index
 static struct event_ref find_program_run(const struct host *host, struct event_ref op)
 {
     const struct track *runs = process_track(host, op.track->process, ROLE_MODULES);
-    int64_t time_ps = op.track->starts[op.index];
-    size_t next = runs ? lower_bound(runs->starts, runs->count, time_ps + 1) : 0;
-    return next > 0 && track_end(runs, next - 1) >= time_ps ? (struct event_ref){runs, (uint32_t)next - 1}
-                                                            : (struct event_ref){0};
+    int64_t time_ps = event_get(op).start_ps;
+    size_t next = runs ? track_count_before(runs, time_ps + 1) : 0;
+    return next > 0 && event_at(runs, next - 1).end_ps >= time_ps ? (struct event_ref){runs, (uint32_t)next - 1}
+                                                                  : (struct event_ref){0};
 }
 
 /* ROCm puts launches on lines of their own. If just one thread was running a program then, that is where they came
@@ -300,11 +301,11 @@ static struct event_ref find_executor(const struct host *host, struct event_ref 
 {
     struct event_ref found = {0};
     VEC_EACH (track, host->tracks) {
-        if ((*track)->role != ROLE_THREAD || !((*track)->survey.traits & ACTIVITY_BIT(ACTIVITY_LAUNCH)))
+        if ((*track)->role != ROLE_THREAD || !((*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_LAUNCH)))
             continue;
         struct event_ref event =
-            bind_flow(&(struct flow_point){.time_ps = launch.track->starts[launch.index], .track = *track});
-        while (event.track && !label_executes_program(track_label(event.track, event.index)))
+            bind_flow(&(struct flow_point){.time_ps = event_get(launch).start_ps, .track = *track});
+        while (event.track && !label_executes_program(event_get(event).label))
             event = lanes_parent(event);
         if (event.track && found.track)
             return (struct event_ref){0};
@@ -325,13 +326,13 @@ static struct chain_step next_step(struct pool *pool, const struct host *host, s
     }
     struct event_ref other = find_launcher(pool, host_memoize(host, index_links), event);
     if (other.track) {
-        bool is_backward = run && track_label(other.track, other.index)->kind == KIND_OPERATOR;
+        bool is_backward = run && event_get(other).label->kind == KIND_OPERATOR;
         return (struct chain_step){other, is_backward ? RELATION_FORWARD_OP : RELATION_LAUNCHED_BY};
     }
     other = event.track->role == ROLE_STREAM ? (struct event_ref){0} : lanes_parent(event);
     if (!other.track && (event.track->role == ROLE_OPS || event.track->role == ROLE_ASYNC_OPS))
         other = find_program_run(host, event);
-    if (!other.track && track_label(event.track, event.index)->kind == KIND_LAUNCH)
+    if (!other.track && event_get(event).label->kind == KIND_LAUNCH)
         other = find_executor(host, event);
     return (struct chain_step){other, RELATION_INSIDE};
 }

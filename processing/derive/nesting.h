@@ -1,37 +1,47 @@
-/* nesting.h - a walk over a track that gives each event its self time.
+/* nesting.h - a pass over a track that gives each event its self time.
  *
- * An event is the child of the one before it that contains it. One that only overlaps is a sibling. Self time is the
- * duration less the union of the children, so it is never negative. Work on a stream does not nest. */
+ * An event is the child of the latest earlier event that contains it. An event that only overlaps another is that
+ * event's sibling. Self time is the duration less the union of the children, so it is never negative. Work on a stream
+ * does not nest.
+ *
+ * The pass is inlined into its caller together with the visitor, because it is the inner loop of every table of ops. */
 #pragma once
 
-#include "processing/base/sort.h"
+#include "processing/model/cursor.h"
 #include "processing/model/selection.h"
 
 struct nested_event {
-    const struct label *label;
-    uint32_t index;
+    struct event event;
     int64_t total_ps, self_ps;       /* both within the window */
-    int64_t drift_ps, self_drift_ps; /* what the device's own clock adds to each */
-    int64_t end_ps, covered_to_ps;
+    int64_t drift_ps, self_drift_ps; /* what the device's own clock adds to the total and to the self time */
+    int64_t covered_to_ps;           /* the latest end of the children so far */
 };
 
-typedef void nested_fn(void *context, const struct track *track, const struct nested_event *event);
+typedef void nested_fn(void *context, const struct nested_event *nested);
 
-/* Ops cannot cross, but rounded times can make one end just after its parent: by 1 µs at most, and a tenth of its own
- * length. Other spans may really cross. */
-HOT_INLINE bool nests_within(const struct label *label, int64_t start_ps, int64_t end_ps, int64_t parent_end_ps)
+/* Whether an event is inside an earlier one that ends at `parent_end_ps`. Ops cannot cross, but rounded times can make
+ * an op end just after its parent: by 1 µs at most, and by a tenth of its own length. Other spans may really cross. */
+HOT_INLINE bool nests_within(struct event event, int64_t parent_end_ps)
 {
-    int64_t over_ps = end_ps - parent_end_ps;
-    bool is_op = label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_OPERATOR));
-    return start_ps < parent_end_ps &&
-           (over_ps <= 0 || (is_op && over_ps <= 1000000 && over_ps <= (end_ps - start_ps) / 10));
+    int64_t over_ps = event.end_ps - parent_end_ps;
+    bool is_op = event.label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_OPERATOR));
+    return event.start_ps < parent_end_ps &&
+           (over_ps <= 0 || (is_op && over_ps <= 1000000 && over_ps <= event_duration(event) / 10));
 }
 
-/* The part of an event's drift that goes with `inside_ps` of its length. */
-HOT_INLINE int64_t drift_within(const struct track *track, size_t index, int64_t inside_ps, int64_t length_ps)
+/* Cuts an event and its drift to a window, as if the event had no children. */
+HOT_INLINE struct nested_event nested_event_new(struct event event, struct interval window)
 {
-    int64_t drift_ps = track_drift(track, index);
-    return drift_ps && inside_ps < length_ps ? (int64_t)((wide_t)drift_ps * inside_ps / length_ps) : drift_ps;
+    int64_t total_ps = interval_overlap(window, event.start_ps, event.end_ps), drift_ps = event_drift(event);
+    if (drift_ps && total_ps < event_duration(event))
+        drift_ps = (int64_t)((wide_t)drift_ps * total_ps / event_duration(event));
+    return (struct nested_event){event, total_ps, total_ps, drift_ps, drift_ps, event.start_ps};
+}
+
+/* Adds two drifts, and keeps the sum within the range in which times can be added without overflow. */
+HOT_INLINE int64_t drift_add(int64_t a_ps, int64_t b_ps)
+{
+    return MAX(MIN(a_ps + b_ps, TIME_LIMIT_PS), -TIME_LIMIT_PS);
 }
 
 /* Visits the events that touch `window` and have one of `traits`, children before their parent. */
@@ -40,49 +50,43 @@ HOT_INLINE void nesting_walk(struct pool *scratch, const struct track *track, st
 {
     VEC(struct nested_event) open = {0};
     bool nests = track->role != ROLE_STREAM;
-    const struct label *const *labels = track->label_table->all.items;
-    for (size_t i = 0, count = lower_bound(track->starts, track->count, window.end_ps); i < count; i++) {
-        int64_t start_ps = track->starts[i], end_ps = start_ps + track_duration(track, i);
-        const struct label *label = labels[track->labels[i]];
-        if (!(label->traits & traits) || !interval_touches(window, start_ps, end_ps))
-            continue;
-        while (open.count && (!nests || !nests_within(label, start_ps, end_ps, VEC_LAST(open).end_ps)))
-            visit(context, track, &open.items[--open.count]);
-        int64_t total_ps = interval_overlap(window, start_ps, end_ps);
-        int64_t drift_ps = drift_within(track, i, total_ps, end_ps - start_ps);
+    struct event_cursor cursor = events_touching(track, window, traits);
+    for (struct event event; event_cursor_next(&cursor, &event);) {
+        while (open.count && (!nests || !nests_within(event, VEC_LAST(open).event.end_ps)))
+            visit(context, &open.items[--open.count]);
+        struct nested_event nested = nested_event_new(event, window);
         if (open.count) {
             struct nested_event *parent = &VEC_LAST(open);
-            /* An op that drift squeezed to nothing lies at the start of the next one, but is no part of it. */
-            if (end_ps > start_ps || parent->label->activity == ACTIVITY_CONTROL)
-                parent->self_drift_ps = MAX(MIN(parent->self_drift_ps - drift_ps, TIME_LIMIT_PS), -TIME_LIMIT_PS);
-            parent->self_ps -=
-                interval_overlap(window, MAX(start_ps, parent->covered_to_ps), MIN(end_ps, parent->end_ps));
-            parent->covered_to_ps = MAX(parent->covered_to_ps, end_ps);
+            /* An op that drift squeezed to nothing lies at the start of the next op, but is no part of that op. */
+            if (event_duration(event) > 0 || parent->event.label->activity == ACTIVITY_CONTROL)
+                parent->self_drift_ps = drift_add(parent->self_drift_ps, -nested.drift_ps);
+            parent->self_ps -= interval_overlap(window, MAX(event.start_ps, parent->covered_to_ps),
+                                                MIN(event.end_ps, parent->event.end_ps));
+            parent->covered_to_ps = MAX(parent->covered_to_ps, event.end_ps);
         }
-        struct nested_event event = {label, (uint32_t)i, total_ps, total_ps, drift_ps, drift_ps, end_ps, start_ps};
-        /* Most events hold no other, and need not wait on the stack. */
-        if (i + 1 == count || track->starts[i + 1] >= end_ps)
-            visit(context, track, &event);
+        /* Most events hold no other event, and need not wait on the stack. */
+        if (event_cursor_next_start(&cursor) >= event.end_ps)
+            visit(context, &nested);
         else
-            VEC_PUSH(scratch, open, event);
+            VEC_PUSH(scratch, open, nested);
     }
     while (open.count)
-        visit(context, track, &open.items[--open.count]);
+        visit(context, &open.items[--open.count]);
     pool_release(scratch, open.items);
 }
 
-/* The self time that the walk gives one event. */
-static inline int64_t nesting_self_time(struct event_ref event)
+/* The self time that nesting_walk() gives one event. The cost follows the number of events inside it. */
+static inline int64_t nesting_self_time(struct event_ref ref)
 {
-    const struct track *track = event.track;
-    int64_t end_ps = track_end(track, event.index), covered_to_ps = track->starts[event.index];
-    int64_t self_ps = track_duration(track, event.index);
-    if (track->role == ROLE_STREAM)
+    struct event parent = event_get(ref);
+    int64_t self_ps = event_duration(parent), covered_to_ps = parent.start_ps;
+    if (ref.track->role == ROLE_STREAM)
         return self_ps;
-    for (size_t i = event.index + 1;
-         i < track->count && nests_within(track_label(track, i), track->starts[i], track_end(track, i), end_ps); i++) {
-        self_ps -= MAX(MIN(track_end(track, i), end_ps) - MAX(track->starts[i], covered_to_ps), 0);
-        covered_to_ps = MAX(covered_to_ps, track_end(track, i));
+    EACH_EVENT (event, events_between(ref.track, ref.index + 1, ref.track->count, ANY_TRAITS)) {
+        if (!nests_within(event, parent.end_ps))
+            break;
+        self_ps -= interval_overlap((struct interval){covered_to_ps, parent.end_ps}, event.start_ps, event.end_ps);
+        covered_to_ps = MAX(covered_to_ps, event.end_ps);
     }
     return self_ps;
 }

@@ -27,7 +27,7 @@ bool selection_has_host_ops(const struct selection *selection)
 {
     VEC_EACH (member, selection->hosts)
         VEC_EACH (track, (*member)->host->tracks)
-            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & KIND_BIT(KIND_OPERATOR))
+            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & KIND_BIT(KIND_OPERATOR))
                 return true;
     return false;
 }
@@ -40,34 +40,31 @@ struct visitor {
     void *context;
 };
 
-HOT_INLINE void visit_nested(void *context, const struct track *track, const struct nested_event *event)
+HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
 {
     const struct visitor *visitor = context;
-    if (visitor->device && !device_runs(visitor->device, event->label))
+    if (visitor->device && !device_runs(visitor->device, nested->event.label))
         return;
-    struct event_ref ref = {track, event->index};
+    struct event_ref ref = nested->event.ref;
     const struct run *run = attribution_run(visitor->attribution, ref);
-    int64_t whole_ps = track_duration(track, event->index);
+    int64_t whole_ps = event_duration(nested->event);
     visitor->visit(visitor->context,
                    &(struct op_run){attribution_site(visitor->attribution, ref), ref, visitor->device,
-                                    event->total_ps + event->drift_ps, MAX(event->self_ps + event->self_drift_ps, 0), 0,
-                                    0, false,
-                                    event->total_ps == whole_ps ? 1 : (double)event->total_ps / (double)whole_ps,
+                                    nested->total_ps + nested->drift_ps,
+                                    MAX(nested->self_ps + nested->self_drift_ps, 0), 0, 0, false,
+                                    nested->total_ps == whole_ps ? 1 : (double)nested->total_ps / (double)whole_ps,
                                     run && run->repeats});
 }
 
 static void visit_wanted(const struct visitor *visitor, const struct track *track, struct interval window,
                          uint32_t traits)
 {
-    for (uint32_t i = 0, count = (uint32_t)lower_bound(track->starts, track->count, window.end_ps); i < count; i++) {
-        const struct op_site *site = attribution_site(visitor->attribution, (struct event_ref){track, i});
-        if (!site || !visitor->is_wanted[site->number])
+    EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
+        const struct op_site *site = attribution_site(visitor->attribution, event.ref);
+        if (!site || !visitor->is_wanted[site->number] || !(event.label->traits & traits))
             continue;
-        int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
-        struct nested_event event = {track_label(track, i), i, .total_ps = interval_overlap(window, start_ps, end_ps)};
-        event.drift_ps = drift_within(track, i, event.total_ps, end_ps - start_ps);
-        if (event.label->traits & traits && interval_touches(window, start_ps, end_ps))
-            visit_nested((void *)visitor, track, &event);
+        struct nested_event nested = nested_event_new(event, window);
+        visit_nested((void *)visitor, &nested);
     }
 }
 
@@ -89,14 +86,14 @@ static void add_stream(const struct attribution *attribution, const struct devic
                        struct interval window, struct run_time *times)
 {
     const uint32_t *run_of = attribution->run_of[track->number];
-    for (size_t i = 0; i < track->count; i++) {
-        if (!run_of[i])
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        if (!run_of[event.ref.index])
             continue;
-        struct run_time *time = &times[run_of[i] - 1];
-        time->whole_ps = saturating_add(time->whole_ps, track_duration(track, i));
-        if (interval_touches(window, track->starts[i], track_end(track, i))) {
-            int64_t time_ps = interval_overlap(window, track->starts[i], track_end(track, i));
-            enum activity activity = track_label(track, i)->activity;
+        struct run_time *time = &times[run_of[event.ref.index] - 1];
+        time->whole_ps = saturating_add(time->whole_ps, event_duration(event));
+        if (interval_touches(window, event.start_ps, event.end_ps)) {
+            int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
+            enum activity activity = event.label->activity;
             time->self_ps = saturating_add(time->self_ps, time_ps);
             time->communication_ps =
                 saturating_add(time->communication_ps, activity == ACTIVITY_COMMUNICATION ? time_ps : 0);
@@ -131,11 +128,10 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
     for (size_t i = 0; times && i < attribution->runs.count; i++) {
         const struct run *run = &attribution->runs.items[i];
         const struct run_time *time = &times[i];
-        const struct track *track = run->event.track;
+
         /* TensorFlow names the op in each kernel, so its operators on the host are not the same runs over again. */
-        bool is_idle_operator =
-            run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
-            interval_touches(window, track->starts[run->event.index], track_end(track, run->event.index));
+        bool is_idle_operator = run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
+                                interval_touches(window, event_get(run->event).start_ps, event_get(run->event).end_ps);
         if ((time->device || is_idle_operator) && (!visitor->is_wanted || visitor->is_wanted[run->site->number]))
             visitor->visit(visitor->context,
                            &(struct op_run){run->site, run->event, time->device, time->total_ps, time->self_ps,
@@ -161,7 +157,7 @@ void runs_visit_some(struct pool *pool, const struct run_part *part, const bool 
         visit_streams(scratch, part, window, &visitor);
     } else {
         VEC_EACH (track, host->tracks)
-            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & KIND_BIT(KIND_OPERATOR))
+            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & KIND_BIT(KIND_OPERATOR))
                 visit_track(scratch, &visitor, *track, window, KIND_BIT(KIND_OPERATOR));
     }
     pool_free(scratch);

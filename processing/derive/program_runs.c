@@ -1,6 +1,7 @@
 #include "processing/derive/program_runs.h"
 
 #include "processing/derive/attribution/attribution.h"
+#include "processing/derive/device_cursor.h"
 #include "processing/model/track_builder.h"
 
 struct open_program {
@@ -12,8 +13,7 @@ struct open_program {
 struct finder {
     struct pool *scratch;
     const struct host *host;
-    struct label_table *labels;
-    struct sketch sketch;
+    struct track *runs;
     struct map label_by_site, span_by_run_id, open_by_label;
 };
 
@@ -23,7 +23,7 @@ static const struct label *program_label(struct finder *finder, const struct op_
     if (!slot->pointer) {
         const char *name =
             *site->program_id ? text_format(finder->scratch, "%s(%s)", site->module, site->program_id) : site->module;
-        slot->pointer = (void *)sketch_label(finder->labels, str_of(name), KIND_MODULE, ACTIVITY_OTHER);
+        slot->pointer = (void *)track_intern_label(finder->runs, str_of(name), KIND_MODULE, ACTIVITY_OTHER);
     }
     return slot->pointer;
 }
@@ -34,31 +34,30 @@ static bool runs_once(const struct host *host, const struct op_site *site)
     return !instruction || instruction->in_entry;
 }
 
-static uint64_t run_id_of(const struct attribution *attribution, const struct device *device, struct event_ref event)
+static uint64_t run_id_of(const struct attribution *attribution, const struct device *device, struct event event)
 {
     if (device->is_cpu)
-        return track_tag(event.track, event.index);
-    const struct launch *launch = attribution_launch(attribution, event);
+        return event_tag(event);
+    const struct launch *launch = attribution_launch(attribution, event.ref);
     return launch ? launch->execution : 0;
 }
 
 /* Without an id, a run ends when its first op comes again, in another launch: a command buffer is a single one. */
 static size_t guess_run(struct finder *finder, const struct label *label, const struct op_site *site,
-                        struct event_ref event)
+                        struct event event)
 {
     struct map_slot *slot = map_claim(finder->scratch, &finder->open_by_label, label->id);
     bool begins = !slot->pointer;
     struct open_program *open = slot->pointer = begins ? NEW(finder->scratch, struct open_program) : slot->pointer;
-    const struct run *run = attribution_run(host_attribution(finder->host), event);
-    uint64_t tag = track_tag(event.track, event.index);
-    bool op_begins = !run || (run->event.track == event.track && run->event.index == event.index);
+    const struct run *run = attribution_run(host_attribution(finder->host), event.ref);
+    uint64_t tag = event_tag(event);
+    bool op_begins = !run || (run->event.track == event.ref.track && run->event.index == event.ref.index);
     if (open->first_op)
         begins = op_begins && site == open->first_op && (!tag || tag != open->first_tag);
     else
-        begins |= open->span + 1 != finder->sketch.count;
+        begins |= open->span + 1 != finder->runs->count;
     if (begins)
-        *open = (struct open_program){.span = sketch_open(&finder->sketch, label, event.track->starts[event.index],
-                                                          track_end(event.track, event.index))};
+        *open = (struct open_program){.span = track_append_span(finder->runs, label, event.start_ps, event.end_ps)};
     if (!open->first_op && runs_once(finder->host, site))
         *open = (struct open_program){open->span, site, tag};
     return open->span;
@@ -67,26 +66,25 @@ static size_t guess_run(struct finder *finder, const struct label *label, const 
 static struct track *find_runs(struct finder *finder, const struct device *device)
 {
     const struct attribution *attribution = host_attribution(finder->host);
-    struct sketch *sketch = &finder->sketch;
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, finder->scratch, device);
-    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
-        const struct op_site *site = attribution_site(attribution, event);
+
+    EACH_DEVICE_EVENT(event, finder->scratch, device)
+    {
+        const struct op_site *site = attribution_site(attribution, event.ref);
         if (!site || site->origin != SITE_HLO || (!*site->module && !*site->program_id))
             continue;
         const struct label *label = program_label(finder, site);
-        int64_t end_ps = track_end(event.track, event.index);
+        int64_t end_ps = event.end_ps;
         uint64_t run_id = run_id_of(attribution, device, event);
         if (run_id) {
             struct map_slot *slot = map_claim(finder->scratch, &finder->span_by_run_id, hash_pair(run_id, label->id));
             slot->value =
-                slot->value ? slot->value : sketch_open(sketch, label, event.track->starts[event.index], end_ps) + 1;
-            sketch_extend(sketch, slot->value - 1, end_ps);
+                slot->value ? slot->value : track_append_span(finder->runs, label, event.start_ps, end_ps) + 1;
+            track_extend_span(finder->runs, slot->value - 1, end_ps);
         } else {
-            sketch_extend(sketch, guess_run(finder, label, site, event), end_ps);
+            track_extend_span(finder->runs, guess_run(finder, label, site, event), end_ps);
         }
     }
-    return sketch_finish(sketch, finder->labels, device->process, "XLA Modules", ROLE_MODULES);
+    return track_finish(finder->runs);
 }
 
 static void *find_all_runs(struct pool *pool, const void *context)
@@ -99,7 +97,9 @@ static void *find_all_runs(struct pool *pool, const void *context)
         tracks[device->number] = process_track(host, device->process, ROLE_MODULES);
         if (tracks[device->number])
             continue;
-        struct finder finder = {.scratch = pool_new(pool), .host = host, .labels = labels, .sketch = {.pool = pool}};
+        struct finder finder = {.scratch = pool_new(pool),
+                                .host = host,
+                                .runs = track_new(pool, labels, device->process, "XLA Modules", ROLE_MODULES)};
         tracks[device->number] = find_runs(&finder, device);
         pool_free(finder.scratch);
     }

@@ -19,11 +19,6 @@ static uint64_t marker_key(struct pool *scratch, struct map *seen, const char *n
     return hash_pair(hash, map_claim(scratch, seen, hash)->value++);
 }
 
-static struct interval window_of(const struct track *track, size_t index)
-{
-    return (struct interval){track->starts[index], track_end(track, index)};
-}
-
 static bool is_dense(const struct host *host, struct interval window)
 {
     return window.start_ps >= host->dense_first_ps && window.end_ps <= host->dense_last_ps;
@@ -47,11 +42,13 @@ static void read_step_lines(struct pool *pool, struct pool *scratch, const struc
         const struct track *track =
             device->process->is_auxiliary ? NULL : process_track(host, device->process, ROLE_STEPS);
         struct map seen = {0};
-        for (size_t i = 0; track && i < track->count; i++) {
-            struct interval window = window_of(track, i);
+        if (!track)
+            continue;
+        EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+            struct interval window = event_interval(event);
             if (window.end_ps == window.start_ps || !is_dense(host, window))
                 continue;
-            const char *name = marker_name(pool, track_label(track, i));
+            const char *name = marker_name(pool, event.label);
             uint64_t key = marker_key(scratch, &seen, name);
             size_t number = map_number(scratch, &numbers, key);
             if (marks->by_device)
@@ -85,13 +82,12 @@ static bool find_host_markers(struct pool *pool, struct pool *scratch, const str
     VEC(struct step_mark) found = {0};
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (track->process->is_device || !(track->survey.traits & KIND_BIT(KIND_STEP)))
+        if (track->process->is_device || !(track->stats.traits & KIND_BIT(KIND_STEP)))
             continue;
-        for (size_t i = 0; i < track->count; i++)
-            if (track_label(track, i)->kind == KIND_STEP && is_dense(host, window_of(track, i)))
-                VEC_PUSH(
-                    scratch, found,
-                    (struct step_mark){marker_name(pool, track_label(track, i)), found.count, window_of(track, i)});
+        EACH_EVENT (event, events_of(track, KIND_BIT(KIND_STEP)))
+            if (is_dense(host, event_interval(event)))
+                VEC_PUSH(scratch, found,
+                         (struct step_mark){marker_name(pool, event.label), found.count, event_interval(event)});
     }
     VEC_SORT(found, compare_marks);
     /* A marker within another, or the same step marked on a second thread, is not one more step. */
@@ -124,17 +120,17 @@ static void find_repeated(struct pool *scratch, const struct track *track, candi
     VEC(struct repeated) names = {0};
     struct map numbers = {0};
     int64_t module_end_ps = INT64_MIN;
-    for (size_t i = 0; i < track->count; i++) {
-        const struct label *label = track_label(track, i);
-        if (!is_candidate(label) || track->starts[i] < module_end_ps)
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        const struct label *label = event.label;
+        if (!is_candidate(label) || event.start_ps < module_end_ps)
             continue;
         /* A module that every layer of a model shares repeats too, but within one pass. */
-        module_end_ps = label->kind == KIND_PYTHON ? track_end(track, i) : module_end_ps;
+        module_end_ps = label->kind == KIND_PYTHON ? event.end_ps : module_end_ps;
         size_t number = map_number(scratch, &numbers, (uintptr_t)label->name);
         if (number >= names.count)
             VEC_PUSH(scratch, names, (struct repeated){.track = track, .name = label->name});
         names.items[number].count++;
-        names.items[number].total_ps += track_duration(track, i);
+        names.items[number].total_ps += event_duration(event);
     }
     VEC_EACH (name, names)
         if (name->count >= least && name->total_ps > best->total_ps)
@@ -180,9 +176,9 @@ static struct repeated find_main_program(struct pool *scratch, const struct host
 static interval_list find_runs(struct pool *scratch, const struct host *host, struct repeated repeated)
 {
     interval_list runs = {0};
-    for (size_t i = 0; i < repeated.track->count; i++) {
-        struct interval run = window_of(repeated.track, i);
-        if (track_label(repeated.track, i)->name != repeated.name || !is_dense(host, run) ||
+    EACH_EVENT (event, events_of(repeated.track, ANY_TRAITS)) {
+        struct interval run = event_interval(event);
+        if (event.label->name != repeated.name || !is_dense(host, run) ||
             (runs.count && run.end_ps <= VEC_LAST(runs).end_ps))
             continue;
 
@@ -215,8 +211,9 @@ static bool infer_steps(struct pool *pool, struct pool *scratch, const struct ho
 /* Whether the last program to start before the marker's end ran wholly within it. */
 static bool holds_its_work(const struct track *runs, struct interval marker)
 {
-    size_t count = lower_bound(runs->starts, runs->count, marker.end_ps);
-    return count > 0 && runs->starts[count - 1] >= marker.start_ps && track_end(runs, count - 1) <= marker.end_ps;
+    size_t count = track_count_before(runs, marker.end_ps);
+    return count > 0 && event_at(runs, count - 1).start_ps >= marker.start_ps &&
+           event_at(runs, count - 1).end_ps <= marker.end_ps;
 }
 
 /* JAX returns from a call as soon as the work is queued. A marker around such a call is far shorter than the program

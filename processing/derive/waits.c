@@ -11,12 +11,12 @@ static void *find_waits(struct pool *pool, const void *context)
     struct waits *waits = NEW(pool, struct waits);
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (track->role != ROLE_THREAD || !(track->survey.traits & traits))
+        if (track->role != ROLE_THREAD || !(track->stats.traits & traits))
             continue;
-        bool is_main = (leads->count && leads->items[0] == track) || track->survey.traits & KIND_BIT(KIND_STEP);
-        for (size_t i = 0; i < track->count; i++) {
-            const struct label *label = track_label(track, i);
-            struct interval window = {track->starts[i], track_end(track, i)};
+        bool is_main = (leads->count && leads->items[0] == track) || track->stats.traits & KIND_BIT(KIND_STEP);
+        EACH_EVENT (event, events_of(track, traits)) {
+            const struct label *label = event.label;
+            struct interval window = event_interval(event);
             if (label->activity == ACTIVITY_COMPILE)
                 VEC_PUSH(pool, waits->compile, window);
             else if (label->traits & traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))

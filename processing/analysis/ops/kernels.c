@@ -149,12 +149,10 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
                        struct interval window, struct destination *by_label)
 {
     const struct attribution *attribution = host_attribution(member->host);
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct label *label = track_label(track, i);
-        if (label->kind != KIND_KERNEL || !interval_touches(window, track->starts[i], track_end(track, i)))
-            continue;
-        struct event_ref event = {track, i};
-        int64_t time_ps = interval_overlap(window, track->starts[i], track_end(track, i));
+    EACH_EVENT (event, events_touching(track, window, KIND_BIT(KIND_KERNEL))) {
+        const struct label *label = event.label;
+
+        int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
         struct destination *to = &by_label[label->id];
         if (!to->row)
             *to = find_destination(sums, label);
@@ -166,16 +164,15 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
         row->min_ps = MIN(row->min_ps, time_ps);
         if (time_ps > row->max_ps) {
             row->max_ps = time_ps;
-            row->longest = (struct session_event){member, event};
+            row->longest = (struct session_event){member, event.ref};
         }
-        const struct launch *launch = attribution_launch(attribution, event);
+        const struct launch *launch = attribution_launch(attribution, event.ref);
         if (launch) {
-            sums->delays.items[number].total_ps +=
-                MAX(track->starts[i] - track_end(launch->event.track, launch->event.index), 0);
+            sums->delays.items[number].total_ps += MAX(event.start_ps - event_get(launch->event).end_ps, 0);
             sums->delays.items[number].count++;
         }
         sums->shapes.all.items[to->shape - 1].total_ps += time_ps;
-        const struct op_site *site = attribution_site(attribution, event);
+        const struct op_site *site = attribution_site(attribution, event.ref);
         if (site != to->site)
             to->owner = find_owner(sums, number, label, to->site = site);
         if (to->owner)

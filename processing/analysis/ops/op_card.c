@@ -1,7 +1,6 @@
 #include "processing/analysis/ops/op_card.h"
 
 #include "processing/analysis/ops/op_totals.h"
-#include "processing/analysis/roofline/roofline.h"
 #include "processing/base/sort.h"
 
 enum { HISTOGRAM_BINS = 24 };
@@ -33,7 +32,7 @@ static void add_run(void *context, const struct op_run *run)
              (struct card_run){{member, run->event},
                                member->name,
                                run->device ? run->device->name : NULL,
-                               run->event.track->starts[run->event.index] + member->offset_ps,
+                               event_get(run->event).start_ps + member->offset_ps,
                                run->total_ps});
     if (!run->repeats)
         VEC_PUSH(gathering->pool, gathering->durations, run->total_ps);
@@ -59,12 +58,11 @@ static void add_kernels(struct gathering *gathering, const struct selection *sel
 {
     const struct attribution *attribution = host_attribution(gathering->member->host);
     struct interval window = selection_event_window(selection, gathering->member);
-    for (uint32_t i = 0; i < stream->count; i++) {
-        const struct run *run = attribution_run(attribution, (struct event_ref){stream, i});
-        if (run && is_within[run - attribution->runs.items] &&
-            interval_touches(window, stream->starts[i], track_end(stream, i)))
-            add_part(gathering->pool, &gathering->kernels, &gathering->card->kernels, track_label(stream, i)->name, "",
-                     interval_overlap(window, stream->starts[i], track_end(stream, i)));
+    EACH_EVENT (event, events_touching(stream, window, ANY_TRAITS)) {
+        const struct run *run = attribution_run(attribution, event.ref);
+        if (run && is_within[run - attribution->runs.items])
+            add_part(gathering->pool, &gathering->kernels, &gathering->card->kernels, event.label->name, "",
+                     interval_overlap(window, event.start_ps, event.end_ps));
     }
 }
 
@@ -162,7 +160,7 @@ static struct op_row find_row(struct pool *pool, site_totals totals, const struc
     }
     if (named.count == 0)
         return (struct op_row){0};
-    totals_judge(pool, named, inputs);
+    site_totals_set_verdicts(pool, named, inputs);
     struct op_row row = ops_group(pool, named, GROUP_OP).rows.items[0];
     row.share = share_of(row.self_ps, all_ps);
     return row;

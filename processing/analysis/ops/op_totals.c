@@ -1,6 +1,6 @@
 #include "processing/analysis/ops/op_totals.h"
 
-#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/time/usage.h"
 
 static void code_cost(struct codec *codec, struct cost *cost)
 {
@@ -13,7 +13,7 @@ static void code_cost(struct codec *codec, struct cost *cost)
     code_text(codec, &cost->basis);
     CODE_BELOW(codec, cost->flops_source, COST_FROM_SHAPES + 1);
     CODE_BELOW(codec, cost->bytes_source, COST_FROM_SHAPES + 1);
-    CODE_BELOW(codec, cost->phase, PHASE_DONE + 1);
+    CODE_BELOW(codec, cost->phase, ASYNC_DONE + 1);
     CODE_BOOL(codec, cost->crosses_host);
     CODE_BOOL(codec, cost->convolves);
     CODE_BOOL(codec, cost->is_opaque);
@@ -394,7 +394,7 @@ static void judge_total(const struct intake *intake, struct site_total *total)
     total->place = intake->place;
     total->verdict = VERDICT_NONE;
     if (total->device)
-        total_judge(total, intake->kinds[total->device->number].ceilings);
+        site_total_set_verdict(total, intake->kinds[total->device->number].ceilings);
 }
 
 static void copy_totals(void *context, size_t first, size_t end)

@@ -1,103 +1,6 @@
 #include "processing/analysis/ops/ops.h"
 
 #include "processing/base/sort.h"
-#include "processing/derive/cost/overhang.h"
-
-struct part_totals {
-    struct pool *pool;
-    const struct run_part *part;
-    bool with_durations;
-    const struct overhangs *overhangs; /* NULL unless the device is a CPU */
-    uint32_t *slots;                   /* by site: 1 + its place in `totals` */
-    uint32_t *expected_runs;           /* by site, or NULL: so that its durations are allocated once */
-    site_totals totals;
-};
-
-static void add_run(void *context, const struct op_run *run)
-{
-    struct part_totals *sums = context;
-    uint32_t *slot = &sums->slots[run->site->number];
-    if (UNLIKELY(!*slot)) {
-        VEC_PUSH(sums->pool, sums->totals,
-                 (struct site_total){.site = run->site, .member = sums->part->member, .verdict = VERDICT_NONE});
-        *slot = (uint32_t)sums->totals.count;
-        if (sums->expected_runs)
-            VEC_RESERVE(sums->pool, VEC_LAST(sums->totals).durations, sums->expected_runs[run->site->number]);
-    }
-    struct site_total *total = &sums->totals.items[*slot - 1];
-    total->count++;
-    total->total_ps += run->repeats ? 0 : run->total_ps;
-    total->self_ps += run->self_ps;
-    total->activity_ps[run->on_streams ? ACTIVITY_COMPUTE : run->site->activity] +=
-        (wide_t)run->self_ps - run->communication_ps - run->copy_ps;
-    if (run->on_streams) {
-        total->activity_ps[ACTIVITY_COMMUNICATION] += run->communication_ps;
-        total->activity_ps[ACTIVITY_COPY] += run->copy_ps;
-    }
-    total->whole_runs += run->fraction;
-    if (run->device && run->total_ps > 0) {
-        total->device = total->device ? total->device : run->device;
-        total->working_count++;
-        total->working_runs += run->fraction;
-        if (sums->overhangs)
-            total->costed_ps += (int64_t)(run->fraction * (double)overhang_ps(sums->overhangs, run->event));
-    }
-    if (sums->with_durations && !run->repeats)
-        VEC_PUSH(sums->pool, total->durations, run->total_ps);
-}
-
-static uint32_t *count_runs(struct pool *pool, const struct run_part *part)
-{
-    const struct attribution *attribution = host_attribution(part->member->host);
-    uint32_t *counts = NEW_ARRAY(pool, uint32_t, attribution->sites.count);
-    VEC_EACH (track, part->device->tracks)
-        for (uint32_t i = 0; (*track)->role == ROLE_OPS && i < (*track)->count; i++) {
-            const struct op_site *site = attribution_site(attribution, (struct event_ref){*track, i});
-            if (site)
-                counts[site->number]++;
-        }
-    return counts;
-}
-
-static void total_part(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    struct part_totals *sums = (struct part_totals *)context + index;
-    sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
-    if (sums->part->device && sums->part->device->is_cpu)
-        sums->overhangs = host_overhangs(sums->part->member->host);
-    if (sums->with_durations && sums->part->device && !sums->part->selection->has_window)
-        sums->expected_runs = count_runs(sums->pool, sums->part);
-    runs_visit(sums->pool, sums->part, add_run, sums);
-    VEC_EACH (total, sums->totals) {
-        uint32_t whole = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
-        (whole ? &sums->totals.items[whole - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
-    }
-    pool_release(sums->pool, sums->slots);
-    pool_release(sums->pool, sums->expected_runs);
-}
-
-site_totals total_by_site(struct pool *pool, const struct selection *selection, enum side side, bool with_durations)
-{
-    run_parts parts = runs_divide(pool, selection, side);
-    struct part_totals *sums = NEW_ARRAY(pool, struct part_totals, parts.count);
-    for (size_t i = 0; i < parts.count; i++)
-        sums[i] = (struct part_totals){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
-    parallel_for(parts.count, total_part, sums);
-    site_totals all = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < parts.count; i++)
-        count += sums[i].totals.count;
-    for (size_t i = 0; i < parts.count; i++) {
-        if (sums[i].totals.count == count)
-            return sums[i].totals;
-        VEC_RESERVE(pool, all, count);
-        VEC_EACH (total, sums[i].totals)
-            VEC_PUSH(pool, all, *total);
-        pool_release(pool, sums[i].totals.items);
-    }
-    return all;
-}
 
 const char *site_program_name(struct pool *pool, const struct op_site *site)
 {
@@ -142,14 +45,6 @@ static const char *group_name(struct pool *pool, const struct op_site *site, enu
 static const char *if_same(const char *a, const char *b)
 {
     return a == b || text_is(a, b) ? a : "";
-}
-
-enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
-{
-    enum activity most = ACTIVITY_OTHER;
-    for (enum activity each = ACTIVITY_OTHER; each < ACTIVITY_COUNT; each++)
-        most = time_ps[each] > time_ps[most] ? each : most;
-    return most;
 }
 
 static void add_to_row(struct op_row *row, const struct site_total *total, bool is_op)

@@ -43,14 +43,14 @@ static void add_stream(struct summing *sums, const struct attribution *attributi
 {
     struct map row_by_label = {0};
     size_t unknown = row_for(sums, UNKNOWN);
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct run *run = attribution_run(attribution, (struct event_ref){track, i});
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        const struct run *run = attribution_run(attribution, event.ref);
         if (!run || *run->site->precision)
             continue;
-        struct map_slot *slot = map_claim(sums->pool, &row_by_label, track->labels[i]);
+        struct map_slot *slot = map_claim(sums->pool, &row_by_label, event_label_id(event));
         if (!slot->value)
-            slot->value = row_for(sums, precision_of_kernel(track_label(track, i)->name)) + 1;
-        int64_t time_ps = interval_overlap(window, track->starts[i], track_end(track, i));
+            slot->value = row_for(sums, precision_of_kernel(event.label->name)) + 1;
+        int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
         sums->rows.items[unknown].self_ps -= time_ps;
         sums->rows.items[slot->value - 1].self_ps += time_ps;
     }

@@ -10,7 +10,7 @@ static name_totals total_transfers(struct aggregator *aggregator, enum activity 
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, host->tracks)
             if (selection_has_device(&aggregator->selection, device) &&
-                (*track)->survey.traits & ACTIVITY_BIT(activity) &&
+                (*track)->stats.traits & ACTIVITY_BIT(activity) &&
                 (device->is_cpu ? (*track)->role == ROLE_THREAD
                                 : (*track)->role == ROLE_STREAM && (*track)->process == device->process))
                 VEC_PUSH(aggregator->pool, streams, (struct session_track){aggregator->member, *track});

@@ -2,8 +2,10 @@
 
 #include <assert.h>
 
-#include "processing/analysis/ops/ops.h"
+#include "processing/base/share.h"
 #include "processing/base/sort.h"
+#include "processing/derive/attribution/attribution.h"
+#include "processing/derive/device_cursor.h"
 #include "processing/model/lanes.h"
 
 enum { MAX_DEPTH = 256, MAX_SCANNED = 64, GAPS_PER_TASK = 256, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
@@ -58,9 +60,8 @@ int label_clarity(const struct label *label)
 
 /* A thread, with the starts of its events on either side of the time that was last asked about. */
 struct thread_cursor {
-    const struct track *track;
+    struct event_cursor events;
     int64_t before_ps, after_ps;
-    size_t next;     /* the event that starts at `after_ps` */
     size_t sighting; /* its latest */
 };
 
@@ -108,8 +109,9 @@ static const struct label_memory *recall_label(struct explainer *explainer, cons
 /* lane_count_before(), without a search if that is `guess`. */
 static size_t count_before(const struct track *track, const struct lane *lane, int64_t time_ps, size_t guess)
 {
-    bool holds = guess <= lane->count && (guess == 0 || track->starts[lane_member(lane, guess - 1)] < time_ps) &&
-                 (guess == lane->count || track->starts[lane_member(lane, guess)] >= time_ps);
+    bool holds = guess <= lane->count &&
+                 (guess == 0 || event_at(track, lane_member(lane, guess - 1)).start_ps < time_ps) &&
+                 (guess == lane->count || event_at(track, lane_member(lane, guess)).start_ps >= time_ps);
     return holds ? guess : lane_count_before(track, lane, time_ps);
 }
 
@@ -125,7 +127,8 @@ static bool find_cover(const struct track *track, const struct lane *lane, struc
         from = at ? at - 1 : 0;
     for (size_t end = from + 1 == at ? at : MIN(at + MAX_SCANNED / 2, lane->count); from < end; from++) {
         uint32_t index = lane_member(lane, from);
-        int64_t overlap_ps = interval_overlap(gap, track->starts[index], track_end(track, index));
+        struct event event = event_at(track, index);
+        int64_t overlap_ps = interval_overlap(gap, event.start_ps, event.end_ps);
         if (overlap_ps >= least_ps) {
             least_ps = overlap_ps + 1;
             *found = index;
@@ -162,8 +165,8 @@ static void explain_on(struct explainer *explainer, const struct track *track, s
             if (!find_cover(track, &lanes->items[lane], gap, least_ps, &known->place, &index))
                 continue;
             known->cover = (struct event_ref){track, index};
-            known->window = (struct interval){track->starts[index], track_end(track, index)};
-            known->clarity = recall_label(explainer, track_label(track, index))->clarity;
+            known->window = event_interval(event_at(track, index));
+            known->clarity = recall_label(explainer, event_at(track, index).label)->clarity;
         }
         out->stack[out->depth++] = index;
         int clarity = known->clarity;
@@ -181,7 +184,7 @@ static bool explains_better(const struct explanation *a, const struct explanatio
         return a->cause.track;
     if (a->clarity != b->clarity)
         return a->clarity > b->clarity;
-    return track_duration(a->track, a->cause.index) < track_duration(b->track, b->cause.index);
+    return event_duration(event_at(a->track, a->cause.index)) < event_duration(event_at(b->track, b->cause.index));
 }
 
 static void list_threads(struct explainer *explainer, const struct host *host)
@@ -193,7 +196,8 @@ static void list_threads(struct explainer *explainer, const struct host *host)
     explainer->threads.count = 0;
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_THREAD && events <= MAX_EVENTS_FOR_OTHERS)
-            VEC_PUSH(explainer->pool, explainer->threads, (struct thread_cursor){*track, INT64_MIN, INT64_MIN, 0, 0});
+            VEC_PUSH(explainer->pool, explainer->threads,
+                     (struct thread_cursor){events_of(*track, ANY_TRAITS), INT64_MIN, INT64_MIN, 0});
     explainer->sightings.count = 0;
     explainer->heap = pool_resize(explainer->pool, explainer->heap, explainer->threads.count, sizeof *explainer->heap);
     for (uint32_t i = 0; i < explainer->threads.count; i++)
@@ -210,14 +214,10 @@ static void advance_threads(struct explainer *explainer, int64_t time_ps)
 {
     while (explainer->threads.count && explainer->threads.items[explainer->heap[0]].after_ps <= time_ps) {
         struct thread_cursor *thread = &explainer->threads.items[explainer->heap[0]];
-        const struct track *track = thread->track;
-        size_t next = thread->next, step = 1;
-        for (; next + step < track->count && track->starts[next + step] <= time_ps; step *= 2)
-            next += step;
-        next += lower_bound(track->starts + next, MIN(step, track->count - next), time_ps + 1);
-        thread->next = next;
-        thread->before_ps = next > 0 ? track->starts[next - 1] : INT64_MIN;
-        thread->after_ps = next < track->count ? track->starts[next] : INT64_MAX;
+        event_cursor_seek(&thread->events, time_ps + 1);
+        size_t next = thread->events.next;
+        thread->before_ps = next > 0 ? event_at(thread->events.track, next - 1).start_ps : INT64_MIN;
+        thread->after_ps = event_cursor_next_start(&thread->events);
         thread->sighting = explainer->sightings.count;
         VEC_PUSH(explainer->pool, explainer->sightings, (struct sighting){time_ps, explainer->heap[0]});
         heap_sink(explainer->heap, explainer->threads.count, 0, begins_sooner, explainer->threads.items);
@@ -234,7 +234,7 @@ static void explain_on_others(struct explainer *explainer, const struct host *ho
         return;
     bool only_waits = best->clarity == 0 || (best->clarity < 3 && host_waits(host)->communication.count);
     for (size_t i = 0; best->clarity < 3 && i < best->depth; i++)
-        only_waits |= recall_label(explainer, track_label(best->track, best->stack[i]))->waits;
+        only_waits |= recall_label(explainer, event_at(best->track, best->stack[i]).label)->waits;
     if (!only_waits)
         return;
     if (explainer->host != host)
@@ -248,13 +248,13 @@ static void explain_on_others(struct explainer *explainer, const struct host *ho
     const struct sighting *sightings = explainer->sightings.items;
     for (size_t i = explainer->sightings.count; i-- > 0 && sightings[i].time_ps >= middle_ps - longest_ps;) {
         const struct thread_cursor *thread = &explainer->threads.items[sightings[i].thread];
-        const struct track *track = thread->track;
+        const struct track *track = thread->events.track;
         if (thread->sighting != i || thread->before_ps < middle_ps - longest_ps || track == best->track)
             continue;
-        explainer->lanes[0].place = thread->next; /* right if the thread has one lane */
+        explainer->lanes[0].place = thread->events.next; /* right if the thread has one lane */
         explain_on(explainer, track, gap, 2, &other);
-        if (other.clarity < 2 || track_label(track, other.cause.index)->activity == ACTIVITY_INPUT ||
-            track_duration(track, other.cause.index) > longest_ps)
+        if (other.clarity < 2 || event_at(track, other.cause.index).label->activity == ACTIVITY_INPUT ||
+            event_duration(event_at(track, other.cause.index)) > longest_ps)
             continue;
         if (!found.cause.track || explains_better(&other, &found) ||
             (!explains_better(&found, &other) && track->number < found.track->number))
@@ -268,7 +268,7 @@ static const char **list_names(struct explainer *explainer, const struct explana
 {
     const char *names[MAX_DEPTH + 1];
     for (size_t i = 0; i < found->depth; i++)
-        names[i] = track_label(found->track, found->stack[i])->name;
+        names[i] = event_at(found->track, found->stack[i]).label->name;
     names[found->depth] = NULL;
     size_t same = 0, bytes = (found->depth + 1) * sizeof *names;
     while (explainer->doing && same <= found->depth && explainer->doing[same] == names[same])
@@ -291,15 +291,15 @@ static void explain(struct explainer *explainer, struct gap *gap)
             explain_on(explainer, *lead, window, divisor, &other);
             /* Only the main thread waits for input; another that loads data does so in the background. */
             if (lead != leads->items && other.cause.track &&
-                track_label(*lead, other.cause.index)->activity == ACTIVITY_INPUT &&
-                !text_starts(track_label(*lead, other.cause.index)->name, "IteratorGetNext"))
+                event_at(*lead, other.cause.index).label->activity == ACTIVITY_INPUT &&
+                !text_starts(event_at(*lead, other.cause.index).label->name, "IteratorGetNext"))
                 other.clarity = 1;
             if (explains_better(&other, &best))
                 best = other;
         }
     explain_on_others(explainer, member->host, window, &best);
     gap->doing = list_names(explainer, &best);
-    const struct label *cause = best.clarity ? track_label(best.track, best.cause.index) : NULL;
+    const struct label *cause = best.clarity ? event_at(best.track, best.cause.index).label : NULL;
     bool at_edge = window.start_ps <= member->host->dense_first_ps || window.end_ps >= member->host->dense_last_ps;
     gap->cause = cause ? cause->name : at_edge ? "(before or after the recorded work)" : NOTHING_RECORDED;
     gap->is_recorded = cause != NULL;
@@ -312,7 +312,7 @@ static void explain(struct explainer *explainer, struct gap *gap)
 struct queue_watch {
     const struct host *host;
     struct device streams; /* of all the devices */
-    struct work_cursor cursor;
+    struct device_cursor cursor;
     int64_t asked_ps; /* the end of the last gap, and its answer */
     bool was_queued;
 };
@@ -326,7 +326,7 @@ struct queue_watch *queue_watch_new(struct pool *pool, const struct host_usage *
         VEC_EACH (track, usage->devices[i].device->tracks)
             if ((*track)->role == ROLE_STREAM)
                 VEC_PUSH(pool, watch->streams.tracks, *track);
-    work_cursor_init(&watch->cursor, pool, &watch->streams);
+    watch->cursor = device_cursor_new(pool, &watch->streams);
     return watch;
 }
 
@@ -335,11 +335,11 @@ bool gap_was_queued(struct queue_watch *watch, struct interval gap)
     if (gap.end_ps == watch->asked_ps)
         return watch->was_queued;
     const struct launch *launch = NULL;
-    for (struct event_ref event; !launch && work_cursor_skip(&watch->cursor, gap.end_ps) == gap.end_ps &&
-                                 work_cursor_merge(&watch->cursor, &event);)
-        launch = attribution_launch(host_attribution(watch->host), event);
+    for (struct event event; !launch && device_cursor_seek(&watch->cursor, gap.end_ps) == gap.end_ps &&
+                             device_cursor_next(&watch->cursor, &event);)
+        launch = attribution_launch(host_attribution(watch->host), event.ref);
     watch->asked_ps = gap.end_ps;
-    watch->was_queued = launch && track_end(launch->event.track, launch->event.index) <= gap.start_ps;
+    watch->was_queued = launch && event_get(launch->event).end_ps <= gap.start_ps;
     return watch->was_queued;
 }
 
@@ -418,7 +418,13 @@ static void add_rows(struct pool *pool, struct gap_table *table, const struct us
 
 typedef VEC(const struct gap *) gap_list;
 
-static const char *recurrence_in_steps(struct pool *pool, const struct host_usage *usage, gap_list gaps)
+struct recurrence {
+    enum recurrence_kind kind;
+    const char *text;
+};
+
+/* The result has no text if the gaps fall in fewer than two steps. */
+static struct recurrence recurrence_in_steps(struct pool *pool, const struct host_usage *usage, gap_list gaps)
 {
     size_t steps = 0, all = usage->steps.count;
     ptrdiff_t previous = -1, stride = 0;
@@ -432,12 +438,12 @@ static const char *recurrence_in_steps(struct pool *pool, const struct host_usag
         steps++;
     }
     if (steps < 2)
-        return NULL;
+        return (struct recurrence){0};
     if (steps >= all)
-        return "every step";
+        return (struct recurrence){RECURRENCE_PERIODIC, "every step"};
     if (steps >= 3 && stride > 1)
-        return text_format(pool, "every %td steps", stride);
-    return text_format(pool, "in %zu of %zu steps", steps, all);
+        return (struct recurrence){RECURRENCE_PERIODIC, text_format(pool, "every %td steps", stride)};
+    return (struct recurrence){RECURRENCE_IRREGULAR, text_format(pool, "in %zu of %zu steps", steps, all)};
 }
 
 /* Judged by the cause's notable gaps on the host of its longest: those at least a quarter as long. */
@@ -454,12 +460,17 @@ static void find_recurrence(struct pool *pool, struct gap_cause *cause, gap_list
         is_regular = MAX(off_ps, -off_ps) * 4 <= period_ps;
     }
     cause->period_ps = is_regular ? period_ps : TIME_UNKNOWN;
-    cause->recurrence = recurrence_in_steps(pool, cause->longest->usage, gaps);
-    if (!cause->recurrence)
-        cause->recurrence = is_regular ? text_format(pool, "about every %s", text_duration(pool, (double)period_ps))
-                            : gaps.count > 1 ? "irregular"
-                            : all.count > 1  ? RECURS_BRIEFLY
-                                             : RECURS_NEVER;
+    struct recurrence found = recurrence_in_steps(pool, cause->longest->usage, gaps);
+    if (!found.text && is_regular)
+        found = (struct recurrence){RECURRENCE_PERIODIC,
+                                    text_format(pool, "about every %s", text_duration(pool, (double)period_ps))};
+    else if (!found.text && gaps.count > 1)
+        found = (struct recurrence){RECURRENCE_IRREGULAR, "irregular"};
+    else if (!found.text)
+        found = all.count > 1 ? (struct recurrence){RECURRENCE_MOSTLY_ONCE, RECURS_BRIEFLY}
+                              : (struct recurrence){RECURRENCE_ONCE, RECURS_NEVER};
+    cause->recurrence = found.text;
+    cause->recurrence_kind = found.kind;
 }
 
 static int compare_causes(const void *a, const void *b)

@@ -1,12 +1,11 @@
 /* gaps.h - the times when all of a host's selected devices are idle, and what the host was doing. */
 #pragma once
 
+#include "processing/analysis/time/recurrence.h"
 #include "processing/analysis/time/usage.h"
 #include "processing/analysis/timeline/search.h"
 
 #define UNEXPLAINED_GAPS "(shorter gaps, not examined)"
-#define RECURS_NEVER "once"
-#define RECURS_BRIEFLY "mostly in one gap"
 
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
@@ -19,7 +18,9 @@ struct gap {
 };
 
 struct gap_cause {
-    const char *name, *recurrence;
+    const char *name;
+    const char *recurrence; /* in words; NULL for the gaps that were not explained */
+    enum recurrence_kind recurrence_kind;
     enum activity activity;
     int64_t count;
     wide_t total_ps, longest_ps, longest_start_ps, period_ps;

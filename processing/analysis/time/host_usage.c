@@ -15,12 +15,13 @@ static struct interval work_extent(const struct selection *selection, const stru
             if (!selection_has_device(selection, device))
                 continue;
             if (!device->is_cpu)
-                extent = (struct interval){MIN(extent.start_ps, track->survey.first_ps),
-                                           MAX(extent.end_ps, track->survey.last_ps)};
-            for (size_t i = 0; device->is_cpu && i < track->count; i++)
-                if (device_runs(device, track_label(track, i)))
-                    extent = (struct interval){MIN(extent.start_ps, track->starts[i]),
-                                               MAX(extent.end_ps, track_end(track, i))};
+                extent = (struct interval){MIN(extent.start_ps, track->stats.first_ps),
+                                           MAX(extent.end_ps, track->stats.last_ps)};
+            else
+                EACH_EVENT (event, events_of(track, ANY_TRAITS))
+                    if (device_runs(device, event.label))
+                        extent =
+                            (struct interval){MIN(extent.start_ps, event.start_ps), MAX(extent.end_ps, event.end_ps)};
         }
     return extent;
 }
@@ -170,7 +171,7 @@ static int64_t find_lag(const struct selection *selection, const struct host_usa
 static bool host_has(const struct host *host, uint32_t traits)
 {
     VEC_EACH (track, host->tracks)
-        if ((*track)->survey.traits & traits)
+        if ((*track)->stats.traits & traits)
             return true;
     return false;
 }

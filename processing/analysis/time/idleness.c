@@ -53,8 +53,8 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
         if (cause->longest)
             VEC_PUSH(aggregator->pool, idleness->causes,
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
-                                                 cause->activity, cause->total_ps, cause->longest_ps,
-                                                 cause->longest->is_recorded});
+                                                 cause->recurrence_kind, cause->activity, cause->total_ps,
+                                                 cause->longest_ps, cause->longest->is_recorded});
     idleness->queued_balance_ps = queued_balance(queue_watch_new(scratch, host), all);
     pool_free(scratch);
 }
@@ -66,6 +66,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
     CODE_EACH (codec, cause, idleness->causes) {
         code_text(codec, &cause->name);
         code_text(codec, &cause->recurrence);
+        CODE_BELOW(codec, cause->recurrence_kind, RECURRENCE_KIND_COUNT);
         CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
         code_wide(codec, &cause->total_ps);
         code_wide(codec, &cause->longest_ps);
@@ -113,11 +114,14 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
         bool is_first = !sum->recurrence;
         if (is_first || cause->longest_ps > sum->longest_ps) {
             sum->recurrence = text_copy(pool, str_of(cause->recurrence));
+            sum->recurrence_kind = cause->recurrence_kind;
             sum->longest_ps = cause->longest_ps;
             sum->is_recorded = cause->is_recorded;
         }
-        if (!is_first && text_is(sum->recurrence, RECURS_NEVER))
+        if (!is_first && sum->recurrence_kind == RECURRENCE_ONCE) {
             sum->recurrence = RECURS_BRIEFLY;
+            sum->recurrence_kind = RECURRENCE_MOSTLY_ONCE;
+        }
     }
     return false;
 }

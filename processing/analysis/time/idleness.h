@@ -2,9 +2,11 @@
 #pragma once
 
 #include "processing/aggregate/reduce.h"
+#include "processing/analysis/time/recurrence.h"
 
 struct idle_time_by_cause {
     const char *name, *recurrence; /* the second is judged on the host of its longest gap */
+    enum recurrence_kind recurrence_kind;
     enum activity activity;
     wide_t total_ps, longest_ps;
     bool is_recorded; /* an event of the host covers its longest gap */

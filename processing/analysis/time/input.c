@@ -1,6 +1,6 @@
 #include "processing/analysis/time/input.h"
 
-#include "processing/analysis/ops/ops.h"
+#include "processing/base/share.h"
 #include "processing/derive/waits.h"
 
 #define INPUT_TRAITS (KIND_BIT(KIND_INPUT_STAGE) | ACTIVITY_BIT(ACTIVITY_INPUT))
@@ -40,7 +40,7 @@ struct input_table total_input(struct pool *pool, const struct selection *select
     track_list threads = {0};
     VEC_EACH (member, selection->hosts) {
         VEC_EACH (track, (*member)->host->tracks)
-            if ((*track)->role == ROLE_THREAD && (*track)->survey.traits & INPUT_TRAITS)
+            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & INPUT_TRAITS)
                 VEC_PUSH(pool, threads, (struct session_track){*member, *track});
         VEC_EACH (wait, host_waits((*member)->host)->input)
             table.wait_ps +=

@@ -31,9 +31,9 @@ static void compare_track(struct comparison *comparison, const struct track *tra
                           struct step_sample sample)
 {
     comparison->pass++;
-    size_t i = lower_bound(track->starts, track->count, sample.window.start_ps);
-    for (; i < track->count && track->starts[i] < sample.window.end_ps; i++) {
-        const struct label *label = track_label(track, i);
+
+    EACH_EVENT (event, events_starting_in(track, sample.window, ANY_TRAITS)) {
+        const struct label *label = event.label;
         if (device ? !device_runs(device, label) || label->activity == ACTIVITY_CONTROL : label->kind == KIND_STEP)
             continue;
         size_t number = map_number(comparison->pool, &comparison->numbers, (uintptr_t)label->name);
@@ -41,10 +41,9 @@ static void compare_track(struct comparison *comparison, const struct track *tra
             VEC_PUSH(comparison->pool, comparison->names, (struct difference){.label = label});
         struct difference *name = &comparison->names.items[number];
         int64_t counted_to_ps = name->pass == comparison->pass ? name->counted_to_ps : INT64_MIN;
-        double time_ps =
-            (double)interval_overlap(sample.window, MAX(track->starts[i], counted_to_ps), track_end(track, i));
+        double time_ps = (double)interval_overlap(sample.window, MAX(event.start_ps, counted_to_ps), event.end_ps);
         name->pass = comparison->pass;
-        name->counted_to_ps = MAX(counted_to_ps, track_end(track, i));
+        name->counted_to_ps = MAX(counted_to_ps, event.end_ps);
         name->excess_ps += time_ps * sample.weight;
         name->slow_ps += time_ps * MAX(sample.weight, 0);
     }

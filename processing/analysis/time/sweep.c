@@ -1,24 +1,19 @@
 #include "processing/analysis/time/sweep.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/device_work.h"
+#include "processing/derive/nesting.h"
 
-/* When several things happen at once, the first of these gets the time. So communication and copies count only where
- * compute does not hide them, and a loop only where none of its body runs. */
-enum layer { LAYER_COMPUTE, LAYER_COMMUNICATION, LAYER_COPY, LAYER_INFEED, LAYER_CONTROL, WORK_LAYERS };
 enum excuse { EXCUSE_UNRECORDED, EXCUSE_COMPILE, EXCUSE_INPUT, EXCUSE_COMMUNICATION, EXCUSE_COUNT };
 
-static const enum part layer_parts[WORK_LAYERS] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
-                                                   PART_COMPUTE};
+static const enum part work_parts[WORK_KIND_COUNT] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
+                                                      PART_COMPUTE};
 static const enum part excuse_parts[EXCUSE_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT, PART_COMMUNICATION};
-static const uint8_t activity_layers[ACTIVITY_COUNT] = {[ACTIVITY_COMMUNICATION] = LAYER_COMMUNICATION,
-                                                        [ACTIVITY_COPY] = LAYER_COPY,
-                                                        [ACTIVITY_INPUT] = LAYER_INFEED,
-                                                        [ACTIVITY_CONTROL] = LAYER_CONTROL};
 
 struct sweep {
     struct pool *pool;
-    int64_t now_ps, until_ps[WORK_LAYERS];
-    int64_t work_ps[WORK_LAYERS], idle_ps[PART_COUNT], drift_ps; /* so far */
+    int64_t now_ps, until_ps[WORK_KIND_COUNT];
+    int64_t work_ps[WORK_KIND_COUNT], idle_ps[PART_COUNT], drift_ps; /* so far */
 
     interval_list excuses[EXCUSE_COUNT];
     size_t next_excuse[EXCUSE_COUNT];
@@ -83,10 +78,10 @@ HOT_INLINE void pass_time(struct sweep *sweep, int64_t to_ps)
 {
     int64_t now_ps = sweep->now_ps;
 #pragma GCC unroll 8
-    for (int layer = 0; layer < WORK_LAYERS; layer++) {
-        int64_t reach_ps = MIN(sweep->until_ps[layer], to_ps);
+    for (int kind = 0; kind < WORK_KIND_COUNT; kind++) {
+        int64_t reach_ps = MIN(sweep->until_ps[kind], to_ps);
         if (reach_ps > now_ps) {
-            sweep->work_ps[layer] += reach_ps - now_ps;
+            sweep->work_ps[kind] += reach_ps - now_ps;
             now_ps = reach_ps;
         }
     }
@@ -113,9 +108,9 @@ static void pass_edge(struct sweep *sweep)
     split->drift_ps += sign * sweep->drift_ps;
     for (int part = 0; part < PART_COUNT; part++)
         split->parts_ps[part] += sign * sweep->idle_ps[part];
-    for (int layer = 0; layer < WORK_LAYERS; layer++) {
-        split->parts_ps[layer_parts[layer]] += sign * sweep->work_ps[layer];
-        split->busy_ps += sign * sweep->work_ps[layer];
+    for (int kind = 0; kind < WORK_KIND_COUNT; kind++) {
+        split->parts_ps[work_parts[kind]] += sign * sweep->work_ps[kind];
+        split->busy_ps += sign * sweep->work_ps[kind];
     }
     sweep->edge_ps = ++sweep->next_edge < sweep->edges_end ? edge_of(sweep->windows, *sweep->next_edge) : INT64_MAX;
 }
@@ -128,16 +123,6 @@ static interval_list blind_windows(struct pool *pool, const struct host *host, c
             VEC_PUSH(pool, windows, (struct interval){range->start_ps, range->end_ps});
     intervals_merge(&windows);
     return windows;
-}
-
-/* torch.compile records its own phases as operators, and the operators that it only traces inside them. */
-static bool is_no_work(const struct label *label, struct event_ref event, struct event_ref *compiling)
-{
-    if (event.track == compiling->track && event.track->starts[event.index] < track_end(event.track, compiling->index))
-        return true;
-    if (label->activity == ACTIVITY_COMPILE)
-        *compiling = event;
-    return label->activity == ACTIVITY_COMPILE || label->activity == ACTIVITY_INPUT;
 }
 
 struct time_split *sweep_device(struct pool *pool, const struct host *host, const struct device *device,
@@ -162,29 +147,25 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
         .open_gap = {first_ps, first_ps},
         .gaps = gaps,
     };
-    for (int layer = 0; layer < WORK_LAYERS; layer++)
-        sweep.until_ps[layer] = first_ps;
+    for (int kind = 0; kind < WORK_KIND_COUNT; kind++)
+        sweep.until_ps[kind] = first_ps;
     /* Reading a fresh page before writing it would cost a second fault. */
     memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
 
-    struct event_ref compiling = {0};
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, scratch, device);
-    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
-        const struct label *label = track_label(event.track, event.index);
-        if (label->kind == KIND_OPERATOR && is_no_work(label, event, &compiling))
-            continue;
-        int64_t start_ps = event.track->starts[event.index];
+    EACH_DEVICE_WORK(event, scratch, device)
+    {
+        const struct label *label = event.label;
+
+        int64_t start_ps = event.start_ps;
         while (UNLIKELY(sweep.edge_ps <= start_ps))
             pass_edge(&sweep);
         if (sweep.edge_ps == INT64_MAX)
             break;
         pass_time(&sweep, start_ps);
         if (label->activity != ACTIVITY_CONTROL && start_ps >= first_ps)
-            sweep.drift_ps =
-                MAX(MIN(sweep.drift_ps + track_drift(event.track, event.index), TIME_LIMIT_PS), -TIME_LIMIT_PS);
-        int64_t *until_ps = &sweep.until_ps[activity_layers[label->activity]];
-        *until_ps = MAX(*until_ps, track_end(event.track, event.index));
+            sweep.drift_ps = drift_add(sweep.drift_ps, event_drift(event));
+        int64_t *until_ps = &sweep.until_ps[work_kind_of(label)];
+        *until_ps = MAX(*until_ps, event.end_ps);
     }
     while (sweep.next_edge < sweep.edges_end)
         pass_edge(&sweep);

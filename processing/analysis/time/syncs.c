@@ -48,7 +48,7 @@ static size_t caller_of(struct walk *walk, struct event_ref event)
 {
     enum { MAX_CLIMBED = 64 };
     const struct attribution *attribution = host_attribution(walk->usage->member->host);
-    const struct label *label = track_label(event.track, event.index);
+    const struct label *label = event_get(event).label;
     const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
     const struct run *run = !launch       ? attribution_run(attribution, event)
                             : launch->run ? &attribution->runs.items[launch->run - 1]
@@ -67,19 +67,20 @@ static size_t caller_of(struct walk *walk, struct event_ref event)
 }
 
 /* A copy to or from pageable memory, asynchronous in name or not, holds the host until the stream has got that far. */
-static bool is_wait(const struct track *thread, uint32_t index)
+static bool is_wait(struct event call)
 {
-    const struct label *label = track_label(thread, index);
-    return label->activity == ACTIVITY_SYNC ||
-           (label->kind == KIND_LAUNCH && track_duration(thread, index) >= BLOCKING_COPY_PS &&
-            strstr(label->name, "Memcpy"));
+    return call.label->activity == ACTIVITY_SYNC ||
+           (call.label->kind == KIND_LAUNCH && event_duration(call) >= BLOCKING_COPY_PS &&
+            strstr(call.label->name, "Memcpy"));
 }
 
-static uint32_t next_sync(const struct track *thread, uint32_t index, int64_t from_ps)
+/* Returns the cursor's next wait that starts at `from_ps` or later. Without one, the result starts and ends never. */
+static struct event next_wait(struct event_cursor *calls, int64_t from_ps)
 {
-    while (index < thread->count && (!is_wait(thread, index) || thread->starts[index] < from_ps))
-        index++;
-    return index;
+    for (struct event call; event_cursor_next(calls, &call);)
+        if (call.start_ps >= from_ps && is_wait(call))
+            return call;
+    return (struct event){.start_ps = INT64_MAX, .end_ps = INT64_MAX};
 }
 
 /* While the host waits and a device works, the host gives up a lead. The idle time until the next wait is charged to
@@ -90,7 +91,7 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
     const struct host_usage *usage = aggregator_get(aggregator, &usage_aggregate);
     const track_vec *leads = &host_devices(aggregator->member->host)->lead_threads;
     if (usage->lacks_device || !usage->device_count || usage->devices[0].device->is_cpu || !leads->count ||
-        !(leads->items[0]->survey.traits & (ACTIVITY_BIT(ACTIVITY_SYNC) | KIND_BIT(KIND_LAUNCH))))
+        !(leads->items[0]->stats.traits & (ACTIVITY_BIT(ACTIVITY_SYNC) | KIND_BIT(KIND_LAUNCH))))
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(aggregator->pool);
@@ -98,11 +99,11 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
                         .watch = queue_watch_new(scratch, usage)};
     struct interval active = usage->active;
     int64_t lead_ps = 0;
-    for (uint32_t i = next_sync(thread, 0, active.start_ps), next;
-         i < thread->count && track_end(thread, i) < active.end_ps; i = next) {
-        struct interval wait = {thread->starts[i], track_end(thread, i)};
-        next = next_sync(thread, i + 1, wait.end_ps);
-        int64_t until_ps = next < thread->count ? MIN(thread->starts[next], active.end_ps) : active.end_ps;
+    struct event_cursor calls = events_of(thread, ANY_TRAITS);
+    for (struct event call = next_wait(&calls, active.start_ps), next; call.end_ps < active.end_ps; call = next) {
+        struct interval wait = event_interval(call);
+        next = next_wait(&calls, wait.end_ps);
+        int64_t until_ps = MIN(next.start_ps, active.end_ps);
         lead_ps += wait.end_ps - wait.start_ps - take_idle(&walk, wait, false);
         lead_ps = usage->median_ps ? (int64_t)MIN(lead_ps, usage->median_ps) : lead_ps;
         int64_t idle_ps = lead_ps ? take_idle(&walk, (struct interval){wait.end_ps, until_ps}, true) : 0;
@@ -112,7 +113,7 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         lead_ps -= stall_ps;
         syncs->count++;
         syncs->stall_ps += stall_ps;
-        size_t number = caller_of(&walk, (struct event_ref){thread, i});
+        size_t number = caller_of(&walk, call.ref);
         walk.callers.items[number].stall_ps += stall_ps;
     }
     VEC_EACH (caller, walk.callers)

@@ -1,12 +1,12 @@
 #include "processing/analysis/timeline/curve.h"
 
-#include "processing/base/sort.h"
+#include "processing/model/cursor.h"
 
 struct sample_range counter_samples_in(const struct track *counter, struct interval window, bool with_earlier)
 {
-    struct sample_range range = {lower_bound(counter->starts, counter->count, window.start_ps),
-                                 lower_bound(counter->starts, counter->count, window.end_ps)};
-    bool is_replaced = range.from < range.to && counter->starts[range.from] == window.start_ps;
+    struct sample_range range = {track_count_before(counter, window.start_ps),
+                                 track_count_before(counter, window.end_ps)};
+    bool is_replaced = range.from < range.to && counter_point_at(counter, range.from).time_ps == window.start_ps;
     range.from -= with_earlier && range.from > 0 && !is_replaced;
     return range;
 }
@@ -14,7 +14,8 @@ struct sample_range counter_samples_in(const struct track *counter, struct inter
 /* The largest block that begins at `at` and ends by `to`, or else the one sample there. */
 static struct block_summary take_block(const struct track *counter, const struct lane *lane, size_t *at, size_t to)
 {
-    struct block_summary found = {.least = counter->values[*at], .greatest = counter->values[*at]};
+    double value = counter_point_at(counter, *at).value;
+    struct block_summary found = {.least = value, .greatest = value};
     size_t taken = 1;
     for (size_t level = 0, size = BLOCK_EVENTS; level < BLOCK_LEVELS && *at % size == 0 && *at + size <= to;
          level++, size <<= BLOCK_BITS) {
@@ -59,9 +60,9 @@ sample_ranges counter_buckets(struct pool *pool, const struct track *counter, st
     for (size_t at = all.from, next; at < all.to; at = next) {
         next = at + 1;
         if (all.to - all.from > buckets) {
-            wide_t bucket = ((wide_t)counter->starts[at] - window.start_ps) * buckets / length_ps;
+            wide_t bucket = ((wide_t)counter_point_at(counter, at).time_ps - window.start_ps) * buckets / length_ps;
             int64_t edge_ps = (int64_t)(window.start_ps + ((bucket + 1) * length_ps + buckets - 1) / buckets);
-            next = at + lower_bound(counter->starts + at, all.to - at, edge_ps);
+            next = MIN(track_count_before(counter, edge_ps), all.to);
         }
         VEC_PUSH(pool, ranges, (struct sample_range){at, next});
     }

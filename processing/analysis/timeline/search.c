@@ -27,21 +27,20 @@ struct track_search {
     wide_t total_ps;
 };
 
-HOT_INLINE bool matches(const struct track_search *search, size_t i)
+HOT_INLINE bool matches(const struct track_search *search, struct event event)
 {
-    const struct track *track = search->where.track;
-    return (!search->kept || search->kept[track->labels[i]]) && track_duration(track, i) >= search->min_ps &&
-           interval_touches(search->window, track->starts[i], track_end(track, i));
+    return (!search->kept || search->kept[event_label_id(event)]) && event_duration(event) >= search->min_ps &&
+           interval_touches(search->window, event.start_ps, event.end_ps);
 }
 
 static void count_matches(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct track_search *shared = (struct track_search *)context + index, search = *shared;
-    for (size_t i = 0; i < search.end; i++)
-        if (matches(&search, i)) {
+    EACH_EVENT (event, events_between(search.where.track, 0, search.end, ANY_TRAITS))
+        if (matches(&search, event)) {
             search.total++;
-            search.total_ps += track_duration(search.where.track, i);
+            search.total_ps += event_duration(event);
         }
     *shared = search;
 }
@@ -66,8 +65,8 @@ static int compare_hits(const struct ranking *ranking, const struct hit *a, cons
     if (ranking->search->order == BY_DURATION)
         order = COMPARE(a->duration_ps, b->duration_ps);
     else if (ranking->search->order == BY_NAME)
-        order = text_compare_natural(track_label(ranking->tracks[a->track].where.track, a->index)->name,
-                                     track_label(ranking->tracks[b->track].where.track, b->index)->name);
+        order = text_compare_natural(event_at(ranking->tracks[a->track].where.track, a->index).label->name,
+                                     event_at(ranking->tracks[b->track].where.track, b->index).label->name);
     if (order)
         return ranking->search->descending ? -order : order;
     order = a->start_ps != b->start_ps ? COMPARE(a->start_ps, b->start_ps)
@@ -110,10 +109,11 @@ static void rank_track(struct ranking *ranking, uint32_t number)
     const struct track *track = search->where.track;
     bool by_start = ranking->search->order == BY_START, backwards = by_start && ranking->search->descending;
     for (size_t step = 0; search->total && step < search->end; step++) {
-        uint32_t i = (uint32_t)(backwards ? search->end - 1 - step : step);
-        if (!matches(search, i))
+        struct event event = event_at(track, backwards ? search->end - 1 - step : step);
+        if (!matches(search, event))
             continue;
-        struct hit hit = {track->starts[i] + search->where.member->offset_ps, track_duration(track, i), number, i};
+        struct hit hit = {event.start_ps + search->where.member->offset_ps, event_duration(event), number,
+                          event.ref.index};
         if (!offer(ranking, hit) && by_start)
             break;
     }
@@ -134,7 +134,7 @@ struct search_result search_events(struct pool *pool, const struct selection *se
                                        .kept = name_filter_labels(&filter, track),
                                        .window = window,
                                        .min_ps = search->min_ps,
-                                       .end = lower_bound(track->starts, track->count, window.end_ps)});
+                                       .end = track_count_before(track, window.end_ps)});
     }
     parallel_for(searches.count, count_matches, searches.items);
     struct search_result result = {0};
@@ -187,21 +187,21 @@ static struct name_total *total_for(struct pool *pool, struct map *map, name_tot
     return &totals->items[number];
 }
 
-HOT_INLINE void add_event(void *context, const struct track *track, const struct nested_event *event)
+HOT_INLINE void add_event(void *context, const struct nested_event *nested)
 {
     struct track_totals *sums = context;
-    uint32_t *place = &sums->places[event->label->id];
+    uint32_t *place = &sums->places[nested->event.label->id];
     if (UNLIKELY(!*place)) {
         VEC_PUSH(sums->pool, sums->totals, (struct name_total){0});
         *place = (uint32_t)sums->totals.count;
     }
-    add_total(&sums->totals.items[*place - 1], &(struct name_total){event->label->name,
-                                                                    event->label->activity,
+    add_total(&sums->totals.items[*place - 1], &(struct name_total){nested->event.label->name,
+                                                                    nested->event.label->activity,
                                                                     1,
-                                                                    event->total_ps,
-                                                                    event->total_ps,
-                                                                    event->self_ps,
-                                                                    {sums->where.member, {track, event->index}}});
+                                                                    nested->total_ps,
+                                                                    nested->total_ps,
+                                                                    nested->self_ps,
+                                                                    {sums->where.member, nested->event.ref}});
 }
 
 struct totalling {
@@ -222,7 +222,7 @@ static void total_track(void *context, size_t index, unsigned worker)
     sums.places = totalling->places[worker];
     nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
     VEC_EACH (total, sums.totals)
-        sums.places[track->labels[total->longest.event.index]] = 0;
+        sums.places[event_label_id(event_get(total->longest.event))] = 0;
     totalling->tracks[index] = sums;
 }
 

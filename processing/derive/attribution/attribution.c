@@ -20,8 +20,7 @@ static void *attribute(struct pool *pool, const void *context)
         if ((*label)->kind == KIND_OP || ((*label)->traits & DEVICE_WORK_BITS && site_is_in_label(*label)))
             out->by_label[(*label)->id] = keep_site(&builder, site_from_label(pool, host, *label));
     VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_THREAD &&
-            (*track)->survey.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH)))
+        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH)))
             attribute_thread(&builder, *track);
     attribute_operators(&builder);
     VEC_EACH (track, host->tracks)
@@ -39,6 +38,6 @@ const struct attribution *host_attribution(const struct host *host)
 
 const struct launch *attribution_launch(const struct attribution *attribution, struct event_ref event)
 {
-    uint64_t tag = track_tag(event.track, event.index), number = tag ? map_get(&attribution->launch_by_tag, tag) : 0;
+    uint64_t tag = event_tag(event_get(event)), number = tag ? map_get(&attribution->launch_by_tag, tag) : 0;
     return number ? &attribution->launches.items[number - 1] : NULL;
 }

@@ -54,7 +54,7 @@ static inline const struct op_site *attribution_site(const struct attribution *a
     const uint32_t *site_of = attribution->site_of[event.track->number];
     if (site_of && site_of[event.index])
         return attribution->sites.items[site_of[event.index] - 1];
-    return run ? run->site : attribution->by_label[event.track->labels[event.index]];
+    return run ? run->site : attribution->by_label[event_label_id(event_get(event))];
 }
 
 /* Whether an event on the host spans the launches of one run of an XLA program. */

@@ -6,13 +6,15 @@ static void walk_ops(struct attributor *builder, const struct track *track, cons
 {
     struct attribution *out = builder->out;
     uint32_t *site_of = out->site_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
-    for (size_t i = 0, next = 0; i < track->count; i++) {
-        while (next < programs->count && programs->starts[next] <= track->starts[i])
-            next++;
-        const struct op_site *own = out->by_label[track->labels[i]];
-        if (!own || *own->program_id || next == 0 || track_end(programs, next - 1) < track->starts[i])
+    struct event_cursor runs = events_of(programs, ANY_TRAITS);
+    struct event run = {0}; /* the latest run of a program to have started */
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        while (event_cursor_next_start(&runs) <= event.start_ps)
+            event_cursor_next(&runs, &run);
+        const struct op_site *own = out->by_label[event_label_id(event)];
+        if (!own || *own->program_id || !run.label || run.end_ps < event.start_ps)
             continue;
-        const char *program = track_label(programs, next - 1)->name;
+        const char *program = run.label->name;
         struct map_slot *slot =
             map_claim(builder->scratch, &builder->sites, hash_pair((uintptr_t)own, (uintptr_t)program));
         if (!slot->pointer) {
@@ -24,14 +26,14 @@ static void walk_ops(struct attributor *builder, const struct track *track, cons
                 has_id ? text_copy(builder->pool, (struct str){open + 1, strspn(open + 1, "0123456789")}) : "";
             slot->pointer = (void *)keep_site(builder, site);
         }
-        site_of[i] = ((const struct op_site *)slot->pointer)->number + 1;
+        site_of[event.ref.index] = ((const struct op_site *)slot->pointer)->number + 1;
     }
 }
 
 static void credit_to_sort(struct attributor *builder, struct event_ref event)
 {
     struct attribution *out = builder->out;
-    const struct op_site *sort = out->by_label[event.track->labels[event.index]];
+    const struct op_site *sort = out->by_label[event_label_id(event_get(event))];
     struct map_slot *slot = map_claim(builder->scratch, &builder->sites, hash_pair((uintptr_t)sort, 1));
     if (!slot->pointer) {
         struct op_site copying = *sort;
@@ -55,21 +57,22 @@ static void find_sorts(struct attributor *builder)
     struct map numbers = {0};
     VEC(struct event_ref) longest = {0};
     VEC_EACH (track, builder->host->tracks)
-        for (uint32_t i = 0; any && (*track)->role == ROLE_THREAD && i < (*track)->count; i++) {
-            if (!is_sort[(*track)->labels[i]] || !track_tag(*track, i))
-                continue;
-            struct event_ref event = {*track, i};
-            size_t number =
-                map_number(builder->scratch, &numbers, hash_pair((*track)->labels[i], track_tag(*track, i)));
-            if (number >= longest.count) {
-                VEC_PUSH(builder->scratch, longest, event);
-                continue;
+        if (any && (*track)->role == ROLE_THREAD)
+            EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
+                if (!is_sort[event_label_id(event)] || !event_tag(event))
+                    continue;
+
+                size_t number =
+                    map_number(builder->scratch, &numbers, hash_pair(event_label_id(event), event_tag(event)));
+                if (number >= longest.count) {
+                    VEC_PUSH(builder->scratch, longest, event.ref);
+                    continue;
+                }
+                struct event_ref other = longest.items[number];
+                bool is_longer = event_duration(event) > event_duration(event_get(other));
+                longest.items[number] = is_longer ? event.ref : other;
+                credit_to_sort(builder, is_longer ? other : event.ref);
             }
-            struct event_ref other = longest.items[number];
-            bool is_longer = track_duration(*track, i) > track_duration(other.track, other.index);
-            longest.items[number] = is_longer ? event : other;
-            credit_to_sort(builder, is_longer ? other : event);
-        }
 }
 
 void attribute_compiled_ops(struct attributor *builder)
@@ -78,7 +81,8 @@ void attribute_compiled_ops(struct attributor *builder)
     const struct attribution *out = builder->out;
     find_sorts(builder);
     VEC_EACH (track, host->tracks) {
-        const struct op_site *first = (*track)->role == ROLE_OPS ? out->by_label[(*track)->labels[0]] : NULL;
+        const struct op_site *first =
+            (*track)->role == ROLE_OPS ? out->by_label[event_label_id(event_at(*track, 0))] : NULL;
         const struct track *programs =
             first && !*first->program_id ? process_track(host, (*track)->process, ROLE_MODULES) : NULL;
         if (programs)

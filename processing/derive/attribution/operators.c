@@ -3,7 +3,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/cost/operators.h"
-#include "processing/derive/cost/torch.h"
+#include "processing/semantics/cost/torch.h"
 
 /* 1 + the innermost operator with a sequence number that starts at a flow's point, or 0. */
 static uint32_t operator_at(const struct attribution *out, const struct flow_point *flow)
@@ -11,9 +11,10 @@ static uint32_t operator_at(const struct attribution *out, const struct flow_poi
     const struct track *track = flow->track;
     const uint32_t *run_of = track->count && track->role == ROLE_THREAD ? out->run_of[track->number] : NULL;
     uint32_t found = 0;
-    for (size_t i = run_of ? lower_bound(track->starts, track->count, flow->time_ps) : track->count;
-         i < track->count && track->starts[i] == flow->time_ps; i++)
-        found = run_of[i] && track_tag(track, i) ? run_of[i] : found;
+    if (run_of)
+        EACH_EVENT (event, events_starting_in(track, (struct interval){flow->time_ps, flow->time_ps + 1}, ANY_TRAITS))
+            if (run_of[event.ref.index] && event_tag(event))
+                found = run_of[event.ref.index];
     return found;
 }
 
@@ -41,8 +42,8 @@ static void link_backward_ops(struct attributor *builder)
     bool any_shared = false;
     for (size_t i = 0; i < out->runs.count; i++) {
         struct run *run = &out->runs.items[i];
-        uint64_t tag = track_tag(run->event.track, run->event.index);
-        in_backward[i] = use_of(builder, track_label(run->event.track, run->event.index)) & USE_BACKWARD ||
+        uint64_t tag = event_tag(event_get(run->event));
+        in_backward[i] = use_of(builder, event_get(run->event).label) & USE_BACKWARD ||
                          (run->parent && in_backward[run->parent - 1]);
         if (!tag || in_backward[i])
             continue;
@@ -58,8 +59,8 @@ static void link_backward_ops(struct attributor *builder)
         struct run *run = &out->runs.items[i];
         if (!in_backward[i])
             continue;
-        uint64_t tag = track_tag(run->event.track, run->event.index);
-        if (tag && !run->forward && use_of(builder, track_label(run->event.track, run->event.index)) & USE_BACKWARD &&
+        uint64_t tag = event_tag(event_get(run->event));
+        if (tag && !run->forward && use_of(builder, event_get(run->event).label) & USE_BACKWARD &&
             map_get(&forward_by_tag, tag) != AMBIGUOUS)
             run->forward = (uint32_t)map_get(&forward_by_tag, tag);
         if (!run->forward && run->parent)
@@ -85,7 +86,7 @@ static void set_operator_cost(struct pool *pool, struct op_site *site, struct op
     else if (cost.cost)
         site->cost = cost.cost;
     else
-        site_set_cost(pool, site, torch_no_cost(site->label));
+        site_set_cost(pool, site, torch_no_cost(label_texts(site->label)));
 }
 
 /* A backward op is credited to the scope and source line of its forward op. */
@@ -94,7 +95,7 @@ static void find_operator_sites(struct attributor *builder)
     const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct run *run = &builder->out->runs.items[i];
-        const struct label *label = track_label(run->event.track, run->event.index);
+        const struct label *label = event_get(run->event).label;
         struct context context = builder->contexts.items[i];
         bool backward = run->forward && !(context.python && context.python->in_checkpoint);
         if (backward)

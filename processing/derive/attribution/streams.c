@@ -1,11 +1,11 @@
 /* streams.c - the kernels and copies of a stream, grouped into runs of ops. */
 #include "processing/derive/attribution/builder.h"
 
-#include "processing/derive/cost/torch.h"
+#include "processing/semantics/cost/torch.h"
 
 static bool replays_graph(const struct launch *launch)
 {
-    return launch && strstr(track_label(launch->event.track, launch->event.index)->name, "GraphLaunch");
+    return launch && strstr(event_get(launch->event).label->name, "GraphLaunch");
 }
 
 /* An operator with no cost that replays a graph, such as a region of torch.compile, would hide a whole model in one
@@ -36,7 +36,7 @@ static const struct op_site *unclaimed_site(struct attributor *builder, const st
         struct op_site site = site_unclaimed(keeps_name ? label->name : "(" UNCLAIMED_EARLY ")", category);
         site.activity = label->activity;
         if (is_copy)
-            site_set_cost(builder->pool, &site, copy_cost(label));
+            site_set_cost(builder->pool, &site, copy_cost(label_texts(label)));
         else if (is_replayed)
             site_set_cost(
                 builder->pool, &site,
@@ -60,9 +60,9 @@ static bool continues_run(const struct attributor *builder, const struct map *va
                           struct event_ref first, struct event_ref event)
 {
     const struct launch *a = attribution_launch(builder->out, first), *b = attribution_launch(builder->out, event);
-    bool repeats = track_label(first.track, first.index)->name == track_label(event.track, event.index)->name;
-    if (site->in_graph && track_tag(event.track, event.index))
-        return track_tag(first.track, first.index) == track_tag(event.track, event.index);
+    bool repeats = event_get(first).label->name == event_get(event).label->name;
+    if (site->in_graph && event_tag(event_get(event)))
+        return event_tag(event_get(first)) == event_tag(event_get(event));
     if (site->from_graph)
         return !repeats;
     const struct instruction *instruction = repeats ? site_instruction(builder->host, site) : NULL;
@@ -77,15 +77,14 @@ void attribute_stream(struct attributor *builder, const struct track *track)
     uint32_t *run_of = out->run_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
     uint32_t open_run = 0;
     struct map varied = {0}; /* the programs of which two ops have followed each other here */
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct label *label = track_label(track, i);
-        if (!(label->traits & DEVICE_WORK_BITS))
-            continue;
+    EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
+        const struct label *label = event.label;
+
         const struct op_site *site = out->by_label[label->id];
-        const struct launch *launch = attribution_launch(out, (struct event_ref){track, i});
+        const struct launch *launch = attribution_launch(out, event.ref);
         uint32_t wrapper = launch && launch->run && !site && only_wraps(out, launch) ? launch->run : 0;
         if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
-            run_of[i] = launch->run;
+            run_of[event.ref.index] = launch->run;
             open_run = 0;
             continue;
         }
@@ -94,10 +93,10 @@ void attribute_stream(struct attributor *builder, const struct track *track)
         bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
             map_claim(builder->scratch, &varied, (uintptr_t)site->program_id)->value = 1;
-        if (!is_same || !continues_run(builder, &varied, site, open->event, (struct event_ref){track, i})) {
-            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = {track, i}, .parent = wrapper});
+        if (!is_same || !continues_run(builder, &varied, site, open->event, event.ref)) {
+            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = event.ref, .parent = wrapper});
             open_run = (uint32_t)out->runs.count;
         }
-        run_of[i] = open_run;
+        run_of[event.ref.index] = open_run;
     }
 }

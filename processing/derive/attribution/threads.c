@@ -35,10 +35,10 @@ static uint32_t add_operator(struct attributor *builder, struct event_ref event,
     enum { MAX_DEPTH_COMPARED = 64 };
     struct attribution *out = builder->out;
     struct run run = {.event = event, .parent = parent, .on_host = true};
-    const char *name = track_label(event.track, event.index)->name;
+    const char *name = event_get(event).label->name;
     for (uint32_t around = parent, depth = 0; around && depth < MAX_DEPTH_COMPARED && !run.repeats; depth++) {
         const struct run *outer = &out->runs.items[around - 1];
-        run.repeats = track_label(event.track, outer->event.index)->name == name;
+        run.repeats = event_get(outer->event).label->name == name;
         around = outer->parent;
     }
     VEC_PUSH(builder->pool, out->runs, run);
@@ -50,23 +50,21 @@ static uint32_t add_operator(struct attributor *builder, struct event_ref event,
 void attribute_thread(struct attributor *builder, const struct track *track)
 {
     struct attribution *out = builder->out;
-    bool has_operators = track->survey.traits & KIND_BIT(KIND_OPERATOR);
+    bool has_operators = track->stats.traits & KIND_BIT(KIND_OPERATOR);
     uint32_t *run_of = out->run_of[track->number] =
         has_operators ? NEW_ARRAY(builder->pool, uint32_t, track->count) : NULL;
     span_stack frames = {0}, annotations = {0}, operators = {0}, executions = {0};
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct label *label = track_label(track, i);
-        int64_t start_ps = track->starts[i], end_ps = track_end(track, i);
-        if (label->kind == KIND_LAUNCH && track_tag(track, i)) {
-            struct map_slot *slot = map_claim(builder->pool, &out->launch_by_tag, track_tag(track, i));
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        const struct label *label = event.label;
+        int64_t start_ps = event.start_ps, end_ps = event.end_ps;
+        if (label->kind == KIND_LAUNCH && event_tag(event)) {
+            struct map_slot *slot = map_claim(builder->pool, &out->launch_by_tag, event_tag(event));
             if (slot->value)
                 continue;
             struct context context = {innermost(&frames, start_ps, end_ps)->call,
                                       innermost(&annotations, start_ps, end_ps)->call};
             VEC_PUSH(builder->pool, out->launches,
-                     (struct launch){{track, i},
-                                     context,
-                                     innermost(&operators, start_ps, end_ps)->run,
+                     (struct launch){event.ref, context, innermost(&operators, start_ps, end_ps)->run,
                                      innermost(&executions, start_ps, end_ps)->run});
             slot->value = out->launches.count;
         } else if (label->kind == KIND_PYTHON && use_of(builder, label) & USE_IN_STACK) {
@@ -80,9 +78,9 @@ void attribute_thread(struct attributor *builder, const struct track *track)
         } else if (label->kind == KIND_OPERATOR && run_of) {
             struct context context = {innermost(&frames, start_ps, end_ps)->call,
                                       innermost(&annotations, start_ps, end_ps)->call};
-            run_of[i] = add_operator(builder, (struct event_ref){track, i},
-                                     innermost(&operators, start_ps, end_ps)->run, context);
-            VEC_PUSH(builder->scratch, operators, (struct open_span){.end_ps = end_ps, .run = run_of[i]});
+            run_of[event.ref.index] =
+                add_operator(builder, event.ref, innermost(&operators, start_ps, end_ps)->run, context);
+            VEC_PUSH(builder->scratch, operators, (struct open_span){.end_ps = end_ps, .run = run_of[event.ref.index]});
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "processing/derive/cost/operators.h"
 
-#include "processing/derive/cost/torch.h"
+#include "processing/semantics/cost/torch.h"
 
 enum { TRAIT_KNOWN = 1, TRAIT_COSTED = 2, TRAIT_NEIGHBOURS = 4, TRAIT_GRADIENT = 8 };
 
@@ -22,28 +22,27 @@ struct costing {
 
 static const struct label *label_of(const struct costing *costing, size_t run)
 {
-    return track_label(costing->runs[run].event.track, costing->runs[run].event.index);
+    return event_get(costing->runs[run].event).label;
 }
 
 static unsigned traits_of(struct costing *costing, const struct label *label)
 {
     uint8_t *traits = &costing->traits[label->id];
     if (!*traits)
-        *traits = TRAIT_KNOWN | (torch_has_cost(label) ? TRAIT_COSTED : 0) |
-                  (torch_needs_neighbours(label) ? TRAIT_NEIGHBOURS : 0) |
-                  (strstr(label->name, "ConvolutionBackward") && !strstr(label->name, "::") ? TRAIT_GRADIENT : 0);
+        *traits = TRAIT_KNOWN | (torch_has_cost(label_texts(label)) ? TRAIT_COSTED : 0) |
+                  (torch_needs_neighbours(label_texts(label)) ? TRAIT_NEIGHBOURS : 0) |
+                  (torch_is_convolution_gradient(label->name) ? TRAIT_GRADIENT : 0);
     return *traits;
 }
 
 static void note_kernels(struct costing *costing, const struct attribution *attribution, const struct track *stream)
 {
-    for (uint32_t i = 0; i < stream->count; i++) {
-        const struct launch *launch = attribution_launch(attribution, (struct event_ref){stream, i});
+    EACH_EVENT (event, events_of(stream, DEVICE_WORK_BITS)) {
+        const struct launch *launch = attribution_launch(attribution, event.ref);
         struct notes *notes = launch && launch->run ? &costing->notes[launch->run - 1] : NULL;
-        if (notes && track_label(stream, i)->traits & DEVICE_WORK_BITS &&
-            (!notes->kernel || track_duration(stream, i) > notes->kernel_ps)) {
-            notes->kernel = track_label(stream, i);
-            notes->kernel_ps = track_duration(stream, i);
+        if (notes && (!notes->kernel || event_duration(event) > notes->kernel_ps)) {
+            notes->kernel = event.label;
+            notes->kernel_ps = event_duration(event);
         }
     }
 }
@@ -54,18 +53,18 @@ static const struct cost *find_cost(struct costing *costing, size_t run)
     unsigned traits = traits_of(costing, label);
     if (!(traits & TRAIT_COSTED) && (!kernel || kernel->activity == ACTIVITY_COMPUTE))
         return NULL;
-    struct torch_call call = {label, kernel, NULL, NULL};
+    const struct label *parent = NULL, *gradient = NULL;
     if (traits & TRAIT_NEIGHBOURS) {
-        call.parent = costing->runs[run].parent ? label_of(costing, costing->runs[run].parent - 1) : NULL;
-        call.gradient = costing->notes[run].gradient;
+        parent = costing->runs[run].parent ? label_of(costing, costing->runs[run].parent - 1) : NULL;
+        gradient = costing->notes[run].gradient;
     }
     /* Of a kernel that computes only the name matters, and its labels differ by launch shape. */
     uintptr_t kernel_key = kernel && kernel->activity == ACTIVITY_COMPUTE ? (uintptr_t)kernel->name : (uintptr_t)kernel;
-    uint64_t key =
-        hash_pair(hash_pair(label->id, kernel_key), hash_pair((uintptr_t)call.parent, (uintptr_t)call.gradient));
+    uint64_t key = hash_pair(hash_pair(label->id, kernel_key), hash_pair((uintptr_t)parent, (uintptr_t)gradient));
     struct map_slot *slot = map_claim(costing->scratch, &costing->costs, key);
     if (!slot->pointer) {
         struct cost *cost = NEW(costing->pool, struct cost);
+        struct torch_call call = {label_texts(label), label_texts(kernel), label_texts(parent), label_texts(gradient)};
         *cost = torch_cost(costing->pool, &call);
         slot->pointer = cost;
     }

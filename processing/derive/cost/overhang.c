@@ -26,22 +26,25 @@ static void add_edges(struct pool *pool, const struct track *track, edge_list *e
 {
     bool in_task = false;
     int64_t task_ps = INT64_MAX;
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct label *label = track_label(track, i);
-        int64_t start_ps = track->starts[i];
+    struct event_cursor cursor = events_of(track, ANY_TRAITS);
+    for (struct event event; event_cursor_next(&cursor, &event);) {
+        const struct label *label = event.label;
+        int64_t start_ps = event.start_ps;
         if (label->kind == KIND_SPAN && text_starts(label->name, END_PREFIX)) {
             uint64_t name = hash_text(label->name + strlen(END_PREFIX), 0);
-            VEC_PUSH(pool, *edges, (struct edge){name, start_ps, MIN(task_ps, start_ps), {track, i}, true});
+            VEC_PUSH(pool, *edges, (struct edge){name, start_ps, MIN(task_ps, start_ps), event.ref, true});
         } else if (label->kind == KIND_SPAN && text_is(label->name, "ThreadpoolListener::StartRegion")) {
             in_task = true;
             task_ps = INT64_MAX;
         } else if (label->kind == KIND_OP && label->activity != ACTIVITY_CONTROL) {
             task_ps = in_task ? MIN(task_ps, start_ps) : task_ps;
-            if (i + 1 < track->count && track->starts[i + 1] <= track_end(track, i) + PROMPT_PS &&
-                is_mark_of(track_label(track, i + 1), label->name))
-                i++;
+            struct event_cursor ahead = cursor;
+            struct event next;
+            if (event_cursor_next(&ahead, &next) && next.start_ps <= event.end_ps + PROMPT_PS &&
+                is_mark_of(next.label, label->name))
+                cursor = ahead;
             else
-                VEC_PUSH(pool, *edges, (struct edge){hash_text(label->name, 0), start_ps, start_ps, {track, i}, false});
+                VEC_PUSH(pool, *edges, (struct edge){hash_text(label->name, 0), start_ps, start_ps, event.ref, false});
         }
     }
 }
@@ -85,8 +88,8 @@ static void *find_overhangs(struct pool *pool, const void *context)
             VEC_PUSH(scratch, open, edge);
         } else if (open.count) {
             struct event_ref op = open.items[--open.count]->event;
-            int64_t end_ps = edge->task_ps > op.track->starts[op.index] ? edge->task_ps : edge->time_ps;
-            int64_t after_ps = end_ps - track_end(op.track, op.index);
+            int64_t end_ps = edge->task_ps > event_get(op).start_ps ? edge->task_ps : edge->time_ps;
+            int64_t after_ps = end_ps - event_get(op).end_ps;
             if (after_ps > PROMPT_PS)
                 map_claim(pool, &overhangs->by_event, overhang_key(op))->value = (uint64_t)after_ps;
         }

@@ -11,9 +11,9 @@ static const struct run *bearer_of(const struct attribution *attribution, const 
     return run && cost_is_known(run->site->cost) ? run : NULL;
 }
 
-static const struct run *bearer_at(const struct attribution *attribution, const struct track *track, uint32_t index)
+static const struct run *bearer_at(const struct attribution *attribution, struct event event)
 {
-    return bearer_of(attribution, attribution_run(attribution, (struct event_ref){track, index}));
+    return bearer_of(attribution, attribution_run(attribution, event.ref));
 }
 
 /* By run. A run may have kernels on several devices. */
@@ -21,24 +21,24 @@ static double *time_runs(struct pool *scratch, const struct host *host, const st
 {
     double *times_ps = NEW_ARRAY(scratch, double, attribution->runs.count);
     VEC_EACH (track, host->tracks)
-        for (uint32_t i = 0; (*track)->role == ROLE_STREAM && i < (*track)->count; i++) {
-            const struct run *run = bearer_at(attribution, *track, i);
-            if (run)
-                times_ps[run - attribution->runs.items] += (double)track_duration(*track, i);
-        }
+        if ((*track)->role == ROLE_STREAM)
+            EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
+                const struct run *run = bearer_at(attribution, event);
+                if (run)
+                    times_ps[run - attribution->runs.items] += (double)event_duration(event);
+            }
     return times_ps;
 }
 
 static void visit_stream(const struct attribution *attribution, const struct track *track, const double *times_ps,
                          struct interval window, cost_span_fn *visit, void *context)
 {
-    for (uint32_t i = 0; i < track->count && track->starts[i] < window.end_ps; i++) {
-        const struct run *run = bearer_at(attribution, track, i);
-        if (run && track_duration(track, i) > 0 && interval_touches(window, track->starts[i], track_end(track, i)))
-            visit(context,
-                  &(struct cost_span){run->site, track->starts[i], track_end(track, i),
-                                      (double)track_duration(track, i) / times_ps[run - attribution->runs.items], 0,
-                                      track_label(track, i)->activity == ACTIVITY_COMPUTE});
+    EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
+        const struct run *run = bearer_at(attribution, event);
+        if (run && event_duration(event) > 0)
+            visit(context, &(struct cost_span){run->site, event.start_ps, event.end_ps,
+                                               (double)event_duration(event) / times_ps[run - attribution->runs.items],
+                                               0, event.label->activity == ACTIVITY_COMPUTE});
     }
 }
 
@@ -52,25 +52,25 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
         int64_t start_ps, drift_ps;
     };
     int64_t drift_ps = 0; /* of the ops so far. A loop's repeats that of its body. */
-    for (uint32_t i = 0; i < track->count; i++) {
-        const struct op_site *site = attribution_site(attribution, (struct event_ref){track, i});
-        struct opening opening = {track->starts[i], drift_ps};
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        const struct op_site *site = attribution_site(attribution, event.ref);
+        struct opening opening = {event.start_ps, drift_ps};
         if (site && site->activity != ACTIVITY_CONTROL)
-            drift_ps = MAX(MIN(drift_ps + track_drift(track, i), TIME_LIMIT_PS), -TIME_LIMIT_PS);
+            drift_ps = drift_add(drift_ps, event_drift(event));
         if (!site || !cost_is_known(site->cost) || site->activity == ACTIVITY_CONTROL ||
-            !device_runs(device, track_label(track, i)))
+            !device_runs(device, event.label))
             continue;
-        if (site->cost->phase == PHASE_START) {
+        if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
             slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct opening);
             *(struct opening *)slot->pointer = opening;
             continue;
         }
-        if (site->cost->phase == PHASE_DONE) {
+        if (site->cost->phase == ASYNC_DONE) {
             const struct opening *start = map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
             opening = start ? *start : opening;
         }
-        int64_t end_ps = track_end(track, i) + overhang_ps(overhangs, (struct event_ref){track, i});
+        int64_t end_ps = event.end_ps + overhang_ps(overhangs, event.ref);
         if (interval_touches(window, opening.start_ps, end_ps))
             visit(context, &(struct cost_span){site, opening.start_ps, end_ps, 1, drift_ps - opening.drift_ps,
                                                site->activity == ACTIVITY_COMPUTE});
@@ -97,33 +97,35 @@ void cost_spans_visit(struct pool *scratch, const struct host *host, const struc
 static int64_t time_with_parts(const struct attribution *attribution, const struct run *run)
 {
     const struct track *track = run->event.track;
-    int64_t time_ps = nesting_self_time(run->event), end_ps = track_end(track, run->event.index);
-    for (uint32_t i = run->event.index + 1; i < track->count && track->starts[i] < end_ps; i++)
-        if (bearer_at(attribution, track, i) == run)
-            time_ps = saturating_add(time_ps, nesting_self_time((struct event_ref){track, i}));
+    int64_t time_ps = nesting_self_time(run->event), end_ps = event_get(run->event).end_ps;
+    EACH_EVENT (event, events_between(track, run->event.index + 1, track_count_before(track, end_ps), ANY_TRAITS))
+        if (bearer_at(attribution, event) == run)
+            time_ps = saturating_add(time_ps, nesting_self_time(event.ref));
     return time_ps;
 }
 
-struct costed_run costed_run_of(const struct host *host, struct event_ref event)
+struct costed_run costed_run_of(const struct host *host, struct event_ref ref)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct run *own = attribution_run(attribution, event), *run = bearer_of(attribution, own);
-    const struct op_site *site = run ? run->site : own ? NULL : attribution_site(attribution, event);
+    const struct run *own = attribution_run(attribution, ref), *run = bearer_of(attribution, own);
+    const struct op_site *site = run ? run->site : own ? NULL : attribution_site(attribution, ref);
     struct costed_run found = {.site = site && cost_is_known(site->cost) ? site : NULL};
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (each, device->tracks) {
             const struct track *track = *each;
-            if (found.site && track == event.track && track->role != ROLE_STREAM &&
-                device_runs(device, track_label(track, event.index))) {
+            if (found.site && track == ref.track && track->role != ROLE_STREAM &&
+                device_runs(device, event_get(ref).label)) {
                 found.device = device;
                 found.time_ps = run ? time_with_parts(attribution, run)
-                                    : track_duration(track, event.index) + track_drift(track, event.index) +
-                                          overhang_ps(host_overhangs(host), event);
+                                    : event_duration(event_get(ref)) + event_drift(event_get(ref)) +
+                                          overhang_ps(host_overhangs(host), ref);
             }
-            for (uint32_t i = 0; run && track->role == ROLE_STREAM && i < track->count; i++)
-                if (bearer_at(attribution, track, i) == run) {
+            if (!run || track->role != ROLE_STREAM)
+                continue;
+            EACH_EVENT (event, events_of(track, ANY_TRAITS))
+                if (bearer_at(attribution, event) == run) {
                     found.device = device;
-                    found.time_ps = saturating_add(found.time_ps, track_duration(track, i));
+                    found.time_ps = saturating_add(found.time_ps, event_duration(event));
                 }
         }
     return found;

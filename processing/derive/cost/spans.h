@@ -26,4 +26,4 @@ struct costed_run {
 };
 
 /* The event's track is one of the file's. */
-struct costed_run costed_run_of(const struct host *host, struct event_ref event);
+struct costed_run costed_run_of(const struct host *host, struct event_ref ref);

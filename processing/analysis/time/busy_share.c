@@ -1,0 +1,42 @@
+#include "processing/analysis/time/busy_share.h"
+
+#include "processing/analysis/time/active_means.h"
+#include "processing/base/share.h"
+
+struct busy_time busy_time_of_device(const struct device_usage *device)
+{
+    struct busy_time time = {device->whole.busy_ps, -device->whole.busy_ps};
+    for (int part = 0; part < PART_COUNT; part++)
+        time.idle_ps += part == PART_UNRECORDED ? 0 : device->whole.parts_ps[part];
+    return time;
+}
+
+struct busy_time busy_time_of_devices(const struct usage *usage)
+{
+    if (usage->device_count == 0)
+        return (struct busy_time){TIME_UNKNOWN, TIME_UNKNOWN};
+    struct busy_time sum = {0};
+    VEC_EACH (device, usage->devices)
+        if (device->host->device_count) {
+            struct busy_time time = busy_time_of_device(device);
+            sum.busy_ps += time.busy_ps;
+            sum.idle_ps += time.idle_ps;
+        }
+    return sum;
+}
+
+double busy_share_of_window(struct busy_time time)
+{
+    return time.busy_ps == TIME_UNKNOWN ? NAN : share_of(time.busy_ps, time.busy_ps + time.idle_ps);
+}
+
+double busy_share_of_active_time(const struct usage *usage)
+{
+    struct active_means means = active_means_of(usage);
+    return usage->device_count ? share_of(means.busy_ps, means.active_ps - means.parts_ps[PART_UNRECORDED]) : NAN;
+}
+
+double busy_share_of_step(double busy, double length, double unrecorded)
+{
+    return busy / (length - unrecorded);
+}
