@@ -5,7 +5,27 @@
 
 enum { MAX_FILE_BYTES = 64 << 10 };
 
-#define EXTRA_PREFIX "env."
+static const char extra_prefix[] = "env.";
+
+/* The texts come first, and then the numbers. RUN_SETTING_NAMES lists the same keys. */
+static const char *const keys[RUN_TEXT_COUNT + RUN_NUMBER_COUNT] = {
+    [RUN_WORKLOAD] = "workload",
+    [RUN_HARDWARE] = "hardware",
+    [RUN_LABEL] = "label",
+    [RUN_PREFILL] = "prefill",
+    [RUN_DECODE] = "decode",
+    [RUN_COMPILER_COMMIT] = "compiler_commit",
+    [RUN_DRIVER] = "driver",
+    [RUN_INSTANCE_TYPE] = "instance_type",
+    [RUN_TEXT_COUNT + RUN_WARMUP] = "warmup",
+    [RUN_TEXT_COUNT + RUN_TARGET_STEPS] = "target_steps",
+    [RUN_TEXT_COUNT + RUN_TOKENS_PER_STEP] = "tokens_per_step",
+    [RUN_TEXT_COUNT + RUN_SAMPLES_PER_STEP] = "samples_per_step",
+    [RUN_TEXT_COUNT + RUN_PREFILL_TOKENS] = "prefill_tokens",
+    [RUN_TEXT_COUNT + RUN_DECODE_TOKENS] = "decode_tokens",
+    [RUN_TEXT_COUNT + RUN_PRICE_PER_HOUR] = "price_per_hour",
+    [RUN_TEXT_COUNT + RUN_WATTS] = "watts",
+};
 
 struct run_settings run_settings_none(void)
 {
@@ -17,16 +37,12 @@ struct run_settings run_settings_none(void)
     return settings;
 }
 
-/* Its position in RUN_SETTING_NAMES, or -1. */
+/* The position of `key` in `keys`, or -1. */
 static int position_of(const char *key)
 {
-    int position = 0;
-    for (const char *names = RUN_SETTING_NAMES; *names; position++) {
-        size_t size = strcspn(names, " ");
-        if (str_is((struct str){names, size}, key))
-            return position;
-        names += size + (names[size] == ' ');
-    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (text_is(keys[i], key))
+            return (int)i;
     return -1;
 }
 
@@ -62,8 +78,8 @@ void run_settings_set(struct pool *pool, struct run_settings *settings, const ch
                       enum error_code code, const char *where)
 {
     int position = position_of(key);
-    if (text_starts(key, EXTRA_PREFIX) && key[strlen(EXTRA_PREFIX)]) {
-        set_extra(pool, settings, key + strlen(EXTRA_PREFIX), value);
+    if (text_starts(key, extra_prefix) && key[strlen(extra_prefix)]) {
+        set_extra(pool, settings, key + strlen(extra_prefix), value);
     } else if (position < 0) {
         fail(code, "%sthere is no setting \"%.80s\". The settings are " RUN_SETTING_NAMES " env.NAME", where, key);
     } else if (position < RUN_TEXT_COUNT) {

@@ -1,11 +1,12 @@
-/* run_settings.h - what a profile cannot know of its run, and how its steps are to be counted. */
+/* run_settings.h - facts about a run that its profile cannot know, and how the run's steps are to be counted.
+ * They come from request parameters, or from files that read/settings/ parses. */
 #pragma once
 
 #include "processing/model/host.h"
 
 #define RUN_SETTINGS_FILE "ridgeline.ini"
 
-/* Their names, between spaces, in the order of the two lists below. */
+/* The keys of the settings, separated by spaces, for help texts and lists of parameters. */
 #define RUN_SETTING_NAMES                                                                                              \
     "workload hardware label prefill decode compiler_commit driver instance_type warmup target_steps tokens_per_step " \
     "samples_per_step prefill_tokens decode_tokens price_per_hour watts"
@@ -44,9 +45,10 @@ struct run_settings run_settings_none(void);
 
 bool run_settings_has_key(const char *key);
 
-/* Replaces what was set before. Fails with `code`, naming `where`, for an unknown key or a value that does not fit. */
+/* Sets one value, replacing any earlier value. Fails with `code` for an unknown key or a value that does not fit, and
+ * begins the message with `where`. */
 void run_settings_set(struct pool *pool, struct run_settings *settings, const char *key, const char *value,
                       enum error_code code, const char *where);
 
-/* Sets what a file's lines of key = value say. Fails with ERR_CORRUPT, naming `path` and the line. */
+/* DEPRECATED */
 void run_settings_read(struct pool *pool, struct run_settings *settings, struct str text, const char *path);

@@ -4,15 +4,17 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "processing/read/tabular/number.h"
 #include "processing/read/tabular/tabular_text.h"
+#include "processing/semantics/data_type.h"
 
 #define MIB 1048576.0
 #define GIB 1073741824.0
 
 enum { SNIFFED_BYTES = 16 << 10, MAX_KEY_BYTES = 80, MAX_NAME_BYTES = 60 };
 
-/* Keys and names here are as tabular_key() makes them. */
-struct row {
+/* One row of a report. All keys and words in this file are spelled as tabular_key() gives them. */
+struct benchmark_row {
     struct pool *pool;
     const struct tabular_text *table;
     const struct tabular_record *record;
@@ -38,27 +40,27 @@ bool microbench_sniff(struct pool *pool, struct str bytes)
     return text_has_one_of(letters, result_stems) || (strstr(letters, "seqlen") && strstr(letters, "timemsp50"));
 }
 
-static const char *text_of(const struct row *row, const char *key)
+static const char *text_of(const struct benchmark_row *row, const char *key)
 {
     const struct tabular_cell *cell = tabular_find(row->record, key);
     return cell ? text_shorten(row->pool, cell->text, MAX_NAME_BYTES) : "";
 }
 
-static bool says(const struct row *row, const char *key, const char *word)
+static bool cell_is(const struct benchmark_row *row, const char *key, const char *word)
 {
     return text_is(tabular_key(row->pool, str_of(text_of(row, key))), word);
 }
 
-/* Zero is what a benchmark writes when it has no result. */
-static double positive(const struct row *row, const struct tabular_cell *cell)
+/* A benchmark that has no result writes zero. */
+static double positive_or_nan(const struct benchmark_row *row, const struct tabular_cell *cell)
 {
-    double value = tabular_number(row->table, row->record, cell);
+    double value = tabular_number(row->table->decimal_mark, row->record, cell);
     return value > 0 && isfinite(value) ? value : NAN;
 }
 
-static double number_of(const struct row *row, const char *key)
+static double number_of(const struct benchmark_row *row, const char *key)
 {
-    return positive(row, tabular_find(row->record, key));
+    return positive_or_nan(row, tabular_find(row->record, key));
 }
 
 static double or_else(double value, double fallback)
@@ -66,8 +68,8 @@ static double or_else(double value, double fallback)
     return isnan(value) ? fallback : value;
 }
 
-/* A result by the profiler's clock before the wall's, and the median before the mean. */
-static double result_of(const struct row *row, const char *stem)
+/* Of the columns that give one result, prefers the profiler's clock to the wall clock, and the median to the mean. */
+static double result_of(const struct benchmark_row *row, const char *stem)
 {
     static const char *const clocks[] = {"xprof", "wallclock", ""}, *const statistics[] = {"p50", "avg", ""};
     for (size_t i = 0; i < COUNT_OF(clocks); i++)
@@ -81,26 +83,27 @@ static double result_of(const struct row *row, const char *stem)
     return NAN;
 }
 
-struct rate {
+struct benchmark_rate {
     double value;
     enum extent extent;
 };
 
-/* The result in the narrowest of the extents for which the newer reports give it. */
-static struct rate rate_of(const struct row *row, const char *quantity, const char *unit, const char *plain_stem)
+/* Newer reports give a rate per device, per chip or per host. This takes the narrowest of those that the row has. */
+static struct benchmark_rate rate_of(const struct benchmark_row *row, const char *quantity, const char *unit,
+                                     const char *plain_stem)
 {
     static const char *const extents[] = {
         [EXTENT_DEVICE] = "device", [EXTENT_CHIP] = "chip", [EXTENT_SEVERAL] = "host"};
     for (size_t i = 0; i < COUNT_OF(extents); i++) {
         double value = result_of(row, text_format(row->pool, "%sper%s%s", quantity, extents[i], unit));
         if (!isnan(value))
-            return (struct rate){value, (enum extent)i};
+            return (struct benchmark_rate){value, (enum extent)i};
     }
-    return (struct rate){result_of(row, plain_stem), EXTENT_DEVICE};
+    return (struct benchmark_rate){result_of(row, plain_stem), EXTENT_DEVICE};
 }
 
-/* As a name, or as Python prints the class. */
-static const char *type_of(const struct row *row)
+/* The row's data type, which is written either as a name or as Python prints a class: <class 'jax.numpy.float32'>. */
+static const char *type_of(const struct benchmark_row *row)
 {
     static const char *const keys[] = {"indtype", "indtypestr", "dtype"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -112,23 +115,23 @@ static const char *type_of(const struct row *row)
     return "";
 }
 
-/* The legacy collectives write the size in place of the type. */
-static double item_bytes(const struct row *row)
+/* Legacy reports of collectives write the size of an element in place of its type. */
+static double item_bytes(const struct benchmark_row *row)
 {
     static const double sizes[DENSE_CEILING_COUNT] = {8, 4, 4, 2, 2, 1, 1, 0.5, 0.5};
     const char *type = type_of(row);
-    enum ceiling_kind kind = ceiling_kind_of_type(type);
+    enum ceiling_kind kind = data_type_ceiling(data_type_from_name(type));
     return is_digit(*type) ? number_of(row, "dtype") : kind != CEILING_NONE ? sizes[kind] : 2;
 }
 
-static const char *series_with(const struct row *row, const char *detail)
+static const char *series_with(const struct benchmark_row *row, const char *detail)
 {
     return *detail ? text_format(row->pool, "%s, %s", row->name, detail) : row->name;
 }
 
-static void add(const struct row *row, struct measurement measurement)
+static void add_measurement(const struct benchmark_row *row, struct measurement measurement)
 {
-    /* A hundred times what any device does. */
+    /* These limits are a hundred times what any device reaches. */
     double most = measurement.area == AREA_COMPUTE || measurement.area == AREA_ATTENTION ? 2e18 : 2e15;
     if (!(measurement.rate > 0))
         return;
@@ -137,7 +140,7 @@ static void add(const struct row *row, struct measurement measurement)
              "line %zu gives %.3g a second, which no device reaches. A spreadsheet may have taken its decimal points "
              "for separators of thousands",
              row->record->line, measurement.rate);
-    /* Sums and means that someone added below the runs have no size either. */
+    /* Rows of sums and means, which someone added below the runs, have no size and are skipped here. */
     if (!(measurement.size > 0 && isfinite(measurement.size)))
         return;
     const char *platform = tabular_key(row->pool, str_of(text_of(row, "platform")));
@@ -146,20 +149,25 @@ static void add(const struct row *row, struct measurement measurement)
     VEC_PUSH(row->pool, row->report->measurements, measurement);
 }
 
-static void add_product(const struct row *row)
+static void add_matmul(const struct benchmark_row *row)
 {
-    /* On Ironwood the plain column is the sum over all devices, and the type is FP8 unless it is named. */
+    /* In Ironwood reports the plain column is the sum over all devices, and the type is FP8 unless the row names one.
+     */
     double ironwood = or_else(result_of(row, "tflopspersecpredevice"), result_of(row, "tflopspersecperdevice"));
-    struct rate rate = isnan(ironwood) ? rate_of(row, "tflops", "", "tflopspersec") : (struct rate){.value = ironwood};
+    struct benchmark_rate rate =
+        isnan(ironwood) ? rate_of(row, "tflops", "", "tflopspersec") : (struct benchmark_rate){.value = ironwood};
     if (strstr(row->name_key, "collectivematmul") || text_starts(row->name_key, "naivematmul"))
         rate.extent = EXTENT_SEVERAL;
     const char *type = type_of(row);
-    enum ceiling_kind kind = *type ? ceiling_kind_of_type(type) : isnan(ironwood) ? CEILING_BF16 : CEILING_FP8;
+    enum ceiling_kind kind = *type             ? data_type_ceiling(data_type_from_name(type))
+                             : isnan(ironwood) ? CEILING_BF16
+                                               : CEILING_FP8;
     /* JAX multiplies float32 as TF32 on a GPU, unless it is told not to. */
-    if (kind == CEILING_FP32 && says(row, "platform", "gpu") && !says(row, "precision", "highest"))
+    if (kind == CEILING_FP32 && cell_is(row, "platform", "gpu") && !cell_is(row, "precision", "highest"))
         kind = CEILING_TF32;
     double m = number_of(row, "m"), k = number_of(row, "k"), n = number_of(row, "n");
-    add(row, (struct measurement){.area = AREA_COMPUTE,
+    add_measurement(
+        row, (struct measurement){.area = AREA_COMPUTE,
                                   .kind = kind,
                                   .extent = rate.extent,
                                   .series = series_with(row, kind == CEILING_NONE ? type : ceiling_kind_title(kind)),
@@ -168,25 +176,26 @@ static void add_product(const struct row *row)
                                   .rate = rate.value * 1e12});
 }
 
-static void add_attention(const struct row *row)
+static void add_attention(const struct benchmark_row *row)
 {
     double batch = or_else(number_of(row, "batch"), or_else(number_of(row, "batchsize"), 1));
     double length = or_else(number_of(row, "seqlen"), number_of(row, "qseqlen"));
     double heads = or_else(number_of(row, "numqheads"), or_else(number_of(row, "qheads"), number_of(row, "numheads")));
     double width = or_else(number_of(row, "headdim"), (number_of(row, "qkheaddim") + number_of(row, "vheaddim")) / 2);
     width = or_else(width, number_of(row, "dmodel") / heads);
-    /* A spreadsheet translates TRUE. */
-    static const char *const yeses[] = {"true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
+    /* A spreadsheet translates TRUE into the user's language. */
+    static const char *const true_words[] = {"true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
     bool is_causal = false;
-    for (size_t i = 0; i < COUNT_OF(yeses); i++)
-        is_causal |= says(row, "causal", yeses[i]);
-    double passes = says(row, "mode", "bwd") ? 2 : says(row, "mode", "combined") ? 3 : 1;
+    for (size_t i = 0; i < COUNT_OF(true_words); i++)
+        is_causal |= cell_is(row, "causal", true_words[i]);
+    double passes = cell_is(row, "mode", "bwd") ? 2 : cell_is(row, "mode", "combined") ? 3 : 1;
     double flops_each =
         (is_causal ? 2 : 4) * passes * length * or_else(number_of(row, "kvseqlen"), length) * heads * width;
 
-    struct rate rate = rate_of(row, "tflops", "", "tflopspersec");
+    struct benchmark_rate rate = rate_of(row, "tflops", "", "tflopspersec");
     rate.value *= 1e12;
-    /* One version counts the FLOPs of one sequence, whatever the batch, and splits the heads over all devices. */
+    /* One version of the benchmark counts the FLOPs of one sequence, whatever the batch, and splits the heads over all
+     * devices. */
     if (fabs(number_of(row, "totalflops") / flops_each - 1) < 0.01)
         rate.value *= batch;
     double devices = number_of(row, "devicecount");
@@ -197,8 +206,8 @@ static void add_attention(const struct row *row)
                     passes == 2   ? "backward"
                     : passes == 3 ? "both passes"
                                   : "");
-    add(row,
-        (struct measurement){.area = AREA_ATTENTION,
+    add_measurement(row, (struct measurement){
+                             .area = AREA_ATTENTION,
                              .kind = CEILING_ATTENTION,
                              .extent = rate.extent,
                              .series = series_with(row, detail),
@@ -209,33 +218,34 @@ static void add_attention(const struct row *row)
                              .rate = or_else(rate.value, batch * flops_each / (result_of(row, "timems") / 1e3))});
 }
 
-static void add_memory(const struct row *row, struct rate gb_per_s)
+static void add_memory(const struct benchmark_row *row, struct benchmark_rate gb_per_s)
 {
     /* Most kernels read one array and write another. */
     double bytes = 2 * item_bytes(row) * or_else(number_of(row, "numelements"), number_of(row, "size"));
     bytes = or_else(number_of(row, "tensorsizegbytes") * 1e9, or_else(number_of(row, "totalbytesmb") * 1e6, bytes));
-    add(row, (struct measurement){.area = AREA_HBM,
-                                  .kind = CEILING_HBM,
-                                  .extent = gb_per_s.extent,
-                                  .series = series_with(row, text_of(row, "optype")),
-                                  .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
-                                  .size = bytes,
-                                  .rate = gb_per_s.value * 1e9});
+    add_measurement(row, (struct measurement){.area = AREA_HBM,
+                                              .kind = CEILING_HBM,
+                                              .extent = gb_per_s.extent,
+                                              .series = series_with(row, text_of(row, "optype")),
+                                              .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
+                                              .size = bytes,
+                                              .rate = gb_per_s.value * 1e9});
 }
 
-static void add_network(const struct row *row, enum ceiling_kind kind, const char *group, double bytes,
-                        struct rate gb_per_s)
+static void add_network(const struct benchmark_row *row, enum ceiling_kind kind, const char *group, double bytes,
+                        struct benchmark_rate gb_per_s)
 {
-    add(row, (struct measurement){.area = AREA_NETWORK,
-                                  .kind = kind,
-                                  .extent = gb_per_s.extent,
-                                  .series = series_with(row, group),
-                                  .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
-                                  .size = bytes,
-                                  .rate = gb_per_s.value * 1e9 / (says(row, "direction", "bi") ? 2 : 1)});
+    add_measurement(row,
+                    (struct measurement){.area = AREA_NETWORK,
+                                         .kind = kind,
+                                         .extent = gb_per_s.extent,
+                                         .series = series_with(row, group),
+                                         .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
+                                         .size = bytes,
+                                         .rate = gb_per_s.value * 1e9 / (cell_is(row, "direction", "bi") ? 2 : 1)});
 }
 
-static void add_legacy_collective(const struct row *row, enum ceiling_kind kind, const char *network,
+static void add_legacy_collective(const struct benchmark_row *row, enum ceiling_kind kind, const char *network,
                                   const char *members)
 {
     double rate = result_of(row, text_format(row->pool, "%sbandwidthgbytes", network));
@@ -243,10 +253,10 @@ static void add_legacy_collective(const struct row *row, enum ceiling_kind kind,
         return;
     double side = number_of(row, "matrixdim"), count = number_of(row, text_format(row->pool, "%ssize", network));
     add_network(row, kind, isnan(count) ? "" : text_format(row->pool, "%g %s", count, members),
-                side * side * item_bytes(row), (struct rate){.value = rate});
+                side * side * item_bytes(row), (struct benchmark_rate){.value = rate});
 }
 
-static void add_collective(const struct row *row, struct rate gb_per_s)
+static void add_collective(const struct benchmark_row *row, struct benchmark_rate gb_per_s)
 {
     static const struct {
         const char *key;
@@ -260,20 +270,21 @@ static void add_collective(const struct row *row, struct rate gb_per_s)
     add_network(row, CEILING_INTERCONNECT, text_of(row, "meshshape"), bytes, gb_per_s);
 }
 
-static void add_transfer(const struct row *row, enum ceiling_kind kind, struct rate gib_per_s)
+static void add_transfer(const struct benchmark_row *row, enum ceiling_kind kind, struct benchmark_rate gib_per_s)
 {
     double bytes = number_of(row, "datasizemib") * MIB;
-    add(row, (struct measurement){.area = AREA_HOST_TRANSFER,
-                                  .kind = kind,
-                                  .extent = gib_per_s.extent,
-                                  .series = kind == CEILING_HOST_TO_DEVICE ? "host to device" : "device to host",
-                                  .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
-                                  .size = bytes,
-                                  .rate = gib_per_s.value * GIB});
+    add_measurement(row,
+                    (struct measurement){.area = AREA_HOST_TRANSFER,
+                                         .kind = kind,
+                                         .extent = gib_per_s.extent,
+                                         .series = kind == CEILING_HOST_TO_DEVICE ? "host to device" : "device to host",
+                                         .shape = bytes > 0 ? text_size(row->pool, bytes) : "",
+                                         .size = bytes,
+                                         .rate = gib_per_s.value * GIB});
 }
 
-/* Since August 2026 three areas share one column, and the benchmark's name tells them apart. */
-static void add_bandwidth(const struct row *row, struct rate rate)
+/* In reports from August 2026 on, three areas share one column, and the benchmark's name tells them apart. */
+static void add_bandwidth(const struct benchmark_row *row, struct benchmark_rate rate)
 {
     static const char *const collectives[] = {"allreduce", "allgather",      "alltoall", "reducescatter",
                                               "psum",      "devicetodevice", "ppermute", NULL};
@@ -288,28 +299,28 @@ static void add_bandwidth(const struct row *row, struct rate rate)
         add_memory(row, rate);
 }
 
-static void add_row(const struct row *row)
+static void add_row(const struct benchmark_row *row)
 {
-    struct rate bandwidth = rate_of(row, "bandwidth", "gbs", "bandwidthgbs");
+    struct benchmark_rate bandwidth = rate_of(row, "bandwidth", "gbs", "bandwidthgbs");
     double copied = result_of(row, "bwgbytesec"), achieved = result_of(row, "achievedbwgbs");
     bool has_length = tabular_find(row->record, "seqlen") || tabular_find(row->record, "qseqlen");
     if (has_length && (strstr(row->name_key, "attention") || !tabular_find(row->record, "m")))
         add_attention(row);
     else
-        add_product(row);
+        add_matmul(row);
     if (!isnan(bandwidth.value))
         add_bandwidth(row, bandwidth);
     if (!isnan(copied))
-        add_memory(row, (struct rate){.value = copied});
+        add_memory(row, (struct benchmark_rate){.value = copied});
     if (!isnan(achieved))
-        add_collective(row, (struct rate){.value = achieved});
+        add_collective(row, (struct benchmark_rate){.value = achieved});
     add_legacy_collective(row, CEILING_INTERCONNECT, "ici", "devices");
     add_legacy_collective(row, CEILING_DCN, "dcn", "slices");
-    add_transfer(row, CEILING_HOST_TO_DEVICE, (struct rate){.value = result_of(row, "h2dbwgibs")});
-    add_transfer(row, CEILING_DEVICE_TO_HOST, (struct rate){.value = result_of(row, "d2hbwgibs")});
+    add_transfer(row, CEILING_HOST_TO_DEVICE, (struct benchmark_rate){.value = result_of(row, "h2dbwgibs")});
+    add_transfer(row, CEILING_DEVICE_TO_HOST, (struct benchmark_rate){.value = result_of(row, "d2hbwgibs")});
 }
 
-/* From a legacy file's name, t_NAME_XXXXXXXXXX.tsv, for rows that have none. */
+/* The benchmark's name for rows that give none, taken from a legacy file name of the form t_NAME_XXXXXXXXXX.tsv. */
 static const char *name_of_file(struct pool *pool, const char *file_name)
 {
     const char *last = strrchr(file_name, '_');
@@ -317,8 +328,8 @@ static const char *name_of_file(struct pool *pool, const char *file_name)
     return is_legacy ? text_clean(pool, str_between(file_name + 2, last)) : "benchmark";
 }
 
-/* A lone cell, or a row without a number, such as one of units. */
-static bool is_remark(const struct tabular_record *record)
+/* Whether a row holds a single cell or no number at all, as a row of units does. */
+static bool is_comment_row(const struct tabular_record *record)
 {
     VEC_EACH (cell, record->cells)
         if (is_digit(cell->text[*cell->text == '+']))
@@ -326,14 +337,14 @@ static bool is_remark(const struct tabular_record *record)
     return true;
 }
 
-/* A line of totals or means, added in a spreadsheet. */
-static bool is_summary(const struct row *row)
+/* Whether a row holds totals or means that someone added in a spreadsheet. */
+static bool is_total_row(const struct benchmark_row *row)
 {
     static const char *const words[] = {"total", "subtotal", "grandtotal", "sum", "gesamt", "average", "mean", NULL};
     VEC_EACH (cell, row->record->cells)
         if (!is_digit(*cell->text))
             return text_starts_one_of(tabular_key(row->pool, str_of(cell->text)), words);
-    /* Without a label, it is a last row of bare numbers under runs that have names. */
+    /* A row of totals without a label is the last row, and has only numbers although the runs above have names. */
     return row->record == &VEC_LAST(row->table->records) && !tabular_find(row->record, "testname") &&
            tabular_find(row->table->records.items, "testname");
 }
@@ -347,13 +358,13 @@ void microbench_read(struct pool *pool, struct str bytes, struct report *report)
     struct tabular_text table = tabular_read(pool, bytes, is_known_column);
     const char *name_above = name_of_file(pool, report->name);
     VEC_EACH (record, table.records) {
-        struct row row = {.pool = pool, .table = &table, .record = record, .report = report, .name = ""};
+        struct benchmark_row row = {.pool = pool, .table = &table, .record = record, .report = report, .name = ""};
         for (size_t i = 0; i < COUNT_OF(name_keys) && !*row.name; i++)
             row.name = text_of(&row, name_keys[i]);
         row.name = name_above = *row.name ? row.name : name_above;
         row.name_key = tabular_key(pool, str_of(row.name));
         size_t before = report->measurements.count;
-        if (!is_remark(record) && !is_summary(&row))
+        if (!is_comment_row(record) && !is_total_row(&row))
             add_row(&row);
         report->skipped_rows += report->measurements.count == before;
     }

@@ -1,5 +1,4 @@
-/* microbench.h - reports of Google's accelerator microbenchmarks, whose columns have changed from version to version.
- */
+/* microbench.h - reads reports of Google's accelerator microbenchmarks, in all versions of their columns. */
 #pragma once
 
 #include "processing/model/measurement.h"
@@ -9,5 +8,6 @@ enum { MAX_REPORT_BYTES = 16 << 20 };
 /* Whether a file's first few kilobytes name a result that such a report holds. */
 bool microbench_sniff(struct pool *pool, struct str bytes);
 
-/* Adds the measurements to `report`, whose name is set. Fails with ERR_CORRUPT, also if there are none. */
+/* Adds the measurements to `report`, whose name must be set. Fails with ERR_CORRUPT if the bytes cannot be read or hold
+ * no measurement. */
 void microbench_read(struct pool *pool, struct str bytes, struct report *report);

@@ -7,8 +7,9 @@
 #define AMD "amd-smi"
 #define XPU "xpu-smi"
 
-/* Headings as keys, without their units, between spaces. The best for a meaning comes first. */
-static const struct heading {
+/* The known headings, spelled as keys without their units and separated by spaces. For each meaning, an earlier heading
+ * is preferred to a later one. */
+static const struct power_heading {
     const char *keys, *tool;
     int meaning;
     unsigned throttle;
@@ -54,7 +55,7 @@ static const struct heading {
     {"name gpuname cardseries devicename modelname", NULL, MEANS_MODEL, 0},
 };
 
-static int kind_of(int meaning)
+static int unit_family(int meaning)
 {
     switch (meaning) {
     case MEANS_INSTANT_POWER:
@@ -70,7 +71,7 @@ static int kind_of(int meaning)
     }
 }
 
-/* The word's position among words between spaces, or -1. */
+/* The position of `word` in a list of words separated by spaces, or -1. */
 static int find_word(const char *words, const char *word, size_t size)
 {
     for (int position = 0; *words; position++) {
@@ -104,14 +105,14 @@ bool power_convert(int meaning, const char *unit, double *value)
         {MEANS_TIME, "ns utc", 1, 1},
     };
     for (size_t i = 0; i < COUNT_OF(units) && *unit; i++)
-        if (units[i].kind == kind_of(meaning) && find_word(units[i].keys, unit, strlen(unit)) >= 0) {
+        if (units[i].kind == unit_family(meaning) && find_word(units[i].keys, unit, strlen(unit)) >= 0) {
             *value = *value * units[i].times / units[i].over;
             return true;
         }
     return !*unit;
 }
 
-/* Takes "gpu3" or the like from the start of a key or from its end. */
+/* Removes "gpu3" or the like from the start or the end of a key, and returns the number, or -1 if there is none. */
 static int take_index(struct str *key)
 {
     static const char *const kinds[] = {"gpu", "tpu", "card", "device"};
@@ -138,7 +139,7 @@ struct power_column power_column_of(const char *key)
     for (size_t cut = 0; cut < MIN(name.size, LONGEST_UNIT); cut++) {
         char unit[LONGEST_UNIT + 1] = {0};
         memcpy(unit, name.data + name.size - cut, cut);
-        for (const struct heading *each = headings; each < headings + COUNT_OF(headings); each++) {
+        for (const struct power_heading *each = headings; each < headings + COUNT_OF(headings); each++) {
             int position = find_word(each->keys, name.data, name.size - cut);
             if (position < 0 || !power_convert(each->meaning, unit, &(double){0}))
                 continue;

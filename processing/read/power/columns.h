@@ -3,8 +3,8 @@
 
 #include "processing/model/power_log.h"
 
-/* These go on from enum gauge. */
-enum meaning {
+/* What a column holds: a value of enum gauge, or one of these, which continue that enum. */
+enum power_meaning {
     MEANS_INSTANT_POWER = GAUGE_COUNT,
     MEANS_VALUE, /* watts, if the log is known to be one of power */
     MEANS_TIME,
@@ -22,16 +22,17 @@ enum { THROTTLE_MASK = 256 }; /* nvidia-smi's bits, in hexadecimal */
 
 struct power_column {
     int meaning;
-    int rank;          /* of two columns with one meaning, the lower is read */
+    int rank;          /* of two columns with one meaning, the one of lower rank is read */
     int index;         /* the device that the heading names, as in "gpu3_power", or -1 */
-    unsigned throttle; /* what a column of GAUGE_THROTTLE says when it is set */
-    char unit[16];     /* as a key, or "" */
-    const char *tool;  /* the only one that writes it, or NULL */
+    unsigned throttle; /* the bits of enum throttle that a column of GAUGE_THROTTLE reports when true */
+    char unit[16];     /* spelled as by tabular_key(), or "" */
+    const char *tool;  /* the only tool that writes this column, or NULL */
 };
 
-/* `key` is from tabular_key(). */
+/* Looks up a key from tabular_key(). The key may hold a unit and the number of a device. */
 struct power_column power_column_of(const char *key);
 bool power_column_is_known(const char *key);
 
-/* A value in the gauge's own unit, or nanoseconds for a time. False if `unit` is not one of that meaning. */
+/* Converts `value` from `unit` to the gauge's own unit, or to nanoseconds for a time. Returns false if `unit` does not
+ * fit the meaning. */
 bool power_convert(int meaning, const char *unit, double *value);

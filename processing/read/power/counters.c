@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "processing/read/power/columns.h"
-#include "processing/read/tabular/tabular_text.h"
+#include "processing/read/tabular/record.h"
 
 /* Of a TPU's four meters for each rail, PL1 is the one that Google's own benchmarks add up. */
 static bool is_rail(const char *key)

@@ -1,7 +1,7 @@
-/* counters.h - which counters of a capture tell of power, temperature, clocks and throttling. */
+/* counters.h - finds the counters of a capture that measure power, temperature, clocks and throttling. */
 #pragma once
 
 #include "processing/model/host.h"
 
-/* Sets the `gauge` of those tracks. */
+/* Sets `gauge` on each such counter track of the host. */
 void power_mark_counters(struct host *host);

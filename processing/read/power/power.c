@@ -3,10 +3,12 @@
 #include "processing/base/sort.h"
 #include "processing/read/power/records.h"
 #include "processing/read/power/rows.h"
+#include "processing/read/tabular/encoding.h"
+#include "processing/read/tabular/tabular_text.h"
 
-enum { HEAD_BYTES = 32768, SNIFFED_ROWS = 8, MOST_IN_TURN = 16, LEAST_TURNS = 3 };
+enum { HEAD_BYTES = 32768, SNIFFED_ROWS = 8, MAX_INTERLEAVED_DEVICES = 16, MIN_ROUNDS = 3 };
 
-struct sniffing {
+struct power_sniffer {
     struct pool *pool;
     struct str head;
     bool is_claimed, is_log;
@@ -15,48 +17,48 @@ struct sniffing {
 
 static bool sniff_record(void *context, const struct tabular_record *record)
 {
-    struct sniffing *sniffing = context;
+    struct power_sniffer *sniffer = context;
     bool has_time = false, has_power = false;
     VEC_EACH (cell, record->cells) {
         struct power_column column = power_column_of(cell->key);
         bool is_power = column.meaning == GAUGE_POWER || column.meaning == MEANS_INSTANT_POWER;
         has_time |= column.meaning == MEANS_TIME || column.meaning == MEANS_DATE;
-        has_power |= is_power || (column.meaning == MEANS_VALUE && sniffing->is_claimed);
-        sniffing->is_log |=
+        has_power |= is_power || (column.meaning == MEANS_VALUE && sniffer->is_claimed);
+        sniffer->is_log |=
             is_power && (column.tool || text_is(cell->key, "powerusage") || text_is(cell->key, "gpupowerw"));
     }
-    sniffing->is_log |= has_time && has_power;
-    sniffing->row_count += record->cells.count > 1;
-    return !sniffing->is_log && sniffing->row_count < SNIFFED_ROWS;
+    sniffer->is_log |= has_time && has_power;
+    sniffer->row_count += record->cells.count > 1;
+    return !sniffer->is_log && sniffer->row_count < SNIFFED_ROWS;
 }
 
 static void sniff(void *context)
 {
-    struct sniffing *sniffing = context;
-    struct str text = tabular_decode(sniffing->pool, sniffing->head);
-    /* The first document may be longer than the head. */
+    struct power_sniffer *sniffer = context;
+    struct str text = tabular_decode(sniffer->pool, sniffer->head);
+    /* The first document may be longer than the head and so cannot be parsed, but its keys can be searched for. */
     if (tabular_is_json(text) && !str_find(text, "\"traceEvents\""))
-        sniffing->is_log = str_find(text, "Graphics Package Power (W)\"") || str_find(text, "socket_power\"");
-    if (!sniffing->is_log && (sniffing->is_claimed || text_has_any_case(text.data, "power") ||
-                              text_has_any_case(text.data, "watt") || str_find(text, " pwr")))
-        power_walk(sniffing->pool, text, sniff_record, sniffing);
+        sniffer->is_log = str_find(text, "Graphics Package Power (W)\"") || str_find(text, "socket_power\"");
+    if (!sniffer->is_log && (sniffer->is_claimed || text_has_any_case(text.data, "power") ||
+                             text_has_any_case(text.data, "watt") || str_find(text, " pwr")))
+        power_visit_records(sniffer->pool, text, sniff_record, sniffer);
 }
 
 bool power_sniff(struct pool *pool, struct str bytes, bool is_claimed)
 {
-    struct sniffing sniffing = {
+    struct power_sniffer sniffer = {
         .pool = pool_new(pool), .head = {bytes.data, MIN(bytes.size, HEAD_BYTES)}, .is_claimed = is_claimed};
     struct error err;
-    if (!guard_run(sniff, &sniffing, &err) && err.code == ERR_NO_MEMORY)
+    if (!guard_run(sniff, &sniffer, &err) && err.code == ERR_NO_MEMORY)
         fail_with(&err);
-    pool_free(sniffing.pool);
-    /* A log that is damaged near its start is still one. */
-    return sniffing.is_log || str_find((struct str){bytes.data, MIN(bytes.size, 1024)}, "power.draw [W]");
+    pool_free(sniffer.pool);
+    /* A log that is damaged near its start still counts as a log, so that the damage is reported. */
+    return sniffer.is_log || str_find((struct str){bytes.data, MIN(bytes.size, 1024)}, "power.draw [W]");
 }
 
-/* nvidia-smi writes a row for each GPU in quick succession, and then waits. If no column names them, that rhythm tells
- * how many there are. */
-static size_t count_in_turn(const struct power_rows *rows)
+/* nvidia-smi writes a row for each GPU in quick succession, and then waits. If no column names the GPUs, that rhythm
+ * shows how many there are. Returns 0 if the rows have no such rhythm. */
+static size_t count_interleaved_devices(const struct power_rows *rows)
 {
     if (rows->names_devices || rows->clock == LOG_UNTIMED || !rows->tool || !text_is(rows->tool, "nvidia-smi"))
         return 0;
@@ -66,15 +68,15 @@ static size_t count_in_turn(const struct power_rows *rows)
     bool has_fractions = false;
     for (size_t i = 0; i < power->count; i++)
         has_fractions |= times_ns[i] % SECOND_NS != 0;
-    for (size_t size = 2; size <= MOST_IN_TURN; size++) {
-        size_t turns = 0, fitting = 0;
-        for (size_t next = size; next < power->count; next += size, turns++) {
+    for (size_t size = 2; size <= MAX_INTERLEAVED_DEVICES; size++) {
+        size_t rounds = 0, fitting = 0;
+        for (size_t next = size; next < power->count; next += size, rounds++) {
             int64_t longest_ns = 0, wait_ns = times_ns[next] - times_ns[next - 1];
             for (size_t i = next - size + 1; i < next; i++)
                 longest_ns = MAX(longest_ns, times_ns[i] - times_ns[i - 1]);
             fitting += wait_ns / 3 > longest_ns;
         }
-        if (turns < LEAST_TURNS || fitting * 10 < turns * 9)
+        if (rounds < MIN_ROUNDS || fitting * 10 < rounds * 9)
             continue;
         if (!has_fractions)
             fail(ERR_CORRUPT,
@@ -86,14 +88,15 @@ static size_t count_in_turn(const struct power_rows *rows)
     return 0;
 }
 
-/* 03/08/2024 is two dates. The file settles it if only one order gives dates, or if one makes the log shorter. */
-static struct power_rows read_in_order(struct pool *pool, struct str text, struct power_premises *premises,
-                                       struct power_log *log)
+/* 03/08/2024 may be in March or in August. The file settles the order of day and month if only one order gives valid
+ * dates, or if one order makes the log shorter. */
+static struct power_rows read_with_best_date_order(struct pool *pool, struct str text,
+                                                   struct power_assumptions *assumptions, struct power_log *log)
 {
-    struct power_rows rows = power_read_rows(pool, text, *premises);
-    if (!rows.has_order)
+    struct power_rows rows = power_read_rows(pool, text, *assumptions);
+    if (!rows.has_ambiguous_date)
         return rows;
-    struct power_rows other = power_read_rows(pool, text, (struct power_premises){.is_day_first = true});
+    struct power_rows other = power_read_rows(pool, text, (struct power_assumptions){.is_day_first = true});
     if (rows.bad_date && other.bad_date)
         fail(ERR_CORRUPT, "%s", rows.bad_date);
     if (!rows.bad_date && (other.bad_date || !rows.meters.count))
@@ -103,7 +106,7 @@ static struct power_rows read_in_order(struct pool *pool, struct str text, struc
             other.last_ns - other.first_ns == rows.last_ns - rows.first_ns ? other.first_ns - rows.first_ns : 0;
         return rows;
     }
-    premises->is_day_first = true;
+    assumptions->is_day_first = true;
     return other;
 }
 
@@ -113,7 +116,7 @@ static struct meter finish_meter(struct pool *pool, struct raw_meter raw, bool i
     for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
         readings_finish(pool, &raw.meter.gauges[gauge], is_timed);
     readings_finish(pool, &raw.instant_power, is_timed);
-    /* On recent GPUs power.draw is the mean of the last second, which suits only a log that is no finer than that. */
+    /* On recent GPUs power.draw is the mean over the last second, so a log with finer steps uses the instant power. */
     if (raw.instant_power.count && (!power->count || (is_timed && power->interval_ns < SECOND_NS * 9 / 10))) {
         *power = raw.instant_power;
         raw.meter.power_column = raw.instant_column;
@@ -129,14 +132,15 @@ static int compare_meters(const void *a, const void *b)
     return order ? order : COMPARE(x->position, y->position);
 }
 
-static void add_notes(struct pool *pool, struct power_log *log, const struct power_rows *rows, size_t in_turn)
+static void add_notes(struct pool *pool, struct power_log *log, const struct power_rows *rows,
+                      size_t interleaved_devices)
 {
-    if (in_turn)
+    if (interleaved_devices)
         VEC_PUSH(pool, log->notes,
                  text_format(pool,
                              "No column names the device, and the rows come %zu at a time, so they are taken for %zu "
                              "GPUs in order.",
-                             in_turn, in_turn));
+                             interleaved_devices, interleaved_devices));
     if (rows->cut_line)
         VEC_PUSH(pool, log->notes, text_format(pool, "Line %zu is cut short, and was left out.", rows->cut_line));
     if (rows->skipped_count)
@@ -150,17 +154,17 @@ struct power_log power_read(struct pool *pool, struct str bytes)
     struct pool *scratch = pool_new(pool);
     struct str text = tabular_decode(scratch, bytes);
     struct power_log log = {0};
-    struct power_premises premises = {0};
-    struct power_rows rows = read_in_order(pool, text, &premises, &log);
+    struct power_assumptions assumptions = {0};
+    struct power_rows rows = read_with_best_date_order(pool, text, &assumptions, &log);
     if (!rows.meters.count)
         fail(ERR_CORRUPT, "%s",
              rows.cut_line ? "it is cut short before the end of its first reading"
                            : "it has no reading of power, temperature or clocks");
-    premises.devices_in_turn = count_in_turn(&rows);
-    if (premises.devices_in_turn)
-        rows = power_read_rows(pool, text, premises);
+    assumptions.interleaved_devices = count_interleaved_devices(&rows);
+    if (assumptions.interleaved_devices)
+        rows = power_read_rows(pool, text, assumptions);
     pool_free(scratch);
-    if (rows.first_ns == rows.last_ns && rows.meters.items[0].meter.gauges[GAUGE_POWER].count > MOST_IN_TURN)
+    if (rows.first_ns == rows.last_ns && rows.meters.items[0].meter.gauges[GAUGE_POWER].count > MAX_INTERLEAVED_DEVICES)
         fail(ERR_CORRUPT,
              "all of its rows have the same time. If a spreadsheet has rounded them, use the original log");
 
@@ -171,6 +175,6 @@ struct power_log power_read(struct pool *pool, struct str bytes)
     VEC_SORT(rows.meters, compare_meters);
     VEC_EACH (raw, rows.meters)
         VEC_PUSH(pool, log.meters, finish_meter(pool, *raw, rows.clock != LOG_UNTIMED));
-    add_notes(pool, &log, &rows, premises.devices_in_turn);
+    add_notes(pool, &log, &rows, assumptions.interleaved_devices);
     return log;
 }

@@ -1,55 +1,49 @@
 #include "processing/read/power/records.h"
 
+#include "processing/base/json_reader.h"
 #include "processing/io/mapping.h"
-#include "processing/read/chrome_json/value.h"
 #include "processing/read/power/columns.h"
+#include "processing/read/tabular/delimited.h"
+#include "processing/read/tabular/tabular_text.h"
 
-enum { MAX_DEPTH = 4 };
+enum { MAX_DEPTH = 4, MAX_TIME_CELLS = 4 };
 
-struct json_walk {
-    struct pool *pool; /* of one document */
-    struct scanner scanner;
+struct json_log_reader {
+    struct pool *pool; /* freed after each document */
     tabular_visit_fn *visit;
     void *context;
     size_t line;
     bool is_done;
 };
 
-static const char *text_of(const struct json_walk *walk, struct token token)
+static const char *text_of(struct pool *pool, const json_t *value)
 {
-    struct buffer scratch = {.pool = walk->pool};
-    return text_clean(walk->pool, value_text(&scratch, walk->scanner, token));
+    return text_clean(pool, json_scalar_text(value));
 }
 
-static void add_cell(const struct json_walk *walk, struct tabular_record *record, const char *heading, const char *text)
+static void add_cell(struct pool *pool, struct tabular_record *record, const char *heading, const char *text)
 {
     if (*text)
-        VEC_PUSH(walk->pool, record->cells,
-                 (struct tabular_cell){tabular_key(walk->pool, str_of(heading)), heading, text});
+        tabular_add_cell(pool, record, heading, text);
 }
 
-/* A member goes by its path, such as "temperature.mem", if that is known, and else by its own name. amd-smi writes a
- * number as {"value": 143, "unit": "W"}. */
-static void add_members(const struct json_walk *walk, struct tabular_record *record, struct token object,
-                        const char *parent, int depth)
+/* A member's heading is its path, such as "temperature.mem", if that path is a known column, and otherwise its own
+ * name. amd-smi writes a number as {"value": 143, "unit": "W"}, which becomes the cell "143 W". */
+static void add_members(struct pool *pool, struct tabular_record *record, json_t *object, const char *parent, int depth)
 {
-    for (struct items items = items_of(walk->scanner, object); items_take(&items);) {
-        const char *name = text_of(walk, items.key), *path = text_format(walk->pool, "%s%s", parent, name), *text;
-        if (items.value.type == TOKEN_ARRAY)
-            continue;
-        if (items.value.type == TOKEN_OBJECT) {
-            struct token value = value_member(walk->scanner, items.value, "value");
-            struct token unit = value_member(walk->scanner, items.value, "unit");
-            if (value.type == TOKEN_ABSENT || unit.type == TOKEN_ABSENT) {
-                if (depth < MAX_DEPTH)
-                    add_members(walk, record, items.value, text_format(walk->pool, "%s.", path), depth + 1);
-                continue;
-            }
-            text = text_format(walk->pool, "%s %s", text_of(walk, value), text_of(walk, unit));
-        } else {
-            text = text_of(walk, items.value);
-        }
-        add_cell(walk, record, power_column_is_known(tabular_key(walk->pool, str_of(path))) ? path : name, text);
+    const char *name;
+    json_t *member;
+    json_object_foreach(object, name, member)
+    {
+        const char *path = text_format(pool, "%s%s", parent, name), *text = text_of(pool, member);
+        const json_t *value = json_object_get(member, "value"), *unit = json_object_get(member, "unit");
+        if (value && unit)
+            text = text_format(pool, "%s %s", text_of(pool, value), text_of(pool, unit));
+        else if (json_is_object(member) && depth < MAX_DEPTH)
+            add_members(pool, record, member, text_format(pool, "%s.", path), depth + 1);
+        if (*text)
+            add_cell(pool, record, *parent && power_column_is_known(tabular_key(pool, str_of(path))) ? path : name,
+                     text);
     }
 }
 
@@ -58,65 +52,87 @@ static bool is_card(const char *name)
     return text_starts(name, "card") && is_digit(name[4]);
 }
 
-/* `outer` holds the time that an enclosing object gave, and the card that it named. */
-static void walk_value(struct json_walk *walk, struct token value, const struct tabular_record *outer, int depth)
+/* Visits the object of each device in `value`. rocm-smi puts devices under "card0", "card1" and so on, and amd-smi in
+ * an array "gpu_data". `inherited` holds the time that an enclosing object gave, and the card that it named. */
+static void visit_devices(struct json_log_reader *reader, json_t *value, const struct tabular_record *inherited,
+                          int depth)
 {
-    if (depth > MAX_DEPTH || (value.type != TOKEN_OBJECT && value.type != TOKEN_ARRAY))
+    if (depth > MAX_DEPTH || reader->is_done)
         return;
-    bool is_object = value.type == TOKEN_OBJECT, has_devices = !is_object;
-    struct tabular_record record = {.line = walk->line};
-    VEC_EACH (cell, outer->cells)
-        VEC_PUSH(walk->pool, record.cells, *cell);
-    for (struct items items = items_of(walk->scanner, value); is_object && items_take(&items);) {
-        const char *name = text_of(walk, items.key);
-        if (power_column_of(tabular_key(walk->pool, str_of(name))).meaning == MEANS_TIME &&
-            record.cells.count < MAX_DEPTH)
-            add_cell(walk, &record, name, text_of(walk, items.value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        visit_devices(reader, json_array_get(value, i), inherited, depth + 1);
+    if (!json_is_object(value))
+        return;
+
+    struct pool *pool = reader->pool;
+    struct tabular_record record = {.line = reader->line};
+    VEC_EACH (cell, inherited->cells)
+        VEC_PUSH(pool, record.cells, *cell);
+    bool has_devices = false;
+    const char *name;
+    json_t *member;
+    json_object_foreach(value, name, member)
+    {
+        if (power_column_of(tabular_key(pool, str_of(name))).meaning == MEANS_TIME &&
+            record.cells.count < MAX_TIME_CELLS)
+            add_cell(pool, &record, name, text_of(pool, member));
         has_devices |= is_card(name) || text_is(name, "gpu_data");
     }
     if (!has_devices) {
-        add_members(walk, &record, value, "", 0);
-        walk->is_done |= !walk->visit(walk->context, &record);
+        add_members(pool, &record, value, "", 0);
+        reader->is_done = !reader->visit(reader->context, &record);
         return;
     }
-    size_t shared = record.cells.count;
-    for (struct items items = items_of(walk->scanner, value); !walk->is_done && items_take(&items);) {
-        const char *name = is_object ? text_of(walk, items.key) : "gpu_data";
-        record.cells.count = shared;
+    size_t shared_cells = record.cells.count;
+    json_object_foreach(value, name, member)
+    {
+        record.cells.count = shared_cells;
         if (is_card(name))
-            add_cell(walk, &record, "gpu_index", name);
+            add_cell(pool, &record, "gpu_index", name);
         if (is_card(name) || text_is(name, "gpu_data"))
-            walk_value(walk, items.value, &record, depth + 1);
+            visit_devices(reader, member, &record, depth + 1);
     }
 }
 
-/* Objects one after another. The brackets and commas of an array around them are passed over, so that a log that was
- * cut keeps its whole objects. */
-static void walk_json(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
+static void visit_lone_cell(struct json_log_reader *reader, const char *text, bool is_unended)
 {
-    struct json_walk walk = {
-        .scanner = {.end = text.data + text.size, .lenient = true}, .visit = visit, .context = context, .line = 1};
-    for (const char *at = text.data, *next; at < walk.scanner.end && !walk.is_done; at = next) {
-        next = at + 1;
-        if (!is_space(*at) && !strchr("[],", *at)) {
-            walk.pool = pool_new(pool);
-            struct token object = {0};
-            struct tabular_record lone = {.line = walk.line, .is_short = true};
-            next = *at == '{' ? scan_value(&walk.scanner, at, IN_ARRAY, 0, &object) : at + strcspn(at, "{\r\n");
-            if (!next && !walk.scanner.hit_end)
-                fail(ERR_CORRUPT, "line %zu is not the start of a whole JSON object", walk.line);
-            lone.is_unended = !next;
-            if (next && *at == '{') {
-                walk_value(&walk, object, &(struct tabular_record){0}, 0);
-            } else {
-                VEC_PUSH(walk.pool, lone.cells,
-                         (struct tabular_cell){"", "", next ? text_clean(walk.pool, str_between(at, next)) : "{"});
-                walk.is_done = !visit(context, &lone) || !next;
-            }
-            pool_free(walk.pool);
+    struct tabular_record record = {.line = reader->line, .is_short = true, .is_unended = is_unended};
+    VEC_PUSH(reader->pool, record.cells, (struct tabular_cell){"", "", text});
+    reader->is_done = !reader->visit(reader->context, &record);
+}
+
+/* Visits the object or the line of other text with which `text` begins, and returns the size of what was visited. */
+static size_t visit_document(struct json_log_reader *reader, struct str text)
+{
+    if (*text.data != '{') {
+        struct str line = {text.data, strcspn(text.data, "{\r\n")};
+        visit_lone_cell(reader, text_clean(reader->pool, line), false);
+        return line.size;
+    }
+    struct json_document document = json_read_document(reader->pool, text);
+    if (document.root)
+        visit_devices(reader, document.root, &(struct tabular_record){0}, 0);
+    else if (document.is_cut_short)
+        visit_lone_cell(reader, "{", true);
+    else
+        fail(ERR_CORRUPT, "line %zu is not the start of a whole JSON object", reader->line);
+    return document.size;
+}
+
+/* Reads objects that follow one another. The brackets and commas of an array around the objects are skipped, so that a
+ * log that was cut short keeps its whole objects. */
+static void read_json_log(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
+{
+    struct json_log_reader reader = {.visit = visit, .context = context, .line = 1};
+    for (const char *at = text.data, *end = at + text.size; at < end && !reader.is_done;) {
+        const char *next = at + 1;
+        if (!strchr(" \t\r\n[],", *at)) {
+            reader.pool = pool_new(pool);
+            next = at + visit_document(&reader, str_between(at, end));
+            pool_free(reader.pool);
         }
-        for (; next && at < next; at++)
-            walk.line += *at == '\n';
+        for (; at < next; at++)
+            reader.line += *at == '\n';
     }
 }
 
@@ -133,7 +149,7 @@ static bool is_dmon(struct str text)
     return *text.data == '#' && str_find(line, " pwr") && !str_find(line, ",");
 }
 
-/* The table with commas for its blanks, without the "#" of its header, and with the line of units left as a remark. */
+/* Turns the blanks of a dmon table into commas, removes the "#" before its header, and empties its line of units. */
 static struct str dmon_as_csv(struct pool *pool, struct str text)
 {
     struct buffer out = {.pool = pool};
@@ -152,15 +168,15 @@ static struct str dmon_as_csv(struct pool *pool, struct str text)
     return mapping_copy(pool, buffer_str(&out));
 }
 
-char power_walk(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
+char power_visit_records(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
 {
     struct pool *scratch = pool_new(pool);
     char delimiter = 0;
     if (holds_json(text))
-        walk_json(scratch, text, visit, context);
+        read_json_log(scratch, text, visit, context);
     else
-        delimiter = tabular_walk(scratch, is_dmon(text) ? dmon_as_csv(scratch, text) : text, power_column_is_known,
-                                 visit, context);
+        delimiter = delimited_read(scratch, is_dmon(text) ? dmon_as_csv(scratch, text) : text, DELIMITED_LOG,
+                                   power_column_is_known, visit, context);
     pool_free(scratch);
     return delimiter;
 }

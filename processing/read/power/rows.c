@@ -8,32 +8,33 @@
 #include "processing/base/map.h"
 #include "processing/read/power/records.h"
 #include "processing/read/power/stamp.h"
+#include "processing/read/tabular/number.h"
 
-enum { MAX_METERS = 4096, MAX_CELL_BYTES = 120, SURVEYED_ROWS = 2000, LEAST_ROWS_FOR_SHAPE = 2 };
+enum { MAX_METERS = 4096, MAX_CELL_BYTES = 120, ROWS_FOR_DECIMAL_MARK = 2000, LEAST_ROWS_FOR_SHAPE = 2 };
 
 #define AT_LIMIT_SHARE 0.98
 #define LARGEST_READING 1e9
 
-struct pass {
+struct power_row_pass {
     struct pool *pool;
-    struct power_premises premises;
+    struct power_assumptions assumptions;
     struct power_rows rows;
-    struct tabular_text table; /* for its decimal mark */
+    char decimal_mark;
     size_t points, commas, row_count;
     struct map columns, meters;
-    struct stamp lone_time;        /* from a line of its own, for the rows below it */
-    size_t least_size, least_tail; /* of the numbers that have ended a row */
+    struct log_timestamp lone_time; /* from a line of its own, for the rows below it */
+    size_t least_size, least_tail;  /* the least among the last cells of earlier rows: see is_cut() */
 };
 
-/* The best cell for each meaning. */
-struct row {
+/* One record, with the best-ranked cell for each meaning. */
+struct power_row {
     const struct tabular_record *record;
     const struct tabular_cell *cells[MEANING_COUNT];
     const struct power_column *columns[MEANING_COUNT];
     double throttle;
 };
 
-static const struct power_column *column_of(struct pass *pass, const struct tabular_cell *cell)
+static const struct power_column *column_of(struct power_row_pass *pass, const struct tabular_cell *cell)
 {
     struct map_slot *slot = map_claim(pass->pool, &pass->columns, hash_text(cell->key, 0));
     if (!slot->pointer) {
@@ -54,7 +55,8 @@ static bool has_digit(const char *text)
     return strpbrk(text, "0123456789") != NULL;
 }
 
-/* Such as "[N/A]", "[Not Supported]" or a dash. Other text without a digit may be a number in another script. */
+/* Whether a cell is "[N/A]", "[Not Supported]", a dash or the like. Other text that is not ASCII may be a number in
+ * another script, and must not be skipped in silence. */
 static bool is_no_reading(const char *text)
 {
     for (const char *at = text; *at; at++)
@@ -78,14 +80,14 @@ static void split_unit(const char *text, char *number, char *unit)
     *unit = '\0';
 }
 
-static double number_of(const struct pass *pass, const struct row *row, int meaning)
+static double number_of(const struct power_row_pass *pass, const struct power_row *row, int meaning)
 {
     const struct tabular_cell *cell = row->cells[meaning];
     if (!cell)
         return NAN;
     char number[MAX_CELL_BYTES], unit[MAX_CELL_BYTES];
     split_unit(cell->text, number, unit);
-    double value = tabular_number(&pass->table, row->record,
+    double value = tabular_number(pass->decimal_mark, row->record,
                                   &(struct tabular_cell){cell->key, cell->heading, *number ? number : cell->text});
     if (!power_convert(meaning, *unit ? unit : row->columns[meaning]->unit, &value))
         fail(ERR_CORRUPT, "line %zu: \"%.60s\" in the column %.60s has a unit that is not known", row->record->line,
@@ -97,11 +99,11 @@ static double number_of(const struct pass *pass, const struct row *row, int mean
     return value;
 }
 
-/* A set of enum throttle, or -1 if the cell does not say. */
+/* The bits of enum throttle that a cell reports, or -1 if the cell reports nothing. */
 static int throttle_of(const struct power_column *column, const char *text)
 {
-    static const char *const noes[] = {"not active", "unthrottled", "not throttled", "false"};
-    static const char *const yeses[] = {"active", "throttled", "true", "excursion"};
+    static const char *const false_words[] = {"not active", "unthrottled", "not throttled", "false"};
+    static const char *const true_words[] = {"active", "throttled", "true", "excursion"};
     if (column->throttle == THROTTLE_MASK) {
         unsigned long long bits = strtoull(text, NULL, 16);
         return !is_digit(*text) ? -1
@@ -110,19 +112,20 @@ static int throttle_of(const struct power_column *column, const char *text)
     }
     if (is_digit(*text))
         return strpbrk(text, "123456789") ? (int)column->throttle : 0;
-    for (size_t i = 0; i < COUNT_OF(noes); i++)
-        if (text_has_any_case(text, noes[i]))
+    for (size_t i = 0; i < COUNT_OF(false_words); i++)
+        if (text_has_any_case(text, false_words[i]))
             return 0;
-    for (size_t i = 0; i < COUNT_OF(yeses); i++)
-        if (text_has_any_case(text, yeses[i]))
+    for (size_t i = 0; i < COUNT_OF(true_words); i++)
+        if (text_has_any_case(text, true_words[i]))
             return (int)column->throttle;
     return -1;
 }
 
-/* The cells whose headings name the device `index`, or no device for -1. */
-static struct row choose_cells(struct pass *pass, const struct tabular_record *record, int index)
+/* Chooses among the cells whose headings name the device `index`. An index of -1 chooses among those that name no
+ * device. */
+static struct power_row choose_cells(struct power_row_pass *pass, const struct tabular_record *record, int index)
 {
-    struct row row = {.record = record, .throttle = NAN};
+    struct power_row row = {.record = record, .throttle = NAN};
     VEC_EACH (cell, record->cells) {
         const struct power_column *column = column_of(pass, cell);
         int meaning = column->meaning;
@@ -141,7 +144,7 @@ static struct row choose_cells(struct pass *pass, const struct tabular_record *r
     return row;
 }
 
-static const char *text_in(const struct row *row, int meaning)
+static const char *text_in(const struct power_row *row, int meaning)
 {
     return row->cells[meaning] ? row->cells[meaning]->text : "";
 }
@@ -156,10 +159,10 @@ static int index_in(const char *text)
     return digits && digits <= 6 && is_whole ? (int)strtol(text, NULL, 10) : -1;
 }
 
-static struct raw_meter *meter_of(struct pass *pass, const struct row *row, int index)
+static struct raw_meter *meter_of(struct power_row_pass *pass, const struct power_row *row, int index)
 {
     struct pool *pool = pass->pool;
-    /* Beside nvidia-smi's own columns "index" is the device. Elsewhere it may count the rows. */
+    /* In a tool's own log the column "index" names the device. In other tables that column may count the rows. */
     const struct tabular_cell *index_cell = row->cells[MEANS_INDEX];
     bool has_index = index_cell && (pass->rows.tool || !text_is(index_cell->key, "index"));
     const char *identity = index >= 0 ? "" : has_index ? index_cell->text : text_in(row, MEANS_IDENTITY);
@@ -169,8 +172,8 @@ static struct raw_meter *meter_of(struct pass *pass, const struct row *row, int 
         return NULL; /* every partition repeats the readings of its device */
     pass->rows.names_devices |= index >= 0 || *identity || *machine;
     index = index < 0 && has_index ? index_in(identity) : index;
-    if (pass->premises.devices_in_turn)
-        index = (int)(pass->row_count % pass->premises.devices_in_turn);
+    if (pass->assumptions.interleaved_devices)
+        index = (int)(pass->row_count % pass->assumptions.interleaved_devices);
     uint64_t key =
         hash_text(machine, hash_text(is_tile ? part : "", hash_text(index < 0 ? identity : "", (uint64_t)index)));
     size_t number = map_number(pool, &pass->meters, key);
@@ -189,7 +192,8 @@ static struct raw_meter *meter_of(struct pass *pass, const struct row *row, int 
 }
 
 /* `shared` has the cells that name no device, and `own` those of the device `index`. */
-static void add_readings(struct pass *pass, const struct row *shared, const struct row *own, int index, int64_t time_ns)
+static void add_readings(struct power_row_pass *pass, const struct power_row *shared, const struct power_row *own,
+                         int index, int64_t time_ns)
 {
     double values[MEANS_VALUE + 1];
     bool has_any = false;
@@ -217,19 +221,19 @@ static void add_readings(struct pass *pass, const struct row *shared, const stru
     pass->rows.last_ns = MAX(pass->rows.last_ns, time_ns);
 }
 
-static void skip(struct pass *pass, const struct tabular_record *record)
+static void skip_record(struct power_row_pass *pass, const struct tabular_record *record)
 {
     if (pass->row_count && !pass->rows.skipped_count++)
         pass->rows.first_skipped_line = record->line;
 }
 
-/* False for a row that is to be passed over. */
-static bool take_stamp(struct pass *pass, const struct row *row, struct stamp *stamp)
+/* Reads the time of a row. Returns false if the row is to be skipped. */
+static bool take_timestamp(struct power_row_pass *pass, const struct power_row *row, struct log_timestamp *stamp)
 {
     const struct tabular_cell *time = row->cells[MEANS_TIME], *date = row->cells[MEANS_DATE];
     if (!time && !date) {
         *stamp = pass->lone_time.clock != LOG_UNTIMED ? pass->lone_time
-                                                      : (struct stamp){.time_ns = (int64_t)pass->row_count};
+                                                      : (struct log_timestamp){.time_ns = (int64_t)pass->row_count};
         return stamp->clock == pass->rows.clock || !pass->row_count;
     }
     char text[2 * MAX_CELL_BYTES];
@@ -243,8 +247,8 @@ static bool take_stamp(struct pass *pass, const struct row *row, struct stamp *s
     double unit_ns = 1;
     power_convert(MEANS_TIME, is_elapsed && !*unit ? "s" : unit, &unit_ns);
     bool has_unit = (*unit && !is_utc) || (is_elapsed && !text_is(time->key, "epoch"));
-    bool is_read = stamp_parse(text, has_unit ? (int64_t)unit_ns : 0, pass->premises.is_day_first, stamp);
-    pass->rows.has_order |= stamp->has_order;
+    bool is_read = timestamp_parse(text, has_unit ? (int64_t)unit_ns : 0, pass->assumptions.is_day_first, stamp);
+    pass->rows.has_ambiguous_date |= stamp->has_ambiguous_date;
     stamp->clock = is_utc && stamp->clock == LOG_LOCAL ? LOG_UTC : stamp->clock;
     if (is_read && (stamp->clock == pass->rows.clock || !pass->row_count))
         return true;
@@ -253,15 +257,15 @@ static bool take_stamp(struct pass *pass, const struct row *row, struct stamp *s
         (time ? time : date)->heading,
         is_read ? "not written like the times above it"
                 : "not a time such as 2024-03-08 05:48:08.957. If a spreadsheet has saved it, use the original log");
-    if (is_read || !stamp->has_order)
+    if (is_read || !stamp->has_ambiguous_date)
         fail(ERR_CORRUPT, "%s", problem);
     pass->rows.bad_date = problem;
     return false;
 }
 
-/* Without a line break after it, the last cell may have lost its end. It has if it is shorter than all above it, or has
- * less after its first digits. */
-static bool is_cut(struct pass *pass, const struct tabular_record *record)
+/* The last cell of a file without a final line break may have lost its end. The cell counts as cut if it is shorter
+ * than the last cell of every row above, or has fewer characters after its first digits. */
+static bool is_cut(struct power_row_pass *pass, const struct tabular_record *record)
 {
     const struct tabular_cell *last = &VEC_LAST(record->cells);
     if (record->is_short || column_of(pass, last)->meaning == MEANS_NOTHING || !has_digit(last->text))
@@ -275,7 +279,7 @@ static bool is_cut(struct pass *pass, const struct tabular_record *record)
 }
 
 /* The least device above `index` that a heading names, or -1. */
-static int next_named(struct pass *pass, const struct tabular_record *record, int index)
+static int next_named_device(struct power_row_pass *pass, const struct tabular_record *record, int index)
 {
     int next = -1;
     VEC_EACH (cell, record->cells) {
@@ -287,28 +291,28 @@ static int next_named(struct pass *pass, const struct tabular_record *record, in
 
 static bool take_record(void *context, const struct tabular_record *record)
 {
-    struct pass *pass = context;
+    struct power_row_pass *pass = context;
     if (!record->cells.count)
         return true;
     if (is_cut(pass, record)) {
         pass->rows.cut_line = record->line;
         return true;
     }
-    struct stamp stamp;
+    struct log_timestamp stamp;
     if (record->cells.count == 1 && !*record->cells.items[0].key) {
         const char *text = record->cells.items[0].text;
-        if (stamp_parse(text, 0, pass->premises.is_day_first, &stamp) && stamp.clock != LOG_ELAPSED)
+        if (timestamp_parse(text, 0, pass->assumptions.is_day_first, &stamp) && stamp.clock != LOG_ELAPSED)
             pass->lone_time = stamp;
         else
-            skip(pass, record);
+            skip_record(pass, record);
         return true;
     }
     bool has_number = false; /* a row of units has none */
     VEC_EACH (cell, record->cells)
         has_number |= has_digit(cell->text);
-    struct row row = choose_cells(pass, record, -1);
-    if (!has_number || !take_stamp(pass, &row, &stamp)) {
-        skip(pass, record);
+    struct power_row row = choose_cells(pass, record, -1);
+    if (!has_number || !take_timestamp(pass, &row, &stamp)) {
+        skip_record(pass, record);
         return !pass->rows.bad_date;
     }
     if (stamp.clock == LOG_TIME_OF_DAY && pass->rows.meters.count) {
@@ -316,21 +320,21 @@ static bool take_record(void *context, const struct tabular_record *record)
         stamp.time_ns += MIN(days, 10000) * DAY_NS;
     }
     pass->rows.clock = stamp.clock;
-    int first = next_named(pass, record, -1);
-    for (int index = first; index >= 0; index = next_named(pass, record, index)) {
-        struct row own = choose_cells(pass, record, index);
+    int first = next_named_device(pass, record, -1);
+    for (int index = first; index >= 0; index = next_named_device(pass, record, index)) {
+        struct power_row own = choose_cells(pass, record, index);
         add_readings(pass, &row, &own, index, stamp.time_ns);
     }
-    /* Beside columns for single devices, any other is their sum. */
+    /* In a table with a column for each device, a column that names no device is their sum, and is left out. */
     if (first < 0 || !pass->rows.names_devices)
         add_readings(pass, &row, &row, -1, stamp.time_ns);
     pass->row_count++;
     return true;
 }
 
-static bool survey_record(void *context, const struct tabular_record *record)
+static bool count_decimal_marks(void *context, const struct tabular_record *record)
 {
-    struct pass *pass = context;
+    struct power_row_pass *pass = context;
     VEC_EACH (cell, record->cells) {
         char number[MAX_CELL_BYTES], unit[MAX_CELL_BYTES];
         split_unit(cell->text, number, unit);
@@ -338,22 +342,22 @@ static bool survey_record(void *context, const struct tabular_record *record)
         pass->points += mark == '.';
         pass->commas += mark == ',';
     }
-    return ++pass->row_count < SURVEYED_ROWS;
+    return ++pass->row_count < ROWS_FOR_DECIMAL_MARK;
 }
 
-struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_premises premises)
+struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_assumptions assumptions)
 {
-    struct pass pass = {.pool = pool,
-                        .premises = premises,
-                        .rows = {.first_ns = INT64_MAX, .last_ns = INT64_MIN},
-                        .least_size = SIZE_MAX,
-                        .least_tail = SIZE_MAX};
-    char delimiter = power_walk(pool, text, survey_record, &pass);
+    struct power_row_pass pass = {.pool = pool,
+                                  .assumptions = assumptions,
+                                  .rows = {.first_ns = INT64_MAX, .last_ns = INT64_MIN},
+                                  .least_size = SIZE_MAX,
+                                  .least_tail = SIZE_MAX};
+    char delimiter = power_visit_records(pool, text, count_decimal_marks, &pass);
     if (pass.points != pass.commas)
-        pass.table.decimal_mark = pass.points > pass.commas ? '.' : ',';
+        pass.decimal_mark = pass.points > pass.commas ? '.' : ',';
     else if (delimiter == ',' || !delimiter)
-        pass.table.decimal_mark = '.';
+        pass.decimal_mark = '.';
     pass.row_count = 0;
-    power_walk(pool, text, take_record, &pass);
+    power_visit_records(pool, text, take_record, &pass);
     return pass.rows;
 }

@@ -3,16 +3,16 @@
 
 #include "processing/read/power/columns.h"
 
-/* What a pass takes for granted. A log that does not bear it out is read again. */
-struct power_premises {
+/* What a pass assumes about the log. If the result contradicts an assumption, the caller reads the log again. */
+struct power_assumptions {
     bool is_day_first;
-    size_t devices_in_turn; /* rows that name no device belong to this many, one after another; or 0 */
+    size_t interleaved_devices; /* rows that name no device belong to this many devices in rotation; or 0 */
 };
 
-/* The gauges are not finished. */
+/* A meter whose readings have not been through readings_finish() yet. */
 struct raw_meter {
     struct meter meter;
-    size_t position; /* in the log */
+    size_t position; /* the order of the meter's first appearance in the log */
     struct readings instant_power;
     const char *instant_column;
 };
@@ -22,11 +22,11 @@ struct power_rows {
     const char *tool;
     enum log_clock clock;
     int64_t first_ns, last_ns;
-    bool names_devices, has_order;
-    const char *bad_date; /* a sentence, if a date cannot be read in the order that was taken */
-    size_t cut_line;      /* that was left out, or 0 */
+    bool names_devices, has_ambiguous_date;
+    const char *bad_date; /* the error message if a date is invalid in the assumed order; otherwise NULL */
+    size_t cut_line;      /* the last line, if that line was cut short and left out; otherwise 0 */
     size_t skipped_count, first_skipped_line;
 };
 
-/* `text` is from tabular_decode(). */
-struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_premises premises);
+/* Reads all rows of text from tabular_decode(). */
+struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_assumptions assumptions);

@@ -9,35 +9,35 @@
 
 enum { DIGITS_KEPT = 9, SPREADSHEET_DAYS_TO_1970 = 25569 };
 
-struct number {
+struct digit_run {
     int64_t value;
     int digits;
 };
 
-struct parts {
-    struct number date[3];
+struct timestamp_parts {
+    struct digit_run date[3];
     size_t date_count;
     int month; /* from a name, or 0 */
     bool has_time, has_zone, is_am, is_pm, has_dots;
     int64_t hour, rest_ns, zone_ns;
 };
 
-/* The value is that of the first DIGITS_KEPT digits. */
-static struct number take_number(const char **at, int most_digits)
+/* Takes a run of digits. Only the first DIGITS_KEPT of them count toward the value. */
+static struct digit_run take_number(const char **at, int most_digits)
 {
-    struct number number = {0};
+    struct digit_run number = {0};
     for (; is_digit(**at) && number.digits < most_digits; ++*at)
         if (number.digits++ < DIGITS_KEPT)
             number.value = number.value * 10 + (**at - '0');
     return number;
 }
 
-static bool take_time(const char **at, struct parts *parts)
+static bool take_time(const char **at, struct timestamp_parts *parts)
 {
     parts->has_time = true;
     parts->hour = take_number(at, 2).value;
     *at += **at == ':';
-    struct number minute = take_number(at, 2), second = {0}, fraction = {0};
+    struct digit_run minute = take_number(at, 2), second = {0}, fraction = {0};
     *at += **at == ':' && is_digit((*at)[1]);
     second = take_number(at, 2);
     if ((**at == '.' || **at == ',') && is_digit((*at)[1])) {
@@ -54,9 +54,9 @@ static bool take_time(const char **at, struct parts *parts)
 static bool take_offset(const char **at, int64_t *zone_ns)
 {
     int sign = *(*at)++ == '-' ? -1 : 1;
-    struct number hours = take_number(at, strspn(*at, "0123456789") == 3 ? 1 : 2);
+    struct digit_run hours = take_number(at, strspn(*at, "0123456789") == 3 ? 1 : 2);
     *at += **at == ':';
-    struct number minutes = take_number(at, 2);
+    struct digit_run minutes = take_number(at, 2);
     *zone_ns = sign * (hours.value * 60 + minutes.value) * MINUTE_NS;
     return hours.digits && hours.value <= 14 && minutes.digits != 1 && minutes.value < 60 && !is_digit(**at);
 }
@@ -71,8 +71,9 @@ bool stamp_parse_zone(const char *text, int64_t *zone_ns)
     return is_named ? !*text : strcasecmp(text, "Z") == 0;
 }
 
-/* Other words are passed over: weekdays, "T", and names of zones, which mean different things in different lands. */
-static void take_word(const char **at, struct parts *parts)
+/* Takes a month, AM, PM or UTC. Other words are skipped: weekdays, "T", and the abbreviations of time zones, which mean
+ * different things in different countries. */
+static void take_word(const char **at, struct timestamp_parts *parts)
 {
     static const char months[] = "janfebmaraprmayjunjulaugsepoctnovdec";
     const char *word = *at;
@@ -88,7 +89,7 @@ static void take_word(const char **at, struct parts *parts)
                        (size == 3 && (strncasecmp(word, "UTC", 3) == 0 || strncasecmp(word, "GMT", 3) == 0));
 }
 
-static bool take_digits(const char **at, struct parts *parts)
+static bool take_digits(const char **at, struct timestamp_parts *parts)
 {
     size_t size = strspn(*at, "0123456789");
     if (!parts->has_time && ((*at)[size] == ':' || (size == 6 && parts->date_count == 3)))
@@ -105,7 +106,7 @@ static bool take_digits(const char **at, struct parts *parts)
     return true;
 }
 
-static bool take_parts(const char *at, struct parts *parts)
+static bool take_parts(const char *at, struct timestamp_parts *parts)
 {
     while (*at) {
         if (is_digit(*at)) {
@@ -124,8 +125,8 @@ static bool take_parts(const char *at, struct parts *parts)
     return parts->has_time;
 }
 
-/* Days since 1970, or -1. */
-static int64_t days_of(struct number written_year, int64_t month, int64_t day)
+/* The number of days since 1970, or -1 for an invalid date. */
+static int64_t days_of(struct digit_run written_year, int64_t month, int64_t day)
 {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     int64_t year = written_year.value + (written_year.digits == 2 ? 2000 : 0);
@@ -136,9 +137,9 @@ static int64_t days_of(struct number written_year, int64_t month, int64_t day)
     return (year - 1970) * 365 + (year - 1969) / 4 + before[month - 1] + (is_leap && month > 2) + day - 1;
 }
 
-static int64_t date_of(const struct parts *parts, bool is_day_first, bool *has_order)
+static int64_t date_of(const struct timestamp_parts *parts, bool is_day_first, bool *has_ambiguous_date)
 {
-    const struct number *date = parts->date;
+    const struct digit_run *date = parts->date;
     if (parts->date_count + (parts->month > 0) != 3)
         return -1;
     bool is_year_first = date[0].digits == 4;
@@ -146,7 +147,7 @@ static int64_t date_of(const struct parts *parts, bool is_day_first, bool *has_o
         return days_of(date[!is_year_first], parts->month, date[is_year_first].value);
     if (is_year_first)
         return days_of(date[0], date[1].value, date[2].value);
-    *has_order = !parts->has_dots;
+    *has_ambiguous_date = !parts->has_dots;
     is_day_first |= parts->has_dots;
     return days_of(date[2], date[is_day_first].value, date[!is_day_first].value);
 }
@@ -156,7 +157,7 @@ static bool is_compact_date(const char *text)
     return strspn(text, "0123456789") == 14 && text_starts(text, "20");
 }
 
-static bool parse_number(const char *text, int64_t unit_ns, struct stamp *stamp)
+static bool parse_number(const char *text, int64_t unit_ns, struct log_timestamp *stamp)
 {
     char plain[DECIMAL_MAX_BYTES];
     size_t size = strlen(text), whole = strcspn(text, ".,");
@@ -170,9 +171,9 @@ static bool parse_number(const char *text, int64_t unit_ns, struct stamp *stamp)
         return false;
     wide_t count = billionths / SECOND_NS;
     if (!unit_ns && count >= 36526 && count < 73050 && size > whole + 5 && size <= whole + 13) {
-        *stamp = (struct stamp){.clock = LOG_LOCAL, /* a spreadsheet's count of days, to the millisecond */
-                                .time_ns = (int64_t)((billionths * 86400 + 500000) / 1000000 * 1000000) -
-                                           SPREADSHEET_DAYS_TO_1970 * DAY_NS};
+        *stamp = (struct log_timestamp){.clock = LOG_LOCAL, /* a spreadsheet's count of days, to the millisecond */
+                                        .time_ns = (int64_t)((billionths * 86400 + 500000) / 1000000 * 1000000) -
+                                                   SPREADSHEET_DAYS_TO_1970 * DAY_NS};
         return true;
     }
     if (!unit_ns)
@@ -183,17 +184,17 @@ static bool parse_number(const char *text, int64_t unit_ns, struct stamp *stamp)
     wide_t time_ns = count * unit_ns + billionths % SECOND_NS * unit_ns / SECOND_NS;
     if (time_ns >= YEAR_2100_NS)
         return false;
-    *stamp =
-        (struct stamp){.clock = time_ns >= 900000000 * SECOND_NS ? LOG_UTC : LOG_ELAPSED, .time_ns = (int64_t)time_ns};
+    *stamp = (struct log_timestamp){.clock = time_ns >= 900000000 * SECOND_NS ? LOG_UTC : LOG_ELAPSED,
+                                    .time_ns = (int64_t)time_ns};
     return true;
 }
 
-bool stamp_parse(const char *text, int64_t unit_ns, bool is_day_first, struct stamp *stamp)
+bool timestamp_parse(const char *text, int64_t unit_ns, bool is_day_first, struct log_timestamp *stamp)
 {
-    *stamp = (struct stamp){0};
+    *stamp = (struct log_timestamp){0};
     if (!strchr(text, ':') && parse_number(text, unit_ns, stamp))
         return true;
-    struct parts parts = {0};
+    struct timestamp_parts parts = {0};
     if (!take_parts(text, &parts) || parts.hour > (parts.is_am || parts.is_pm ? 12 : 23))
         return false;
     if (parts.is_am || parts.is_pm)
@@ -202,7 +203,7 @@ bool stamp_parse(const char *text, int64_t unit_ns, bool is_day_first, struct st
     stamp->clock = LOG_TIME_OF_DAY;
     if (!parts.date_count && !parts.month)
         return true;
-    int64_t days = date_of(&parts, is_day_first, &stamp->has_order);
+    int64_t days = date_of(&parts, is_day_first, &stamp->has_ambiguous_date);
     stamp->time_ns += days * DAY_NS - parts.zone_ns;
     stamp->clock = parts.has_zone ? LOG_UTC : LOG_LOCAL;
     return days >= 0;

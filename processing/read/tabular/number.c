@@ -1,13 +1,12 @@
-/* Numbers as they are written around the world: 1234.5, 1,234.5, 1.234,5, 1 234,5 and 1'234.5. */
+#include "processing/read/tabular/number.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "processing/read/tabular/tabular_text.h"
-
 enum { MAX_NUMBER_BYTES = 80 };
 
-/* The length of a separator that only ever groups thousands, or 0. */
+/* The length of the separator at `at`, if it is of a kind that only ever groups thousands; otherwise 0. */
 static size_t spacer_length(const char *at)
 {
     static const char *const spacers[] = {" ", "'", "_", "\u00a0", "\u202f", "\u2009", "\u2019"};
@@ -17,7 +16,7 @@ static size_t spacer_length(const char *at)
     return 0;
 }
 
-/* The value if `mark` is the decimal mark, or NaN if the text is then no number. */
+/* Reads `text` with `mark` as the decimal mark. Returns NaN if the text is then no number. */
 static double read_with_mark(const char *text, char mark)
 {
     static const char digits[] = "0123456789", minus[] = "\u2212";
@@ -68,13 +67,12 @@ static bool is_no_value(const char *text)
     return false;
 }
 
-double tabular_number(const struct tabular_text *table, const struct tabular_record *record,
-                      const struct tabular_cell *cell)
+double tabular_number(char decimal_mark, const struct tabular_record *record, const struct tabular_cell *cell)
 {
     if (!cell || (!is_digit(*cell->text) && is_no_value(cell->text)))
         return NAN;
     size_t plain = strspn(cell->text, "0123456789");
-    if (plain && cell->text[plain] == '.' && table->decimal_mark == '.')
+    if (plain && cell->text[plain] == '.' && decimal_mark == '.')
         plain += 1 + strspn(cell->text + plain + 1, "0123456789");
     if (plain && plain <= MAX_NUMBER_BYTES && !cell->text[plain])
         return strtod(cell->text, NULL);
@@ -84,10 +82,10 @@ double tabular_number(const struct tabular_text *table, const struct tabular_rec
              cell->heading);
     if (isnan(as_point) || isnan(as_comma) || as_point == as_comma)
         return isnan(as_point) ? as_comma : as_point;
-    if (!table->decimal_mark)
+    if (!decimal_mark)
         fail(ERR_CORRUPT,
              "line %zu: \"%s\" in the column %.60s may be %g or %g, and the file's other numbers do not settle it. "
              "Save it with one decimal mark, and without separators of thousands",
              record->line, cell->text, cell->heading, as_point, as_comma);
-    return table->decimal_mark == '.' ? as_point : as_comma;
+    return decimal_mark == '.' ? as_point : as_comma;
 }

@@ -1,0 +1,11 @@
+/* settings_file.h - reads a ridgeline.ini.
+ *
+ * A line is "key = value" or "key: value". Lines that begin with # or ; are comments, and [sections] are ignored.
+ * After a value, a # that follows a blank begins a comment, unless the value is in quotes. */
+#pragma once
+
+#include "processing/model/run_settings.h"
+
+/* Adds the file's settings to `settings`, replacing earlier values. Fails with ERR_CORRUPT, naming `path` and the line.
+ */
+void settings_file_read(struct pool *pool, struct run_settings *settings, struct str bytes, const char *path);
