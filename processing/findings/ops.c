@@ -1,6 +1,7 @@
 #include "processing/findings/ops.h"
 
 #include "processing/analysis/time/exposed.h"
+#include "processing/semantics/ops/collective_names.h"
 
 static struct finding_link link_to_op(const struct op_row *op)
 {
@@ -54,10 +55,10 @@ static bool check_exposed(struct finding_context *context, struct finding *findi
         link = (struct finding_link){.view = "communication"};
     if (!name && op)
         name = text_copy(context->pool, family_of(op->name));
-    const char *where = name
-                            ? text_format(context->pool, ", above all %s %s",
-                                          strstr(name, "-done") ? "waiting in" : "in", context_name_text(context, name))
-                            : "";
+    const char *where =
+        name ? text_format(context->pool, ", above all %s %s", op_name_awaits_transfer(name) ? "waiting in" : "in",
+                           context_name_text(context, name))
+             : "";
     const char *text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s that no compute hides%s.",
                                    context_percent(context, time_ps), context_time_text(context, time_ps), what, where);
     *finding = (struct finding){

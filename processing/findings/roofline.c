@@ -58,7 +58,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
 {
     double time_ps = 0;
     VEC_EACH (total, context->overview->sites)
-        if (total->verdict.bound == bound && total->site->cost->phase == PHASE_WHOLE &&
+        if (total->verdict.bound == bound && total->site->cost->phase == ASYNC_WHOLE &&
             main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
             time_ps += (double)total->costed_ps;
     if (!(percent(context, time_ps) >= least_percent))

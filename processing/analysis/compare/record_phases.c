@@ -102,7 +102,7 @@ static struct found search_place(struct finder *finder, const struct selection *
                              (struct found){.member = *member, .track = device_program_runs(host, device)}, phase,
                              &best);
         VEC_EACH (track, host->tracks) {
-            bool is_annotated = (*track)->process->is_device && (*track)->survey.traits & KIND_BIT(KIND_ANNOTATION);
+            bool is_annotated = (*track)->process->is_device && (*track)->stats.traits & KIND_BIT(KIND_ANNOTATION);
             if (place == PLACE_HOST ? (*track)->role == ROLE_THREAD : place == PLACE_DEVICE && is_annotated)
                 search_track(finder, selection, (struct found){.member = *member, .track = *track}, phase, &best);
         }

@@ -1,50 +1,76 @@
-/* A host's collectives end when those of the others do, however late it began them. So the offset is the shift that
- * lays its ends on theirs, and a host that is merely slow needs none. */
+/* clocks.c - clock alignment.
+ *
+ * The participants of an all-reduce or the like finish together, however late each began. So a host's clock offset is
+ * the shift that lays the ends of its collectives on those of the other hosts, and a host that is merely slow needs no
+ * shift. The difficulty is that files do not say which end belongs with which: recordings start at different times,
+ * events are dropped, and steps repeat, so a shift by a whole step fits nearly as well as the true one.
+ *
+ * For one host, against reference ends from hosts that are already aligned:
+ *   1. Propose. A few anchor ends are each paired with the reference ends that are near in order or in time. Each pair
+ *      gives a candidate offset, which is scored on a sample of the ends (choose_offset()).
+ *   2. Break ties. Among the candidates that fit about as well as the best, no shift at all wins. Otherwise the one
+ *      nearest to what the step names suggest wins (expected_offset()).
+ *   3. Refine. The offset becomes the median over all matched ends, and their scatter is its uncertainty. The estimate
+ * is dropped if too few ends match, if they scatter too widely, or if the fit could be chance (refine_offset()).
+ *
+ * Not every pair of hosts shares a group, so alignment spreads in rounds from a root host to the hosts that share a
+ * collective with an aligned one. A host inherits the uncertainty of its references. Hosts that the root cannot reach
+ * get a root of their own. At the end, offsets are measured from the median host, so that it is the odd clock that
+ * moves.
+ *
+ * The result is deterministic. A round costs a binary search for each end, with hosts in parallel, and there are at
+ * most MAX_ROUNDS rounds. */
 #include "processing/analysis/fleet/clocks.h"
 
 #include <math.h>
 
-#include "processing/analysis/fleet/part.h"
+#include "processing/analysis/fleet/host_collectives.h"
 #include "processing/base/sort.h"
 
-enum { MAX_ROUNDS = 16, SAMPLES = 32, ANCHORS = 6, REACH = 48, LEAST_MATCHES = 3 };
+enum {
+    MAX_ROUNDS = 16,
+    SAMPLES = 32, /* ends on which a candidate offset is scored */
+    ANCHORS = 6,  /* ends from which candidates are proposed */
+    REACH = 48,   /* an anchor is paired with reference ends up to this many positions away */
+    LEAST_MATCHES = 3
+};
 
-#define MOST_CHANCE 0.01
-#define TICK_PS ((int64_t)1000000) /* many traces have whole microseconds */
+#define MOST_CHANCE 0.01           /* the probability of a false fit that is accepted */
+#define TICK_PS ((int64_t)1000000) /* the resolution of many traces */
 
-/* The ends of the collectives of one key on one device, ascending, in the session's time. */
-struct series {
+/* The ends of one collective key's calls on one device, ascending, in the session's time. */
+struct end_series {
     uint64_t key;
     uint16_t device;
     bool names_group;
     VEC(int64_t) ends;
-    const struct clock *clock;
+    const struct host_clock *clock;
 };
 
-struct clock {
+struct host_clock {
     struct session_host *member;
-    const struct fleet_part *part;
-    VEC(struct series) series;
+    const struct fleet_part *collectives;
+    VEC(struct end_series) series;
     struct clock_estimate estimate;
-    const struct clock *root; /* the host that it was set by, directly or not; NULL until it is set */
-    bool was_found;           /* in the round at hand */
+    const struct host_clock *root; /* the host from which alignment reached this one; NULL until it is aligned */
+    bool is_estimated;             /* in the current round */
 };
 
-struct aligning {
+struct clock_aligner {
     struct pool *pool;
-    struct clock *clocks;
+    struct host_clock *clocks;
     size_t count;
-    struct map references; /* by key: the series of the first host that was set, with its offset added */
-    const struct clock *root;
+    struct map references; /* by key: the series of the first aligned host that has it, with that host's offset added */
+    const struct host_clock *root;
 };
 
-/* One of a host's ends, and the series in which to look for it. */
-struct beat {
-    const struct series *own, *reference;
+/* One of a host's ends, and the reference series in which to look for its counterpart. */
+struct shared_end {
+    const struct end_series *own, *reference;
     size_t index;
 };
 
-typedef VEC(struct beat) beat_list;
+typedef VEC(struct shared_end) shared_ends;
 
 static int64_t magnitude(int64_t value)
 {
@@ -59,79 +85,83 @@ static int compare_times(const void *a, const void *b)
 static void collect_series(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct aligning *aligning = context;
-    struct clock *clock = &aligning->clocks[index];
-    clock->part = member_fleet_part(clock->member);
-    if (!clock->part)
+    const struct clock_aligner *aligner = context;
+    struct host_clock *clock = &aligner->clocks[index];
+    clock->collectives = member_collectives(clock->member);
+    if (!clock->collectives)
         return;
-    const struct collective_log *log = &clock->part->log;
+    const struct collective_calls *calls = &clock->collectives->calls;
     const struct host_extent *extent = &clock->member->extent;
     struct map numbers = {0};
-    for (size_t i = 0; i < log->count; i++) {
-        const struct collective *collective = &log->collectives.items[log->collective_numbers[i]];
-        uint32_t flags = collective->flags & (COLLECTIVE_ENDS_TOGETHER | COLLECTIVE_SPLIT | COLLECTIVE_LOCAL);
-        int64_t end_ps = log->starts[i] + log->durations[i];
-        if (flags != COLLECTIVE_ENDS_TOGETHER || log->ends_late[i] || end_ps < extent->dense_first_ps ||
-            end_ps > extent->dense_last_ps)
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct collective *collective = &calls->collectives.items[calls->collective_numbers[i]];
+        bool is_split_or_local = collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_LOCAL);
+        int64_t end_ps = calls->starts_ps[i] + calls->durations_ps[i];
+        if (is_split_or_local || !collective_ends_together(collective->type) || calls->ends_late[i] ||
+            end_ps < extent->dense_first_ps || end_ps > extent->dense_last_ps)
             continue;
-        size_t number = map_number(aligning->pool, &numbers, collective->key);
+        size_t number = map_number(aligner->pool, &numbers, collective->key);
         if (number >= clock->series.count)
-            VEC_PUSH(aligning->pool, clock->series,
-                     (struct series){.key = collective->key,
-                                     .device = log->device_numbers[i],
-                                     .names_group = !(collective->flags & COLLECTIVE_MAYBE_SPLIT),
-                                     .clock = clock});
-        struct series *series = &clock->series.items[number];
-        if (series->device == log->device_numbers[i])
-            VEC_PUSH(aligning->pool, series->ends, end_ps + clock->member->offset_ps);
+            VEC_PUSH(aligner->pool, clock->series,
+                     (struct end_series){.key = collective->key,
+                                         .device = calls->device_numbers[i],
+                                         .names_group = !(collective->flags & COLLECTIVE_MAYBE_SPLIT),
+                                         .clock = clock});
+        struct end_series *series = &clock->series.items[number];
+        if (series->device == calls->device_numbers[i])
+            VEC_PUSH(aligner->pool, series->ends, end_ps + clock->member->offset_ps);
     }
     VEC_EACH (series, clock->series)
         VEC_SORT(series->ends, compare_times);
-    pool_release(aligning->pool, numbers.slots);
+    pool_release(aligner->pool, numbers.slots);
 }
 
-static int64_t beat_time(const struct beat *beat)
+static int64_t end_time_ps(const struct shared_end *end)
 {
-    return beat->own->ends.items[beat->index];
+    return end->own->ends.items[end->index];
 }
 
-/* From a beat, moved by `offset_ps`, to the nearest end in its reference. */
-static int64_t residual(const struct beat *beat, int64_t offset_ps)
+/* Returns the signed distance from an end, moved by `offset_ps`, to the nearest end in its reference. */
+static int64_t residual(const struct shared_end *end, int64_t offset_ps)
 {
-    const int64_t *ends = beat->reference->ends.items;
-    size_t count = beat->reference->ends.count;
-    int64_t time_ps = beat_time(beat) + offset_ps;
+    const int64_t *ends = end->reference->ends.items;
+    size_t count = end->reference->ends.count;
+    int64_t time_ps = end_time_ps(end) + offset_ps;
     size_t at = lower_bound(ends, count, time_ps);
     if (at == count || (at > 0 && time_ps - ends[at - 1] < ends[at] - time_ps))
         at--;
     return ends[at] - time_ps;
 }
 
-/* Those of named groups, if there are enough: the others may be of groups that have nothing to do with each other. */
-static beat_list shared_beats(struct pool *pool, const struct aligning *aligning, const struct clock *clock)
+/* Lists the host's ends that have a reference. Ends of named groups are used alone if there are enough, because unnamed
+ * groups may have nothing to do with each other. */
+static shared_ends list_shared_ends(struct pool *pool, const struct clock_aligner *aligner,
+                                    const struct host_clock *clock)
 {
-    beat_list beats = {0};
-    for (int takes_all = 0; takes_all < 2 && beats.count < LEAST_MATCHES; takes_all++) {
-        beats.count = 0;
+    shared_ends shared = {0};
+    for (int takes_all = 0; takes_all < 2 && shared.count < LEAST_MATCHES; takes_all++) {
+        shared.count = 0;
         VEC_EACH (series, clock->series) {
-            const struct series *reference = map_get_pointer(&aligning->references, series->key);
+            const struct end_series *reference = map_get_pointer(&aligner->references, series->key);
             for (size_t i = 0; reference && (takes_all || series->names_group) && i < series->ends.count; i++)
-                VEC_PUSH(pool, beats, (struct beat){series, reference, i});
+                VEC_PUSH(pool, shared, (struct shared_end){series, reference, i});
         }
     }
-    return beats;
+    return shared;
 }
 
-/* What the offset would be if steps of the same name ended together or, without such, if no collective were missing. */
-static int64_t expected_offset(struct pool *pool, const struct clock *clock, beat_list beats)
+/* Returns the offset at which steps of the same name would end together. Without such steps, it returns the offset that
+ * would hold if no collective were missing, or else 0. */
+static int64_t expected_offset(struct pool *pool, const struct host_clock *clock, shared_ends shared)
 {
-    const struct clock *other = beats.items[0].reference->clock;
+    const struct host_clock *other = shared.items[0].reference->clock;
     VEC(int64_t) offsets = {0};
     struct map steps = {0};
-    for (size_t i = 0; clock->part->steps_are_marked && other->part->steps_are_marked && i < other->part->steps.count;
+    for (size_t i = 0; clock->collectives->steps_are_marked && other->collectives->steps_are_marked &&
+                       i < other->collectives->steps.count;
          i++)
-        map_claim(pool, &steps, other->part->steps.items[i].key)->pointer = &other->part->steps.items[i];
-    VEC_EACH (step, clock->part->steps) {
+        map_claim(pool, &steps, other->collectives->steps.items[i].key)->pointer = &other->collectives->steps.items[i];
+    VEC_EACH (step, clock->collectives->steps) {
         const struct fleet_step *same = map_get_pointer(&steps, step->key);
         if (same)
             VEC_PUSH(pool, offsets,
@@ -139,88 +169,90 @@ static int64_t expected_offset(struct pool *pool, const struct clock *clock, bea
                          (step->window.end_ps + clock->member->offset_ps));
     }
     bool has_steps = offsets.count > 0;
-    VEC_EACH (beat, beats)
-        if (!has_steps && beat->own->ends.count == beat->reference->ends.count)
-            VEC_PUSH(pool, offsets, beat->reference->ends.items[beat->index] - beat_time(beat));
+    VEC_EACH (end, shared)
+        if (!has_steps && end->own->ends.count == end->reference->ends.count)
+            VEC_PUSH(pool, offsets, end->reference->ends.items[end->index] - end_time_ps(end));
     return offsets.count ? quantile(offsets.items, offsets.count, 0.5) : 0;
 }
 
-struct candidate {
+struct offset_candidate {
     int64_t offset_ps;
-    int64_t misfit_ps; /* a third of the samples come at least this close */
-    double hit_share;  /* of the samples that fall where the reference has any ends */
+    int64_t misfit_ps; /* a third of the samples come at least this close to a reference end */
+    double hit_share;  /* the share that match, of the samples within the reference's time span */
 };
 
-struct choosing {
-    struct beat samples[SAMPLES];
+struct offset_search {
+    struct shared_end samples[SAMPLES];
     size_t sample_count;
-    VEC(struct candidate) candidates;
+    VEC(struct offset_candidate) candidates;
 };
 
-static void add_candidate(struct pool *pool, struct choosing *choosing, int64_t offset_ps)
+static void add_candidate(struct pool *pool, struct offset_search *search, int64_t offset_ps)
 {
     int64_t misses[SAMPLES];
-    size_t count = choosing->sample_count;
+    size_t count = search->sample_count;
     for (size_t i = 0; i < count; i++)
-        misses[i] = magnitude(residual(&choosing->samples[i], offset_ps));
+        misses[i] = magnitude(residual(&search->samples[i], offset_ps));
     double share = fmax(1.0 / 3, (LEAST_MATCHES - 0.5) / (double)count);
-    VEC_PUSH(pool, choosing->candidates, (struct candidate){offset_ps, quantile(misses, count, share), 0});
+    VEC_PUSH(pool, search->candidates, (struct offset_candidate){offset_ps, quantile(misses, count, share), 0});
 }
 
-/* A beat is one of the reference's that is near it in order, or near it in time. */
-static void add_candidates(struct pool *pool, struct choosing *choosing, const struct beat *anchor, int64_t expected_ps)
+/* The anchor's counterpart is a reference end that is near it in order, near it after the expected offset, or near it
+ * by the files' own clocks. */
+static void add_candidates(struct pool *pool, struct offset_search *search, const struct shared_end *anchor,
+                           int64_t expected_ps)
 {
     const int64_t *ends = anchor->reference->ends.items;
     size_t count = anchor->reference->ends.count;
-    size_t by_order = anchor->index, by_time = lower_bound(ends, count, beat_time(anchor) + expected_ps);
-    size_t by_clock = lower_bound(ends, count, beat_time(anchor)), centres[] = {by_order, by_time, by_clock};
+    size_t by_order = anchor->index, by_time = lower_bound(ends, count, end_time_ps(anchor) + expected_ps);
+    size_t by_clock = lower_bound(ends, count, end_time_ps(anchor)), centres[] = {by_order, by_time, by_clock};
     for (size_t centre = 0; centre < COUNT_OF(centres); centre++)
         for (size_t i = centres[centre] - MIN(centres[centre], REACH); i < MIN(centres[centre] + REACH, count); i++) {
             bool is_new = true;
             for (size_t earlier = 0; earlier < centre; earlier++)
                 is_new &= i + REACH < centres[earlier] || i >= centres[earlier] + REACH;
             if (is_new)
-                add_candidate(pool, choosing, ends[i] - beat_time(anchor));
+                add_candidate(pool, search, ends[i] - end_time_ps(anchor));
         }
 }
 
-static double hit_share(const struct choosing *choosing, int64_t offset_ps, int64_t tolerance_ps)
+static double hit_share(const struct offset_search *search, int64_t offset_ps, int64_t tolerance_ps)
 {
     double hits = 0, chances = 0;
-    for (const struct beat *beat = choosing->samples; beat < choosing->samples + choosing->sample_count; beat++) {
-        int64_t time_ps = beat_time(beat) + offset_ps;
-        bool hit = magnitude(residual(beat, offset_ps)) <= tolerance_ps;
+    for (const struct shared_end *end = search->samples; end < search->samples + search->sample_count; end++) {
+        int64_t time_ps = end_time_ps(end) + offset_ps;
+        bool hit = magnitude(residual(end, offset_ps)) <= tolerance_ps;
         hits += hit;
-        chances += hit || (time_ps > beat->reference->ends.items[0] && time_ps < VEC_LAST(beat->reference->ends));
+        chances += hit || (time_ps > end->reference->ends.items[0] && time_ps < VEC_LAST(end->reference->ends));
     }
     return chances ? hits / chances : 0;
 }
 
-/* Steps repeat, so several shifts may fit about as well. Then the files' own clocks win, and else the expected one. */
-static int64_t choose_offset(struct pool *pool, beat_list beats, int64_t expected_ps)
+/* Steps repeat, so several offsets may fit about equally well. An offset of 0 then wins, or else the one nearest to
+ * `expected_ps`. */
+static int64_t choose_offset(struct pool *pool, shared_ends shared, int64_t expected_ps)
 {
-    struct choosing choosing = {.sample_count = MIN(beats.count, SAMPLES)};
-    for (size_t i = 0; i < choosing.sample_count; i++) {
-        /* Not evenly, which could take the first of every series. */
-        size_t from = i * beats.count / choosing.sample_count, to = (i + 1) * beats.count / choosing.sample_count;
-        choosing.samples[i] = beats.items[from + hash_number(i + 1) % (to - from)];
+    struct offset_search search = {.sample_count = MIN(shared.count, SAMPLES)};
+    for (size_t i = 0; i < search.sample_count; i++) {
+        /* Samples are jittered, because even spacing could pick the first end of every series. */
+        size_t from = i * shared.count / search.sample_count, to = (i + 1) * shared.count / search.sample_count;
+        search.samples[i] = shared.items[from + hash_number(i + 1) % (to - from)];
     }
-    size_t anchors = beats.count <= SAMPLES ? beats.count : ANCHORS;
+    size_t anchors = shared.count <= SAMPLES ? shared.count : ANCHORS;
     for (size_t i = 0; i < anchors; i++)
-        add_candidates(pool, &choosing, &choosing.samples[(2 * i + 1) * choosing.sample_count / (2 * anchors)],
-                       expected_ps);
+        add_candidates(pool, &search, &search.samples[(2 * i + 1) * search.sample_count / (2 * anchors)], expected_ps);
     int64_t least_ps = TIME_LIMIT_PS / 16;
-    VEC_EACH (candidate, choosing.candidates)
+    VEC_EACH (candidate, search.candidates)
         least_ps = MIN(least_ps, candidate->misfit_ps);
     int64_t fits_ps = 3 * least_ps + TICK_PS, tolerance_ps = 4 * fits_ps;
     double most_hits = 0;
-    VEC_EACH (candidate, choosing.candidates) {
+    VEC_EACH (candidate, search.candidates) {
         candidate->hit_share =
-            candidate->misfit_ps <= fits_ps ? hit_share(&choosing, candidate->offset_ps, tolerance_ps) : -1;
+            candidate->misfit_ps <= fits_ps ? hit_share(&search, candidate->offset_ps, tolerance_ps) : -1;
         most_hits = fmax(most_hits, candidate->hit_share);
     }
     int64_t chosen_ps = 0, nearest_ps = INT64_MAX;
-    VEC_EACH (candidate, choosing.candidates) {
+    VEC_EACH (candidate, search.candidates) {
         bool keeps_clock = magnitude(candidate->offset_ps) <= fits_ps;
         int64_t distance_ps = keeps_clock ? 0 : 1 + magnitude(candidate->offset_ps - expected_ps);
         if (candidate->hit_share >= 0.8 * most_hits && distance_ps < nearest_ps) {
@@ -231,28 +263,30 @@ static int64_t choose_offset(struct pool *pool, beat_list beats, int64_t expecte
     return chosen_ps;
 }
 
-/* The usual time from one end of a series to its next or, if none has two, from the first end to the last. */
-static int64_t usual_spacing(struct pool *pool, beat_list beats)
+/* Returns the median time from one end of a series to its next. If no series has two ends, it returns the time from the
+ * first end to the last. */
+static int64_t usual_spacing(struct pool *pool, shared_ends shared)
 {
     VEC(int64_t) spacings = {0};
     int64_t first_ps = INT64_MAX, last_ps = INT64_MIN;
-    VEC_EACH (beat, beats) {
-        first_ps = MIN(first_ps, beat_time(beat));
-        last_ps = MAX(last_ps, beat_time(beat));
-        if (beat->index)
-            VEC_PUSH(pool, spacings, beat_time(beat) - beat->own->ends.items[beat->index - 1]);
+    VEC_EACH (end, shared) {
+        first_ps = MIN(first_ps, end_time_ps(end));
+        last_ps = MAX(last_ps, end_time_ps(end));
+        if (end->index)
+            VEC_PUSH(pool, spacings, end_time_ps(end) - end->own->ends.items[end->index - 1]);
     }
     return spacings.count ? quantile(spacings.items, spacings.count, 0.5) : last_ps - first_ps;
 }
 
-/* Among many shifts, some lay a few unrelated ends close to others. This bounds the odds that any shift brings so many
- * of the beats as close as the ascending `deviations` say. */
-static bool could_be_chance(const int64_t *deviations, size_t count, size_t beats, int64_t spacing_ps)
+/* Among many offsets, some will lay a few unrelated ends close together. This bounds the probability that any offset
+ * would by chance bring so many ends as close as the ascending `deviations` say. */
+static bool could_be_chance(const int64_t *deviations, size_t count, size_t shared_count, int64_t spacing_ps)
 {
     double log_ways =
-        log((double)beats * (double)MIN(beats, 2 * (size_t)REACH)); /* the shifts, times the choices of beats */
+        log((double)shared_count *
+            (double)MIN(shared_count, 2 * (size_t)REACH)); /* the offsets tried, times the ways to choose the ends */
     for (size_t others = 1; others < count; others++) {
-        log_ways += log((double)(beats - others) / (double)others);
+        log_ways += log((double)(shared_count - others) / (double)others);
         double share = 4 * ((double)deviations[others] + 0.5 * TICK_PS) / (double)MAX(spacing_ps, 1);
         if (others + 1 >= LEAST_MATCHES && log_ways + (double)others * log(share) < log(MOST_CHANCE))
             return false;
@@ -260,20 +294,21 @@ static bool could_be_chance(const int64_t *deviations, size_t count, size_t beat
     return true;
 }
 
-/* The uncertainty is the scatter of single ends, not the error of their median: a member may always end a little after
- * the others, and no number of samples would show that. */
-static struct clock_estimate refine(struct pool *pool, beat_list beats, int64_t offset_ps)
+/* Returns a zeroed estimate if the offset is not trustworthy. The uncertainty is the scatter of single ends, not the
+ * error of their median: a participant may always end a little after the others, and no number of samples would show
+ * that. */
+static struct clock_estimate refine_offset(struct pool *pool, shared_ends shared, int64_t offset_ps)
 {
-    int64_t spacing_ps = usual_spacing(pool, beats), inherited_ps = 0;
+    int64_t spacing_ps = usual_spacing(pool, shared), inherited_ps = 0;
     VEC(int64_t) residuals = {0};
-    VEC_EACH (beat, beats) {
-        int64_t residual_ps = residual(beat, offset_ps);
+    VEC_EACH (end, shared) {
+        int64_t residual_ps = residual(end, offset_ps);
         if (magnitude(residual_ps) > spacing_ps / 3)
             continue;
         VEC_PUSH(pool, residuals, residual_ps);
-        inherited_ps = MAX(inherited_ps, beat->reference->clock->estimate.uncertainty_ps);
+        inherited_ps = MAX(inherited_ps, end->reference->clock->estimate.uncertainty_ps);
     }
-    if (residuals.count < MAX(LEAST_MATCHES, beats.count / 8))
+    if (residuals.count < MAX(LEAST_MATCHES, shared.count / 8))
         return (struct clock_estimate){0};
     int64_t median_ps = quantile(residuals.items, residuals.count, 0.5);
     VEC_EACH (each, residuals)
@@ -281,15 +316,15 @@ static struct clock_estimate refine(struct pool *pool, beat_list beats, int64_t 
     VEC_SORT(residuals, compare_times);
     int64_t deviation_ps = residuals.items[(residuals.count - 1) / 2];
     double count = (double)residuals.count, scatter_ps = 3 * (double)deviation_ps;
-    /* Ends that have nothing to do with each other scatter over the whole spacing. */
+    /* Unrelated ends would scatter over the whole spacing. */
     if (scatter_ps > (double)spacing_ps / 5 || magnitude(offset_ps) > TIME_LIMIT_PS / 16)
         return (struct clock_estimate){0};
-    scatter_ps *= (count + 4) / (count - 1); /* a few ends understate it */
+    scatter_ps *= (count + 4) / (count - 1); /* a small sample understates the scatter */
     struct clock_estimate estimate = {offset_ps + median_ps,
                                       MIN((int64_t)scatter_ps + TICK_PS + inherited_ps, TIME_LIMIT_PS / 16),
                                       (uint32_t)MIN(residuals.count, UINT32_MAX)};
     bool moves = magnitude(estimate.offset_ps) > estimate.uncertainty_ps;
-    return moves && could_be_chance(residuals.items, residuals.count, beats.count, spacing_ps)
+    return moves && could_be_chance(residuals.items, residuals.count, shared.count, spacing_ps)
                ? (struct clock_estimate){0}
                : estimate;
 }
@@ -297,54 +332,55 @@ static struct clock_estimate refine(struct pool *pool, beat_list beats, int64_t 
 static void estimate_clock(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct aligning *aligning = context;
-    struct clock *clock = &aligning->clocks[index];
-    clock->was_found = false;
+    const struct clock_aligner *aligner = context;
+    struct host_clock *clock = &aligner->clocks[index];
+    clock->is_estimated = false;
     if (clock->root || clock->series.count == 0)
         return;
-    struct pool *pool = pool_new(aligning->pool);
-    beat_list beats = shared_beats(pool, aligning, clock);
-    if (beats.count >= LEAST_MATCHES)
-        clock->estimate = refine(pool, beats, choose_offset(pool, beats, expected_offset(pool, clock, beats)));
-    clock->was_found = clock->estimate.matches > 0;
+    struct pool *pool = pool_new(aligner->pool);
+    shared_ends shared = list_shared_ends(pool, aligner, clock);
+    if (shared.count >= LEAST_MATCHES)
+        clock->estimate =
+            refine_offset(pool, shared, choose_offset(pool, shared, expected_offset(pool, clock, shared)));
+    clock->is_estimated = clock->estimate.matches > 0;
     pool_free(pool);
 }
 
-/* Returns whether it has a series that no host before it had. */
-static bool set_clock(struct aligning *aligning, struct clock *clock)
+/* Marks the host as aligned, and makes references of its series that have none yet. Returns whether it added any. */
+static bool add_references(struct clock_aligner *aligner, struct host_clock *clock)
 {
-    size_t known = aligning->references.count;
-    clock->root = aligning->root;
+    size_t known = aligner->references.count;
+    clock->root = aligner->root;
     VEC_EACH (series, clock->series) {
-        if (map_get(&aligning->references, series->key))
+        if (map_get(&aligner->references, series->key))
             continue;
         VEC_EACH (end, series->ends)
             *end += clock->estimate.offset_ps;
-        map_claim(aligning->pool, &aligning->references, series->key)->pointer = series;
+        map_claim(aligner->pool, &aligner->references, series->key)->pointer = series;
     }
-    return aligning->references.count > known;
+    return aligner->references.count > known;
 }
 
 static int compare_offsets(const void *a, const void *b)
 {
-    const struct clock *x = *(struct clock *const *)a, *y = *(struct clock *const *)b;
+    const struct host_clock *x = *(struct host_clock *const *)a, *y = *(struct host_clock *const *)b;
     return x->estimate.offset_ps != y->estimate.offset_ps ? COMPARE(x->estimate.offset_ps, y->estimate.offset_ps)
                                                           : COMPARE(x, y);
 }
 
-/* Measures from the median host instead of the root, so that it is the odd clock that moves. */
-static void publish(struct aligning *aligning, struct clock *root)
+/* Writes the estimates of one root's hosts to the session, measured from their median host instead of the root. */
+static void publish_estimates(struct clock_aligner *aligner, struct host_clock *root)
 {
-    VEC(struct clock *) clocks = {0}, aligned = {0};
+    VEC(struct host_clock *) clocks = {0}, aligned = {0};
     VEC(int64_t) uncertainties = {0};
-    for (struct clock *clock = aligning->clocks; clock < aligning->clocks + aligning->count; clock++) {
+    for (struct host_clock *clock = aligner->clocks; clock < aligner->clocks + aligner->count; clock++) {
         if (clock->root != root)
             continue;
-        VEC_PUSH(aligning->pool, clocks, clock);
+        VEC_PUSH(aligner->pool, clocks, clock);
         if (clock == root || !clock->member->unaligned)
-            VEC_PUSH(aligning->pool, aligned, clock);
+            VEC_PUSH(aligner->pool, aligned, clock);
         if (clock != root)
-            VEC_PUSH(aligning->pool, uncertainties, clock->estimate.uncertainty_ps);
+            VEC_PUSH(aligner->pool, uncertainties, clock->estimate.uncertainty_ps);
         root->estimate.matches = MAX(root->estimate.matches, clock->estimate.matches);
     }
     if (uncertainties.count == 0 || aligned.count == 0)
@@ -361,31 +397,30 @@ static void publish(struct aligning *aligning, struct clock *root)
     }
 }
 
-/* Each round sets the hosts that share a group with one that is set. Hosts that share none get a root of their own. */
 void session_estimate_clocks(struct pool *scratch, struct session *session)
 {
     if (session->host_count < 2)
         return;
     struct pool *pool = pool_new(scratch);
-    struct aligning aligning = {
-        pool, NEW_ARRAY(pool, struct clock, session->host_count), session->host_count, {0}, NULL};
-    struct clock *end = aligning.clocks + aligning.count;
-    for (size_t i = 0; i < aligning.count; i++)
-        aligning.clocks[i].member = &session->hosts[i];
-    parallel_for(aligning.count, collect_series, &aligning);
+    struct clock_aligner aligner = {
+        pool, NEW_ARRAY(pool, struct host_clock, session->host_count), session->host_count, {0}, NULL};
+    struct host_clock *end = aligner.clocks + aligner.count;
+    for (size_t i = 0; i < aligner.count; i++)
+        aligner.clocks[i].member = &session->hosts[i];
+    parallel_for(aligner.count, collect_series, &aligner);
     int rounds = 0;
-    for (struct clock *root = aligning.clocks; root < end && rounds < MAX_ROUNDS; root++) {
+    for (struct host_clock *root = aligner.clocks; root < end && rounds < MAX_ROUNDS; root++) {
         if (root->root || root->series.count == 0)
             continue;
-        aligning.root = root;
-        aligning.references = (struct map){0};
-        for (bool grew = set_clock(&aligning, root); grew && rounds < MAX_ROUNDS; rounds++) {
-            parallel_for(aligning.count, estimate_clock, &aligning);
+        aligner.root = root;
+        aligner.references = (struct map){0};
+        for (bool grew = add_references(&aligner, root); grew && rounds < MAX_ROUNDS; rounds++) {
+            parallel_for(aligner.count, estimate_clock, &aligner);
             grew = false;
-            for (struct clock *clock = aligning.clocks; clock < end; clock++)
-                grew |= clock->was_found && set_clock(&aligning, clock);
+            for (struct host_clock *clock = aligner.clocks; clock < end; clock++)
+                grew |= clock->is_estimated && add_references(&aligner, clock);
         }
-        publish(&aligning, root);
+        publish_estimates(&aligner, root);
     }
     pool_free(pool);
 }

@@ -2,10 +2,11 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "processing/aggregate/host_info.h"
+#include "processing/analysis/fleet/grid.h"
 #include "processing/base/sort.h"
-#include "processing/derive/cost/cost.h"
 
 static void complete_times(struct communication_times *times, bool knows_waits)
 {
@@ -29,7 +30,7 @@ static void sum_devices(struct pool *pool, const struct fleet *fleet, struct com
         add_cell(&out->times, &device->whole);
         out->device_count += device->whole.ps[MEASURE_TOTAL] > 0;
         const ptrdiff_t *column_of = grid->column_numbers[device->host - fleet->hosts.items];
-        for (size_t i = 0; device->leads && i < device->host->part->steps.count; i++) {
+        for (size_t i = 0; device->leads && i < device->host->collectives->steps.count; i++) {
             if (column_of[i] < 0 || device->steps[i].ps[MEASURE_STEP] == 0)
                 continue;
             struct communication_step *step = &steps[column_of[i]];
@@ -53,129 +54,124 @@ static void sum_devices(struct pool *pool, const struct fleet *fleet, struct com
     }
 }
 
-/* The sizes of an all-to-all or a send change from call to call, and would give each a row. */
-uint64_t collective_row_key(const struct collective *collective)
+bool fleet_has_collective_row(const struct fleet *fleet, uint64_t row_key)
 {
-    bool varies = text_is(collective->type, "all-to-all") || text_is(collective->type, "send-recv");
-    uint64_t bytes = varies || isnan(collective->bytes) ? 0 : (uint64_t)collective->bytes;
-    uint64_t key = *collective->program_id ? collective->key : hash_text(collective->name, 0);
-    return hash_text(collective->group,
-                     hash_text(collective->type, hash_pair(hash_pair(key, bytes), collective->group_size)));
+    VEC_EACH (host, fleet->hosts)
+        VEC_EACH (collective, host->collectives->calls.collectives)
+            if (collective_row_key(collective) == row_key)
+                return true;
+    return false;
 }
 
-struct tally {
-    const struct fleet_host *host; /* of its first call */
+/* The running totals of one row. */
+struct collective_totals {
+    const struct fleet_host *host; /* of the row's first call, like `device` and `collective` */
     uint32_t device;
     const struct collective *collective;
     struct communication_times times;
     VEC(int64_t) durations;
     int64_t longest_wait_ps;
-    size_t matched, sized, short_of_members;
+    size_t matched, sized, incomplete; /* calls with other participants, with a size, and with participants missing */
     uint32_t group_size;
-    double bytes, link_bytes, link_ps; /* the last two over the calls of which both are known */
+    double bytes, link_bytes, link_ps; /* the last two cover only calls for which both are known */
 };
 
-/* A group that the file does not name is all ranks if they all took part. */
+/* If the file states no group size but every rank took part, the group is all ranks. Returns 0 if the size is unknown.
+ */
 static uint32_t group_size_of(const struct fleet_host *host, const struct collective *collective,
                               const struct collective_instance *instance)
 {
     if (collective->group_size)
         return collective->group_size;
-    return instance->count > 1 && instance->count == host->part->world_size ? instance->count : 0;
+    return instance->count > 1 && instance->count == host->collectives->world_size ? instance->count : 0;
 }
-
-/* What a member sends for each byte of a collective's size, which costs a few string searches. */
-struct link_factor {
-    uint32_t group_size;
-    bool is_set;
-    double value;
-};
 
 static void add_call(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host, size_t call,
-                     struct tally *tally, struct link_factor *factor)
+                     struct collective_totals *totals)
 {
-    const struct collective_log *log = &host->part->log;
+    const struct collective_calls *calls = &host->collectives->calls;
     const struct collective *collective = call_collective(host, call);
     const struct collective_instance *instance = call_meeting(fleet, host, call);
-    if (!tally->collective)
-        *tally = (struct tally){.host = host, .device = log->device_numbers[call], .collective = collective};
+    if (!totals->collective)
+        *totals =
+            (struct collective_totals){.host = host, .device = calls->device_numbers[call], .collective = collective};
     int64_t wait_ps = call_wait_ps(fleet, host, call);
-    VEC_PUSH(pool, tally->durations, log->durations[call]);
-    tally->times.total_ps += log->durations[call];
-    tally->times.exposed_ps += log->exposed[call];
-    tally->times.waiting_ps += wait_ps;
-    tally->longest_wait_ps = MAX(tally->longest_wait_ps, wait_ps);
-    tally->matched += instance->count > 1;
+    VEC_PUSH(pool, totals->durations, calls->durations_ps[call]);
+    totals->times.total_ps += calls->durations_ps[call];
+    totals->times.exposed_ps += calls->exposed_ps[call];
+    totals->times.waiting_ps += wait_ps;
+    totals->longest_wait_ps = MAX(totals->longest_wait_ps, wait_ps);
+    totals->matched += instance->count > 1;
     uint32_t size = group_size_of(host, collective, instance);
-    tally->group_size = MAX(tally->group_size, size);
-    tally->short_of_members += instance->count < (size ? size : MAX(host->part->world_size, 2));
+    totals->group_size = MAX(totals->group_size, size);
+    totals->incomplete += instance->count < (size ? size : MAX(host->collectives->world_size, 2));
     if (isnan(collective->bytes))
         return;
-    tally->sized++;
-    tally->bytes += collective->bytes;
-    if (!factor->is_set || factor->group_size != size) {
-        /* How much of NCCL's send-and-receive kernel stays on the device is not recorded. */
-        const char *type = text_is(collective->type, "send-recv") ? "" : collective->type;
-        *factor = (struct link_factor){size, true, collective_link_bytes(type, 1, 1, size ? (double)size : NAN)};
-    }
-    if (factor->value > 0 && !log->ends_late[call] && log->durations[call] > wait_ps) {
-        tally->link_bytes += factor->value * collective->bytes;
-        tally->link_ps += (double)(log->durations[call] - wait_ps);
+    totals->sized++;
+    totals->bytes += collective->bytes;
+    /* How much of NCCL's send-and-receive kernel stays on the device is not recorded. */
+    if (collective->type == COLLECTIVE_SEND_RECV)
+        return;
+    double sent_per_byte = collective_sent_bytes(collective->type, 1, 1, size ? (double)size : NAN);
+    if (sent_per_byte > 0 && !calls->ends_late[call] && calls->durations_ps[call] > wait_ps) {
+        totals->link_bytes += sent_per_byte * collective->bytes;
+        totals->link_ps += (double)(calls->durations_ps[call] - wait_ps);
     }
 }
 
-struct link_ceilings {
+struct link_ceilings_cache {
     const struct ceiling_inputs *inputs;
     struct map by_device;
 };
 
-static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceilings *known, const struct tally *tally)
+static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceilings_cache *cache,
+                                          const struct collective_totals *totals)
 {
-    const struct ceilings *ceilings = map_get_pointer(&known->by_device, tally->host->first_device + tally->device);
+    const struct ceilings *ceilings = map_get_pointer(&cache->by_device, totals->host->first_device + totals->device);
     if (ceilings)
         return ceilings;
-    const struct host_info *info = member_info(tally->host->member);
-    ceilings = device_ceilings(pool, known->inputs, info->devices, &info->devices->all.items[tally->device]);
-    map_claim(pool, &known->by_device, tally->host->first_device + tally->device)->pointer = (void *)ceilings;
+    const struct host_info *info = member_info(totals->host->member);
+    ceilings = device_ceilings(pool, cache->inputs, info->devices, &info->devices->all.items[totals->device]);
+    map_claim(pool, &cache->by_device, totals->host->first_device + totals->device)->pointer = (void *)ceilings;
     return ceilings;
 }
 
-static struct collective_row row_of(struct pool *pool, struct link_ceilings *known, struct tally *tally)
+static struct collective_row row_of(struct pool *pool, struct link_ceilings_cache *cache,
+                                    struct collective_totals *totals)
 {
-    const struct collective *collective = tally->collective;
+    const struct collective *collective = totals->collective;
     enum ceiling_kind kind = collective->flags & COLLECTIVE_CROSS_SLICE ? CEILING_DCN : CEILING_INTERCONNECT;
-    struct ceiling ceiling = ceilings_of(pool, known, tally)->used[kind];
-    double rate = tally->link_ps > 0 ? tally->link_bytes / tally->link_ps * 1e12 : NAN;
-    complete_times(&tally->times, tally->matched > 0);
+    struct ceiling ceiling = ceilings_of(pool, cache, totals)->used[kind];
+    double rate = totals->link_ps > 0 ? totals->link_bytes / totals->link_ps * 1e12 : NAN;
+    complete_times(&totals->times, totals->matched > 0);
     return (struct collective_row){
         .id = text_format(pool, "%016" PRIx64, collective_row_key(collective)),
         .name = collective->name,
-        .type = collective->type,
+        .type = collective_type_name(collective->type),
         .program_id = collective->program_id,
         .group = collective->group,
         .link = ceiling_kind_key(kind),
         .ceiling_source = ceiling.source,
-        .group_size = tally->group_size ? (double)tally->group_size : NAN,
-        .bytes = tally->sized ? round(tally->bytes / (double)tally->sized) : NAN,
-        .count = (int64_t)tally->durations.count,
-        .times = tally->times,
-        .p50_ps = quantile(tally->durations.items, tally->durations.count, 0.5),
-        .p99_ps = quantile(tally->durations.items, tally->durations.count, 0.99),
-        .longest_wait_ps = tally->matched ? tally->longest_wait_ps : TIME_UNKNOWN,
+        .group_size = totals->group_size ? (double)totals->group_size : NAN,
+        .bytes = totals->sized ? round(totals->bytes / (double)totals->sized) : NAN,
+        .count = (int64_t)totals->durations.count,
+        .times = totals->times,
+        .p50_ps = quantile(totals->durations.items, totals->durations.count, 0.5),
+        .p99_ps = quantile(totals->durations.items, totals->durations.count, 0.99),
+        .longest_wait_ps = totals->matched ? totals->longest_wait_ps : TIME_UNKNOWN,
         .bus_bytes_per_s = rate,
         .ceiling_bytes_per_s = ceiling.value,
         .ceiling_share = rate / ceiling.value,
     };
 }
 
-static void add_notes(struct pool *pool, struct communication *out, size_t calls, size_t matched,
-                      size_t short_of_members)
+static void add_notes(struct pool *pool, struct communication *out, size_t calls, size_t matched, size_t incomplete)
 {
     if (calls && matched == 0)
         VEC_PUSH(pool, out->notes,
                  "No other member of these collectives was recorded, so waiting cannot be told from moving data, and "
                  "bandwidths are lower bounds. Open the files of all ranks together.");
-    else if (short_of_members * 4 > calls)
+    else if (incomplete * 4 > calls)
         VEC_PUSH(pool, out->notes,
                  "Some members of these collectives may be missing from the files. Waiting for those counts as moving "
                  "data, so waiting and bandwidths are lower bounds.");
@@ -203,35 +199,32 @@ struct communication *measure_communication(struct pool *pool, const struct flee
     struct communication *out = NEW(pool, struct communication);
     sum_devices(pool, fleet, out);
     struct map numbers = {0};
-    VEC(struct tally) tallies = {0};
+    VEC(struct collective_totals) all_totals = {0};
     VEC_EACH (host, fleet->hosts) {
-        const struct collective_log *log = &host->part->log;
+        const struct collective_calls *calls = &host->collectives->calls;
         const bool *chosen = fleet_chosen_devices(pool, fleet, host);
-        struct place {
-            size_t tally; /* 1 + its number, once it has one */
-            struct link_factor factor;
-        } *places = NEW_ARRAY(pool, struct place, log->collectives.count);
-        for (size_t call = 0; call < log->count; call++) {
-            if (!chosen[log->device_numbers[call]] || !call_is_in_window(host, call))
+        size_t *row_numbers = NEW_ARRAY(pool, size_t, calls->collectives.count); /* from 1; 0 until it is looked up */
+        for (size_t call = 0; call < calls->count; call++) {
+            if (!chosen[calls->device_numbers[call]] || !call_is_in_window(host, call))
                 continue;
-            struct place *place = &places[log->collective_numbers[call]];
-            if (!place->tally)
-                place->tally = 1 + map_number(pool, &numbers, collective_row_key(call_collective(host, call)));
-            if (place->tally > tallies.count)
-                VEC_PUSH(pool, tallies, (struct tally){0});
-            assert(tallies.items && place->tally <= tallies.count);
-            add_call(pool, fleet, host, call, &tallies.items[place->tally - 1], &place->factor);
+            size_t *row_number = &row_numbers[calls->collective_numbers[call]];
+            if (!*row_number)
+                *row_number = 1 + map_number(pool, &numbers, collective_row_key(call_collective(host, call)));
+            if (*row_number > all_totals.count)
+                VEC_PUSH(pool, all_totals, (struct collective_totals){0});
+            assert(all_totals.items && *row_number <= all_totals.count);
+            add_call(pool, fleet, host, call, &all_totals.items[*row_number - 1]);
         }
-        pool_release(pool, places);
+        pool_release(pool, row_numbers);
     }
-    struct link_ceilings known = {.inputs = inputs};
-    size_t calls = 0, matched = 0, short_of_members = 0;
-    VEC_EACH (tally, tallies) {
-        calls += tally->durations.count;
-        matched += tally->matched;
-        short_of_members += tally->short_of_members;
-        VEC_PUSH(pool, out->rows, row_of(pool, &known, tally));
+    struct link_ceilings_cache cache = {.inputs = inputs};
+    size_t calls = 0, matched = 0, incomplete = 0;
+    VEC_EACH (totals, all_totals) {
+        calls += totals->durations.count;
+        matched += totals->matched;
+        incomplete += totals->incomplete;
+        VEC_PUSH(pool, out->rows, row_of(pool, &cache, totals));
     }
-    add_notes(pool, out, calls, matched, short_of_members);
+    add_notes(pool, out, calls, matched, incomplete);
     return out;
 }

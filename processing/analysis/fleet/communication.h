@@ -1,9 +1,13 @@
-/* communication.h - the time in collectives: in all, by step, by collective, and by each call of one. */
+/* communication.h - the time in collectives: in total, by step and by collective. */
 #pragma once
 
-#include "processing/analysis/fleet/grid.h"
+#include "processing/analysis/ceilings/ceilings.h"
+#include "processing/analysis/fleet/collective_instances.h"
+#include "processing/analysis/fleet/grid.h"          /* OLD */
+#include "processing/analysis/fleet/instance_rows.h" /* OLD */
 
-/* `waiting_ps` and `moving_ps` are TIME_UNKNOWN where no other member was recorded. */
+/* The total splits in two ways: into time that other work hides and exposed time, and into waiting for the last
+ * participant and moving data. The last two are TIME_UNKNOWN if no other participant was recorded. */
 struct communication_times {
     wide_t total_ps, hidden_ps, exposed_ps, waiting_ps, moving_ps;
 };
@@ -11,13 +15,13 @@ struct communication_times {
 struct communication_step {
     const char *name;
     wide_t start_ps, duration_ps;
-    struct communication_times times; /* the mean of its devices */
+    struct communication_times times; /* the mean over the step's devices */
     int64_t device_count;
 };
 
 struct collective_row {
     const char *id, *name, *type, *program_id, *group, *link, *ceiling_source;
-    double group_size, bytes; /* the second is the mean of its calls */
+    double group_size, bytes; /* NaN if unknown; `bytes` is the mean over the calls */
     int64_t count;            /* of calls, over all devices */
     struct communication_times times;
     wide_t p50_ps, p99_ps, longest_wait_ps;
@@ -26,7 +30,7 @@ struct collective_row {
 
 struct communication {
     struct communication_times times; /* summed over devices */
-    int64_t device_count;             /* those with any collective */
+    int64_t device_count;             /* of devices that ran any collective */
     VEC(struct communication_step) steps;
     VEC(struct collective_row) rows;
     text_list notes;
@@ -35,31 +39,8 @@ struct communication {
 struct communication *measure_communication(struct pool *pool, const struct fleet *fleet,
                                             const struct ceiling_inputs *inputs);
 
-/* The id of the row to which a collective counts, as a number. */
-uint64_t collective_row_key(const struct collective *collective);
-
-/* One meeting. */
-struct instance_row {
-    int64_t number, members;
-    wide_t start_ps, duration_ps, wait_ps, moving_ps;
-    const char *step, *first_host, *last_host, *last_device;
-    const struct collective_instance *instance;
-};
-
-typedef VEC(struct instance_row) instance_rows;
-
-/* The meetings of a row in which the scope has a call, in time order. They are numbered from 1 whatever the scope. */
-instance_rows list_instances(struct pool *pool, const struct fleet *fleet, uint64_t row_key);
-
-struct member_row {
-    const char *host, *device;
-    wide_t start_ps, duration_ps, wait_ps, exposed_ps;
-};
-
-typedef VEC(struct member_row) member_rows;
-
-/* By host and device. */
-member_rows list_members(struct pool *pool, const struct fleet *fleet, const struct collective_instance *instance);
+/* Whether any host, chosen or not, has a collective with this collective_row_key(). */
+bool fleet_has_collective_row(const struct fleet *fleet, uint64_t row_key);
 
 #define NO_COLLECTIVES                                                                                                 \
     "The capture holds no collectives. They appear when a program runs on several devices: in PyTorch, record with "   \

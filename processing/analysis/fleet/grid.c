@@ -13,35 +13,36 @@ static bool column_precedes(const void *columns, uint32_t a, uint32_t b)
     return all[a].window.start_ps < all[b].window.start_ps;
 }
 
-/* As in the overview: marked steps are matched by name, and inferred ones by time with those of the first host. */
+/* As in the overview, marked steps are matched by name. Inferred steps are matched by time with those of the first
+ * host. */
 static uint64_t column_key(const struct fleet_host *first, const struct fleet_host *host, size_t step)
 {
-    const struct fleet_step *own = &host->part->steps.items[step];
-    if (host->part->steps_are_marked)
+    const struct fleet_step *own = &host->collectives->steps.items[step];
+    if (host->collectives->steps_are_marked)
         return own->key;
     int64_t middle_ps = middle_of(own->window) + host->member->offset_ps - first->member->offset_ps;
-    ptrdiff_t same = host == first ? (ptrdiff_t)step : fleet_step_at(first->part, middle_ps);
+    ptrdiff_t same = host == first ? (ptrdiff_t)step : VEC_FIND_INTERVAL(first->collectives->steps, middle_ps);
     return same < 0 ? hash_pair(host->member->number, step) : hash_pair(first->member->number, (uint64_t)same);
 }
 
-static void find_columns(struct pool *pool, const struct fleet *fleet, struct grid *grid)
+static void find_columns(struct pool *pool, const struct fleet *fleet, struct grid *matrix)
 {
     bool any_marked = false;
     VEC_EACH (host, fleet->hosts)
-        any_marked |= host->is_chosen && host->part->steps_are_marked;
+        any_marked |= host->is_chosen && host->collectives->steps_are_marked;
     const struct fleet_host *first = NULL;
     struct map numbers = {0};
     VEC(struct grid_column) columns = {0};
-    grid->column_numbers = NEW_ARRAY(pool, ptrdiff_t *, fleet->hosts.count);
+    matrix->column_numbers = NEW_ARRAY(pool, ptrdiff_t *, fleet->hosts.count);
     for (size_t h = 0; h < fleet->hosts.count; h++) {
         const struct fleet_host *host = &fleet->hosts.items[h];
-        ptrdiff_t *column_of = grid->column_numbers[h] = NEW_ARRAY(pool, ptrdiff_t, host->part->steps.count);
-        for (size_t i = 0; i < host->part->steps.count; i++) {
-            const struct fleet_step *step = &host->part->steps.items[i];
+        ptrdiff_t *column_of = matrix->column_numbers[h] = NEW_ARRAY(pool, ptrdiff_t, host->collectives->steps.count);
+        for (size_t i = 0; i < host->collectives->steps.count; i++) {
+            const struct fleet_step *step = &host->collectives->steps.items[i];
             int64_t middle_ps = middle_of(step->window), offset_ps = host->member->offset_ps;
             column_of[i] = -1;
-            if (!host->is_chosen || host->part->steps_are_marked != any_marked || middle_ps < host->window.start_ps ||
-                middle_ps >= host->window.end_ps)
+            if (!host->is_chosen || host->collectives->steps_are_marked != any_marked ||
+                middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps)
                 continue;
             first = first ? first : host;
             size_t number = map_number(pool, &numbers, column_key(first, host, i));
@@ -54,15 +55,15 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct gr
         }
     }
     const uint32_t *order = sorted_order(pool, columns.count, column_precedes, columns.items);
-    ptrdiff_t *places = NEW_ARRAY(pool, ptrdiff_t, columns.count);
+    ptrdiff_t *positions = NEW_ARRAY(pool, ptrdiff_t, columns.count);
     for (size_t i = 0; i < columns.count; i++) {
-        VEC_PUSH(pool, grid->columns, columns.items[order[i]]);
-        places[order[i]] = (ptrdiff_t)i;
+        VEC_PUSH(pool, matrix->columns, columns.items[order[i]]);
+        positions[order[i]] = (ptrdiff_t)i;
     }
     for (size_t h = 0; h < fleet->hosts.count; h++)
-        for (size_t i = 0; i < fleet->hosts.items[h].part->steps.count; i++)
-            if (grid->column_numbers[h][i] >= 0)
-                grid->column_numbers[h][i] = places[grid->column_numbers[h][i]];
+        for (size_t i = 0; i < fleet->hosts.items[h].collectives->steps.count; i++)
+            if (matrix->column_numbers[h][i] >= 0)
+                matrix->column_numbers[h][i] = positions[matrix->column_numbers[h][i]];
 }
 
 static struct grid_cell cell_of(const struct fleet_times *times, const struct interval_index *waits)
@@ -74,26 +75,27 @@ static struct grid_cell cell_of(const struct fleet_times *times, const struct in
                                [MEASURE_STEP] = times->window.end_ps - times->window.start_ps}};
 }
 
-/* Its calls are those from `first` up to `end`. */
+/* The device's calls are the rows from `first` up to `end`. */
 static void fill_device(struct pool *pool, const struct fleet *fleet, struct grid_device *device, size_t first,
                         size_t end)
 {
     const struct fleet_host *host = device->host;
-    const struct fleet_part *part = host->part;
+    const struct fleet_part *collectives = host->collectives;
     interval_list waits = {0};
     for (size_t call = first; call < end; call++)
-        intervals_append(pool, &waits, part->log.starts[call],
-                         part->log.starts[call] + call_wait_ps(fleet, host, call));
+        intervals_append(pool, &waits, collectives->calls.starts_ps[call],
+                         collectives->calls.starts_ps[call] + call_wait_ps(fleet, host, call));
     struct interval_index wait_index = interval_index_new(pool, waits);
-    device->whole = cell_of(&part->devices.items[device->number].whole, &wait_index);
-    device->steps = NEW_ARRAY(pool, struct grid_cell, part->steps.count);
-    for (size_t step = 0; step < part->steps.count; step++)
-        device->steps[step] = cell_of(&part->step_times[step * part->devices.count + device->number], &wait_index);
+    device->whole = cell_of(&collectives->devices.items[device->number].whole, &wait_index);
+    device->steps = NEW_ARRAY(pool, struct grid_cell, collectives->steps.count);
+    for (size_t step = 0; step < collectives->steps.count; step++)
+        device->steps[step] =
+            cell_of(&collectives->step_times[step * collectives->devices.count + device->number], &wait_index);
     pool_release(pool, waits.items);
     pool_release(pool, wait_index.lengths_before_ps);
     for (size_t call = first; call < end; call++) {
         int64_t late_ps = call_late_ps(fleet, host, call);
-        ptrdiff_t step = late_ps ? fleet_step_at(part, part->log.starts[call]) : -1;
+        ptrdiff_t step = late_ps ? VEC_FIND_INTERVAL(collectives->steps, collectives->calls.starts_ps[call]) : -1;
         if (step >= 0)
             device->steps[step].ps[MEASURE_LATE] = saturating_add(device->steps[step].ps[MEASURE_LATE], late_ps);
         if (call_is_in_window(host, call))
@@ -103,22 +105,22 @@ static void fill_device(struct pool *pool, const struct fleet *fleet, struct gri
 
 struct grid *grid_build(struct pool *pool, const struct fleet *fleet)
 {
-    struct grid *grid = NEW(pool, struct grid);
-    find_columns(pool, fleet, grid);
+    struct grid *matrix = NEW(pool, struct grid);
+    find_columns(pool, fleet, matrix);
     VEC_EACH (host, fleet->hosts) {
-        const struct collective_log *log = &host->part->log;
+        const struct collective_calls *calls = &host->collectives->calls;
         const bool *chosen = fleet_chosen_devices(pool, fleet, host);
         size_t first = 0, end = 0;
-        for (uint32_t number = 0; number < host->part->devices.count; number++, first = end) {
-            for (; end < log->count && log->device_numbers[end] == number; end++)
-                grid->knows_waits |= chosen[number] && call_meeting(fleet, host, end)->count > 1;
+        for (uint32_t number = 0; number < host->collectives->devices.count; number++, first = end) {
+            for (; end < calls->count && calls->device_numbers[end] == number; end++)
+                matrix->knows_waits |= chosen[number] && call_meeting(fleet, host, end)->count > 1;
             if (!chosen[number])
                 continue;
             struct grid_device device = {
-                host, number, host->part->devices.items[number].leads || fleet->selection->device, {{0}}, NULL};
+                host, number, host->collectives->devices.items[number].leads || fleet->selection->device, {{0}}, NULL};
             fill_device(pool, fleet, &device, first, end);
-            VEC_PUSH(pool, grid->devices, device);
+            VEC_PUSH(pool, matrix->devices, device);
         }
     }
-    return grid;
+    return matrix;
 }

@@ -1,31 +1,32 @@
-/* grid.h - every chosen device by every step: the figures behind the steps of both pages and the heat map. */
+/* grid.h - the times of every chosen device in every step. The heat map, the table of hosts and communication by step
+ * all come from this matrix. */
 #pragma once
 
-#include "processing/analysis/fleet/meetings.h"
+#include "processing/analysis/fleet/collective_instances.h"
 
 enum measure {
-    MEASURE_LATE,
-    MEASURE_WAITING,
-    MEASURE_WORK,
-    MEASURE_EXPOSED,
-    MEASURE_TOTAL,
-    MEASURE_STEP,
+    MEASURE_LATE,    /* the sum of call_late_ps() */
+    MEASURE_WAITING, /* for the last participants of collectives */
+    MEASURE_WORK,    /* in anything but collectives */
+    MEASURE_EXPOSED, /* in collectives that no other work hides */
+    MEASURE_TOTAL,   /* in collectives */
+    MEASURE_STEP,    /* the step's length; 0 if the device lacks the step */
     MEASURE_COUNT
 };
 
 struct grid_cell {
-    int64_t ps[MEASURE_COUNT]; /* the step's length is 0 where the device lacks the step */
+    int64_t ps[MEASURE_COUNT];
 };
 
 struct grid_device {
     const struct fleet_host *host;
     uint32_t number;
-    bool leads;
+    bool leads; /* it sets the run's pace, or it was chosen by name */
     struct grid_cell whole;
-    struct grid_cell *steps; /* by the host's steps */
+    struct grid_cell *steps; /* indexed by the steps of its own host */
 };
 
-/* The same step on all hosts. */
+/* One step, matched across hosts. */
 struct grid_column {
     const char *name;
     struct interval window; /* in the session's time */
@@ -34,8 +35,8 @@ struct grid_column {
 struct grid {
     VEC(struct grid_device) devices; /* by host */
     VEC(struct grid_column) columns; /* in time order */
-    ptrdiff_t **column_numbers;      /* by host of the fleet and its step; -1 outside the scope */
-    bool knows_waits;                /* some call has other members */
+    ptrdiff_t **column_numbers; /* by host and that host's step: a position in `columns`, or -1 outside the selection */
+    bool knows_waits;           /* some call was matched with another participant */
 };
 
 struct grid *grid_build(struct pool *pool, const struct fleet *fleet);

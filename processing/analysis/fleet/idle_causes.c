@@ -1,12 +1,12 @@
-/* idle_causes.c - what a host did while its devices were idle, to be held against what the other hosts did. */
+#include "processing/analysis/fleet/idle_causes.h"
+
 #include "processing/aggregate/aggregate_cache.h"
-#include "processing/analysis/fleet/part.h"
 #include "processing/analysis/time/gaps.h"
 
 enum { MAX_IDLE_CAUSES = 24, GAPS_EXPLAINED = 500, NAME_BYTES = 200 };
 
-void fleet_part_add_idle_causes(struct pool *pool, struct fleet_part *part, const struct host *host,
-                                const struct interval *window, const struct host_usage *usage)
+host_idle_causes find_host_idle_causes(struct pool *pool, const struct host *host, const struct interval *window,
+                                       const struct host_usage *usage)
 {
     struct pool *scratch = pool_new(pool);
     if (!usage && window) {
@@ -20,14 +20,16 @@ void fleet_part_add_idle_causes(struct pool *pool, struct fleet_part *part, cons
     struct gap_table gaps =
         find_gaps(scratch, &(struct usage){.hosts = {(struct host_usage *)usage, 1, 1}},
                   (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true});
+    host_idle_causes causes = {0};
     VEC_EACH (cause, gaps.causes) {
         int64_t start_ps = (int64_t)cause->longest_start_ps - usage->member->offset_ps;
-        if (cause->longest && part->idle_causes.count < MAX_IDLE_CAUSES)
-            VEC_PUSH(pool, part->idle_causes,
-                     (struct idle_cause){text_copy(pool, str_of(text_shorten(scratch, cause->name, NAME_BYTES))),
-                                         cause->activity,
-                                         (int64_t)cause->total_ps,
-                                         {start_ps, start_ps + (int64_t)cause->longest_ps}});
+        if (cause->longest && causes.count < MAX_IDLE_CAUSES)
+            VEC_PUSH(pool, causes,
+                     (struct host_idle_cause){text_copy(pool, str_of(text_shorten(scratch, cause->name, NAME_BYTES))),
+                                              cause->activity,
+                                              (int64_t)cause->total_ps,
+                                              {start_ps, start_ps + (int64_t)cause->longest_ps}});
     }
     pool_free(scratch);
+    return causes;
 }

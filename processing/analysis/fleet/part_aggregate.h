@@ -1,7 +1,7 @@
-/* part_aggregate.h - a struct fleet_part as an aggregate. */
+/* part_aggregate.h - a host's collectives as an aggregate, so that they are stored in its summary. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"
 
-/* It covers the selected window if there is one, and otherwise the whole host. */
+/* The aggregate is a struct fleet_part. It covers the selected window if there is one, and otherwise the whole host. */
 extern const struct host_aggregate_type fleet_aggregate;

@@ -1,43 +1,62 @@
-/* straggler.h - which host the others wait for, and what it does instead. */
+/* straggler.h - which host the others wait for, and what it does instead.
+ *
+ * Waiting shows on every host but the slow one, so the test looks at lateness instead: how long after the median
+ * participant a host starts each collective (call_late_ps()). Lateness that the median participant filled with other
+ * work delays nobody, and does not count. Only instances that span hosts count, and in each of them a host is as late
+ * as its latest device.
+ *
+ * Some host is always the latest, so naming one takes three further steps:
+ *   1. A host stands out if its total lateness is more than twice the upper quartile of the other hosts', and exceeds
+ *      their median by at least 2% of its time at work.
+ *   2. The straggler is the latest host that stands out and is late repeatedly: in at least two instances, and in one
+ *      for every three steps. Failing that, a host that alone stands out is named, unless its worst call is its
+ *      device's first, which only shows that the profilers did not start together.
+ *   3. No host is named if fewer than half of the participants of its worst collective were recorded, because the true
+ *      straggler is then probably among the missing ones.
+ *
+ * The causes are the idle causes, and the work of the busiest device, on which the straggler spends more time than the
+ * median of the other hosts. The cost is one pass over the calls, with hosts in parallel. */
 #pragma once
 
-#include "processing/analysis/fleet/meetings.h"
+#include "processing/analysis/fleet/collective_instances.h"
+#include "processing/analysis/fleet/missing_hosts.h" /* OLD */
 
-/* Over the meetings with other hosts. A host is as late as its latest device. */
+/* Covers the instances that a host shared with other hosts. */
 struct lateness {
-    size_t meetings, last_count; /* it took part in so many, and came last in so many */
+    union { /* OLD */
+        size_t instance_count;
+        size_t meetings;  /* OLD */
+    };                    /* OLD */
+    size_t last_count;    /* of instances in which it started last */
+    size_t delayed_count; /* of instances in which it was at least a quarter as late as in the worst */
     int64_t late_ps, worst_ps;
-    struct attendee worst;
-    size_t notable; /* the meetings in which it was at least a quarter as late as in the worst */
+    struct collective_participant worst;
     bool stands_out;
 };
 
 /* Something on which the straggler spends more time than the median host. */
 struct surplus {
-    const char *name, *device; /* one of them is NULL: the host's pastime, or a device that works for longer */
+    const char *name;   /* of an idle cause; NULL if `device` is set */
+    const char *device; /* that works for longer; NULL if `name` is set */
     enum activity activity;
     int64_t excess_ps;
-    struct interval longest; /* in the session's time; empty for a device */
+    struct interval longest; /* the idle cause's longest gap, in the session's time; empty for a device */
 };
 
+typedef VEC(struct surplus) straggler_causes;
+
 struct straggling {
-    struct lateness *by_host;
-    bool lacks_quorum;                  /* one stands out, but most members of its collectives are not in the files */
-    const struct fleet_host *straggler; /* NULL if none stands out, and then the rest is not set */
-    int64_t excess_ps, span_ps;         /* how much later it is than the median host, and in how much time */
-    size_t others;                      /* that stand out too */
-    VEC(struct surplus) doing;          /* the largest first */
-    const char *text;
+    struct lateness *by_host;           /* indexed like the fleet's hosts */
+    bool lacks_quorum;                  /* a host would be named, but too few participants were recorded */
+    const struct fleet_host *straggler; /* NULL if no host is named, and then the members below are not set */
+    int64_t excess_ps;                  /* how much later it is than the median host */
+    int64_t span_ps;                    /* its time at work */
+    size_t other_late_count;            /* of further hosts that stand out */
+    union {                             /* OLD */
+        straggler_causes causes;        /* the largest first */
+        straggler_causes doing;         /* OLD */
+    };                                  /* OLD */
+    const char *text;                   /* the conclusion, in a few sentences */
 };
 
 struct straggling *find_straggler(struct pool *pool, const struct fleet *fleet);
-
-/* A host, or several, that the session lacks in whole or in part. */
-struct absence {
-    const char *name, *state, *reason;
-};
-
-typedef VEC(struct absence) absence_list;
-
-/* absences.c */
-absence_list list_absences(struct pool *pool, const struct fleet *fleet);

@@ -1,5 +1,6 @@
 #include "processing/analysis/overview/overview.h"
 
+#include "processing/analysis/fleet/missing_hosts.h"
 #include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
 
@@ -137,7 +138,7 @@ static void add_fleet(struct pool *pool, struct overview *overview)
     const struct fleet *fleet = fleet_gather(scratch, overview->selection);
     const struct straggling *report = find_straggler(scratch, fleet);
     if (report->straggler) {
-        const struct surplus *cause = report->doing.count ? report->doing.items : NULL;
+        const struct surplus *cause = report->causes.count ? report->causes.items : NULL;
         overview->straggler =
             (struct overview_straggler){.text = text_copy(pool, str_of(report->text)),
                                         .excess_ps = report->excess_ps,

@@ -25,8 +25,8 @@ static struct interval find_window(const struct selection *selection)
                                       MAX(found.end_ps, mark->window.end_ps + offset_ps)};
         VEC_EACH (device, host_devices(host)->all)
             VEC_EACH (track, device->tracks)
-                found = (struct interval){MIN(found.start_ps, (*track)->survey.first_ps + offset_ps),
-                                          MAX(found.end_ps, (*track)->survey.last_ps + offset_ps)};
+                found = (struct interval){MIN(found.start_ps, (*track)->stats.first_ps + offset_ps),
+                                          MAX(found.end_ps, (*track)->stats.last_ps + offset_ps)};
     }
     found =
         (struct interval){MAX(found.start_ps, selection->window.start_ps), MIN(found.end_ps, selection->window.end_ps)};

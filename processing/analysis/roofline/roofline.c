@@ -122,7 +122,7 @@ static void add_work(struct work *work, site_totals totals, enum ceiling_kind ma
 {
     VEC_EACH (total, totals) {
         const struct cost *cost = total->site->cost;
-        if (!counts(total, has_main) || total->site->activity == ACTIVITY_CONTROL || cost->phase == PHASE_START ||
+        if (!counts(total, has_main) || total->site->activity == ACTIVITY_CONTROL || cost->phase == ASYNC_START ||
             total->costed_ps <= 0)
             continue;
         const struct ceiling *used = total->ceilings->used;

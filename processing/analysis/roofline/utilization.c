@@ -112,7 +112,7 @@ static void add_span(void *context, const struct cost_span *span)
         measuring->lacks_compute_roof |= isnan(seconds);
         spread(measuring, &measuring->compute_seconds, placing, seconds);
     }
-    if (cost->phase == PHASE_WHOLE)
+    if (cost->phase == ASYNC_WHOLE)
         spread(measuring, &measuring->costed, placing, (double)(span->end_ps - span->start_ps));
 }
 
@@ -135,7 +135,7 @@ static void add_busy_time(struct pool *pool, struct measuring *measuring, const 
         int64_t start_ps = MAX(event.start_ps, reach_ps);
         int64_t end_ps = MIN(event.end_ps, measuring->window.end_ps);
         const struct op_site *site = ref.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, ref);
-        if (site && site->cost->phase != PHASE_WHOLE && cost_is_known(site->cost) &&
+        if (site && site->cost->phase != ASYNC_WHOLE && cost_is_known(site->cost) &&
             end_ps > measuring->window.start_ps)
             spread(measuring, &measuring->costed, place(measuring, event.start_ps, event.end_ps),
                    (double)event_duration(event));

@@ -1,7 +1,7 @@
-/* absences.c - the hosts that could not be read, were cut short, or have no file at all. */
+#include "processing/analysis/fleet/missing_hosts.h"
+
 #include <inttypes.h>
 
-#include "processing/analysis/fleet/straggler.h"
 #include "processing/base/sort.h"
 
 enum { MAX_RANGES = 12 };
@@ -11,15 +11,16 @@ static int compare_ranks(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* PyTorch's files give their rank and the size of the job. Returns whether any does. */
+/* PyTorch's files state their rank and the size of the job, which shows the ranks that have no file. Returns whether
+ * any file states them. */
 static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, absence_list *list)
 {
     VEC(int64_t) ranks = {0};
     int64_t size = 0, absent = 0, next = 0, ranges = 0;
     VEC_EACH (host, fleet->hosts)
-        if (host->part->rank >= 0 && host->part->rank < host->part->world_size) {
-            VEC_PUSH(pool, ranks, host->part->rank);
-            size = MAX(size, host->part->world_size);
+        if (host->collectives->rank >= 0 && host->collectives->rank < host->collectives->world_size) {
+            VEC_PUSH(pool, ranks, host->collectives->rank);
+            size = MAX(size, host->collectives->world_size);
         }
     VEC_SORT(ranks, compare_ranks);
     VEC_PUSH(pool, ranks, size);
@@ -44,14 +45,14 @@ static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, absen
     return size > 0;
 }
 
-/* XLA's files give only the size of each group. */
+/* XLA's files state only the size of each group, which shows how many devices are missing but not which. */
 static void add_absent_devices(struct pool *pool, const struct fleet *fleet, absence_list *list)
 {
     size_t largest = 0, present = 0;
     VEC_EACH (host, fleet->hosts) {
-        VEC_EACH (collective, host->part->log.collectives)
+        VEC_EACH (collective, host->collectives->calls.collectives)
             largest = MAX(largest, collective->group_size);
-        VEC_EACH (device, host->part->devices)
+        VEC_EACH (device, host->collectives->devices)
             present += device->leads;
     }
     if (largest > present)
@@ -70,11 +71,11 @@ absence_list list_absences(struct pool *pool, const struct fleet *fleet)
         if (!member->host && !member->fleet_part)
             VEC_PUSH(pool, list, (struct absence){member->name, "failed", member->failure ? member->failure : ""});
     VEC_EACH (host, fleet->hosts)
-        if (host->part->is_partial)
+        if (host->collectives->is_partial)
             VEC_PUSH(pool, list,
                      (struct absence){host->member->name, "partial",
                                       "Part of its file could not be read. The rest counts."});
-        else if (host->part->devices.count == 0 && fleet->device_count)
+        else if (host->collectives->devices.count == 0 && fleet->device_count)
             VEC_PUSH(pool, list, (struct absence){host->member->name, "empty", "Its file holds no ops or kernels."});
     if (!add_absent_ranks(pool, fleet, &list))
         add_absent_devices(pool, fleet, &list);

@@ -1,0 +1,226 @@
+#include "processing/analysis/fleet/collective_instances.h"
+
+#include <assert.h>
+
+#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/base/sort.h"
+
+/* The ends of an instance's participants may lie this far apart, beyond the uncertainty of their clocks. */
+#define END_SLACK_PS ((int64_t)20000000)
+
+/* The calls of one collective key on all hosts: a range of the fleet's `participants`. */
+struct key_calls {
+    size_t first, count;
+    VEC(struct collective_instance) instances;
+};
+
+struct instance_matcher {
+    struct pool *pool;
+    struct fleet *fleet;
+    VEC(struct key_calls) keys;
+    uint32_t **key_numbers; /* by host and collective: positions in `keys` */
+};
+
+struct call_end {
+    int64_t end_ps; /* by the best estimate of the host's clock, even if the session does not apply it */
+    struct collective_participant participant;
+};
+
+static bool ends_sooner(const void *ends, uint32_t a, uint32_t b)
+{
+    return ((const struct call_end *)ends)[a].end_ps < ((const struct call_end *)ends)[b].end_ps;
+}
+
+static void prepare_host(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct instance_matcher *matcher = context;
+    const struct selection *selection = matcher->fleet->selection;
+    struct fleet_host *host = &matcher->fleet->hosts.items[index];
+    const struct session_host *member = host->member;
+    host->window = selection->has_window
+                       ? selection_chosen_window(selection, member)
+                       : (struct interval){member->extent.dense_first_ps, member->extent.dense_last_ps + 1};
+    if (!selection->has_window)
+        host->collectives = member_collectives(member);
+    assert(host->collectives);
+    host->instance_numbers = NEW_ARRAY(matcher->pool, uint32_t, host->collectives->calls.count);
+}
+
+static bool keep_collectives(void *context, size_t place, const void *aggregate)
+{
+    ((struct fleet *)context)->hosts.items[place].collectives = aggregate;
+    return true;
+}
+
+/* A summary covers only the whole host, so for a window the hosts are loaded again, a few at a time. */
+static void reduce_within_window(struct pool *pool, struct fleet *fleet)
+{
+    struct selection all = {
+        .session = fleet->selection->session, .window = fleet->selection->window, .has_window = true};
+    VEC_EACH (host, fleet->hosts)
+        VEC_PUSH(pool, all.hosts, host->member);
+    struct reduction *reduction = reduction_new(pool, &all);
+    reduction->has_one_question = true;
+    reduce_hosts(reduction, &fleet_aggregate, keep_collectives, fleet);
+}
+
+static void group_calls_by_key(struct pool *scratch, struct instance_matcher *matcher)
+{
+    struct fleet *fleet = matcher->fleet;
+    struct map numbers = {0};
+    size_t total = 0;
+    matcher->key_numbers = NEW_ARRAY(scratch, uint32_t *, fleet->hosts.count);
+    for (size_t h = 0; h < fleet->hosts.count; h++) {
+        const struct collective_calls *calls = &fleet->hosts.items[h].collectives->calls;
+        uint32_t *key_of = matcher->key_numbers[h] = NEW_ARRAY(scratch, uint32_t, calls->collectives.count);
+        for (size_t i = 0; i < calls->collectives.count; i++) {
+            const struct collective *collective = &calls->collectives.items[i];
+            uint64_t key = hash_pair(collective->key, collective->flags & COLLECTIVE_LOCAL ? h + 1 : 0);
+            key_of[i] = (uint32_t)map_number(scratch, &numbers, key);
+            if (key_of[i] >= matcher->keys.count)
+                VEC_PUSH(scratch, matcher->keys, (struct key_calls){0});
+        }
+        for (size_t i = 0; i < calls->count; i++)
+            matcher->keys.items[key_of[calls->collective_numbers[i]]].count++;
+        total += calls->count;
+    }
+    if (total >= UINT32_MAX)
+        fail(ERR_LIMIT, "these files hold more than 4 billion collectives. Open fewer of them together");
+    fleet->participants = NEW_ARRAY(matcher->pool, struct collective_participant, total);
+    total = 0;
+    VEC_EACH (same_key, matcher->keys) {
+        same_key->first = total;
+        total += same_key->count;
+        same_key->count = 0;
+    }
+    for (uint32_t h = 0; h < fleet->hosts.count; h++) {
+        const struct collective_calls *calls = &fleet->hosts.items[h].collectives->calls;
+        for (uint32_t i = 0; i < calls->count; i++) {
+            struct key_calls *same_key = &matcher->keys.items[matcher->key_numbers[h][calls->collective_numbers[i]]];
+            fleet->participants[same_key->first + same_key->count++] = (struct collective_participant){h, i};
+        }
+    }
+}
+
+/* All participants are inside the collective at one moment, so `next` must have started before `first` ended. If
+ * several groups may be running the collective side by side, that is too weak a test, and the two must end together. */
+static bool ends_close_enough(const struct fleet *fleet, const struct call_end *first, const struct call_end *next)
+{
+    const struct fleet_host *host = &fleet->hosts.items[next->participant.host];
+    const struct fleet_host *first_host = &fleet->hosts.items[first->participant.host];
+    int64_t duration_ps = host->collectives->calls.durations_ps[next->participant.call];
+    int64_t slack_ps = END_SLACK_PS + host->member->clock.uncertainty_ps + first_host->member->clock.uncertainty_ps;
+    bool may_be_split =
+        call_collective(host, next->participant.call)->flags & (COLLECTIVE_SPLIT | COLLECTIVE_MAYBE_SPLIT);
+    int64_t shorter_ps = MIN(duration_ps, first_host->collectives->calls.durations_ps[first->participant.call]);
+    return next->end_ps - first->end_ps <= (may_be_split ? slack_ps + shorter_ps / 20 : MAX(slack_ps, duration_ps));
+}
+
+static struct collective_instance measure_instance(const struct fleet *fleet, size_t first, uint32_t count,
+                                                   int64_t *starts)
+{
+    const struct collective_participant *participants = fleet->participants + first;
+    struct collective_instance instance = {INT64_MAX, 0, INT64_MIN, INT64_MIN, 0, first, count, participants[0], false};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct fleet_host *host = &fleet->hosts.items[participants[i].host];
+        starts[i] = call_start_ps(host, participants[i].call);
+        instance.first_start_ps = MIN(instance.first_start_ps, starts[i]);
+        instance.end_ps = MAX(instance.end_ps, starts[i] + host->collectives->calls.durations_ps[participants[i].call]);
+        instance.spans_hosts |= participants[i].host != participants[0].host;
+        if (starts[i] > instance.last_start_ps) {
+            instance.last_start_ps = starts[i];
+            instance.last = participants[i];
+        }
+    }
+    instance.median_start_ps = quantile(starts, count, 0.5);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct fleet_host *host = &fleet->hosts.items[participants[i].host];
+        if (call_start_ps(host, participants[i].call) == instance.median_start_ps)
+            instance.median_exposed_ps = host->collectives->calls.exposed_ps[participants[i].call];
+    }
+    return instance;
+}
+
+/* Cuts the calls of one key into instances, as the header describes. */
+static void match_calls(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct instance_matcher *matcher = context;
+    const struct fleet *fleet = matcher->fleet;
+    struct key_calls *same_key = &matcher->keys.items[index];
+    struct pool *pool = pool_new(matcher->pool);
+    struct collective_participant *participants = fleet->participants + same_key->first;
+    struct call_end *ends = NEW_ARRAY(pool, struct call_end, same_key->count);
+    for (size_t i = 0; i < same_key->count; i++) {
+        const struct fleet_host *host = &fleet->hosts.items[participants[i].host];
+        int64_t unapplied_ps =
+            host->member->clock.offset_ps - session_correction_ps(fleet->selection->session, host->member);
+        ends[i] = (struct call_end){call_start_ps(host, participants[i].call) +
+                                        host->collectives->calls.durations_ps[participants[i].call] + unapplied_ps,
+                                    participants[i]};
+    }
+    const uint32_t *order = sorted_order(pool, same_key->count, ends_sooner, ends);
+    for (size_t i = 0; i < same_key->count; i++)
+        participants[i] = ends[order[i]].participant;
+
+    int64_t *starts = NEW_ARRAY(pool, int64_t, MIN(same_key->count, fleet->device_count));
+    struct map last_instance = {0}; /* by device: 1 + the first position of the last instance that it joined */
+    for (size_t from = 0, to = 0; from < same_key->count; from = to) {
+        for (; to < same_key->count; to++) {
+            const struct fleet_host *host = &fleet->hosts.items[participants[to].host];
+            size_t device = host->first_device + host->collectives->calls.device_numbers[participants[to].call];
+            if (to > from && (map_get(&last_instance, device) == from + 1 ||
+                              !ends_close_enough(fleet, &ends[order[from]], &ends[order[to]])))
+                break;
+            map_claim(pool, &last_instance, device)->value = from + 1;
+        }
+        VEC_PUSH(matcher->pool, same_key->instances,
+                 measure_instance(fleet, same_key->first + from, (uint32_t)(to - from), starts));
+    }
+    pool_free(pool);
+}
+
+struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
+{
+    struct pool *scratch = pool_new(pool);
+    struct fleet *fleet = NEW(pool, struct fleet);
+    struct instance_matcher matcher = {.pool = pool, .fleet = fleet};
+    const struct session *session = selection->session;
+    fleet->selection = selection;
+    bool *is_chosen = NEW_ARRAY(scratch, bool, session->host_count);
+    VEC_EACH (member, selection->hosts)
+        is_chosen[(*member)->number] = true;
+    for (size_t i = 0; i < session->host_count; i++)
+        if (session->hosts[i].host || session->hosts[i].fleet_part)
+            VEC_PUSH(pool, fleet->hosts, (struct fleet_host){.member = &session->hosts[i], .is_chosen = is_chosen[i]});
+    if (selection->has_window)
+        reduce_within_window(pool, fleet);
+    parallel_for(fleet->hosts.count, prepare_host, &matcher);
+    VEC_EACH (host, fleet->hosts) {
+        host->first_device = fleet->device_count;
+        fleet->device_count += host->collectives->devices.count;
+    }
+    group_calls_by_key(scratch, &matcher);
+    parallel_for(matcher.keys.count, match_calls, &matcher);
+    VEC_EACH (same_key, matcher.keys) {
+        VEC_EACH (instance, same_key->instances) {
+            for (size_t i = instance->first; i < instance->first + instance->count; i++)
+                fleet->hosts.items[fleet->participants[i].host].instance_numbers[fleet->participants[i].call] =
+                    (uint32_t)fleet->instances.count;
+            VEC_PUSH(pool, fleet->instances, *instance);
+        }
+        pool_release(pool, same_key->instances.items);
+    }
+    pool_free(scratch);
+    return fleet;
+}
+
+const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host)
+{
+    bool *chosen = NEW_ARRAY(pool, bool, host->collectives->devices.count);
+    const char *name = fleet->selection->device;
+    for (size_t i = 0; host->is_chosen && i < host->collectives->devices.count; i++)
+        chosen[i] = !name || text_is(name, host->collectives->devices.items[i].name);
+    return chosen;
+}

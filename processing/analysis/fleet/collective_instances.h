@@ -1,0 +1,96 @@
+/* collective_instances.h - matches the calls of a collective across devices and hosts.
+ *
+ * An instance is one run of a collective, and its participants are the calls that took part in that run. Knowing them
+ * splits each call into waiting for the last participant and moving data.
+ *
+ * Files give no id for an instance, and collectors drop events, so calls are not matched by counting. The calls of one
+ * collective key are sorted by their ends instead. Calls join an instance in that order until one comes whose device is
+ * already in it, or that ends too late to belong. A dropped call therefore disturbs only its own instance.
+ *
+ * Matching needs only each host's collectives, never a loaded host. It costs one sort of the calls, with keys in
+ * parallel. Everything lives in the pool that is given, and does not change afterwards. */
+#pragma once
+
+#include "processing/analysis/fleet/host_collectives.h"
+#include "processing/model/selection.h"
+
+struct fleet_host {
+    const struct session_host *member;
+    union { /* OLD */
+        const struct fleet_part *collectives;
+        const struct fleet_part *part; /* OLD */
+    };                                 /* OLD */
+    bool is_chosen;                    /* the selection includes it */
+    struct interval window;            /* the selection's, in the host's time */
+    uint32_t *instance_numbers;        /* by call: positions in the fleet's `instances` */
+    size_t first_device;               /* the number of devices on the hosts before it */
+};
+
+struct collective_participant {
+    uint32_t host; /* a position in the fleet's `hosts` */
+    uint32_t call; /* a row of that host's calls */
+};
+
+/* Times are the session's. */
+struct collective_instance {
+    int64_t first_start_ps, median_start_ps, last_start_ps, end_ps;
+    int64_t median_exposed_ps; /* of the participant with the median start: the most that a later start can cost */
+    size_t first;              /* where its participants begin in the fleet's `participants` */
+    uint32_t count;            /* of participants */
+    struct collective_participant last; /* the one that started last */
+    bool spans_hosts;
+};
+
+struct fleet {
+    const struct selection *selection;
+    VEC(struct fleet_host) hosts; /* all readable ones, since a chosen host may wait for one that is not chosen */
+    size_t device_count;
+    struct collective_participant *participants; /* grouped by instance */
+    VEC(struct collective_instance) instances;
+};
+
+struct fleet *fleet_gather(struct pool *pool, const struct selection *selection);
+
+/* Returns, for each of the host's devices, whether the selection includes it. */
+const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host);
+
+static inline const struct collective *call_collective(const struct fleet_host *host, size_t call)
+{
+    const struct collective_calls *calls = &host->collectives->calls;
+    return &calls->collectives.items[calls->collective_numbers[call]];
+}
+
+static inline const struct collective_instance *call_meeting(const struct fleet *fleet, const struct fleet_host *host,
+                                                             size_t call)
+{
+    return &fleet->instances.items[host->instance_numbers[call]];
+}
+
+/* The call's start in the session's time. */
+static inline int64_t call_start_ps(const struct fleet_host *host, size_t call)
+{
+    return host->collectives->calls.starts_ps[call] + host->member->offset_ps;
+}
+
+/* How long the call waited for the last participant to start. It is 0 if no other participant is known. */
+static inline int64_t call_wait_ps(const struct fleet *fleet, const struct fleet_host *host, size_t call)
+{
+    return MIN(call_meeting(fleet, host, call)->last_start_ps - call_start_ps(host, call),
+               host->collectives->calls.durations_ps[call]);
+}
+
+/* How long after the median participant the call started. Only time in which that participant had no other work counts.
+ */
+static inline int64_t call_late_ps(const struct fleet *fleet, const struct fleet_host *host, size_t call)
+{
+    const struct collective_instance *instance = call_meeting(fleet, host, call);
+    return MAX(0, MIN(call_start_ps(host, call) - instance->median_start_ps, instance->median_exposed_ps));
+}
+
+/* A call belongs to the selection's window if its middle lies there. */
+static inline bool call_is_in_window(const struct fleet_host *host, size_t call)
+{
+    const struct collective_calls *calls = &host->collectives->calls;
+    int64_t middle_ps = calls->starts_ps[call] + calls->durations_ps[call] / 2;
+    return middle_ps >= host->window.start_ps && middle_ps < host->window.end_ps;
+}

@@ -1,0 +1,151 @@
+#include "processing/analysis/fleet/collective_op.h"
+
+#include "processing/derive/arguments.h"
+#include "processing/derive/attribution/attribution.h"
+#include "processing/derive/cost/stated.h"
+#include "processing/model/cursor.h"
+#include "processing/semantics/cost/torch.h"
+#include "processing/semantics/ops/collective_names.h"
+
+enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
+
+/* The size of an all-to-all or a send changes from call to call, and would give each call a row. */
+uint64_t collective_row_key(const struct collective *collective)
+{
+    bool ignores_size = collective_size_varies(collective->type) || isnan(collective->bytes);
+    uint64_t bytes = ignores_size ? 0 : (uint64_t)collective->bytes;
+    uint64_t key = *collective->program_id ? collective->key : hash_text(collective->name, 0);
+    key = hash_pair(hash_pair(key, bytes), collective->group_size);
+    return hash_text(collective->group, hash_text(collective_type_name(collective->type), key));
+}
+
+static enum collective_type type_from_names(const char *name, const char *fallback_name)
+{
+    enum collective_type type = collective_type_from_name(name);
+    return type != COLLECTIVE_UNKNOWN ? type : collective_type_from_name(fallback_name);
+}
+
+static uint32_t size_of_group(double size)
+{
+    return size >= 1 && size <= UINT32_MAX ? (uint32_t)size : 0;
+}
+
+static void identify_instruction(struct collective_op_cache *cache, struct collective_op *op,
+                                 const struct op_site *site, const struct label *label)
+{
+    struct collective *collective = &op->collective;
+    const char *line = site_hlo(cache->scratch, cache->host, site);
+    struct stated_collective stated = stated_collective(line ? line : "");
+    const char *opcode = text_copy(cache->scratch, stated.opcode);
+    const struct instruction *instruction = site_instruction(cache->host, site);
+    const struct geometry *geometry = !instruction           ? NULL
+                                      : instruction->wrapped ? instruction->wrapped->geometry
+                                                             : instruction->geometry;
+    if (geometry && geometry->group_size > 0) {
+        stated.group_size = (double)geometry->group_size;
+        stated.has_several_groups = geometry->group_count > 1;
+    }
+    collective->name = text_copy(cache->pool, str_of(site->name));
+    collective->program_id = text_copy(cache->pool, str_of(site->program_id));
+    collective->bytes = stated.bytes;
+    collective->group_size = size_of_group(stated.group_size);
+    collective->flags |= stated.has_several_groups ? COLLECTIVE_SPLIT : 0;
+    collective->flags |= line && collective_crosses_slices(str_of(line)) ? COLLECTIVE_CROSS_SLICE : 0;
+    collective->type =
+        type_from_names(*opcode ? opcode : site->category, label->kind == KIND_OP ? site->name : label->name);
+    /* Each process numbers its programs independently, so the program id is not part of the key. */
+    collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, collective->group_size)));
+    if (label->kind == KIND_OP) {
+        op->phase = collective_phase(opcode, site->name);
+        op->start_op = text_copy(cache->scratch, stated.last_operand);
+    }
+}
+
+/* What PyTorch recorded about a collective kernel. */
+struct torch_collective_info {
+    const struct label *stated; /* of the event whose arguments describe the collective, or NULL */
+    const struct label *range;  /* of a range such as "nccl:all_reduce", or NULL */
+    const char *group[PROCESS_GROUP_FIELD_COUNT];
+};
+
+static struct torch_collective_info find_torch_info(struct collective_op_cache *cache, struct event_ref event)
+{
+    const struct attribution *attribution = host_attribution(cache->host);
+    const struct label *label = event_get(event).label;
+    struct torch_collective_info info = {.range = annotation_is_collective(label->name) ? label : NULL,
+                                         .group = {"", "", ""}};
+    const struct launch *launch = event.track->role == ROLE_STREAM ? attribution_launch(attribution, event) : NULL;
+    if (launch && launch->context.annotation && annotation_is_collective(launch->context.annotation->label->name))
+        info.range = launch->context.annotation->label;
+    const struct run *run = launch && launch->run ? &attribution->runs.items[launch->run - 1] : NULL;
+    if (run && !info.range && annotation_is_collective(event_get(run->event).label->name)) {
+        info.range = event_get(run->event).label;
+        run = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
+    }
+    struct event_ref source = *label->facts[FACT_COLLECTIVE] || !run ? event : run->event;
+    if (*event_get(source).label->facts[FACT_COLLECTIVE]) {
+        info.stated = event_get(source).label;
+        event_arguments(cache->scratch, cache->host, source, process_group_keys, PROCESS_GROUP_FIELD_COUNT, info.group);
+    }
+    return info;
+}
+
+/* A range states the shape of the input, and the input of an all-gather is only a part of its size. */
+static double kernel_bytes(const struct torch_collective_info *info, enum collective_type type)
+{
+    if (info->stated)
+        return torch_collective_bytes(label_texts(info->stated));
+    return info->range && type != COLLECTIVE_ALL_GATHER ? torch_first_input_bytes(label_texts(info->range)) : NAN;
+}
+
+static void identify_kernel(struct collective_op_cache *cache, struct collective *collective, const struct label *label,
+                            const struct torch_collective_info *info)
+{
+    const struct label *stated = info->stated;
+    const char *name = text_copy(cache->scratch, kernel_bare_name(label->name));
+    collective->name = text_copy(cache->pool, str_of(text_shorten(cache->scratch, name, NAME_BYTES)));
+    const char *stated_type = stated ? stated->facts[FACT_COLLECTIVE] : info->range ? info->range->name : "";
+    collective->type = type_from_names(stated_type, collective->name);
+    double bytes = kernel_bytes(info, collective->type);
+    collective->bytes = bytes > 0 && bytes < 0x1p62 ? bytes : NAN;
+    collective->group_size = stated ? size_of_group(fact_number(stated, FACT_GROUP_SIZE)) : 0;
+    const char *const *group = info->group;
+    const char *title = process_group_title(group);
+    collective->group = text_copy(cache->pool, str_of(text_shorten(cache->scratch, title, GROUP_BYTES)));
+
+    /* The key leaves out the size, which may differ between participants. It also leaves out the range, which is
+     * missing if the launch came before the recording. */
+    bool is_pair = collective->type == COLLECTIVE_SEND || collective->type == COLLECTIVE_RECV;
+    bool names_group = *group[PROCESS_GROUP_NAME] || *group[PROCESS_GROUP_RANKS];
+    collective->key = hash_text(names_group && !is_pair ? collective_type_name(collective->type) : collective->name,
+                                hash_text(group[PROCESS_GROUP_NAME], hash_text(group[PROCESS_GROUP_RANKS], 0)));
+    if (is_pair && collective->group_size != 2)
+        collective->flags |= COLLECTIVE_SPLIT;
+    else if (!names_group && label->kind == KIND_KERNEL)
+        collective->flags |= COLLECTIVE_MAYBE_SPLIT;
+}
+
+struct collective_op *collective_op_of(struct collective_op_cache *cache, struct event_ref event)
+{
+    const struct label *label = event_get(event).label;
+    const struct op_site *site = attribution_site(host_attribution(cache->host), event);
+    bool is_instruction = site && site->origin == SITE_HLO && !site->in_graph;
+    struct torch_collective_info info = {0};
+    uint64_t key = hash_pair(label->id, is_instruction ? site->number + 1 : 0);
+    if (!is_instruction) {
+        info = find_torch_info(cache, event);
+        key = hash_pair(hash_pair(key, (uintptr_t)info.stated), (uintptr_t)info.range);
+        key = hash_text(info.group[PROCESS_GROUP_NAME], hash_text(info.group[PROCESS_GROUP_RANKS], key));
+    }
+    struct collective_op *op = map_get_pointer(&cache->ops, key);
+    if (op)
+        return op;
+    op = NEW(cache->scratch, struct collective_op);
+    *op = (struct collective_op){.collective = {.program_id = "", .group = ""}, .start_op = ""};
+    if (is_instruction)
+        identify_instruction(cache, op, site, label);
+    else
+        identify_kernel(cache, &op->collective, label, &info);
+    map_claim(cache->scratch, &cache->ops, key)->pointer = op;
+    return op;
+}

@@ -1,0 +1,48 @@
+/* collective_op.h - which collective an op or a kernel performs: its type, its size and its group.
+ *
+ * An XLA op states these in its HLO. A PyTorch kernel states them in its own arguments, in those of the operator that
+ * launched it, or in a range around the launch. */
+#pragma once
+
+#include "processing/model/host.h"
+#include "processing/semantics/collective.h"
+
+enum collective_flag {
+    COLLECTIVE_SPLIT = 1,        /* several groups run it side by side, and the file does not say who is in which */
+    COLLECTIVE_MAYBE_SPLIT = 2,  /* a kernel for which the file names no group */
+    COLLECTIVE_LOCAL = 4,        /* all its participants are on this host */
+    COLLECTIVE_ASYNC = 8,        /* one op starts it and another waits for it */
+    COLLECTIVE_CROSS_SLICE = 16, /* it uses the network between TPU slices */
+};
+
+/* One collective of a program, or the kernels of one name, size and group. It may be called many times. */
+struct collective {
+    const char *name;
+    const char *program_id, *group; /* "" if unknown */
+    enum collective_type type;
+    uint64_t key;        /* equal on all hosts that take part in the same calls */
+    double bytes;        /* the larger of a participant's input and output; NaN if unknown */
+    uint32_t group_size; /* 0 if unknown */
+    uint32_t flags;      /* a set of enum collective_flag */
+};
+
+/* Collectives with the same row key share a row of the communication table. The key is that row's id. */
+uint64_t collective_row_key(const struct collective *collective);
+
+/* An op or a kernel that performs a collective, or one phase of it. */
+struct collective_op {
+    struct collective collective;
+    enum async_phase phase;
+    const char *start_op; /* for ASYNC_DONE, the name of its operand; otherwise "" */
+    uint32_t number;      /* free for the caller's use; 0 at first */
+};
+
+/* Set the pools and the host, and zero the rest. A collective's texts go to `pool`, and all else to `scratch`. */
+struct collective_op_cache {
+    struct pool *pool, *scratch;
+    const struct host *host;
+    struct map ops;
+};
+
+/* `event` must have ACTIVITY_COMMUNICATION. Events that agree in all but time get the same pointer. */
+struct collective_op *collective_op_of(struct collective_op_cache *cache, struct event_ref event);

@@ -1,0 +1,66 @@
+/* host_collectives.h - all that the analyses across hosts need from one host: its collective calls, and the steps,
+ * device times and idle causes that explain them.
+ *
+ * This is plain data with no pointer into the host, so it can be stored in the host's summary, and thousands of hosts
+ * can be compared without loading any. It never changes once built. Times are the host's own, and texts are never NULL.
+ */
+#pragma once
+
+#include "processing/analysis/fleet/collective_op.h"
+#include "processing/analysis/fleet/idle_causes.h"
+#include "processing/model/session.h"
+
+/* A call is one device's part in one run of a collective. The arrays are columns with `count` rows, ordered by device
+ * and then by start. */
+struct collective_calls {
+    VEC(struct collective) collectives; /* the distinct ones */
+    size_t count;
+    int64_t *starts_ps, *durations_ps;
+    int64_t *exposed_ps;          /* the part of the duration in which the device ran nothing but collectives */
+    uint32_t *collective_numbers; /* positions in `collectives` */
+    uint16_t *device_numbers;
+    uint8_t *ends_late; /* 1 if an asynchronous transfer was over before the device asked, so its true end is unknown */
+};
+
+/* How a device spent a window of time. */
+struct fleet_times {
+    struct interval window;
+    int64_t work_ps;    /* the union of all its work but collectives */
+    int64_t total_ps;   /* the union of its collectives */
+    int64_t exposed_ps; /* the part of `total_ps` without other work */
+};
+
+struct fleet_device {
+    const char *name;
+    bool leads; /* it sets the run's pace, unlike a SparseCore beside a TensorCore */
+    struct fleet_times whole;
+};
+
+struct fleet_step {
+    const char *name;
+    uint64_t key; /* equal on all hosts for a marked step of the same name */
+    struct interval window;
+};
+
+struct fleet_part {
+    union { /* OLD */
+        struct collective_calls calls;
+        struct collective_calls log;  /* OLD */
+    };                                /* OLD */
+    VEC(struct fleet_device) devices; /* as host_devices() numbers them */
+    VEC(struct fleet_step) steps;     /* all of the host's, whatever the window */
+    bool steps_are_marked;
+    struct fleet_times *step_times; /* by step, then device */
+    host_idle_causes idle_causes;   /* empty if the host has no calls */
+    int64_t rank, world_size;       /* -1 where the file does not say */
+    bool is_partial;                /* part of the file could not be read */
+};
+
+/* If `window` is not NULL, it limits the devices' `whole` times and the idle causes. `usage` covers all of the host's
+ * devices in that window, or is NULL to have it measured. */
+const struct fleet_part *host_collectives_build(struct pool *pool, const struct host *host,
+                                                const struct interval *window, const struct host_usage *usage);
+
+/* Returns the collectives of the whole host: from its summary, or else built on first use and kept with the loaded
+ * host. Returns NULL if the host could not be read. */
+const struct fleet_part *member_collectives(const struct session_host *member);

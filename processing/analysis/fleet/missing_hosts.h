@@ -1,0 +1,15 @@
+/* missing_hosts.h - the hosts that could not be read, were cut short, or have no file at all. */
+#pragma once
+
+#include "processing/analysis/fleet/collective_instances.h"
+
+/* One host, or a set of ranks or devices, that the session lacks in whole or in part. */
+struct absence {
+    const char *name;
+    const char *state; /* "failed", "partial", "empty" or "absent" */
+    const char *reason;
+};
+
+typedef VEC(struct absence) absence_list;
+
+absence_list list_absences(struct pool *pool, const struct fleet *fleet);
