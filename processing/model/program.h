@@ -7,6 +7,8 @@
 
 #include "processing/model/assignment.h"
 #include "processing/model/host.h"
+#include "processing/semantics/hlo/target.h"
+#include "processing/semantics/hlo_opcode.h"
 
 struct computation;
 
@@ -34,6 +36,8 @@ typedef VEC(const struct instruction *) instruction_list;
 
 struct instruction {
     const char *name, *opcode;
+    enum hlo_opcode op;
+    enum hlo_target target;
     const char *detail; /* a fusion's kind or a custom call's target, or "" */
     const struct shape *shape;
     const struct geometry *geometry; /* never NULL */

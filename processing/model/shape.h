@@ -2,6 +2,7 @@
 #pragma once
 
 #include "processing/base/text.h"
+#include "processing/semantics/data_type.h"
 
 enum { MAX_TUPLE_DEPTH = 16 }; /* a shape nested deeper reads as "?" from there on */
 
@@ -13,9 +14,10 @@ struct numbers {
 };
 
 struct shape {
-    const char *text;          /* as XLA prints it, such as "bf16[8,128]{1,0:T(8,128)S(1)}" */
-    const char *bare_text;     /* without layouts, such as "bf16[8,128]" */
-    const char *type;          /* "f32", "bf16", "pred", "tuple", "token"... or "unknown" */
+    const char *text;      /* as XLA prints it, such as "bf16[8,128]{1,0:T(8,128)S(1)}" */
+    const char *bare_text; /* without layouts, such as "bf16[8,128]" */
+    const char *type;      /* "f32", "bf16", "pred", "tuple", "token"... or "unknown" */
+    enum data_type data_type;
     int element_bits;          /* as stored; 0 unless it is an array */
     struct numbers dimensions; /* none is negative */
     int64_t memory_space;

@@ -4,6 +4,7 @@
 
 #include "processing/derive/arguments.h"
 #include "processing/derive/attribution/attribution.h"
+#include "processing/model/cursor.h"
 
 enum { MAX_CALLS = 256 };
 
@@ -15,7 +16,7 @@ struct calls {
 
 static const struct label *call_label(const struct calls *calls, size_t at)
 {
-    return track_label(calls->items[at].track, calls->items[at].index);
+    return event_get(calls->items[at]).label;
 }
 
 static void add_calls(struct calls *calls, const struct track *track, int64_t time_ps)
@@ -25,11 +26,11 @@ static void add_calls(struct calls *calls, const struct track *track, int64_t ti
         size_t before = lane_count_before(track, &lanes->items[i], time_ps + 1);
         /* With times in whole microseconds, an instant may take the lane of the span at whose end it lies. */
         for (size_t tries = 0; before > 0 && tries < 8; before--, tries++) {
-            uint32_t index = lane_member(&lanes->items[i], before - 1);
-            if (track_label(track, index)->kind == KIND_ALLOCATION && track->starts[index] == time_ps)
+            struct event event = event_at(track, lane_member(&lanes->items[i], before - 1));
+            if (event.label->kind == KIND_ALLOCATION && event.start_ps == time_ps)
                 continue;
-            if (track_end(track, index) >= time_ps && track_label(track, index)->kind != KIND_ALLOCATION)
-                calls->items[calls->count++] = (struct event_ref){track, index};
+            if (event.end_ps >= time_ps && event.label->kind != KIND_ALLOCATION)
+                calls->items[calls->count++] = event.ref;
             break;
         }
     }
@@ -43,8 +44,7 @@ static bool is_jax_call(const struct label *label)
 static bool jax_call_covers(const struct calls *calls, struct event_ref span)
 {
     for (size_t i = 0; i < calls->count; i++)
-        if (is_jax_call(call_label(calls, i)) &&
-            track_end(calls->items[i].track, calls->items[i].index) >= track_end(span.track, span.index))
+        if (is_jax_call(call_label(calls, i)) && event_get(calls->items[i]).end_ps >= event_get(span).end_ps)
             return true;
     return false;
 }
@@ -53,7 +53,7 @@ static bool jax_call_covers(const struct calls *calls, struct event_ref span)
  * a call all the while, its calls come first. */
 static void find_calls(const struct host *host, struct event_ref event, struct calls *calls)
 {
-    int64_t time_ps = event.track->starts[event.index];
+    int64_t time_ps = event_get(event).start_ps;
     calls->count = 0;
     add_calls(calls, event.track, time_ps);
     if (calls->count == 0)
@@ -65,7 +65,7 @@ static void find_calls(const struct host *host, struct event_ref event, struct c
     struct calls others, waiting = {0};
     VEC_EACH (thread, host_devices(host)->lead_threads) {
         others.count = 0;
-        add_calls(&others, *thread, span.track->starts[span.index]);
+        add_calls(&others, *thread, event_get(span).start_ps);
         if (!jax_call_covers(&others, span))
             continue;
         if (waiting.count || *thread == event.track)

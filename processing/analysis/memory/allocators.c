@@ -5,6 +5,7 @@
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/devices.h"
+#include "processing/model/track_builder.h"
 
 static double positive_or_nan(double bytes)
 {
@@ -24,7 +25,8 @@ static void read_limits(struct pool *pool, struct allocator *allocator)
     size_t last = allocator->track->count - 1;
     event_arguments(pool, allocator->host, track_sample_event(allocator->track, last),
                     (const char *const[]){"bytes_available", "peak_bytes_in_use"}, COUNT_OF(texts), texts);
-    allocator->capacity.limit_bytes = positive_or_nan(argument_size(texts[0]) + allocator->track->values[last]);
+    allocator->capacity.limit_bytes =
+        positive_or_nan(argument_size(texts[0]) + counter_point_at(allocator->track, last).value);
     allocator->lifetime_peak_bytes = positive_or_nan(argument_size(texts[1]));
 }
 
@@ -42,7 +44,7 @@ static void *find_allocators(struct pool *pool, const void *context)
     struct map names = {0};
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (!track->memory)
+        if (!track_is_allocator(track))
             continue;
         struct allocator allocator = {
             .host = host,
@@ -90,7 +92,7 @@ struct capacity device_capacity(const struct host *host, const char *device)
 double allocator_value(const struct allocator *allocator, enum memory_series series, size_t index)
 {
     const struct memory_event *event = track_memory_event(allocator->track, index);
-    double in_use_bytes = allocator->track->values[index];
+    double in_use_bytes = counter_point_at(allocator->track, index).value;
     /* PyTorch's CPU allocator has no cache, and writes 0. */
     double reserved_bytes = event->is_xla || event->reserved_bytes > 0 ? event->reserved_bytes : NAN;
     switch (series) {
@@ -117,14 +119,14 @@ static void *build_series(struct pool *pool, const void *context)
             all[series] = source;
             continue;
         }
-        struct track *track = NEW(pool, struct track);
-        *track = (struct track){.role = ROLE_COUNTER, .pool = pool, .count = source->count, .starts = source->starts};
-        track->values = NEW_ARRAY(pool, double, source->count);
+        bool is_stated = false;
+        double *values = NEW_ARRAY(pool, double, source->count);
         for (size_t i = 0; i < source->count; i++) {
             double value = allocator_value(allocator, series, i);
-            track->values[i] = !isnan(value) ? value : i ? track->values[i - 1] : 0;
-            all[series] = isnan(value) ? all[series] : track;
+            values[i] = !isnan(value) ? value : i ? values[i - 1] : 0;
+            is_stated |= !isnan(value);
         }
+        all[series] = is_stated ? track_with_values(pool, source, values) : NULL;
     }
     return all;
 }

@@ -3,6 +3,7 @@
 
 #include "processing/analysis/timeline/curve.h"
 #include "processing/model/allocations.h"
+#include "processing/model/cursor.h"
 
 /* A device's memory, as the files state it. NaN where they do not. */
 struct capacity {

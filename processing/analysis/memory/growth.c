@@ -32,7 +32,7 @@ static void measure_steps(struct pool *pool, const struct allocator_use *use, st
                                       .duration_ps = window.end_ps - window.start_ps,
                                       .least_bytes = counter_extremes(allocated_track(use->allocator), samples).least,
                                       .peak_bytes = counter_extremes(track, samples).greatest,
-                                      .end_bytes = track->values[samples.to - 1],
+                                      .end_bytes = counter_point_at(track, samples.to - 1).value,
                                       .samples = samples,
                                       .mark = i});
     }

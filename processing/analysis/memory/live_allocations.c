@@ -130,10 +130,10 @@ static void add_block(struct listing *listing, struct origin_finder *finder, uin
     struct live_allocation row = blank_holding(EARLIER_NAME, start == NO_PARTNER ? "earlier" : "allocation", bytes);
     if (start != NO_PARTNER) {
         row.origin = allocation_origin(finder, start);
-        row.start_ps = track->starts[start] + member->offset_ps;
+        row.start_ps = counter_point_at(track, start).time_ps + member->offset_ps;
     }
     if (end != NO_PARTNER)
-        row.end_ps = track->starts[end] + member->offset_ps;
+        row.end_ps = counter_point_at(track, end).time_ps + member->offset_ps;
     uint64_t address = track_memory_event(track, shown)->address;
     row.address = address == NO_ADDRESS ? NULL : text_format(listing->pool, "0x%" PRIx64, address);
     row.count = 1;
@@ -163,9 +163,9 @@ struct live_allocations find_live_allocations(struct pool *pool, const struct al
         if (rest_bytes > 0)
             add_row(&listing, blank_holding("(allocated before recording, and kept)", "earlier", rest_bytes));
         listing.out.excess_bytes = MAX(-rest_bytes, 0);
-        if (track->values[index] > allocated_bytes)
-            add_row(&listing,
-                    blank_holding("(reserved for programs)", "reserved", track->values[index] - allocated_bytes));
+        double in_use_bytes = counter_point_at(track, index).value;
+        if (in_use_bytes > allocated_bytes)
+            add_row(&listing, blank_holding("(reserved for programs)", "reserved", in_use_bytes - allocated_bytes));
     }
     VEC_EACH (row, listing.out.rows)
         row->share = row->bytes / listing.out.bytes;

@@ -188,6 +188,9 @@ void hlo_read_instruction(struct parser *parser, const Hlo__Instruction *from, c
         .frame = origin->frame,
         .metadata = origin->text,
     };
+    instruction->op = hlo_opcode_from_name(str_of(from->opcode));
+    if (instruction->op == HLO_CUSTOM_CALL)
+        instruction->target = hlo_target_from_name(instruction->detail);
     read_edges(parser, from, siblings, instruction);
     read_geometry(parser, from, instruction);
     instruction->wrapped = find_wrapped(instruction);

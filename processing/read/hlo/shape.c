@@ -115,7 +115,9 @@ static const struct shape *read_shape(struct parser *parser, ProtobufCBinaryData
     const struct element *element =
         &elements[(uint32_t)from->element_type < COUNT_OF(elements) ? from->element_type : 0];
     struct shape *shape = NEW(parser->pool, struct shape);
-    *shape = (struct shape){.type = element->name, .element_bits = element->bits};
+    *shape = (struct shape){.type = element->name,
+                            .data_type = data_type_from_xla_number(from->element_type),
+                            .element_bits = element->bits};
     struct buffer text = {.pool = parser->scratch};
     if (from->element_type == TYPE_TUPLE) {
         shape->is_tuple = true;
