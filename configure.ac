@@ -1,5 +1,5 @@
 AC_INIT([ridgeline], [0.1.0])
-AC_CONFIG_SRCDIR([server/main.c])
+AC_CONFIG_SRCDIR([server/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])

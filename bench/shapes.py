@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import Line, Plane, Server, Space, Unsigned, find_binary, wire
 
 GROWTH = 4
-ROW_LIMIT, OP_LIMIT = 100_000, 10_000  # as in static/columns.js
+ROW_LIMIT, OP_LIMIT = 100_000, 10_000  # as in static/widgets/columns.js
 SHORTEST_JUDGED_MS, GOAL_MS = 20, 300
 US = 1000
 Params = dict[str, object]

@@ -1,32 +1,35 @@
-/* other_session.h - how a view that covers several sessions asks for each of them. The server supplies the function. */
+/* other_session.h - opens one session after another, for the views that cover several, such as a comparison.
+ *
+ * Each session is opened for a request of its own and released before the next, so only one has to fit in memory. */
 #pragma once
 
 #include "handlers/request.h"
+#include "processing/store/catalog.h"
+#include "processing/store/side_files.h"
 
-struct catalog_session;
-
-struct other_session {
-    struct request *request; /* as a view of that session alone is given */
-    int64_t modified_s;
-    text_list folders; /* where files that belong to it may lie, nearest first */
-};
-
-struct session_wish {
-    const char *parameter; /* the one that named it, for messages */
-    const char *key;       /* an id or a name; on the command line, a path too. NULL is the request's own session */
-    /* Instead of a key: one of a catalog's sessions. */
+/* Names a session in one of three ways: by `key`; by `catalog` and `session`; or, with neither, as the session of the
+ * request itself. */
+struct session_ref {
+    const char *parameter; /* the parameter that named it, for error messages */
+    const char *key;       /* an id or a name; on the command line, also a path */
     const struct catalog *catalog;
     const struct catalog_session *session;
+};
 
-    bool summaries_only; /* only its stored aggregates are wanted, so no host need be loaded, and nothing of it stays in
-                          * memory
-                          */
+struct other_session {
+    struct request *request; /* what a view of that session alone would be given */
+    const struct catalog_session *files;
+    struct search_roots roots; /* where the search for its side files ends */
+};
 
-    /* Of the request that is made for it. */
-    const struct parameter *parameters;
+struct session_visit {
+    struct session_ref ref;
+    bool summaries_only; /* only stored aggregates are wanted, so no host is loaded and nothing stays in memory */
+    const struct parameter *parameters; /* of the request that is made for the session */
     size_t parameter_count;
-
-    /* Called while the session is loaded. The session, and the pool of its request, are let go afterwards. */
-    void (*visit)(void *context, const struct other_session *);
+    /* Called while the session is open. The session and its request's pool are freed when it returns. */
+    void (*run)(void *context, const struct other_session *);
     void *context;
 };
+
+void request_visit_session(const struct request *request, const struct session_visit *visit);

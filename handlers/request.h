@@ -3,23 +3,25 @@
 #pragma once
 
 #include "processing/base/json_writer.h"
-#include "processing/model/session.h"
+#include "processing/loader/session_loader.h"
+#include "processing/store/side_files.h"
 
-struct catalog;
 struct ceiling_inputs;
-struct power_placement;
-struct session_wish;
+struct open_session;
+struct power_inputs;
 
 struct parameter {
     const char *key, *value;
 };
 
-enum load_state { LOAD_UNLOADED, LOAD_LOADING, LOAD_READY, LOAD_FAILED };
-
-struct load_status {
-    enum load_state state;
-    double progress;
-    const char *failure; /* or NULL */
+/* What the command line says about all views. */
+struct view_options {
+    struct loader_options loader;
+    struct search_roots roots;
+    text_list report_paths, power_paths;        /* --ceilings and --power */
+    const struct ceiling_inputs *ceiling_flags; /* --chip and --peak */
+    const struct power_inputs *power_flags;     /* --power-zone and --power-start */
+    double timeout_s;                           /* 0 for no limit */
 };
 
 struct request {
@@ -27,20 +29,18 @@ struct request {
     const struct parameter *parameters;
     size_t parameter_count;
 
-    /* The one that the route needs. */
+    /* The session to use when there is no `session` parameter, or NULL to require that parameter. */
+    const struct catalog_session *default_session;
+    const struct view_options *options;
+
+    /* Of these three, only the one that the route needs is set. */
     const struct catalog *catalog;
     struct load_status status;
     const struct session *session;
-
-    /* For request_ceiling_inputs(). Either may be NULL. */
-    const struct ceiling_inputs *ceiling_flags;
-    void (*read_reports)(void *state, struct ceiling_inputs *inputs);
-    void *reports_state;
-    /* For request_power_placement(), and given `reports_state` too. It may be NULL. */
-    const struct power_placement *(*place_power)(void *state);
-
-    /* For views of several sessions (other_session.h). */
-    void (*visit_session)(const struct request *, const struct session_wish *);
+    /* A child of `pool` that keeps the catalog and the hosts in memory. It may be freed as soon as the reply is built.
+     */
+    struct pool *lease;
+    struct open_session *opened; /* see session_access.h; NULL if `session` was not loaded from files */
 
     struct buffer body;
     const char *content_type;  /* NULL for JSON */

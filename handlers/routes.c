@@ -22,7 +22,7 @@ static bool covers_groups_of_ops(const struct request *request)
 }
 
 const struct route routes[] = {
-#define VIEW(name, ...) {#name, handle_##name, __VA_ARGS__},
+#define VIEW(view, ...) {.name = #view, .handle = handle_##view, __VA_ARGS__},
 #include "handlers/views.def"
 #undef VIEW
 };
@@ -51,12 +51,24 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
+bool route_takes(const struct route *route, const char *key)
+{
+    return has_word(route->parameters, key);
+}
+
+text_list route_parameter_names(struct pool *pool, const struct route *route)
+{
+    text_list names = {0};
+    for (char *rest = text_copy(pool, str_of(route->parameters)); rest && *rest;)
+        VEC_PUSH(pool, names, strsep(&rest, " "));
+    return names;
+}
+
 void route_check(const struct route *route, const struct request *request)
 {
     for (size_t i = 0; i < request->parameter_count; i++) {
         const char *key = request->parameters[i].key;
-        if (!has_word(route->parameters, key) &&
-            (route->need == NEEDS_CATALOG || !has_word("session version clocks", key)))
+        if (!route_takes(route, key) && (!route_has_session(route) || !has_word("session version clocks", key)))
             fail(ERR_BAD_REQUEST, "%s has no parameter \"%.80s\". It takes %s", route->name, key,
                  *route->parameters ? route->parameters : "none of its own");
         for (size_t j = 0; j < i; j++)

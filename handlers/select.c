@@ -2,75 +2,11 @@
 
 #include <stdlib.h>
 
+#include "handlers/needed_hosts.h"
 #include "handlers/power/power_inputs.h"
 #include "processing/aggregate/host_info.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/derive/derived_tracks.h"
-
-enum { FEW_HOSTS = 16, FIRST_HOSTS = 8 };
-
-static bool take_number(const char **at, size_t *number)
-{
-    char *end;
-    if (!is_digit(**at))
-        return false;
-    *number = strtoull(*at, &end, 10);
-    *at = end;
-    return true;
-}
-
-static bool take_char(const char **at, char c)
-{
-    bool found = **at == c;
-    *at += found;
-    return found;
-}
-
-/* By host number: whether `hosts` names it. NULL without that parameter. It needs nothing loaded. */
-static const bool *select_host_numbers(const struct request *request, size_t host_count)
-{
-    const char *text = request_text(request, "hosts"), *at = text;
-    if (!text || text_is(text, "auto"))
-        return NULL;
-    bool *chosen = NEW_ARRAY(request->pool, bool, host_count);
-    if (text_is(text, "first")) {
-        memset(chosen, true, host_count <= FEW_HOSTS ? host_count : FIRST_HOSTS);
-        return chosen;
-    }
-    do {
-        size_t number;
-        if (!take_number(&at, &number) || number >= host_count || (*at && *at != ','))
-            fail(ERR_BAD_REQUEST, "hosts: \"%.80s\" is not `first`, `auto`, or numbers from 0 to %zu between commas",
-                 text, host_count - 1);
-        chosen[number] = true;
-    } while (take_char(&at, ','));
-    return chosen;
-}
-
-/* The hosts of some tracks' or events' ids. A malformed id is left for the view to refuse. */
-static void mark_owners(const char *ids, const struct session *session, bool *is_needed)
-{
-    for (size_t number; ids; ids = strchr(ids, ',')) {
-        take_char(&ids, ',');
-        if (take_number(&ids, &number) && number < session->host_count)
-            is_needed[number] = true;
-    }
-}
-
-const bool *select_needed_hosts(const struct request *request, const struct session *session)
-{
-    const char *ids[] = {request_text(request, "tracks"), request_text(request, "track"), request_text(request, "id")};
-    const char *host = request_text(request, "host"), *hosts = request_text(request, "hosts");
-    const bool *chosen = select_host_numbers(request, session->host_count);
-    bool *is_needed = NEW_ARRAY(request->pool, bool, session->host_count), has_ids = false;
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        has_ids |= ids[i] != NULL;
-        mark_owners(ids[i], session, is_needed);
-    }
-    for (size_t i = 0; i < session->host_count; i++)
-        is_needed[i] |= host ? text_is(host, session->hosts[i].name) : chosen ? chosen[i] : !has_ids && !hosts;
-    return is_needed;
-}
 
 static void require_device(const struct request *request, const struct selection *selection)
 {
@@ -91,7 +27,7 @@ struct selection request_selection(const struct request *request)
     const struct session *session = request->session;
     const char *host = request_text(request, "host");
     struct selection selection = {.session = session, .device = request_text(request, "device")};
-    const bool *chosen = select_host_numbers(request, session->host_count);
+    const bool *chosen = request_host_numbers(request, session->host_count);
     struct selection named = selection;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
         if (!member_is_readable(member) || (host && !text_is(host, member->name)) ||
@@ -122,18 +58,18 @@ static bool take_track(const struct request *request, const char **at, struct se
 {
     const struct session *session = request->session;
     size_t host_number, number;
-    if (!take_number(at, &host_number) || host_number >= session->host_count || !take_char(at, '-'))
+    if (!text_take_number(at, &host_number) || host_number >= session->host_count || !text_take_char(at, '-'))
         return false;
     const struct host *host = session->hosts[host_number].host;
-    if (take_char(at, 'w')) {
+    if (text_take_char(at, 'w')) {
         *found = (struct session_track){.member = &session->hosts[host_number]};
-        if (take_number(at, &number))
+        if (text_take_number(at, &number))
             found->track =
                 power_find_track(request->pool, session, request_power_placement(request), found->member, number);
         return found->track != NULL;
     }
-    bool computed = take_char(at, 'd');
-    if (!host || !take_number(at, &number) ||
+    bool computed = text_take_char(at, 'd');
+    if (!host || !text_take_number(at, &number) ||
         number >= (computed ? host_derived_tracks(host)->count : host->tracks.count))
         return false;
     *found = (struct session_track){&session->hosts[host_number],
@@ -190,7 +126,7 @@ track_list select_tracks(const struct request *request, const struct selection *
                  (int)MIN(strcspn(id, ","), 80), id);
         if (map_number(request->pool, &seen, hash_pair((uintptr_t)found.track, found.member->number)) == tracks.count)
             VEC_PUSH(request->pool, tracks, found);
-    } while (take_char(&at, ','));
+    } while (text_take_char(&at, ','));
     return tracks;
 }
 
@@ -201,7 +137,7 @@ struct event_ref select_event(const struct request *request, const struct sessio
         fail(ERR_BAD_REQUEST, "id: \"%.80s\" is not an event's id, which looks like 0-12-345", id);
     struct session_track found;
     size_t index;
-    if (!take_track(request, &at, &found) || !take_char(&at, '-') || !take_number(&at, &index) || *at ||
+    if (!take_track(request, &at, &found) || !text_take_char(&at, '-') || !text_take_number(&at, &index) || *at ||
         index >= found.track->count || found.track->role == ROLE_COUNTER)
         fail(ERR_NOT_FOUND, "id: there is no event \"%.80s\". The events view lists them", id);
     *member = found.member;

@@ -4,9 +4,6 @@
 #include "handlers/request.h"
 #include "processing/model/selection.h"
 
-/* By host number: whether a view that reads events needs it loaded. Of the session it needs only the names. */
-const bool *select_needed_hosts(const struct request *request, const struct session *session);
-
 /* Reads `hosts`, `host`, `device`, `start_ns` and `end_ns`. */
 struct selection request_selection(const struct request *request);
 

@@ -1,34 +1,21 @@
-/* dispatch.h - gives a view what it needs, a catalog, a status or a loaded session, and runs it. HTTP and the command
- * line both come through here. Any thread may call it. */
+/* dispatch.h - gives a view what its route says it needs, and runs it. HTTP and the command line both come through
+ * here, so they give the same answers. Any thread may call these, except where noted. */
 #pragma once
 
 #include "handlers/routes.h"
-#include "processing/loader/session_loader.h"
+#include "server/options.h"
 
-struct dispatch {
-    const struct route *route;
-    struct request request; /* the caller sets `pool` and the parameters */
-    /* The session to use when there is no `session` parameter, or NULL to require one. */
-    const struct catalog_session *default_session;
-    bool has_only_logs;  /* there is no capture, and the view gets a session without hosts */
-    bool summaries_only; /* as in struct load_order */
-
-    /* Set by dispatch_run(). */
-    const struct session_version *session_version;
-    struct loaded loaded;
-    bool (*stream)(void *state, struct buffer *out); /* the handler's own, which the request's now calls */
-    void *stream_state;
-    struct pool *lease; /* holds the hosts in memory; a child of the request's pool, to be freed early if wanted */
-    const struct power_placement *power; /* once a view has asked for it */
-    bool is_immutable;                   /* the same URL will never give another reply */
-};
-
-/* Call it first. What `options` points to must outlive every request. */
+/* Opens the caches. Call it first, while there is one thread. What `options` points to must outlive every request. */
 void dispatch_open(const struct options *options);
 
-bool dispatch_is_serving(void);
-
-void dispatch_run(struct dispatch *dispatch);
-
-/* Frees the catalog and every host. Call it while there is one thread, after freeing the requests. */
+/* Frees the caches. Call it while there is one thread, after every request has been freed. */
 void dispatch_close(void);
+
+/* What the command line says about all views, for `request->options`. */
+const struct view_options *dispatch_view_options(void);
+
+/* The caller sets the request's pool and parameters, and may set its default session. */
+void dispatch_run(const struct route *route, struct request *request);
+
+/* Empties `out`, and then puts the next piece of a streamed reply in it. Returns whether more will follow. */
+bool dispatch_stream(const struct request *request, struct buffer *out);

@@ -4,11 +4,11 @@
 
 enum { NS_PER_S = 1000000000 };
 
-struct turn {
-    struct turns *turns;
-    struct turn *before, *after; /* in the queue */
-    pthread_cond_t called;
-    unsigned seat;
+struct tile_ticket {
+    struct tile_scheduler *scheduler;
+    struct tile_ticket *before, *after; /* in the queue */
+    pthread_cond_t woken;
+    unsigned slot;
 };
 
 static int64_t now_ns(void)
@@ -18,68 +18,68 @@ static int64_t now_ns(void)
     return (int64_t)now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-static void call_first(const struct turns *turns)
+static void wake_first(const struct tile_scheduler *scheduler)
 {
-    if (turns->first)
-        pthread_cond_signal(&turns->first->called);
+    if (scheduler->first)
+        pthread_cond_signal(&scheduler->first->woken);
 }
 
-static void end_turn(void *object)
+static void release_slot(void *object)
 {
-    const struct turn *turn = object;
-    struct turns *turns = turn->turns;
-    pthread_mutex_lock(&turns->lock);
-    if (turns->seats[turn->seat].holder == turn) {
-        turns->seats[turn->seat].holder = NULL;
-        turns->seats[turn->seat].free_at_ns = 0;
-        call_first(turns);
+    const struct tile_ticket *ticket = object;
+    struct tile_scheduler *scheduler = ticket->scheduler;
+    pthread_mutex_lock(&scheduler->lock);
+    if (scheduler->slots[ticket->slot].holder == ticket) {
+        scheduler->slots[ticket->slot].holder = NULL;
+        scheduler->slots[ticket->slot].free_at_ns = 0;
+        wake_first(scheduler);
     }
-    pthread_mutex_unlock(&turns->lock);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
-static unsigned soonest_seat(const struct turns *turns)
+static unsigned soonest_slot(const struct tile_scheduler *scheduler)
 {
     unsigned soonest = 0;
-    for (unsigned i = 1; i < turns->seat_count; i++)
-        soonest = turns->seats[i].free_at_ns < turns->seats[soonest].free_at_ns ? i : soonest;
+    for (unsigned i = 1; i < scheduler->slot_count; i++)
+        soonest = scheduler->slots[i].free_at_ns < scheduler->slots[soonest].free_at_ns ? i : soonest;
     return soonest;
 }
 
-/* Only the first in line watches the seats. */
-static void wait_for_seat(struct turns *turns, struct turn *turn)
+/* Only the first in line watches the slots. */
+static void wait_for_slot(struct tile_scheduler *scheduler, struct tile_ticket *ticket)
 {
-    for (int64_t at_ns = now_ns(), last_ns = at_ns + turns->patience_ns; at_ns < last_ns; at_ns = now_ns()) {
-        unsigned seat = soonest_seat(turns);
-        int64_t until_ns = turns->first == turn ? MIN(turns->seats[seat].free_at_ns, last_ns) : last_ns;
+    for (int64_t at_ns = now_ns(), last_ns = at_ns + scheduler->max_wait_ns; at_ns < last_ns; at_ns = now_ns()) {
+        unsigned slot = soonest_slot(scheduler);
+        int64_t until_ns = scheduler->first == ticket ? MIN(scheduler->slots[slot].free_at_ns, last_ns) : last_ns;
         if (until_ns <= at_ns) {
-            turn->seat = seat;
-            turns->seats[seat].holder = turn;
-            turns->seats[seat].free_at_ns = at_ns + turns->slice_ns;
+            ticket->slot = slot;
+            scheduler->slots[slot].holder = ticket;
+            scheduler->slots[slot].free_at_ns = at_ns + scheduler->time_slice_ns;
             return;
         }
-        pthread_cond_timedwait(&turn->called, &turns->lock,
+        pthread_cond_timedwait(&ticket->woken, &scheduler->lock,
                                &(struct timespec){until_ns / NS_PER_S, until_ns % NS_PER_S});
     }
 }
 
-void turns_take(struct turns *turns, struct pool *pool)
+void tile_scheduler_wait(struct tile_scheduler *scheduler, struct pool *pool)
 {
-    struct turn *turn = pool_defer(pool, sizeof *turn, end_turn);
-    turn->turns = turns;
+    struct tile_ticket *ticket = pool_defer(pool, sizeof *ticket, release_slot);
+    ticket->scheduler = scheduler;
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&turn->called, &attributes);
+    pthread_cond_init(&ticket->woken, &attributes);
     pthread_condattr_destroy(&attributes);
 
-    pthread_mutex_lock(&turns->lock);
-    turn->before = turns->last;
-    *(turns->last ? &turns->last->after : &turns->first) = turn;
-    turns->last = turn;
-    wait_for_seat(turns, turn);
-    *(turn->before ? &turn->before->after : &turns->first) = turn->after;
-    *(turn->after ? &turn->after->before : &turns->last) = turn->before;
-    call_first(turns);
-    pthread_mutex_unlock(&turns->lock);
-    pthread_cond_destroy(&turn->called);
+    pthread_mutex_lock(&scheduler->lock);
+    ticket->before = scheduler->last;
+    *(scheduler->last ? &scheduler->last->after : &scheduler->first) = ticket;
+    scheduler->last = ticket;
+    wait_for_slot(scheduler, ticket);
+    *(ticket->before ? &ticket->before->after : &scheduler->first) = ticket->after;
+    *(ticket->after ? &ticket->after->before : &scheduler->last) = ticket->before;
+    wake_first(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    pthread_cond_destroy(&ticket->woken);
 }

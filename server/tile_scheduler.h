@@ -1,26 +1,27 @@
-/* tile_scheduler.h - lets short pieces of work onto the cores in the order in which they came. Any thread may call
- * these.
+/* tile_scheduler.h - lets short requests onto the cores in the order in which they arrived.
  *
- * With more busy threads than cores, the system lets some run at once and others wait many times as long. A queue
- * gives all the same wait. It only orders: slow work soon stops counting, and nobody waits for long. */
+ * Tiles come in floods. With more busy threads than cores, the kernel lets some finish at once and keeps others waiting
+ * many times as long, whereas a queue gives them all about the same wait. The scheduler only orders requests and never
+ * refuses one: a slow request soon loses its slot, and a request that has waited long goes ahead without one. Any
+ * thread may call it. */
 #pragma once
 
 #include "processing/base/parallel.h"
 
-struct turn;
+struct tile_ticket;
 
-struct turns {
-    unsigned seat_count; /* from 1 to MAX_WORKERS */
-    int64_t slice_ns;    /* after this, a seat is given to the next in line, and its holder goes on without one */
-    int64_t patience_ns; /* after this, one who waits goes on without a seat */
-
-    pthread_mutex_t lock; /* the caller initialises it, and zeroes the rest */
-    struct turn *first, *last;
+/* The caller sets the first four members, and zeroes the rest. */
+struct tile_scheduler {
+    unsigned slot_count;   /* from 1 to MAX_WORKERS */
+    int64_t time_slice_ns; /* after this time a slot passes to the next in line, and its holder goes on without it */
+    int64_t max_wait_ns;   /* after this time a waiting request goes on without a slot */
+    pthread_mutex_t lock;
+    struct tile_ticket *first, *last; /* the queue */
     struct {
-        const struct turn *holder;
+        const struct tile_ticket *holder;
         int64_t free_at_ns;
-    } seats[MAX_WORKERS];
+    } slots[MAX_WORKERS];
 };
 
-/* Waits for a turn, which lasts until `pool` is freed. */
-void turns_take(struct turns *turns, struct pool *pool);
+/* Waits for a slot, which is given up when `pool` is freed. */
+void tile_scheduler_wait(struct tile_scheduler *scheduler, struct pool *pool);

@@ -5,6 +5,10 @@
 #include <strings.h>
 
 #include "handlers/common.h"
+#include "handlers/session_access.h"
+#include "processing/base/deadline.h"
+#include "processing/store/benchmark_reports.h"
+#include "processing/store/catalog_cache.h"
 
 static enum ceiling_kind parse_figure(struct pool *pool, const char *key, const char *where)
 {
@@ -68,20 +72,33 @@ void parse_chip(struct pool *pool, struct ceiling_inputs *inputs, const char *te
     fail(ERR_BAD_REQUEST, "%s: there is no chip \"%.80s\". The chips are %s", where, text, buffer_text(&known));
 }
 
+static void add_reports(const struct request *request, report_list *reports)
+{
+    request->opened->has_read_side_files = true;
+    /* A report whose reading ran past the request's time limit would be listed as damaged. */
+    struct deadline paused = deadline_pause();
+    VEC_EACH (path, request->options->report_paths)
+        benchmark_reports_add_given(request->pool, *path, reports);
+    const struct catalog *catalog = catalog_cache_current(request->pool);
+    benchmark_reports_add_nearest(request->pool, request->opened->version, request->options->roots,
+                                  !catalog || catalog->sessions.count <= 1, reports);
+    deadline_resume(paused);
+}
+
 const struct ceiling_inputs *request_ceiling_inputs(const struct request *request)
 {
     static const char *const roofs[] = {"datasheet", "measured", NULL};
     struct ceiling_inputs *inputs = NEW(request->pool, struct ceiling_inputs);
-    if (request->ceiling_flags)
-        *inputs = *request->ceiling_flags;
+    if (request->options)
+        *inputs = *request->options->ceiling_flags;
     const char *chip = request_text(request, "chip"), *peaks = request_text(request, "peak");
     if (chip)
         parse_chip(request->pool, inputs, chip, "chip");
     if (peaks)
         parse_peaks(request->pool, inputs, peaks, "peak");
     inputs->prefers_measured = request_choice(request, "roof", roofs) == 1;
-    if (request->read_reports)
-        request->read_reports(request->reports_state, inputs);
+    if (request->opened && request->opened->version)
+        add_reports(request, &inputs->reports);
     return inputs;
 }
 

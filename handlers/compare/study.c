@@ -1,15 +1,14 @@
 #include "handlers/compare/study.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/power/power_inputs.h"
 #include "handlers/select.h"
 #include "processing/base/sort.h"
 #include "processing/derive/cost/cost.h"
-#include "processing/io/mapping.h"
 #include "processing/store/catalog.h"
+#include "processing/store/settings_files.h"
 
 enum { MOST_LISTED = 4096 };
 
@@ -38,14 +37,8 @@ struct reading {
 /* The nearest file has the last word, and parameters come after all. */
 static struct run_settings read_settings(const struct reading *reading, const struct other_session *other)
 {
-    struct pool *scratch = other->request->pool;
     struct run_settings settings = run_settings_none();
-    for (size_t i = other->folders.count; i-- > 0;) {
-        const char *path = text_format(scratch, "%s/" RUN_SETTINGS_FILE, other->folders.items[i]);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            run_settings_read(reading->pool, &settings, mapping_open(scratch, path), path);
-    }
+    settings_files_apply(reading->pool, other->files->hosts.items[0].file->path, other->roots, &settings);
     apply_settings(reading->pool, &settings, reading->parameters);
     return settings;
 }
@@ -66,10 +59,10 @@ static void visit(void *context, const struct other_session *other)
                                    .mean_watts = mean_watts,
                                    .state = other->request};
     reading->record = record_run(reading->pool, other->request->pool, &inputs);
-    reading->record->modified_s = other->modified_s;
+    reading->record->modified_s = other->files->modified_s;
 }
 
-struct run_record *read_record(const struct request *request, struct session_wish wish, parameter_list parameters,
+struct run_record *read_record(const struct request *request, struct session_ref wish, parameter_list parameters,
                                bool with_items)
 {
     struct reading reading = {request->pool, parameters, with_items, NULL};
@@ -78,11 +71,11 @@ struct run_record *read_record(const struct request *request, struct session_wis
     VEC_EACH (parameter, parameters)
         if (is_one_of_words(parameter->key, CEILING_PARAMETERS SCOPE_WORDS))
             VEC_PUSH(request->pool, passed, *parameter);
-    wish.parameters = passed.items;
-    wish.parameter_count = passed.count;
-    wish.visit = visit;
-    wish.context = &reading;
-    request->visit_session(request, &wish);
+    request_visit_session(request, &(struct session_visit){.ref = wish,
+                                                           .parameters = passed.items,
+                                                           .parameter_count = passed.count,
+                                                           .run = visit,
+                                                           .context = &reading});
     return reading.record;
 }
 
@@ -112,7 +105,7 @@ static void name_by_label(struct run_record *record)
         record->name = record->settings.texts[RUN_LABEL];
 }
 
-struct run_record *read_pooled(const struct request *request, struct session_wish wish, const char *repeats_key,
+struct run_record *read_pooled(const struct request *request, struct session_ref wish, const char *repeats_key,
                                parameter_list parameters, bool with_items)
 {
     struct pool *pool = request->pool;
@@ -126,7 +119,7 @@ struct run_record *read_pooled(const struct request *request, struct session_wis
     text_list keys = split_sessions(pool, request_text(request, repeats_key));
     VEC_EACH (key, keys) {
         struct run_record *repeat =
-            read_record(request, (struct session_wish){.parameter = repeats_key, .key = *key}, shared, with_items);
+            read_record(request, (struct session_ref){.parameter = repeats_key, .key = *key}, shared, with_items);
         VEC_EACH (known, records)
             if (text_is((*known)->repeats.items[0].id, repeat->repeats.items[0].id))
                 fail(ERR_BAD_REQUEST, "%s: \"%.80s\" is already part of the run", repeats_key, *key);
@@ -209,7 +202,7 @@ session_list sessions_by_name(struct pool *pool, const struct catalog *catalog)
 {
     session_list sessions = {0};
     VEC_EACH (session, catalog->sessions)
-        if (!catalog_is_program((*session)->hosts.items[0].file))
+        if (!(*session)->hosts.items[0].file->is_program)
             VEC_PUSH(pool, sessions, *session);
     VEC_SORT(sessions, compare_names);
     return sessions;

@@ -10,13 +10,13 @@ typedef VEC(struct parameter) parameter_list;
 void check_settings(struct pool *pool, parameter_list parameters);
 
 /* `parameters` may hold a scope, ceilings and settings. Others are ignored. */
-struct run_record *read_record(const struct request *request, struct session_wish wish, parameter_list parameters,
+struct run_record *read_record(const struct request *request, struct session_ref wish, parameter_list parameters,
                                bool with_items);
 
 parameter_list request_parameters(const struct request *request);
 
 /* The session `wish`, pooled with those that the parameter `repeats_key` lists. */
-struct run_record *read_pooled(const struct request *request, struct session_wish wish, const char *repeats_key,
+struct run_record *read_pooled(const struct request *request, struct session_ref wish, const char *repeats_key,
                                parameter_list parameters, bool with_items);
 
 /* The texts between semicolons. */

@@ -32,11 +32,11 @@ static void attempt(void *context)
 {
     struct reading *reading = context;
     const struct request *request = reading->request;
-    request->visit_session(request, &(struct session_wish){.catalog = request->catalog,
-                                                           .session = reading->point->source,
-                                                           .summaries_only = true,
-                                                           .visit = visit,
-                                                           .context = reading});
+    request_visit_session(
+        request, &(struct session_visit){.ref = {.catalog = request->catalog, .session = reading->point->source},
+                                         .summaries_only = true,
+                                         .run = visit,
+                                         .context = reading});
 }
 
 static void read_point(void *context, size_t index, unsigned worker)

@@ -61,7 +61,7 @@ struct series_index series_list(struct pool *pool, const struct catalog *catalog
 {
     struct series_index index = {0};
     VEC_EACH (session, catalog->sessions)
-        if (!catalog_is_program((*session)->hosts.items[0].file))
+        if (!(*session)->hosts.items[0].file->is_program)
             VEC_PUSH(pool, index.members,
                      (struct series_member){(*session)->name, *session, NULL, (*session)->modified_s});
     VEC_EACH (loss, catalog->losses)
@@ -89,7 +89,7 @@ const char *series_resolve(struct pool *pool, const struct catalog *catalog, con
 {
     if (!key) {
         VEC_EACH (session, catalog->sessions)
-            if (!catalog_is_program((*session)->hosts.items[0].file))
+            if (!(*session)->hosts.items[0].file->is_program)
                 return series_around(index, (*session)->name);
         return WHOLE_SERIES;
     }

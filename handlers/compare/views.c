@@ -11,7 +11,7 @@
 void handle_run(struct request *request)
 {
     answer_format(request);
-    struct session_wish own = {.parameter = "session"};
+    struct session_ref own = {.parameter = "session"};
     answer_run(request, read_pooled(request, own, "repeats", request_parameters(request), false));
 }
 
@@ -32,8 +32,8 @@ static parameter_list baseline_parameters(const struct request *request)
 
 void handle_compare(struct request *request)
 {
-    struct session_wish own = {.parameter = "session"};
-    struct session_wish other = {.parameter = "baseline", .key = request_required(request, "baseline")};
+    struct session_ref own = {.parameter = "session"};
+    struct session_ref other = {.parameter = "baseline", .key = request_required(request, "baseline")};
     double limit = parse_limit(request_text(request, "fail_above"), "fail_above");
     answer_format(request);
     answer_group(request);
@@ -72,7 +72,7 @@ static void attempt_reading(void *context)
     struct attempt *attempt = context;
     const struct request *request = attempt->request;
     attempt->record =
-        read_record(request, (struct session_wish){.catalog = request->catalog, .session = attempt->session},
+        read_record(request, (struct session_ref){.catalog = request->catalog, .session = attempt->session},
                     request_parameters(request), false);
 }
 

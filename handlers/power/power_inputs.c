@@ -2,13 +2,23 @@
 
 #include <math.h>
 
+#include "handlers/session_access.h"
 #include "processing/analysis/power/figures.h"
+#include "processing/store/power_logs.h"
 
 const struct power_placement *request_power_placement(const struct request *request)
 {
-    if (request->place_power)
-        return request->place_power(request->reports_state);
-    return power_place(request->pool, request->session, &(struct power_inputs){0});
+    struct open_session *opened = request->opened;
+    if (!opened)
+        return power_place(request->pool, request->session, &(struct power_inputs){0});
+    if (!opened->power) {
+        struct power_inputs *inputs = NEW(request->pool, struct power_inputs);
+        *inputs = *request->options->power_flags;
+        power_logs_add(request->pool, request->options->power_paths, opened->version, request->options->roots, inputs);
+        opened->power = power_place(request->pool, request->session, inputs);
+        opened->has_read_side_files = true;
+    }
+    return opened->power;
 }
 
 double request_mean_watts(const struct request *request, const struct selection *selection)

@@ -1,5 +1,6 @@
 #include "handlers/views.h"
 #include "processing/store/catalog.h"
+#include "processing/read/file_names.h"
 
 static void write_file(struct buffer *out, const struct catalog_file *file, const char *host)
 {
@@ -20,7 +21,7 @@ static void write_session(struct buffer *out, const struct catalog_session *sess
     json_add_text(out, "name", session->name);
     json_add_integer(out, "modified", session->modified_s);
     json_open(out, "files", '[');
-    bool is_dump = catalog_is_program(session->hosts.items[0].file);
+    bool is_dump = session->hosts.items[0].file->is_program;
     for (size_t i = 0; i < (is_dump ? session->programs.count : session->hosts.count); i++)
         write_file(out, is_dump ? session->programs.items[i] : session->hosts.items[i].file,
                    session->hosts.items[is_dump ? 0 : i].name);
@@ -51,7 +52,7 @@ void handle_sessions(struct request *request)
         json_add_text(out, NULL, catalog->paths[i]);
     json_close(out, ']');
     json_open(out, "patterns", '[');
-    text_list patterns = catalog_patterns(out->pool);
+    text_list patterns = name_patterns(out->pool);
     VEC_EACH (pattern, patterns)
         json_add_text(out, NULL, *pattern);
     json_close(out, ']');

@@ -20,6 +20,7 @@ static void code_process(struct codec *codec, struct process **place)
     struct process *process = *place;
     code_text(codec, &process->name);
     code_text(codec, &process->model);
+    CODE_BELOW(codec, process->kind, PROCESS_KIND_COUNT);
     CODE_BOOL(codec, process->is_device);
     CODE_BOOL(codec, process->is_auxiliary);
     CODE_BELOW(codec, process->number, UINT32_MAX);

@@ -4,6 +4,8 @@
 
 #include "processing/aggregate/aggregate_cache.h"
 #include "processing/aggregate/summary.h"
+#include "processing/base/deadline.h"
+#include "processing/store/host_provider.h"
 
 enum { HOSTS_AT_ONCE = 32 };
 
@@ -20,6 +22,15 @@ struct aggregator *aggregator_new(struct pool *pool, const struct selection *sel
     aggregator->selection.hosts.items = &aggregator->member;
     aggregator->selection.hosts.count = aggregator->selection.hosts.capacity = 1;
     return aggregator;
+}
+
+struct aggregator *aggregator_for_whole_host(struct pool *pool, const struct host *host)
+{
+    struct session_host *member = NEW(pool, struct session_host);
+    *member = (struct session_host){.name = "", .file_name = "", .host = host};
+    struct session *session = NEW(pool, struct session);
+    *session = (struct session){.hosts = member, .host_count = 1};
+    return aggregator_new(pool, &(struct selection){.session = session}, member);
 }
 
 const void *aggregator_peek(const struct aggregator *aggregator, const struct host_aggregate_type *type)
@@ -99,6 +110,32 @@ static void read_aggregate(void *context)
     fetch->aggregate = summary ? summary_read(fetch->pool, summary, info, fetch->type) : NULL;
 }
 
+struct member_load {
+    struct host_provider *provider;
+    struct pool *pool;
+    size_t number;
+    const struct host *host;
+};
+
+static void run_load(void *context)
+{
+    struct member_load *load = context;
+    load->host = host_provider_load(load->provider, load->pool, load->number);
+}
+
+static const struct host *load_member(const struct session *session, struct pool *pool, size_t number)
+{
+    struct member_load load = {session->host_provider, pool, number, NULL};
+    struct error err;
+    /* The host cache remembers a failed load, so the request's time limit must not be what makes this one fail. */
+    struct deadline paused = deadline_pause();
+    bool is_loaded = guard_run(run_load, &load, &err);
+    deadline_resume(paused);
+    if (!is_loaded)
+        fail(err.code, "%s: %s", session->host_provider->files[number].path, err.message);
+    return load.host;
+}
+
 /* The host is loaded once for all of the request's aggregates, and let go. */
 static void summarize_anew(struct fetch *fetch)
 {
@@ -106,7 +143,7 @@ static void summarize_anew(struct fetch *fetch)
     const struct session *session = reduction->selection->session;
     struct session_host member = *reduction_member(reduction, fetch->place);
     struct pool *scratch = pool_new(fetch->pool);
-    member.host = session->borrow_host(session->lender, scratch, member.number);
+    member.host = load_member(session, scratch, member.number);
     struct str bytes =
         summary_write(reduction->pool, aggregator_new(scratch, reduction->selection, &member),
                       (struct summary_plan){.extra = fetch->type,
@@ -128,7 +165,7 @@ static void fetch_aggregate(void *context)
     if (!guard_run(read_aggregate, fetch, &err)) {
         if (err.code != ERR_CORRUPT && err.code != ERR_IO)
             fail_with(&err);
-        summary_spoil(source->summary);
+        summary_discard(source->summary);
     }
     if (fetch->aggregate)
         return;

@@ -39,6 +39,7 @@ struct aggregator {
 
 struct aggregator *aggregator_new(struct pool *pool, const struct selection *selection,
                                   const struct session_host *member);
+struct aggregator *aggregator_for_whole_host(struct pool *pool, const struct host *host);
 /* It is mapped on first use. */
 const void *aggregator_get(struct aggregator *aggregator, const struct host_aggregate_type *type);
 /* NULL unless it has been mapped. */

@@ -1,10 +1,8 @@
 #include "processing/aggregate/summary.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zstd.h>
+
+#include "processing/io/file.h"
 
 #define MAGIC "RIDGSUM\n"
 
@@ -25,7 +23,7 @@ struct header {
 struct summary {
     const char *path; /* or NULL, and then it is `bytes` */
     struct str bytes;
-    atomic_bool is_spoiled;
+    atomic_bool is_discarded;
     struct header header;
 };
 
@@ -110,28 +108,17 @@ const struct summary *summary_in_memory(struct pool *pool, struct str bytes)
     return summary;
 }
 
-static void close_file(void *object)
-{
-    if (*(int *)object >= 0)
-        close(*(int *)object);
-}
-
-/* All of the file without a section. It is not mapped, since a fleet has more summaries than a process has mappings. */
+/* Reads one section, or all of the file if `section` is NULL. The file is not mapped, because a fleet has more
+ * summaries than a process may have mappings. */
 static struct str read_file(struct pool *scratch, const char *path, const struct section *section)
 {
-    int *file = pool_defer(scratch, sizeof(int), close_file);
-    struct stat status;
-    *file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (*file < 0 || fstat(*file, &status) != 0)
-        fail(ERR_IO, "%s cannot be read: %s", path, strerror(errno));
-    codec_require(S_ISREG(status.st_mode) && status.st_size <= MOST_BYTES);
-    size_t size = section ? section->size : (size_t)status.st_size, offset = section ? section->offset : 0;
+    size_t size = section ? section->size : (size_t)file_info(path).size_bytes;
+    codec_require(size <= MOST_BYTES);
     char *data = pool_resize(scratch, NULL, size + 1, 1);
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(*file, data + done, size - done, (off_t)(offset + done));
-        codec_require(got > 0 || (got < 0 && errno == EINTR));
-        done += (size_t)MAX(got, 0);
-    }
+    ssize_t got = file_read_at(path, section ? (int64_t)section->offset : 0, data, size);
+    if (got < 0)
+        fail(ERR_IO, "%s cannot be read: %s", path, strerror((int)-got));
+    codec_require((size_t)got == size);
     return (struct str){data, size};
 }
 
@@ -171,13 +158,13 @@ const void *summary_read(struct pool *pool, const struct summary *summary, const
     return aggregate;
 }
 
-void summary_spoil(const struct summary *summary)
+void summary_discard(const struct summary *summary)
 {
-    if (summary->path && !atomic_exchange(&((struct summary *)summary)->is_spoiled, true))
-        unlink(summary->path);
+    if (summary->path && !atomic_exchange(&((struct summary *)summary)->is_discarded, true))
+        file_delete(summary->path);
 }
 
-bool summary_is_spoiled(const struct summary *summary)
+bool summary_is_discarded(const struct summary *summary)
 {
-    return atomic_load(&summary->is_spoiled);
+    return atomic_load(&summary->is_discarded);
 }

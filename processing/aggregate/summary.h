@@ -27,5 +27,5 @@ const void *summary_read(struct pool *pool, const struct summary *summary, const
                          const struct host_aggregate_type *type);
 
 /* Deletes a file that could not be read after all, so that it is made anew. Any thread may call these. */
-void summary_spoil(const struct summary *summary);
-bool summary_is_spoiled(const struct summary *summary);
+void summary_discard(const struct summary *summary);
+bool summary_is_discarded(const struct summary *summary);

@@ -10,7 +10,7 @@
 #include <malloc.h>
 #endif
 
-#include "processing/base/map.h"
+#include "processing/base/error.h"
 
 unsigned system_core_count(void)
 {
@@ -79,26 +79,18 @@ void system_heap_trim(void)
 #endif
 }
 
-uint64_t system_file_stamp(const struct stat *status)
-{
-    uint64_t parts[] = {(uint64_t)status->st_size, (uint64_t)status->st_ino, (uint64_t)status->st_mtim.tv_sec,
-                        (uint64_t)status->st_mtim.tv_nsec};
-    return hash_bytes(parts, sizeof parts, 0);
-}
-
-struct file_mark system_file_mark(const char *path)
+int system_stat_with_birth(const char *path, struct stat *status, uint64_t *birth_ns)
 {
     struct statx wide;
-    struct stat status = {0};
-    uint64_t birth = 0;
-    if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &wide) == 0) {
-        status.st_size = (off_t)wide.stx_size;
-        status.st_ino = wide.stx_ino;
-        status.st_mtim = (struct timespec){wide.stx_mtime.tv_sec, wide.stx_mtime.tv_nsec};
-        birth = wide.stx_mask & STATX_BTIME ? hash_pair((uint64_t)wide.stx_btime.tv_sec, wide.stx_btime.tv_nsec) : 0;
-    } else if (stat(path, &status) != 0) { /* older containers forbid statx() */
-        return (struct file_mark){0};
-    }
-    uint64_t identity = hash_pair(status.st_ino, birth);
-    return (struct file_mark){hash_pair(identity, system_file_stamp(&status)), identity, status.st_size};
+    *birth_ns = 0;
+    /* The seccomp rules of older container runtimes forbid statx(). */
+    if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &wide) != 0)
+        return stat(path, status);
+    *status = (struct stat){.st_mode = wide.stx_mode,
+                            .st_size = (off_t)wide.stx_size,
+                            .st_ino = wide.stx_ino,
+                            .st_mtim = {wide.stx_mtime.tv_sec, wide.stx_mtime.tv_nsec}};
+    if (wide.stx_mask & STATX_BTIME)
+        *birth_ns = (uint64_t)wide.stx_btime.tv_sec * 1000000000 + wide.stx_btime.tv_nsec;
+    return 0;
 }

@@ -37,14 +37,7 @@ void system_heap_keep_pages(void);
 /* Returns freed blocks to the system. glibc keeps them, which would carry the process past its limit. */
 void system_heap_trim(void);
 
-/* A number that changes when the file is written or replaced. */
-uint64_t system_file_stamp(const struct stat *status);
+/* Does what stat() does, and also gives the time at which the file was created, or 0 if that is not recorded. */
+int system_stat_with_birth(const char *path, struct stat *status, uint64_t *birth_ns);
 
-/* A file at one moment. Zeroed is no file. */
-struct file_mark {
-    uint64_t stamp;    /* changes when it is written or replaced */
-    uint64_t identity; /* changes when it is replaced, even by a file that reuses its inode */
-    int64_t size_bytes;
-};
-
-struct file_mark system_file_mark(const char *path);
+#define SYSTEM_OWN_EXECUTABLE "/proc/self/exe"

@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <wctype.h>
 
@@ -213,4 +214,21 @@ const char *text_size(struct pool *pool, double bytes)
     for (; bytes >= 1023.5 && step + 1 < COUNT_OF(units); step++)
         bytes /= 1024;
     return text_format(pool, "%.*f %s", step == 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2, bytes, units[step]);
+}
+
+bool text_take_number(const char **at, size_t *number)
+{
+    char *end;
+    if (!is_digit(**at))
+        return false;
+    *number = strtoull(*at, &end, 10);
+    *at = end;
+    return true;
+}
+
+bool text_take_char(const char **at, char c)
+{
+    bool found = **at == c;
+    *at += found;
+    return found;
 }

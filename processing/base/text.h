@@ -112,3 +112,8 @@ void buffer_add_format(struct buffer *buffer, const char *format, ...) PRINTF_LI
 void buffer_add_clean(struct buffer *buffer, struct str str);
 /* The contents, terminated. Valid until the buffer grows. */
 char *buffer_text(struct buffer *buffer);
+
+/* For parsers of short texts: each consumes what it names at `*at` and returns true, or returns false if that is not
+ * there. A number is a run of digits, and one that is too large becomes SIZE_MAX. */
+bool text_take_number(const char **at, size_t *number);
+bool text_take_char(const char **at, char c);

@@ -7,17 +7,17 @@
 
 enum { PROGRESS_PERIOD_S = 2 };
 
-struct indexing {
+struct indexer {
     struct pool *pool;
     struct indexed_host *hosts;
     size_t count;
     atomic_size_t *done;
-    bool says_progress;
-    _Atomic(time_t) said_s;
-    bool is_alone;
+    bool logs_progress;
+    _Atomic(time_t) logged_s;
+    bool is_alone; /* the hosts that ran out of memory are now being tried one at a time */
 };
 
-struct task {
+struct index_task {
     struct pool *pool;
     struct indexed_host *host;
 };
@@ -31,45 +31,45 @@ static time_t now_s(void)
 
 static void summarize(void *context)
 {
-    const struct task *task = context;
-    task->host->stored = store_summary(task->pool, task->host->session_version, task->host->number);
+    const struct index_task *task = context;
+    task->host->stored = summary_store_get(task->pool, task->host->file);
 }
 
 static void index_host(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct indexing *indexing = context;
-    struct indexed_host *host = &indexing->hosts[index];
+    struct indexer *indexer = context;
+    struct indexed_host *host = &indexer->hosts[index];
     struct error err;
-    struct pool *pool = pool_new(indexing->pool);
-    bool is_done = guard_run(summarize, &(struct task){pool, host}, &err);
-    host->code = is_done ? ERR_NONE : err.code;
-    if (host->code == ERR_NO_MEMORY && !indexing->is_alone) {
+    struct pool *pool = pool_new(indexer->pool);
+    bool is_done = guard_run(summarize, &(struct index_task){pool, host}, &err);
+    host->error_code = is_done ? ERR_NONE : err.code;
+    if (host->error_code == ERR_NO_MEMORY && !indexer->is_alone) {
         pool_free(pool);
         return;
     }
-    host->cause = is_done ? NULL : text_copy(pool, str_of(err.message));
-    if (host->code == ERR_NO_MEMORY)
+    host->error_message = is_done ? NULL : text_copy(pool, str_of(err.message));
+    if (host->error_code == ERR_NO_MEMORY)
         return;
-    size_t done = atomic_fetch_add(indexing->done, 1) + 1;
-    time_t said_s = atomic_load(&indexing->said_s);
-    if (indexing->says_progress && now_s() >= said_s + PROGRESS_PERIOD_S &&
-        atomic_compare_exchange_strong(&indexing->said_s, &said_s, now_s()))
-        log_message("%zu of %zu hosts are indexed", done, indexing->count);
+    size_t done = atomic_fetch_add(indexer->done, 1) + 1;
+    time_t logged_s = atomic_load(&indexer->logged_s);
+    if (indexer->logs_progress && now_s() >= logged_s + PROGRESS_PERIOD_S &&
+        atomic_compare_exchange_strong(&indexer->logged_s, &logged_s, now_s()))
+        log_message("%zu of %zu hosts are indexed", done, indexer->count);
 }
 
-/* A host that does not fit in memory beside the others is tried again alone. */
-void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool says_progress)
+/* A host that does not fit in memory beside the others is tried again alone once they are done. */
+void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool logs_progress)
 {
-    struct indexing indexing = {pool, hosts, count, done, says_progress, now_s(), false};
+    struct indexer indexer = {pool, hosts, count, done, logs_progress, now_s(), false};
     static pthread_once_t tuned = PTHREAD_ONCE_INIT;
     pthread_once(&tuned, system_heap_keep_pages);
-    parallel_for(count, index_host, &indexing);
-    indexing.is_alone = true;
+    parallel_for(count, index_host, &indexer);
+    indexer.is_alone = true;
     for (size_t i = 0; i < count; i++) {
-        if (hosts[i].code == ERR_NO_MEMORY)
-            index_host(&indexing, i, 0);
-        if (hosts[i].code == ERR_NO_MEMORY || hosts[i].code == ERR_CHANGED)
-            fail(hosts[i].code, "%s: %s", hosts[i].session_version->files[hosts[i].number].path, hosts[i].cause);
+        if (hosts[i].error_code == ERR_NO_MEMORY)
+            index_host(&indexer, i, 0);
+        if (hosts[i].error_code == ERR_NO_MEMORY || hosts[i].error_code == ERR_CHANGED)
+            fail(hosts[i].error_code, "%s: %s", hosts[i].file->path, hosts[i].error_message);
     }
 }

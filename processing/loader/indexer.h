@@ -1,17 +1,15 @@
-/* indexer.h - the summaries of many hosts, on all cores and with only a few hosts in memory at a time. */
+/* indexer.h - gets the summaries of many hosts, on all cores and with only a few hosts in memory at a time. */
 #pragma once
 
 #include "processing/loader/summary_store.h"
 
 struct indexed_host {
-    const struct session_version *session_version; /* these two are the caller's */
-    size_t number;
-
-    struct stored stored; /* its summary is NULL if the file cannot be loaded */
-    enum error_code code; /* and then these say why */
-    const char *cause;
+    const struct host_file *file; /* set by the caller */
+    struct stored_summary stored; /* its summary is NULL if the file cannot be loaded */
+    enum error_code error_code;   /* ERR_NONE unless the file cannot be loaded */
+    const char *error_message;
 };
 
-/* Adds one to `done` for each host, and says on standard error how far it is if `says_progress` and it takes a while.
- * Fails only with ERR_NO_MEMORY and ERR_CHANGED. */
-void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool says_progress);
+/* Adds one to `done` for each host. With `logs_progress` it also reports on standard error every few seconds. A file
+ * that cannot be loaded is recorded in its row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED. */
+void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool logs_progress);

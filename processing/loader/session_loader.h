@@ -1,31 +1,52 @@
-/* session_loader.h - from an edition to a session: which hosts are loaded, and for which summaries stand in. Any thread
- * may call these. */
+/* session_loader.h - turns a session's files into the `struct session` that a view works on.
+ *
+ * For each host it decides whether to load the file or to let the host's summary stand in for it. A small session is
+ * simply loaded. A fleet, which is a session with too many or too large hosts to keep in memory, is answered from
+ * summaries, and only the hosts whose events the view reads are loaded. Any thread may call these. */
 #pragma once
 
-#include "handlers/routes.h"
+#include "processing/model/session.h"
+#include "processing/store/host_cache.h"
 #include "processing/store/session_version.h"
-#include "server/cli/options.h"
 
-struct load_order {
-    const struct session_version *session_version;
-    const struct route *route;
-    const struct request *request;
-    const struct options *options;
-    bool summaries_only; /* it is one of a series, so it is read from summaries, and what is learnt of it is not kept */
+/* What a view reads of each host. */
+enum host_access {
+    ACCESS_EVENTS,            /* its events, so the host must be loaded */
+    ACCESS_AGGREGATES,        /* only aggregates, but some that no summary holds, such as those of a range of time */
+    ACCESS_STORED_AGGREGATES, /* only aggregates that every summary holds */
 };
 
-struct loaded {
+/* What the command line says about loading. */
+struct loader_options {
+    size_t memory_limit_bytes;
+    bool never_summarizes;  /* --no-index */
+    bool always_summarizes; /* --index-dir */
+    bool logs_progress;
+};
+
+struct load_request {
+    const struct session_version *version;
+    const struct loader_options *options;
+    enum host_access access;
+    const bool *wanted_hosts; /* by host number, for ACCESS_EVENTS: the hosts whose events are read */
+    bool is_pinned;           /* the client named this version, so a file that has changed since is an error */
+    bool keeps_file_clocks;   /* clock offsets are estimated but not applied */
+    /* The session is one of a long series. It is read from summaries whatever its size, and nothing of it is cached in
+     * memory. */
+    bool summaries_only;
+};
+
+struct loaded_session {
     const struct session *session;
-    struct host_cache_group held; /* by the number of the host; NULL for one that was not needed */
-    bool may_recover;             /* a file could not be read for a reason that may pass */
+    struct host_cache_group held; /* by host number; NULL for a host that was not needed */
+    bool has_io_error;            /* a file could not be read for a reason that may be temporary */
 };
 
-/* The hosts stay in memory until `pool` is freed. Fails if none of the files can be read. */
-struct loaded loading_run(struct pool *pool, const struct load_order *order);
+/* The loaded hosts stay in memory until `pool` is freed. Fails if none of the files can be read. */
+struct loaded_session session_load(struct pool *pool, const struct load_request *request);
 
-/* Whether a file was cut or overwritten in place under a host that is held, or that was borrowed. `loaded` may be
- * zeroed. */
-bool loading_was_overwritten(const struct loaded *loaded);
+/* Whether a file was cut or overwritten in place while its host was in use. `loaded` may be all zero. */
+bool session_was_overwritten(const struct loaded_session *loaded);
 
-/* Never waits. */
-struct load_status loading_status(struct pool *pool, const struct session_version *session_version);
+/* How far the session has loaded. It never waits. */
+struct load_status session_load_status(struct pool *pool, const struct session_version *version);

@@ -3,190 +3,142 @@
 #include "processing/aggregate/host_info_aggregate.h"
 #include "processing/analysis/fleet/clocks.h"
 #include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/base/shared.h"
 #include "processing/base/terminal.h"
-#include "processing/loader/summary_contents.h"
 
-enum { MOST_KEPT = 8 };
+enum { MAX_CACHED_SESSIONS = 8 };
 
-struct kept {
-    struct pool *pool;
-    uint64_t version;
-    struct lazy roster, clocks;
-    atomic_size_t users, builders, done;
-    atomic_bool is_doubtful; /* a file could not be read for a reason that may pass */
-    uint64_t last_use;       /* guarded by `lock` */
+struct summary_cache_entry {
+    struct shared shared;
+    struct lazy summaries, clocks;
+    atomic_size_t builder_count, indexed_count; /* these two give the progress of a build */
+    atomic_bool has_io_error;                   /* a file could not be read for a reason that may be temporary */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kept *kept[MOST_KEPT];
-static uint64_t use_count;
-static atomic_bool has_warned;
+static struct lru_cache cache = LRU_CACHE(MAX_CACHED_SESSIONS, 0);
 
-static void let_go(struct kept *entry)
+static bool needs_rebuild(struct summary_cache_entry *entry, size_t host_count)
 {
-    if (entry && atomic_fetch_sub(&entry->users, 1) == 1)
-        pool_free(entry->pool);
+    const struct session_summaries *summaries = atomic_load(&entry->summaries.value);
+    for (size_t i = 0; summaries && i < host_count; i++)
+        if (summaries->members[i].summary && summary_is_discarded(summaries->members[i].summary))
+            return true;
+    return summaries && atomic_load(&entry->has_io_error);
 }
 
-static void let_go_held(void *object)
+static struct summary_cache_entry *hold_entry(struct pool *pool, const char *tag, size_t host_count)
 {
-    let_go(*(struct kept **)object);
+    uint64_t key = hash_text(tag, 0);
+    struct summary_cache_entry *entry = lru_cache_get(&cache, pool, key);
+    if (entry && !needs_rebuild(entry, host_count))
+        return entry;
+    if (entry)
+        lru_cache_remove(&cache, key, &entry->shared);
+    return lru_cache_add(&cache, pool, key, &SHARED_NEW(pool, struct summary_cache_entry)->shared, 0);
 }
 
-static bool is_sound(struct kept *entry, size_t host_count)
-{
-    const struct roster *roster = atomic_load(&entry->roster.value);
-    for (size_t i = 0; roster && i < host_count; i++)
-        if (roster->members[i].summary && summary_is_spoiled(roster->members[i].summary))
-            return false;
-    return !roster || !atomic_load(&entry->is_doubtful);
-}
-
-/* The slot of this version, or else the one to give it. Call it with the lock. */
-static struct kept **slot_of(uint64_t version)
-{
-    struct kept **stalest = kept;
-    for (struct kept **slot = kept; slot < kept + MOST_KEPT; slot++) {
-        if (*slot && (*slot)->version == version)
-            return slot;
-        if (*stalest && (!*slot || (*slot)->last_use < (*stalest)->last_use))
-            stalest = slot;
-    }
-    return stalest;
-}
-
-static void free_held_pool(void *object)
-{
-    pool_free(*(struct pool **)object);
-}
-
-/* Nothing may fail under the lock, so a spare entry is made beforehand. */
-static struct kept *hold(struct pool *pool, const char *version, size_t host_count)
-{
-    struct kept **held = pool_defer(pool, sizeof(struct kept *), let_go_held);
-    struct pool **unclaimed = pool_defer(pool, sizeof(struct pool *), free_held_pool);
-    *unclaimed = pool_new(NULL);
-    struct kept *spare = pool_alloc(*unclaimed, 1, sizeof *spare), *replaced = NULL;
-    *spare = (struct kept){.pool = *unclaimed, .version = hash_text(version, 0), .users = 1};
-
-    pthread_mutex_lock(&lock);
-    struct kept **slot = slot_of(spare->version);
-    if (!*slot || (*slot)->version != spare->version || !is_sound(*slot, host_count)) {
-        replaced = *slot;
-        *slot = spare;
-        *unclaimed = NULL;
-    }
-    *held = *slot;
-    atomic_fetch_add(&(*held)->users, 1);
-    (*held)->last_use = ++use_count;
-    pthread_mutex_unlock(&lock);
-    let_go(replaced);
-    return *held;
-}
-
-struct building {
+struct summaries_build {
     struct pool *pool;
-    struct kept *entry;
-    const struct session_version *session_version;
-    bool says_progress;
+    struct summary_cache_entry *entry;
+    const struct session_version *version;
+    bool logs_progress;
     struct session_host *members;
     struct indexed_host *hosts;
 };
 
-struct reading {
+struct member_read {
     struct pool *pool;
     struct session_host *member;
 };
 
+/* These two aggregates are needed by every request, to align the hosts' clocks and to list their devices. */
 static void read_member(void *context)
 {
-    const struct reading *reading = context;
-    struct session_host *member = reading->member;
-    member->stored_info = summary_read(reading->pool, member->summary, NULL, &host_info_aggregate);
+    const struct member_read *read = context;
+    struct session_host *member = read->member;
+    member->stored_info = summary_read(read->pool, member->summary, NULL, &host_info_aggregate);
     codec_require(member->stored_info);
     member->extent = member->stored_info->extent;
-    member->fleet_part = summary_read(reading->pool, member->summary, member->stored_info, &fleet_aggregate);
+    member->fleet_part = summary_read(read->pool, member->summary, member->stored_info, &fleet_aggregate);
     codec_require(member->fleet_part);
 }
 
 static void open_member(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct building *building = context;
-    const struct indexed_host *host = &building->hosts[index];
-    struct reading reading = {building->pool, &building->members[index]};
+    const struct summaries_build *build = context;
+    const struct indexed_host *host = &build->hosts[index];
+    struct member_read read = {build->pool, &build->members[index]};
     struct error err;
-    reading.member->summary = host->stored.summary;
-    if (host->code == ERR_IO)
-        atomic_store(&building->entry->is_doubtful, true);
-    if (!host->stored.summary || guard_run(read_member, &reading, &err))
+    read.member->summary = host->stored.summary;
+    if (host->error_code == ERR_IO)
+        atomic_store(&build->entry->has_io_error, true);
+    if (!host->stored.summary || guard_run(read_member, &read, &err))
         return;
     if (err.code == ERR_NO_MEMORY)
         fail_with(&err);
-    summary_spoil(host->stored.summary);
-    reading.member->summary = store_remake(building->pool, building->session_version, index).summary;
-    read_member(&reading);
+    summary_discard(host->stored.summary);
+    read.member->summary = summary_store_rebuild(build->pool, host->file).summary;
+    read_member(&read);
 }
 
-static void *build_roster(struct pool *pool, const void *context)
+static void *build_summaries(struct pool *pool, const void *context)
 {
-    struct building building = *(const struct building *)context;
-    size_t count = building.session_version->file_count;
-    building.pool = pool;
-    building.members = NEW_ARRAY(pool, struct session_host, count);
-    building.hosts = NEW_ARRAY(pool, struct indexed_host, count);
+    static atomic_bool has_warned;
+    struct summaries_build build = *(const struct summaries_build *)context;
+    size_t count = build.version->file_count;
+    build.pool = pool;
+    build.members = NEW_ARRAY(pool, struct session_host, count);
+    build.hosts = NEW_ARRAY(pool, struct indexed_host, count);
     for (size_t i = 0; i < count; i++)
-        building.hosts[i] = (struct indexed_host){.session_version = building.session_version, .number = i};
-    atomic_store(&building.entry->done, 0);
-    index_hosts(pool, building.hosts, count, &building.entry->done, building.says_progress);
-    parallel_for(count, open_member, &building);
+        build.hosts[i].file = &build.version->files[i];
+    atomic_store(&build.entry->indexed_count, 0);
+    index_hosts(pool, build.hosts, count, &build.entry->indexed_count, build.logs_progress);
+    parallel_for(count, open_member, &build);
     for (size_t i = 0; i < count; i++)
-        if (building.hosts[i].stored.unsaved && !atomic_exchange(&has_warned, true))
-            log_message("summaries are kept only in memory: %s", building.hosts[i].stored.unsaved);
+        if (build.hosts[i].stored.unsaved_reason && !atomic_exchange(&has_warned, true))
+            log_message("summaries are kept only in memory: %s", build.hosts[i].stored.unsaved_reason);
 
-    struct session session = {.hosts = building.members, .host_count = count};
+    struct session session = {.hosts = build.members, .host_count = count};
     session_align(&session);
     session_estimate_clocks(pool, &session);
-    struct roster *roster = NEW(pool, struct roster);
-    *roster = (struct roster){building.members, building.hosts};
-    return roster;
+    struct session_summaries *summaries = NEW(pool, struct session_summaries);
+    *summaries = (struct session_summaries){build.members, build.hosts};
+    return summaries;
 }
 
 static void stop_building(void *object)
 {
-    atomic_fetch_sub(&(*(struct kept **)object)->builders, 1);
+    atomic_fetch_sub(&(*(struct summary_cache_entry **)object)->builder_count, 1);
 }
 
-const struct roster *roster_hold(struct pool *pool, const struct session_version *session_version, bool says_progress)
+const struct session_summaries *summary_cache_get(struct pool *pool, const struct session_version *version,
+                                                  bool logs_progress)
 {
-    struct kept *entry = hold(pool, session_version->version, session_version->file_count);
-    *(struct kept **)pool_defer(pool, sizeof(struct kept *), stop_building) = entry;
-    atomic_fetch_add(&entry->builders, 1);
-    return lazy_get(
-        &entry->roster, entry->pool, build_roster,
-        &(struct building){.entry = entry, .session_version = session_version, .says_progress = says_progress});
+    struct summary_cache_entry *entry = hold_entry(pool, version->tag, version->file_count);
+    *(struct summary_cache_entry **)pool_defer(pool, sizeof entry, stop_building) = entry;
+    atomic_fetch_add(&entry->builder_count, 1);
+    return lazy_get(&entry->summaries, entry->shared.pool, build_summaries,
+                    &(struct summaries_build){.entry = entry, .version = version, .logs_progress = logs_progress});
 }
 
-const struct roster *roster_new(struct pool *pool, const struct session_version *session_version)
+const struct session_summaries *session_summaries_new(struct pool *pool, const struct session_version *version)
 {
-    return build_roster(pool, &(struct building){.entry = NEW(pool, struct kept), .session_version = session_version});
+    return build_summaries(pool,
+                           &(struct summaries_build){.entry = NEW(pool, struct summary_cache_entry), .version = version});
 }
 
-struct load_status roster_status(const struct session_version *session_version)
+struct load_status summary_cache_status(struct pool *pool, const struct session_version *version)
 {
-    struct load_status status = {LOAD_UNLOADED, 0, NULL};
-    uint64_t version = hash_text(session_version->version, 0);
-    pthread_mutex_lock(&lock);
-    struct kept *entry = *slot_of(version);
-    entry = entry && entry->version == version ? entry : NULL;
-    const struct roster *roster = entry ? atomic_load(&entry->roster.value) : NULL;
-    for (size_t i = 0; roster && i < session_version->file_count && status.state != LOAD_READY; i++)
-        status = roster->members[i].stored_info ? (struct load_status){LOAD_READY, 1, NULL} : status;
-    if (entry && !roster && atomic_load(&entry->builders))
-        status = (struct load_status){LOAD_LOADING,
-                                      (double)atomic_load(&entry->done) / (double)session_version->file_count, NULL};
-    pthread_mutex_unlock(&lock);
-    return status;
+    struct summary_cache_entry *entry = lru_cache_get(&cache, pool, hash_text(version->tag, 0));
+    const struct session_summaries *summaries = entry ? atomic_load(&entry->summaries.value) : NULL;
+    for (size_t i = 0; summaries && i < version->file_count; i++)
+        if (summaries->members[i].stored_info)
+            return (struct load_status){LOAD_READY, 1, NULL};
+    if (entry && !summaries && atomic_load(&entry->builder_count))
+        return (struct load_status){LOAD_LOADING,
+                                    (double)atomic_load(&entry->indexed_count) / (double)version->file_count, NULL};
+    return (struct load_status){LOAD_UNLOADED, 0, NULL};
 }
 
 static void *estimate_clocks(struct pool *pool, const void *context)
@@ -199,18 +151,15 @@ static void *estimate_clocks(struct pool *pool, const void *context)
     return clocks;
 }
 
-void roster_set_clocks(struct pool *pool, struct session *session)
+void summary_cache_set_clocks(struct pool *pool, struct session *session)
 {
-    struct kept *entry = hold(pool, session->version, session->host_count);
-    const struct clock_estimate *clocks = lazy_get(&entry->clocks, entry->pool, estimate_clocks, session);
+    struct summary_cache_entry *entry = hold_entry(pool, session->version, session->host_count);
+    const struct clock_estimate *clocks = lazy_get(&entry->clocks, entry->shared.pool, estimate_clocks, session);
     for (size_t i = 0; i < session->host_count; i++)
         session->hosts[i].clock = clocks[i];
 }
 
-void roster_forget_all(void)
+void summary_cache_forget_all(void)
 {
-    for (size_t i = 0; i < MOST_KEPT; i++) {
-        let_go(kept[i]);
-        kept[i] = NULL;
-    }
+    lru_cache_clear(&cache);
 }

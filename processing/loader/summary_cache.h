@@ -1,25 +1,32 @@
-/* summary_cache.h - what is known of a session's hosts without loading them, kept for its latest versions. Any thread
- * may call these, except where noted. */
+/* summary_cache.h - the opened summaries and the clock offsets of the most recently used sessions.
+ *
+ * Opening the summaries of a thousand hosts and aligning their clocks takes too long to repeat for each request, and
+ * the result is small, so it is cached by the session's version. Any thread may call these. */
 #pragma once
 
 #include "processing/loader/indexer.h"
+#include "processing/store/host_cache.h"
+#include "processing/store/session_version.h"
 
-struct roster {
-    const struct session_host *members; /* with their summaries and clocks, and none loaded */
-    const struct indexed_host *hosts;   /* for the causes of failures; their editions are gone */
+/* Both arrays are by host number. */
+struct session_summaries {
+    const struct session_host *members; /* with their summaries, infos and clocks; no host is loaded */
+    const struct indexed_host *hosts;   /* only their errors may be read, since their files belonged to a request */
 };
 
-/* Makes the summaries that are missing, once however many ask. Valid until `pool` is freed. */
-const struct roster *roster_hold(struct pool *pool, const struct session_version *session_version, bool says_progress);
+/* Makes the summaries that are missing, once however many threads ask. The result is valid until `pool` is freed. */
+const struct session_summaries *summary_cache_get(struct pool *pool, const struct session_version *version,
+                                                  bool logs_progress);
 
-/* The same, but in `pool`, so that a pass over many sessions does not push out those that are in use. */
-const struct roster *roster_new(struct pool *pool, const struct session_version *session_version);
+/* Builds the result in `pool` and leaves the cache alone, so that a pass over many sessions does not evict the ones
+ * that are in use. */
+const struct session_summaries *session_summaries_new(struct pool *pool, const struct session_version *version);
 
-/* Never waits. LOAD_UNLOADED if nobody has asked for it. */
-struct load_status roster_status(const struct session_version *session_version);
+/* Never waits. The state is LOAD_UNLOADED if nobody has asked for the session's summaries. */
+struct load_status summary_cache_status(struct pool *pool, const struct session_version *version);
 
-/* For an aligned session whose hosts are all loaded: session_estimate_clocks(), once for each version. */
-void roster_set_clocks(struct pool *pool, struct session *session);
+/* Does what session_estimate_clocks() does, once for each version. The session is aligned, and all its hosts are
+ * loaded. */
+void summary_cache_set_clocks(struct pool *pool, struct session *session);
 
-/* Call it while there is one thread. */
-void roster_forget_all(void);
+void summary_cache_forget_all(void);

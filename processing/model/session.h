@@ -6,6 +6,7 @@
 struct fleet_part;
 struct host_aggregate_type;
 struct host_info;
+struct host_provider;
 struct summary;
 
 /* When a host recorded: the members of `struct host` that have these names. */
@@ -43,6 +44,9 @@ struct session_host {
     bool unaligned;    /* its clock is too far from the others', so it was put at the start */
 };
 
+/* With this many hosts a session is a fleet, and is answered from summaries. */
+enum { FLEET_MIN_HOSTS = 16 };
+
 struct session {
     const char *id, *name;
     const char *version; /* changes when any file does */
@@ -50,11 +54,10 @@ struct session {
     size_t host_count;
     bool keeps_file_clocks; /* no estimate is applied */
 
-    /* For hosts that are known from their summaries. One that is borrowed stays loaded until `pool` is freed. */
-    const struct host *(*borrow_host)(void *lender, struct pool *pool, size_t number);
-    void *lender;
-    const struct host_aggregate_type *const *summary_contents;
-    bool is_summarized; /* the view needs no loaded host */
+    /* These two serve hosts that are not loaded, when a request asks for an aggregate that their summaries lack. */
+    struct host_provider *host_provider;
+    const struct host_aggregate_type *const *summary_contents; /* ends with NULL */
+    bool is_summarized;                                        /* the view needs no loaded host */
 
     /* Set by session_align(). */
     int64_t duration_ps, dense_start_ps, dense_end_ps;

@@ -4,7 +4,7 @@
 #include "processing/read/formats.h"
 #include "processing/read/hlo/hlo.h"
 #include "processing/read/power/counters.h"
-#include "processing/store/catalog_internal.h"
+#include "processing/read/file_names.h"
 
 enum { HEAD_BYTES = 4096 };
 
@@ -75,8 +75,8 @@ void load_program_files(struct host *host, program_files files)
         if (map_number(scratch, &known, identity_of(&source)) < count)
             continue;
         source.path = text_copy(host->pool, str_of(file->real_path));
-        source.stamp = file->mark.stamp;
-        source.bytes.size = (size_t)file->mark.size_bytes;
+        source.stamp = file->version.stamp;
+        source.bytes.size = (size_t)file->version.size_bytes;
         VEC_PUSH(host->pool, host->programs, source);
     }
     host->parse_program = hlo_parse;

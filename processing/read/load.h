@@ -1,7 +1,7 @@
 /* load.h - bytes of any supported format in, a finished host out. The format is told by content. */
 #pragma once
 
-#include "processing/base/system.h"
+#include "processing/io/file.h"
 #include "processing/model/host.h"
 
 /* The host lives in `pool`; free that on failure too. `file` is padded (mapping.h) and lives as long as the pool.
@@ -13,7 +13,7 @@ struct host *load_empty_host(struct pool *pool);
 
 struct program_file {
     const char *name, *real_path;
-    struct file_mark mark;
+    struct file_version version;
 };
 
 typedef VEC(struct program_file) program_files;

@@ -1,12 +1,11 @@
 #include "processing/read/sniff.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"
 #include "processing/read/formats.h"
+#include "processing/io/file.h"
+#include "processing/read/file_names.h"
 
 enum { FIRST_BYTES = 4 << 10, MOST_BYTES = 256 << 10 };
 
@@ -167,27 +166,13 @@ static void inflate_start(void *context)
     look->is_whole &= inflater_state(inflater) == INFLATE_DONE;
 }
 
-static ssize_t read_start(const char *path, char *out, size_t capacity)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return -errno;
-    ssize_t size = 0, got = 1;
-    while ((size_t)size < capacity && got > 0) {
-        got = read(file, out + size, capacity - (size_t)size);
-        size = got < 0 ? -errno : size + got;
-    }
-    close(file);
-    return size;
-}
-
 static struct look look_at_file(struct pool *pool, const char *path, size_t limit_bytes)
 {
     struct look look = {.pool = pool,
                         .limit_bytes = limit_bytes,
                         .found = {.content = CONTENT_UNDECIDED, .rank = NO_NUMBER, .pid = NO_NUMBER}};
     char *bytes = pool_alloc(pool, limit_bytes + MAPPING_PADDING, 1);
-    ssize_t size = read_start(path, bytes, limit_bytes);
+    ssize_t size = file_read_at(path, 0, bytes, limit_bytes);
     if (size < 0) {
         look.found.content = CONTENT_UNREADABLE;
         look.found.error_number = (int)-size;
@@ -212,4 +197,16 @@ struct sniff sniff_file(struct pool *pool, const char *path)
         look = look_at_file(scratch, path, MOST_BYTES);
     pool_free(scratch);
     return look.found;
+}
+
+const char *sniff_format_name(struct sniff sniff, const char *file_name)
+{
+    if (sniff.format)
+        return sniff.format->name;
+    return sniff.content != CONTENT_TRACE && name_is_xplane(file_name) ? "xplane" : "trace";
+}
+
+bool sniff_is_xplane(struct sniff sniff, const char *file_name)
+{
+    return text_is(sniff_format_name(sniff, file_name), "xplane");
 }

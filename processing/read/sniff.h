@@ -29,3 +29,9 @@ struct sniff {
 
 /* Reads 4 KiB, and up to 256 KiB of text only if that does not settle it. Fails only for lack of memory. */
 struct sniff sniff_file(struct pool *pool, const char *path);
+
+/* The API's name for the format of a file that is taken for a profile. If the content does not settle it, the file's
+ * name does. */
+const char *sniff_format_name(struct sniff sniff, const char *file_name);
+
+bool sniff_is_xplane(struct sniff sniff, const char *file_name);

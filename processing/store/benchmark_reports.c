@@ -1,176 +1,138 @@
 #include "processing/store/benchmark_reports.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <strings.h>
-#include <sys/stat.h>
-
-#include "processing/base/sort.h"
 #include "processing/io/mapping.h"
+#include "processing/io/path.h"
 #include "processing/read/microbench/microbench.h"
+#include "processing/read/side_file_names.h"
+#include "processing/read/file_names.h"
 
 enum { MAX_DEPTH = 4 };
 
-struct search {
+struct report_search {
     struct pool *pool;
     report_list *reports;
     bool is_given;
-    struct map seen; /* files and folders, by device and inode */
-    size_t found;    /* reports, counting those that an earlier search added */
+    struct map visited_folders;
+    size_t found_count; /* also counts the reports that an earlier search had already added to the list */
 };
 
-struct attempt {
+struct report_read {
     struct pool *pool;
     struct report report;
-    bool must_be_report, is_report;
+    bool is_report; /* set beforehand if the file must be a report whatever its content looks like */
 };
 
 static void read_report(void *context)
 {
-    struct attempt *attempt = context;
-    struct str bytes = mapping_open(attempt->pool, attempt->report.path);
-    attempt->is_report = attempt->must_be_report || microbench_sniff(attempt->pool, bytes);
-    if (attempt->is_report)
-        microbench_read(attempt->pool, bytes, &attempt->report);
-}
-
-static const char *real_path_of(struct pool *pool, const char *path)
-{
-    char real[PATH_MAX];
-    return realpath(path, real) ? text_copy(pool, str_of(real)) : path;
+    struct report_read *read = context;
+    struct str bytes = mapping_open(read->pool, read->report.path);
+    read->is_report = read->is_report || microbench_sniff(read->pool, bytes);
+    if (read->is_report)
+        microbench_read(read->pool, bytes, &read->report);
 }
 
 /* Returns whether the file gave measurements. */
-static bool add_file(struct search *search, const char *path, bool must_be_report)
+static bool add_file(struct report_search *search, const char *path, bool must_be_report)
 {
-    const char *slash = strrchr(path, '/'), *real_path = real_path_of(search->pool, path);
+    const char *real_path = path_resolve_or_keep(search->pool, path);
     VEC_EACH (report, *search->reports)
         if (text_is(report->real_path, real_path)) {
-            search->found++;
+            search->found_count++;
             return !report->failure;
         }
-    struct attempt attempt = {.pool = pool_new(search->pool),
-                              .report = {.path = path,
-                                         .real_path = real_path,
-                                         .name = slash ? slash + 1 : path,
-                                         .is_given = search->is_given},
-                              .must_be_report = must_be_report,
-                              .is_report = must_be_report};
+    struct report_read read = {
+        .pool = pool_new(search->pool),
+        .report = {.path = path, .real_path = real_path, .name = path_name(path), .is_given = search->is_given},
+        .is_report = must_be_report};
     struct error err;
-    bool is_read = guard_run(read_report, &attempt, &err);
+    bool is_read = guard_run(read_report, &read, &err);
     if (!is_read && err.code == ERR_NO_MEMORY)
         fail_with(&err);
-    if (!is_read) {
-        attempt.report.failure = text_copy(search->pool, str_of(err.message));
-        attempt.report.measurements.count = attempt.report.skipped_rows = 0;
-    }
-    if (!attempt.is_report) {
-        pool_free(attempt.pool);
+    if (!read.is_report) {
+        pool_free(read.pool);
         return false;
     }
-    VEC_PUSH(search->pool, *search->reports, attempt.report);
-    search->found++;
+    if (!is_read) {
+        read.report.failure = text_copy(search->pool, str_of(err.message));
+        read.report.measurements.count = read.report.skipped_rows = 0;
+    }
+    VEC_PUSH(search->pool, *search->reports, read.report);
+    search->found_count++;
     return is_read;
-}
-
-static bool may_be_report(const char *name)
-{
-    return text_ends_any_case(name, ".csv") || text_ends_any_case(name, ".tsv") || text_ends_any_case(name, ".jsonl") ||
-           strcasecmp(name, "detailed.json") == 0;
-}
-
-static bool may_hold_reports(const char *name)
-{
-    return text_has_any_case(name, "microbench") || strcasecmp(name, "ceilings") == 0 ||
-           strcasecmp(name, "results") == 0 || strcasecmp(name, "outputs") == 0;
 }
 
 static bool may_lead_to_reports(const char *name)
 {
-    return may_be_report(name) || may_hold_reports(name);
+    return report_file_kind(name) != REPORT_FILE_NONE || folder_may_hold_reports(name);
 }
 
-static void close_folder(void *object)
+/* At depth 0, which is beside a capture, only folders whose names suggest reports are entered. Returns false if the
+ * folder was not searched, because it is too deep, is gone, or has been searched before. */
+static bool add_folder(struct report_search *search, const char *folder, int depth)
 {
-    if (*(DIR **)object)
-        closedir(*(DIR **)object);
-}
-
-/* summary.csv comes before detailed.json, which says the same. */
-static int compare_names(const void *a, const void *b)
-{
-    const char *x = *(const char *const *)a, *y = *(const char *const *)b;
-    int order = text_ends_any_case(x, ".json") - text_ends_any_case(y, ".json");
-    return order ? order : strcmp(x, y);
-}
-
-text_list list_folder(struct pool *pool, const char *path, bool (*is_wanted)(const char *name))
-{
-    struct pool *holder = pool_new(pool);
-    DIR **folder = pool_defer(holder, sizeof(DIR *), close_folder);
-    *folder = opendir(path);
-    text_list names = {0};
-    for (const struct dirent *entry; *folder && (entry = readdir(*folder));)
-        if (*entry->d_name != '.' && (!is_wanted || is_wanted(entry->d_name)))
-            VEC_PUSH(pool, names, text_copy(pool, str_of(entry->d_name)));
-    pool_free(holder);
-    VEC_SORT(names, compare_names);
-    return names;
-}
-
-static bool is_first_visit(struct search *search, const char *path)
-{
-    struct stat status;
-    size_t count = search->seen.count;
-    return stat(path, &status) == 0 &&
-           map_number(search->pool, &search->seen, hash_pair(status.st_dev, status.st_ino)) == count;
-}
-
-/* At depth 0, only the folders whose names suggest reports are entered. False if it was not read, or not anew. */
-static bool add_folder(struct search *search, const char *folder, int depth)
-{
-    if (depth > MAX_DEPTH || !is_first_visit(search, folder))
+    struct file_info info = file_info(folder);
+    size_t visited_count = search->visited_folders.count;
+    if (depth > MAX_DEPTH || info.type == FILE_MISSING ||
+        map_number(search->pool, &search->visited_folders, info.node) < visited_count)
         return false;
     bool has_summary = false;
-    text_list names = list_folder(search->pool, folder, depth > 0 ? NULL : may_lead_to_reports);
-    VEC_EACH (name, names) {
-        const char *path =
-            text_format(search->pool, "%s%s%s", folder, text_ends_any_case(folder, "/") ? "" : "/", *name);
-        struct stat status;
-        if (stat(path, &status) != 0)
-            continue;
-        if (S_ISDIR(status.st_mode))
-            add_folder(search, path, depth + 1);
-        else if (S_ISREG(status.st_mode) && may_be_report(*name) &&
-                 !(has_summary && text_ends_any_case(*name, ".json")))
-            has_summary |= add_file(search, path, strcasecmp(*name, "metrics_report.jsonl") == 0) &&
-                           strcasecmp(*name, "summary.csv") == 0;
+    side_file_list files = side_files_in(search->pool, folder, depth > 0 ? NULL : may_lead_to_reports);
+    VEC_EACH (file, files) {
+        enum report_file_kind kind = report_file_kind(file->name);
+        if (file->info.type == FILE_FOLDER)
+            add_folder(search, file->path, depth + 1);
+        else if (kind != REPORT_FILE_NONE && !(has_summary && kind == REPORT_FILE_DETAILS))
+            has_summary |= add_file(search, file->path, kind == REPORT_FILE_METRICS) && kind == REPORT_FILE_SUMMARY;
     }
     return true;
 }
 
-void reports_read_given(struct pool *pool, const char *path, report_list *reports)
+void benchmark_reports_add_given(struct pool *pool, const char *path, report_list *reports)
 {
-    struct search search = {.pool = pool, .reports = reports, .is_given = true};
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    struct report_search search = {.pool = pool, .reports = reports, .is_given = true};
+    if (file_info(path).type == FILE_FOLDER)
         add_folder(&search, path, 1);
     else
         add_file(&search, path, true);
 }
 
-void reports_check_given(struct pool *pool, const char *path)
+/* A report that lies above the run's own folder may be of another machine, so it is marked with where it was found. */
+static void mark_as_distant(struct pool *pool, struct report *report, const char *folder, bool is_only_session)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        fail(ERR_IO, "--ceilings %s: %s", path, strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
-        fail(ERR_IO, "--ceilings %s: it is neither a file nor a folder", path);
+    size_t folder_size = strlen(folder);
+    report->place = report->path + folder_size + (report->path[folder_size] == '/');
+    const char *slash = strchr(report->place, '/');
+    report->is_shared =
+        is_only_session || !slash || report_folder_serves_all_runs(text_copy(pool, str_between(report->place, slash)));
+}
+
+void benchmark_reports_add_nearest(struct pool *pool, const struct session_version *version, struct search_roots roots,
+                                   bool is_only_session, report_list *reports)
+{
+    struct report_search search = {.pool = pool, .reports = reports};
+    text_list paths = session_version_one_path_per_folder(pool, version);
+    VEC_EACH (path, paths) {
+        text_list folders = side_file_folders(pool, *path, roots);
+        size_t found_before = search.found_count, first_new = reports->count;
+        bool is_above_run = false;
+        VEC_EACH (folder, folders) {
+            if (!add_folder(&search, *folder, 0))
+                break;
+            for (size_t at = first_new; is_above_run && at < reports->count; at++)
+                mark_as_distant(pool, &reports->items[at], *folder, is_only_session);
+            if (search.found_count > found_before)
+                break;
+            is_above_run |= !folder_is_below_run(*folder);
+        }
+    }
+}
+
+void benchmark_reports_check_given(struct pool *pool, const char *path)
+{
+    side_file_check_given("--ceilings", path);
     struct pool *scratch = pool_new(pool);
     report_list reports = {0};
-    reports_read_given(scratch, path, &reports);
+    benchmark_reports_add_given(scratch, path, &reports);
     VEC_EACH (report, reports)
         if (report->failure)
             fail(ERR_CORRUPT, "--ceilings %s: %s", report->path, report->failure);
@@ -178,97 +140,4 @@ void reports_check_given(struct pool *pool, const char *path)
         fail(ERR_NOT_FOUND,
              "--ceilings %s: no *.csv, *.tsv, *.jsonl or detailed.json there is a report of microbenchmarks", path);
     pool_free(scratch);
-}
-
-/* NULL above the top. `path` is absolute. */
-static const char *folder_of(struct pool *pool, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return !slash || !slash[1] ? NULL : slash == path ? "/" : text_copy(pool, str_between(path, slash));
-}
-
-static bool is_below_run(const char *folder)
-{
-    const char *profile = strstr(folder, "/plugins/profile/");
-    return (profile && !strchr(profile + strlen("/plugins/profile/"), '/')) ||
-           text_ends_any_case(folder, "/plugins/profile") || text_ends_any_case(folder, "/plugins");
-}
-
-/* Whether the search goes on above `folder`: up to a path that was given, and out of RUN/plugins/profile/TIME. */
-static bool may_climb(const char *folder, text_list real_roots)
-{
-    VEC_EACH (root, real_roots)
-        if (text_starts(folder, *root) && folder[strlen(*root)] == '/')
-            return true;
-    return is_below_run(folder);
-}
-
-/* Whether `folder` is a root or below one, or the walk came through it on a link's way from a root to the file. */
-static bool is_inside(struct pool *pool, const char *folder, const char *file, text_list roots, text_list real_roots)
-{
-    VEC_EACH (root, real_roots)
-        if (text_starts(folder, *root) && (text_is(*root, "/") || strchr("/", folder[strlen(*root)])))
-            return true;
-    VEC_EACH (root, roots) {
-        size_t size = strlen(*root);
-        if (!size || !text_starts(file, *root) || (file[size - 1] != '/' && file[size] != '/'))
-            continue;
-        for (const char *slash = file + size; (slash = strchr(slash, '/')) && !strstr(file + size - 1, "/../"); slash++)
-            if (text_is(real_path_of(pool, text_copy(pool, str_between(file, slash))), folder))
-                return true;
-    }
-    return false;
-}
-
-/* A folder with a plain name serves every run beside it. One such as "microbench-old" is of some machine. */
-static bool is_shared_place(struct pool *pool, const char *place)
-{
-    static const char *const names[] = {
-        "microbench", "microbenchmark", "microbenchmarks", "accelerator-microbenchmarks",
-        "ceilings",   "results",        "outputs"};
-    const char *slash = strchr(place, '/');
-    for (size_t i = 0; slash && i < COUNT_OF(names); i++)
-        if (strcasecmp(text_copy(pool, str_between(place, slash)), names[i]) == 0)
-            return true;
-    return !slash;
-}
-
-void reports_read_beside(struct pool *pool, const struct session_version *session_version, text_list roots,
-                         bool stays_inside, bool is_alone, report_list *reports)
-{
-    text_list real_roots = {0};
-    VEC_EACH (root, roots)
-        VEC_PUSH(pool, real_roots, real_path_of(pool, *root));
-    struct search search = {.pool = pool, .reports = reports};
-    for (size_t i = 0; i < session_version->file_count; i++) {
-        /* A link to a profile counts where the link is. */
-        const char *path = session_version->files[i].path, *slash = strrchr(path, '/');
-        const char *folder = real_path_of(pool, slash ? text_copy(pool, str_between(path, slash + 1)) : ".");
-        size_t before = search.found, first = reports->count;
-        bool is_above_run = false;
-        while (folder && (!stays_inside || is_inside(pool, folder, path, roots, real_roots)) &&
-               add_folder(&search, folder, 0) && search.found == before && may_climb(folder, real_roots)) {
-            is_above_run |= !is_below_run(folder);
-            folder = folder_of(pool, folder);
-        }
-        for (size_t at = first; folder && is_above_run && at < reports->count; at++) {
-            struct report *report = &reports->items[at];
-            report->place = report->path + strlen(folder) + !text_is(folder, "/");
-            report->is_shared = is_alone || is_shared_place(pool, report->place);
-        }
-    }
-}
-
-text_list folders_beside(struct pool *pool, const char *path, text_list roots, bool stays_inside)
-{
-    text_list real_roots = {0}, folders = {0};
-    VEC_EACH (root, roots)
-        VEC_PUSH(pool, real_roots, real_path_of(pool, *root));
-    const char *slash = strrchr(path, '/');
-    const char *folder = real_path_of(pool, slash ? text_copy(pool, str_between(path, slash + 1)) : ".");
-    while (folder && (!stays_inside || is_inside(pool, folder, path, roots, real_roots))) {
-        VEC_PUSH(pool, folders, folder);
-        folder = may_climb(folder, real_roots) ? folder_of(pool, folder) : NULL;
-    }
-    return folders;
 }

@@ -1,86 +1,87 @@
 #include "processing/store/blob_pruning.h"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include <regex.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "processing/base/sort.h"
-#include "processing/base/text.h"
+#include "processing/io/folder.h"
+#include "processing/io/path.h"
 
-enum { HOUR_S = 3600, DAY_S = 24 * HOUR_S, LONGEST_UNUSED_S = 30 * DAY_S, MOST_BYTES = 1 << 30, HASH_DIGITS = 16 };
+enum { HOUR_S = 3600, DAY_S = 24 * HOUR_S, MAX_UNUSED_S = 30 * DAY_S, MAX_CACHE_BYTES = 1 << 30 };
 
-void pruning_note_use(const char *path)
+/* Only files with these names are ours to delete. The last group matches a temporary file that was left behind. */
+#define BLOB_NAME_PATTERN "^[0-9a-f]{16}\\.(summary)(\\.[0-9a-f]{16}\\.part)?$"
+
+void blob_pruning_note_use(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && time(NULL) - status.st_mtime > HOUR_S)
-        utimensat(AT_FDCWD, path, NULL, 0);
+    /* Touching at most once an hour spares a fleet's worth of writes for each request. */
+    if (time(NULL) - file_info(path).modified_s > HOUR_S)
+        file_touch(path);
 }
 
-/* What follows a hash and then `suffix` at the start of `name`, or NULL. */
-static const char *after_hash(const char *name, const char *suffix)
-{
-    bool has_both = strspn(name, "0123456789abcdef") == HASH_DIGITS && text_starts(name + HASH_DIGITS, suffix);
-    return has_both ? name + HASH_DIGITS + strlen(suffix) : NULL;
-}
-
-struct cached {
-    const char *name;
+struct blob_file {
+    const char *path;
     int64_t unused_s, size_bytes;
-    bool is_draft; /* left by a process that was stopped while it wrote */
+    bool is_temporary;
 };
 
-static int compare_by_use(const void *a, const void *b)
+typedef VEC(struct blob_file) blob_files;
+
+static void free_pattern(void *pattern)
 {
-    return COMPARE(((const struct cached *)a)->unused_s, ((const struct cached *)b)->unused_s);
+    regfree(pattern);
 }
 
-static void close_directory(void *object)
+static blob_files list_blobs(struct pool *pool, const char *folder)
 {
-    if (*(DIR **)object)
-        closedir(*(DIR **)object);
+    blob_files blobs = {0};
+    struct folder_listing listing = folder_list(pool, folder);
+    regex_t *pattern = pool_defer(pool, sizeof *pattern, free_pattern);
+    if (regcomp(pattern, BLOB_NAME_PATTERN, REG_EXTENDED) != 0)
+        return blobs;
+    VEC_EACH (entry, listing.entries) {
+        regmatch_t groups[3];
+        if (entry->type != FILE_REGULAR || regexec(pattern, entry->name, COUNT_OF(groups), groups, 0) != 0)
+            continue;
+        const char *path = path_join(pool, folder, entry->name);
+        struct file_info info = file_link_info(path);
+        if (info.type == FILE_REGULAR)
+            VEC_PUSH(pool, blobs,
+                     (struct blob_file){path, time(NULL) - info.modified_s, info.size_bytes, groups[2].rm_so >= 0});
+    }
+    return blobs;
 }
 
-struct pruning {
+static int compare_by_last_use(const void *a, const void *b)
+{
+    return COMPARE(((const struct blob_file *)a)->unused_s, ((const struct blob_file *)b)->unused_s);
+}
+
+struct pruning_task {
     struct pool *pool;
     const char *folder;
 };
 
 static void prune(void *context)
 {
-    const struct pruning *pruning = context;
-    struct pool *pool = pruning->pool;
-    DIR **directory = pool_defer(pool, sizeof(DIR *), close_directory);
-    *directory = opendir(pruning->folder);
-    if (!*directory)
-        return;
-    VEC(struct cached) files = {0};
-    for (const struct dirent *found; (found = readdir(*directory));) { // NOLINT(concurrency-mt-unsafe)
-        const char *rest = after_hash(found->d_name, ".summary");
-        const char *end = rest && *rest == '.' ? after_hash(rest + 1, ".part") : rest;
-        struct stat status;
-        if (end && !*end && fstatat(dirfd(*directory), found->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode))
-            VEC_PUSH(pool, files,
-                     (struct cached){text_copy(pool, str_of(found->d_name)), time(NULL) - status.st_mtime,
-                                     status.st_size, end != rest});
-    }
-    VEC_SORT(files, compare_by_use);
+    const struct pruning_task *task = context;
+    blob_files blobs = list_blobs(task->pool, task->folder);
+    VEC_SORT(blobs, compare_by_last_use);
     int64_t bytes = 0;
-    VEC_EACH (file, files) {
-        bytes += file->is_draft ? 0 : MIN(file->size_bytes, MOST_BYTES + 1);
-        if (file->unused_s > (file->is_draft || bytes > MOST_BYTES ? DAY_S : LONGEST_UNUSED_S))
-            unlinkat(dirfd(*directory), file->name, 0);
+    VEC_EACH (blob, blobs) {
+        bytes += blob->is_temporary ? 0 : MIN(blob->size_bytes, MAX_CACHE_BYTES + 1);
+        /* Nothing younger than a day is deleted, because another process may be writing or reading it. */
+        if (blob->unused_s > (blob->is_temporary || bytes > MAX_CACHE_BYTES ? DAY_S : MAX_UNUSED_S))
+            file_delete(blob->path);
     }
 }
 
-void pruning_run(struct pool *scratch, const char *folder)
+void blob_pruning_run(struct pool *scratch, const char *folder)
 {
-    static _Atomic(time_t) last_s;
-    time_t before_s = atomic_load(&last_s), now_s = time(NULL);
+    static _Atomic(time_t) last_run_s;
+    time_t before_s = atomic_load(&last_run_s), now_s = time(NULL);
     struct error err;
-    if (now_s - before_s >= HOUR_S && atomic_compare_exchange_strong(&last_s, &before_s, now_s))
-        guard_run(prune, &(struct pruning){scratch, folder}, &err);
+    if (now_s - before_s >= HOUR_S && atomic_compare_exchange_strong(&last_run_s, &before_s, now_s))
+        guard_run(prune, &(struct pruning_task){scratch, folder}, &err);
 }

@@ -1,11 +1,12 @@
-/* blob_pruning.h - keeps the user's cache of summaries from growing for ever. Any thread may call these.
+/* blob_pruning.h - keeps the user's cache on disk from growing for ever. Any thread may call these.
  *
- * A summary's time of modification is that of its last use. Whatever goes wrong here only leaves files behind. */
+ * A blob's time of modification is the time of its last use. If anything goes wrong here, files are only left behind.
+ */
 #pragma once
 
 #include "processing/base/pool.h"
 
-void pruning_note_use(const char *path);
+void blob_pruning_note_use(const char *path);
 
-/* Deletes the summaries that docs/reference/summaries.md says go, and no other file. It looks at most once an hour. */
-void pruning_run(struct pool *scratch, const char *folder);
+/* Deletes old blobs by the rules in docs/reference/summaries.md, and no other file. It runs at most once an hour. */
+void blob_pruning_run(struct pool *scratch, const char *folder);

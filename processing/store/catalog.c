@@ -1,12 +1,8 @@
 #include "processing/store/catalog.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
-#include "processing/base/parallel.h"
 #include "processing/base/sort.h"
-#include "processing/store/catalog_internal.h"
 
 const char *catalog_id(struct pool *pool, const char *kind, const char *real_path)
 {
@@ -20,8 +16,7 @@ void catalog_skip(struct catalog *catalog, const char *path, const char *reason)
              (struct catalog_skip){text_copy(pool, str_of(path)), text_copy(pool, str_of(reason))});
 }
 
-/* `name`, or the first of "name (2)", "name (3)"... that is not in `taken`, to which it is added. */
-static const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name)
+const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name)
 {
     const char *unique = name;
     while (map_get(taken, hash_text(unique, 0)))
@@ -56,9 +51,10 @@ void catalog_fill_session(struct pool *pool, struct catalog_session *session, fi
 {
     struct map seen = {0}, names = {0};
     add_programs(pool, session, files);
+    /* Files come before symbolic links, so that a file that is reached both ways keeps its own name. */
     for (int links = 0; links <= 1; links++)
         VEC_EACH (file, files) {
-            if ((*file)->is_link != links || catalog_is_program(*file) ||
+            if ((*file)->is_link != links || (*file)->is_program ||
                 map_number(pool, &seen, hash_text((*file)->real_path, 0)) < session->hosts.count)
                 continue;
             VEC_PUSH(pool, session->hosts, (struct catalog_host){.file = *file});
@@ -76,96 +72,6 @@ void catalog_fill_session(struct pool *pool, struct catalog_session *session, fi
     pool_release(pool, names.slots);
 }
 
-void catalog_check_path(const char *path, bool must_exist)
-{
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return;
-    int error_number = errno;
-    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
-    if (scheme && text_starts(path + scheme, "://")) {
-        const char *how = text_starts(path, "gs:")   ? "Mount the bucket with `gcsfuse --implicit-dirs BUCKET FOLDER`"
-                          : text_starts(path, "s3:") ? "Mount the bucket with `mount-s3 BUCKET FOLDER`"
-                                                     : "Mount it, for example with `rclone mount`, or download it";
-        fail(ERR_IO, "%s is a URL, and only local paths are read. %s, and give the folder", path, how);
-    }
-    if (must_exist)
-        fail(ERR_NOT_FOUND, "%s: %s", path, strerror(error_number));
-}
-
-struct sniffing {
-    struct pool *scratch;
-    file_list files;
-};
-
-static void sniff_one(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    struct sniffing *sniffing = context;
-    struct catalog_file *file = sniffing->files.items[index];
-    file->sniff = sniff_file(sniffing->scratch, file->real_path);
-}
-
-static void sniff_folders(struct catalog *catalog, struct pool *scratch, folder_list folders,
-                          const struct catalog *previous)
-{
-    struct sniffing sniffing = {.scratch = scratch};
-    VEC_EACH (folder, folders)
-        VEC_EACH (item, (*folder)->files) {
-            struct catalog_file *file = *item;
-            uint64_t key = hash_text(file->real_path, file->stamp);
-            const struct catalog_file *known = previous ? map_get_pointer(&previous->sniffed, key) : NULL;
-            /* A change of permissions does not change the stamp. */
-            if (known && known->sniff.content != CONTENT_UNREADABLE)
-                file->sniff = known->sniff;
-            else
-                VEC_PUSH(scratch, sniffing.files, file);
-            map_claim(catalog->pool, &catalog->sniffed, key)->pointer = file;
-        }
-    parallel_for(sniffing.files.count, sniff_one, &sniffing);
-}
-
-static int compare_sessions(const void *left, const void *right)
-{
-    const struct catalog_session *a = *(struct catalog_session *const *)left;
-    const struct catalog_session *b = *(struct catalog_session *const *)right;
-    int order = COMPARE(b->modified_s, a->modified_s);
-    order = order ? order : text_compare_natural(a->name, b->name);
-    return order ? order : strcmp(a->id, b->id);
-}
-
-static int compare_skips(const void *a, const void *b)
-{
-    return strcmp(((const struct catalog_skip *)a)->path, ((const struct catalog_skip *)b)->path);
-}
-
-const struct catalog *catalog_scan(struct pool *pool, const char *const *paths, size_t path_count,
-                                   const struct catalog *previous)
-{
-    struct catalog *catalog = NEW(pool, struct catalog);
-    *catalog = (struct catalog){.pool = pool, .paths = paths, .path_count = path_count};
-    struct pool *scratch = pool_new(pool);
-    folder_list folders = catalog_walk(catalog, scratch);
-    sniff_folders(catalog, scratch, folders, previous);
-    VEC_EACH (folder, folders) {
-        struct pool *folder_scratch = pool_new(scratch);
-        catalog_group(catalog, folder_scratch, *folder);
-        pool_free(folder_scratch);
-    }
-    pool_free(scratch);
-
-    struct map names = {0};
-    VEC_EACH (session, catalog->sessions) {
-        (*session)->name = catalog_unique_name(pool, &names, (*session)->name);
-        struct map_slot *slot = map_claim(pool, &catalog->sessions_by_key, hash_text((*session)->name, 0));
-        if (!slot->value)
-            slot->pointer = *session;
-    }
-    VEC_SORT(catalog->sessions, compare_sessions);
-    VEC_SORT(catalog->skipped, compare_skips);
-    return catalog;
-}
-
 static const struct catalog_session *session_of_files(struct pool *pool, file_list files)
 {
     struct catalog_session *session = NEW(pool, struct catalog_session);
@@ -174,7 +80,7 @@ static const struct catalog_session *session_of_files(struct pool *pool, file_li
     VEC_EACH (host, session->hosts)
         buffer_add_format(&id, "%s%s", id.size ? "," : "", host->file->id);
     VEC_EACH (file, files)
-        if (catalog_is_program(*file) && *file != session->hosts.items[0].file)
+        if ((*file)->is_program && *file != session->hosts.items[0].file)
             buffer_add_format(&id, ",%s", (*file)->id);
     session->id = buffer_text(&id);
     const char *first = session->hosts.items[0].name;

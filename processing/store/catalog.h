@@ -18,7 +18,9 @@ struct catalog_file {
     const char *note;      /* why it stands in for another file, or NULL */
     int64_t size_bytes, modified_s;
     uint64_t stamp;
-    bool is_link, is_explicit;
+    bool is_link;
+    bool is_explicit; /* the user gave its own path, and not that of a folder above it */
+    bool is_program;  /* it holds a compiled program and no events */
     struct sniff sniff;
     file_list programs; /* the HLO files of its folder */
 };
@@ -32,7 +34,7 @@ struct catalog_session {
     const char *id, *name;
     int64_t modified_s;
     VEC(struct catalog_host) hosts; /* in natural order of name; never empty */
-    file_list programs;             /* HLO files. If there is no capture, the first of them stands as the one host. */
+    file_list programs; /* HLO files; without a capture, the first of them is also the one host */
 };
 
 struct catalog_skip {
@@ -41,7 +43,7 @@ struct catalog_skip {
 
 /* A capture that left only files with nothing to read, so that it is no session. */
 struct catalog_loss {
-    const char *name, *reason; /* the name is that which its session would have had */
+    const char *name, *reason; /* the name is the one that its session would have had */
     int64_t modified_s;
 };
 
@@ -54,30 +56,28 @@ struct catalog {
     VEC(struct catalog_loss) losses;
     struct map sessions_by_key; /* by the hash of an id or a name */
     struct map files_by_id;
-    struct map sniffed; /* files by the hash of real path and stamp, profiles or not */
+    struct map sniffed; /* every file that was looked into, by the hash of its real path and stamp */
 };
 
-static inline bool catalog_is_program(const struct catalog_file *file)
-{
-    return text_is(file->format, "hlo");
-}
-
-/* The names that are looked for. */
-text_list catalog_patterns(struct pool *pool);
-
-/* Fails, saying what to do, if `path` is a URL, or if it `must_exist` and does not. */
-void catalog_check_path(const char *path, bool must_exist);
-
-/* The catalog lives in `pool`, and `paths` must live as long. Files that `previous` has seen, and that have not changed
- * since, are not read again; it may be NULL. Fails only for lack of memory. */
-const struct catalog *catalog_scan(struct pool *pool, const char *const *paths, size_t path_count,
-                                   const struct catalog *previous);
-
-/* The session for an id, a name, or file ids between commas; NULL if there is none. It may point into both pools. */
+/* Returns the session that `key` names: by its id, by its name, or by the ids of its files between commas. Returns NULL
+ * if there is none. The result may point into both `pool` and the catalog's pool. */
 const struct catalog_session *catalog_find(struct pool *pool, const struct catalog *catalog, const char *key);
 
-/* All the files as one session, or NULL if there are none. */
+/* Returns all the catalog's files as one session, or NULL if there are none. */
 const struct catalog_session *catalog_merge(struct pool *pool, const struct catalog *catalog);
 
-/* Where it looked, for which names, and what it skipped and why. */
+/* For a catalog without sessions: says where the scan looked, for which names, and what it skipped and why. */
 const char *catalog_explain_empty(struct pool *pool, const struct catalog *catalog);
+
+/* The stages of a scan build a catalog with the functions below. */
+
+/* An id that stays the same across restarts. `kind` keeps the ids of a folder and of a file apart. */
+const char *catalog_id(struct pool *pool, const char *kind, const char *real_path);
+
+void catalog_skip(struct catalog *catalog, const char *path, const char *reason);
+
+/* Returns `name`, or the first of "name (2)", "name (3)"... that is not in `taken`, and adds the result to `taken`. */
+const char *catalog_unique_name(struct pool *pool, struct map *taken, const char *name);
+
+/* Makes a host of each file, for a session that has no hosts yet. A file that is listed twice counts once. */
+void catalog_fill_session(struct pool *pool, struct catalog_session *session, file_list files);

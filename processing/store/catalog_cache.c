@@ -1,32 +1,22 @@
 #include "processing/store/catalog_cache.h"
 
-#include <stdatomic.h>
+#include "processing/base/shared.h"
+#include "processing/store/catalog_scan.h"
 
-struct snapshot {
-    struct pool *pool;
+struct catalog_snapshot {
+    struct shared shared;
     const struct catalog *catalog;
-    uint64_t scan_number;
-    atomic_size_t users;
+    uint64_t scan_number; /* counts from 1 in the order in which scans began */
 };
 
 static const char *const *searched;
 static size_t searched_count;
-
-static pthread_mutex_t scan_lock = PTHREAD_MUTEX_INITIALIZER, latest_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct snapshot *latest; /* written under both locks, read under either */
+static pthread_mutex_t scan_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(uint64_t) scans_begun;
 static atomic_bool scanning;
 
-static void snapshot_drop(struct snapshot *snapshot)
-{
-    if (snapshot && atomic_fetch_sub(&snapshot->users, 1) == 1)
-        pool_free(snapshot->pool);
-}
-
-static void drop_held(void *object)
-{
-    snapshot_drop(*(struct snapshot **)object);
-}
+/* It has room for one snapshot, keyed by its scan number, so adding a newer one releases the one before. */
+static struct lru_cache latest = LRU_CACHE(1, 0);
 
 void catalog_cache_open(const char *const *paths, size_t path_count)
 {
@@ -36,48 +26,47 @@ void catalog_cache_open(const char *const *paths, size_t path_count)
 
 void catalog_cache_close(void)
 {
-    snapshot_drop(latest);
-    latest = NULL;
+    lru_cache_clear(&latest);
 }
 
 const struct catalog *catalog_cache_current(struct pool *pool)
 {
-    struct snapshot **held = pool_defer(pool, sizeof(struct snapshot *), drop_held);
-    pthread_mutex_lock(&latest_lock);
-    *held = latest;
-    if (latest)
-        atomic_fetch_add(&latest->users, 1);
-    pthread_mutex_unlock(&latest_lock);
-    return *held ? (*held)->catalog : NULL;
+    const struct catalog_snapshot *snapshot = lru_cache_get_newest(&latest, pool);
+    return snapshot ? snapshot->catalog : NULL;
 }
+
+struct scan_task {
+    struct pool *scratch;
+    const struct catalog *previous;
+};
 
 static void scan(void *context)
 {
-    struct pool **pool = context;
-    *pool = pool_new(NULL);
-    struct snapshot *fresh = NEW(*pool, struct snapshot), *old = latest;
-    *fresh = (struct snapshot){.pool = *pool, .scan_number = atomic_fetch_add(&scans_begun, 1) + 1, .users = 1};
-    fresh->catalog = catalog_scan(*pool, searched, searched_count, old ? old->catalog : NULL);
-    pthread_mutex_lock(&latest_lock);
-    latest = fresh;
-    pthread_mutex_unlock(&latest_lock);
-    snapshot_drop(old);
+    const struct scan_task *task = context;
+    struct catalog_snapshot *snapshot = SHARED_NEW(task->scratch, struct catalog_snapshot);
+    snapshot->scan_number = atomic_fetch_add(&scans_begun, 1) + 1;
+    snapshot->catalog = catalog_scan(snapshot->shared.pool, searched, searched_count, task->previous);
+    lru_cache_add(&latest, task->scratch, snapshot->scan_number, &snapshot->shared, 0);
 }
 
-static const struct catalog *scan_after(struct pool *pool, uint64_t begun_before)
+/* Scans unless the latest catalog is from a scan with a higher number than `scan_number`. */
+static const struct catalog *scan_after(struct pool *pool, uint64_t scan_number)
 {
     guard_lock(&scan_lock);
-    if (!latest || latest->scan_number <= begun_before) {
-        struct pool *scan_pool = NULL;
+    struct pool *scratch = pool_new(pool);
+    const struct catalog_snapshot *old = lru_cache_get_newest(&latest, scratch);
+    if (!old || old->scan_number <= scan_number) {
+        struct scan_task task = {scratch, old ? old->catalog : NULL};
         struct error err;
         atomic_store(&scanning, true);
-        bool scanned = guard_run(scan, &scan_pool, &err);
+        bool is_scanned = guard_run(scan, &task, &err);
         atomic_store(&scanning, false);
-        if (!scanned) {
-            pool_free(scan_pool);
+        if (!is_scanned) {
+            pool_free(scratch);
             fail_with(&err);
         }
     }
+    pool_free(scratch);
     guard_unlock(&scan_lock);
     return catalog_cache_current(pool);
 }

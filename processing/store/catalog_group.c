@@ -1,13 +1,10 @@
-/* Turns the candidates of one folder into sessions: which are profiles, which repeat another file, and which are later
- * captures of the same worker. */
-#include <strings.h>
+#include "processing/store/catalog_group.h"
 
 #include "processing/base/sort.h"
-#include "processing/read/formats.h"
-#include "processing/store/catalog_internal.h"
+#include "processing/read/file_names.h"
 
-/* NULL for a profile. What has a profile's name and no better explanation is kept, so that its reader can say what is
- * wrong with it. */
+/* Returns NULL for a profile. A file with a profile's name is kept even if its content is not recognised, so that its
+ * reader can say what is wrong with it. */
 static const char *reason_to_skip(struct pool *pool, const struct catalog_file *file)
 {
     bool is_claimed = file->is_explicit || name_is_xplane(file->name);
@@ -16,7 +13,7 @@ static const char *reason_to_skip(struct pool *pool, const struct catalog_file *
     case CONTENT_TRACE:
         return NULL;
     case CONTENT_UNDECIDED:
-        if (is_claimed || strcasestr(file->name, "trace"))
+        if (is_claimed || name_mentions_trace(file->name))
             return NULL;
         return "No trace event is near its start. If it is a trace, give its own path or put \"trace\" in its name.";
     case CONTENT_OTHER_JSON:
@@ -35,16 +32,9 @@ static const char *reason_to_skip(struct pool *pool, const struct catalog_file *
     return text_format(pool, "It cannot be read: %s.", strerror(file->sniff.error_number));
 }
 
-static const char *format_of(const struct catalog_file *file)
-{
-    if (file->sniff.format)
-        return file->sniff.format->name;
-    return file->sniff.content != CONTENT_TRACE && name_is_xplane(file->name) ? "xplane" : "trace";
-}
-
 static bool is_xplane(const struct catalog_file *file)
 {
-    return text_is(format_of(file), "xplane");
+    return sniff_is_xplane(file->sniff, file->name);
 }
 
 static bool is_compressed(const struct catalog_file *file)
@@ -52,24 +42,18 @@ static bool is_compressed(const struct catalog_file *file)
     return name_without_compression(file->name).size < strlen(file->name);
 }
 
-/* JAX writes this beside the host's own files when asked for a link to Perfetto. */
-static bool is_perfetto_copy(const struct catalog_file *file)
-{
-    return strcasecmp(file->stem, "perfetto_trace") == 0;
-}
-
 static bool is_pytorch(const struct catalog_file *file)
 {
-    return file->sniff.is_kineto || strcasestr(file->name, ".pt.trace.");
+    return file->sniff.is_kineto || name_is_pytorch_trace(file->name);
 }
 
-/* The profiles of a folder, indexed by what makes one of them stand for another. */
-struct originals {
+/* The profiles of a folder, indexed by each property that can make one of them a duplicate of another. */
+struct profile_index {
     struct map xplanes_by_stem, empty_xplanes_by_stem, plain_by_name, by_real_path;
     const struct catalog_file *from_jax;
 };
 
-static void index_original(struct pool *pool, struct originals *originals, struct catalog_file *file)
+static void index_original(struct pool *pool, struct profile_index *originals, struct catalog_file *file)
 {
     if (is_xplane(file))
         map_claim(pool, &originals->xplanes_by_stem, hash_text(file->stem, 0))->pointer = file;
@@ -78,19 +62,19 @@ static void index_original(struct pool *pool, struct originals *originals, struc
     struct map_slot *slot = map_claim(pool, &originals->by_real_path, hash_text(file->real_path, 0));
     if (!slot->value || !file->is_link)
         slot->pointer = file;
-    if (!is_perfetto_copy(file) && (is_xplane(file) || (strcasestr(file->name, ".trace.json") && !is_pytorch(file))))
+    if (!stem_is_perfetto_copy(file->stem) && (is_xplane(file) || (name_is_chrome_trace(file->name) && !is_pytorch(file))))
         originals->from_jax = file;
 }
 
 /* The file that holds the same capture as `file` and is read instead, or NULL. */
-static const struct catalog_file *original_of(const struct originals *originals, const struct catalog_file *file)
+static const struct catalog_file *original_of(const struct profile_index *originals, const struct catalog_file *file)
 {
     struct str plain = name_without_compression(file->name);
     const struct catalog_file *candidates[] = {
         is_xplane(file) ? NULL : map_get_pointer(&originals->xplanes_by_stem, hash_text(file->stem, 0)),
         map_get_pointer(&originals->plain_by_name, hash_bytes(plain.data, plain.size, 0)),
         map_get_pointer(&originals->by_real_path, hash_text(file->real_path, 0)),
-        is_perfetto_copy(file) ? originals->from_jax : NULL,
+        stem_is_perfetto_copy(file->stem) ? originals->from_jax : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && candidates[i] != file)
@@ -98,9 +82,9 @@ static const struct catalog_file *original_of(const struct originals *originals,
     return NULL;
 }
 
-static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, const struct folder *folder)
+static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder)
 {
-    struct originals originals = {0};
+    struct profile_index originals = {0};
     file_list profiles = {0}, chosen = {0};
     VEC_EACH (item, folder->files) {
         struct catalog_file *file = *item;
@@ -127,15 +111,16 @@ static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, 
             file->note = text_format(catalog->pool,
                                      "%s is empty, which happens when a capture passes 2 GiB, so %s is shown instead.",
                                      empty->name, file->name);
-        file->format = format_of(file);
+        file->format = sniff_format_name(file->sniff, file->name);
         VEC_PUSH(scratch, chosen, file);
         map_claim(catalog->pool, &catalog->files_by_id, hash_text(file->id, 0))->pointer = file;
     }
     return chosen;
 }
 
-/* Files without a rank are one worker's if their names say so, or if one process wrote them. Containers give the same
- * process id to different workers, so a number in the name, as in "worker3", keeps those apart. */
+/* Returns a number that is equal for the files of one worker. Files without a rank belong to one worker if their names
+ * say so, or if one process wrote them. Containers give the same process id to different workers, so a number in the
+ * name, as in "worker3", keeps those apart. */
 static uint64_t worker_of(struct pool *pool, struct map *workers_by_clue, const struct catalog_file *file)
 {
     if (file->sniff.rank != NO_NUMBER)
@@ -147,7 +132,7 @@ static uint64_t worker_of(struct pool *pool, struct map *workers_by_clue, const 
         by_process = hash_pair(hash_pair(4, (uint64_t)file->sniff.pid), name_numbered_roles(file->stem));
     uint64_t worker = map_get(workers_by_clue, by_name);
     worker = worker ? worker : map_get(workers_by_clue, by_process);
-    worker = worker ? worker : by_name | 1; /* a map cannot hold 0 */
+    worker = worker ? worker : by_name | 1; /* In a map, 0 means absent. */
     map_claim(pool, workers_by_clue, by_name)->value = worker;
     map_claim(pool, workers_by_clue, by_process)->value = worker;
     return worker;
@@ -168,9 +153,9 @@ static void add_key(struct catalog *catalog, const char *key, struct catalog_ses
     map_claim(catalog->pool, &catalog->sessions_by_key, hash_text(key, 0))->pointer = session;
 }
 
-/* A capture answers to an id made from its first file, and the first capture to the folder's id as well, so that links
- * hold when a folder gains a second capture or loses an old one. */
-static void add_session(struct catalog *catalog, const struct folder *folder, file_list files, size_t number,
+/* A capture is found by an id made from its first file, and a folder's first capture by the folder's id as well, so
+ * that links keep working when the folder gains a second capture or loses an old one. */
+static void add_session(struct catalog *catalog, const struct catalog_folder *folder, file_list files, size_t number,
                         size_t count)
 {
     struct pool *pool = catalog->pool;
@@ -179,7 +164,7 @@ static void add_session(struct catalog *catalog, const struct folder *folder, fi
     const char *folder_id = catalog_id(pool, "folder", folder->real_path);
     const char *capture_id = catalog_id(pool, "capture", first->id);
     session->id = count == 1 ? folder_id : capture_id;
-    if (files.count == 1 && (count > 1 || first->is_explicit) && !catalog_is_program(first))
+    if (files.count == 1 && (count > 1 || first->is_explicit) && !first->is_program)
         session->name = text_format(pool, "%s/%s", folder->name, first->stem);
     else if (count > 1)
         session->name = text_format(pool, "%s (capture %zu)", folder->name, number + 1);
@@ -192,8 +177,9 @@ static void add_session(struct catalog *catalog, const struct folder *folder, fi
         add_key(catalog, folder_id, session);
 }
 
-/* PyTorch puts one capture after another in a folder. Any other folder is one capture. */
-static void note_losses(struct catalog *catalog, struct pool *scratch, const struct folder *folder, bool has_profiles)
+/* Records the captures that left nothing readable. PyTorch puts one capture after another in a folder, so each of its
+ * files may be a lost capture. Any other folder is a single capture. */
+static void note_losses(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder, bool has_profiles)
 {
     struct pool *pool = catalog->pool;
     VEC_EACH (item, folder->files) {
@@ -210,12 +196,13 @@ static void note_losses(struct catalog *catalog, struct pool *scratch, const str
     }
 }
 
-void catalog_group(struct catalog *catalog, struct pool *scratch, const struct folder *folder)
+void catalog_group(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder)
 {
     file_list profiles = choose_profiles(catalog, scratch, folder);
     note_losses(catalog, scratch, folder, profiles.count > 0);
     VEC_EACH (program, folder->programs) {
         (*program)->format = "hlo";
+(*program)->is_program = true;
         (*program)->programs = folder->programs;
         map_claim(catalog->pool, &catalog->files_by_id, hash_text((*program)->id, 0))->pointer = *program;
     }

@@ -7,10 +7,10 @@
 
 enum {
     BUCKET_COUNT = 1024,
-    MOST_IDLE_ENTRIES = 4096, /* each has a mapping, and the kernel allows only so many */
-    MOST_IDLE_STAMPS = 2,     /* of one file, so that a growing file does not fill the budget with its past */
+    MAX_IDLE_ENTRIES = 4096, /* Each entry has a mapping, and the kernel limits their number. */
+    MAX_IDLE_STAMPS = 2,     /* A growing file must not fill the budget with its old versions. */
     FINGERPRINT_BYTES = 4096,
-    SLACK_BYTES = 64 << 10, /* what one request and the next may differ by, and too little to answer any in */
+    SLACK_BYTES = 64 << 10, /* Requests differ by about this much, and none can be answered in less. */
 };
 
 struct host_cache_entry {
@@ -30,9 +30,8 @@ struct host_cache_entry {
     struct error err;
     size_t loaded_bytes; /* what the host took before anything was built on it */
 
-    /* Written by the one loader, and constant once the state is LOAD_READY. */
-    struct file_mark mark;
-    const struct companions *companions; /* only while it loads */
+    /* Only the thread that loads writes these, and they are constant once the state is LOAD_READY. */
+    const struct host_file *source; /* valid only while the host loads */
     struct pool *host_pool;
     const struct host *host;
     struct str file;
@@ -45,7 +44,7 @@ static pthread_cond_t load_ended = PTHREAD_COND_INITIALIZER, eviction_ended = PT
 static struct host_cache_entry *buckets[BUCKET_COUNT], *oldest_idle, *newest_idle;
 static size_t idle_count, evictions_under_way, loads_under_way;
 static uint64_t use_count, loads_begun;
-static bool has_sole_load;
+static bool is_loading_alone;
 
 #define EACH_ENTRY_OF_FILE(entry, hash)                                                                                \
     for (struct host_cache_entry *entry = buckets[(hash) % BUCKET_COUNT]; entry; entry = entry->next_in_bucket)        \
@@ -75,7 +74,7 @@ static void idle_remove(struct host_cache_entry *entry)
     idle_count--;
 }
 
-/* Frees an idle entry. The lock is let go meanwhile, since returning gigabytes to the system takes a while. */
+/* Frees an idle entry. The lock is released meanwhile, because returning gigabytes to the system takes a while. */
 static void remove_entry(struct host_cache_entry *entry, bool trims)
 {
     idle_remove(entry);
@@ -99,7 +98,8 @@ static void evict(struct host_cache_entry *entry)
     remove_entry(entry, true);
 }
 
-/* Memory that another thread is freeing counts as reclaimed: evicting more, or giving up, would be hasty. */
+/* The budget calls this when memory runs out. If another thread is already freeing a host, waiting for that is better
+ * than evicting a second one or giving up. */
 static bool reclaim(void *unused)
 {
     (void)unused;
@@ -125,22 +125,22 @@ void host_cache_close(void)
     oom_history_forget_all();
 }
 
-/* The entry to drop now that `released` is idle, or NULL. */
+/* Returns the entry that should be evicted now that `released` has become idle, or NULL. */
 static struct host_cache_entry *surplus_entry(struct host_cache_entry *released)
 {
     if (released->state == LOAD_UNLOADED || atomic_load(&released->is_overwritten))
         return released;
-    struct host_cache_entry *stalest = released;
+    struct host_cache_entry *oldest = released;
     size_t idle_stamps = 0;
     EACH_ENTRY_OF_FILE(entry, released->path_hash)
     {
         idle_stamps += !entry->holders;
-        if (!entry->holders && entry->last_use < stalest->last_use)
-            stalest = entry;
+        if (!entry->holders && entry->last_use < oldest->last_use)
+            oldest = entry;
     }
-    if (idle_stamps > MOST_IDLE_STAMPS)
-        return stalest;
-    return idle_count > MOST_IDLE_ENTRIES ? oldest_idle : NULL;
+    if (idle_stamps > MAX_IDLE_STAMPS)
+        return oldest;
+    return idle_count > MAX_IDLE_ENTRIES ? oldest_idle : NULL;
 }
 
 static void release(void *object)
@@ -171,11 +171,11 @@ static bool is_resident(const struct host_cache_entry *entry)
     return (entry->state == LOAD_READY || entry->state == LOAD_FAILED) && !atomic_load(&entry->is_overwritten);
 }
 
-struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const char *path, uint64_t stamp)
+struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const struct host_file *file)
 {
     struct host_cache_entry **held = pool_defer(pool, sizeof(struct host_cache_entry *), release);
     pthread_mutex_lock(&lock);
-    struct host_cache_entry *entry = find(hash_text(path, 0), stamp);
+    struct host_cache_entry *entry = find(hash_text(file->real_path, 0), file->stamp);
     if (entry && is_resident(entry))
         *held = hold(entry);
     pthread_mutex_unlock(&lock);
@@ -187,25 +187,25 @@ static void free_held_pool(void *object)
     pool_free(*(struct pool **)object);
 }
 
-struct host_cache_entry *host_cache_hold(struct pool *pool, const char *path, uint64_t stamp)
+struct host_cache_entry *host_cache_hold(struct pool *pool, const struct host_file *file)
 {
-    struct host_cache_entry *entry = host_cache_hold_resident(pool, path, stamp);
+    struct host_cache_entry *entry = host_cache_hold_resident(pool, file);
     if (entry)
         return entry;
 
-    /* The new entry is the caller's to free until it is in the table. */
+    /* Until the new entry is in the table, the caller's pool owns it, so that a failure or a lost race frees it. */
     struct host_cache_entry **held = pool_defer(pool, sizeof(struct host_cache_entry *), release);
     struct pool **unclaimed = pool_defer(pool, sizeof(struct pool *), free_held_pool);
     *unclaimed = pool_new(NULL);
-    size_t path_bytes = strlen(path) + 1;
+    size_t path_bytes = strlen(file->real_path) + 1;
     struct host_cache_entry *fresh = pool_alloc(*unclaimed, 1, sizeof *fresh + path_bytes);
     fresh->pool = *unclaimed;
-    fresh->path = memcpy(fresh + 1, path, path_bytes);
-    fresh->path_hash = hash_text(path, 0);
-    fresh->stamp = stamp;
+    fresh->path = memcpy(fresh + 1, file->real_path, path_bytes);
+    fresh->path_hash = hash_text(file->real_path, 0);
+    fresh->stamp = file->stamp;
 
     pthread_mutex_lock(&lock);
-    entry = find(fresh->path_hash, stamp);
+    entry = find(fresh->path_hash, fresh->stamp);
     if (!entry) {
         entry = fresh;
         *unclaimed = NULL;
@@ -218,18 +218,18 @@ struct host_cache_entry *host_cache_hold(struct pool *pool, const char *path, ui
     return entry;
 }
 
-void host_cache_drop(const char *path, uint64_t stamp)
+void host_cache_drop(const struct host_file *file)
 {
     pthread_mutex_lock(&lock);
-    struct host_cache_entry *entry = find(hash_text(path, 0), stamp);
+    struct host_cache_entry *entry = find(hash_text(file->real_path, 0), file->stamp);
     if (entry && !entry->holders)
-        remove_entry(entry, false); /* the next host will use the heap again */
+        remove_entry(entry, false); /* The heap is not trimmed, because the next host will use it again. */
     pthread_mutex_unlock(&lock);
 }
 
-uint64_t host_cache_last_stamp(const char *path)
+uint64_t host_cache_last_stamp(const char *real_path)
 {
-    uint64_t path_hash = hash_text(path, 0), stamp = 0, last_use = 0;
+    uint64_t path_hash = hash_text(real_path, 0), stamp = 0, last_use = 0;
     pthread_mutex_lock(&lock);
     EACH_ENTRY_OF_FILE(entry, path_hash)
     {
@@ -242,15 +242,16 @@ uint64_t host_cache_last_stamp(const char *path)
     return stamp;
 }
 
+/* Hashes both ends of the file, which is enough to notice that it was cut or rewritten in place. */
 static uint64_t fingerprint(struct str file)
 {
     size_t size = MIN(file.size, FINGERPRINT_BYTES);
     return hash_bytes(file.data + file.size - size, size, hash_bytes(file.data, size, 0));
 }
 
-static bool is_as_marked(const struct host_cache_entry *entry)
+static bool is_unchanged_or_grown(const struct host_cache_entry *entry)
 {
-    struct file_mark now = system_file_mark(entry->path), then = entry->mark;
+    struct file_version now = file_version_of(entry->path), then = entry->source->version;
     return now.stamp == then.stamp || (now.identity == then.identity && now.size_bytes > then.size_bytes);
 }
 
@@ -258,20 +259,21 @@ static void open_file(void *context)
 {
     struct host_cache_entry *entry = context;
     entry->file = mapping_open(entry->host_pool, entry->path);
-    entry->file.size = MIN(entry->file.size, (size_t)entry->mark.size_bytes);
+    entry->file.size = MIN(entry->file.size, (size_t)entry->source->version.size_bytes);
     entry->fingerprint = fingerprint(entry->file);
 }
 
 static void read_file(void *context)
 {
     struct host_cache_entry *entry = context;
-    struct host *host = entry->companions->stand_alone ? load_empty_host(entry->host_pool)
+    struct host *host = entry->source->programs->has_no_capture ? load_empty_host(entry->host_pool)
                                                        : load_host(entry->host_pool, entry->file, &entry->progress);
-    load_program_files(host, entry->companions->programs);
+    load_program_files(host, entry->source->programs->files);
     entry->host = host;
 }
 
-/* A change of the file is the cause of whatever else went wrong, so it is looked for after a failure too. */
+/* A file that changes under the reader looks damaged, so a change is checked for even after a failure, and is reported
+ * in its place. */
 static void load(void *context)
 {
     struct host_cache_entry *entry = context;
@@ -279,7 +281,7 @@ static void load(void *context)
     entry->host_pool = pool_new(entry->pool);
     pool_set_account(entry->host_pool, &entry->account);
     bool is_open = guard_run(open_file, entry, &err);
-    if (!is_as_marked(entry))
+    if (!is_unchanged_or_grown(entry))
         fail(ERR_CHANGED, "it changed before it could be read");
     bool is_read = is_open && guard_run(read_file, entry, &err);
     if (is_open && fingerprint(entry->file) != entry->fingerprint)
@@ -288,7 +290,7 @@ static void load(void *context)
         fail_with(&err);
 }
 
-/* Call it with the lock, which it lets go meanwhile. */
+/* The caller holds the lock, which is released while the file is read. */
 static bool try_load(struct host_cache_entry *entry, struct error *err)
 {
     loads_under_way++;
@@ -308,37 +310,37 @@ static bool try_load(struct host_cache_entry *entry, struct error *err)
     return loaded;
 }
 
-/* What is known of the hosts that are needed together. Call these with the lock. */
-struct tally {
+/* The memory that the hosts of a group take now. The callers of the next three functions hold the lock. */
+struct group_memory {
     uint64_t key;
     size_t loaded_bytes, loading_bytes;
 };
 
-static struct tally tally_of(struct host_cache_group group)
+static struct group_memory measure_group(struct host_cache_group group)
 {
-    struct tally tally = {0};
+    struct group_memory memory = {0};
     for (size_t i = 0; i < group.count; i++) {
         const struct host_cache_entry *entry = group.entries[i];
         if (!entry)
             continue;
-        tally.key += hash_pair(entry->path_hash, entry->stamp);
-        tally.loaded_bytes += entry->state == LOAD_READY ? entry->loaded_bytes : 0;
-        tally.loading_bytes += entry->state == LOAD_LOADING ? atomic_load(&entry->account.held_bytes) : 0;
+        memory.key += hash_pair(entry->path_hash, entry->stamp);
+        memory.loaded_bytes += entry->state == LOAD_READY ? entry->loaded_bytes : 0;
+        memory.loading_bytes += entry->state == LOAD_LOADING ? atomic_load(&entry->account.held_bytes) : 0;
     }
-    return tally;
+    return memory;
 }
 
-/* Whether the group has been seen to need more than evicting every idle host would give it now. A load that ran out
- * only because others were using the memory had come to need little, so it is tried again once they have let go. */
-static bool is_hopeless(struct host_cache_group group)
+/* Whether the group is known to need more memory than it would have if every idle host were evicted. A load that ran
+ * out only because other requests were using the memory had reached a small size, so it is tried again later. */
+static bool cannot_fit(struct host_cache_group group)
 {
-    size_t needed_bytes = oom_history_needed_bytes(tally_of(group).key);
+    size_t needed_bytes = oom_history_needed_bytes(measure_group(group).key);
     if (!needed_bytes)
         return false;
     while (evictions_under_way)
         pthread_cond_wait(&eviction_ended, &lock);
-    struct tally tally = tally_of(group);
-    size_t room_bytes = budget_limit_bytes() + tally.loaded_bytes + tally.loading_bytes;
+    struct group_memory memory = measure_group(group);
+    size_t room_bytes = budget_limit_bytes() + memory.loaded_bytes + memory.loading_bytes;
     for (const struct host_cache_entry *idle = oldest_idle; idle; idle = idle->newer)
         room_bytes += sizeof *idle + atomic_load(&idle->account.held_bytes);
     return budget_used_bytes() + needed_bytes + SLACK_BYTES > room_bytes;
@@ -350,44 +352,44 @@ static void refuse(void *unused)
     budget_refuse();
 }
 
-/* A load needs more memory than its result, so one that does not fit beside others is tried again alone. */
-static bool load_in_turn(struct host_cache_entry *entry, struct host_cache_group group, struct error *err)
+/* Loading takes more memory than the loaded host does, so a load that does not fit beside other loads is tried again
+ * when they have ended. */
+static bool load_or_retry_alone(struct host_cache_entry *entry, struct host_cache_group group, struct error *err)
 {
-    if (is_hopeless(group))
+    if (cannot_fit(group))
         return guard_run(refuse, NULL, err);
-    while (has_sole_load)
+    while (is_loading_alone)
         pthread_cond_wait(&load_ended, &lock);
     uint64_t ended_before = loads_begun - loads_under_way;
     bool is_loaded = try_load(entry, err);
     if (err->code == ERR_NO_MEMORY && loads_begun - ended_before > 1) {
-        while (has_sole_load)
+        while (is_loading_alone)
             pthread_cond_wait(&load_ended, &lock);
-        has_sole_load = true;
+        is_loading_alone = true;
         while (loads_under_way)
             pthread_cond_wait(&load_ended, &lock);
-        is_loaded = is_hopeless(group) ? guard_run(refuse, NULL, err) : try_load(entry, err);
-        has_sole_load = false;
+        is_loaded = cannot_fit(group) ? guard_run(refuse, NULL, err) : try_load(entry, err);
+        is_loading_alone = false;
     }
     if (err->code == ERR_NO_MEMORY) {
-        struct tally tally = tally_of(group);
-        oom_history_note(tally.key, tally.loaded_bytes + atomic_load(&entry->account.wanted_bytes));
+        struct group_memory memory = measure_group(group);
+        oom_history_note(memory.key, memory.loaded_bytes + atomic_load(&entry->account.wanted_bytes));
     }
     return is_loaded;
 }
 
-const struct host *host_cache_load_among(struct host_cache_entry *entry, struct host_cache_group group,
-                                         struct file_mark mark, const struct companions *companions, struct error *err)
+const struct host *host_cache_load(struct host_cache_entry *entry, struct host_cache_group group,
+                                         const struct host_file *file, struct error *err)
 {
     pthread_mutex_lock(&lock);
     while (entry->state == LOAD_LOADING)
         pthread_cond_wait(&load_ended, &lock);
     if (entry->state == LOAD_UNLOADED || (entry->state == LOAD_FAILED && entry->err.code == ERR_IO)) {
         entry->state = LOAD_LOADING;
-        entry->mark = mark;
-        entry->companions = companions;
-        bool is_loaded = load_in_turn(entry, group, err),
-             may_pass = err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED;
-        entry->state = is_loaded ? LOAD_READY : may_pass ? LOAD_UNLOADED : LOAD_FAILED;
+        entry->source = file;
+        bool is_loaded = load_or_retry_alone(entry, group, err),
+             is_transient = err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED;
+        entry->state = is_loaded ? LOAD_READY : is_transient ? LOAD_UNLOADED : LOAD_FAILED;
         pthread_cond_broadcast(&load_ended);
         entry->err = *err;
     }
@@ -396,12 +398,6 @@ const struct host *host_cache_load_among(struct host_cache_entry *entry, struct 
         *err = entry->err;
     pthread_mutex_unlock(&lock);
     return host;
-}
-
-const struct host *host_cache_load(struct host_cache_entry *entry, struct file_mark mark,
-                                   const struct companions *companions, struct error *err)
-{
-    return host_cache_load_among(entry, (struct host_cache_group){&entry, 1}, mark, companions, err);
 }
 
 const struct host *host_cache_peek(struct host_cache_entry *entry)
@@ -419,20 +415,20 @@ bool host_cache_is_overwritten(struct host_cache_entry *entry)
     return atomic_load(&entry->is_overwritten);
 }
 
-struct load_status host_cache_status(struct pool *pool, const char *path, uint64_t stamp)
+struct load_status host_cache_status(struct pool *pool, const struct host_file *file)
 {
-    uint64_t path_hash = hash_text(path, 0);
+    uint64_t path_hash = hash_text(file->real_path, 0);
     struct load_status status = {LOAD_UNLOADED, 0, NULL};
     struct error err = {0};
     pthread_mutex_lock(&lock);
-    const struct host_cache_entry *found = find(path_hash, stamp);
+    const struct host_cache_entry *found = find(path_hash, file->stamp);
     EACH_ENTRY_OF_FILE(entry, path_hash)
     {
         if (!found && entry->state == LOAD_LOADING)
             found = entry;
     }
     if (found) {
-        /* An unloaded entry is there only while a request is about to load it. */
+        /* An unloaded entry exists only while a request is about to load it. */
         status.state = found->state == LOAD_UNLOADED ? LOAD_LOADING : found->state;
         status.progress = status.state == LOAD_LOADING ? atomic_load(&found->progress) : 1;
         if (status.state == LOAD_FAILED)

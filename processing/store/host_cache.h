@@ -1,55 +1,78 @@
-/* host_cache.h - the hosts that are in memory. Any thread may call these, except where noted.
+/* host_cache.h - the hosts that are in memory.
  *
- * An entry is one file at one stamp. It is loaded once however many ask, and stays while anyone holds it. Entries that
- * nobody holds are evicted, least recently used first, when the memory budget runs out. */
+ * Design. The host is the unit that is loaded and evicted. An entry is one file at one stamp, so a file that changes
+ * gets a new entry, and requests that hold the old one finish with the bytes that they began with.
+ *
+ *     LOAD_UNLOADED --> LOAD_LOADING --> LOAD_READY
+ *           ^               |   |
+ *           +---------------+   +------> LOAD_FAILED    (bad content is remembered; ERR_IO is tried again)
+ *       out of memory, or the file changed
+ *
+ * Invariants:
+ *  1. An entry is loaded once, however many threads ask for it. The others wait.
+ *  2. An entry that anyone holds is never evicted, and its host never changes, so readers take no lock.
+ *  3. An entry that nobody holds is idle. When an allocation anywhere would pass the memory limit, the budget evicts
+ *     idle entries, least recently used first, before it fails (base/budget.h).
+ *  4. Because of 3, nothing allocates while it holds the cache's lock.
+ *
+ * Ownership: a hold belongs to the pool that was passed in, so a failure releases it. The entry owns the host, the
+ * mapping of its file, and everything that is built on the host later.
+ *
+ * Cost: finding an entry is a hash lookup under one lock. Loading and freeing happen outside that lock.
+ *
+ * Any thread may call these, except where noted. */
 #pragma once
 
-#include "handlers/request.h"
-#include "processing/read/load.h"
+#include "processing/store/host_file.h"
+
+enum load_state { LOAD_UNLOADED, LOAD_LOADING, LOAD_READY, LOAD_FAILED };
+
+struct load_status {
+    enum load_state state;
+    double progress;     /* 0 to 1 */
+    const char *failure; /* NULL unless the state is LOAD_FAILED */
+};
 
 struct host_cache_entry;
 
-/* The HLO files that are loaded with a file. Its stamp must cover them. */
-struct companions {
-    program_files programs;
-    bool stand_alone; /* the file is one of them, and no capture */
-};
-
-/* Call these while there is one thread. */
+/* Call these two while there is only one thread. */
 void host_cache_open(size_t memory_limit_bytes);
 void host_cache_close(void);
 
-/* Holds the entry until `pool` is freed, adding it if need be. It loads nothing. */
-struct host_cache_entry *host_cache_hold(struct pool *pool, const char *path, uint64_t stamp);
-/* The same if the entry is there and loaded, or failed; otherwise NULL. */
-struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const char *path, uint64_t stamp);
-/* Frees the entry now, unless someone holds it. */
-void host_cache_drop(const char *path, uint64_t stamp);
-/* The stamp of the file's most recently used entry that is loaded or has failed, or 0. */
-uint64_t host_cache_last_stamp(const char *path);
+/* Holds the file's entry until `pool` is freed, and adds the entry if need be. It loads nothing. */
+struct host_cache_entry *host_cache_hold(struct pool *pool, const struct host_file *file);
 
-/* The held entries that one request needs in memory at once. Some may be NULL. */
+/* Holds the file's entry only if it has been loaded or has failed. Otherwise it returns NULL. */
+struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const struct host_file *file);
+
+/* Frees the file's entry now, unless someone holds it. */
+void host_cache_drop(const struct host_file *file);
+
+/* The stamp of the most recently used entry for this path that has been loaded or has failed; 0 if there is none. */
+uint64_t host_cache_last_stamp(const char *real_path);
+
+/* The held entries that one request needs in memory at the same time. Some of the pointers may be NULL. */
 struct host_cache_group {
     struct host_cache_entry *const *entries;
     size_t count;
 };
 
-/* The host of a held entry of `group`, loading it or waiting for whoever does. NULL, with `err` filled, if it cannot be
- * loaded. It is ERR_CHANGED unless the file is as `mark` says or has only grown, and then the marked part is read. Bad
- * content is remembered. After ERR_CHANGED, ERR_IO and ERR_NO_MEMORY the next call tries again, unless the group has
- * been seen to need more memory than there is to be had: then it fails at once, and nothing is evicted. */
-const struct host *host_cache_load_among(struct host_cache_entry *entry, struct host_cache_group group,
-                                         struct file_mark mark, const struct companions *companions, struct error *err);
-/* The same for a host that is needed alone. */
-const struct host *host_cache_load(struct host_cache_entry *entry, struct file_mark mark,
-                                   const struct companions *companions, struct error *err);
+/* Returns the host of a held entry of `group`, after loading it or waiting for the thread that does. If it cannot be
+ * loaded, this fills `err` and returns NULL.
+ *
+ * A file that has only grown since it was examined is read up to its size at that time. Any other change is
+ * ERR_CHANGED. If the group is already known to need more memory than evicting could free, the load fails at once with
+ * ERR_NO_MEMORY, and nothing is evicted in vain. */
+const struct host *host_cache_load(struct host_cache_entry *entry, struct host_cache_group group,
+                                   const struct host_file *file, struct error *err);
 
-/* The host if it is loaded already, or NULL. */
+/* Returns the host if it is loaded already, and otherwise NULL. */
 const struct host *host_cache_peek(struct host_cache_entry *entry);
 
-/* Whether the file was cut or overwritten in place under a loaded host, whose arguments are still read from it.
- * Growing, renaming over it and deleting it do no harm. Once this is true, the entry is not found again. */
+/* Whether the file was cut or overwritten in place under a loaded host, which still reads event arguments from it.
+ * Appending to the file, renaming another over it and deleting it do no harm. Once this has returned true, lookups no
+ * longer find the entry. */
 bool host_cache_is_overwritten(struct host_cache_entry *entry);
 
-/* Never waits. A load of the same file at another stamp counts, since a growing file is always behind. */
-struct load_status host_cache_status(struct pool *pool, const char *path, uint64_t stamp);
+/* Never waits. A load of the same path at another stamp counts too, because a growing file never keeps its stamp. */
+struct load_status host_cache_status(struct pool *pool, const struct host_file *file);

@@ -4,37 +4,37 @@
 
 #include "processing/base/error.h"
 
-enum { MOST_REFUSALS = 256 };
+enum { MAX_RECORDS = 256 };
 
-struct refusal {
+struct oom_record {
     uint64_t key, last_use;
     size_t needed_bytes;
 };
 
-static struct refusal refusals[MOST_REFUSALS];
+static struct oom_record records[MAX_RECORDS];
 static uint64_t use_count;
 
-/* That of this key, or else the one to give it. */
-static struct refusal *slot_of(uint64_t key)
+/* Returns the key's record, or else the least recently used one, which may be overwritten. */
+static struct oom_record *slot_of(uint64_t key)
 {
-    struct refusal *stalest = refusals;
-    for (struct refusal *each = refusals; each < refusals + MOST_REFUSALS; each++) {
+    struct oom_record *oldest = records;
+    for (struct oom_record *each = records; each < records + MAX_RECORDS; each++) {
         if (each->key == key)
             return each;
-        stalest = each->last_use < stalest->last_use ? each : stalest;
+        oldest = each->last_use < oldest->last_use ? each : oldest;
     }
-    return stalest;
+    return oldest;
 }
 
 void oom_history_note(uint64_t key, size_t needed_bytes)
 {
     size_t known_bytes = oom_history_needed_bytes(key);
-    *slot_of(key) = (struct refusal){key, ++use_count, MAX(needed_bytes, known_bytes)};
+    *slot_of(key) = (struct oom_record){key, ++use_count, MAX(needed_bytes, known_bytes)};
 }
 
 size_t oom_history_needed_bytes(uint64_t key)
 {
-    struct refusal *slot = slot_of(key);
+    struct oom_record *slot = slot_of(key);
     if (slot->key != key)
         return 0;
     slot->last_use = ++use_count;
@@ -43,5 +43,5 @@ size_t oom_history_needed_bytes(uint64_t key)
 
 void oom_history_forget_all(void)
 {
-    memset(refusals, 0, sizeof refusals);
+    memset(records, 0, sizeof records);
 }

@@ -1,248 +1,167 @@
 #include "processing/store/power_logs.h"
 
-#include <errno.h>
-#include <stdatomic.h>
-#include <strings.h>
-
 #include "processing/base/deadline.h"
-#include "processing/base/system.h"
+#include "processing/base/shared.h"
 #include "processing/io/mapping.h"
+#include "processing/io/path.h"
 #include "processing/read/power/power.h"
-#include "processing/store/benchmark_reports.h"
+#include "processing/read/side_file_names.h"
 
-enum { MOST_KEPT = 512, MAX_DEPTH = 4, READING_BYTES = 16 };
+enum { MAX_CACHED_LOGS = 512, MAX_CACHED_BYTES = 64 << 20, MAX_DEPTH = 4, BYTES_PER_READING = 16 };
 
-#define MOST_KEPT_BYTES ((size_t)64 << 20) /* besides the latest */
-
-struct kept_log {
-    struct pool *pool;
+struct cached_log {
+    struct shared shared;
     struct power_log log;
-    uint64_t file, stamp;
-    size_t bytes;
-    atomic_size_t users;
+    uint64_t stamp;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kept_log *kept[MOST_KEPT + 1]; /* the latest to be used comes first, and NULL ends them */
-
-static void drop(struct kept_log *log)
-{
-    if (log && atomic_fetch_sub(&log->users, 1) == 1)
-        pool_free(log->pool);
-}
-
-static void drop_held(void *object)
-{
-    drop(*(struct kept_log **)object);
-}
-
-static struct kept_log *recall(uint64_t file, uint64_t stamp)
-{
-    pthread_mutex_lock(&lock);
-    size_t at = 0;
-    while (kept[at] && (kept[at]->file != file || kept[at]->stamp != stamp))
-        at++;
-    struct kept_log *log = kept[at];
-    if (log) {
-        atomic_fetch_add(&log->users, 1);
-        for (; at > 0; at--)
-            kept[at] = kept[at - 1];
-        kept[0] = log;
-    }
-    pthread_mutex_unlock(&lock);
-    return log;
-}
-
-/* Puts it first, or with NULL forgets all. It takes the place of the file's earlier readings. */
-static void keep(struct kept_log *log)
-{
-    struct kept_log *before[MOST_KEPT + 1];
-    size_t count = log != NULL, bytes = 0, dropped = 0;
-    pthread_mutex_lock(&lock);
-    memcpy((void *)before, (void *)kept, sizeof kept);
-    for (size_t i = 0; before[i]; i++) {
-        if (log && before[i]->file != log->file && count < MOST_KEPT && bytes + before[i]->bytes <= MOST_KEPT_BYTES) {
-            bytes += before[i]->bytes;
-            kept[count++] = before[i];
-        } else {
-            before[dropped++] = before[i];
-        }
-    }
-    if (log)
-        atomic_fetch_add(&log->users, 1);
-    kept[0] = log;
-    kept[count] = NULL;
-    pthread_mutex_unlock(&lock);
-    while (dropped)
-        drop(before[--dropped]);
-}
+static struct lru_cache cache = LRU_CACHE(MAX_CACHED_LOGS, MAX_CACHED_BYTES);
 
 void power_logs_forget_all(void)
 {
-    keep(NULL);
+    lru_cache_clear(&cache);
 }
 
-struct attempt {
+struct log_read {
     struct pool *scratch, *pool;
     const char *path;
-    bool is_log;
+    bool is_log; /* set beforehand if the file must be a log whatever its content looks like */
     struct power_log log;
 };
 
 static void read_log(void *context)
 {
-    struct attempt *attempt = context;
-    struct str bytes = mapping_open(attempt->scratch, attempt->path);
-    const char *slash = strrchr(attempt->path, '/'), *name = slash ? slash : attempt->path;
-    bool is_claimed = text_has_any_case(name, "power") || text_has_any_case(name, "watt");
-    attempt->is_log = attempt->is_log || power_sniff(attempt->scratch, bytes, is_claimed);
-    if (attempt->is_log)
-        attempt->log = power_read(attempt->pool, bytes);
+    struct log_read *read = context;
+    struct str bytes = mapping_open(read->scratch, read->path);
+    read->is_log = read->is_log || power_sniff(read->scratch, bytes, name_claims_power_log(path_name(read->path)));
+    if (read->is_log)
+        read->log = power_read(read->pool, bytes);
 }
 
-static void free_held_pool(void *object)
+static size_t log_size_bytes(const struct power_log *log)
 {
-    pool_free(*(struct pool **)object);
+    size_t bytes = 0;
+    VEC_EACH (meter, log->meters)
+        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            bytes += meter->gauges[gauge].capacity * BYTES_PER_READING;
+    return bytes;
 }
 
-/* NULL if it is no log. One that cannot be read has a `failure`. */
-static const struct power_log *hold_log(struct pool *pool, const char *path, const struct stat *status,
-                                        bool must_be_log)
+/* Returns NULL if the file is no power log. A log that cannot be read has a `failure`. */
+static const struct power_log *get_log(struct pool *pool, const char *path, uint64_t stamp, bool must_be_log)
 {
-    uint64_t file = hash_text(path, must_be_log), stamp = system_file_stamp(status);
-    struct kept_log **held = pool_defer(pool, sizeof(struct kept_log *), drop_held);
-    if ((*held = recall(file, stamp)))
-        return &(*held)->log;
+    uint64_t key = hash_text(path, must_be_log);
     struct pool *holder = pool_new(pool);
-    struct pool **unclaimed = pool_defer(holder, sizeof(struct pool *), free_held_pool);
-    struct attempt attempt = {.scratch = holder, .path = path, .is_log = must_be_log};
-    attempt.pool = *unclaimed = pool_new(NULL);
+    struct cached_log *cached = lru_cache_get(&cache, holder, key);
+    if (cached && cached->stamp == stamp)
+        return &cached->log;
+    if (cached)
+        lru_cache_remove(&cache, key, &cached->shared);
+    pool_free(holder);
+
+    holder = pool_new(pool);
+    cached = SHARED_NEW(holder, struct cached_log);
+    struct log_read read = {
+        .scratch = pool_new(holder), .pool = pool_new(cached->shared.pool), .path = path, .is_log = must_be_log};
     struct error err = {0};
-    if (!guard_run(read_log, &attempt, &err)) {
+    if (!guard_run(read_log, &read, &err)) {
         if (err.code == ERR_NO_MEMORY)
             fail(ERR_NO_MEMORY, "%s: %s", path, err.message);
-        *unclaimed = NULL;
-        pool_free(attempt.pool);
-        attempt.pool = *unclaimed = pool_new(NULL);
-        attempt.log = (struct power_log){.failure = text_clean(attempt.pool, str_of(err.message))};
+        pool_free(read.pool);
+        read.log = (struct power_log){.failure = text_clean(cached->shared.pool, str_of(err.message))};
     }
-    if (attempt.is_log) {
-        struct kept_log *log = NEW(attempt.pool, struct kept_log);
-        *log = (struct kept_log){.pool = attempt.pool, .log = attempt.log, .file = file, .stamp = stamp, .users = 1};
-        VEC_EACH (meter, log->log.meters)
-            for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
-                log->bytes += meter->gauges[gauge].capacity * READING_BYTES;
-        *unclaimed = NULL;
-        *held = log;
-        if (err.code != ERR_IO)
-            keep(log);
+    if (!read.is_log) {
+        pool_free(holder);
+        return NULL;
     }
-    pool_free(holder);
-    return *held ? &(*held)->log : NULL;
+    pool_free(read.scratch);
+    cached->log = read.log;
+    cached->stamp = stamp;
+    /* A file may become readable without a change to its stamp, so that failure is not cached. */
+    if (err.code != ERR_IO)
+        lru_cache_add(&cache, holder, key, &cached->shared, log_size_bytes(&cached->log));
+    return &cached->log;
 }
 
-struct search {
+enum visit_result { VISIT_NONE, VISIT_HAS_NO_LOG, VISIT_HAS_LOG };
+
+struct log_search {
     struct pool *pool;
     struct power_inputs *inputs;
-    struct map seen; /* by device and inode: 1 + whether it is, or holds, a log */
+    struct map visits; /* an enum visit_result by the node of a file or folder */
+    bool is_beside_capture; /* then only the folders that are named for power logs are entered */
 };
 
-static bool may_be_log(const char *name)
+static bool may_lead_to_logs(const char *name)
 {
-    static const char *const endings[] = {".csv", ".tsv", ".log", ".txt", ".json", ".jsonl"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_any_case(name, endings[i]))
-            return !text_ends_any_case(name, ".trace.json") && !text_starts(name, "module_");
-    return false;
+    return name_may_be_power_log(name) || folder_may_hold_power_logs(name);
 }
 
-static bool may_hold_logs(const char *name)
-{
-    return strcasecmp(name, "power") == 0;
-}
-
-static bool is_wanted(const char *name)
-{
-    return may_be_log(name) || may_hold_logs(name);
-}
-
-/* Returns whether it is, or holds, a log. A folder's own folders are entered `depth` deep; with `is_beside`, only those
- * that are named "power". */
-static bool add_path(struct search *search, const char *path, int depth, bool is_beside, bool must_be_log)
+/* Returns whether the path is a log or holds one. Folders within a folder are entered up to `depth` levels. */
+static bool add_path(struct log_search *search, const char *path, int depth, bool must_be_log)
 {
     struct pool *pool = search->pool;
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_info info = file_info(path);
+    if (info.type == FILE_MISSING)
         return false;
-    uint64_t key = hash_pair(status.st_dev, status.st_ino), known = map_get(&search->seen, key);
-    if (known)
-        return known == 2;
-    map_claim(pool, &search->seen, key)->value = 1;
+    enum visit_result earlier = (enum visit_result)map_get(&search->visits, info.node);
+    if (earlier != VISIT_NONE)
+        return earlier == VISIT_HAS_LOG;
+    map_claim(pool, &search->visits, info.node)->value = VISIT_HAS_NO_LOG;
     bool has_log = false;
-    if (S_ISDIR(status.st_mode)) {
-        text_list names = list_folder(pool, path, is_beside ? is_wanted : NULL);
-        VEC_EACH (name, names) {
-            const char *inner = text_format(pool, "%s%s%s", path, text_ends_any_case(path, "/") ? "" : "/", *name);
-            bool is_folder = stat(inner, &status) == 0 && S_ISDIR(status.st_mode);
-            if (is_folder ? depth > 0 : may_be_log(*name))
-                has_log |= add_path(search, inner, depth - 1, is_beside, false);
-        }
-    } else if (S_ISREG(status.st_mode)) {
-        const struct power_log *log = hold_log(pool, path, &status, must_be_log);
-        const char *slash = strrchr(path, '/');
+    if (info.type == FILE_FOLDER) {
+        side_file_list files = side_files_in(pool, path, search->is_beside_capture ? may_lead_to_logs : NULL);
+        VEC_EACH (file, files)
+            if (file->info.type == FILE_FOLDER ? depth > 0 : name_may_be_power_log(file->name))
+                has_log |= add_path(search, file->path, depth - 1, false);
+    } else if (info.type == FILE_REGULAR) {
+        const struct power_log *log = get_log(pool, path, info.stamp, must_be_log);
         has_log = log != NULL;
         if (log)
             VEC_PUSH(pool, search->inputs->files,
-                     (struct power_file){path, text_clean(pool, str_of(slash ? slash + 1 : path)), log});
+                     (struct power_file){path, text_clean(pool, str_of(path_name(path))), log});
     }
-    map_claim(pool, &search->seen, key)->value = 1 + has_log;
+    if (has_log)
+        map_claim(pool, &search->visits, info.node)->value = VISIT_HAS_LOG;
     return has_log;
 }
 
-static void add_beside(struct search *search, const struct session_version *session_version,
-                       const struct options *options)
+static void add_nearest(struct log_search *search, const struct session_version *version, struct search_roots roots)
 {
-    struct map folders = {0};
-    for (size_t i = 0; i < session_version->file_count; i++) {
-        const char *path = session_version->files[i].path, *slash = strrchr(path, '/');
-        size_t count = folders.count;
-        if (map_number(search->pool, &folders, hash_bytes(path, slash ? (size_t)(slash - path) : 0, 0)) < count)
-            continue;
-        text_list nearest = folders_beside(search->pool, path, options->paths, options->command == COMMAND_SERVE);
-        VEC_EACH (folder, nearest)
-            if (add_path(search, *folder, 1, true, false))
+    search->is_beside_capture = true;
+    text_list paths = session_version_one_path_per_folder(search->pool, version);
+    VEC_EACH (path, paths) {
+        text_list folders = side_file_folders(search->pool, *path, roots);
+        VEC_EACH (folder, folders)
+            if (add_path(search, *folder, 1, false))
                 break;
     }
 }
 
-const struct power_inputs *power_logs_read(struct pool *pool, const struct session_version *session_version,
-                                           const struct options *options)
+void power_logs_add(struct pool *pool, text_list given_paths, const struct session_version *version,
+                    struct search_roots roots, struct power_inputs *inputs)
 {
-    struct search search = {.pool = pool, .inputs = NEW(pool, struct power_inputs)};
-    *search.inputs = options->power_flags;
-    struct deadline paused = deadline_pause(); /* they are kept for other requests */
-    VEC_EACH (path, options->power_paths)
-        add_path(&search, *path, MAX_DEPTH, false, true);
-    VEC_EACH (path, options->paths)
-        if (!session_version)
-            add_path(&search, *path, MAX_DEPTH, false, true);
-    if (session_version)
-        add_beside(&search, session_version, options);
+    struct log_search search = {.pool = pool, .inputs = inputs};
+    /* A parsed log serves later requests too, so the time to parse it does not count against this one. */
+    struct deadline paused = deadline_pause();
+    VEC_EACH (path, given_paths)
+        add_path(&search, *path, MAX_DEPTH, true);
+    if (version)
+        add_nearest(&search, version, roots);
+    else
+        VEC_EACH (path, roots.paths)
+            add_path(&search, *path, MAX_DEPTH, true);
     deadline_resume(paused);
-    return search.inputs;
 }
 
 void power_logs_check_given(struct pool *pool, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        fail(ERR_IO, "--power %s: %s", path, strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
-        fail(ERR_IO, "--power %s: it is neither a file nor a folder", path);
-    struct search search = {.pool = pool_new(pool), .inputs = NEW(pool, struct power_inputs)};
-    if (!add_path(&search, path, MAX_DEPTH, false, true))
+    side_file_check_given("--power", path);
+    struct power_inputs inputs = {0};
+    struct log_search search = {.pool = pool_new(pool), .inputs = &inputs};
+    if (!add_path(&search, path, MAX_DEPTH, true))
         fail(ERR_NOT_FOUND, "--power %s: " NO_POWER_LOG, path);
-    VEC_EACH (file, search.inputs->files)
+    VEC_EACH (file, inputs.files)
         if (file->log->failure)
             fail(ERR_CORRUPT, "--power %s: %s", file->path, file->log->failure);
     pool_free(search.pool);

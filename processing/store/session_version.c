@@ -1,177 +1,136 @@
 #include "processing/store/session_version.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 
-#include "processing/base/system.h"
+#include "processing/base/shared.h"
+#include "processing/io/build_id.h"
+#include "processing/store/host_cache.h"
+#include "processing/io/path.h"
 
-enum { MOST_REMEMBERED = 64 };
+enum { REMEMBERED_VERSIONS = 64, KEYS_PER_VERSION = 3 };
 
-struct memo {
-    struct pool *pool;
-    struct session_version session_version;
-    const char *key;
-    atomic_size_t users;
-    uint64_t last_use; /* guarded by `lock` */
+struct remembered_version {
+    struct shared shared;
+    struct session_version version;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct memo *memos[MOST_REMEMBERED];
-static uint64_t use_count;
+static struct lru_cache remembered = LRU_CACHE(REMEMBERED_VERSIONS * KEYS_PER_VERSION, 0);
 
-static uint64_t program_stamp;
-static pthread_once_t program_stamped = PTHREAD_ONCE_INIT;
-
-/* Browsers keep versioned replies for good, so another build of the program must give other versions. */
-static void stamp_program(void)
+static struct session_programs examine_programs(struct pool *pool, const struct catalog_session *session)
 {
-    struct stat status;
-    program_stamp = hash_text(PACKAGE_VERSION, stat("/proc/self/exe", &status) ? 0 : system_file_stamp(&status));
-}
-
-static void add_programs(struct pool *pool, struct session_version *session_version,
-                         const struct catalog_session *session)
-{
-    session_version->companions.stand_alone = catalog_is_program(session->hosts.items[0].file);
+    struct session_programs programs = {.has_no_capture = session->hosts.items[0].file->is_program};
     VEC_EACH (file, session->programs) {
-        struct file_mark mark = system_file_mark((*file)->real_path);
-        if (!mark.stamp)
+        struct file_version version = file_version_of((*file)->real_path);
+        if (!version.stamp)
             continue;
-        VEC_PUSH(pool, session_version->companions.programs,
-                 (struct program_file){(*file)->name, (*file)->real_path, mark});
-        session_version->programs_stamp =
-            hash_text((*file)->id, hash_pair(session_version->programs_stamp, mark.stamp));
+        VEC_PUSH(pool, programs.files, (struct program_file){(*file)->name, (*file)->real_path, version});
+        programs.stamp = hash_text((*file)->id, hash_pair(programs.stamp, version.stamp));
     }
+    return programs;
 }
 
 const struct session_version *session_version_new(struct pool *pool, const struct catalog_session *session)
 {
-    pthread_once(&program_stamped, stamp_program);
-    struct session_version *session_version = NEW(pool, struct session_version);
-    *session_version = (struct session_version){.id = session->id, .name = session->name};
-    session_version->files = NEW_ARRAY(pool, struct host_file, session->hosts.count);
-    add_programs(pool, session_version, session);
-    uint64_t hash = hash_text(session->id, hash_text(session->name, program_stamp));
+    struct session_version *version = NEW(pool, struct session_version);
+    *version = (struct session_version){.session_id = session->id,
+                                        .session_name = session->name,
+                                        .files = NEW_ARRAY(pool, struct host_file, session->hosts.count),
+                                        .programs = examine_programs(pool, session)};
+    /* Browsers cache versioned replies for good, so another build of the program must give other tags. */
+    uint64_t hash = hash_text(session->id, hash_text(session->name, build_id_by_stamp()));
     VEC_EACH (host, session->hosts) {
         const struct catalog_file *file = host->file;
-        struct file_mark mark = system_file_mark(file->real_path);
-        uint64_t stamp =
-            mark.stamp ? mark.stamp ^ session_version->programs_stamp : host_cache_last_stamp(file->real_path);
-        session_version->files[session_version->file_count++] = (struct host_file){
+        struct file_version now = file_version_of(file->real_path);
+        uint64_t stamp = now.stamp ? now.stamp ^ version->programs.stamp : host_cache_last_stamp(file->real_path);
+        version->files[version->file_count++] = (struct host_file){
             .host_name = host->name,
             .file_name = file->name,
             .note = file->note,
             .path = file->path,
             .real_path = file->real_path,
             .stamp = stamp,
-            .mark = mark,
-            .size_bytes = mark.stamp ? mark.size_bytes : file->size_bytes,
+            .version = now,
+            .size_bytes = now.stamp ? now.size_bytes : file->size_bytes,
+            .programs = &version->programs,
         };
         hash = hash_text(file->id, hash_pair(hash, stamp) + (file->note != NULL));
     }
-    session_version->version = text_format(pool, "%016" PRIx64, hash);
-    return session_version;
+    version->tag = text_format(pool, "%016" PRIx64, hash);
+    return version;
 }
 
-bool session_version_file_is_current(const struct session_version *session_version, const struct host_file *file)
+text_list session_version_one_path_per_folder(struct pool *pool, const struct session_version *version)
 {
-    uint64_t stamp = system_file_mark(file->real_path).stamp;
-    return stamp && (stamp ^ session_version->programs_stamp) == file->stamp;
+    text_list paths = {0};
+    struct map folders = {0};
+    for (size_t i = 0; i < version->file_count; i++) {
+        struct str folder = path_folder(version->files[i].path);
+        if (map_number(pool, &folders, hash_bytes(folder.data, folder.size, 0)) == paths.count)
+            VEC_PUSH(pool, paths, version->files[i].path);
+    }
+    return paths;
 }
 
-void session_version_fail_as_changed(const struct session_version *session_version)
+void session_version_fail_as_changed(const struct session_version *version)
 {
     fail(ERR_CHANGED,
          "version: the files of \"%s\" have changed. Ask `timeline` for the new version, or reload the page",
-         session_version->name);
+         version->session_name);
 }
 
-static void memo_drop(struct memo *memo)
+static uint64_t cache_key(const char *tag, const char *key)
 {
-    if (memo && atomic_fetch_sub(&memo->users, 1) == 1)
-        pool_free(memo->pool);
+    return hash_text(key, hash_text(tag, 0));
 }
 
-static void drop_held(void *object)
+const struct session_version *session_version_recall(struct pool *pool, const char *tag, const char *key)
 {
-    memo_drop(*(struct memo **)object);
+    const struct remembered_version *found = lru_cache_get(&remembered, pool, cache_key(tag, key));
+    return found ? &found->version : NULL;
 }
 
-const struct session_version *session_version_recall(struct pool *pool, const char *version, const char *key)
+static void copy_text(struct pool *pool, const char **text)
 {
-    struct memo **held = pool_defer(pool, sizeof(struct memo *), drop_held);
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < MOST_REMEMBERED && !*held; i++) {
-        struct memo *memo = memos[i];
-        if (memo && text_is(memo->session_version.version, version) &&
-            (text_is(key, memo->key) || text_is(key, memo->session_version.id) ||
-             text_is(key, memo->session_version.name))) {
-            atomic_fetch_add(&memo->users, 1);
-            memo->last_use = ++use_count;
-            *held = memo;
-        }
-    }
-    pthread_mutex_unlock(&lock);
-    return *held ? &(*held)->session_version : NULL;
+    if (*text)
+        *text = text_copy(pool, str_of(*text));
 }
 
-static const char *copy(struct pool *pool, const char *text)
+/* A version points into the catalog and into its request's pool, and a remembered one must outlive both. */
+static void copy_version(struct pool *pool, const struct session_version *from, struct session_version *to)
 {
-    return text ? text_copy(pool, str_of(text)) : NULL;
-}
-
-static struct session_version session_version_copy(struct pool *pool, const struct session_version *session_version)
-{
-    struct host_file *files = NEW_ARRAY(pool, struct host_file, session_version->file_count);
-    for (size_t i = 0; i < session_version->file_count; i++) {
-        struct host_file *file = &files[i];
-        *file = session_version->files[i];
+    *to = *from;
+    copy_text(pool, &to->session_id);
+    copy_text(pool, &to->session_name);
+    copy_text(pool, &to->tag);
+    to->files = NEW_ARRAY(pool, struct host_file, from->file_count);
+    for (size_t i = 0; i < from->file_count; i++) {
+        struct host_file *file = &to->files[i];
+        *file = from->files[i];
+        file->programs = &to->programs;
         const char **texts[] = {&file->host_name, &file->file_name, &file->note, &file->path, &file->real_path};
         for (size_t j = 0; j < COUNT_OF(texts); j++)
-            *texts[j] = copy(pool, *texts[j]);
+            copy_text(pool, texts[j]);
     }
-    struct companions companions = {.stand_alone = session_version->companions.stand_alone};
-    VEC_EACH (file, session_version->companions.programs)
-        VEC_PUSH(pool, companions.programs,
-                 (struct program_file){copy(pool, file->name), copy(pool, file->real_path), file->mark});
-    return (struct session_version){copy(pool, session_version->id),      copy(pool, session_version->name),
-                                    copy(pool, session_version->version), files,
-                                    session_version->file_count,          companions,
-                                    session_version->programs_stamp};
+    to->programs.files = (program_files){0};
+    VEC_EACH (file, from->programs.files) {
+        VEC_PUSH(pool, to->programs.files, *file);
+        copy_text(pool, &VEC_LAST(to->programs.files).name);
+        copy_text(pool, &VEC_LAST(to->programs.files).real_path);
+    }
 }
 
-static void free_held_pool(void *object)
+void session_version_remember(struct pool *pool, const struct session_version *version, const char *key)
 {
-    pool_free(*(struct pool **)object);
-}
-
-void session_version_remember(struct pool *pool, const struct session_version *session_version, const char *key)
-{
-    if (session_version_recall(pool, session_version->version, key))
+    if (session_version_recall(pool, version->tag, key))
         return;
-    struct pool **unclaimed = pool_defer(pool, sizeof(struct pool *), free_held_pool);
-    struct pool *own = *unclaimed = pool_new(NULL);
-    struct memo *memo = NEW(own, struct memo);
-    *memo = (struct memo){
-        .pool = own, .session_version = session_version_copy(own, session_version), .key = copy(own, key), .users = 1};
-    *unclaimed = NULL;
-
-    pthread_mutex_lock(&lock);
-    size_t slot = 0;
-    for (size_t i = 1; i < MOST_REMEMBERED && memos[slot]; i++)
-        if (!memos[i] || memos[i]->last_use < memos[slot]->last_use)
-            slot = i;
-    struct memo *stalest = memos[slot];
-    memos[slot] = memo;
-    memo->last_use = ++use_count;
-    pthread_mutex_unlock(&lock);
-    memo_drop(stalest);
+    struct remembered_version *copy = SHARED_NEW(pool, struct remembered_version);
+    copy_version(copy->shared.pool, version, &copy->version);
+    const char *keys[KEYS_PER_VERSION] = {version->session_name, version->session_id, key};
+    for (size_t i = 0; i < KEYS_PER_VERSION; i++)
+        lru_cache_add(&remembered, pool, cache_key(version->tag, keys[i]), &copy->shared, 0);
 }
 
 void session_version_forget_all(void)
 {
-    for (size_t i = 0; i < MOST_REMEMBERED; i++) {
-        memo_drop(memos[i]);
-        memos[i] = NULL;
-    }
+    lru_cache_clear(&remembered);
 }

@@ -1,36 +1,33 @@
-/* session_version.h - a session's files at one moment, which is what a `version` names. Any thread may call these.
+/* session_version.h - the files of a session at one moment, which is what the API's `version` names.
  *
- * The latest editions are remembered, so that a page can go on with its version after the files have changed. */
+ * A job may still be writing while a page is open. The page therefore sends the version with each request, and the
+ * most recent versions are remembered, so that all its replies come from the same bytes. Any thread may call these. */
 #pragma once
 
+#include "processing/store/host_file.h"
 #include "processing/store/catalog.h"
-#include "processing/store/host_cache.h"
-
-struct host_file {
-    const char *host_name, *file_name, *note, *path, *real_path;
-    uint64_t stamp;        /* of the file and of the session's programs, which are loaded with it */
-    struct file_mark mark; /* zeroed if it is gone */
-    int64_t size_bytes;
-};
 
 struct session_version {
-    const char *id, *name, *version;
-    struct host_file *files;
+    const char *session_id, *session_name;
+    const char *tag;         /* the text that the API gives as `version` */
+    struct host_file *files; /* by host number */
     size_t file_count;
-    struct companions companions;
-    uint64_t programs_stamp;
+    struct session_programs programs;
 };
 
-/* The session's files as they are now. One that is gone keeps the stamp under which it was last loaded. */
+/* Examines the session's files as they are now. A file that has been deleted keeps the stamp under which it was last
+ * loaded, so the session goes on working while that host stays in memory. */
 const struct session_version *session_version_new(struct pool *pool, const struct catalog_session *session);
 
-/* Whether the file on disk still has this stamp. */
-bool session_version_file_is_current(const struct session_version *session_version, const struct host_file *file);
+/* The path of the first host file in each folder, for searches that need to visit a folder only once. */
+text_list session_version_one_path_per_folder(struct pool *pool, const struct session_version *version);
 
-_Noreturn void session_version_fail_as_changed(const struct session_version *session_version);
+_Noreturn void session_version_fail_as_changed(const struct session_version *version);
 
-/* `key` is the text by which the request named the session. */
-void session_version_remember(struct pool *pool, const struct session_version *session_version, const char *key);
-/* NULL unless it is remembered and `key` names its session. Valid until `pool` is freed. */
-const struct session_version *session_version_recall(struct pool *pool, const char *version, const char *key);
+/* `key` is the text by which the request named the session: its id, its name, or the ids of its files. */
+void session_version_remember(struct pool *pool, const struct session_version *version, const char *key);
+
+/* Returns NULL unless the tag is remembered and `key` names its session. The result is valid until `pool` is freed. */
+const struct session_version *session_version_recall(struct pool *pool, const char *tag, const char *key);
+
 void session_version_forget_all(void);

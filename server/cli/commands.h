@@ -1,7 +1,7 @@
 /* commands.h - what the program can be asked to do. The library and the registry are open when these run. */
 #pragma once
 
-#include "server/cli/options.h"
+#include "server/options.h"
 
 /* Returns after SIGINT or SIGTERM. */
 void command_serve(struct pool *pool, const struct options *options);

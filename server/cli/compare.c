@@ -6,9 +6,9 @@
 #include "handlers/compare/answer.h"
 #include "processing/base/terminal.h"
 #include "processing/derive/cost/cost.h"
-#include "processing/store/catalog.h"
+#include "processing/store/catalog_scan.h"
 #include "server/cli/commands.h"
-#include "server/other_session.h"
+#include "server/dispatch.h"
 
 #define RUN_WORDS " host device start_ns end_ns clocks" CEILING_PARAMETERS " "
 #define OUTPUT_WORDS " format group sort q limit offset pool "
@@ -90,7 +90,7 @@ static void add_path(const struct request *request, const struct options *option
     VEC(struct run_record *) records = {0};
     VEC_EACH (session, sessions)
         VEC_PUSH(pool, records,
-                 read_record(request, (struct session_wish){.catalog = catalog, .session = *session}, parameters,
+                 read_record(request, (struct session_ref){.catalog = catalog, .session = *session}, parameters,
                              options->paths.count <= 2));
     bool has_others = options->paths.count > 1;
     size_t first = study->runs.count;
@@ -143,7 +143,7 @@ void command_compare(struct pool *pool, const struct options *options)
     struct request request = {.pool = pool,
                               .parameters = parameters.items,
                               .parameter_count = parameters.count,
-                              .visit_session = other_session_visit,
+                              .options = dispatch_view_options(),
                               .body = {.pool = pool}};
     /* The CSV of two runs has a row for each, unless a group of ops is asked for. */
     bool wants_rows = answer_format(&request) == ANSWER_CSV && !request_text(&request, "group");

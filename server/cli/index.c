@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include "processing/base/sort.h"
+#include "processing/base/system.h"
 #include "processing/loader/indexer.h"
+#include "processing/store/blob_store.h"
 #include "processing/store/catalog_cache.h"
+#include "processing/store/session_version.h"
 #include "server/cli/commands.h"
 
 typedef VEC(struct indexed_host) host_list;
@@ -15,20 +18,21 @@ typedef VEC(struct indexed_host) host_list;
 static int compare_paths(const void *a, const void *b)
 {
     const struct indexed_host *x = a, *y = b;
-    return strcmp(x->session_version->files[x->number].real_path, y->session_version->files[y->number].real_path);
+    return strcmp(x->file->real_path, y->file->real_path);
 }
 
-/* In an order that is the same on every machine, so that shards neither overlap nor leave a host out. */
+/* Lists the hosts in an order that is the same on every machine, so that shards neither overlap nor leave a host out.
+ */
 static host_list list_hosts(struct pool *pool)
 {
     const struct catalog *catalog = catalog_cache_rescan(pool);
     host_list hosts = {0};
     struct map seen = {0};
     VEC_EACH (session, catalog->sessions) {
-        const struct session_version *session_version = session_version_new(pool, *session);
-        for (size_t i = 0; !session_version->companions.stand_alone && i < session_version->file_count; i++)
-            if (map_number(pool, &seen, hash_text(session_version->files[i].real_path, 0)) == hosts.count)
-                VEC_PUSH(pool, hosts, (struct indexed_host){.session_version = session_version, .number = i});
+        const struct session_version *version = session_version_new(pool, *session);
+        for (size_t i = 0; !version->programs.has_no_capture && i < version->file_count; i++)
+            if (map_number(pool, &seen, hash_text(version->files[i].real_path, 0)) == hosts.count)
+                VEC_PUSH(pool, hosts, (struct indexed_host){.file = &version->files[i]});
     }
     if (hosts.count == 0)
         fail(ERR_NOT_FOUND, "%s",
@@ -48,7 +52,7 @@ static const char *absolute(struct pool *pool, const char *path)
 static _Noreturn void hand_to_ray(struct pool *pool, const struct options *options, size_t host_count)
 {
     char *program = pool_alloc(pool, PATH_MAX, 1);
-    if (!realpath("/proc/self/exe", program))
+    if (!realpath(SYSTEM_OWN_EXECUTABLE, program))
         fail(ERR_IO, "--ray: this program's own file cannot be found: %s", strerror(errno));
     const char *python = getenv("RIDGELINE_PYTHON"); // NOLINT(concurrency-mt-unsafe)
     python = python && *python ? python : "python3";
@@ -81,18 +85,18 @@ static void print_outcome(struct pool *pool, host_list hosts)
     size_t written = 0, fresh = 0;
     struct buffer out = {.pool = pool};
     json_open(&out, NULL, '{');
-    json_add_text(&out, "index_dir", store_folder() ? text_clean(pool, str_of(store_folder())) : NULL);
+    json_add_text(&out, "index_dir", blob_store_folder() ? text_clean(pool, str_of(blob_store_folder())) : NULL);
     json_open(&out, "failed", '[');
     VEC_EACH (host, hosts) {
-        const char *path = host->session_version->files[host->number].path;
-        const char *cause = host->cause ? host->cause : host->stored.unsaved;
+        const char *path = host->file->path;
+        const char *cause = host->error_message ? host->error_message : host->stored.unsaved_reason;
         written += !cause && host->stored.is_new;
         fresh += !cause && !host->stored.is_new;
         if (!cause)
             continue;
         json_open(&out, NULL, '{');
         json_add_text(&out, "path", text_clean(pool, str_of(path)));
-        json_add_text(&out, "code", error_code_name(host->cause ? host->code : ERR_IO));
+        json_add_text(&out, "code", error_code_name(host->error_message ? host->error_code : ERR_IO));
         json_add_text(&out, "message", text_clean(pool, str_of(cause)));
         json_close(&out, '}');
     }
@@ -117,9 +121,9 @@ void command_index(struct pool *pool, const struct options *options)
     size_t failed = 0;
     const struct indexed_host *first = NULL;
     VEC_EACH (host, hosts)
-        if ((host->cause || host->stored.unsaved) && !failed++)
+        if ((host->error_message || host->stored.unsaved_reason) && !failed++)
             first = host;
     if (first)
-        fail(ERR_IO, "%zu of %zu hosts have no summary. %s: %s", failed, hosts.count,
-             first->session_version->files[first->number].path, first->cause ? first->cause : first->stored.unsaved);
+        fail(ERR_IO, "%zu of %zu hosts have no summary. %s: %s", failed, hosts.count, first->file->path,
+             first->error_message ? first->error_message : first->stored.unsaved_reason);
 }

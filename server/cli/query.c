@@ -14,35 +14,25 @@ static void check_output(bool is_written)
         fail(ERR_IO, "the output cannot be written: %s", strerror(errno));
 }
 
-/* A name must not drive a terminal, so control characters are spelt as JSON would. A pipe gets the exact bytes. */
-static void print_for_terminal(struct str text)
+/* A terminal gets control characters as escapes, so that a name cannot drive it. A pipe gets the exact bytes. */
+static void print_piece(struct str piece, struct buffer *escaped)
 {
-    const char *end = text.data + text.size;
-    for (const char *at = text.data; at < end;) {
-        size_t length = utf8_length(at, end);
-        unsigned char first = (unsigned char)at[0], last = (unsigned char)at[length ? length - 1 : 0];
-        bool ends_line = first == '\n' || (first == '\r' && at + 1 < end && at[1] == '\n');
-        bool is_control = first < ' ' || first == 0x7f || (first == 0xc2 && last < 0xa0);
-        if (!length || (is_control && !ends_line))
-            check_output(printf("\\u%04x", length || first < 0x80 ? last : 0xfffd) > 0);
-        else
-            check_output(fwrite(at, 1, length, stdout) == length);
-        at += MAX(length, 1);
+    if (isatty(STDOUT_FILENO)) {
+        escaped->size = 0;
+        terminal_add_escaped(escaped, piece);
+        piece = buffer_str(escaped);
     }
+    check_output(fwrite(piece.data, 1, piece.size, stdout) == piece.size);
 }
 
 void print_reply(struct request *request)
 {
-    struct buffer *out = &request->body;
+    struct buffer *out = &request->body, escaped = {.pool = request->pool};
     char last = '\n';
-    bool is_terminal = isatty(STDOUT_FILENO);
-    for (bool has_more = true; has_more; out->size = 0) {
-        has_more = request->stream && request->stream(request->stream_state, out);
+    for (bool has_more = true; has_more;) {
+        has_more = request->stream && dispatch_stream(request, out);
         if (out->size) {
-            if (is_terminal)
-                print_for_terminal(buffer_str(out));
-            else
-                check_output(fwrite(out->data, 1, out->size, stdout) == out->size);
+            print_piece(buffer_str(out), &escaped);
             last = out->data[out->size - 1];
         }
     }
@@ -66,7 +56,7 @@ static const struct catalog_session *merge_paths(const struct request *request)
     return session;
 }
 
-struct lookup {
+struct route_lookup {
     struct pool *pool;
     const char *view;
     const struct route *route;
@@ -74,45 +64,44 @@ struct lookup {
 
 static void look_up(void *context)
 {
-    struct lookup *lookup = context;
+    struct route_lookup *lookup = context;
     lookup->route = route_find(lookup->pool, lookup->view);
 }
 
 /* On the command line an unknown view is wrong usage. */
 static const struct route *view_route(struct pool *pool, const char *view)
 {
-    struct lookup lookup = {.pool = pool, .view = view};
+    struct route_lookup lookup = {.pool = pool, .view = view};
     struct error err;
     if (!guard_run(look_up, &lookup, &err))
         fail(err.code == ERR_NOT_FOUND ? ERR_BAD_REQUEST : err.code, "%s", err.message);
     return lookup.route;
 }
 
-/* Without a capture, the logs are all that there is to tell of. */
+/* Without a capture, a view that can do without one needs at least one readable power log. */
 static void require_logs(struct pool *pool, const struct options *options)
 {
-    const struct power_inputs *inputs = power_logs_read(pool, NULL, options);
-    if (!inputs->files.count)
+    struct power_inputs inputs = {0};
+    power_logs_add(pool, options->power_paths, NULL, dispatch_view_options()->roots, &inputs);
+    if (!inputs.files.count)
         fail(ERR_NOT_FOUND, "there is no power log: " NO_POWER_LOG ". And %s",
              catalog_explain_empty(pool, catalog_cache_current(pool)));
-    VEC_EACH (file, inputs->files)
+    VEC_EACH (file, inputs.files)
         if (!file->log->failure)
             return;
-    fail(ERR_CORRUPT, "%s: %s", inputs->files.items[0].path, inputs->files.items[0].log->failure);
+    fail(ERR_CORRUPT, "%s: %s", inputs.files.items[0].path, inputs.files.items[0].log->failure);
 }
 
 void command_query(struct pool *pool, const struct options *options)
 {
-    struct dispatch dispatch = {.request = {.pool = pool,
-                                            .parameters = options->parameters.items,
-                                            .parameter_count = options->parameters.count}};
-    dispatch.route = view_route(pool, options->view);
-    route_check(dispatch.route, &dispatch.request);
-    dispatch.has_only_logs = text_is(dispatch.route->name, "power") && !catalog_cache_scan_once(pool)->sessions.count;
-    if (dispatch.has_only_logs)
+    struct request request = {
+        .pool = pool, .parameters = options->parameters.items, .parameter_count = options->parameters.count};
+    const struct route *route = view_route(pool, options->view);
+    route_check(route, &request);
+    if (route->works_without_capture && !catalog_cache_scan_once(pool)->sessions.count)
         require_logs(pool, options);
-    else if (dispatch.route->need != NEEDS_CATALOG)
-        dispatch.default_session = merge_paths(&dispatch.request);
-    dispatch_run(&dispatch);
-    print_reply(&dispatch.request);
+    else if (route_has_session(route))
+        request.default_session = merge_paths(&request);
+    dispatch_run(route, &request);
+    print_reply(&request);
 }

@@ -4,8 +4,8 @@
 
 #include <microhttpd.h>
 
-#include "server/cli/options.h"
 #include "server/http/listener.h"
+#include "server/options.h"
 
 struct access {
     const char *token;         /* NULL if none is needed */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "handlers/request.h"
-#include "server/cli/options.h"
+#include "server/options.h"
 
 struct capture_button;
 

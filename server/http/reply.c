@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "handlers/session_access.h"
 #include "server/http/compress.h"
 
 enum { SMALLEST_COMPRESSED_BYTES = 1024, STREAM_BLOCK_BYTES = 256 << 10, STREAM_BATCH_BYTES = 1 << 20 };
@@ -111,8 +112,7 @@ static void stream_refill(void *context)
     struct stream *stream = context;
     stream->batch.size = stream->packed.size = 0;
     while (stream->has_more && stream->batch.size < STREAM_BATCH_BYTES) {
-        stream->piece.size = 0;
-        stream->has_more = stream->request->stream(stream->request->stream_state, &stream->piece);
+        stream->has_more = dispatch_stream(stream->request, &stream->piece);
         buffer_add(&stream->batch, buffer_str(&stream->piece));
     }
     if (stream->compressor)
@@ -140,7 +140,7 @@ static ssize_t stream_read(void *context, uint64_t position, char *out, size_t c
 static void reply_with_stream(struct exchange *exchange)
 {
     struct pool *pool = exchange->pool;
-    struct request *request = &exchange->dispatch.request;
+    struct request *request = &exchange->request;
     enum encoding encoding = encoding_choose(request_header(exchange, "Accept-Encoding"));
     struct stream *stream = NEW(pool, struct stream);
     *stream = (struct stream){
@@ -154,7 +154,7 @@ static void reply_with_stream(struct exchange *exchange)
      */
     if (exchange->is_head)
         MHD_set_response_options(exchange->response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
-    describe_content(exchange, request->content_type, encoding, exchange->dispatch.is_immutable);
+    describe_content(exchange, request->content_type, encoding, request_reply_is_immutable(request));
 }
 
 static const char *attachment(struct pool *pool, const char *name)
@@ -170,16 +170,16 @@ static const char *attachment(struct pool *pool, const char *name)
 
 void reply_with_view(struct exchange *exchange)
 {
-    struct dispatch *dispatch = &exchange->dispatch;
-    struct request *request = &dispatch->request;
+    struct request *request = &exchange->request;
     if (request->stream)
         reply_with_stream(exchange);
     else
-        reply_with_body(exchange, buffer_str(&request->body), request->content_type, dispatch->is_immutable);
+        reply_with_body(exchange, buffer_str(&request->body), request->content_type,
+                        request_reply_is_immutable(request));
     if (request->download_name)
         reply_add_header(exchange, "Content-Disposition", attachment(exchange->pool, request->download_name));
     if (!request->stream)
-        pool_free(dispatch->lease); /* a slow client must not keep hosts from being evicted */
+        pool_free(request->lease); /* a slow client must not keep hosts from being evicted */
 }
 
 void reply_with_redirect(struct exchange *exchange, const char *location)

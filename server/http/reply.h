@@ -11,7 +11,7 @@ struct exchange {
     struct pool *pool;
     struct MHD_Connection *connection;
     bool is_head;
-    struct dispatch dispatch;
+    struct request request;
     unsigned status;
     struct MHD_Response *response;
 };

@@ -40,7 +40,7 @@ static void read_parameters(struct exchange *exchange, bool keeps_token)
     MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, read_argument, &reading);
     if (reading.has_nul)
         fail(ERR_BAD_REQUEST, "a parameter holds the byte %%00");
-    exchange->dispatch.request =
+    exchange->request =
         (struct request){.pool = exchange->pool, .parameters = reading.parameters, .parameter_count = reading.count};
 }
 
@@ -93,7 +93,7 @@ static void answer_token(struct exchange *exchange, const char *token)
 /* The pages' relative URLs need the last slash. The target is relative too, since a proxy may hide the real address. */
 static void redirect_to_slash(struct exchange *exchange, const char *prefix)
 {
-    const struct request *request = &exchange->dispatch.request;
+    const struct request *request = &exchange->request;
     struct buffer location = {.pool = exchange->pool};
     buffer_add_text(&location, "./");
     buffer_add_url_part(&location, strrchr(prefix, '/') + 1);
@@ -144,7 +144,7 @@ bool router_takes_post(const struct router *router, const char *path)
 static void answer_capture(struct visit *visit)
 {
     struct capture_button *button = visit->router->button;
-    const struct request *request = &visit->exchange->dispatch.request;
+    const struct request *request = &visit->exchange->request;
     if (visit->is_post && text_is(visit->place, capture_place)) {
         visit->is_capture_busy = !capture_button_start(button, request);
         if (visit->is_capture_busy)
@@ -181,8 +181,7 @@ static void answer_visit(void *context)
     } else if (visit->is_post || text_is(place, capture_place)) {
         answer_capture(visit);
     } else if ((rest = after(place, "api/v1/"))) {
-        exchange->dispatch.route = route_find(exchange->pool, rest);
-        dispatch_run(&exchange->dispatch);
+        dispatch_run(route_find(exchange->pool, rest), &exchange->request);
         reply_with_view(exchange);
     } else if (text_is(place, "token")) {
         answer_token(exchange, visit->router->access.token);

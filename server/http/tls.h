@@ -1,7 +1,7 @@
 /* tls.h - the files of --tls-cert and --tls-key. */
 #pragma once
 
-#include "server/cli/options.h"
+#include "server/options.h"
 
 struct tls {
     const char *certificate, *key; /* PEM */

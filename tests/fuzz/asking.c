@@ -3,23 +3,19 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "processing/loader/summary_store.h"
-#include "processing/store/catalog_cache.h"
 #include "server/dispatch.h"
 
 void asking_open(const char *folder, const char *index_folder, size_t memory_limit_bytes)
 {
     static const char *path;
     path = folder;
-    dispatch_open(&(struct options){.command = COMMAND_SERVE,
-                                    .paths = {&path, 1, 1},
-                                    .index_folder = index_folder,
-                                    .has_no_index = !index_folder,
-                                    .memory_limit_bytes = memory_limit_bytes});
-    if (index_folder)
-        store_open(NULL, index_folder);
-    host_cache_open(memory_limit_bytes);
-    catalog_cache_open(&path, 1);
+    static struct options options;
+    options = (struct options){.command = COMMAND_SERVE,
+                               .paths = {&path, 1, 1},
+                               .index_folder = index_folder,
+                               .has_no_index = !index_folder,
+                               .memory_limit_bytes = memory_limit_bytes};
+    dispatch_open(&options);
 }
 
 void asking_close(void)
@@ -55,36 +51,34 @@ struct query query_parse(struct pool *pool, struct str text)
 struct exchange {
     const char *session;
     const struct query *query;
-    struct dispatch dispatch;
+    struct request request;
 };
 
 static void run(void *context)
 {
     struct exchange *exchange = context;
     const struct query *query = exchange->query;
-    struct request *request = &exchange->dispatch.request;
-    const struct route *route = exchange->dispatch.route = route_find(request->pool, query->view);
+    struct request *request = &exchange->request;
+    const struct route *route = route_find(request->pool, query->view);
     struct parameter *parameters = NEW_ARRAY(request->pool, struct parameter, query->parameters.count + 1);
     request->parameters = parameters;
     VEC_EACH (parameter, query->parameters)
         parameters[request->parameter_count++] = *parameter;
-    if (route->need != NEEDS_CATALOG && !request_text(request, "session"))
+    if (route_has_session(route) && !request_text(request, "session"))
         parameters[request->parameter_count++] = (struct parameter){"session", exchange->session};
 
-    dispatch_run(&exchange->dispatch);
+    dispatch_run(route, request);
     struct buffer piece = {.pool = request->pool};
-    for (bool has_more = request->stream; has_more; buffer_add(&request->body, buffer_str(&piece))) {
-        piece.size = 0;
-        has_more = request->stream(request->stream_state, &piece);
-    }
+    for (bool has_more = request->stream; has_more; buffer_add(&request->body, buffer_str(&piece)))
+        has_more = dispatch_stream(request, &piece);
 }
 
 struct answer asking_ask(struct pool *pool, const char *session, const struct query *query)
 {
-    struct exchange exchange = {session, query, {.request.pool = pool}};
+    struct exchange exchange = {session, query, {.pool = pool}};
     struct answer answer = {0};
     answer.is_given = guard_run(run, &exchange, &answer.err);
-    answer.is_json = !exchange.dispatch.request.content_type;
-    answer.body = answer.is_given ? buffer_str(&exchange.dispatch.request.body) : str_of("");
+    answer.is_json = !exchange.request.content_type;
+    answer.body = answer.is_given ? buffer_str(&exchange.request.body) : str_of("");
     return answer;
 }

@@ -205,9 +205,7 @@ static struct str mutate_query(struct mutation *mutation, struct str text)
     bool keeps_view = roll(mutation, 4);
     for (size_t i = 0; keeps_view && i < route_count; i++)
         route = text_is(routes[i].name, query.view) ? &routes[i] : route;
-    text_list keys = {0};
-    for (char *rest = text_copy(pool, str_of(route->parameters)); rest && *rest;)
-        VEC_PUSH(pool, keys, strsep(&rest, " "));
+    text_list keys = route_parameter_names(pool, route);
 
     struct buffer out = {.pool = pool};
     buffer_add_text(&out, route->name);

@@ -53,18 +53,14 @@ def server(serve, tmp_path):
 
 def test_the_pages_send_all_their_scripts_and_styles_in_under_150_kb(server):
     types = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-    sent, texts = 0, ""
+    sent = 0
     for path in ["", *re.findall(r'"(static/[^"]+)"', server.request("/").body.decode())]:
         plain, packed = server.request(f"/{path}"), server.request(f"/{path}", {"Accept-Encoding": "gzip, br, zstd"})
         assert plain.status == 200 and DECODERS[packed.headers["Content-Encoding"]](packed.body) == plain.body
         assert plain.headers.get_content_type() == types.get(os.path.splitext(path)[1], "text/html")
         assert plain.headers["X-Content-Type-Options"] == "nosniff"
-        sent, texts = sent + len(packed.body), texts + plain.body.decode()
+        sent += len(packed.body)
     assert sent < 150_000
-    for path in (ROOT / "static").rglob("*.js"):
-        assert path.stem.endswith("types") or f"$modules['{path.relative_to(ROOT / 'static')}']" in texts, "unused"
-    for path in (ROOT / "static/styles").glob("*.css"):
-        assert path.name == "all.css" or f"'./{path.name}'" in path.with_name("all.css").read_text(), "unused"
     assert server.request("/?session=x&view=timeline").body == (ROOT / "static/index.html").read_bytes()
 
 

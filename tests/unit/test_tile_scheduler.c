@@ -9,8 +9,8 @@ enum { WAITERS = 12 };
 #define FOREVER_NS ((int64_t)1 << 50)
 
 struct line {
-    struct turns turns;
-    size_t served[WAITERS], count; /* guarded by the one seat */
+    struct tile_scheduler scheduler;
+    size_t served[WAITERS], count; /* guarded by the one slot */
 };
 
 struct waiter {
@@ -23,31 +23,31 @@ static void *be_served(void *context)
 {
     const struct waiter *waiter = context;
     struct pool *pool = pool_new(NULL);
-    turns_take(&waiter->line->turns, pool);
+    tile_scheduler_wait(&waiter->line->scheduler, pool);
     waiter->line->served[waiter->line->count++] = waiter->number;
     pool_free(pool);
     return NULL;
 }
 
-static const struct turn *last_of(struct turns *turns)
+static const struct tile_ticket *last_of(struct tile_scheduler *scheduler)
 {
-    pthread_mutex_lock(&turns->lock);
-    const struct turn *last = turns->last;
-    pthread_mutex_unlock(&turns->lock);
+    pthread_mutex_lock(&scheduler->lock);
+    const struct tile_ticket *last = scheduler->last;
+    pthread_mutex_unlock(&scheduler->lock);
     return last;
 }
 
-START_TEST(turns_come_in_order)
+START_TEST(slots_are_given_in_order)
 {
-    struct line line = {.turns = {1, FOREVER_NS, FOREVER_NS, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    struct line line = {.scheduler = {1, FOREVER_NS, FOREVER_NS, .lock = PTHREAD_MUTEX_INITIALIZER}};
     struct waiter waiters[WAITERS];
     struct pool *held = pool_new(test_pool);
-    turns_take(&line.turns, held);
+    tile_scheduler_wait(&line.scheduler, held);
     for (size_t i = 0; i < WAITERS; i++) {
-        const struct turn *before = last_of(&line.turns);
+        const struct tile_ticket *before = last_of(&line.scheduler);
         waiters[i] = (struct waiter){.line = &line, .number = i};
         ck_assert_int_eq(pthread_create(&waiters[i].thread, NULL, be_served, &waiters[i]), 0);
-        while (last_of(&line.turns) == before)
+        while (last_of(&line.scheduler) == before)
             sched_yield();
     }
     ck_assert_uint_eq(line.count, 0);
@@ -59,34 +59,34 @@ START_TEST(turns_come_in_order)
 }
 END_TEST
 
-START_TEST(slow_work_loses_its_seat)
+START_TEST(slow_work_loses_its_slot)
 {
-    struct turns turns = {1, 1000000, FOREVER_NS, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct tile_scheduler scheduler = {1, 1000000, FOREVER_NS, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct pool *slow = pool_new(test_pool), *next = pool_new(test_pool);
-    turns_take(&turns, slow);
-    turns_take(&turns, next);
+    tile_scheduler_wait(&scheduler, slow);
+    tile_scheduler_wait(&scheduler, next);
     pool_free(slow);
-    ck_assert(turns.seats[0].holder);
+    ck_assert(scheduler.slots[0].holder);
     pool_free(next);
-    ck_assert(!turns.seats[0].holder);
+    ck_assert(!scheduler.slots[0].holder);
 }
 END_TEST
 
 START_TEST(nobody_waits_for_ever)
 {
-    struct turns turns = {1, FOREVER_NS, 1000000, .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct pool *seated = pool_new(test_pool), *impatient = pool_new(test_pool);
-    turns_take(&turns, seated);
-    turns_take(&turns, impatient);
+    struct tile_scheduler scheduler = {1, FOREVER_NS, 1000000, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct pool *running = pool_new(test_pool), *impatient = pool_new(test_pool);
+    tile_scheduler_wait(&scheduler, running);
+    tile_scheduler_wait(&scheduler, impatient);
     pool_free(impatient);
-    ck_assert(turns.seats[0].holder && !turns.first);
-    pool_free(seated);
+    ck_assert(scheduler.slots[0].holder && !scheduler.first);
+    pool_free(running);
 }
 END_TEST
 
-TEST_CASE("turns", tests)
+TEST_CASE("tile scheduler", tests)
 {
-    tcase_add_test(tests, turns_come_in_order);
-    tcase_add_test(tests, slow_work_loses_its_seat);
+    tcase_add_test(tests, slots_are_given_in_order);
+    tcase_add_test(tests, slow_work_loses_its_slot);
     tcase_add_test(tests, nobody_waits_for_ever);
 }

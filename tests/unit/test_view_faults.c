@@ -72,10 +72,10 @@ START_TEST(the_questions_reach_every_view_and_parameter)
     for (const struct route *route = routes; route < routes + route_count; route++) {
         EXPECT(is_asked(questions, route->name, NULL), "showcase.py needs a question that %s has an answer to",
                route->name);
-        for (char *rest = text_copy(test_pool, str_of(route->parameters)); rest && *rest;) {
-            const char *key = strsep(&rest, " ");
-            EXPECT(is_asked(questions, NULL, key), "showcase.py needs a question with the %s of %s", key, route->name);
-        }
+        text_list keys = route_parameter_names(test_pool, route);
+        VEC_EACH (key, keys)
+            EXPECT(is_asked(questions, NULL, *key), "showcase.py needs a question with the %s of %s", *key,
+                   route->name);
     }
 }
 END_TEST

@@ -1,6 +1,6 @@
 /* module.c - a module: its computations, their schedule and its stack frames. */
 #include "processing/base/sort.h"
-#include "processing/base/system.h"
+#include "processing/io/file.h"
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"
 #include "processing/read/hlo/hlo.h"
@@ -214,7 +214,7 @@ static struct str read_bytes(struct pool *pool, const struct program_source *sou
     if (!is_open && err.code == ERR_NO_MEMORY)
         fail_with(&err);
     struct str copy = is_open ? mapping_copy(pool, opening.bytes) : str_of("");
-    if (source->path && system_file_mark(source->path).stamp != source->stamp)
+    if (source->path && file_version_of(source->path).stamp != source->stamp)
         fail(ERR_CHANGED, "%s has changed", source->path);
     return copy;
 }

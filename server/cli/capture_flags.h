@@ -1,7 +1,7 @@
-/* capture_options.h - the flags of `ridgeline capture` and of the Capture button. */
+/* capture_flags.h - the flags of `ridgeline capture` and of the Capture button. */
 #pragma once
 
-#include "capture/plan.h"
+#include "server/options.h"
 
 enum capture_flag {
     FLAG_DURATION = 512,
@@ -17,13 +17,6 @@ enum capture_flag {
     /* Only for serving. */
     FLAG_CAPTURE_TARGET,
     FLAG_CAPTURE_DIR,
-};
-
-struct capture_options {
-    struct capture_plan plan; /* when serving, it has targets only if there is a button */
-    int64_t every_ms;         /* 0 for once */
-    size_t keep;              /* 0 for all */
-    const char *recording_flag, *command_flag, *button_flag; /* the last of each kind that was given, or NULL */
 };
 
 /* These fail with ERR_BAD_REQUEST. `name` is the flag as in "--keep". */

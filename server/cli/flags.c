@@ -1,4 +1,4 @@
-#include "server/cli/options.h"
+#include "server/cli/flags.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -6,8 +6,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "handlers/routes.h"
 #include "processing/base/system.h"
 #include "processing/read/power/stamp.h"
+#include "server/cli/capture_flags.h"
 
 enum {
     DEFAULT_PORT = 8791,
@@ -376,6 +378,14 @@ static void read_capture(struct pool *pool, struct options *options, const struc
     capture_check_command(&options->capture, options->paths);
 }
 
+static bool needs_paths(const struct options *options)
+{
+    for (size_t i = 0; options->view && i < route_count; i++)
+        if (text_is(routes[i].name, options->view))
+            return routes[i].need != NEEDS_NOTHING;
+    return options->command != COMMAND_SERVE;
+}
+
 struct options options_parse(struct pool *pool, int argument_count, char **arguments)
 {
     struct options options = {.memory_limit_bytes = system_memory_bytes() / 4 * 3,
@@ -412,7 +422,7 @@ struct options options_parse(struct pool *pool, int argument_count, char **argum
     if (options.command != COMMAND_SERVE && words.serving_flag)
         fail(ERR_BAD_REQUEST, "--%s is only for serving. A view's parameters are written key=value",
              words.serving_flag);
-    if (options.command != COMMAND_SERVE && !options.paths.count)
+    if (needs_paths(&options) && !options.paths.count)
         fail(ERR_BAD_REQUEST, "a PATH is missing: a profile, or a folder above one");
     if (!options.paths.count)
         VEC_PUSH(pool, options.paths, ".");

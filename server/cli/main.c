@@ -2,12 +2,11 @@
 
 #include "processing/base/system.h"
 #include "processing/base/terminal.h"
-#include "processing/loader/summary_store.h"
 #include "processing/store/benchmark_reports.h"
-#include "processing/store/catalog_cache.h"
-#include "processing/store/host_cache.h"
+#include "processing/store/catalog_scan.h"
 #include "processing/store/power_logs.h"
 #include "server/cli/commands.h"
+#include "server/cli/flags.h"
 #include "server/cli/help.h"
 #include "server/dispatch.h"
 #include "server/http/capture_button.h"
@@ -55,18 +54,16 @@ static void run(void *context)
     }
     VEC_EACH (path, options.paths)
         catalog_check_path(*path, false);
-    if (options.capture.plan.targets.count) /* first, since it makes a folder that may be served too */
+    if (options.capture.plan.targets
+            .count) /* This comes first, because it creates a folder that may be one of the served paths. */
         capture_button_prepare(pool, &options.capture.plan, &options.paths);
     VEC_EACH (path, options.required_paths)
         catalog_check_path(*path, true);
     VEC_EACH (path, options.report_paths)
-        reports_check_given(pool, *path);
+        benchmark_reports_check_given(pool, *path);
     dispatch_open(&options);
-    host_cache_open(options.memory_limit_bytes);
     VEC_EACH (path, options.power_paths)
         power_logs_check_given(pool, *path);
-    catalog_cache_open(options.paths.items, options.paths.count);
-    store_open(pool, options.index_folder);
     if (options.command == COMMAND_COMPARE)
         command_compare(pool, &options);
     else if (options.command == COMMAND_INDEX)

@@ -1,9 +1,9 @@
-/* options.h - the command line. */
+/* options.h - what the command line asks for. cli/flags.h fills it, and the rest of server/ reads it. */
 #pragma once
 
+#include "capture/plan.h"
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "processing/model/power_log.h"
-#include "server/cli/capture_options.h"
 
 enum command {
     COMMAND_SERVE,
@@ -13,6 +13,13 @@ enum command {
     COMMAND_CAPTURE,
     COMMAND_HELP,
     COMMAND_VERSION
+};
+
+struct capture_options {
+    struct capture_plan plan; /* when serving, it has targets only if there is a button */
+    int64_t every_ms;         /* 0 for once */
+    size_t keep;              /* 0 for all */
+    const char *recording_flag, *command_flag, *button_flag; /* the last of each kind that was given, or NULL */
 };
 
 struct options {
@@ -53,6 +60,3 @@ struct options {
     /* COMMAND_COMPARE */
     const char *fail_above; /* or NULL */
 };
-
-/* Fails with ERR_BAD_REQUEST for wrong usage. */
-struct options options_parse(struct pool *pool, int argument_count, char **arguments);

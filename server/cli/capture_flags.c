@@ -1,4 +1,4 @@
-#include "server/cli/capture_options.h"
+#include "server/cli/capture_flags.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,9 @@
-/* What the names of files say. Letter case never matters. */
+#include "processing/read/file_names.h"
+
 #include <strings.h>
 
 #include "processing/read/formats.h"
-#include "processing/store/catalog_internal.h"
+#include "processing/io/path.h"
 
 enum { TIMESTAMP_DIGITS = 10 };
 
@@ -40,7 +41,7 @@ static struct str without_profile_suffix(struct str name)
     return stem;
 }
 
-text_list catalog_patterns(struct pool *pool)
+text_list name_patterns(struct pool *pool)
 {
     text_list patterns = {0};
     for (size_t i = 0; i < format_count; i++)
@@ -71,12 +72,38 @@ bool name_is_xplane(const char *name)
     return has_suffix(name, (const char *const[]){".xplane.pb", NULL});
 }
 
+bool name_is_json(const char *name)
+{
+    return text_ends_any_case(name, ".json");
+}
+
+bool name_mentions_trace(const char *name)
+{
+    return strcasestr(name, "trace") != NULL;
+}
+
+bool name_is_chrome_trace(const char *name)
+{
+    return strcasestr(name, ".trace.json") != NULL;
+}
+
+bool name_is_pytorch_trace(const char *name)
+{
+    return strcasestr(name, ".pt.trace.") != NULL;
+}
+
+bool stem_is_perfetto_copy(const char *stem)
+{
+    return strcasecmp(stem, "perfetto_trace") == 0;
+}
+
 bool name_is_program(const char *name)
 {
     return has_suffix(name, program_suffixes);
 }
 
-/* A dump has "module_0016.jit_step.sm_9.0_gpu_after_optimizations.hlo.pb", and XProf "jit_step(16).hlo_proto.pb". */
+/* A dump names its files like "module_0016.jit_step.sm_9.0_gpu_after_optimizations.hlo.pb", and XProf
+ * like "jit_step(16).hlo_proto.pb". */
 struct program_source name_program(struct pool *pool, const char *name)
 {
     char *stem = text_clean(pool, strip_suffix(name_without_compression(name), program_suffixes));
@@ -132,7 +159,7 @@ const char *name_by_product(const char *name)
     return NULL;
 }
 
-/* The next word between dots and underscores. Empty at the end. */
+/* Takes the next word between dots and underscores. The word is empty at the end of the text. */
 static struct str next_word(const char **at)
 {
     const char *start = *at + strspn(*at, "._");
@@ -192,4 +219,34 @@ struct str name_timestamp(const char *stem)
         if (digit_count(word) >= TIMESTAMP_DIGITS)
             timestamp = word;
     return timestamp;
+}
+
+bool folder_is_ignored(const char *name)
+{
+    return text_is(name, ".git") || text_is(name, "node_modules");
+}
+
+#define PROFILE_FOLDERS "/plugins/profile/"
+
+bool folder_is_below_run(const char *path)
+{
+    const char *profile = strstr(path, PROFILE_FOLDERS);
+    return (profile && !strchr(profile + strlen(PROFILE_FOLDERS), '/')) ||
+           text_ends_any_case(path, "/plugins/profile") || text_ends_any_case(path, "/plugins");
+}
+
+const char *folder_run_name(struct pool *pool, const char *root_name, const char *relative, bool includes_root)
+{
+    /* When the user gave the "plugins" folder itself, its name is needed to recognise the part to leave out. */
+    const char *path = includes_root || text_is(root_name, "plugins") ? path_join(pool, root_name, relative) : relative;
+    char *name = text_format(pool, "/%s/", path), *found = strstr(name, PROFILE_FOLDERS);
+    if (found) {
+        const char *rest = found + strlen(PROFILE_FOLDERS);
+        memmove(found + 1, rest, strlen(rest) + 1);
+    }
+    name += strspn(name, "/");
+    size_t size = strlen(name);
+    while (size && name[size - 1] == '/')
+        size--;
+    return text_clean(pool, size ? (struct str){name, size} : str_of(root_name));
 }

@@ -1,0 +1,53 @@
+/* file_names.h - what the names of profilers' files and folders say. Letter case does not matter in a file's name. */
+#pragma once
+
+#include "processing/model/host.h"
+
+/* The patterns of the names that a scan looks for, such as "*.xplane.pb.gz". */
+text_list name_patterns(struct pool *pool);
+
+/* Whether the name has the suffix of a format in formats.c. Only the content can say whether it is such a file. */
+bool name_is_candidate(const char *name);
+bool name_is_xplane(const char *name);
+bool name_is_json(const char *name);
+bool name_is_program(const char *name);
+bool name_mentions_trace(const char *name);
+bool name_is_chrome_trace(const char *name);
+bool name_is_pytorch_trace(const char *name);
+
+/* JAX writes a file with this stem beside a host's own files when it is asked for a link to Perfetto. */
+bool stem_is_perfetto_copy(const char *stem);
+
+/* The name, id and stage of the compiled program in a file of this name. */
+struct program_source name_program(struct pool *pool, const char *name);
+
+struct str name_without_compression(const char *name);
+
+/* The name without the suffixes of its compression and its format. */
+struct str name_stem(const char *name);
+
+/* If files of this name are in a format that is known and not read, a sentence that says so; otherwise NULL. */
+const char *name_foreign_format(const char *name);
+
+/* If files of this name are written beside a profile and are not one, a sentence that says so; otherwise NULL. */
+const char *name_by_product(const char *name);
+
+/* A hash of the stem without the timestamps and process ids that PyTorch puts there, so that it is the same for all
+ * captures of one worker. */
+uint64_t name_worker(const char *stem);
+
+/* A hash of the parts of a stem that are like "rank0" or "worker_3"; 0 if it has none. */
+uint64_t name_numbered_roles(const char *stem);
+
+/* The digits of the timestamp in a stem; empty if it has none. */
+struct str name_timestamp(const char *stem);
+
+/* Whether a folder belongs to a tool such as git, and so is large and holds no profiles. */
+bool folder_is_ignored(const char *name);
+
+/* Profilers write to RUN/plugins/profile/TIME. This says whether a path is one of the three folders below RUN. */
+bool folder_is_below_run(const char *path);
+
+/* XProf's name for the run in a folder: its path without "plugins/profile". `root_name` is the last part of the path
+ * that the user gave, and `relative` leads from there to the folder. */
+const char *folder_run_name(struct pool *pool, const char *root_name, const char *relative, bool includes_root);

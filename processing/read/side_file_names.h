@@ -1,0 +1,27 @@
+/* side_file_names.h - what the names of files and folders say about power logs and reports of microbenchmarks. Letter
+ * case never matters. */
+#pragma once
+
+#include <stdbool.h>
+
+enum report_file_kind {
+    REPORT_FILE_NONE,
+    REPORT_FILE_TABLE,   /* a table that is a report only if its header says so */
+    REPORT_FILE_METRICS, /* the name is that of a report, so anything else in it is damage */
+    REPORT_FILE_SUMMARY,
+    REPORT_FILE_DETAILS, /* it repeats the summary in its folder, if there is one */
+};
+
+enum report_file_kind report_file_kind(const char *name);
+bool folder_may_hold_reports(const char *name);
+
+/* A folder with a plain name such as "microbench" serves every run beside it. One such as "microbench-old" is taken to
+ * be of some particular machine. */
+bool report_folder_serves_all_runs(const char *name);
+
+bool name_may_be_power_log(const char *name);
+
+/* Whether the name says that the file is a power log, so that weaker signs in its header are enough. */
+bool name_claims_power_log(const char *name);
+
+bool folder_may_hold_power_logs(const char *name);

@@ -1,0 +1,33 @@
+/* host_file.h - one file of a session at one moment, which is the unit that is loaded, cached and summarized. */
+#pragma once
+
+#include "processing/read/load.h"
+
+/* The HLO files that lie beside a session's captures. They are loaded with each of its hosts. */
+struct session_programs {
+    program_files files;
+    bool has_no_capture; /* the session is a dump, and its one host file is only the first of these */
+    uint64_t stamp;      /* changes when any of the files does */
+};
+
+struct host_file {
+    const char *host_name, *file_name, *note, *path, *real_path; /* as in struct catalog_file */
+    uint64_t stamp;              /* covers the file and the session's programs; with the path, the host cache's key */
+    struct file_version version; /* all zero if the file has been deleted */
+    int64_t size_bytes;
+    const struct session_programs *programs;
+};
+
+/* Whether the file on disk still has the stamp that it had when it was examined. */
+static inline bool host_file_is_current(const struct host_file *file)
+{
+    uint64_t stamp = file_version_of(file->real_path).stamp;
+    return stamp && (stamp ^ file->programs->stamp) == file->stamp;
+}
+
+/* Whether the file was already deleted when it was examined, and only its host in memory was left. */
+static inline bool host_file_is_only_in_memory(const struct host_file *file)
+{
+    return file->stamp && !file->version.stamp;
+}
+
