@@ -1,5 +1,8 @@
 #include "processing/model/label.h"
 
+#include "processing/semantics/classify/argument_keys.h"
+#include "processing/semantics/classify/event.h"
+
 static const char *const no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "",
                                                  "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", ""};
 _Static_assert(FACT_COUNT == 32, "no_facts needs an entry for each fact");
@@ -72,6 +75,20 @@ const struct label *label_intern(struct label_table *table, const struct label_d
     const struct label *label = slot->pointer;
     guard_unlock(&table->lock);
     return label;
+}
+
+const struct label *label_classify(struct label_table *table, struct label_draft *draft, enum role role,
+                                   bool has_correlation)
+{
+    /* A label that is classified again, once its track's role is known, stays a launch. */
+    has_correlation |= draft->kind == KIND_LAUNCH;
+    struct event_class class =
+        classify_event(&(struct unclassified_event){draft->name, draft->category, draft->facts, role, has_correlation});
+    draft->kind = class.kind;
+    draft->activity = class.activity;
+    if (!draft->facts[FACT_COPY_BYTES].size && draft->facts[FACT_COPY_DETAILS].size)
+        draft->facts[FACT_COPY_BYTES] = classify_copy_size(draft->facts[FACT_COPY_DETAILS]);
+    return label_intern(table, draft);
 }
 
 struct label_draft label_to_draft(const struct label *label)

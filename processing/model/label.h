@@ -5,6 +5,7 @@
 #include "processing/base/map.h"
 #include "processing/base/text.h"
 #include "processing/semantics/fact.h"
+#include "processing/semantics/track_role.h"
 
 enum label_flag {
     LABEL_UNFINISHED = 1, /* the event began and never ended */
@@ -41,6 +42,10 @@ struct label_table *label_table_new(struct pool *pool);
 /* Returns the one label that equals `draft`. Any thread may call this, but each call takes the table's lock, so a
  * reader keeps a cache in front of it. */
 const struct label *label_intern(struct label_table *table, const struct label_draft *draft);
+
+/* Sets the kind and the activity of a draft for a track of this role, and interns the draft. */
+const struct label *label_classify(struct label_table *table, struct label_draft *draft, enum role role,
+                                   bool has_correlation);
 
 /* A draft that borrows the label's texts, from which to intern a variant. */
 struct label_draft label_to_draft(const struct label *label);

@@ -1,10 +1,10 @@
-/* ceiling_kind.h - the things about a device that have a ceiling. */
+/* ceiling_kind.h - the limits that a device can have: peak arithmetic rates, bandwidths and memory capacity. */
 #pragma once
 
 #include "processing/base/text.h"
 
 enum ceiling_kind {
-    /* Dense arithmetic, in operations a second: that of the matrix units where they take the type. */
+    /* Dense arithmetic, in operations a second: the rate of the matrix units if they support the type. */
     CEILING_FP64,
     CEILING_FP32,
     CEILING_TF32,
@@ -14,16 +14,16 @@ enum ceiling_kind {
     CEILING_INT8,
     CEILING_FP4,
     CEILING_INT4,
-    /* With 2:4 sparsity, in the order of the dense ones. */
+    /* Arithmetic with 2:4 sparsity. These must stay in the order of the dense kinds. */
     CEILING_TF32_SPARSE,
     CEILING_BF16_SPARSE,
     CEILING_FP16_SPARSE,
     CEILING_FP8_SPARSE,
     CEILING_INT8_SPARSE,
-    CEILING_ATTENTION, /* only ever measured */
+    CEILING_ATTENTION, /* only measured; no datasheet has it */
     /* Bytes a second. */
     CEILING_HBM,   /* the device's main memory of any kind, reads and writes together */
-    CEILING_CACHE, /* the same for arrays that fit in the caches of a CPU or GPU; only ever measured */
+    CEILING_CACHE, /* the bandwidth for arrays that fit in a CPU's or GPU's caches; only measured */
     CEILING_VMEM_READ,
     CEILING_VMEM_WRITE,
     CEILING_CMEM_READ,
@@ -45,5 +45,4 @@ const char *ceiling_kind_key(enum ceiling_kind kind);   /* such as "bf16", for t
 const char *ceiling_kind_title(enum ceiling_kind kind); /* such as "BF16"; NULL for CEILING_NONE */
 const char *ceiling_kind_unit(enum ceiling_kind kind);  /* "flops_per_s", "bytes_per_s" or "bytes" */
 
-/* The dense figure for a data type as HLO, NumPy, PyTorch or TensorFlow spells it, or CEILING_NONE. */
 enum ceiling_kind ceiling_kind_of_type(const char *type);

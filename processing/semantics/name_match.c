@@ -43,3 +43,13 @@ bool is_one_of_words(const char *word, const char *words)
             return !strchr(word, ' ');
     return false;
 }
+
+bool name_has_token(const char *name, const char *token)
+{
+    size_t size = strlen(token);
+    for (const char *at = name; *at; at++)
+        if ((at == name || !isalnum((unsigned char)at[-1])) && strncasecmp(at, token, size) == 0 &&
+            !isalnum((unsigned char)at[size]))
+            return true;
+    return false;
+}

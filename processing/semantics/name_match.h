@@ -16,3 +16,6 @@ bool name_has_word(const char *identifier, const char *const *words);
 
 /* Whether `word` is in a list such as " add sub mul ", which has a space before and after every word. */
 bool is_one_of_words(const char *word, const char *words);
+
+/* Whether `token` is in `name` with no letter or digit next to it, in any letter case: "a100" in "NVIDIA A100-SXM4". */
+bool name_has_token(const char *name, const char *token);

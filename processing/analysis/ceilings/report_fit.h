@@ -1,10 +1,12 @@
-/* report_fit.h - whether a report of microbenchmarks that was found away from a run can be of that run's device. */
+/* report_fit.h - whether a microbenchmark report that was found outside a run's folder can describe that run's device.
+ */
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
 
-/* Why it cannot, or NULL. Needs the chip and the datasheet of `ceilings`. */
+/* The reason why the report cannot describe the device, as a clause for the user, or NULL if it can. Only `chip`,
+ * `datasheet` and the device's platform need be set in `ceilings`. */
 const char *report_misfit(const struct ceilings *ceilings, const struct report *report);
 
-/* Whether only its place speaks for it. */
+/* Whether the report lies outside the run's folder and its path names no chip, so that using it is a guess. */
 bool report_is_presumed(const struct ceilings *ceilings, const struct report *report);

@@ -1,6 +1,9 @@
 #include "processing/analysis/ceilings/roof.h"
 
-/* About what it takes to start a kernel and to fill and drain the device. */
+#include "processing/semantics/data_type.h"
+
+/* An op whose ideal time is shorter cannot fill the device: a launch, with filling and draining, takes about this long.
+ */
 #define SMALL_PS 2e6
 /* The largest cache in front of any listed device's memory: that of the MI300X. */
 #define CACHE_BYTES (256.0 * 1024 * 1024)
@@ -11,9 +14,9 @@ static double ceiling_of(const struct ceilings *ceilings, enum ceiling_kind kind
 }
 
 /* Outside matrix products, a GPU does arithmetic at its FP32 rate whatever the type. */
-static enum ceiling_kind arithmetic_figure(const struct ceilings *ceilings, const struct cost *cost)
+static enum ceiling_kind arithmetic_ceiling(const struct ceilings *ceilings, const struct cost *cost)
 {
-    enum ceiling_kind own = ceiling_kind_of_type(cost->data_type);
+    enum ceiling_kind own = data_type_ceiling(data_type_from_name(cost->data_type));
     if (cost->at_main_rate)
         return ceilings_compute_kind(ceilings, CEILING_NONE);
     if (cost->matrix_flops > 0)
@@ -24,90 +27,92 @@ static enum ceiling_kind arithmetic_figure(const struct ceilings *ceilings, cons
 
 double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost)
 {
-    enum ceiling_kind kind = arithmetic_figure(ceilings, cost);
+    enum ceiling_kind kind = arithmetic_ceiling(ceilings, cost);
     return kind == CEILING_NONE ? NAN : ceiling_of(ceilings, kind);
 }
 
-static double time_for(double amount, double rate)
+static double time_ps_at_rate(double amount, double rate)
 {
     return amount == 0 ? 0 : 1e12 * amount / rate;
 }
 
-/* The memories on the chip read and write at the same time. fmax() passes over those without a ceiling. */
-static double memory_time(const struct ceilings *ceilings, const struct cost *cost)
+/* On-chip memories read and write at the same time, so their two rates add. fmax() skips a memory without a ceiling. */
+static double memory_time_ps(const struct ceilings *ceilings, const struct cost *cost)
 {
-    double main_ps = time_for(cost->level_bytes[LEVEL_MAIN], ceiling_of(ceilings, CEILING_HBM));
-    double vmem_ps = time_for(cost->level_bytes[LEVEL_VMEM],
-                              ceiling_of(ceilings, CEILING_VMEM_READ) + ceiling_of(ceilings, CEILING_VMEM_WRITE));
-    double cmem_ps = time_for(cost->level_bytes[LEVEL_CMEM],
-                              ceiling_of(ceilings, CEILING_CMEM_READ) + ceiling_of(ceilings, CEILING_CMEM_WRITE));
+    double main_ps = time_ps_at_rate(cost->level_bytes[LEVEL_MAIN], ceiling_of(ceilings, CEILING_HBM));
+    double vmem_ps = time_ps_at_rate(cost->level_bytes[LEVEL_VMEM], ceiling_of(ceilings, CEILING_VMEM_READ) +
+                                                                        ceiling_of(ceilings, CEILING_VMEM_WRITE));
+    double cmem_ps = time_ps_at_rate(cost->level_bytes[LEVEL_CMEM], ceiling_of(ceilings, CEILING_CMEM_READ) +
+                                                                        ceiling_of(ceilings, CEILING_CMEM_WRITE));
     return isnan(main_ps) ? NAN : fmax(main_ps, fmax(vmem_ps, cmem_ps));
 }
 
-/* The verdict on one run of an op that stays on its device. */
-static struct verdict judge_local(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
+/* The limit on one run of an op that does not communicate. */
+static struct verdict local_limit(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
 {
-    struct verdict verdict = VERDICT_NONE;
-    verdict.kind = arithmetic_figure(ceilings, cost);
-    double compute_ps = time_for(cost->flops, roof_flops_per_s(ceilings, cost));
-    /* Not every kernel that rounds FP32 to TF32 says so in its name, but none can beat the FP32 ceiling without. */
-    if (verdict.kind == CEILING_FP32 && cost->matrix_flops > 0 && compute_ps > time_ps &&
+    struct verdict limit = VERDICT_NONE;
+    limit.kind = arithmetic_ceiling(ceilings, cost);
+    double compute_ps = time_ps_at_rate(cost->flops, roof_flops_per_s(ceilings, cost));
+    /* Not every kernel that rounds FP32 to TF32 says so in its name, but only such a kernel can beat the FP32 ceiling.
+     */
+    if (limit.kind == CEILING_FP32 && cost->matrix_flops > 0 && compute_ps > time_ps &&
         ceiling_of(ceilings, CEILING_TF32) > ceiling_of(ceilings, CEILING_FP32)) {
-        verdict.kind = CEILING_TF32;
-        compute_ps = time_for(cost->flops, ceiling_of(ceilings, CEILING_TF32));
+        limit.kind = CEILING_TF32;
+        compute_ps = time_ps_at_rate(cost->flops, ceiling_of(ceilings, CEILING_TF32));
     }
-    double memory_ps = memory_time(ceilings, cost);
-    /* A product needs its ceiling of arithmetic, and anything else that of memory. */
+    double memory_ps = memory_time_ps(ceilings, cost);
+    /* A matrix product needs a known arithmetic ceiling, and any other op needs a known memory ceiling. */
     if (isnan(cost->matrix_flops > 0 ? compute_ps : memory_ps))
-        return verdict;
-    verdict.ideal_ps = fmax(compute_ps, memory_ps);
+        return limit;
+    limit.ideal_ps = fmax(compute_ps, memory_ps);
     /* An op that stays in a memory without a ceiling has no ideal time, rather than a tiny one. */
     if (cost->level_bytes[LEVEL_VMEM] + cost->level_bytes[LEVEL_CMEM] > cost->level_bytes[LEVEL_MAIN] &&
         isnan(ceiling_of(ceilings, CEILING_VMEM_READ)) && !(cost->matrix_flops > 0))
-        return (struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, verdict.kind};
-    verdict.bound = verdict.ideal_ps < SMALL_PS && cost->phase == PHASE_WHOLE ? BOUND_SMALL
-                    : compute_ps > 0 && verdict.ideal_ps == compute_ps        ? BOUND_COMPUTE
-                                                                              : BOUND_MEMORY;
-    if (verdict.ideal_ps == memory_ps && !ceilings->is_tpu && cost->bytes <= CACHE_BYTES)
-        verdict.excess = EXCESS_CACHE;
-    else if (verdict.ideal_ps == compute_ps && cost->convolves)
-        verdict.excess = EXCESS_ALGORITHM;
-    return verdict;
+        return (struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, limit.kind};
+    limit.bound = limit.ideal_ps < SMALL_PS && cost->phase == ASYNC_WHOLE ? BOUND_SMALL
+                  : compute_ps > 0 && limit.ideal_ps == compute_ps        ? BOUND_COMPUTE
+                                                                          : BOUND_MEMORY;
+    if (limit.ideal_ps == memory_ps && !ceilings->is_tpu && cost->bytes <= CACHE_BYTES)
+        limit.excess = EXCESS_CACHE;
+    else if (limit.ideal_ps == compute_ps && cost->convolves)
+        limit.excess = EXCESS_ALGORITHM;
+    return limit;
 }
 
 struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *cost, enum activity activity, double runs,
                           double time_ps)
 {
-    struct verdict verdict = VERDICT_NONE;
-    if (!(runs > 0 && time_ps > 0) || activity == ACTIVITY_CONTROL || cost->phase == PHASE_START)
-        return verdict;
+    struct verdict limit = VERDICT_NONE;
+    if (!(runs > 0 && time_ps > 0) || activity == ACTIVITY_CONTROL || cost->phase == ASYNC_START)
+        return limit;
     if (activity == ACTIVITY_COMMUNICATION || cost->link_bytes > 0) {
-        verdict.bound = BOUND_COMMUNICATION;
+        limit.bound = BOUND_COMMUNICATION;
         if (cost->link_bytes > 0)
-            verdict.ideal_ps = time_for(cost->link_bytes, ceiling_of(ceilings, CEILING_INTERCONNECT));
+            limit.ideal_ps = time_ps_at_rate(cost->link_bytes, ceiling_of(ceilings, CEILING_INTERCONNECT));
     } else if (cost->crosses_host) {
-        verdict.bound = BOUND_HOST;
-        verdict.ideal_ps = time_for(cost->level_bytes[LEVEL_HOST], fmax(ceiling_of(ceilings, CEILING_HOST_TO_DEVICE),
-                                                                        ceiling_of(ceilings, CEILING_DEVICE_TO_HOST)));
+        limit.bound = BOUND_HOST;
+        limit.ideal_ps =
+            time_ps_at_rate(cost->level_bytes[LEVEL_HOST], fmax(ceiling_of(ceilings, CEILING_HOST_TO_DEVICE),
+                                                                ceiling_of(ceilings, CEILING_DEVICE_TO_HOST)));
     } else if (cost_is_known(cost)) {
-        verdict = judge_local(ceilings, cost, time_ps / runs);
+        limit = local_limit(ceilings, cost, time_ps / runs);
     }
-    verdict.ideal_ps *= runs;
-    if (!(verdict.ideal_ps > time_ps)) {
-        verdict.excess = EXCESS_NONE;
-    } else if (cost->phase == PHASE_DONE) {
-        verdict.excess = EXCESS_OVERLAP;
-        verdict.ideal_ps = NAN;
-    } else if (!verdict.excess) {
-        verdict.excess = EXCESS_CEILING;
+    limit.ideal_ps *= runs;
+    if (!(limit.ideal_ps > time_ps)) {
+        limit.excess = EXCESS_NONE;
+    } else if (cost->phase == ASYNC_DONE) {
+        limit.excess = EXCESS_OVERLAP;
+        limit.ideal_ps = NAN;
+    } else if (!limit.excess) {
+        limit.excess = EXCESS_CEILING;
     }
-    return verdict;
+    return limit;
 }
 
-void rating_add(struct rating *rating, const struct cost *cost, struct verdict verdict, double runs, double time_ps)
+void rating_add(struct rating *rating, const struct cost *cost, struct verdict limit, double runs, double time_ps)
 {
-    rating->bound_ps[verdict.bound] += time_ps;
-    if (!(runs > 0 && time_ps > 0) || cost->phase == PHASE_START)
+    rating->bound_ps[limit.bound] += time_ps;
+    if (!(runs > 0 && time_ps > 0) || cost->phase == ASYNC_START)
         return;
     add_known(&rating->flops, runs * cost->flops);
     add_known(&rating->matrix_flops, runs * cost->matrix_flops);
@@ -115,11 +120,11 @@ void rating_add(struct rating *rating, const struct cost *cost, struct verdict v
     add_known(&rating->link_bytes, runs * cost->link_bytes);
     for (int level = 0; level < MEMORY_LEVELS; level++)
         add_known(&rating->level_bytes[level], runs * cost->level_bytes[level]);
-    rating->excess = MAX(rating->excess, verdict.excess);
-    if (verdict.excess == EXCESS_OVERLAP)
+    rating->excess = MAX(rating->excess, limit.excess);
+    if (limit.excess == EXCESS_OVERLAP)
         add_known(&rating->lost_ps, 0);
-    /* The wait for a transfer gives no rate, unless it is known to be as long as the transfer could be. */
-    bool is_timed = cost->phase != PHASE_DONE || !isnan(verdict.ideal_ps);
+    /* The wait for a transfer gives a rate only if the wait lasted at least the transfer's ideal time. */
+    bool is_timed = cost->phase != ASYNC_DONE || !isnan(limit.ideal_ps);
     if (is_timed && !isnan(cost->flops)) {
         rating->flops_ps += time_ps;
         rating->timed_flops += runs * cost->flops;
@@ -129,14 +134,14 @@ void rating_add(struct rating *rating, const struct cost *cost, struct verdict v
         rating->timed_bytes += runs * cost->bytes;
         rating->timed_main_bytes += runs * cost->level_bytes[LEVEL_MAIN];
     }
-    if (isnan(verdict.ideal_ps))
+    if (isnan(limit.ideal_ps))
         return;
     rating->rated_ps += time_ps;
-    add_known(&rating->ideal_ps, verdict.ideal_ps);
-    add_known(&rating->lost_ps, fmax(0, time_ps - verdict.ideal_ps));
+    add_known(&rating->ideal_ps, limit.ideal_ps);
+    add_known(&rating->lost_ps, fmax(0, time_ps - limit.ideal_ps));
 }
 
-static wide_t whole_time(double ps)
+static wide_t round_time(double ps)
 {
     return ps < 1e30 ? (wide_t)round(ps) : TIME_UNKNOWN;
 }
@@ -159,8 +164,8 @@ struct grade rating_grade(const struct rating *rating)
     static const char *const excesses[] = {NULL, "overlap", "cache", "algorithm", "ceiling"};
     double share = ratio(rating->ideal_ps, rating->rated_ps);
     bool is_above = share > 1 || (rating->excess == EXCESS_OVERLAP && rating->rated_ps == 0);
-    return (struct grade){whole_time(rating->ideal_ps),
-                          whole_time(rating->lost_ps),
+    return (struct grade){round_time(rating->ideal_ps),
+                          round_time(rating->lost_ps),
                           share,
                           ratio(rating->flops, rating->level_bytes[LEVEL_MAIN]),
                           ratio(1e12 * rating->timed_flops, rating->flops_ps),

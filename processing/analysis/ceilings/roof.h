@@ -1,4 +1,5 @@
-/* roof.h - a cost held against a device's ceilings: the least time that it could take, and what sets that time. */
+/* roof.h - the roofline model: the least time that an op's cost needs at a device's ceilings, what sets that time,
+ * and sums of both over many ops. */
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
@@ -9,27 +10,28 @@ enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY, BOUND_COMMUNICATION, BO
 /* Why an op seems faster than its roof allows. */
 enum excess { EXCESS_NONE, EXCESS_OVERLAP, EXCESS_CACHE, EXCESS_ALGORITHM, EXCESS_CEILING };
 
+/* What the roofline allows for some runs of one op. */
 struct verdict {
     double ideal_ps; /* NaN if the cost or a ceiling is unknown */
     enum bound bound;
     enum excess excess;
-    enum ceiling_kind kind; /* the ceiling of its arithmetic */
+    enum ceiling_kind kind; /* the ceiling of the op's arithmetic */
 };
 
 #define VERDICT_NONE ((struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, CEILING_NONE})
 
-/* Of `runs` runs that took `time_ps` together. */
+/* The limit on `runs` runs of an op that took `time_ps` together. */
 struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *cost, enum activity activity, double runs,
                           double time_ps);
 
 /* The ceiling of an op's arithmetic, or NaN. */
 double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost);
 
-/* The sum of some ops' costs and verdicts, over the runs that did work on a device. Start from RATING_EMPTY. */
+/* The sum of some ops' costs and limits, over the runs that did work on a device. Start from RATING_EMPTY. */
 struct rating {
     double flops, matrix_flops, bytes, level_bytes[MEMORY_LEVELS], link_bytes;
     double flops_ps, bytes_ps, rated_ps; /* the time of the ops whose FLOPs, bytes or ideal time are known */
-    double timed_flops, timed_bytes, timed_main_bytes; /* what was done in the first two */
+    double timed_flops, timed_bytes, timed_main_bytes; /* the work done in flops_ps and in bytes_ps */
     double ideal_ps, lost_ps;
     double bound_ps[BOUND_COUNT];
     enum excess excess;
@@ -44,9 +46,9 @@ struct rating {
                      .ideal_ps = NAN,                                                                                  \
                      .lost_ps = NAN})
 
-void rating_add(struct rating *rating, const struct cost *cost, struct verdict verdict, double runs, double time_ps);
+void rating_add(struct rating *rating, const struct cost *cost, struct verdict limit, double runs, double time_ps);
 
-/* What follows from a rating. Texts are NULL, times TIME_UNKNOWN and numbers NaN where unknown. */
+/* The metrics that replies show for a rating. Texts are NULL, times TIME_UNKNOWN and numbers NaN where unknown. */
 struct grade {
     wide_t ideal_ps, lost_ps;
     double roof_share, intensity, flops_per_s, bytes_per_s, main_bytes_per_s;
@@ -55,14 +57,15 @@ struct grade {
 
 struct grade rating_grade(const struct rating *rating);
 
-/* The one with the most time, or BOUND_UNKNOWN if that is under half of the time without any. */
+/* The bound with the most time. It is BOUND_UNKNOWN unless that time exceeds half of the time whose bound is unknown.
+ */
 enum bound rating_bound(const struct rating *rating);
 
 const char *bound_name(enum bound bound);   /* for the API; NULL for BOUND_UNKNOWN */
 const char *bound_phrase(enum bound bound); /* such as "memory-bound" */
-const char *bound_remedy(enum bound bound);
+const char *bound_remedy(enum bound bound); /* advice, as whole sentences */
 
-/* Adds to a sum that is NaN for as long as nothing is known. */
+/* Adds `part` unless it is NaN. A sum stays NaN until its first known part. */
 static inline void add_known(double *sum, double part)
 {
     if (!isnan(part))

@@ -1,8 +1,8 @@
-#include "processing/semantics/chips.h"
+#include "processing/semantics/chips/chips.h"
 
 #include <strings.h>
 
-/* docs/reference/ceilings.md says where each is found. */
+/* The sources of the figures. docs/reference/ceilings.md says where each source is found. */
 #define JAX "JAX 0.10, tpu_info.py"
 #define SCALING_BOOK "How to Scale Your Model, on TPUs"
 #define OPEN_BOOK "The datasheet, by way of the ML Engineering book"
@@ -14,7 +14,7 @@
 #define ROCM "ROCm's documentation"
 #define ROCM_AND_BOOK "ROCm's documentation and the ML Engineering book"
 
-/* Where the capture cannot tell two apart, the first is taken. */
+/* If a capture fits several chips equally well, the earliest row is chosen. */
 // clang-format off
 const struct chip chips[] = {
     /* key, name, maker, family, form, capability, cores, parts, is_megacore, has_sparsity,
@@ -142,4 +142,25 @@ const struct chip *chip_by_key(const char *key)
         if (strcasecmp(chips[i].key, key) == 0)
             return &chips[i];
     return NULL;
+}
+
+struct core_rates core_rates_of(enum maker maker, int capability)
+{
+    /* gfx908 and gfx90a both report capability 9.0, and have the same rates. */
+    static const struct {
+        enum maker maker;
+        int capability;
+        struct core_rates rates;
+    } architectures[] = {
+        {MAKER_NVIDIA, 60, {128, 256, 128}},   {MAKER_NVIDIA, 61, {256, 0, 128}},
+        {MAKER_NVIDIA, 70, {128, 1024, 128}},  {MAKER_NVIDIA, 75, {128, 1024, 128}},
+        {MAKER_NVIDIA, 80, {128, 2048, 128}},  {MAKER_NVIDIA, 86, {256, 1024, 128}},
+        {MAKER_NVIDIA, 89, {256, 1024, 128}},  {MAKER_NVIDIA, 90, {256, 4096, 128}},
+        {MAKER_NVIDIA, 100, {256, 8192, 128}}, {MAKER_AMD, 90, {256, 1024, 128}},
+        {MAKER_AMD, 94, {256, 2048, 128}},     {MAKER_AMD, 95, {256, 4096, 256}},
+    };
+    for (size_t i = 0; i < COUNT_OF(architectures); i++)
+        if (architectures[i].maker == maker && architectures[i].capability == capability)
+            return architectures[i].rates;
+    return (struct core_rates){0};
 }

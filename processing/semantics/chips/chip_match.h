@@ -1,0 +1,18 @@
+/* chip_match.h - finds the row of the table of chips that a capture or a path refers to.
+ *
+ * A GPU is matched by its name. If the name is a driver's placeholder, the GPU is matched by its architecture, cores
+ * and memory instead. Among several candidates, the one whose figures are closest to the capture's wins. */
+#pragma once
+
+#include "processing/semantics/chips/device_spec.h"
+
+struct chip_match {
+    const struct chip *chip; /* or NULL */
+    bool is_named;           /* false if the chip was only inferred from its cores and memory */
+    text_list alternatives;  /* the names of other chips that fit equally well */
+};
+
+struct chip_match chip_recognise(struct pool *pool, const struct device_spec *stated);
+
+/* Whether a path holds the word of the chip's key that identifies the product, such as "v6e" or "h100". */
+bool path_names_chip(const char *path, const struct chip *chip);

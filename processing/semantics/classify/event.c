@@ -1,0 +1,199 @@
+#include "processing/semantics/classify/event.h"
+
+#include "processing/semantics/classify/host_activity.h"
+#include "processing/semantics/classify/op_activity.h"
+#include "processing/semantics/collective.h"
+#include "processing/semantics/name_match.h"
+
+static bool name_is_copy(const char *name)
+{
+    return text_starts_one_of(name, NAME_LIST("Memcpy", "Memset", "MEMCPY", "MEMSET", "memcpy", "memset",
+                                              "__amd_rocclr_copy", "__amd_rocclr_fill"));
+}
+
+static bool name_marks_dropped_events(const char *name)
+{
+    return strlen(name) < 40 && (strcasestr(name, "buffers dropped") || strcasestr(name, "buffer overflow") ||
+                                 strcasestr(name, "events dropped") || strcasestr(name, "dropped events"));
+}
+
+/* Old Kineto traces file the ranges that PyTorch or the user named under the category of operators. */
+static bool name_is_user_range(const char *name)
+{
+    return text_starts_one_of(name, NAME_LIST("enumerate(DataLoader)", "Optimizer.", "DistributedDataParallel.", "##"));
+}
+
+static const struct kineto_category {
+    const char *name;
+    enum kind kind;
+    enum role role;
+} categories[] = {
+    {"kernel", KIND_KERNEL, ROLE_STREAM},
+    {"Kernel", KIND_KERNEL, ROLE_STREAM},
+    {"gpu_memcpy", KIND_COPY, ROLE_STREAM},
+    {"gpu_memset", KIND_COPY, ROLE_STREAM},
+    {"Memcpy", KIND_COPY, ROLE_STREAM},
+    {"Memset", KIND_COPY, ROLE_STREAM},
+    {"mtia_ccp_events", KIND_OP, ROLE_STREAM},
+    {"gpu_user_annotation", KIND_ANNOTATION, ROLE_NOTES},
+    {"cuda_sync", KIND_SPAN, ROLE_NOTES},
+    {"cuda_profiler_range", KIND_SPAN, ROLE_NOTES},
+    {"cpu_op", KIND_OPERATOR, ROLE_THREAD},
+    {"Operator", KIND_OPERATOR, ROLE_THREAD},
+    {"user_annotation", KIND_ANNOTATION, ROLE_THREAD},
+    {"python_function", KIND_PYTHON, ROLE_THREAD},
+    {"cuda_runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"cuda_driver", KIND_LAUNCH, ROLE_THREAD},
+    {"Runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"mtia_runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"xpu_runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"privateuse1_runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"privateuse1_driver", KIND_LAUNCH, ROLE_THREAD},
+    {"Trace", KIND_SPAN, ROLE_THREAD},
+};
+
+static const struct kineto_category *find_category(struct str name)
+{
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (str_is(name, categories[i].name))
+            return &categories[i];
+    return NULL;
+}
+
+enum role classify_category(struct str category)
+{
+    const struct kineto_category *known = find_category(category);
+    return known ? known->role : ROLE_THREAD;
+}
+
+/* A terminated copy of the start of a text, which is enough to classify the text. */
+struct name_head {
+    char text[320];
+};
+
+static struct name_head head_of(struct str str)
+{
+    struct name_head head;
+    size_t size = MIN(str.size, sizeof head.text - 1);
+    if (size)
+        memcpy(head.text, str.data, size);
+    head.text[size] = '\0';
+    return head;
+}
+
+/* TensorFlow writes an op as "scope/name:Type" and shows it as "Type". */
+static bool is_tensorflow_op(const struct unclassified_event *event)
+{
+    struct str full = event->facts[FACT_LONG_NAME];
+    size_t size = event->name.size;
+    return size > 0 && full.size > size + 1 && full.data[full.size - size - 1] == ':' &&
+           full.data[full.size - size - 2] != ':' && memcmp(full.data + full.size - size, event->name.data, size) == 0;
+}
+
+static enum kind kind_in_kineto(const struct kineto_category *category, const char *name)
+{
+    if (category->role == ROLE_THREAD && text_starts(name, "ProfilerStep#"))
+        return KIND_STEP;
+    if (category->kind == KIND_OPERATOR && name_is_user_range(name))
+        return KIND_ANNOTATION;
+    if (category->kind == KIND_OP && text_starts(name, "event_"))
+        return KIND_SPAN;
+    return category->kind == KIND_OP && text_starts(name, "dma_") ? KIND_COPY : category->kind;
+}
+
+static enum kind kind_on_thread(const struct unclassified_event *event, const char *name)
+{
+    if (event->facts[FACT_STEP].size || text_starts(name, "ProfilerStep#"))
+        return KIND_STEP;
+    if (event->has_correlation)
+        return KIND_LAUNCH;
+    if (name[0] == '$')
+        return KIND_PYTHON;
+    if (text_starts(name, "Iterator::"))
+        return KIND_INPUT_STAGE;
+    /* A GPU's host threads carry the op's name too, but only the CPU runtime names the event after it. */
+    struct str op = event->facts[FACT_HLO_OP];
+    if (op.size && op.size == event->name.size && memcmp(op.data, event->name.data, op.size) == 0)
+        return KIND_OP;
+    return is_tensorflow_op(event) ? KIND_OPERATOR : KIND_SPAN;
+}
+
+static enum kind kind_on_stream(const struct unclassified_event *event, const char *name)
+{
+    if (event->facts[FACT_KERNEL_DETAILS].size)
+        return KIND_KERNEL;
+    if (event->facts[FACT_COPY_DETAILS].size || name_is_copy(name))
+        return KIND_COPY;
+    return event->has_correlation ? KIND_KERNEL : KIND_OP; /* the JSON that TensorFlow writes leaves the details out */
+}
+
+static enum kind find_kind(const struct unclassified_event *event, const char *name)
+{
+    if (name_marks_dropped_events(name))
+        return KIND_DROPPED;
+    if (text_is(name, "[memory]") || text_is(name, "[OutOfMemory]") || text_is(name, "MemoryAllocation") ||
+        text_is(name, "MemoryDeallocation"))
+        return KIND_ALLOCATION;
+    const struct kineto_category *category = find_category(event->category);
+    if (category)
+        return kind_in_kineto(category, name);
+    switch (event->role) {
+    case ROLE_THREAD:
+        return kind_on_thread(event, name);
+    case ROLE_STREAM:
+        return event->category.size ? KIND_SPAN : kind_on_stream(event, name);
+    case ROLE_OPS:
+        return KIND_OP;
+    case ROLE_MODULES:
+        return KIND_MODULE;
+    case ROLE_STEPS:
+        return KIND_STEP;
+    default:
+        return KIND_SPAN;
+    }
+}
+
+static enum activity find_activity(const struct unclassified_event *event, const char *name, enum kind kind)
+{
+    switch (kind) {
+    case KIND_COPY:
+        return ACTIVITY_COPY;
+    case KIND_KERNEL:
+        if (kernel_is_collective(name))
+            return ACTIVITY_COMMUNICATION;
+        if (activity_of_op(head_of(event->facts[FACT_HLO_OP]).text, "") == ACTIVITY_COMMUNICATION)
+            return ACTIVITY_COMMUNICATION;
+        return name_is_copy(name) ? ACTIVITY_COPY : ACTIVITY_COMPUTE;
+    case KIND_OP:
+        /* A transfer to another slice passes through the host, and is filed under "host send" or "host recv". */
+        if (str_find(event->facts[FACT_HLO_CATEGORY], "host ") &&
+            collective_crosses_slices(event->facts[FACT_LONG_NAME]))
+            return ACTIVITY_COMMUNICATION;
+        return activity_of_op(name, head_of(event->facts[FACT_HLO_CATEGORY]).text);
+    case KIND_LAUNCH:
+        return strstr(name, "Synchronize") ? ACTIVITY_SYNC : ACTIVITY_LAUNCH;
+    case KIND_STEP:
+    case KIND_MODULE:
+    case KIND_ALLOCATION:
+    case KIND_INPUT_STAGE:
+    case KIND_DROPPED:
+        return ACTIVITY_OTHER;
+    default:
+        break;
+    }
+    if (event->role == ROLE_ASYNC_OPS)
+        return activity_of_op(name, head_of(event->facts[FACT_HLO_CATEGORY]).text);
+    if (str_is(event->category, "Trace"))
+        return ACTIVITY_PROFILER;
+    if (event->role != ROLE_THREAD)
+        return ACTIVITY_OTHER;
+    enum activity activity = activity_of_host_call(name, kind);
+    return activity == ACTIVITY_OTHER && kind == KIND_OPERATOR ? ACTIVITY_COMPUTE : activity;
+}
+
+struct event_class classify_event(const struct unclassified_event *event)
+{
+    struct name_head name = head_of(event->name);
+    enum kind kind = find_kind(event, name.text);
+    return (struct event_class){kind, find_activity(event, name.text, kind)};
+}

@@ -1,0 +1,35 @@
+#include "processing/semantics/host/python_frames.h"
+
+#include "processing/semantics/name_match.h"
+
+struct frame_location frame_location(const char *frame)
+{
+    const char *close = strstr(frame, "): "), *digits = close;
+    while (digits && digits > frame && is_digit(digits[-1]))
+        digits--;
+    if (!digits || digits == frame || digits[-1] != '(')
+        return (struct frame_location){str_of(""), str_of("")};
+    return (struct frame_location){str_between(frame, digits - 1), str_between(digits, close)};
+}
+
+const char *frame_module_name(const char *frame)
+{
+    static const char prefix[] = "nn.Module: ";
+    return text_starts(frame, prefix) ? frame + strlen(prefix) : NULL;
+}
+
+bool frame_is_framework(const char *frame)
+{
+    return text_starts_one_of(frame, NAME_LIST("torch/", "<", "nn.Module", "contextlib", "threading")) ||
+           strstr(frame, "/torch/") || strstr(frame, "/torchinductor_");
+}
+
+bool frame_is_checkpoint(const char *frame)
+{
+    return strstr(frame, "utils/checkpoint.py");
+}
+
+bool frame_recomputes(const char *frame)
+{
+    return strstr(frame, "): recompute_fn");
+}
