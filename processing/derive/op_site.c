@@ -3,106 +3,48 @@
 #include "processing/derive/cost/stated.h"
 #include "processing/derive/cost/xla.h"
 #include "processing/semantics/cost/torch.h"
-
-struct str scope_take_name(const char **scope)
-{
-    const char *from = *scope + strspn(*scope, "/"), *at = from;
-    for (int depth = 0; *at && (*at != '/' || depth > 0); at++)
-        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-    *scope = at;
-    return str_between(from, at);
-}
+#include "processing/semantics/ops/operator_category.h"
+#include "processing/semantics/ops/xla_op_names.h"
 
 static const char *first_of(const char *a, const char *b)
 {
     return *a ? a : b;
 }
 
-/* "a/b/c:Type#key=value#" or "a/b/c;a/b/d" gives the scope "a/b" and the op "c". Returns the type. */
+/* Sets the site's scope and framework op, and returns the op's type or "". */
 static const char *set_framework_name(struct pool *pool, struct op_site *site, const char *full_name)
 {
-    char *name = text_copy(pool, (struct str){full_name, strcspn(full_name, "#;")}), *colon = strrchr(name, ':');
-    const char *type = "";
-    if (colon && !strpbrk(colon, "/)]") && (colon == name || colon[-1] != ':')) {
-        *colon = '\0';
-        type = colon + 1;
-    }
-    struct str last = {name, 0};
-    const char *rest = name;
-    for (struct str part; (part = scope_take_name(&rest)).size;)
-        last = part;
-    site->scope = text_copy(pool, (struct str){name, (size_t)MAX(last.data - name - 1, 0)});
-    site->framework_op = text_copy(pool, last);
-    site->rematerialized |= strstr(name, "rematted_computation") != NULL;
-    return type;
-}
-
-static const char *framework_name_in(const struct label *label)
-{
-    const char *name = label->facts[FACT_FRAMEWORK_OP];
-    if (!*name || text_starts(name, "XlaModule"))
-        name = label->facts[FACT_OP_NAME];
-    return name[0] == '#' || text_starts(name, "XlaModule") ? "" : name;
+    struct framework_name name = framework_name_parse(pool, full_name);
+    site->scope = name.scope;
+    site->framework_op = name.op;
+    site->rematerialized |= name.rematerialized;
+    return name.type;
 }
 
 bool site_is_in_label(const struct label *label)
 {
-    return *label->facts[FACT_HLO_OP] || *framework_name_in(label);
-}
-
-/* The element type of the first array in a shape or a list of operands. */
-static const char *first_type(struct pool *pool, const char *shape)
-{
-    shape += strspn(shape, "( ");
-    size_t size = strspn(shape, "abcdefghijklmnopqrstuvwxyz0123456789");
-    return shape[size] == '[' ? text_copy(pool, (struct str){shape, size}) : "";
-}
-
-/* A matrix product counts under the type of its operands, since it often accumulates in a wider one. */
-static bool multiplies_matrices(const char *category)
-{
-    return text_has_one_of(category, (const char *const[]){"dot", "convolution", "gemm", "custom", NULL});
-}
-
-static const char *precision_in_text(struct pool *pool, const char *hlo, const char *category)
-{
-    const char *result = hlo[0] == '%' ? strstr(hlo, " = ") : NULL;
-    if (!result)
-        return "";
-    result += 3;
-    const char *at = result;
-    for (int depth = 0; *at && (*at != ' ' || depth > 0); at++)
-        depth += (*at == '(') - (*at == ')');
-    const char *operands = multiplies_matrices(category) ? strchr(at, '(') : NULL;
-    const char *type = operands ? first_type(pool, operands) : "";
-    return strchr(type, 'f') ? type : first_type(pool, result);
+    return *label->facts[FACT_HLO_OP] || *framework_name_in_facts(label->facts);
 }
 
 /* The matrix product inside a fusion, or the instruction itself. */
 static const struct instruction *main_part(const struct instruction *instruction)
 {
-    if (text_is(instruction->opcode, "fusion") && instruction->called.count)
+    if (instruction->op == HLO_FUSION && instruction->called.count)
         VEC_EACH (part, instruction->called.items[0]->instructions)
-            if (text_is(part->opcode, "dot") || text_is(part->opcode, "convolution"))
+            if (hlo_opcode_has(part->op, HLO_DENSE_PRODUCT))
                 return part;
     return instruction;
 }
 
 static const char *category_of(struct pool *pool, const struct instruction *instruction)
 {
-    const char *detail = instruction->detail;
-    if (main_part(instruction) != instruction)
-        return text_format(pool, "%s fusion", main_part(instruction)->opcode);
-    if (text_is(instruction->opcode, "fusion") && detail[0] == 'k' && detail[1])
-        return text_format(pool, "%c%s fusion", detail[1] | 0x20, detail + 2);
-    if (text_is(instruction->opcode, "custom-call") && text_starts(detail, "__cublas"))
-        return "library gemm";
-    if (text_is(instruction->opcode, "custom-call") && text_starts(detail, "__cudnn$conv"))
-        return "library convolution";
-    if (text_is(instruction->opcode, "custom-call") &&
-        (text_starts(detail, "__cudnn$fmha") || text_starts(detail, "te_fused_attn")))
-        return "library attention";
-    return instruction->opcode;
+    const struct instruction *part = main_part(instruction);
+    if (part != instruction)
+        return text_format(pool, "%s fusion", part->opcode);
+    const char *category = instruction->op == HLO_FUSION        ? xla_fusion_category(pool, instruction->detail)
+                           : instruction->op == HLO_CUSTOM_CALL ? hlo_target_category(instruction->target)
+                                                                : NULL;
+    return category ? category : instruction->opcode;
 }
 
 static void add_instruction(struct pool *pool, struct op_site *site, const struct instruction *instruction)
@@ -110,20 +52,22 @@ static void add_instruction(struct pool *pool, struct op_site *site, const struc
     const struct instruction *part = main_part(instruction);
     site->category = category_of(pool, instruction);
     site->source = first_of(site->source, first_of(instruction->source, part->source));
-    if (multiplies_matrices(part->opcode) && part->operands.count)
-        site->precision = first_type(pool, part->operands.items[0]->shape->text);
-    if (!strchr(site->precision, 'f'))
-        site->precision = first_type(pool, instruction->shape->text);
+    const char *operand = part->operands.count ? part->operands.items[0]->shape->text : "";
+    /* A floating-point type from the event's own line of HLO stands, unless the op is a product. */
+    bool keeps_precision = data_type_is_float(data_type_from_name(site->precision));
+    const char *precision =
+        xla_op_precision(pool, part->opcode, operand, keeps_precision ? "" : instruction->shape->text);
+    site->precision = keeps_precision ? first_of(precision, site->precision) : precision;
     if (!*site->framework_op)
         set_framework_name(pool, site, first_of(instruction->op_name, part->op_name));
 }
 
-/* Kernels of a command buffer all carry the buffer's name, but each is named after its own instruction. */
-static const struct instruction *trace_back(struct pool *pool, const struct program *program, struct op_site *site)
+/* The kernels of a command buffer all give the buffer as their op, but each kernel's own name is that of its
+ * instruction. */
+static const struct instruction *find_in_command_buffer(struct pool *pool, const struct program *program,
+                                                        struct op_site *site)
 {
-    const char *kernel = site->label->name;
-    if (text_ends_any_case(kernel, ".kd"))
-        kernel = text_copy(pool, (struct str){kernel, strlen(kernel) - 3});
+    const char *kernel = xla_kernel_instruction_name(pool, site->label->name);
     const struct instruction *instruction = program_instruction(program, kernel);
     site->in_graph = !instruction;
     site->from_graph = instruction;
@@ -164,7 +108,8 @@ void site_set_cost(struct pool *pool, struct op_site *site, struct cost cost)
     site->cost = kept;
 }
 
-/* What the file states wins, but a library's product that it calls free is not. */
+/* The cost that the file states wins. The exception is a matrix product in a GPU library, for which the file states no
+ * FLOPs although the HLO shows them. */
 static struct cost find_cost(struct pool *pool, const struct host *host, const struct op_site *site)
 {
     const struct label *label = site->label;
@@ -173,7 +118,7 @@ static struct cost find_cost(struct pool *pool, const struct host *host, const s
     if (stated.flops > 0 || ((cost_is_known(&stated) || stated.is_opaque) && !is_on_stream))
         return stated;
     const struct instruction *instruction = site_instruction(host, site);
-    if (instruction && !is_on_stream && !instruction->in_entry && text_is(instruction->opcode, "sort"))
+    if (instruction && !is_on_stream && !instruction->in_entry && instruction->op == HLO_SORT)
         return cost_unknown("In a loop on a CPU, a sort cannot be told from the copies that bear its name.");
     struct cost computed = instruction ? xla_cost(pool, instruction, is_on_stream ? label->name : NULL) : stated;
     if (cost_is_known(&stated) && !(computed.matrix_flops > 0))
@@ -196,9 +141,8 @@ struct op_site site_from_label(struct pool *pool, const struct host *host, const
     site.program_id = facts[FACT_PROGRAM];
     site.module = facts[FACT_MODULE];
     site.source = facts[FACT_SOURCE];
-    if (site.name[0] == '%') /* the whole line of HLO, with no short name beside it */
-        site.name = text_copy(pool, (struct str){site.name + 1, strcspn(site.name + 1, " ")});
-    const char *type = set_framework_name(pool, &site, framework_name_in(label));
+    site.name = xla_op_short_name(pool, site.name);
+    const char *type = set_framework_name(pool, &site, framework_name_in_facts(label->facts));
     if (!*site.name) {
         site.origin = SITE_OPERATOR;
         site.name = *site.scope ? text_format(pool, "%s/%s", site.scope, site.framework_op) : site.framework_op;
@@ -208,18 +152,19 @@ struct op_site site_from_label(struct pool *pool, const struct host *host, const
         site_set_cost(pool, &site, cost_is_known(&stated) ? stated : cost_unknown(NO_TENSORFLOW_COST));
         return site;
     }
-    site.precision = precision_in_text(pool, first_of(facts[FACT_LONG_NAME], label->name), site.category);
-    site.rematerialized |= strstr(site.name, ".remat") != NULL;
+    site.precision = xla_line_precision(pool, site.category, first_of(facts[FACT_LONG_NAME], label->name));
+    site.rematerialized |= xla_op_is_rematerialized(site.name);
     if (!*site.category) {
         const struct program *program = host_program(host, site.program_id, site.module);
-        bool in_graph = text_starts(site.name, "command_buffer") || text_starts(site.name, "cuda_graph");
+        bool in_graph = xla_op_is_command_buffer(site.name);
         const struct instruction *instruction =
-            in_graph ? trace_back(pool, program, &site) : program_instruction(program, site.name);
+            in_graph ? find_in_command_buffer(pool, program, &site) : program_instruction(program, site.name);
         if (instruction)
             add_instruction(pool, &site, instruction);
     }
     if (!*site.category)
         site.category = text_copy(pool, (struct str){site.name, strcspn(site.name, ".")});
+    site.sorts = hlo_opcode_from_name(str_of(site.category)) == HLO_SORT;
     VEC_EACH (source, host->programs)
         if (!*site.module && text_is(source->id, site.program_id))
             site.module = source->name;
@@ -232,46 +177,6 @@ void site_place(struct pool *pool, struct op_site *site, const struct call *pyth
     site->python = python;
     site->scope = call_scope(pool, python, annotation);
     site->source = call_source(pool, python);
-}
-
-static const char *precision_of_inputs(const char *types)
-{
-    static const char *const names[][2] = {{"Float8", "f8"},     {"BFloat16", "bf16"},  {"Half", "f16"},
-                                           {"\"float\"", "f32"}, {"\"double\"", "f64"}, {"long", "s64"},
-                                           {"\"int\"", "s32"},   {"\"bool\"", "pred"}};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strstr(types, names[i][0]))
-            return names[i][1];
-    return "";
-}
-
-static const char *operator_category(const char *name)
-{
-    static const struct {
-        const char *category, *parts[12];
-    } kinds[] = {
-        {"attention", {"attention", "Attention", "attn"}},
-        {"matrix product", {"::mm", "addmm", "bmm", "matmul", "linear", "gemm", "_scaled_mm", "einsum"}},
-        {"convolution", {"conv1d", "conv2d", "conv3d", "convolution"}},
-        {"normalisation", {"_norm", "softmax"}},
-        {"copy", {"copy", "::to", "clone", "contiguous", "::cat", "::stack"}},
-        {"indexing", {"index", "embedding", "gather", "scatter", "masked_"}},
-        {"reduction", {"::sum", "::mean", "::max", "::min", "argm", "pool", "topk", "sort", "::all", "::any"}},
-        {"autograd", {"autograd::", "Backward"}},
-        {"other tensor op", {"aten::"}},
-    };
-    /* torch.compile names a kernel after all that was split up to make it, products that run elsewhere included. */
-    if (text_starts(name, "triton_poi_") || text_starts(name, "triton_for_"))
-        return "generated pointwise";
-    if (text_starts(name, "triton_red_") || text_starts(name, "triton_per_"))
-        return "generated reduction";
-    if (text_starts(name, "triton_tem_"))
-        return strstr(name, "attention") ? "attention" : strstr(name, "convolution") ? "convolution" : "matrix product";
-    name += text_starts(name, "fbgemm::") ? strlen("fbgemm") : 0; /* mostly embeddings, despite its name */
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_has_one_of(name, kinds[i].parts))
-            return kinds[i].category;
-    return "custom operator";
 }
 
 struct op_site site_from_operator(struct pool *pool, const struct label *label, const struct call *python,
@@ -290,7 +195,7 @@ struct op_site site_from_operator(struct pool *pool, const struct label *label, 
     }
     site.framework_op = label->name;
 
-    site.precision = precision_of_inputs(label->facts[FACT_TYPES]);
+    site.precision = data_type_name(data_type_from_kineto_list(label->facts[FACT_TYPES]));
     site.rematerialized |= python && python->recomputes;
     return site;
 }
