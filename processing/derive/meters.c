@@ -8,8 +8,9 @@
 
 enum { MOST_PARTS = 4 };
 
-/* A TPU has a meter of power and one of throttling for its cores, and the same for its HBM. */
-struct draft {
+/* The counters of one device. A gauge may come in several parts: a TPU reports power and throttling for its cores and
+ * for its HBM separately. */
+struct meter_draft {
     struct process *process;
     int index, ranks[GAUGE_COUNT];
     struct readings parts[GAUGE_COUNT][MOST_PARTS];
@@ -19,17 +20,17 @@ struct draft {
 static struct readings readings_of(struct pool *pool, const struct host *host, const struct track *track)
 {
     struct readings readings = {0};
-    bool is_same = true;
+    bool is_unscaled = true;
     for (size_t i = 0; i < track->count; i++) {
         struct counter_point point = counter_point_at(track, i);
         double value = point.value * track->gauge->times / track->gauge->over;
         if (track->gauge->gauge == GAUGE_THROTTLE)
             value = value > 0 ? THROTTLE_UNSTATED : 0;
-        is_same &= value == point.value;
+        is_unscaled &= value == point.value;
         if (fabs(value) < 1e9)
             readings_add(pool, &readings, point.time_ps / 1000, value);
     }
-    readings.source = is_same ? track : NULL;
+    readings.source = is_unscaled ? track : NULL;
     readings_finish(pool, &readings, false);
     /* The last sample holds to the end, as on the timeline. */
     if (readings.count)
@@ -37,7 +38,9 @@ static struct readings readings_of(struct pool *pool, const struct host *host, c
     return readings;
 }
 
-static void add_part(struct pool *pool, const struct host *host, struct draft *draft, const struct track *track)
+/* Of several counters for one gauge, the one with the lowest rank is kept. Those of rank -1 are parts, and all are
+ * kept. */
+static void add_part(struct pool *pool, const struct host *host, struct meter_draft *draft, const struct track *track)
 {
     enum gauge gauge = track->gauge->gauge;
     int rank = track->gauge->rank;
@@ -55,7 +58,7 @@ static void *find_meters(struct pool *pool, const void *argument)
 {
     const struct host *host = argument;
     struct pool *scratch = pool_new(pool);
-    VEC(struct draft) drafts = {0};
+    VEC(struct meter_draft) drafts = {0};
     struct map numbers = {0};
     VEC_EACH (track, host->tracks) {
         if (!(*track)->gauge)
@@ -63,13 +66,14 @@ static void *find_meters(struct pool *pool, const void *argument)
         int index = (*track)->gauge->index;
         size_t number = map_number(scratch, &numbers, hash_pair((*track)->process->number, (uint64_t)index));
         if (number == drafts.count)
-            VEC_PUSH(scratch, drafts, (struct draft){.process = (*track)->process, .index = index});
+            VEC_PUSH(scratch, drafts, (struct meter_draft){.process = (*track)->process, .index = index});
         assert(drafts.items);
         add_part(pool, host, &drafts.items[number], *track);
     }
     capture_meters *meters = NEW(pool, capture_meters);
     VEC_EACH (draft, drafts) {
-        /* A counter called "clock" or "temperature" alone may be of anything. */
+        /* On a host process without power readings, a counter called "clock" or "temperature" could measure anything.
+         */
         if (!draft->part_counts[GAUGE_POWER] && !draft->process->is_device)
             continue;
         struct meter meter = {.name =

@@ -1,4 +1,5 @@
-/* meters.h - the counters of a capture that tell of power, temperature, clocks and throttling, grouped by device. */
+/* meters.h - a capture's counters of power, temperature, clocks and throttling, grouped into a meter for each device.
+ */
 #pragma once
 
 #include "processing/model/host.h"
@@ -11,5 +12,5 @@ struct capture_meter {
 
 typedef VEC(struct capture_meter) capture_meters;
 
-/* Built on first use, then immutable. */
+/* The meters are built on first use and kept with the host, and never change. */
 const capture_meters *host_meters(const struct host *host);

@@ -2,43 +2,42 @@
 
 #include <math.h>
 
-struct reading_figures readings_measure(const struct readings *readings, struct span span)
+struct reading_stats readings_measure(const struct readings *readings, struct interval_ns range)
 {
-    struct reading_figures figures = {.least = NAN, .most = NAN};
+    struct reading_stats stats = {.least = NAN, .most = NAN};
     double sum = 0, weighted = 0;
-    for (size_t at = readings_at(readings, span.start_ns); at < readings->count && readings->times_ns[at] < span.end_ns;
-         at++) {
+    for (size_t at = readings_at(readings, range.start_ns);
+         at < readings->count && readings->times_ns[at] < range.end_ns; at++) {
         double value = readings->values[at];
-        int64_t held_ns = readings_held_ns(readings, at, span);
-        bool is_within = readings->times_ns[at] >= span.start_ns;
+        int64_t held_ns = readings_held_ns(readings, at, range);
+        bool is_within = readings->times_ns[at] >= range.start_ns;
         if (isnan(value) || (!is_within && !held_ns))
             continue;
-        figures.least = fmin(figures.least, value);
-        figures.most = fmax(figures.most, value);
-        figures.covered_ns += held_ns;
-        figures.count += is_within;
+        stats.least = fmin(stats.least, value);
+        stats.most = fmax(stats.most, value);
+        stats.covered_ns += held_ns;
+        stats.count += is_within;
         weighted += value * (double)held_ns;
         sum += value;
     }
-    figures.integral = weighted / 1e9;
-    figures.mean = figures.covered_ns ? weighted / (double)figures.covered_ns
-                   : figures.count    ? sum / (double)figures.count
-                                      : NAN;
-    if (figures.least == figures.most)
-        figures.mean = figures.least;
-    return figures;
+    stats.integral = weighted / 1e9;
+    stats.mean = stats.covered_ns ? weighted / (double)stats.covered_ns : stats.count ? sum / (double)stats.count : NAN;
+    if (stats.least == stats.most)
+        stats.mean = stats.least;
+    return stats;
 }
 
-struct readings readings_cut(struct pool *pool, const struct readings *readings, struct span span, int64_t shift_ns)
+struct readings readings_slice(struct pool *pool, const struct readings *readings, struct interval_ns range,
+                               int64_t shift_ns)
 {
-    struct readings cut = {.interval_ns = readings->interval_ns};
-    size_t at = readings_at(readings, span.start_ns);
-    for (; at < readings->count && readings->times_ns[at] < span.end_ns; at++)
-        if (cut.count || !isnan(readings->values[at]))
-            readings_add(pool, &cut, MAX(readings->times_ns[at], span.start_ns) + shift_ns, readings->values[at]);
-    if (cut.count && !isnan(cut.values[cut.count - 1]))
-        readings_add(pool, &cut, span.end_ns + shift_ns, NAN);
-    return cut;
+    struct readings slice = {.interval_ns = readings->interval_ns};
+    size_t at = readings_at(readings, range.start_ns);
+    for (; at < readings->count && readings->times_ns[at] < range.end_ns; at++)
+        if (slice.count || !isnan(readings->values[at]))
+            readings_add(pool, &slice, MAX(readings->times_ns[at], range.start_ns) + shift_ns, readings->values[at]);
+    if (slice.count && !isnan(slice.values[slice.count - 1]))
+        readings_add(pool, &slice, range.end_ns + shift_ns, NAN);
+    return slice;
 }
 
 struct readings readings_combine(struct pool *pool, const struct readings *parts, size_t count, bool as_sets)

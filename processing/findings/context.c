@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "processing/semantics/host/display_names.h"
+
 const struct idleness *context_idleness(struct finding_context *context)
 {
     if (!context->idleness)
@@ -28,14 +30,9 @@ const char *context_time_text(const struct finding_context *context, wide_t time
     return text_duration(context->pool, (double)time_ps);
 }
 
-/* A Python file's folders give way first, so that its line and function stay. */
 const char *context_name_text(const struct finding_context *context, const char *name)
 {
-    name += name[0] == '$';
-    const char *suffix = strstr(name, ".py");
-    for (const char *slash;
-         suffix && strlen(name) > FINDING_NAME_BYTES && (slash = strchr(name, '/')) && slash < suffix;)
-        name = slash + 1;
+    name = name_without_folders(name_without_frame_marker(name), FINDING_NAME_BYTES);
     return text_shorten(context->pool, name, FINDING_NAME_BYTES);
 }
 

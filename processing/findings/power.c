@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "processing/analysis/power/figures.h"
-#include "processing/analysis/power/tracks.h"
+#include "processing/analysis/power/meter_row.h"
 #include "processing/derive/readings.h"
 
 #define LEAST_THROTTLED_SHARE 0.05
@@ -43,29 +42,29 @@ bool check_throttling(struct finding_context *context, struct finding *finding)
     struct meter_row worst = {0};
     double worst_ps = 0, worst_top_mhz = NAN;
     struct map devices = {0};
-    VEC_EACH (placed, context->power->meters) {
-        if (!placed->device || !placed->meter->gauges[GAUGE_THROTTLE].count ||
-            !scope_has_meter(overview->selection, placed))
+    VEC_EACH (aligned, context->power->meters) {
+        if (!aligned->device || !aligned->meter->gauges[GAUGE_THROTTLE].count ||
+            !selection_has_meter(overview->selection, aligned))
             continue;
-        struct meter_row row = power_measure_meter(pool, placed, overview->active);
+        struct meter_row row = power_measure_meter(pool, aligned, overview->active);
         if (!(row.throttled_share >= LEAST_THROTTLED_SHARE))
             continue;
         /* Without readings of the clock, all of the throttled time is at stake. */
-        double top_mhz = readings_measure(&placed->meter->gauges[GAUGE_CLOCK], ALL_TIME).most;
+        double top_mhz = readings_measure(&aligned->meter->gauges[GAUGE_CLOCK], ALL_TIME_NS).most;
         double loss = row.throttled_mhz < top_mhz ? 1 - row.throttled_mhz / top_mhz : 0;
         bool is_unknown = isnan(row.throttled_mhz);
         if (!is_unknown && loss < LEAST_CLOCK_LOSS &&
             (row.throttles == THROTTLE_AT_LIMIT || !isnan(row.unthrottled_mhz)))
             continue;
         double stake_ps = (double)row.throttled_ps * (loss < LEAST_CLOCK_LOSS ? 1 : loss);
-        map_number(pool, &devices, (uintptr_t)placed->device);
+        map_number(pool, &devices, (uintptr_t)aligned->device);
         if (stake_ps > worst_ps) {
             worst = row;
             worst_ps = stake_ps;
             worst_top_mhz = top_mhz;
         }
     }
-    if (!worst.placed)
+    if (!worst.aligned)
         return false;
     *finding = describe_throttling(pool, &worst, worst_top_mhz, devices.count);
     finding->at_stake_ps = (wide_t)llround(worst_ps / 1000) * 1000;

@@ -3,6 +3,7 @@
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/slow_steps.h"
 #include "processing/analysis/time/syncs.h"
+#include "processing/semantics/host/runtime_call.h"
 
 /* Explains the slowest step by its longest gap, if that gap is a good part of the step's excess. This serves when no
  * single op or call ran longer. */
@@ -105,11 +106,12 @@ static const char *advice_for_cause(const struct idle_time_by_cause *cause)
     const wide_t long_launch_ps = 5000000000;
     if (cause->activity != ACTIVITY_LAUNCH)
         return advice_for_activity(cause->activity);
-    if (text_has_one_of(cause->name, (const char *const[]){"Malloc", "Free", "MemAlloc", "HostAlloc", NULL}))
+    enum runtime_call call = runtime_call_from_name(cause->name);
+    if (call == RUNTIME_CALL_MEMORY)
         return "Memory goes to and from the driver. Warm up first, keep tensor sizes fixed, and do not empty the "
                "allocator's cache in the loop.";
-    if (cause->longest_ps >= long_launch_ps && !strstr(cause->recurrence, "every") &&
-        text_has_one_of(cause->name, (const char *const[]){"LaunchKernel", "ModuleLoad", "LibraryLoad", NULL}))
+    if (cause->longest_ps >= long_launch_ps && cause->recurrence_kind != RECURRENCE_PERIODIC &&
+        (call == RUNTIME_CALL_KERNEL_LAUNCH || call == RUNTIME_CALL_CODE_LOAD))
         return "A launch this slow is probably loading its kernel on first use. Warm up before recording.";
     return advice_for_activity(ACTIVITY_LAUNCH);
 }
@@ -173,9 +175,9 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
         why = text_format(context->pool, " The largest cause is %s, with %s of gaps (%s).",
                           context_name_text(context, cause->name),
                           context_time_text(context, cause->total_ps / host_count), cause->recurrence);
-        bool is_single = cause->longest_ps * 2 > cause->total_ps / (wide_t)host_count &&
-                         cause->longest_ps * 3 > time_ps &&
-                         (text_is(cause->recurrence, RECURS_NEVER) || text_is(cause->recurrence, RECURS_BRIEFLY));
+        bool is_single =
+            cause->longest_ps * 2 > cause->total_ps / (wide_t)host_count && cause->longest_ps * 3 > time_ps &&
+            (cause->recurrence_kind == RECURRENCE_ONCE || cause->recurrence_kind == RECURRENCE_MOSTLY_ONCE);
         finding->next_step = is_single && cause->activity != ACTIVITY_PROFILER
                                  ? "This is one stall. If it is work of a first call, such as loading kernels, warm up "
                                    "before recording. Otherwise look at it on the timeline."

@@ -9,7 +9,7 @@
 #include "processing/analysis/ops/op_durations.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/ops/precision.h"
-#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/roofline/roofline_steps.h"
 #include "processing/analysis/time/exposed.h"
 #include "processing/analysis/time/idleness.h"
 #include "processing/analysis/time/slow_steps.h"

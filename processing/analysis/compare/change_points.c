@@ -1,4 +1,3 @@
-/* change_points.c - binary segmentation with permutation tests proposes cuts, and the weakest are then taken back. */
 #include "processing/analysis/compare/change_points.h"
 
 #include <math.h>
@@ -12,10 +11,10 @@ enum { SHUFFLES = 1999 };
 #define STEP_CHANCE 0.02
 #define BUMP_CHANCE 0.01
 #define LEAST_STRENGTH 4.0   /* in standard errors */
-#define MOST_CORRELATION 0.6 /* a steady climb has nearly 1, and would excuse itself */
+#define MOST_CORRELATION 0.6 /* a steady climb has nearly 1, and would otherwise pass for noise */
 #define SIGMAS_PER_MAD 1.4826
 
-struct search {
+struct level_search {
     struct pool *pool;
     const double *values;
     size_t count;
@@ -31,8 +30,8 @@ static bool is_smaller(const void *values, uint32_t a, uint32_t b)
     return ((const double *)values)[a] < ((const double *)values)[b];
 }
 
-/* Where each value's rank would lie in a normal sample, by Tukey's approximation, less the mean of that. An outlier
- * then counts as no more than the largest value, and a few values beyond all others count for more than plain ranks. */
+/* Replaces each value with its normal score, by Tukey's approximation, and centres the scores on 0. An outlier then
+ * counts no more than the largest value would, and a few values beyond all others count more than with plain ranks. */
 static void score_ranks(struct pool *pool, const double *values, size_t count, double *scores)
 {
     uint32_t *order = sorted_order(pool, count, is_smaller, values);
@@ -49,19 +48,19 @@ static void score_ranks(struct pool *pool, const double *values, size_t count, d
     pool_release(pool, order);
 }
 
-/* A stretch, and how far its scores lie from the rest. */
-struct stretch {
+/* A range of values, and how far its scores lie from those of the rest. */
+struct contrast_range {
     size_t from, to;
     double contrast;
 };
 
-typedef struct stretch stretch_fn(const double *sums, size_t count);
+typedef struct contrast_range range_finder(const double *sums, size_t count);
 
-static void keep_stronger(struct stretch *best, const double *sums, size_t from, size_t to, double weight)
+static void keep_stronger(struct contrast_range *best, const double *sums, size_t from, size_t to, double weight)
 {
     double sum = sums[to] - sums[from], contrast = sum * sum * weight;
     if (contrast > best->contrast)
-        *best = (struct stretch){from, to, contrast};
+        *best = (struct contrast_range){from, to, contrast};
 }
 
 static double weight_of(size_t length, size_t count)
@@ -69,19 +68,19 @@ static double weight_of(size_t length, size_t count)
     return 1 / ((double)length * (double)(count - length));
 }
 
-static struct stretch best_step(const double *sums, size_t count)
+static struct contrast_range best_step(const double *sums, size_t count)
 {
-    struct stretch best = {0};
+    struct contrast_range best = {0};
     for (size_t to = FEWEST_OF_A_LEVEL; to + FEWEST_OF_A_LEVEL <= count; to++)
         keep_stronger(&best, sums, 0, to, weight_of(to, count));
     return best;
 }
 
-/* A change that is taken back leaves both ends alike, so no one cut shows it. Few lengths and places need be tried,
- * since the cuts are moved afterwards. */
-static struct stretch best_bump(const double *sums, size_t count)
+/* A change that is later reverted leaves both ends alike, so no single cut shows it. Only a few lengths and positions
+ * need to be tried, since the cuts are moved afterwards. */
+static struct contrast_range best_bump(const double *sums, size_t count)
 {
-    struct stretch best = {0};
+    struct contrast_range best = {0};
     size_t end = count - FEWEST_OF_A_LEVEL;
     for (size_t length = FEWEST_OF_A_LEVEL; FEWEST_OF_A_LEVEL + length <= end; length += 1 + length / 6) {
         double weight = weight_of(length, count);
@@ -91,7 +90,7 @@ static struct stretch best_bump(const double *sums, size_t count)
     return best;
 }
 
-static struct stretch scan(const struct search *search, size_t count, stretch_fn *best_of)
+static struct contrast_range scan(const struct level_search *search, size_t count, range_finder *best_of)
 {
     for (size_t i = 0; i < count; i++)
         search->sums[i + 1] = search->sums[i] + search->spare[i];
@@ -109,18 +108,20 @@ static void shuffle(double *items, size_t count, uint64_t *state)
     }
 }
 
-/* The best stretch of these values, or an empty one if more than `chance` of their shuffles have one as good. */
-static struct stretch test(const struct search *search, size_t from, size_t to, stretch_fn *best_of, double chance)
+/* Returns the range with the highest contrast, or an empty one if more than `chance` of the shuffles have one as high.
+ */
+static struct contrast_range permutation_test(const struct level_search *search, size_t from, size_t to,
+                                              range_finder *best_of, double chance)
 {
     size_t count = to - from, as_good = 1;
     score_ranks(search->pool, search->values + from, count, search->spare);
-    struct stretch best = scan(search, count, best_of);
+    struct contrast_range best = scan(search, count, best_of);
     uint64_t state = hash_pair(count, 0);
     for (int round = 0; round < SHUFFLES; round++) {
         shuffle(search->spare, count, &state);
         as_good += scan(search, count, best_of).contrast >= best.contrast * (1 - 1e-9);
         if ((double)as_good > chance * (SHUFFLES + 1))
-            return (struct stretch){0};
+            return (struct contrast_range){0};
     }
     return best;
 }
@@ -136,14 +137,14 @@ static double median_of(double *items, size_t count)
     return items[(count - 1) / 2] / 2 + items[count / 2] / 2;
 }
 
-static struct level measure(const struct search *search, size_t from, size_t to)
+static struct level measure_level(const struct level_search *search, size_t from, size_t to)
 {
     size_t count = to - from;
     double median = median_of(memcpy(search->spare, search->values + from, count * sizeof(double)), count);
     for (size_t i = 0; i < count; i++)
         search->spare[i] = fabs(search->spare[i] - median);
     double spread = median_of(search->spare, count);
-    /* A climb within a level is not noise, and shows in that neighbours differ far less than all values do. */
+    /* A climb within a level is not noise. It shows in that neighbours differ far less than the values do overall. */
     for (size_t i = 1; i < count; i++)
         search->spare[i - 1] = fabs(search->values[from + i] - search->values[from + i - 1]);
     if (count > FEWEST_OF_A_LEVEL)
@@ -151,16 +152,16 @@ static struct level measure(const struct search *search, size_t from, size_t to)
     return (struct level){from, to, median, SIGMAS_PER_MAD * spread};
 }
 
-static void propose(struct search *search)
+static void propose_cuts(struct level_search *search)
 {
-    VEC(size_t) ends = {0}; /* of the parts that are still to be tested, the first one last */
+    VEC(size_t) ends = {0}; /* a stack of the ends of the ranges that are still to be tested */
     VEC_PUSH(search->pool, ends, search->count);
     for (size_t from = 0; ends.count;) {
         size_t to = VEC_LAST(ends);
-        struct stretch found = {0};
+        struct contrast_range found = {0};
         if (to - from >= FEWEST_FOR_A_SHIFT) {
-            found = test(search, from, to, best_step, STEP_CHANCE);
-            found = found.to ? found : test(search, from, to, best_bump, BUMP_CHANCE);
+            found = permutation_test(search, from, to, best_step, STEP_CHANCE);
+            found = found.to ? found : permutation_test(search, from, to, best_bump, BUMP_CHANCE);
         }
         if (found.to) {
             VEC_PUSH(search->pool, ends, from + found.to);
@@ -168,16 +169,17 @@ static void propose(struct search *search)
                 VEC_PUSH(search->pool, ends, from + found.from);
             continue;
         }
-        VEC_PUSH(search->pool, search->levels, measure(search, from, to));
+        VEC_PUSH(search->pool, search->levels, measure_level(search, from, to));
         from = to;
         ends.count--;
     }
 }
 
-/* Taking cuts back. Cut N is that between levels N - 1 and N. */
+/* Removing cuts. Cut N lies between levels N - 1 and N. */
 
-/* Ranks say that there is a cut better than where. It goes where the values lie nearest to their levels. */
-static void settle(struct search *search, size_t cut)
+/* Ranks show well that there is a cut, but not where. This moves the cut to where the values lie nearest to their
+ * levels. */
+static void refine_cut(struct level_search *search, size_t cut)
 {
     if (cut == 0 || cut >= search->levels.count)
         return;
@@ -194,24 +196,25 @@ static void settle(struct search *search, size_t cut)
     }
     if (best == after->from)
         return;
-    *before = measure(search, before->from, best);
-    *after = measure(search, best, after->to);
+    *before = measure_level(search, before->from, best);
+    *after = measure_level(search, best, after->to);
 }
 
-/* Values that each lie near the one before wander further than shuffled ones. This is the factor on standard errors. */
-static double wandering(const struct search *search)
+/* Correlated values wander further than shuffled ones. Returns the factor by which that widens standard errors. */
+static double autocorrelation_factor(const struct level_search *search)
 {
     VEC_EACH (level, search->levels)
         for (size_t i = level->from; i < level->to; i++)
             search->spare[i] = fmax(-2 * level->scatter, fmin(search->values[i] - level->median, 2 * level->scatter));
-    /* Each level that is fitted takes some of the correlation with it. */
+    /* Fitting a level removes some of the correlation, which is added back here. */
     double lost = 2 * (double)search->levels.count / (double)search->count;
     double correlation = fmin(fmax(serial_correlation(search->spare, search->count) + lost, 0), MOST_CORRELATION);
     return sqrt((1 + correlation) / (1 - correlation));
 }
 
-/* The change in standard errors. It is below 0 for one that does not count whatever the noise. */
-static double strength(const struct search *search, size_t cut)
+/* Returns the change at a cut in standard errors. The result is below 0 if the change does not count however small the
+ * noise is. */
+static double strength(const struct level_search *search, size_t cut)
 {
     const struct level *after = &search->levels.items[cut], *before = after - 1;
     double counts[] = {(double)(before->to - before->from), (double)(after->to - after->from)};
@@ -225,10 +228,10 @@ static double strength(const struct search *search, size_t cut)
     return scatter > 0 ? change / (scatter * sqrt(1 / counts[0] + 1 / counts[1])) : INFINITY;
 }
 
-static bool drop_weakest(struct search *search)
+static bool drop_weakest(struct level_search *search)
 {
     size_t weakest = 0;
-    double least = LEAST_STRENGTH * wandering(search);
+    double least = LEAST_STRENGTH * autocorrelation_factor(search);
     for (size_t cut = 1; cut < search->levels.count; cut++)
         if (strength(search, cut) < least) {
             least = strength(search, cut);
@@ -237,10 +240,10 @@ static bool drop_weakest(struct search *search)
     if (!weakest)
         return false;
     struct level *after = &search->levels.items[weakest];
-    after[-1] = measure(search, after[-1].from, after->to);
+    after[-1] = measure_level(search, after[-1].from, after->to);
     memmove(after, after + 1, (--search->levels.count - weakest) * sizeof *after);
-    settle(search, weakest - 1);
-    settle(search, weakest);
+    refine_cut(search, weakest - 1);
+    refine_cut(search, weakest);
     return true;
 }
 
@@ -249,10 +252,10 @@ level_list find_levels(struct pool *pool, const double *values, size_t count, st
     if (count == 0)
         return (level_list){0};
     double *room = NEW_ARRAY(pool, double, 2 * count + 1);
-    struct search search = {pool, values, count, least, .spare = room, .sums = room + count};
-    propose(&search);
+    struct level_search search = {pool, values, count, least, .spare = room, .sums = room + count};
+    propose_cuts(&search);
     for (size_t cut = 1; cut < search.levels.count; cut++)
-        settle(&search, cut);
+        refine_cut(&search, cut);
     while (drop_weakest(&search))
         continue;
     pool_release(pool, room);

@@ -1,7 +1,11 @@
-/* change_points.h - where a series of values moves from one level to another. docs/reference/compare.md gives the
- * method and its rates.
+/* change_points.h - finds where a series of values moves from one level to another.
  *
- * The same values always give the same levels. It takes about 2,000 passes over the values for each halving. */
+ * Binary segmentation proposes cuts: a range is split where its ranks differ most, if a permutation test finds that
+ * difference unlikely to be chance. Each cut is then moved to where the values fit their levels best. Last, the weakest
+ * cuts are removed until every remaining one is both large enough and clear of the noise.
+ *
+ * The shuffles are seeded, so the same values always give the same levels. Each test takes up to 2,000 passes over its
+ * range. */
 #pragma once
 
 #include "processing/base/pool.h"
@@ -16,10 +20,10 @@ struct level {
 
 typedef VEC(struct level) level_list;
 
-/* A level differs from the one before by at least both of these. */
+/* A level must differ from the previous one by at least both of these. */
 struct least_change {
-    double share, amount; /* the share is of the one before */
+    double share, amount; /* the share is of the previous level's median */
 };
 
-/* The levels, which cover the values in order; none without values. The values must be finite. */
+/* Returns levels that cover the values in order, or none if there are no values. The values must be finite. */
 level_list find_levels(struct pool *pool, const double *values, size_t count, struct least_change least);

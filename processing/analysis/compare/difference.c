@@ -1,112 +1,5 @@
 #include "processing/analysis/compare/difference.h"
 
-#include "processing/base/sort.h"
-
-/* Items */
-
-struct match {
-    struct item sides[2]; /* the baseline's and the run's */
-    size_t counts[2];     /* the items that were summed into each */
-    double costliest_ns[2];
-};
-
-static void add_to_side(struct match *match, size_t side, const struct item *item)
-{
-    struct item *sum = &match->sides[side], before = *sum;
-    if (match->counts[side]++ == 0 || item->time.mean > match->costliest_ns[side]) {
-        *sum = *item;
-        match->costliest_ns[side] = item->time.mean;
-    }
-    if (match->counts[side] == 1)
-        return;
-    /* Their times may well rise and fall together, so their errors add up. */
-    sum->time = (struct estimate){before.time.mean + item->time.mean, before.time.error + item->time.error,
-                                  fmin(before.time.freedom, item->time.freedom)};
-    sum->count = before.count + item->count;
-}
-
-static const char *shape_of(struct pool *pool, const struct match *match, size_t side)
-{
-    size_t count = match->counts[side];
-    const char *shape = count ? match->sides[side].shape : "";
-    return count > 1 ? text_format(pool, "%s and %zu more", shape, count - 1) : shape;
-}
-
-static struct item_change describe_match(struct pool *pool, const struct match *match, uint32_t order)
-{
-    static const struct item absent = {.name = "", .program_id = "", .time = {0, 0, 1}};
-    const struct item *before = match->counts[0] ? &match->sides[0] : &absent;
-    const struct item *after = match->counts[1] ? &match->sides[1] : &absent,
-                      *either = match->counts[1] ? after : before;
-    struct change change = change_between(before->time, after->time);
-    bool is_same = (change.low <= 0 && change.high >= 0) || fabs(change.share) < 1e-9;
-    return (struct item_change){.status = !match->counts[0]       ? "came"
-                                          : !match->counts[1]     ? "went"
-                                          : is_same               ? "same"
-                                          : change.difference > 0 ? "rose"
-                                                                  : "fell",
-                                .name = either->name,
-                                .program_id = either->program_id,
-                                .baseline_name = before->name,
-                                .baseline_program_id = before->program_id,
-                                .scope = either->scope,
-                                .kind = either->kind,
-                                .shape = shape_of(pool, match, 1),
-                                .baseline_shape = shape_of(pool, match, 0),
-                                .activity = either->activity,
-                                .time_ns = after->time.mean,
-                                .baseline_ns = before->time.mean,
-                                .count = after->count,
-                                .baseline_count = before->count,
-                                .change = change,
-                                .order = order};
-}
-
-static int compare_changes(const void *a, const void *b)
-{
-    const struct item_change *x = a, *y = b;
-    double first = fabs(x->change.difference), second = fabs(y->change.difference);
-    return first != second ? COMPARE(second, first) : COMPARE(x->order, y->order);
-}
-
-/* Items pair up by scope, kind and shape. Of those left over, all of one scope and kind make one row if both runs have
- * some: that is the same op with other shapes. */
-item_changes compare_items(struct pool *pool, item_list baseline, item_list items)
-{
-    enum { BOTH = 3 };
-    struct pool *scratch = pool_new(pool);
-    const item_list sides[] = {baseline, items};
-    struct map by_key = {0}, by_family = {0}, numbers = {0};
-    VEC(struct match) matches = {0};
-    map_reserve(scratch, &by_key, items.count);
-    map_reserve(scratch, &numbers, items.count);
-    VEC_RESERVE(scratch, matches, items.count);
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH (item, sides[side])
-            map_claim(scratch, &by_key, item->key)->value |= 1U << side;
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH (item, sides[side])
-            if (map_get(&by_key, item->key) != BOTH)
-                map_claim(scratch, &by_family, item->family)->value |= 1U << side;
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH (item, sides[side]) {
-            bool is_reshaped = map_get(&by_key, item->key) != BOTH && map_get(&by_family, item->family) == BOTH;
-            size_t number = map_number(scratch, &numbers, is_reshaped ? item->family : item->key);
-            if (number >= matches.count)
-                VEC_PUSH(scratch, matches, (struct match){0});
-            add_to_side(&matches.items[number], side, item);
-        }
-    item_changes changes = {0};
-    VEC_RESERVE(pool, changes, matches.count);
-    for (uint32_t i = 0; i < matches.count; i++)
-        VEC_PUSH(pool, changes, describe_match(pool, &matches.items[i], i));
-    VEC_SORT(changes, compare_changes);
-    pool_free(scratch);
-    return changes;
-}
-
-/* Runs */
-
 const char *share_text(struct pool *pool, double share)
 {
     if (!isfinite(share))
@@ -146,17 +39,17 @@ static const char *summarise(struct pool *pool, const struct difference *differe
 static void compare_environments(struct pool *pool, struct difference *difference)
 {
     const property_list *before = &difference->baseline->environment, *after = &difference->run->environment;
-    VEC_EACH (fact, *before) {
-        const char *value = property_get(after, fact->key);
-        if (!text_is(value, fact->value))
-            VEC_PUSH(pool, difference->environment, (struct fact_change){fact->key, fact->value, value});
+    VEC_EACH (property, *before) {
+        const char *value = property_get(after, property->key);
+        if (!text_is(value, property->value))
+            VEC_PUSH(pool, difference->environment, (struct fact_change){property->key, property->value, value});
     }
-    VEC_EACH (fact, *after)
-        if (!*property_get(before, fact->key))
-            VEC_PUSH(pool, difference->environment, (struct fact_change){fact->key, "", fact->value});
+    VEC_EACH (property, *after)
+        if (!*property_get(before, property->key))
+            VEC_PUSH(pool, difference->environment, (struct fact_change){property->key, "", property->value});
 }
 
-/* A measured peak is never held against a planned one. */
+/* A measured peak is never compared with a planned one. Plans are used only if a run lacks a measurement. */
 static void compare_memory(struct difference *difference)
 {
     const double *before = difference->baseline->figures, *after = difference->run->figures;
@@ -209,29 +102,4 @@ struct difference *compare_runs(struct pool *pool, const struct run_record *base
     compare_environments(pool, difference);
     add_notes(pool, difference);
     return difference;
-}
-
-enum gate gate_of(const struct difference *difference, double limit)
-{
-    /* Steps that are all alike have no interval to absorb the rounding. */
-    limit += 1e-12;
-    return difference->wall.share_low > limit     ? GATE_FAILED
-           : difference->wall.share_high <= limit ? GATE_PASSED
-                                                  : GATE_UNDECIDED;
-}
-
-const char *gate_name(enum gate gate)
-{
-    return gate == GATE_FAILED ? "failed" : gate == GATE_PASSED ? "passed" : "undecided";
-}
-
-const char *gate_sentence(struct pool *pool, const struct difference *difference, double limit)
-{
-    enum gate gate = gate_of(difference, limit);
-    if (gate == GATE_UNDECIDED && isnan(difference->wall.share_low))
-        return text_format(pool, "The %g%% gate is undecided: it takes two or more steps in each run.", 100 * limit);
-    return text_format(pool, "The %g%% gate %s: the change is %s.%s", 100 * limit,
-                       gate == GATE_UNDECIDED ? "is undecided" : gate_name(gate),
-                       share_interval_text(pool, difference->wall),
-                       gate == GATE_UNDECIDED ? " More steps would narrow that." : "");
 }

@@ -34,7 +34,8 @@ double student_t(double freedom)
     if (!(freedom >= 1))
         return NAN;
     double t = NORMAL_975, cube = t * t * t;
-    /* The first terms of its series in 1 / freedom. They fall short, so Newton's steps all go one way. */
+    /* The start is the first terms of the quantile's series in 1 / freedom. They fall short, so Newton's steps all go
+     * one way. */
     t += (cube + t) / (4 * freedom) + (5 * cube * t * t + 16 * cube + 3 * t) / (96 * freedom * freedom);
     if (freedom > 1e4)
         return t;
@@ -62,7 +63,8 @@ void sample_set_estimate(struct sample *sample, struct estimate estimate)
     sample->high = estimate.mean + margin;
 }
 
-/* Flipping all but the sign of a negative double orders its bits as an integer. It is its own inverse. */
+/* Flipping all bits but the sign of a negative double makes doubles sort as integers. The function is its own inverse.
+ */
 static int64_t flip_negative(int64_t bits)
 {
     return bits < 0 ? bits ^ INT64_MAX : bits;
@@ -83,7 +85,7 @@ static double value_at(int64_t *keys, size_t count, size_t rank)
     return value;
 }
 
-/* Taken from the first value, so that equal values have exactly that mean. */
+/* The sum is of differences from the first value, so that equal values have exactly that mean. */
 static double mean_of(const double *values, size_t count)
 {
     double sum = 0;
@@ -155,7 +157,8 @@ struct change change_between(struct estimate before, struct estimate after)
     change.share = (b - a) / a;
     if (isnan(t))
         return change;
-    /* The ratios r for which b - r * a is within t of its standard errors from 0. No time is negative. */
+    /* Fieller's interval is the ratios r for which b - r * a is within t standard errors of 0. Times are never
+     * negative, so the ratio is at least 0. */
     double ua = a * a - t * t * va, ub = b * b - t * t * vb;
     double root = t * sqrt(fmax(a * a * vb + b * b * va - t * t * va * vb, 0));
     change.share_low = (ub > 0 ? ub / (a * b + root) : 0) - 1;

@@ -24,23 +24,24 @@ struct sample {
     double low, high; /* the 95% interval of the mean */
 };
 
-/* Everything is NaN without values, or if one is. */
+/* Every member of the result is NaN if there are no values, or if any value is NaN. */
 struct sample sample_of(struct pool *pool, const double *values, size_t count);
+/* Replaces the sample's estimate, and the interval that follows from it. */
 void sample_set_estimate(struct sample *sample, struct estimate estimate);
 
 /* The mean over groups of values, with the error that the differences between the groups give. Group i has
  * `weights[i]` values, which may be none, and they add up to `sums[i]`. */
 struct estimate estimate_of_groups(const double *sums, const double *weights, size_t count);
 
-/* Of two estimates of one mean, the one with the wider interval. */
+/* Returns whichever of two estimates of one mean has the wider interval. */
 struct estimate estimate_wider(struct estimate a, struct estimate b);
 
 /* The correlation of each value with the next. */
 double serial_correlation(const double *values, size_t count);
 
 struct change {
-    double difference, low, high;        /* after less before, with Welch's interval */
-    double share, share_low, share_high; /* as a share of before, with Fieller's; infinite where it has no end */
+    double difference, low, high;        /* after minus before, with Welch's interval */
+    double share, share_low, share_high; /* as a share of before, with Fieller's interval, which may be infinite */
 };
 
 struct change change_between(struct estimate before, struct estimate after);

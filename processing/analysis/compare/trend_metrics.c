@@ -2,7 +2,7 @@
 
 #include "processing/analysis/memory/allocator_peaks.h"
 #include "processing/analysis/memory/main_plan.h"
-#include "processing/analysis/time/active_means.h"
+#include "processing/analysis/time/busy_share.h"
 
 double extent_date_s(const struct host_extent *extent)
 {
@@ -11,7 +11,7 @@ double extent_date_s(const struct host_extent *extent)
     return extent->has_events && seconds > year_2015 && seconds < year_2100 ? (double)seconds : NAN;
 }
 
-static const char *find_flaw(struct pool *pool, const struct selection *selection)
+static const char *describe_missing_data(struct pool *pool, const struct selection *selection)
 {
     size_t all = selection->session->host_count;
     if (selection->hosts.count < all)
@@ -36,8 +36,8 @@ struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selec
                                   .step_source = usage->steps.source,
                                   .step_mean_ps = usage->steps.mean_ps,
                                   .step_p50_ps = usage->steps.p50_ps,
-                                  .busy_share = active_busy_share(usage),
+                                  .busy_share = busy_share_of_active_time(usage),
                                   .peak_bytes = allocator_peaks_bytes(reduce_allocator_peaks(reduction), runs_on_cpu),
                                   .planned_bytes = reduce_planned_bytes(reduction),
-                                  .flaw = find_flaw(pool, selection)};
+                                  .flaw = describe_missing_data(pool, selection)};
 }

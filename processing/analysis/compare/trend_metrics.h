@@ -1,5 +1,5 @@
-/* trend_metrics.h - the few figures of a session that a trend follows. They come from aggregates, so no host need be
- * loaded, and from the code that gives them to the session's own pages. */
+/* trend_metrics.h - the few figures of a session that a trend follows. They come from aggregates, so no host needs to
+ * be loaded. The session's own pages get them from the same code. */
 #pragma once
 
 #include <math.h>
@@ -15,8 +15,9 @@ struct trend_metrics {
     const char *flaw; /* why the figures may be off, or NULL */
 };
 
-/* `flaw` lives in `pool`, and nothing else points anywhere. */
+/* The result points into no session. Its one text lives in `pool`. */
 struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selection *selection);
 
-/* In seconds since 1970. NaN for a clock that counts from the machine's start, or from the capture's. */
+/* Returns when a host recorded, in seconds since 1970. Returns NaN if its clock counts from the start of the machine or
+ * of the capture. */
 double extent_date_s(const struct host_extent *extent);

@@ -2,9 +2,8 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
-#include "processing/derive/devices.h"
+#include "processing/derive/device_work.h"
 #include "processing/derive/steps.h"
-#include "processing/model/cursor.h"
 #include "processing/semantics/ops/collective_names.h"
 
 enum { MAX_IN_FLIGHT = 256 };
@@ -59,10 +58,10 @@ static void remove_in_flight(struct host_collectives_builder *builder, size_t po
     memmove(items + position, items + position + 1, (--builder->in_flight.count - position) * sizeof *items);
 }
 
-static void add_call(struct host_collectives_builder *builder, const struct device *device, struct event_ref event)
+static void add_call(struct host_collectives_builder *builder, const struct device *device, struct event event)
 {
-    struct collective_op *op = collective_op_of(&builder->ops, event);
-    int64_t start_ps = event_get(event).start_ps, own_ps = event_duration(event_get(event));
+    struct collective_op *op = collective_op_of(&builder->ops, event.ref);
+    int64_t start_ps = event.start_ps, own_ps = event_duration(event);
     ptrdiff_t started = op->phase == ASYNC_DONE ? find_started_transfer(builder, op) : -1;
     if (started >= 0) {
         struct collective_span *call = &builder->spans.items[builder->in_flight.items[started]];
@@ -90,11 +89,9 @@ static void add_cpu_calls(struct host_collectives_builder *builder, const struct
     VEC_EACH (track, builder->host->tracks)
         if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & threads.traits)
             VEC_PUSH(builder->scratch, threads.tracks, *track);
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, builder->scratch, &threads);
-    for (struct event_ref event; work_cursor_next(&cursor, &event);)
-        if (annotation_is_cpu_collective(event_get(event).label->name))
-            add_call(builder, device, event);
+    EACH_DEVICE_EVENT(event, builder->scratch, &threads)
+    if (annotation_is_cpu_collective(event.label->name))
+        add_call(builder, device, event);
 }
 
 static void add_calls(struct host_collectives_builder *builder, const struct device *device)
@@ -109,33 +106,9 @@ static void add_calls(struct host_collectives_builder *builder, const struct dev
     VEC_EACH (track, device->tracks)
         if ((*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
             VEC_PUSH(builder->scratch, communicating.tracks, *track);
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, builder->scratch, &communicating);
-    for (struct event_ref event; work_cursor_next(&cursor, &event);)
-        if (event_get(event).label->activity == ACTIVITY_COMMUNICATION)
-            add_call(builder, device, event);
-}
-
-/* Notes the time of the ops of the device's collectives, and returns the rest of its work. A memcpy, or a loop around
- * other ops, is neither. */
-static interval_list sweep(struct pool *pool, const struct host *host, const struct device *device,
-                           interval_list *own_ops)
-{
-    interval_list work = {0};
-    bool runs_operators = host_devices(host)->runs_operators;
-    struct work_cursor cursor;
-    work_cursor_init(&cursor, pool, device);
-    for (struct event_ref event; work_cursor_next(&cursor, &event);) {
-        const struct label *label = event_get(event).label;
-        if (label->activity == ACTIVITY_COMMUNICATION) {
-            if (!runs_operators)
-                intervals_append(pool, own_ops, event_get(event).start_ps, event_get(event).end_ps);
-        } else if (label->kind != KIND_COPY && label->activity != ACTIVITY_CONTROL &&
-                   label->activity != ACTIVITY_INPUT) {
-            intervals_append(pool, &work, event_get(event).start_ps, event_get(event).end_ps);
-        }
-    }
-    return work;
+    EACH_DEVICE_EVENT(event, builder->scratch, &communicating)
+    if (event.label->activity == ACTIVITY_COMMUNICATION)
+        add_call(builder, device, event);
 }
 
 struct device_time_indexes {
@@ -156,14 +129,15 @@ static void measure_device(void *context, size_t number, unsigned worker)
     const struct device *device = &host_devices(builder->host)->all.items[number];
     struct pool *pool = pool_new(builder->scratch);
     size_t first = builder->first_calls[number], end = builder->first_calls[number + 1];
-    interval_list own_ops = {0};
-    interval_list collectives = {0}, work = sweep(pool, builder->host, device, &own_ops);
+    struct work_intervals work = device_work_intervals(pool, device);
+    interval_list collectives = {0};
     for (size_t i = first; i < end; i++)
         intervals_append(pool, &collectives, builder->spans.items[i].start_ps, builder->spans.items[i].end_ps);
     /* Between the start op and the done op, the device is not waiting for the transfer. Ranges on the CPU have no ops,
      * so they count whole. */
-    interval_list exposed = intervals_subtract(pool, own_ops.count ? own_ops : collectives, work);
-    struct device_time_indexes time = {interval_index_new(pool, work), interval_index_new(pool, collectives),
+    bool has_ops = work.communication.count && !host_devices(builder->host)->runs_operators;
+    interval_list exposed = intervals_subtract(pool, has_ops ? work.communication : collectives, work.hiding);
+    struct device_time_indexes time = {interval_index_new(pool, work.hiding), interval_index_new(pool, collectives),
                                        interval_index_new(pool, exposed)};
     for (size_t i = first; i < end; i++) {
         /* With several transfers in flight, the device waits only for the one whose op it is running. */

@@ -25,7 +25,7 @@ struct collective_calls {
 /* How a device spent a window of time. */
 struct fleet_times {
     struct interval window;
-    int64_t work_ps;    /* the union of all its work but collectives */
+    int64_t work_ps;    /* the union of the work that can hide a collective: see work_hides_collectives() */
     int64_t total_ps;   /* the union of its collectives */
     int64_t exposed_ps; /* the part of `total_ps` without other work */
 };

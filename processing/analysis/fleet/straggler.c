@@ -1,6 +1,7 @@
 #include "processing/analysis/fleet/straggler.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/display_names.h"
 
 enum { MAX_CAUSES = 4, NAME_BYTES = 70 };
 
@@ -213,7 +214,7 @@ static const char *describe_straggler(struct pool *pool, const struct fleet *fle
         buffer_add_format(&text, " It is idle for %s longer than they are, and recorded nothing meanwhile.", longer);
     else
         buffer_add_format(&text, " It spends %s more than they do in %s.", longer,
-                          text_shorten(pool, top->name + (top->name[0] == '$'), NAME_BYTES));
+                          text_shorten(pool, name_without_frame_marker(top->name), NAME_BYTES));
     if (report->other_late_count)
         buffer_add_format(&text, " %zu more %s late too.", report->other_late_count,
                           report->other_late_count > 1 ? "hosts are" : "host is");

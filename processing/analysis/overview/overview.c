@@ -3,6 +3,8 @@
 #include "processing/analysis/fleet/missing_hosts.h"
 #include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
+#include "processing/semantics/host/capture_properties.h"
+#include "processing/semantics/host/torch_profiler.h"
 
 enum { NAME_BYTES = 70, MISSING_HOSTS_NAMED = 3 };
 
@@ -10,7 +12,7 @@ static void add_device_notes(struct pool *pool, struct overview *overview)
 {
     bool runs_operators = false, launches_in_vain = false, is_dump = true;
     VEC_EACH (usage, overview->usage->hosts) {
-        is_dump &= text_is(member_info(usage->member)->format, "hlo");
+        is_dump &= format_is_program_dump(member_info(usage->member)->format);
         runs_operators |= member_info(usage->member)->devices->runs_operators;
         launches_in_vain |= usage->launches_in_vain;
     }
@@ -29,6 +31,7 @@ static void add_device_notes(struct pool *pool, struct overview *overview)
                  "The host called a GPU's runtime, but no kernel was recorded. Turn on the GPU's activity tracing.");
 }
 
+/* Sets `overview->active`, and adds a note if that differs much from the time that the reader would assume. */
 static void find_active_time(struct pool *pool, struct overview *overview)
 {
     struct interval whole = overview->selection->window, *active = &overview->active;
@@ -82,7 +85,7 @@ static void note_stub_step(struct pool *pool, struct overview *overview)
         return;
     const struct step_row *last = &VEC_LAST(steps->rows);
     const char *name = step_mark_name(pool, last->host->marks, last->mark);
-    if (text_starts(name, "ProfilerStep#") && last->duration_ps * 10 < last[-1].duration_ps)
+    if (torch_step_is_stub(name, (double)last->duration_ps, (double)last[-1].duration_ps))
         VEC_PUSH(pool, overview->notes,
                  text_format(pool,
                              "The last step, %s, lasts only %s. PyTorch opens one more step before it stops, and that "
@@ -156,6 +159,7 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     struct overview *overview = NEW(pool, struct overview);
     overview->selection = selection;
     overview->reduction = reduction_new(pool, selection);
+    /* These three each take a pass over the events, so they are mapped side by side. */
     const struct host_aggregate_type *costliest[] = {&allocator_problems_aggregate, &usage_aggregate,
                                                      &totals_aggregates[SIDE_DEVICE]};
     reduction_prepare(overview->reduction, costliest, COUNT_OF(costliest));
@@ -164,15 +168,11 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     overview->run = rate_run(overview->reduction, inputs, overview->sites, overview->usage);
     overview->ops = ops_group(pool, overview->sites, GROUP_OP);
     overview->precisions = total_by_precision(overview->reduction, overview->sites);
-    VEC_EACH (device, overview->usage->devices)
-        if (device->host->device_count) {
-            overview->busy_ps += device->whole.busy_ps;
-            overview->idle_ps += split_idle_ps(&device->whole);
-        }
-    if (overview->usage->device_count == 0)
-        overview->busy_ps = overview->idle_ps = TIME_UNKNOWN;
+    overview->busy = busy_time_of_devices(overview->usage);
+    overview->busy_ps = overview->busy.busy_ps; /* OLD */
+    overview->idle_ps = overview->busy.idle_ps; /* OLD */
     overview->means = active_means_of(overview->usage);
-    overview->active_busy_share = active_busy_share(overview->usage);
+    overview->active_busy_share = busy_share_of_active_time(overview->usage);
     overview->allocator_problems = reduce_allocator_problems(overview->reduction);
     overview->plan = reduce_main_plan(overview->reduction);
     overview->plan_capacity_bytes = main_plan_capacity_bytes(overview->reduction, inputs, &overview->plan);

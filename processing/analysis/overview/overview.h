@@ -5,8 +5,10 @@
 #include "processing/analysis/memory/allocator_problems.h"
 #include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/ops/precision.h"
-#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/roofline/roofline.h" /* OLD */
+#include "processing/analysis/roofline/run_rating.h"
 #include "processing/analysis/time/active_means.h"
+#include "processing/analysis/time/busy_share.h"
 
 /* The host that the other hosts wait for. */
 struct overview_straggler {
@@ -23,10 +25,11 @@ struct overview {
     struct op_table ops;
     precision_rows precisions;
     struct run_rating run;
-    wide_t busy_ps, idle_ps; /* summed over devices; TIME_UNKNOWN without any */
+    struct busy_time busy;   /* summed over devices */
+    wide_t busy_ps, idle_ps; /* OLD */
     struct interval active;  /* from the first host's start of work to the last one's end, in the session's time */
     struct active_means means;
-    double active_busy_share; /* see active_busy_share() */
+    double active_busy_share; /* see busy_share_of_active_time() */
     struct overview_straggler straggler;
     struct allocator_problems allocator_problems;
     struct main_plan plan;
@@ -38,7 +41,7 @@ struct overview {
 struct overview *overview_build(struct pool *pool, const struct selection *selection,
                                 const struct ceiling_inputs *inputs);
 
-/* The recorded time in which a device was not busy. */
+/* OLD */
 static inline int64_t split_idle_ps(const struct time_split *split)
 {
     int64_t idle_ps = -split->busy_ps;

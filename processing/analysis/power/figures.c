@@ -2,15 +2,17 @@
 
 #include <math.h>
 
-#include "processing/analysis/power/tracks.h"
+#include "processing/analysis/power/phases.h"
 #include "processing/derive/readings.h"
 #include "processing/derive/steps.h"
+#include "processing/semantics/device/power_names.h"
+#include "processing/semantics/host/torch_profiler.h"
 
-#define WHOLE_SHARE 0.9 /* of a window, for the run's mean to stand for it */
+#define WHOLE_SHARE 0.9 /* readings must cover this much of a window for their mean to stand for it */
 #define STEP_COVERED_SHARE 0.99
 #define IDLE_PERCENT 1.0
 
-/* From the first step or op to the last, in the session's time. */
+/* Returns the chosen window or, without one, the time from the first step or op to the last, in the session's time. */
 static struct interval find_window(const struct selection *selection)
 {
     if (selection->has_window)
@@ -33,16 +35,16 @@ static struct interval find_window(const struct selection *selection)
     return found.start_ps < found.end_ps ? found : selection->window;
 }
 
-/* PyTorch opens one more step before it stops. */
 static bool is_stub(const struct step_marks *marks, size_t number)
 {
     const struct step_mark *mark = &marks->all.items[number];
-    return number > 0 && number + 1 == marks->all.count && mark->name && text_starts(mark->name, "ProfilerStep#") &&
-           mark->window.end_ps - mark->window.start_ps < (mark[-1].window.end_ps - mark[-1].window.start_ps) / 10;
+    return number > 0 && number + 1 == marks->all.count && mark->name &&
+           torch_step_is_stub(mark->name, (double)interval_length(mark->window),
+                              (double)interval_length(mark[-1].window));
 }
 
-/* The mean energy of the member's steps whose middle is in the window, and that the readings cover. Adds them to `run`
- * unless that is NULL. */
+/* Returns the mean energy of the host's steps that have their middle in the window and that the readings cover. Unless
+ * `run` is NULL, those steps are added to it. */
 static double measure_steps(struct pool *pool, const struct session_host *member, struct interval window,
                             const struct readings *power, int64_t shift_ns, struct power_run *run)
 {
@@ -55,9 +57,9 @@ static double measure_steps(struct pool *pool, const struct session_host *member
         if (start_ps + length_ps / 2 < window.start_ps || start_ps + length_ps / 2 >= window.end_ps ||
             is_stub(marks, i))
             continue;
-        struct span span = {start_ps / 1000 - shift_ns, (start_ps + length_ps) / 1000 - shift_ns};
-        struct reading_figures step = readings_measure(power, span);
-        if (!step.covered_ns || (double)step.covered_ns < STEP_COVERED_SHARE * (double)(span.end_ns - span.start_ns))
+        struct interval_ns range = {start_ps / 1000 - shift_ns, (start_ps + length_ps) / 1000 - shift_ns};
+        struct reading_stats step = readings_measure(power, range);
+        if (!step.covered_ns || (double)step.covered_ns < STEP_COVERED_SHARE * (double)(range.end_ns - range.start_ns))
             continue;
         double energy_j = step.mean * (double)length_ps / 1e12;
         sum_j += energy_j;
@@ -69,56 +71,59 @@ static double measure_steps(struct pool *pool, const struct session_host *member
     return count ? sum_j / (double)count : NAN;
 }
 
-/* One meter for each device. If none is matched to a device: those of the first log of each host. */
-static void choose_run_meters(struct pool *pool, struct power_figures *figures)
+/* Marks one meter for each device as part of the run. If no meter is matched to a device, it marks those of each host's
+ * first log. */
+static void choose_run_meters(struct pool *pool, struct power_figures *metrics)
 {
     bool any_matched = false;
-    VEC_EACH (row, figures->rows)
-        any_matched |= row->placed->device && row->covered_ps > 0;
+    VEC_EACH (row, metrics->rows)
+        any_matched |= row->aligned->device && row->covered_ps > 0;
     struct map taken = {0};
-    VEC_EACH (row, figures->rows) {
-        const struct placed_meter *placed = row->placed;
-        if (!placed->member || row->covered_ps <= 0 || (any_matched && !placed->device))
+    VEC_EACH (row, metrics->rows) {
+        const struct placed_meter *aligned = row->aligned;
+        if (!aligned->member || row->covered_ps <= 0 || (any_matched && !aligned->device))
             continue;
         struct map_slot *slot =
-            map_claim(pool, &taken, any_matched ? (uintptr_t)placed->device : placed->member->number);
-        const void *owner = any_matched   ? (const void *)placed
-                            : placed->log ? (const void *)placed->log
-                                          : placed->member;
+            map_claim(pool, &taken, any_matched ? (uintptr_t)aligned->device : aligned->member->number);
+        const void *owner = any_matched    ? (const void *)aligned
+                            : aligned->log ? (const void *)aligned->log
+                                           : aligned->member;
         slot->pointer = slot->pointer ? slot->pointer : (void *)owner;
         row->is_in_run = slot->pointer == owner;
     }
 }
 
-static void measure_run(struct pool *pool, const struct selection *selection, struct power_figures *figures)
+static void measure_run(struct pool *pool, const struct selection *selection, struct power_figures *metrics)
 {
-    struct power_run *run = &figures->run;
+    struct power_run *run = &metrics->run;
     VEC_EACH (member, selection->hosts)
         VEC_EACH (device, host_devices((*member)->host)->all)
             run->device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     struct pool *scratch = pool_new(pool);
     VEC(struct readings) parts = {0};
     const struct placed_meter *first = NULL;
-    VEC_EACH (row, figures->rows) {
-        const struct placed_meter *placed = row->placed;
+    VEC_EACH (row, metrics->rows) {
+        const struct placed_meter *aligned = row->aligned;
         if (!row->is_in_run)
             continue;
-        first = first ? first : placed;
-        struct span capture = {meter_time_ns(placed, 0), meter_time_ns(placed, selection->session->duration_ps)};
-        VEC_PUSH(scratch, parts, readings_cut(scratch, &placed->meter->gauges[GAUGE_POWER], capture, placed->shift_ns));
+        first = first ? first : aligned;
+        struct interval_ns capture = {meter_time_ns(aligned, 0),
+                                      meter_time_ns(aligned, selection->session->duration_ps)};
+        VEC_PUSH(scratch, parts,
+                 readings_slice(scratch, &aligned->meter->gauges[GAUGE_POWER], capture, aligned->shift_ns));
     }
     run->meter_count = parts.count;
     if (first) {
         struct readings sum = readings_combine(scratch, parts.items, parts.count, false);
-        struct span span = {run->window.start_ps / 1000, run->window.end_ps / 1000};
-        struct reading_figures power = readings_measure(&sum, span);
+        struct interval_ns range = {run->window.start_ps / 1000, run->window.end_ps / 1000};
+        struct reading_stats power = readings_measure(&sum, range);
         run->mean_w = power.mean;
         run->min_w = power.least;
         run->peak_w = power.most;
         run->energy_j = power.covered_ns ? power.integral : NAN;
-        run->covered_share = (double)power.covered_ns / (double)MAX(span.end_ns - span.start_ns, 1);
+        run->covered_share = (double)power.covered_ns / (double)MAX(range.end_ns - range.start_ns, 1);
         run->energy_per_step_j = measure_steps(pool, first->member, run->window, &sum, 0, run);
-        /* A run on the CPU is measured by a meter of its machine, and not by one of a GPU that it does not use. */
+        /* A run on the CPU is measured by a meter of its machine, not by the meter of a GPU that it does not use. */
         bool is_of_machine =
             !run->device_count && selection->hosts.count == parts.count && !(first->log && first->log->file.log->tool);
         run->is_whole =
@@ -127,76 +132,82 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
     pool_free(scratch);
 }
 
-static void note_run(struct pool *pool, struct power_figures *figures)
+static void note_run(struct pool *pool, struct power_figures *metrics)
 {
-    const struct power_run *run = &figures->run;
+    const struct power_run *run = &metrics->run;
     const struct meter_row *first = NULL, *idle = NULL, *smoothed = NULL;
-    VEC_EACH (row, figures->rows) {
-        const struct placed_meter *placed = row->placed;
+    VEC_EACH (row, metrics->rows) {
+        const struct placed_meter *aligned = row->aligned;
         if (!row->is_in_run)
             continue;
         first = first ? first : row;
-        struct span span = {meter_time_ns(placed, row->start_ps), meter_time_ns(placed, row->end_ps)};
-        if (!idle && placed->device && readings_measure(&placed->meter->gauges[GAUGE_BUSY], span).most < IDLE_PERCENT)
+        struct interval_ns range = {meter_time_ns(aligned, row->start_ps), meter_time_ns(aligned, row->end_ps)};
+        if (!idle && aligned->device &&
+            readings_measure(&aligned->meter->gauges[GAUGE_BUSY], range).most < IDLE_PERCENT)
             idle = row;
-        if (!isnan(row->communication_w) && text_starts(row->power_column, "power.draw") &&
-            !strstr(row->power_column, "instant"))
+        if (!isnan(row->communication_w) && power_column_is_smoothed(row->power_column))
             smoothed = row;
     }
     if (!first)
         return;
     if (!first->device && run->device_count)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  "Nothing says which of the capture's devices these readings are of. Log only the devices that were "
                  "recorded and, for several machines, put the host's name in the file's.");
     else if (run->meter_count < run->device_count)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  text_format(pool, "Only %zu of the %zu devices are measured.", run->meter_count, run->device_count));
     if (run->covered_share < STEP_COVERED_SHARE)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  text_format(pool, "The readings cover %.0f%% of the time. The figures are of that part.",
                              floor(100 * run->covered_share)));
     wide_t step_ps = run->steps.count ? run->steps.items[0].duration_ps : run->window.end_ps - run->window.start_ps;
     if (first->interval_ps > step_ps / 2)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  text_format(pool, "Readings are %s apart, and %s lasts %s. Changes within it are not seen.",
                              text_duration(pool, (double)first->interval_ps), run->steps.count ? "a step" : "the work",
                              text_duration(pool, (double)step_ps)));
     if (idle)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  text_format(pool,
                              "The log shows %s idle throughout, yet it is matched to %s, which ran work. The time zone "
                              "may be wrong, or CUDA_VISIBLE_DEVICES may have renumbered the devices: log only those "
                              "that the job uses.",
                              idle->name, idle->device));
     if (smoothed)
-        VEC_PUSH(pool, figures->notes,
+        VEC_PUSH(pool, metrics->notes,
                  "On recent NVIDIA GPUs power.draw is the mean of the last second, which blurs shorter phases. Log "
                  "power.draw.instant too.");
 }
 
 struct power_figures *power_measure(struct pool *pool, const struct selection *selection,
-                                    const struct power_placement *placement)
+                                    const struct power_placement *alignment)
 {
-    struct power_figures *figures = NEW(pool, struct power_figures);
-    struct power_run *run = &figures->run;
+    struct power_figures *metrics = NEW(pool, struct power_figures);
+    struct power_run *run = &metrics->run;
     run->mean_w = run->min_w = run->peak_w = run->energy_j = run->energy_per_step_j = run->covered_share = NAN;
-    if (!placement->meters.count)
-        return figures;
+    if (!alignment->meters.count)
+        return metrics;
     run->window = find_window(selection);
-    VEC_EACH (placed, placement->meters) {
-        if (placed->member && !scope_has_meter(selection, placed))
+    VEC_EACH (aligned, alignment->meters) {
+        if (aligned->member && !selection_has_meter(selection, aligned))
             continue;
-        struct meter_row row = power_measure_meter(pool, placed, run->window);
-        row.number = placed - placement->meters.items;
-        if (placed->member)
-            row.energy_per_step_j = measure_steps(pool, placed->member, run->window,
-                                                  &placed->meter->gauges[GAUGE_POWER], placed->shift_ns, NULL);
+        struct meter_row row = power_measure_meter(pool, aligned, run->window);
+        row.number = aligned - alignment->meters.items;
+        if (aligned->member)
+            row.energy_per_step_j = measure_steps(pool, aligned->member, run->window,
+                                                  &aligned->meter->gauges[GAUGE_POWER], aligned->shift_ns, NULL);
         power_measure_phases(pool, &row);
-        VEC_PUSH(pool, figures->rows, row);
+        VEC_PUSH(pool, metrics->rows, row);
     }
-    choose_run_meters(pool, figures);
-    measure_run(pool, selection, figures);
-    note_run(pool, figures);
-    return figures;
+    choose_run_meters(pool, metrics);
+    measure_run(pool, selection, metrics);
+    note_run(pool, metrics);
+    return metrics;
+}
+
+double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_placement *alignment)
+{
+    const struct power_run *run = &power_measure(pool, selection, alignment)->run;
+    return run->is_whole ? run->mean_w : NAN;
 }

@@ -1,10 +1,7 @@
-/* phases.c - power while a device computes, against power while it only communicates.
- *
- * A reading tells of the time before it, and stands for the time after it. So it counts for a phase only if that phase
- * fills nearly all the time from the reading before it to the one after. */
+#include "processing/analysis/power/phases.h"
+
 #include <math.h>
 
-#include "processing/analysis/power/figures.h"
 #include "processing/analysis/time/sweep.h"
 
 enum { LEAST_READINGS = 5 };
@@ -13,28 +10,28 @@ enum { LEAST_READINGS = 5 };
 
 void power_measure_phases(struct pool *pool, struct meter_row *row)
 {
-    const struct placed_meter *placed = row->placed;
-    const struct readings *power = &placed->meter->gauges[GAUGE_POWER];
-    if (!placed->device || !power->count) {
+    const struct placed_meter *aligned = row->aligned;
+    const struct readings *power = &aligned->meter->gauges[GAUGE_POWER];
+    if (!aligned->device || !power->count) {
         row->phases_unavailable =
             power->count ? "It is not matched to a device of a capture." : "It has no power readings.";
         return;
     }
     struct pool *scratch = pool_new(pool);
-    int64_t start_ns = meter_time_ns(placed, row->start_ps), end_ns = meter_time_ns(placed, row->end_ps);
-    int64_t offset_ps = placed->member->offset_ps;
+    int64_t start_ns = meter_time_ns(aligned, row->start_ps), end_ns = meter_time_ns(aligned, row->end_ps);
+    int64_t offset_ps = aligned->member->offset_ps;
     struct interval whole = {(int64_t)row->start_ps - offset_ps, (int64_t)row->end_ps - offset_ps};
     interval_list windows = {0}, gaps = {0};
     VEC(double) values = {0};
     for (size_t at = readings_at(power, start_ns) + 1; at + 1 < power->count && power->times_ns[at + 1] <= end_ns; at++)
         if (power->times_ns[at - 1] >= start_ns && !isnan(power->values[at - 1] + power->values[at])) {
             VEC_PUSH(scratch, windows,
-                     (struct interval){(power->times_ns[at - 1] + placed->shift_ns) * 1000 - offset_ps,
-                                       (power->times_ns[at + 1] + placed->shift_ns) * 1000 - offset_ps});
+                     (struct interval){(power->times_ns[at - 1] + aligned->shift_ns) * 1000 - offset_ps,
+                                       (power->times_ns[at + 1] + aligned->shift_ns) * 1000 - offset_ps});
             VEC_PUSH(scratch, values, power->values[at]);
         }
     VEC_PUSH(scratch, windows, whole);
-    const struct time_split *splits = sweep_device(scratch, placed->member->host, placed->device, windows.items,
+    const struct time_split *splits = sweep_device(scratch, aligned->member->host, aligned->device, windows.items,
                                                    windows.count, (struct interval){0}, &gaps);
     double *means[] = {[PART_COMPUTE] = &row->compute_w, [PART_COMMUNICATION] = &row->communication_w};
     for (int part = PART_COMPUTE; part <= PART_COMMUNICATION; part++) {

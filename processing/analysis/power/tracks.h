@@ -1,20 +1,19 @@
-/* tracks.h - a placed meter's readings as counters on the timeline. They are made for each request, since a log may
- * change while the capture does not. A value is NaN where the log has no reading. */
+/* tracks.h - an aligned meter's readings as counters on the timeline. The tracks are made for each request, because a
+ * log may change while the capture does not. A value is NaN where the log has no reading. */
 #pragma once
 
 #include "processing/analysis/power/placement.h"
 
-/* NULL if the meter is not placed, or has no such reading during the capture. It may be a counter of the capture. */
-const struct track *power_track(struct pool *pool, const struct session *session, const struct placed_meter *placed,
+/* Returns NULL if the meter is not aligned, or has no reading of this gauge during the capture. The result may be one
+ * of the capture's own counters. */
+const struct track *power_track(struct pool *pool, const struct session *session, const struct placed_meter *aligned,
                                 enum gauge gauge);
 
-/* The member's logged track of this number, or NULL. */
+/* Returns the host's logged track with this number, or NULL. */
 const struct track *power_find_track(struct pool *pool, const struct session *session,
-                                     const struct power_placement *placement, const struct session_host *member,
+                                     const struct power_placement *alignment, const struct session_host *member,
                                      size_t number);
 
-/* Adds the logged tracks of the scope's hosts. */
-void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *placement,
+/* Adds the logged tracks of the selected hosts. */
+void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *alignment,
                       track_list *tracks);
-
-bool scope_has_meter(const struct selection *selection, const struct placed_meter *placed);

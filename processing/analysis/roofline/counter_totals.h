@@ -7,7 +7,7 @@ enum counter_group { BY_COUNTER, BY_KERNEL, BY_SAMPLE };
 
 struct counter_row {
     const char *name;         /* of the counter, or of the kernel */
-    const char *counter, *id; /* its name, and its track's id */
+    const char *counter, *id; /* the counter's name, and its track's id */
     const char *host, *process, *description, *op, *program_id;
     int64_t count;
     double total, share; /* NaN unless the counter's samples add up */
@@ -18,10 +18,10 @@ struct counter_row {
 
 struct counter_table {
     VEC(struct counter_row) rows;
-    bool has_even_ranges; /* some samples are in the right order, but their times are made up */
+    bool has_even_ranges; /* some samples are in the right order, but the collector made up their times */
 };
 
-/* The scope's counter tracks, without those of allocators. */
+/* Lists the selection's counter tracks, other than those of allocators. */
 track_list counters_in_selection(struct pool *pool, const struct selection *selection);
 
 struct counter_table total_counters(struct pool *pool, const struct selection *selection, track_list counters,

@@ -1,10 +1,12 @@
-/* roofline_steps.c - the arithmetic and the bytes of each step. */
-#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/roofline/roofline_steps.h"
+
+#include <math.h>
+
 #include "processing/derive/cost/spans.h"
 
 enum { MOST_STEPS = 1000 };
 
-struct step_sums {
+struct device_step_sums {
     struct pool *pool;
     const struct device_usage *usage;
     double *flops, *bytes; /* by the number of the step's mark */
@@ -12,7 +14,7 @@ struct step_sums {
     struct interval last_window;
 };
 
-static struct interval step_on_device(const struct step_sums *sums, ptrdiff_t mark)
+static struct interval step_on_device(const struct device_step_sums *sums, ptrdiff_t mark)
 {
     const struct step_marks *marks = sums->usage->host->marks;
     if (mark < 0 || (size_t)mark >= marks->all.count)
@@ -22,10 +24,11 @@ static struct interval step_on_device(const struct step_sums *sums, ptrdiff_t ma
                             : marks->all.items[mark].window;
 }
 
-/* A span counts in the step that holds its middle. */
+/* A span counts in the step that holds its middle. A device may run a step later than the host marks it, so the
+ * neighbours of the marked step are tried too. */
 static void add_to_step(void *context, const struct cost_span *span)
 {
-    struct step_sums *sums = context;
+    struct device_step_sums *sums = context;
     int64_t middle_ps = span->start_ps + (span->end_ps - span->start_ps) / 2;
     bool found = interval_touches(sums->last_window, middle_ps, middle_ps);
     ptrdiff_t near = found ? 0 : step_marks_find(sums->usage->host->marks, middle_ps);
@@ -45,7 +48,7 @@ static void add_to_step(void *context, const struct cost_span *span)
 static void sum_steps(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct step_sums *sums = (struct step_sums *)context + index;
+    struct device_step_sums *sums = (struct device_step_sums *)context + index;
     const struct host_usage *host = sums->usage->host;
     if (host->device_count == 0 || host->steps.count == 0 || !device_usage_leads(sums->usage))
         return;
@@ -56,12 +59,13 @@ static void sum_steps(void *context, size_t index, unsigned worker)
                      (struct interval){-4 * TIME_LIMIT_PS, 4 * TIME_LIMIT_PS}, add_to_step, sums);
 }
 
-static struct roofline_step merge_step(const struct host_usage *host, const struct step_sums *devices, uint32_t mark)
+static struct roofline_step merge_step(const struct host_usage *host, const struct device_step_sums *devices,
+                                       uint32_t mark)
 {
     struct interval window = host->marks->all.items[mark].window;
     struct roofline_step step = {.start_ps = window.start_ps, .duration_ps = window.end_ps - window.start_ps};
     double seconds = 0;
-    for (const struct step_sums *sums = devices; sums < devices + host->device_count; sums++)
+    for (const struct device_step_sums *sums = devices; sums < devices + host->device_count; sums++)
         if (sums->flops && sums->flops[mark] + sums->bytes[mark] > 0) {
             step.flops += sums->flops[mark];
             step.main_bytes += sums->bytes[mark];
@@ -78,9 +82,9 @@ static void map_steps(struct aggregator *aggregator, void *aggregate)
 {
     roofline_steps *steps = aggregate;
     const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
-    struct step_sums *sums = NEW_ARRAY(aggregator->pool, struct step_sums, host->device_count);
+    struct device_step_sums *sums = NEW_ARRAY(aggregator->pool, struct device_step_sums, host->device_count);
     for (size_t i = 0; i < host->device_count; i++)
-        sums[i] = (struct step_sums){.pool = aggregator->pool, .usage = &host->devices[i]};
+        sums[i] = (struct device_step_sums){.pool = aggregator->pool, .usage = &host->devices[i]};
     parallel_for(host->device_count, sum_steps, sums);
     for (size_t i = 0; i < host->steps.count && steps->count < MOST_STEPS; i++) {
         struct roofline_step step = merge_step(host, sums, host->steps.items[i]);
@@ -95,44 +99,45 @@ static void code_steps(struct codec *codec, const struct host_info *info, void *
 {
     (void)info;
     CODE_EACH (codec, step, *(roofline_steps *)aggregate) {
-        double *figures[] = {&step->flops, &step->main_bytes, &step->intensity, &step->flops_per_s,
+        double *numbers[] = {&step->flops, &step->main_bytes, &step->intensity, &step->flops_per_s,
                              &step->main_bytes_per_s};
         code_text(codec, &step->name);
         code_wide(codec, &step->start_ps);
         code_wide(codec, &step->duration_ps);
-        for (size_t i = 0; i < COUNT_OF(figures); i++)
-            code_double(codec, figures[i]);
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            code_double(codec, numbers[i]);
     }
 }
 
 const struct host_aggregate_type roofline_steps_aggregate = {
     .name = "roofline steps", .size = sizeof(roofline_steps), .map = map_steps, .code = code_steps, .is_cached = true};
 
-struct merging {
+struct roofline_steps_merge {
     struct reduction *reduction;
-    size_t most; /* of each host */
+    size_t most; /* steps from each host */
     roofline_steps steps;
 };
 
 static bool add_steps(void *context, size_t place, const void *aggregate)
 {
-    struct merging *merging = context;
-    struct pool *pool = merging->reduction->pool;
-    const struct session_host *member = reduction_member(merging->reduction, place);
+    struct roofline_steps_merge *merge = context;
+    struct pool *pool = merge->reduction->pool;
+    const struct session_host *member = reduction_member(merge->reduction, place);
     const roofline_steps *own = aggregate;
-    for (size_t i = 0; i < MIN(own->count, merging->most); i++) {
+    for (size_t i = 0; i < MIN(own->count, merge->most); i++) {
         struct roofline_step step = own->items[i];
         step.name = text_copy(pool, str_of(step.name));
         step.host = member->name;
         step.start_ps += member->offset_ps;
-        VEC_PUSH(pool, merging->steps, step);
+        VEC_PUSH(pool, merge->steps, step);
     }
     return false;
 }
 
 roofline_steps roofline_by_step(struct reduction *reduction, const struct usage *usage)
 {
-    struct merging merging = {.reduction = reduction, .most = MAX(MOST_STEPS / MAX(usage->hosts.count, 1), 1)};
-    reduce_hosts(reduction, &roofline_steps_aggregate, add_steps, &merging);
-    return merging.steps;
+    struct roofline_steps_merge merge = {.reduction = reduction,
+                                         .most = MAX(MOST_STEPS / MAX(usage->hosts.count, 1), 1)};
+    reduce_hosts(reduction, &roofline_steps_aggregate, add_steps, &merge);
+    return merge.steps;
 }

@@ -8,20 +8,21 @@ enum resource { RESOURCE_COMPUTE, RESOURCE_MEMORY, RESOURCE_LINK, RESOURCE_HOST_
 /* Each array has a value for each bucket. */
 struct utilization {
     size_t buckets;
-    double *busy_shares, *costed_shares; /* of all the time: busy, and busy with ops whose cost is known */
+    double *busy_shares, *costed_shares; /* of a bucket's length: busy, and busy with ops of known cost */
     double costed_share;                 /* of the busy time, in ops whose cost is known; NaN if it was never busy */
     /* FLOPs or bytes a second; NULL if no op states any. */
     double *rates[RESOURCE_COUNT];
-    /* Of the ceiling, which is that of its own data type for a matrix product, and else the main one; NULL also if a
-     * ceiling is unknown. */
+    /* The rates as shares of their ceilings; NULL also if a ceiling is unknown. A matrix product is held against the
+     * ceiling of its own data type, and other arithmetic against the device's main one. */
     double *shares[RESOURCE_COUNT];
-    bool is_thinned; /* a curve left out some work of ops that are drawn shorter than they ran, so its means are low */
+    bool is_thinned; /* the curve omits some work of ops that are drawn shorter than they ran, so its means are low */
 };
 
-/* Cuts `window`, which is in the host's time and not empty, into equal buckets. */
+/* Cuts `window`, which is in the host's time and not empty, into equal buckets. With `is_curve` every op keeps its true
+ * rate, and without it every op keeps its true amount of work. */
 struct utilization measure_utilization(struct pool *pool, const struct host *host, const struct device *device,
                                        const struct ceilings *ceilings, struct interval window, size_t buckets,
                                        bool is_curve);
 
-/* NaN for NULL. */
+/* Returns the mean over the buckets of one of the arrays, or NaN if the array is NULL. */
 double utilization_mean(const struct utilization *utilization, const double *values);

@@ -1,7 +1,5 @@
 #include "processing/analysis/time/active_means.h"
 
-#include <math.h>
-
 struct active_means active_means_of(const struct usage *usage)
 {
     struct active_means means = {0};
@@ -26,11 +24,4 @@ struct active_means active_means_of(const struct usage *usage)
     for (int part = 0; part < PART_COUNT; part++)
         means.parts_ps[part] /= means.device_count;
     return means;
-}
-
-double active_busy_share(const struct usage *usage)
-{
-    struct active_means means = active_means_of(usage);
-    wide_t recorded_ps = means.active_ps - means.parts_ps[PART_UNRECORDED];
-    return usage->device_count && recorded_ps > 0 ? (double)means.busy_ps / (double)recorded_ps : NAN;
 }

@@ -11,6 +11,3 @@ struct active_means {
 };
 
 struct active_means active_means_of(const struct usage *usage);
-
-/* The busy share of the average device's recorded time at work. Returns NaN if no device was at work. */
-double active_busy_share(const struct usage *usage);

@@ -1,5 +1,4 @@
-/* series.c - which steps count, what they say, and whether that is good enough to quote. */
-#include "processing/analysis/compare/record.h"
+#include "processing/analysis/compare/step_series.h"
 
 enum { DEFAULT_WARMUP = 10, QUOTABLE_STEPS = 30, OUTLIER_SIGMAS = 3 };
 
@@ -13,7 +12,7 @@ static double field_of(const struct timed_step *step, size_t offset)
     return *(const double *)((const char *)step + offset);
 }
 
-/* One field of the kept steps. */
+/* Returns one field of each kept step. */
 static double *kept_values(struct pool *pool, const struct series *series, size_t offset, size_t *count)
 {
     double *values = NEW_ARRAY(pool, double, series->steps.count);
@@ -24,7 +23,8 @@ static double *kept_values(struct pool *pool, const struct series *series, size_
     return values;
 }
 
-/* Steps of one session share its machine and its moment, so the interval is no narrower than that of the repeats. */
+/* The steps of one session share a machine and a moment, so they understate the noise. The interval is therefore
+ * widened to that between the repeats' means, if that is wider. */
 static struct sample sample_field(struct pool *pool, const struct series *series, size_t offset, size_t repeat_count)
 {
     struct pool *scratch = pool_new(pool);
@@ -43,7 +43,7 @@ static struct sample sample_field(struct pool *pool, const struct series *series
     return sample;
 }
 
-void series_sift(struct pool *pool, struct series *series, double warmup)
+void step_series_classify(struct pool *pool, struct series *series, double warmup)
 {
     size_t count = 0;
     VEC_EACH (step, series->steps)
@@ -77,7 +77,7 @@ static double spread_of_repeats(struct pool *pool, const struct series *series, 
     return sample_of(pool, means, count).stddev;
 }
 
-/* The fewest steps with this variation that give a narrow enough interval, and are enough. */
+/* Returns the fewest steps that would be quotable with this coefficient of variation. */
 static double steps_needed(double variation)
 {
     double count = fmax(QUOTABLE_STEPS, floor(pow(1.96 * variation / QUOTABLE_MARGIN, 2)));
@@ -86,7 +86,7 @@ static double steps_needed(double variation)
     return count;
 }
 
-static void judge(struct pool *pool, struct series *series, size_t repeat_count)
+static void assess_precision(struct pool *pool, struct series *series, size_t repeat_count)
 {
     double count = (double)series->counts[FATE_KEPT];
     double more = fmax(steps_needed(count > 1 ? series->variation : 0) - count, 0);
@@ -113,7 +113,7 @@ static void judge(struct pool *pool, struct series *series, size_t repeat_count)
     series->verdict = buffer_text(&out);
 }
 
-void series_summarise(struct pool *pool, struct series *series, size_t repeat_count)
+void step_series_summarise(struct pool *pool, struct series *series, size_t repeat_count)
 {
     double sum_ns = 0;
     memset(series->counts, 0, sizeof series->counts);
@@ -131,7 +131,7 @@ void series_summarise(struct pool *pool, struct series *series, size_t repeat_co
     series->variation = series->wall.stddev / mean_ns;
     series->margin_share = estimate_margin(series->wall.estimate) / mean_ns;
     series->between_ns = spread_of_repeats(pool, series, repeat_count);
-    judge(pool, series, repeat_count);
+    assess_precision(pool, series, repeat_count);
 }
 
 static void note_gaps(struct pool *pool, const struct series *series, text_list *notes)
@@ -153,7 +153,7 @@ static void note_gaps(struct pool *pool, const struct series *series, text_list 
                              text_duration(pool, 1000 * gaps_ns / count)));
 }
 
-void series_add_notes(struct pool *pool, const struct series *series, double warmup, text_list *notes)
+void step_series_add_notes(struct pool *pool, const struct series *series, double warmup, text_list *notes)
 {
     int64_t dropped = series->counts[FATE_WARMUP], outliers = series->counts[FATE_OUTLIER];
     size_t all = series->steps.count, count;

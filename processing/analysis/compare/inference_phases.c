@@ -1,23 +1,23 @@
-/* record_phases.c - the prefills and decodes of inference, found by the names of programs or of annotations. */
+#include "processing/analysis/compare/inference_phases.h"
+
 #include <ctype.h>
 #include <strings.h>
 
-#include "processing/analysis/compare/record.h"
 #include "processing/derive/program_runs.h"
 #include "processing/model/cursor.h"
 
-enum phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT };
+enum inference_phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT };
 
-/* In the order in which they are tried: a host's annotation may end before the work that it launched. */
-enum place { PLACE_PROGRAMS, PLACE_DEVICE, PLACE_HOST, PLACE_COUNT };
+/* The sources are tried in this order, because a host's annotation may end before the work that it launched. */
+enum phase_source { FROM_PROGRAMS, FROM_DEVICE, FROM_HOST, PHASE_SOURCE_COUNT };
 
-struct finder {
+struct phase_finder {
     struct pool *scratch;
     const char *prefill, *decode;
-    struct map by_table; /* struct label_phases */
+    struct map by_table; /* by label table: a struct label_phases */
 };
 
-/* Whether one of `words`, between commas, is in `name` with no letter next to it: "decoder" is not "decode". */
+/* Whether `name` has one of the comma-separated `words` with no letter next to it: "decoder" does not have "decode". */
 static bool has_word(const char *name, const char *words)
 {
     for (size_t size; *(words += strspn(words, ", ")); words += size) {
@@ -32,7 +32,7 @@ static bool has_word(const char *name, const char *words)
     return false;
 }
 
-static enum phase phase_of(const struct finder *finder, const struct label *label)
+static enum inference_phase phase_of(const struct phase_finder *finder, const struct label *label)
 {
     const uint32_t kinds =
         KIND_BIT(KIND_MODULE) | KIND_BIT(KIND_ANNOTATION) | KIND_BIT(KIND_STEP) | KIND_BIT(KIND_SPAN);
@@ -48,7 +48,7 @@ struct label_phases {
     bool occurs[PHASE_COUNT];
 };
 
-static const struct label_phases *phases_of(struct finder *finder, const struct label_table *table)
+static const struct label_phases *phases_of(struct phase_finder *finder, const struct label_table *table)
 {
     struct map_slot *slot = map_claim(finder->scratch, &finder->by_table, (uintptr_t)table);
     if (!slot->pointer) {
@@ -62,16 +62,16 @@ static const struct label_phases *phases_of(struct finder *finder, const struct 
     return slot->pointer;
 }
 
-struct found {
+struct phase_track {
     const struct session_host *member;
     const struct track *track;
-    VEC(uint32_t) events; /* the outermost of the phase */
+    VEC(uint32_t) events; /* the indices of the phase's outermost events */
     int64_t total_ps;
 };
 
-/* Replaces `best` if this track has more time in them. */
-static void search_track(struct finder *finder, const struct selection *selection, struct found here, enum phase phase,
-                         struct found *best)
+/* Replaces `best` if this track spends more time in the phase. */
+static void search_track(struct phase_finder *finder, const struct selection *selection, struct phase_track here,
+                         enum inference_phase phase, struct phase_track *best)
 {
     const struct track *track = here.track;
     const struct label_phases *phases = track ? phases_of(finder, track->label_table) : NULL;
@@ -90,30 +90,31 @@ static void search_track(struct finder *finder, const struct selection *selectio
         *best = here;
 }
 
-static struct found search_place(struct finder *finder, const struct selection *selection, enum place place,
-                                 enum phase phase)
+static struct phase_track search_source(struct phase_finder *finder, const struct selection *selection,
+                                        enum phase_source source, enum inference_phase phase)
 {
-    struct found best = {0};
+    struct phase_track best = {0};
     VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
         VEC_EACH (device, host_devices(host)->all)
-            if (place == PLACE_PROGRAMS && selection_has_device(selection, device) && !device->process->is_auxiliary)
+            if (source == FROM_PROGRAMS && selection_has_device(selection, device) && !device->process->is_auxiliary)
                 search_track(finder, selection,
-                             (struct found){.member = *member, .track = device_program_runs(host, device)}, phase,
+                             (struct phase_track){.member = *member, .track = device_program_runs(host, device)}, phase,
                              &best);
         VEC_EACH (track, host->tracks) {
             bool is_annotated = (*track)->process->is_device && (*track)->stats.traits & KIND_BIT(KIND_ANNOTATION);
-            if (place == PLACE_HOST ? (*track)->role == ROLE_THREAD : place == PLACE_DEVICE && is_annotated)
-                search_track(finder, selection, (struct found){.member = *member, .track = *track}, phase, &best);
+            if (source == FROM_HOST ? (*track)->role == ROLE_THREAD : source == FROM_DEVICE && is_annotated)
+                search_track(finder, selection, (struct phase_track){.member = *member, .track = *track}, phase, &best);
         }
     }
     return best;
 }
 
-static void fill_series(struct pool *pool, struct series *series, const struct found *found, enum place place)
+static void fill_series(struct pool *pool, struct series *series, const struct phase_track *found,
+                        enum phase_source source)
 {
-    static const char *const places[] = {"The runs of the program", "On the device, the annotation",
-                                         "On the host, the annotation"};
+    static const char *const sources[] = {"The runs of the program", "On the device, the annotation",
+                                          "On the host, the annotation"};
     for (size_t i = 0; i < found->events.count; i++) {
         struct event event = event_at(found->track, found->events.items[i]);
         int64_t duration_ps = event_duration(event) + event_drift(event);
@@ -123,12 +124,12 @@ static void fill_series(struct pool *pool, struct series *series, const struct f
                                      .device_ns = NAN});
     }
     if (found->events.count)
-        series->basis = text_format(pool, "%s %s", places[place],
+        series->basis = text_format(pool, "%s %s", sources[source],
                                     text_shorten(pool, event_at(found->track, found->events.items[0]).label->name, 80));
 }
 
-/* A token takes from one decode's start to the next one's, with the sampling between them. The decode before a prefill,
- * and the last, have no such time. */
+/* A token takes the time from one decode's start to the next, which includes the sampling between them. The last
+ * decode, and one that a prefill follows, have no such time and are dropped. */
 static void time_from_start_to_start(struct pool *pool, struct series *decode, const struct series *prefill)
 {
     timed_steps paced = {0};
@@ -148,33 +149,34 @@ static void time_from_start_to_start(struct pool *pool, struct series *decode, c
     }
 }
 
-static void find_phase(struct pool *pool, struct finder *finder, const struct selection *selection, enum phase phase,
-                       struct series *series)
+static void find_phase(struct pool *pool, struct phase_finder *finder, const struct selection *selection,
+                       enum inference_phase phase, struct series *series)
 {
-    for (enum place place = 0; place < PLACE_COUNT && !series->steps.count; place++) {
-        struct found found = search_place(finder, selection, place, phase);
-        fill_series(pool, series, &found, place);
+    for (enum phase_source source = 0; source < PHASE_SOURCE_COUNT && !series->steps.count; source++) {
+        struct phase_track found = search_source(finder, selection, source, phase);
+        fill_series(pool, series, &found, source);
     }
 }
 
-void record_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                   struct run_record *record)
+void measure_inference_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                              const struct run_settings *settings, struct series *prefill, struct series *decode,
+                              text_list *notes)
 {
-    const char *const *texts = record->settings.texts;
-    struct finder finder = {scratch,
-                            *texts[RUN_PREFILL] ? texts[RUN_PREFILL] : "prefill",
-                            *texts[RUN_DECODE] ? texts[RUN_DECODE] : "decode",
-                            {0}};
-    find_phase(pool, &finder, selection, PHASE_PREFILL, &record->prefill);
-    find_phase(pool, &finder, selection, PHASE_DECODE, &record->decode);
-    time_from_start_to_start(pool, &record->decode, &record->prefill);
-    struct series *both[] = {&record->prefill, &record->decode};
+    const char *const *texts = settings->texts;
+    struct phase_finder finder = {scratch,
+                                  *texts[RUN_PREFILL] ? texts[RUN_PREFILL] : "prefill",
+                                  *texts[RUN_DECODE] ? texts[RUN_DECODE] : "decode",
+                                  {0}};
+    find_phase(pool, &finder, selection, PHASE_PREFILL, prefill);
+    find_phase(pool, &finder, selection, PHASE_DECODE, decode);
+    time_from_start_to_start(pool, decode, prefill);
+    struct series *both[] = {prefill, decode};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         const char *names = texts[i ? RUN_DECODE : RUN_PREFILL];
-        series_sift(pool, both[i], record->settings.numbers[RUN_WARMUP]);
-        series_summarise(pool, both[i], 1);
+        step_series_classify(pool, both[i], settings->numbers[RUN_WARMUP]);
+        step_series_summarise(pool, both[i], 1);
         if (*names && !both[i]->steps.count)
-            VEC_PUSH(pool, record->notes,
+            VEC_PUSH(pool, *notes,
                      text_format(pool, "No program or annotation has the word \"%s\" in its name, so no %s was found.",
                                  text_shorten(pool, names, 80), i ? "decode" : "prefill"));
     }

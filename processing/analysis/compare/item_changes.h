@@ -1,0 +1,20 @@
+/* item_changes.h - pairs the work items of a run with those of its baseline, and tells how each changed. */
+#pragma once
+
+#include "processing/analysis/compare/work_items.h"
+
+struct item_change {
+    const char *status; /* rose, fell, came, went or same */
+    const char *name, *program_id, *baseline_name, *baseline_program_id;
+    const char *scope, *kind, *shape, *baseline_shape;
+    enum activity activity;
+    double time_ns, baseline_ns, count, baseline_count; /* 0 where it did not run */
+    struct change change;
+    uint32_t order; /* breaks ties when sorting */
+};
+
+typedef VEC(struct item_change) item_changes;
+
+/* Items are paired by scope, kind and shape. The unpaired items of one scope and kind make one row if both runs have
+ * some, since that is the same op with other shapes. The greatest change, in either direction, comes first. */
+item_changes compare_items(struct pool *pool, work_item_list baseline, work_item_list items);

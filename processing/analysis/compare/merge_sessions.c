@@ -1,0 +1,108 @@
+#include "processing/analysis/compare/merge_sessions.h"
+
+static void add_steps(struct pool *pool, struct series *all, const struct series *one, uint32_t repeat)
+{
+    all->basis = all->basis ? all->basis : one->basis;
+    VEC_EACH (step, one->steps) {
+        VEC_PUSH(pool, all->steps, *step);
+        VEC_LAST(all->steps).repeat = repeat;
+    }
+}
+
+static void merge_figures(struct run_record *merged, struct run_record *const *repeats, size_t count)
+{
+    for (size_t figure = 0; figure < RUN_FIGURE_COUNT; figure++) {
+        double sum = 0, known = 0, most = NAN;
+        for (size_t i = 0; i < count; i++) {
+            double value = repeats[i]->figures[figure];
+            sum += isnan(value) ? 0 : value;
+            known += !isnan(value);
+            most = fmax(most, value);
+        }
+        merged->figures[figure] = figure >= RUN_PEAK_BYTES || known == 0 ? most : sum / known;
+    }
+}
+
+/* An item that is missing from a repeat took no time in that repeat. */
+static work_item_list merge_items(struct pool *pool, struct run_record *const *repeats, size_t count,
+                                  enum item_group group)
+{
+    struct pool *scratch = pool_new(pool);
+    work_item_list items = {0};
+    struct map numbers = {0};
+    double *weights = NEW_ARRAY(scratch, double, count), weight = 0;
+    for (size_t i = 0; i < count; i++) {
+        weight += weights[i] = (double)repeats[i]->steps.counts[FATE_KEPT];
+        VEC_EACH (item, repeats[i]->items[group])
+            if (map_number(scratch, &numbers, item->key) == items.count) {
+                VEC_PUSH(pool, items, *item);
+                VEC_LAST(items).count = 0;
+                VEC_LAST(items).time = (struct estimate){0};
+            }
+    }
+    double *sums = pool_alloc(scratch, items.count, count * sizeof *sums);
+    for (size_t i = 0; items.count && i < count; i++)
+        VEC_EACH (item, repeats[i]->items[group]) {
+            size_t number = map_number(scratch, &numbers, item->key);
+            struct work_item *all = &items.items[number];
+            double share = weights[i] / weight;
+            sums[number * count + i] = item->time.mean * weights[i];
+            all->count += share * item->count;
+            double error = share * item->time.error; /* added without hypot(), which would require glibc 2.35 */
+            all->time = (struct estimate){all->time.mean + share * item->time.mean,
+                                          sqrt(all->time.error * all->time.error + error * error),
+                                          all->time.freedom + item->time.freedom};
+        }
+    for (size_t i = 0; i < items.count; i++)
+        items.items[i].time = estimate_wider(items.items[i].time, estimate_of_groups(sums + i * count, weights, count));
+    pool_free(scratch);
+    return items;
+}
+
+/* A note that every repeat has is given once. Any other note is prefixed with the name of its repeat. */
+static void merge_notes(struct pool *pool, struct run_record *merged, struct run_record *const *repeats, size_t count)
+{
+    struct map note_counts = {0}, added = {0};
+    bool is_mixed = false;
+    for (size_t i = 0; i < count; i++) {
+        is_mixed |=
+            repeats[i]->device_count != merged->device_count || !text_is(repeats[i]->hardware, merged->hardware);
+        VEC_EACH (note, repeats[i]->notes)
+            map_claim(pool, &note_counts, hash_text(*note, 0))->value++;
+    }
+    if (is_mixed)
+        VEC_PUSH(pool, merged->notes, "The repeats did not all run on the same kind and number of devices.");
+    for (size_t i = 0; i < count; i++)
+        VEC_EACH (note, repeats[i]->notes) {
+            uint64_t key = hash_text(*note, 0);
+            if (map_get(&note_counts, key) < count)
+                VEC_PUSH(pool, merged->notes, text_format(pool, "%s: %s", repeats[i]->repeats.items[0].name, *note));
+            else if (!map_claim(pool, &added, key)->value++)
+                VEC_PUSH(pool, merged->notes, *note);
+        }
+}
+
+struct run_record *records_pool(struct pool *pool, struct run_record *const *repeats, size_t count)
+{
+    if (count == 1)
+        return repeats[0];
+    struct run_record *merged = NEW(pool, struct run_record);
+    *merged = *repeats[0];
+    merged->steps = merged->prefill = merged->decode = (struct series){0};
+    merged->notes = (text_list){0};
+    memset(&merged->repeats, 0, sizeof merged->repeats);
+    for (uint32_t i = 0; i < count; i++) {
+        VEC_PUSH(pool, merged->repeats, repeats[i]->repeats.items[0]);
+        add_steps(pool, &merged->steps, &repeats[i]->steps, i);
+        add_steps(pool, &merged->prefill, &repeats[i]->prefill, i);
+        add_steps(pool, &merged->decode, &repeats[i]->decode, i);
+    }
+    step_series_summarise(pool, &merged->steps, count);
+    step_series_summarise(pool, &merged->prefill, count);
+    step_series_summarise(pool, &merged->decode, count);
+    merge_figures(merged, repeats, count);
+    for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++)
+        merged->items[group] = merge_items(pool, repeats, count, group);
+    merge_notes(pool, merged, repeats, count);
+    return merged;
+}

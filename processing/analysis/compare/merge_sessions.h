@@ -1,0 +1,8 @@
+/* merge_sessions.h - merges repeats of one run, each recorded as a session, into one sample. */
+#pragma once
+
+#include "processing/analysis/compare/run_stats.h"
+
+/* Each of the `repeats` must be of a single session. The result takes the name and the settings of the first, and
+ * shares memory with all of them. */
+struct run_record *records_pool(struct pool *pool, struct run_record *const *repeats, size_t count);

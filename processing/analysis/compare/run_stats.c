@@ -1,0 +1,268 @@
+#include "processing/analysis/compare/run_stats.h"
+
+#include "processing/analysis/compare/environment.h"
+#include "processing/analysis/compare/inference_phases.h"
+#include "processing/analysis/compare/site_names.h"
+#include "processing/analysis/compare/trend_metrics.h"
+#include "processing/analysis/memory/allocator_peaks.h"
+#include "processing/analysis/memory/memory_plan.h"
+#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/ops/site_totals.h"
+#include "processing/analysis/power/figures.h"
+#include "processing/analysis/program/modules.h"
+#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/roofline/run_rating.h"
+#include "processing/semantics/host/torch_profiler.h"
+
+enum { MAIN_MATMULS = 5 };
+
+struct run_stats_builder {
+    struct pool *pool, *scratch;
+    const struct record_inputs *inputs;
+    struct run_record *stats;
+    bool has_steps; /* false if the whole run stands as one step */
+    text_list item_notes;
+};
+
+static void add_step(const struct run_stats_builder *builder, struct timed_step step, const double *parts_ps,
+                     bool has_device)
+{
+    double *split = step.split_ns, scale = has_device ? 1e-3 : NAN;
+    split[SPLIT_COMPUTE] = scale * parts_ps[PART_COMPUTE];
+    split[SPLIT_COMMUNICATION] = scale * parts_ps[PART_COMMUNICATION];
+    split[SPLIT_COPY] = scale * parts_ps[PART_COPY];
+    split[SPLIT_IDLE] = scale * (parts_ps[PART_INPUT] + parts_ps[PART_COMPILE] + parts_ps[PART_OTHER_IDLE]);
+    split[SPLIT_UNRECORDED] = scale * parts_ps[PART_UNRECORDED];
+    split[SPLIT_INPUT] = scale * parts_ps[PART_INPUT];
+    step.device_ns = split[SPLIT_COMPUTE] + split[SPLIT_COMMUNICATION] + split[SPLIT_COPY];
+    step.session = builder->stats->repeats.items[0].id;
+    VEC_PUSH(builder->pool, builder->stats->steps.steps, step);
+}
+
+/* If the run has no steps, its whole time at work stands as one step. */
+static void add_whole_run(const struct run_stats_builder *builder, const struct usage *usage)
+{
+    double parts_ps[PART_COUNT] = {0}, devices = 0, length_ps = 0, start_ps = INFINITY;
+    VEC_EACH (device, usage->devices) {
+        if (!device->host->device_count || !device_usage_leads(device))
+            continue;
+        devices++;
+        length_ps += (double)device->active_ps;
+        start_ps = fmin(start_ps, (double)(device->host->active.start_ps + device->host->member->offset_ps));
+        for (int part = 0; part < PART_COUNT; part++)
+            parts_ps[part] += (double)device->active.parts_ps[part];
+    }
+    if (length_ps <= 0)
+        return;
+    for (int part = 0; part < PART_COUNT; part++)
+        parts_ps[part] /= devices;
+    add_step(builder,
+             (struct timed_step){.name = "Whole run", .start_ns = start_ps / 1e3, .wall_ns = length_ps / devices / 1e3},
+             parts_ps, true);
+    VEC_PUSH(builder->pool, builder->stats->notes, "No steps were found, so all the time at work counts as one.");
+}
+
+static void measure_steps(struct run_stats_builder *builder, struct usage *usage)
+{
+    static const char *const sources[] = {"none", "inferred", "marked"};
+    struct pool *pool = builder->pool;
+    struct run_record *stats = builder->stats;
+    struct series *series = &stats->steps;
+    steps_name(builder->scratch, &usage->steps, SIZE_MAX);
+    VEC_EACH (row, usage->steps.rows) {
+        double parts_ps[PART_COUNT];
+        for (int part = 0; part < PART_COUNT; part++)
+            parts_ps[part] = (double)row->parts_ps[part];
+        add_step(builder,
+                 (struct timed_step){.name = text_copy(pool, str_of(row->name)),
+                                     .start_ns = (double)row->start_ps / 1e3,
+                                     .wall_ns = (double)row->duration_ps / 1e3},
+                 parts_ps, usage->device_count > 0);
+    }
+    enum step_source source = series->steps.count ? usage->steps.source : STEPS_NONE;
+    stats->step_source = sources[source];
+    builder->has_steps = source != STEPS_NONE;
+    series->basis = usage->steps.basis ? text_copy(pool, str_of(usage->steps.basis)) : NULL;
+    if (series->steps.count == 0)
+        add_whole_run(builder, usage);
+
+    struct timed_step *last = series->steps.count > 1 ? &VEC_LAST(series->steps) : NULL;
+    if (last && torch_step_is_stub(last->name, last->wall_ns, last[-1].wall_ns))
+        last->fate = FATE_CUT;
+    double warmup = stats->settings.numbers[RUN_WARMUP];
+    step_series_classify(pool, series, warmup);
+    step_series_summarise(pool, series, 1);
+    step_series_add_notes(pool, series, warmup, &stats->notes);
+}
+
+/* Rates are measured over the longest stretch of steps that are all kept. */
+static struct selection rated_selection(const struct run_stats_builder *builder)
+{
+    struct selection selection = *builder->inputs->selection;
+    const struct timed_step *first = NULL;
+    ptrdiff_t most = -1;
+    if (!builder->has_steps)
+        return selection;
+    VEC_EACH (step, builder->stats->steps.steps) {
+        first = step->fate != FATE_KEPT ? NULL : first ? first : step;
+        if (!first || step - first <= most)
+            continue;
+        most = step - first;
+        selection.has_window = true;
+        selection.window =
+            (struct interval){llround(first->start_ns * 1e3), llround((step->start_ns + step->wall_ns) * 1e3)};
+    }
+    return selection;
+}
+
+static void measure_matmuls(const struct run_stats_builder *builder, site_totals totals)
+{
+    struct pool *pool = builder->pool;
+    struct run_record *stats = builder->stats;
+    site_totals products = {0};
+    VEC_EACH (total, totals)
+        if (total->site->cost->matrix_flops > 0)
+            VEC_PUSH(builder->scratch, products, *total);
+    roofline_rows rows = roofline_ops(builder->scratch, products);
+    double flops = 0, time_ps = 0;
+    VEC_EACH (row, rows)
+        if (row->rating.matrix_flops > 0) {
+            flops += row->rating.matrix_flops;
+            time_ps += (double)row->time_ps;
+        }
+    stats->figures[RUN_MATMUL_FLOPS_PER_S] = time_ps > 0 ? flops / time_ps * 1e12 : NAN;
+    VEC_EACH (row, rows) {
+        const struct site_total *total = row->costliest;
+        if (row->rating.matrix_flops > 0 && stats->matmuls.count < MAIN_MATMULS)
+            VEC_PUSH(pool, stats->matmuls,
+                     (struct matmul){
+                         text_copy(pool, str_of(row->name)),
+                         total->site->origin == SITE_HLO ? text_copy(pool, str_of(total->site->scope)) : "",
+                         text_copy(pool, str_of(site_shape(builder->scratch, total->member->host, total->site))),
+                         (double)row->time_ps / time_ps, row->rating.matrix_flops / (double)row->time_ps * 1e12});
+    }
+}
+
+static double sparsecore_share(const struct usage *usage)
+{
+    double busy_ps = 0, all_ps = 0;
+    VEC_EACH (device, usage->devices)
+        if (device->device->process->kind == PROCESS_SPARSE_CORE) {
+            busy_ps += (double)device->active.busy_ps;
+            all_ps += (double)device->active_ps;
+        }
+    return all_ps > 0 ? busy_ps / all_ps : NAN;
+}
+
+static double planned_bytes(const struct run_stats_builder *builder, site_totals totals)
+{
+    struct pool *scratch = builder->scratch;
+    module_list modules = list_modules(scratch, builder->inputs->selection);
+    modules_rank(scratch, &modules, totals);
+    const struct module *module = modules.count ? &modules.items[0] : NULL;
+    const struct program *program =
+        module && module->self_ps > 0 ? program_of(module->member->host, VEC_LAST(module->stages)) : NULL;
+    struct numbers spaces = program ? memory_spaces(scratch, program) : (struct numbers){0};
+    return spaces.count && spaces.items[0] == 0 ? (double)plan_memory(scratch, program, 0).peak_bytes : NAN;
+}
+
+static void measure_figures(const struct run_stats_builder *builder)
+{
+    struct pool *pool = builder->pool, *scratch = builder->scratch;
+    const struct record_inputs *inputs = builder->inputs;
+    struct run_record *stats = builder->stats;
+    struct selection selection = rated_selection(builder);
+    struct reduction *reduction = reduction_new(scratch, &selection);
+    const struct usage *usage = reduce_usage(reduction);
+    site_totals totals = reduce_totals(reduction, inputs->ceilings, SIDE_DEVICE, false).totals;
+    struct run_rating run = rate_run(reduction, inputs->ceilings, totals, usage);
+    double *figures = stats->figures;
+    figures[RUN_FLOPS_PER_S] = run.flops_per_s;
+    figures[RUN_FLOPS_SHARE] = run.flops_share;
+    figures[RUN_HBM_BYTES_PER_S] = run.main_bytes_per_s;
+    figures[RUN_BANDWIDTH_SHARE] = run.bandwidth_share;
+    figures[RUN_COST_COVERAGE] = run.coverage.share;
+    figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
+    figures[RUN_MEASURED_WATTS] = !inputs->power ? inputs->mean_watts(inputs->state, &selection) : /* OLD */
+                                      power_mean_watts(scratch, &selection, inputs->power);
+    figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(reduce_allocator_peaks(reduction_new(scratch, inputs->selection)),
+                                                    !run.ceilings || run.ceilings->is_cpu);
+    /* The totals of a whole host may have come from its summary, whose ops have no HLO, so they are taken from the
+     * events again. */
+    if (!selection.has_window) {
+        totals = selection_totals(scratch, &selection, SIDE_DEVICE);
+        site_totals_set_verdicts(scratch, totals, inputs->ceilings);
+    }
+    figures[RUN_PLANNED_BYTES] = planned_bytes(builder, totals);
+    measure_matmuls(builder, totals);
+    stats->op_bound = bound_name(rating_bound(&run.rating));
+    stats->device_count = (int64_t)run.device_count;
+    stats->hardware = run.ceilings ? text_copy(pool, str_of(run.ceilings->name)) : "";
+    stats->repeats.items[0].rated_start_ns = (double)selection.window.start_ps / 1e3;
+    stats->repeats.items[0].rated_end_ns = (double)selection.window.end_ps / 1e3;
+    if (run.coverage.share > 0 && run.coverage.share < 0.9)
+        VEC_PUSH(pool, stats->notes,
+                 text_format(pool,
+                             "The cost of only %.0f%% of the compute time is known, so the true FLOP and byte "
+                             "rates are higher.",
+                             100 * run.coverage.share));
+}
+
+static void note_missing_data(const struct run_stats_builder *builder)
+{
+    const struct session *session = builder->inputs->selection->session;
+    size_t missing = 0, partial = 0;
+    for (size_t i = 0; i < session->host_count; i++) {
+        const struct host *host = session->hosts[i].host;
+        missing += !host;
+        partial += host && (host_is_partial(host) || host->lost_device_events || host->blind_ranges.count);
+    }
+    if (missing)
+        VEC_PUSH(builder->pool, builder->stats->notes,
+                 text_format(builder->pool, "%zu of its %zu files could not be read.", missing, session->host_count));
+    if (partial)
+        VEC_PUSH(builder->pool, builder->stats->notes,
+                 "Events are missing from the capture, so device times may be too low. The overview says why.");
+}
+
+/* The figures and the work items each take a pass over the events, so they are measured side by side. The two write
+ * different members of the run, and the items keep their notes apart. */
+static void measure_figures_or_items(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct run_stats_builder *builder = context;
+    if (index == 0)
+        measure_figures(builder);
+    else
+        measure_work_items(builder->pool, builder->scratch, builder->inputs->selection, &builder->stats->steps,
+                           builder->has_steps, builder->stats->items, &builder->item_notes);
+}
+
+struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs)
+{
+    const struct selection *selection = inputs->selection;
+    struct run_record *stats = NEW(pool, struct run_record);
+    struct run_stats_builder builder = {.pool = pool, .scratch = scratch, .inputs = inputs, .stats = stats};
+    *stats = (struct run_record){.name = text_copy(pool, str_of(selection->session->name)),
+                                 .settings = inputs->settings,
+                                 .host_count = (int64_t)selection->hosts.count,
+                                 .recorded_s = (int64_t)fmax(extent_date_s(&selection->hosts.items[0]->extent), 0)};
+    VEC_PUSH(pool, stats->repeats,
+             (struct repeat){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
+    note_missing_data(&builder);
+    measure_steps(&builder, measure_usage(scratch, selection));
+    struct repeat *repeat = &stats->repeats.items[0];
+    repeat->count = (double)stats->steps.counts[FATE_KEPT];
+    repeat->mean_ns = stats->steps.wall.estimate.mean;
+    repeat->stddev_ns = stats->steps.wall.stddev;
+    parallel_for(1 + inputs->with_items, measure_figures_or_items, &builder);
+    if (*stats->settings.texts[RUN_HARDWARE])
+        stats->hardware = stats->settings.texts[RUN_HARDWARE];
+    stats->environment =
+        describe_environment(pool, scratch, selection, &stats->settings, stats->hardware, (size_t)stats->device_count);
+    measure_inference_phases(pool, scratch, selection, &stats->settings, &stats->prefill, &stats->decode,
+                             &stats->notes);
+    VEC_EACH (note, builder.item_notes)
+        VEC_PUSH(pool, stats->notes, *note);
+    return stats;
+}

@@ -1,0 +1,68 @@
+/* run_stats.h - a run, reduced to what a comparison needs.
+ *
+ * The result points into no session, so the sessions of a comparison are loaded one at a time. A run may consist of
+ * several sessions, its repeats (see merge_sessions.h). Times are nanoseconds, and NaN means unknown. */
+#pragma once
+
+#include "processing/analysis/ceilings/ceilings.h"
+#include "processing/analysis/compare/step_series.h"
+#include "processing/analysis/compare/work_items.h"
+#include "processing/analysis/power/placement.h"
+#include "processing/model/run_settings.h"
+
+enum run_figure {
+    /* Repeats are merged by their mean. Rates are of one device. */
+    RUN_FLOPS_PER_S,
+    RUN_FLOPS_SHARE,
+    RUN_HBM_BYTES_PER_S,
+    RUN_BANDWIDTH_SHARE,
+    RUN_COST_COVERAGE,
+    RUN_MATMUL_FLOPS_PER_S,
+    RUN_SPARSECORE_SHARE,
+    RUN_MEASURED_WATTS,
+    /* Repeats are merged by their maximum. */
+    RUN_PEAK_BYTES,
+    RUN_PLANNED_BYTES,
+    RUN_FIGURE_COUNT
+};
+
+struct matmul {
+    const char *name, *scope, *shape;
+    double share, flops_per_s; /* the share is of the time in matrix products */
+};
+
+/* One session of a run. */
+struct repeat {
+    const char *id, *name;
+    double rated_start_ns, rated_end_ns; /* the range over which the rates were measured */
+    double count, mean_ns, stddev_ns;    /* of its kept steps */
+};
+
+struct run_record {
+    const char *name;
+    VEC(struct repeat) repeats; /* never empty */
+    struct run_settings settings;
+    const char *hardware;    /* as the user set it, or else as recognised, or else "" */
+    const char *step_source; /* "marked", "inferred" or "none" */
+    const char *op_bound;    /* what limits the ops, as bound_name() gives it */
+    int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
+    struct series steps, prefill, decode;
+    double figures[RUN_FIGURE_COUNT];
+    VEC(struct matmul) matmuls;
+    work_item_list items[ITEM_GROUP_COUNT];
+    property_list environment;
+    text_list notes;
+};
+
+struct record_inputs {
+    const struct selection *selection;
+    const struct ceiling_inputs *ceilings;
+    struct run_settings settings; /* its texts must live as long as the result */
+    bool with_items;              /* work items take a further pass over the events */
+    const struct power_placement *power;
+    double (*mean_watts)(const void *state, const struct selection *); /* OLD */
+    const void *state;                                                 /* OLD */
+};
+
+/* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */
+struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs);

@@ -1,0 +1,256 @@
+#include "processing/analysis/compare/work_items.h"
+
+#include "processing/analysis/compare/batch_totals.h"
+#include "processing/analysis/compare/site_names.h"
+#include "processing/base/sort.h"
+#include "processing/derive/steps.h"
+#include "processing/semantics/ops/stable_names.h"
+
+enum { BATCHES = 32 };
+
+struct item_totals {
+    struct work_item item;
+    double runs, costliest_ns;
+};
+
+/* A site or a kernel's label, and the items to which its time counts: by group, 1 + a position, or 0 for none. */
+struct item_source {
+    size_t items[ITEM_GROUP_COUNT];
+    double total_ns;
+};
+
+struct work_items_builder {
+    struct pool *scratch;
+    const struct series *series;
+    size_t *batch_of;        /* by step; BATCHES for one that is not kept */
+    struct map step_by_name; /* 1 + the step's position, or UINT64_MAX if several steps have the name */
+    size_t batch_count;
+    double weights[BATCHES]; /* by batch: its steps times the devices that took part */
+    struct map numbers[ITEM_GROUP_COUNT];
+    VEC(struct item_totals) items[ITEM_GROUP_COUNT];
+    VEC(double) sums_ns[ITEM_GROUP_COUNT]; /* by item and batch */
+    double launched_ns, late_ns; /* the work launched in kept steps, and the part that ran after the last one */
+};
+
+/* Steps */
+
+/* Returns the batch of a host's step, or BATCHES if the step is not kept. The step is identified by its name if that is
+ * unique in the run, and otherwise by its time. */
+static size_t batch_of_mark(const struct work_items_builder *builder, const struct step_mark *mark, int64_t offset_ps)
+{
+    const timed_steps *steps = &builder->series->steps;
+    uint64_t named = mark->name ? map_get(&builder->step_by_name, hash_text(mark->name, 0)) : UINT64_MAX;
+    if (named != UINT64_MAX)
+        return named ? builder->batch_of[named - 1] : BATCHES;
+    double middle_ns = ((double)mark->window.start_ps + (double)mark->window.end_ps) / 2e3 + (double)offset_ps / 1e3;
+    size_t low = 0;
+    for (size_t high = steps->count, half; (half = (high - low) / 2);)
+        *(steps->items[low + half].start_ns <= middle_ns ? &low : &high) = low + half;
+    const struct timed_step *step = &steps->items[low];
+    return middle_ns >= step->start_ns && middle_ns <= step->start_ns + step->wall_ns ? builder->batch_of[low]
+                                                                                      : BATCHES;
+}
+
+static int compare_windows(const void *a, const void *b)
+{
+    const struct batch_window *x = a, *y = b;
+    return x->window.start_ps != y->window.start_ps ? COMPARE(x->window.start_ps, y->window.start_ps)
+                                                    : COMPARE(x->batch, y->batch);
+}
+
+static void list_windows(struct work_items_builder *builder, struct batch_totals *sums, struct interval chosen,
+                         bool has_steps)
+{
+    const struct session_host *member = sums->part.member;
+    const struct step_marks *marks = host_step_marks(member->host);
+    if (!has_steps)
+        VEC_PUSH(sums->scratch, sums->windows, (struct batch_window){chosen, 0});
+    for (size_t i = 0; has_steps && i < marks->all.count; i++) {
+        const struct step_mark *mark = &marks->all.items[i];
+        int64_t middle_ps = mark->window.start_ps + (mark->window.end_ps - mark->window.start_ps) / 2;
+        struct batch_window step = {mark->window, batch_of_mark(builder, mark, member->offset_ps)};
+        if (marks->by_device)
+            step.window = marks->by_device[i * host_devices(member->host)->all.count + sums->part.device->number];
+        if (step.batch < BATCHES && step.window.end_ps > step.window.start_ps &&
+            interval_touches(chosen, middle_ps, middle_ps))
+            VEC_PUSH(sums->scratch, sums->windows, step);
+    }
+    VEC_SORT(sums->windows, compare_windows);
+    VEC_EACH (step, sums->windows)
+        builder->weights[step->batch]++;
+}
+
+/* Items */
+
+static size_t item_number(struct work_items_builder *builder, enum item_group group, struct work_item item)
+{
+    item.family = hash_text(item.kind, hash_text(item.scope, 0));
+    item.key = hash_text(item.shape, item.family);
+    size_t number = map_number(builder->scratch, &builder->numbers[group], item.key);
+    if (number < builder->items[group].count)
+        return number + 1;
+    VEC_PUSH(builder->scratch, builder->items[group], (struct item_totals){.item = item, .costliest_ns = -1});
+    for (size_t batch = 0; batch < builder->batch_count; batch++)
+        VEC_PUSH(builder->scratch, builder->sums_ns[group], 0);
+    return number + 1;
+}
+
+static struct item_source describe_site(struct work_items_builder *builder, const struct op_site *site,
+                                        struct stable_name stable)
+{
+    const char *named = *stable.scope ? stable.scope : "(no scope)";
+    const char *category = *site->category ? site->category : "(no category)";
+    struct work_item op = {.scope = stable.scope, .kind = stable.kind, .shape = stable.shape};
+    struct work_item of_scope = {.scope = "", .kind = named, .shape = "", .name = named, .program_id = ""};
+    struct work_item of_category = {.scope = "", .kind = category, .shape = "", .name = category, .program_id = ""};
+    return (struct item_source){.items = {[ITEMS_OP] = item_number(builder, ITEMS_OP, op),
+                                          [ITEMS_SCOPE] = item_number(builder, ITEMS_SCOPE, of_scope),
+                                          [ITEMS_CATEGORY] = item_number(builder, ITEMS_CATEGORY, of_category)}};
+}
+
+static struct item_source describe_kernel(struct work_items_builder *builder, const struct label *label)
+{
+    struct work_item kernel = {.scope = "", .kind = name_without_number(builder->scratch, label->name), .shape = ""};
+    return (struct item_source){.items = {[ITEMS_KERNEL] = item_number(builder, ITEMS_KERNEL, kernel)}};
+}
+
+static void add_to_items(struct work_items_builder *builder, struct item_source *source, const struct batch_work *work,
+                         const double *sums_ns)
+{
+    size_t batch_count = builder->batch_count;
+    for (size_t batch = 0; batch < batch_count; batch++)
+        source->total_ns += sums_ns[batch];
+    for (size_t group = 0; group < ITEM_GROUP_COUNT; group++) {
+        if (!source->items[group])
+            continue;
+        size_t position = source->items[group] - 1;
+        struct item_totals *totals = &builder->items[group].items[position];
+        for (size_t batch = 0; batch < batch_count; batch++)
+            builder->sums_ns[group].items[position * batch_count + batch] += sums_ns[batch];
+        totals->runs += work->runs;
+        if (source->total_ns <= totals->costliest_ns)
+            continue;
+        totals->costliest_ns = source->total_ns;
+        totals->item.activity = work->label->activity;
+        if (group == ITEMS_OP || group == ITEMS_KERNEL) {
+            totals->item.name = work->site ? work->site->name : work->label->name;
+            totals->item.program_id = work->site ? work->site->program_id : "";
+        }
+    }
+}
+
+/* `sources` are those of the device's host, indexed by batch_work_number(). */
+static void add_device(struct work_items_builder *builder, const struct batch_totals *sums, struct item_source *sources)
+{
+    const struct stable_name *names = host_stable_names(sums->part.member->host);
+    for (size_t i = 0; i < sums->works.count; i++) {
+        const struct batch_work *work = &sums->works.items[i];
+        struct item_source *source = &sources[batch_work_number(sums, work->site, work->label)];
+        if (!source->items[work->site ? ITEMS_OP : ITEMS_KERNEL])
+            *source = work->site ? describe_site(builder, work->site, names[work->site->number])
+                                 : describe_kernel(builder, work->label);
+        add_to_items(builder, source, work, &sums->sums_ns.items[i * sums->batch_count]);
+    }
+    builder->launched_ns += sums->launched_ns;
+    builder->late_ns += sums->late_ns;
+}
+
+static void add_nested_ops(void *devices, size_t index, unsigned worker)
+{
+    (void)worker;
+    batch_totals_add_nested_ops((struct batch_totals *)devices + index);
+}
+
+static void add_host(struct work_items_builder *builder, const struct selection *selection,
+                     const struct session_host *member, bool has_steps)
+{
+    const struct host *host = member->host;
+    struct pool *scratch = pool_new(builder->scratch);
+    size_t site_count = host_attribution(host)->sites.count, work_count = site_count + host->labels->all.count;
+    /* A step counts whole, even where the chosen range cuts it. */
+    struct selection all_time = *selection;
+    all_time.has_window = false;
+    bool has_main = false, *is_run_seen = NEW_ARRAY(scratch, bool, host_attribution(host)->runs.count);
+    VEC_EACH (device, host_devices(host)->all)
+        has_main |= selection_has_device(selection, device) && !device->process->is_auxiliary;
+    VEC(struct batch_totals) devices = {0};
+    VEC_EACH (device, host_devices(host)->all) {
+        if (!selection_has_device(selection, device) || (has_main && device->process->is_auxiliary))
+            continue;
+        struct batch_totals sums = {.scratch = scratch,
+                                    .part = {&all_time, member, device, SIDE_DEVICE},
+                                    .batch_count = builder->batch_count,
+                                    .site_count = site_count,
+                                    .positions = NEW_ARRAY(scratch, uint32_t, work_count)};
+        list_windows(builder, &sums, selection_event_window(selection, member), has_steps);
+        if (sums.windows.count)
+            VEC_PUSH(scratch, devices, sums);
+    }
+    parallel_for(devices.count, add_nested_ops, devices.items);
+    struct item_source *sources = NEW_ARRAY(scratch, struct item_source, work_count);
+    VEC_EACH (sums, devices) {
+        VEC_EACH (track, sums->part.device->tracks)
+            if ((*track)->role == ROLE_STREAM)
+                batch_totals_add_stream(sums, *track, is_run_seen, has_steps);
+        add_device(builder, sums, sources);
+    }
+    pool_free(scratch);
+}
+
+static void note_early_work(struct pool *pool, work_item_list categories, text_list *notes)
+{
+    double all_ns = 0, early_ns = 0;
+    VEC_EACH (item, categories) {
+        all_ns += item->time.mean;
+        early_ns += text_is(item->kind, UNCLAIMED_EARLY) ? item->time.mean : 0;
+    }
+    if (early_ns > 0.02 * all_ns)
+        VEC_PUSH(pool, *notes,
+                 text_format(pool,
+                             "%.0f%% of the device time was launched before recording began. It has no op, so the ops "
+                             "hold only a part of a step: compare the kernels instead.",
+                             100 * early_ns / all_ns));
+}
+
+void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                        const struct series *series, bool has_steps, work_item_list *items, text_list *notes)
+{
+    size_t kept = (size_t)series->counts[FATE_KEPT], seen = 0;
+    if (kept == 0)
+        return;
+    struct work_items_builder builder = {.scratch = scratch,
+                                         .series = series,
+                                         .batch_count = MIN(kept, BATCHES),
+                                         .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
+    for (size_t i = 0; i < series->steps.count; i++) {
+        const struct timed_step *step = &series->steps.items[i];
+        struct map_slot *slot = map_claim(scratch, &builder.step_by_name, hash_text(step->name, 0));
+        slot->value = slot->value ? UINT64_MAX : i + 1;
+        builder.batch_of[i] = step->fate == FATE_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
+    }
+    VEC_EACH (member, selection->hosts)
+        add_host(&builder, selection, *member, has_steps);
+    double weight = 0;
+    for (size_t i = 0; i < BATCHES; i++)
+        weight += builder.weights[i];
+    for (size_t group = 0; group < ITEM_GROUP_COUNT; group++)
+        VEC_EACH (totals, builder.items[group]) {
+            struct work_item item = totals->item;
+            const char **texts[] = {&item.scope, &item.kind, &item.shape, &item.name, &item.program_id};
+            for (size_t i = 0; i < COUNT_OF(texts); i++)
+                *texts[i] = text_copy(pool, str_of(*texts[i]));
+            size_t first = (size_t)(totals - builder.items[group].items) * builder.batch_count;
+            item.time = estimate_of_groups(&builder.sums_ns[group].items[first], builder.weights, builder.batch_count);
+            item.count = totals->runs / weight;
+            if (item.time.mean > 0)
+                VEC_PUSH(pool, items[group], item);
+        }
+    note_early_work(pool, items[ITEMS_CATEGORY], notes);
+    if (builder.late_ns > 0.02 * builder.launched_ns)
+        VEC_PUSH(
+            pool, *notes,
+            text_format(pool,
+                        "%.0f%% of the work that its steps launched ran after the last of them. Op and kernel times "
+                        "include it; the step's time, parts and rates are of what ran during the step.",
+                        100 * builder.late_ns / builder.launched_ns));
+}

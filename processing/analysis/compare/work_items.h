@@ -1,0 +1,29 @@
+/* work_items.h - the time of each op, kernel, scope and category in an average step, under names that survive a
+ * recompilation.
+ *
+ * An item's mean needs an error, but keeping its time in every step would cost items times steps. So the kept steps are
+ * cut into at most 32 batches of neighbours, and the error comes from the differences between the batches (the method
+ * of batch means). */
+#pragma once
+
+#include "processing/analysis/compare/step_series.h"
+#include "processing/model/selection.h"
+
+enum item_group { ITEMS_OP, ITEMS_KERNEL, ITEMS_SCOPE, ITEMS_CATEGORY, ITEM_GROUP_COUNT };
+
+/* Work that is the same in any run of the program, whatever the compiler numbers it. Texts are "" where unknown. */
+struct work_item {
+    const char *scope, *kind, *shape;
+    const char *name, *program_id; /* of its costliest op */
+    enum activity activity;
+    uint64_t key, family; /* hashes of the scope and kind: `key` with the shape, `family` without */
+    struct estimate time; /* self time in a step, on one device */
+    double count;         /* runs in a step, on one device */
+};
+
+typedef VEC(struct work_item) work_item_list;
+
+/* Fills `items`, which has ITEM_GROUP_COUNT lists, in `pool`. `series` must be summarised. Without `has_steps`, its one
+ * step stands for the whole selection. */
+void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
+                        const struct series *series, bool has_steps, work_item_list *items, text_list *notes);

@@ -1,0 +1,192 @@
+#include "processing/analysis/power/log_alignment.h"
+
+#define QUARTER_HOUR_NS (900 * SECOND_NS)
+#define YEAR_2010_NS (1262304000 * SECOND_NS)
+#define YEAR_2100_NS (4102444800 * SECOND_NS)
+
+#define START_HELP "Give --power-start with the second on the timeline at which its first reading was taken."
+
+struct zone_fit {
+    int64_t zone_ns, shift_ns, overlap_ns;
+    bool is_swapped;
+};
+
+struct zone_search {
+    const struct power_log *log;
+    int64_t epoch_ns;          /* of the session's time 0 */
+    int64_t start_ns, end_ns;  /* of the capture, in the session's time */
+    VEC(struct zone_fit) best; /* the fits with the longest overlap so far */
+};
+
+const char *log_status_name(enum log_status status)
+{
+    static const char *const names[] = {"placed", "no_overlap", "unplaced", "snapshot", "no_capture", "damaged"};
+    return names[status];
+}
+
+/* Whether some place on Earth keeps this offset from UTC, given in quarters of an hour. */
+static bool is_zone(int quarters)
+{
+    static const int uneven[] = {-38, -14, -10, 14, 18, 22, 23, 26, 35, 38, 42, 51, 55};
+    for (size_t i = 0; i < COUNT_OF(uneven); i++)
+        if (quarters == uneven[i])
+            return true;
+    return quarters % 4 == 0;
+}
+
+static int64_t overlap_of(const struct zone_search *search, int64_t shift_ns)
+{
+    return MIN(search->log->last_ns + shift_ns, search->end_ns) -
+           MAX(search->log->first_ns + shift_ns, search->start_ns);
+}
+
+static void try_fit(struct pool *pool, struct zone_search *search, struct zone_fit fit)
+{
+    fit.overlap_ns = overlap_of(search, fit.shift_ns);
+    if (fit.overlap_ns <= 0 || (search->best.count && fit.overlap_ns < search->best.items[0].overlap_ns))
+        return;
+    if (search->best.count && fit.overlap_ns > search->best.items[0].overlap_ns)
+        search->best.count = 0;
+    VEC_EACH (other, search->best)
+        if (other->shift_ns == fit.shift_ns)
+            return;
+    VEC_PUSH(pool, search->best, fit);
+}
+
+static void try_zone(struct pool *pool, struct zone_search *search, int64_t zone_ns)
+{
+    const struct power_log *log = search->log;
+    int64_t shift_ns = -zone_ns - search->epoch_ns;
+    if (log->clock == LOG_TIME_OF_DAY) {
+        /* A log without dates is put on the last day on which it begins before the capture ends. */
+        int64_t lead_ns = search->end_ns - (log->first_ns + shift_ns);
+        shift_ns += lead_ns - (lead_ns % DAY_NS + DAY_NS) % DAY_NS;
+    }
+    try_fit(pool, search, (struct zone_fit){.zone_ns = zone_ns, .shift_ns = shift_ns});
+    if (log->swap_ns)
+        try_fit(pool, search,
+                (struct zone_fit){.zone_ns = zone_ns, .shift_ns = shift_ns + log->swap_ns, .is_swapped = true});
+}
+
+/* Returns the only fit, or else UTC, or else the only zone of whole hours. Returns NULL if none of these settles it. */
+static const struct zone_fit *choose_fit(const struct zone_search *search)
+{
+    const struct zone_fit *whole = NULL;
+    size_t whole_count = 0;
+    VEC_EACH (fit, search->best) {
+        if (fit->zone_ns == 0 || search->best.count == 1)
+            return fit;
+        if (fit->zone_ns % (4 * QUARTER_HOUR_NS) == 0) {
+            whole = fit;
+            whole_count++;
+        }
+    }
+    return whole_count == 1 ? whole : NULL;
+}
+
+static const char *describe_fit(struct pool *pool, const struct zone_search *search, const struct placed_log *aligned,
+                                const struct zone_fit *fit, bool has_zone_flag)
+{
+    struct buffer text = {.pool = pool};
+    const char *lack = search->log->clock == LOG_TIME_OF_DAY ? "no date and no zone" : "no zone";
+    if (search->log->clock == LOG_UTC)
+        buffer_add_text(&text, "Its times say which zone they are in.");
+    else if (has_zone_flag)
+        buffer_add_format(&text, "Its times have %s. They are taken as %s, from --power-zone.", lack, aligned->zone);
+    else if (search->best.count == 1)
+        buffer_add_format(&text, "Its times have %s. They are taken as %s, in which it overlaps the capture best.",
+                          lack, aligned->zone);
+    else
+        buffer_add_format(&text,
+                          "Its times have %s, and it overlaps the capture in %zu zones. %s is assumed. If the machine "
+                          "kept another, give --power-zone.",
+                          lack, search->best.count, aligned->zone);
+    if (search->log->swap_ns)
+        buffer_add_format(&text, " Its dates are taken to have the %s first.", fit->is_swapped ? "day" : "month");
+    return buffer_text(&text);
+}
+
+static void fit_by_clock(struct pool *pool, struct zone_search *search, const struct power_inputs *inputs,
+                         struct placed_log *aligned)
+{
+    const struct power_log *log = search->log;
+    bool is_known = log->clock == LOG_UTC || inputs->has_zone;
+    int64_t known_ns = log->clock == LOG_UTC ? 0 : inputs->zone_ns;
+    if (is_known)
+        try_zone(pool, search, known_ns);
+    for (int quarters = -12 * 4; !is_known && quarters <= 14 * 4; quarters++)
+        if (is_zone(quarters))
+            try_zone(pool, search, quarters * QUARTER_HOUR_NS);
+    const struct zone_fit *fit = choose_fit(search);
+    if (fit) {
+        aligned->status = LOG_PLACED;
+        aligned->shift_ns = fit->shift_ns;
+        aligned->zone = zone_text(pool, fit->zone_ns);
+        aligned->zone_from = log->clock == LOG_UTC     ? "log"
+                             : is_known                ? "flag"
+                             : search->best.count == 1 ? "overlap"
+                                                       : "assumed";
+        aligned->message = describe_fit(pool, search, aligned, fit, inputs->has_zone);
+    } else if (search->best.count) {
+        aligned->message = text_format(
+            pool, "Its times have no zone, and it overlaps the capture in %zu zones, from %s to %s. Give --power-zone.",
+            search->best.count, zone_text(pool, search->best.items[0].zone_ns),
+            zone_text(pool, VEC_LAST(search->best).zone_ns));
+    } else {
+        aligned->status = LOG_APART;
+        aligned->message = text_format(
+            pool, "It does not overlap the capture%s%s. It runs from %s to %s, and the capture from %s to %s.",
+            log->clock == LOG_UTC ? "" : " in ",
+            log->clock == LOG_UTC ? ""
+            : is_known            ? zone_text(pool, known_ns)
+                                  : "any time zone",
+            log_time_text(pool, log->clock, log->first_ns), log_time_text(pool, log->clock, log->last_ns),
+            log_time_text(pool, LOG_UTC, search->epoch_ns + search->start_ns),
+            log_time_text(pool, LOG_UTC, search->epoch_ns + search->end_ns));
+    }
+}
+
+static bool is_snapshot(const struct power_log *log)
+{
+    VEC_EACH (meter, log->meters)
+        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            if (meter->gauges[gauge].interval_ns)
+                return false;
+    return true;
+}
+
+struct placed_log power_place_log(struct pool *pool, const struct session *session, const struct session_host *member,
+                                  const struct power_inputs *inputs, struct power_file file)
+{
+    const struct power_log *log = file.log;
+    struct placed_log aligned = {.file = file, .status = LOG_UNPLACED};
+    struct zone_search search = {
+        .log = log, .start_ns = session->dense_start_ps / 1000, .end_ns = session->dense_end_ps / 1000 + 1};
+    wide_t epoch_ns = member ? (member->extent.origin_ps - member->offset_ps) / 1000 : 0;
+    if (log->failure) {
+        aligned.status = LOG_DAMAGED;
+        aligned.message = text_format(pool, "It cannot be read: %s.", log->failure);
+    } else if (is_snapshot(log)) {
+        aligned.status = LOG_SNAPSHOT;
+        aligned.message = "It is a snapshot: one reading of each device.";
+    } else if (log->clock == LOG_UNTIMED) {
+        aligned.message = "Its readings have no times, so each counts the same and the energy is not known.";
+    } else if (!member) {
+        aligned.status = LOG_ALONE;
+        aligned.message = "There is no capture, so the figures are of the whole log.";
+    } else if (inputs->has_start) {
+        aligned.shift_ns = inputs->start_ns - log->first_ns;
+        aligned.status = overlap_of(&search, aligned.shift_ns) > 0 ? LOG_PLACED : LOG_APART;
+        aligned.message =
+            text_format(pool, "Its first reading is put at %g s, from --power-start.%s", (double)inputs->start_ns / 1e9,
+                        aligned.status == LOG_APART ? " It then does not overlap the capture." : "");
+    } else if (log->clock == LOG_ELAPSED) {
+        aligned.message = "Its times count from a start that it does not state. " START_HELP;
+    } else if (epoch_ns < YEAR_2010_NS || epoch_ns > YEAR_2100_NS) {
+        aligned.message = "The capture does not say at what time of day it was recorded. " START_HELP;
+    } else {
+        search.epoch_ns = (int64_t)epoch_ns;
+        fit_by_clock(pool, &search, inputs, &aligned);
+    }
+    return aligned;
+}

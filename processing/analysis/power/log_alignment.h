@@ -1,0 +1,33 @@
+/* log_alignment.h - finds where a power log lies in a session's time.
+ *
+ * Most logs have local times without a zone, and some have no date. Every zone that exists on Earth is tried, and those
+ * in which the log overlaps the capture longest are kept. If several remain, UTC wins, or else the only zone of whole
+ * hours. Failing that the log is left unaligned, and its message says which flag would settle it. */
+#pragma once
+
+#include "processing/model/power_log.h"
+#include "processing/model/session.h"
+
+enum log_status {
+    LOG_PLACED,   /* it is aligned with the capture */
+    LOG_APART,    /* it does not overlap the capture */
+    LOG_UNPLACED, /* its times do not settle where it lies */
+    LOG_SNAPSHOT, /* it has one reading of each device */
+    LOG_ALONE,    /* there is no capture */
+    LOG_DAMAGED
+};
+
+const char *log_status_name(enum log_status status);
+
+struct placed_log {
+    struct power_file file;
+    enum log_status status;
+    const char *message;   /* what was assumed, or why it is not aligned */
+    const char *zone;      /* such as "UTC+02:00", or NULL */
+    const char *zone_from; /* "log", "flag", "overlap" or "assumed", or NULL */
+    int64_t shift_ns;      /* added to its times to give the session's */
+};
+
+/* `member` is the host whose clock the log is aligned with, or NULL if the session has no events. */
+struct placed_log power_place_log(struct pool *pool, const struct session *session, const struct session_host *member,
+                                  const struct power_inputs *inputs, struct power_file file);

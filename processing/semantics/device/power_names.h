@@ -1,0 +1,11 @@
+/* power_names.h - what the names in a power log mean for the devices of a capture. */
+#pragma once
+
+#include "processing/base/text.h"
+
+/* Whether a log's column of power holds a mean over the last second, as nvidia-smi's does on recent GPUs. */
+bool power_column_is_smoothed(const char *column);
+
+/* Whether a power log would give the device the number that ends its name. That fails on ROCm, where Kineto counts the
+ * CPUs first, and on a TPU, whose devices may be the cores of one chip. */
+bool device_number_matches_power_log(const char *device_name, const char *model);
