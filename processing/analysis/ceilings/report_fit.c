@@ -1,8 +1,26 @@
 #include "processing/analysis/ceilings/report_fit.h"
 
 #include "processing/semantics/chips/chip_match.h"
+#include "processing/semantics/chips/platform.h"
 
 enum chip_naming { NAMES_NO_CHIP, NAMES_OTHER_CHIP, NAMES_THIS_CHIP };
+
+bool ceilings_accept(const struct ceilings *ceilings, const struct measurement *measurement)
+{
+    enum platform own = ceilings->is_cpu ? PLATFORM_CPU : ceilings->is_tpu ? PLATFORM_TPU : PLATFORM_GPU;
+    return !*measurement->platform || platform_from_name(measurement->platform) == own;
+}
+
+double ceilings_scale(const struct ceilings *ceilings, const struct measurement *measurement)
+{
+    /* A link's rate is not divided among a chip's cores, because any one core can use all of the links. */
+    if (measurement->area == AREA_NETWORK || measurement->area == AREA_HOST_TRANSFER ||
+        measurement->extent == EXTENT_SEVERAL)
+        return measurement->rate;
+    const struct chip *chip = ceilings->chip;
+    bool is_whole_chip = chip && (chip->is_megacore || measurement->extent == EXTENT_CHIP);
+    return measurement->rate / (is_whole_chip ? chip->parts : 1);
+}
 
 static enum chip_naming chip_named_in(const struct ceilings *ceilings, const char *place)
 {

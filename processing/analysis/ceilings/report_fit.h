@@ -1,11 +1,17 @@
-/* report_fit.h - whether a microbenchmark report that was found outside a run's folder can describe that run's device.
- */
+/* report_fit.h - whether a microbenchmark report, or one measurement in it, can describe a given device. */
 #pragma once
 
-#include "processing/analysis/ceilings/ceilings.h"
+#include "processing/analysis/ceilings/ceiling_set.h"
+#include "processing/model/measurement.h"
 
-/* The reason why the report cannot describe the device, as a clause for the user, or NULL if it can. Only `chip`,
- * `datasheet` and the device's platform need be set in `ceilings`. */
+/* Whether a report's measurement can describe this device. */
+bool ceilings_accept(const struct ceilings *ceilings, const struct measurement *measurement);
+
+/* A measurement's rate, scaled to one device of the capture. */
+double ceilings_scale(const struct ceilings *ceilings, const struct measurement *measurement);
+
+/* The reason why a report from outside the run's folder cannot describe the device, as a clause for the user, or NULL
+ * if it can. Only `chip`, `datasheet` and the device's platform need be set in `ceilings`. */
 const char *report_misfit(const struct ceilings *ceilings, const struct report *report);
 
 /* Whether the report lies outside the run's folder and its path names no chip, so that using it is a guess. */
