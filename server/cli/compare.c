@@ -5,7 +5,7 @@
 
 #include "handlers/compare/answer.h"
 #include "processing/base/terminal.h"
-#include "processing/derive/cost/cost.h"
+#include "processing/semantics/name_match.h"
 #include "processing/store/catalog_scan.h"
 #include "server/cli/commands.h"
 #include "server/dispatch.h"
