@@ -46,7 +46,6 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
                           context_time_text(context, why.excess_ps * (is_lopsided ? (wide_t)slow.count : 1)), where,
                           why.on_device ? "device" : "host");
     *finding = (struct finding){
-
         .text = text_format(context->pool, "%zu of %zu steps %s slow%s: %s against the usual %s. %s", slow.count,
                             steps->rows.count, slow.count > 1 ? "are" : "is", is_lopsided ? ", and one above all" : "",
                             context_time_text(context, is_lopsided ? slow.slowest->duration_ps : slow.mean_ps),

@@ -1,4 +1,5 @@
-/* test_shifts.c - false alarms and power of find_levels(), on seeded series. SHIFT_TRIALS=N prints the rates of N. */
+/* test_shifts.c - how often find_levels() finds a true shift or a false one, on seeded series. Setting SHIFT_TRIALS=N
+ * prints the rates over N trials. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,8 @@ static double normal(struct dice *dice)
     return radius * cos(2 * M_PI * uniform(dice));
 }
 
-/* Values of about 100 with a standard deviation of 3, and `sigmas` of those added in [from, to). */
+/* A scenario's values are about 100 with a standard deviation of 3. Those in [from, to) are raised by `sigmas` standard
+ * deviations. */
 static const struct scenario {
     const char *name;
     enum noise noise;
@@ -76,7 +78,7 @@ START_TEST(shifts_are_found_and_noise_is_not)
 }
 END_TEST
 
-/* Each letter is a value: a is 100, b is 101 and so on. Gives the same letters, with a bar at each cut. */
+/* Each letter is a value: a is 100, b is 101 and so on. Returns the same letters, with a bar at each cut. */
 static const char *cut_up(const char *letters, double least_share)
 {
     double values[LONGEST];

@@ -8,11 +8,12 @@
 #include "processing/semantics/collective.h"
 
 enum collective_flag {
-    COLLECTIVE_SPLIT = 1,        /* several groups run it side by side, and the file does not say who is in which */
+    COLLECTIVE_SPLIT =
+        1, /* several groups run the collective side by side, and the file does not say who is in which */
     COLLECTIVE_MAYBE_SPLIT = 2,  /* a kernel for which the file names no group */
     COLLECTIVE_LOCAL = 4,        /* all its participants are on this host */
     COLLECTIVE_ASYNC = 8,        /* one op starts it and another waits for it */
-    COLLECTIVE_CROSS_SLICE = 16, /* it uses the network between TPU slices */
+    COLLECTIVE_CROSS_SLICE = 16, /* over the network between TPU slices */
 };
 
 /* One collective of a program, or the kernels of one name, size and group. It may be called many times. */
