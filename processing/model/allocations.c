@@ -1,7 +1,6 @@
 #include "processing/model/allocations.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "processing/base/sort.h"
 #include "processing/model/host.h"
@@ -18,17 +17,14 @@ static double size_or_nan(double bytes)
 bool memory_event_make(const struct label *label, struct memory_arguments arguments, struct memory_event *event,
                        double *in_use_bytes)
 {
-    bool is_xla = label->name[0] != '[';
-    bool frees = is_xla ? label->name[strlen("Memory")] == 'D' : arguments.bytes < 0;
+    bool is_xla = allocator_event_is_xla(label->name);
     double allocated_bytes = size_or_nan(arguments.allocated_bytes);
     *event = (struct memory_event){
         .bytes = size_or_nan(fabs(arguments.bytes)),
         .reserved_bytes = size_or_nan(arguments.reserved_bytes),
         .address = arguments.address,
         .fragmentation = isnan(arguments.fragmentation) ? NAN : (float)MAX(0, MIN(arguments.fragmentation, 1)),
-        .action = label->name[1] == 'O' ? MEMORY_FAIL
-                  : frees               ? MEMORY_FREE
-                                        : MEMORY_ALLOCATE,
+        .action = (uint8_t)allocator_event_action(label->name, arguments.bytes),
         .is_xla = is_xla,
         .has_total = !isnan(allocated_bytes),
     };
@@ -54,7 +50,8 @@ static double change_of(const struct memory_event *event)
     return event->action == MEMORY_FREE ? -event->bytes : event->bytes;
 }
 
-/* Before the first stated total, the sum runs back from it. Without any, its lowest point is taken as 0. */
+/* Computes the bytes in use at each sample for which the file states no total. Before the first stated total, the sum
+ * runs backward from that total. If the file states none, the lowest point of the sum is taken as 0. */
 static void add_up_changes(struct track *track)
 {
     double level = 0, lowest = 0;
@@ -73,24 +70,15 @@ static void add_up_changes(struct track *track)
             track->columns.values[i] = MAX(track->columns.values[i - 1] + change_of(track_memory_event(track, i)), 0);
 }
 
-/* 3 for "GPU_3_bfc", "GPU 3" and "device 3"; -1 for an allocator of the host's memory. */
-static long device_number(const struct track *track)
+static long device_number(const struct track *allocator)
 {
-    static const char *const stems[] = {"GPU_", "GPU ", "device "};
-    const char *name = track->name + strlen(NAME_PREFIX);
-    for (size_t i = 0; i < COUNT_OF(stems); i++)
-        if (text_starts(name, stems[i]) && is_digit(name[strlen(stems[i])]))
-            return strtol(name + strlen(stems[i]), NULL, 10);
-    return -1;
+    return allocator_device_number(allocator->name + strlen(NAME_PREFIX));
 }
 
-/* The number at the end of "/device:TPU:3" and "GPU 3", or -1. */
+/* The number by which an allocator would name this process, or -1 if no allocator serves such a process. */
 static long process_number(const struct process *process)
 {
-    const char *end = process->name + strlen(process->name), *at = end;
-    while (at > process->name && is_digit(at[-1]))
-        at--;
-    return process->is_device && at < end && process->kind != PROCESS_SPARSE_CORE ? strtol(at, NULL, 10) : -1;
+    return process->is_device && process->kind != PROCESS_SPARSE_CORE ? device_trailing_number(process->name) : -1;
 }
 
 static int compare_allocators(const void *a, const void *b)
@@ -112,9 +100,9 @@ void allocations_finish(struct host *host)
     struct pool *scratch = pool_new(host->pool);
     VEC(struct track *) allocators = {0};
     VEC_EACH (track, host->tracks) {
-        if ((*track)->columns.memory)
+        if (track_is_allocator(*track))
             add_up_changes(*track);
-        if ((*track)->columns.memory && device_number(*track) >= 0)
+        if (track_is_allocator(*track) && device_number(*track) >= 0)
             VEC_PUSH(scratch, allocators, *track);
     }
     VEC(struct process *) devices = {0};
@@ -127,7 +115,8 @@ void allocations_finish(struct host *host)
         }
     VEC_SORT(allocators, compare_allocators);
     VEC_SORT(devices, compare_devices);
-    /* On ROCm, Kineto counts the CPUs before the GPUs and PyTorch does not, so equal numbers of each pair in order. */
+    /* On ROCm, Kineto numbers the GPUs after the CPUs and PyTorch's allocator does not. So if there are as many
+     * allocators as devices, they are paired in order and not by number. */
     for (size_t i = 0; i < allocators.count; i++) {
         struct track *track = allocators.items[i];
         bool in_order = allocators.count == devices.count && !track_memory_event(track, 0)->is_xla;

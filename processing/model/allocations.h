@@ -1,22 +1,21 @@
-/* allocations.h - what an allocator did. Each allocator is a counter track of its bytes in use, whose `memory` column
- * holds the rest of what each event says. */
+/* allocations.h - what an allocator did. Each allocator is a counter track of its bytes in use. Each sample of that
+ * track has a memory event, which holds the rest of what the file says about the allocation or the free. */
 #pragma once
 
 #include "processing/model/track.h"
+#include "processing/semantics/device/allocator_events.h"
 
 #define NO_ADDRESS UINT64_MAX
 
-enum memory_action { MEMORY_ALLOCATE, MEMORY_FREE, MEMORY_FAIL };
-
-/* Figures that the file does not give are NaN. */
+/* A number that the file does not give is NaN. */
 struct memory_event {
     double bytes; /* allocated, freed or asked for; never negative */
-    /* XLA: set aside for running programs, beside what is allocated. PyTorch: all that the cache holds, allocated or
-     * not. */
+    /* For XLA, the bytes set aside for running programs, in addition to the allocated bytes. For PyTorch, all bytes
+     * that the caching allocator holds, whether allocated or not. */
     double reserved_bytes;
     uint64_t address; /* or NO_ADDRESS */
     float fragmentation;
-    uint8_t action;
+    uint8_t action; /* an enum memory_action */
     bool is_xla;
     bool has_total; /* the file states the bytes in use */
 };
@@ -27,7 +26,8 @@ struct memory_arguments {
     uint64_t address;
 };
 
-/* Fills `event` and `in_use_bytes` from an event of KIND_ALLOCATION. False if it says nothing of use. */
+/* Fills `event` and `in_use_bytes` from an event of KIND_ALLOCATION. Returns false if the event gives neither its own
+ * size nor the total in use. */
 bool memory_event_make(const struct label *label, struct memory_arguments arguments, struct memory_event *event,
                        double *in_use_bytes);
 
@@ -36,12 +36,12 @@ static inline const struct memory_event *track_memory_event(const struct track *
     return &track->columns.memory[track_row(track, index)];
 }
 
-/* The name of an allocator's track, and the other way. */
+/* These convert between the name of an allocator and the name of its track. */
 const char *allocator_track_name(struct pool *pool, const char *name);
 const char *allocator_name(struct pool *pool, const struct track *track);
 
 struct host;
 
-/* For host_finish(), once tracks are sorted: adds up the changes where the file states no totals, and moves each
- * allocator to the device that it serves. */
+/* host_finish() calls this once the tracks are sorted. It adds up the changes where the file states no totals, and
+ * moves each allocator's track to the process of the device that the allocator serves. */
 void allocations_finish(struct host *host);

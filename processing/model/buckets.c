@@ -13,6 +13,7 @@ void tile_grid_init(struct tile_grid *grid, int64_t duration_ps, unsigned level,
         TILE_BUCKETS * BUCKET_POSITIONS / (double)MAX(grid->edges[TILE_BUCKETS] - grid->edges[0], 1);
 }
 
+/* The estimate in floating point may be off by a little, and the exact edges correct it. */
 HOT_INLINE size_t bucket_of(const struct tile_grid *grid, int64_t time_ps)
 {
     size_t bucket = (size_t)((double)(time_ps - grid->edges[0]) * grid->positions_per_ps) / BUCKET_POSITIONS;
@@ -113,6 +114,7 @@ HOT_INLINE void summarise(const struct track *track, const struct lane *lane, co
         bucket->first = first;
         bucket->width_ps = end_ps - start_ps;
         if (!is_counter) {
+            /* An earlier span may reach into the bucket, and the last span may reach out of it. */
             bucket->sum.busy_ps += MAX(reach_ps - start_ps, 0);
             reach_ps = track_end(track, bucket->last);
             bucket->sum.busy_ps -= MAX(reach_ps - end_ps, 0);

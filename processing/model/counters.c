@@ -41,7 +41,8 @@ static bool series_precedes(const void *context, uint32_t a, uint32_t b)
     return compare_series(all[a], all[b]) < 0;
 }
 
-struct filling {
+/* One track, and the series that go into it. */
+struct counter_fill_task {
     struct track *track;
     const struct counter_series *const *all;
     const uint32_t *parts;
@@ -51,16 +52,16 @@ struct filling {
 static void fill_track(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct filling *filling = (const struct filling *)context + index;
-    const struct counter_series *const *all = filling->all, *first = all[filling->parts[0]];
-    const uint32_t *parts = filling->parts;
-    struct track *track = filling->track;
+    const struct counter_fill_task *task = (const struct counter_fill_task *)context + index;
+    const struct counter_series *const *all = task->all, *first = all[task->parts[0]];
+    const uint32_t *parts = task->parts;
+    struct track *track = task->track;
     size_t total = 0, row = 0;
-    for (size_t i = 0; i < filling->count; i++)
+    for (size_t i = 0; i < task->count; i++)
         total += all[parts[i]]->samples.count;
     track_allocate(track, total, TRACK_ORIGINS | (first->memory.count ? TRACK_MEMORY_EVENTS : 0));
     track->derived = true;
-    for (size_t i = 0; i < filling->count; i++) {
+    for (size_t i = 0; i < task->count; i++) {
         const struct counter_series *series = all[parts[i]];
         VEC_EACH (sample, series->samples) {
             if (!isfinite(sample->value))
@@ -82,14 +83,14 @@ void counters_to_tracks(struct host *host, struct counter_set *const *sets, size
         VEC_EACH (series, sets[i]->series)
             VEC_PUSH(scratch, all, *series);
     const uint32_t *order = sorted_order(scratch, all.count, series_precedes, all.items);
-    VEC(struct filling) fillings = {0};
+    VEC(struct counter_fill_task) tasks = {0};
     for (size_t from = 0, to = 0; from < all.count; from = to) {
         while (to < all.count && compare_series(all.items[order[from]], all.items[order[to]]) == 0)
             to++;
         const struct counter_series *first = all.items[order[from]];
         struct track *track = host_add_track(host, first->process, str_of(first->name), ROLE_COUNTER);
-        VEC_PUSH(scratch, fillings, (struct filling){track, all.items, order + from, to - from});
+        VEC_PUSH(scratch, tasks, (struct counter_fill_task){track, all.items, order + from, to - from});
     }
-    parallel_for(fillings.count, fill_track, fillings.items);
+    parallel_for(tasks.count, fill_track, tasks.items);
     pool_free(scratch);
 }

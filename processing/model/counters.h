@@ -1,5 +1,5 @@
-/* counters.h - gathers samples from the arguments of events, in any order, into derived counter tracks.
- * One set belongs to one thread at a time. */
+/* counters.h - collects samples from the arguments of events, in any order, and makes derived counter tracks of them.
+ * A set is used by one thread at a time, so a parallel reader keeps one set for each task. */
 #pragma once
 
 #include "processing/model/allocations.h"
@@ -18,17 +18,17 @@ struct counter_series {
     VEC(struct memory_event) memory; /* one for each sample, or none */
 };
 
-/* Set `pool` and zero the rest. */
+/* To make an empty set, set `pool` and zero the rest. */
 struct counter_set {
     struct pool *pool;
     struct map by_key;
     VEC(struct counter_series *) series;
 };
 
-/* A name that ends in "(bytes)" is shown in bytes. */
+/* The series of this process and name, which is added on first use. A name that ends in "(bytes)" is shown in bytes. */
 struct counter_series *counter_find(struct counter_set *set, struct process *process, struct str name);
 
-/* A series that counter_find() does not know of. Those of one name end up on one track. */
+/* Adds a series that counter_find() will not find. All series of one process and name end up on one track. */
 struct counter_series *counter_add_series(struct counter_set *set, struct process *process, const char *name);
 
 static inline void counter_add(struct counter_set *set, struct counter_series *series, struct counter_sample sample)
@@ -36,5 +36,6 @@ static inline void counter_add(struct counter_set *set, struct counter_series *s
     VEC_PUSH(set->pool, series->samples, sample);
 }
 
-/* Adds a track per series, ordered by name. Give the sets in file order, which settles samples of equal time. */
+/* Adds the tracks to the host, ordered by process and name. Pass the sets in file order, because that order decides
+ * between samples of equal time. */
 void counters_to_tracks(struct host *host, struct counter_set *const *sets, size_t count);

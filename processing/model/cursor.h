@@ -22,7 +22,7 @@ struct event {
 HOT_INLINE struct event event_at(const struct track *track, size_t index)
 {
     return (struct event){
-        {track, (uint32_t)index}, track_label(track, index), track->starts[index], track_end(track, index)};
+        {track, (uint32_t)index}, track_label(track, index), track->columns.starts[index], track_end(track, index)};
 }
 
 HOT_INLINE struct event event_get(struct event_ref ref)
@@ -43,7 +43,7 @@ HOT_INLINE struct interval event_interval(struct event event)
 /* The id of the event's label, for tables that are indexed by it. It is cheaper than `event.label->id`. */
 HOT_INLINE uint32_t event_label_id(struct event event)
 {
-    return event.ref.track->labels[event.ref.index];
+    return event.ref.track->columns.labels[event.ref.index];
 }
 
 /* 1 + the event's correlation id, sequence number or run id; 0 if it has none. */
@@ -61,13 +61,13 @@ HOT_INLINE int64_t event_drift(struct event event)
 /* Whether any event of the track can have a tag, so that a caller may skip the track. */
 static inline bool track_has_tags(const struct track *track)
 {
-    return track->tags != NULL;
+    return track->columns.tags != NULL;
 }
 
 /* How many events or samples start before `time_ps`, which is also the index of the first that does not. */
 static inline size_t track_count_before(const struct track *track, int64_t time_ps)
 {
-    return lower_bound(track->starts, track->count, time_ps);
+    return lower_bound(track->columns.starts, track->count, time_ps);
 }
 
 /* As a cursor's `traits`, this keeps every event. */
@@ -119,13 +119,13 @@ HOT_INLINE bool event_cursor_next(struct event_cursor *cursor, struct event *eve
 /* The start of the next event, whether or not the cursor would yield that event; INT64_MAX if none is left. */
 HOT_INLINE int64_t event_cursor_next_start(const struct event_cursor *cursor)
 {
-    return cursor->next < cursor->end ? cursor->track->starts[cursor->next] : INT64_MAX;
+    return cursor->next < cursor->end ? cursor->track->columns.starts[cursor->next] : INT64_MAX;
 }
 
 /* Moves past the events that start before `time_ps`. The cost is the logarithm of the distance moved. */
 static inline void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps)
 {
-    const int64_t *starts = cursor->track->starts;
+    const int64_t *starts = cursor->track->columns.starts;
     size_t step = 1;
     for (; cursor->next + step < cursor->end && starts[cursor->next + step] < time_ps; step *= 2)
         cursor->next += step;
@@ -146,5 +146,5 @@ struct counter_point {
 
 HOT_INLINE struct counter_point counter_point_at(const struct track *counter, size_t index)
 {
-    return (struct counter_point){counter->starts[index], counter->values[index]};
+    return (struct counter_point){counter->columns.starts[index], counter->columns.values[index]};
 }

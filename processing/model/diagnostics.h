@@ -31,24 +31,30 @@ enum { DIAGNOSTIC_OFFSETS = 8, DIAGNOSTIC_DETAIL_BYTES = 600 };
 
 struct diagnostic {
     uint64_t count, lost_bytes;
-    uint64_t offsets[DIAGNOSTIC_OFFSETS]; /* the lowest, ascending */
+    uint64_t offsets[DIAGNOSTIC_OFFSETS]; /* the lowest offsets in ascending order, so that the order of threads does
+                                             not matter */
     unsigned offset_count;
     char detail[DIAGNOSTIC_DETAIL_BYTES];
 };
 
-/* Zeroed is empty. */
+/* A zeroed struct holds no diagnostics. */
 struct diagnostics {
     struct diagnostic by_code[DIAG_COUNT];
 };
 
+/* Counts `count` occurrences. `offset` is a byte of the file, or NO_OFFSET. */
 void diagnose(struct diagnostics *all, enum diagnostic_code code, uint64_t count, uint64_t offset);
-/* One stretch of the file that could not be read. */
+/* Counts one stretch of the file that could not be read. */
 void diagnose_loss(struct diagnostics *all, enum diagnostic_code code, uint64_t offset, uint64_t lost_bytes);
-/* Adds a sentence to the message, while there is room. Call it from one thread, so that the order is fixed. */
+/* Adds a sentence to the message if there is room. Call this from one thread, so that the order of sentences is fixed.
+ */
 void diagnose_detail(struct diagnostics *all, enum diagnostic_code code, struct str sentence);
+/* Adds the counts, offsets and details of `from` to `into`. Call this from one thread. */
 void diagnostics_merge(struct diagnostics *into, const struct diagnostics *from);
 
+/* The name under which the API reports a code. */
 const char *diagnostic_name(enum diagnostic_code code);
+/* The message for the user, with the count, the offsets and the details. */
 const char *diagnostic_message(struct pool *pool, const struct diagnostics *all, enum diagnostic_code code);
 
 /* Whether part of the file could not be read. */

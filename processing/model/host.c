@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "processing/semantics/host/collector_loss.h"
+
 struct host *host_new(struct pool *pool, _Atomic(float) *progress)
 {
     struct host *host = NEW(pool, struct host);
@@ -60,13 +62,22 @@ const char *property_get(const property_list *list, const char *key)
 
 void host_add_collector_message(struct host *host, struct str message)
 {
-    static const char *const losses[] = {"dropped",       "dropping",       "overflow",  "buffer count", "too many",
-                                         "stopped early", "buffer is full", "truncated", "max number of"};
-    const char *text = text_clean(host->pool, (struct str){message.data, MIN(message.size, 400)});
+    enum { MAX_MESSAGE_BYTES = 400 };
+    const char *text = text_clean(host->pool, (struct str){message.data, MIN(message.size, MAX_MESSAGE_BYTES)});
     diagnose(&host->diagnostics, DIAG_COLLECTOR_MESSAGE, 1, NO_OFFSET);
     diagnose_detail(&host->diagnostics, DIAG_COLLECTOR_MESSAGE, str_of(text));
-    for (size_t i = 0; i < COUNT_OF(losses); i++)
-        host->lost_device_events |= text_has_any_case(text, losses[i]);
+    host->lost_device_events |= collector_message_reports_loss(text);
+}
+
+void host_diagnose_event(struct host *host, enum diagnostic_code code, struct event_ref event)
+{
+    const struct track *track = event.track;
+    diagnose(&host->diagnostics, code, 1,
+             track_has_file_offsets(track) ? track_file_offset(track, event.index) : NO_OFFSET);
+    if (host->diagnostics.by_code[code].count > DIAGNOSTIC_OFFSETS)
+        return;
+    const char *name = text_shorten(host->pool, track_label(track, event.index)->name, 60);
+    diagnose_detail(&host->diagnostics, code, str_of(text_format(host->pool, "“%s”", name)));
 }
 
 const struct track *process_track(const struct host *host, const struct process *process, enum role role)

@@ -1,5 +1,7 @@
-/* host.h - one file, loaded. A reader fills it and calls host_finish(); from then on it never changes, and any thread
- * may read it without a lock. Everything in it belongs to `pool`. */
+/* host.h - one loaded file: its processes, tracks, programs, properties and diagnostics.
+ *
+ * A reader fills the host and calls host_finish(). From then on the host never changes, and any thread may read it
+ * without a lock. Everything in a host belongs to its `pool`, including the results that host_memoize() keeps. */
 #pragma once
 
 #include "processing/base/decimal.h"
@@ -17,8 +19,8 @@ struct process {
     const char *name;
     enum process_kind kind;
     bool is_device;
-    bool is_auxiliary; /* it does not set the pace: a SparseCore, a CPU beside accelerators, a plane cut short */
-    bool is_whole;     /* if the file is cut short, that is after this process */
+    bool is_auxiliary; /* does not set the pace: a SparseCore, a CPU beside accelerators, a plane cut short */
+    bool is_whole;     /* all its events are in the file, even if the file is cut short */
     const char *model; /* such as "TPU v4", or "" */
     int64_t sort_index;
     property_list properties;
@@ -27,16 +29,17 @@ struct process {
 
 enum link_type { LINK_FLOW, LINK_CONTEXT, LINK_CORRELATION, LINK_RUN };
 
-/* Points of one type and id are linked: each source to the sinks. A flow's step is both. */
+/* One end of a flow. Among the points of one id, each source is linked to the sinks. A step of a flow is both a source
+ * and a sink. */
 struct flow_point {
-    uint64_t id; /* a hash of all that tells one flow from another */
+    uint64_t id; /* a hash of everything that tells one flow from another */
     int64_t time_ps;
     const struct track *track;
     bool is_source, is_sink;
-    bool binds_to_next; /* to the next event that starts on the track, not to the one that holds time_ps */
+    bool binds_to_next; /* belongs to the next event that starts on the track, not the one that holds time_ps */
 };
 
-/* A time in which the collector recorded nothing of a process. */
+/* A span of time in which the collector recorded nothing of a process. */
 struct blind_range {
     const struct process *process; /* NULL for every device */
     int64_t start_ps, end_ps;
@@ -45,26 +48,28 @@ struct blind_range {
 struct host;
 struct program;
 
-/* `json` is one valid JSON value; integers beyond 2^53 are strings. Both last only for the call. */
+/* Receives one argument of an event. `json` is one valid JSON value, in which integers beyond 2^53 are strings. `key`
+ * and `json` are valid only during the call. */
 typedef void argument_fn(void *context, struct str key, struct str json);
 typedef void link_fn(void *context, uint32_t index, enum link_type type, uint64_t id, bool is_source);
 
-/* What a reader leaves behind, to decode on demand. Any thread may call these. */
+/* The functions with which a format decodes details on demand, after loading. Any thread may call them. */
 struct reader {
     const char *format;
     void (*read_arguments)(const struct host *, struct event_ref, struct pool *scratch, argument_fn *, void *context);
-    /* Optional: the links in a track's arguments that are neither tags nor flow points. */
+    /* Visits the links in a track's arguments that are neither tags nor flow points. May be NULL. */
     void (*read_links)(const struct host *, const struct track *, link_fn *, void *context);
 };
 
 #define FINAL_STAGE "after_optimizations"
 
-/* A compiled program, still serialized: inside the capture, or in a file of its own that is read on first use. */
+/* A compiled program that is still serialized. The program lies inside the capture, or in a file of its own that is
+ * read on first use. */
 struct program_source {
     const char *name, *id; /* the id may be "" */
     const char *stage;     /* of the compilation, as a dump names it */
-    const char *path;      /* or NULL, and then it is `bytes.data` */
-    uint64_t stamp;        /* of the mark that the file had when the host was loaded */
+    const char *path;      /* NULL if the program is in `bytes` */
+    uint64_t stamp;        /* the stamp of the program's file when the host was loaded */
     struct str bytes;
     struct lazy parsed;
 };
@@ -86,11 +91,11 @@ struct host {
     const struct program *(*parse_program)(struct pool *, const struct program_source *);
     property_list properties; /* versions, rank, host name */
     struct diagnostics diagnostics;
-    bool lost_device_events; /* the collector says so, without saying when */
+    bool lost_device_events; /* the collector reports lost events, without saying when */
 
     /* Set by host_finish(). */
     int64_t first_ps, last_ps;
-    int64_t dense_first_ps, dense_last_ps; /* the same, without a few events far from the rest */
+    int64_t dense_first_ps, dense_last_ps; /* the extent without a few events that lie far from the rest */
     VEC(struct blind_range) blind_ranges;
 
     struct host_memo_slot {
@@ -99,7 +104,7 @@ struct host {
     } cache[HOST_MEMO_SLOTS];
 };
 
-/* The host lives in `pool`. */
+/* An empty host that lives in `pool`. `progress` may be NULL. */
 struct host *host_new(struct pool *pool, _Atomic(float) *progress);
 
 /* The functions that add to a host copy and clean their texts. Only one thread at a time may call them. */
@@ -108,26 +113,19 @@ struct host *host_new(struct pool *pool, _Atomic(float) *progress);
 struct process *host_add_process(struct host *host, struct str name);
 /* For a file that says by other means than a name whether a process is a device. */
 void process_set_is_device(struct process *process, bool is_device);
+/* An empty track, to be filled through track_builder.h. */
 struct track *host_add_track(struct host *host, struct process *process, struct str name, enum role role);
+/* Does nothing if the value is empty, the key is already in the list, or the list is full. */
 void property_add(struct pool *pool, property_list *list, struct str key, struct str value);
-const char *property_get(const property_list *list, const char *key); /* or "" */
 
-/* Keeps a message of the collector's, and notes whether it says that events were lost. */
+/* The value of a property, or "" if the list has none with this key. */
+const char *property_get(const property_list *list, const char *key);
+
+/* Keeps a collector's warning as a diagnostic, and notes whether the warning reports lost events. */
 void host_add_collector_message(struct host *host, struct str message);
 
-/* An event whose start or duration is beyond TIME_LIMIT_PS. */
-struct far_event {
-    uint64_t place;
-    uint32_t label;
-    int64_t duration_ps;     /* clamped to the limit */
-    const void *reader_data; /* of the track that it came from */
-    struct process *process;
-};
-
-/* Sorts the tracks, drops the empty ones, puts `far` on tracks of their own at the capture's start, finds the extent
- * and raises the diagnostics that need no knowledge of the format. Processes and tracks stay in the order in which they
- * were added. */
-void host_finish(struct host *host, struct far_event *far, size_t far_count);
+/* Raises a diagnostic at an event, and names the first few such events in the message. One thread at a time. */
+void host_diagnose_event(struct host *host, enum diagnostic_code code, struct event_ref event);
 
 /* The first track of a process with this role, or NULL. */
 const struct track *process_track(const struct host *host, const struct process *process, enum role role);
@@ -135,5 +133,6 @@ const struct track *process_track(const struct host *host, const struct process 
 /* Whether part of the file could not be read. */
 bool host_is_partial(const struct host *host);
 
-/* The result of `build`, which is given the host, runs on first use and is kept with the host. */
+/* Returns the result of `build`, which runs on first use and receives the host. The result is kept with the host, under
+ * the address of `build`. Any thread may call this. At most HOST_MEMO_SLOTS functions may be used. */
 const void *host_memoize(const struct host *host, void *(*build)(struct pool *, const void *host));

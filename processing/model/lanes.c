@@ -6,13 +6,13 @@
  * of a track on which a million events overlap. */
 enum { NESTED_LANES = 1024, LISTED_LANE = UINT8_MAX };
 
-struct layout {
+struct lane_layout {
     struct pool *scratch;
-    uint8_t *lane_of; /* by event; LISTED_LANE stands for the next of `listed_lanes` */
+    uint8_t *lane_of; /* the lane of each event; LISTED_LANE stands for the next of `listed_lanes` */
     VEC(uint32_t) listed_lanes;
-    VEC(int64_t) deep_ends;
-    VEC(uint32_t) deep_heap;
-    VEC(uint32_t) counts; /* by lane */
+    VEC(int64_t) deep_ends;  /* for each lane beyond NESTED_LANES, the end of its last event */
+    VEC(uint32_t) deep_heap; /* those lanes, with the earliest end on top */
+    VEC(uint32_t) counts;    /* the number of events in each lane */
     int64_t busy_ps;
 };
 
@@ -22,7 +22,7 @@ static bool ends_sooner(const void *context, uint32_t a, uint32_t b)
     return ends[a] != ends[b] ? ends[a] < ends[b] : a < b;
 }
 
-static size_t place_deep(struct layout *layout, int64_t start_ps, int64_t end_ps)
+static size_t place_deep(struct lane_layout *layout, int64_t start_ps, int64_t end_ps)
 {
     uint32_t deep = (uint32_t)layout->deep_ends.count;
     if (deep > 0 && layout->deep_ends.items[layout->deep_heap.items[0]] <= start_ps) {
@@ -37,8 +37,8 @@ static size_t place_deep(struct layout *layout, int64_t start_ps, int64_t end_ps
     return NESTED_LANES + deep;
 }
 
-/* Lowers the top of the stack of the lanes' ends. Three lanes are let go without a branch, since how many events
- * end before the next starts is hard to predict. */
+/* Pops the lanes whose last event is over by `start_ps`. The first three are popped without a branch, because the
+ * processor cannot predict how many events end before the next starts. */
 HOT_INLINE int64_t *release_lanes(int64_t *top, int64_t start_ps)
 {
     size_t one = top[-1] <= start_ps, two = one & (top[-2] <= start_ps), three = two & (top[-3] <= start_ps);
@@ -48,7 +48,8 @@ HOT_INLINE int64_t *release_lanes(int64_t *top, int64_t start_ps)
     return top;
 }
 
-/* For an event that the innermost open one does not contain. */
+/* The first free lane below all open events that contain the new one. This is for an event that overlaps the innermost
+ * open event without fitting inside it. */
 static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps, int64_t end_ps)
 {
     size_t lane = used;
@@ -59,13 +60,15 @@ static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps
     return lane;
 }
 
-static void lay_out(struct layout *layout, const struct track *track)
+/* Keeps a stack with the end of the last event of each open lane. An event first pops the lanes that are over, and then
+ * usually fits inside the innermost open event and takes the next lane. Three sentinels lie below the stack. */
+static void assign_lanes(struct lane_layout *layout, const struct track *track)
 {
     int64_t stack[3 + NESTED_LANES] = {INT64_MAX, INT64_MAX, INT64_MAX}, *ends = stack + 3, *top = ends;
     int64_t covered_ps = INT64_MIN, busy_ps = 0;
     const int64_t *starts = track->columns.starts;
     struct narrow durations = track->columns.durations;
-    uint8_t *lane_of = NULL; /* left untouched while there is one lane */
+    uint8_t *lane_of = NULL; /* NULL while there is one lane, so that a flat track touches no pages */
     for (size_t i = 0, count = track->count; i < count; i++) {
         int64_t start_ps = starts[i], end_ps = start_ps + narrow_get(&durations, i);
         busy_ps += MAX(end_ps, covered_ps) - MAX(start_ps, covered_ps);
@@ -99,7 +102,7 @@ static void allocate_blocks(struct pool *pool, struct lane *lane, size_t count)
         lane->blocks[level] = NEW_ARRAY(pool, struct block_summary, count);
 }
 
-/* Sums up the block of events that ends at position `end` of the lane. */
+/* Summarises the block of events that ends at position `end` of the lane. */
 HOT_INLINE void summarise_events(const struct track *track, struct lane *lane, size_t end)
 {
     bool is_counter = track->role == ROLE_COUNTER;
@@ -118,7 +121,7 @@ static void summarise_blocks(const struct track *track, struct lane *lane)
 {
     bool is_counter = track->role == ROLE_COUNTER;
     size_t count = lane->count >> BLOCK_BITS;
-    /* In a loop of their own, the misses of the cache overlap. */
+    /* These scattered loads have a loop of their own, so that their cache misses overlap. */
     for (size_t i = 0; i < count; i++)
         lane->blocks[0][i].last_start_ps = track->columns.starts[lane_member(lane, (i + 1) * BLOCK_EVENTS - 1)];
     for (size_t level = 1; level < BLOCK_LEVELS && (count >>= BLOCK_BITS) > 0; level++)
@@ -143,8 +146,9 @@ static void fill_one_lane(struct pool *pool, const struct track *track, struct l
         summarise_events(track, lane, end);
 }
 
-/* Each block is summed up as it fills, while its events are still in the cache. */
-static void fill_lanes(struct pool *pool, const struct track *track, const struct layout *layout, struct lanes *lanes)
+/* Each block is summarised as soon as it is full, while its events are still in the processor's cache. */
+static void fill_lanes(struct pool *pool, const struct track *track, const struct lane_layout *layout,
+                       struct lanes *lanes)
 {
     uint32_t *members = NEW_ARRAY(pool, uint32_t, track->count);
     for (size_t i = 0; i < lanes->count; i++) {
@@ -166,10 +170,10 @@ static void fill_lanes(struct pool *pool, const struct track *track, const struc
 static void *build_lanes(struct pool *pool, const void *context)
 {
     const struct track *track = context;
-    struct layout layout = {.scratch = pool_new(pool)};
+    struct lane_layout layout = {.scratch = pool_new(pool)};
     if (track->role != ROLE_COUNTER) {
         layout.lane_of = NEW_ARRAY(layout.scratch, uint8_t, track->count);
-        lay_out(&layout, track);
+        assign_lanes(&layout, track);
     }
     struct lanes *lanes = NEW_ARRAY(pool, struct lanes, 1);
     lanes->count = MAX(layout.counts.count, 1);

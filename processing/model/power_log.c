@@ -33,7 +33,7 @@ static int64_t median_interval_ns(struct pool *pool, const int64_t *times_ns, si
     return step_count ? quantile(steps, step_count, 0.5) : 0;
 }
 
-/* A log in whole seconds may have several readings in each. */
+/* A log whose times are whole seconds may have several readings in each second. This spaces them evenly. */
 static void spread_ties(int64_t *times_ns, size_t count, int64_t tick_ns)
 {
     for (size_t from = 0, to = 0; from < count; from = to) {

@@ -27,26 +27,27 @@ enum throttle {
     THROTTLE_AT_LIMIT = 16, /* the log has no column for throttling, but the power is at its limit */
 };
 
-/* What a capture's counter reads. Its values, times `times` and over `over`, are in the gauge's unit. */
+/* What a counter of a capture measures. A value times `times` and divided by `over` is in the gauge's unit. */
 struct counter_gauge {
     enum gauge gauge;
-    int rank;  /* of two counters of one gauge, the lower is read; those of -1 are parts of a whole */
-    int index; /* the device that its name gives, or -1 */
+    int rank;  /* of two counters of one gauge, the lower rank is read; those of rank -1 are added up */
+    int index; /* the device that the counter's name gives, or -1 */
     double times, over;
 };
 
 struct track;
 
-/* Ascending in time. A value holds until the next. NaN begins a time without readings, and is the last value. */
+/* The readings of one gauge, in ascending time. A value holds until the next reading. NaN begins a time without
+ * readings, and the last value is always NaN. */
 struct readings {
     int64_t *times_ns;
     double *values;
     size_t count, capacity;
-    int64_t interval_ns;        /* the median; 0 with fewer than two times */
+    int64_t interval_ns;        /* the median time between readings; 0 with fewer than two times */
     const struct track *source; /* the capture's counter with these values, or NULL */
 };
 
-/* One device, or one machine. */
+/* The gauges of one device, or of one whole machine. */
 struct meter {
     const char *name;
     const char *machine, *model; /* or "" */
@@ -57,19 +58,19 @@ struct meter {
 
 enum log_clock {
     LOG_UNTIMED,     /* the times count rows */
-    LOG_ELAPSED,     /* from a start that it does not state */
+    LOG_ELAPSED,     /* from a start that the log does not state */
     LOG_TIME_OF_DAY, /* without a date or a zone */
     LOG_LOCAL,       /* without a zone; since 1970, as if it were UTC */
     LOG_UTC,
 };
 
-/* It never changes once read. */
+/* A log never changes once it has been read. */
 struct power_log {
     const char *tool;    /* such as "nvidia-smi"; NULL if the columns do not tell */
-    const char *failure; /* why it could not be read, or NULL */
+    const char *failure; /* why the log could not be read, or NULL */
     enum log_clock clock;
     int64_t first_ns, last_ns;
-    int64_t swap_ns; /* to add if its dates have the day first; 0 unless they can be read both ways */
+    int64_t swap_ns; /* what to add if the dates have the day first; 0 unless both orders are possible */
     VEC(struct meter) meters;
     text_list notes;
 };
@@ -89,14 +90,14 @@ struct power_inputs {
 
 void readings_add(struct pool *pool, struct readings *readings, int64_t time_ns, double value);
 
-/* Sorts them, spreads those of one time over the time to the next, and adds the NaN that ends them. With `may_pause`,
- * also one wherever they pause for long. */
+/* Sorts the readings and adds the NaN that ends them. With `may_pause`, readings that share a time are spread over the
+ * interval to the next, and a NaN is added wherever the readings pause for long. */
 void readings_finish(struct pool *pool, struct readings *readings, bool may_pause);
 
-/* The position of the value that holds at a time, or of the first if that is later. */
+/* The position of the reading that holds at `time_ns`, or 0 if all readings are later. */
 size_t readings_at(const struct readings *readings, int64_t time_ns);
 
-/* Such as "2024-03-08 05:48:08.957", with what the clock knows. NULL for LOG_UNTIMED. */
+/* A time such as "2024-03-08 05:48:08.957", with as many parts as the clock knows. NULL for LOG_UNTIMED. */
 const char *log_time_text(struct pool *pool, enum log_clock clock, int64_t time_ns);
-/* Such as "UTC+05:30". */
+/* A time zone such as "UTC+05:30". */
 const char *zone_text(struct pool *pool, int64_t zone_ns);

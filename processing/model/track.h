@@ -69,27 +69,11 @@ struct track {
     uint32_t number;    /* the position among the host's tracks, its derived tracks or the session's logged tracks */
 
     size_t count; /* of events or samples */
-    union {
-        struct track_stats stats;
-        struct track_stats survey;
-    };
+    struct track_stats stats;
     const struct counter_gauge *gauge; /* for a counter of power, heat or clocks: see power_log.h; otherwise NULL */
     const void *reader_data;           /* whatever the reader needs to find the track's events in the file again */
 
-    union {
-        struct track_columns columns;
-        struct {
-            int64_t *starts;
-            struct narrow durations;
-            uint32_t *labels;
-            double *values;
-            uint32_t *records;
-            uint64_t *tags, *places;
-            struct narrow drifts;
-            struct sample_origin *origins;
-            struct memory_event *memory;
-        };
-    };
+    struct track_columns columns;
     struct lazy lanes; /* the tile index: see lanes.h */
     struct pool *pool;
 };
@@ -164,5 +148,3 @@ static inline int64_t track_drift(const struct track *track, size_t index)
     int64_t stored = track->columns.drifts.cells ? narrow_get(&track->columns.drifts, track_row(track, index)) : 0;
     return stored % 2 ? -(stored / 2) : stored / 2;
 }
-
-#define track_record track_row

@@ -6,7 +6,7 @@
  *   - Append, on one thread. This suits a new format and any computed track:
  *         size_t row = track_append_span(track, label, start_ps, end_ps);
  *
- *   - Count first, call track_allocate(), and then write each row exactly once, on any number of threads:
+ *   - Count first, call track_allocate(), and then write every row, on any number of threads:
  *         track_set_span(track, row, label->id, start_ps, duration_ps);    or    track_discard_row(track, row);
  *     Threads need no lock as long as they write different rows. Every setter is inlined to its stores.
  *
@@ -15,7 +15,7 @@
  * All memory comes from the track's pool. */
 #pragma once
 
-#include "processing/model/host.h"
+#include "processing/model/track.h"
 
 /* The optional columns. A setter may be called only if track_allocate() was given its column. */
 enum track_column {
@@ -68,9 +68,8 @@ HOT_INLINE void span_writer_set(const struct span_writer *writer, size_t row, ui
 HOT_INLINE void track_set_span(struct track *track, size_t row, uint32_t label_id, int64_t start_ps,
                                int64_t duration_ps)
 {
-    track->columns.starts[row] = start_ps;
-    narrow_set(&track->columns.durations, row, duration_ps);
-    track->columns.labels[row] = label_id;
+    struct span_writer writer = track_span_writer(track);
+    span_writer_set(&writer, row, label_id, start_ps, duration_ps);
 }
 
 HOT_INLINE void track_set_sample(struct track *counter, size_t row, int64_t time_ps, double value)
@@ -171,38 +170,3 @@ void track_add_run_stats(struct track *track, size_t first_row, struct track_sta
 
 /* The label of a computed span, which has a name and no facts. */
 const struct label *track_intern_label(struct track *track, struct str name, enum kind kind, enum activity activity);
-
-/* DEPRECATED below */
-/* Set `pool` and zero the rest. */
-struct sketch {
-    struct pool *pool;
-    size_t count, capacity;
-    int64_t *starts;
-    struct narrow durations;
-    uint32_t *labels;
-};
-
-void sketch_grow(struct sketch *sketch);
-
-/* Returns the span's number. */
-static inline size_t sketch_open(struct sketch *sketch, const struct label *label, int64_t start_ps, int64_t end_ps)
-{
-    if (UNLIKELY(sketch->count == sketch->capacity))
-        sketch_grow(sketch);
-    sketch->starts[sketch->count] = start_ps;
-    narrow_set(&sketch->durations, sketch->count, end_ps - start_ps);
-    sketch->labels[sketch->count] = label->id;
-    return sketch->count++;
-}
-
-static inline void sketch_extend(struct sketch *sketch, size_t span, int64_t end_ps)
-{
-    if (end_ps - sketch->starts[span] > narrow_get(&sketch->durations, span))
-        narrow_replace(&sketch->durations, span, end_ps - sketch->starts[span]);
-}
-
-/* A sorted, derived track; NULL if there are no spans. No thread may be adding to `labels`. */
-struct track *sketch_finish(struct sketch *sketch, struct label_table *labels, const struct process *process,
-                            const char *name, enum role role);
-
-const struct label *sketch_label(struct label_table *labels, struct str name, enum kind kind, enum activity activity);

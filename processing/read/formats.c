@@ -3,7 +3,7 @@
 #include "processing/read/chrome_json/chrome_json.h"
 #include "processing/read/xplane/xplane.h"
 
-/* A first plane that opens with its id, its name or a line. No JSON text begins so. */
+/* An XSpace begins with a plane, which begins with its id, its name or a line. No JSON text begins with those bytes. */
 static bool opens_like_xspace(struct str text)
 {
     if (text.size < 3 || text.data[0] != 0x0a)
@@ -15,8 +15,8 @@ static bool opens_like_xspace(struct str text)
     return tag == 0x08 || tag == 0x12 || tag == 0x1a;
 }
 
-/* An XSpace begins with a line feed, the tag of its first plane, and that plane's length may look like a bracket. So
- * what settles it is the control character that soon follows in any XSpace, and in no JSON before its first string. */
+/* The tag of an XSpace's first plane is a line feed, and that plane's length may look like a bracket. A control
+ * character settles the question: one soon follows in any XSpace, and none precedes the first string of JSON. */
 static bool is_json(struct str head)
 {
     size_t at = head.size >= 3 && memcmp(head.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -34,7 +34,7 @@ static bool is_json(struct str head)
     return true;
 }
 
-/* It begins with the tag of one of an XSpace's four fields. */
+/* Whether the head begins with the tag of one of an XSpace's four fields. */
 static bool may_be_xspace(struct str head)
 {
     char tag = head.data[0];
@@ -42,8 +42,20 @@ static bool may_be_xspace(struct str head)
 }
 
 const struct format formats[] = {
-    {"xplane", {".xplane.pb"}, opens_like_xspace, may_be_xspace, xplane_read, false},
-    {"trace", {".json", ".trace"}, NULL, is_json, trace_read, true},
+    {
+        .name = "xplane",
+        .suffixes = {".xplane.pb"},
+        .is_surely = opens_like_xspace,
+        .may_be = may_be_xspace,
+        .read = xplane_read,
+    },
+    {
+        .name = "trace",
+        .suffixes = {".json", ".trace"},
+        .may_be = is_json,
+        .read = chrome_json_read,
+        .inflates = true,
+    },
 };
 
 const size_t format_count = COUNT_OF(formats);

@@ -242,10 +242,10 @@ def mangle(content: bytes, dice: random.Random) -> bytes:
 def test_the_result_does_not_depend_on_how_the_text_is_divided(tmp_path, seed):
     content = mangle(seeds()["trace/chrome" if seed % 2 else "trace/damaged"], random.Random(seed))
     sizes = [0, 1, 7, 16, 61, 100, 257, 1000]
-    digests = probe("digests", save(tmp_path, content), *sizes)
-    digests += probe("digests", save(tmp_path, gzip.compress(content)), *sizes)
+    digests = probe("hashes", save(tmp_path, content), *sizes)
+    digests += probe("hashes", save(tmp_path, gzip.compress(content)), *sizes)
     assert digests == digests[:1] * 2 * len(sizes)
-    assert probe("digests", save(tmp_path, WHOLE), 0) != digests[:1]
+    assert probe("hashes", save(tmp_path, WHOLE), 0) != digests[:1]
 
 
 def test_the_seeds_and_the_finds_of_the_fuzzers(tmp_path):

@@ -33,7 +33,7 @@ static void check_readings(const struct readings *readings)
     assert(!readings->count || isnan(readings->values[readings->count - 1]));
 }
 
-/* Places it beside a capture of a minute, on the day of the seeds. */
+/* Reads a power log and places it beside a capture of one minute, on the day that the seed files use. */
 static void read_power_log(void *context)
 {
     const struct attempt *attempt = context;

@@ -1,4 +1,5 @@
-/* The libFuzzer target for trace JSON. Some inputs are compressed first, which random changes could never get past. */
+/* The libFuzzer target for trace JSON. The target compresses some inputs itself, because random changes to compressed
+ * data never get past the decompressor. */
 #include <stdlib.h>
 #include <zstd.h>
 

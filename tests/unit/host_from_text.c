@@ -5,6 +5,7 @@
 
 #include "processing/base/json_writer.h"
 #include "processing/model/cursor.h"
+#include "processing/model/finish.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/classify.h"
 #include "tests/unit/unit.h"

@@ -49,7 +49,7 @@ static void add_bytes(struct writer *writer, message *to, unsigned field, struct
     add_field(writer, to, field, NESTED, bytes.size, bytes);
 }
 
-/* It looks like the start of an event, to mislead a reader that looks for one in the middle of a line. */
+/* These bytes look like the start of an event, to mislead a reader that searches for one in the middle of a line. */
 static struct str decoy(void)
 {
     return str_of("\x22\x06\x08\x01\x10\x05\x18\x07\x22\x06\x08\x02\x10\x06\x18\x07\x22\x06\x08\x01\x10\x07\x18\x07");
@@ -186,7 +186,7 @@ static void add_metadata(struct writer *writer, message *plane)
     }
 }
 
-/* Their low bits keep them apart. */
+/* Chooses random ids whose low bits differ, so that no two are equal. */
 static void choose_ids(struct writer *writer, uint64_t *ids, size_t count)
 {
     bool are_small = one_in(writer, 2);

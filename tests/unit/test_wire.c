@@ -1,9 +1,10 @@
-/* test_wire.c - holds the XSpace reader to protobuf-c, on whole, cut and damaged files. */
+/* test_wire.c - compares the XSpace reader with protobuf-c, on whole, cut and damaged files. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "processing/base/sort.h"
 #include "processing/io/mapping.h"
+#include "processing/model/cursor.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/xplane.pb-c.h"
 
@@ -104,9 +105,9 @@ static void check_event(const struct host *host, struct event_ref found, const s
     const Xp__Plane *plane = expected->plane;
     const Xp__Event *event = expected->event;
     const Xp__Metadata *metadata = find_metadata(plane->event_metadata, plane->n_event_metadata, event->metadata_id);
-    const char *name = track_label(found.track, found.index)->name;
-    EXPECT(host->origin_ps + found.track->starts[found.index] == start_of(expected), "start of %u", found.index);
-    EXPECT(track_duration(found.track, found.index) == event->duration_ps, "duration of %u", found.index);
+    const char *name = event_get(found).label->name;
+    EXPECT(host->origin_ps + event_get(found).start_ps == start_of(expected), "start of %u", found.index);
+    EXPECT(event_duration(event_get(found)) == event->duration_ps, "duration of %u", found.index);
     EXPECT(text_is(name, *metadata->display_name ? metadata->display_name : metadata->name), "name %s", name);
 
     struct buffer arguments = {.pool = pool_new(test_pool)};
@@ -128,7 +129,7 @@ static int compare_track_order(const void *left, const void *right)
     return COMPARE(a->end_byte, b->end_byte);
 }
 
-/* Returns how many of its events are aggregates. */
+/* Returns how many of the line's events are aggregates. */
 static size_t check_line(const struct host *host, const Xp__Plane *plane, const Xp__Line *line)
 {
     event_list events = {0};
@@ -164,7 +165,7 @@ START_TEST(small_files_agree_with_protobuf_c)
 }
 END_TEST
 
-/* Lines of megabytes, which are split between threads. */
+/* Lines of several megabytes are split between threads. */
 START_TEST(long_lines_agree_with_protobuf_c)
 {
     check_whole_file((uint64_t)_i, (struct space_shape){.most_events = 90000, .unusual = _i % 2 != 0});
@@ -182,7 +183,8 @@ static uint64_t take_varint(const char **at)
     }
 }
 
-/* Moves past the next nested message with this field number, and returns its body. Only for usual encodings. */
+/* Moves past the next nested message with this field number, and returns its body. Unusual encodings are not supported.
+ */
 static struct str take_message(const char **at, unsigned field)
 {
     for (;;) {
@@ -219,8 +221,8 @@ static bool holds(const struct host *host, const struct expected_event *expected
 {
     const struct track *track = find_track(host, expected->line->name);
     for (size_t i = 0; track && i < track->count; i++)
-        if (host->origin_ps + track->starts[i] == start_of(expected) &&
-            track_duration(track, i) == expected->event->duration_ps)
+        if (host->origin_ps + event_at(track, i).start_ps == start_of(expected) &&
+            event_duration(event_at(track, i)) == expected->event->duration_ps)
             return true;
     return false;
 }
@@ -266,10 +268,11 @@ static void check_invariants(const struct host *host, struct pool *scratch)
     VEC_EACH (item, host->tracks) {
         const struct track *track = *item;
         for (uint32_t i = 0; i < track->count && track->role != ROLE_COUNTER; i++) {
-            EXPECT(i == 0 || track->starts[i - 1] <= track->starts[i], "unsorted");
-            EXPECT(track_duration(track, i) >= 0 && track_duration(track, i) <= TIME_LIMIT_PS, "duration out of range");
-            EXPECT(llabs(track->starts[i]) <= TIME_LIMIT_PS, "start out of range");
-            EXPECT(str_is_clean(str_of(track_label(track, i)->name)), "a name is not UTF-8");
+            EXPECT(i == 0 || event_at(track, i - 1).start_ps <= event_at(track, i).start_ps, "unsorted");
+            EXPECT(event_duration(event_at(track, i)) >= 0 && event_duration(event_at(track, i)) <= TIME_LIMIT_PS,
+                   "duration out of range");
+            EXPECT(llabs(event_at(track, i).start_ps) <= TIME_LIMIT_PS, "start out of range");
+            EXPECT(str_is_clean(str_of(event_at(track, i).label->name)), "a name is not UTF-8");
             struct buffer arguments = {.pool = scratch};
             host->reader->read_arguments(host, (struct event_ref){track, i}, scratch, keep_argument, &arguments);
         }

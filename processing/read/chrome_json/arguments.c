@@ -1,24 +1,25 @@
-/* An event's arguments, read again from the text when they are asked for. */
+#include "processing/read/chrome_json/arguments.h"
+
 #include "processing/model/counters.h"
 #include "processing/model/cursor.h"
-#include "processing/read/chrome_json/assemble.h"
+#include "processing/model/track_builder.h"
 
-struct visit {
+struct json_argument_visitor {
     struct buffer key, value;
-    struct map hidden; /* the hashes of keys */
+    struct map hidden; /* the hashes of the keys to skip */
     argument_fn *visit;
     void *context;
 };
 
-static struct items arguments_at(struct store *store, uint64_t place, struct buffer *text)
+static struct json_items arguments_at(struct text_store *store, uint64_t offset, struct buffer *text)
 {
     struct json_event event;
-    if (!store_read_event(store, place, text, &event) || event_field(&event, FIELD_ARGS).type != TOKEN_OBJECT)
-        return (struct items){0};
+    if (!text_store_read_event(store, offset, text, &event) || event_field(&event, FIELD_ARGS).type != TOKEN_OBJECT)
+        return (struct json_items){0};
     return items_of(event.scanner, event.fields[FIELD_ARGS]);
 }
 
-static void visit_arguments(struct visit *visit, struct items args)
+static void visit_arguments(struct json_argument_visitor *visit, struct json_items args)
 {
     while (items_take(&args)) {
         if (visit->hidden.count && map_get(&visit->hidden, hash_token_text(args.key.text, 0)))
@@ -29,7 +30,7 @@ static void visit_arguments(struct visit *visit, struct items args)
     }
 }
 
-/* Those of a span's end come last, and hide those of its begin. */
+/* The arguments of a span's end event come last, and hide those of its begin event that have the same keys. */
 static void read_arguments(const struct host *host, struct event_ref event, struct pool *scratch, argument_fn *visitor,
                            void *context)
 {
@@ -37,22 +38,23 @@ static void read_arguments(const struct host *host, struct event_ref event, stru
     if (!track_has_file_offsets(event.track))
         return;
     struct pool *pool = pool_new(scratch);
-    struct visit visit = {.key = {.pool = pool}, .value = {.pool = pool}, .visit = visitor, .context = context};
+    struct json_argument_visitor visit = {
+        .key = {.pool = pool}, .value = {.pool = pool}, .visit = visitor, .context = context};
     struct buffer begin_text = {.pool = pool}, end_text = {.pool = pool};
-    uint64_t place = track_file_offset(event.track, event.index);
-    uint64_t after_end = map_get(&data->ends_by_begin, place);
-    struct items of_end = after_end ? arguments_at(data->store, after_end - 1, &end_text) : (struct items){0};
-    for (struct items args = of_end; items_take(&args);)
+    uint64_t offset = track_file_offset(event.track, event.index);
+    uint64_t after_end = map_get(&data->ends_by_begin, offset);
+    struct json_items of_end = after_end ? arguments_at(data->store, after_end - 1, &end_text) : (struct json_items){0};
+    for (struct json_items args = of_end; items_take(&args);)
         map_claim(pool, &visit.hidden, hash_token_text(args.key.text, 0))->value = 1;
-    visit_arguments(&visit, arguments_at(data->store, place, &begin_text));
+    visit_arguments(&visit, arguments_at(data->store, offset, &begin_text));
     visit.hidden = (struct map){0};
     visit_arguments(&visit, of_end);
     pool_free(pool);
 }
 
-const struct reader trace_reader = {.format = "trace", .read_arguments = read_arguments};
+const struct reader chrome_json_reader = {.format = "trace", .read_arguments = read_arguments};
 
-static void add_samples(const struct assembly *assembly, struct counter_set *set, const struct track *track)
+static void add_samples(const struct trace_assembly *assembly, struct counter_set *set, const struct track *track)
 {
     struct buffer text = {.pool = set->pool}, key = {.pool = set->pool};
     bool on_counter_line = classify_is_counter_line(track->name);
@@ -60,7 +62,7 @@ static void add_samples(const struct assembly *assembly, struct counter_set *set
         if (track_row_is_discarded(track, row))
             continue;
         struct event event = event_at(track, row); /* the track is not sorted yet, so rows are indices */
-        for (struct items args = arguments_at(assembly->data->store, track_file_offset(track, row), &text);
+        for (struct json_items args = arguments_at(assembly->data->store, track_file_offset(track, row), &text);
              items_take(&args);) {
             struct str name = classify_counter(value_text(&key, args.scanner, args.key), event.label, on_counter_line);
             struct counter_sample sample = {.time_ps = event.start_ps, .origin = {track, (uint32_t)row}};
@@ -70,7 +72,7 @@ static void add_samples(const struct assembly *assembly, struct counter_set *set
     }
 }
 
-void arguments_add_counters(struct assembly *assembly)
+void arguments_add_counters(struct trace_assembly *assembly)
 {
     struct counter_set set = {.pool = assembly->scratch}, *sets[] = {&set};
     VEC_EACH (track, assembly->host->tracks)

@@ -1,7 +1,7 @@
-/* chunk.h - what one stretch of a trace's text holds.
+/* chunk.h - the records that were read from one stretch of a trace's text.
  *
- * Chunks are read side by side, each from a guess at where an event begins. A wrong guess is thrown away, so reading a
- * chunk changes nothing outside it except the table of labels. */
+ * Chunks are read in parallel, each from a guess at where an event begins. The chunk of a wrong guess is thrown away,
+ * so reading a chunk must change nothing outside that chunk except the table of labels. */
 #pragma once
 
 #include "processing/model/allocations.h"
@@ -24,128 +24,113 @@ enum record_flag {
     RECORD_HAS_DEVICE_DURATION = 32
 };
 
-struct record {
+/* An event, a sample or a flow point, from when it is parsed until its track exists. */
+struct trace_record {
     wide_t time_ps; /* as in the file */
     union {
-        int64_t duration_ps; /* TIME_LIMIT_PS + 1 for any that is longer */
+        int64_t duration_ps; /* at most TIME_LIMIT_PS + 1 */
         uint64_t id;         /* of a flow, or of the begins and ends that may pair */
         double value;
     };
     uint64_t tag;
     const struct label *label;
-    uint32_t place; /* from the chunk's `first_offset` */
+    uint32_t offset; /* in the text, counted from the chunk's `first_offset` */
     uint32_t source : 23, type : 3, flags : 6;
 };
 
 enum source_type {
     SOURCE_THREAD,
-    SOURCE_HOST_WORK, /* a thread's events that no device runs. Kineto may give a process and a GPU the same pid. */
+    SOURCE_HOST_WORK, /* events that no device runs, kept apart because Kineto may give a process and a GPU one pid */
     SOURCE_ASYNC,
     SOURCE_COUNTER,
     SOURCE_MEMORY
 };
 
-struct thread;
+struct trace_thread;
 
-/* Where some of a chunk's records belong. */
-struct source {
+/* The thread or counter to which some of a chunk's records belong. */
+struct record_source {
     enum source_type type;
-    const char *pid, *tid; /* in place of a tid: an async event's category, or a counter's name */
-    size_t row_count;      /* records that take a row of a track */
-    unsigned role_bits;    /* what classify_category() said of them */
-    bool has_counters;     /* some have one of COUNTER_KEYS */
+    const char *pid, *tid; /* `tid` holds the category of async events, and the name of a counter */
+    size_t row_count;      /* how many of the records take a row of a track */
+    unsigned role_bits;    /* a bit for each role that the records' categories imply */
+    bool has_counters;     /* some record has one of COUNTER_KEYS */
 
-    /* Set by the layout. Sources of one chunk that share a track fill it through the first of them. */
-    struct thread *thread;
-    struct track *track; /* NULL if it would be empty */
-    struct source *filler;
+    /* layout_tracks() sets the rest. If several sources of one chunk share a track, all take their rows from the first,
+     * which is their `filler`, so that the rows stay in the order of the file. */
+    struct trace_thread *thread;
+    struct track *track; /* NULL if the track would be empty */
+    struct record_source *filler;
     size_t next_row;
 };
 
-/* A metadata event's argument, such as "thread_name.name". */
-struct note {
+/* One argument of a metadata event. `subject` joins the event's name and the key, as in "thread_name.name". */
+struct trace_metadata {
     const char *pid, *tid, *subject, *value;
 };
 
 /* A member of the top-level object, copied and padded. */
 struct header_member {
     const char *key;
-    struct scanner scanner;
-    struct token value;
+    struct json_scanner scanner;
+    struct json_token value;
 };
 
-enum stage {
+enum parse_stage {
     STAGE_START,
     STAGE_MEMBERS,  /* between members of the top-level object */
     STAGE_SKIPPING, /* in a member too large to keep */
     STAGE_EVENTS,   /* between events */
     STAGE_CLOSED,   /* after the top-level value */
-    STAGE_LOST,     /* after damage, looking for an event */
-    STAGE_REFUSED
+    STAGE_RESYNC,   /* after damage, looking for an event */
+    STAGE_FAILED
 };
 
-/* All that reading depends on, besides the text that follows. */
-struct cursor {
+/* The state of the reader between two chunks. Reading depends only on this state and on the text that follows. */
+struct parse_state {
     uint64_t offset;
-    enum stage stage;
-    uint64_t lost_from; /* STAGE_LOST */
-    bool ran_out;       /* STAGE_LOST: nothing was wrong but the end of the text */
-    unsigned depth;     /* STAGE_SKIPPING */
-    bool in_string;     /* STAGE_SKIPPING */
-    enum refusal { REFUSED_NOT_JSON, REFUSED_NESTING, REFUSED_SIZE } refusal;
+    enum parse_stage stage;
+    uint64_t damage_offset; /* STAGE_RESYNC */
+    bool ran_out;           /* STAGE_RESYNC: nothing was wrong but the end of the text */
+    unsigned depth;         /* STAGE_SKIPPING */
+    bool in_string;         /* STAGE_SKIPPING */
+    enum parse_failure { FAILURE_NOT_JSON, FAILURE_NESTING, FAILURE_SIZE } failure;
 };
 
-struct chunk {
+struct trace_chunk {
     struct pool *pool;
     uint64_t first_offset;
-    struct cursor cursor; /* where it ended */
+    struct parse_state state; /* the state at the end of the chunk */
 
-    struct record *records;
+    struct trace_record *records;
     size_t record_count;
-    size_t flow_count, mark_count;   /* marks are begins and ends */
+    size_t flow_count, edge_count;   /* edges are begin and end events */
     size_t event_count;              /* metadata included */
     VEC(uint64_t) device_durations;  /* of the records that have one, in order */
     VEC(struct memory_event) memory; /* of the samples of allocators, in order */
-    VEC(struct source) sources;
-    VEC(struct note) notes;
+    VEC(struct record_source) sources;
+    VEC(struct trace_metadata) metadata;
     VEC(struct header_member) members;
     struct diagnostics *diagnostics; /* or NULL */
     bool opens_object, has_events_key;
 };
 
-typedef VEC(struct chunk *) chunk_list;
+typedef VEC(struct trace_chunk *) chunk_list;
 
-/* What one thread keeps from chunk to chunk. */
-struct parser {
+/* The caches and buffers that one thread keeps from chunk to chunk. */
+struct trace_parser {
     struct pool *pool;
     struct label_table *labels;
     struct key_cache keys;
-    struct map meanings_by_hash;
+    struct map labels_by_hash;
     struct buffer scratch;
 
-    struct chunk *chunk;
-    VEC(struct record) records;
+    struct trace_chunk *chunk;
+    VEC(struct trace_record) records;
     struct map sources_by_hash; /* in the chunk's pool */
 };
 
-/* Text from `offset` on. */
-struct text_window {
-    struct str text;
-    uint64_t offset;
-    bool is_last;
-};
-
-/* Reads from `cursor` until the first event at or after `stop_offset`, or until more text is needed. */
-struct chunk *chunk_read(struct parser *parser, struct pool *parent, const struct text_window *window,
-                         struct cursor cursor, uint64_t stop_offset);
-
-/* Where the first event between two offsets seems to begin, or NO_OFFSET. */
-uint64_t chunk_guess_start(const struct text_window *window, uint64_t offset, uint64_t stop_offset);
-
-/* Adds an event to the parser's chunk. */
-void record_event(struct parser *parser, const struct json_event *event, uint64_t offset);
-
-static inline struct diagnostics *chunk_diagnostics(struct chunk *chunk)
+static inline struct diagnostics *chunk_diagnostics(struct trace_chunk *chunk)
 {
     if (!chunk->diagnostics)
         chunk->diagnostics = NEW(chunk->pool, struct diagnostics);

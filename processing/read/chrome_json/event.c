@@ -2,7 +2,7 @@
 
 #define KEY_IS(key, name) ((key).size == sizeof(name) - 1 && memcmp((key).data, (name), sizeof(name) - 1) == 0)
 
-static enum field rare_field(struct str key)
+static enum event_field rare_field(struct str key)
 {
     return KEY_IS(key, "id2")           ? FIELD_ID2
            : KEY_IS(key, "scope")       ? FIELD_SCOPE
@@ -13,7 +13,7 @@ static enum field rare_field(struct str key)
                                         : FIELD_OTHER;
 }
 
-HOT_INLINE enum field field_named(struct str key)
+HOT_INLINE enum event_field field_named(struct str key)
 {
     if (key.size == 2)
         return KEY_IS(key, "ph")   ? FIELD_PHASE
@@ -42,76 +42,78 @@ HOT_INLINE enum key key_named(struct key_cache *cache, struct str name)
 }
 
 /* A position among the members of an event, or of its arguments. */
-struct members {
+struct member_cursor {
     const char *at; /* after the closing brace at the end, and NULL after an error */
     unsigned state, meaning;
     bool has_key;
 };
 
-HOT_INLINE bool lead_matches(const struct lead *lead, const char *at)
+HOT_INLINE bool prefix_matches(const struct key_prefix *prefix, const char *at)
 {
 #ifdef __SSE2__
-    const __m128i *a = (const __m128i *)lead->text, *b = (const __m128i *)at;
+    const __m128i *a = (const __m128i *)prefix->text, *b = (const __m128i *)at;
     uint64_t low = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(a), _mm_loadu_si128(b)));
     uint64_t high = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(a + 1), _mm_loadu_si128(b + 1)));
-    return (unsigned)lead->size - 1 < (unsigned)__builtin_ctzll(~(low | high << 16));
+    return (unsigned)prefix->size - 1 < (unsigned)__builtin_ctzll(~(low | high << 16));
 #else
-    return lead->size && memcmp(lead->text, at, lead->size) == 0;
+    return prefix->size && memcmp(prefix->text, at, prefix->size) == 0;
 #endif
 }
 
-static void learn_lead(struct lead_table *table, unsigned state, struct str text, struct members next)
+static void learn_prefix(struct key_prefix_table *table, unsigned state, struct str text, struct member_cursor next)
 {
-    struct lead *ways = table->leads[state], *lead = ways;
-    while (lead < ways + LEAD_WAYS && lead->size)
-        lead++;
-    if (lead == ways + LEAD_WAYS)
-        lead = &ways[table->learned++ % LEAD_WAYS];
-    *lead = (struct lead){.size = (uint8_t)text.size, .meaning = (uint8_t)next.meaning, .state = (uint8_t)next.state};
-    memcpy(lead->text, text.data, text.size);
+    struct key_prefix *ways = table->prefixes[state], *prefix = ways;
+    while (prefix < ways + PREFIX_WAYS && prefix->size)
+        prefix++;
+    if (prefix == ways + PREFIX_WAYS)
+        prefix = &ways[table->learned++ % PREFIX_WAYS];
+    *prefix =
+        (struct key_prefix){.size = (uint8_t)text.size, .meaning = (uint8_t)next.meaning, .state = (uint8_t)next.state};
+    memcpy(prefix->text, text.data, text.size);
 }
 
-static struct members scan_lead(struct scanner *scanner, const char *from, unsigned state, struct key_cache *keys,
-                                bool in_arguments)
+static struct member_cursor scan_prefix(struct json_scanner *scanner, const char *from, unsigned state,
+                                        struct key_cache *keys, bool in_arguments)
 {
-    struct members next = {.at = from};
-    struct token name;
+    struct member_cursor next = {.at = from};
+    struct json_token name;
     if (!(state ? items_next(scanner, &next.at, '}') : items_begin(scanner, &next.at, '}')) ||
         !(next.at = scan_key(scanner, next.at, &name)))
         return next;
     next.has_key = true;
     next.meaning = in_arguments ? (unsigned)key_named(keys, name.text) : (unsigned)field_named(name.text);
-    next.state = 1 + (unsigned)(hash_token_text(name.text, 0) % (LEAD_STATES - 1));
-    if (keys && !scanner->lenient && next.at - from <= LEAD_BYTES)
-        learn_lead(in_arguments ? &keys->arguments : &keys->fields, state, str_between(from, next.at), next);
+    next.state = 1 + (unsigned)(hash_token_text(name.text, 0) % (PREFIX_STATES - 1));
+    if (keys && !scanner->lenient && next.at - from <= PREFIX_BYTES)
+        learn_prefix(in_arguments ? &keys->arguments : &keys->fields, state, str_between(from, next.at), next);
     return next;
 }
 
-/* From an opening brace or the end of a value, to the start of the next value. */
-HOT_INLINE bool next_member(struct scanner *scanner, struct members *members, struct key_cache *keys, bool in_arguments)
+/* Advances from an opening brace, or from the end of a value, to the start of the next value. */
+HOT_INLINE bool next_member(struct json_scanner *scanner, struct member_cursor *members, struct key_cache *keys,
+                            bool in_arguments)
 {
     const char *at = members->at;
     if (UNLIKELY(!at))
         return false;
-    if (keys && !scanner->lenient && scanner->end - at > LEAD_BYTES) {
+    if (keys && !scanner->lenient && scanner->end - at > PREFIX_BYTES) {
         if (*at == '}') {
             members->at++;
             return false;
         }
-        const struct lead *lead = (in_arguments ? &keys->arguments : &keys->fields)->leads[members->state];
-        for (int way = 0; way < LEAD_WAYS; way++, lead++)
-            if (lead_matches(lead, at) && (unsigned char)at[lead->size] > ' ') {
-                *members = (struct members){at + lead->size, lead->state, lead->meaning, true};
+        const struct key_prefix *prefix = (in_arguments ? &keys->arguments : &keys->fields)->prefixes[members->state];
+        for (int way = 0; way < PREFIX_WAYS; way++, prefix++)
+            if (prefix_matches(prefix, at) && (unsigned char)at[prefix->size] > ' ') {
+                *members = (struct member_cursor){at + prefix->size, prefix->state, prefix->meaning, true};
                 return true;
             }
     }
-    *members = scan_lead(scanner, at, members->state, keys, in_arguments);
+    *members = scan_prefix(scanner, at, members->state, keys, in_arguments);
     return members->has_key;
 }
 
 HOT_INLINE const char *scan_arguments(struct json_event *event, const char *at, struct key_cache *keys)
 {
-    struct members members = {.at = at};
+    struct member_cursor members = {.at = at};
     uint64_t key_bits = 0;
     while (next_member(&event->scanner, &members, keys, true)) {
         key_bits |= KEY_BIT(members.meaning);
@@ -119,18 +121,18 @@ HOT_INLINE const char *scan_arguments(struct json_event *event, const char *at, 
     }
     event->key_bits = key_bits;
     if (members.at)
-        event->fields[FIELD_ARGS] = (struct token){str_between(at, members.at), TOKEN_OBJECT};
+        event->fields[FIELD_ARGS] = (struct json_token){str_between(at, members.at), TOKEN_OBJECT};
     return members.at;
 }
 
 static const char *scan_fields(struct json_event *event, const char *at, struct key_cache *keys)
 {
-    struct scanner *scanner = &event->scanner;
-    struct members members = {.at = at};
+    struct json_scanner *scanner = &event->scanner;
+    struct member_cursor members = {.at = at};
     uint32_t field_bits = 0;
     event->key_bits = 0;
     while (next_member(scanner, &members, keys, false)) {
-        enum field field = members.meaning;
+        enum event_field field = members.meaning;
         bool is_spliced = scanner->lenient && field != FIELD_OTHER && field_bits >> field & 1;
         if (UNLIKELY(field == FIELD_TRACE_EVENTS || is_spliced))
             return NULL;
@@ -146,7 +148,7 @@ static const char *scan_fields(struct json_event *event, const char *at, struct 
 
 static const char *scan_strictly(struct json_event *event, const char *at, const char *end, struct key_cache *keys)
 {
-    event->scanner = (struct scanner){.end = end - at > MAX_EVENT_BYTES ? at + MAX_EVENT_BYTES : end};
+    event->scanner = (struct json_scanner){.end = end - at > MAX_EVENT_BYTES ? at + MAX_EVENT_BYTES : end};
     return scan_fields(event, at, keys);
 }
 
@@ -164,7 +166,8 @@ const char *event_scan(struct json_event *event, const char *at, const char *end
     return after ? after : scan_again_leniently(event, at, keys);
 }
 
-/* A lenient scan stops at the next key of an event. Starting only from such a key keeps a search linear. */
+/* A lenient scan stops at the next key that belongs to an event. It is also started only at such a key, which keeps the
+ * search for an event linear. */
 const char *event_scan_candidate(struct json_event *event, const char *at, const char *end)
 {
     const char *after = scan_strictly(event, at, end, NULL);

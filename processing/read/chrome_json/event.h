@@ -4,7 +4,7 @@
 #include "processing/read/chrome_json/value.h"
 #include "processing/semantics/classify.h"
 
-enum field {
+enum event_field {
     FIELD_PHASE,
     FIELD_NAME,
     FIELD_CATEGORY,
@@ -25,55 +25,56 @@ enum field {
 };
 
 struct json_event {
-    struct scanner scanner; /* as it was left; lenient if the event needed repair */
-    uint32_t field_bits;    /* which `fields` are set */
-    uint64_t key_bits;      /* which `arguments` are set */
-    struct token fields[FIELD_OTHER + 1], arguments[KEY_OTHER + 1];
+    struct json_scanner scanner; /* its state after the scan; lenient if the event needed repair */
+    uint32_t field_bits;         /* which `fields` are set */
+    uint64_t key_bits;           /* which `arguments` are set */
+    struct json_token fields[FIELD_OTHER + 1], arguments[KEY_OTHER + 1];
 };
 
-enum { KEY_CACHE_SLOTS = 2048, LEAD_BYTES = 32, LEAD_STATES = 256, LEAD_WAYS = 4 };
+enum { KEY_CACHE_SLOTS = 2048, PREFIX_BYTES = 32, PREFIX_STATES = 256, PREFIX_WAYS = 4 };
 
-/* What led up to a value once, such as `, "pid": `. A writer repeats itself, so after the same key the same lead very
- * likely comes again, and one comparison then takes the place of scanning and looking up a key. */
-struct lead {
-    char text[LEAD_BYTES];
-    uint8_t size;    /* 0 for none */
-    uint8_t meaning; /* an enum field, or an enum key */
-    uint8_t state;   /* where the leads that followed this one are; 0 is the start of an object */
+/* The text that once preceded a value, such as `, "pid": `. Writers repeat themselves, so after a given key the same
+ * prefix very likely comes again. One comparison then takes the place of scanning a key and looking it up. */
+struct key_prefix {
+    char text[PREFIX_BYTES];
+    uint8_t size;    /* 0 for an unused slot */
+    uint8_t meaning; /* an enum event_field, or an enum key */
+    uint8_t state;   /* the row of the prefixes that followed this one; row 0 is the start of an object */
 };
 
-struct lead_table {
-    struct lead leads[LEAD_STATES][LEAD_WAYS];
+struct key_prefix_table {
+    struct key_prefix prefixes[PREFIX_STATES][PREFIX_WAYS];
     unsigned learned;
 };
 
-/* What one thread has learned about keys. Zeroed is empty. */
+/* What one thread has learned about keys. A zeroed cache is empty. */
 struct key_cache {
-    struct lead_table fields, arguments;
-    uint64_t hashes[KEY_CACHE_SLOTS]; /* in front of classify_key() */
+    struct key_prefix_table fields, arguments;
+    uint64_t hashes[KEY_CACHE_SLOTS]; /* a cache of the meanings of argument keys */
     uint8_t keys[KEY_CACHE_SLOTS];
 };
 
-/* Reads the object at `at`, strictly and then leniently, within MAX_EVENT_BYTES. Returns its end, or NULL with the
- * reason in `event->scanner`. Without `keys`, `arguments` are not set. */
+/* Reads the object at `at`, strictly and then leniently, within MAX_EVENT_BYTES. Returns the end of the object, or NULL
+ * with the reason in `event->scanner`. If `keys` is NULL, `arguments` are not set. */
 const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys);
 
-/* The same for a `{` that may be anywhere. It fails unless the object has what every event has. */
+/* Like event_scan(), for a `{` that may or may not begin an event. Returns NULL unless the object has the fields that
+ * every event has. */
 const char *event_scan_candidate(struct json_event *event, const char *at, const char *end);
 
-static inline bool event_has(const struct json_event *event, enum field field)
+static inline bool event_has(const struct json_event *event, enum event_field field)
 {
     return event->field_bits >> field & 1;
 }
 
-static inline struct token event_field(const struct json_event *event, enum field field)
+static inline struct json_token event_field(const struct json_event *event, enum event_field field)
 {
-    return event_has(event, field) ? event->fields[field] : (struct token){{"", 0}, TOKEN_ABSENT};
+    return event_has(event, field) ? event->fields[field] : (struct json_token){{"", 0}, TOKEN_ABSENT};
 }
 
-static inline struct token event_argument(const struct json_event *event, enum key key)
+static inline struct json_token event_argument(const struct json_event *event, enum key key)
 {
-    return event->key_bits & KEY_BIT(key) ? event->arguments[key] : (struct token){{"", 0}, TOKEN_ABSENT};
+    return event->key_bits & KEY_BIT(key) ? event->arguments[key] : (struct json_token){{"", 0}, TOKEN_ABSENT};
 }
 
 static inline char event_phase(const struct json_event *event)
@@ -82,7 +83,7 @@ static inline char event_phase(const struct json_event *event)
     return (char)(phase.size == 1 ? phase.data[0] : 0);
 }
 
-/* As hash_bytes(), but inlined for the short texts that most tokens are. */
+/* A hash like hash_bytes(), inlined for the short texts that most tokens are. */
 HOT_INLINE uint64_t hash_token_text(struct str text, uint64_t seed)
 {
     uint64_t head = 0, tail = 0;

@@ -1,42 +1,45 @@
-/* The members of the top-level object other than its events. */
+#include "processing/read/chrome_json/header.h"
+
 #include "processing/base/sort.h"
-#include "processing/read/chrome_json/assemble.h"
 
 enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MILLION = 1000000 };
 
-struct header {
+struct header_reader {
     struct host *host;
     struct buffer key, value;
     struct map devices_by_id;
     bool has_base_time, is_from_xspace;
 };
 
-static void add_scalar(struct header *header, property_list *list, struct str key, struct scanner scanner,
-                       struct token value)
+static void add_scalar(struct header_reader *header, property_list *list, struct str key, struct json_scanner scanner,
+                       struct json_token value)
 {
     if (value.type != TOKEN_ARRAY && value.type != TOKEN_OBJECT && value.text.size <= MAX_PROPERTY_BYTES)
         property_add(header->host->pool, list, key, value_text(&header->value, scanner, value));
 }
 
-static void add_scalars(struct header *header, property_list *list, struct scanner scanner, struct token object)
+static void add_scalars(struct header_reader *header, property_list *list, struct json_scanner scanner,
+                        struct json_token object)
 {
-    for (struct items items = items_of(scanner, object); items.is_object && items_take(&items);)
+    for (struct json_items items = items_of(scanner, object); items.is_object && items_take(&items);)
         add_scalar(header, list, value_text(&header->key, scanner, items.key), scanner, items.value);
 }
 
-static void describe_device(struct header *header, struct process *process, struct scanner scanner, struct token entry)
+static void describe_device(struct header_reader *header, struct process *process, struct json_scanner scanner,
+                            struct json_token entry)
 {
     add_scalars(header, &process->properties, scanner, entry);
     process->model = property_get(&process->properties, "name");
 }
 
-/* On ROCm, a GPU's pid counts the CPUs before it and its entry's id does not. If all entries are alike, any will do. */
-static void read_devices(struct header *header, const struct header_member *member)
+/* On ROCm, a GPU's pid counts the CPUs before it, whereas the id of its entry does not. If all entries name one model,
+ * the first entry describes any GPU that no id matches. */
+static void read_devices(struct header_reader *header, const struct header_member *member)
 {
-    struct token first = {0};
+    struct json_token first = {0};
     struct str model = {0};
     bool alike = true;
-    for (struct items list = items_of(member->scanner, member->value); items_take(&list);) {
+    for (struct json_items list = items_of(member->scanner, member->value); items_take(&list);) {
         struct str id = value_member(member->scanner, list.value, "id").text;
         struct process *process = map_get_pointer(&header->devices_by_id, hash_bytes(id.data, id.size, 0));
         if (process)
@@ -53,15 +56,15 @@ static void read_devices(struct header *header, const struct header_member *memb
             describe_device(header, *process, member->scanner, first);
 }
 
-static void read_messages(struct header *header, const struct header_member *member)
+static void read_messages(struct header_reader *header, const struct header_member *member)
 {
     if (token_is_string(member->value))
         host_add_collector_message(header->host, value_text(&header->value, member->scanner, member->value));
-    for (struct items list = items_of(member->scanner, member->value); items_take(&list);)
+    for (struct json_items list = items_of(member->scanner, member->value); items_take(&list);)
         host_add_collector_message(header->host, value_text(&header->value, member->scanner, list.value));
 }
 
-static void read_member(struct header *header, const struct header_member *member)
+static void read_member(struct header_reader *header, const struct header_member *member)
 {
     struct host *host = header->host;
     const char *key = member->key;
@@ -82,7 +85,7 @@ static void read_member(struct header *header, const struct header_member *membe
     }
 }
 
-/* The converter from XSpace keeps the first million events, or five million, give or take a few. */
+/* The converter from XSpace to JSON keeps only about the first million events, or five million in other versions. */
 static void check_event_cap(struct host *host)
 {
     size_t count = 0;
@@ -98,10 +101,11 @@ static int compare_properties(const void *a, const void *b)
     return strcmp(((const struct property *)a)->key, ((const struct property *)b)->key);
 }
 
-void header_read(struct assembly *assembly)
+void header_read(struct trace_assembly *assembly)
 {
     struct host *host = assembly->host;
-    struct header header = {.host = host, .key = {.pool = assembly->scratch}, .value = {.pool = assembly->scratch}};
+    struct header_reader header = {
+        .host = host, .key = {.pool = assembly->scratch}, .value = {.pool = assembly->scratch}};
     VEC_EACH (process, host->processes) {
         const char *id = property_get(&(*process)->properties, "id");
         if (*id)

@@ -1,39 +1,39 @@
-/* Decides which processes and tracks a trace has, and their names, roles and order. Metadata may come anywhere in the
- * file, so this waits for all of it. */
+#include "processing/read/chrome_json/layout.h"
+
 #include "processing/base/sort.h"
-#include "processing/read/chrome_json/assemble.h"
+#include "processing/model/track_builder.h"
 
 #define DEVICE_ROLE_BITS (1U << ROLE_STREAM | 1U << ROLE_NOTES)
 
-/* A pid. One that Kineto uses both for a device and for a process of the host is two owners. */
-struct owner {
+/* A pid. If Kineto uses one pid both for a device and for a process of the host, there are two of these. */
+struct trace_pid {
     const char *pid;
-    bool has_streams, is_twin;
+    bool has_streams, is_host_side;
     int64_t sort_index;
     struct process *process;
 };
 
-struct thread {
-    struct owner *owner;
+struct trace_thread {
+    struct trace_pid *owner;
     const char *tid;
     enum source_type type;
     unsigned role_bits;
     size_t row_count;
     int64_t sort_index;
-    struct thread *merged_into; /* or NULL */
+    struct trace_thread *merged_into; /* or NULL */
     struct track *track;
 
-    /* While rows are handed out. */
+    /* give_rows() uses the rest. */
     size_t rows_given;
-    const struct chunk *last_chunk;
-    struct source *filler;
+    const struct trace_chunk *last_chunk;
+    struct record_source *filler;
 };
 
-struct layout {
+struct trace_layout {
     struct host *host;
     struct pool *pool;
-    struct map notes, owners, threads_by_hash;
-    VEC(struct thread *) threads;
+    struct map metadata_by_key, owners, threads_by_hash;
+    VEC(struct trace_thread *) threads;
 };
 
 static uint64_t hash_ids(const char *pid, const char *tid, uint64_t seed)
@@ -41,19 +41,20 @@ static uint64_t hash_ids(const char *pid, const char *tid, uint64_t seed)
     return hash_text(tid, hash_text(pid, seed));
 }
 
-/* The last note wins, except that a device's label is kept over "CPU". */
-static void add_note(struct layout *layout, const struct note *note)
+/* The last value wins, except that the label of a device is not replaced by "CPU". */
+static void add_metadata(struct trace_layout *layout, const struct trace_metadata *metadata)
 {
-    const char *tid = text_starts(note->subject, "process_") ? "" : note->tid;
-    struct map_slot *slot =
-        map_claim(layout->pool, &layout->notes, hash_ids(note->pid, tid, hash_text(note->subject, 0)));
-    if (!slot->pointer || !text_is(note->subject, "process_labels.labels") || !text_is(note->value, "CPU"))
-        slot->pointer = (void *)note->value;
+    const char *tid = text_starts(metadata->subject, "process_") ? "" : metadata->tid;
+    struct map_slot *slot = map_claim(layout->pool, &layout->metadata_by_key,
+                                      hash_ids(metadata->pid, tid, hash_text(metadata->subject, 0)));
+    if (!slot->pointer || !text_is(metadata->subject, "process_labels.labels") || !text_is(metadata->value, "CPU"))
+        slot->pointer = (void *)metadata->value;
 }
 
-static const char *note_on(const struct layout *layout, const char *pid, const char *tid, const char *subject)
+static const char *metadata_value(const struct trace_layout *layout, const char *pid, const char *tid,
+                                  const char *subject)
 {
-    const char *value = map_get_pointer(&layout->notes, hash_ids(pid, tid, hash_text(subject, 0)));
+    const char *value = map_get_pointer(&layout->metadata_by_key, hash_ids(pid, tid, hash_text(subject, 0)));
     return value ? value : "";
 }
 
@@ -63,30 +64,30 @@ static int64_t sort_index_of(const char *text)
     return decimal_parse(str_of(text), 0, &index) ? (int64_t)MAX(INT64_MIN, MIN(index, INT64_MAX)) : 0;
 }
 
-static struct owner *find_owner(struct layout *layout, const char *pid, bool is_twin)
+static struct trace_pid *find_owner(struct trace_layout *layout, const char *pid, bool is_host_side)
 {
-    struct map_slot *slot = map_claim(layout->pool, &layout->owners, hash_text(pid, is_twin));
+    struct map_slot *slot = map_claim(layout->pool, &layout->owners, hash_text(pid, is_host_side));
     if (!slot->pointer) {
-        struct owner *owner = NEW(layout->pool, struct owner);
-        *owner = (struct owner){.pid = pid, .is_twin = is_twin};
-        owner->sort_index = sort_index_of(note_on(layout, pid, "", "process_sort_index.sort_index"));
+        struct trace_pid *owner = NEW(layout->pool, struct trace_pid);
+        *owner = (struct trace_pid){.pid = pid, .is_host_side = is_host_side};
+        owner->sort_index = sort_index_of(metadata_value(layout, pid, "", "process_sort_index.sort_index"));
         slot->pointer = owner;
     }
     return slot->pointer;
 }
 
-static void add_source(struct layout *layout, struct source *source)
+static void add_source(struct trace_layout *layout, struct record_source *source)
 {
     struct map_slot *slot =
         map_claim(layout->pool, &layout->threads_by_hash, hash_ids(source->pid, source->tid, source->type));
     if (!slot->pointer) {
-        struct thread *thread = NEW(layout->pool, struct thread);
-        *thread =
-            (struct thread){.owner = find_owner(layout, source->pid, false), .tid = source->tid, .type = source->type};
+        struct trace_thread *thread = NEW(layout->pool, struct trace_thread);
+        *thread = (struct trace_thread){
+            .owner = find_owner(layout, source->pid, false), .tid = source->tid, .type = source->type};
         VEC_PUSH(layout->pool, layout->threads, thread);
         slot->pointer = thread;
     }
-    struct thread *thread = source->thread = slot->pointer;
+    struct trace_thread *thread = source->thread = slot->pointer;
     thread->row_count += source->row_count;
     thread->role_bits |= source->role_bits;
     /* While CUPTI reads counters, Kineto writes a range in place of each kernel. */
@@ -94,24 +95,24 @@ static void add_source(struct layout *layout, struct source *source)
     thread->owner->has_streams |= source->type == SOURCE_THREAD && source->role_bits & device_bits;
 }
 
-static bool is_thread(const struct thread *thread)
+static bool is_thread(const struct trace_thread *thread)
 {
     return thread->type == SOURCE_THREAD || thread->type == SOURCE_HOST_WORK;
 }
 
-/* Moves the host's work out of a device, and joins it with the other events of its thread unless those are a device's.
- */
-static void settle_thread(struct layout *layout, struct thread *thread)
+/* Moves the host's work out of a device's pid. That work is joined with the other events of its thread, unless those
+ * events are the device's. */
+static void separate_host_work(struct trace_layout *layout, struct trace_thread *thread)
 {
     const char *pid = thread->owner->pid;
     bool on_device = thread->owner->has_streams;
     if (is_thread(thread))
-        thread->sort_index = sort_index_of(note_on(layout, pid, thread->tid, "thread_sort_index.sort_index"));
+        thread->sort_index = sort_index_of(metadata_value(layout, pid, thread->tid, "thread_sort_index.sort_index"));
     if (on_device && (thread->type == SOURCE_HOST_WORK || thread->type == SOURCE_MEMORY))
         thread->owner = find_owner(layout, pid, true);
     if (thread->type != SOURCE_HOST_WORK)
         return;
-    struct thread *rest = map_get_pointer(&layout->threads_by_hash, hash_ids(pid, thread->tid, SOURCE_THREAD));
+    struct trace_thread *rest = map_get_pointer(&layout->threads_by_hash, hash_ids(pid, thread->tid, SOURCE_THREAD));
     if (rest && !(on_device && rest->role_bits & DEVICE_ROLE_BITS)) {
         rest->merged_into = thread;
         thread->row_count += rest->row_count;
@@ -128,18 +129,18 @@ static int compare_ids(const char *a, const char *b)
 
 static int compare_threads(const void *left, const void *right)
 {
-    const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+    const struct trace_thread *a = *(struct trace_thread *const *)left, *b = *(struct trace_thread *const *)right;
     if (a->owner != b->owner) {
         int order = COMPARE(a->owner->sort_index, b->owner->sort_index);
         order = order ? order : compare_ids(a->owner->pid, b->owner->pid);
-        return order ? order : COMPARE(a->owner->is_twin, b->owner->is_twin);
+        return order ? order : COMPARE(a->owner->is_host_side, b->owner->is_host_side);
     }
     int order = is_thread(a) && is_thread(b) ? COMPARE(a->sort_index, b->sort_index) : COMPARE(a->type, b->type);
     order = order ? order : compare_ids(a->tid, b->tid);
     return order ? order : COMPARE(a->type, b->type);
 }
 
-/* "Thread 7" for a number, and the id itself for a word. */
+/* Returns a name such as "Thread 7" if the id is a number, and otherwise the id itself. */
 static const char *name_for_id(struct pool *pool, const char *noun, const char *id)
 {
     wide_t number;
@@ -156,11 +157,11 @@ static struct str trimmed(const char *text)
     return str;
 }
 
-static void add_process(struct layout *layout, struct owner *owner)
+static void add_process(struct trace_layout *layout, struct trace_pid *owner)
 {
-    const char *name = note_on(layout, owner->pid, "", "process_name.name");
-    const char *label = note_on(layout, owner->pid, "", "process_labels.labels");
-    const char *exported = note_on(layout, owner->pid, "", "process_name.ridgeline_role");
+    const char *name = metadata_value(layout, owner->pid, "", "process_name.name");
+    const char *label = metadata_value(layout, owner->pid, "", "process_labels.labels");
+    const char *exported = metadata_value(layout, owner->pid, "", "process_name.ridgeline_role");
     if (owner->has_streams && !*exported)
         name = *label && !text_is(label, "CPU") ? label : text_format(layout->pool, "GPU %s", owner->pid);
     name = *name ? name : name_for_id(layout->pool, "Process", owner->pid);
@@ -172,15 +173,17 @@ static void add_process(struct layout *layout, struct owner *owner)
     if (*exported) {
         process->is_auxiliary = text_is(exported, "auxiliary_device");
         process_set_is_device(process, process->is_auxiliary || text_is(exported, "device"));
-        process->model = text_copy(layout->host->pool, str_of(note_on(layout, owner->pid, "", "process_name.model")));
+        process->model =
+            text_copy(layout->host->pool, str_of(metadata_value(layout, owner->pid, "", "process_name.model")));
     } else if (owner->has_streams) {
         property_add(layout->host->pool, &process->properties, str_of("id"), str_of(owner->pid));
     }
 }
 
-static enum role thread_role(const struct layout *layout, const struct thread *thread, const struct track *track)
+static enum role thread_role(const struct trace_layout *layout, const struct trace_thread *thread,
+                             const struct track *track)
 {
-    const char *exported = note_on(layout, thread->owner->pid, thread->tid, "thread_name.ridgeline_role");
+    const char *exported = metadata_value(layout, thread->owner->pid, thread->tid, "thread_name.ridgeline_role");
     for (enum role role = 0; role < ROLE_COUNTER; role++)
         if (text_is(exported, role_name(role)))
             return role;
@@ -191,14 +194,14 @@ static enum role thread_role(const struct layout *layout, const struct thread *t
     return role_from_line_name(track->process->kind, track->name);
 }
 
-static void add_track(struct layout *layout, struct thread *thread)
+static void add_track(struct trace_layout *layout, struct trace_thread *thread)
 {
     struct host *host = layout->host;
-    struct owner *owner = thread->owner;
+    struct trace_pid *owner = thread->owner;
     if (!owner->process)
         add_process(layout, owner);
     if (is_thread(thread)) {
-        struct str name = trimmed(note_on(layout, owner->pid, thread->tid, "thread_name.name"));
+        struct str name = trimmed(metadata_value(layout, owner->pid, thread->tid, "thread_name.name"));
         const char *noun = thread->role_bits & 1U << ROLE_STREAM ? "Stream" : "Thread";
         name = name.size ? name : str_of(name_for_id(layout->pool, noun, thread->tid));
         thread->track = host_add_track(host, owner->process, name, ROLE_THREAD);
@@ -220,9 +223,9 @@ static void add_track(struct layout *layout, struct thread *thread)
     track_allocate(track, thread->row_count, columns);
 }
 
-static void give_rows(const struct chunk *chunk, struct source *source)
+static void give_rows(const struct trace_chunk *chunk, struct record_source *source)
 {
-    struct thread *thread = source->thread->merged_into ? source->thread->merged_into : source->thread;
+    struct trace_thread *thread = source->thread->merged_into ? source->thread->merged_into : source->thread;
     if (thread->last_chunk != chunk) {
         thread->last_chunk = chunk;
         thread->filler = source;
@@ -233,17 +236,17 @@ static void give_rows(const struct chunk *chunk, struct source *source)
     thread->rows_given += source->row_count;
 }
 
-void layout_tracks(struct assembly *assembly)
+void layout_tracks(struct trace_assembly *assembly)
 {
-    struct layout layout = {.host = assembly->host, .pool = pool_new(assembly->scratch)};
+    struct trace_layout layout = {.host = assembly->host, .pool = pool_new(assembly->scratch)};
     VEC_EACH (chunk, assembly->chunks)
-        VEC_EACH (note, (*chunk)->notes)
-            add_note(&layout, note);
+        VEC_EACH (metadata, (*chunk)->metadata)
+            add_metadata(&layout, metadata);
     VEC_EACH (chunk, assembly->chunks)
         VEC_EACH (source, (*chunk)->sources)
             add_source(&layout, source);
     VEC_EACH (thread, layout.threads)
-        settle_thread(&layout, *thread);
+        separate_host_work(&layout, *thread);
     VEC_SORT(layout.threads, compare_threads);
     VEC_EACH (thread, layout.threads)
         if ((*thread)->row_count)

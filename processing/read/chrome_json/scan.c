@@ -4,8 +4,8 @@
 
 enum { MAX_GUESSED_KEY_BYTES = 256, MAX_BARE_BYTES = 256 };
 
-/* The length of the escape that starts at a backslash, or 0 if it is none. */
-static size_t escape_length(struct scanner *scanner, const char *at)
+/* The length of the escape that starts at a backslash, or 0 if the escape is invalid. */
+static size_t escape_length(struct json_scanner *scanner, const char *at)
 {
     char letter = peek(scanner, at + 1);
     if (letter != 'u')
@@ -16,14 +16,14 @@ static size_t escape_length(struct scanner *scanner, const char *at)
     return 6;
 }
 
-static const char *scan_strict_string(struct scanner *scanner, const char *at, struct token *token)
+static const char *scan_strict_string(struct json_scanner *scanner, const char *at, struct json_token *token)
 {
     const char *first = ++at;
     for (enum token_type type = TOKEN_STRING;; type = TOKEN_ESCAPED) {
         at = find_string_stop(at, scanner->end);
         char stop = peek(scanner, at);
         if (stop == '"') {
-            *token = (struct token){str_between(first, at), type};
+            *token = (struct json_token){str_between(first, at), type};
             return at + 1;
         }
         size_t length = stop == '\\' ? escape_length(scanner, at) : 0;
@@ -33,8 +33,8 @@ static const char *scan_strict_string(struct scanner *scanner, const char *at, s
     }
 }
 
-/* If `at` begins a short key on one line, with its colon, gives its text. */
-static bool sees_key(struct scanner *scanner, const char *at, struct str *key)
+/* Whether `at` begins a short key on one line, followed by a colon. If so, `key` receives the key's text. */
+static bool sees_key(struct json_scanner *scanner, const char *at, struct str *key)
 {
     if (peek(scanner, at) != '"')
         return false;
@@ -46,7 +46,7 @@ static bool sees_key(struct scanner *scanner, const char *at, struct str *key)
     return peek(scanner, skip_space(scanner, close + 1)) == ':';
 }
 
-bool scan_sees_event_key(struct scanner *scanner, const char *at)
+bool scan_sees_event_key(struct json_scanner *scanner, const char *at)
 {
     static const char *const keys[] = {"ph", "name", "cat", "pid", "tid", "ts", "dur", "args", "id", "traceEvents"};
     struct str key;
@@ -57,12 +57,12 @@ bool scan_sees_event_key(struct scanner *scanner, const char *at)
     return false;
 }
 
-/* Whether what follows a quote is what would follow the end of a string. */
-static bool quote_closes(struct scanner *scanner, const char *after, enum setting setting)
+/* Whether the text after a quote could follow the end of a string, so that the quote closes the string. */
+static bool quote_closes(struct json_scanner *scanner, const char *after, enum json_context context)
 {
     after = skip_space(scanner, after);
-    char next = peek(scanner, after), closer = setting == IN_OBJECT ? '}' : ']';
-    if (setting == AS_KEY)
+    char next = peek(scanner, after), closer = context == IN_OBJECT ? '}' : ']';
+    if (context == AS_KEY)
         return next == ':';
     if (next != ',' && next != closer)
         return false;
@@ -71,13 +71,15 @@ static bool quote_closes(struct scanner *scanner, const char *after, enum settin
     struct str key;
     if (next == closer)
         return after == scanner->end || (then && strchr(",]}{", then));
-    if (setting == IN_OBJECT)
+    if (context == IN_OBJECT)
         return then == '}' || sees_key(scanner, after, &key);
     return then && strchr("\"[]{-0123456789tfn", then);
 }
 
-/* Reads to the first quote that closes. If any escape is wrong, the backslashes are all a path's and stay. */
-static const char *scan_raw_string(struct scanner *scanner, const char *at, enum setting setting, struct token *token)
+/* Scans a string that was written without escaping, up to the first quote that closes it. If any escape is invalid, the
+ * string is taken for a Windows path and keeps all its backslashes. */
+static const char *scan_raw_string(struct json_scanner *scanner, const char *at, enum json_context context,
+                                   struct json_token *token)
 {
     const char *first = ++at;
     bool escaped = false, is_path = false;
@@ -87,37 +89,38 @@ static const char *scan_raw_string(struct scanner *scanner, const char *at, enum
         if (at >= scanner->end)
             return NULL;
         if (stop == '"') {
-            if (quote_closes(scanner, at + 1, setting))
+            if (quote_closes(scanner, at + 1, context))
                 break;
-            if (setting == AS_KEY || scan_sees_event_key(scanner, at))
+            if (context == AS_KEY || scan_sees_event_key(scanner, at))
                 return NULL; /* another event begins inside this one */
         } else if (stop == '\\') {
             size_t length = escape_length(scanner, at);
-            if (length && at[1] == '"' && quote_closes(scanner, at + 2, setting))
+            if (length && at[1] == '"' && quote_closes(scanner, at + 2, context))
                 length = 0;
             escaped = true;
             is_path |= !length;
             at += length ? length - 1 : 0;
         }
     }
-    *token = (struct token){str_between(first, at), escaped && !is_path ? TOKEN_ESCAPED : TOKEN_STRING};
+    *token = (struct json_token){str_between(first, at), escaped && !is_path ? TOKEN_ESCAPED : TOKEN_STRING};
     return at + 1;
 }
 
-const char *scan_any_string(struct scanner *scanner, const char *at, enum setting setting, struct token *token)
+const char *scan_any_string(struct json_scanner *scanner, const char *at, enum json_context context,
+                            struct json_token *token)
 {
     const char *after = scan_strict_string(scanner, at, token);
-    if (!scanner->lenient || (after && quote_closes(scanner, after, setting)))
+    if (!scanner->lenient || (after && quote_closes(scanner, after, context)))
         return after;
-    return scan_raw_string(scanner, at, setting, token);
+    return scan_raw_string(scanner, at, context, token);
 }
 
-static const char *scan_digits(struct scanner *scanner, const char *at)
+static const char *scan_digits(struct json_scanner *scanner, const char *at)
 {
     return is_digit(peek(scanner, at)) ? skip_digits(at, scanner->end) : NULL;
 }
 
-static const char *scan_number(struct scanner *scanner, const char *at)
+static const char *scan_number(struct json_scanner *scanner, const char *at)
 {
     at += peek(scanner, at) == '-';
     at = peek(scanner, at) == '0' ? at + 1 : scan_digits(scanner, at);
@@ -130,7 +133,7 @@ static const char *scan_number(struct scanner *scanner, const char *at)
     return at;
 }
 
-static const char *scan_word(struct scanner *scanner, const char *at, const char *word)
+static const char *scan_word(struct json_scanner *scanner, const char *at, const char *word)
 {
     for (; *word; word++, at++)
         if (peek(scanner, at) != *word)
@@ -138,8 +141,8 @@ static const char *scan_word(struct scanner *scanner, const char *at, const char
     return at;
 }
 
-/* Whatever stands where a value should, up to the next comma or closing bracket. */
-static const char *scan_bare(struct scanner *scanner, const char *at, struct token *token)
+/* Takes whatever stands where a value should, up to the next comma or closing bracket. */
+static const char *scan_bare(struct json_scanner *scanner, const char *at, struct json_token *token)
 {
     const char *after = at;
     for (char c; (c = peek(scanner, after)) != ',' && c != '}' && c != ']'; after++)
@@ -147,13 +150,13 @@ static const char *scan_bare(struct scanner *scanner, const char *at, struct tok
             return NULL;
     while (after > at && is_space(after[-1]))
         after--;
-    *token = (struct token){str_between(at, after), TOKEN_BARE};
+    *token = (struct json_token){str_between(at, after), TOKEN_BARE};
     return after;
 }
 
-static const char *scan_container(struct scanner *scanner, const char *at, bool is_object, int depth)
+static const char *scan_container(struct json_scanner *scanner, const char *at, bool is_object, int depth)
 {
-    struct token item;
+    struct json_token item;
     if (depth > MAX_NESTING) {
         scanner->too_deep = true;
         return NULL;
@@ -169,13 +172,13 @@ static const char *scan_container(struct scanner *scanner, const char *at, bool 
     return at;
 }
 
-const char *scan_any_value(struct scanner *scanner, const char *at, enum setting setting, int depth,
-                           struct token *token)
+const char *scan_any_value(struct json_scanner *scanner, const char *at, enum json_context context, int depth,
+                           struct json_token *token)
 {
     char first = peek(scanner, at);
     const char *after;
     if (first == '"')
-        return scan_any_string(scanner, at, setting, token);
+        return scan_any_string(scanner, at, context, token);
     if (first == '[' || first == '{') {
         after = scan_container(scanner, at, first == '{', depth + 1);
         token->type = first == '{' ? TOKEN_OBJECT : TOKEN_ARRAY;

@@ -1,22 +1,23 @@
-/* text_store.h - a trace's text, kept for its arguments: the file itself, or small zstd blocks if the file is
- * compressed. */
+/* text_store.h - keeps a trace's text, so that the arguments of an event can be read again. For a plain file the store
+ * is the file itself. For a compressed file the store holds small zstd blocks. */
 #pragma once
 
 #include "processing/read/chrome_json/event.h"
 
-struct store;
+struct text_store;
 
-struct store *store_of_text(struct pool *pool, struct str text);
-struct store *store_of_blocks(struct pool *pool, size_t block_bytes);
+struct text_store *text_store_of_file(struct pool *pool, struct str text);
+struct text_store *text_store_of_blocks(struct pool *pool, size_t block_bytes);
 
-/* Makes room for the text so far. One thread, while no other uses the store. */
-void store_reserve(struct store *store, uint64_t text_bytes);
+/* Makes room for the first `text_bytes` of the text. No other thread may use the store meanwhile. */
+void text_store_reserve(struct text_store *store, uint64_t text_bytes);
 
-/* Keeps whole blocks from `offset` on, and the rest if the text ends there. Threads may add different blocks at once,
- * each with its own `packer`, which starts as NULL and is freed with `scratch`. */
-struct packer;
-void store_add(struct store *store, struct packer **packer, struct pool *scratch, uint64_t offset, struct str text);
+/* Adds `text`, which begins at `offset` and consists of whole blocks unless the file ends there. Threads may add
+ * different blocks at once, each with its own `compressor`, which starts as NULL and is freed with `scratch`. */
+struct block_compressor;
+void text_store_add(struct text_store *store, struct block_compressor **compressor, struct pool *scratch,
+                    uint64_t offset, struct str text);
 
-/* Scans the event at `place`, whose tokens last as long as `scratch`. False if the file has changed there.
- * Any thread may call this. Reading in the order of the file is cheap. */
-bool store_read_event(struct store *store, uint64_t place, struct buffer *scratch, struct json_event *event);
+/* Scans the event at `offset`. Its tokens are valid as long as `scratch`. Returns false if the file has changed there.
+ * Any thread may call this. Recent blocks are cached, so reading in the order of the file is cheap. */
+bool text_store_read_event(struct text_store *store, uint64_t offset, struct buffer *scratch, struct json_event *event);

@@ -23,9 +23,9 @@ static long code_unit(const char *at, const char *end)
 
 static void add_code_point(struct buffer *out, long point)
 {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
+    static const unsigned char prefixes[] = {0, 0xc0, 0xe0, 0xf0};
     int tail = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    buffer_add_char(out, (char)(leads[tail] | point >> 6 * tail));
+    buffer_add_char(out, (char)(prefixes[tail] | point >> 6 * tail));
     while (tail--)
         buffer_add_char(out, (char)(0x80 | (point >> 6 * tail & 0x3f)));
 }
@@ -57,7 +57,7 @@ static void add_unescaped(struct buffer *out, struct str text)
     buffer_add(out, str_between(at, end));
 }
 
-static void add_quoted(struct buffer *out, struct token token)
+static void add_quoted(struct buffer *out, struct json_token token)
 {
     if (token.type != TOKEN_ESCAPED) {
         json_quote(out, token.text);
@@ -69,7 +69,7 @@ static void add_quoted(struct buffer *out, struct token token)
     pool_release(plain.pool, plain.data);
 }
 
-static bool is_beyond_double(struct token number)
+static bool is_beyond_double(struct json_token number)
 {
     wide_t value;
     double rounded;
@@ -83,11 +83,11 @@ static bool is_beyond_double(struct token number)
     return value > (wide_t)1 << 53 || value < -((wide_t)1 << 53);
 }
 
-static void add_json(struct buffer *out, struct scanner scanner, struct token token, int depth)
+static void add_json(struct buffer *out, struct json_scanner scanner, struct json_token token, int depth)
 {
     bool is_container = token.type == TOKEN_ARRAY || token.type == TOKEN_OBJECT;
     if (is_container && depth < MAX_NESTING) {
-        struct items items = items_of(scanner, token);
+        struct json_items items = items_of(scanner, token);
         buffer_add_char(out, items.is_object ? '{' : '[');
         for (bool first = true; items_take(&items); first = false) {
             if (!first)
@@ -108,12 +108,12 @@ static void add_json(struct buffer *out, struct scanner scanner, struct token to
     }
 }
 
-void value_add_json(struct buffer *out, struct scanner scanner, struct token token)
+void value_add_json(struct buffer *out, struct json_scanner scanner, struct json_token token)
 {
     add_json(out, scanner, token, 0);
 }
 
-void value_add_text(struct buffer *out, struct scanner scanner, struct token token)
+void value_add_text(struct buffer *out, struct json_scanner scanner, struct json_token token)
 {
     if (token.type == TOKEN_ESCAPED)
         add_unescaped(out, token.text);
@@ -123,7 +123,7 @@ void value_add_text(struct buffer *out, struct scanner scanner, struct token tok
         buffer_add(out, token.text);
 }
 
-struct str value_text(struct buffer *scratch, struct scanner scanner, struct token token)
+struct str value_text(struct buffer *scratch, struct json_scanner scanner, struct json_token token)
 {
     if (token.type == TOKEN_STRING)
         return token.text;
@@ -132,7 +132,7 @@ struct str value_text(struct buffer *scratch, struct scanner scanner, struct tok
     return buffer_str(scratch);
 }
 
-bool value_double(struct token token, double *value)
+bool value_double(struct json_token token, double *value)
 {
     wide_t whole;
     char copy[400];
@@ -149,17 +149,17 @@ bool value_double(struct token token, double *value)
     return isfinite(*value);
 }
 
-struct items items_of(struct scanner scanner, struct token token)
+struct json_items items_of(struct json_scanner scanner, struct json_token token)
 {
-    struct items items = {.scanner = scanner, .at = token.text.data, .is_object = token.type == TOKEN_OBJECT};
+    struct json_items items = {.scanner = scanner, .at = token.text.data, .is_object = token.type == TOKEN_OBJECT};
     if (items.is_object || token.type == TOKEN_ARRAY)
         items.more = items_begin(&items.scanner, &items.at, items.is_object ? '}' : ']');
     return items;
 }
 
-bool items_take(struct items *items)
+bool items_take(struct json_items *items)
 {
-    struct scanner *scanner = &items->scanner;
+    struct json_scanner *scanner = &items->scanner;
     if (items->more && items->is_object)
         items->at = scan_key(scanner, items->at, &items->key);
     if (!items->more || !items->at)
@@ -171,10 +171,10 @@ bool items_take(struct items *items)
     return true;
 }
 
-struct token value_member(struct scanner scanner, struct token object, const char *key)
+struct json_token value_member(struct json_scanner scanner, struct json_token object, const char *key)
 {
-    for (struct items items = items_of(scanner, object); items.is_object && items_take(&items);)
+    for (struct json_items items = items_of(scanner, object); items.is_object && items_take(&items);)
         if (str_is(items.key.text, key))
             return items.value;
-    return (struct token){{"", 0}, TOKEN_ABSENT};
+    return (struct json_token){{"", 0}, TOKEN_ABSENT};
 }

@@ -1,17 +1,19 @@
-/* value.h - what a token holds: its text, its number, its members, or valid compact JSON.
- * `scanner` is the one that found the token, since a repair depends on what follows it. */
+/* value.h - the contents of a token: its text, its number, its members, or valid compact JSON.
+ * Pass the scanner that found the token, because the repair of a token depends on the text that follows it. */
 #pragma once
 
 #include "processing/base/decimal.h"
 #include "processing/read/chrome_json/scan.h"
 
-/* Adds a string decoded, an array or object as compact JSON, and anything else as it is written. */
-void value_add_text(struct buffer *out, struct scanner scanner, struct token token);
-/* The same, valid until `scratch` or the file's text changes. */
-struct str value_text(struct buffer *scratch, struct scanner scanner, struct token token);
+/* Appends the token's text: a string is decoded, an array or object becomes compact JSON, and anything else stays as
+ * written. */
+void value_add_text(struct buffer *out, struct json_scanner scanner, struct json_token token);
+/* Returns the text that value_add_text() would append. The result is valid until `scratch` or the file's text changes.
+ */
+struct str value_text(struct buffer *scratch, struct json_scanner scanner, struct json_token token);
 
 /* Adds valid JSON without white space. Integers beyond 2^53, NaN and the like become strings. */
-void value_add_json(struct buffer *out, struct scanner scanner, struct token token);
+void value_add_json(struct buffer *out, struct json_scanner scanner, struct json_token token);
 
 /* The value of `count` digits, from 1 to 8, in a few multiplications. Eight bytes are loaded. */
 HOT_INLINE uint64_t digits_value(const char *at, size_t count)
@@ -27,8 +29,8 @@ HOT_INLINE uint64_t digits_value(const char *at, size_t count)
     return (word * 10000 + (word >> 32)) & 0xffffffff;
 }
 
-/* As decimal_parse(), for a `scale` up to 8. This and value_double() take numbers written as strings too. */
-HOT_INLINE bool value_scaled(struct token token, int scale, wide_t *value)
+/* Works like decimal_parse(), for a `scale` up to 8. This and value_double() also accept numbers written as strings. */
+HOT_INLINE bool value_scaled(struct json_token token, int scale, wide_t *value)
 {
     static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     const char *at = token.text.data, *end = at + token.text.size, *point = token.text.size ? skip_digits(at, end) : at;
@@ -43,18 +45,18 @@ HOT_INLINE bool value_scaled(struct token token, int scale, wide_t *value)
     return true;
 }
 
-bool value_double(struct token token, double *value);
+bool value_double(struct json_token token, double *value);
 
-/* The items of an array or object, or none for any other token. */
-struct items {
-    struct scanner scanner;
+/* An iterator over the items of an array or object. Any other token has no items. */
+struct json_items {
+    struct json_scanner scanner;
     const char *at;
     bool is_object, more;
-    struct token key, value; /* set by items_take() */
+    struct json_token key, value; /* set by items_take() */
 };
 
-struct items items_of(struct scanner scanner, struct token token);
-bool items_take(struct items *items);
+struct json_items items_of(struct json_scanner scanner, struct json_token token);
+bool items_take(struct json_items *items);
 
 /* An object's member, or TOKEN_ABSENT. */
-struct token value_member(struct scanner scanner, struct token object, const char *key);
+struct json_token value_member(struct json_scanner scanner, struct json_token object, const char *key);

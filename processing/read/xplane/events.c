@@ -1,52 +1,56 @@
-/* events.c - decodes the events of all lines into columns, in chunks, on all cores. */
+#include "processing/read/xplane/events.h"
+
 #include <inttypes.h>
 
-#include "processing/read/xplane/plain.h"
+#include "processing/model/finish.h"
+#include "processing/model/track_builder.h"
+#include "processing/read/xplane/fast_path.h"
+#include "processing/read/xplane/samples.h"
 
 enum {
-    CHUNK_EVENTS = 1024 * MARK_EVENTS,
+    CHUNK_EVENTS = 1024 * CHECKPOINT_EVENTS,
     RECENT_LABELS = 1024,
 };
 
 #define FACT_BITS (KEY_BIT(FACT_COUNT) - 1)
 
-struct raw_event {
+struct xevent {
     uint64_t metadata_id;
     int64_t offset_ps, duration_ps;
     bool is_aggregate;
 };
 
-struct chunk {
-    struct line *line;
+struct xline_chunk {
+    struct xline *line;
     size_t first, count, drifted;
-    wide_t line_ps; /* takes an offset to the host's time */
+    wide_t line_ps; /* added to an event's offset, gives the host's time */
     bool holds_counters;
-    bool looks_plain; /* its latest event had its type's label, so the next may well be plain */
+    bool next_may_be_simple; /* the latest event had its type's label, so the fast path is worth trying */
     struct track_stats stats;
     struct counter_set counters;
     VEC(struct far_event) far;
 };
 
-struct worker {
+struct xplane_worker {
     struct map labels; /* by the hash of plane, role, metadata id and facts */
     struct recent_label {
         uint64_t metadata_id;
-        const struct line *line;
+        const struct xline *line;
         const struct label *label;
-    } recent[RECENT_LABELS]; /* labels of events without facts of their own */
-    struct plain_lane plain;
+    } recent[RECENT_LABELS]; /* a cache for the labels of events without facts of their own */
+    struct fast_path fast_path;
 };
 
-struct decoding {
-    struct space *space;
+struct xplane_decoder {
+    struct xspace *space;
     struct pool *scratch;
     wide_t origin_ps; /* on the lines' clock */
-    VEC(struct chunk) chunks;
-    struct worker *workers[MAX_WORKERS];
+    VEC(struct xline_chunk) chunks;
+    struct xplane_worker *workers[MAX_WORKERS];
     atomic_size_t chunks_done;
 };
 
-HOT_INLINE void note_stat(const struct plane *plane, struct wire body, struct known_stats *stats)
+HOT_INLINE void note_stat(const struct xplane *plane, struct wire body, struct known_stats *stats)
 {
     bool is_short = body.end - body.at > 2 && body.at[0] == STAT_METADATA_ID && body.at[1] < SMALL_IDS;
     enum key key = is_short ? plane->small_keys[body.at[1]] : stat_type_of(plane, stat_read(body).id)->key;
@@ -56,9 +60,8 @@ HOT_INLINE void note_stat(const struct plane *plane, struct wire body, struct kn
     }
 }
 
-/* Writers put the fields in order, so that order is tried first; the loop takes any other. */
-HOT_INLINE bool read_event(const struct plane *plane, struct wire in, struct raw_event *event,
-                           struct known_stats *stats)
+/* Writers put the fields in order, so that order is tried first. The last loop takes any other order. */
+HOT_INLINE bool read_event(const struct xplane *plane, struct wire in, struct xevent *event, struct known_stats *stats)
 {
     const uint8_t *at = in.at;
     uint64_t id = 0, offset = 0, duration = 0;
@@ -70,7 +73,7 @@ HOT_INLINE bool read_event(const struct plane *plane, struct wire in, struct raw
         at = wire_varint(at + 1, &duration);
     if (UNLIKELY(!at || at > in.end))
         return false;
-    *event = (struct raw_event){id, (int64_t)offset, (int64_t)duration, false};
+    *event = (struct xevent){id, (int64_t)offset, (int64_t)duration, false};
     stats->present = 0;
     while (in.end - at > 1 && at[0] == EVENT_STAT && at[1] < 0x80 && at[1] <= in.end - at - 2) {
         struct wire body = {at + 2, at + 2 + at[1]};
@@ -78,7 +81,7 @@ HOT_INLINE bool read_event(const struct plane *plane, struct wire in, struct raw
         at = body.end;
     }
     in.at = at;
-    struct field field;
+    struct wire_field field;
     enum wire_result result;
     while (UNLIKELY((result = wire_next(&in, &field)) == WIRE_OK)) {
         if (field.tag == EVENT_STAT)
@@ -95,7 +98,7 @@ HOT_INLINE bool read_event(const struct plane *plane, struct wire in, struct raw
     return result == WIRE_END;
 }
 
-/* A serialized MemoryAccessBreakdown, as FACT_MEMORY_BREAKDOWN has it. */
+/* Turns a serialized MemoryAccessBreakdown into the text of FACT_MEMORY_BREAKDOWN. */
 static struct str breakdown_text(struct pool *pool, struct wire in)
 {
     enum {
@@ -111,9 +114,9 @@ static struct str breakdown_text(struct pool *pool, struct wire in)
         uint64_t space, read_bytes, written_bytes;
     } totals[MAX_SPACES] = {0};
     size_t count = 0;
-    for (struct field access; wire_next(&in, &access) == WIRE_OK;) {
+    for (struct wire_field access; wire_next(&in, &access) == WIRE_OK;) {
         uint64_t type = 0, space = 0, bytes = 0;
-        for (struct field field; access.tag == ACCESS && wire_next(&access.body, &field) == WIRE_OK;) {
+        for (struct wire_field field; access.tag == ACCESS && wire_next(&access.body, &field) == WIRE_OK;) {
             type = field.tag == ACCESS_TYPE ? field.value : type;
             space = field.tag == ACCESS_SPACE ? field.value : space;
             bytes = field.tag == ACCESS_BYTES ? field.value : bytes;
@@ -134,16 +137,16 @@ static struct str breakdown_text(struct pool *pool, struct wire in)
     return str_of(text);
 }
 
-static const struct label *make_label(struct decoding *decoding, const struct line *line, uint64_t metadata_id,
+static const struct label *make_label(struct xplane_decoder *decoder, const struct xline *line, uint64_t metadata_id,
                                       const struct known_stats *own)
 {
-    const struct plane *plane = line->plane;
-    const struct event_type *type = map_get_pointer(&plane->event_types, metadata_id);
+    const struct xplane *plane = line->plane;
+    const struct xevent_type *type = map_get_pointer(&plane->event_types, metadata_id);
     struct label_draft draft = {0};
     struct known_stats stats = {0};
     struct str display_name = {0};
     struct wire in = type ? type->metadata : (struct wire){0};
-    for (struct field field; wire_next(&in, &field) == WIRE_OK;)
+    for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;)
         if (field.tag == METADATA_NAME)
             draft.name = wire_str(field.body);
         else if (field.tag == METADATA_DISPLAY_NAME)
@@ -159,12 +162,12 @@ static const struct label *make_label(struct decoding *decoding, const struct li
         if (fact == FACT_PROGRAM && stat.value.tag == STAT_SIGNED)
             stat.value.tag = STAT_UNSIGNED;
         if (fact == FACT_MEMORY_BREAKDOWN)
-            draft.facts[fact] = breakdown_text(decoding->scratch, stat.value.body);
+            draft.facts[fact] = breakdown_text(decoder->scratch, stat.value.body);
         else
             draft.facts[fact] = stat_text(plane, &stat, digits[fact]);
     }
     if (((own ? own->present : 0) | stats.present) &
-        KEY_BIT(FACT_COPY_DETAILS)) { /* the rest of them may differ from copy to copy */
+        KEY_BIT(FACT_COPY_DETAILS)) { /* only the size is kept, since the other details may differ from copy to copy */
         draft.facts[FACT_COPY_BYTES] = classify_copy_size(draft.facts[FACT_COPY_DETAILS]);
         draft.facts[FACT_COPY_DETAILS] = str_of("yes");
     }
@@ -174,15 +177,15 @@ static const struct label *make_label(struct decoding *decoding, const struct li
         draft.name = display_name;
     }
     if (!type) {
-        draft.name = str_of(text_format(decoding->scratch, "(unnamed event %" PRIu64 ")", metadata_id));
+        draft.name = str_of(text_format(decoder->scratch, "(unnamed event %" PRIu64 ")", metadata_id));
         draft.flags = LABEL_UNNAMED;
     }
     bool has_correlation = own && own->present & KEY_BIT(KEY_CORRELATION);
-    return classify_label(decoding->space->host->labels, &draft, line->track->role, has_correlation);
+    return classify_label(decoder->space->host->labels, &draft, line->track->role, has_correlation);
 }
 
-static const struct label *find_label(struct decoding *decoding, struct worker *worker, const struct line *line,
-                                      uint64_t metadata_id, const struct known_stats *own)
+static const struct label *find_label(struct xplane_decoder *decoder, struct xplane_worker *worker,
+                                      const struct xline *line, uint64_t metadata_id, const struct known_stats *own)
 {
     uint64_t present = own ? own->present & (FACT_BITS | KEY_BIT(KEY_CORRELATION)) : 0;
     uint64_t hash = hash_pair(hash_pair((uintptr_t)line->plane + line->track->role, metadata_id), present);
@@ -196,9 +199,9 @@ static const struct label *find_label(struct decoding *decoding, struct worker *
         struct str size = classify_copy_size(stat_text(line->plane, &details, digits));
         hash = hash_bytes(size.data, size.size, hash);
     }
-    struct map_slot *slot = map_claim(decoding->scratch, &worker->labels, hash);
+    struct map_slot *slot = map_claim(decoder->scratch, &worker->labels, hash);
     if (!slot->pointer)
-        slot->pointer = (void *)make_label(decoding, line, metadata_id, own);
+        slot->pointer = (void *)make_label(decoder, line, metadata_id, own);
     return slot->pointer;
 }
 
@@ -208,38 +211,38 @@ static uint64_t label_keys(const struct track *track)
     return track->role == ROLE_THREAD ? TELLING_KEYS : TELLING_KEYS | FACT_BITS;
 }
 
-HOT_INLINE const struct label *label_of_type(struct decoding *decoding, struct worker *worker, const struct line *line,
-                                             uint64_t metadata_id)
+HOT_INLINE const struct label *label_of_type(struct xplane_decoder *decoder, struct xplane_worker *worker,
+                                             const struct xline *line, uint64_t metadata_id)
 {
     struct recent_label *recent = &worker->recent[metadata_id % RECENT_LABELS];
     if (UNLIKELY(recent->line != line || recent->metadata_id != metadata_id))
-        *recent = (struct recent_label){metadata_id, line, find_label(decoding, worker, line, metadata_id, NULL)};
+        *recent = (struct recent_label){metadata_id, line, find_label(decoder, worker, line, metadata_id, NULL)};
     return recent->label;
 }
 
-HOT_INLINE void keep_stats(struct chunk *chunk, size_t record, int64_t start_ps, int64_t duration_ps,
+HOT_INLINE void keep_stats(struct xline_chunk *chunk, size_t row, int64_t start_ps, int64_t duration_ps,
                            const struct label *label, const struct known_stats *stats)
 {
     struct track *track = chunk->line->track;
     if (stats->present & KEY_BIT(KEY_CORRELATION))
-        track_set_tag(track, record, integer_of(stats->bodies[KEY_CORRELATION]) + 1);
+        track_set_tag(track, row, stat_integer_fast(stats->bodies[KEY_CORRELATION]) + 1);
     else if (stats->present & KEY_BIT(KEY_RUN) && label->kind == KIND_OP)
-        track_set_tag(track, record, integer_of(stats->bodies[KEY_RUN]) + 1);
+        track_set_tag(track, row, stat_integer_fast(stats->bodies[KEY_RUN]) + 1);
     if (stats->present & KEY_BIT(KEY_DEVICE_DURATION) && track_has_column(track, TRACK_DRIFTS))
         chunk->drifted +=
-            track_set_device_duration(track, record, duration_ps, integer_of(stats->bodies[KEY_DEVICE_DURATION]));
+            track_set_device_duration(track, row, duration_ps, stat_integer_fast(stats->bodies[KEY_DEVICE_DURATION]));
     if (stats->present & LINK_KEYS)
-        line_note_link(chunk->line, record);
+        xline_note_link(chunk->line, row);
     if (label->kind == KIND_ALLOCATION)
-        samples_add_memory(&chunk->counters, chunk->line, record, start_ps, label, stats);
+        samples_add_memory(&chunk->counters, chunk->line, row, start_ps, label, stats);
 }
 
-/* Handles what is rare. Returns whether the event still belongs on its track. */
-static bool mend_event(struct decoding *decoding, struct chunk *chunk, const uint8_t *place, struct raw_event *event,
-                       const struct label *label, bool is_far)
+/* Raises the diagnostics for an unusual event and repairs it. Returns whether the event still belongs on its track. */
+static bool handle_unusual_event(struct xplane_decoder *decoder, struct xline_chunk *chunk, const uint8_t *event_start,
+                                 struct xevent *event, const struct label *label, bool is_far)
 {
-    struct diagnostics *diagnostics = &decoding->space->host->diagnostics;
-    uint64_t offset = space_offset(decoding->space, place);
+    struct diagnostics *diagnostics = &decoder->space->host->diagnostics;
+    uint64_t offset = xspace_offset(decoder->space, event_start);
     if (event->is_aggregate) {
         diagnose(diagnostics, DIAG_AGGREGATED_EVENTS, 1, offset);
         return false;
@@ -252,23 +255,23 @@ static bool mend_event(struct decoding *decoding, struct chunk *chunk, const uin
     }
     if (!is_far && event->duration_ps < TIME_LIMIT_PS)
         return true;
-    VEC_PUSH(decoding->scratch, chunk->far,
+    VEC_PUSH(decoder->scratch, chunk->far,
              (struct far_event){offset, label->id, MIN(event->duration_ps, TIME_LIMIT_PS), chunk->line,
                                 chunk->line->plane->process});
     return false;
 }
 
-/* Finds the next event of a line. False if the file has changed since the events were counted. */
-HOT_INLINE bool next_event(struct wire *in, const uint8_t **place, struct wire *body)
+/* Finds the next event of a line. Returns false if the file has changed since the events were counted. */
+HOT_INLINE bool next_event(struct wire *in, const uint8_t **event_start, struct wire *body)
 {
-    const uint8_t *at = *place = in->at;
+    const uint8_t *at = *event_start = in->at;
     if (in->end - at > 130 && at[0] == LINE_EVENT && at[1] < 0x80) {
         __builtin_prefetch(at + 1024);
         *body = (struct wire){at + 2, at + 2 + at[1]};
         in->at = body->end;
         return true;
     }
-    for (struct field field; wire_next(in, &field) == WIRE_OK; *place = in->at)
+    for (struct wire_field field; wire_next(in, &field) == WIRE_OK; *event_start = in->at)
         if (field.tag == LINE_EVENT) {
             *body = field.body;
             return true;
@@ -276,30 +279,30 @@ HOT_INLINE bool next_event(struct wire *in, const uint8_t **place, struct wire *
     return false;
 }
 
-/* Takes the event at the cursor, whatever it is. Returns whether it is on the track. */
-HOT_INLINE bool decode_event(struct decoding *decoding, struct worker *worker, struct chunk *chunk,
-                             struct line_cursor *cursor)
+/* Decodes the event at the cursor, however it is encoded. Returns whether the event is on the track. */
+HOT_INLINE bool decode_event(struct xplane_decoder *decoder, struct xplane_worker *worker, struct xline_chunk *chunk,
+                             struct xline_cursor *cursor)
 {
-    const struct line *line = chunk->line;
+    const struct xline *line = chunk->line;
     struct track *track = line->track;
-    size_t i = cursor->record++;
-    const uint8_t *place;
+    size_t i = cursor->row++;
+    const uint8_t *event_start;
     struct wire body = {0};
-    struct raw_event event;
+    struct xevent event;
     struct known_stats stats;
     track_discard_row(track, i);
-    if (UNLIKELY(!next_event(&cursor->in, &place, &body) || !read_event(line->plane, body, &event, &stats))) {
-        diagnose_loss(&decoding->space->host->diagnostics, DIAG_DAMAGED, space_offset(decoding->space, place),
-                      (uint64_t)(cursor->in.at - place));
+    if (UNLIKELY(!next_event(&cursor->in, &event_start, &body) || !read_event(line->plane, body, &event, &stats))) {
+        diagnose_loss(&decoder->space->host->diagnostics, DIAG_DAMAGED, xspace_offset(decoder->space, event_start),
+                      (uint64_t)(cursor->in.at - event_start));
         return false;
     }
     bool has_own_label = stats.present & label_keys(track);
-    const struct label *label = has_own_label ? find_label(decoding, worker, line, event.metadata_id, &stats)
-                                              : label_of_type(decoding, worker, line, event.metadata_id);
+    const struct label *label = has_own_label ? find_label(decoder, worker, line, event.metadata_id, &stats)
+                                              : label_of_type(decoder, worker, line, event.metadata_id);
     wide_t wide_start_ps = chunk->line_ps + event.offset_ps;
     bool is_far = wide_start_ps <= -TIME_LIMIT_PS || wide_start_ps >= TIME_LIMIT_PS;
     if (UNLIKELY(is_far || event.is_aggregate || label->flags || (uint64_t)event.duration_ps >= TIME_LIMIT_PS) &&
-        !mend_event(decoding, chunk, place, &event, label, is_far))
+        !handle_unusual_event(decoder, chunk, event_start, &event, label, is_far))
         return false;
     int64_t start_ps = (int64_t)wide_start_ps, end_ps = start_ps + event.duration_ps;
     track_set_span(track, i, label->id, start_ps, event.duration_ps);
@@ -315,72 +318,72 @@ HOT_INLINE bool decode_event(struct decoding *decoding, struct worker *worker, s
     if (UNLIKELY(chunk->holds_counters || stats.present & COUNTER_KEYS))
         samples_add_counters(&chunk->counters, line, i, start_ps, label, body);
     if (!has_own_label)
-        plain_vouch(&worker->plain, event.metadata_id, label);
-    chunk->looks_plain = !has_own_label;
+        fast_path_allow_type(&worker->fast_path, event.metadata_id, label);
+    chunk->next_may_be_simple = !has_own_label;
     return true;
 }
 
 static void decode_chunk(void *context, size_t chunk_number, unsigned worker_number)
 {
-    struct decoding *decoding = context;
-    /* A copy, since neighbours that other threads write share its cache lines. */
-    struct chunk chunk = decoding->chunks.items[chunk_number];
-    if (!decoding->workers[worker_number])
-        decoding->workers[worker_number] = NEW(decoding->scratch, struct worker);
-    struct worker *worker = decoding->workers[worker_number];
-    const struct line *line = chunk.line;
+    struct xplane_decoder *decoder = context;
+    /* The task works on a copy, because the chunk shares cache lines with chunks that other threads write. */
+    struct xline_chunk chunk = decoder->chunks.items[chunk_number];
+    if (!decoder->workers[worker_number])
+        decoder->workers[worker_number] = NEW(decoder->scratch, struct xplane_worker);
+    struct xplane_worker *worker = decoder->workers[worker_number];
+    const struct xline *line = chunk.line;
     chunk.holds_counters = classify_is_counter_line(line->track->name);
-    chunk.line_ps = (wide_t)line->timestamp_ns * 1000 - decoding->origin_ps;
+    chunk.line_ps = (wide_t)line->timestamp_ns * 1000 - decoder->origin_ps;
     chunk.stats = TRACK_STATS_EMPTY;
-    plain_begin(&worker->plain, line, chunk.line_ps, label_keys(line->track));
-    struct line_cursor cursor = {.in = {line->marks.items[chunk.first / MARK_EVENTS], line->body.end},
-                                 .record = chunk.first,
-                                 .start_ps = INT64_MIN,
-                                 .last_ps = INT64_MIN};
-    for (size_t end = chunk.first + chunk.count; cursor.record < end;)
-        if (!decode_event(decoding, worker, &chunk, &cursor))
+    fast_path_begin(&worker->fast_path, line, chunk.line_ps, label_keys(line->track));
+    struct xline_cursor cursor = {.in = {line->checkpoints.items[chunk.first / CHECKPOINT_EVENTS], line->body.end},
+                                  .row = chunk.first,
+                                  .start_ps = INT64_MIN,
+                                  .last_ps = INT64_MIN};
+    for (size_t end = chunk.first + chunk.count; cursor.row < end;)
+        if (!decode_event(decoder, worker, &chunk, &cursor))
             chunk.stats.unsorted = true;
-        else if (chunk.looks_plain)
-            plain_read(&worker->plain, &cursor, end);
+        else if (chunk.next_may_be_simple)
+            fast_path_read(&worker->fast_path, &cursor, end);
     chunk.stats.last_ps = cursor.last_ps;
     chunk.drifted += cursor.drifted;
-    decoding->chunks.items[chunk_number] = chunk;
-    float done = (float)(atomic_fetch_add(&decoding->chunks_done, 1) + 1) / (float)decoding->chunks.count;
-    atomic_store(decoding->space->host->progress, 0.25F + 0.7F * done);
+    decoder->chunks.items[chunk_number] = chunk;
+    float done = (float)(atomic_fetch_add(&decoder->chunks_done, 1) + 1) / (float)decoder->chunks.count;
+    atomic_store(decoder->space->host->progress, 0.25F + 0.7F * done);
 }
 
-void space_read_events(struct space *space, wide_t origin_ps)
+void xspace_read_events(struct xspace *space, wide_t origin_ps)
 {
     struct host *host = space->host;
-    struct decoding decoding = {.space = space, .scratch = pool_new(host->pool), .origin_ps = origin_ps};
+    struct xplane_decoder decoder = {.space = space, .scratch = pool_new(host->pool), .origin_ps = origin_ps};
     VEC_EACH (each, space->lines) {
-        struct line *line = *each;
+        struct xline *line = *each;
         if (line->count == 0)
             continue;
         bool has_drifts = line->plane->has_device_durations && line->track->role == ROLE_OPS;
         track_allocate(line->track, line->count,
                        (line->plane->has_tags ? TRACK_TAGS : 0) | (has_drifts ? TRACK_DRIFTS : 0));
-        line->linked = pool_alloc_sparse(host->pool, line->marks.count, sizeof *line->linked);
+        line->linked = pool_alloc_sparse(host->pool, line->checkpoints.count, sizeof *line->linked);
         for (size_t first = 0; first < line->count; first += CHUNK_EVENTS)
-            VEC_PUSH(decoding.scratch, decoding.chunks,
-                     (struct chunk){.line = line,
-                                    .first = first,
-                                    .count = MIN(CHUNK_EVENTS, line->count - first),
-                                    .counters = {.pool = decoding.scratch}});
+            VEC_PUSH(decoder.scratch, decoder.chunks,
+                     (struct xline_chunk){.line = line,
+                                          .first = first,
+                                          .count = MIN(CHUNK_EVENTS, line->count - first),
+                                          .counters = {.pool = decoder.scratch}});
     }
-    parallel_for_runs(decoding.chunks.count, decode_chunk, &decoding);
+    parallel_for_runs(decoder.chunks.count, decode_chunk, &decoder);
 
     VEC(struct counter_set *) counters = {0};
     VEC(struct far_event) far = {0};
-    VEC_EACH (chunk, decoding.chunks) {
+    VEC_EACH (chunk, decoder.chunks) {
         track_add_run_stats(chunk->line->track, chunk->first, chunk->stats);
         diagnose(&host->diagnostics, DIAG_CLOCK_DRIFT, chunk->drifted, NO_OFFSET);
 
-        VEC_PUSH(decoding.scratch, counters, &chunk->counters);
+        VEC_PUSH(decoder.scratch, counters, &chunk->counters);
         VEC_EACH (event, chunk->far)
-            VEC_PUSH(decoding.scratch, far, *event);
+            VEC_PUSH(decoder.scratch, far, *event);
     }
     counters_to_tracks(host, counters.items, counters.count);
     host_finish(host, far.items, far.count);
-    pool_free(decoding.scratch);
+    pool_free(decoder.scratch);
 }

@@ -1,10 +1,11 @@
-#include "processing/read/xplane/schema.h"
+#include "processing/read/xplane/layout.h"
 
-/* Says what was wrong where a message stopped. A message that the file's end cuts is reported once, at the top. */
-static void note_stop(const struct space *space, enum wire_result result, struct wire rest, bool is_cut)
+/* Raises a diagnostic if a message stopped at damage. A cut at the end of the file is reported once, by
+ * xspace_read_layout(). */
+static void diagnose_stop(const struct xspace *space, enum wire_result result, struct wire rest, bool is_cut)
 {
     if (result == WIRE_BAD || (result == WIRE_SHORT && !is_cut))
-        diagnose_loss(&space->host->diagnostics, DIAG_DAMAGED, space_offset(space, rest.at),
+        diagnose_loss(&space->host->diagnostics, DIAG_DAMAGED, xspace_offset(space, rest.at),
                       (uint64_t)(rest.end - rest.at));
 }
 
@@ -12,7 +13,7 @@ static struct wire read_entry(struct wire entry, uint64_t *key)
 {
     struct wire value = {0};
     *key = 0;
-    for (struct field field; wire_next(&entry, &field) == WIRE_OK;)
+    for (struct wire_field field; wire_next(&entry, &field) == WIRE_OK;)
         if (field.tag == ENTRY_KEY)
             *key = field.value;
         else if (field.tag == ENTRY_VALUE)
@@ -20,13 +21,13 @@ static struct wire read_entry(struct wire entry, uint64_t *key)
     return value;
 }
 
-static void add_stat_type(struct pool *pool, struct plane *plane, struct wire entry)
+static void add_stat_type(struct pool *pool, struct xplane *plane, struct wire entry)
 {
     uint64_t id;
     struct wire metadata = read_entry(entry, &id);
-    struct stat_type *type = NEW(pool, struct stat_type);
+    struct xstat_type *type = NEW(pool, struct xstat_type);
     type->name = str_of("");
-    for (struct field field; wire_next(&metadata, &field) == WIRE_OK;)
+    for (struct wire_field field; wire_next(&metadata, &field) == WIRE_OK;)
         if (field.tag == METADATA_NAME)
             type->name = wire_str(field.body);
     type->key = classify_key(type->name);
@@ -37,31 +38,31 @@ static void add_stat_type(struct pool *pool, struct plane *plane, struct wire en
     plane->has_tags |= type->key == KEY_CORRELATION || type->key == KEY_RUN;
 }
 
-static void add_event_type(struct pool *pool, struct plane *plane, struct wire entry)
+static void add_event_type(struct pool *pool, struct xplane *plane, struct wire entry)
 {
     uint64_t id;
-    struct event_type *type = NEW(pool, struct event_type);
+    struct xevent_type *type = NEW(pool, struct xevent_type);
     type->metadata = read_entry(entry, &id);
     map_claim(pool, &plane->event_types, id)->pointer = type;
 }
 
-static void add_line(struct space *space, const struct plane *plane, struct wire body, bool is_cut)
+static void add_line(struct xspace *space, const struct xplane *plane, struct wire body, bool is_cut)
 {
-    struct line *line = NEW(space->host->pool, struct line);
-    *line = (struct line){.plane = plane, .body = body, .is_cut = is_cut, .name = str_of("")};
+    struct xline *line = NEW(space->host->pool, struct xline);
+    *line = (struct xline){.plane = plane, .body = body, .is_cut = is_cut, .name = str_of("")};
     VEC_PUSH(space->host->pool, space->lines, line);
 }
 
-static void read_plane(struct space *space, struct wire in, bool is_cut)
+static void read_plane(struct xspace *space, struct wire in, bool is_cut)
 {
     struct pool *pool = space->host->pool;
-    struct plane *plane = NEW(pool, struct plane);
+    struct xplane *plane = NEW(pool, struct xplane);
     plane->body = in;
     plane->is_cut = is_cut;
     plane->name = str_of("");
     memset(plane->small_keys, KEY_OTHER, sizeof plane->small_keys);
     VEC_PUSH(pool, space->planes, plane);
-    struct field field;
+    struct wire_field field;
     enum wire_result result;
     while ((result = wire_next(&in, &field)) == WIRE_OK)
         if (field.tag == PLANE_NAME)
@@ -74,14 +75,14 @@ static void read_plane(struct space *space, struct wire in, bool is_cut)
             add_stat_type(pool, plane, field.body);
     if (result == WIRE_SHORT && field.tag == PLANE_LINE && field.body.at)
         add_line(space, plane, field.body, true);
-    note_stop(space, result, in, is_cut);
+    diagnose_stop(space, result, in, is_cut);
 }
 
-/* Steps over events of under 128 bytes, which is nearly all, with a single load each. */
+/* Steps over events of under 128 bytes, which nearly all are, up to the next checkpoint. */
 HOT_INLINE const uint8_t *skip_short_events(const uint8_t *at, const uint8_t *end, size_t *count)
 {
     size_t number = *count;
-    while (number % MARK_EVENTS && end - at > 130 && at[0] == LINE_EVENT && at[1] < 0x80) {
+    while (number % CHECKPOINT_EVENTS && end - at > 130 && at[0] == LINE_EVENT && at[1] < 0x80) {
         __builtin_prefetch(at + 1024);
         at += 2 + at[1];
         number++;
@@ -90,19 +91,19 @@ HOT_INLINE const uint8_t *skip_short_events(const uint8_t *at, const uint8_t *en
     return at;
 }
 
-static void survey_line(void *context, size_t index, unsigned worker)
+static void scan_line(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct space *space = context;
-    struct line *line = space->lines.items[index];
+    struct xspace *space = context;
+    struct xline *line = space->lines.items[index];
     struct wire in = line->body;
     struct str display_name = {0};
-    struct field field;
+    struct wire_field field;
     enum wire_result result;
-    for (const uint8_t *place = in.at; (result = wire_next(&in, &field)) == WIRE_OK; place = in.at) {
+    for (const uint8_t *event_start = in.at; (result = wire_next(&in, &field)) == WIRE_OK; event_start = in.at) {
         if (field.tag == LINE_EVENT) {
-            if (line->count++ % MARK_EVENTS == 0)
-                VEC_PUSH(space->host->pool, line->marks, place);
+            if (line->count++ % CHECKPOINT_EVENTS == 0)
+                VEC_PUSH(space->host->pool, line->checkpoints, event_start);
             in.at = skip_short_events(in.at, in.end, &line->count);
         } else if (field.tag == LINE_ID) {
             line->id = field.value;
@@ -116,15 +117,15 @@ static void survey_line(void *context, size_t index, unsigned worker)
     }
     if (display_name.size)
         line->name = display_name;
-    note_stop(space, result, in, line->is_cut);
-    atomic_store(space->host->progress, 0.25F * (float)space_offset(space, in.end) / (float)space->file.size);
+    diagnose_stop(space, result, in, line->is_cut);
+    atomic_store(space->host->progress, 0.25F * (float)xspace_offset(space, in.end) / (float)space->file.size);
 }
 
-void space_read_layout(struct space *space)
+void xspace_read_layout(struct xspace *space)
 {
     struct host *host = space->host;
     struct wire in = wire_of(space->file);
-    struct field field;
+    struct wire_field field;
     enum wire_result result;
     while ((result = wire_next(&in, &field)) == WIRE_OK)
         if (field.tag == SPACE_PLANE)
@@ -138,6 +139,6 @@ void space_read_layout(struct space *space)
         if (field.tag == SPACE_PLANE && field.body.at)
             read_plane(space, field.body, true);
     }
-    note_stop(space, result, in, true);
-    parallel_for(space->lines.count, survey_line, space);
+    diagnose_stop(space, result, in, true);
+    parallel_for(space->lines.count, scan_line, space);
 }

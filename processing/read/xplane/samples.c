@@ -1,10 +1,9 @@
-/* samples.c - the samples of counters and allocators that are in the stats of events. */
+#include "processing/read/xplane/samples.h"
+
 #include <math.h>
 
-#include "processing/read/xplane/schema.h"
-
-/* NaN unless it is a number, or one written as a string. */
-static double number_of(const struct plane *plane, const struct xstat *stat)
+/* The value of a numeric stat, or of a number written as a string; otherwise NaN. */
+static double number_of(const struct xplane *plane, const struct xstat *stat)
 {
     enum { PLACES = 9 };
     char digits[DECIMAL_MAX_BYTES];
@@ -15,7 +14,7 @@ static double number_of(const struct plane *plane, const struct xstat *stat)
     return decimal_parse(stat_text(plane, stat, digits), PLACES, &scaled) ? (double)scaled / 1e9 : NAN;
 }
 
-static double number_at(const struct plane *plane, const struct known_stats *stats, enum key key)
+static double number_at(const struct xplane *plane, const struct known_stats *stats, enum key key)
 {
     if (!(stats->present & KEY_BIT(key)))
         return NAN;
@@ -26,12 +25,12 @@ static double number_at(const struct plane *plane, const struct known_stats *sta
     return number_of(plane, &stat);
 }
 
-static struct counter_sample sample_of(const struct line *line, size_t record, int64_t start_ps, double value)
+static struct counter_sample sample_of(const struct xline *line, size_t row, int64_t start_ps, double value)
 {
-    return (struct counter_sample){start_ps, value, {line->track, (uint32_t)record}};
+    return (struct counter_sample){start_ps, value, {line->track, (uint32_t)row}};
 }
 
-static struct counter_series *find_allocator(struct counter_set *set, const struct plane *plane,
+static struct counter_series *find_allocator(struct counter_set *set, const struct xplane *plane,
                                              const struct known_stats *stats)
 {
     enum key key = stats->present & KEY_BIT(KEY_ALLOCATOR) ? KEY_ALLOCATOR : (enum key)FACT_DEVICE;
@@ -47,38 +46,38 @@ static struct counter_series *find_allocator(struct counter_set *set, const stru
     return slot->pointer;
 }
 
-void samples_add_memory(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+void samples_add_memory(struct counter_set *set, const struct xline *line, size_t row, int64_t start_ps,
                         const struct label *label, const struct known_stats *stats)
 {
-    const struct plane *plane = line->plane;
+    const struct xplane *plane = line->plane;
     struct memory_arguments arguments = {
         .allocated_bytes = number_at(plane, stats, KEY_BYTES_IN_USE),
         .reserved_bytes = number_at(plane, stats, KEY_BYTES_RESERVED),
         .bytes = number_at(plane, stats, KEY_BYTES_CHANGED),
         .fragmentation = number_at(plane, stats, KEY_FRAGMENTATION),
-        .address = stats->present & KEY_BIT(KEY_ADDRESS) ? integer_of(stats->bodies[KEY_ADDRESS]) : NO_ADDRESS,
+        .address = stats->present & KEY_BIT(KEY_ADDRESS) ? stat_integer_fast(stats->bodies[KEY_ADDRESS]) : NO_ADDRESS,
     };
     struct memory_event event;
     double in_use_bytes;
     if (!memory_event_make(label, arguments, &event, &in_use_bytes))
         return;
     struct counter_series *series = find_allocator(set, plane, stats);
-    counter_add(set, series, sample_of(line, record, start_ps, in_use_bytes));
+    counter_add(set, series, sample_of(line, row, start_ps, in_use_bytes));
     VEC_PUSH(set->pool, series->memory, event);
 }
 
-void samples_add_counters(struct counter_set *set, const struct line *line, size_t record, int64_t start_ps,
+void samples_add_counters(struct counter_set *set, const struct xline *line, size_t row, int64_t start_ps,
                           const struct label *label, struct wire event)
 {
-    const struct plane *plane = line->plane;
+    const struct xplane *plane = line->plane;
     bool on_counter_line = classify_is_counter_line(line->track->name);
-    for (struct field field; wire_next(&event, &field) == WIRE_OK;) {
+    for (struct wire_field field; wire_next(&event, &field) == WIRE_OK;) {
         if (field.tag != EVENT_STAT)
             continue;
         struct xstat stat = stat_read(field.body);
         struct str name = classify_counter(stat_type_of(plane, stat.id)->name, label, on_counter_line);
         double value = name.size ? number_of(plane, &stat) : NAN;
         if (isfinite(value))
-            counter_add(set, counter_find(set, plane->process, name), sample_of(line, record, start_ps, value));
+            counter_add(set, counter_find(set, plane->process, name), sample_of(line, row, start_ps, value));
     }
 }

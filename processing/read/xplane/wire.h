@@ -13,16 +13,16 @@ struct wire {
     const uint8_t *at, *end;
 };
 
-struct field {
+struct wire_field {
     uint64_t tag;
-    uint64_t value;   /* of a varint or fixed field; the stated length of bytes */
-    struct wire body; /* of bytes */
+    uint64_t value;   /* the value of a varint or fixed field, or the stated length of a bytes field */
+    struct wire body; /* the contents of a bytes field */
 };
 
 enum wire_result {
     WIRE_OK,
     WIRE_END,
-    WIRE_SHORT, /* the field runs past the end; the body of a bytes field holds what there is of it */
+    WIRE_SHORT, /* the field runs past the end; the body of a bytes field holds the part that exists */
     WIRE_BAD,
 };
 
@@ -36,7 +36,7 @@ static inline struct str wire_str(struct wire wire)
     return wire.at ? str_between((const char *)wire.at, (const char *)wire.end) : (struct str){"", 0};
 }
 
-/* The low seven bits of each byte, side by side. `has_pext` is from system_has_fast_pext(). */
+/* Packs the low seven bits of each byte side by side. `has_pext` comes from system_has_fast_pext(). */
 HOT_INLINE uint64_t wire_join_septets(uint64_t word, bool has_pext)
 {
 #ifdef __x86_64__
@@ -51,7 +51,7 @@ HOT_INLINE uint64_t wire_join_septets(uint64_t word, bool has_pext)
     return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
-/* Reads at most ten bytes. Returns the position after the varint, or NULL if it goes on. */
+/* Reads at most ten bytes. Returns the position after the varint, or NULL if the varint is longer. */
 HOT_INLINE const uint8_t *wire_varint(const uint8_t *at, uint64_t *value)
 {
     if (at[0] < 0x80) {
@@ -74,8 +74,8 @@ HOT_INLINE const uint8_t *wire_varint(const uint8_t *at, uint64_t *value)
     return at[9] < 0x80 ? at + 10 : NULL;
 }
 
-/* Advances only when it returns WIRE_OK. */
-HOT_INLINE enum wire_result wire_next(struct wire *in, struct field *field)
+/* Reads the next field. `in` advances only if the result is WIRE_OK. */
+HOT_INLINE enum wire_result wire_next(struct wire *in, struct wire_field *field)
 {
     if (in->at >= in->end)
         return WIRE_END;

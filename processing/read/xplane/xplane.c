@@ -4,21 +4,25 @@
 
 #include "processing/base/sort.h"
 #include "processing/read/hlo/hlo.h"
-#include "processing/read/xplane/schema.h"
+#include "processing/read/xplane/arguments.h"
+#include "processing/read/xplane/events.h"
+#include "processing/read/xplane/layout.h"
+#include "processing/read/xplane/stats.h"
 
 #define EPOCH_TIMES_FROM_NS ((wide_t)1000000000 * 1000000000) /* September 2001 */
 
-static void read_properties(struct host *host, const struct plane *plane)
+static void read_properties(struct host *host, const struct xplane *plane)
 {
     struct process *process = plane->process;
     struct wire in = plane->body;
-    for (struct field field; wire_next(&in, &field) == WIRE_OK;) {
+    for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;) {
         if (field.tag != PLANE_STAT)
             continue;
         char digits[DECIMAL_MAX_BYTES];
         struct xstat stat = stat_read(field.body);
         struct str key = stat_type_of(plane, stat.id)->name;
-        if (str_is(key, "tracer_warning")) /* the tracing library's: XLA keeps only a plug-in's planes */
+        if (str_is(key,
+                   "tracer_warning")) /* the tracing library warns here, because XLA keeps only a plug-in's planes */
             host_add_collector_message(host, stat_text(plane, &stat, digits));
         else if (key.size)
             property_add(host->pool, process->is_device ? &process->properties : &host->properties, key,
@@ -35,18 +39,18 @@ static void read_properties(struct host *host, const struct plane *plane)
                                      property_get(properties, "compute_cap_minor"));
 }
 
-/* A program is named "jit_f(123)". Its id is the number, unless a stat gives it. */
-static void read_program(struct host *host, const struct plane *plane, struct wire in, uint64_t metadata_id)
+/* A program is named like "jit_f(123)". The number is the program's id, unless a stat gives the id. */
+static void read_program(struct host *host, const struct xplane *plane, struct wire in, uint64_t metadata_id)
 {
     struct str name = str_of(""), bytes = {0};
     const char *id = NULL;
-    for (struct field field; wire_next(&in, &field) == WIRE_OK;) {
+    for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;) {
         if (field.tag == METADATA_NAME)
             name = wire_str(field.body);
         if (field.tag != METADATA_STAT)
             continue;
         struct xstat stat = stat_read(field.body);
-        const struct stat_type *type = stat_type_of(plane, stat.id);
+        const struct xstat_type *type = stat_type_of(plane, stat.id);
         if (type->name.size == 9 && strncasecmp(type->name.data, "hlo proto", 9) == 0)
             bytes = wire_str(stat.value.body);
         else if (type->key == (enum key)FACT_PROGRAM && !stat.value.body.at)
@@ -65,11 +69,11 @@ static void read_program(struct host *host, const struct plane *plane, struct wi
              (struct program_source){.name = text, .id = id, .stage = FINAL_STAGE, .bytes = bytes});
 }
 
-static void add_processes(struct space *space)
+static void add_processes(struct xspace *space)
 {
     struct host *host = space->host;
     VEC_EACH (each, space->planes) {
-        struct plane *plane = *each;
+        struct xplane *plane = *each;
         plane->process = host_add_process(host, plane->name.size ? plane->name : str_of("(unnamed plane)"));
         plane->process->is_whole = !plane->is_cut;
         plane->process->is_auxiliary |= plane->is_cut;
@@ -77,16 +81,16 @@ static void add_processes(struct space *space)
         for (size_t i = 0; str_is(plane->name, "/host:metadata") && i < plane->event_types.capacity; i++) {
             const struct map_slot *slot = &plane->event_types.slots[i];
             if (slot->pointer)
-                read_program(host, plane, ((const struct event_type *)slot->pointer)->metadata, slot->key);
+                read_program(host, plane, ((const struct xevent_type *)slot->pointer)->metadata, slot->key);
         }
     }
 }
 
-static void add_tracks(struct space *space)
+static void add_tracks(struct xspace *space)
 {
     struct host *host = space->host;
     VEC_EACH (each, space->lines) {
-        struct line *line = *each;
+        struct xline *line = *each;
         if (line->count == 0)
             continue;
         struct str name = line->name.size ? line->name : str_of(text_format(host->pool, "Thread %" PRIu64, line->id));
@@ -96,20 +100,20 @@ static void add_tracks(struct space *space)
     }
 }
 
-struct sample {
+struct weighted_time {
     wide_t time_ps;
     size_t weight;
 };
 
 static int compare_samples(const void *a, const void *b)
 {
-    return COMPARE(((const struct sample *)a)->time_ps, ((const struct sample *)b)->time_ps);
+    return COMPARE(((const struct weighted_time *)a)->time_ps, ((const struct weighted_time *)b)->time_ps);
 }
 
-static bool sample_event(const struct line *line, struct wire in, wide_t *time_ps)
+static bool sample_event(const struct xline *line, struct wire in, wide_t *time_ps)
 {
     *time_ps = (wide_t)line->timestamp_ns * 1000;
-    for (struct field field; wire_next(&in, &field) == WIRE_OK;)
+    for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;)
         if (field.tag == EVENT_OFFSET_PS)
             *time_ps += (int64_t)field.value;
         else if (field.tag == EVENT_OCCURRENCES)
@@ -117,23 +121,23 @@ static bool sample_event(const struct line *line, struct wire in, wide_t *time_p
     return true;
 }
 
-/* A time in the thick of the events, so that a few wild ones cannot push the rest out of range: the median of some
- * from the middle of each line. */
-static wide_t find_origin(const struct space *space)
+/* Chooses time 0 among the bulk of the events, so that a few wild times cannot push the rest out of range. The origin
+ * is the weighted median of some events from the middle of each line. */
+static wide_t find_origin(const struct xspace *space)
 {
     struct pool *scratch = pool_new(space->host->pool);
-    VEC(struct sample) samples = {0};
+    VEC(struct weighted_time) samples = {0};
     size_t total = 0;
     VEC_EACH (each, space->lines) {
-        const struct line *line = *each;
+        const struct xline *line = *each;
         if (line->count == 0)
             continue;
-        struct wire in = {line->marks.items[(line->marks.count - 1) / 2], line->body.end};
-        size_t weight = line->marks.count, left = MARK_EVENTS;
+        struct wire in = {line->checkpoints.items[(line->checkpoints.count - 1) / 2], line->body.end};
+        size_t weight = line->checkpoints.count, left = CHECKPOINT_EVENTS;
         wide_t time_ps;
-        for (struct field field; left > 0 && wire_next(&in, &field) == WIRE_OK; left--)
+        for (struct wire_field field; left > 0 && wire_next(&in, &field) == WIRE_OK; left--)
             if (field.tag == LINE_EVENT && sample_event(line, field.body, &time_ps)) {
-                VEC_PUSH(scratch, samples, (struct sample){time_ps, weight});
+                VEC_PUSH(scratch, samples, (struct weighted_time){time_ps, weight});
                 total += weight;
             }
     }
@@ -161,18 +165,18 @@ static void refuse_if_saved_as_text(struct str file)
 void xplane_read(struct host *host, struct str file)
 {
     refuse_if_saved_as_text(file);
-    struct space *space = NEW(host->pool, struct space);
-    *space = (struct space){.host = host, .file = file};
+    struct xspace *space = NEW(host->pool, struct xspace);
+    *space = (struct xspace){.host = host, .file = file};
     host->reader = &xplane_reader;
     host->reader_data = space;
     host->parse_program = hlo_parse;
-    space_read_layout(space);
+    xspace_read_layout(space);
     add_processes(space);
     add_tracks(space);
     host->origin_ps = find_origin(space);
-    space_read_events(space, host->origin_ps);
+    xspace_read_events(space, host->origin_ps);
 
-    /* Newer writers give times from the start of the capture, and that start on the wall clock. */
+    /* Newer writers count times from the start of the capture, and give that start on the wall clock as a property. */
     wide_t start_ns;
     if (host->origin_ps < EPOCH_TIMES_FROM_NS * 1000 &&
         decimal_parse(str_of(property_get(&host->properties, "profile_start_time")), 0, &start_ns))

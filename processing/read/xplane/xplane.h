@@ -1,8 +1,31 @@
-/* xplane.h - reads an XSpace, the format of *.xplane.pb. */
+/* xplane.h - reads an XSpace, the protobuf format of *.xplane.pb.
+ *
+ * An XSpace holds planes (processes), a plane holds lines (tracks), and a line holds events, each with stats
+ * (arguments). An event refers to its name and to shared stats by a metadata id.
+ *
+ * The result equals that of the slow, obvious reader: unpack the file with protobuf-c, and append each event to the
+ * track of its line. test_wire.c checks that. Unpacking, however, takes about 280 bytes for each event and cannot pass
+ * 2 GiB, so this reader decodes the wire format in place (wire.h), in two passes:
+ *
+ *   1. layout.c finds the planes and their metadata. One task for each line steps over the events by their lengths,
+ *      counts them, and keeps a checkpoint: the address of every 64th event.
+ *   2. events.c allocates each track at its final size. Tasks then decode chunks of 65,536 events, each from a
+ * checkpoint straight into its own rows. fast_path.c takes the runs of simple events, which are nearly all.
+ *
+ * Invariants.
+ *   - Row n of a track is event n of its line. An event that cannot be placed leaves a discarded row.
+ *   - The result does not depend on the number of threads, nor on which events took the fast path.
+ *   - Damage costs at most the rest of the message that holds it, and raises a diagnostic.
+ *
+ * Cost. Loading is linear in the file's size. No text is hashed for an event that has the label of its type. Stats that
+ * analyses need go into labels and tags; the rest stay in the file. To show an event's arguments, arguments.c steps
+ * over at most 63 events from a checkpoint, so finding events again costs an eighth of a byte for each.
+ *
+ * Ownership. The host points into `file`, which must live as long as the host. All else is in the host's pool. */
 #pragma once
 
 #include "processing/model/host.h"
 
-/* Fills and finishes `host`. `file` is padded (mapping.h) and lives as long as the host.
- * Fails with ERR_CORRUPT if the file is damaged and no event is whole. */
+/* Fills and finishes `host`. `file` must be padded (io/mapping.h). Fails with ERR_CORRUPT if the file is damaged and no
+ * event is whole. */
 void xplane_read(struct host *host, struct str file);
