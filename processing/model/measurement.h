@@ -6,12 +6,12 @@
 enum area { AREA_COMPUTE, AREA_HBM, AREA_NETWORK, AREA_HOST_TRANSFER, AREA_ATTENTION, AREA_COUNT };
 
 /* The hardware over which a rate was summed. */
-enum extent { EXTENT_DEVICE, EXTENT_CHIP, EXTENT_SEVERAL };
+enum rate_extent { EXTENT_DEVICE, EXTENT_CHIP, EXTENT_SEVERAL };
 
 struct measurement {
     enum area area;
     enum ceiling_kind kind; /* the ceiling that the result measures, or CEILING_NONE */
-    enum extent extent;
+    enum rate_extent extent;
     const char *series;   /* the benchmark's name, and what sets these runs apart from its others */
     const char *shape;    /* such as "1024×4096×512", or "" */
     const char *platform; /* "cpu", "gpu", "tpu", or "" if the report does not say */

@@ -49,6 +49,3 @@ bool run_settings_has_key(const char *key);
  * begins the message with `where`. */
 void run_settings_set(struct pool *pool, struct run_settings *settings, const char *key, const char *value,
                       enum error_code code, const char *where);
-
-/* DEPRECATED */
-void run_settings_read(struct pool *pool, struct run_settings *settings, struct str text, const char *path);

@@ -1,7 +1,7 @@
 /* formats.h - the one table of the formats that hold events. */
 #pragma once
 
-#include "processing/model/finish.h"
+#include "processing/model/host.h"
 
 /* A `head` is the first few kilobytes of a file after decompression, and is never empty. */
 struct format {

@@ -1,10 +1,11 @@
 #include "processing/read/load.h"
 
 #include "processing/io/inflate.h"
+#include "processing/model/finish.h"
+#include "processing/read/file_names.h"
 #include "processing/read/formats.h"
 #include "processing/read/hlo/hlo.h"
 #include "processing/read/power/counters.h"
-#include "processing/read/file_names.h"
 
 enum { HEAD_BYTES = 4096 };
 

@@ -1,11 +1,12 @@
-/* load.h - bytes of any supported format in, a finished host out. The format is told by content. */
+/* load.h - turns the bytes of any supported format into a finished host. The content decides the format, not the name.
+ */
 #pragma once
 
 #include "processing/io/file.h"
 #include "processing/model/host.h"
 
-/* The host lives in `pool`; free that on failure too. `file` is padded (mapping.h) and lives as long as the pool.
- * `progress` may be NULL. Messages read as the end of "FILE: ...". */
+/* The host lives in `pool`, which the caller must free after a failure too. `file` must be padded (io/mapping.h) and
+ * must live as long as the pool. `progress` may be NULL. A failure's message is written to follow "FILE: ". */
 struct host *load_host(struct pool *pool, struct str file, _Atomic(float) *progress);
 
 /* A host with no events, for a session that has only compiled programs. */
@@ -18,5 +19,6 @@ struct program_file {
 
 typedef VEC(struct program_file) program_files;
 
-/* Adds those that the host lacks, before anyone else sees it. No file is opened yet. */
+/* Adds the programs that the host does not have yet, without opening their files. Call this before any other thread
+ * sees the host. */
 void load_program_files(struct host *host, program_files files);

@@ -1,16 +1,15 @@
 #include "processing/read/sniff.h"
 
-
+#include "processing/io/file.h"
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"
-#include "processing/read/formats.h"
-#include "processing/io/file.h"
 #include "processing/read/file_names.h"
+#include "processing/read/formats.h"
 
-enum { FIRST_BYTES = 4 << 10, MOST_BYTES = 256 << 10 };
+enum { FIRST_BYTES = 4 << 10, MAX_BYTES = 256 << 10 };
 
-/* One look at the start of a file. */
-struct look {
+/* The state of one attempt on the start of a file. */
+struct file_sniffer {
     struct pool *pool;
     struct str text;
     size_t limit_bytes;
@@ -55,7 +54,8 @@ static const char *skip_space(const char *at, const char *end)
     return at;
 }
 
-/* The closing quote, or `end`. A raw line break closes a string too, so that a stray quote spoils only its line. */
+/* Finds the closing quote, or `end`. A raw line break closes a string too, so that a stray quote spoils only its line.
+ */
 static const char *string_end(const char *at, const char *end)
 {
     while (at < end && *at != '"' && *at != '\n')
@@ -73,130 +73,131 @@ static int64_t read_number(const char *at, const char *end)
     return at > first && at < end ? number : NO_NUMBER;
 }
 
-struct json_walk {
+struct json_key_scan {
     size_t depth;
-    bool in_array;       /* the outermost value is one */
+    bool is_array;       /* the outermost value is an array */
     struct str section;  /* the outermost object's current key */
-    bool has_kineto_key; /* one that, unlike "schemaVersion", other tools do not use */
+    bool has_kineto_key; /* a key was seen that only Kineto writes; "schemaVersion" is not such a key */
     bool has_schema;
 };
 
-static void see_key(struct look *look, struct json_walk *walk, struct str key, const char *value)
+static void check_key(struct file_sniffer *sniffer, struct json_key_scan *scan, struct str key, const char *value)
 {
-    struct sniff *found = &look->found;
-    bool is_outermost = walk->depth == 1 && !walk->in_array;
+    struct sniff *found = &sniffer->found;
+    bool is_outermost = scan->depth == 1 && !scan->is_array;
     if (is_outermost) {
-        walk->section = key;
-        walk->has_kineto_key |= str_is(key, "deviceProperties") || str_is(key, "distributedInfo") ||
+        scan->section = key;
+        scan->has_kineto_key |= str_is(key, "deviceProperties") || str_is(key, "distributedInfo") ||
                                 str_is(key, "baseTimeNanoseconds") || str_is(key, "computeProperties");
-        walk->has_schema |= str_is(key, "schema");
-        found->is_kineto |= walk->has_kineto_key || str_is(key, "schemaVersion");
+        scan->has_schema |= str_is(key, "schema");
+        found->is_kineto |= scan->has_kineto_key || str_is(key, "schemaVersion");
     }
-    const char *end = look->text.data + look->text.size;
-    if (walk->depth == 2 && str_is(walk->section, "distributedInfo") && str_is(key, "rank"))
+    const char *end = sniffer->text.data + sniffer->text.size;
+    if (scan->depth == 2 && str_is(scan->section, "distributedInfo") && str_is(key, "rank"))
         found->rank = read_number(value, end);
-    if (walk->depth == 3 && str_is(walk->section, "traceEvents") && str_is(key, "pid")) {
+    if (scan->depth == 3 && str_is(scan->section, "traceEvents") && str_is(key, "pid")) {
         found->pid = read_number(value, end);
-        look->is_settled = found->pid != NO_NUMBER;
+        sniffer->is_settled = found->pid != NO_NUMBER;
     }
-    if ((is_outermost && str_is(key, "traceEvents")) || (walk->depth == 1U + walk->in_array && str_is(key, "ph"))) {
+    if ((is_outermost && str_is(key, "traceEvents")) || (scan->depth == 1U + scan->is_array && str_is(key, "ph"))) {
         found->content = CONTENT_TRACE;
-        look->is_settled = !found->is_kineto || found->rank != NO_NUMBER;
-    } else if (is_outermost && walk->has_schema && str_is(key, "nodes")) {
+        sniffer->is_settled = !found->is_kineto || found->rank != NO_NUMBER;
+    } else if (is_outermost && scan->has_schema && str_is(key, "nodes")) {
         found->content = CONTENT_FOREIGN;
         found->what = "It is a PyTorch execution trace, which has no times. Open the trace from export_chrome_trace().";
-        look->is_settled = true;
+        sniffer->is_settled = true;
     }
 }
 
-static void look_at_json(struct look *look, const char *at, const char *end)
+/* Follows only the keys and their depth. A parser is of no use here, because the text is usually cut off. */
+static void sniff_json(struct file_sniffer *sniffer, const char *at, const char *end)
 {
-    struct json_walk walk = {.in_array = *at == '['};
-    while (at < end && !look->is_settled) {
+    struct json_key_scan scan = {.is_array = *at == '['};
+    while (at < end && !sniffer->is_settled) {
         char c = *at++;
         if (c == '{' || c == '[') {
-            walk.depth++;
+            scan.depth++;
         } else if (c == '}' || c == ']') {
-            walk.depth -= walk.depth > 0;
+            scan.depth -= scan.depth > 0;
         } else if (c == '"') {
             struct str string = str_between(at, string_end(at, end));
             at += string.size;
             at = skip_space(at + (at < end), end);
             if (at < end && *at == ':')
-                see_key(look, &walk, string, at + 1);
+                check_key(sniffer, &scan, string, at + 1);
         }
     }
-    if (look->found.content != CONTENT_UNDECIDED)
+    if (sniffer->found.content != CONTENT_UNDECIDED)
         return;
-    if (look->is_whole && walk.depth == 0) {
-        look->found.content = CONTENT_OTHER_JSON;
-    } else if (walk.has_kineto_key) {
-        look->found.content = CONTENT_TRACE;
-        look->is_settled = look->found.rank != NO_NUMBER;
+    if (sniffer->is_whole && scan.depth == 0) {
+        sniffer->found.content = CONTENT_OTHER_JSON;
+    } else if (scan.has_kineto_key) {
+        sniffer->found.content = CONTENT_TRACE;
+        sniffer->is_settled = sniffer->found.rank != NO_NUMBER;
     }
 }
 
-static void look_at_text(struct look *look)
+static void sniff_text(struct file_sniffer *sniffer)
 {
-    const char *at = look->text.data, *end = at + look->text.size;
+    const char *at = sniffer->text.data, *end = at + sniffer->text.size;
     if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
         at += 3;
     at = skip_space(at, end);
-    look->found.what = foreign_format(look->text);
-    look->found.format = look->found.what || look->text.size == 0 ? NULL : format_surely_of(look->text);
-    if (look->found.what)
-        look->found.content = CONTENT_FOREIGN;
-    else if (look->found.format)
-        look->found.content = CONTENT_FORMAT;
+    sniffer->found.what = foreign_format(sniffer->text);
+    sniffer->found.format = sniffer->found.what || sniffer->text.size == 0 ? NULL : format_surely_of(sniffer->text);
+    if (sniffer->found.what)
+        sniffer->found.content = CONTENT_FOREIGN;
+    else if (sniffer->found.format)
+        sniffer->found.content = CONTENT_FORMAT;
     else if (at == end)
-        look->found.content = look->is_whole ? CONTENT_EMPTY : CONTENT_UNDECIDED;
+        sniffer->found.content = sniffer->is_whole ? CONTENT_EMPTY : CONTENT_UNDECIDED;
     else if (*at != '{' && *at != '[')
-        look->found.content = CONTENT_UNKNOWN;
-    look->is_settled = look->found.content != CONTENT_UNDECIDED;
-    if (!look->is_settled && at < end)
-        look_at_json(look, at, end);
+        sniffer->found.content = CONTENT_UNKNOWN;
+    sniffer->is_settled = sniffer->found.content != CONTENT_UNDECIDED;
+    if (!sniffer->is_settled && at < end)
+        sniff_json(sniffer, at, end);
 }
 
 static void inflate_start(void *context)
 {
-    struct look *look = context;
-    struct inflater *inflater = inflater_new(look->pool, look->text);
-    char *text = pool_resize(look->pool, NULL, look->limit_bytes, 1);
-    look->text = (struct str){text, inflater_read(inflater, text, look->limit_bytes)};
-    look->is_whole &= inflater_state(inflater) == INFLATE_DONE;
+    struct file_sniffer *sniffer = context;
+    struct inflater *inflater = inflater_new(sniffer->pool, sniffer->text);
+    char *text = pool_resize(sniffer->pool, NULL, sniffer->limit_bytes, 1);
+    sniffer->text = (struct str){text, inflater_read(inflater, text, sniffer->limit_bytes)};
+    sniffer->is_whole &= inflater_state(inflater) == INFLATE_DONE;
 }
 
-static struct look look_at_file(struct pool *pool, const char *path, size_t limit_bytes)
+static struct file_sniffer sniff_head(struct pool *pool, const char *path, size_t limit_bytes)
 {
-    struct look look = {.pool = pool,
-                        .limit_bytes = limit_bytes,
-                        .found = {.content = CONTENT_UNDECIDED, .rank = NO_NUMBER, .pid = NO_NUMBER}};
+    struct file_sniffer sniffer = {.pool = pool,
+                                   .limit_bytes = limit_bytes,
+                                   .found = {.content = CONTENT_UNDECIDED, .rank = NO_NUMBER, .pid = NO_NUMBER}};
     char *bytes = pool_alloc(pool, limit_bytes + MAPPING_PADDING, 1);
     ssize_t size = file_read_at(path, 0, bytes, limit_bytes);
     if (size < 0) {
-        look.found.content = CONTENT_UNREADABLE;
-        look.found.error_number = (int)-size;
-        look.is_settled = true;
-        return look;
+        sniffer.found.content = CONTENT_UNREADABLE;
+        sniffer.found.error_number = (int)-size;
+        sniffer.is_settled = true;
+        return sniffer;
     }
-    look.text = (struct str){bytes, (size_t)size};
-    look.is_whole = look.text.size < limit_bytes;
+    sniffer.text = (struct str){bytes, (size_t)size};
+    sniffer.is_whole = sniffer.text.size < limit_bytes;
     struct error err;
-    if (!inflate_is_compressed(look.text) || guard_run(inflate_start, &look, &err))
-        look_at_text(&look);
+    if (!inflate_is_compressed(sniffer.text) || guard_run(inflate_start, &sniffer, &err))
+        sniff_text(&sniffer);
     else if (err.code == ERR_NO_MEMORY)
         fail_with(&err);
-    return look;
+    return sniffer;
 }
 
 struct sniff sniff_file(struct pool *pool, const char *path)
 {
     struct pool *scratch = pool_new(pool);
-    struct look look = look_at_file(scratch, path, FIRST_BYTES);
-    if (!look.is_settled && !look.is_whole)
-        look = look_at_file(scratch, path, MOST_BYTES);
+    struct file_sniffer sniffer = sniff_head(scratch, path, FIRST_BYTES);
+    if (!sniffer.is_settled && !sniffer.is_whole)
+        sniffer = sniff_head(scratch, path, MAX_BYTES);
     pool_free(scratch);
-    return look.found;
+    return sniffer.found;
 }
 
 const char *sniff_format_name(struct sniff sniff, const char *file_name)

@@ -1,14 +1,14 @@
-/* sniff.h - what a file holds, told from its first few kilobytes. Any thread may call this. */
+/* sniff.h - tells from a file's first few kilobytes what the file holds. Any thread may call these functions. */
 #pragma once
 
 #include "processing/base/text.h"
 
 enum content {
-    CONTENT_FORMAT, /* one that its first bytes tell */
+    CONTENT_FORMAT, /* a format of formats.c that the first bytes prove */
     CONTENT_TRACE,
-    CONTENT_UNDECIDED, /* JSON, or compressed data, that gave no sign either way in what could be read */
+    CONTENT_UNDECIDED, /* JSON or compressed data whose start shows neither a trace nor anything else */
     CONTENT_OTHER_JSON,
-    CONTENT_FOREIGN, /* a format that is known and not read */
+    CONTENT_FOREIGN, /* a format that is recognised but not supported */
     CONTENT_UNKNOWN,
     CONTENT_EMPTY,
     CONTENT_UNREADABLE,
@@ -16,7 +16,7 @@ enum content {
 
 enum { NO_NUMBER = -1 };
 
-/* A plain value: it points to no pool. */
+/* The result holds no pointer into a pool, so it may be copied and kept. */
 struct sniff {
     enum content content;
     const struct format *format; /* CONTENT_FORMAT */
@@ -24,14 +24,14 @@ struct sniff {
     int error_number;            /* CONTENT_UNREADABLE */
     bool is_kineto;
     int64_t rank;
-    int64_t pid; /* the first that is a number; looked for only in a Kineto trace without a rank */
+    int64_t pid; /* the first numeric pid; looked for only in a Kineto trace without a rank */
 };
 
-/* Reads 4 KiB, and up to 256 KiB of text only if that does not settle it. Fails only for lack of memory. */
+/* Reads 4 KiB, and up to 256 KiB of text only if the first read is inconclusive. Fails only for lack of memory. */
 struct sniff sniff_file(struct pool *pool, const char *path);
 
-/* The API's name for the format of a file that is taken for a profile. If the content does not settle it, the file's
- * name does. */
+/* The API's name for the format of a file that is taken for a profile. If the content is inconclusive, the file's name
+ * decides. */
 const char *sniff_format_name(struct sniff sniff, const char *file_name);
 
 bool sniff_is_xplane(struct sniff sniff, const char *file_name);

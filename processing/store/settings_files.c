@@ -2,6 +2,7 @@
 
 #include "processing/io/mapping.h"
 #include "processing/io/path.h"
+#include "processing/read/settings/settings_file.h"
 
 void settings_files_apply(struct pool *pool, const char *path, struct search_roots roots, struct run_settings *settings)
 {
@@ -10,7 +11,7 @@ void settings_files_apply(struct pool *pool, const char *path, struct search_roo
     for (size_t i = folders.count; i-- > 0;) {
         const char *file = path_join(scratch, folders.items[i], RUN_SETTINGS_FILE);
         if (file_info(file).type == FILE_REGULAR)
-            run_settings_read(pool, settings, mapping_open(scratch, file), file);
+            settings_file_read(pool, settings, mapping_open(scratch, file), file);
     }
     pool_free(scratch);
 }

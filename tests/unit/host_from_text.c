@@ -7,7 +7,7 @@
 #include "processing/model/cursor.h"
 #include "processing/model/finish.h"
 #include "processing/model/track_builder.h"
-#include "processing/semantics/classify.h"
+#include "processing/semantics/classify/argument_keys.h"
 #include "tests/unit/unit.h"
 
 /* One line, cut at its bars. */
@@ -115,7 +115,7 @@ static void add_event(struct text_host_builder *builder, struct text_line line, 
             tag = strtoull(argument->value, NULL, 10) + 1;
         has_correlation |= key == KEY_CORRELATION;
     }
-    const struct label *label = classify_label(builder->host->labels, &draft, track->role, has_correlation);
+    const struct label *label = label_classify(builder->host->labels, &draft, track->role, has_correlation);
     size_t row = track_append_span(track, label, start_ps, (int64_t)last);
     track_set_tag(track, row, tag);
     track_set_file_offset(track, row, offset);

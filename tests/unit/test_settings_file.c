@@ -1,6 +1,7 @@
 /* test_settings_file.c - the syntax of ridgeline.ini. */
 #include <math.h>
 
+#include "processing/read/settings/setting_keys.h"
 #include "processing/read/settings/settings_file.h"
 #include "tests/unit/host_from_text.h"
 

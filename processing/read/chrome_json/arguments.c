@@ -3,6 +3,7 @@
 #include "processing/model/counters.h"
 #include "processing/model/cursor.h"
 #include "processing/model/track_builder.h"
+#include "processing/semantics/classify/counter_samples.h"
 
 struct json_argument_visitor {
     struct buffer key, value;
@@ -64,7 +65,8 @@ static void add_samples(const struct trace_assembly *assembly, struct counter_se
         struct event event = event_at(track, row); /* the track is not sorted yet, so rows are indices */
         for (struct json_items args = arguments_at(assembly->data->store, track_file_offset(track, row), &text);
              items_take(&args);) {
-            struct str name = classify_counter(value_text(&key, args.scanner, args.key), event.label, on_counter_line);
+            struct str name =
+                classify_counter_name(value_text(&key, args.scanner, args.key), event.label->name, on_counter_line);
             struct counter_sample sample = {.time_ps = event.start_ps, .origin = {track, (uint32_t)row}};
             if (name.size && value_double(args.value, &sample.value))
                 counter_add(set, counter_find(set, track->process, name), sample);

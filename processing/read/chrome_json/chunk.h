@@ -5,6 +5,7 @@
 #pragma once
 
 #include "processing/model/allocations.h"
+#include "processing/model/host.h"
 #include "processing/read/chrome_json/event.h"
 
 enum record_type {

@@ -1,8 +1,9 @@
 /* event.h - one event of a trace, as tokens that point into the text. */
 #pragma once
 
+#include "processing/base/map.h"
 #include "processing/read/chrome_json/value.h"
-#include "processing/semantics/classify.h"
+#include "processing/semantics/classify/argument_keys.h"
 
 enum event_field {
     FIELD_PHASE,

@@ -54,7 +54,7 @@ static const struct label *label_on(const struct trace_assembly *assembly, struc
     struct map_slot *slot = map_claim(assembly->scratch, cache, key);
     if (!slot->pointer) {
         struct label_draft draft = label_to_draft(record->label);
-        slot->pointer = (void *)classify_label(assembly->host->labels, &draft, role, has_correlation);
+        slot->pointer = (void *)label_classify(assembly->host->labels, &draft, role, has_correlation);
     }
     return slot->pointer;
 }

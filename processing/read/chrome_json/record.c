@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "processing/semantics/classify/event.h"
+
 enum { PS_PER_US_DIGITS = 6, MAX_SOURCES = 1 << 23, MAX_SAMPLE_NAME_BYTES = 1000 };
 
 /* JSON keeps only a placeholder of the bytes that hold a memory breakdown. */
@@ -72,14 +74,14 @@ static const struct cached_label *make_label(struct trace_parser *parser, const 
 
     struct cached_label *cached = NEW(parser->pool, struct cached_label);
     cached->role = classify_category(draft.category);
-    cached->label = classify_label(parser->labels, &draft, cached->role, event->key_bits & KEY_BIT(KEY_CORRELATION));
+    cached->label = label_classify(parser->labels, &draft, cached->role, event->key_bits & KEY_BIT(KEY_CORRELATION));
     cached->source_type = cached->role == ROLE_THREAD && is_host_work(cached->label) ? SOURCE_HOST_WORK : SOURCE_THREAD;
     return cached;
 }
 
 static const struct cached_label *find_label(struct trace_parser *parser, const struct json_event *event)
 {
-    uint64_t fact_bits = event->key_bits & TELLING_KEYS ? event->key_bits & FACT_BITS : 0;
+    uint64_t fact_bits = event->key_bits & LABEL_KEYS ? event->key_bits & FACT_BITS : 0;
     uint64_t hash = fact_bits | (event->key_bits & KEY_BIT(KEY_CORRELATION));
     hash = hash_field(event, FIELD_CATEGORY, hash << 3 | event_field(event, FIELD_NAME).type);
     hash = hash_field(event, FIELD_NAME, hash);

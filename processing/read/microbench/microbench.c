@@ -85,7 +85,7 @@ static double result_of(const struct benchmark_row *row, const char *stem)
 
 struct benchmark_rate {
     double value;
-    enum extent extent;
+    enum rate_extent extent;
 };
 
 /* Newer reports give a rate per device, per chip or per host. This takes the narrowest of those that the row has. */
@@ -97,7 +97,7 @@ static struct benchmark_rate rate_of(const struct benchmark_row *row, const char
     for (size_t i = 0; i < COUNT_OF(extents); i++) {
         double value = result_of(row, text_format(row->pool, "%sper%s%s", quantity, extents[i], unit));
         if (!isnan(value))
-            return (struct benchmark_rate){value, (enum extent)i};
+            return (struct benchmark_rate){value, (enum rate_extent)i};
     }
     return (struct benchmark_rate){result_of(row, plain_stem), EXTENT_DEVICE};
 }

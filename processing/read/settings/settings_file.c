@@ -2,6 +2,8 @@
 
 #include <ini.h>
 
+#include "processing/read/settings/setting_keys.h"
+
 enum { MAX_FILE_BYTES = 64 << 10 };
 
 struct settings_parser {

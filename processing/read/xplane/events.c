@@ -6,6 +6,7 @@
 #include "processing/model/track_builder.h"
 #include "processing/read/xplane/fast_path.h"
 #include "processing/read/xplane/samples.h"
+#include "processing/semantics/classify/counter_samples.h"
 
 enum {
     CHUNK_EVENTS = 1024 * CHECKPOINT_EVENTS,
@@ -181,7 +182,7 @@ static const struct label *make_label(struct xplane_decoder *decoder, const stru
         draft.flags = LABEL_UNNAMED;
     }
     bool has_correlation = own && own->present & KEY_BIT(KEY_CORRELATION);
-    return classify_label(decoder->space->host->labels, &draft, line->track->role, has_correlation);
+    return label_classify(decoder->space->host->labels, &draft, line->track->role, has_correlation);
 }
 
 static const struct label *find_label(struct xplane_decoder *decoder, struct xplane_worker *worker,
@@ -208,7 +209,7 @@ static const struct label *find_label(struct xplane_decoder *decoder, struct xpl
 /* The stats that give an event a label of its own. */
 static uint64_t label_keys(const struct track *track)
 {
-    return track->role == ROLE_THREAD ? TELLING_KEYS : TELLING_KEYS | FACT_BITS;
+    return track->role == ROLE_THREAD ? LABEL_KEYS : LABEL_KEYS | FACT_BITS;
 }
 
 HOT_INLINE const struct label *label_of_type(struct xplane_decoder *decoder, struct xplane_worker *worker,

@@ -5,6 +5,7 @@
 #include "processing/base/system.h"
 #include "processing/model/track_builder.h"
 #include "processing/read/xplane/stats.h"
+#include "processing/semantics/classify/counter_samples.h"
 
 /* What the loop does about a stat: leave the event to events.c, note a link, or keep a device duration. */
 enum { STAT_STOPS = 1, STAT_LINKS = 2, STAT_IS_DURATION = 4 };

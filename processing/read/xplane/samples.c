@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "processing/semantics/classify/counter_samples.h"
+
 /* The value of a numeric stat, or of a number written as a string; otherwise NaN. */
 static double number_of(const struct xplane *plane, const struct xstat *stat)
 {
@@ -75,7 +77,7 @@ void samples_add_counters(struct counter_set *set, const struct xline *line, siz
         if (field.tag != EVENT_STAT)
             continue;
         struct xstat stat = stat_read(field.body);
-        struct str name = classify_counter(stat_type_of(plane, stat.id)->name, label, on_counter_line);
+        struct str name = classify_counter_name(stat_type_of(plane, stat.id)->name, label->name, on_counter_line);
         double value = name.size ? number_of(plane, &stat) : NAN;
         if (isfinite(value))
             counter_add(set, counter_find(set, plane->process, name), sample_of(line, row, start_ps, value));

@@ -3,7 +3,7 @@
 
 #include "processing/model/host.h"
 #include "processing/read/xplane/schema.h"
-#include "processing/semantics/classify.h"
+#include "processing/semantics/classify/argument_keys.h"
 
 enum {
     CHECKPOINT_EVENTS = 64, /* a line keeps the address of every 64th event */
