@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. It changes no directory.
+# Helpers that the other scripts source. Sourcing this file does not change the working directory.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
@@ -96,7 +96,7 @@ install_packaging_tools() {
     install_packages ccache check g++ git python3
 }
 
-# A checksum of all that the committed configure and Makefile.in are made from.
+# Prints a checksum of the inputs from which the committed configure and Makefile.in are generated.
 autotools_checksum() {
     (
         cd "$root" || exit
@@ -132,7 +132,7 @@ configure_in() {
     echo "$wanted" >"$folder/configured"
 }
 
-# configure_sanitized FOLDER FLAG... The reports need only line numbers, which compile sooner than all of -g.
+# configure_sanitized FOLDER FLAG... Sanitizer reports need only line numbers, which compile faster than full -g.
 configure_sanitized() {
     local folder=$1
     shift
@@ -145,7 +145,7 @@ configure_address() {
     configure_sanitized "$root/build/address" "${fuzzing_flags[@]}" -fno-sanitize-coverage=trace-cmp
 }
 
-# make_in FOLDER [TARGET...] waits for any other script that is making there.
+# make_in FOLDER [TARGET...] runs make, after waiting for any other script that is building in that folder.
 make_in() (
     local folder=$1
     shift

@@ -1,4 +1,4 @@
-"""The system's Firefox, which Playwright cannot drive, through Marionette: JSON arrays, each after its length."""
+"""Drives the system's Firefox, which Playwright cannot do, over Marionette: a protocol of length-prefixed JSON."""
 
 import contextlib
 import json
@@ -57,7 +57,7 @@ class Firefox:
         self.ready()
 
     def press(self, *keys: str) -> None:
-        """Holds them down together."""
+        """Presses the keys together."""
         strokes = [{"type": kind, "value": key} for kind in ("keyDown", "keyUp") for key in keys]
         self.call("PerformActions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
         self.ready()
@@ -65,7 +65,7 @@ class Firefox:
 
 @contextlib.contextmanager
 def run_firefox(folder: Path, proxy_port: int) -> Iterator[Firefox]:
-    """All its requests, its own among them, go to the proxy on loopback."""
+    """Starts a Firefox that sends every request, including its background requests, to the proxy on loopback."""
     program = shutil.which("firefox") or shutil.which("firefox-esr")
     if not program or not os.environ.get("TEST_FIREFOX"):
         pytest.skip("it needs Firefox on PATH, and TEST_FIREFOX=1")

@@ -1,4 +1,4 @@
-"""A real nginx on loopback. A browser takes it for its proxy, so that any name leads there and nothing leaves."""
+"""Runs nginx on loopback as the browser's proxy, so that every host name leads to it and no request goes out."""
 
 import contextlib
 import os
@@ -27,7 +27,7 @@ http {
         proxy_set_header X-Forwarded-Proto $scheme;
         location /kept/6006 { proxy_pass http://127.0.0.1:%(prefixed)d; }
         location /stripped/6006/ { proxy_pass http://127.0.0.1:%(plain)d/; }
-        # As Jupyter's does, this one passes on an address that lacks its last slash.
+        # Like Jupyter's proxy, this location passes on an address that lacks its final slash.
         location /proxy/6006 { rewrite ^/proxy/6006/?(.*)$ /$1 break; proxy_pass http://127.0.0.1:%(plain)d; }
         location = /notebook { default_type text/html; return 200 '<iframe width=1240 height=760></iframe>'; }
         location / { return 404; }
@@ -38,7 +38,7 @@ http {
 
 @contextlib.contextmanager
 def run_nginx(folder: Path, *, plain: int, prefixed: int) -> Iterator[int]:
-    """Gives its port. `plain` is the port of a server, and `prefixed` that of one with --path_prefix /kept/6006."""
+    """Yields nginx's port. `plain` and `prefixed` are server ports, without and with --path_prefix /kept/6006."""
     program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
         pytest.skip("nginx is not installed")

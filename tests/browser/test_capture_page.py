@@ -55,7 +55,7 @@ def test_failures_stay_in_view_as_text(offer, profiler):
 
 
 def test_it_works_behind_a_proxy_on_plain_http(browser, serve, profiler, tmp_path):
-    """There a browser sends no Sec-Fetch-Site, so the Origin has to do."""
+    """Over plain HTTP a browser sends no Sec-Fetch-Site header, so the server must rely on Origin."""
     logs, token = tmp_path / "logs", "the-token-of-the-team"
     flags = ["--capture-target", profiler(sends()).target, "--capture-dir", logs, "--logdir", logs]
     server = serve(flags=[*flags, "--token", token, "--allow-host", "box.test"])

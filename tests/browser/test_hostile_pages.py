@@ -5,8 +5,8 @@ from playwright.sync_api import Error
 from support.hostile import MARK, hostile, write_hostile
 from viewer import PAGES
 
-# It runs in the page, which is much quicker than a round trip for each click. It opens a page, and on it the tips of
-# each picture, the first row of each table, and each choice of each group of buttons.
+# This script runs in the browser, which saves a round trip per click. It opens a page, and then the tooltips of
+# each chart, the first row of each table, and each choice of each group of buttons.
 WALK = """async ([search, mark]) => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     const flaws = new Set();

@@ -76,7 +76,7 @@ class Viewer:
 
     @property
     def title(self) -> str:
-        """Of the details panel."""
+        """The title of the details panel."""
         return self.panel.locator("h2").inner_text()
 
     def clipped(self) -> list[str]:

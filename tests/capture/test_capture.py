@@ -44,7 +44,7 @@ def start(binary, logs):
 
 
 def finish(process, status):
-    """The folders that it printed, and its messages."""
+    """Waits for the command, and returns the folders that it printed and its messages."""
     out, messages = process.communicate(timeout=120)
     assert process.returncode == status, messages
     return [Path(line) for line in out.splitlines()], messages

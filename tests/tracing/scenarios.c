@@ -381,7 +381,7 @@ static void refusals(void)
     ridgeline_trace_free(capture);
 }
 
-/* As XLA does it, with struct sizes that are not set. */
+/* Calls the profiler as XLA does, which leaves the struct sizes unset. */
 static struct pjrt_profiler_args start_profiler(const struct pjrt_profiler_api *api, const char *options)
 {
     struct pjrt_create_args create = {.options = options, .options_size = strlen(options)};

@@ -1,4 +1,4 @@
-"""ridgeline-pjrt, with the example plug-in and with one that has a flaw or a habit for each test."""
+"""ridgeline-pjrt, with the example plug-in and with one that misbehaves in a different way for each test."""
 
 import os
 import re

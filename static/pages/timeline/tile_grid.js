@@ -4,10 +4,13 @@
 /** @import { Viewport } from './viewport.js' */
 import { clamp } from '../../widgets/math.js';
 
+/** Times within a tile are given as positions from 0 to this number. */
 export const TILE_POSITIONS = 65536;
 
+/** Events that start in the same bucket of this many positions are summarised by the longest of them. */
 export const BUCKET_POSITIONS = 64;
 
+/** The lanes of a track are fetched in bands of this many. */
 export const BAND_LANES = 64;
 
 const TILE_BUCKETS = 1024;
