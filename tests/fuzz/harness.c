@@ -204,7 +204,7 @@ static void ask_everything(const struct session *session, const struct route *ro
     };
     ask(session, route, NULL, 0);
     for (size_t i = 0; i < COUNT_OF(questions); i++)
-        if (strstr(route->parameters, questions[i][0].key))
+        if (route_takes(route, questions[i][0].key))
             ask(session, route, questions[i], questions[i][1].key ? 2 : 1);
 }
 

@@ -16,6 +16,7 @@ struct cached_label {
     enum source_type source_type;
 };
 
+/* The event that is being turned into records. */
 struct event_context {
     struct trace_parser *parser;
     const struct json_event *event;
@@ -150,8 +151,7 @@ static void add_flow(const struct event_context *context, uint64_t id, unsigned 
     context->parser->chunk->flow_count++;
 }
 
-/* Hashes the id of a flow or an async span. `own_process` says whether a plain `id` is valid only within its process.
- */
+/* Hashes the id of a flow or an async span. With `own_process`, a plain `id` is valid only within its process. */
 static uint64_t hash_id(const struct event_context *context, bool own_process)
 {
     const struct json_event *event = context->event;
