@@ -2,14 +2,15 @@
 
 #include <math.h>
 
-struct wanted {
+struct argument_filter {
     struct pool *pool;
     const char *const *keys, **texts;
     size_t count;
 };
 
-/* The only other escapes that the readers write stand for control characters and bad bytes, which become spaces. */
-static const char *unquoted(struct pool *pool, struct str json)
+/* Returns a JSON string without its quotes, and any other value as it is. Apart from escaped quotes and slashes, the
+ * readers escape only control characters and bad bytes, which become spaces here. */
+static const char *unquote_json(struct pool *pool, struct str json)
 {
     enum { HEX_DIGITS = 4 };
     char *text = text_copy(pool, json), *out = text;
@@ -30,10 +31,11 @@ static const char *unquoted(struct pool *pool, struct str json)
 
 static void keep_wanted(void *context, struct str key, struct str json)
 {
-    struct wanted *wanted = context;
+    struct argument_filter *wanted = context;
+    bool is_null = json.data[0] == 'n'; /* no other JSON value begins so */
     for (size_t i = 0; i < wanted->count; i++)
-        if (str_is(key, wanted->keys[i]) && !str_is(json, "null"))
-            wanted->texts[i] = unquoted(wanted->pool, json);
+        if (str_is(key, wanted->keys[i]) && !is_null)
+            wanted->texts[i] = unquote_json(wanted->pool, json);
 }
 
 void event_arguments(struct pool *pool, const struct host *host, struct event_ref event, const char *const *keys,
@@ -42,7 +44,8 @@ void event_arguments(struct pool *pool, const struct host *host, struct event_re
     for (size_t i = 0; i < count; i++)
         texts[i] = "";
     if (event.track)
-        host->reader->read_arguments(host, event, pool, keep_wanted, &(struct wanted){pool, keys, texts, count});
+        host->reader->read_arguments(host, event, pool, keep_wanted,
+                                     &(struct argument_filter){pool, keys, texts, count});
 }
 
 double argument_size(const char *text)

@@ -1,4 +1,4 @@
-/* arguments.h - a few named arguments of an event, read again from the file. */
+/* arguments.h - reads a few named arguments of an event again from the file. This is too slow to do for every event. */
 #pragma once
 
 #include "processing/model/host.h"
@@ -7,5 +7,5 @@
 void event_arguments(struct pool *pool, const struct host *host, struct event_ref event, const char *const *keys,
                      size_t count, const char **texts);
 
-/* NaN unless all of the text is a whole number of 0 or more. */
+/* Parses a size or a count. Returns NaN unless the whole text is an integer of 0 or more. */
 double argument_size(const char *text);

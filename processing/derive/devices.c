@@ -1,6 +1,7 @@
 #include "processing/derive/devices.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/loop_markers.h"
 
 enum { MAX_LEAD_THREADS = 4, MAX_CPU_DEVICES = 1024 };
 
@@ -51,7 +52,7 @@ static int compare_texts(const void *a, const void *b)
 static void add_cpu_device(struct pool *pool, const struct host *host, struct devices *devices, track_vec threads,
                            enum kind kind, const char *ordinal)
 {
-    /* The number after the file's processes is that of the derived steps. */
+    /* The derived track of steps takes the first process number after the file's own. */
     struct process *process = NEW(pool, struct process);
     *process = (struct process){.name = ordinal ? text_format(pool, "CPU %s", ordinal) : "CPU",
                                 .kind = PROCESS_CPU_DEVICE,
@@ -69,6 +70,8 @@ static void add_cpu_device(struct pool *pool, const struct host *host, struct de
                                .ordinal = ordinal});
 }
 
+/* Adds a device for each device ordinal that the ops on host threads name, or a single one if they name just one or
+ * implausibly many. */
 static void find_xla_cpu_devices(struct pool *pool, const struct host *host, struct devices *devices)
 {
     track_vec threads = threads_with(pool, host, KIND_BIT(KIND_OP));
@@ -81,12 +84,13 @@ static void find_xla_cpu_devices(struct pool *pool, const struct host *host, str
                 VEC_PUSH(pool, ordinals, ordinal);
         }
     VEC_SORT(ordinals, compare_texts);
-    bool apart = ordinals.count > 1 && ordinals.count <= MAX_CPU_DEVICES;
-    for (size_t i = 0; threads.count && i < (apart ? ordinals.count : 1); i++)
-        add_cpu_device(pool, host, devices, threads, KIND_OP, apart ? ordinals.items[i] : NULL);
+    bool are_separate = ordinals.count > 1 && ordinals.count <= MAX_CPU_DEVICES;
+    for (size_t i = 0; threads.count && i < (are_separate ? ordinals.count : 1); i++)
+        add_cpu_device(pool, host, devices, threads, KIND_OP, are_separate ? ordinals.items[i] : NULL);
 }
 
-/* 0 for a thread that only serves others. */
+/* Scores how likely a thread is to run the user's program. Each sign outweighs all the later ones together. A thread
+ * that only serves other threads scores 0. */
 static int lead_rank(const struct track *track)
 {
     uint32_t traits = track->stats.traits;
@@ -95,13 +99,13 @@ static int lead_rank(const struct track *track)
     int rank = traits & KIND_BIT(KIND_STEP) ? 32 : 0;
     rank +=
         traits & KIND_BIT(KIND_PYTHON) && traits & (ACTIVITY_BIT(ACTIVITY_LAUNCH) | KIND_BIT(KIND_OPERATOR)) ? 16 : 0;
-    rank += text_starts(track->name, "python") || text_starts(track->name, "main") ? 8 : 0;
+    rank += thread_is_named_main(track->name) ? 8 : 0;
     rank += traits & KIND_BIT(KIND_OPERATOR) ? 4 : 0;
     rank += traits & KIND_BIT(KIND_LAUNCH) ? 2 : 0;
     return rank + (traits & KIND_BIT(KIND_PYTHON) && traits & ACTIVITY_BIT(ACTIVITY_PROFILER) ? 1 : 0);
 }
 
-static int compare_leads(const void *a, const void *b)
+static int compare_lead_threads(const void *a, const void *b)
 {
     const struct track *x = *(const struct track *const *)a, *y = *(const struct track *const *)b;
     if (lead_rank(x) != lead_rank(y))
@@ -112,7 +116,7 @@ static int compare_leads(const void *a, const void *b)
 static void find_lead_threads(struct pool *pool, const struct host *host, struct devices *devices)
 {
     track_vec threads = threads_with(pool, host, UINT32_MAX);
-    VEC_SORT(threads, compare_leads);
+    VEC_SORT(threads, compare_lead_threads);
     size_t count = MIN(threads.count, 1);
     while (count < MIN(threads.count, MAX_LEAD_THREADS) && lead_rank(threads.items[count]) > 0)
         count++;

@@ -1,7 +1,10 @@
-/* devices.h - which tracks of a host do the work, and which threads drive it.
+/* devices.h - which tracks of a host do the work, and which threads drive that work.
  *
- * A device is an accelerator that ran something. Where XLA ran ops on host threads, each of its CPU devices is one. If
- * neither holds, the CPU is the device, and its work is the framework's operators. */
+ * A device is an accelerator that ran something. Where XLA ran ops on host threads, each of XLA's CPU devices is a
+ * device too. If the host has neither, the CPU stands in as the device, and the framework's operators are its
+ * events.
+ *
+ * The list is built on first use, belongs to the host and never changes. */
 #pragma once
 
 #include "processing/model/cursor.h"
@@ -11,22 +14,24 @@ typedef VEC(const struct track *) track_vec;
 
 struct device {
     const char *name, *model;
-    const struct process *process; /* a CPU device gets one of its own, which is not in the file */
+    const struct process *process; /* made up for a CPU device, which has none in the file */
     bool is_cpu;
-    track_vec tracks;    /* those that hold its work */
-    uint32_t traits;     /* its work is the events with one of these... */
-    const char *ordinal; /* ...and, unless NULL, with this FACT_DEVICE */
-    uint32_t number;
+    track_vec tracks;    /* the tracks that hold its events */
+    uint32_t traits;     /* its events have one of these KIND_BIT bits */
+    const char *ordinal; /* unless NULL, its events also have this FACT_DEVICE */
+    uint32_t number;     /* its position in `all` */
 };
 
 struct devices {
     VEC(struct device) all;
-    track_vec lead_threads; /* a few at most, the main one first */
+    track_vec lead_threads; /* the few threads that run the user's program, the main one first */
     bool runs_operators;    /* the CPU stands in as the device */
 };
 
 const struct devices *host_devices(const struct host *host);
 
+/* Whether an event on one of the device's tracks is the device's own. CPU devices share their threads with each
+ * other and with events that are not ops. */
 static inline bool device_runs(const struct device *device, const struct label *label)
 {
     return (label->traits & device->traits) &&

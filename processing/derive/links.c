@@ -3,35 +3,37 @@
 #include "processing/base/sort.h"
 #include "processing/derive/attribution/attribution.h"
 #include "processing/model/lanes.h"
+#include "processing/semantics/host/launch_names.h"
 
 enum { MAX_CHAIN = 160 };
 
-/* A point as it is stored, with its track. */
-struct entry {
+/* A link point as the index stores it. Its track and its time are implied. */
+struct link_entry {
     uint64_t key;
     uint32_t index;
-    uint32_t next; /* 1 + the entry before it in the same bucket, or 0 */
+    uint32_t next; /* 1 + the previous entry in the same bucket, or 0 */
     uint32_t flow; /* 1 + the host's flow point that gives its time; 0 if that is the event's start */
     uint8_t type;
     bool is_source, is_sink;
 };
 
-/* Each track has a hash table of its own, so that they are built side by side. */
-struct track_points {
+/* The link points of one track. Each track has a hash table of its own, so that the tables can be built in parallel. */
+struct track_links {
     struct pool *pool;
     const struct host *host;
     const struct track *track;
-    VEC(struct entry) entries; /* by event */
-    uint32_t *buckets;         /* 1 + the last entry, or 0 */
+    VEC(struct link_entry) entries; /* sorted by event */
+    uint32_t *buckets;              /* 1 + the last entry, or 0 */
     size_t bucket_mask;
 };
 
 struct link_index {
-    struct track_points *by_track;
-    VEC(const struct track_points *) in_use;
+    struct track_links *by_track;
+    VEC(const struct track_links *) in_use;
 };
 
-struct point {
+/* One end of a link. Points with equal keys are linked, each source to its sinks. */
+struct link_point {
     uint64_t key;
     int64_t time_ps;
     const struct track *track;
@@ -40,18 +42,18 @@ struct point {
     bool is_source, is_sink;
 };
 
-typedef VEC(struct point) point_list;
+typedef VEC(struct link_point) link_points;
 
 static void add_point(void *context, uint32_t index, enum link_type type, uint64_t id, bool is_source)
 {
-    struct track_points *out = context;
+    struct track_links *out = context;
     if (type == LINK_RUN)
         is_source = !(event_at(out->track, index).label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_MODULE)));
     VEC_PUSH(out->pool, out->entries,
-             (struct entry){hash_pair(type, id), index, 0, 0, (uint8_t)type, is_source, !is_source});
+             (struct link_entry){hash_pair(type, id), index, 0, 0, (uint8_t)type, is_source, !is_source});
 }
 
-static void add_tag(struct track_points *out, struct event event)
+static void add_tag(struct track_links *out, struct event event)
 {
     const struct track *track = out->track;
     uint64_t tag = event_tag(event);
@@ -64,12 +66,12 @@ static void add_tag(struct track_points *out, struct event event)
 
 static bool entry_precedes(const void *entries, uint32_t a, uint32_t b)
 {
-    const struct entry *x = (const struct entry *)entries + a, *y = (const struct entry *)entries + b;
+    const struct link_entry *x = (const struct link_entry *)entries + a, *y = (const struct link_entry *)entries + b;
     return x->index != y->index ? x->index < y->index : x->key < y->key;
 }
 
-/* They come as a few sorted runs, which a merge sort takes in nearly linear time. */
-static void sort_entries(struct track_points *out)
+/* Entries arrive as a few sorted runs, which a merge sort handles in nearly linear time. */
+static void sort_entries(struct track_links *out)
 {
     size_t count = out->entries.count, sorted = 1;
     while (sorted < count && !entry_precedes(out->entries.items, (uint32_t)sorted, (uint32_t)sorted - 1))
@@ -77,7 +79,7 @@ static void sort_entries(struct track_points *out)
     if (sorted >= count)
         return;
     uint32_t *order = sorted_order(out->pool, count, entry_precedes, out->entries.items);
-    struct entry *entries = NEW_ARRAY(out->pool, struct entry, count);
+    struct link_entry *entries = NEW_ARRAY(out->pool, struct link_entry, count);
     for (size_t i = 0; i < count; i++)
         entries[i] = out->entries.items[order[i]];
     pool_release(out->pool, order);
@@ -86,9 +88,9 @@ static void sort_entries(struct track_points *out)
     out->entries.capacity = count;
 }
 
-static void fill_buckets(struct track_points *out)
+static void fill_buckets(struct track_links *out)
 {
-    enum { ENTRIES_PER_BUCKET = 16 }; /* few buckets stay in the cache, and only a few are ever read */
+    enum { ENTRIES_PER_BUCKET = 16 }; /* a small table stays in the cache, and few chains are ever read */
     if (out->entries.count >= UINT32_MAX)
         fail(ERR_LIMIT, "one track holds %zu links; the limit is %u", out->entries.count, UINT32_MAX - 1);
     while ((out->bucket_mask + 1) * ENTRIES_PER_BUCKET < out->entries.count)
@@ -104,7 +106,7 @@ static void fill_buckets(struct track_points *out)
 static void index_track(void *context, size_t number, unsigned worker)
 {
     (void)worker;
-    struct track_points *shared = &((struct link_index *)context)->by_track[number], out = *shared;
+    struct track_links *shared = &((struct link_index *)context)->by_track[number], out = *shared;
     const struct track *track = out.track;
     if (track->role == ROLE_COUNTER)
         return;
@@ -120,6 +122,8 @@ static void index_track(void *context, size_t number, unsigned worker)
     *shared = out;
 }
 
+/* Returns the event that a flow point belongs to: the next one to start, or else the innermost one that holds the
+ * point's time. */
 static struct event_ref bind_flow(const struct flow_point *flow)
 {
     const struct track *track = flow->track;
@@ -138,19 +142,20 @@ static void *index_links(struct pool *pool, const void *context)
 {
     const struct host *host = context;
     struct link_index *index = NEW(pool, struct link_index);
-    index->by_track = NEW_ARRAY(pool, struct track_points, host->tracks.count);
+    index->by_track = NEW_ARRAY(pool, struct track_links, host->tracks.count);
     for (size_t i = 0; i < host->tracks.count; i++)
-        index->by_track[i] = (struct track_points){.pool = pool, .host = host, .track = host->tracks.items[i]};
+        index->by_track[i] = (struct track_links){.pool = pool, .host = host, .track = host->tracks.items[i]};
     VEC_EACH (flow, host->flow_points) {
         struct event_ref event = bind_flow(flow);
-        /* Kineto draws a flow for each launch. The correlation id says the same, without guessing from the time. */
+        /* Kineto writes a flow for each launch. The correlation id gives the same link without guessing from the
+         * time. */
         if (!event.track || (event_tag(event_get(event)) &&
                              event_get(event).label->traits & (DEVICE_WORK_BITS | KIND_BIT(KIND_LAUNCH))))
             continue;
         VEC_PUSH(pool, index->by_track[event.track->number].entries,
-                 (struct entry){hash_pair(LINK_FLOW, flow->id), event.index, 0,
-                                (uint32_t)(flow - host->flow_points.items) + 1, LINK_FLOW, flow->is_source,
-                                flow->is_sink});
+                 (struct link_entry){hash_pair(LINK_FLOW, flow->id), event.index, 0,
+                                     (uint32_t)(flow - host->flow_points.items) + 1, LINK_FLOW, flow->is_source,
+                                     flow->is_sink});
     }
     parallel_for(host->tracks.count, index_track, index);
     for (size_t i = host->tracks.count; i-- > 0;)
@@ -159,16 +164,17 @@ static void *index_links(struct pool *pool, const void *context)
     return index;
 }
 
-static struct point point_of(const struct track_points *all, const struct entry *entry)
+static struct link_point point_of(const struct track_links *all, const struct link_entry *entry)
 {
     int64_t time_ps = entry->flow ? all->host->flow_points.items[entry->flow - 1].time_ps
                                   : event_at(all->track, entry->index).start_ps;
-    return (struct point){entry->key, time_ps, all->track, entry->index, entry->type, entry->is_source, entry->is_sink};
+    return (struct link_point){entry->key,  time_ps,          all->track,    entry->index,
+                               entry->type, entry->is_source, entry->is_sink};
 }
 
-static point_list points_of(struct pool *pool, const struct link_index *index, struct event_ref event)
+static link_points points_of(struct pool *pool, const struct link_index *index, struct event_ref event)
 {
-    const struct track_points *all = &index->by_track[event.track->number];
+    const struct track_links *all = &index->by_track[event.track->number];
     size_t low = 0, high = all->entries.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -177,18 +183,18 @@ static point_list points_of(struct pool *pool, const struct link_index *index, s
         else
             high = middle;
     }
-    point_list points = {0};
+    link_points points = {0};
     for (; low < all->entries.count && all->entries.items[low].index == event.index; low++)
         VEC_PUSH(pool, points, point_of(all, &all->entries.items[low]));
     return points;
 }
 
-/* From the last event of the last track backwards. */
-static point_list points_with_key(struct pool *pool, const struct link_index *index, uint64_t key)
+/* Lists the points from the last event of the last track backwards. */
+static link_points points_with_key(struct pool *pool, const struct link_index *index, uint64_t key)
 {
-    point_list points = {0};
+    link_points points = {0};
     VEC_EACH (each, index->in_use) {
-        const struct entry *entries = (*each)->entries.items;
+        const struct link_entry *entries = (*each)->entries.items;
         for (uint32_t at = (*each)->buckets[key & (*each)->bucket_mask]; at; at = entries[at - 1].next)
             if (entries[at - 1].key == key)
                 VEC_PUSH(pool, points, point_of(*each, &entries[at - 1]));
@@ -196,16 +202,16 @@ static point_list points_with_key(struct pool *pool, const struct link_index *in
     return points;
 }
 
-static bool is_same_event(const struct point *a, const struct point *b)
+static bool is_same_event(const struct link_point *a, const struct link_point *b)
 {
     return a->track == b->track && a->index == b->index;
 }
 
-/* Ids are used again, so a sink belongs to the latest source before it. Clocks differ, so failing that, to the first.
- */
-static const struct point *source_of(point_list same_key, const struct point *sink)
+/* Ids are reused, so a sink belongs to the latest source before it. If no source comes before it, the clocks may
+ * differ, and the sink belongs to the first source. */
+static const struct link_point *find_source(link_points same_key, const struct link_point *sink)
 {
-    const struct point *latest = NULL, *first = NULL;
+    const struct link_point *latest = NULL, *first = NULL;
     VEC_EACH (point, same_key) {
         if (!point->is_source || is_same_event(point, sink))
             continue;
@@ -214,12 +220,12 @@ static const struct point *source_of(point_list same_key, const struct point *si
         if (!first || point->time_ps < first->time_ps)
             first = point;
     }
-    if (sink->type == LINK_RUN) /* the call that began the run comes before all others that name it */
+    if (sink->type == LINK_RUN) /* the call that began a run precedes all others that name the run */
         return first;
     return latest || sink->type == LINK_FLOW ? latest : first;
 }
 
-static void add_link(struct pool *pool, struct link_list *list, const struct point *other, bool is_incoming)
+static void add_link(struct pool *pool, struct link_list *list, const struct link_point *other, bool is_incoming)
 {
     VEC_EACH (link, list->first)
         if (link->other.track == other->track && link->other.index == other->index && link->is_incoming == is_incoming)
@@ -228,7 +234,8 @@ static void add_link(struct pool *pool, struct link_list *list, const struct poi
         VEC_PUSH(pool, list->first, (struct link){{other->track, other->index}, is_incoming});
 }
 
-static void add_sinks(struct pool *pool, point_list same_key, const struct point *source, struct link_list *list)
+/* Adds the sinks for which `source` is the latest source, as find_source() has it. */
+static void add_sinks(struct pool *pool, link_points same_key, const struct link_point *source, struct link_list *list)
 {
     int64_t from_ps = source->type == LINK_FLOW ? source->time_ps : INT64_MIN, to_ps = INT64_MAX;
     VEC_EACH (point, same_key)
@@ -253,12 +260,12 @@ struct link_list event_links(struct pool *pool, const struct host *host, struct 
 {
     const struct link_index *index = host_memoize(host, index_links);
     struct link_list list = {0};
-    point_list points = points_of(pool, index, event);
+    link_points points = points_of(pool, index, event);
     VEC_EACH (point, points) {
         if (point->type == LINK_RUN)
             continue;
-        point_list same_key = points_with_key(pool, index, point->key);
-        const struct point *source = point->is_sink ? source_of(same_key, point) : NULL;
+        link_points same_key = points_with_key(pool, index, point->key);
+        const struct link_point *source = point->is_sink ? find_source(same_key, point) : NULL;
         if (source)
             add_link(pool, &list, source, true);
         if (point->is_source)
@@ -269,16 +276,17 @@ struct link_list event_links(struct pool *pool, const struct host *host, struct 
     return list;
 }
 
-/* The event on another track that set this one off. A run id is the least exact link, so it comes last. */
+/* Returns the event on another track that caused this one. Of several, the lowest link_type wins, since a run id is
+ * the least exact link. */
 static struct event_ref find_launcher(struct pool *pool, const struct link_index *index, struct event_ref event)
 {
-    struct point best = {0};
-    point_list points = points_of(pool, index, event);
+    struct link_point best = {0};
+    link_points points = points_of(pool, index, event);
     VEC_EACH (point, points) {
         if (!point->is_sink)
             continue;
-        point_list same_key = points_with_key(pool, index, point->key);
-        const struct point *source = source_of(same_key, point);
+        link_points same_key = points_with_key(pool, index, point->key);
+        const struct link_point *source = find_source(same_key, point);
         if (source && source->track != event.track && (!best.track || source->type < best.type))
             best = *source;
         pool_release(pool, same_key.items);
@@ -295,8 +303,8 @@ static struct event_ref find_program_run(const struct host *host, struct event_r
                                                                   : (struct event_ref){0};
 }
 
-/* ROCm puts launches on lines of their own. If just one thread was running a program then, that is where they came
- * from. */
+/* ROCm puts launches on tracks of their own. If exactly one thread was running a program at the time, the launch
+ * came from that thread. */
 static struct event_ref find_executor(const struct host *host, struct event_ref launch)
 {
     struct event_ref found = {0};
@@ -305,7 +313,7 @@ static struct event_ref find_executor(const struct host *host, struct event_ref 
             continue;
         struct event_ref event =
             bind_flow(&(struct flow_point){.time_ps = event_get(launch).start_ps, .track = *track});
-        while (event.track && !label_executes_program(event_get(event).label))
+        while (event.track && !span_executes_program(event_get(event).label->name))
             event = lanes_parent(event);
         if (event.track && found.track)
             return (struct event_ref){0};

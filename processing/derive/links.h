@@ -1,5 +1,7 @@
-/* links.h - what led to an event and what it led to: launches, flows, and producers and consumers.
- * The index is built on first use, then immutable. The events are those of the file's own tracks. */
+/* links.h - what led to an event and what the event led to: launches, flows, and producers and consumers.
+ *
+ * The events must be on the file's own tracks. The first call builds an index of the whole host, which belongs to
+ * the host and never changes. */
 #pragma once
 
 #include "processing/model/host.h"
@@ -16,16 +18,18 @@ struct link_list {
 
 enum { MAX_LINKS = 200 };
 
+/* Lists the events that are directly linked with `event`, by start. */
 struct link_list event_links(struct pool *pool, const struct host *host, struct event_ref event);
 
 enum relation { RELATION_INSIDE, RELATION_LAUNCHED_BY, RELATION_FORWARD_OP };
 
 struct chain_step {
     struct event_ref event;
-    enum relation relation; /* of the step before it to this one */
+    enum relation relation; /* how the previous event of the chain relates to this one */
 };
 
 typedef VEC(struct chain_step) event_chain;
 
-/* Outwards and back in time: from a kernel to its launch, its operator, its forward op and the Python frames. */
+/* Follows the causes of an event outwards and back in time: from a kernel to its launch, its operator, its forward
+ * op and the Python frames. */
 event_chain event_causes(struct pool *pool, const struct host *host, struct event_ref event);

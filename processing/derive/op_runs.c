@@ -32,31 +32,34 @@ bool selection_has_host_ops(const struct selection *selection)
     return false;
 }
 
-struct visitor {
+struct op_run_visitor {
     const struct attribution *attribution;
     const struct device *device;
-    const bool *is_wanted; /* by site, or NULL */
+    const bool *is_wanted; /* by site number; NULL for all sites */
     run_fn *visit;
     void *context;
 };
 
 HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
 {
-    const struct visitor *visitor = context;
+    const struct op_run_visitor *visitor = context;
     if (visitor->device && !device_runs(visitor->device, nested->event.label))
         return;
     struct event_ref ref = nested->event.ref;
     const struct run *run = attribution_run(visitor->attribution, ref);
     int64_t whole_ps = event_duration(nested->event);
-    visitor->visit(visitor->context,
-                   &(struct op_run){attribution_site(visitor->attribution, ref), ref, visitor->device,
-                                    nested->total_ps + nested->drift_ps,
-                                    MAX(nested->self_ps + nested->self_drift_ps, 0), 0, 0, false,
-                                    nested->total_ps == whole_ps ? 1 : (double)nested->total_ps / (double)whole_ps,
-                                    run && run->repeats});
+    visitor->visit(
+        visitor->context,
+        &(struct op_run){.site = attribution_site(visitor->attribution, ref),
+                         .event = ref,
+                         .device = visitor->device,
+                         .total_ps = nested->total_ps + nested->drift_ps,
+                         .self_ps = MAX(nested->self_ps + nested->self_drift_ps, 0),
+                         .fraction = nested->total_ps == whole_ps ? 1 : (double)nested->total_ps / (double)whole_ps,
+                         .repeats = run && run->repeats});
 }
 
-static void visit_wanted(const struct visitor *visitor, const struct track *track, struct interval window,
+static void visit_wanted(const struct op_run_visitor *visitor, const struct track *track, struct interval window,
                          uint32_t traits)
 {
     EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
@@ -68,7 +71,7 @@ static void visit_wanted(const struct visitor *visitor, const struct track *trac
     }
 }
 
-static void visit_track(struct pool *scratch, struct visitor *visitor, const struct track *track,
+static void visit_track(struct pool *scratch, struct op_run_visitor *visitor, const struct track *track,
                         struct interval window, uint32_t traits)
 {
     if (visitor->is_wanted)
@@ -77,19 +80,20 @@ static void visit_track(struct pool *scratch, struct visitor *visitor, const str
         nesting_walk(scratch, track, window, traits, visit_nested, visitor);
 }
 
-struct run_time {
+/* The time of one run's kernels and copies. `whole_ps` ignores the window, and the other times lie within it. */
+struct stream_time {
     int64_t total_ps, self_ps, whole_ps, communication_ps, copy_ps;
-    const struct device *device; /* NULL if it has no work in the scope */
+    const struct device *device; /* NULL if the run has no work in the selection */
 };
 
 static void add_stream(const struct attribution *attribution, const struct device *device, const struct track *track,
-                       struct interval window, struct run_time *times)
+                       struct interval window, struct stream_time *times)
 {
     const uint32_t *run_of = attribution->run_of[track->number];
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
         if (!run_of[event.ref.index])
             continue;
-        struct run_time *time = &times[run_of[event.ref.index] - 1];
+        struct stream_time *time = &times[run_of[event.ref.index] - 1];
         time->whole_ps = saturating_add(time->whole_ps, event_duration(event));
         if (interval_touches(window, event.start_ps, event.end_ps)) {
             int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
@@ -103,16 +107,17 @@ static void add_stream(const struct attribution *attribution, const struct devic
     }
 }
 
-/* An operator that launched nothing still ran, so it counts if it lies in the window. */
+/* Sums the work on streams by run, adds each run's time to the operators around it, and visits the runs. An operator
+ * that launched nothing still ran, so it is visited if it lies in the window. */
 static void visit_streams(struct pool *scratch, const struct run_part *part, struct interval window,
-                          const struct visitor *visitor)
+                          const struct op_run_visitor *visitor)
 {
     const struct attribution *attribution = visitor->attribution;
-    struct run_time *times = NULL;
+    struct stream_time *times = NULL;
     VEC_EACH (device, host_devices(part->member->host)->all)
         VEC_EACH (track, device->tracks)
             if ((*track)->role == ROLE_STREAM && selection_has_device(part->selection, device)) {
-                times = times ? times : NEW_ARRAY(scratch, struct run_time, attribution->runs.count);
+                times = times ? times : NEW_ARRAY(scratch, struct stream_time, attribution->runs.count);
                 add_stream(attribution, device, *track, window, times);
             }
     for (size_t i = times ? attribution->runs.count : 0; i-- > 0;) {
@@ -120,24 +125,32 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         times[i].total_ps = saturating_add(times[i].total_ps, times[i].self_ps);
         if (!run->parent)
             continue;
-        struct run_time *parent = &times[run->parent - 1];
+        struct stream_time *parent = &times[run->parent - 1];
         parent->total_ps = saturating_add(parent->total_ps, times[i].total_ps);
         parent->whole_ps = saturating_add(parent->whole_ps, times[i].whole_ps);
         parent->device = parent->device ? parent->device : times[i].device;
     }
     for (size_t i = 0; times && i < attribution->runs.count; i++) {
         const struct run *run = &attribution->runs.items[i];
-        const struct run_time *time = &times[i];
+        const struct stream_time *time = &times[i];
 
-        /* TensorFlow names the op in each kernel, so its operators on the host are not the same runs over again. */
+        /* TensorFlow names the op in each kernel, so visiting its operators on the host would count those runs
+         * twice. */
         bool is_idle_operator = run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
                                 interval_touches(window, event_get(run->event).start_ps, event_get(run->event).end_ps);
         if ((time->device || is_idle_operator) && (!visitor->is_wanted || visitor->is_wanted[run->site->number]))
-            visitor->visit(visitor->context,
-                           &(struct op_run){run->site, run->event, time->device, time->total_ps, time->self_ps,
-                                            time->communication_ps, time->copy_ps, true,
-                                            time->whole_ps ? (double)time->total_ps / (double)time->whole_ps : 1,
-                                            run->repeats});
+            visitor->visit(
+                visitor->context,
+                &(struct op_run){.site = run->site,
+                                 .event = run->event,
+                                 .device = time->device,
+                                 .total_ps = time->total_ps,
+                                 .self_ps = time->self_ps,
+                                 .communication_ps = time->communication_ps,
+                                 .copy_ps = time->copy_ps,
+                                 .on_streams = true,
+                                 .fraction = time->whole_ps ? (double)time->total_ps / (double)time->whole_ps : 1,
+                                 .repeats = run->repeats});
     }
 }
 
@@ -147,7 +160,7 @@ void runs_visit_some(struct pool *pool, const struct run_part *part, const bool 
     const struct host *host = part->member->host;
     struct pool *scratch = pool_new(pool);
     struct interval window = selection_event_window(part->selection, part->member);
-    struct visitor visitor = {host_attribution(host), part->device, is_wanted, visit, context};
+    struct op_run_visitor visitor = {host_attribution(host), part->device, is_wanted, visit, context};
     if (part->device) {
         VEC_EACH (track, part->device->tracks)
             if ((*track)->role != ROLE_STREAM)

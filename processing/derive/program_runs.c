@@ -3,21 +3,23 @@
 #include "processing/derive/attribution/attribution.h"
 #include "processing/derive/device_cursor.h"
 #include "processing/model/track_builder.h"
+#include "processing/semantics/device/derived_track_names.h"
 
+/* The latest run of one program, where runs have no id. */
 struct open_program {
-    size_t span;
-    const struct op_site *first_op; /* the first that runs once in each run of the program */
+    size_t row;                     /* on the track of runs */
+    const struct op_site *first_op; /* the first op that runs just once in each run of the program */
     uint64_t first_tag;
 };
 
-struct finder {
+struct program_run_finder {
     struct pool *scratch;
     const struct host *host;
     struct track *runs;
-    struct map label_by_site, span_by_run_id, open_by_label;
+    struct map label_by_site, row_by_run_id, open_by_label;
 };
 
-static const struct label *program_label(struct finder *finder, const struct op_site *site)
+static const struct label *program_label(struct program_run_finder *finder, const struct op_site *site)
 {
     struct map_slot *slot = map_claim(finder->scratch, &finder->label_by_site, site->number);
     if (!slot->pointer) {
@@ -28,12 +30,14 @@ static const struct label *program_label(struct finder *finder, const struct op_
     return slot->pointer;
 }
 
+/* Whether an op is outside any loop. An op without HLO is assumed to be. */
 static bool runs_once(const struct host *host, const struct op_site *site)
 {
     const struct instruction *instruction = site_instruction(host, site);
     return !instruction || instruction->in_entry;
 }
 
+/* Returns a number that is equal for all the work of one run of a program, or 0 if the capture has none. */
 static uint64_t run_id_of(const struct attribution *attribution, const struct device *device, struct event event)
 {
     if (device->is_cpu)
@@ -42,9 +46,11 @@ static uint64_t run_id_of(const struct attribution *attribution, const struct de
     return launch ? launch->execution : 0;
 }
 
-/* Without an id, a run ends when its first op comes again, in another launch: a command buffer is a single one. */
-static size_t guess_run(struct finder *finder, const struct label *label, const struct op_site *site,
-                        struct event event)
+/* Returns the row of the run that an op belongs to, and adds a row if the op begins a run. A new run begins when the
+ * program's first op comes again in another launch. The launch matters because a command buffer runs many ops in a
+ * single launch. */
+static size_t find_run_without_id(struct program_run_finder *finder, const struct label *label,
+                                  const struct op_site *site, struct event event)
 {
     struct map_slot *slot = map_claim(finder->scratch, &finder->open_by_label, label->id);
     bool begins = !slot->pointer;
@@ -55,15 +61,15 @@ static size_t guess_run(struct finder *finder, const struct label *label, const 
     if (open->first_op)
         begins = op_begins && site == open->first_op && (!tag || tag != open->first_tag);
     else
-        begins |= open->span + 1 != finder->runs->count;
+        begins |= open->row + 1 != finder->runs->count;
     if (begins)
-        *open = (struct open_program){.span = track_append_span(finder->runs, label, event.start_ps, event.end_ps)};
+        *open = (struct open_program){.row = track_append_span(finder->runs, label, event.start_ps, event.end_ps)};
     if (!open->first_op && runs_once(finder->host, site))
-        *open = (struct open_program){open->span, site, tag};
-    return open->span;
+        *open = (struct open_program){open->row, site, tag};
+    return open->row;
 }
 
-static struct track *find_runs(struct finder *finder, const struct device *device)
+static struct track *find_runs(struct program_run_finder *finder, const struct device *device)
 {
     const struct attribution *attribution = host_attribution(finder->host);
 
@@ -76,12 +82,12 @@ static struct track *find_runs(struct finder *finder, const struct device *devic
         int64_t end_ps = event.end_ps;
         uint64_t run_id = run_id_of(attribution, device, event);
         if (run_id) {
-            struct map_slot *slot = map_claim(finder->scratch, &finder->span_by_run_id, hash_pair(run_id, label->id));
+            struct map_slot *slot = map_claim(finder->scratch, &finder->row_by_run_id, hash_pair(run_id, label->id));
             slot->value =
                 slot->value ? slot->value : track_append_span(finder->runs, label, event.start_ps, end_ps) + 1;
             track_extend_span(finder->runs, slot->value - 1, end_ps);
         } else {
-            track_extend_span(finder->runs, guess_run(finder, label, site, event), end_ps);
+            track_extend_span(finder->runs, find_run_without_id(finder, label, site, event), end_ps);
         }
     }
     return track_finish(finder->runs);
@@ -97,9 +103,10 @@ static void *find_all_runs(struct pool *pool, const void *context)
         tracks[device->number] = process_track(host, device->process, ROLE_MODULES);
         if (tracks[device->number])
             continue;
-        struct finder finder = {.scratch = pool_new(pool),
-                                .host = host,
-                                .runs = track_new(pool, labels, device->process, "XLA Modules", ROLE_MODULES)};
+        struct program_run_finder finder = {
+            .scratch = pool_new(pool),
+            .host = host,
+            .runs = track_new(pool, labels, device->process, PROGRAM_RUNS_TRACK_NAME, ROLE_MODULES)};
         tracks[device->number] = find_runs(&finder, device);
         pool_free(finder.scratch);
     }

@@ -1,7 +1,8 @@
-/* program_runs.h - when each compiled program ran on a device: the file's own line, or one worked out from the ops. */
+/* program_runs.h - when each compiled program ran on a device. The answer is the file's own track if there is one,
+ * and otherwise a track that is worked out from the ops. */
 #pragma once
 
 #include "processing/derive/devices.h"
 
-/* NULL if the device ran no program. Built on first use, then immutable. */
+/* Returns NULL if the device ran no program. The track is built on first use, belongs to the host and never changes. */
 const struct track *device_program_runs(const struct host *host, const struct device *device);

@@ -1,7 +1,10 @@
 #include "processing/derive/waits.h"
 
-/* A thread that loads data in the background is not waiting for it, so only the main thread's loading counts, and
- * TensorFlow's op that takes the next batch wherever it runs. */
+#include "processing/semantics/host/input_stages.h"
+
+/* A thread that loads data in the background is not waiting for that data. So loading counts as a wait only on the
+ * main thread and on threads that mark steps, except for the op that takes the next batch, which counts on any
+ * thread. */
 static void *find_waits(struct pool *pool, const void *context)
 {
     const struct host *host = context;
@@ -21,7 +24,7 @@ static void *find_waits(struct pool *pool, const void *context)
                 VEC_PUSH(pool, waits->compile, window);
             else if (label->traits & traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
                 VEC_PUSH(pool, waits->communication, window);
-            else if (label->activity == ACTIVITY_INPUT && (is_main || text_starts(label->name, "IteratorGetNext")))
+            else if (label->activity == ACTIVITY_INPUT && (is_main || input_stage_takes_next_batch(label->name)))
                 VEC_PUSH(pool, waits->input, window);
         }
     }

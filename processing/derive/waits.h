@@ -1,11 +1,12 @@
-/* waits.h - when a host waited for input, compiled or communicated. Built on first use, then immutable. */
+/* waits.h - the times in which a host waited for input, compiled or communicated. They explain a device's idle time.
+ * The lists are built on first use, belong to the host and never change. */
 #pragma once
 
 #include "processing/derive/devices.h"
 
 struct waits {
     interval_list input, compile;
-    interval_list communication; /* Gloo's collectives, where the CPU stands in as the device */
+    interval_list communication; /* collectives on host threads; empty unless the CPU stands in as the device */
 };
 
 const struct waits *host_waits(const struct host *host);

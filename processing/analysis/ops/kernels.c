@@ -1,73 +1,10 @@
 #include "processing/analysis/ops/kernels.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
-#include "processing/analysis/ops/ops.h"
-
-enum { MAX_REGISTERS = 1024, MAX_SHARED_BYTES = 16 << 20 };
-
-/* "yes", "no" or "unknown". A name is all there is to go by. */
-static const char *kernel_uses_tensor_cores(const char *name)
-{
-    static const char *const cannot[] = {"simt", "ffma", "_MAC_", "BwdPreprocess", "BwdPostprocess", NULL};
-    static const char *const does[] = {"tensorop",
-                                       "wmma",
-                                       "hmma",
-                                       "imma",
-                                       "gmma",
-                                       "xmma_gemm",
-                                       "xmma_fprop",
-                                       "xmma_dgrad",
-                                       "xmma_wgrad",
-                                       "s884",
-                                       "h884",
-                                       "s1688",
-                                       "h1688",
-                                       "i8816",
-                                       "s16816",
-                                       "h16816",
-                                       "nvjet",
-                                       "mfma",
-                                       "_MI16x",
-                                       "_MI32x",
-                                       "_MI4x",
-                                       "xdlops",
-                                       "flash_fwd_kernel",
-                                       "flash_fwd_splitkv_kernel",
-                                       "flash_bwd_dq_dk_dv",
-                                       "fmha_fwd",
-                                       "fmha_bwd",
-                                       "_sdpa_",
-                                       "FlashAttnFwd<",
-                                       "FlashAttnFwdSm",
-                                       "FlashAttnBwd<",
-                                       "FlashAttnBwdSm",
-                                       "compute_attn_ws",
-                                       "GMMA",
-                                       "SM80_16x8",
-                                       "SM90_64x",
-                                       "deep_gemm::",
-                                       "tensor16x8x",
-                                       "tensor64x",
-                                       NULL};
-    static const char *const does_not[] = {"gemv",          "elementwise",
-                                           "reduce_kernel", "EigenMetaKernel",
-                                           "nccl",          "batch_norm",
-                                           "bn_fw",         "bn_bw",
-                                           "layer_norm",    "softmax",
-                                           "SoftMax",       "pool",
-                                           "CatArray",      "multi_tensor_apply",
-                                           "nchwToNhwc",    "nhwcToNchw",
-                                           "__amd_rocclr",  NULL};
-    static const char *const plain_fusions[] = {"loop_",       "input_",      "wrapped_", "triton_poi_",
-                                                "triton_red_", "triton_per_", NULL};
-    if (text_has_one_of(name, cannot) || text_starts_one_of(name, plain_fusions) || text_has_one_of(name, does_not))
-        return "no";
-    if (text_has_one_of(name, does))
-        return "yes";
-    return strstr(name, "sgemm") || strstr(name, "scudnn") ? "no" : "unknown";
-}
+#include "processing/base/share.h"
+#include "processing/derive/attribution/attribution.h"
+#include "processing/semantics/device/kernel_details.h"
 
 /* A launch shape or an owning op of one kernel, with its time, to find the costliest. */
 struct variant {
@@ -180,46 +117,6 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
     }
 }
 
-/* The value after `key` in text such as "regs:16 grid:1,1,1". */
-static const char *detail(struct pool *pool, const struct label *label, const char *key)
-{
-    const char *details = label->facts[FACT_KERNEL_DETAILS], *at = strstr(details, key);
-    if (!at || (at > details && at[-1] != ' ' && at[-1] != '\n'))
-        return "";
-    at += strlen(key);
-    return text_copy(pool, (struct str){at, strcspn(at, " \n")});
-}
-
-static const char *dimensions(struct pool *pool, const struct label *label, enum fact fact, const char *key)
-{
-    const char *list = label->facts[fact];
-    return list[0] == '[' ? text_copy(pool, (struct str){list + 1, strcspn(list + 1, "]")}) : detail(pool, label, key);
-}
-
-static double number_in(const char *text)
-{
-    return is_digit(text[0]) ? strtod(text, NULL) : NAN;
-}
-
-static void describe_launch(struct pool *pool, struct kernel_row *row, const struct label *label)
-{
-    static const char *const shared_keys[] = {"shm:", "static_shared:", "dynamic_shared:", "group_mem:"};
-    row->grid = dimensions(pool, label, FACT_GRID, "grid:");
-    row->block = dimensions(pool, label, FACT_BLOCK, "block:");
-    row->registers = number_in(label->facts[FACT_REGISTERS]);
-    add_known(&row->registers, number_in(detail(pool, label, "regs:")));
-    row->shared_bytes = number_in(label->facts[FACT_SHARED_BYTES]);
-    for (size_t i = 0; i < COUNT_OF(shared_keys); i++)
-        add_known(&row->shared_bytes, number_in(detail(pool, label, shared_keys[i])));
-    /* Some collectors leave these unset, so that they hold what was in memory. */
-    if (row->registers > MAX_REGISTERS || row->shared_bytes > MAX_SHARED_BYTES)
-        row->registers = row->shared_bytes = NAN;
-    /* Collectors write 0 when they could not work it out, and no kernel that ran has none. */
-    double percent =
-        number_in(*label->facts[FACT_OCCUPANCY] ? label->facts[FACT_OCCUPANCY] : detail(pool, label, "occ_pct:"));
-    row->occupancy = percent > 0 && percent <= 100 ? percent / 100 : NAN;
-}
-
 /* By row: its costliest variant, or NULL. Also counts them. */
 static const struct variant **pick_variants(struct summing *sums, const struct variants *variants)
 {
@@ -241,13 +138,20 @@ static void finish_rows(void *context, size_t first, size_t end)
         struct kernel_row *row = &sums->table.rows.items[i];
         const struct variant *owner = sums->best_owners[i];
         struct delays delays = sums->delays.items[i];
-        describe_launch(texts, row, sums->best_shapes[i]->label);
+        struct launch_config config = launch_config_from_facts(texts, sums->best_shapes[i]->label->facts);
+        row->grid = config.grid;
+        row->block = config.block;
+        row->registers = config.registers;
+        row->shared_bytes = config.shared_bytes;
+        row->occupancy = config.occupancy;
         row->op = owner ? owner->site->name : NULL;
         row->program_id = owner ? owner->site->program_id : NULL;
         row->mean_ps = row->total_ps / row->count;
         row->share = share_of(row->total_ps, sums->table.total_ps);
         row->launch_delay_ps = delays.count ? delays.total_ps / delays.count : TIME_UNKNOWN;
-        row->tensor_core = row->activity == ACTIVITY_COMMUNICATION ? "no" : kernel_uses_tensor_cores(row->name);
+        row->tensor_core_use =
+            row->activity == ACTIVITY_COMMUNICATION ? TENSOR_CORES_NO : tensor_core_use_from_kernel_name(row->name);
+        row->tensor_core = tensor_core_use_name(row->tensor_core_use);
     }
 }
 
@@ -269,6 +173,6 @@ struct kernel_table total_kernels(struct pool *pool, const struct selection *sel
         sums.table.total_ps += row->total_ps;
     parallel_for_ranges(sums.table.rows.count, finish_rows, &sums);
     VEC_EACH (row, sums.table.rows)
-        sums.table.tensor_core_ps += text_is(row->tensor_core, "yes") ? row->total_ps : 0;
+        sums.table.tensor_core_ps += row->tensor_core_use == TENSOR_CORES_YES ? row->total_ps : 0;
     return sums.table;
 }

@@ -1,6 +1,7 @@
 #include "processing/analysis/ops/ops.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/device/kernel_details.h"
 
 const char *site_program_name(struct pool *pool, const struct op_site *site)
 {
@@ -12,9 +13,8 @@ const char *site_program_name(struct pool *pool, const struct op_site *site)
 const char *op_row_title(struct pool *pool, const struct op_row *op)
 {
     enum { NAME_BYTES = 70, PART_BYTES = 40 };
-    const char *name = op->name, *slash = strrchr(op->source, '/'), *source = slash ? slash + 1 : op->source;
-    if (text_starts(name, "void ")) /* a C++ kernel */
-        name += strlen("void ");
+    const char *name = kernel_name_without_return_type(op->name), *slash = strrchr(op->source, '/'),
+               *source = slash ? slash + 1 : op->source;
     const struct op_site *site = op->costliest->site;
     struct str made = {site->framework_op, site->origin == SITE_HLO ? strcspn(site->framework_op, "[:") : 0};
     const char *maker = text_copy(pool, made);

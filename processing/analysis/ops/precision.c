@@ -1,26 +1,14 @@
 #include "processing/analysis/ops/precision.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/data_type.h"
 
 #define UNKNOWN "unknown"
 
-/* Narrowest first, since a kernel that computes in a narrow type often names a wider one for its sums. */
 static const char *precision_of_kernel(const char *name)
 {
-    static const struct {
-        const char *precision, *parts[8];
-    } types[] = {
-        {"f8", {"e4m3", "e5m2", "fp8", "Float8"}},
-        {"bf16", {"bf16", "BFloat16", "bfloat16", "_BBS_"}},
-        {"f16", {"f16", "fp16", "Half", "half", "h884", "h1688", "_HHS_"}},
-        {"tf32", {"tf32"}},
-        {"f32", {"f32", "fp32", "float", "sgemm", "scudnn"}},
-        {"f64", {"f64", "double", "dgemm"}},
-    };
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (text_has_one_of(name, types[i].parts))
-            return types[i].precision;
-    return UNKNOWN;
+    const char *type = data_type_name(data_type_from_kernel_name(name));
+    return *type ? type : UNKNOWN;
 }
 
 struct summing {

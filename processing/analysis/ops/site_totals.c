@@ -1,14 +1,14 @@
 #include "processing/analysis/ops/site_totals.h"
 
-#include "processing/derive/cost/overhang.h"
+#include "processing/derive/thread_pool_time.h"
 
 struct part_totals {
     struct pool *pool;
     const struct run_part *part;
     bool with_durations;
-    const struct overhangs *overhangs; /* NULL unless the device is a CPU */
-    uint32_t *slots;                   /* by site: 1 + its place in `totals` */
-    uint32_t *expected_runs;           /* by site, or NULL: so that its durations are allocated once */
+    const struct thread_pool_times *pool_times; /* NULL unless the device is a CPU */
+    uint32_t *slots;                            /* by site: 1 + its place in `totals` */
+    uint32_t *expected_runs;                    /* by site, or NULL: so that its durations are allocated once */
     site_totals totals;
 };
 
@@ -38,8 +38,8 @@ static void add_run(void *context, const struct op_run *run)
         total->device = total->device ? total->device : run->device;
         total->working_count++;
         total->working_runs += run->fraction;
-        if (sums->overhangs)
-            total->costed_ps += (int64_t)(run->fraction * (double)overhang_ps(sums->overhangs, run->event));
+        if (sums->pool_times)
+            total->costed_ps += (int64_t)(run->fraction * (double)thread_pool_time_ps(sums->pool_times, run->event));
     }
     if (sums->with_durations && !run->repeats)
         VEC_PUSH(sums->pool, total->durations, run->total_ps);
@@ -65,7 +65,7 @@ static void total_part(void *context, size_t index, unsigned worker)
     struct part_totals *sums = (struct part_totals *)context + index;
     sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
     if (sums->part->device && sums->part->device->is_cpu)
-        sums->overhangs = host_overhangs(sums->part->member->host);
+        sums->pool_times = host_thread_pool_times(sums->part->member->host);
     if (sums->with_durations && sums->part->device && !sums->part->selection->has_window)
         sums->expected_runs = count_runs(sums->pool, sums->part);
     runs_visit(sums->pool, sums->part, add_run, sums);

@@ -2,6 +2,7 @@
 
 #include "processing/analysis/timeline/search.h"
 #include "processing/derive/devices.h"
+#include "processing/semantics/device/kernel_details.h"
 
 static name_totals total_transfers(struct aggregator *aggregator, enum activity activity)
 {
@@ -74,8 +75,7 @@ const char *costliest_transfer(struct reduction *reduction, enum activity activi
         top = !top || total->total_ps > top->total_ps ? total : top;
     if (!top)
         return NULL;
-    const char *name = top->name + (text_starts(top->name, "void ") ? 5 : 0);
-    return activity == ACTIVITY_COPY || name[0] == '('
-               ? name
-               : text_copy(reduction->pool, (struct str){name, strcspn(name, "<(")});
+    if (activity == ACTIVITY_COPY)
+        return kernel_name_without_return_type(top->name);
+    return text_copy(reduction->pool, kernel_function_name(top->name));
 }

@@ -2,31 +2,16 @@
 
 #include "processing/base/share.h"
 #include "processing/derive/waits.h"
+#include "processing/semantics/host/input_stages.h"
 
 #define INPUT_TRAITS (KIND_BIT(KIND_INPUT_STAGE) | ACTIVITY_BIT(ACTIVITY_INPUT))
-
-static const char *pipeline_of(const char *name)
-{
-    if (text_starts(name, "Iterator") || strstr(name, "iterator_ops"))
-        return "tf.data";
-    return strstr(name, "DataLoader") || strstr(name, "utils/data/") ? "DataLoader" : "user code";
-}
-
-/* These spend their own time waiting for a stage on another thread, so one is the slowest only if the stages
- * that work come nowhere near explaining its time. */
-static bool only_waits(const char *name)
-{
-    return text_starts(name, "IteratorGetNext") || strstr(name, "iterator_ops") ||
-           text_ends_any_case(name, "::Prefetch") || text_ends_any_case(name, "::Model") ||
-           text_ends_any_case(name, "::Root");
-}
 
 static const struct input_stage *find_slowest(const struct input_table *table)
 {
     const struct input_stage *slowest[2] = {NULL, NULL}; /* among those that work, and those that wait */
     wide_t work_ps = 0;
     VEC_EACH (row, table->rows) {
-        bool waits = only_waits(row->sums.name);
+        bool waits = input_stage_only_waits(row->sums.name);
         work_ps += waits ? 0 : row->sums.self_ps;
         if (!slowest[waits] || row->sums.self_ps > slowest[waits]->sums.self_ps)
             slowest[waits] = row;
@@ -52,8 +37,8 @@ struct input_table total_input(struct pool *pool, const struct selection *select
         all_ps += total->self_ps;
     VEC_EACH (total, totals)
         VEC_PUSH(pool, table.rows,
-                 (struct input_stage){*total, pipeline_of(total->name), total->total_ps / total->count,
-                                      share_of(total->self_ps, all_ps)});
+                 (struct input_stage){*total, input_pipeline_name(input_pipeline_from_stage_name(total->name)),
+                                      total->total_ps / total->count, share_of(total->self_ps, all_ps)});
     table.slowest = find_slowest(&table);
     return table;
 }

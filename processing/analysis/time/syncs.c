@@ -3,6 +3,7 @@
 #include "processing/analysis/time/gaps.h"
 #include "processing/derive/attribution/attribution.h"
 #include "processing/derive/waits.h"
+#include "processing/semantics/host/wait_names.h"
 
 #define BLOCKING_COPY_PS ((int64_t)100000000)
 
@@ -55,7 +56,7 @@ static size_t caller_of(struct walk *walk, struct event_ref event)
                                           : NULL;
     for (int climbed = 0; run && run->parent && climbed < MAX_CLIMBED; climbed++) {
         const struct run *outer = &attribution->runs.items[run->parent - 1];
-        if (!text_starts(outer->site->name, "aten::"))
+        if (!operator_is_aten(outer->site->name))
             break;
         run = outer;
     }
@@ -71,7 +72,7 @@ static bool is_wait(struct event call)
 {
     return call.label->activity == ACTIVITY_SYNC ||
            (call.label->kind == KIND_LAUNCH && event_duration(call) >= BLOCKING_COPY_PS &&
-            strstr(call.label->name, "Memcpy"));
+            launch_may_block(call.label->name));
 }
 
 /* Returns the cursor's next wait that starts at `from_ps` or later. Without one, the result starts and ends never. */

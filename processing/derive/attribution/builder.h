@@ -1,34 +1,35 @@
-/* builder.h - the passes that make a host's attribution, in the order in which attribution.c runs them. */
+/* builder.h - the state that the passes of an attribution share while it is built, on one thread. */
 #pragma once
 
-#include "processing/derive/attribution/attribution.h"
+#include "processing/derive/attribution/tables.h"
+#include "processing/semantics/host/launch_names.h"
 
-struct attributor {
+struct attribution_builder {
     struct pool *pool, *scratch;
     const struct host *host;
     struct attribution *out;
-    struct map calls, sites;
+    struct map calls, sites; /* those made so far, by a hash of what tells them apart */
     uint32_t execution_count;
-    VEC(struct context) contexts; /* by run, for operators */
-    uint32_t *uses;               /* by label: enum label_use */
+    VEC(struct call_context) contexts; /* by run, for operators */
+    uint32_t *roles;                   /* by label id: bits of enum label_role */
 };
 
-enum label_use { USE_KNOWN = 1, USE_BACKWARD = 2, USE_IN_STACK = 4, USE_EXECUTION = 8 };
+enum label_role { LABEL_ROLES_KNOWN = 1, LABEL_IS_AUTOGRAD = 2, LABEL_IS_STABLE_FRAME = 4, LABEL_EXECUTES_PROGRAM = 8 };
 
-static inline uint32_t use_of(struct attributor *builder, const struct label *label)
+/* Returns what a label's name means to the passes. Each name is examined once. */
+static inline uint32_t label_roles(struct attribution_builder *builder, const struct label *label)
 {
-    uint32_t *use = &builder->uses[label->id];
-    if (!*use) {
-        bool is_backward = strstr(label->name, "Backward") || text_starts(label->name, "autograd::engine");
-        /* The frames of built-in functions hold addresses, which would make every call a site of its own. */
-        bool in_stack = label->name[0] != '<' || strstr(label->name, "): ");
-        *use = USE_KNOWN | (is_backward ? USE_BACKWARD : 0) | (in_stack ? USE_IN_STACK : 0) |
-               (label_executes_program(label) ? USE_EXECUTION : 0);
+    uint32_t *roles = &builder->roles[label->id];
+    if (!*roles) {
+        *roles = LABEL_ROLES_KNOWN | (operator_is_autograd(label->name) ? LABEL_IS_AUTOGRAD : 0) |
+                 (python_frame_has_stable_name(label->name) ? LABEL_IS_STABLE_FRAME : 0) |
+                 (span_executes_program(label->name) ? LABEL_EXECUTES_PROGRAM : 0);
     }
-    return *use;
+    return *roles;
 }
 
-static inline const struct op_site *keep_site(struct attributor *builder, struct op_site site)
+/* Copies a site into the attribution and gives it its number. */
+static inline const struct op_site *builder_add_site(struct attribution_builder *builder, struct op_site site)
 {
     struct op_site *kept = NEW(builder->pool, struct op_site);
     *kept = site;
@@ -36,15 +37,3 @@ static inline const struct op_site *keep_site(struct attributor *builder, struct
     VEC_PUSH(builder->pool, builder->out->sites, kept);
     return kept;
 }
-
-/* threads.c: the runs of a thread's operators, and its launches. */
-void attribute_thread(struct attributor *builder, const struct track *track);
-
-/* operators.c: the forward op of each backward op, and then the site of every operator. */
-void attribute_operators(struct attributor *builder);
-
-/* streams.c: the run that each kernel or copy belongs to. */
-void attribute_stream(struct attributor *builder, const struct track *track);
-
-/* compiled.c: the sites of ops whose label does not say all. */
-void attribute_compiled_ops(struct attributor *builder);

@@ -1,8 +1,10 @@
-/* compiled.c - ops of compiled programs whose site depends on the events around them. */
-#include "processing/derive/attribution/builder.h"
+#include "processing/derive/attribution/compiled.h"
 
-/* The JSON of a TPU capture leaves out each op's program. The run of a program that holds the op gives it. */
-static void walk_ops(struct attributor *builder, const struct track *track, const struct track *programs)
+#include "processing/semantics/device/derived_track_names.h"
+
+/* The JSON of a TPU capture leaves out each op's program, so the op takes the program of the run that holds it. */
+static void assign_programs(struct attribution_builder *builder, const struct track *track,
+                            const struct track *programs)
 {
     struct attribution *out = builder->out;
     uint32_t *site_of = out->site_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
@@ -19,27 +21,25 @@ static void walk_ops(struct attributor *builder, const struct track *track, cons
             map_claim(builder->scratch, &builder->sites, hash_pair((uintptr_t)own, (uintptr_t)program));
         if (!slot->pointer) {
             struct op_site site = *own;
-            const char *open = strrchr(program, '(');
-            bool has_id = open && is_digit(open[1]);
-            site.module = has_id ? text_copy(builder->pool, str_between(program, open)) : program;
-            site.program_id =
-                has_id ? text_copy(builder->pool, (struct str){open + 1, strspn(open + 1, "0123456789")}) : "";
-            slot->pointer = (void *)keep_site(builder, site);
+            struct program_run_name name = program_run_name_split(program);
+            site.module = name.program_id.size ? text_copy(builder->pool, name.module) : program;
+            site.program_id = name.program_id.size ? text_copy(builder->pool, name.program_id) : "";
+            slot->pointer = (void *)builder_add_site(builder, site);
         }
         site_of[event.ref.index] = ((const struct op_site *)slot->pointer)->number + 1;
     }
 }
 
-static void credit_to_sort(struct attributor *builder, struct event_ref event)
+static void credit_to_sort(struct attribution_builder *builder, struct event_ref event)
 {
     struct attribution *out = builder->out;
     const struct op_site *sort = out->by_label[event_label_id(event_get(event))];
     struct map_slot *slot = map_claim(builder->scratch, &builder->sites, hash_pair((uintptr_t)sort, 1));
     if (!slot->pointer) {
-        struct op_site copying = *sort;
-        copying.part_of = sort;
-        site_set_cost(builder->pool, &copying, cost_unknown("It prepares the sort, which bears the cost."));
-        slot->pointer = (void *)keep_site(builder, copying);
+        struct op_site preparation = *sort;
+        preparation.part_of = sort;
+        site_set_cost(builder->pool, &preparation, cost_unknown("It prepares the sort, which bears the cost."));
+        slot->pointer = (void *)builder_add_site(builder, preparation);
     }
     if (!out->site_of[event.track->number])
         out->site_of[event.track->number] = NEW_ARRAY(builder->pool, uint32_t, event.track->count);
@@ -47,8 +47,8 @@ static void credit_to_sort(struct attributor *builder, struct event_ref event)
 }
 
 /* On a CPU, XLA copies a sort's operands and then sorts the copies, all under the sort's name. In each run of the
- * program, the longest of these events bears the cost. */
-static void find_sorts(struct attributor *builder)
+ * program, the longest of these events gets the cost, and the others become parts of it. */
+static void find_sorts(struct attribution_builder *builder)
 {
     bool *is_sort = NEW_ARRAY(builder->scratch, bool, builder->host->labels->all.count), any = false;
     VEC_EACH (site, builder->out->sites)
@@ -75,7 +75,7 @@ static void find_sorts(struct attributor *builder)
             }
 }
 
-void attribute_compiled_ops(struct attributor *builder)
+void attribute_compiled_ops(struct attribution_builder *builder)
 {
     const struct host *host = builder->host;
     const struct attribution *out = builder->out;
@@ -86,6 +86,6 @@ void attribute_compiled_ops(struct attributor *builder)
         const struct track *programs =
             first && !*first->program_id ? process_track(host, (*track)->process, ROLE_MODULES) : NULL;
         if (programs)
-            walk_ops(builder, *track, programs);
+            assign_programs(builder, *track, programs);
     }
 }

@@ -1,11 +1,10 @@
-/* operators.c - where in the program each operator belongs, and what it costs. */
-#include "processing/derive/attribution/builder.h"
+#include "processing/derive/attribution/operators.h"
 
 #include "processing/base/sort.h"
-#include "processing/derive/cost/operators.h"
+#include "processing/derive/attribution/operator_costs.h"
 #include "processing/semantics/cost/torch.h"
 
-/* 1 + the innermost operator with a sequence number that starts at a flow's point, or 0. */
+/* Returns 1 + the run of the innermost operator with a sequence number that starts at a flow's point, or 0. */
 static uint32_t operator_at(const struct attribution *out, const struct flow_point *flow)
 {
     const struct track *track = flow->track;
@@ -18,8 +17,9 @@ static uint32_t operator_at(const struct attribution *out, const struct flow_poi
     return found;
 }
 
-/* Each thread counts its own sequence numbers. Where two threads share one, only the file's flows tell them apart. */
-static void follow_flows(struct attributor *builder)
+/* Each thread counts its own sequence numbers. Where two threads use the same number, only the file's flows tell
+ * which forward op a backward op belongs to. */
+static void follow_flows(struct attribution_builder *builder)
 {
     struct map sources = {0};
     VEC_EACH (flow, builder->host->flow_points)
@@ -33,8 +33,9 @@ static void follow_flows(struct attributor *builder)
 
 #define AMBIGUOUS UINT64_MAX
 
-/* A backward op shares its sequence number with the forward op that recorded it: the last one to carry that number. */
-static void link_backward_ops(struct attributor *builder)
+/* A backward op has the sequence number of the forward op that recorded it, which is the last forward op with that
+ * number. */
+static void link_backward_ops(struct attribution_builder *builder)
 {
     struct attribution *out = builder->out;
     bool *in_backward = NEW_ARRAY(builder->scratch, bool, out->runs.count);
@@ -43,7 +44,7 @@ static void link_backward_ops(struct attributor *builder)
     for (size_t i = 0; i < out->runs.count; i++) {
         struct run *run = &out->runs.items[i];
         uint64_t tag = event_tag(event_get(run->event));
-        in_backward[i] = use_of(builder, event_get(run->event).label) & USE_BACKWARD ||
+        in_backward[i] = label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD ||
                          (run->parent && in_backward[run->parent - 1]);
         if (!tag || in_backward[i])
             continue;
@@ -60,7 +61,7 @@ static void link_backward_ops(struct attributor *builder)
         if (!in_backward[i])
             continue;
         uint64_t tag = event_tag(event_get(run->event));
-        if (tag && !run->forward && use_of(builder, event_get(run->event).label) & USE_BACKWARD &&
+        if (tag && !run->forward && label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD &&
             map_get(&forward_by_tag, tag) != AMBIGUOUS)
             run->forward = (uint32_t)map_get(&forward_by_tag, tag);
         if (!run->forward && run->parent)
@@ -68,8 +69,9 @@ static void link_backward_ops(struct attributor *builder)
     }
 }
 
-/* The operator whose cost covers the time of one that has none. */
-static const struct op_site *find_whole(const struct attribution *out, const struct run *run, struct operator_cost cost)
+/* Returns the site of the operator whose cost covers the time of an operator without a cost, or NULL. */
+static const struct op_site *find_cost_owner(const struct attribution *out, const struct run *run,
+                                             struct operator_cost cost)
 {
     const struct op_site *outer = run->parent ? out->runs.items[run->parent - 1].site : NULL;
     if (!outer || (cost.cost && (cost_is_known(cost.cost) || cost.cost->crosses_host)))
@@ -81,7 +83,7 @@ static void set_operator_cost(struct pool *pool, struct op_site *site, struct op
 {
     if (site->part_of)
         site_set_cost(pool, site, cost_unknown("It is part of the operator around it, which bears the cost."));
-    else if (cost.passes_on)
+    else if (cost.is_in_children)
         site_set_cost(pool, site, cost_unknown("The operators inside it bear its cost."));
     else if (cost.cost)
         site->cost = cost.cost;
@@ -90,37 +92,37 @@ static void set_operator_cost(struct pool *pool, struct op_site *site, struct op
 }
 
 /* A backward op is credited to the scope and source line of its forward op. */
-static void find_operator_sites(struct attributor *builder)
+static void find_operator_sites(struct attribution_builder *builder)
 {
     const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
-        struct context context = builder->contexts.items[i];
+        struct call_context context = builder->contexts.items[i];
         bool backward = run->forward && !(context.python && context.python->in_checkpoint);
         if (backward)
             context = builder->contexts.items[run->forward - 1];
         uint64_t key = hash_pair(hash_pair(2 * (uint64_t)label->id + backward, (uintptr_t)context.python),
                                  (uintptr_t)context.annotation);
-        const struct op_site *whole = find_whole(builder->out, run, costs[i]);
-        key = hash_pair(hash_pair(key, (uintptr_t)costs[i].cost + costs[i].passes_on), (uintptr_t)whole);
+        const struct op_site *owner = find_cost_owner(builder->out, run, costs[i]);
+        key = hash_pair(hash_pair(key, (uintptr_t)costs[i].cost + costs[i].is_in_children), (uintptr_t)owner);
         struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
         if (!slot->pointer) {
             struct op_site site = site_from_operator(builder->pool, label, context.python, context.annotation);
             site.backward = backward;
-            site.part_of = whole;
+            site.part_of = owner;
             set_operator_cost(builder->pool, &site, costs[i]);
-            slot->pointer = (void *)keep_site(builder, site);
+            slot->pointer = (void *)builder_add_site(builder, site);
         }
         run->site = slot->pointer;
-        if (whole) {
-            uint32_t further = builder->out->runs.items[run->parent - 1].bearer;
-            run->bearer = further ? further : run->parent;
+        if (owner) {
+            uint32_t further = builder->out->runs.items[run->parent - 1].cost_owner;
+            run->cost_owner = further ? further : run->parent;
         }
     }
 }
 
-void attribute_operators(struct attributor *builder)
+void attribute_operators(struct attribution_builder *builder)
 {
     link_backward_ops(builder);
     find_operator_sites(builder);

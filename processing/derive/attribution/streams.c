@@ -1,29 +1,29 @@
-/* streams.c - the kernels and copies of a stream, grouped into runs of ops. */
-#include "processing/derive/attribution/builder.h"
+#include "processing/derive/attribution/streams.h"
 
 #include "processing/semantics/cost/torch.h"
 
 static bool replays_graph(const struct launch *launch)
 {
-    return launch && strstr(event_get(launch->event).label->name, "GraphLaunch");
+    return launch && launch_replays_graph(event_get(launch->event).label->name);
 }
 
-/* An operator with no cost that replays a graph, such as a region of torch.compile, would hide a whole model in one
- * row. */
-static bool only_wraps(const struct attribution *out, const struct launch *launch)
+/* Whether the operator around a launch has no cost and only replays a graph, as a region of torch.compile does.
+ * Crediting the work to that operator would hide a whole model in one row. */
+static bool only_wraps_graph(const struct attribution *out, const struct launch *launch)
 {
     const struct op_site *site = out->runs.items[launch->run - 1].site;
     return !cost_is_known(site->cost) && !site->part_of && replays_graph(launch);
 }
 
-/* Work with no operator keeps its own name, and its category says why. What was launched before recording began is one
- * row, since it is the tail of ops that the capture does not show. */
-static const struct op_site *unclaimed_site(struct attributor *builder, const struct label *label,
+/* Returns the site for work that no op claims. Such work keeps its own name, and its category says why it has no op.
+ * All work that was launched before recording began shares one name, since it is the tail of ops that the capture
+ * does not show. */
+static const struct op_site *unclaimed_site(struct attribution_builder *builder, const struct label *label,
                                             const struct launch *launch)
 {
     bool is_early = !launch && builder->out->launches.count > 0;
     bool keeps_name = !is_early || builder->contexts.count == 0;
-    struct context context = launch ? launch->context : (struct context){0};
+    struct call_context context = launch ? launch->context : (struct call_context){0};
     bool is_replayed = replays_graph(launch);
     const char *category = is_early ? UNCLAIMED_EARLY : is_replayed ? UNCLAIMED_REPLAYED : UNCLAIMED_OUTSIDE;
     uint64_t key =
@@ -42,7 +42,7 @@ static const struct op_site *unclaimed_site(struct attributor *builder, const st
                 builder->pool, &site,
                 cost_unknown("A graph replays it without its operator. Record without graphs to get its cost."));
         site_place(builder->pool, &site, context.python, context.annotation);
-        slot->pointer = (void *)keep_site(builder, site);
+        slot->pointer = (void *)builder_add_site(builder, site);
     }
     return slot->pointer;
 }
@@ -52,12 +52,14 @@ static bool is_same_op(const struct op_site *a, const struct op_site *b)
     return a == b || (text_is(a->name, b->name) && text_is(a->program_id, b->program_id));
 }
 
-/* Whether a kernel belongs to the same run of its op as the one before it, which began with `first`. An op may launch
- * the same kernel many times, and a loop or a program may run the same op many times. The launches tell which, if the
- * host recorded enough. Otherwise a run ends when its first kernel comes again, unless the op is outside any loop and
- * its program is among the `varied`, whose other ops would have come between. */
-static bool continues_run(const struct attributor *builder, const struct map *varied, const struct op_site *site,
-                          struct event_ref first, struct event_ref event)
+/* Whether a kernel belongs to the same run of its op as the previous kernel, whose run began with `first`.
+ *
+ * An op may launch the same kernel many times, and a loop or a program may run the same op many times. The launches
+ * tell these cases apart, if the host recorded enough. Otherwise a run ends when its first kernel comes again. The
+ * exception is an op outside any loop in one of the `multi_op_programs`, because that program's other ops would have
+ * come between two runs. */
+static bool continues_run(const struct attribution_builder *builder, const struct map *multi_op_programs,
+                          const struct op_site *site, struct event_ref first, struct event_ref event)
 {
     const struct launch *a = attribution_launch(builder->out, first), *b = attribution_launch(builder->out, event);
     bool repeats = event_get(first).label->name == event_get(event).label->name;
@@ -67,22 +69,23 @@ static bool continues_run(const struct attributor *builder, const struct map *va
         return !repeats;
     const struct instruction *instruction = repeats ? site_instruction(builder->host, site) : NULL;
     if (!a || !b || !a->execution || !b->execution)
-        return !repeats || (instruction && instruction->in_entry && map_get(varied, (uintptr_t)site->program_id));
+        return !repeats ||
+               (instruction && instruction->in_entry && map_get(multi_op_programs, (uintptr_t)site->program_id));
     return a->execution == b->execution && (!instruction || instruction->in_entry);
 }
 
-void attribute_stream(struct attributor *builder, const struct track *track)
+void attribute_stream(struct attribution_builder *builder, const struct track *track)
 {
     struct attribution *out = builder->out;
     uint32_t *run_of = out->run_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
     uint32_t open_run = 0;
-    struct map varied = {0}; /* the programs of which two ops have followed each other here */
+    struct map multi_op_programs = {0}; /* the programs that have run two different ops in a row here */
     EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
         const struct label *label = event.label;
 
         const struct op_site *site = out->by_label[label->id];
         const struct launch *launch = attribution_launch(out, event.ref);
-        uint32_t wrapper = launch && launch->run && !site && only_wraps(out, launch) ? launch->run : 0;
+        uint32_t wrapper = launch && launch->run && !site && only_wraps_graph(out, launch) ? launch->run : 0;
         if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
             run_of[event.ref.index] = launch->run;
             open_run = 0;
@@ -92,8 +95,8 @@ void attribute_stream(struct attributor *builder, const struct track *track)
         const struct run *open = open_run ? &out->runs.items[open_run - 1] : NULL;
         bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
-            map_claim(builder->scratch, &varied, (uintptr_t)site->program_id)->value = 1;
-        if (!is_same || !continues_run(builder, &varied, site, open->event, event.ref)) {
+            map_claim(builder->scratch, &multi_op_programs, (uintptr_t)site->program_id)->value = 1;
+        if (!is_same || !continues_run(builder, &multi_op_programs, site, open->event, event.ref)) {
             VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = event.ref, .parent = wrapper});
             open_run = (uint32_t)out->runs.count;
         }

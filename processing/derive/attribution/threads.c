@@ -1,36 +1,36 @@
-/* threads.c - the operators and launches of a host thread, each with the frames and annotations around it. */
-#include "processing/derive/attribution/builder.h"
+#include "processing/derive/attribution/threads.h"
 
-struct open_span {
+struct enclosing_span {
     int64_t end_ps;
     const struct call *call;
     uint32_t run;
 };
 
-typedef VEC(struct open_span) span_stack;
+typedef VEC(struct enclosing_span) span_stack;
 
-/* Closes the spans that an event is not within. With times in whole microseconds, an instant at a span's end is. */
-static const struct open_span *innermost(span_stack *stack, int64_t start_ps, int64_t end_ps)
+/* Pops the spans that an event is not inside, and returns the innermost one that is left. Times may be whole
+ * microseconds, so an instant at a span's end counts as inside. */
+static const struct enclosing_span *innermost(span_stack *stack, int64_t start_ps, int64_t end_ps)
 {
     while (stack->count && VEC_LAST(*stack).end_ps <= start_ps && VEC_LAST(*stack).end_ps < end_ps)
         stack->count--;
-    static const struct open_span none;
+    static const struct enclosing_span none;
     return stack->count ? &VEC_LAST(*stack) : &none;
 }
 
-static void open_call(struct attributor *builder, span_stack *stack, const struct label *label, int64_t start_ps,
-                      int64_t end_ps)
+static void open_call(struct attribution_builder *builder, span_stack *stack, const struct label *label,
+                      int64_t start_ps, int64_t end_ps)
 {
     const struct call *caller = innermost(stack, start_ps, end_ps)->call;
     struct map_slot *slot =
         map_claim(builder->scratch, &builder->calls, hash_pair((uintptr_t)caller, (uintptr_t)label->name));
     if (!slot->pointer)
         slot->pointer = (void *)call_within(builder->pool, caller, label);
-    VEC_PUSH(builder->scratch, *stack, (struct open_span){.end_ps = end_ps, .call = slot->pointer});
+    VEC_PUSH(builder->scratch, *stack, (struct enclosing_span){.end_ps = end_ps, .call = slot->pointer});
 }
 
-static uint32_t add_operator(struct attributor *builder, struct event_ref event, uint32_t parent,
-                             struct context context)
+static uint32_t add_operator(struct attribution_builder *builder, struct event_ref event, uint32_t parent,
+                             struct call_context context)
 {
     enum { MAX_DEPTH_COMPARED = 64 };
     struct attribution *out = builder->out;
@@ -46,8 +46,9 @@ static uint32_t add_operator(struct attributor *builder, struct event_ref event,
     return (uint32_t)out->runs.count;
 }
 
-/* Frames, annotations and operators each have a stack, because an annotation begins and ends inside Python frames. */
-void attribute_thread(struct attributor *builder, const struct track *track)
+/* Frames, annotations and operators each have their own stack, because an annotation begins and ends inside Python
+ * frames. Frames whose names change from call to call are left out, since each would make a site of its own. */
+void attribute_thread(struct attribution_builder *builder, const struct track *track)
 {
     struct attribution *out = builder->out;
     bool has_operators = track->stats.traits & KIND_BIT(KIND_OPERATOR);
@@ -61,26 +62,27 @@ void attribute_thread(struct attributor *builder, const struct track *track)
             struct map_slot *slot = map_claim(builder->pool, &out->launch_by_tag, event_tag(event));
             if (slot->value)
                 continue;
-            struct context context = {innermost(&frames, start_ps, end_ps)->call,
-                                      innermost(&annotations, start_ps, end_ps)->call};
+            struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
+                                           innermost(&annotations, start_ps, end_ps)->call};
             VEC_PUSH(builder->pool, out->launches,
                      (struct launch){event.ref, context, innermost(&operators, start_ps, end_ps)->run,
                                      innermost(&executions, start_ps, end_ps)->run});
             slot->value = out->launches.count;
-        } else if (label->kind == KIND_PYTHON && use_of(builder, label) & USE_IN_STACK) {
+        } else if (label->kind == KIND_PYTHON && label_roles(builder, label) & LABEL_IS_STABLE_FRAME) {
             open_call(builder, &frames, label, start_ps, end_ps);
-        } else if (label->kind == KIND_SPAN && use_of(builder, label) & USE_EXECUTION) {
+        } else if (label->kind == KIND_SPAN && label_roles(builder, label) & LABEL_EXECUTES_PROGRAM) {
             if (!innermost(&executions, start_ps, end_ps)->run)
                 VEC_PUSH(builder->scratch, executions,
-                         (struct open_span){.end_ps = end_ps, .run = ++builder->execution_count});
+                         (struct enclosing_span){.end_ps = end_ps, .run = ++builder->execution_count});
         } else if (label->kind == KIND_ANNOTATION) {
             open_call(builder, &annotations, label, start_ps, end_ps);
         } else if (label->kind == KIND_OPERATOR && run_of) {
-            struct context context = {innermost(&frames, start_ps, end_ps)->call,
-                                      innermost(&annotations, start_ps, end_ps)->call};
+            struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
+                                           innermost(&annotations, start_ps, end_ps)->call};
             run_of[event.ref.index] =
                 add_operator(builder, event.ref, innermost(&operators, start_ps, end_ps)->run, context);
-            VEC_PUSH(builder->scratch, operators, (struct open_span){.end_ps = end_ps, .run = run_of[event.ref.index]});
+            VEC_PUSH(builder->scratch, operators,
+                     (struct enclosing_span){.end_ps = end_ps, .run = run_of[event.ref.index]});
         }
     }
 }

@@ -1,29 +1,29 @@
 #include "processing/derive/cost/spans.h"
 
-#include "processing/derive/cost/overhang.h"
 #include "processing/derive/nesting.h"
+#include "processing/derive/thread_pool_time.h"
 
-/* The run whose cost covers this one, or NULL. */
-static const struct run *bearer_of(const struct attribution *attribution, const struct run *run)
+/* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
+static const struct run *cost_owner_of(const struct attribution *attribution, const struct run *run)
 {
-    if (run && run->bearer)
-        run = &attribution->runs.items[run->bearer - 1];
+    if (run && run->cost_owner)
+        run = &attribution->runs.items[run->cost_owner - 1];
     return run && cost_is_known(run->site->cost) ? run : NULL;
 }
 
-static const struct run *bearer_at(const struct attribution *attribution, struct event event)
+static const struct run *cost_owner_at(const struct attribution *attribution, struct event event)
 {
-    return bearer_of(attribution, attribution_run(attribution, event.ref));
+    return cost_owner_of(attribution, attribution_run(attribution, event.ref));
 }
 
-/* By run. A run may have kernels on several devices. */
+/* Sums the time of each run's kernels, on all devices. The result is indexed by run. */
 static double *time_runs(struct pool *scratch, const struct host *host, const struct attribution *attribution)
 {
     double *times_ps = NEW_ARRAY(scratch, double, attribution->runs.count);
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_STREAM)
             EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
-                const struct run *run = bearer_at(attribution, event);
+                const struct run *run = cost_owner_at(attribution, event);
                 if (run)
                     times_ps[run - attribution->runs.items] += (double)event_duration(event);
             }
@@ -34,7 +34,7 @@ static void visit_stream(const struct attribution *attribution, const struct tra
                          struct interval window, cost_span_fn *visit, void *context)
 {
     EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
-        const struct run *run = bearer_at(attribution, event);
+        const struct run *run = cost_owner_at(attribution, event);
         if (run && event_duration(event) > 0)
             visit(context, &(struct cost_span){run->site, event.start_ps, event.end_ps,
                                                (double)event_duration(event) / times_ps[run - attribution->runs.items],
@@ -42,19 +42,21 @@ static void visit_stream(const struct attribution *attribution, const struct tra
     }
 }
 
+/* Where an op or a transfer began, and the sum of the drifts on its track until then. */
+struct span_start {
+    int64_t start_ps, drift_ps;
+};
+
 static void visit_ops(struct pool *scratch, const struct host *host, const struct device *device,
                       const struct track *track, struct interval window, cost_span_fn *visit, void *context)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct overhangs *overhangs = host_overhangs(host);
-    struct map started = {0}; /* by transfer */
-    struct opening {
-        int64_t start_ps, drift_ps;
-    };
-    int64_t drift_ps = 0; /* of the ops so far. A loop's repeats that of its body. */
+    const struct thread_pool_times *pool_times = host_thread_pool_times(host);
+    struct map started = {0}; /* the latest struct span_start of each transfer */
+    int64_t drift_ps = 0;     /* summed so far, without loops, which repeat the drift of their bodies */
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
         const struct op_site *site = attribution_site(attribution, event.ref);
-        struct opening opening = {event.start_ps, drift_ps};
+        struct span_start begin = {event.start_ps, drift_ps};
         if (site && site->activity != ACTIVITY_CONTROL)
             drift_ps = drift_add(drift_ps, event_drift(event));
         if (!site || !cost_is_known(site->cost) || site->activity == ACTIVITY_CONTROL ||
@@ -62,17 +64,18 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
             continue;
         if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
-            slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct opening);
-            *(struct opening *)slot->pointer = opening;
+            slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct span_start);
+            *(struct span_start *)slot->pointer = begin;
             continue;
         }
         if (site->cost->phase == ASYNC_DONE) {
-            const struct opening *start = map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
-            opening = start ? *start : opening;
+            const struct span_start *start =
+                map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
+            begin = start ? *start : begin;
         }
-        int64_t end_ps = event.end_ps + overhang_ps(overhangs, event.ref);
-        if (interval_touches(window, opening.start_ps, end_ps))
-            visit(context, &(struct cost_span){site, opening.start_ps, end_ps, 1, drift_ps - opening.drift_ps,
+        int64_t end_ps = event.end_ps + thread_pool_time_ps(pool_times, event.ref);
+        if (interval_touches(window, begin.start_ps, end_ps))
+            visit(context, &(struct cost_span){site, begin.start_ps, end_ps, 1, drift_ps - begin.drift_ps,
                                                site->activity == ACTIVITY_COMPUTE});
     }
 }
@@ -93,13 +96,13 @@ void cost_spans_visit(struct pool *scratch, const struct host *host, const struc
     pool_free(pool);
 }
 
-/* The time of an operator on the CPU, with that of its parts. Runs are in the order of their events. */
+/* Returns the self time of an operator on the CPU, plus that of the operators inside it that its cost covers. */
 static int64_t time_with_parts(const struct attribution *attribution, const struct run *run)
 {
     const struct track *track = run->event.track;
     int64_t time_ps = nesting_self_time(run->event), end_ps = event_get(run->event).end_ps;
     EACH_EVENT (event, events_between(track, run->event.index + 1, track_count_before(track, end_ps), ANY_TRAITS))
-        if (bearer_at(attribution, event) == run)
+        if (cost_owner_at(attribution, event) == run)
             time_ps = saturating_add(time_ps, nesting_self_time(event.ref));
     return time_ps;
 }
@@ -107,7 +110,7 @@ static int64_t time_with_parts(const struct attribution *attribution, const stru
 struct costed_run costed_run_of(const struct host *host, struct event_ref ref)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct run *own = attribution_run(attribution, ref), *run = bearer_of(attribution, own);
+    const struct run *own = attribution_run(attribution, ref), *run = cost_owner_of(attribution, own);
     const struct op_site *site = run ? run->site : own ? NULL : attribution_site(attribution, ref);
     struct costed_run found = {.site = site && cost_is_known(site->cost) ? site : NULL};
     VEC_EACH (device, host_devices(host)->all)
@@ -118,12 +121,12 @@ struct costed_run costed_run_of(const struct host *host, struct event_ref ref)
                 found.device = device;
                 found.time_ps = run ? time_with_parts(attribution, run)
                                     : event_duration(event_get(ref)) + event_drift(event_get(ref)) +
-                                          overhang_ps(host_overhangs(host), ref);
+                                          thread_pool_time_ps(host_thread_pool_times(host), ref);
             }
             if (!run || track->role != ROLE_STREAM)
                 continue;
             EACH_EVENT (event, events_of(track, ANY_TRAITS))
-                if (bearer_at(attribution, event) == run) {
+                if (cost_owner_at(attribution, event) == run) {
                     found.device = device;
                     found.time_ps = saturating_add(found.time_ps, event_duration(event));
                 }

@@ -1,4 +1,4 @@
-/* spans.h - when the work of each op was done. */
+/* spans.h - when the work that each op's cost describes was done. Rates over time are made from these spans. */
 #pragma once
 
 #include "processing/derive/attribution/attribution.h"
@@ -6,9 +6,9 @@
 struct cost_span {
     const struct op_site *site;
     int64_t start_ps, end_ps; /* in the host's time, and not cut to the window */
-    double share;             /* of the site's cost: a run's kernels share it by their time */
-    int64_t drift_ps;         /* what to add to its length to get that by the device's clock */
-    bool computes;            /* unlike a memset that a computing op launches */
+    double share;             /* of the site's cost; a run's kernels share it in proportion to their time */
+    int64_t drift_ps;         /* what to add to the length to get the length by the device's clock */
+    bool computes;            /* false for a memset, even one that a computing op launched */
 };
 
 typedef void cost_span_fn(void *context, const struct cost_span *span);
@@ -20,10 +20,10 @@ void cost_spans_visit(struct pool *scratch, const struct host *host, const struc
 
 /* One run of an op that has a cost. */
 struct costed_run {
-    const struct op_site *site;  /* NULL if the event is no part of one */
-    const struct device *device; /* NULL if it did no work on any */
-    int64_t time_ps;             /* all of its kernels', or its own without the ops inside it that have a cost */
+    const struct op_site *site;  /* NULL if the event belongs to no op with a known cost */
+    const struct device *device; /* NULL if the run did no work on any device */
+    int64_t time_ps;             /* of all its kernels, or its own time without the ops inside it that have a cost */
 };
 
-/* The event's track is one of the file's. */
+/* Finds the run that an event belongs to. The event must be on one of the file's own tracks. */
 struct costed_run costed_run_of(const struct host *host, struct event_ref ref);

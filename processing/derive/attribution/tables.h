@@ -1,0 +1,64 @@
+/* tables.h - the tables of an attribution, and the lookups in them. attribution.h describes the model.
+ *
+ * Every lookup takes constant time. Its event must be on one of the file's own tracks. */
+#pragma once
+
+#include "processing/derive/op_site.h"
+#include "processing/model/cursor.h"
+
+/* One execution of an op. A member that refers to another run holds 1 + its position in `runs`, or 0 for none. */
+struct run {
+    const struct op_site *site;
+    struct event_ref event;   /* the operator on its thread, or the first kernel */
+    uint32_t parent, forward; /* the operator around this run, and the forward op of a backward op */
+    uint32_t cost_owner;      /* the operator whose cost covers this run, if the site is part of another */
+    bool on_host;             /* the run is an operator */
+    bool repeats;             /* an operator of the same name is around it */
+};
+
+/* Where in the program a host call was made. */
+struct call_context {
+    const struct call *python, *annotation;
+};
+
+/* A host call that put work on a stream. */
+struct launch {
+    struct event_ref event;
+    struct call_context context;
+    uint32_t run;       /* 1 + the innermost operator around the launch, or 0 */
+    uint32_t execution; /* equal for the launches of one run of a compiled program; 0 if the host did not record it */
+};
+
+struct attribution {
+    VEC(const struct op_site *) sites; /* by number */
+    const struct op_site **by_label;   /* by label id: the site that the label alone gives, or NULL */
+    VEC(struct run) runs;              /* a parent comes before its children */
+    uint32_t **run_of;                 /* by track number, then event: 1 + a run, or 0; NULL for a track without runs */
+    uint32_t **site_of;                /* likewise 1 + a site, for ops whose site depends on the events around them */
+    VEC(struct launch) launches;
+    struct map launch_by_tag; /* 1 + a position in `launches` */
+};
+
+/* Returns the run that an operator is, or that a kernel or copy belongs to; NULL for any other event. */
+static inline const struct run *attribution_run(const struct attribution *attribution, struct event_ref event)
+{
+    const uint32_t *run_of = attribution->run_of[event.track->number];
+    return run_of && run_of[event.index] ? &attribution->runs.items[run_of[event.index] - 1] : NULL;
+}
+
+/* Returns NULL for an event that is neither an op nor a part of one. */
+static inline const struct op_site *attribution_site(const struct attribution *attribution, struct event_ref event)
+{
+    const struct run *run = attribution_run(attribution, event);
+    const uint32_t *site_of = attribution->site_of[event.track->number];
+    if (site_of && site_of[event.index])
+        return attribution->sites.items[site_of[event.index] - 1];
+    return run ? run->site : attribution->by_label[event_label_id(event_get(event))];
+}
+
+/* Returns the host call that launched a kernel or copy, or NULL. */
+static inline const struct launch *attribution_launch(const struct attribution *attribution, struct event_ref event)
+{
+    uint64_t tag = event_tag(event_get(event)), number = tag ? map_get(&attribution->launch_by_tag, tag) : 0;
+    return number ? &attribution->launches.items[number - 1] : NULL;
+}

@@ -1,0 +1,26 @@
+/* thread_pool_time.h - how long an op on XLA's CPU threads goes on in the thread pool after its own event has ended.
+ *
+ * An op that hands its work to the pool returns at once, and a later end marker shows when the work was complete.
+ * Rates over the op's event alone would be too high. The table is built on first use, belongs to the host and never
+ * changes. */
+#pragma once
+
+#include "processing/model/cursor.h"
+#include "processing/model/host.h"
+
+struct thread_pool_times {
+    struct map by_event;
+};
+
+const struct thread_pool_times *host_thread_pool_times(const struct host *host);
+
+static inline uint64_t thread_pool_time_key(struct event_ref event)
+{
+    return (uint64_t)event.track->number << 32 | event.index;
+}
+
+/* Returns 0 for an op that was complete when its event ended. */
+static inline int64_t thread_pool_time_ps(const struct thread_pool_times *pool_times, struct event_ref event)
+{
+    return (int64_t)map_get(&pool_times->by_event, thread_pool_time_key(event));
+}

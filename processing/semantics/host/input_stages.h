@@ -1,0 +1,16 @@
+/* input_stages.h - what the name of a stage of an input pipeline means. */
+#pragma once
+
+#include "processing/base/text.h"
+
+enum input_pipeline { PIPELINE_USER_CODE, PIPELINE_TF_DATA, PIPELINE_DATA_LOADER };
+
+enum input_pipeline input_pipeline_from_stage_name(const char *name);
+
+const char *input_pipeline_name(enum input_pipeline pipeline);
+
+/* Whether this is TensorFlow's op that takes the next batch. The step waits for that op on whichever thread it runs. */
+bool input_stage_takes_next_batch(const char *name);
+
+/* Whether a stage spends its self time waiting for a stage on another thread. */
+bool input_stage_only_waits(const char *name);

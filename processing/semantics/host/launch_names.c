@@ -1,0 +1,32 @@
+#include "processing/semantics/host/launch_names.h"
+
+bool span_executes_program(const char *name)
+{
+    return strstr(name, "ExecuteThunks") || strstr(name, "XLA GPU module");
+}
+
+bool span_starts_pool_task(const char *name)
+{
+    return text_is(name, "ThreadpoolListener::StartRegion");
+}
+
+const char *span_completed_op(const char *name)
+{
+    static const char prefix[] = "end: ";
+    return text_starts(name, prefix) ? name + strlen(prefix) : NULL;
+}
+
+bool launch_replays_graph(const char *name)
+{
+    return strstr(name, "GraphLaunch");
+}
+
+bool operator_is_autograd(const char *name)
+{
+    return strstr(name, "Backward") || text_starts(name, "autograd::engine");
+}
+
+bool python_frame_has_stable_name(const char *name)
+{
+    return name[0] != '<' || strstr(name, "): ");
+}

@@ -1,0 +1,24 @@
+/* launch_names.h - the names of the host events that tell which op some work belongs to, and when that work ended. */
+#pragma once
+
+#include "processing/base/text.h"
+
+/* Whether a span on the host holds the launches of one run of an XLA program. */
+bool span_executes_program(const char *name);
+
+/* Whether a span marks the start of a task of XLA's CPU thread pool. */
+bool span_starts_pool_task(const char *name);
+
+/* XLA on a CPU writes a span named "end: OP" when an op is complete. Returns the part of `name` that names the op,
+ * or NULL for any other span. */
+const char *span_completed_op(const char *name);
+
+/* Whether a call into the device's runtime replays a CUDA or HIP graph. */
+bool launch_replays_graph(const char *name);
+
+/* Whether a PyTorch operator is a node of the backward pass, or the autograd engine's call of one. */
+bool operator_is_autograd(const char *name);
+
+/* Whether a Python frame has the same name in every call. The frames of built-in functions may hold an object's
+ * address. */
+bool python_frame_has_stable_name(const char *name);
