@@ -143,37 +143,3 @@ const struct devices *host_devices(const struct host *host)
 {
     return host_memoize(host, find_devices);
 }
-
-static bool starts_sooner(const void *context, uint32_t a, uint32_t b)
-{
-    const struct work_cursor *cursor = context;
-    int64_t x = event_at(cursor->device->tracks.items[a], cursor->positions[a]).start_ps;
-    int64_t y = event_at(cursor->device->tracks.items[b], cursor->positions[b]).start_ps;
-    return x != y ? x < y : a < b;
-}
-
-void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struct device *device)
-{
-    size_t count = device->tracks.count;
-    *cursor = (struct work_cursor){device, NEW_ARRAY(pool, uint32_t, count), NEW_ARRAY(pool, uint32_t, count), count};
-    for (uint32_t i = 0; i < count; i++) {
-        cursor->heap[i] = i;
-        heap_raise(cursor->heap, i, starts_sooner, cursor);
-    }
-}
-
-bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event)
-{
-    while (cursor->live > 0) {
-        uint32_t number = cursor->heap[0];
-        const struct track *track = cursor->device->tracks.items[number];
-        *event = (struct event_ref){track, cursor->positions[number]++};
-        if (cursor->positions[number] == track->count)
-            cursor->heap[0] = cursor->heap[--cursor->live];
-        if (cursor->live > 1)
-            heap_sink(cursor->heap, cursor->live, 0, starts_sooner, cursor);
-        if (device_runs(cursor->device, event_at(track, event->index).label))
-            return true;
-    }
-    return false;
-}

@@ -42,27 +42,3 @@ static inline bool selection_has_device(const struct selection *selection, const
 {
     return !selection->device || text_is(selection->device, device->name);
 }
-
-/* Walks a device's work in time order across its tracks. Start it with work_cursor_init(). */
-struct work_cursor {
-    const struct device *device;
-    uint32_t *positions, *heap; /* by track; the heap holds the tracks that have events left */
-    size_t live;
-};
-
-void work_cursor_init(struct work_cursor *cursor, struct pool *pool, const struct device *device);
-bool work_cursor_merge(struct work_cursor *cursor, struct event_ref *event);
-
-HOT_INLINE bool work_cursor_next(struct work_cursor *cursor, struct event_ref *event)
-{
-    if (cursor->live != 1)
-        return work_cursor_merge(cursor, event);
-    uint32_t number = cursor->heap[0], *position = &cursor->positions[number];
-    const struct track *track = cursor->device->tracks.items[number];
-    while (*position < track->count) {
-        *event = (struct event_ref){track, (*position)++};
-        if (device_runs(cursor->device, event_at(track, event->index).label))
-            return true;
-    }
-    return false;
-}

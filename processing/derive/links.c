@@ -231,7 +231,7 @@ static void add_link(struct pool *pool, struct link_list *list, const struct lin
         if (link->other.track == other->track && link->other.index == other->index && link->is_incoming == is_incoming)
             return;
     if (list->total++ < MAX_LINKS)
-        VEC_PUSH(pool, list->first, (struct link){{other->track, other->index}, is_incoming});
+        VEC_PUSH(pool, list->first, (struct event_link){{other->track, other->index}, is_incoming});
 }
 
 /* Adds the sinks for which `source` is the latest source, as find_source() has it. */
@@ -250,7 +250,7 @@ static void add_sinks(struct pool *pool, link_points same_key, const struct link
 
 static int compare_links(const void *a, const void *b)
 {
-    struct event_ref x = ((const struct link *)a)->other, y = ((const struct link *)b)->other;
+    struct event_ref x = ((const struct event_link *)a)->other, y = ((const struct event_link *)b)->other;
     if (event_get(x).start_ps != event_get(y).start_ps)
         return COMPARE(event_get(x).start_ps, event_get(y).start_ps);
     return x.track != y.track ? COMPARE(x.track->number, y.track->number) : COMPARE(x.index, y.index);

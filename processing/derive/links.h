@@ -6,13 +6,13 @@
 
 #include "processing/model/host.h"
 
-struct link {
+struct event_link {
     struct event_ref other;
     bool is_incoming;
 };
 
 struct link_list {
-    VEC(struct link) first; /* at most MAX_LINKS */
+    VEC(struct event_link) first; /* at most MAX_LINKS */
     size_t total;
 };
 

@@ -1,16 +1,16 @@
 #include "processing/analysis/ops/fusions.h"
 
-#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/ops/host_op_totals.h"
 #include "processing/analysis/ops/op_tree.h"
 
-struct fusion {
+struct fusion_contents {
     uint64_t key;
     fused_ops ops;
 };
 
-typedef VEC(struct fusion) fusion_list;
+typedef VEC(struct fusion_contents) fusion_list;
 
-static uint64_t key_of(const struct op_site *site)
+static uint64_t fusion_key(const struct op_site *site)
 {
     return hash_text(site->module, op_key(site->name, site->program_id));
 }
@@ -20,7 +20,7 @@ static void map_fusions(struct aggregator *aggregator, void *aggregate)
     site_totals totals = work_totals(aggregator, SIDE_DEVICE, false);
     struct map seen = {0};
     VEC_EACH (total, totals) {
-        struct fusion fusion = {.key = key_of(total->site)};
+        struct fusion_contents fusion = {.key = fusion_key(total->site)};
         size_t known = seen.count;
         if (total->site->origin != SITE_HLO || map_number(aggregator->pool, &seen, fusion.key) < known)
             continue;
@@ -58,6 +58,7 @@ fused_ops fusions_find(struct fusions *fusions, const struct site_total *total)
         VEC_EACH (fusion, *list)
             map_claim(pool, &fusions->by_op, hash_pair(fusion->key, total->place))->pointer = fusion;
     }
-    const struct fusion *fusion = map_get_pointer(&fusions->by_op, hash_pair(key_of(total->site), total->place));
+    const struct fusion_contents *fusion =
+        map_get_pointer(&fusions->by_op, hash_pair(fusion_key(total->site), total->place));
     return fusion ? fusion->ops : (fused_ops){0};
 }

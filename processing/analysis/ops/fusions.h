@@ -1,4 +1,4 @@
-/* fusions.h - the names of what each fusion holds, for the leaves of the op profile. */
+/* fusions.h - the instructions inside each fusion, for the leaves of the op profile. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"
@@ -12,11 +12,12 @@ typedef VEC(struct fused_op) fused_ops;
 
 extern const struct host_aggregate_type fusions_aggregate;
 
-/* Set `reduction` and zero the rest. A host's aggregate is read when one of its ops is first asked for. */
+/* A cache of the hosts' fusions. Set `reduction` and zero the rest. A host's aggregate is read when one of its ops
+ * is first asked for. */
 struct fusions {
     struct reduction *reduction;
     struct map places, by_op;
 };
 
-/* For a total from reduce_totals(). Empty unless it is a fusion. */
+/* Lists what a total from reduce_totals() holds. The list is empty unless the op is a fusion. */
 fused_ops fusions_find(struct fusions *fusions, const struct site_total *total);

@@ -6,40 +6,41 @@
 #include "processing/derive/attribution/attribution.h"
 #include "processing/semantics/device/kernel_details.h"
 
-/* A launch shape or an owning op of one kernel, with its time, to find the costliest. */
-struct variant {
+/* One launch shape of a kernel, or one op that launched it. The row shows the variant of each kind with the most
+ * time. */
+struct kernel_variant {
     size_t row;
     const struct label *label;
     const struct op_site *site;
     wide_t total_ps;
 };
 
-struct variants {
+struct kernel_variants {
     struct map by_text;
-    VEC(struct variant) all;
+    VEC(struct kernel_variant) all;
 };
 
-/* Where the runs of a label go: 1 + a position, or 0 before its first. */
-struct destination {
+/* The sums to which the kernels of one label are added. Each is 1 + a position, or 0 for none. */
+struct kernel_label_slots {
     uint32_t row, shape, owner;
-    const struct op_site *site; /* that `owner` is of: the latest */
+    const struct op_site *site; /* the latest site seen, to which `owner` belongs */
 };
 
-struct delays {
+struct launch_delays {
     wide_t total_ps;
     int64_t count;
 };
 
-struct summing {
+struct kernel_table_builder {
     struct pool *pool;
     struct kernel_table table;
     struct map row_by_name, owner_by_site;
-    VEC(struct delays) delays; /* by row */
-    struct variants shapes, owners;
-    const struct variant **best_shapes, **best_owners; /* by row */
+    VEC(struct launch_delays) delays; /* by row */
+    struct kernel_variants shapes, owners;
+    const struct kernel_variant **best_shapes, **best_owners; /* by row */
 };
 
-static uint64_t hash_variant(struct variant variant)
+static uint64_t hash_variant(struct kernel_variant variant)
 {
     uint64_t hash = variant.row;
     if (variant.site)
@@ -50,8 +51,8 @@ static uint64_t hash_variant(struct variant variant)
     return hash;
 }
 
-/* 1 + its position. */
-static uint32_t find_variant(struct pool *pool, struct variants *variants, struct variant variant)
+/* Returns 1 + the variant's position, and adds the variant if it is new. */
+static uint32_t find_variant(struct pool *pool, struct kernel_variants *variants, struct kernel_variant variant)
 {
     size_t number = map_number(pool, &variants->by_text, hash_variant(variant));
     if (number >= variants->all.count)
@@ -59,43 +60,44 @@ static uint32_t find_variant(struct pool *pool, struct variants *variants, struc
     return (uint32_t)number + 1;
 }
 
-static struct destination find_destination(struct summing *sums, const struct label *label)
+static struct kernel_label_slots find_slots(struct kernel_table_builder *builder, const struct label *label)
 {
-    size_t row = map_number(sums->pool, &sums->row_by_name, hash_text(label->name, 0));
-    if (row >= sums->table.rows.count) {
+    size_t row = map_number(builder->pool, &builder->row_by_name, hash_text(label->name, 0));
+    if (row >= builder->table.rows.count) {
         VEC_PUSH(
-            sums->pool, sums->table.rows,
+            builder->pool, builder->table.rows,
             (struct kernel_row){.name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
-        VEC_PUSH(sums->pool, sums->delays, (struct delays){0});
+        VEC_PUSH(builder->pool, builder->delays, (struct launch_delays){0});
     }
-    uint32_t shape = find_variant(sums->pool, &sums->shapes, (struct variant){.row = row, .label = label});
-    return (struct destination){.row = (uint32_t)row + 1, .shape = shape};
+    uint32_t shape = find_variant(builder->pool, &builder->shapes, (struct kernel_variant){.row = row, .label = label});
+    return (struct kernel_label_slots){.row = (uint32_t)row + 1, .shape = shape};
 }
 
-static uint32_t find_owner(struct summing *sums, size_t row, const struct label *label, const struct op_site *site)
+static uint32_t find_owner(struct kernel_table_builder *builder, size_t row, const struct label *label,
+                           const struct op_site *site)
 {
     if (!site || (site->origin == SITE_UNCLAIMED && text_is(site->name, label->name)))
         return 0;
-    struct map_slot *slot = map_claim(sums->pool, &sums->owner_by_site, hash_pair(row, (uintptr_t)site));
+    struct map_slot *slot = map_claim(builder->pool, &builder->owner_by_site, hash_pair(row, (uintptr_t)site));
     if (!slot->value)
-        slot->value = find_variant(sums->pool, &sums->owners, (struct variant){.row = row, .site = site});
+        slot->value = find_variant(builder->pool, &builder->owners, (struct kernel_variant){.row = row, .site = site});
     return (uint32_t)slot->value;
 }
 
-static void add_stream(struct summing *sums, const struct session_host *member, const struct track *track,
-                       struct interval window, struct destination *by_label)
+static void add_stream(struct kernel_table_builder *builder, const struct session_host *member,
+                       const struct track *track, struct interval window, struct kernel_label_slots *by_label)
 {
     const struct attribution *attribution = host_attribution(member->host);
     EACH_EVENT (event, events_touching(track, window, KIND_BIT(KIND_KERNEL))) {
         const struct label *label = event.label;
 
         int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
-        struct destination *to = &by_label[label->id];
-        if (!to->row)
-            *to = find_destination(sums, label);
-        size_t number = to->row - 1;
-        assert(number < sums->table.rows.count && sums->table.rows.items);
-        struct kernel_row *row = &sums->table.rows.items[number];
+        struct kernel_label_slots *slots = &by_label[label->id];
+        if (!slots->row)
+            *slots = find_slots(builder, label);
+        size_t number = slots->row - 1;
+        assert(number < builder->table.rows.count && builder->table.rows.items);
+        struct kernel_row *row = &builder->table.rows.items[number];
         row->count++;
         row->total_ps += time_ps;
         row->min_ps = MIN(row->min_ps, time_ps);
@@ -105,24 +107,26 @@ static void add_stream(struct summing *sums, const struct session_host *member, 
         }
         const struct launch *launch = attribution_launch(attribution, event.ref);
         if (launch) {
-            sums->delays.items[number].total_ps += MAX(event.start_ps - event_get(launch->event).end_ps, 0);
-            sums->delays.items[number].count++;
+            builder->delays.items[number].total_ps += MAX(event.start_ps - event_get(launch->event).end_ps, 0);
+            builder->delays.items[number].count++;
         }
-        sums->shapes.all.items[to->shape - 1].total_ps += time_ps;
+        builder->shapes.all.items[slots->shape - 1].total_ps += time_ps;
         const struct op_site *site = attribution_site(attribution, event.ref);
-        if (site != to->site)
-            to->owner = find_owner(sums, number, label, to->site = site);
-        if (to->owner)
-            sums->owners.all.items[to->owner - 1].total_ps += time_ps;
+        if (site != slots->site)
+            slots->owner = find_owner(builder, number, label, slots->site = site);
+        if (slots->owner)
+            builder->owners.all.items[slots->owner - 1].total_ps += time_ps;
     }
 }
 
-/* By row: its costliest variant, or NULL. Also counts them. */
-static const struct variant **pick_variants(struct summing *sums, const struct variants *variants)
+/* Returns each row's costliest variant, or NULL, and counts the variants in the rows. */
+static const struct kernel_variant **pick_variants(struct kernel_table_builder *builder,
+                                                   const struct kernel_variants *variants)
 {
-    const struct variant **best = NEW_ARRAY(sums->pool, const struct variant *, sums->table.rows.count);
+    const struct kernel_variant **best =
+        NEW_ARRAY(builder->pool, const struct kernel_variant *, builder->table.rows.count);
     VEC_EACH (variant, variants->all) {
-        struct kernel_row *row = &sums->table.rows.items[variant->row];
+        struct kernel_row *row = &builder->table.rows.items[variant->row];
         ++*(variant->site ? &row->op_count : &row->launch_shapes);
         if (!best[variant->row] || variant->total_ps > best[variant->row]->total_ps)
             best[variant->row] = variant;
@@ -132,13 +136,13 @@ static const struct variant **pick_variants(struct summing *sums, const struct v
 
 static void finish_rows(void *context, size_t first, size_t end)
 {
-    const struct summing *sums = context;
-    struct pool *texts = pool_new(sums->pool); /* threads would queue for a shared one */
+    const struct kernel_table_builder *builder = context;
+    struct pool *texts = pool_new(builder->pool); /* threads would contend for a shared pool */
     for (size_t i = first; i < end; i++) {
-        struct kernel_row *row = &sums->table.rows.items[i];
-        const struct variant *owner = sums->best_owners[i];
-        struct delays delays = sums->delays.items[i];
-        struct launch_config config = launch_config_from_facts(texts, sums->best_shapes[i]->label->facts);
+        struct kernel_row *row = &builder->table.rows.items[i];
+        const struct kernel_variant *owner = builder->best_owners[i];
+        struct launch_delays delays = builder->delays.items[i];
+        struct launch_config config = launch_config_from_facts(texts, builder->best_shapes[i]->label->facts);
         row->grid = config.grid;
         row->block = config.block;
         row->registers = config.registers;
@@ -147,7 +151,7 @@ static void finish_rows(void *context, size_t first, size_t end)
         row->op = owner ? owner->site->name : NULL;
         row->program_id = owner ? owner->site->program_id : NULL;
         row->mean_ps = row->total_ps / row->count;
-        row->share = share_of(row->total_ps, sums->table.total_ps);
+        row->share = share_of(row->total_ps, builder->table.total_ps);
         row->launch_delay_ps = delays.count ? delays.total_ps / delays.count : TIME_UNKNOWN;
         row->tensor_core_use =
             row->activity == ACTIVITY_COMMUNICATION ? TENSOR_CORES_NO : tensor_core_use_from_kernel_name(row->name);
@@ -157,22 +161,22 @@ static void finish_rows(void *context, size_t first, size_t end)
 
 struct kernel_table total_kernels(struct pool *pool, const struct selection *selection)
 {
-    struct summing sums = {.pool = pool};
+    struct kernel_table_builder builder = {.pool = pool};
     VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
-        struct destination *by_label = NEW_ARRAY(pool, struct destination, host->labels->all.count);
+        struct kernel_label_slots *by_label = NEW_ARRAY(pool, struct kernel_label_slots, host->labels->all.count);
         VEC_EACH (device, host_devices(host)->all)
             VEC_EACH (track, device->tracks)
                 if ((*track)->role == ROLE_STREAM && selection_has_device(selection, device))
-                    add_stream(&sums, *member, *track, selection_event_window(selection, *member), by_label);
+                    add_stream(&builder, *member, *track, selection_event_window(selection, *member), by_label);
         pool_release(pool, by_label);
     }
-    sums.best_shapes = pick_variants(&sums, &sums.shapes);
-    sums.best_owners = pick_variants(&sums, &sums.owners);
-    VEC_EACH (row, sums.table.rows)
-        sums.table.total_ps += row->total_ps;
-    parallel_for_ranges(sums.table.rows.count, finish_rows, &sums);
-    VEC_EACH (row, sums.table.rows)
-        sums.table.tensor_core_ps += row->tensor_core_use == TENSOR_CORES_YES ? row->total_ps : 0;
-    return sums.table;
+    builder.best_shapes = pick_variants(&builder, &builder.shapes);
+    builder.best_owners = pick_variants(&builder, &builder.owners);
+    VEC_EACH (row, builder.table.rows)
+        builder.table.total_ps += row->total_ps;
+    parallel_for_ranges(builder.table.rows.count, finish_rows, &builder);
+    VEC_EACH (row, builder.table.rows)
+        builder.table.tensor_core_ps += row->tensor_core_use == TENSOR_CORES_YES ? row->total_ps : 0;
+    return builder.table;
 }

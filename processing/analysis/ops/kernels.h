@@ -1,9 +1,11 @@
-/* kernels.h - GPU kernels by name. */
+/* kernels.h - the table of GPU kernels, with a row for each name. The hosts must be loaded. */
 #pragma once
 
-#include "processing/analysis/timeline/search.h"
+#include "processing/analysis/timeline/session_event.h"
 #include "processing/semantics/device/tensor_cores.h"
 
+/* The launch configuration and the op are those with the most time, and `op` is NULL if no op claims the kernel.
+ * `launch_delay_ps` is the mean time from the end of a launch to the start of its kernel. */
 struct kernel_row {
     const char *name, *grid, *block, *tensor_core, *op, *program_id;
     enum tensor_core_use tensor_core_use; /* `tensor_core` is its name */

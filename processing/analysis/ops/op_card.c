@@ -1,17 +1,17 @@
 #include "processing/analysis/ops/op_card.h"
 
-#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/ops/host_op_totals.h"
 #include "processing/base/sort.h"
 
 enum { HISTOGRAM_BINS = 24 };
 
-struct gathering {
+struct op_details_builder {
     struct pool *pool;
     struct op_card *card;
     const struct session_host *member;
-    bool *is_wanted; /* by site of that host */
+    bool *is_wanted; /* by site number, on that host */
     struct map shapes, kernels;
-    VEC(int64_t) durations; /* of the runs that are not within another */
+    VEC(int64_t) durations; /* of the runs that are not inside a run of the same op */
 };
 
 static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, const char *name, const char *types,
@@ -26,64 +26,64 @@ static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, 
 
 static void add_run(void *context, const struct op_run *run)
 {
-    struct gathering *gathering = context;
-    const struct session_host *member = gathering->member;
-    VEC_PUSH(gathering->pool, gathering->card->runs,
+    struct op_details_builder *builder = context;
+    const struct session_host *member = builder->member;
+    VEC_PUSH(builder->pool, builder->card->runs,
              (struct card_run){{member, run->event},
                                member->name,
                                run->device ? run->device->name : NULL,
                                event_get(run->event).start_ps + member->offset_ps,
                                run->total_ps});
     if (!run->repeats)
-        VEC_PUSH(gathering->pool, gathering->durations, run->total_ps);
+        VEC_PUSH(builder->pool, builder->durations, run->total_ps);
     const struct label *label = run->site->label;
     if (label && *label->facts[FACT_SHAPES])
-        add_part(gathering->pool, &gathering->shapes, &gathering->card->shapes, label->facts[FACT_SHAPES],
+        add_part(builder->pool, &builder->shapes, &builder->card->shapes, label->facts[FACT_SHAPES],
                  label->facts[FACT_TYPES], run->repeats ? 0 : run->total_ps);
 }
 
-/* By run: whether it is one of the op's, or lies inside one. */
-static bool *runs_within(struct gathering *gathering, const struct attribution *attribution)
+/* Returns, by run, whether the run is one of the op's or lies inside one. */
+static bool *runs_within(struct op_details_builder *builder, const struct attribution *attribution)
 {
-    bool *is_within = NEW_ARRAY(gathering->pool, bool, attribution->runs.count);
+    bool *is_within = NEW_ARRAY(builder->pool, bool, attribution->runs.count);
     for (size_t i = 0; i < attribution->runs.count; i++) {
         const struct run *run = &attribution->runs.items[i];
-        is_within[i] = gathering->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
+        is_within[i] = builder->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
     }
     return is_within;
 }
 
-static void add_kernels(struct gathering *gathering, const struct selection *selection, const struct track *stream,
-                        const bool *is_within)
+static void add_kernels(struct op_details_builder *builder, const struct selection *selection,
+                        const struct track *stream, const bool *is_within)
 {
-    const struct attribution *attribution = host_attribution(gathering->member->host);
-    struct interval window = selection_event_window(selection, gathering->member);
+    const struct attribution *attribution = host_attribution(builder->member->host);
+    struct interval window = selection_event_window(selection, builder->member);
     EACH_EVENT (event, events_touching(stream, window, ANY_TRAITS)) {
         const struct run *run = attribution_run(attribution, event.ref);
         if (run && is_within[run - attribution->runs.items])
-            add_part(gathering->pool, &gathering->kernels, &gathering->card->kernels, event.label->name, "",
+            add_part(builder->pool, &builder->kernels, &builder->card->kernels, event.label->name, "",
                      interval_overlap(window, event.start_ps, event.end_ps));
     }
 }
 
-static void gather_part(struct gathering *gathering, const struct run_part *part)
+static void add_runs_of_part(struct op_details_builder *builder, const struct run_part *part)
 {
     const struct host *host = part->member->host;
-    const struct op_row *row = &gathering->card->row;
+    const struct op_row *row = &builder->card->row;
     const struct attribution *attribution = host_attribution(host);
-    gathering->member = part->member;
-    gathering->is_wanted = NEW_ARRAY(gathering->pool, bool, attribution->sites.count);
+    builder->member = part->member;
+    builder->is_wanted = NEW_ARRAY(builder->pool, bool, attribution->sites.count);
     VEC_EACH (site, attribution->sites)
-        gathering->is_wanted[(*site)->number] =
+        builder->is_wanted[(*site)->number] =
             text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
-    runs_visit_some(gathering->pool, part, gathering->is_wanted, add_run, gathering);
-    bool *is_within = part->device ? NULL : runs_within(gathering, attribution);
+    runs_visit_some(builder->pool, part, builder->is_wanted, add_run, builder);
+    bool *is_within = part->device ? NULL : runs_within(builder, attribution);
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
             if (is_within && (*track)->role == ROLE_STREAM && selection_has_device(part->selection, device))
-                add_kernels(gathering, part->selection, *track, is_within);
-    pool_release(gathering->pool, is_within);
-    pool_release(gathering->pool, gathering->is_wanted);
+                add_kernels(builder, part->selection, *track, is_within);
+    pool_release(builder->pool, is_within);
+    pool_release(builder->pool, builder->is_wanted);
 }
 
 static int compare_runs(const struct card_run *x, const struct card_run *y)
@@ -147,7 +147,8 @@ static void make_histogram(struct pool *pool, struct op_card *card)
     }
 }
 
-/* The costliest row of this name, as the table of ops has it but for its durations. Zeroed if there is none. */
+/* Makes the costliest row of this name as the table of ops has it, without percentiles. The row is zeroed if there
+ * is none. */
 static struct op_row find_row(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs,
                               const char *name, const char *program_id)
 {
@@ -172,13 +173,13 @@ bool op_card_build(struct pool *pool, const struct selection *selection, const s
     *card = (struct op_card){.row = find_row(pool, selection_totals(pool, selection, side), inputs, name, program_id)};
     if (!card->row.name)
         return false;
-    struct gathering gathering = {.pool = pool, .card = card};
+    struct op_details_builder builder = {.pool = pool, .card = card};
     VEC_RESERVE(pool, card->runs, (size_t)card->row.count);
-    VEC_RESERVE(pool, gathering.durations, (size_t)card->row.count);
+    VEC_RESERVE(pool, builder.durations, (size_t)card->row.count);
     run_parts parts = runs_divide(pool, selection, side);
     VEC_EACH (part, parts)
-        gather_part(&gathering, part);
-    op_row_set_durations(&card->row, gathering.durations.items, gathering.durations.count);
+        add_runs_of_part(&builder, part);
+    op_row_set_durations(&card->row, builder.durations.items, builder.durations.count);
     VEC_SORT(card->shapes, compare_parts);
     VEC_SORT(card->kernels, compare_parts);
     if (card->runs.count)

@@ -1,8 +1,8 @@
-/* op_card.h - all about one op: its runs, their spread, its shapes and its kernels. */
+/* op_card.h - the details of one op: its runs, a histogram of their durations, its input shapes and its kernels. */
 #pragma once
 
 #include "processing/analysis/ops/ops.h"
-#include "processing/analysis/timeline/search.h"
+#include "processing/analysis/timeline/session_event.h"
 
 struct card_run {
     struct session_event event;
@@ -32,6 +32,7 @@ struct op_card {
     VEC(struct card_bin) histogram;
 };
 
-/* False if no such op ran in the scope. `program_id` may be NULL for any program's, the costliest first. */
+/* Returns false if no such op ran in the selection. If `program_id` is NULL, the costliest op of that name in any
+ * program is taken. The hosts must be loaded. */
 bool op_card_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
                    enum side side, const char *name, const char *program_id, size_t most_runs, struct op_card *card);

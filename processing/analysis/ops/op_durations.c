@@ -1,6 +1,6 @@
 #include "processing/analysis/ops/op_durations.h"
 
-#include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/ops/host_op_totals.h"
 
 /* A bin holds the durations that agree in their highest 8 bits. */
 enum { BIN_BITS = 7, BIN_COUNT = (64 - BIN_BITS) << BIN_BITS };
@@ -18,32 +18,34 @@ static int64_t middle_of(uint32_t bin)
     return (int64_t)(((uint64_t)(bin - (shift << BIN_BITS)) << shift) + ((uint64_t)1 << shift >> 1));
 }
 
-struct spread {
+struct duration_histogram {
     uint64_t key;
     int64_t least_ps, most_ps;
-    size_t bin_count; /* in an aggregate: how many of its bins are this op's */
-    int64_t *counts;  /* once merged: for every bin from that of the least to that of the most */
+    size_t bin_count; /* in an aggregate: how many of the aggregate's `bins` are this op's */
+    int64_t *counts;  /* after merging: a count for each bin from that of `least_ps` to that of `most_ps` */
 };
 
-struct bin {
-    uint32_t step; /* from the bin before it, or from that of the least */
+struct duration_bin {
+    uint32_t distance; /* from the op's previous bin, or from the bin of `least_ps` */
     int64_t count;
 };
 
 struct op_durations {
     struct pool *pool;
     struct map numbers;
-    VEC(struct spread) ops;
-    VEC(struct bin) bins; /* in an aggregate: those that are not empty, by op */
+    VEC(struct duration_histogram) ops;
+    VEC(struct duration_bin) bins; /* in an aggregate: the bins that are not empty, op by op */
 };
 
-/* Makes room in an op's counts for a range of durations. */
-static struct spread *widen(struct op_durations *all, uint64_t key, int64_t least_ps, int64_t most_ps)
+/* Returns the histogram of an op, after making room in it for a range of durations. */
+static struct duration_histogram *widen_histogram(struct op_durations *all, uint64_t key, int64_t least_ps,
+                                                  int64_t most_ps)
 {
     size_t number = map_number(all->pool, &all->numbers, key);
     if (number == all->ops.count)
-        VEC_PUSH(all->pool, all->ops, (struct spread){.key = key, .least_ps = least_ps, .most_ps = most_ps});
-    struct spread *op = &all->ops.items[number];
+        VEC_PUSH(all->pool, all->ops,
+                 (struct duration_histogram){.key = key, .least_ps = least_ps, .most_ps = most_ps});
+    struct duration_histogram *op = &all->ops.items[number];
     uint32_t old_first = bin_of(op->least_ps), old_count = op->counts ? bin_of(op->most_ps) - old_first + 1 : 0;
     op->least_ps = MIN(op->least_ps, least_ps);
     op->most_ps = MAX(op->most_ps, most_ps);
@@ -70,7 +72,8 @@ static void map_durations(struct aggregator *aggregator, struct op_durations *ho
             least_ps = MIN(least_ps, *duration_ps);
             most_ps = MAX(most_ps, *duration_ps);
         }
-        struct spread *op = widen(host, op_key(total->site->name, total->site->program_id), least_ps, most_ps);
+        struct duration_histogram *op =
+            widen_histogram(host, op_key(total->site->name, total->site->program_id), least_ps, most_ps);
         uint32_t first = bin_of(op->least_ps);
         VEC_EACH (duration_ps, total->durations)
             op->counts[bin_of(*duration_ps) - first]++;
@@ -79,7 +82,7 @@ static void map_durations(struct aggregator *aggregator, struct op_durations *ho
         uint32_t count = bin_of(op->most_ps) - bin_of(op->least_ps) + 1;
         for (uint32_t bin = 0, previous = 0; bin < count; bin++)
             if (op->counts[bin]) {
-                VEC_PUSH(aggregator->pool, host->bins, (struct bin){bin - previous, op->counts[bin]});
+                VEC_PUSH(aggregator->pool, host->bins, (struct duration_bin){bin - previous, op->counts[bin]});
                 op->bin_count++;
                 previous = bin;
             }
@@ -103,7 +106,7 @@ static void code_durations(struct codec *codec, const struct host_info *info, vo
     (void)info;
     struct op_durations *host = aggregate;
     CODE_EACH (codec, bin, host->bins) {
-        CODE_BELOW(codec, bin->step, BIN_COUNT);
+        CODE_BELOW(codec, bin->distance, BIN_COUNT);
         code_tally(codec, &bin->count);
     }
     size_t used = 0;
@@ -114,7 +117,7 @@ static void code_durations(struct codec *codec, const struct host_info *info, vo
         CODE_BELOW(codec, op->bin_count, host->bins.count - used + 1);
         uint64_t bin = bin_of(op->least_ps);
         for (size_t end = used + op->bin_count; used < end; used++)
-            bin += host->bins.items[used].step;
+            bin += host->bins.items[used].distance;
         codec_require(bin <= bin_of(op->most_ps));
     }
 }
@@ -130,12 +133,12 @@ static bool add_durations(void *context, size_t place, const void *aggregate)
 {
     (void)place;
     const struct op_durations *host = aggregate;
-    const struct bin *bin = host->bins.items;
+    const struct duration_bin *bin = host->bins.items;
     VEC_EACH (own, host->ops) {
-        struct spread *op = widen(context, own->key, own->least_ps, own->most_ps);
+        struct duration_histogram *op = widen_histogram(context, own->key, own->least_ps, own->most_ps);
         int64_t *count = &op->counts[bin_of(own->least_ps) - bin_of(op->least_ps)];
         for (size_t i = 0; i < own->bin_count; i++, bin++) {
-            count += bin->step;
+            count += bin->distance;
             *count = saturating_add(*count, bin->count);
         }
     }
@@ -150,8 +153,8 @@ const struct op_durations *reduce_durations(struct reduction *reduction, enum si
     return all;
 }
 
-/* The nearest rank, as quantile() has it. */
-static int64_t percentile(const struct spread *op, int64_t runs, double share)
+/* Returns the middle of the bin at the nearest rank, which is the rank that quantile() takes. */
+static int64_t percentile(const struct duration_histogram *op, int64_t runs, double share)
 {
     uint32_t first = bin_of(op->least_ps), last = bin_of(op->most_ps), bin = first;
     for (double left = ceil(share * (double)runs); bin < last && (left -= (double)op->counts[bin - first]) > 0;)
@@ -165,7 +168,7 @@ void durations_fill_rows(const struct op_durations *durations, struct op_table *
         size_t number = map_get(&durations->numbers, op_key(row->name, row->program_id));
         if (!number)
             continue;
-        const struct spread *op = &durations->ops.items[number - 1];
+        const struct duration_histogram *op = &durations->ops.items[number - 1];
         int64_t runs = 0;
         for (uint32_t bin = 0; bin <= bin_of(op->most_ps) - bin_of(op->least_ps); bin++)
             runs = saturating_add(runs, op->counts[bin]);

@@ -4,17 +4,24 @@
 
 enum { MAX_SCOPE_DEPTH = 32 };
 
-struct tree {
+struct op_tree_builder {
     struct pool *pool;
     struct map by_path;
     VEC(struct op_node *) nodes;
 };
 
-static struct op_node *new_node(struct tree *tree, struct str name, const char *type)
+enum node_type { NODE_ROOT, NODE_PROGRAM, NODE_CATEGORY, NODE_FILE, NODE_LINE, NODE_SCOPE, NODE_OP, NODE_OTHERS };
+
+static const char *const node_type_names[] = {"root", "program", "category", "file", "line", "scope", "op", "others"};
+
+static struct op_node *new_node(struct op_tree_builder *tree, struct str name, enum node_type type)
 {
     struct op_node *node = NEW(tree->pool, struct op_node);
-    *node = (struct op_node){
-        .name = text_copy(tree->pool, name), .type = type, .flops = NAN, .bytes = NAN, .rating = RATING_EMPTY};
+    *node = (struct op_node){.name = text_copy(tree->pool, name),
+                             .type = node_type_names[type],
+                             .flops = NAN,
+                             .bytes = NAN,
+                             .rating = RATING_EMPTY};
     VEC_PUSH(tree->pool, tree->nodes, node);
     return node;
 }
@@ -34,10 +41,11 @@ static void add_total(struct op_node *node, const struct site_total *total)
         node->costliest = total;
 }
 
-static struct op_node *descend(struct tree *tree, struct op_node *parent, struct str name, const char *type,
-                               const struct site_total *total)
+/* Adds a total to the child of `parent` with this name, which is made if need be, and returns the child. */
+static struct op_node *descend(struct op_tree_builder *tree, struct op_node *parent, struct str name,
+                               enum node_type type, const struct site_total *total)
 {
-    bool is_op = text_is(type, "op");
+    bool is_op = type == NODE_OP;
     uint64_t seed = hash_pair((uintptr_t)parent, is_op ? hash_text(total->site->program_id, 0) : 0);
     struct map_slot *slot = map_claim(tree->pool, &tree->by_path, hash_bytes(name.data, name.size, seed));
     if (!slot->pointer) {
@@ -51,26 +59,26 @@ static struct op_node *descend(struct tree *tree, struct op_node *parent, struct
     return slot->pointer;
 }
 
-static struct op_node *descend_groups(struct tree *tree, struct op_node *node, const struct site_total *total,
-                                      enum tree_order order)
+static struct op_node *descend_groups(struct op_tree_builder *tree, struct op_node *node,
+                                      const struct site_total *total, enum tree_order order)
 {
     const struct op_site *site = total->site;
     if (order == TREE_BY_PROGRAM) {
-        node = descend(tree, node, str_of(site_program_name(tree->pool, site)), "program", total);
-        return descend(tree, node, str_of(*site->category ? site->category : "(no category)"), "category", total);
+        node = descend(tree, node, str_of(site_program_name(tree->pool, site)), NODE_PROGRAM, total);
+        return descend(tree, node, str_of(*site->category ? site->category : "(no category)"), NODE_CATEGORY, total);
     }
     if (order == TREE_BY_SOURCE) {
         const char *colon = strrchr(site->source, ':');
         if (!colon)
-            return descend(tree, node, str_of(*site->source ? site->source : "(no source line)"), "file", total);
-        node = descend(tree, node, str_between(site->source, colon), "file", total);
+            return descend(tree, node, str_of(*site->source ? site->source : "(no source line)"), NODE_FILE, total);
+        node = descend(tree, node, str_between(site->source, colon), NODE_FILE, total);
         const char *slash = strrchr(site->source, '/');
-        return descend(tree, node, str_of(slash ? slash + 1 : site->source), "line", total);
+        return descend(tree, node, str_of(slash ? slash + 1 : site->source), NODE_LINE, total);
     }
     const char *rest = *site->scope ? site->scope : "(no scope)";
     struct str name;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && (name = scope_take_name(&rest)).size; depth++)
-        node = descend(tree, node, name, "scope", total);
+        node = descend(tree, node, name, NODE_SCOPE, total);
     return node;
 }
 
@@ -81,7 +89,7 @@ static int compare_nodes(const void *a, const void *b)
 }
 
 /* Sums the ops beyond the costliest `most` into one node under each of their parents. */
-static void fold_ops(struct tree *tree, site_totals totals, struct op_node *const *leaves, size_t most)
+static void fold_ops(struct op_tree_builder *tree, site_totals totals, struct op_node *const *leaves, size_t most)
 {
     VEC(struct op_node *) ops = {0};
     VEC_EACH (node, tree->nodes)
@@ -93,7 +101,7 @@ static void fold_ops(struct tree *tree, site_totals totals, struct op_node *cons
     for (size_t i = most; i < ops.count; i++) {
         struct op_node *parent = ops.items[i]->parent;
         if (!parent->others)
-            parent->others = new_node(tree, str_of(""), "others");
+            parent->others = new_node(tree, str_of(""), NODE_OTHERS);
         parent->others->folded_ops++;
         ops.items[i]->is_folded = true;
     }
@@ -116,14 +124,14 @@ static void fold_ops(struct tree *tree, site_totals totals, struct op_node *cons
 
 const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops)
 {
-    struct tree tree = {.pool = pool};
+    struct op_tree_builder tree = {.pool = pool};
     map_reserve(pool, &tree.by_path, totals.count);
-    struct op_node *root = new_node(&tree, str_of("All ops"), "root");
+    struct op_node *root = new_node(&tree, str_of("All ops"), NODE_ROOT);
     struct op_node **leaves = NEW_ARRAY(pool, struct op_node *, totals.count);
     VEC_EACH (total, totals) {
         add_total(root, total);
         leaves[total - totals.items] =
-            descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), "op", total);
+            descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), NODE_OP, total);
     }
     fold_ops(&tree, totals, leaves, most_ops);
     VEC_EACH (node, tree.nodes)
@@ -135,9 +143,9 @@ instruction_list fused_instructions(struct pool *pool, const struct site_total *
 {
     instruction_list parts = {0};
     const struct instruction *instruction = site_instruction(total->member->host, total->site);
-    if (instruction && text_is(instruction->opcode, "fusion") && instruction->called.count)
+    if (instruction && instruction->op == HLO_FUSION && instruction->called.count)
         VEC_EACH (part, instruction->called.items[0]->instructions)
-            if (!text_is(part->opcode, "parameter"))
+            if (part->op != HLO_PARAMETER)
                 VEC_PUSH(pool, parts, part);
     return parts;
 }

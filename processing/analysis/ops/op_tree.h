@@ -15,12 +15,14 @@ struct op_node {
     wide_t activity_ps[ACTIVITY_COUNT];
     bool is_op, is_folded;
     VEC(struct op_node *) children;  /* costliest first */
-    struct op_node *parent, *others; /* the child that stands for the ops that are folded, or NULL */
-    size_t folded_ops;               /* of such a child */
+    struct op_node *parent, *others; /* `others` is the child that sums the folded ops, or NULL */
+    size_t folded_ops;               /* how many ops such a child sums */
 };
 
-/* At most 35 levels deep. Only the costliest `most_ops` ops get a node of their own. */
+/* The tree is at most 35 levels deep. Only the costliest `most_ops` ops get a node of their own, and the rest are
+ * folded into one node under each parent. */
 const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops);
 
-/* What a fusion holds, without its parameters. Empty for any other op. */
+/* Lists the instructions inside a fusion, without its parameters. The list is empty for any other op. The total's
+ * host must be loaded. */
 instruction_list fused_instructions(struct pool *pool, const struct site_total *total);

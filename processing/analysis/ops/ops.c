@@ -16,13 +16,13 @@ const char *op_row_title(struct pool *pool, const struct op_row *op)
     const char *name = kernel_name_without_return_type(op->name), *slash = strrchr(op->source, '/'),
                *source = slash ? slash + 1 : op->source;
     const struct op_site *site = op->costliest->site;
-    struct str made = {site->framework_op, site->origin == SITE_HLO ? strcspn(site->framework_op, "[:") : 0};
-    const char *maker = text_copy(pool, made);
-    maker = text_starts(name, maker) ? "" : text_shorten(pool, maker, PART_BYTES);
+    struct str op_name = {site->framework_op, site->origin == SITE_HLO ? strcspn(site->framework_op, "[:") : 0};
+    const char *framework_op = text_copy(pool, op_name);
+    framework_op = text_starts(name, framework_op) ? "" : text_shorten(pool, framework_op, PART_BYTES);
     name = text_shorten(pool, name, NAME_BYTES);
-    if (!*maker && !*source)
+    if (!*framework_op && !*source)
         return name;
-    return text_format(pool, "%s (%s%s%s)", name, maker, *maker && *source ? ", " : "",
+    return text_format(pool, "%s (%s%s%s)", name, framework_op, *framework_op && *source ? ", " : "",
                        text_shorten(pool, source, PART_BYTES));
 }
 
@@ -42,7 +42,7 @@ static const char *group_name(struct pool *pool, const struct op_site *site, enu
     }
 }
 
-static const char *if_same(const char *a, const char *b)
+static const char *common_text(const char *a, const char *b)
 {
     return a == b || text_is(a, b) ? a : "";
 }
@@ -50,11 +50,11 @@ static const char *if_same(const char *a, const char *b)
 static void add_to_row(struct op_row *row, const struct site_total *total, bool is_op)
 {
     const struct op_site *site = total->site;
-    row->program_id = if_same(row->program_id, site->program_id);
-    row->module = if_same(row->module, site->module);
-    row->category = if_same(row->category, site->category);
-    row->scope = if_same(row->scope, site->scope);
-    row->source = if_same(row->source, site->source);
+    row->program_id = common_text(row->program_id, site->program_id);
+    row->module = common_text(row->module, site->module);
+    row->category = common_text(row->category, site->category);
+    row->scope = common_text(row->scope, site->scope);
+    row->source = common_text(row->source, site->source);
     row->count += total->count;
     row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
     double runs = is_op ? total->whole_runs : total_summed_runs(total);
@@ -75,58 +75,61 @@ void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t coun
     row->p99_ps = count ? quantile(durations_ps, count, 0.99) : TIME_UNKNOWN;
 }
 
-/* A row is wide, so the order is settled on these first, and each row is then written once, in its place. */
-struct group {
+/* The totals of one row. A row is large, so these are sorted instead, and each row is then written once, in its
+ * place. */
+struct op_row_group {
     wide_t self_ps, total_ps;
     uint32_t first, last, costliest; /* positions of totals */
 };
 
-struct grouping {
+struct op_table_builder {
     struct pool *pool, *scratch;
     site_totals totals;
     enum op_group by;
     uint64_t *keys; /* by total */
-    uint32_t *next; /* by total: the one after it in its group, or 0 */
-    VEC(struct group) groups;
+    uint32_t *next; /* by total: the next total of its group, or 0 */
+    VEC(struct op_row_group) groups;
     uint32_t *order;
     struct op_table table;
 };
 
 static void find_keys(void *context, size_t first, size_t end)
 {
-    struct grouping *grouping = context;
+    struct op_table_builder *builder = context;
     for (size_t i = first; i < end; i++) {
-        const struct op_site *site = grouping->totals.items[i].site;
-        grouping->keys[i] = grouping->by == GROUP_OP ? op_key(site->name, site->program_id)
-                                                     : hash_text(group_name(grouping->scratch, site, grouping->by), 0);
+        const struct op_site *site = builder->totals.items[i].site;
+        builder->keys[i] = builder->by == GROUP_OP ? op_key(site->name, site->program_id)
+                                                   : hash_text(group_name(builder->scratch, site, builder->by), 0);
     }
 }
 
-static void form_groups(struct grouping *grouping)
+static void form_groups(struct op_table_builder *builder)
 {
-    const struct site_total *totals = grouping->totals.items;
+    const struct site_total *totals = builder->totals.items;
     struct map numbers = {0};
-    if (grouping->by == GROUP_OP)
-        map_reserve(grouping->scratch, &numbers, grouping->totals.count);
-    for (uint32_t i = 0; i < grouping->totals.count; i++) {
-        size_t number = map_number(grouping->scratch, &numbers, grouping->keys[i]);
-        if (number >= grouping->groups.count)
-            VEC_PUSH(grouping->scratch, grouping->groups, (struct group){.first = i, .costliest = i});
+    if (builder->by == GROUP_OP)
+        map_reserve(builder->scratch, &numbers, builder->totals.count);
+    for (uint32_t i = 0; i < builder->totals.count; i++) {
+        size_t number = map_number(builder->scratch, &numbers, builder->keys[i]);
+        if (number >= builder->groups.count)
+            VEC_PUSH(builder->scratch, builder->groups, (struct op_row_group){.first = i, .costliest = i});
         else
-            grouping->next[grouping->groups.items[number].last] = i;
-        struct group *group = &grouping->groups.items[number];
+            builder->next[builder->groups.items[number].last] = i;
+        struct op_row_group *group = &builder->groups.items[number];
         group->last = i;
         group->costliest = totals[i].self_ps > totals[group->costliest].self_ps ? i : group->costliest;
         group->self_ps += totals[i].self_ps;
-        /* Outside a table of ops, a loop or an operator would count again the ops inside it. */
-        group->total_ps += grouping->by == GROUP_OP ? totals[i].total_ps : totals[i].self_ps;
-        grouping->table.self_ps += totals[i].self_ps;
+        /* In a row that holds several ops, the total time of a loop or an operator would count the ops inside it
+         * again. */
+        group->total_ps += builder->by == GROUP_OP ? totals[i].total_ps : totals[i].self_ps;
+        builder->table.self_ps += totals[i].self_ps;
     }
 }
 
 static bool group_precedes(const void *groups, uint32_t a, uint32_t b)
 {
-    const struct group *x = (const struct group *)groups + a, *y = (const struct group *)groups + b;
+    const struct op_row_group *x = (const struct op_row_group *)groups + a,
+                              *y = (const struct op_row_group *)groups + b;
     return x->self_ps != y->self_ps     ? x->self_ps > y->self_ps
            : x->total_ps != y->total_ps ? x->total_ps > y->total_ps
                                         : x->costliest < y->costliest;
@@ -142,10 +145,10 @@ static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COU
     row->bytes_source = cost_source_name(row->best_known->site->cost->bytes_source);
 }
 
-static struct op_row begin_row(const struct grouping *grouping, const struct group *group)
+static struct op_row begin_row(const struct op_table_builder *builder, const struct op_row_group *group)
 {
-    const struct op_site *site = grouping->totals.items[group->first].site;
-    return (struct op_row){.name = group_name(grouping->pool, site, grouping->by),
+    const struct op_site *site = builder->totals.items[group->first].site;
+    return (struct op_row){.name = group_name(builder->pool, site, builder->by),
                            .program_id = site->program_id,
                            .module = site->module,
                            .category = site->category,
@@ -157,63 +160,60 @@ static struct op_row begin_row(const struct grouping *grouping, const struct gro
                            .matrix_flops = NAN,
                            .bytes = NAN,
                            .rating = RATING_EMPTY,
-                           .costliest = &grouping->totals.items[group->costliest]};
+                           .costliest = &builder->totals.items[group->costliest]};
 }
 
 static void write_rows(void *context, size_t first, size_t end)
 {
-    const struct grouping *grouping = context;
+    const struct op_table_builder *builder = context;
     VEC(int64_t) durations = {0};
     for (size_t i = first; i < end; i++) {
-        const struct group *group = &grouping->groups.items[grouping->order[i]];
-        struct op_row *row = &grouping->table.rows.items[i];
+        const struct op_row_group *group = &builder->groups.items[builder->order[i]];
+        struct op_row *row = &builder->table.rows.items[i];
         wide_t activity_ps[ACTIVITY_COUNT] = {0};
-        *row = begin_row(grouping, group);
+        *row = begin_row(builder, group);
         durations.count = 0;
         uint32_t at = group->first;
         do {
-            const struct site_total *total = &grouping->totals.items[at];
-            add_to_row(row, total, grouping->by == GROUP_OP);
+            const struct site_total *total = &builder->totals.items[at];
+            add_to_row(row, total, builder->by == GROUP_OP);
             for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
                 activity_ps[activity] += total->activity_ps[activity];
-            for (size_t run = 0; grouping->by == GROUP_OP && run < total->durations.count; run++)
-                VEC_PUSH(grouping->scratch, durations, total->durations.items[run]);
-        } while ((at = grouping->next[at]));
-        finish_row(row, activity_ps, grouping->table.self_ps);
+            for (size_t run = 0; builder->by == GROUP_OP && run < total->durations.count; run++)
+                VEC_PUSH(builder->scratch, durations, total->durations.items[run]);
+        } while ((at = builder->next[at]));
+        finish_row(row, activity_ps, builder->table.self_ps);
         op_row_set_durations(row, durations.items, durations.count);
     }
-    pool_release(grouping->scratch, durations.items);
+    pool_release(builder->scratch, durations.items);
 }
 
 struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group)
 {
     struct pool *scratch = pool_new(pool);
-    struct grouping grouping = {.pool = pool, .scratch = scratch, .totals = totals, .by = group};
-    grouping.keys = NEW_ARRAY(scratch, uint64_t, totals.count);
-    grouping.next = NEW_ARRAY(scratch, uint32_t, totals.count);
-    parallel_for_ranges(totals.count, find_keys, &grouping);
-    form_groups(&grouping);
-    size_t count = grouping.groups.count;
-    grouping.order = sorted_order(scratch, count, group_precedes, grouping.groups.items);
-    VEC_RESERVE(pool, grouping.table.rows, count);
-    grouping.table.rows.count = count;
-    parallel_for_ranges(count, write_rows, &grouping);
+    struct op_table_builder builder = {.pool = pool, .scratch = scratch, .totals = totals, .by = group};
+    builder.keys = NEW_ARRAY(scratch, uint64_t, totals.count);
+    builder.next = NEW_ARRAY(scratch, uint32_t, totals.count);
+    parallel_for_ranges(totals.count, find_keys, &builder);
+    form_groups(&builder);
+    size_t count = builder.groups.count;
+    builder.order = sorted_order(scratch, count, group_precedes, builder.groups.items);
+    VEC_RESERVE(pool, builder.table.rows, count);
+    builder.table.rows.count = count;
+    parallel_for_ranges(count, write_rows, &builder);
     pool_free(scratch);
-    return grouping.table;
+    return builder.table;
 }
 
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
 {
-    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, early_ps = 0, replayed_ps = 0, outside_ps = 0;
+    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, unclaimed_ps[UNCLAIMED_REASON_COUNT] = {0};
     VEC_EACH (total, totals) {
         const struct op_site *site = total->site;
         all_ps += total->self_ps;
         in_graph_ps += site->in_graph ? total->self_ps : 0;
         from_graph_ps += site->from_graph ? total->self_ps : 0;
-        if (site->origin == SITE_UNCLAIMED && text_is(site->category, UNCLAIMED_REPLAYED))
-            replayed_ps += total->self_ps;
-        else if (site->origin == SITE_UNCLAIMED)
-            *(text_is(site->category, UNCLAIMED_EARLY) ? &early_ps : &outside_ps) += total->self_ps;
+        unclaimed_ps[site->unclaimed] += total->self_ps;
     }
     const struct {
         wide_t ps;
@@ -223,10 +223,11 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
                       "XLA_FLAGS=--xla_gpu_enable_command_buffer= to see every op."},
         {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel, and all count "
                         "under the first."},
-        {early_ps, "was launched before recording began, so it has no operator."},
-        {replayed_ps, "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "
-                      "graphs to see those."},
-        {outside_ps, "was launched outside any recorded operator or program."},
+        {unclaimed_ps[UNCLAIMED_LAUNCHED_EARLY], "was launched before recording began, so it has no operator."},
+        {unclaimed_ps[UNCLAIMED_GRAPH_REPLAY],
+         "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "
+         "graphs to see those."},
+        {unclaimed_ps[UNCLAIMED_NO_OPERATOR], "was launched outside any recorded operator or program."},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].ps > 0 && share_of(parts[i].ps, all_ps) >= 0.001)

@@ -11,13 +11,13 @@ static const char *precision_of_kernel(const char *name)
     return *type ? type : UNKNOWN;
 }
 
-struct summing {
+struct precision_sums {
     struct pool *pool;
     struct map numbers;
     precision_rows rows;
 };
 
-static size_t row_for(struct summing *sums, const char *name)
+static size_t row_for(struct precision_sums *sums, const char *name)
 {
     size_t number = map_number(sums->pool, &sums->numbers, hash_text(name, 0));
     if (number >= sums->rows.count)
@@ -25,8 +25,9 @@ static size_t row_for(struct summing *sums, const char *name)
     return number;
 }
 
-/* Moves the time of kernels whose op has no type out of the unknown. */
-static void add_stream(struct summing *sums, const struct attribution *attribution, const struct track *track,
+/* Where a kernel's op has no data type, moves the kernel's time from the unknown row to the type in the kernel's
+ * name. */
+static void add_stream(struct precision_sums *sums, const struct attribution *attribution, const struct track *track,
                        struct interval window)
 {
     struct map row_by_label = {0};
@@ -50,9 +51,9 @@ static int compare_rows(const void *a, const void *b)
     return x->self_ps != y->self_ps ? COMPARE(y->self_ps, x->self_ps) : strcmp(x->name, y->name);
 }
 
-static void map_moves(struct aggregator *aggregator, void *aggregate)
+static void map_corrections(struct aggregator *aggregator, void *aggregate)
 {
-    struct summing sums = {.pool = aggregator->pool};
+    struct precision_sums sums = {.pool = aggregator->pool};
     const struct host *host = aggregator->member->host;
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
@@ -62,7 +63,7 @@ static void map_moves(struct aggregator *aggregator, void *aggregate)
     *(precision_rows *)aggregate = sums.rows;
 }
 
-static void code_moves(struct codec *codec, const struct host_info *info, void *aggregate)
+static void code_corrections(struct codec *codec, const struct host_info *info, void *aggregate)
 {
     (void)info;
     CODE_EACH (codec, row, *(precision_rows *)aggregate) {
@@ -71,13 +72,16 @@ static void code_moves(struct codec *codec, const struct host_info *info, void *
     }
 }
 
-const struct host_aggregate_type precision_aggregate = {
-    .name = "precision", .size = sizeof(precision_rows), .map = map_moves, .code = code_moves, .is_cached = true};
+const struct host_aggregate_type precision_aggregate = {.name = "precision",
+                                                        .size = sizeof(precision_rows),
+                                                        .map = map_corrections,
+                                                        .code = code_corrections,
+                                                        .is_cached = true};
 
-static bool add_moves(void *context, size_t place, const void *aggregate)
+static bool add_corrections(void *context, size_t place, const void *aggregate)
 {
     (void)place;
-    struct summing *sums = context;
+    struct precision_sums *sums = context;
     size_t before = sums->rows.count;
     VEC_EACH (row, *(const precision_rows *)aggregate) {
         size_t number = row_for(sums, row->name);
@@ -88,14 +92,14 @@ static bool add_moves(void *context, size_t place, const void *aggregate)
 
 precision_rows total_by_precision(struct reduction *reduction, site_totals totals)
 {
-    struct summing sums = {.pool = reduction->pool};
+    struct precision_sums sums = {.pool = reduction->pool};
     wide_t all_ps = 0;
     VEC_EACH (total, totals) {
         size_t number = row_for(&sums, *total->site->precision ? total->site->precision : UNKNOWN);
         sums.rows.items[number].self_ps += total->self_ps;
         all_ps += total->self_ps;
     }
-    reduce_hosts(reduction, &precision_aggregate, add_moves, &sums);
+    reduce_hosts(reduction, &precision_aggregate, add_corrections, &sums);
     VEC_SORT(sums.rows, compare_rows);
     while (sums.rows.count && VEC_LAST(sums.rows).self_ps <= 0)
         sums.rows.count--;

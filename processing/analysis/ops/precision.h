@@ -1,4 +1,5 @@
-/* precision.h - op time by data type: that of the op where the file gives shapes, else what its kernels' names say. */
+/* precision.h - op time by data type. The type is the op's where the file gives shapes, and otherwise the one in the
+ * names of its kernels. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"
@@ -12,8 +13,8 @@ struct precision_row {
 
 typedef VEC(struct precision_row) precision_rows;
 
-/* precision_rows: the time that the names of kernels move out of the unknown. */
+/* The aggregate is a precision_rows of corrections: the time that kernels' names move out of the unknown row. */
 extern const struct host_aggregate_type precision_aggregate;
 
-/* Costliest first. `totals` is the device side of the same scope. */
+/* Returns the rows, costliest first. `totals` must be the device side of the same selection. */
 precision_rows total_by_precision(struct reduction *reduction, site_totals totals);

@@ -2,19 +2,19 @@
 
 #include "processing/derive/thread_pool_time.h"
 
-struct part_totals {
+struct site_totals_task {
     struct pool *pool;
     const struct run_part *part;
     bool with_durations;
     const struct thread_pool_times *pool_times; /* NULL unless the device is a CPU */
-    uint32_t *slots;                            /* by site: 1 + its place in `totals` */
-    uint32_t *expected_runs;                    /* by site, or NULL: so that its durations are allocated once */
+    uint32_t *slots;                            /* by site number: 1 + a position in `totals`, or 0 */
+    uint32_t *expected_runs; /* by site number, or NULL; it lets each list of durations be allocated once */
     site_totals totals;
 };
 
 static void add_run(void *context, const struct op_run *run)
 {
-    struct part_totals *sums = context;
+    struct site_totals_task *sums = context;
     uint32_t *slot = &sums->slots[run->site->number];
     if (UNLIKELY(!*slot)) {
         VEC_PUSH(sums->pool, sums->totals,
@@ -62,7 +62,7 @@ static uint32_t *count_runs(struct pool *pool, const struct run_part *part)
 static void total_part(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct part_totals *sums = (struct part_totals *)context + index;
+    struct site_totals_task *sums = (struct site_totals_task *)context + index;
     sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
     if (sums->part->device && sums->part->device->is_cpu)
         sums->pool_times = host_thread_pool_times(sums->part->member->host);
@@ -70,8 +70,8 @@ static void total_part(void *context, size_t index, unsigned worker)
         sums->expected_runs = count_runs(sums->pool, sums->part);
     runs_visit(sums->pool, sums->part, add_run, sums);
     VEC_EACH (total, sums->totals) {
-        uint32_t whole = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
-        (whole ? &sums->totals.items[whole - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
+        uint32_t owner = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
+        (owner ? &sums->totals.items[owner - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
     }
     pool_release(sums->pool, sums->slots);
     pool_release(sums->pool, sums->expected_runs);
@@ -80,9 +80,9 @@ static void total_part(void *context, size_t index, unsigned worker)
 site_totals total_by_site(struct pool *pool, const struct selection *selection, enum side side, bool with_durations)
 {
     run_parts parts = runs_divide(pool, selection, side);
-    struct part_totals *sums = NEW_ARRAY(pool, struct part_totals, parts.count);
+    struct site_totals_task *sums = NEW_ARRAY(pool, struct site_totals_task, parts.count);
     for (size_t i = 0; i < parts.count; i++)
-        sums[i] = (struct part_totals){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
+        sums[i] = (struct site_totals_task){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
     parallel_for(parts.count, total_part, sums);
     site_totals all = {0};
     size_t count = 0;

@@ -1,21 +1,21 @@
 #include "processing/analysis/time/exposed.h"
 
-#include "processing/analysis/timeline/search.h"
+#include "processing/analysis/timeline/name_totals.h"
 #include "processing/derive/devices.h"
 #include "processing/semantics/device/kernel_details.h"
 
 static name_totals total_transfers(struct aggregator *aggregator, enum activity activity)
 {
     const struct host *host = aggregator->member->host;
-    track_list streams = {0};
+    track_list tracks = {0};
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, host->tracks)
             if (selection_has_device(&aggregator->selection, device) &&
                 (*track)->stats.traits & ACTIVITY_BIT(activity) &&
                 (device->is_cpu ? (*track)->role == ROLE_THREAD
                                 : (*track)->role == ROLE_STREAM && (*track)->process == device->process))
-                VEC_PUSH(aggregator->pool, streams, (struct session_track){aggregator->member, *track});
-    return total_by_name(aggregator->pool, &aggregator->selection, streams, ACTIVITY_BIT(activity));
+                VEC_PUSH(aggregator->pool, tracks, (struct session_track){aggregator->member, *track});
+    return total_by_name(aggregator->pool, &aggregator->selection, tracks, ACTIVITY_BIT(activity));
 }
 
 static void map_collectives(struct aggregator *aggregator, void *aggregate)
@@ -45,7 +45,7 @@ const struct host_aggregate_type collective_names_aggregate = {.name = "collecti
 const struct host_aggregate_type copy_names_aggregate = {
     .name = "copy names", .size = sizeof(name_totals), .map = map_copies, .code = code_names, .is_cached = true};
 
-struct merging {
+struct transfer_name_merger {
     struct pool *pool;
     struct map numbers;
     name_totals totals;
@@ -54,24 +54,24 @@ struct merging {
 static bool add_names(void *context, size_t place, const void *aggregate)
 {
     (void)place;
-    struct merging *merging = context;
+    struct transfer_name_merger *merger = context;
     VEC_EACH (total, *(const name_totals *)aggregate) {
-        size_t number = map_number(merging->pool, &merging->numbers, hash_text(total->name, 0));
-        if (number == merging->totals.count)
-            VEC_PUSH(merging->pool, merging->totals,
-                     (struct name_total){.name = text_copy(merging->pool, str_of(total->name))});
-        merging->totals.items[number].total_ps += total->total_ps;
+        size_t number = map_number(merger->pool, &merger->numbers, hash_text(total->name, 0));
+        if (number == merger->totals.count)
+            VEC_PUSH(merger->pool, merger->totals,
+                     (struct name_total){.name = text_copy(merger->pool, str_of(total->name))});
+        merger->totals.items[number].total_ps += total->total_ps;
     }
     return false;
 }
 
 const char *costliest_transfer(struct reduction *reduction, enum activity activity)
 {
-    struct merging merging = {.pool = reduction->pool};
+    struct transfer_name_merger merger = {.pool = reduction->pool};
     reduce_hosts(reduction, activity == ACTIVITY_COPY ? &copy_names_aggregate : &collective_names_aggregate, add_names,
-                 &merging);
+                 &merger);
     const struct name_total *top = NULL;
-    VEC_EACH (total, merging.totals)
+    VEC_EACH (total, merger.totals)
         top = !top || total->total_ps > top->total_ps ? total : top;
     if (!top)
         return NULL;

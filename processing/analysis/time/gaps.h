@@ -1,22 +1,23 @@
-/* gaps.h - the times when all of a host's selected devices are idle, and what the host was doing. */
+/* gaps.h - the times when all of a host's selected devices are idle, with their causes. The hosts must be loaded. */
 #pragma once
 
 #include "processing/analysis/time/recurrence.h"
 #include "processing/analysis/time/usage.h"
-#include "processing/analysis/timeline/search.h"
+#include "processing/analysis/timeline/session_event.h"
 
 #define UNEXPLAINED_GAPS "(shorter gaps, not examined)"
 
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
     const struct host_usage *usage;
-    const char *host, *cause, *step; /* the last two are NULL if it was not explained */
-    const char **doing;              /* NULL-terminated, outermost first */
+    const char *host, *cause, *step; /* the last two are NULL if the gap was not explained */
+    const char **doing;              /* what the host was doing, outermost first, then NULL */
     enum activity activity;
-    struct session_event event; /* of the cause; without one, of the step around the gap, if there is one */
+    struct session_event event; /* the cause or, without one, any step marker around the gap */
     bool is_recorded;           /* the cause is an event of the host */
 };
 
+/* The sum of the gaps that have one cause. */
 struct gap_cause {
     const char *name;
     const char *recurrence; /* in words; NULL for the gaps that were not explained */
@@ -37,23 +38,12 @@ struct gap_table {
 
 struct gap_query {
     int64_t min_ps;
-    size_t most_explained; /* the longest this many get a cause */
-    bool active_only;      /* only within each host's active window, and for the devices that set the pace */
-    bool explained_only;   /* the others get no row and no cause, but count in `total_ps` */
+    size_t most_explained; /* how many of the longest gaps get a cause */
+    bool active_only;      /* only within each host's active window, and only for the devices that set the pace */
+    bool explained_only;   /* gaps without a cause get no row, but still count in `total_ps` */
 };
 
-/* Those of one host, in its own time. */
+/* Lists the gaps of one host in that host's time. Of the query, only `min_ps` and `active_only` apply. */
 interval_list list_gaps(struct pool *pool, const struct host_usage *usage, struct gap_query query);
 
 struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query);
-
-/* Follows the streams of a host's devices from gap to gap, so it is asked about them in order. */
-struct queue_watch;
-struct queue_watch *queue_watch_new(struct pool *pool, const struct host_usage *usage);
-
-/* Whether the work that ends a gap is known to have been launched before the gap began, so that the host is not to
- * blame. */
-bool gap_was_queued(struct queue_watch *watch, struct interval gap);
-
-/* How well an event's name tells a user what the host was doing: the higher, the better. 0 for a step. */
-int label_clarity(const struct label *label);

@@ -1,5 +1,4 @@
-/* host_usage.c - the aggregate of one host's devices and steps. */
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/host_usage.h"
 
 #include "processing/base/sort.h"
 
@@ -39,28 +38,28 @@ static struct interval active_window(const struct selection *selection, const st
     return selection->has_window || active.start_ps >= active.end_ps ? usage->window : active;
 }
 
-struct measuring {
+struct host_usage_task {
     struct pool *pool;
     const struct selection *selection;
     struct host_usage *usage;
 };
 
-static void prepare_host(const struct measuring *measuring)
+static void select_steps(const struct host_usage_task *task)
 {
-    struct host_usage *usage = measuring->usage;
-    usage->window = selection_host_window(measuring->selection, usage->member);
+    struct host_usage *usage = task->usage;
+    usage->window = selection_host_window(task->selection, usage->member);
     usage->marks = host_step_marks(usage->member->host);
-    struct interval chosen = selection_chosen_window(measuring->selection, usage->member);
+    struct interval chosen = selection_chosen_window(task->selection, usage->member);
     for (uint32_t i = 0; i < usage->marks->all.count; i++) {
         struct interval step = usage->marks->all.items[i].window;
         int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
         if (middle_ps >= chosen.start_ps && middle_ps < chosen.end_ps)
-            VEC_PUSH(measuring->pool, usage->steps, i);
+            VEC_PUSH(task->pool, usage->steps, i);
     }
-    usage->active = active_window(measuring->selection, usage);
+    usage->active = active_window(task->selection, usage);
 }
 
-/* Empty if the device marks its own steps and lacks this one. */
+/* Returns a step's window on one device. The window is empty if the device marks its own steps and lacks this one. */
 static struct interval step_window(const struct device_usage *usage, uint32_t mark)
 {
     const struct step_marks *marks = usage->host->marks;
@@ -69,28 +68,29 @@ static struct interval step_window(const struct device_usage *usage, uint32_t ma
     return marks->by_device[mark * host_devices(usage->host->member->host)->all.count + usage->device->number];
 }
 
+/* One sweep measures each step, then the selection's window, then the active time. */
 static void measure_device(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct measuring *measuring = context;
-    struct device_usage *usage = &measuring->usage->devices[index];
+    const struct host_usage_task *task = context;
+    struct device_usage *usage = &task->usage->devices[index];
     const struct host_usage *host = usage->host;
     size_t count = host->steps.count;
-    struct interval *windows = NEW_ARRAY(measuring->pool, struct interval, count + 2);
+    struct interval *windows = NEW_ARRAY(task->pool, struct interval, count + 2);
     for (size_t i = 0; i < count; i++)
         windows[i] = step_window(usage, host->steps.items[i]);
     windows[count] = host->window;
     struct interval own = {INT64_MAX, INT64_MIN};
-    for (size_t i = 0; host->marks->by_device && !measuring->selection->has_window && i < count; i++)
+    for (size_t i = 0; host->marks->by_device && !task->selection->has_window && i < count; i++)
         if (windows[i].end_ps > windows[i].start_ps)
             own = (struct interval){MIN(own.start_ps, windows[i].start_ps), MAX(own.end_ps, windows[i].end_ps)};
     windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
     usage->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
-    usage->steps = sweep_device(measuring->pool, host->member->host, usage->device, windows, count + 2, host->window,
-                                &usage->gaps);
+    usage->steps =
+        sweep_device(task->pool, host->member->host, usage->device, windows, count + 2, host->window, &usage->gaps);
     usage->whole = usage->steps[count];
     usage->active = usage->steps[count + 1];
-    pool_release(measuring->pool, windows);
+    pool_release(task->pool, windows);
 }
 
 bool device_usage_leads(const struct device_usage *usage)
@@ -98,7 +98,8 @@ bool device_usage_leads(const struct device_usage *usage)
     return !usage->device->process->is_auxiliary || !usage->host->has_main_device;
 }
 
-/* A step's parts are the mean over its devices. One that finishes early is idle for the rest of the step. */
+/* Makes the row of one step. Its parts are the mean over the devices that set the pace, and a device that finishes
+ * early is idle for the rest of the step. The duration is -1 if no device has the step. */
 static struct step_row host_step(const struct host_usage *host, size_t number)
 {
     struct step_row row = {.host = host, .mark = host->steps.items[number], .host_count = 1, .duration_ps = -1};
@@ -111,7 +112,7 @@ static struct step_row host_step(const struct host_usage *host, size_t number)
             continue;
         devices++;
         const struct time_split *split = &usage->steps[number];
-        /* A device's drift is not in a step that the host timed. */
+        /* A device's drift does not apply to a step that the host timed. */
         bool on_device = host->marks->by_device || (host->marks->device_timed && usage == host->devices);
         int64_t drawn_ps = window.end_ps - window.start_ps,
                 duration_ps = MAX(drawn_ps + (on_device ? split->drift_ps : 0), 0);
@@ -157,7 +158,8 @@ static void list_rows(struct pool *pool, struct host_usage *usage)
     pool_release(pool, durations);
 }
 
-/* Markers on a host that runs ahead of its device give the pace of launching, not that of the work. */
+/* Markers on a host that runs ahead of its devices give the pace of launching, and not that of the work. That shows
+ * as devices that go on after the last step for over a quarter of the time of all steps. */
 static int64_t find_lag(const struct selection *selection, const struct host_usage *usage)
 {
     const struct step_marks *marks = usage->marks;
@@ -180,14 +182,14 @@ static void map_usage(struct aggregator *aggregator, void *aggregate)
 {
     struct host_usage *usage = aggregate;
     const struct host *host = aggregator->member->host;
-    struct measuring measuring = {aggregator->pool, &aggregator->selection, usage};
+    struct host_usage_task task = {aggregator->pool, &aggregator->selection, usage};
     usage->member = aggregator->member;
     list_devices(aggregator->pool, &aggregator->selection, usage);
     usage->lacks_device = aggregator->selection.device && usage->device_count == 0;
     if (usage->lacks_device)
         return;
-    prepare_host(&measuring);
-    parallel_for(MAX(usage->device_count, 1), measure_device, &measuring);
+    select_steps(&task);
+    parallel_for(MAX(usage->device_count, 1), measure_device, &task);
     list_rows(aggregator->pool, usage);
     usage->lag_ps = find_lag(&aggregator->selection, usage);
     usage->launches_in_vain = host_has(host, KIND_BIT(KIND_LAUNCH)) && !host_has(host, DEVICE_WORK_BITS);

@@ -1,23 +1,25 @@
 #include "processing/analysis/time/idleness.h"
 
 #include "processing/analysis/time/gaps.h"
+#include "processing/analysis/time/queued_work.h"
 #include "processing/base/sort.h"
 
-/* A slow step is a quarter longer than the median, and a gap explains it if it is a quarter of that. Twice as many
- * parts allow for a host whose median is above the fleet's. */
+/* A gap is kept if it lasts 1/PARTS_OF_A_STEP of the median step. A slow step is a quarter longer than the median,
+ * and a gap explains that if it is a quarter of the excess. A further factor of two allows for a host whose median
+ * is above the fleet's. */
 enum { GAPS_EXPLAINED = 2000, PARTS_OF_A_STEP = 32 };
 
 #define SHORT_GAP_PS ((int64_t)100000000)
 
-/* Judged by time, on an even sample. */
-static wide_t queued_balance(struct queue_watch *watch, interval_list gaps)
+/* Estimates, from an even sample of the short gaps, their time before queued work less their time before other work. */
+static wide_t queued_balance(struct queued_work_cursor *queue, interval_list gaps)
 {
     wide_t balance_ps = 0;
     size_t stride = gaps.count / GAPS_EXPLAINED + 1;
     for (size_t i = 0; i < gaps.count; i += stride) {
-        int64_t length_ps = gaps.items[i].end_ps - gaps.items[i].start_ps;
+        int64_t length_ps = interval_length(gaps.items[i]);
         if (length_ps < SHORT_GAP_PS)
-            balance_ps += gap_was_queued(watch, gaps.items[i]) ? length_ps : -length_ps;
+            balance_ps += gap_was_queued(queue, gaps.items[i]) ? length_ps : -length_ps;
     }
     return balance_ps * (wide_t)stride;
 }
@@ -40,7 +42,7 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
     interval_list all = list_gaps(scratch, host, query);
     VEC_EACH (gap, all)
-        count_gap(idleness, gap->end_ps - gap->start_ps, 1);
+        count_gap(idleness, interval_length(*gap), 1);
     struct gap_table gaps = find_gaps(scratch, &alone, query);
     VEC_EACH (gap, gaps.rows) {
         if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
@@ -55,7 +57,7 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
                                                  cause->recurrence_kind, cause->activity, cause->total_ps,
                                                  cause->longest_ps, cause->longest->is_recorded});
-    idleness->queued_balance_ps = queued_balance(queue_watch_new(scratch, host), all);
+    idleness->queued_balance_ps = queued_balance(queued_work_cursor_new(scratch, host), all);
     pool_free(scratch);
 }
 
@@ -86,7 +88,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
 const struct host_aggregate_type idleness_aggregate = {
     .name = "idleness", .size = sizeof(struct idleness), .map = map_idleness, .code = code_idleness, .is_cached = true};
 
-struct merging {
+struct idle_cause_merger {
     struct pool *pool;
     struct map numbers;
     struct idleness *all;
@@ -95,16 +97,16 @@ struct merging {
 static bool add_idleness(void *context, size_t place, const void *aggregate)
 {
     (void)place;
-    struct merging *merging = context;
-    struct pool *pool = merging->pool;
-    struct idleness *all = merging->all;
+    struct idle_cause_merger *merger = context;
+    struct pool *pool = merger->pool;
+    struct idleness *all = merger->all;
     const struct idleness *own = aggregate;
     all->other_ps += own->other_ps;
     all->short_ps += own->short_ps;
     all->short_count += own->short_count;
     all->queued_balance_ps += own->queued_balance_ps;
     VEC_EACH (cause, own->causes) {
-        size_t number = map_number(pool, &merging->numbers, hash_text(cause->name, 0));
+        size_t number = map_number(pool, &merger->numbers, hash_text(cause->name, 0));
         if (number == all->causes.count)
             VEC_PUSH(
                 pool, all->causes,
@@ -134,13 +136,13 @@ static int compare_causes(const void *a, const void *b)
 
 const struct idleness *reduce_idleness(struct reduction *reduction)
 {
-    struct merging merging = {.pool = reduction->pool, .all = NEW(reduction->pool, struct idleness)};
-    reduce_hosts(reduction, &idleness_aggregate, add_idleness, &merging);
-    VEC_SORT(merging.all->causes, compare_causes);
-    return merging.all;
+    struct idle_cause_merger merger = {.pool = reduction->pool, .all = NEW(reduction->pool, struct idleness)};
+    reduce_hosts(reduction, &idleness_aggregate, add_idleness, &merger);
+    VEC_SORT(merger.all->causes, compare_causes);
+    return merger.all;
 }
 
-struct searching {
+struct longest_gap_search {
     struct reduction *reduction;
     wide_t start_ps, end_ps;
     struct long_gap longest;
@@ -148,7 +150,7 @@ struct searching {
 
 static bool keep_longest(void *context, size_t place, const void *aggregate)
 {
-    struct searching *search = context;
+    struct longest_gap_search *search = context;
     bool is_kept = false;
     VEC_EACH (gap, ((const struct idleness *)aggregate)->long_gaps) {
         wide_t start_ps = gap->start_ps + reduction_member(search->reduction, place)->offset_ps;
@@ -164,7 +166,7 @@ static bool keep_longest(void *context, size_t place, const void *aggregate)
 
 struct long_gap longest_gap_within(struct reduction *reduction, wide_t start_ps, wide_t end_ps)
 {
-    struct searching search = {.reduction = reduction, .start_ps = start_ps, .end_ps = end_ps};
+    struct longest_gap_search search = {.reduction = reduction, .start_ps = start_ps, .end_ps = end_ps};
     reduce_hosts(reduction, &idleness_aggregate, keep_longest, &search);
     return search.longest;
 }

@@ -6,9 +6,12 @@
 
 #define INPUT_TRAITS (KIND_BIT(KIND_INPUT_STAGE) | ACTIVITY_BIT(ACTIVITY_INPUT))
 
+/* A stage that only waits for another thread is the slowest only if the stages that work explain under a quarter of
+ * its time. */
 static const struct input_stage *find_slowest(const struct input_table *table)
 {
-    const struct input_stage *slowest[2] = {NULL, NULL}; /* among those that work, and those that wait */
+    const struct input_stage *slowest[2] = {NULL,
+                                            NULL}; /* among the stages that work, and among those that only wait */
     wide_t work_ps = 0;
     VEC_EACH (row, table->rows) {
         bool waits = input_stage_only_waits(row->sums.name);
@@ -27,9 +30,8 @@ struct input_table total_input(struct pool *pool, const struct selection *select
         VEC_EACH (track, (*member)->host->tracks)
             if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & INPUT_TRAITS)
                 VEC_PUSH(pool, threads, (struct session_track){*member, *track});
-        VEC_EACH (wait, host_waits((*member)->host)->input)
-            table.wait_ps +=
-                interval_overlap(selection_chosen_window(selection, *member), wait->start_ps, wait->end_ps);
+        table.wait_ps +=
+            intervals_length_within(host_waits((*member)->host)->input, selection_chosen_window(selection, *member));
     }
     name_totals totals = total_by_name(pool, selection, threads, INPUT_TRAITS);
     wide_t all_ps = 0;

@@ -1,33 +1,33 @@
 #include "processing/analysis/time/slow_steps.h"
 
-#include "processing/analysis/time/gaps.h"
 #include "processing/base/sort.h"
 
 enum { MIN_STEPS = 3, MAX_SAMPLED = 16 };
 
 #define SLOW_RATIO 1.25
 
-struct difference {
+/* How much longer the events of one name run in slow steps. */
+struct name_excess {
     const struct label *label;
-    double excess_ps; /* its mean time in a slow step, less that in a typical one */
-    double slow_ps;
-    size_t pass;           /* the last in which it was met */
-    int64_t counted_to_ps; /* in that pass: a call inside another of the same name adds nothing */
+    double excess_ps;      /* its mean time in a slow step, less that in a typical one */
+    double slow_ps;        /* its mean time in a slow step */
+    size_t pass;           /* the last pass that met the name */
+    int64_t counted_to_ps; /* within that pass, so that a recursive call counts once */
 };
 
-struct comparison {
+struct step_comparison {
     struct pool *pool;
     struct map numbers;
-    VEC(struct difference) names;
-    size_t pass; /* over one track in one sample */
+    VEC(struct name_excess) names;
+    size_t pass; /* counts the passes, each over one track in one sampled step */
 };
 
 struct step_sample {
     struct interval window;
-    double weight; /* positive for a slow step */
+    double weight; /* 1/N for each of N slow steps, and -1/M for each of M typical ones */
 };
 
-static void compare_track(struct comparison *comparison, const struct track *track, const struct device *device,
+static void compare_track(struct step_comparison *comparison, const struct track *track, const struct device *device,
                           struct step_sample sample)
 {
     comparison->pass++;
@@ -38,8 +38,8 @@ static void compare_track(struct comparison *comparison, const struct track *tra
             continue;
         size_t number = map_number(comparison->pool, &comparison->numbers, (uintptr_t)label->name);
         if (number >= comparison->names.count)
-            VEC_PUSH(comparison->pool, comparison->names, (struct difference){.label = label});
-        struct difference *name = &comparison->names.items[number];
+            VEC_PUSH(comparison->pool, comparison->names, (struct name_excess){.label = label});
+        struct name_excess *name = &comparison->names.items[number];
         int64_t counted_to_ps = name->pass == comparison->pass ? name->counted_to_ps : INT64_MIN;
         double time_ps = (double)interval_overlap(sample.window, MAX(event.start_ps, counted_to_ps), event.end_ps);
         name->pass = comparison->pass;
@@ -49,13 +49,14 @@ static void compare_track(struct comparison *comparison, const struct track *tra
     }
 }
 
-/* Callers grow with their callees. The clearest name wins, and then the one that does the least else. */
-static bool is_better(const struct difference *a, const struct difference *b, bool on_device)
+/* On a host, a caller grows as much as its callee. So the highest rank wins, and then the name that does the least
+ * else. */
+static bool is_better(const struct name_excess *a, const struct name_excess *b, bool on_device)
 {
     if (on_device)
         return a->excess_ps > b->excess_ps;
-    if (label_clarity(a->label) != label_clarity(b->label))
-        return label_clarity(a->label) > label_clarity(b->label);
+    if (cause_rank_of(a->label) != cause_rank_of(b->label))
+        return cause_rank_of(a->label) > cause_rank_of(b->label);
     return a->slow_ps < b->slow_ps;
 }
 
@@ -64,21 +65,21 @@ typedef VEC(struct step_sample) sample_list;
 static void find_cause(struct pool *pool, track_vec tracks, const struct device *device, sample_list samples,
                        double least_ps, struct slow_cause *cause)
 {
-    struct comparison comparison = {.pool = pool};
+    struct step_comparison comparison = {.pool = pool};
     VEC_EACH (track, tracks)
         VEC_EACH (sample, samples)
             compare_track(&comparison, *track, device, *sample);
-    const struct difference *best = NULL;
+    const struct name_excess *best = NULL;
     VEC_EACH (name, comparison.names)
         if (name->excess_ps >= least_ps && (!best || is_better(name, best, device)))
             best = name;
     if (best)
-        *cause = (struct slow_cause){best->label->name, best->label->activity, label_clarity(best->label), device,
+        *cause = (struct slow_cause){best->label->name, best->label->activity, cause_rank_of(best->label), device,
                                      (wide_t)best->excess_ps};
 }
 
-/* One host's slow steps and typical ones, a few of each. Returns how much longer the slow ones are, and how much of
- * that the busiest device accounts for. */
+/* Samples a few of a host's slow steps and a few typical ones, and returns how much longer the slow ones are. Also
+ * finds the device whose busy time grows most in them, and by how much. */
 static double sample_steps(struct pool *pool, const struct host_usage *host, wide_t median_ps, sample_list *samples,
                            const struct device **busiest, double *busy_excess_ps)
 {
@@ -107,6 +108,7 @@ static double sample_steps(struct pool *pool, const struct host_usage *host, wid
     return excess_ps;
 }
 
+/* The cause is sought on a device if its busy time explains half of the excess, and otherwise on the lead threads. */
 static void map_cause(struct aggregator *aggregator, void *aggregate)
 {
     struct pool *pool = aggregator->pool;
@@ -129,7 +131,7 @@ static void code_cause(struct codec *codec, const struct host_info *info, void *
     struct slow_cause *cause = aggregate;
     code_text_or_null(codec, &cause->name);
     CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
-    CODE_BELOW(codec, cause->clarity, INT8_MAX);
+    CODE_BELOW(codec, cause->rank, RANK_COUNT);
     CODE_BOOL(codec, cause->on_device);
     code_wide(codec, &cause->excess_ps);
 }
@@ -137,21 +139,21 @@ static void code_cause(struct codec *codec, const struct host_info *info, void *
 const struct host_aggregate_type slow_cause_aggregate = {
     .name = "slow cause", .size = sizeof(struct slow_cause), .map = map_cause, .code = code_cause, .is_cached = true};
 
-static bool keep_clearest(void *context, size_t place, const void *aggregate)
+static bool keep_best_cause(void *context, size_t place, const void *aggregate)
 {
     (void)place;
     struct slow_cause *best = context;
     const struct slow_cause *own = aggregate;
-    bool is_clearer = own->name && (!best->name || own->clarity > best->clarity);
-    if (is_clearer)
+    bool is_kept = own->name && (!best->name || own->rank > best->rank);
+    if (is_kept)
         *best = *own;
-    return is_clearer;
+    return is_kept;
 }
 
 struct slow_cause find_slow_cause(struct reduction *reduction)
 {
     struct slow_cause best = {0};
-    reduce_hosts(reduction, &slow_cause_aggregate, keep_clearest, &best);
+    reduce_hosts(reduction, &slow_cause_aggregate, keep_best_cause, &best);
     return best;
 }
 
@@ -166,8 +168,7 @@ struct slow_steps find_slow_steps(const struct usage *usage)
             slow.excess_ps += row->duration_ps - steps->p50_ps;
             slow.slowest = !slow.slowest || row->duration_ps > slow.slowest->duration_ps ? row : slow.slowest;
         }
-    if (slow.count == 0)
-        return slow;
-    slow.mean_ps /= slow.count;
+    if (slow.count)
+        slow.mean_ps /= slow.count;
     return slow;
 }

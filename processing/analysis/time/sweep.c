@@ -4,33 +4,36 @@
 #include "processing/derive/device_work.h"
 #include "processing/derive/nesting.h"
 
-enum excuse { EXCUSE_UNRECORDED, EXCUSE_COMPILE, EXCUSE_INPUT, EXCUSE_COMMUNICATION, EXCUSE_COUNT };
+/* Idle time belongs to the first of these reasons that holds. */
+enum idle_reason { IDLE_UNRECORDED, IDLE_COMPILE, IDLE_INPUT, IDLE_COMMUNICATION, IDLE_REASON_COUNT };
 
 static const enum part work_parts[WORK_KIND_COUNT] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
                                                       PART_COMPUTE};
-static const enum part excuse_parts[EXCUSE_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT, PART_COMMUNICATION};
+static const enum part reason_parts[IDLE_REASON_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT,
+                                                          PART_COMMUNICATION};
 
-struct sweep {
+struct device_sweep {
     struct pool *pool;
-    int64_t now_ps, until_ps[WORK_KIND_COUNT];
-    int64_t work_ps[WORK_KIND_COUNT], idle_ps[PART_COUNT], drift_ps; /* so far */
+    int64_t now_ps;                                                  /* all earlier time is accounted for */
+    int64_t until_ps[WORK_KIND_COUNT];                               /* the latest end of the work that has begun */
+    int64_t work_ps[WORK_KIND_COUNT], idle_ps[PART_COUNT], drift_ps; /* sums up to `now_ps` */
 
-    interval_list excuses[EXCUSE_COUNT];
-    size_t next_excuse[EXCUSE_COUNT];
-    enum part idle_part; /* which gets any idle time from now until `idle_until_ps` */
+    interval_list reasons[IDLE_REASON_COUNT];
+    size_t next_reason[IDLE_REASON_COUNT];
+    enum part idle_part; /* the part that gets any idle time from now until `idle_until_ps` */
     int64_t idle_until_ps;
 
-    /* A window's split is the sums at its end less those at its start. Window N has the edges 2N and 2N + 1. */
+    /* A window's split is the sums at its end less the sums at its start. Window N has the edges 2N and 2N + 1. */
     const struct interval *windows;
     struct time_split *splits;
     const uint32_t *next_edge, *edges_end;
-    int64_t edge_ps; /* of the next; INT64_MAX after the last */
+    int64_t edge_ps; /* the time of the next edge; INT64_MAX after the last */
 
     struct interval gap_window, open_gap;
     interval_list *gaps;
 };
 
-HOT_INLINE void close_gap(struct sweep *sweep)
+HOT_INLINE void close_gap(struct device_sweep *sweep)
 {
     struct interval gap = {MAX(sweep->open_gap.start_ps, sweep->gap_window.start_ps),
                            MIN(sweep->open_gap.end_ps, sweep->gap_window.end_ps)};
@@ -38,13 +41,13 @@ HOT_INLINE void close_gap(struct sweep *sweep)
         VEC_PUSH(sweep->pool, *sweep->gaps, gap);
 }
 
-static void find_excuse(struct sweep *sweep)
+static void find_idle_reason(struct device_sweep *sweep)
 {
     sweep->idle_part = PART_OTHER_IDLE;
     sweep->idle_until_ps = INT64_MAX;
-    for (int excuse = 0; excuse < EXCUSE_COUNT && sweep->idle_part == PART_OTHER_IDLE; excuse++) {
-        const interval_list *list = &sweep->excuses[excuse];
-        size_t *next = &sweep->next_excuse[excuse];
+    for (int reason = 0; reason < IDLE_REASON_COUNT && sweep->idle_part == PART_OTHER_IDLE; reason++) {
+        const interval_list *list = &sweep->reasons[reason];
+        size_t *next = &sweep->next_reason[reason];
         while (*next < list->count && list->items[*next].end_ps <= sweep->now_ps)
             ++*next;
         if (*next == list->count)
@@ -52,15 +55,16 @@ static void find_excuse(struct sweep *sweep)
         bool applies = list->items[*next].start_ps <= sweep->now_ps;
         sweep->idle_until_ps =
             MIN(sweep->idle_until_ps, applies ? list->items[*next].end_ps : list->items[*next].start_ps);
-        sweep->idle_part = applies ? excuse_parts[excuse] : PART_OTHER_IDLE;
+        sweep->idle_part = applies ? reason_parts[reason] : PART_OTHER_IDLE;
     }
 }
 
-/* Accounts for idle time from now on, up to `to_ps` or the next change of excuse. */
-HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
+/* Accounts for idle time from now on, up to `to_ps` or the next change of reason. Unrecorded time is no part of a
+ * gap. */
+HOT_INLINE void pass_idle(struct device_sweep *sweep, int64_t to_ps)
 {
     if (UNLIKELY(sweep->now_ps >= sweep->idle_until_ps))
-        find_excuse(sweep);
+        find_idle_reason(sweep);
     to_ps = MIN(to_ps, sweep->idle_until_ps);
     sweep->idle_ps[sweep->idle_part] += to_ps - sweep->now_ps;
     if (sweep->idle_part != PART_UNRECORDED) {
@@ -73,8 +77,8 @@ HOT_INLINE void pass_idle(struct sweep *sweep, int64_t to_ps)
     sweep->now_ps = to_ps;
 }
 
-/* Accounts for the time up to `to_ps`, in which no work begins. */
-HOT_INLINE void pass_time(struct sweep *sweep, int64_t to_ps)
+/* Accounts for the time up to `to_ps`. No work may begin before then. */
+HOT_INLINE void pass_time(struct device_sweep *sweep, int64_t to_ps)
 {
     int64_t now_ps = sweep->now_ps;
 #pragma GCC unroll 8
@@ -100,7 +104,7 @@ static bool edge_precedes(const void *windows, uint32_t a, uint32_t b)
     return edge_of(windows, a) < edge_of(windows, b);
 }
 
-static void pass_edge(struct sweep *sweep)
+static void pass_edge(struct device_sweep *sweep)
 {
     pass_time(sweep, sweep->edge_ps);
     struct time_split *split = &sweep->splits[*sweep->next_edge / 2];
@@ -132,10 +136,10 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
     struct pool *scratch = pool_new(pool);
     const uint32_t *order = sorted_order(scratch, 2 * window_count, edge_precedes, windows);
     int64_t first_ps = edge_of(windows, order[0]);
-    struct sweep sweep = {
+    struct device_sweep sweep = {
         .pool = pool,
         .now_ps = first_ps,
-        .excuses = {blind_windows(scratch, host, device), host_waits(host)->compile, host_waits(host)->input,
+        .reasons = {blind_windows(scratch, host, device), host_waits(host)->compile, host_waits(host)->input,
                     host_waits(host)->communication},
         .idle_until_ps = first_ps,
         .windows = windows,
@@ -149,7 +153,7 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
     };
     for (int kind = 0; kind < WORK_KIND_COUNT; kind++)
         sweep.until_ps[kind] = first_ps;
-    /* Reading a fresh page before writing it would cost a second fault. */
+    /* The splits are zero already, but reading a fresh page before writing it would cost a second page fault. */
     memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
 
     EACH_DEVICE_WORK(event, scratch, device)

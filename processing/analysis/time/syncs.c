@@ -1,40 +1,42 @@
 #include "processing/analysis/time/syncs.h"
 
 #include "processing/analysis/time/gaps.h"
+#include "processing/analysis/time/queued_work.h"
 #include "processing/derive/attribution/attribution.h"
 #include "processing/derive/waits.h"
 #include "processing/semantics/host/wait_names.h"
 
 #define BLOCKING_COPY_PS ((int64_t)100000000)
 
-struct caller {
+struct sync_caller {
     const char *name, *source;
     wide_t stall_ps;
 };
 
-struct walk {
+struct sync_scan {
     struct pool *pool;
     const struct host_usage *usage;
     interval_list gaps;
     size_t next_gap;
-    struct queue_watch *watch;
+    struct queued_work_cursor *queue;
     struct map numbers;
-    VEC(struct caller) callers;
+    VEC(struct sync_caller) callers;
 };
 
-/* The idle time in the next window. With `host_is_late`, only that before work which was not yet queued, and without
- * the waits for input and for the compiler, which have findings of their own. */
-static int64_t take_idle(struct walk *walk, struct interval window, bool host_is_late)
+/* Returns the idle time in a window. Windows must come in order of time. With `host_is_late`, the time counts only
+ * before work that was not yet queued, and without the waits for input and for the compiler, which have findings of
+ * their own. */
+static int64_t take_idle(struct sync_scan *scan, struct interval window, bool host_is_late)
 {
-    const struct waits *waits = host_waits(walk->usage->member->host);
+    const struct waits *waits = host_waits(scan->usage->member->host);
     int64_t idle_ps = 0;
-    for (; walk->next_gap < walk->gaps.count; walk->next_gap++) {
-        struct interval whole = walk->gaps.items[walk->next_gap];
+    for (; scan->next_gap < scan->gaps.count; scan->next_gap++) {
+        struct interval whole = scan->gaps.items[scan->next_gap];
         struct interval part = {MAX(whole.start_ps, window.start_ps), MIN(whole.end_ps, window.end_ps)};
         int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
         if (!host_is_late)
             idle_ps += part_ps;
-        else if (part_ps && whole.end_ps < walk->usage->active.end_ps && !gap_was_queued(walk->watch, whole))
+        else if (part_ps && whole.end_ps < scan->usage->active.end_ps && !gap_was_queued(scan->queue, whole))
             idle_ps += MAX(part_ps - intervals_length_within(waits->input, part) -
                                intervals_length_within(waits->compile, part),
                            0);
@@ -44,11 +46,12 @@ static int64_t take_idle(struct walk *walk, struct interval window, bool host_is
     return idle_ps;
 }
 
-/* The runtime's own call says less than the outermost operator around it. */
-static size_t caller_of(struct walk *walk, struct event_ref event)
+/* Returns the position in `callers` of the call to name for a wait. The runtime's own call tells a user less than
+ * the outermost of PyTorch's operators around it. */
+static size_t caller_of(struct sync_scan *scan, struct event_ref event)
 {
     enum { MAX_CLIMBED = 64 };
-    const struct attribution *attribution = host_attribution(walk->usage->member->host);
+    const struct attribution *attribution = host_attribution(scan->usage->member->host);
     const struct label *label = event_get(event).label;
     const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
     const struct run *run = !launch       ? attribution_run(attribution, event)
@@ -60,14 +63,14 @@ static size_t caller_of(struct walk *walk, struct event_ref event)
             break;
         run = outer;
     }
-    struct caller caller = {run ? run->site->name : label->name, run ? run->site->source : "", 0};
-    size_t number = map_number(walk->pool, &walk->numbers, hash_text(caller.name, hash_text(caller.source, 0)));
-    if (number == walk->callers.count)
-        VEC_PUSH(walk->pool, walk->callers, caller);
+    struct sync_caller caller = {run ? run->site->name : label->name, run ? run->site->source : "", 0};
+    size_t number = map_number(scan->pool, &scan->numbers, hash_text(caller.name, hash_text(caller.source, 0)));
+    if (number == scan->callers.count)
+        VEC_PUSH(scan->pool, scan->callers, caller);
     return number;
 }
 
-/* A copy to or from pageable memory, asynchronous in name or not, holds the host until the stream has got that far. */
+/* Whether a call waits for a device. A copy that may block is taken to have done so if it is slow. */
 static bool is_wait(struct event call)
 {
     return call.label->activity == ACTIVITY_SYNC ||
@@ -75,7 +78,8 @@ static bool is_wait(struct event call)
             launch_may_block(call.label->name));
 }
 
-/* Returns the cursor's next wait that starts at `from_ps` or later. Without one, the result starts and ends never. */
+/* Returns the cursor's next wait that starts at `from_ps` or later. Without one, both times of the result are
+ * INT64_MAX. */
 static struct event next_wait(struct event_cursor *calls, int64_t from_ps)
 {
     for (struct event call; event_cursor_next(calls, &call);)
@@ -84,8 +88,9 @@ static struct event next_wait(struct event_cursor *calls, int64_t from_ps)
     return (struct event){.start_ps = INT64_MAX, .end_ps = INT64_MAX};
 }
 
-/* While the host waits and a device works, the host gives up a lead. The idle time until the next wait is charged to
- * that lead. What is left of it carries over to the following waits, up to the length of a step. */
+/* While the host waits and a device works, the host gives up time by which it could have run ahead: its lead. The
+ * idle time until the next wait is charged to that lead. What is left of the lead carries over to the following
+ * waits, up to the length of a step. */
 static void map_syncs(struct aggregator *aggregator, void *aggregate)
 {
     struct syncs *syncs = aggregate;
@@ -96,8 +101,8 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(aggregator->pool);
-    struct walk walk = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true}),
-                        .watch = queue_watch_new(scratch, usage)};
+    struct sync_scan scan = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true}),
+                             .queue = queued_work_cursor_new(scratch, usage)};
     struct interval active = usage->active;
     int64_t lead_ps = 0;
     struct event_cursor calls = events_of(thread, ANY_TRAITS);
@@ -105,19 +110,19 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         struct interval wait = event_interval(call);
         next = next_wait(&calls, wait.end_ps);
         int64_t until_ps = MIN(next.start_ps, active.end_ps);
-        lead_ps += wait.end_ps - wait.start_ps - take_idle(&walk, wait, false);
+        lead_ps += wait.end_ps - wait.start_ps - take_idle(&scan, wait, false);
         lead_ps = usage->median_ps ? (int64_t)MIN(lead_ps, usage->median_ps) : lead_ps;
-        int64_t idle_ps = lead_ps ? take_idle(&walk, (struct interval){wait.end_ps, until_ps}, true) : 0;
+        int64_t idle_ps = lead_ps ? take_idle(&scan, (struct interval){wait.end_ps, until_ps}, true) : 0;
         int64_t stall_ps = MIN(idle_ps, lead_ps);
         if (stall_ps <= 0)
             continue;
         lead_ps -= stall_ps;
         syncs->count++;
         syncs->stall_ps += stall_ps;
-        size_t number = caller_of(&walk, call.ref);
-        walk.callers.items[number].stall_ps += stall_ps;
+        size_t number = caller_of(&scan, call.ref);
+        scan.callers.items[number].stall_ps += stall_ps;
     }
-    VEC_EACH (caller, walk.callers)
+    VEC_EACH (caller, scan.callers)
         if (caller->stall_ps > syncs->call_ps)
             *syncs = (struct syncs){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
     pool_free(scratch);

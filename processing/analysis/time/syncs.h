@@ -4,15 +4,15 @@
 #include "processing/aggregate/reduce.h"
 
 struct syncs {
-    int64_t count;   /* of the waits after which the devices idled */
-    wide_t stall_ps; /* the idle time after them, up to the time that they waited */
+    int64_t count;   /* how many waits were followed by idle devices */
+    wide_t stall_ps; /* that idle time, up to the time spent in the waits */
 
-    /* The call that accounts for the most of that. `call` is NULL without any wait. */
+    /* The call that accounts for the most of `stall_ps`. `call` is NULL if no wait was followed by idle time. */
     const char *call, *source;
     wide_t call_ps;
 };
 
 extern const struct host_aggregate_type syncs_aggregate;
 
-/* Summed over the hosts. */
+/* Sums the waits of all hosts. */
 struct syncs reduce_syncs(struct reduction *reduction);

@@ -4,6 +4,7 @@
 
 #include "processing/base/sort.h"
 
+/* Gives what rounding left over to the other idle time, so that the parts add up to the duration. */
 static void balance_parts(wide_t *parts_ps, wide_t duration_ps)
 {
     parts_ps[PART_OTHER_IDLE] = duration_ps;
@@ -30,33 +31,33 @@ static int compare_steps(const void *a, const void *b)
     return x->host != y->host ? COMPARE(x->host, y->host) : COMPARE(x->mark, y->mark);
 }
 
-struct merging {
+struct usage_merger {
     struct reduction *reduction;
     struct usage *usage;
-    struct map numbers; /* of the rows, by their keys */
+    struct map numbers; /* positions of the step rows, by key */
 };
 
-/* The same step on several hosts is one row: their mean. Returns whether a row was added. */
-static bool add_steps(struct merging *merging, const struct host_usage *host)
+/* Adds a host's steps to the sums of their rows. Returns whether the summary now points into the host's aggregate. */
+static bool add_steps(struct usage_merger *merger, const struct host_usage *host)
 {
-    struct pool *pool = merging->reduction->pool;
-    struct step_summary *steps = &merging->usage->steps;
+    struct pool *pool = merger->reduction->pool;
+    struct step_summary *steps = &merger->usage->steps;
     bool is_better = !steps->basis || host->marks->source > steps->source;
     if (is_better) {
         *steps = (struct step_summary){.source = host->marks->source, .basis = host->marks->basis};
-        merging->numbers = (struct map){0};
+        merger->numbers = (struct map){0};
     }
     if (host->marks->source != steps->source)
         return false;
     size_t before = steps->rows.count;
-    bool is_alone = merging->reduction->selection->hosts.count == 1;
+    bool is_alone = merger->reduction->selection->hosts.count == 1;
     VEC_RESERVE(pool, steps->rows, host->rows.count);
     VEC_EACH (own, host->rows) {
         struct step_row row = *own;
         row.host = host;
         row.host_count = 1;
         row.start_ps += host->member->offset_ps;
-        size_t number = is_alone ? steps->rows.count : map_number(pool, &merging->numbers, step_key(steps, &row));
+        size_t number = is_alone ? steps->rows.count : map_number(pool, &merger->numbers, step_key(steps, &row));
         if (number >= steps->rows.count) {
             VEC_PUSH(pool, steps->rows, row);
             continue;
@@ -71,22 +72,23 @@ static bool add_steps(struct merging *merging, const struct host_usage *host)
     return is_better || steps->rows.count > before;
 }
 
+/* Returns whether the host's aggregate must be kept. */
 static bool add_host(void *context, size_t place, const void *aggregate)
 {
-    struct merging *merging = context;
-    struct usage *usage = merging->usage;
+    struct usage_merger *merger = context;
+    struct usage *usage = merger->usage;
     const struct host_usage *own = aggregate;
     if (own->lacks_device)
         return false;
     struct host_usage *host = &usage->hosts.items[usage->hosts.count++];
     *host = *own;
-    host->member = reduction_member(merging->reduction, place);
+    host->member = reduction_member(merger->reduction, place);
     usage->device_count += host->device_count;
     for (size_t i = 0; i < MAX(own->device_count, 1); i++) {
-        VEC_PUSH(merging->reduction->pool, usage->devices, own->devices[i]);
+        VEC_PUSH(merger->reduction->pool, usage->devices, own->devices[i]);
         VEC_LAST(usage->devices).host = host;
     }
-    if (add_steps(merging, host) || host->member->host)
+    if (add_steps(merger, host) || host->member->host)
         return true;
     host->marks = NULL;
     memset(&host->rows, 0, sizeof host->rows);
@@ -143,7 +145,7 @@ struct usage *reduce_usage(struct reduction *reduction)
 {
     struct usage *usage = NEW(reduction->pool, struct usage);
     VEC_RESERVE(reduction->pool, usage->hosts, reduction->selection->hosts.count);
-    reduce_hosts(reduction, &usage_aggregate, add_host, &(struct merging){.reduction = reduction, .usage = usage});
+    reduce_hosts(reduction, &usage_aggregate, add_host, &(struct usage_merger){.reduction = reduction, .usage = usage});
     struct device_usage *next = usage->devices.items;
     VEC_EACH (host, usage->hosts) {
         host->devices = next;

@@ -11,7 +11,8 @@ struct sample_range counter_samples_in(const struct track *counter, struct inter
     return range;
 }
 
-/* The largest block that begins at `at` and ends by `to`, or else the one sample there. */
+/* Summarises the largest block of the index that begins at `*at` and ends by `to`, or else the one sample at `*at`.
+ * Moves `*at` past what it took. */
 static struct block_summary take_block(const struct track *counter, const struct lane *lane, size_t *at, size_t to)
 {
     double value = counter_point_at(counter, *at).value;

@@ -1,4 +1,5 @@
-/* curve.h - a counter over any window, at a cost that follows the number of points asked for. No spike is lost. */
+/* curve.h - summarises a counter over any window. The cost follows the number of points asked for and not the number
+ * of samples, and no spike is lost. */
 #pragma once
 
 #include "processing/model/lanes.h"
@@ -6,18 +7,19 @@
 
 enum { MAX_CURVE_BUCKETS = 8192 };
 
-/* The samples [from, to) of a counter. */
+/* The samples of a counter with indices from `from` up to, but without, `to`. */
 struct sample_range {
     size_t from, to;
 };
 
-/* Those in a window. With `with_earlier`, also the last one before it, whose value still holds at its start. */
+/* Returns the samples in a window. `with_earlier` adds the last sample before the window, if its value still holds
+ * at the window's start. */
 struct sample_range counter_samples_in(const struct track *counter, struct interval window, bool with_earlier);
 
-/* Their least and greatest values. The range is not empty. */
+/* Returns the least and the greatest value in a range, which must not be empty. */
 struct block_summary counter_extremes(const struct track *counter, struct sample_range range);
 
-/* The first of them that has the greatest value. */
+/* Returns the index of the first sample in a range that has the greatest value. */
 size_t counter_peak(const struct track *counter, struct sample_range range);
 
 typedef VEC(struct sample_range) sample_ranges;

@@ -1,21 +1,18 @@
-/* search.h - finding events by name, length and time, and summing them up by name. */
+/* search.h - finds events by name, length and time. A search counts all matches in parallel, and keeps only the
+ * first few in memory. */
 #pragma once
 
-#include "processing/model/selection.h"
+#include "processing/analysis/timeline/name_totals.h"
 
-struct session_event {
-    const struct session_host *member;
-    struct event_ref event;
-};
-
-/* Which labels' names hold a text. Set `pool` and `text` and zero the rest. */
+/* Tells which labels have a name that contains a text, in any letter case. Set `pool` and `text`, and zero the rest. */
 struct name_filter {
     struct pool *pool;
-    const char *text; /* NULL or "" keeps all */
+    const char *text; /* NULL or "" keeps every label */
     struct map by_table;
 };
 
-/* By label id, or NULL if all are kept. One thread at a time. */
+/* Returns, by label id, whether the filter keeps each label of the track, or NULL if it keeps them all. The answer
+ * is cached in the filter, so only one thread may use a filter at a time. */
 const bool *name_filter_labels(struct name_filter *filter, const struct track *track);
 
 enum search_order { BY_START, BY_DURATION, BY_NAME };
@@ -28,6 +25,7 @@ struct search {
     size_t wanted; /* how many of the first matches to return */
 };
 
+/* `total` and `total_ps` cover all matches, with their whole durations. */
 struct search_result {
     uint64_t total;
     wide_t total_ps;
@@ -36,16 +34,3 @@ struct search_result {
 
 struct search_result search_events(struct pool *pool, const struct selection *selection, track_list tracks,
                                    const struct search *search);
-
-struct name_total {
-    const char *name;
-    enum activity activity;
-    int64_t count, longest_ps;
-    wide_t total_ps, self_ps;
-    struct session_event longest;
-};
-
-typedef VEC(struct name_total) name_totals;
-
-/* The events that have one of `traits`, cut to the scope's window. */
-name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits);

@@ -52,7 +52,7 @@ static void find_sorts(struct attribution_builder *builder)
 {
     bool *is_sort = NEW_ARRAY(builder->scratch, bool, builder->host->labels->all.count), any = false;
     VEC_EACH (site, builder->out->sites)
-        if ((*site)->origin == SITE_HLO && text_is((*site)->category, "sort") && cost_is_known((*site)->cost))
+        if ((*site)->origin == SITE_HLO && (*site)->sorts && cost_is_known((*site)->cost))
             any = is_sort[(*site)->label->id] = true;
     struct map numbers = {0};
     VEC(struct event_ref) longest = {0};

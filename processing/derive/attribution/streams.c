@@ -34,6 +34,9 @@ static const struct op_site *unclaimed_site(struct attribution_builder *builder,
     struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
     if (!slot->pointer) {
         struct op_site site = site_unclaimed(keeps_name ? label->name : "(" UNCLAIMED_EARLY ")", category);
+        site.unclaimed = is_early      ? UNCLAIMED_LAUNCHED_EARLY
+                         : is_replayed ? UNCLAIMED_GRAPH_REPLAY
+                                       : UNCLAIMED_NO_OPERATOR;
         site.activity = label->activity;
         if (is_copy)
             site_set_cost(builder->pool, &site, copy_cost(label_texts(label)));

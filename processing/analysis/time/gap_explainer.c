@@ -1,0 +1,268 @@
+#include "processing/analysis/time/gap_explainer.h"
+
+#include <assert.h>
+
+#include "processing/analysis/time/cause_rank.h"
+#include "processing/derive/waits.h"
+#include "processing/model/cursor.h"
+#include "processing/model/lanes.h"
+#include "processing/semantics/host/input_stages.h"
+
+enum { MAX_DEPTH = 256, MAX_SCANNED = 64, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
+
+#define MIN_GAP_FOR_OTHERS_PS ((int64_t)100000000)
+
+/* A thread, with the starts of its events on either side of the latest time that was asked about. */
+struct thread_cursor {
+    struct event_cursor events;
+    int64_t before_ps, after_ps;
+    size_t last_advance; /* the position of its latest entry in `advances` */
+};
+
+/* Records that a thread had begun another event by `time_ps`. */
+struct thread_advance {
+    int64_t time_ps;
+    uint32_t thread;
+};
+
+/* Where the last search of a lane ended and what it found. Both usually serve the next gap too. */
+struct lane_cache {
+    size_t place;
+    struct event_ref cover;
+    struct interval window; /* the span of `cover` */
+    enum cause_rank rank;
+};
+
+struct label_rank_cache {
+    const struct label *label;
+    enum cause_rank rank;
+    bool waits;
+};
+
+struct gap_explainer {
+    struct pool *pool;
+    const struct host *host;
+    VEC(struct thread_cursor) threads;   /* the threads of `host`; none if it has very many events */
+    uint32_t *heap;                      /* positions in `threads`, by `after_ps` */
+    VEC(struct thread_advance) advances; /* in order of time */
+    struct lane_cache lanes[MAX_DEPTH];
+    struct label_rank_cache labels[MAX_DEPTH];
+    const char **doing; /* the previous gap's list, which the next gap may share */
+};
+
+static const struct label_rank_cache *cached_label(struct gap_explainer *explainer, const struct label *label)
+{
+    struct label_rank_cache *cached = &explainer->labels[label->id % COUNT_OF(explainer->labels)];
+    if (cached->label != label)
+        *cached = (struct label_rank_cache){label, cause_rank_of(label),
+                                            label->activity == ACTIVITY_SYNC || label_waits_for_thread(label)};
+    return cached;
+}
+
+/* Gives the answer of lane_count_before(), and saves the search if that answer is `guess`. */
+static size_t count_before(const struct track *track, const struct lane *lane, int64_t time_ps, size_t guess)
+{
+    bool holds = guess <= lane->count &&
+                 (guess == 0 || event_at(track, lane_member(lane, guess - 1)).start_ps < time_ps) &&
+                 (guess == lane->count || event_at(track, lane_member(lane, guess)).start_ps >= time_ps);
+    return holds ? guess : lane_count_before(track, lane, time_ps);
+}
+
+/* Finds the event of a lane that covers the most of the gap, if it covers at least `least_ps`. `*place` is a guess
+ * at the gap's position in the lane, and is updated. */
+static bool find_cover(const struct track *track, const struct lane *lane, struct interval gap, int64_t least_ps,
+                       size_t *place, uint32_t *found)
+{
+    size_t at = *place = count_before(track, lane, gap.start_ps + (gap.end_ps - gap.start_ps) / 2 + 1, *place);
+    size_t from = at > MAX_SCANNED / 2 ? at - MAX_SCANNED / 2 : 0;
+    bool any = false;
+    /* An event that covers half of the gap holds the gap's middle, so only a smaller share needs a wider search. */
+    if (least_ps * 2 >= gap.end_ps - gap.start_ps)
+        from = at ? at - 1 : 0;
+    for (size_t end = from + 1 == at ? at : MIN(at + MAX_SCANNED / 2, lane->count); from < end; from++) {
+        uint32_t index = lane_member(lane, from);
+        struct event event = event_at(track, index);
+        int64_t overlap_ps = interval_overlap(gap, event.start_ps, event.end_ps);
+        if (overlap_ps >= least_ps) {
+            least_ps = overlap_ps + 1;
+            *found = index;
+            any = true;
+        }
+    }
+    return any;
+}
+
+struct thread_explanation {
+    const struct track *track;
+    uint32_t stack[MAX_DEPTH];
+    size_t depth;
+    struct event_ref cause;
+    enum cause_rank rank;
+};
+
+/* Collects the events that cover 1/`divisor` of the gap or more. The cause is the one of highest rank. Among equals
+ * it is the outermost if they load, compile or profile, and otherwise the innermost. */
+static void explain_on_thread(struct gap_explainer *explainer, const struct track *track, struct interval gap,
+                              int divisor, struct thread_explanation *out)
+{
+    assert(track);
+    const struct lanes *lanes = track_lanes(track);
+    int64_t least_ps = (gap.end_ps - gap.start_ps + divisor - 1) / divisor;
+    out->track = track;
+    out->depth = 0;
+    out->cause = (struct event_ref){0};
+    out->rank = RANK_NONE;
+    for (size_t lane = 0; lane < MIN(lanes->count, MAX_DEPTH); lane++) {
+        struct lane_cache *cached = &explainer->lanes[lane];
+        uint32_t index = cached->cover.index;
+        if (cached->cover.track != track || gap.start_ps < cached->window.start_ps ||
+            gap.end_ps > cached->window.end_ps) {
+            if (!find_cover(track, &lanes->items[lane], gap, least_ps, &cached->place, &index))
+                continue;
+            cached->cover = (struct event_ref){track, index};
+            cached->window = event_interval(event_at(track, index));
+            cached->rank = cached_label(explainer, event_at(track, index).label)->rank;
+        }
+        out->stack[out->depth++] = index;
+        enum cause_rank rank = cached->rank;
+        if (rank > out->rank || (rank == out->rank && rank < RANK_ACTIVITY_FRAME)) {
+            out->rank = rank;
+            out->cause = (struct event_ref){track, index};
+        }
+    }
+}
+
+/* Between threads of equal rank, the one with the shorter event is at work. The others are waiting for it in long
+ * calls. */
+static bool explains_better(const struct thread_explanation *a, const struct thread_explanation *b)
+{
+    if (!a->cause.track || !b->cause.track)
+        return a->cause.track;
+    if (a->rank != b->rank)
+        return a->rank > b->rank;
+    return event_duration(event_at(a->track, a->cause.index)) < event_duration(event_at(b->track, b->cause.index));
+}
+
+static void list_threads(struct gap_explainer *explainer, const struct host *host)
+{
+    size_t events = 0;
+    VEC_EACH (track, host->tracks)
+        events += (*track)->count;
+    explainer->host = host;
+    explainer->threads.count = 0;
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role == ROLE_THREAD && events <= MAX_EVENTS_FOR_OTHERS)
+            VEC_PUSH(explainer->pool, explainer->threads,
+                     (struct thread_cursor){events_of(*track, ANY_TRAITS), INT64_MIN, INT64_MIN, 0});
+    explainer->advances.count = 0;
+    explainer->heap = pool_resize(explainer->pool, explainer->heap, explainer->threads.count, sizeof *explainer->heap);
+    for (uint32_t i = 0; i < explainer->threads.count; i++)
+        explainer->heap[i] = i;
+}
+
+static bool begins_sooner(const void *threads, uint32_t a, uint32_t b)
+{
+    return ((const struct thread_cursor *)threads)[a].after_ps < ((const struct thread_cursor *)threads)[b].after_ps;
+}
+
+/* Moves every thread's cursor past `time_ps`, which may not be less than in the previous call. Only the threads that
+ * began an event since then cost anything. */
+static void advance_threads(struct gap_explainer *explainer, int64_t time_ps)
+{
+    while (explainer->threads.count && explainer->threads.items[explainer->heap[0]].after_ps <= time_ps) {
+        struct thread_cursor *thread = &explainer->threads.items[explainer->heap[0]];
+        event_cursor_seek(&thread->events, time_ps + 1);
+        size_t next = thread->events.next;
+        thread->before_ps = next > 0 ? event_at(thread->events.track, next - 1).start_ps : INT64_MIN;
+        thread->after_ps = event_cursor_next_start(&thread->events);
+        thread->last_advance = explainer->advances.count;
+        VEC_PUSH(explainer->pool, explainer->advances, (struct thread_advance){time_ps, explainer->heap[0]});
+        heap_sink(explainer->heap, explainer->threads.count, 0, begins_sooner, explainer->threads.items);
+    }
+}
+
+/* When the lead threads are only waiting, or are silent, the work is on another thread. Laying out the lanes of all
+ * threads takes time, so very large captures go without this. */
+static void explain_on_other_threads(struct gap_explainer *explainer, const struct host *host, struct interval gap,
+                                     struct thread_explanation *best)
+{
+    int64_t length_ps = gap.end_ps - gap.start_ps, middle_ps = gap.start_ps + length_ps / 2;
+    if (length_ps < MIN_GAP_FOR_OTHERS_PS)
+        return;
+    bool only_waits =
+        best->rank == RANK_NONE || (best->rank < RANK_ACTIVITY_FRAME && host_waits(host)->communication.count);
+    for (size_t i = 0; best->rank < RANK_ACTIVITY_FRAME && i < best->depth; i++)
+        only_waits |= cached_label(explainer, event_at(best->track, best->stack[i]).label)->waits;
+    if (!only_waits)
+        return;
+    if (explainer->host != host)
+        list_threads(explainer, host);
+    struct thread_explanation found, other;
+    found.cause.track = NULL;
+    /* A thread that sits in one long call is not the cause of a gap within that call. A shorter call that holds the
+     * gap's middle began lately, so only the threads that advanced lately are tried. */
+    int64_t longest_ps = 4 * MIN(length_ps, TIME_LIMIT_PS) + 3;
+    advance_threads(explainer, middle_ps);
+    const struct thread_advance *advances = explainer->advances.items;
+    for (size_t i = explainer->advances.count; i-- > 0 && advances[i].time_ps >= middle_ps - longest_ps;) {
+        const struct thread_cursor *thread = &explainer->threads.items[advances[i].thread];
+        const struct track *track = thread->events.track;
+        if (thread->last_advance != i || thread->before_ps < middle_ps - longest_ps || track == best->track)
+            continue;
+        explainer->lanes[0].place = thread->events.next; /* a good guess if the thread has one lane */
+        explain_on_thread(explainer, track, gap, 2, &other);
+        if (other.rank < RANK_ORDINARY || event_at(track, other.cause.index).label->activity == ACTIVITY_INPUT ||
+            event_duration(event_at(track, other.cause.index)) > longest_ps)
+            continue;
+        if (!found.cause.track || explains_better(&other, &found) ||
+            (!explains_better(&found, &other) && track->number < found.track->number))
+            found = other;
+    }
+    if (found.cause.track)
+        *best = found;
+}
+
+static const char **list_names(struct gap_explainer *explainer, const struct thread_explanation *found)
+{
+    const char *names[MAX_DEPTH + 1];
+    for (size_t i = 0; i < found->depth; i++)
+        names[i] = event_at(found->track, found->stack[i]).label->name;
+    names[found->depth] = NULL;
+    size_t same = 0, bytes = (found->depth + 1) * sizeof *names;
+    while (explainer->doing && same <= found->depth && explainer->doing[same] == names[same])
+        same++;
+    if (same <= found->depth)
+        explainer->doing = memcpy(pool_small(explainer->pool, bytes), names, bytes);
+    return explainer->doing;
+}
+
+/* Only the main thread waits for input. Another thread that loads data does so in the background. */
+static bool loads_in_background(const struct thread_explanation *found)
+{
+    const struct label *cause = found->cause.track ? event_get(found->cause).label : NULL;
+    return cause && cause->activity == ACTIVITY_INPUT && !input_stage_takes_next_batch(cause->name);
+}
+
+struct gap_explainer *gap_explainer_new(struct pool *pool)
+{
+    struct gap_explainer *explainer = NEW(pool, struct gap_explainer);
+    explainer->pool = pool;
+    return explainer;
+}
+
+struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct host *host, struct interval gap)
+{
+    const track_vec *leads = &host_devices(host)->lead_threads;
+    struct thread_explanation best = {0}, other;
+    for (int divisor = 2; divisor <= 8 && best.rank == RANK_NONE; divisor *= 4)
+        VEC_EACH (lead, *leads) {
+            explain_on_thread(explainer, *lead, gap, divisor, &other);
+            if (lead != leads->items && loads_in_background(&other))
+                other.rank = RANK_VAGUE;
+            if (explains_better(&other, &best))
+                best = other;
+        }
+    explain_on_other_threads(explainer, host, gap, &best);
+    return (struct gap_explanation){list_names(explainer, &best), best.cause,
+                                    best.rank == RANK_NONE ? NULL : event_get(best.cause).label};
+}

@@ -1,0 +1,27 @@
+/* gap_explainer.h - finds what a host was doing during a gap in its devices' work.
+ *
+ * The explainer first looks at the lead threads. On each, it collects the events that cover half of the gap, one for
+ * each lane, and picks the best name among them by cause_rank_of(). If nothing covers half, an eighth will do. If
+ * the best lead thread was only waiting, or silent, the other threads are searched for a short event that holds the
+ * gap's middle.
+ *
+ * A gap costs a search in each lane of each lead thread, and less if the previous gap lay inside the same events. An
+ * explainer belongs to one thread, and must be given a host's gaps in order of time. */
+#pragma once
+
+#include "processing/base/interval.h"
+#include "processing/model/host.h"
+
+struct gap_explanation {
+    const char **doing;        /* the names of the covering events, outermost first, then NULL */
+    struct event_ref event;    /* the cause or, without one, any step marker around the gap; it may have no track */
+    const struct label *cause; /* NULL if nothing was recorded */
+};
+
+struct gap_explainer;
+
+/* The explainer and the lists that it returns live in `pool`. */
+struct gap_explainer *gap_explainer_new(struct pool *pool);
+
+/* `gap` is in the host's time. */
+struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct host *host, struct interval gap);

@@ -1,0 +1,96 @@
+#include "processing/analysis/timeline/name_totals.h"
+
+#include "processing/derive/nesting.h"
+
+struct track_name_totals {
+    struct pool *pool;
+    struct session_track where;
+    struct interval window;
+    uint32_t traits;
+    uint32_t *places; /* by label id: 1 + a position in `totals`, or 0 */
+    name_totals totals;
+};
+
+HOT_INLINE void add_total(struct name_total *sum, const struct name_total *part)
+{
+    if (sum->count == 0 || part->longest_ps > sum->longest_ps) {
+        sum->name = part->name;
+        sum->activity = part->activity;
+        sum->longest_ps = part->longest_ps;
+        sum->longest = part->longest;
+    }
+    sum->count += part->count;
+    sum->total_ps += part->total_ps;
+    sum->self_ps += part->self_ps;
+}
+
+static struct name_total *total_for(struct pool *pool, struct map *map, name_totals *totals, uint64_t key)
+{
+    size_t number = map_number(pool, map, key);
+    if (number == totals->count)
+        VEC_PUSH(pool, *totals, (struct name_total){0});
+    return &totals->items[number];
+}
+
+HOT_INLINE void add_event(void *context, const struct nested_event *nested)
+{
+    struct track_name_totals *sums = context;
+    uint32_t *place = &sums->places[nested->event.label->id];
+    if (UNLIKELY(!*place)) {
+        VEC_PUSH(sums->pool, sums->totals, (struct name_total){0});
+        *place = (uint32_t)sums->totals.count;
+    }
+    add_total(&sums->totals.items[*place - 1],
+              &(struct name_total){.name = nested->event.label->name,
+                                   .activity = nested->event.label->activity,
+                                   .count = 1,
+                                   .longest_ps = nested->total_ps,
+                                   .total_ps = nested->total_ps,
+                                   .self_ps = nested->self_ps,
+                                   .longest = {sums->where.member, nested->event.ref}});
+}
+
+struct name_totals_task {
+    struct track_name_totals *tracks;
+    size_t most_labels;
+    uint32_t *places[MAX_WORKERS]; /* each worker's table by label id, which is all 0 between tracks */
+};
+
+static void total_track(void *context, size_t index, unsigned worker)
+{
+    struct name_totals_task *task = context;
+    struct track_name_totals sums = task->tracks[index];
+    const struct track *track = sums.where.track;
+    if (track->role == ROLE_COUNTER)
+        return;
+    if (!task->places[worker])
+        task->places[worker] = NEW_ARRAY(sums.pool, uint32_t, task->most_labels);
+    sums.places = task->places[worker];
+    nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
+    VEC_EACH (total, sums.totals)
+        sums.places[event_label_id(event_get(total->longest.event))] = 0;
+    task->tracks[index] = sums;
+}
+
+name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits)
+{
+    struct track_name_totals *sums = NEW_ARRAY(pool, struct track_name_totals, tracks.count);
+    for (size_t i = 0; i < tracks.count; i++)
+        sums[i] = (struct track_name_totals){.pool = pool,
+                                             .where = tracks.items[i],
+                                             .window = selection_chosen_window(selection, tracks.items[i].member),
+                                             .traits = traits};
+    struct name_totals_task task = {.tracks = sums};
+    VEC_EACH (where, tracks)
+        if (where->track->role != ROLE_COUNTER)
+            task.most_labels = MAX(task.most_labels, where->track->label_table->all.count);
+    parallel_for(tracks.count, total_track, &task);
+    for (size_t worker = 0; worker < MAX_WORKERS; worker++)
+        pool_release(pool, task.places[worker]);
+    struct map by_name = {0};
+    name_totals totals = {0};
+    for (size_t i = 0; i < tracks.count; i++)
+        VEC_EACH (part, sums[i].totals)
+            add_total(total_for(pool, &by_name, &totals, hash_text(part->name, 0)), part);
+    return totals;
+}

@@ -1,0 +1,18 @@
+/* name_totals.h - the count, total time and self time of events, by name. */
+#pragma once
+
+#include "processing/analysis/timeline/session_event.h"
+
+struct name_total {
+    const char *name;
+    enum activity activity; /* of the longest event */
+    int64_t count, longest_ps;
+    wide_t total_ps, self_ps;
+    struct session_event longest;
+};
+
+typedef VEC(struct name_total) name_totals;
+
+/* Sums the events that have one of `traits`, cut to the selection's window. The tracks are summed in parallel, and
+ * the totals are in the order in which their names were first met. */
+name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits);
