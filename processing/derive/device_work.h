@@ -68,5 +68,6 @@ struct work_intervals {
     interval_list communication; /* the union of the work of WORK_COMMUNICATION */
 };
 
-/* Takes one pass over the device's work. The lists live in `pool`. */
+/* Takes one pass over the device's events. Unlike in busy time, a CPU's operators that compile count here, as
+ * compute. The lists live in `pool`. */
 struct work_intervals device_work_intervals(struct pool *pool, const struct device *device);
