@@ -1,5 +1,4 @@
-/* request.h - what a handler is given, and the reading of its parameters. A bad parameter fails with ERR_BAD_REQUEST.
- */
+/* request.h - what a handler is given, and where it puts its reply. A request belongs to one thread. */
 #pragma once
 
 #include "processing/base/json_writer.h"
@@ -45,7 +44,7 @@ struct request {
     struct buffer body;
     const char *content_type;  /* NULL for JSON */
     const char *download_name; /* or NULL */
-    bool may_change;           /* it depends on more than the files, so it must not be cached */
+    bool may_change;           /* the reply depends on more than the files, so it must not be cached */
 
     /* A handler that streams sets these instead of writing the body. Each call adds the next piece to `out`, which the
      * caller has emptied, and returns whether more will follow. The session stays loaded until the pool is freed. */
@@ -53,11 +52,6 @@ struct request {
     void *stream_state;
 };
 
-/* The value, or NULL. */
-const char *request_text(const struct request *request, const char *key);
-const char *request_required(const struct request *request, const char *key);
-int64_t request_integer(const struct request *request, const char *key, int64_t fallback, int64_t least, int64_t most);
-/* Nanoseconds, returned as picoseconds. */
-int64_t request_time(const struct request *request, const char *key, int64_t fallback_ps);
-/* The value's position in a NULL-terminated list; 0 if absent. */
-size_t request_choice(const struct request *request, const char *key, const char *const *choices);
+/* These give a parameter's raw text. Views use the typed functions of parameters.h instead. */
+const char *request_text(const struct request *request, const char *key);     /* NULL if it is absent */
+const char *request_required(const struct request *request, const char *key); /* fails if it is absent */

@@ -1,18 +1,19 @@
-/* routes.h - the views that views.def lists. HTTP and `ridgeline query` both walk them. */
+/* routes.h - the table of views. HTTP, `ridgeline query`, the help text and the `api` view all walk it. */
 #pragma once
 
-#include "handlers/request.h"
+#include "handlers/view_interface.h"
 
+/* What must be in the request before the handler runs. */
 enum route_need { NEEDS_NOTHING, NEEDS_CATALOG, NEEDS_STATUS, NEEDS_SESSION };
 
 struct route {
     const char *name;
     void (*handle)(struct request *);
+    const struct view_interface *interface;
     enum route_need need;
-    const char *parameters; /* those it takes, between spaces, besides `session` and `version` */
     const char *summary;
-    /* NULL if the view needs loaded hosts. Otherwise it merges aggregates, and this says whether summaries hold all
-     * those of a request, so that no host is read again. */
+    /* NULL if the view needs loaded hosts. Otherwise the view merges aggregates, and this function says whether the
+     * summaries hold every aggregate that a request needs, so that no host is read again. */
     bool (*is_stored)(const struct request *);
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
@@ -30,12 +31,9 @@ static inline bool route_has_session(const struct route *route)
     return route->need == NEEDS_STATUS || route->need == NEEDS_SESSION;
 }
 
-/* The names of the view's own parameters. */
+/* These two cover the view's own parameters. */
 text_list route_parameter_names(struct pool *pool, const struct route *route);
 bool route_takes(const struct route *route, const char *key);
-
-/* The `is_stored` of most views: it names no device and no range of time. */
-bool route_covers_whole_hosts(const struct request *request);
 
 /* Fails for a parameter that is unknown or given twice. Call it before loading anything. */
 void route_check(const struct route *route, const struct request *request);

@@ -1,19 +1,18 @@
-/* select.h - the ids of tracks and events, and the parameters that select hosts, devices, tracks and times. */
+/* select.h - resolves the parameters that select hosts, devices, times, tracks and events. Each function fails, naming
+ * the parameter, if what it names does not exist. */
 #pragma once
 
-#include "handlers/request.h"
-#include "processing/model/selection.h"
+#include "handlers/parameters.h"
+#include "processing/analysis/timeline/ids.h"
 
 /* Reads `hosts`, `host`, `device`, `start_ns` and `end_ns`. */
 struct selection request_selection(const struct request *request);
 
-/* The tracks named in the parameter `key`, between commas. Without it: all those of the scope's hosts and device, the
- * derived ones only if `with_derived`. */
-track_list select_tracks(const struct request *request, const struct selection *selection, const char *key,
-                         bool with_derived);
+/* Returns the tracks whose ids the parameter lists. Without the parameter, it returns all tracks of the selection, and
+ * the derived ones only if `with_derived` is set. */
+track_list select_tracks(const struct request *request, const struct selection *selection,
+                         const struct parameter_spec *spec, bool with_derived);
 
-/* The event named by the parameter `id`. */
-struct event_ref select_event(const struct request *request, const struct session_host **member);
-
-const char *track_id(struct pool *pool, const struct session_host *member, const struct track *track);
-const char *event_id(struct pool *pool, const struct session_host *member, struct event_ref event);
+/* Returns the event whose id is the parameter's value, and sets `*member` to its host. */
+struct event_ref select_event(const struct request *request, const struct parameter_spec *spec,
+                              const struct session_host **member);

@@ -1,5 +1,6 @@
 #include "handlers/session_access.h"
 
+#include "handlers/common_parameters.h"
 #include "handlers/needed_hosts.h"
 #include "processing/base/deadline.h"
 #include "processing/store/catalog_cache.h"
@@ -109,13 +110,12 @@ static void load_and_run(struct request *request, void *context)
     const struct session_task *task = context;
     struct open_session *opened = request->opened = NEW(request->pool, struct open_session);
     opened->version = choose_version(request);
-    struct load_request load = {
-        .version = opened->version,
-        .options = &request->options->loader,
-        .access = task->access,
-        .is_pinned = request_text(request, "version") != NULL,
-        .keeps_file_clocks = request_choice(request, "clocks", (const char *const[]){"aligned", "file", NULL}) == 1,
-        .summaries_only = task->summaries_only};
+    struct load_request load = {.version = opened->version,
+                                .options = &request->options->loader,
+                                .access = task->access,
+                                .is_pinned = request_text(request, "version") != NULL,
+                                .keeps_file_clocks = parameter_choice(request, &clocks_parameter) == 1,
+                                .summaries_only = task->summaries_only};
     if (task->access == ACCESS_EVENTS)
         load.wanted_hosts = request_needed_hosts(request, opened->version);
     opened->loaded = session_load(request->lease, &load);

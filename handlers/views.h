@@ -1,8 +1,11 @@
-/* views.h - declares the handler of each view. */
+/* views.h - declares each view's handler and interface, and includes what nearly every view's file needs. */
 #pragma once
 
-#include "handlers/request.h"
+#include "handlers/common_parameters.h"
+#include "handlers/view_interface.h"
 
-#define VIEW(name, ...) void handle_##name(struct request *request);
+#define VIEW(name, ...)                                                                                                \
+    void handle_##name(struct request *request);                                                                       \
+    extern const struct view_interface name##_interface;
 #include "handlers/views.def"
 #undef VIEW

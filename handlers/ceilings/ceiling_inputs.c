@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "handlers/common.h"
+#include "handlers/common_parameters.h"
 #include "handlers/session_access.h"
 #include "processing/base/deadline.h"
 #include "processing/store/benchmark_reports.h"
 #include "processing/store/catalog_cache.h"
 
-static enum ceiling_kind parse_figure(struct pool *pool, const char *key, const char *where)
+static enum ceiling_kind parse_ceiling_kind(struct pool *pool, const char *key, const char *where)
 {
     struct buffer known = {.pool = pool};
     for (size_t i = 0; i < CEILING_COUNT; i++) {
@@ -21,7 +21,7 @@ static enum ceiling_kind parse_figure(struct pool *pool, const char *key, const 
     fail(ERR_BAD_REQUEST, "%s: there is no figure \"%.80s\". The figures are %s", where, key, buffer_text(&known));
 }
 
-/* Such as "3.1e12", "900T" or "80Gi"; 0 if it is not one. */
+/* Parses an amount such as "3.1e12", "900T" or "80Gi". Returns 0 for anything else. */
 static double parse_amount(const char *text)
 {
     static const char prefixes[] = "KMGTP";
@@ -49,7 +49,7 @@ void parse_peaks(struct pool *pool, struct ceiling_inputs *inputs, const char *t
         if (!value)
             fail(ERR_BAD_REQUEST, "%s takes pairs such as bf16:900T,hbm:3.1T, not \"%.80s\"", where, key);
         *value++ = '\0';
-        enum ceiling_kind kind = parse_figure(pool, key, where);
+        enum ceiling_kind kind = parse_ceiling_kind(pool, key, where);
         double amount = parse_amount(value);
         if (amount < least || amount > most)
             fail(ERR_BAD_REQUEST,
@@ -87,78 +87,16 @@ static void add_reports(const struct request *request, report_list *reports)
 
 const struct ceiling_inputs *request_ceiling_inputs(const struct request *request)
 {
-    static const char *const roofs[] = {"datasheet", "measured", NULL};
     struct ceiling_inputs *inputs = NEW(request->pool, struct ceiling_inputs);
     if (request->options)
         *inputs = *request->options->ceiling_flags;
-    const char *chip = request_text(request, "chip"), *peaks = request_text(request, "peak");
+    const char *chip = parameter_text(request, &chip_parameter), *peaks = parameter_text(request, &peak_parameter);
     if (chip)
         parse_chip(request->pool, inputs, chip, "chip");
     if (peaks)
         parse_peaks(request->pool, inputs, peaks, "peak");
-    inputs->prefers_measured = request_choice(request, "roof", roofs) == 1;
+    inputs->prefers_measured = parameter_choice(request, &roof_parameter) == 1;
     if (request->opened && request->opened->version)
         add_reports(request, &inputs->reports);
     return inputs;
-}
-
-static void write_roof(struct buffer *out, const char *key, const struct ceiling *roof, enum ceiling_kind compute)
-{
-    if (!roof[compute].origin && !roof[CEILING_HBM].origin) {
-        json_add_null(out, key);
-        return;
-    }
-    json_open(out, key, '{');
-    json_add_number(out, "flops_per_s", roof[compute].value);
-    json_add_number(out, "bytes_per_s", roof[CEILING_HBM].value);
-    json_close(out, '}');
-}
-
-static const char *brief_source(const struct ceiling *ceiling)
-{
-    return ceiling->origin == ORIGIN_MEASURED ? "Measured by microbenchmarks" : ceiling->source;
-}
-
-static const char *describe_sources(struct pool *pool, const struct ceilings *ceilings, enum ceiling_kind compute)
-{
-    const char *flops = brief_source(&ceilings->used[compute]), *bytes = brief_source(&ceilings->used[CEILING_HBM]);
-    if (!flops || !bytes || text_is(flops, bytes))
-        return flops ? flops : bytes;
-    return text_format(pool, "%s: %s. Memory: %s", ceiling_kind_title(compute), flops, bytes);
-}
-
-static void write_figure(struct buffer *out, const struct ceilings *ceilings, enum ceiling_kind kind)
-{
-    json_open(out, NULL, '{');
-    json_add_text(out, "key", ceiling_kind_key(kind));
-    json_add_text(out, "title", ceiling_kind_title(kind));
-    json_add_text(out, "unit", ceiling_kind_unit(kind));
-    json_add_number(out, "value", ceilings->used[kind].value);
-    json_add_text(out, "origin", origin_name(ceilings->used[kind].origin));
-    json_add_number(out, "datasheet", ceilings->datasheet[kind].value);
-    json_add_text(out, "datasheet_source", ceilings->datasheet[kind].source);
-    json_add_number(out, "measured", ceilings->measured[kind].value);
-    json_add_text(out, "measured_source", ceilings->measured[kind].source);
-    json_close(out, '}');
-}
-
-void write_ceilings(struct buffer *out, const struct ceilings *ceilings, enum ceiling_kind main)
-{
-    enum ceiling_kind compute = ceilings_compute_kind(ceilings, main);
-    json_open(out, "ceilings", '{');
-    json_add_number(out, "flops_per_s", ceilings->used[compute].value);
-    json_add_number(out, "bytes_per_s", ceilings->used[CEILING_HBM].value);
-    json_add_text(out, "source", describe_sources(out->pool, ceilings, compute));
-    json_add_text(out, "data_type", ceiling_kind_key(compute));
-    json_add_text(out, "name", ceilings->name);
-    json_add_text(out, "chip", ceilings->chip ? ceilings->chip->key : NULL);
-    write_roof(out, "datasheet", ceilings->datasheet, compute);
-    write_roof(out, "measured", ceilings->measured, compute);
-    json_open(out, "figures", '[');
-    for (size_t i = 0; i < CEILING_COUNT; i++)
-        if (ceilings->used[i].origin)
-            write_figure(out, ceilings, (enum ceiling_kind)i);
-    json_close(out, ']');
-    write_texts(out, "notes", ceilings->notes);
-    json_close(out, '}');
 }

@@ -1,56 +1,43 @@
-/* overview.c - the `overview` and `steps` views, which share their rows of steps. */
+/* overview.c - the `overview` view. */
 #include "processing/analysis/overview/overview.h"
 
-#include "handlers/ceilings/rating.h"
-#include "handlers/common.h"
+#include "handlers/ceilings/ceiling_inputs.h"
+#include "handlers/ceilings/ceiling_output.h"
 #include "handlers/power/power_inputs.h"
-#include "handlers/table.h"
+#include "handlers/reply_fields.h"
+#include "handlers/select.h"
+#include "handlers/table_output.h"
 #include "handlers/views.h"
-#include "processing/findings/power.h"
+#include "processing/analysis/time/busy_share.h"
+#include "processing/analysis/time/step_source.h"
+#include "processing/findings/findings.h"
 
-enum { OVERVIEW_STEPS = 1000, TOP_OPS = 10, FIRST_PART_COLUMN = 3 };
+enum { OVERVIEW_STEPS = 1000, TOP_OPS = 10 };
 
-static const struct column step_columns[] = {
-    {"name", CELL_NAME, offsetof(struct step_row, name)},
-    {"start_ns", CELL_TIME, offsetof(struct step_row, start_ps)},
-    {"duration_ns", CELL_TIME, offsetof(struct step_row, duration_ps)},
-    {"compute_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_COMPUTE])},
-    {"communication_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_COMMUNICATION])},
-    {"copy_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_COPY])},
-    {"input_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_INPUT])},
-    {"compile_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_COMPILE])},
-    {"other_idle_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_OTHER_IDLE])},
-    {"unrecorded_ns", CELL_TIME, offsetof(struct step_row, parts_ps[PART_UNRECORDED])},
+const struct view_interface overview_interface = {
+    .parameters = PARAMETERS(SELECTION_GROUP, CEILINGS_GROUP),
+    .tables = TABLES({TABLE_steps, "steps.rows[]", NULL}, {TABLE_top_ops, "top_ops[]", NULL},
+                     {TABLE_precision, "precision[]", NULL}),
 };
 
-static const struct column top_op_columns[] = {
-    {"name", CELL_NAME, offsetof(struct op_row, name)},
-    {"program_id", CELL_TEXT, offsetof(struct op_row, program_id)},
-    {"module", CELL_TEXT, offsetof(struct op_row, module)},
-    {"category", CELL_TEXT, offsetof(struct op_row, category)},
-    {"activity", CELL_ACTIVITY, offsetof(struct op_row, activity)},
-    {"count", CELL_COUNT, offsetof(struct op_row, count)},
-    {"self_ns", CELL_TIME, offsetof(struct op_row, self_ps)},
-    {"share", CELL_NUMBER, offsetof(struct op_row, share)},
-};
+/* The parts of a step are the last columns of the table `steps`. */
+static const char *part_key(int part)
+{
+    const struct table_schema *schema = table_schema_of(TABLE_steps);
+    return schema->columns[schema->column_count - PART_COUNT + (size_t)part].name;
+}
 
-static const struct column precision_columns[] = {
-    {"name", CELL_NAME, offsetof(struct precision_row, name)},
-    {"self_ns", CELL_TIME, offsetof(struct precision_row, self_ps)},
-    {"share", CELL_NUMBER, offsetof(struct precision_row, share)},
-};
-
-static const char *const step_sources[] = {"none", "inferred", "marked"};
-
+/* A link keeps the request's selection and ceilings. A range of time is marked, with as much room again on each side.
+ */
 static void write_link(struct buffer *out, const struct request *request, const struct finding_link *link)
 {
-    static const char *const kept[] = {"host", "device", "start_ns", "end_ns", "chip", "peak", "roof"};
+    static const struct parameter_spec *const kept[] = {SELECTION_GROUP, CEILINGS_GROUP};
     int64_t length_ps = link->range.end_ps - link->range.start_ps;
     json_open(out, "link", '{');
     json_add_text(out, "view", link->view);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (request_text(request, kept[i]))
-            json_add_text(out, kept[i], request_text(request, kept[i]));
+        if (parameter_is_given(request, kept[i]))
+            json_add_text(out, kept[i]->name, parameter_text(request, kept[i]));
     if (link->op)
         json_add_text(out, "op", link->op);
     if (link->program_id)
@@ -74,10 +61,10 @@ static void write_link(struct buffer *out, const struct request *request, const 
     json_close(out, '}');
 }
 
-static void write_findings(struct buffer *out, const struct request *request, const struct overview *overview)
+static void write_findings(struct buffer *out, const struct request *request, finding_list findings)
 {
     json_open(out, "findings", '[');
-    VEC_EACH (finding, overview->findings) {
+    VEC_EACH (finding, findings) {
         json_open(out, NULL, '{');
         json_add_text(out, "code", finding->code);
         json_add_text(out, "text", finding->text);
@@ -95,7 +82,7 @@ static void write_findings(struct buffer *out, const struct request *request, co
 static void write_steps(struct buffer *out, struct step_summary *steps)
 {
     json_open(out, "steps", '{');
-    json_add_text(out, "source", step_sources[steps->source]);
+    json_add_text(out, "source", step_source_name(steps->source));
     json_add_text(out, "basis", steps->basis);
     json_add_integer(out, "count", (int64_t)steps->rows.count);
     json_add_ns(out, "mean_ns", steps->mean_ps);
@@ -106,18 +93,18 @@ static void write_steps(struct buffer *out, struct step_summary *steps)
     json_add_ns(out, "stddev_ns", steps->stddev_ps);
     json_open(out, "parts", '{');
     for (int part = 0; part < PART_COUNT; part++)
-        json_add_ns(out, step_columns[FIRST_PART_COLUMN + part].key, steps->parts_ps[part]);
+        json_add_ns(out, part_key(part), steps->parts_ps[part]);
     json_close(out, '}');
     steps_name(out->pool, steps, OVERVIEW_STEPS);
-    table_write_rows(out, "rows", TABLE_OF(step_columns, steps->rows, NULL), OVERVIEW_STEPS);
+    table_write_rows(out, "rows", TABLE_OF(steps, steps->rows), OVERVIEW_STEPS);
     json_close(out, '}');
 }
 
-static void write_busy(struct buffer *out, wide_t busy_ps, wide_t idle_ps)
+static void write_busy(struct buffer *out, struct busy_time time)
 {
-    json_add_ns(out, "busy_ns", busy_ps);
-    json_add_ns(out, "idle_ns", idle_ps);
-    json_add_number(out, "busy_share", share_of(busy_ps, busy_ps + idle_ps));
+    json_add_ns(out, "busy_ns", time.busy_ps);
+    json_add_ns(out, "idle_ns", time.idle_ps);
+    json_add_number(out, "busy_share", busy_share_of_window(time));
 }
 
 static void write_devices(struct buffer *out, const struct usage *usage)
@@ -130,9 +117,9 @@ static void write_devices(struct buffer *out, const struct usage *usage)
         json_add_text(out, "host", device->host->member->name);
         json_add_text(out, "name", device->device->name);
         json_add_text_or_null(out, "model", device->device->model);
-        write_busy(out, device->whole.busy_ps, split_idle_ps(&device->whole));
+        write_busy(out, busy_time_of_device(device));
         for (int part = 0; part < PART_COUNT; part++)
-            json_add_ns(out, step_columns[FIRST_PART_COLUMN + part].key, device->whole.parts_ps[part]);
+            json_add_ns(out, part_key(part), device->whole.parts_ps[part]);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -177,11 +164,11 @@ void handle_overview(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(request->pool, &selection, request_ceiling_inputs(request));
-    overview_add_power_findings(request->pool, overview, request_power_placement(request));
+    finding_list findings = findings_build(request->pool, overview, request_power_placement(request));
     json_open(out, NULL, '{');
-    write_findings(out, request, overview);
+    write_findings(out, request, findings);
     write_window(out, &selection);
-    write_busy(out, overview->busy_ps, overview->idle_ps);
+    write_busy(out, overview->busy);
     json_open(out, "active", '{');
     json_add_ns(out, "start_ns", overview->active.start_ps);
     json_add_ns(out, "end_ns", overview->active.end_ps);
@@ -190,26 +177,10 @@ void handle_overview(struct request *request)
     write_run_rating(out, &overview->run);
     write_steps(out, &overview->usage->steps);
     write_devices(out, overview->usage);
-    table_write_rows(out, "top_ops", TABLE_OF(top_op_columns, overview->ops.rows, NULL), TOP_OPS);
-    table_write_rows(out, "precision", TABLE_OF(precision_columns, overview->precisions, NULL), SIZE_MAX);
+    table_write_rows(out, "top_ops", TABLE_OF(top_ops, overview->ops.rows), TOP_OPS);
+    table_write_rows(out, "precision", TABLE_OF(precision, overview->precisions), SIZE_MAX);
     write_environment(out, &selection);
     write_texts(out, "notes", overview->notes);
     write_diagnostics(out, request->session);
-    json_close(out, '}');
-}
-
-void handle_steps(struct request *request)
-{
-    struct buffer *out = &request->body;
-    struct selection selection = request_selection(request);
-    struct step_summary *steps = &measure_usage(request->pool, &selection)->steps;
-    steps_name(request->pool, steps, SIZE_MAX);
-    if (!table_begin(request, "steps", TABLE_OF(step_columns, steps->rows, "start_ns")))
-        return;
-    json_add_text(out, "source", step_sources[steps->source]);
-    json_add_text(out, "basis", steps->basis);
-    write_window(out, &selection);
-    if (steps->rows.count == 0)
-        write_unavailable(out, &selection, steps->basis);
     json_close(out, '}');
 }

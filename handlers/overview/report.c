@@ -1,44 +1,27 @@
-/* report.c - the overview as text for a terminal. */
-#include "handlers/ceilings/rating.h"
-#include "handlers/common.h"
+/* report.c - the `report` view: the overview as text for a terminal. */
+#include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/power/power_inputs.h"
+#include "handlers/select.h"
+#include "handlers/text_output.h"
+#include "handlers/text_units.h"
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"
-#include "processing/findings/power.h"
+#include "processing/analysis/time/busy_share.h"
+#include "processing/analysis/time/step_source.h"
+#include "processing/analysis/timeline/session_diagnostics.h"
+#include "processing/base/terminal.h"
+#include "processing/findings/findings.h"
 
 enum { WIDTH = 100, TOP_OPS = 10, MAX_DEVICES = 32, NAME_BYTES = 60 };
 
-/* A name from a profile must not move the cursor or retitle the window, so control characters become spaces. */
-static const char *plain(struct pool *pool, const char *text)
-{
-    char *copy = text_clean(pool, str_of(text));
-    for (unsigned char *at = (unsigned char *)copy; *at; at++)
-        if (*at < 0x20 || *at == 0x7f)
-            *at = ' ';
-        else if (at[0] == 0xc2 && at[1] < 0xa0)
-            at[0] = at[1] = ' ';
-    return copy;
-}
+const struct view_interface report_interface = {
+    .parameters = PARAMETERS(SELECTION_GROUP, CEILINGS_GROUP),
+    .is_plain_text = true,
+};
 
 static void write_wrapped(struct buffer *out, const char *lead, const char *text)
 {
-    int indent = (int)strlen(lead);
-    size_t column = strlen(lead);
-    buffer_add_text(out, lead);
-    for (text = plain(out->pool, text); *(text += strspn(text, " "));) {
-        size_t size = strcspn(text, " ");
-        if (column > (size_t)indent && column + 1 + size > WIDTH) {
-            buffer_add_format(out, "\n%*s", indent, "");
-            column = (size_t)indent;
-        } else if (column > (size_t)indent) {
-            buffer_add_char(out, ' ');
-            column++;
-        }
-        buffer_add(out, (struct str){text, size});
-        column += size;
-        text += size;
-    }
-    buffer_add_char(out, '\n');
+    text_write_wrapped(&(struct text_writer){.out = out, .width = WIDTH, .wraps_by_bytes = true}, lead, text);
 }
 
 static const char *time_text(struct buffer *out, wide_t ps)
@@ -46,18 +29,19 @@ static const char *time_text(struct buffer *out, wide_t ps)
     return ps == TIME_UNKNOWN ? "-" : text_duration(out->pool, (double)ps);
 }
 
-static void write_bar(struct buffer *out, double share, wide_t ps, const char *name)
+/* printf pads by bytes, and "µ" takes two. */
+static void write_share_line(struct buffer *out, double share, wide_t ps, const char *name)
 {
     const char *time = time_text(out, ps);
     buffer_add_format(out, "  %5.1f%%  %*s  %s\n", isnan(share) ? 0 : 100 * share, strstr(time, "µ") ? 10 : 9, time,
-                      plain(out->pool, name));
+                      terminal_blank_controls(out->pool, name));
 }
 
-static void write_findings(struct buffer *out, const struct overview *overview)
+static void write_findings(struct buffer *out, finding_list findings)
 {
-    buffer_add_text(out, overview->findings.count ? "\nFindings\n" : "\nFindings\n  None.\n");
-    for (size_t i = 0; i < overview->findings.count; i++) {
-        const struct finding *finding = &overview->findings.items[i];
+    buffer_add_text(out, findings.count ? "\nFindings\n" : "\nFindings\n  None.\n");
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
         write_wrapped(out, text_format(out->pool, "  %zu. ", i + 1), finding->text);
         write_wrapped(out, "     ",
                       text_format(out->pool, "At stake: %s. %s",
@@ -74,14 +58,15 @@ static void write_steps(struct buffer *out, const struct step_summary *steps)
     buffer_add_text(out, "\nSteps\n");
     if (steps->rows.count)
         buffer_add_format(out, "  %zu %s, mean %s (least %s, median %s, p99 %s, most %s)\n", steps->rows.count,
-                          steps->source == STEPS_MARKED ? "marked" : "inferred", time_text(out, steps->mean_ps),
+                          step_source_name(steps->source), time_text(out, steps->mean_ps),
                           time_text(out, steps->min_ps), time_text(out, steps->p50_ps), time_text(out, steps->p99_ps),
                           time_text(out, steps->max_ps));
     if (steps->basis)
         write_wrapped(out, "  ", steps->basis);
     for (int part = 0; steps->rows.count && part < PART_COUNT; part++)
         if (steps->parts_ps[part] > 0)
-            write_bar(out, share_of(steps->parts_ps[part], steps->mean_ps), steps->parts_ps[part], part_names[part]);
+            write_share_line(out, share_of(steps->parts_ps[part], steps->mean_ps), steps->parts_ps[part],
+                             part_names[part]);
 }
 
 static void write_devices(struct buffer *out, const struct usage *usage)
@@ -92,25 +77,20 @@ static void write_devices(struct buffer *out, const struct usage *usage)
             continue;
         buffer_add_text(out, shown++ ? "" : "\nBusy time by device, over the whole window\n");
         const char *model = device->device->model;
-        write_bar(out, share_of(device->whole.busy_ps, (wide_t)device->whole.busy_ps + split_idle_ps(&device->whole)),
-                  device->whole.busy_ps,
-                  text_format(out->pool, "%s%s%s%s%s", usage->hosts.count > 1 ? device->host->member->name : "",
-                              usage->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "", model));
+        write_share_line(out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
+                         text_format(out->pool, "%s%s%s%s%s", usage->hosts.count > 1 ? device->host->member->name : "",
+                                     usage->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "",
+                                     model));
     }
     if (shown < usage->device_count)
         buffer_add_format(out, "  and %zu more\n", usage->device_count - shown);
 }
 
-static void write_rate(struct buffer *out, const char *name, double share, double rate, const char *unit)
+static void write_rate(struct buffer *out, const char *name, double share, double rate, value_formatter *format)
 {
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t step = 0;
-    for (; rate >= 999.5 && step + 1 < COUNT_OF(prefixes); step++)
-        rate /= 1000;
     if (!isnan(rate))
-        buffer_add_format(out, "  %6s  %s, %.3g %s%s\n",
-                          isnan(share) ? "-" : text_format(out->pool, "%.1f%%", 100 * share), name, rate,
-                          prefixes[step], unit);
+        buffer_add_format(out, "  %6s  %s, %s\n", isnan(share) ? "-" : format_share(out->pool, share), name,
+                          format(out->pool, rate));
 }
 
 static void write_utilization(struct buffer *out, const struct run_rating *run)
@@ -118,9 +98,10 @@ static void write_utilization(struct buffer *out, const struct run_rating *run)
     enum bound bound = rating_bound(&run->rating);
     if (isnan(run->flops_per_s) && isnan(run->main_bytes_per_s))
         return;
-    buffer_add_format(out, "\nUtilisation of one device while at work (%s)\n", plain(out->pool, run->ceilings->name));
-    write_rate(out, "arithmetic", run->flops_share, run->flops_per_s, "FLOP/s");
-    write_rate(out, "memory bandwidth", run->bandwidth_share, run->main_bytes_per_s, "B/s");
+    buffer_add_format(out, "\nUtilisation of one device while at work (%s)\n",
+                      terminal_blank_controls(out->pool, run->ceilings->name));
+    write_rate(out, "arithmetic", run->flops_share, run->flops_per_s, format_flop_rate);
+    write_rate(out, "memory bandwidth", run->bandwidth_share, run->main_bytes_per_s, format_byte_rate);
     if (isnan(run->flops_share) || isnan(run->bandwidth_share))
         write_wrapped(out, "  ", "A ceiling is unknown. Name the chip with --chip, or give a report with --ceilings.");
     if (run->coverage.share < 0.995)
@@ -138,10 +119,10 @@ static void write_ops(struct buffer *out, const struct op_table *table)
         const struct op_row *row = &table->rows.items[i];
         bool names_program = *row->module;
         buffer_add_text(out, i ? "" : "\nTop ops by self time\n");
-        write_bar(out, row->share, row->self_ps,
-                  text_format(out->pool, "%s%s%s", text_shorten(out->pool, row->name, NAME_BYTES),
-                              names_program ? " in " : "",
-                              names_program ? text_shorten(out->pool, row->module, NAME_BYTES) : ""));
+        write_share_line(out, row->share, row->self_ps,
+                         text_format(out->pool, "%s%s%s", text_shorten(out->pool, row->name, NAME_BYTES),
+                                     names_program ? " in " : "",
+                                     names_program ? text_shorten(out->pool, row->module, NAME_BYTES) : ""));
     }
 }
 
@@ -151,10 +132,10 @@ void handle_report(struct request *request)
     struct pool *pool = request->pool;
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(pool, &selection, request_ceiling_inputs(request));
-    overview_add_power_findings(pool, overview, request_power_placement(request));
+    finding_list findings = findings_build(pool, overview, request_power_placement(request));
     request->content_type = "text/plain; charset=utf-8";
     size_t devices = overview->usage->device_count;
-    buffer_add_format(out, "%s: %zu %s, %zu %s, from %s to %s\n", plain(pool, request->session->name),
+    buffer_add_format(out, "%s: %zu %s, %zu %s, from %s to %s\n", terminal_blank_controls(pool, request->session->name),
                       selection.hosts.count, selection.hosts.count == 1 ? "host" : "hosts", devices,
                       devices == 1 ? "device" : "devices", time_text(out, selection.window.start_ps),
                       time_text(out, selection.window.end_ps));
@@ -162,14 +143,14 @@ void handle_report(struct request *request)
         buffer_add_format(out, "At work from %s to %s, with devices busy for %.1f%% of that\n",
                           time_text(out, overview->active.start_ps), time_text(out, overview->active.end_ps),
                           100 * overview->active_busy_share);
-    write_findings(out, overview);
+    write_findings(out, findings);
     write_steps(out, &overview->usage->steps);
     write_devices(out, overview->usage);
     write_utilization(out, &overview->run);
     write_ops(out, &overview->ops);
     buffer_add_text(out, overview->precisions.count ? "\nPrecision\n" : "");
     VEC_EACH (row, overview->precisions)
-        write_bar(out, row->share, row->self_ps, row->name);
+        write_share_line(out, row->share, row->self_ps, row->name);
     diagnostic_list diagnostics = list_diagnostics(pool, request->session);
     buffer_add_text(out, overview->notes.count + diagnostics.count ? "\nNotes\n" : "");
     VEC_EACH (note, overview->notes)

@@ -1,10 +1,12 @@
 /* power.c - the `power` view. */
-#include "handlers/common.h"
 #include "handlers/power/power_inputs.h"
-#include "handlers/table.h"
+#include "handlers/reply_fields.h"
+#include "handlers/select.h"
+#include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/power/figures.h"
 #include "processing/analysis/power/tracks.h"
+#include "processing/analysis/timeline/ids.h"
 
 enum { LISTED_STEPS = 1000 };
 
@@ -12,61 +14,11 @@ enum { LISTED_STEPS = 1000 };
     "No power log is beside this capture, and it has no power counters. While the job runs, save the output of "       \
     "`nvidia-smi --query-gpu=timestamp,index,power.draw,temperature.gpu,clocks.sm,clocks_throttle_reasons.active "     \
     "--format=csv -lms 100` as a .csv file in the capture's folder. Logs of amd-smi, rocm-smi and xpu-smi, and "       \
-    "tables "                                                                                                          \
-    "of time and watts, are read too."
+    "tables of time and watts, are read too."
 
-#define NUMBER(name)                                                                                                   \
-    {                                                                                                                  \
-#name, CELL_NUMBER, offsetof(struct meter_row, name)                                                           \
-    }
-#define TIME(name)                                                                                                     \
-    {                                                                                                                  \
-#name "_ns", CELL_TIME, offsetof(struct meter_row, name##_ps)                                                  \
-    }
-
-static const struct column columns[] = {
-    {"name", CELL_NAME, offsetof(struct meter_row, name)},
-    {"log", CELL_SEARCHED, offsetof(struct meter_row, log)},
-    {"host", CELL_TEXT, offsetof(struct meter_row, host)},
-    {"device", CELL_TEXT, offsetof(struct meter_row, device)},
-    {"model", CELL_TEXT, offsetof(struct meter_row, model)},
-    {"status", CELL_TEXT, offsetof(struct meter_row, status)},
-    {"power_column", CELL_TEXT, offsetof(struct meter_row, power_column)},
-    {"count", CELL_COUNT, offsetof(struct meter_row, count)},
-    TIME(interval),
-    TIME(covered),
-    NUMBER(mean_w),
-    NUMBER(min_w),
-    NUMBER(peak_w),
-    NUMBER(swing_w),
-    NUMBER(limit_w),
-    NUMBER(energy_j),
-    NUMBER(energy_per_step_j),
-    NUMBER(compute_w),
-    NUMBER(communication_w),
-    {"phases_unavailable", CELL_TEXT, offsetof(struct meter_row, phases_unavailable)},
-    NUMBER(mean_c),
-    NUMBER(min_c),
-    NUMBER(peak_c),
-    NUMBER(swing_c),
-    NUMBER(memory_peak_c),
-    NUMBER(mean_mhz),
-    NUMBER(min_mhz),
-    NUMBER(max_mhz),
-    NUMBER(memory_mean_mhz),
-    TIME(throttled),
-    NUMBER(throttled_share),
-    NUMBER(throttled_mhz),
-    {"throttle_causes", CELL_TEXT, offsetof(struct meter_row, throttle_causes)},
-    {"meter", CELL_COUNT, offsetof(struct meter_row, number)},
-};
-
-static const struct column step_columns[] = {
-    {"name", CELL_NAME, offsetof(struct power_step, name)},
-    {"start_ns", CELL_TIME, offsetof(struct power_step, start_ps)},
-    {"duration_ns", CELL_TIME, offsetof(struct power_step, duration_ps)},
-    {"energy_j", CELL_NUMBER, offsetof(struct power_step, energy_j)},
-    {"mean_w", CELL_NUMBER, offsetof(struct power_step, mean_w)},
+const struct view_interface power_interface = {
+    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
+    .tables = TABLES({TABLE_power, "rows[]", NULL}, {TABLE_power_steps, "run.steps[]", NULL}),
 };
 
 static void write_run(struct buffer *out, const struct power_run *run)
@@ -89,7 +41,7 @@ static void write_run(struct buffer *out, const struct power_run *run)
     json_add_number(out, "energy_j", run->energy_j);
     json_add_number(out, "energy_per_step_j", run->energy_per_step_j);
     json_add_integer(out, "step_count", (int64_t)run->steps.count);
-    table_write_rows(out, "steps", TABLE_OF(step_columns, run->steps, NULL), LISTED_STEPS);
+    table_write_rows(out, "steps", TABLE_OF(power_steps, run->steps), LISTED_STEPS);
     json_close(out, '}');
 }
 
@@ -126,14 +78,14 @@ static void write_tracks(struct buffer *out, const struct session *session, cons
                                        [GAUGE_THROTTLE] = "throttled"};
     json_open(out, "tracks", '[');
     VEC_EACH (row, figures->rows) {
-        if (!row->placed->member)
+        if (!row->aligned->member)
             continue;
         struct pool *scratch = pool_new(out->pool);
         json_open(out, NULL, '{');
         json_add_integer(out, "meter", row->number);
         for (size_t gauge = 0; gauge < COUNT_OF(keys); gauge++) {
-            const struct track *track = power_track(scratch, session, row->placed, (enum gauge)gauge);
-            json_add_text(out, keys[gauge], track ? track_id(scratch, row->placed->member, track) : NULL);
+            const struct track *track = power_track(scratch, session, row->aligned, (enum gauge)gauge);
+            json_add_text(out, keys[gauge], track ? track_id(scratch, row->aligned->member, track) : NULL);
         }
         json_close(out, '}');
         pool_free(scratch);
@@ -147,7 +99,7 @@ void handle_power(struct request *request)
     struct selection selection = request_selection(request);
     const struct power_placement *placement = request_power_placement(request);
     struct power_figures *figures = power_measure(request->pool, &selection, placement);
-    if (!table_begin(request, "power", TABLE_OF(columns, figures->rows, NULL)))
+    if (!table_begin(request, "power", TABLE_OF(power, figures->rows)))
         return;
     write_run(out, &figures->run);
     write_logs(out, placement);

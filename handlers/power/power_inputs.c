@@ -1,9 +1,6 @@
 #include "handlers/power/power_inputs.h"
 
-#include <math.h>
-
 #include "handlers/session_access.h"
-#include "processing/analysis/power/figures.h"
 #include "processing/store/power_logs.h"
 
 const struct power_placement *request_power_placement(const struct request *request)
@@ -19,10 +16,4 @@ const struct power_placement *request_power_placement(const struct request *requ
         opened->has_read_side_files = true;
     }
     return opened->power;
-}
-
-double request_mean_watts(const struct request *request, const struct selection *selection)
-{
-    const struct power_run *run = &power_measure(request->pool, selection, request_power_placement(request))->run;
-    return run->is_whole ? run->mean_w : NAN;
 }

@@ -1,16 +1,52 @@
 /* graph.c - the `graph` view. */
 #include "processing/analysis/program/graph.h"
 
+#include "handlers/program/instruction_output.h"
 #include "handlers/program/module_choice.h"
 #include "handlers/views.h"
 
-enum { DEFAULT_WIDTH = 2, LARGEST_WIDTH = 20 };
+static const struct parameter_spec op_parameter = {
+    .name = "op",
+    .type = PARAMETER_TEXT,
+    .meaning = "The instruction at the centre. A computation's name stands for its root.",
+    .default_note = "the instruction with the most time",
+};
 
+static const struct parameter_spec width_parameter = {
+    .name = "width",
+    .type = PARAMETER_INTEGER,
+    .meaning = "How many edges away from the op the graph reaches.",
+    .most = 20,
+    .fallback = 2,
+};
+
+static const struct parameter_spec open_parameter = {
+    .name = "open",
+    .type = PARAMETER_LIST,
+    .meaning = "The fusions and calls to show the inside of: names separated by commas, or a lone comma for none.",
+    .default_note = "the op",
+};
+
+static const struct parameter_spec layout_parameter = {
+    .name = "layout",
+    .type = PARAMETER_INTEGER,
+    .meaning = "0 skips Graphviz, and leaves the positions null.",
+    .most = 1,
+    .fallback = 1,
+};
+
+const struct view_interface graph_interface = {
+    .parameters =
+        PARAMETERS(SELECTION_GROUP, PROGRAM_GROUP, &op_parameter, &width_parameter, &open_parameter, &layout_parameter),
+    .tables = TABLES({TABLE_instructions, "instruction", NULL}),
+};
+
+/* Returns the set of the open instructions' addresses. */
 static struct map choose_open(const struct request *request, const struct program *program,
                               const struct instruction *centre)
 {
     struct map open = {0};
-    const char *names = request_text(request, "open");
+    const char *names = parameter_text(request, &open_parameter);
     if (!names)
         map_claim(request->pool, &open, (uintptr_t)centre)->value = 1;
     for (const char *at = names; at && *at; at += *at == ',') {
@@ -79,14 +115,14 @@ static const char *const layout_problems[] = {
 void handle_graph(struct request *request)
 {
     struct buffer *out = &request->body;
-    unsigned width = (unsigned)request_integer(request, "width", DEFAULT_WIDTH, 0, LARGEST_WIDTH);
-    bool wants_layout = request_integer(request, "layout", 1, 0, 1);
+    unsigned width = (unsigned)parameter_integer(request, &width_parameter);
+    bool wants_layout = parameter_integer(request, &layout_parameter);
     struct module_choice choice = choose_module(request);
     json_open(out, NULL, '{');
     if (write_module(out, &choice)) {
         const struct measured *times = choice_times(request->pool, &choice);
         const struct instruction *hottest = hottest_instruction(choice.program, times);
-        const struct instruction *centre = choose_instruction(request, &choice);
+        const struct instruction *centre = choose_instruction(request, &op_parameter, &choice);
         centre = centre ? centre : hottest;
         struct map open = choose_open(request, choice.program, centre);
         struct graph graph = graph_around(request->pool, choice.program, centre, width, &open);

@@ -1,6 +1,25 @@
 #include "handlers/program/module_choice.h"
 
+#include "handlers/select.h"
 #include "processing/analysis/ops/op_totals.h"
+#include "processing/analysis/program/instruction_rows.h"
+
+const struct parameter_spec module_parameter = {
+    .name = "module",
+    .type = PARAMETER_TEXT,
+    .meaning =
+        "A name such as `jit_f(12)`, a program's id, or a name without the id, which means the costliest of that name.",
+    .group = "program",
+    .default_note = "the main module",
+};
+
+const struct parameter_spec stage_parameter = {
+    .name = "stage",
+    .type = PARAMETER_TEXT,
+    .meaning = "A stage of compilation, as in `stages`.",
+    .group = "program",
+    .default_note = "the last stage",
+};
 
 static site_totals choice_totals(struct pool *pool, struct module_choice *choice)
 {
@@ -10,16 +29,16 @@ static site_totals choice_totals(struct pool *pool, struct module_choice *choice
     return choice->totals;
 }
 
-const struct program_source *choose_stage(const struct request *request, const struct module *module, const char *key,
-                                          const struct program_source *fallback)
+const struct program_source *choose_stage(const struct request *request, const struct module *module,
+                                          const struct parameter_spec *spec, const struct program_source *fallback)
 {
-    const char *stage = request_text(request, key);
+    const char *stage = parameter_text(request, spec);
     if (!stage)
         return fallback;
     VEC_EACH (source, module->stages)
         if (text_is((*source)->stage, stage))
             return *source;
-    fail(ERR_NOT_FOUND, "%s: %.200s has no stage \"%.200s\". The view `modules` lists those there are", key,
+    fail(ERR_NOT_FOUND, "%s: %.200s has no stage \"%.200s\". The view `modules` lists those there are", spec->name,
          module->name, stage);
 }
 
@@ -38,7 +57,7 @@ struct module_choice choose_module(const struct request *request)
     struct pool *pool = request->pool;
     struct module_choice choice = {.selection = request_selection(request)};
     module_list modules = list_modules(pool, &choice.selection);
-    const char *key = request_text(request, "module");
+    const char *key = parameter_text(request, &module_parameter);
     if (modules.count == 0)
         return choice;
     choice.module = key ? modules_find(modules, key) : NULL;
@@ -48,12 +67,13 @@ struct module_choice choose_module(const struct request *request)
              "run with XLA_FLAGS=\"--xla_dump_to=FOLDER --xla_dump_hlo_as_proto\" and put those files beside the "
              "capture",
              key);
+    /* Ranking needs the ops' times, so it is done only if several modules could be meant. */
     if (!key || (!text_is(key, choice.module->name) && text_is(key, VEC_LAST(choice.module->stages)->name))) {
         if (modules.count > 1)
             modules_rank(pool, &modules, choice_totals(pool, &choice));
         choice.module = key ? modules_find(modules, key) : &modules.items[0];
     }
-    choice.source = choose_stage(request, choice.module, "stage", VEC_LAST(choice.module->stages));
+    choice.source = choose_stage(request, choice.module, &stage_parameter, VEC_LAST(choice.module->stages));
     choice.program = open_stage(choice.module, choice.source);
     return choice;
 }
@@ -64,18 +84,14 @@ const struct measured *choice_times(struct pool *pool, struct module_choice *cho
     return module_times(pool, choice->module, choice->program, ran ? choice_totals(pool, choice) : (site_totals){0});
 }
 
-const struct instruction *choose_instruction(const struct request *request, const struct module_choice *choice)
+const struct instruction *choose_instruction(const struct request *request, const struct parameter_spec *spec,
+                                             const struct module_choice *choice)
 {
-    const char *name = request_text(request, "op");
+    const char *name = parameter_text(request, spec);
     if (!name)
         return NULL;
     name += name[0] == '%';
-    const struct instruction *instruction = program_instruction(choice->program, name);
-    if (instruction && text_is(instruction->name, name))
-        return instruction;
-    VEC_EACH (computation, choice->program->computations)
-        if (text_is(computation->name, name))
-            return computation->root;
+    const struct instruction *instruction = instruction_find(choice->program, name);
     if (!instruction)
         fail(ERR_NOT_FOUND,
              "op: %.200s has no instruction \"%.200s\" at this stage. The view `instructions` lists them",

@@ -1,35 +1,38 @@
-/* module_choice.h - the program that a request is about: its `module`, `stage` and `op`. */
+/* module_choice.h - resolves the parameters `module`, `stage` and `op` to a compiled program and an instruction. */
 #pragma once
 
-#include "handlers/common.h"
+#include "handlers/parameters.h"
 #include "processing/analysis/program/modules.h"
+
+extern const struct parameter_spec module_parameter, stage_parameter;
+#define PROGRAM_GROUP &module_parameter, &stage_parameter
 
 struct module_choice {
     struct selection selection;
     const struct module *module; /* NULL if the session has none */
     const struct program_source *source;
     const struct program *program;
-    site_totals totals;
+    site_totals totals; /* computed on first use */
     bool has_totals;
 };
 
 /* Fails if the module or the stage is unknown or damaged. */
 struct module_choice choose_module(const struct request *request);
 
-/* The stage that the parameter `key` names, else `fallback`. */
-const struct program_source *choose_stage(const struct request *request, const struct module *module, const char *key,
-                                          const struct program_source *fallback);
+/* Returns the stage that the parameter names, or `fallback` without the parameter. */
+const struct program_source *choose_stage(const struct request *request, const struct module *module,
+                                          const struct parameter_spec *spec, const struct program_source *fallback);
+
+/* Parses the stage's HLO, or fails with ERR_CORRUPT. */
 const struct program *open_stage(const struct module *module, const struct program_source *source);
 
-/* By instruction.index. All are zero at any stage but the one that ran. */
+/* The measured times by instruction.index. They are all zero at any stage but the one that ran. */
 const struct measured *choice_times(struct pool *pool, struct module_choice *choice);
 
-/* The instruction that `op` names, or the root of the computation that it names. NULL if there is no `op`. */
-const struct instruction *choose_instruction(const struct request *request, const struct module_choice *choice);
+/* Returns the instruction that the parameter names, or the root of the computation that it names. Returns NULL without
+ * the parameter, and fails if there is no such instruction. */
+const struct instruction *choose_instruction(const struct request *request, const struct parameter_spec *spec,
+                                             const struct module_choice *choice);
 
-/* `module`, `program_id`, `stage` and `stages`; or `unavailable`, and then it returns false. */
+/* Writes `module`, `program_id`, `stage` and `stages`. Without a module, it writes `unavailable` and returns false. */
 bool write_module(struct buffer *out, const struct module_choice *choice);
-
-/* hlo.c: `instruction`, with all that is known of it. */
-void write_instruction(struct buffer *out, const struct program *program, const struct instruction *instruction,
-                       const struct measured *times);

@@ -1,6 +1,9 @@
+/* sessions.c - the `sessions` view. */
 #include "handlers/views.h"
-#include "processing/store/catalog.h"
 #include "processing/read/file_names.h"
+#include "processing/store/catalog.h"
+
+const struct view_interface sessions_interface = {0};
 
 static void write_file(struct buffer *out, const struct catalog_file *file, const char *host)
 {

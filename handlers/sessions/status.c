@@ -1,6 +1,9 @@
+/* status.c - the `status` view. */
 #include <math.h>
 
 #include "handlers/views.h"
+
+const struct view_interface status_interface = {0};
 
 void handle_status(struct request *request)
 {

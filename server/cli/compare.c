@@ -3,17 +3,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "handlers/compare/answer.h"
+#include "handlers/compare/run_loading.h"
+#include "handlers/compare/run_output.h"
+#include "handlers/compare/run_parameters.h"
+#include "processing/analysis/compare/gate.h"
 #include "processing/base/terminal.h"
-#include "processing/semantics/name_match.h"
+#include "processing/loader/capture_series.h"
 #include "processing/store/catalog_scan.h"
 #include "server/cli/commands.h"
 #include "server/dispatch.h"
 
-#define RUN_WORDS " host device start_ns end_ns clocks" CEILING_PARAMETERS " "
-#define OUTPUT_WORDS " format group sort q limit offset pool "
+static const struct parameter_spec *const per_session_parameters[] = {PER_SESSION_GROUP, NULL};
+static const struct parameter_spec *const output_parameters[] = {
+    &run_format_parameter, &item_group_parameter, &sort_parameter, &filter_parameter,
+    &limit_parameter,      &offset_parameter,     &pool_parameter, NULL};
 
-/* "2.price_per_hour" is for the second path alone. Returns that number, or 0, and takes it off the key. */
+/* A key such as "2.price_per_hour" is for the second path alone. Takes the number off the key and returns it, or
+ * returns 0 for a key without one. */
 static size_t take_path_number(const char **key, size_t path_count)
 {
     size_t digits = strspn(*key, "0123456789");
@@ -28,26 +34,28 @@ static size_t take_path_number(const char **key, size_t path_count)
 
 static bool is_for_run(const char *key)
 {
-    return run_settings_has_key(key) || text_starts(key, "env.") || is_one_of_words(key, RUN_WORDS);
+    return run_settings_has_key(key) || text_starts(key, "env.") ||
+           parameter_specs_include(per_session_parameters, key);
 }
 
-static void check_parameters(const struct options *options)
+static void check_parameters(struct pool *pool, const struct options *options)
 {
     VEC_EACH (parameter, options->parameters) {
         const char *key = parameter->key;
         bool is_numbered = take_path_number(&key, options->paths.count);
-        if (!is_for_run(key) && (is_numbered || !is_one_of_words(key, OUTPUT_WORDS)))
+        if (!is_for_run(key) && (is_numbered || !parameter_specs_include(output_parameters, key)))
             fail(ERR_BAD_REQUEST,
                  "compare has no parameter \"%.80s\". For all runs, or as N.key for the Nth path, it "
-                 "takes " RUN_SETTING_NAMES " env.NAME" RUN_WORDS "and for its output%.*s",
-                 parameter->key, (int)strlen(OUTPUT_WORDS) - 1, OUTPUT_WORDS);
+                 "takes " RUN_SETTING_NAMES " env.NAME %s and for its output %s",
+                 parameter->key, parameter_specs_join(pool, per_session_parameters),
+                 parameter_specs_join(pool, output_parameters));
         for (const struct parameter *other = options->parameters.items; other < parameter; other++)
             if (text_is(other->key, parameter->key))
                 fail(ERR_BAD_REQUEST, "%.80s is given twice", parameter->key);
     }
 }
 
-/* Its own parameters replace those for all. */
+/* Returns the parameters for one path. A numbered parameter replaces the one that is given for all paths. */
 static parameter_list parameters_of_path(struct pool *pool, const struct options *options, size_t number)
 {
     parameter_list list = {0};
@@ -63,7 +71,7 @@ static parameter_list parameters_of_path(struct pool *pool, const struct options
     return list;
 }
 
-/* A path without the folders that all paths begin with. */
+/* Returns the path without the folders that all paths begin with. */
 static const char *distinct_part(text_list paths, const char *path)
 {
     size_t shared = 0;
@@ -76,7 +84,7 @@ static const char *distinct_part(text_list paths, const char *path)
     return path + shared;
 }
 
-static void add_path(const struct request *request, const struct options *options, size_t at, struct study *study)
+static void add_path(const struct request *request, const struct options *options, size_t at, struct run_set *set)
 {
     struct pool *pool = request->pool;
     const char *path = options->paths.items[at];
@@ -90,28 +98,28 @@ static void add_path(const struct request *request, const struct options *option
     VEC(struct run_record *) records = {0};
     VEC_EACH (session, sessions)
         VEC_PUSH(pool, records,
-                 read_record(request, (struct session_ref){.catalog = catalog, .session = *session}, parameters,
-                             options->paths.count <= 2));
+                 load_run(request, (struct session_ref){.catalog = catalog, .session = *session}, parameters,
+                          options->paths.count <= 2));
     bool has_others = options->paths.count > 1;
-    size_t first = study->runs.count;
+    size_t first = set->runs.count;
     path = distinct_part(options->paths, path);
-    study_add(pool, study, records.items, records.count, at,
-              !request_integer(request, "pool", 1, 0, 1) ? POOL_NONE
-              : has_others                               ? POOL_ALIKE
-                                                         : POOL_LABELLED);
-    for (size_t i = first; i < study->runs.count; i++) {
-        struct run_record *record = study->runs.items[i].record;
-        bool is_alone = study->runs.count == first + 1;
+    run_set_add(pool, set, records.items, records.count, at,
+                !parameter_integer(request, &pool_parameter) ? POOL_NONE
+                : has_others                                 ? POOL_ALIKE
+                                                             : POOL_LABELLED);
+    for (size_t i = first; i < set->runs.count; i++) {
+        struct run_record *record = set->runs.items[i].record;
+        bool is_alone = set->runs.count == first + 1;
         if (!*record->settings.texts[RUN_LABEL] && (is_alone || has_others))
             record->name = is_alone ? path : text_format(pool, "%s: %s", path, record->name);
     }
 }
 
-/* A gate that has nothing to judge must not look as if it passed. */
-static void apply_gate(struct pool *pool, const struct study *study)
+/* Fails if a run is too slow. It also fails if a run cannot be compared, since that must not look like a pass. */
+static void apply_gate(struct pool *pool, const struct run_set *set)
 {
     const char *failure = NULL;
-    VEC_EACH (run, study->runs) {
+    VEC_EACH (run, set->runs) {
         const char *name = run->record->name;
         if (run->group == 0)
             continue;
@@ -119,8 +127,8 @@ static void apply_gate(struct pool *pool, const struct study *study)
             fail(ERR_NOT_FOUND, "--fail-above: %s has no baseline: no run under the first path has its workload", name);
         if (isnan(run->difference->wall.share))
             fail(ERR_NOT_FOUND, "--fail-above: %s or its baseline holds neither steps nor work on a device", name);
-        enum gate gate = gate_of(run->difference, study->limit);
-        const char *sentence = text_format(pool, "%s: %s", name, gate_sentence(pool, run->difference, study->limit));
+        enum gate gate = gate_of(run->difference, set->limit);
+        const char *sentence = text_format(pool, "%s: %s", name, gate_sentence(pool, run->difference, set->limit));
         if (gate == GATE_FAILED && !failure)
             failure = sentence;
         else if (gate != GATE_PASSED)
@@ -132,8 +140,8 @@ static void apply_gate(struct pool *pool, const struct study *study)
 
 void command_compare(struct pool *pool, const struct options *options)
 {
-    check_parameters(options);
-    struct study study = {.limit = parse_limit(options->fail_above, "--fail-above")};
+    check_parameters(pool, options);
+    struct run_set set = {.limit = parse_percentage(options->fail_above, "--fail-above")};
     if (options->fail_above && options->paths.count < 2)
         fail(ERR_BAD_REQUEST, "--fail-above needs a baseline and a run: two paths or more");
     parameter_list parameters = {0};
@@ -146,20 +154,21 @@ void command_compare(struct pool *pool, const struct options *options)
                               .options = dispatch_view_options(),
                               .body = {.pool = pool}};
     /* The CSV of two runs has a row for each, unless a group of ops is asked for. */
-    bool wants_rows = answer_format(&request) == ANSWER_CSV && !request_text(&request, "group");
-    answer_group(&request);
+    bool wants_rows =
+        request_run_format(&request) == RUN_FORMAT_CSV && !parameter_is_given(&request, &item_group_parameter);
+    request_item_group(&request);
     for (size_t at = 0; at < options->paths.count; at++)
-        add_path(&request, options, at, &study);
-    study_pair(pool, &study);
-    if (study.runs.count == 2 && study.runs.items[1].difference && !wants_rows)
-        answer_difference(&request, study.runs.items[1].difference, study.limit);
+        add_path(&request, options, at, &set);
+    run_set_pair(pool, &set);
+    if (set.runs.count == 2 && set.runs.items[1].difference && !wants_rows)
+        write_difference_reply(&request, set.runs.items[1].difference, set.limit);
     else
-        answer_study(&request, &study);
+        write_run_set_reply(&request, &set);
     struct buffer *out = &request.body;
     if (out->size && out->data[out->size - 1] != '\n')
         buffer_add_char(out, '\n');
     if (fwrite(out->data, 1, out->size, stdout) != out->size || fflush(stdout) != 0)
         fail(ERR_IO, "the output cannot be written: %s", strerror(errno));
     if (options->fail_above)
-        apply_gate(pool, &study);
+        apply_gate(pool, &set);
 }

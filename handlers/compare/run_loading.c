@@ -1,0 +1,116 @@
+#include "handlers/compare/run_loading.h"
+
+#include "handlers/ceilings/ceiling_inputs.h"
+#include "handlers/compare/run_parameters.h"
+#include "handlers/power/power_inputs.h"
+#include "handlers/select.h"
+#include "processing/analysis/compare/merge_sessions.h"
+#include "processing/analysis/compare/run_set.h"
+#include "processing/store/settings_files.h"
+
+enum { MOST_LISTED = 4096 };
+
+parameter_list request_parameters(const struct request *request)
+{
+    parameter_list list = {0};
+    for (size_t i = 0; i < request->parameter_count; i++)
+        VEC_PUSH(request->pool, list, request->parameters[i]);
+    return list;
+}
+
+static void apply_settings(struct pool *pool, struct run_settings *settings, parameter_list parameters)
+{
+    VEC_EACH (parameter, parameters)
+        if (run_settings_has_key(parameter->key) || text_starts(parameter->key, "env."))
+            run_settings_set(pool, settings, parameter->key, parameter->value, ERR_BAD_REQUEST, "");
+}
+
+void check_settings(struct pool *pool, parameter_list parameters)
+{
+    struct run_settings settings = run_settings_none();
+    apply_settings(pool, &settings, parameters);
+}
+
+struct run_load_task {
+    struct pool *pool;
+    parameter_list parameters;
+    bool with_items;
+    struct run_record *record;
+};
+
+/* A nearer settings file overrides a farther one, and parameters override all files. */
+static struct run_settings read_settings(const struct run_load_task *task, const struct other_session *other)
+{
+    struct run_settings settings = run_settings_none();
+    settings_files_apply(task->pool, other->files->hosts.items[0].file->path, other->roots, &settings);
+    apply_settings(task->pool, &settings, task->parameters);
+    return settings;
+}
+
+static void measure_session(void *context, const struct other_session *other)
+{
+    struct run_load_task *task = context;
+    struct selection selection = request_selection(other->request);
+    struct record_inputs inputs = {.selection = &selection,
+                                   .ceilings = request_ceiling_inputs(other->request),
+                                   .settings = read_settings(task, other),
+                                   .with_items = task->with_items,
+                                   .power = request_power_placement(other->request)};
+    task->record = record_run(task->pool, other->request->pool, &inputs);
+    task->record->modified_s = other->files->modified_s;
+}
+
+struct run_record *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
+                            bool with_items)
+{
+    struct run_load_task task = {request->pool, parameters, with_items, NULL};
+    parameter_list passed = {0};
+    check_settings(request->pool, parameters);
+    VEC_EACH (parameter, parameters)
+        if (parameter_specs_include(PARAMETERS(PER_SESSION_GROUP), parameter->key))
+            VEC_PUSH(request->pool, passed, *parameter);
+    request_visit_session(request, &(struct session_visit){.ref = ref,
+                                                           .parameters = passed.items,
+                                                           .parameter_count = passed.count,
+                                                           .run = measure_session,
+                                                           .context = &task});
+    return task.record;
+}
+
+text_list split_sessions(struct pool *pool, const char *text)
+{
+    text_list keys = {0};
+    for (size_t size; text && *(text += strspn(text, ";")); text += size) {
+        size = strcspn(text, ";");
+        VEC_PUSH(pool, keys, text_copy(pool, (struct str){text, size}));
+    }
+    if (keys.count > MOST_LISTED)
+        fail(ERR_BAD_REQUEST, "a list may name %d sessions at most", MOST_LISTED);
+    return keys;
+}
+
+struct run_record *load_run_with_repeats(const struct request *request, struct session_ref ref,
+                                         const struct parameter_spec *repeats, parameter_list parameters,
+                                         bool with_items)
+{
+    struct pool *pool = request->pool;
+    VEC(struct run_record *) records = {0};
+    VEC_PUSH(pool, records, load_run(request, ref, parameters, with_items));
+    /* A host's name and a window make sense for one session only, so the repeats do not get them. */
+    parameter_list shared = {0};
+    VEC_EACH (parameter, parameters)
+        if (!parameter_specs_include(PARAMETERS(&host_parameter, &start_parameter, &end_parameter), parameter->key))
+            VEC_PUSH(pool, shared, *parameter);
+    text_list keys = split_sessions(pool, parameter_text(request, repeats));
+    VEC_EACH (key, keys) {
+        struct run_record *repeat =
+            load_run(request, (struct session_ref){.parameter = repeats->name, .key = *key}, shared, with_items);
+        VEC_EACH (known, records)
+            if (text_is((*known)->repeats.items[0].id, repeat->repeats.items[0].id))
+                fail(ERR_BAD_REQUEST, "%s: \"%.80s\" is already part of the run", repeats->name, *key);
+        VEC_PUSH(pool, records, repeat);
+    }
+    struct run_record *record = records_pool(pool, records.items, records.count);
+    run_name_by_label(record);
+    return record;
+}

@@ -1,0 +1,40 @@
+#include "handlers/curve_output.h"
+
+#include "processing/model/cursor.h"
+
+void write_curve_times(struct buffer *out, const struct track *counter, sample_ranges ranges, int64_t offset_ps)
+{
+    json_open(out, "times_ns", '[');
+    VEC_EACH (range, ranges)
+        json_add_ns(out, NULL, (wide_t)counter_point_at(counter, range->from).time_ps + offset_ps);
+    json_close(out, ']');
+    json_open(out, "counts", '[');
+    VEC_EACH (range, ranges)
+        json_add_integer(out, NULL, (int64_t)(range->to - range->from));
+    json_close(out, ']');
+}
+
+void write_curve_values(struct buffer *out, const char *key, const struct track *counter, sample_ranges ranges)
+{
+    if (!counter) {
+        json_add_null(out, key);
+        return;
+    }
+    struct block_summary *extremes = NEW_ARRAY(out->pool, struct block_summary, ranges.count);
+    json_open(out, key, '{');
+    json_open(out, "min", '[');
+    for (size_t i = 0; i < ranges.count; i++) {
+        extremes[i] = counter_extremes(counter, ranges.items[i]);
+        json_add_number(out, NULL, extremes[i].least);
+    }
+    json_close(out, ']');
+    json_open(out, "max", '[');
+    for (size_t i = 0; i < ranges.count; i++)
+        json_add_number(out, NULL, extremes[i].greatest);
+    json_close(out, ']');
+    json_open(out, "last", '[');
+    VEC_EACH (range, ranges)
+        json_add_number(out, NULL, counter_point_at(counter, range->to - 1).value);
+    json_close(out, ']');
+    json_close(out, '}');
+}

@@ -1,0 +1,74 @@
+/* op_profile.c - the `op_profile` view. */
+#include "handlers/ceilings/ceiling_inputs.h"
+#include "handlers/ceilings/ceiling_output.h"
+#include "handlers/ops/op_reply.h"
+#include "handlers/select.h"
+#include "handlers/views.h"
+#include "processing/analysis/ops/fusions.h"
+#include "processing/analysis/ops/op_tree.h"
+
+/* The choices are in the order of enum tree_order. */
+static const struct parameter_spec by_parameter = {
+    .name = "by",
+    .type = PARAMETER_CHOICE,
+    .meaning = "What the levels of the tree are. `program` gives program, category and op.",
+    .choices = CHOICES("program", "scope", "source"),
+};
+
+static const struct parameter_spec most_ops_parameter = {
+    .name = "limit",
+    .type = PARAMETER_INTEGER,
+    .meaning = "Only this many ops, the costliest, get a node. The rest are summed under each parent in a node of type "
+               "`others`.",
+    .most = UINT32_MAX,
+    .fallback = UINT32_MAX,
+    .default_note = "all ops",
+};
+
+const struct view_interface op_profile_interface = {
+    .parameters = PARAMETERS(SELECTION_GROUP, &by_parameter, &side_parameter, &most_ops_parameter, CEILINGS_GROUP),
+};
+
+static void write_node(struct buffer *out, const char *key, struct fusions *fusions, const struct op_node *node,
+                       wide_t all_ps) // NOLINT(misc-no-recursion): bounded
+{
+    json_open(out, key, '{');
+    json_add_text(out, "name", node->name);
+    json_add_text(out, "type", node->type);
+    if (node->is_op)
+        json_add_text_or_null(out, "program_id", node->costliest->site->program_id);
+    json_add_ns(out, "self_ns", node->self_ps);
+    json_add_number(out, "share", share_of(node->self_ps, all_ps));
+    json_add_integer(out, "count", node->count);
+    json_add_number(out, "flops", node->flops);
+    json_add_number(out, "bytes", node->bytes);
+    write_roof_metrics(out, &node->rating);
+    json_add_text(out, "activity", activity_name(main_activity(node->activity_ps)));
+    json_open(out, "children", '[');
+    VEC_EACH (child, node->children)
+        write_node(out, NULL, fusions, *child, all_ps);
+    fused_ops fused = node->is_op ? fusions_find(fusions, node->costliest) : (fused_ops){0};
+    VEC_EACH (op, fused) {
+        json_open(out, NULL, '{');
+        json_add_text(out, "name", op->name);
+        json_add_text(out, "type", "fused");
+        json_add_text(out, "category", op->opcode);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
+void handle_op_profile(struct request *request)
+{
+    struct selection selection = request_selection(request);
+    enum tree_order order = (enum tree_order)parameter_choice(request, &by_parameter);
+    enum side side = (enum side)parameter_choice(request, &side_parameter);
+    size_t most_ops = (size_t)parameter_integer(request, &most_ops_parameter);
+    struct reduction *reduction = reduction_new(request->pool, &selection);
+    struct merged_totals merged = reduce_totals(reduction, request_ceiling_inputs(request), side, false);
+    const struct op_node *root = op_tree_build(request->pool, merged.totals, order, most_ops);
+    json_open(&request->body, NULL, '{');
+    write_node(&request->body, "root", &(struct fusions){.reduction = reduction}, root, root->self_ps);
+    finish_op_reply(request, &selection, side, merged, (text_list){0});
+}

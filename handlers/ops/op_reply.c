@@ -1,0 +1,32 @@
+#include "handlers/ops/op_reply.h"
+
+#include "handlers/reply_fields.h"
+#include "processing/analysis/overview/overview.h"
+
+const struct parameter_spec side_parameter = {
+    .name = "side",
+    .type = PARAMETER_CHOICE,
+    .meaning = "`device` gives the ops' work on devices, and `host` gives the framework's operators with their time on "
+               "the host's threads.",
+    .choices = CHOICES("device", "host"),
+};
+
+void finish_op_reply(struct request *request, const struct selection *selection, enum side side,
+                     struct merged_totals merged, text_list notes)
+{
+    struct buffer *out = &request->body;
+    site_totals totals = merged.totals;
+    ops_add_notes(request->pool, totals, &notes);
+    json_add_text(out, "side", side_parameter.choices[side]);
+    json_add_bool(out, "has_host_ops", merged.has_host_ops);
+    write_texts(out, "notes", notes);
+    write_window(out, selection);
+    if (totals.count == 0)
+        write_unavailable(
+            out, selection,
+            side == SIDE_DEVICE
+                ? NO_DEVICE_WORK
+                : "The capture holds no framework operators. PyTorch records them with ProfilerActivity.CPU, and "
+                  "TensorFlow with its host tracer. JAX compiles its operators away.");
+    json_close(out, '}');
+}

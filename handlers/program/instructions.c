@@ -1,0 +1,31 @@
+/* instructions.c - the `instructions` view. */
+#include "handlers/program/module_choice.h"
+#include "handlers/table_output.h"
+#include "handlers/views.h"
+#include "processing/analysis/program/instruction_rows.h"
+
+static const struct parameter_spec only_parameter = {
+    .name = "only",
+    .type = PARAMETER_CHOICE,
+    .meaning = "Keeps only the collectives or the copies, with each transfer listed once.",
+    .choices = CHOICES("all", "collectives", "copies"),
+};
+
+const struct view_interface instructions_interface = {
+    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, PROGRAM_GROUP, &only_parameter),
+    .tables = TABLES({TABLE_instructions, "rows[]", NULL}),
+};
+
+void handle_instructions(struct request *request)
+{
+    static const enum activity activities[] = {ACTIVITY_OTHER, ACTIVITY_COMMUNICATION, ACTIVITY_COPY};
+    enum activity only = activities[parameter_choice(request, &only_parameter)];
+    struct module_choice choice = choose_module(request);
+    instruction_rows rows = {0};
+    if (choice.module)
+        rows = instruction_rows_build(request->pool, choice.program, choice_times(request->pool, &choice), only);
+    if (!table_begin(request, "instructions", TABLE_OF(instructions, rows)))
+        return;
+    write_module(&request->body, &choice);
+    json_close(&request->body, '}');
+}

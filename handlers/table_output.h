@@ -1,0 +1,27 @@
+/* table_output.h - writes the tables of the catalog as JSON or CSV, filtered, sorted and paged as the request asks. */
+#pragma once
+
+#include "handlers/request.h"
+#include "processing/analysis/tables/table_catalog.h"
+
+struct table_paging {
+    size_t offset, limit;
+    bool as_csv;
+};
+
+/* Reads `format`, `offset` and `limit`. */
+struct table_paging request_paging(const struct request *request);
+
+/* Begins a reply whose main content is `table`. For CSV, it writes the whole body as the download NAME.csv and returns
+ * false. For JSON, it opens the reply, writes `total` and `rows`, and returns true; the caller adds its other members
+ * and closes the reply. */
+bool table_begin(struct request *request, const char *name, struct table table);
+
+/* Like table_begin(), for rows that are already filtered, sorted and paged, out of `total`. */
+bool table_begin_paged(struct request *request, const char *name, struct table table, uint64_t total);
+
+/* Writes the first `limit` rows as they stand, as the array `key`. */
+void table_write_rows(struct buffer *out, const char *key, struct table table, size_t limit);
+
+/* Writes the cells of the table's first row as members of the open object. */
+void table_write_cells(struct buffer *out, struct table table);

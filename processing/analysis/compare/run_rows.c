@@ -1,0 +1,62 @@
+#include "processing/analysis/compare/run_rows.h"
+#include "processing/analysis/compare/gate.h"
+
+struct run_row run_row_of(struct pool *pool, const struct run_record *record, const struct difference *difference,
+                          double limit)
+{
+    struct buffer sessions = {.pool = pool}, notes = {.pool = pool};
+    VEC_EACH (repeat, record->repeats)
+        buffer_add_format(&sessions, "%s%s", sessions.size ? ";" : "", repeat->id);
+    buffer_add_text(&notes, record->steps.verdict);
+    VEC_EACH (note, record->notes)
+        buffer_add_format(&notes, " %s", *note);
+    return (struct run_row){
+        .record = *record,
+        .yield = record_yield(record),
+        .change = difference ? difference->wall : change_between(ESTIMATE_UNKNOWN, ESTIMATE_UNKNOWN),
+        .sessions = buffer_text(&sessions),
+        .baseline = difference ? difference->baseline->name : NULL,
+        .gate = difference && !isnan(limit) ? gate_name(gate_of(difference, limit)) : NULL,
+        .quotable = record->steps.is_quotable ? "yes" : "no",
+        .notes = buffer_text(&notes),
+        .repeat_count = (int64_t)record->repeats.count,
+        .recorded_s = record->recorded_s ? (double)record->recorded_s : NAN,
+    };
+}
+
+const char *step_fate_name(enum step_fate fate)
+{
+    static const char *const names[FATE_COUNT] = {"kept", "warmup", "outlier", "cut"};
+    return names[fate];
+}
+
+run_step_rows run_step_rows_build(struct pool *pool, const struct series *series, bool only_outliers, size_t limit)
+{
+    run_step_rows rows = {0};
+    VEC_EACH (step, series->steps)
+        if (rows.count < limit && (!only_outliers || step->fate == FATE_OUTLIER))
+            VEC_PUSH(pool, rows, (struct run_step_row){*step, step_fate_name(step->fate)});
+    return rows;
+}
+
+struct item_comparison_task {
+    struct pool *pool;
+    const struct difference *difference;
+    struct item_changes_by_group changes;
+};
+
+static void compare_group(void *context, size_t group, unsigned worker)
+{
+    (void)worker;
+    struct item_comparison_task *task = context;
+    const struct difference *difference = task->difference;
+    task->changes.groups[group] =
+        compare_items(task->pool, difference->baseline->items[group], difference->run->items[group]);
+}
+
+struct item_changes_by_group compare_all_items(struct pool *pool, const struct difference *difference)
+{
+    struct item_comparison_task task = {.pool = pool, .difference = difference};
+    parallel_for(ITEM_GROUP_COUNT, compare_group, &task);
+    return task.changes;
+}

@@ -1,0 +1,152 @@
+/* tables.c - the tables of the ops feature. processing/analysis/tables/tables.def lists them. */
+#include "processing/analysis/ops/kernels.h"
+#include "processing/analysis/ops/op_card.h"
+#include "processing/analysis/ops/precision.h"
+#include "processing/model/table.h"
+
+#define ROW struct op_row
+static const struct column ops_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator, or of the group."),
+    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE,
+           "The id of the op's compiled program. Like the other texts, it is null if it is unknown or a group's ops "
+           "differ."),
+    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
+    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
+    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
+    COLUMN("scope", CELL_TEXT, scope, UNIT_NONE, "The framework's name scope of the op."),
+    COLUMN("source", CELL_TEXT, source, UNIT_NONE, "The file and line of the user's code that made the op."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
+    COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS,
+           "The op's time, including the ops inside it. For a PyTorch operator, the device work launched inside it."),
+    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS,
+           "The op's time without the ops inside it. For a PyTorch operator, the device work for which it is the "
+           "innermost."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The self time divided by that of all ops."),
+    COLUMN("mean_ns", CELL_TIME, mean_ps, UNIT_NS, "The mean of the total time of one run."),
+    COLUMN("p50_ns", CELL_TIME, p50_ps, UNIT_NS, "The median of the total time of one run."),
+    COLUMN("p99_ns", CELL_TIME, p99_ps, UNIT_NS, "The 99th percentile of the total time of one run."),
+    COLUMN("flops", CELL_NUMBER, flops, UNIT_FLOP,
+           "The floating-point operations of all runs. A multiply-add counts as 2."),
+    COLUMN("bytes", CELL_NUMBER, bytes, UNIT_BYTES, "The bytes that all runs read and wrote, in all memories."),
+    COLUMN("flops_per_s", CELL_NUMBER, grade.flops_per_s, UNIT_FLOP_PER_S,
+           "The FLOPs divided by the device time that the cost covers."),
+    COLUMN("bytes_per_s", CELL_NUMBER, grade.bytes_per_s, UNIT_BYTES_PER_S,
+           "The bytes divided by the device time that the cost covers."),
+    COLUMN("rematerialized_ns", CELL_TIME, rematerialized_ps, UNIT_NS, "The time spent on recomputing activations."),
+    COLUMN("matrix_flops", CELL_NUMBER, matrix_flops, UNIT_FLOP, "The FLOPs in matrix products and convolutions."),
+    COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
+           "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),
+    COLUMN("bytes_source", CELL_TEXT, bytes_source, UNIT_NONE,
+           "Where the byte count comes from: `file`, `hlo` or `shapes`."),
+    COLUMN("ideal_ns", CELL_TIME, grade.ideal_ps, UNIT_NS,
+           "The time that the work would take at the device's ceilings. It covers the ops whose cost and ceilings are "
+           "known."),
+    COLUMN("lost_ns", CELL_TIME, grade.lost_ps, UNIT_NS,
+           "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
+    COLUMN("roof_share", CELL_NUMBER, grade.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
+    COLUMN("bound", CELL_TEXT, grade.bound, UNIT_NONE, "The resource that sets the ideal time."),
+    COLUMN("above_roof", CELL_TEXT, grade.above_roof, UNIT_NONE,
+           "Why the work appears faster than the ceilings allow; null if it does not."),
+};
+DEFINE_TABLE(ops, NULL,
+             "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first.");
+#undef ROW
+
+#define ROW struct op_row
+static const struct column top_ops_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator."),
+    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the op's compiled program."),
+    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
+    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
+    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
+    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS,
+           "The op's time without the ops inside it. For a PyTorch operator, the device work for which it is the "
+           "innermost."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The self time divided by that of all ops."),
+};
+DEFINE_TABLE(top_ops, NULL, "The ops with the most self time, with a few of the columns of `ops`.");
+#undef ROW
+
+#define ROW struct precision_row
+static const struct column precision_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE,
+           "The data type: a matrix product's operand type, another op's result type, or a PyTorch operator's "
+           "narrowest floating-point input."),
+    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS, "The self time of the ops of this type."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The self time divided by that of all ops."),
+};
+DEFINE_TABLE(precision, NULL, "The ops' self time by data type.");
+#undef ROW
+
+#define ROW struct card_run
+static const struct column op_runs_columns[] = {
+    COLUMN("id", CELL_EVENT, event, UNIT_NONE, "The id of the run's event."),
+    COLUMN("host", CELL_NAME, host, UNIT_NONE, "The host on which the op ran."),
+    COLUMN("device", CELL_TEXT, device, UNIT_NONE, "The device on which the op ran."),
+    COLUMN("start_ns", CELL_TIME, start_ps, UNIT_NS, "When the run starts."),
+    COLUMN("duration_ns", CELL_TIME, duration_ps, UNIT_NS, "The run's total time."),
+};
+DEFINE_TABLE(op_runs, NULL, "The runs of one op, longest first.");
+#undef ROW
+
+#define ROW struct card_part
+static const struct column op_shapes_columns[] = {
+    COLUMN("shapes", CELL_NAME, name, UNIT_NONE, "The dimensions of the inputs."),
+    COLUMN("types", CELL_TEXT, types, UNIT_NONE, "The data types of the inputs."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many runs had these inputs."),
+    COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS, "The total time of those runs."),
+};
+DEFINE_TABLE(op_shapes, NULL, "The runs of one op by the shapes of their inputs, costliest first.");
+#undef ROW
+
+#define ROW struct card_part
+static const struct column op_kernels_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The kernel's name, as in the file."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op launched the kernel."),
+    COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS, "The total time of those launches."),
+};
+DEFINE_TABLE(op_kernels, NULL, "The kernels that one op launched, costliest first.");
+#undef ROW
+
+#define ROW struct card_bin
+static const struct column op_histogram_columns[] = {
+    COLUMN("from_ns", CELL_TIME, from_ps, UNIT_NS, "The lower edge of the bin."),
+    COLUMN("to_ns", CELL_TIME, to_ps, UNIT_NS, "The upper edge of the bin."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many runs fall in the bin."),
+    COLUMN("event", CELL_EVENT, example, UNIT_NONE, "The id of one of those runs."),
+};
+DEFINE_TABLE(op_histogram, NULL, "How the durations of one op's runs are spread.");
+#undef ROW
+
+#define ROW struct kernel_row
+static const struct column kernels_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The kernel's name, as in the file."),
+    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What the kernel's time is spent on."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the kernel ran."),
+    COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS, "The sum of the kernel's runs."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The total divided by that of all kernels."),
+    COLUMN("mean_ns", CELL_TIME, mean_ps, UNIT_NS, "The mean length of a run."),
+    COLUMN("min_ns", CELL_TIME, min_ps, UNIT_NS, "The length of the shortest run."),
+    COLUMN("max_ns", CELL_TIME, max_ps, UNIT_NS, "The length of the longest run."),
+    COLUMN("grid", CELL_TEXT, grid, UNIT_NONE, "The blocks in a launch, in each dimension."),
+    COLUMN("block", CELL_TEXT, block, UNIT_NONE, "The threads in a block, in each dimension."),
+    COLUMN("registers", CELL_NUMBER, registers, UNIT_NONE, "The registers of each thread."),
+    COLUMN("shared_bytes", CELL_NUMBER, shared_bytes, UNIT_BYTES,
+           "The shared memory of each block, static and dynamic."),
+    COLUMN("occupancy", CELL_NUMBER, occupancy, UNIT_SHARE,
+           "Active warps divided by the most possible, as the collector estimates it."),
+    COLUMN("launch_shapes", CELL_COUNT, launch_shapes, UNIT_NONE, "How many different launch shapes the kernel had."),
+    COLUMN("tensor_core", CELL_TEXT, tensor_core, UNIT_NONE,
+           "Whether the kernel uses tensor or matrix cores, judging by its name: `yes`, `no` or `unknown`."),
+    COLUMN("launch_delay_ns", CELL_TIME, launch_delay_ps, UNIT_NS,
+           "The mean time from the end of the launch call to the kernel's start. It includes time in the queue, so a "
+           "large delay means that the host is ahead."),
+    COLUMN("op", CELL_TEXT, op, UNIT_NONE, "The op with the most time in this kernel."),
+    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of that op's compiled program."),
+    COLUMN("op_count", CELL_COUNT, op_count, UNIT_NONE, "How many different ops launched the kernel."),
+    COLUMN("longest", CELL_EVENT, longest, UNIT_NONE, "The id of the kernel's longest run."),
+};
+DEFINE_TABLE(kernels, "-total_ns",
+             "GPU kernels by name, over all devices. Of several launch shapes, the costliest is shown.");
+#undef ROW

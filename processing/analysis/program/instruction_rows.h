@@ -1,0 +1,31 @@
+/* instruction_rows.h - the rows of the table `instructions`, and the finding of one instruction. */
+#pragma once
+
+#include "processing/analysis/program/modules.h"
+#include "processing/model/program_text.h"
+
+struct instruction_row {
+    const char *name, *opcode, *detail, *shape, *computation, *fusion, *sharding, *replica_groups;
+    struct provenance from;
+    int64_t result_bytes;
+    double transfer_bytes, count;
+    wide_t self_ps, total_ps;
+};
+
+typedef VEC(struct instruction_row) instruction_rows;
+
+/* `times` is from module_times(). */
+struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
+                                          const struct measured *times);
+
+/* Lists the instructions in the order of the program's text, the fused ones last. Unless `only` is ACTIVITY_OTHER, it
+ * keeps only the transfers with that activity. */
+instruction_rows instruction_rows_build(struct pool *pool, const struct program *program, const struct measured *times,
+                                        enum activity only);
+
+/* Finds an instruction by its name. A computation's name gives its root. NULL if there is none. */
+const struct instruction *instruction_find(const struct program *program, const char *name);
+
+/* The index of the line that shows the instruction, or -1. An op that an asynchronous op wraps is on its wrapper's
+ * line. */
+int64_t instruction_line_index(text_lines lines, const struct instruction *instruction);

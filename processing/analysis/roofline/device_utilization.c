@@ -1,0 +1,80 @@
+#include "processing/analysis/roofline/device_utilization.h"
+
+#include "processing/analysis/time/usage.h"
+
+enum { BUCKETS_FOR_MEANS = 1000 };
+
+static void add_host(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
+                     const struct session_host *member, struct interval window, utilization_rows *rows)
+{
+    VEC_EACH (device, host_devices(member->host)->all)
+        if (selection_has_device(selection, device) && window.end_ps > window.start_ps) {
+            const struct ceilings *ceilings = device_ceilings(pool, inputs, host_devices(member->host), device);
+            VEC_PUSH(pool, *rows,
+                     (struct utilization_row){.host = member->name,
+                                              .name = device->name,
+                                              .model = ceilings->name,
+                                              .start_ps = (wide_t)window.start_ps + member->offset_ps,
+                                              .end_ps = (wide_t)window.end_ps + member->offset_ps,
+                                              .loaded = member->host,
+                                              .device = device,
+                                              .ceilings = ceilings,
+                                              .window = window});
+        }
+}
+
+utilization_rows utilization_list_devices(struct pool *pool, const struct selection *selection,
+                                          const struct ceiling_inputs *inputs)
+{
+    utilization_rows rows = {0};
+    if (selection->has_window) {
+        VEC_EACH (member, selection->hosts)
+            add_host(pool, selection, inputs, *member, selection_host_window(selection, *member), &rows);
+        return rows;
+    }
+    const struct usage *usage = measure_usage(pool, selection);
+    VEC_EACH (host, usage->hosts)
+        add_host(pool, selection, inputs, host->member, host->active, &rows);
+    return rows;
+}
+
+static struct utilization measure_row(struct pool *pool, struct utilization_row *row, size_t buckets, bool is_curve)
+{
+    struct utilization measured =
+        measure_utilization(pool, row->loaded, row->device, row->ceilings, row->window, buckets, is_curve);
+    row->busy_share = utilization_mean(&measured, measured.busy_shares);
+    row->costed_share = measured.costed_share;
+    for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
+        row->rates[resource] = utilization_mean(&measured, measured.rates[resource]);
+        row->shares[resource] = utilization_mean(&measured, measured.shares[resource]);
+    }
+    return measured;
+}
+
+struct utilization_rows_task {
+    struct pool *pool;
+    struct utilization_row *rows;
+};
+
+static void measure_device(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct utilization_rows_task *task = context;
+    struct pool *scratch = pool_new(task->pool);
+    measure_row(scratch, &task->rows[index], BUCKETS_FOR_MEANS, false);
+    pool_free(scratch);
+}
+
+void utilization_measure_rows(struct pool *pool, utilization_rows rows)
+{
+    parallel_for(rows.count, measure_device, &(struct utilization_rows_task){pool, rows.items});
+}
+
+struct utilization utilization_measure_curves(struct pool *pool, struct utilization_row *row, size_t buckets)
+{
+    struct utilization curves = measure_row(pool, row, buckets, true);
+    /* The means of a thinned curve are too low, so the row's means are measured again. */
+    if (curves.is_thinned)
+        measure_row(pool, row, BUCKETS_FOR_MEANS, false);
+    return curves;
+}

@@ -1,0 +1,141 @@
+/* tables.c - the tables of the roofline feature. processing/analysis/tables/tables.def lists them. */
+#include "processing/analysis/roofline/counter_totals.h"
+#include "processing/analysis/roofline/device_utilization.h"
+#include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/roofline/roofline_steps.h"
+#include "processing/model/table.h"
+
+#define ROW struct roofline_row
+static const struct column roofline_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator."),
+    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the op's compiled program."),
+    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
+    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
+    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
+    COLUMN("shapes", CELL_TEXT, shapes, UNIT_NONE, "The dimensions of a PyTorch operator's inputs."),
+    COLUMN("data_type", CELL_TEXT, data_type, UNIT_NONE, "The data type in which the op computes."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
+    COLUMN("time_ns", CELL_TIME, time_ps, UNIT_NS,
+           "The device time that the cost covers, summed over runs and devices."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The time divided by that of all rows."),
+    COLUMN("ideal_ns", CELL_TIME, grade.ideal_ps, UNIT_NS,
+           "The time that the work would take at the device's ceilings. It covers the ops whose cost and ceilings are "
+           "known."),
+    COLUMN("lost_ns", CELL_TIME, grade.lost_ps, UNIT_NS,
+           "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
+    COLUMN("roof_share", CELL_NUMBER, grade.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
+    COLUMN("bound", CELL_TEXT, grade.bound, UNIT_NONE, "The resource that sets the ideal time."),
+    COLUMN("above_roof", CELL_TEXT, grade.above_roof, UNIT_NONE,
+           "Why the work appears faster than the ceilings allow; null if it does not."),
+    COLUMN("intensity", CELL_NUMBER, grade.intensity, UNIT_FLOP_PER_BYTE,
+           "The FLOPs divided by the bytes moved in main memory."),
+    COLUMN("flops_per_s", CELL_NUMBER, grade.flops_per_s, UNIT_FLOP_PER_S, "The FLOPs divided by the time."),
+    COLUMN("hbm_bytes_per_s", CELL_NUMBER, grade.main_bytes_per_s, UNIT_BYTES_PER_S,
+           "The bytes moved in main memory divided by the time."),
+    COLUMN("flops", CELL_NUMBER, rating.flops, UNIT_FLOP,
+           "The floating-point operations of all runs. A multiply-add counts as 2."),
+    COLUMN("matrix_flops", CELL_NUMBER, rating.matrix_flops, UNIT_FLOP,
+           "The FLOPs in matrix products and convolutions."),
+    COLUMN("bytes", CELL_NUMBER, rating.bytes, UNIT_BYTES, "The bytes that all runs read and wrote, in all memories."),
+    COLUMN("hbm_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_MAIN], UNIT_BYTES,
+           "The bytes read and written in main memory, of whatever kind."),
+    COLUMN("vmem_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_VMEM], UNIT_BYTES,
+           "The bytes read and written in a TPU's VMEM."),
+    COLUMN("cmem_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_CMEM], UNIT_BYTES,
+           "The bytes read and written in a TPU's CMEM."),
+    COLUMN("host_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_HOST], UNIT_BYTES,
+           "The bytes copied to or from the host."),
+    COLUMN("link_bytes", CELL_NUMBER, rating.link_bytes, UNIT_BYTES, "The bytes sent to other devices."),
+    COLUMN("roof", CELL_TEXT, roof, UNIT_NONE, "The ceiling that applies to the op's arithmetic."),
+    COLUMN("roof_flops_per_s", CELL_NUMBER, roof_flops_per_s, UNIT_FLOP_PER_S, "The value of that ceiling."),
+    COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
+           "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),
+    COLUMN("bytes_source", CELL_TEXT, bytes_source, UNIT_NONE,
+           "Where the byte count comes from: `file`, `hlo` or `shapes`."),
+    COLUMN("basis", CELL_TEXT, basis, UNIT_NONE, "The formula of the cost, or the reason why there is none."),
+};
+DEFINE_TABLE(
+    roofline, "-lost_ns",
+    "Each op, or each PyTorch operator with one set of input shapes and types, against its device's ceilings.");
+#undef ROW
+
+#define ROW struct roofline_step
+static const struct column roofline_steps_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The step's name or number."),
+    COLUMN("host", CELL_NAME, host, UNIT_NONE, "The host whose step it is."),
+    COLUMN("start_ns", CELL_TIME, start_ps, UNIT_NS, "When the step starts."),
+    COLUMN("duration_ns", CELL_TIME, duration_ps, UNIT_NS, "The step's length."),
+    COLUMN("flops", CELL_NUMBER, flops, UNIT_FLOP, "The floating-point operations of all the host's devices."),
+    COLUMN("hbm_bytes", CELL_NUMBER, main_bytes, UNIT_BYTES,
+           "The bytes that all the host's devices moved in main memory."),
+    COLUMN("intensity", CELL_NUMBER, intensity, UNIT_FLOP_PER_BYTE, "The FLOPs divided by those bytes."),
+    COLUMN("flops_per_s", CELL_NUMBER, flops_per_s, UNIT_FLOP_PER_S, "The FLOP rate of one device over the step."),
+    COLUMN("hbm_bytes_per_s", CELL_NUMBER, main_bytes_per_s, UNIT_BYTES_PER_S,
+           "The main memory bandwidth of one device over the step."),
+};
+DEFINE_TABLE(roofline_steps, NULL,
+             "The work in each step of each host. An op counts in the step that holds its middle.");
+#undef ROW
+
+#define ROW struct utilization_row
+static const struct column utilization_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The device's name."),
+    COLUMN("host", CELL_NAME, host, UNIT_NONE, "The device's host."),
+    COLUMN("model", CELL_TEXT, model, UNIT_NONE, "The name of the device's chip."),
+    COLUMN("start_ns", CELL_TIME, start_ps, UNIT_NS,
+           "The start of the time that the row covers: the chosen range, or else the host's time at work."),
+    COLUMN("end_ns", CELL_TIME, end_ps, UNIT_NS, "The end of the time that the row covers."),
+    COLUMN("busy_share", CELL_NUMBER, busy_share, UNIT_SHARE,
+           "The share of all the time from `start_ns` to `end_ns` in which this one device is busy. Unrecorded time "
+           "counts as not busy."),
+    COLUMN("costed_share", CELL_NUMBER, costed_share, UNIT_SHARE,
+           "The share of the busy time that is in ops with a known cost. It can be too high where streams overlap."),
+    COLUMN("compute_share", CELL_NUMBER, shares[RESOURCE_COMPUTE], UNIT_SHARE,
+           "The FLOP rate against the ceiling: that of its own data type for a matrix product, and otherwise the "
+           "device's main one."),
+    COLUMN("memory_share", CELL_NUMBER, shares[RESOURCE_MEMORY], UNIT_SHARE,
+           "The memory rate against the bandwidth of main memory."),
+    COLUMN("link_share", CELL_NUMBER, shares[RESOURCE_LINK], UNIT_SHARE,
+           "The link rate against the interconnect in one direction."),
+    COLUMN(
+        "host_link_share", CELL_NUMBER, shares[RESOURCE_HOST_LINK], UNIT_SHARE,
+        "The host link rate against both directions of that link together, so copies that all go one way reach 0.5."),
+    COLUMN("flops_per_s", CELL_NUMBER, rates[RESOURCE_COMPUTE], UNIT_FLOP_PER_S,
+           "The rate of floating-point operations."),
+    COLUMN("memory_bytes_per_s", CELL_NUMBER, rates[RESOURCE_MEMORY], UNIT_BYTES_PER_S,
+           "The rate of reading and writing in HBM, or in a CPU's RAM."),
+    COLUMN("link_bytes_per_s", CELL_NUMBER, rates[RESOURCE_LINK], UNIT_BYTES_PER_S,
+           "The rate at which collectives send."),
+    COLUMN("host_link_bytes_per_s", CELL_NUMBER, rates[RESOURCE_HOST_LINK], UNIT_BYTES_PER_S,
+           "The rate of copying to and from the host."),
+};
+DEFINE_TABLE(utilization, NULL,
+             "Each device's mean use of its ceilings, idle time included. A rate that no op states is null, and so is "
+             "a share whose ceiling is unknown.");
+#undef ROW
+
+#define ROW struct counter_row
+static const struct column counters_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the counter, or of the kernel."),
+    COLUMN("counter", CELL_NAME, counter, UNIT_NONE, "The name of the counter."),
+    COLUMN("track", CELL_TEXT, id, UNIT_NONE, "The id of the counter's track."),
+    COLUMN("host", CELL_TEXT, host, UNIT_NONE, "The counter's host."),
+    COLUMN("process", CELL_TEXT, process, UNIT_NONE, "The process or device that the counter belongs to."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many samples the row has."),
+    COLUMN("total", CELL_NUMBER, total, UNIT_NONE, "The sum of the samples."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The total divided by the counter's total."),
+    COLUMN("mean", CELL_NUMBER, mean, UNIT_NONE, "The mean of the samples."),
+    COLUMN("min", CELL_NUMBER, least, UNIT_NONE, "The least sample."),
+    COLUMN("max", CELL_NUMBER, greatest, UNIT_NONE, "The greatest sample."),
+    COLUMN("last", CELL_NUMBER, last, UNIT_NONE, "The last sample."),
+    COLUMN("first_ns", CELL_TIME, first_ps, UNIT_NS, "The time of the first sample."),
+    COLUMN("last_ns", CELL_TIME, last_ps, UNIT_NS, "The time of the last sample."),
+    COLUMN("op", CELL_TEXT, op, UNIT_NONE, "The op to which the samples belong, if all belong to one."),
+    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of that op's compiled program."),
+    COLUMN("event", CELL_EVENT, event, UNIT_NONE, "The id of the event with the greatest sample."),
+    COLUMN("description", CELL_TEXT, description, UNIT_NONE, "What the file says that the counter counts."),
+};
+DEFINE_TABLE(counters, NULL,
+             "The samples of hardware counters in the window, by counter, by kernel or singly. Values are in the "
+             "counter's own unit.");
+#undef ROW

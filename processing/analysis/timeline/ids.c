@@ -1,0 +1,25 @@
+#include "processing/analysis/timeline/ids.h"
+
+#include "processing/derive/derived_tracks.h"
+
+const char *process_id(struct pool *pool, const struct session_host *member, const struct process *process)
+{
+    return process ? text_format(pool, "%u-p%u", member->number, process->number) : NULL;
+}
+
+const char *track_id(struct pool *pool, const struct session_host *member, const struct track *track)
+{
+    return text_format(pool, "%u-%s%u", member->number,
+                       track->is_logged                         ? "w"
+                       : track_is_computed(member->host, track) ? "d"
+                                                                : "",
+                       track->number);
+}
+
+const char *event_id(struct pool *pool, const struct session_host *member, struct event_ref event)
+{
+    if (!event.track)
+        return NULL;
+    return text_format(pool, "%u-%s%u-%u", member->number, track_is_computed(member->host, event.track) ? "d" : "",
+                       event.track->number, event.index);
+}

@@ -1,0 +1,149 @@
+#include "processing/analysis/timeline/track_listing.h"
+
+#include "processing/aggregate/host_info.h"
+#include "processing/base/sort.h"
+#include "processing/derive/derived_tracks.h"
+#include "processing/model/cursor.h"
+
+static bool track_is_selected(const struct selection *selection, const struct host *host, const struct track *track)
+{
+    if (!selection->device || text_is(track->process->name, selection->device))
+        return true;
+    VEC_EACH (device, host_devices(host)->all) {
+        if (!selection_has_device(selection, device))
+            continue;
+        if (!device->is_cpu && device->process == track->process)
+            return true;
+        VEC_EACH (own, device->tracks)
+            if (*own == track)
+                return true;
+    }
+    return false;
+}
+
+track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived)
+{
+    track_list tracks = {0};
+    VEC_EACH (member, selection->hosts) {
+        const struct host *host = (*member)->host;
+        VEC_EACH (track, host->tracks)
+            if ((with_derived || !(*track)->derived) && track_is_selected(selection, host, *track))
+                VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
+        if (!with_derived)
+            continue;
+        VEC_EACH (track, *host_derived_tracks(host))
+            if (track_is_selected(selection, host, *track))
+                VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
+    }
+    return tracks;
+}
+
+struct layout_task {
+    const struct selection *selection;
+    size_t host_count; /* the first items derive this many hosts' tracks, and the others lay out `tracks` */
+    track_list tracks;
+};
+
+static void run_layout_item(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct layout_task *task = context;
+    if (index < task->host_count)
+        host_derived_tracks(task->selection->hosts.items[index]->host);
+    else
+        track_lanes(task->tracks.items[index - task->host_count].track);
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    return COMPARE(((const struct session_track *)b)->track->count, ((const struct session_track *)a)->track->count);
+}
+
+/* The first pass lays out the files' tracks while the derived tracks are being made, and the second pass lays out the
+ * derived tracks. Large tracks go first, to even out the load. */
+track_list tracks_lay_out(struct pool *pool, const struct selection *selection)
+{
+    struct layout_task task = {.selection = selection};
+    for (int with_derived = 0; with_derived < 2; with_derived++) {
+        task.host_count = with_derived ? 0 : selection->hosts.count;
+        task.tracks = tracks_in_selection(pool, selection, with_derived);
+        VEC_SORT(task.tracks, compare_sizes);
+        parallel_for(task.host_count + task.tracks.count, run_layout_item, &task);
+    }
+    return task.tracks;
+}
+
+static int display_rank(const struct track *track)
+{
+    static const int ranks[ROLE_COUNT] = {
+        [ROLE_STEPS] = 0,  [ROLE_MODULES] = 1, [ROLE_OPS] = 3,     [ROLE_STREAM] = 3,  [ROLE_ASYNC_OPS] = 4,
+        [ROLE_THREAD] = 5, [ROLE_NOTES] = 6,   [ROLE_COUNTER] = 7, [ROLE_OUTLIERS] = 8};
+    return ranks[track->role];
+}
+
+static int compare_display_order(const void *a, const void *b)
+{
+    const struct session_track *x = a, *y = b;
+    if (x->member != y->member)
+        return COMPARE(x->member->number, y->member->number);
+    if (x->track->process != y->track->process)
+        return COMPARE(x->track->process->number, y->track->process->number);
+    if (display_rank(x->track) != display_rank(y->track))
+        return display_rank(x->track) - display_rank(y->track);
+    if (x->track->label_table != y->track->label_table)
+        return track_is_computed(x->member->host, x->track) ? -1 : 1;
+    if (x->track->is_logged != y->track->is_logged)
+        return x->track->is_logged ? 1 : -1;
+    return COMPARE(x->track->number, y->track->number);
+}
+
+void tracks_sort_for_display(track_list tracks)
+{
+    VEC_SORT(tracks, compare_display_order);
+}
+
+int64_t tracks_count_events(track_list tracks)
+{
+    int64_t count = 0;
+    VEC_EACH (each, tracks)
+        if (!each->track->derived && each->track->role != ROLE_COUNTER)
+            count += (int64_t)each->track->count;
+    return count;
+}
+
+bool track_is_lead_thread(struct session_track track)
+{
+    VEC_EACH (lead, host_devices(track.member->host)->lead_threads)
+        if (*lead == track.track)
+            return true;
+    return false;
+}
+
+struct block_summary counter_value_range(const struct track *counter)
+{
+    struct block_summary range = COUNTER_SUMMARY_EMPTY;
+    for (size_t i = 0; i < counter->count; i++)
+        summary_add_range(&range, counter_point_at(counter, i).value, counter_point_at(counter, i).value);
+    return range;
+}
+
+struct interval selection_work_interval(const struct selection *selection)
+{
+    struct interval work = {INT64_MAX, INT64_MIN};
+    VEC_EACH (member, selection->hosts)
+        VEC_EACH (device, host_devices((*member)->host)->all)
+            VEC_EACH (track, device->tracks)
+                if (!device->is_cpu && (*track)->count) {
+                    work.start_ps = MIN(work.start_ps, (*track)->stats.first_ps + (*member)->offset_ps);
+                    work.end_ps = MAX(work.end_ps, (*track)->stats.last_ps + (*member)->offset_ps);
+                }
+    return work;
+}
+
+bool session_has_programs(const struct session *session)
+{
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
+        if (member_is_readable(member) && member_info(member)->program_count)
+            return true;
+    return false;
+}

@@ -1,0 +1,29 @@
+/* track_listing.h - the tracks of a selection, and what the timeline needs to know before it asks for tiles. */
+#pragma once
+
+#include "processing/model/lanes.h"
+#include "processing/model/selection.h"
+
+/* The tracks of the selected hosts that belong to the selected device, or all of them if no device is selected. */
+track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived);
+
+/* Like tracks_in_selection() with derived tracks, but it also builds every track's lanes, on all cores. */
+track_list tracks_lay_out(struct pool *pool, const struct selection *selection);
+
+/* Sorts by host and process, and then from the whole to the part: steps, programs, scopes, ops, streams, threads. */
+void tracks_sort_for_display(track_list tracks);
+
+/* Counts the spans and instants that are in the files. */
+int64_t tracks_count_events(track_list tracks);
+
+/* Whether the track is a thread that drives the devices' work. */
+bool track_is_lead_thread(struct session_track track);
+
+/* The least and the greatest value of a counter. */
+struct block_summary counter_value_range(const struct track *counter);
+
+/* The time from the first event on the selected hosts' accelerators to the last. Its start is after its end if there is
+ * no such event. The CPU is left out, because its threads hold more than the ops. */
+struct interval selection_work_interval(const struct selection *selection);
+
+bool session_has_programs(const struct session *session);
