@@ -1,5 +1,7 @@
 #include "processing/model/program.h"
 
+#include "processing/semantics/hlo/stage.h"
+
 uint64_t program_name_key(const char *name)
 {
     uint64_t hash = 0;
@@ -8,24 +10,26 @@ uint64_t program_name_key(const char *name)
     return hash;
 }
 
-struct parsing {
+struct program_parse_task {
     const struct host *host;
     const struct program_source *source;
 };
 
-static void *parse(struct pool *pool, const void *context)
+static void *parse_source(struct pool *pool, const void *context)
 {
-    const struct parsing *parsing = context;
-    return (void *)parsing->host->parse_program(pool, parsing->source);
+    const struct program_parse_task *task = context;
+    return (void *)task->host->parse_program(pool, task->source);
 }
 
+/* Maps hash_text(id, 0) to the first program with that id, and hash_text(name, 1) to the program with that name. A name
+ * that several programs share maps to a source without bytes. */
 static void *index_programs(struct pool *pool, const void *context)
 {
     const struct host *host = context;
     struct map *by_key = NEW(pool, struct map);
     static struct program_source ambiguous;
     VEC_EACH (source, host->programs) {
-        if (!text_is(source->stage, FINAL_STAGE))
+        if (!hlo_stage_is_final(source->stage))
             continue;
         struct map_slot *numbered = map_claim(pool, by_key, hash_text(source->id, 0));
         numbered->pointer = numbered->pointer ? numbered->pointer : source;
@@ -40,7 +44,7 @@ const struct program *program_of(const struct host *host, const struct program_s
     if (!source || source->bytes.size == 0)
         return NULL;
     const struct program *program =
-        lazy_get((struct lazy *)&source->parsed, host->pool, parse, &(struct parsing){host, source});
+        lazy_get((struct lazy *)&source->parsed, host->pool, parse_source, &(struct program_parse_task){host, source});
     return program->computations.count ? program : NULL;
 }
 
@@ -50,7 +54,7 @@ const struct program *host_program(const struct host *host, const char *id, cons
         return NULL;
     const struct map *by_key = host_memoize(host, index_programs);
     const struct program_source *source = map_get_pointer(by_key, *id ? hash_text(id, 0) : hash_text(name, 1));
-    /* A file from another run may have the same number. */
+    /* A dump from another run may use the same id, so a program in a file of its own must match by name too. */
     return source && source->path && *name && !text_is(name, source->name) ? NULL : program_of(host, source);
 }
 
@@ -60,4 +64,10 @@ const struct instruction *program_instruction(const struct program *program, con
         return NULL;
     const struct instruction *exact = map_get_pointer(&program->by_name, hash_text(name, 0));
     return exact ? exact : map_get_pointer(&program->by_name, program_name_key(name));
+}
+
+const struct shape *instruction_operand_shape(const struct instruction *instruction, size_t number)
+{
+    static const struct shape none = {.text = "", .bare_text = "", .type = ""};
+    return number < instruction->operands.count ? instruction->operands.items[number]->shape : &none;
 }

@@ -19,14 +19,12 @@ static void add_value(struct buffer *out, const char *key, const char *value)
 
 static void add_operands(struct buffer *out, const struct instruction *instruction, bool with_shapes)
 {
-    if (text_is(instruction->opcode, "parameter"))
+    if (instruction->op == HLO_PARAMETER)
         buffer_add_format(out, "%" PRId64, instruction->number);
     buffer_add_text(out, instruction->literal);
     for (size_t i = 0; i < instruction->operands.count; i++) {
         const struct instruction *operand = instruction->operands.items[i];
-        buffer_add_text(out, i ? ", " : "");
-        if (i && i % 5 == 0)
-            buffer_add_format(out, "/*index=%zu*/", i);
+        tuple_add_separator(out, i);
         buffer_add_text(out, with_shapes ? operand->shape->text : "");
         add_value(out, with_shapes ? " %" : "%", operand->name);
     }
@@ -69,6 +67,7 @@ text_lines program_lines(struct pool *pool, const struct program *program)
     VEC_RESERVE(pool, lines, 1 + program->instruction_count + 3 * program->computations.count);
     VEC_PUSH(pool, lines, (struct text_line){0});
     VEC_EACH (computation, program->computations) {
+        /* A computation that holds one asynchronous op is shown as part of its caller's line. */
         if (computation->caller && computation->caller->wrapped == computation->root)
             continue;
         VEC_PUSH(pool, lines, (struct text_line){.mark = ""});

@@ -6,6 +6,8 @@
 #include "processing/derive/arguments.h"
 #include "processing/derive/devices.h"
 #include "processing/model/track_builder.h"
+#include "processing/semantics/chips/device_spec.h"
+#include "processing/semantics/device/xla_allocator.h"
 
 static double positive_or_nan(double bytes)
 {
@@ -14,20 +16,23 @@ static double positive_or_nan(double bytes)
 
 static double total_bytes_of(const struct process *process)
 {
-    const char *text = property_get(&process->properties, "memory_size");
-    return positive_or_nan(argument_size(*text ? text : property_get(&process->properties, "totalGlobalMem")));
+    const char *values[DEVICE_SPEC_KEY_COUNT];
+    for (size_t i = 0; i < DEVICE_SPEC_KEY_COUNT; i++)
+        values[i] = property_get(&process->properties, device_spec_keys[i]);
+    return positive_or_nan(device_spec_parse(process->name, process->model, values).capacity_bytes);
 }
 
-/* Every event of XLA's says how much is still free, and the most that was ever allocated. */
+/* Every event of XLA's allocator states the bytes that are still free and the peak so far, so the last event is enough.
+ */
 static void read_limits(struct pool *pool, struct allocator *allocator)
 {
-    const char *texts[2];
+    const char *texts[XLA_ALLOCATOR_STATE_COUNT];
     size_t last = allocator->track->count - 1;
-    event_arguments(pool, allocator->host, track_sample_event(allocator->track, last),
-                    (const char *const[]){"bytes_available", "peak_bytes_in_use"}, COUNT_OF(texts), texts);
+    event_arguments(pool, allocator->host, track_sample_event(allocator->track, last), xla_allocator_state_keys,
+                    COUNT_OF(texts), texts);
     allocator->capacity.limit_bytes =
-        positive_or_nan(argument_size(texts[0]) + counter_point_at(allocator->track, last).value);
-    allocator->lifetime_peak_bytes = positive_or_nan(argument_size(texts[1]));
+        positive_or_nan(argument_size(texts[XLA_AVAILABLE_BYTES]) + counter_point_at(allocator->track, last).value);
+    allocator->lifetime_peak_bytes = positive_or_nan(argument_size(texts[XLA_LIFETIME_PEAK_BYTES]));
 }
 
 static int compare_allocators(const void *left, const void *right)
@@ -93,7 +98,7 @@ double allocator_value(const struct allocator *allocator, enum memory_series ser
 {
     const struct memory_event *event = track_memory_event(allocator->track, index);
     double in_use_bytes = counter_point_at(allocator->track, index).value;
-    /* PyTorch's CPU allocator has no cache, and writes 0. */
+    /* PyTorch's CPU allocator has no cache and writes a reserve of 0, which is treated as unknown. */
     double reserved_bytes = event->is_xla || event->reserved_bytes > 0 ? event->reserved_bytes : NAN;
     switch (series) {
     case SERIES_ALLOCATED:
@@ -101,7 +106,7 @@ double allocator_value(const struct allocator *allocator, enum memory_series ser
     case SERIES_RESERVED:
         return reserved_bytes;
     case SERIES_FRAGMENTATION:
-        if (event->is_xla) /* XLA writes six digits, which is what the float keeps */
+        if (event->is_xla) /* XLA writes six decimals. Rounding removes the error of storing them as a float. */
             return round((double)event->fragmentation * 1e6) / 1e6;
         return reserved_bytes >= in_use_bytes ? 1 - in_use_bytes / reserved_bytes : NAN;
     default:
@@ -109,7 +114,7 @@ double allocator_value(const struct allocator *allocator, enum memory_series ser
     }
 }
 
-/* An event that does not state a figure leaves it as it was, or at 0 before the first. */
+/* Where an event does not state a value, the series keeps its previous value, which is 0 at the start. */
 static void *build_series(struct pool *pool, const void *context)
 {
     const struct allocator *allocator = context;

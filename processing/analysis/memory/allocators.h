@@ -1,17 +1,20 @@
-/* allocators.h - the allocators of a host: their limits, their curves, and what each held at its peak. */
+/* allocators.h - the run-time allocators of a host, with their limits and their curves.
+ *
+ * An allocator's track is a counter of its bytes in use, with one sample for each allocation, free or failure. An
+ * "index" here is the index of such a sample. Everything is built on first use and lives as long as the host. */
 #pragma once
 
 #include "processing/analysis/timeline/curve.h"
 #include "processing/model/allocations.h"
 #include "processing/model/cursor.h"
 
-/* A device's memory, as the files state it. NaN where they do not. */
+/* The size of a device's memory. A member is NaN if the capture does not state it. */
 struct capacity {
     double limit_bytes; /* what the runtime's allocator may hand out */
     double total_bytes; /* what the device has */
 };
 
-/* `device` is a device's name, or NULL for the first accelerator of which anything is known. */
+/* `device` is a device's name, or NULL for the first device whose capacity is stated. */
 struct capacity device_capacity(const struct host *host, const char *device);
 
 struct allocator {
@@ -20,7 +23,7 @@ struct allocator {
     const char *device; /* NULL for the host's memory, and where the device is not in the capture */
     const struct track *track;
     struct capacity capacity;
-    double lifetime_peak_bytes; /* allocated, since the process began; XLA only */
+    double lifetime_peak_bytes; /* the most ever allocated since the process began; NaN unless XLA */
     bool is_xla;
     bool is_relative; /* the file has only changes, so the lowest point of their sum is taken as 0 */
     struct lazy series, partners, failures;
@@ -37,31 +40,32 @@ static inline double allocator_capacity_bytes(const struct allocator *allocator)
 
 enum memory_series { SERIES_IN_USE, SERIES_ALLOCATED, SERIES_RESERVED, SERIES_FRAGMENTATION, SERIES_COUNT };
 
-/* After the event at `index`; NaN if the file does not say. */
+/* The value of a series after the event at `index`, or NaN if the file does not state it. */
 double allocator_value(const struct allocator *allocator, enum memory_series series, size_t index);
 
-/* The same for all events, as a counter. NULL if it is never known. */
+/* A whole series as a counter, with the sample times of the allocator's track. NULL if no event states the series. */
 const struct track *allocator_series(const struct allocator *allocator, enum memory_series series);
 
-/* The times at which it ran out of memory, as a list of its events. */
 typedef VEC(uint32_t) index_vec;
+
+/* The indices of the events at which the allocator ran out of memory. */
 const index_vec *allocator_failures(const struct allocator *allocator);
 
-/* An allocator within a scope. */
+/* The part of an allocator's history that lies in a selection. */
 struct allocator_use {
     const struct session_host *member;
     const struct allocator *allocator;
     struct interval window;      /* in the host's time */
-    struct sample_range samples; /* with the one that holds at the window's start; never empty */
-    size_t peak;
+    struct sample_range samples; /* includes the sample in effect at the window's start; never empty */
+    size_t peak;                 /* the index of the highest of those samples */
 };
 
 typedef VEC(struct allocator_use) allocator_uses;
 
-/* In the order of hosts and names. */
+/* The result is ordered by host and then by name. */
 allocator_uses allocators_in_selection(struct pool *pool, const struct selection *selection);
 
-/* An allocator's id is that of its track on the timeline. */
+/* An allocator's id is the id of its track on the timeline. */
 const char *allocator_id(struct pool *pool, const struct allocator_use *use);
 
 #define NO_MEMORY_EVENTS                                                                                               \

@@ -4,13 +4,13 @@
 
 #include "processing/derive/steps.h"
 
-/* XLA's reserve grows when a larger program is loaded, which is no leak. */
+/* Growth is measured without XLA's reserve, because the reserve grows whenever a larger program is loaded. */
 static const struct track *allocated_track(const struct allocator *allocator)
 {
     return allocator->is_xla ? allocator_series(allocator, SERIES_ALLOCATED) : allocator->track;
 }
 
-/* Empty if the step is not in the window. */
+/* The range is empty unless the middle of the step lies in the selection. */
 static struct sample_range samples_of_step(const struct allocator_use *use, struct interval step)
 {
     int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
@@ -68,8 +68,9 @@ static double least_of(const struct step_memory *steps, size_t from, size_t to)
     return least;
 }
 
-/* The least of each third of the steps is above that of the third before. A jump that happens once fails this, and
- * noise around a level does not pass the count of rises. */
+/* Two conditions tell a leak from other changes. The minimum of each third of the steps must exceed the minimum of the
+ * third before, which rules out a single jump. And either rises must far outnumber falls, or the whole last third must
+ * lie above the whole first third, which rules out noise around one level. */
 static bool keeps_rising(const struct step_memory *steps, size_t count)
 {
     size_t rises = 0, falls = 0, third = count / 3;
@@ -96,7 +97,7 @@ struct growth measure_growth(struct pool *pool, const struct allocator_use *use)
     growth.trend = TREND_STEADY;
     if (growth.bytes <= 0 || !keeps_rising(first, growth.steps.count - 1))
         return growth;
-    /* A host that runs ahead of its device holds the results of many steps, and then lets them go. */
+    /* A host that runs ahead of its device holds the results of many steps, and frees them later. That is no leak. */
     struct sample_range rest = {last->samples.from, MAX(last->samples.to, use->samples.to)};
     if (counter_extremes(allocated_track(use->allocator), rest).least < first->least_bytes + growth.bytes / 2) {
         growth.trend = TREND_RELEASED;

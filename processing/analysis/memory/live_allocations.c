@@ -5,14 +5,16 @@
 
 #define EARLIER_NAME "(allocated before recording)"
 
-/* Blocks pair by address. Without addresses, a free takes the latest block of its size. */
+/* Pairs each free with its allocation by address. If the file has no addresses, a free ends the latest live allocation
+ * of the same size, so the live allocations of each size form a stack. */
 static void *pair_events(struct pool *pool, const void *context)
 {
     const struct track *track = context;
     uint32_t *partners = NEW_ARRAY(pool, uint32_t, track->count);
     struct pool *scratch = pool_new(pool);
+    /* For an allocation on a stack: 1 + the index of the allocation below it, or 0. */
     uint32_t *beneath = pool_alloc_sparse(scratch, track->count, sizeof *beneath);
-    struct map open = {0}; /* 2 + the block that is there, or 1 */
+    struct map open = {0}; /* by address or size: 2 + the index of the live allocation, or 1 for none */
     for (uint32_t i = 0; i < track->count; i++) {
         const struct memory_event *event = track_memory_event(track, i);
         bool by_size = event->address == NO_ADDRESS;
@@ -30,7 +32,7 @@ static void *pair_events(struct pool *pool, const void *context)
         }
         if (by_size)
             beneath[i] = (uint32_t)(top - 1);
-        else if (top > 1) /* its free was not recorded */
+        else if (top > 1) /* The address is reused, so the earlier block's free was not recorded. */
             partners[top - 2] = i;
         slot->value = (uint64_t)i + 2;
     }
@@ -59,7 +61,11 @@ double allocator_event_bytes(const struct allocator *allocator, size_t index)
     return change >= 0 ? change : NAN;
 }
 
-struct listing {
+enum row_kind { ROW_ALLOCATION, ROW_EARLIER, ROW_RESERVED };
+
+static const char *const row_kind_names[] = {"allocation", "earlier", "reserved"};
+
+struct live_list_builder {
     struct pool *pool;
     const struct allocator_use *use;
     enum allocation_group group;
@@ -67,10 +73,9 @@ struct listing {
     struct live_allocations out;
 };
 
-static struct live_allocation blank_holding(const char *name, const char *kind, double bytes)
+static struct live_allocation new_row(const char *name, double bytes)
 {
     return (struct live_allocation){.origin = {name, "", "", "", "", "", "", "", "", NAN},
-                                    .kind = kind,
                                     .count = NAN,
                                     .bytes = bytes,
                                     .start_ps = TIME_UNKNOWN,
@@ -82,8 +87,8 @@ static void keep_if_same(const char **kept, const char *other)
     *kept = *kept == other || text_is(*kept, other) ? *kept : "";
 }
 
-/* A group keeps what all its members share, and the event of the first. */
-static void merge(struct live_allocation *group, const struct live_allocation *row)
+/* A group keeps only the texts that all of its members share, and the event of its first member. */
+static void merge_row(struct live_allocation *group, const struct live_allocation *row)
 {
     struct allocation_origin *origin = &group->origin;
     keep_if_same(&origin->op, row->origin.op);
@@ -101,33 +106,35 @@ static void merge(struct live_allocation *group, const struct live_allocation *r
     group->start_ps = group->end_ps = TIME_UNKNOWN;
 }
 
-static void add_row(struct listing *listing, struct live_allocation row)
+static void add_row(struct live_list_builder *builder, enum row_kind kind, struct live_allocation row)
 {
     static const char *const unknown_names[] = {"(no op)", "(no op)", "(no scope)", "(no source line)"};
     const char **name = &row.origin.name;
-    if (text_is(row.kind, "allocation") && listing->group >= ALLOCATIONS_BY_SCOPE)
-        *name = listing->group == ALLOCATIONS_BY_SCOPE ? row.origin.scope : row.origin.source;
-    *name = **name ? *name : unknown_names[listing->group];
-    listing->out.bytes += row.bytes;
-    size_t number = listing->group == ALLOCATIONS_SINGLY
-                        ? listing->out.rows.count
-                        : map_number(listing->pool, &listing->groups, hash_text(*name, (uint64_t)row.kind[0]));
-    if (number < listing->out.rows.count)
-        merge(&listing->out.rows.items[number], &row);
+    row.kind = row_kind_names[kind];
+    if (kind == ROW_ALLOCATION && builder->group >= ALLOCATIONS_BY_SCOPE)
+        *name = builder->group == ALLOCATIONS_BY_SCOPE ? row.origin.scope : row.origin.source;
+    *name = **name ? *name : unknown_names[builder->group];
+    builder->out.bytes += row.bytes;
+    size_t number = builder->group == ALLOCATIONS_SINGLY
+                        ? builder->out.rows.count
+                        : map_number(builder->pool, &builder->groups, hash_text(*name, kind));
+    if (number < builder->out.rows.count)
+        merge_row(&builder->out.rows.items[number], &row);
     else
-        VEC_PUSH(listing->pool, listing->out.rows, row);
+        VEC_PUSH(builder->pool, builder->out.rows, row);
 }
 
-/* `start` is NO_PARTNER for a block that only its free shows. */
-static void add_block(struct listing *listing, struct origin_finder *finder, uint32_t start, uint32_t end)
+/* `start` and `end` are the indices of a block's allocation and free. Either may be NO_PARTNER if it was not recorded.
+ */
+static void add_block(struct live_list_builder *builder, struct origin_finder *finder, uint32_t start, uint32_t end)
 {
-    const struct session_host *member = listing->use->member;
+    const struct session_host *member = builder->use->member;
     const struct track *track = finder->allocator->track;
     uint32_t shown = start == NO_PARTNER ? end : start;
     double bytes = allocator_event_bytes(finder->allocator, shown);
     if (isnan(bytes))
         return;
-    struct live_allocation row = blank_holding(EARLIER_NAME, start == NO_PARTNER ? "earlier" : "allocation", bytes);
+    struct live_allocation row = new_row(EARLIER_NAME, bytes);
     if (start != NO_PARTNER) {
         row.origin = allocation_origin(finder, start);
         row.start_ps = counter_point_at(track, start).time_ps + member->offset_ps;
@@ -135,10 +142,10 @@ static void add_block(struct listing *listing, struct origin_finder *finder, uin
     if (end != NO_PARTNER)
         row.end_ps = counter_point_at(track, end).time_ps + member->offset_ps;
     uint64_t address = track_memory_event(track, shown)->address;
-    row.address = address == NO_ADDRESS ? NULL : text_format(listing->pool, "0x%" PRIx64, address);
+    row.address = address == NO_ADDRESS ? NULL : text_format(builder->pool, "0x%" PRIx64, address);
     row.count = 1;
     row.event = (struct session_event){member, track_sample_event(track, shown)};
-    add_row(listing, row);
+    add_row(builder, start == NO_PARTNER ? ROW_EARLIER : ROW_ALLOCATION, row);
 }
 
 struct live_allocations find_live_allocations(struct pool *pool, const struct allocator_use *use, size_t index,
@@ -147,27 +154,28 @@ struct live_allocations find_live_allocations(struct pool *pool, const struct al
     const struct allocator *allocator = use->allocator;
     const struct track *track = allocator->track;
     const uint32_t *partners = allocator_partners(allocator);
-    struct listing listing = {.pool = pool, .use = use, .group = group};
+    struct live_list_builder builder = {.pool = pool, .use = use, .group = group};
     struct origin_finder finder = {.pool = pool, .allocator = allocator};
     for (size_t i = since == ALL_ALLOCATIONS ? 0 : since; i <= index; i++)
         if (partners[i] > index && track_memory_event(track, i)->action == MEMORY_ALLOCATE)
-            add_block(&listing, &finder, (uint32_t)i, partners[i]);
+            add_block(&builder, &finder, (uint32_t)i, partners[i]);
     if (since == ALL_ALLOCATIONS) {
         double allocated_bytes = allocator_value(allocator, SERIES_ALLOCATED, index);
-        /* The free of a block whose allocation was lost looks the same, so no more are taken than there is room for. */
+        /* A later free without an allocation reveals a block from before the recording. A free whose allocation was
+         * lost looks alike, so such blocks are added only while they fit in the allocated bytes. */
         for (size_t i = index + 1; i < track->count; i++)
             if (partners[i] == NO_PARTNER && track_memory_event(track, i)->action == MEMORY_FREE &&
-                listing.out.bytes + allocator_event_bytes(allocator, i) <= allocated_bytes)
-                add_block(&listing, &finder, NO_PARTNER, (uint32_t)i);
-        double rest_bytes = allocated_bytes - listing.out.bytes;
+                builder.out.bytes + allocator_event_bytes(allocator, i) <= allocated_bytes)
+                add_block(&builder, &finder, NO_PARTNER, (uint32_t)i);
+        double rest_bytes = allocated_bytes - builder.out.bytes;
         if (rest_bytes > 0)
-            add_row(&listing, blank_holding("(allocated before recording, and kept)", "earlier", rest_bytes));
-        listing.out.excess_bytes = MAX(-rest_bytes, 0);
+            add_row(&builder, ROW_EARLIER, new_row("(allocated before recording, and kept)", rest_bytes));
+        builder.out.excess_bytes = MAX(-rest_bytes, 0);
         double in_use_bytes = counter_point_at(track, index).value;
         if (in_use_bytes > allocated_bytes)
-            add_row(&listing, blank_holding("(reserved for programs)", "reserved", in_use_bytes - allocated_bytes));
+            add_row(&builder, ROW_RESERVED, new_row("(reserved for programs)", in_use_bytes - allocated_bytes));
     }
-    VEC_EACH (row, listing.out.rows)
-        row->share = row->bytes / listing.out.bytes;
-    return listing.out;
+    VEC_EACH (row, builder.out.rows)
+        row->share = row->bytes / builder.out.bytes;
+    return builder.out;
 }

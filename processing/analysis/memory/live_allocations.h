@@ -1,4 +1,5 @@
-/* live_allocations.h - the allocations that are alive at one moment. They add up to the bytes in use. */
+/* live_allocations.h - the allocations that are alive at one moment. Rows for memory that no recorded
+ * allocation explains make the list add up to the bytes in use. */
 #pragma once
 
 #include "processing/analysis/memory/allocation_origin.h"
@@ -6,17 +7,19 @@
 
 #define NO_PARTNER UINT32_MAX
 
-/* By event: for an allocation, the event that ends it; for a free, its allocation. Built on first use. */
+/* An array with an entry for each event: for an allocation, the index of the event that ends it; for a free, the index
+ * of its allocation; otherwise NO_PARTNER. The array is built on first use. */
 const uint32_t *allocator_partners(const struct allocator *allocator);
 
-/* The size of an event's block. Where the event does not state it, its partner or the change in the total does. */
+/* The size of an event's block. If the event states none, the size comes from the event's partner or from the change in
+ * the total. NaN if that fails too. */
 double allocator_event_bytes(const struct allocator *allocator, size_t index);
 
 struct live_allocation {
     struct allocation_origin origin;
     const char *kind; /* "allocation", "earlier" (made before recording) or "reserved" */
     const char *address;
-    double count, bytes, share; /* a remainder has no count */
+    double count, bytes, share; /* the count is NaN in a row for unexplained memory */
     wide_t start_ps, end_ps;    /* in the session's time, or TIME_UNKNOWN */
     struct session_event event;
 };
@@ -31,6 +34,7 @@ struct live_allocations {
 
 #define ALL_ALLOCATIONS SIZE_MAX
 
-/* Those alive after the event at `index` that an event from `since` on allocated, or ALL_ALLOCATIONS. */
+/* Lists the allocations that are alive after the event at `index` and were made by the event at `since` or later. If
+ * `since` is ALL_ALLOCATIONS, the list also covers memory that was allocated before recording or is reserved. */
 struct live_allocations find_live_allocations(struct pool *pool, const struct allocator_use *use, size_t index,
                                               size_t since, enum allocation_group group);

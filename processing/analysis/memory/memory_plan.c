@@ -1,3 +1,24 @@
+/* memory_plan.c - turns a buffer assignment into memory use over the course of the program.
+ *
+ * The assignment says where each value lies, but not when the value is alive. Two sources tell that. The heap trace has
+ * the exact order in which temporaries are allocated and freed, but does not say at which instruction. The schedule has
+ * the order of the instructions, but gives only an estimate of each lifetime. The replay merges the two:
+ *
+ *  1. Flatten the schedule (program_order.h). A "position" is an index into that list. A "point" is a step of the
+ *     resulting curve. Each position gets one point, and a further point whenever memory is allocated after a free at
+ *     the same position. Without that, the freed and the new range would count together and overstate the peak.
+ *  2. Lay the allocations end to end, so that every range has one offset in the memory space.
+ *  3. Replay the heap trace in its own order, moving forward through the schedule and never back. An allocation happens
+ *     at the position of its instruction, and a free at the value's last use, both as far as the trace's order allows.
+ *     So the peak of the traced memory is the compiler's own. Values that share memory are reference counted on their
+ *     owner, and form one lifetime that ends when the last of them is freed.
+ *  4. Add what the trace does not cover. Parameters, outputs, constants and thread-local buffers live throughout.
+ *     Temporaries outside the traced address range get lifetimes from the schedule, and are marked as estimates.
+ *     Untraced values inside that range reuse memory that is already counted, and are skipped.
+ *  5. Sum the lifetimes over the points, and find the peak.
+ *
+ * A trace that contradicts itself is tolerated: a second allocation of a value and a free of a dead value are ignored.
+ */
 #include "processing/analysis/memory/memory_plan.h"
 
 #include "processing/analysis/program/program_order.h"
@@ -6,26 +27,26 @@
 #define STILL_ALIVE UINT32_MAX
 
 struct value_state {
-    const struct value *owner; /* whose memory it uses; NULL if the trace does not mention it */
+    const struct value *owner; /* the value whose memory this one uses; NULL until the trace allocates it */
     bool is_alive;
-    uint32_t users, lifetime; /* of an owner: the values that are alive in its memory, and that memory's lifetime */
+    uint32_t users, lifetime; /* for an owner: how many values are alive in its memory, and the lifetime's index */
 };
 
-struct extent {
+struct allocation_extent {
     int64_t base_bytes;             /* where the allocation begins */
-    int64_t traced_from, traced_to; /* the part of it that the trace covers */
+    int64_t traced_from, traced_to; /* the offsets within the allocation that the trace covers */
 };
 
-struct replay {
+struct plan_replay {
     struct pool *pool;
     const struct assignment *assignment;
     struct memory_plan *plan;
     struct program_order order;
-    uint32_t *first_points; /* by position, for those that were reached */
-    uint32_t reached;       /* the number of positions that have a point */
-    bool has_freed;         /* at the last point */
-    struct value_state *states;
-    struct extent *extents;
+    uint32_t *first_points;            /* the first point of each position that has been reached */
+    uint32_t reached;                  /* the number of positions that have a point */
+    bool has_freed;                    /* memory has been freed at the latest point */
+    struct value_state *states;        /* by value */
+    struct allocation_extent *extents; /* by allocation */
 };
 
 const char *buffer_kind_name(enum buffer_kind kind)
@@ -46,39 +67,39 @@ static bool is_heap(const struct allocation *allocation)
     return kind_of(allocation) == BUFFER_TEMPORARY && !allocation->is_thread_local;
 }
 
-static struct value_state *state_of(const struct replay *replay, const struct value *value)
+static struct value_state *state_of(const struct plan_replay *replay, const struct value *value)
 {
     return &replay->states[value - replay->assignment->values.items];
 }
 
-static struct extent *extent_of(const struct replay *replay, const struct allocation *allocation)
+static struct allocation_extent *extent_of(const struct plan_replay *replay, const struct allocation *allocation)
 {
     return &replay->extents[allocation - replay->assignment->allocations.items];
 }
 
-static uint32_t position_of(const struct replay *replay, const struct value *value)
+static uint32_t position_of(const struct plan_replay *replay, const struct value *value)
 {
     return value->instruction ? replay->order.positions[value->instruction->index] : NOT_SCHEDULED;
 }
 
-static uint32_t last_use_of(const struct replay *replay, const struct value *value)
+static uint32_t last_use_of(const struct plan_replay *replay, const struct value *value)
 {
     return position_of(replay, value) == NOT_SCHEDULED ? NOT_SCHEDULED
                                                        : replay->order.last_uses[value->instruction->index];
 }
 
-static uint32_t last_point(const struct replay *replay)
+static uint32_t last_point(const struct plan_replay *replay)
 {
     return (uint32_t)replay->plan->points.count - 1;
 }
 
-static void add_point(struct replay *replay, const struct instruction *instruction)
+static void add_point(struct plan_replay *replay, const struct instruction *instruction)
 {
     VEC_PUSH(replay->pool, replay->plan->points, (struct plan_point){instruction, 0});
     replay->has_freed = false;
 }
 
-static void advance_to(struct replay *replay, uint32_t position)
+static void advance_to(struct plan_replay *replay, uint32_t position)
 {
     for (; replay->reached <= position && replay->reached < replay->order.instructions.count; replay->reached++) {
         add_point(replay, replay->order.instructions.items[replay->reached]);
@@ -86,7 +107,7 @@ static void advance_to(struct replay *replay, uint32_t position)
     }
 }
 
-static struct lifetime *add_lifetime(struct replay *replay, const struct allocation *allocation,
+static struct lifetime *add_lifetime(struct plan_replay *replay, const struct allocation *allocation,
                                      const struct value *value, int64_t offset_bytes, int64_t size_bytes)
 {
     bool is_array = value && value->shape && value->shape->element_bits;
@@ -101,7 +122,7 @@ static struct lifetime *add_lifetime(struct replay *replay, const struct allocat
     return &VEC_LAST(replay->plan->lifetimes);
 }
 
-static void take(struct replay *replay, const struct heap_event *event, uint32_t position)
+static void replay_allocate(struct plan_replay *replay, const struct heap_event *event, uint32_t position)
 {
     struct value_state *state = state_of(replay, event->value);
     const struct value *owner = state_of(replay, event->owner)->owner;
@@ -120,13 +141,13 @@ static void take(struct replay *replay, const struct heap_event *event, uint32_t
     shared->lifetime = (uint32_t)replay->plan->lifetimes.count;
     add_lifetime(replay, owner->allocation, event->value, owner->offset_bytes, owner->size_bytes)->first_point =
         last_point(replay);
-    struct extent *extent = extent_of(replay, owner->allocation);
+    struct allocation_extent *extent = extent_of(replay, owner->allocation);
     extent->traced_from = MIN(extent->traced_from, owner->offset_bytes);
     extent->traced_to = MAX(extent->traced_to, owner->offset_bytes + owner->size_bytes);
 }
 
-/* The trace says only that this comes before `next_position`. The value's last use says when. */
-static void release(struct replay *replay, const struct value *value, uint32_t next_position)
+/* The trace only shows that the free comes before `next_position`, so the free is put at the value's last use. */
+static void replay_free(struct plan_replay *replay, const struct value *value, uint32_t next_position)
 {
     struct value_state *state = state_of(replay, value);
     if (!state->is_alive)
@@ -140,15 +161,15 @@ static void release(struct replay *replay, const struct value *value, uint32_t n
     replay->has_freed = true;
 }
 
-static bool is_in_space(const struct replay *replay, const struct heap_event *event)
+static bool is_in_space(const struct plan_replay *replay, const struct heap_event *event)
 {
     const struct allocation *allocation = event->owner->allocation;
     return allocation->memory_space == replay->plan->memory_space && is_heap(allocation);
 }
 
-/* A value may be taken before its instruction runs, as for an asynchronous op, but never after. So an event's position
- * is the earliest of its own and of those that follow. */
-static void replay_trace(struct replay *replay, const struct heap_trace *trace)
+/* A value may be allocated before its instruction runs, as for an asynchronous op, but never after. So the position of
+ * an event is the earliest position among that event and the allocations that follow it. */
+static void replay_trace(struct plan_replay *replay, const struct heap_trace *trace)
 {
     uint32_t *positions = NEW_ARRAY(replay->pool, uint32_t, trace->events.count), earliest = NOT_SCHEDULED;
     for (size_t i = trace->events.count; i-- > 0;) {
@@ -160,14 +181,15 @@ static void replay_trace(struct replay *replay, const struct heap_trace *trace)
     for (size_t i = 0; i < trace->events.count; i++) {
         const struct heap_event *event = &trace->events.items[i];
         if (event->change == HEAP_FREE)
-            release(replay, event->value, positions[i]);
+            replay_free(replay, event->value, positions[i]);
         else if (is_in_space(replay, event))
-            take(replay, event, positions[i]);
+            replay_allocate(replay, event, positions[i]);
     }
 }
 
-/* A module that was simulated as a whole has one trace for a space. Of several, this is the one with the most bytes. */
-static const struct heap_trace *main_trace(const struct replay *replay)
+/* XLA writes one trace for each memory space if it simulates the module as a whole. Where there are several, this picks
+ * the trace that allocates the most bytes. */
+static const struct heap_trace *main_trace(const struct plan_replay *replay)
 {
     const struct heap_trace *best = NULL;
     int64_t best_bytes = 0;
@@ -190,15 +212,15 @@ static int by_offset(const void *left, const void *right)
     return order ? order : COMPARE(a, b);
 }
 
-static uint32_t point_at(const struct replay *replay, uint32_t position, uint32_t otherwise)
+static uint32_t point_at(const struct plan_replay *replay, uint32_t position, uint32_t otherwise)
 {
     return position < replay->reached ? replay->first_points[position] : otherwise;
 }
 
 /* Untraced values that overlap form one block, alive from the first definition to the last use. */
-static void add_untraced(struct replay *replay, const struct allocation *allocation)
+static void add_untraced(struct plan_replay *replay, const struct allocation *allocation)
 {
-    const struct extent *extent = extent_of(replay, allocation);
+    const struct allocation_extent *extent = extent_of(replay, allocation);
     VEC(const struct value *) values = {0};
     VEC_EACH (each, allocation->values) {
         const struct value *value = *each;
@@ -227,13 +249,14 @@ static void add_untraced(struct replay *replay, const struct allocation *allocat
     }
 }
 
-/* Temporaries may borrow a parameter's or an output's memory, so it can hold many values. */
-static const struct value *main_value(const struct replay *replay, const struct allocation *allocation)
+/* Picks the value by which to name an allocation that lives throughout. Temporaries may borrow a parameter's or an
+ * output's memory, so there can be many. The parameter or constant itself wins, then the largest, then the latest. */
+static const struct value *main_value(const struct plan_replay *replay, const struct allocation *allocation)
 {
     const struct value *best = NULL;
     VEC_EACH (each, allocation->values) {
         const struct instruction *instruction = (*each)->instruction;
-        if (instruction && text_is(instruction->opcode, allocation->is_constant ? "constant" : "parameter") &&
+        if (instruction && instruction->op == (allocation->is_constant ? HLO_CONSTANT : HLO_PARAMETER) &&
             (instruction->in_entry || allocation->is_constant))
             return *each;
         if (!best || (*each)->size_bytes > best->size_bytes ||
@@ -243,14 +266,14 @@ static const struct value *main_value(const struct replay *replay, const struct 
     return best;
 }
 
-static void lay_out(struct replay *replay)
+static void lay_out_allocations(struct plan_replay *replay)
 {
     struct memory_plan *plan = replay->plan;
     for (int kind = 0; kind < BUFFER_KIND_COUNT; kind++)
         VEC_EACH (allocation, replay->assignment->allocations) {
             if (allocation->memory_space != plan->memory_space || (int)kind_of(allocation) != kind)
                 continue;
-            *extent_of(replay, allocation) = (struct extent){plan->allocated_bytes, INT64_MAX, 0};
+            *extent_of(replay, allocation) = (struct allocation_extent){plan->allocated_bytes, INT64_MAX, 0};
             plan->allocated_bytes += allocation->size_bytes;
             plan->aliased_bytes += allocation->is_parameter && allocation->is_output ? allocation->size_bytes : 0;
             plan->thread_local_bytes += kind == BUFFER_TEMPORARY && !is_heap(allocation) ? allocation->size_bytes : 0;
@@ -280,22 +303,22 @@ static void find_peak(struct pool *pool, struct memory_plan *plan)
             plan->parts[lifetime->kind].padding_bytes += lifetime->padding_bytes;
             plan->parts[lifetime->kind].count++;
         }
-    plan->allocated_bytes =
-        MAX(plan->allocated_bytes, plan->peak_bytes); /* less only in a file that contradicts itself */
+    /* The peak exceeds the allocations only in a file that contradicts itself. */
+    plan->allocated_bytes = MAX(plan->allocated_bytes, plan->peak_bytes);
 }
 
 struct memory_plan plan_memory(struct pool *pool, const struct program *program, int64_t memory_space)
 {
     const struct assignment *assignment = &program->assignment;
     struct memory_plan plan = {.memory_space = memory_space};
-    struct replay replay = {.pool = pool,
-                            .assignment = assignment,
-                            .plan = &plan,
-                            .order = order_program(pool, program),
-                            .states = NEW_ARRAY(pool, struct value_state, assignment->values.count),
-                            .extents = NEW_ARRAY(pool, struct extent, assignment->allocations.count)};
+    struct plan_replay replay = {.pool = pool,
+                                 .assignment = assignment,
+                                 .plan = &plan,
+                                 .order = program_order_new(pool, program),
+                                 .states = NEW_ARRAY(pool, struct value_state, assignment->values.count),
+                                 .extents = NEW_ARRAY(pool, struct allocation_extent, assignment->allocations.count)};
     replay.first_points = NEW_ARRAY(pool, uint32_t, replay.order.instructions.count);
-    lay_out(&replay);
+    lay_out_allocations(&replay);
     advance_to(&replay, 0);
     const struct heap_trace *trace = main_trace(&replay);
     if (trace)
@@ -331,7 +354,7 @@ struct numbers memory_spaces(struct pool *pool, const struct program *program)
 
 int64_t plan_point_of(const struct memory_plan *plan, const struct instruction *instruction)
 {
-    while (instruction->parent->caller && text_is(instruction->parent->caller->opcode, "fusion"))
+    while (instruction->parent->caller && instruction->parent->caller->op == HLO_FUSION)
         instruction = instruction->parent->caller;
     int64_t found = -1;
     for (size_t point = 0; point < plan->points.count; point++)

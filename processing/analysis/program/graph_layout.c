@@ -1,12 +1,12 @@
-/* graph_layout.c - asks Graphviz where the nodes and edges go. */
+#include "processing/analysis/program/graph_layout.h"
+
 #include <math.h>
-#include <stdlib.h>
 
-#include "processing/analysis/program/graph.h"
+#include "processing/read/graphviz/plain.h"
 
-/* In pixels, which Graphviz calls points. A node has three lines of text. */
+/* These sizes are in pixels, which Graphviz calls points. A node is high enough for three lines of text. */
 enum { INCH = 72, CHARACTER = 7, NODE_PADDING = 20, NODE_HEIGHT = 52, FRAME_MARGIN = 8, FRAME_TITLE = 22 };
-enum { LIMIT_MS = 15000, LARGEST_PLACE = 10000000 };
+enum { LIMIT_MS = 15000 };
 
 static size_t label_length(const struct instruction *instruction)
 {
@@ -35,7 +35,7 @@ static void add_nodes(struct buffer *dot, struct graph *graph, int32_t inside)
     }
 }
 
-static struct str describe(struct pool *pool, struct graph *graph)
+static struct str write_dot(struct pool *pool, struct graph *graph)
 {
     struct buffer dot = {.pool = pool};
     buffer_add_text(&dot, "digraph {nodesep=0.2;ranksep=0.36;nslimit=5;mclimit=0.5\n"
@@ -47,48 +47,46 @@ static struct str describe(struct pool *pool, struct graph *graph)
     return buffer_str(&dot);
 }
 
-static double next_number(char **at)
+static double pixel_x(struct graphviz_point point)
 {
-    return fmin(fmax(strtod(*at, at), -LARGEST_PLACE), LARGEST_PLACE);
+    return round(point.x * INCH);
 }
 
-static void read_edge(struct pool *pool, struct graph *graph, char *at)
+static double pixel_y(const struct graph *graph, struct graphviz_point point)
 {
-    double from = next_number(&at), to = next_number(&at);
-    size_t count = (size_t)fmax(fmin(next_number(&at), (double)strlen(at)), 0);
-    VEC_EACH (edge, graph->edges)
-        for (size_t i = 0; edge->from == from && edge->to == to && i < count; i++) {
-            VEC_PUSH(pool, edge->path, round(next_number(&at) * INCH));
-            VEC_PUSH(pool, edge->path, round(graph->height - next_number(&at) * INCH));
-        }
+    return round(graph->height - point.y * INCH);
 }
 
-/* The "plain" format: inches, with y upwards. Returns whether it was whole. */
-static bool read_places(struct pool *pool, struct graph *graph, char *text)
+static void apply_spline(struct pool *pool, struct graph *graph, const struct graphviz_edge *placed)
 {
-    char *rest;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        char *at = line + strcspn(line, " ");
-        if (text_starts(line, "graph ")) {
-            next_number(&at);
-            graph->width = round(next_number(&at) * INCH);
-            graph->height = round(next_number(&at) * INCH);
-        } else if (text_starts(line, "node ")) {
-            double number = next_number(&at);
-            if (number < 0 || number >= (double)graph->nodes.count)
-                return false;
-            graph->nodes.items[(size_t)number].x = round(next_number(&at) * INCH);
-            graph->nodes.items[(size_t)number].y = round(graph->height - next_number(&at) * INCH);
-        } else if (text_starts(line, "edge ")) {
-            read_edge(pool, graph, at);
-        } else if (text_is(line, "stop")) {
-            return true;
+    VEC_EACH (edge, graph->edges) {
+        if (edge->from != placed->from || edge->to != placed->to)
+            continue;
+        VEC_EACH (point, placed->spline) {
+            VEC_PUSH(pool, edge->path, pixel_x(*point));
+            VEC_PUSH(pool, edge->path, pixel_y(graph, *point));
         }
     }
-    return false;
 }
 
-/* That format leaves out clusters, so each frame is put around what it holds, the innermost first. */
+/* Returns false if the layout names a node that the graph does not have. */
+static bool apply_layout(struct pool *pool, struct graph *graph, const struct graphviz_layout *layout)
+{
+    graph->width = round(layout->width * INCH);
+    graph->height = round(layout->height * INCH);
+    VEC_EACH (placed, layout->nodes) {
+        if (placed->number < 0 || (size_t)placed->number >= graph->nodes.count)
+            return false;
+        graph->nodes.items[placed->number].x = pixel_x(placed->centre);
+        graph->nodes.items[placed->number].y = pixel_y(graph, placed->centre);
+    }
+    VEC_EACH (placed, layout->edges)
+        apply_spline(pool, graph, placed);
+    return true;
+}
+
+/* Graphviz's plain output leaves out clusters, so each frame is fitted around its nodes here. Going backwards reaches
+ * inner frames before the frames that contain them. */
 static void place_frames(struct graph *graph)
 {
     for (size_t i = graph->nodes.count; i-- > 0;) {
@@ -114,10 +112,11 @@ enum child_result graph_lay_out(struct pool *pool, struct graph *graph)
 {
     struct buffer plain = {.pool = pool};
     enum child_result result =
-        child_filter((const char *const[]){"dot", "-Tplain", NULL}, describe(pool, graph), &plain, LIMIT_MS);
+        child_filter((const char *const[]){"dot", "-Tplain", NULL}, write_dot(pool, graph), &plain, LIMIT_MS);
     if (result != CHILD_DONE)
         return result;
-    if (!read_places(pool, graph, buffer_text(&plain)))
+    struct graphviz_layout layout;
+    if (!graphviz_read_plain(pool, buffer_text(&plain), &layout) || !apply_layout(pool, graph, &layout))
         return CHILD_FAILED;
     place_frames(graph);
     return CHILD_DONE;

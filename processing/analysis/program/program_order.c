@@ -1,35 +1,30 @@
 #include "processing/analysis/program/program_order.h"
 
+/* The callees of other instructions, such as fusions and reducers, are not scheduled as ops of their own. */
 static bool runs_callees(const struct instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
-    return text_is(opcode, "while") || text_is(opcode, "call") || text_is(opcode, "conditional") ||
-           text_is(opcode, "async-start");
+    return instruction_has(instruction, HLO_CONTROL_FLOW) || instruction->op == HLO_ASYNC_START;
 }
 
-/* Its result is, or holds, its operands' memory. */
-static bool passes_on(const struct instruction *instruction)
+/* Whether the operands' memory stays in use for as long as the instruction's result does. */
+static bool keeps_operands_alive(const struct instruction *instruction)
 {
-    static const char *const opcodes[] = {"bitcast", "get-tuple-element", "tuple",
-                                          "while",   "opt-barrier",       "dynamic-update-slice"};
-    for (size_t i = 0; i < COUNT_OF(opcodes); i++)
-        if (text_is(instruction->opcode, opcodes[i]))
-            return true;
-    return text_ends_any_case(instruction->opcode, "-start");
+    return instruction_has(instruction, HLO_ALIASES_OPERANDS | HLO_STARTS);
 }
 
-struct visit {
+struct schedule_frame {
     const struct computation *computation;
     size_t next, next_callee;
 };
 
+/* This keeps a stack of its own, because calls may nest as deep as there are computations. */
 static void flatten(struct pool *pool, const struct program *program, struct program_order *order)
 {
     bool *is_seen = NEW_ARRAY(pool, bool, program->computations.count);
-    VEC(struct visit) stack = {0};
-    VEC_PUSH(pool, stack, (struct visit){program->entry, 0, 0});
+    VEC(struct schedule_frame) stack = {0};
+    VEC_PUSH(pool, stack, (struct schedule_frame){program->entry, 0, 0});
     while (stack.count) {
-        struct visit *top = &VEC_LAST(stack);
+        struct schedule_frame *top = &VEC_LAST(stack);
         if (top->next == top->computation->sequence.count) {
             stack.count--;
             continue;
@@ -39,19 +34,20 @@ static void flatten(struct pool *pool, const struct program *program, struct pro
         if (top->next_callee == callees) {
             order->positions[instruction->index] = (uint32_t)order->instructions.count;
             VEC_PUSH(pool, order->instructions, instruction);
-            *top = (struct visit){top->computation, top->next + 1, 0};
+            *top = (struct schedule_frame){top->computation, top->next + 1, 0};
             continue;
         }
-        size_t which = top->next_callee++; /* a loop's condition runs before its body */
+        /* A loop lists its body first, but its condition runs first. */
+        size_t which = top->next_callee++;
         const struct computation *callee =
-            instruction->called.items[text_is(instruction->opcode, "while") ? callees - 1 - which : which];
+            instruction->called.items[instruction->op == HLO_WHILE ? callees - 1 - which : which];
         if (!is_seen[callee - program->computations.items])
-            VEC_PUSH(pool, stack, (struct visit){callee, 0, 0});
+            VEC_PUSH(pool, stack, (struct schedule_frame){callee, 0, 0});
         is_seen[callee - program->computations.items] = true;
     }
 }
 
-struct program_order order_program(struct pool *pool, const struct program *program)
+struct program_order program_order_new(struct pool *pool, const struct program *program)
 {
     struct program_order order = {.positions = NEW_ARRAY(pool, uint32_t, program->instruction_count),
                                   .last_uses = NEW_ARRAY(pool, uint32_t, program->instruction_count)};
@@ -64,7 +60,7 @@ struct program_order order_program(struct pool *pool, const struct program *prog
         if (instruction == instruction->parent->root && caller)
             last = MAX(last, order.last_uses[caller->index]);
         VEC_EACH (user, instruction->users)
-            last = MAX(last, (passes_on(*user) ? order.last_uses : order.positions)[(*user)->index]);
+            last = MAX(last, (keeps_operands_alive(*user) ? order.last_uses : order.positions)[(*user)->index]);
         order.last_uses[instruction->index] = last;
     }
     return order;

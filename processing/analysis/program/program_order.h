@@ -7,9 +7,10 @@
 
 struct program_order {
     instruction_list instructions;
-    /* By instruction.index. Those inside fusions and reducers are NOT_SCHEDULED. */
-    uint32_t *positions;
-    uint32_t *last_uses; /* the last position that reads its result, also through tuples and bitcasts */
+    /* Both arrays are indexed by instruction.index. An instruction in a fusion or a reducer has no position. */
+    uint32_t *positions; /* in `instructions`, or NOT_SCHEDULED */
+    uint32_t *last_uses; /* the last position that reads the result, directly or through tuples and bitcasts */
 };
 
-struct program_order order_program(struct pool *pool, const struct program *program);
+/* A computation with several callers is listed once, at the first of them. */
+struct program_order program_order_new(struct pool *pool, const struct program *program);

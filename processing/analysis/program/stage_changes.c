@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "processing/analysis/program/modules.h"
+#include "processing/analysis/program/provenance.h"
 #include "processing/base/sort.h"
+#include "processing/model/program_text.h"
 
 static const char *group_name(struct pool *pool, const struct instruction *instruction, bool by_scope)
 {
@@ -11,19 +12,18 @@ static const char *group_name(struct pool *pool, const struct instruction *instr
         const char *scope = instruction_provenance(pool, instruction).scope;
         return *scope ? scope : "(no scope)";
     }
-    if (text_is(instruction->opcode, "custom-call"))
+    if (instruction->op == HLO_CUSTOM_CALL)
         return text_format(pool, "custom-call %s", instruction->detail);
     return instruction_opcode(pool, instruction);
 }
 
-static bool makes_result(const struct instruction *instruction)
+/* Whether the instruction writes its result, rather than passing on a result that is counted elsewhere. */
+static bool writes_own_result(const struct instruction *instruction)
 {
-    static const char *const opcodes[] = {"parameter", "tuple", "get-tuple-element", "bitcast",
-                                          "while",     "call",  "conditional",       "opt-barrier"};
-    for (size_t i = 0; i < COUNT_OF(opcodes); i++)
-        if (text_is(instruction->opcode, opcodes[i]))
-            return false;
-    return !text_ends_any_case(instruction->opcode, "-start");
+    if (instruction_has(instruction, HLO_UPDATES_IN_PLACE))
+        return true;
+    return instruction->op != HLO_PARAMETER &&
+           !instruction_has(instruction, HLO_ALIASES_OPERANDS | HLO_CONTROL_FLOW | HLO_STARTS);
 }
 
 static int by_change(const void *left, const void *right)
@@ -42,7 +42,7 @@ stage_changes compare_stages(struct pool *pool, const struct program *from, cons
         VEC_EACH (line, lines) {
             const struct instruction *instruction = line->instruction;
             bool is_fused = instruction && instruction_is_fused(instruction);
-            if (!instruction || (is_fused && text_is(instruction->opcode, "parameter")))
+            if (!instruction || (is_fused && instruction->op == HLO_PARAMETER))
                 continue;
             const char *name = group_name(pool, instruction, by_scope);
             size_t number = map_number(pool, &numbers, hash_text(name, 0));
@@ -52,7 +52,7 @@ stage_changes compare_stages(struct pool *pool, const struct program *from, cons
             changes.items[number].change += side ? 1 : -1;
             sums->count++;
             sums->fused_count += is_fused;
-            if (!is_fused && makes_result(instruction))
+            if (!is_fused && writes_own_result(instruction))
                 sums->result_bytes = size_clamp(sums->result_bytes + instruction->shape->bytes);
         }
     }

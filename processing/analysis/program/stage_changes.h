@@ -1,4 +1,5 @@
-/* stage_changes.h - what the compiler did between two stages of a program. Names change, so it compares counts. */
+/* stage_changes.h - what the compiler did between two stages of a program. Instructions are renamed from stage to
+ * stage, so they are counted in groups and not matched one by one. */
 #pragma once
 
 #include "processing/model/program.h"
@@ -6,10 +7,10 @@
 struct stage_change {
     const char *name; /* an opcode, with a custom call's target; or a scope */
     struct stage_side {
-        int64_t count, fused_count; /* instructions, and those of them that are inside fusions */
-        int64_t result_bytes;       /* of those that are outside fusions and make a result of their own */
-    } sides[2];
-    int64_t change; /* of the count */
+        int64_t count, fused_count; /* all instructions, and the ones inside fusions */
+        int64_t result_bytes;       /* of the instructions outside fusions that write a result of their own */
+    } sides[2];                     /* before and after */
+    int64_t change;                 /* the count after, less the count before */
 };
 
 typedef VEC(struct stage_change) stage_changes;

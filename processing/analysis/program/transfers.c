@@ -1,35 +1,27 @@
 #include "processing/analysis/program/transfers.h"
 
-#include "processing/analysis/program/modules.h"
+#include "processing/model/selection.h"
 
 static bool is_later_part(const struct instruction *instruction)
 {
-    return text_ends_any_case(instruction->opcode, "-done") || text_ends_any_case(instruction->opcode, "-update");
+    return instruction_has(instruction, HLO_CONTINUES | HLO_FINISHES);
 }
 
-/* It only names or regroups values. */
-static bool is_free(const struct instruction *instruction)
+/* An opcode that is not in the table may still be named like a collective. */
+static bool communicates(const struct instruction *instruction)
 {
-    static const char *const opcodes[] = {"parameter", "constant",    "tuple",        "get-tuple-element", "bitcast",
-                                          "after-all", "opt-barrier", "partition-id", "replica-id"};
-    for (size_t i = 0; i < COUNT_OF(opcodes); i++)
-        if (text_is(instruction->opcode, opcodes[i]))
-            return true;
-    return false;
-}
-
-static bool rearranges(const struct instruction *instruction)
-{
-    return text_is(instruction->opcode, "copy") || text_is(instruction->opcode, "transpose");
+    if (!*hlo_opcode_name(instruction->op))
+        return op_is_collective(instruction->opcode);
+    return hlo_opcode_collective(instruction->op) != COLLECTIVE_UNKNOWN;
 }
 
 static bool only_rearranges(const struct computation *computation)
 {
     bool any = false;
     VEC_EACH (part, computation->instructions) {
-        if (!rearranges(part) && !is_free(part))
+        if (!instruction_has(part, HLO_REARRANGES) && !instruction_has(part, HLO_MOVES_NO_DATA))
             return false;
-        any |= rearranges(part);
+        any |= instruction_has(part, HLO_REARRANGES);
     }
     return any;
 }
@@ -40,11 +32,10 @@ enum activity transfer_activity(const struct instruction *instruction)
     if (is_later_part(instruction) || (caller && caller->wrapped == instruction))
         return ACTIVITY_OTHER;
     const struct instruction *op = instruction->wrapped ? instruction->wrapped : instruction;
-    if (*op->replica_groups || text_starts(op->opcode, "collective-") || text_is(op->opcode, "send") ||
-        text_is(op->opcode, "recv"))
+    if (communicates(op))
         return ACTIVITY_COMMUNICATION;
-    bool copies = text_is(op->opcode, "copy-start") || rearranges(op) ||
-                  (text_is(op->opcode, "fusion") && op->called.count && only_rearranges(op->called.items[0]));
+    bool copies = op->op == HLO_COPY_START || instruction_has(op, HLO_REARRANGES) ||
+                  (op->op == HLO_FUSION && op->called.count && only_rearranges(op->called.items[0]));
     return copies && !instruction_is_fused(instruction) ? ACTIVITY_COPY : ACTIVITY_OTHER;
 }
 
@@ -55,30 +46,30 @@ int64_t transfer_bytes(const struct instruction *transfer)
         input = saturating_add(input, (*operand)->shape->bytes);
     const struct instruction *last = transfer->wrapped ? transfer->wrapped : transfer;
     VEC_EACH (user, transfer->users)
-        if (transfer_is_start(transfer) && text_ends_any_case((*user)->opcode, "-done"))
+        if (transfer_is_start(transfer) && instruction_has(*user, HLO_FINISHES))
             last = *user;
     return MAX(input, last->shape->bytes);
 }
 
 bool transfer_is_start(const struct instruction *instruction)
 {
-    return text_ends_any_case(instruction->opcode, "-start");
+    return instruction_has(instruction, HLO_STARTS);
 }
 
 instruction_list transfer_meanwhile(struct pool *pool, const struct instruction *start)
 {
     instruction_list work = {0};
-    const struct instruction *latest = NULL; /* of the transfer's own parts */
+    const struct instruction *latest = NULL; /* the transfer's start, or its most recent update */
     VEC_EACH (each, start->parent->sequence) {
         const struct instruction *next = *each;
         if (next == start) {
             latest = next;
         } else if (latest && is_later_part(next) && next->operands.count && next->operands.items[0] == latest) {
-            if (text_ends_any_case(next->opcode, "-done"))
+            if (instruction_has(next, HLO_FINISHES))
                 break;
             latest = next;
-        } else if (latest && !is_free(next) && !is_later_part(next) && !transfer_is_start(next) &&
-                   transfer_activity(next) != ACTIVITY_COMMUNICATION) {
+        } else if (latest && !instruction_has(next, HLO_MOVES_NO_DATA) && !is_later_part(next) &&
+                   !transfer_is_start(next) && transfer_activity(next) != ACTIVITY_COMMUNICATION) {
             VEC_PUSH(pool, work, next);
         }
     }

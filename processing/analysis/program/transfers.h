@@ -7,10 +7,11 @@
  * and otherwise ACTIVITY_OTHER. A transfer in several parts counts at its start. */
 enum activity transfer_activity(const struct instruction *instruction);
 
-/* The larger of its input and its output. A start's own result holds both. */
+/* The larger of a transfer's input and output. The output of a start is taken from its done, because the start's own
+ * result holds both. */
 int64_t transfer_bytes(const struct instruction *transfer);
 
 bool transfer_is_start(const struct instruction *instruction);
 
-/* The instructions that compute between a start and the wait for it, in their order. */
+/* The instructions that compute between a start and its done, in the order of the schedule. */
 instruction_list transfer_meanwhile(struct pool *pool, const struct instruction *start);

@@ -1,15 +1,16 @@
-/* stated.h - the cost that a file states for an XLA op, completed from the op's line of HLO. */
+/* stated.h - the cost that a file states for an XLA op, completed from the op's line of HLO text. */
 #pragma once
 
-#include "processing/derive/cost/cost.h"
+#include "processing/model/label.h"
+#include "processing/semantics/cost/cost.h"
 
-/* Unknown if the file states none. `text` is the op's HLO text, or "". */
+/* The cost is unknown if the label states neither FLOPs nor bytes. `text` is the op's line of HLO, or "". */
 struct cost stated_cost(struct pool *pool, const struct label *label, const char *name, const char *text);
 
-/* What a line of HLO says of a collective. Texts are empty, and numbers NaN, where it says nothing. */
+/* What a line of HLO says about a collective. Where the line says nothing, a text is empty and a number is NaN. */
 struct stated_collective {
     struct str opcode, last_operand;
-    double bytes; /* the larger of a member's input and output */
+    double bytes; /* the larger of one participant's input and output */
     double group_size;
     bool has_several_groups;
 };

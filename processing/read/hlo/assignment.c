@@ -1,89 +1,51 @@
-/* assignment.c - the buffer assignment. */
-#include "processing/read/hlo/parser.h"
+#include "processing/read/hlo/assignment.h"
 
-static void locate(struct parser *parser, const Hlo__Place *place, struct value *value)
+/* Older versions of XLA name the defining instruction, and newer ones give its id. */
+static const struct instruction *find_definition(const struct hlo_decoder *decoder, const Hlo__Place *place)
 {
-    value->instruction = *place->instruction_name ? program_instruction(parser->program, place->instruction_name)
-                                                  : map_get_pointer(&parser->by_id, (uint64_t)place->instruction_id);
-    const struct shape *shape = value->instruction ? value->instruction->shape : NULL;
-    for (size_t i = 0; shape && i < place->n_shape_index; i++)
-        shape = (uint64_t)place->shape_index[i] < shape->parts.count ? shape->parts.items[place->shape_index[i]] : NULL;
-    value->shape = shape;
-    if (place->n_shape_index)
-        hlo_add_numbers(&parser->text, "", NUMBERS(place, shape_index), "{}");
-    value->index = hlo_keep_text(parser);
+    if (*place->instruction_name)
+        return program_instruction(program_builder_peek(decoder->builder), place->instruction_name);
+    return map_get_pointer(&decoder->instructions, (uint64_t)place->instruction_id);
 }
 
-/* A value that is assigned twice stays where it was first. */
-static void read_allocation(struct parser *parser, const Hlo__Allocation *from, const struct map *unplaced,
-                            struct map *placed)
+static void read_value(const struct hlo_decoder *decoder, const Hlo__Value *from)
 {
-    struct assignment *assignment = &parser->program->assignment;
-    struct allocation *allocation = &assignment->allocations.items[assignment->allocations.count++];
-    *allocation = (struct allocation){.size_bytes = size_clamp(from->size),
-                                      .memory_space = from->memory_space,
-                                      .is_parameter = from->is_parameter,
-                                      .is_output = from->is_output,
-                                      .is_constant = from->is_constant,
-                                      .is_thread_local = from->is_thread_local};
-    for (size_t i = 0; i < from->n_assigned; i++) {
-        uint64_t id = (uint64_t)from->assigned[i]->value_id;
-        const Hlo__Value *stated = map_get_pointer(unplaced, id);
-        if (!stated || map_get(placed, id))
-            continue;
-        struct value *value = &assignment->values.items[assignment->values.count++];
-        *value = (struct value){.index = "",
-                                .allocation = allocation,
-                                .offset_bytes = size_clamp(from->assigned[i]->offset),
-                                .size_bytes = size_clamp(stated->size)};
-        if (stated->defined_at)
-            locate(parser, stated->defined_at, value);
-        VEC_PUSH(parser->pool, allocation->values, value);
-        map_claim(parser->scratch, placed, id)->pointer = value;
-    }
+    const Hlo__Place *place = from->defined_at;
+    program_builder_declare_value(decoder->builder, from->id, from->size,
+                                  place ? find_definition(decoder, place) : NULL,
+                                  place ? NUMBERS(place, shape_index) : (struct numbers){0});
 }
 
-static struct heap_trace read_trace(struct pool *pool, const Hlo__HeapTrace *from, const struct map *placed)
+static void read_allocation(struct program_builder *builder, const Hlo__Allocation *from)
 {
-    struct heap_trace trace = {0};
+    program_builder_add_allocation(builder, (struct allocation){.size_bytes = from->size,
+                                                                .memory_space = from->memory_space,
+                                                                .is_parameter = from->is_parameter,
+                                                                .is_output = from->is_output,
+                                                                .is_constant = from->is_constant,
+                                                                .is_thread_local = from->is_thread_local});
+    for (size_t i = 0; i < from->n_assigned; i++)
+        program_builder_place_value(builder, from->assigned[i]->value_id, from->assigned[i]->offset);
+}
+
+static void read_heap_trace(struct program_builder *builder, const Hlo__HeapTrace *from)
+{
+    static const enum heap_change changes_by_kind[] = {HEAP_TAKE, HEAP_FREE, HEAP_SHARE};
+    program_builder_begin_heap_trace(builder);
     for (size_t i = 0; i < from->n_events; i++) {
-        const Hlo__HeapEvent *each = from->events[i];
-        const struct value *value = map_get_pointer(placed, (uint64_t)each->value_id);
-        const struct value *owner =
-            each->kind == HEAP_SHARE ? map_get_pointer(placed, (uint64_t)each->shared_id) : value;
-        if (value && owner && each->kind >= HEAP_TAKE && each->kind <= HEAP_SHARE)
-            VEC_PUSH(pool, trace.events, (struct heap_event){(enum heap_change)each->kind, value, owner});
+        const Hlo__HeapEvent *event = from->events[i];
+        if ((uint32_t)event->kind < COUNT_OF(changes_by_kind))
+            program_builder_add_heap_event(builder, changes_by_kind[event->kind], event->value_id, event->shared_id);
     }
-    return trace;
 }
 
-/* No sum of sizes can overflow once this holds. */
-static bool has_sane_sizes(const Hlo__Assignment *from)
+void hlo_read_assignment(struct hlo_decoder *decoder, const Hlo__Assignment *from)
 {
-    int64_t bytes = 0;
+    program_builder_begin_assignment(decoder->builder, from->n_values, from->n_allocations);
     for (size_t i = 0; i < from->n_values; i++)
-        bytes = size_clamp(bytes + size_clamp(from->values[i]->size));
+        read_value(decoder, from->values[i]);
     for (size_t i = 0; i < from->n_allocations; i++)
-        bytes = size_clamp(bytes + size_clamp(from->allocations[i]->size));
-    return bytes < SIZE_LIMIT_BYTES;
-}
-
-void hlo_read_assignment(struct parser *parser, const Hlo__Assignment *from)
-{
-    struct assignment *assignment = &parser->program->assignment;
-    struct map unplaced = {0}, placed = {0};
-    assignment->is_damaged = !has_sane_sizes(from);
-    if (assignment->is_damaged)
-        return;
-    for (size_t i = 0; i < from->n_values; i++)
-        map_claim(parser->scratch, &unplaced, (uint64_t)from->values[i]->id)->pointer = from->values[i];
-    VEC_RESERVE(parser->pool, assignment->values, from->n_values);
-    VEC_RESERVE(parser->pool, assignment->allocations, from->n_allocations);
-    for (size_t i = 0; i < from->n_allocations; i++)
-        read_allocation(parser, from->allocations[i], &unplaced, &placed);
-    for (size_t i = 0; i < from->n_traces; i++) {
-        struct heap_trace trace = read_trace(parser->pool, from->traces[i], &placed);
-        if (trace.events.count)
-            VEC_PUSH(parser->pool, assignment->traces, trace);
-    }
+        read_allocation(decoder->builder, from->allocations[i]);
+    for (size_t i = 0; i < from->n_traces; i++)
+        read_heap_trace(decoder->builder, from->traces[i]);
 }

@@ -1,5 +1,7 @@
-/* attributes.c - what follows an instruction's operands in HLO text, in XLA's order. */
-#include "processing/read/hlo/parser.h"
+#include "processing/read/hlo/attributes.h"
+
+#include "processing/read/hlo/shape.h"
+#include "processing/read/hlo/text.h"
 
 enum { MAX_LABELLED_AXES = 12 };
 
@@ -21,12 +23,13 @@ static int64_t window_value(const Hlo__WindowDimension *axis, size_t part)
                        axis->base_dilation, axis->window_dilation, axis->is_reversed}[part];
 }
 
+/* A part of the window is left out if it has its default value on every axis. */
 static void add_window(struct buffer *out, const Hlo__Window *window)
 {
     enum { SIZE, PADDING = 2 };
     static const char *const keys[] = {
         ", window={size=", " stride=", " pad=", " lhs_dilate=", " rhs_dilate=", " rhs_reversal="};
-    static const int64_t usual[] = {0, 1, 0, 1, 1, 0};
+    static const int64_t defaults[] = {0, 1, 0, 1, 1, 0};
     if (!window || window->n_dimensions == 0)
         return;
     for (size_t part = 0; part < COUNT_OF(keys); part++) {
@@ -37,14 +40,14 @@ static void add_window(struct buffer *out, const Hlo__Window *window)
             hlo_add_number(out, i ? "x" : keys[part], window_value(axis, part));
             if (part == PADDING)
                 hlo_add_number(out, "_", axis->padding_high);
-            is_needed |= window_value(axis, part) != usual[part] || (part == PADDING && axis->padding_high);
+            is_needed |= window_value(axis, part) != defaults[part] || (part == PADDING && axis->padding_high);
         }
         out->size = is_needed ? out->size : start;
     }
     buffer_add_char(out, '}');
 }
 
-/* Such as "b01f". */
+/* Writes one letter or digit for each axis of a convolution's operand, such as "b01f". */
 static void add_labels(struct buffer *out, const char *before, const char *letters, int64_t major, int64_t minor,
                        struct numbers spatial)
 {
@@ -72,7 +75,7 @@ static void add_convolution(struct buffer *out, const Hlo__Instruction *from)
         hlo_add_number(out, ", batch_group_count=", from->batch_group_count);
 }
 
-const char *hlo_algorithm(int32_t algorithm)
+const char *hlo_algorithm_name(int32_t algorithm)
 {
     return NAME_OF(algorithm, "unset", "dot_any_f8_any_f8_f32", "dot_any_f8_any_f8_f32_fast_accum", "dot_f16_f16_f16",
                    "dot_f16_f16_f32", "dot_bf16_bf16_bf16", "dot_bf16_bf16_f32", "dot_bf16_bf16_f32_x3",
@@ -105,7 +108,7 @@ static void add_product(struct buffer *out, const Hlo__Instruction *from)
     buffer_add_char(out, '}');
     out->size = is_needed ? out->size : start;
     if (from->precision->algorithm)
-        buffer_add_format(out, ", algorithm=%s", hlo_algorithm(from->precision->algorithm));
+        buffer_add_format(out, ", algorithm=%s", hlo_algorithm_name(from->precision->algorithm));
 }
 
 static void add_indexing(struct buffer *out, const Hlo__Indexing *axes, const char *const *keys)
@@ -120,7 +123,7 @@ static void add_indexing(struct buffer *out, const Hlo__Indexing *axes, const ch
     hlo_add_number(out, ", index_vector_dim=", axes->index_vector);
 }
 
-static void add_selection(struct buffer *out, const Hlo__Instruction *from)
+static void add_slicing(struct buffer *out, const Hlo__Instruction *from, const struct instruction *instruction)
 {
     static const char *const gather[] = {", offset_dims=", ", collapsed_slice_dims=", ", start_index_map=",
                                          ", operand_batching_dims=", ", start_indices_batching_dims="};
@@ -145,7 +148,7 @@ static void add_selection(struct buffer *out, const Hlo__Instruction *from)
         if (has_interior)
             hlo_add_number(out, "_", from->padding->dimensions[i]->interior);
     }
-    if (text_is(from->opcode, "dynamic-slice"))
+    if (instruction->op == HLO_DYNAMIC_SLICE)
         hlo_add_numbers(out, ", dynamic_slice_sizes=", NUMBERS(from, dynamic_slice_sizes), "{}");
     add_indexing(out, from->gather, gather);
     if (from->gather)
@@ -155,22 +158,21 @@ static void add_selection(struct buffer *out, const Hlo__Instruction *from)
     add_flag(out, "unique_indices", from->unique_indices);
 }
 
-static void add_dimensions(struct buffer *out, const Hlo__Instruction *from)
+static void add_dimensions(struct buffer *out, const Hlo__Instruction *from, const struct instruction *instruction)
 {
-    const char *opcode = from->opcode;
-    if (text_is(opcode, "iota") && from->n_dimensions)
+    if (instruction->op == HLO_IOTA && from->n_dimensions)
         hlo_add_number(out, ", iota_dimension=", from->dimensions[0]);
-    else if (text_is(opcode, "reshape") && from->n_dimensions && from->dimensions[0] >= 0)
+    else if (instruction->op == HLO_RESHAPE && from->n_dimensions && from->dimensions[0] >= 0)
         hlo_add_number(out, ", inferred_dimension=", from->dimensions[0]);
-    else if ((from->n_dimensions && !text_is(opcode, "reshape")) || text_is(opcode, "broadcast") ||
-             text_is(opcode, "reduce") || text_is(opcode, "transpose") || text_is(opcode, "reverse"))
+    else if ((from->n_dimensions && instruction->op != HLO_RESHAPE) || instruction->op == HLO_BROADCAST ||
+             instruction->op == HLO_REDUCE || instruction->op == HLO_TRANSPOSE || instruction->op == HLO_REVERSE)
         hlo_add_numbers(out, ", dimensions=", NUMBERS(from, dimensions), "{}");
     add_flag(out, "is_stable", from->is_stable);
 }
 
 static void add_communication(struct buffer *out, const Hlo__Instruction *from, const struct instruction *instruction)
 {
-    bool scatters = text_is(from->opcode, "reduce-scatter");
+    bool scatters = instruction->op == HLO_REDUCE_SCATTER;
     if (from->channel_id > 0)
         hlo_add_number(out, ", channel_id=", from->channel_id);
     if (*instruction->replica_groups) {
@@ -178,9 +180,9 @@ static void add_communication(struct buffer *out, const Hlo__Instruction *from, 
         add_flag(out, "constrain_layout", from->constrain_layout);
     }
     add_flag(out, "use_global_device_ids", from->use_global_device_ids && scatters);
-    add_dimensions(out, from);
+    add_dimensions(out, from, instruction);
     add_flag(out, "use_global_device_ids", from->use_global_device_ids && !scatters);
-    if (text_is(from->opcode, "collective-permute") || text_is(from->opcode, "collective-permute-start")) {
+    if (instruction->op == HLO_COLLECTIVE_PERMUTE || instruction->op == HLO_COLLECTIVE_PERMUTE_START) {
         buffer_add_text(out, ", source_target_pairs={");
         for (size_t i = 0; i < from->n_source_target_pairs; i++) {
             const Hlo__Pair *pair = from->source_target_pairs[i];
@@ -191,17 +193,17 @@ static void add_communication(struct buffer *out, const Hlo__Instruction *from, 
     add_flag(out, "is_host_transfer", from->is_host_transfer);
 }
 
-static void add_call(struct parser *parser, const Hlo__Instruction *from)
+static void add_call(struct hlo_decoder *decoder, const Hlo__Instruction *from, const struct instruction *instruction)
 {
-    struct buffer *out = &parser->text;
-    bool is_custom = text_is(from->opcode, "custom-call");
+    struct buffer *out = &decoder->text;
+    bool is_custom = instruction->op == HLO_CUSTOM_CALL;
     if (*from->fusion_kind)
         buffer_add_format(out, ", kind=%s", from->fusion_kind);
     if (is_custom)
         hlo_add_quoted(out, ", custom_call_target=", str_of(from->custom_call_target));
     if (is_custom && from->constrain_layout) {
         buffer_add_text(out, ", operand_layout_constraints={");
-        hlo_add_shapes(parser, from->operand_layouts, from->n_operand_layouts, false);
+        hlo_add_shapes(decoder, from->operand_layouts, from->n_operand_layouts, false);
         buffer_add_char(out, '}');
     }
     add_flag(out, "custom_call_has_side_effect", from->has_side_effect);
@@ -220,38 +222,39 @@ static void add_call(struct parser *parser, const Hlo__Instruction *from)
                                   "STATUS_RETURNING_UNIFIED", "TYPED_FFI"));
 }
 
-static const char *usual_comparison(const struct instruction *instruction)
+/* HLO text leaves out a comparison's type if the operands imply that type. */
+static const char *default_comparison_type(const struct instruction *instruction)
 {
-    const char *type = instruction->operands.count ? instruction->operands.items[0]->shape->type : "";
-    return type[0] == 's' ? "SIGNED" : type[0] == 'u' || type[0] == 'p' ? "UNSIGNED" : "FLOAT";
+    enum data_type type = instruction_operand_shape(instruction, 0)->data_type;
+    return data_type_is_signed_integer(type) ? "SIGNED" : data_type_is_unsigned_integer(type) ? "UNSIGNED" : "FLOAT";
 }
 
 static void add_arithmetic(struct buffer *out, const Hlo__Instruction *from, const struct instruction *instruction)
 {
-    const char *opcode = from->opcode;
     if (*from->comparison_direction)
         buffer_add_format(out, ", direction=%s", from->comparison_direction);
-    if (*from->comparison_type && !text_is(from->comparison_type, usual_comparison(instruction)))
+    if (*from->comparison_type && !text_is(from->comparison_type, default_comparison_type(instruction)))
         buffer_add_format(out, ", type=%s", from->comparison_type);
-    if (text_is(opcode, "reduce-precision"))
+    if (instruction->op == HLO_REDUCE_PRECISION)
         buffer_add_format(out, ", exponent_bits=%d, mantissa_bits=%d", from->exponent_bits, from->mantissa_bits);
-    if (text_starts(opcode, "batch-norm")) {
+    if (instruction->op == HLO_BATCH_NORM_GRAD || instruction->op == HLO_BATCH_NORM_INFERENCE ||
+        instruction->op == HLO_BATCH_NORM_TRAINING) {
         buffer_add_format(out, ", epsilon=%g", from->epsilon);
         hlo_add_number(out, ", feature_index=", from->feature_index);
     }
-    if (text_is(opcode, "fft")) {
+    if (instruction->op == HLO_FFT) {
         buffer_add_format(out, ", fft_type=%s", NAME_OF(from->fft_type, "FFT", "IFFT", "RFFT", "IRFFT"));
         hlo_add_numbers(out, ", fft_length=", NUMBERS(from, fft_length), "{}");
     }
-    if (text_is(opcode, "topk")) {
+    if (instruction->op == HLO_TOPK) {
         hlo_add_number(out, ", k=", from->k);
         buffer_add_format(out, ", largest=%s", from->largest ? "true" : "false");
     }
-    if (text_is(opcode, "rng"))
+    if (instruction->op == HLO_RNG)
         buffer_add_format(out, ", distribution=rng_%s", NAME_OF(from->distribution, "invalid", "uniform", "normal"));
-    if (text_is(opcode, "rng-bit-generator"))
+    if (instruction->op == HLO_RNG_BIT_GENERATOR)
         buffer_add_format(out, ", algorithm=rng_%s", NAME_OF(from->rng_algorithm, "default", "three_fry", "philox"));
-    if (text_is(opcode, "rng-get-and-update-state"))
+    if (instruction->op == HLO_RNG_GET_AND_UPDATE_STATE)
         hlo_add_number(out, ", delta=", from->delta);
     const Hlo__Triangle *triangle = from->triangle;
     add_flag(out, "left_side", triangle && triangle->left_side);
@@ -262,11 +265,12 @@ static void add_arithmetic(struct buffer *out, const Hlo__Instruction *from, con
                           NAME_OF(triangle->transpose, "", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"));
 }
 
-static void add_plumbing(struct parser *parser, const Hlo__Instruction *from)
+static void add_value_passing(struct hlo_decoder *decoder, const Hlo__Instruction *from,
+                              const struct instruction *instruction)
 {
-    struct buffer *out = &parser->text;
+    struct buffer *out = &decoder->text;
     const Hlo__Flags *replication = from->parameter_replication;
-    if (text_is(from->opcode, "get-tuple-element"))
+    if (instruction->op == HLO_GET_TUPLE_ELEMENT)
         hlo_add_number(out, ", index=", from->tuple_index);
     for (size_t i = 0; replication && i < replication->n_values; i++)
         buffer_add_format(out, "%s%s%s", i ? "," : ", parameter_replication={",
@@ -274,30 +278,29 @@ static void add_plumbing(struct parser *parser, const Hlo__Instruction *from)
     if (from->prefetch_case)
         hlo_add_number(out, ", cross_program_prefetch_index=", from->prefetch_index);
     if (from->outfeed_shape.len)
-        buffer_add_format(out, ", outfeed_shape=%s", hlo_shape(parser, from->outfeed_shape)->text);
-    if (*from->async_thread && !text_is(from->async_thread, "main") && text_is(from->opcode, "async-start"))
+        buffer_add_format(out, ", outfeed_shape=%s", hlo_read_shape(decoder, from->outfeed_shape)->text);
+    if (*from->async_thread && !text_is(from->async_thread, "main") && instruction->op == HLO_ASYNC_START)
         hlo_add_quoted(out, ", async_execution_thread=", str_of(from->async_thread));
 }
 
 static void add_callees(struct buffer *out, const struct instruction *instruction)
 {
-    const char *opcode = instruction->opcode;
     const struct computation *const *called = instruction->called.items;
     size_t count = instruction->called.count;
-    bool is_conditional = text_is(opcode, "conditional"), is_custom = text_is(opcode, "custom-call");
-    if (count == 0 || (text_starts(opcode, "async-") && !text_is(opcode, "async-start")))
+    bool is_conditional = instruction->op == HLO_CONDITIONAL, is_custom = instruction->op == HLO_CUSTOM_CALL;
+    if (count == 0 || instruction->op == HLO_ASYNC_UPDATE || instruction->op == HLO_ASYNC_DONE)
         return;
     if (instruction->wrapped) {
         buffer_add_text(out, instruction->wrapped->attributes);
-    } else if (count == 2 && text_is(opcode, "while")) {
+    } else if (count == 2 && instruction->op == HLO_WHILE) {
         buffer_add_format(out, ", condition=%%%s, body=%%%s", called[1]->name, called[0]->name);
-    } else if (count == 2 && text_is(opcode, "select-and-scatter")) {
+    } else if (count == 2 && instruction->op == HLO_SELECT_AND_SCATTER) {
         buffer_add_format(out, ", select=%%%s, scatter=%%%s", called[0]->name, called[1]->name);
     } else if (count == 2 && is_conditional && instruction->operands.count &&
-               text_is(instruction->operands.items[0]->shape->type, "pred")) {
+               instruction->operands.items[0]->shape->data_type == DATA_TYPE_PRED) {
         buffer_add_format(out, ", true_computation=%%%s, false_computation=%%%s", called[0]->name, called[1]->name);
     } else {
-        bool calls = text_is(opcode, "fusion") || text_is(opcode, "async-start");
+        bool calls = instruction->op == HLO_FUSION || instruction->op == HLO_ASYNC_START;
         buffer_add_text(out, is_conditional ? ", branch_computations={"
                              : is_custom    ? ", called_computations={"
                              : calls        ? ", calls="
@@ -308,17 +311,18 @@ static void add_callees(struct buffer *out, const struct instruction *instructio
     }
 }
 
-void hlo_add_attributes(struct parser *parser, const Hlo__Instruction *from, const struct instruction *instruction)
+void hlo_add_attributes(struct hlo_decoder *decoder, const Hlo__Instruction *from,
+                        const struct instruction *instruction)
 {
-    struct buffer *out = &parser->text;
+    struct buffer *out = &decoder->text;
     add_communication(out, from, instruction);
     add_window(out, from->window);
     add_convolution(out, from);
     add_product(out, from);
-    add_selection(out, from);
-    add_call(parser, from);
+    add_slicing(out, from, instruction);
+    add_call(decoder, from, instruction);
     add_arithmetic(out, from, instruction);
-    add_plumbing(parser, from);
+    add_value_passing(decoder, from, instruction);
     add_callees(out, instruction);
     add_flag(out, "is_composite", from->is_composite);
 }

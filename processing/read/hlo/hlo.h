@@ -1,7 +1,8 @@
-/* hlo.h - reads a serialized HloProto. */
+/* hlo.h - reads a serialized HloProto or HloModuleProto. */
 #pragma once
 
 #include "processing/model/program.h"
 
-/* A damaged one gives a program with no computations. */
+/* The program lives in `pool`. A damaged source gives a program with no computations. Fails with ERR_CHANGED if the
+ * source is a file that has changed since its host was loaded. */
 const struct program *hlo_parse(struct pool *pool, const struct program_source *source);

@@ -1,10 +1,10 @@
-/* instruction.c - one instruction, from its message to the model. */
-#include "processing/read/hlo/parser.h"
+#include "processing/read/hlo/instruction.h"
 
-struct origin {
-    const char *op_name, *source, *text;
-    int32_t frame;
-};
+#include "processing/read/hlo/attributes.h"
+#include "processing/read/hlo/literal.h"
+#include "processing/read/hlo/shape.h"
+#include "processing/read/hlo/sharding.h"
+#include "processing/read/hlo/text.h"
 
 static void add_name(struct buffer *out, const char *key, const char *value)
 {
@@ -18,9 +18,9 @@ static void add_count(struct buffer *out, const char *key, int32_t value)
         hlo_add_number(out, key, value);
 }
 
-static const char *metadata_text(struct parser *parser, const Hlo__Metadata *from)
+/* `out` must be empty, because the space before the first field is turned into the opening brace. */
+static void add_metadata(struct buffer *out, const Hlo__Metadata *from)
 {
-    struct buffer *out = &parser->text;
     add_name(out, " op_type=", from->op_type);
     add_name(out, " op_name=", from->op_name);
     add_name(out, " source_file=", from->source_file);
@@ -35,173 +35,129 @@ static const char *metadata_text(struct parser *parser, const Hlo__Metadata *fro
         out->data[0] = '{';
         buffer_add_char(out, '}');
     }
-    return hlo_keep_text(parser);
 }
 
-static const struct origin *read_origin(struct parser *parser, ProtobufCBinaryData bytes)
+/* Returns NULL if the instruction has no metadata. Many instructions share theirs, so each is decoded once. */
+static const struct instruction_origin *read_origin(struct hlo_decoder *decoder, ProtobufCBinaryData bytes)
 {
-    static const struct origin none = {"", "", "", 0};
     uint64_t key = hash_bytes(bytes.data, bytes.len, 0);
-    struct origin *origin = map_get_pointer(&parser->origins, key);
-    if (origin)
+    const struct instruction_origin *origin = map_get_pointer(&decoder->origins, key);
+    if (origin || bytes.len == 0)
         return origin;
-    const Hlo__Metadata *from =
-        bytes.len ? hlo__metadata__unpack(&parser->brief.allocator, bytes.len, bytes.data) : NULL;
+    const Hlo__Metadata *from = hlo__metadata__unpack(&decoder->instruction_arena.allocator, bytes.len, bytes.data);
     if (!from)
-        return &none;
-    origin = NEW(parser->scratch, struct origin);
-    *origin = (struct origin){.op_name = hlo_keep(parser, from->op_name), .text = metadata_text(parser, from)};
-    struct stack_frame place = {.file = from->source_file, .line = from->source_line};
-    if (from->stack_frame_id > 0 && (size_t)from->stack_frame_id <= parser->program->frames.count)
-        origin->frame = from->stack_frame_id;
-    if (origin->frame && !*place.file)
-        place = parser->program->frames.items[origin->frame - 1];
-    if (*place.file) {
-        buffer_add_text(&parser->text, place.file);
-        hlo_add_number(&parser->text, ":", place.line);
-    }
-    origin->source = hlo_keep_text(parser);
-    map_claim(parser->scratch, &parser->origins, key)->pointer = origin;
+        return NULL;
+    add_metadata(&decoder->text, from);
+    origin = program_builder_origin(decoder->builder, from->op_name, from->source_file, from->source_line,
+                                    from->stack_frame_id, buffer_str(&decoder->text));
+    decoder->text.size = 0;
+    map_claim(decoder->scratch, &decoder->origins, key)->pointer = (void *)origin;
     return origin;
 }
 
-static void read_convolution(const struct parser *parser, const Hlo__Instruction *from, struct geometry *geometry)
+static void read_convolution(const Hlo__Instruction *from, struct geometry *geometry)
 {
     const Hlo__Convolution *axes = from->convolution;
     geometry->is_convolution = true;
-    geometry->input = (struct convolution_axes){axes->input_batch, axes->input_feature,
-                                                hlo_keep_numbers(parser, NUMBERS(axes, input_spatial))};
+    geometry->input = (struct convolution_axes){axes->input_batch, axes->input_feature, NUMBERS(axes, input_spatial)};
     geometry->kernel = (struct convolution_axes){axes->kernel_output_feature, axes->kernel_input_feature,
-                                                 hlo_keep_numbers(parser, NUMBERS(axes, kernel_spatial))};
-    geometry->output = (struct convolution_axes){axes->output_batch, axes->output_feature,
-                                                 hlo_keep_numbers(parser, NUMBERS(axes, output_spatial))};
-    geometry->feature_groups = MAX(from->feature_group_count, 1);
-    geometry->batch_groups = MAX(from->batch_group_count, 1);
+                                                 NUMBERS(axes, kernel_spatial)};
+    geometry->output =
+        (struct convolution_axes){axes->output_batch, axes->output_feature, NUMBERS(axes, output_spatial)};
+    geometry->feature_groups = from->feature_group_count;
+    geometry->batch_groups = from->batch_group_count;
 }
 
-static void read_geometry(struct parser *parser, const Hlo__Instruction *from, struct instruction *instruction)
+/* Fills all of `geometry` except the replica groups. Returns whether the instruction has any geometry. The window is
+ * allocated in `scratch`, and the lists of axes point into the message. */
+static bool read_geometry(struct pool *scratch, const Hlo__Instruction *from, struct geometry *geometry)
 {
-    static const struct geometry none;
-    struct geometry geometry = {0};
-    hlo_add_replica_groups(&parser->text, from, &geometry);
-    instruction->replica_groups = hlo_keep_text(parser);
-    instruction->geometry = &none;
     const Hlo__Dot *dot = from->ragged_dot ? from->ragged_dot->dot : from->dot;
-    if (!dot && !from->window && !from->convolution && !geometry.group_count)
-        return;
+    if (!dot && !from->window && !from->convolution && !geometry->group_count)
+        return false;
     if (dot) {
-        geometry.lhs_contracting = hlo_keep_numbers(parser, NUMBERS(dot, lhs_contracting));
-        geometry.rhs_contracting = hlo_keep_numbers(parser, NUMBERS(dot, rhs_contracting));
-        geometry.lhs_batch = hlo_keep_numbers(parser, NUMBERS(dot, lhs_batch));
-        geometry.rhs_batch = hlo_keep_numbers(parser, NUMBERS(dot, rhs_batch));
+        geometry->lhs_contracting = NUMBERS(dot, lhs_contracting);
+        geometry->rhs_contracting = NUMBERS(dot, rhs_contracting);
+        geometry->lhs_batch = NUMBERS(dot, lhs_batch);
+        geometry->rhs_batch = NUMBERS(dot, rhs_batch);
     }
     for (size_t i = 0; from->precision && i < from->precision->n_operands; i++)
-        geometry.precision = MAX(geometry.precision, from->precision->operands[i]);
+        geometry->precision = MAX(geometry->precision, from->precision->operands[i]);
     if (from->precision && from->precision->algorithm)
-        geometry.algorithm = hlo_algorithm(from->precision->algorithm);
+        geometry->algorithm = hlo_algorithm_name(from->precision->algorithm);
     for (size_t i = 0; from->window && i < from->window->n_dimensions; i++) {
         const Hlo__WindowDimension *axis = from->window->dimensions[i];
-        VEC_PUSH(parser->pool, geometry.window,
+        VEC_PUSH(scratch, geometry->window,
                  (struct window_axis){axis->size, axis->stride, axis->padding_low, axis->padding_high,
                                       axis->window_dilation, axis->base_dilation});
     }
     if (from->convolution)
-        read_convolution(parser, from, &geometry);
-    instruction->geometry = memcpy(NEW(parser->pool, struct geometry), &geometry, sizeof geometry);
+        read_convolution(from, geometry);
+    return true;
 }
 
-/* Taking only the operands and callees that were seen so far rules out cycles. */
-static void read_edges(struct parser *parser, const Hlo__Instruction *from, const struct map *siblings,
-                       struct instruction *instruction)
+static const char *read_annotations(struct hlo_decoder *decoder, const Hlo__Instruction *from)
 {
-    if (from->n_operand_ids)
-        instruction->operands.items = pool_small(parser->pool, from->n_operand_ids * sizeof(void *));
-    for (size_t i = 0; i < from->n_operand_ids; i++) {
-        struct instruction *operand = map_get_pointer(siblings, (uint32_t)from->operand_ids[i]);
-        if (operand) {
-            instruction->operands.items[instruction->operands.count++] = operand;
-            operand->users.capacity++;
-        }
-    }
-    for (size_t i = 0; i < from->n_called_computation_ids; i++) {
-        struct computation *callee = map_get_pointer(&parser->computations, (uint64_t)from->called_computation_ids[i]);
-        if (callee) {
-            VEC_PUSH(parser->pool, instruction->called, callee);
-            callee->caller = callee->caller ? callee->caller : instruction;
-        }
-    }
-}
-
-static const struct instruction *find_wrapped(const struct instruction *instruction)
-{
-    if (text_is(instruction->opcode, "async-start") && instruction->called.count) {
-        const struct computation *callee = instruction->called.items[0];
-        bool is_one_op =
-            callee->instructions.count == callee->parameters.count + 1 && !text_is(callee->root->opcode, "parameter");
-        return is_one_op ? callee->root : NULL;
-    }
-    bool follows = text_is(instruction->opcode, "async-done") || text_is(instruction->opcode, "async-update");
-    return follows && instruction->operands.count ? instruction->operands.items[0]->wrapped : NULL;
-}
-
-static const char *read_annotations(struct parser *parser, const Hlo__Instruction *from, const struct map *siblings)
-{
-    hlo_add_settings(&parser->text, from->frontend_attributes);
+    hlo_add_frontend_attributes(&decoder->text, from->frontend_attributes);
     for (size_t i = 0; i < from->n_control_predecessor_ids; i++) {
-        const struct instruction *before = map_get_pointer(siblings, (uint32_t)from->control_predecessor_ids[i]);
-        buffer_add_format(&parser->text, "%s%%%s%s", i ? ", " : ", control-predecessors={", before ? before->name : "?",
-                          i + 1 == from->n_control_predecessor_ids ? "}" : "");
+        const struct instruction *before =
+            program_builder_find_instruction(decoder->builder, hlo_local_id(from->control_predecessor_ids[i]));
+        buffer_add_format(&decoder->text, "%s%%%s%s", i ? ", " : ", control-predecessors={",
+                          before ? before->name : "?", i + 1 == from->n_control_predecessor_ids ? "}" : "");
     }
-    return hlo_keep_text(parser);
+    return hlo_take_text(decoder);
 }
 
-/* Newer programs keep each distinct one in a table of the module. */
-static const char *read_backend_config(struct parser *parser, const Hlo__Instruction *from)
+/* Newer versions of XLA keep each distinct backend config in a table of the module, and refer to it by its position. */
+static const char *read_backend_config(struct hlo_decoder *decoder, const Hlo__Instruction *from)
 {
     ProtobufCBinaryData bytes = from->backend_config;
     const Hlo__Payload *payload = from->backend_payload;
-    if (payload && (payload->value.len || (uint64_t)payload->id < parser->module->n_payloads))
-        bytes = payload->value.len ? payload->value : parser->module->payloads[payload->id];
+    if (payload && (payload->value.len || (uint64_t)payload->id < decoder->module->n_payloads))
+        bytes = payload->value.len ? payload->value : decoder->module->payloads[payload->id];
     struct str text = {(const char *)bytes.data, bytes.len};
     if (text.size == 0)
         return "";
     if (text.data[0] == '{' && text.data[text.size - 1] == '}')
-        buffer_add(&parser->text, text);
+        buffer_add(&decoder->text, text);
     else
-        hlo_add_quoted(&parser->text, "", text);
-    return hlo_keep_text(parser);
+        hlo_add_quoted(&decoder->text, "", text);
+    return hlo_take_text(decoder);
 }
 
-void hlo_read_instruction(struct parser *parser, const Hlo__Instruction *from, const struct map *siblings,
-                          struct instruction *instruction)
+void hlo_read_instruction(struct hlo_decoder *decoder, const Hlo__Instruction *from)
 {
-    const struct origin *origin = read_origin(parser, from->metadata);
-    *instruction = (struct instruction){
-        .name = text_clean(parser->pool, str_of(from->name)),
-        .opcode = hlo_keep(parser, from->opcode),
-        .detail = hlo_keep(parser, *from->fusion_kind ? from->fusion_kind : from->custom_call_target),
-        .shape = hlo_shape(parser, from->shape),
-        .dimensions = hlo_keep_numbers(parser, NUMBERS(from, dimensions)),
-        .number = text_is(from->opcode, "parameter") ? from->parameter_number : from->tuple_index,
-        .op_name = origin->op_name,
-        .source = origin->source,
-        .frame = origin->frame,
-        .metadata = origin->text,
+    enum hlo_opcode op = hlo_opcode_from_name(str_of(from->opcode));
+    struct geometry geometry = {0};
+    if (hlo_opcode_has(op, HLO_REPLICA_GROUPS))
+        hlo_add_replica_groups(&decoder->text, from, &geometry);
+    const char *replica_groups = hlo_take_text(decoder), *annotations = read_annotations(decoder, from);
+    struct instruction_spec spec = {
+        .id = hlo_local_id(from->id),
+        .name = from->name,
+        .opcode = from->opcode,
+        .detail = *from->fusion_kind ? from->fusion_kind : from->custom_call_target,
+        .operand_ids = hlo_local_ids(from->operand_ids, from->n_operand_ids),
+        .callee_ids = NUMBERS(from, called_computation_ids),
+        .dimensions = NUMBERS(from, dimensions),
+        .number = op == HLO_PARAMETER ? from->parameter_number : from->tuple_index,
     };
-    instruction->op = hlo_opcode_from_name(str_of(from->opcode));
-    if (instruction->op == HLO_CUSTOM_CALL)
-        instruction->target = hlo_target_from_name(instruction->detail);
-    read_edges(parser, from, siblings, instruction);
-    read_geometry(parser, from, instruction);
-    instruction->wrapped = find_wrapped(instruction);
-    if (text_is(from->opcode, "constant"))
-        hlo_add_literal(parser, instruction->shape, from->literal);
-    instruction->literal = hlo_keep_text(parser);
+    spec.shape = hlo_read_shape(decoder, from->shape);
+    spec.origin = read_origin(decoder, from->metadata);
+    spec.geometry = read_geometry(decoder->scratch, from, &geometry) ? &geometry : NULL;
+    struct instruction *instruction = program_builder_add_instruction(decoder->builder, &spec);
+    pool_release(decoder->scratch, geometry.window.items);
+    map_claim(decoder->scratch, &decoder->instructions, (uint64_t)from->id)->pointer = instruction;
+
+    instruction->replica_groups = replica_groups;
+    instruction->annotations = annotations;
+    if (op == HLO_CONSTANT)
+        hlo_add_literal(decoder, instruction->shape, from->literal);
+    instruction->literal = hlo_take_text(decoder);
     if (from->sharding)
-        hlo_add_sharding(parser, from->sharding);
-    instruction->sharding = hlo_keep_text(parser);
-    hlo_add_attributes(parser, from, instruction);
-    instruction->attributes = hlo_keep_text(parser);
-    instruction->annotations = read_annotations(parser, from, siblings);
-    instruction->backend_config = read_backend_config(parser, from);
+        hlo_add_sharding(decoder, from->sharding);
+    instruction->sharding = hlo_take_text(decoder);
+    hlo_add_attributes(decoder, from, instruction);
+    instruction->attributes = hlo_take_text(decoder);
+    instruction->backend_config = read_backend_config(decoder, from);
 }

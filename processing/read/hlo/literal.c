@@ -1,39 +1,41 @@
-/* literal.c - the value of a small constant. Like XLA, it writes {...} for a large one. */
+#include "processing/read/hlo/literal.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "processing/read/hlo/parser.h"
+#include "processing/base/decimal.h"
+#include "processing/read/hlo/text.h"
 
 enum { MAX_ELEMENTS = 10, MAX_RANK = 16 };
 
-/* The floating-point types that are stored as bytes. */
+/* A literal stores the elements of these types as little-endian bytes, in the member at offset `field`. */
 static const struct narrow_float {
-    const char *type;
+    enum data_type type;
     size_t field;
     int exponent_bits, mantissa_bits, bias, digits;
     enum { HAS_INFINITY, NAN_IS_ALL_ONES, NAN_IS_MINUS_ZERO } specials;
 } narrow_floats[] = {
-    {"f16", offsetof(Hlo__Literal, f16s), 5, 10, 15, 5, HAS_INFINITY},
-    {"bf16", offsetof(Hlo__Literal, bf16s), 8, 7, 127, 4, HAS_INFINITY},
-    {"f8e5m2", offsetof(Hlo__Literal, f8e5m2s), 5, 2, 15, 2, HAS_INFINITY},
-    {"f8e4m3fn", offsetof(Hlo__Literal, f8e4m3fns), 4, 3, 7, 3, NAN_IS_ALL_ONES},
-    {"f8e5m2fnuz", offsetof(Hlo__Literal, f8e5m2fnuzs), 5, 2, 16, 2, NAN_IS_MINUS_ZERO},
-    {"f8e4m3fnuz", offsetof(Hlo__Literal, f8e4m3fnuzs), 4, 3, 8, 3, NAN_IS_MINUS_ZERO},
+    {DATA_TYPE_F16, offsetof(Hlo__Literal, f16s), 5, 10, 15, 5, HAS_INFINITY},
+    {DATA_TYPE_BF16, offsetof(Hlo__Literal, bf16s), 8, 7, 127, 4, HAS_INFINITY},
+    {DATA_TYPE_F8E5M2, offsetof(Hlo__Literal, f8e5m2s), 5, 2, 15, 2, HAS_INFINITY},
+    {DATA_TYPE_F8E4M3FN, offsetof(Hlo__Literal, f8e4m3fns), 4, 3, 7, 3, NAN_IS_ALL_ONES},
+    {DATA_TYPE_F8E5M2FNUZ, offsetof(Hlo__Literal, f8e5m2fnuzs), 5, 2, 16, 2, NAN_IS_MINUS_ZERO},
+    {DATA_TYPE_F8E4M3FNUZ, offsetof(Hlo__Literal, f8e4m3fnuzs), 4, 3, 8, 3, NAN_IS_MINUS_ZERO},
 };
 
 static const struct narrow_integer {
-    const char *type;
+    enum data_type type;
     size_t field;
     int bits;
 } narrow_integers[] = {
-    {"s4", offsetof(Hlo__Literal, s4s), 4},    {"u4", offsetof(Hlo__Literal, u4s), 4},
-    {"s8", offsetof(Hlo__Literal, s8s), 8},    {"u8", offsetof(Hlo__Literal, u8s), 8},
-    {"s16", offsetof(Hlo__Literal, s16s), 16}, {"u16", offsetof(Hlo__Literal, u16s), 16},
+    {DATA_TYPE_S4, offsetof(Hlo__Literal, s4s), 4},    {DATA_TYPE_U4, offsetof(Hlo__Literal, u4s), 4},
+    {DATA_TYPE_S8, offsetof(Hlo__Literal, s8s), 8},    {DATA_TYPE_U8, offsetof(Hlo__Literal, u8s), 8},
+    {DATA_TYPE_S16, offsetof(Hlo__Literal, s16s), 16}, {DATA_TYPE_U16, offsetof(Hlo__Literal, u16s), 16},
 };
 
-/* The bits of an element, or -1. */
+/* Returns the bits of the element at position `at`, or -1 if the literal has no such element. */
 static int32_t read_bits(const Hlo__Literal *literal, size_t field, int bits, size_t at)
 {
     const ProtobufCBinaryData *bytes = (const ProtobufCBinaryData *)((const char *)literal + field);
@@ -42,7 +44,7 @@ static int32_t read_bits(const Hlo__Literal *literal, size_t field, int bits, si
     return (bits > 8 ? bytes->data[2 * at] | bytes->data[2 * at + 1] << 8 : bytes->data[at]) & ((1 << bits) - 1);
 }
 
-static double widen(const struct narrow_float *format, int32_t bits)
+static double narrow_float_value(const struct narrow_float *format, int32_t bits)
 {
     int32_t one = 1 << format->mantissa_bits, top = (1 << format->exponent_bits) - 1;
     int32_t mantissa = bits & (one - 1), exponent = bits >> format->mantissa_bits & top;
@@ -55,7 +57,7 @@ static double widen(const struct narrow_float *format, int32_t bits)
     return sign * ldexp(exponent ? one + mantissa : mantissa, MAX(exponent, 1) - format->bias - format->mantissa_bits);
 }
 
-/* With few digits if they read back the same. */
+/* Like XLA, this uses the short form if that reads back as the same value, and otherwise all digits. */
 static void add_real(struct buffer *out, double value, bool is_single)
 {
     char text[DECIMAL_MAX_BYTES];
@@ -65,20 +67,22 @@ static void add_real(struct buffer *out, double value, bool is_single)
     buffer_add_text(out, text);
 }
 
-static bool add_narrow(struct buffer *out, const Hlo__Literal *literal, const char *type, size_t at)
+static bool add_narrow(struct buffer *out, const Hlo__Literal *literal, enum data_type type, size_t at)
 {
     for (const struct narrow_float *each = narrow_floats; each < narrow_floats + COUNT_OF(narrow_floats); each++) {
         int32_t bits = read_bits(literal, each->field, 1 + each->exponent_bits + each->mantissa_bits, at);
-        if (bits >= 0 && text_is(each->type, type)) {
-            buffer_add_format(out, "%.*g", each->digits, widen(each, bits));
+        if (bits >= 0 && each->type == type) {
+            buffer_add_format(out, "%.*g", each->digits, narrow_float_value(each, bits));
             return true;
         }
     }
     for (size_t i = 0; i < COUNT_OF(narrow_integers); i++) {
         const struct narrow_integer *each = &narrow_integers[i];
         int32_t bits = read_bits(literal, each->field, each->bits, at);
-        if (bits >= 0 && text_is(each->type, type)) {
-            hlo_add_number(out, "", type[0] == 's' && bits >> (each->bits - 1) ? bits - (1 << each->bits) : bits);
+        if (bits >= 0 && each->type == type) {
+            hlo_add_number(out, "",
+                           data_type_is_signed_integer(type) && bits >> (each->bits - 1) ? bits - (1 << each->bits)
+                                                                                         : bits);
             return true;
         }
     }
@@ -117,18 +121,18 @@ static bool add_element(struct buffer *out, const Hlo__Literal *literal, const s
     else if (at < literal->n_c128s / 2)
         add_complex(out, literal->c128s[2 * at], literal->c128s[2 * at + 1], false);
     else
-        return add_narrow(out, literal, shape->type, at);
+        return add_narrow(out, literal, shape->data_type, at);
     return true;
 }
 
-struct array {
+struct literal_array {
     const Hlo__Literal *literal;
     const struct shape *shape;
     size_t strides[MAX_RANK];
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded
-static bool add_rows(struct buffer *out, const struct array *array, size_t axis, size_t at)
+static bool add_rows(struct buffer *out, const struct literal_array *array, size_t axis, size_t at)
 {
     size_t rank = array->shape->dimensions.count;
     if (axis == rank)
@@ -145,11 +149,11 @@ static bool add_rows(struct buffer *out, const struct array *array, size_t axis,
     return true;
 }
 
-/* The elements are stored in the order of the literal's own layout. */
-static bool find_strides(struct parser *parser, struct array *array)
+/* The elements are stored in the order of the literal's own layout, which may differ from the instruction's. */
+static bool find_strides(struct hlo_decoder *decoder, struct literal_array *array)
 {
     ProtobufCBinaryData bytes = array->literal->shape;
-    const Hlo__Shape *own = hlo__shape__unpack(&parser->brief.allocator, bytes.len, bytes.data);
+    const Hlo__Shape *own = hlo__shape__unpack(&decoder->instruction_arena.allocator, bytes.len, bytes.data);
     size_t rank = array->shape->dimensions.count, stride = 1;
     bool has_layout = own && own->layout && own->layout->n_minor_to_major == rank;
     for (size_t i = 0; i < rank; i++) {
@@ -162,15 +166,15 @@ static bool find_strides(struct parser *parser, struct array *array)
     return true;
 }
 
-void hlo_add_literal(struct parser *parser, const struct shape *shape, ProtobufCBinaryData bytes)
+void hlo_add_literal(struct hlo_decoder *decoder, const struct shape *shape, ProtobufCBinaryData bytes)
 {
-    struct array array = {.shape = shape};
-    size_t start = parser->text.size;
+    struct literal_array array = {.shape = shape};
+    size_t start = decoder->text.size;
     bool is_small = shape->elements >= 1 && shape->elements <= MAX_ELEMENTS && shape->dimensions.count <= MAX_RANK;
     if (is_small && !shape->is_tuple && bytes.len)
-        array.literal = hlo__literal__unpack(&parser->brief.allocator, bytes.len, bytes.data);
-    if (array.literal && find_strides(parser, &array) && add_rows(&parser->text, &array, 0, 0))
+        array.literal = hlo__literal__unpack(&decoder->instruction_arena.allocator, bytes.len, bytes.data);
+    if (array.literal && find_strides(decoder, &array) && add_rows(&decoder->text, &array, 0, 0))
         return;
-    parser->text.size = start;
-    buffer_add_text(&parser->text, shape->dimensions.count == 1 && shape->elements == 0 ? "{}" : "{...}");
+    decoder->text.size = start;
+    buffer_add_text(&decoder->text, shape->dimensions.count == 1 && shape->elements == 0 ? "{}" : "{...}");
 }

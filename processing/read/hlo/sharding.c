@@ -1,6 +1,8 @@
-/* sharding.c - which devices hold the parts of a value, and which take part in a collective. */
-#include "processing/read/hlo/parser.h"
+#include "processing/read/hlo/sharding.h"
 
+#include "processing/read/hlo/text.h"
+
+/* The first values of OpSharding.Type. */
 enum { REPLICATED, MAXIMAL, TUPLE, TILED };
 
 static void add_iota(struct buffer *out, const char *before, struct numbers reshape, struct numbers transpose)
@@ -31,7 +33,8 @@ static void add_mesh(struct buffer *out, const Hlo__Mesh *mesh)
     }
 }
 
-static int64_t times(int64_t product, int64_t factor)
+/* Multiplies two device counts, and keeps the product between 1 and INT32_MAX. */
+static int64_t multiply_counts(int64_t product, int64_t factor)
 {
     return MIN(product * MIN(MAX(factor, 1), INT32_MAX), INT32_MAX);
 }
@@ -48,7 +51,7 @@ static int64_t add_axes(struct buffer *out, const Hlo__Mesh *mesh, Hlo__Axis *co
             hlo_add_number(out, ":(", axes[i]->part->before);
             hlo_add_number(out, ")", axes[i]->part->size);
         }
-        devices = times(devices, axes[i]->part ? axes[i]->part->size : axis ? axis->size : 1);
+        devices = multiply_counts(devices, axes[i]->part ? axes[i]->part->size : axis ? axis->size : 1);
     }
     return devices;
 }
@@ -113,20 +116,19 @@ static void add_leaf(struct buffer *out, const Hlo__Sharding *sharding)
     buffer_add_char(out, '}');
 }
 
-/* A tuple's sharding lists its leaves, however they nest. */
-void hlo_add_sharding(struct parser *parser, const Hlo__Sharding *sharding)
+/* The sharding of a tuple is a flat list of its leaves, even if tuples are nested. */
+void hlo_add_sharding(struct hlo_decoder *decoder, const Hlo__Sharding *sharding)
 {
-    struct buffer *out = &parser->text;
+    struct buffer *out = &decoder->text;
     if (sharding->type != TUPLE) {
         add_leaf(out, sharding);
         return;
     }
     buffer_add_char(out, '{');
     for (size_t i = 0; i < sharding->n_parts; i++) {
-        buffer_add_text(out, i ? ", " : "");
-        if (i && i % 5 == 0)
-            buffer_add_format(out, "/*index=%zu*/", i);
-        add_leaf(out, hlo__sharding__unpack(&parser->brief.allocator, sharding->parts[i].len, sharding->parts[i].data));
+        tuple_add_separator(out, i);
+        add_leaf(out, hlo__sharding__unpack(&decoder->instruction_arena.allocator, sharding->parts[i].len,
+                                            sharding->parts[i].data));
     }
     buffer_add_char(out, '}');
 }
@@ -135,7 +137,7 @@ static void add_mesh_groups(struct buffer *out, const Hlo__MeshGroups *groups, s
 {
     int64_t devices = 1;
     for (size_t i = 0; i < groups->mesh->n_axes; i++)
-        devices = times(devices, groups->mesh->axes[i]->size);
+        devices = multiply_counts(devices, groups->mesh->axes[i]->size);
     add_mesh(out, groups->mesh);
     buffer_add_text(out, " {");
     geometry->group_size = add_axes(out, groups->mesh, groups->axes, groups->n_axes, ",");
@@ -145,19 +147,15 @@ static void add_mesh_groups(struct buffer *out, const Hlo__MeshGroups *groups, s
 
 void hlo_add_replica_groups(struct buffer *out, const Hlo__Instruction *from, struct geometry *geometry)
 {
-    static const char *const collectives[] = {
-        "all-gather", "all-reduce", "all-to-all", "reduce-scatter", "collective-broadcast", "ragged-all-to-all", NULL};
     const Hlo__DeviceList *list = from->device_list;
     const Hlo__IotaGroups *iota = list && list->iota ? list->iota : from->iota_groups;
-    if (!text_starts_one_of(from->opcode, collectives) || text_ends_any_case(from->opcode, "-done"))
-        return;
     if (from->mesh_groups && from->mesh_groups->mesh) {
         add_mesh_groups(out, from->mesh_groups, geometry);
     } else if (iota) {
         hlo_add_numbers(out, "", (struct numbers){(int64_t[]){iota->group_count, iota->group_size}, 2}, "[]");
         add_iota(out, "<=", NUMBERS(iota, reshape), NUMBERS(iota, transpose));
-        geometry->group_count = times(1, iota->group_count);
-        geometry->group_size = times(1, iota->group_size);
+        geometry->group_count = multiply_counts(1, iota->group_count);
+        geometry->group_size = multiply_counts(1, iota->group_size);
     } else {
         Hlo__Numbers *const *groups = list ? list->groups : from->replica_groups;
         geometry->group_count = (int64_t)(list ? list->n_groups : from->n_replica_groups);

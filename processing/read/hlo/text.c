@@ -1,6 +1,7 @@
-/* text.c - the pieces that HLO text is made of. */
+#include "processing/read/hlo/text.h"
+
+#include "processing/base/decimal.h"
 #include "processing/base/sort.h"
-#include "processing/read/hlo/parser.h"
 
 const char *hlo_name_of(int64_t value, const char *const *names)
 {
@@ -8,35 +9,6 @@ const char *hlo_name_of(int64_t value, const char *const *names)
         if (i == value)
             return names[i];
     return "unknown";
-}
-
-static const char *keep(struct parser *parser, struct str text)
-{
-    if (text.size == 0)
-        return "";
-    struct map_slot *slot = map_claim(parser->scratch, &parser->texts, hash_bytes(text.data, text.size, 0));
-    if (!slot->pointer)
-        slot->pointer = text_clean(parser->pool, text);
-    return slot->pointer;
-}
-
-const char *hlo_keep(struct parser *parser, const char *text)
-{
-    return keep(parser, str_of(text));
-}
-
-const char *hlo_keep_text(struct parser *parser)
-{
-    const char *kept = keep(parser, buffer_str(&parser->text));
-    parser->text.size = 0;
-    return kept;
-}
-
-struct numbers hlo_keep_numbers(const struct parser *parser, struct numbers numbers)
-{
-    size_t bytes = numbers.count * sizeof *numbers.items;
-    return (struct numbers){bytes ? memcpy(pool_small(parser->pool, bytes), numbers.items, bytes) : NULL,
-                            numbers.count};
 }
 
 void hlo_add_number(struct buffer *out, const char *before, int64_t number)
@@ -57,7 +29,6 @@ void hlo_add_numbers(struct buffer *out, const char *before, struct numbers numb
         buffer_add_char(out, brackets[1]);
 }
 
-/* With the escapes of C, in octal for all that is not printable ASCII. */
 void hlo_add_quoted(struct buffer *out, const char *before, struct str text)
 {
     static const char plain[] = "\n\r\t\"'\\", escaped[] = "nrt\"'\\";
@@ -88,7 +59,7 @@ static int by_key(const void *a, const void *b)
     return order ? order : strcmp(left->value, right->value);
 }
 
-void hlo_add_settings(struct buffer *out, const Hlo__Settings *settings)
+void hlo_add_frontend_attributes(struct buffer *out, const Hlo__Settings *settings)
 {
     if (!settings || settings->n_entries == 0)
         return;
