@@ -81,8 +81,8 @@ static bool has_body(struct MHD_Connection *connection)
 }
 
 /* Its status is 0 if the request may go on. */
-static struct answer check_limits(struct server *server, struct client *client, struct MHD_Connection *connection,
-                                  const char *method, const char *path)
+static struct http_response check_limits(struct server *server, struct client *client,
+                                         struct MHD_Connection *connection, const char *method, const char *path)
 {
     size_t all_bytes = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     if (!take_seat(server, client))
@@ -102,7 +102,7 @@ static struct answer check_limits(struct server *server, struct client *client, 
         return reply_refusal(MHD_HTTP_METHOD_NOT_ALLOWED, "bad_request", "only GET and HEAD are answered");
     if (has_body(connection))
         return reply_refusal(413, "too_large", "a request has no body. Put its parameters in the URL");
-    return (struct answer){0};
+    return (struct http_response){0};
 }
 
 /* It is called twice for a request. A reply to the first call closes the connection, as a refusal should. */
@@ -114,7 +114,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)upload;
     struct server *server = context;
     struct client *client = client_of(connection);
-    struct answer answer;
+    struct http_response answer;
     if (!client || *upload_size)
         return MHD_NO;
     if (!*state) {

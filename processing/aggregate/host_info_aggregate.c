@@ -81,7 +81,7 @@ static bool was_throttled(const struct meter *meter)
     return false;
 }
 
-/* The overview needs the readings of a capture's own meters only where they show throttling. */
+/* Readings are large, and the overview needs only those of meters that show throttling, so the others are left out. */
 static void code_meters(struct codec *codec, const struct devices *devices, capture_meters *meters)
 {
     CODE_EACH (codec, each, *meters) {
@@ -107,7 +107,7 @@ static void code_meters(struct codec *codec, const struct devices *devices, capt
     }
 }
 
-/* A trace's base time and its events' may each be as absurd as 10^36, which is more than code_wide() takes. */
+/* A damaged trace may give a base time and event times of up to 10^36 each, which is more than code_wide() accepts. */
 static void code_origin(struct codec *codec, wide_t *origin_ps)
 {
     const int64_t most = (int64_t)1 << 57;

@@ -1,8 +1,5 @@
 #include "processing/aggregate/reduce.h"
 
-#include <assert.h>
-
-#include "processing/aggregate/aggregate_cache.h"
 #include "processing/aggregate/summary.h"
 #include "processing/base/deadline.h"
 #include "processing/store/host_provider.h"
@@ -10,50 +7,9 @@
 enum { HOSTS_AT_ONCE = 32 };
 
 struct aggregate_source {
-    struct aggregator *aggregator; /* of a loaded host */
-    const struct summary *summary; /* the stored one if it covers the scope, or one made for this request */
+    struct aggregator *aggregator; /* NULL unless the host is loaded */
+    const struct summary *summary; /* the stored one if it covers the selection, or else one made for this request */
 };
-
-struct aggregator *aggregator_new(struct pool *pool, const struct selection *selection,
-                                  const struct session_host *member)
-{
-    struct aggregator *aggregator = NEW(pool, struct aggregator);
-    *aggregator = (struct aggregator){.pool = pool, .member = member, .selection = *selection};
-    aggregator->selection.hosts.items = &aggregator->member;
-    aggregator->selection.hosts.count = aggregator->selection.hosts.capacity = 1;
-    return aggregator;
-}
-
-struct aggregator *aggregator_for_whole_host(struct pool *pool, const struct host *host)
-{
-    struct session_host *member = NEW(pool, struct session_host);
-    *member = (struct session_host){.name = "", .file_name = "", .host = host};
-    struct session *session = NEW(pool, struct session);
-    *session = (struct session){.hosts = member, .host_count = 1};
-    return aggregator_new(pool, &(struct selection){.session = session}, member);
-}
-
-const void *aggregator_peek(const struct aggregator *aggregator, const struct host_aggregate_type *type)
-{
-    for (size_t i = 0; i < aggregator->count; i++)
-        if (aggregator->aggregates[i].type == type)
-            return aggregator->aggregates[i].value;
-    return NULL;
-}
-
-const void *aggregator_get(struct aggregator *aggregator, const struct host_aggregate_type *type)
-{
-    const void *known = aggregator->uses_cache ? aggregate_cache_get(aggregator->member->host, type) : NULL;
-    known = known ? known : aggregator_peek(aggregator, type);
-    if (known)
-        return known;
-    void *value = pool_small(aggregator->pool, type->size);
-    type->map(aggregator, value);
-    assert(aggregator->count < MAX_AGGREGATES);
-    aggregator->aggregates[aggregator->count].type = type;
-    aggregator->aggregates[aggregator->count++].value = value;
-    return value;
-}
 
 struct reduction *reduction_new(struct pool *pool, const struct selection *selection)
 {
@@ -74,7 +30,7 @@ struct reduction *reduction_new(struct pool *pool, const struct selection *selec
     return reduction;
 }
 
-struct preparing {
+struct prepare_task {
     const struct reduction *reduction;
     const struct host_aggregate_type *const *types;
 };
@@ -82,29 +38,30 @@ struct preparing {
 static void prepare_aggregate(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    const struct preparing *preparing = context;
-    size_t host_count = preparing->reduction->selection->hosts.count;
-    const struct aggregator *aggregator = preparing->reduction->sources[index % host_count].aggregator;
+    const struct prepare_task *task = context;
+    size_t host_count = task->reduction->selection->hosts.count;
+    const struct aggregator *aggregator = task->reduction->sources[index % host_count].aggregator;
     if (aggregator && aggregator->uses_cache)
-        aggregate_cache_get(aggregator->member->host, preparing->types[index / host_count]);
+        aggregate_cache_get(aggregator->member->host, task->types[index / host_count]);
 }
 
 void reduction_prepare(const struct reduction *reduction, const struct host_aggregate_type *const *types, size_t count)
 {
-    parallel_for(count * reduction->selection->hosts.count, prepare_aggregate, &(struct preparing){reduction, types});
+    parallel_for(count * reduction->selection->hosts.count, prepare_aggregate,
+                 &(struct prepare_task){reduction, types});
 }
 
-struct fetch {
+struct aggregate_fetch {
     struct reduction *reduction;
     const struct host_aggregate_type *type;
     size_t place;
-    struct pool *pool; /* of an aggregate that is read */
+    struct pool *pool; /* holds an aggregate that was read from a summary */
     const void *aggregate;
 };
 
 static void read_aggregate(void *context)
 {
-    struct fetch *fetch = context;
+    struct aggregate_fetch *fetch = context;
     const struct summary *summary = fetch->reduction->sources[fetch->place].summary;
     const struct host_info *info = reduction_member(fetch->reduction, fetch->place)->stored_info;
     fetch->aggregate = summary ? summary_read(fetch->pool, summary, info, fetch->type) : NULL;
@@ -136,8 +93,8 @@ static const struct host *load_member(const struct session *session, struct pool
     return load.host;
 }
 
-/* The host is loaded once for all of the request's aggregates, and let go. */
-static void summarize_anew(struct fetch *fetch)
+/* Loads the host, computes all the aggregates that the request may ask for, and releases the host again. */
+static void summarize_for_request(struct aggregate_fetch *fetch)
 {
     struct reduction *reduction = fetch->reduction;
     const struct session *session = reduction->selection->session;
@@ -154,7 +111,7 @@ static void summarize_anew(struct fetch *fetch)
 
 static void fetch_aggregate(void *context)
 {
-    struct fetch *fetch = context;
+    struct aggregate_fetch *fetch = context;
     const struct aggregate_source *source = &fetch->reduction->sources[fetch->place];
     if (source->aggregator) {
         fetch->aggregate = aggregator_get(source->aggregator, fetch->type);
@@ -169,15 +126,15 @@ static void fetch_aggregate(void *context)
     }
     if (fetch->aggregate)
         return;
-    summarize_anew(fetch);
+    summarize_for_request(fetch);
     read_aggregate(fetch);
 }
 
-/* What does not fit in memory beside the others is left for its turn. */
+/* A host that does not fit in memory beside the others is skipped here, and reduce_hosts() then fetches it alone. */
 static void fetch_ahead(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct fetch *fetch = (struct fetch *)context + index;
+    struct aggregate_fetch *fetch = (struct aggregate_fetch *)context + index;
     struct error err;
     if (guard_run(fetch_aggregate, fetch, &err))
         return;
@@ -190,12 +147,12 @@ void reduce_hosts(struct reduction *reduction, const struct host_aggregate_type 
 {
     size_t host_count = reduction->selection->hosts.count;
     for (size_t first = 0; first < host_count; first += HOSTS_AT_ONCE) {
-        struct fetch fetches[HOSTS_AT_ONCE];
+        struct aggregate_fetch fetches[HOSTS_AT_ONCE];
         size_t count = MIN(host_count - first, HOSTS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
-            fetches[i] = (struct fetch){.reduction = reduction, .type = type, .place = first + i};
+            fetches[i] = (struct aggregate_fetch){.reduction = reduction, .type = type, .place = first + i};
         parallel_for(count, fetch_ahead, fetches);
-        for (struct fetch *fetch = fetches; fetch < fetches + count; fetch++) {
+        for (struct aggregate_fetch *fetch = fetches; fetch < fetches + count; fetch++) {
             if (!fetch->aggregate)
                 fetch_aggregate(fetch);
             if (!add(context, fetch->place, fetch->aggregate))
@@ -206,7 +163,7 @@ void reduce_hosts(struct reduction *reduction, const struct host_aggregate_type 
 
 const void *reduction_aggregate(struct reduction *reduction, size_t place, const struct host_aggregate_type *type)
 {
-    struct fetch fetch = {.reduction = reduction, .type = type, .place = place};
+    struct aggregate_fetch fetch = {.reduction = reduction, .type = type, .place = place};
     fetch_aggregate(&fetch);
     return fetch.aggregate;
 }

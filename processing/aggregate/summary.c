@@ -4,37 +4,37 @@
 
 #include "processing/io/file.h"
 
-#define MAGIC "RIDGSUM\n"
+static const char magic[8] = {'R', 'I', 'D', 'G', 'S', 'U', 'M', '\n'};
 
-enum { FORMAT_VERSION = 1, ZSTD_LEVEL = 1, MOST_BYTES = 1 << 30 };
+enum { FORMAT_VERSION = 1, ZSTD_LEVEL = 1, MAX_SUMMARY_BYTES = 1 << 30 };
 
-struct section {
+struct summary_section {
     uint64_t name, offset, size, plain_size, checksum;
 };
 
-/* Numbers are in the machine's order. The sections' zstd frames follow the last row that is in use. */
-struct header {
+/* Numbers are in the machine's byte order. Only the sections in use are written, and their zstd frames follow them. */
+struct summary_header {
     char magic[8];
     uint64_t checksum; /* of the rest of the header */
     uint64_t version, source, section_count;
-    struct section sections[MAX_AGGREGATES];
+    struct summary_section sections[MAX_AGGREGATES];
 };
 
 struct summary {
-    const char *path; /* or NULL, and then it is `bytes` */
+    const char *path; /* NULL for a summary that is held in `bytes` */
     struct str bytes;
     atomic_bool is_discarded;
-    struct header header;
+    struct summary_header header;
 };
 
 static size_t header_size(size_t section_count)
 {
-    return offsetof(struct header, sections) + section_count * sizeof(struct section);
+    return offsetof(struct summary_header, sections) + section_count * sizeof(struct summary_section);
 }
 
-static uint64_t header_checksum(const struct header *header)
+static uint64_t header_checksum(const struct summary_header *header)
 {
-    size_t from = offsetof(struct header, version);
+    size_t from = offsetof(struct summary_header, version);
     return hash_bytes((const char *)header + from, header_size(header->section_count) - from, 0);
 }
 
@@ -43,9 +43,9 @@ static void free_compressor(void *object)
     ZSTD_freeCCtx(*(ZSTD_CCtx **)object);
 }
 
-static struct section add_section(struct buffer *out, ZSTD_CCtx *compressor, const char *name, struct str plain)
+static struct summary_section add_section(struct buffer *out, ZSTD_CCtx *compressor, const char *name, struct str plain)
 {
-    if (plain.size > MOST_BYTES)
+    if (plain.size > MAX_SUMMARY_BYTES)
         fail(ERR_LIMIT, "its summary would pass 1 GiB. Open it with --no-index");
     size_t room = ZSTD_compressBound(plain.size);
     char *frame = buffer_room(out, room);
@@ -53,12 +53,12 @@ static struct section add_section(struct buffer *out, ZSTD_CCtx *compressor, con
     if (!compressor || ZSTD_isError(size))
         fail(ERR_NO_MEMORY, "there is no memory to compress a summary");
     out->size += size;
-    return (struct section){hash_text(name, 0), out->size - size, size, plain.size, hash_bytes(frame, size, 0)};
+    return (struct summary_section){hash_text(name, 0), out->size - size, size, plain.size, hash_bytes(frame, size, 0)};
 }
 
 struct str summary_write(struct pool *pool, struct aggregator *aggregator, struct summary_plan plan)
 {
-    struct header header = {.version = FORMAT_VERSION, .source = plan.source};
+    struct summary_header header = {.version = FORMAT_VERSION, .source = plan.source};
     const struct host_aggregate_type *extra = plan.extra;
     const struct host_aggregate_type *types[MAX_AGGREGATES];
     for (size_t i = 0; plan.types && plan.types[i]; i++) {
@@ -79,21 +79,22 @@ struct str summary_write(struct pool *pool, struct aggregator *aggregator, struc
                        (void *)aggregator_get(aggregator, types[i]));
         header.sections[i] = add_section(&out, *compressor, types[i]->name, buffer_str(&plain));
     }
-    memcpy(header.magic, MAGIC, sizeof header.magic);
+    memcpy(header.magic, magic, sizeof header.magic);
     header.checksum = header_checksum(&header);
     memcpy(out.data, &header, header_size(header.section_count));
     return (struct str){memcpy(pool_alloc(pool, out.size, 1), out.data, out.size), out.size};
 }
 
-static void read_header(struct header *header, struct str bytes)
+static void read_header(struct summary_header *header, struct str bytes)
 {
     memcpy(header, bytes.data, MIN(bytes.size, sizeof *header));
-    codec_require(memcmp(header->magic, MAGIC, sizeof header->magic) == 0 && header->version == FORMAT_VERSION &&
+    codec_require(memcmp(header->magic, magic, sizeof header->magic) == 0 && header->version == FORMAT_VERSION &&
                   header->section_count <= MAX_AGGREGATES && header_size(header->section_count) <= bytes.size &&
                   header->checksum == header_checksum(header));
     size_t end = header_size(header->section_count);
-    for (const struct section *each = header->sections; each < header->sections + header->section_count; each++) {
-        codec_require(each->offset == end && each->size <= bytes.size - end && each->plain_size <= MOST_BYTES &&
+    for (const struct summary_section *each = header->sections; each < header->sections + header->section_count;
+         each++) {
+        codec_require(each->offset == end && each->size <= bytes.size - end && each->plain_size <= MAX_SUMMARY_BYTES &&
                       each->checksum == hash_bytes(bytes.data + end, each->size, 0));
         end += each->size;
     }
@@ -110,10 +111,10 @@ const struct summary *summary_in_memory(struct pool *pool, struct str bytes)
 
 /* Reads one section, or all of the file if `section` is NULL. The file is not mapped, because a fleet has more
  * summaries than a process may have mappings. */
-static struct str read_file(struct pool *scratch, const char *path, const struct section *section)
+static struct str read_file(struct pool *scratch, const char *path, const struct summary_section *section)
 {
     size_t size = section ? section->size : (size_t)file_info(path).size_bytes;
-    codec_require(size <= MOST_BYTES);
+    codec_require(size <= MAX_SUMMARY_BYTES);
     char *data = pool_resize(scratch, NULL, size + 1, 1);
     ssize_t got = file_read_at(path, section ? (int64_t)section->offset : 0, data, size);
     if (got < 0)
@@ -124,7 +125,7 @@ static struct str read_file(struct pool *scratch, const char *path, const struct
 
 const struct summary *summary_open(struct pool *pool, struct pool *scratch, const char *path, uint64_t source)
 {
-    struct header header = {0};
+    struct summary_header header = {0};
     read_header(&header, read_file(scratch, path, NULL));
     if (header.source != source)
         fail(ERR_CHANGED, "%s is stale", path);
@@ -137,7 +138,7 @@ const struct summary *summary_open(struct pool *pool, struct pool *scratch, cons
 const void *summary_read(struct pool *pool, const struct summary *summary, const struct host_info *info,
                          const struct host_aggregate_type *type)
 {
-    const struct section *section = summary->header.sections, *end = section + summary->header.section_count;
+    const struct summary_section *section = summary->header.sections, *end = section + summary->header.section_count;
     uint64_t name = hash_text(type->name, 0);
     while (section < end && section->name != name)
         section++;

@@ -1,33 +1,34 @@
-/* budget.h - the one limit that all pool memory is charged to. Any thread may call any function. */
+/* budget.h - the memory limit. Every byte that a pool takes is charged to it. Any thread may call any function. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `reclaim` frees something and returns true, or returns false when nothing is left to free. It must not allocate. */
+/* The budget calls `reclaim` when a charge does not fit. It frees something and returns true, or returns false if
+ * nothing is left to free. It must not allocate. */
 void budget_configure(size_t limit_bytes, bool (*reclaim)(void *), void *context);
 
 /* Fails with ERR_NO_MEMORY when the bytes do not fit even after reclaiming. */
 void budget_charge(size_t bytes);
 void budget_refund(size_t bytes);
-/* Fails as such a charge does. */
+/* Fails with the same error as a charge that does not fit. */
 _Noreturn void budget_refuse(void);
 
 /* The part of the budget that one pool and its children take. */
-struct account {
+struct budget_account {
     atomic_size_t held_bytes;
-    atomic_size_t wanted_bytes; /* the most that they have held, or would have if no charge had failed */
+    atomic_size_t wanted_bytes; /* the most that the pools have held, counting charges that failed */
 };
 
 struct pool;
 
-/* Call it while the pool is empty. The account must outlive it. */
-void pool_set_account(struct pool *pool, struct account *account);
+/* Call this while the pool is still empty. The account must outlive the pool. */
+void pool_set_account(struct pool *pool, struct budget_account *account);
 
 size_t budget_used_bytes(void);
 size_t budget_limit_bytes(void);
 
-/* For fault injection: the Nth charge from now fails. 0 turns it off. Returns how many charges the last
- * setting had left to wait, which is 0 once it has struck. */
+/* For fault injection: makes the Nth charge from now fail, or none for 0. Returns how many more charges the previous
+ * setting would have waited for, which is 0 if its failure has happened. */
 long budget_fail_nth(long nth);

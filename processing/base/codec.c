@@ -43,7 +43,7 @@ void code_wide(struct codec *codec, wide_t *value)
         *value = (wide_t)high * low_limit + (low >> 1);
 }
 
-/* With its bytes reversed, a round number is a short one. */
+/* A round number has zeros in its low bytes, so reversing the bytes gives it a short varint. */
 void code_double(struct codec *codec, double *value)
 {
     uint64_t bits;

@@ -1,7 +1,8 @@
-/* codec.h - plain data to bytes and back. One function describes a value for both directions, so they cannot differ.
+/* codec.h - serializes plain data. A single function describes a value for both writing and reading, so the two
+ * cannot disagree.
  *
- * Writing leaves the value as it is. Reading fills a zeroed value, checks every number against its range, and fails
- * with ERR_CORRUPT. Texts that are read point into the input. */
+ * Writing leaves the value unchanged. Reading fills a zeroed value, checks every number against its range, and fails
+ * with ERR_CORRUPT if one is outside it. Texts that are read point into the input. */
 #pragma once
 
 #include "processing/base/decimal.h"
@@ -23,7 +24,7 @@ static inline void codec_require(bool is_sound)
 void codec_put(struct codec *codec, uint64_t value);
 uint64_t codec_take(struct codec *codec);
 
-/* Writes `value` or ignores it, and returns what is in the bytes. */
+/* When writing, this writes `value` and returns it. When reading, it ignores `value` and returns what it read. */
 HOT_INLINE uint64_t codec_pass(struct codec *codec, uint64_t value)
 {
     if (codec->out) {
@@ -40,7 +41,7 @@ HOT_INLINE uint64_t codec_pass_below(struct codec *codec, uint64_t value, uint64
     return value;
 }
 
-/* A bool, an enum or a number that is not negative, of any width. */
+/* Codes a bool, an enum or a number of any width that lies from 0 up to `limit`. */
 #define CODE_BELOW(codec, place, limit)                                                                                \
     do {                                                                                                               \
         uint64_t coded = codec_pass_below((codec), (uint64_t)(place), (limit));                                        \
@@ -59,16 +60,16 @@ HOT_INLINE void code_integer(struct codec *codec, int64_t *value, int64_t least,
     codec_require(*value >= least && *value <= most);
 }
 
-/* Within 2^100 either way, which leaves room to add up those of all hosts. */
+/* The value must lie within 2^100 of zero, which leaves room to add up the values of all hosts. */
 void code_wide(struct codec *codec, wide_t *value);
 void code_double(struct codec *codec, double *value);
-/* Eight bytes, for a hash. */
+/* Codes a hash as eight plain bytes, since a varint of it would be longer. */
 void code_key(struct codec *codec, uint64_t *key);
 void code_bytes(struct codec *codec, struct str *bytes);
 void code_text(struct codec *codec, const char **text);
 void code_text_or_null(struct codec *codec, const char **text);
 
-/* The number of items that follow, each of which takes at least a byte. */
+/* Codes the number of items that follow. Each item takes at least a byte, which bounds what a reader will allocate. */
 size_t code_count(struct codec *codec, size_t count);
 
 /* Loops `item` over a VEC, which is allocated when reading. */

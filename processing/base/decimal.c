@@ -67,7 +67,7 @@ static bool parse_any(const char *at, const char *end, long exponent, wide_t *va
     return seen_digit && at == end;
 }
 
-/* Up to 19 digits with no exponent and no rounding: nearly every number in a trace. */
+/* This is the fast path for nearly every number in a trace: up to 19 digits, with no exponent and no rounding. */
 static bool parse_plain(const char *at, const char *end, int scale, wide_t *value)
 {
     if (at == end || end - at > 19)
@@ -147,7 +147,7 @@ char *decimal_write_scaled(char *out, wide_t value, int scale)
     return out;
 }
 
-/* `size` times 10^scale, rounded to even as printf does. It is below 2^52, and `scale` at most 26. */
+/* Returns `size` times 10^scale, rounded to even as printf does. `size` is below 2^52, and `scale` is at most 26. */
 static uint64_t scale_exactly(double size, int scale)
 {
     int exponent;
@@ -162,12 +162,14 @@ static uint64_t scale_exactly(double size, int scale)
     return whole + (rest > half || (rest == half && whole % 2));
 }
 
-/* What "%.15g" gives if that reads back the same, and else "%.17g", for a fraction between 10^-8 and 10^14. */
+/* Writes what "%.15g" gives if that reads back as the same number, and otherwise what "%.17g" gives. `size` is a
+ * fraction between 10^-8 and 10^14. */
 static char *write_fraction(char *out, double size)
 {
     static const double exact_tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                         1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    int power = MAX((ilogb(size) * 1233 >> 12) - 1, -8), count = 17; /* of the first digit, or up to two less */
+    /* `power` starts as the power of ten of the first digit, or up to two less. */
+    int power = MAX((ilogb(size) * 1233 >> 12) - 1, -8), count = 17;
     while (power < 13 && size * exact_tens[13 - power] >= 1.0000001e14)
         power++;
     uint64_t digits = scale_exactly(size, 16 - power);

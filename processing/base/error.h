@@ -1,8 +1,23 @@
 /* error.h - failures, and the guards that catch them.
  *
- * fail() unwinds to the innermost guard of the calling thread. Nothing leaks on the way, because every allocation and
- * handle belongs to a pool (pool.h) and every lock that is held across an allocation is taken with guard_lock().
- * A flaw that can be survived is a diagnostic instead (model/diagnostics.h). `assert` is for our own bugs. */
+ * Design. Any allocation can hit the memory limit or the request's time limit, so nearly every function can fail.
+ * Instead of passing an error code up through all of them, fail() jumps (longjmp) to the innermost guard_run() of the
+ * calling thread, much as an exception would. There is a guard around each request, each load, each lazily built value
+ * and each task of parallel_for(), which repeats the failure in its caller.
+ *
+ * Invariants, which make it safe to skip the code between a failure and its guard:
+ *  1. Every allocation and every handle belongs to a pool (pool.h), and whoever sets a guard frees that pool. A file
+ *     descriptor or a library's object is registered with pool_defer() before it is acquired.
+ *  2. A lock that is held across an allocation is taken with guard_lock(), so that the failure releases it.
+ *  3. Shared state is changed only after the last step that can fail, so other threads never see half of a change.
+ *  4. No failure jumps through another library's code: a callback that a library calls sets its own guard.
+ * The unit tests check this by failing each allocation of a load and of every view in turn.
+ *
+ * Cost: a guard is one setjmp, and code that does not fail pays nothing. Failing allocates nothing, because the message
+ * has a fixed buffer.
+ *
+ * A flaw in the input that can be survived is not a failure but a diagnostic (model/diagnostics.h). `assert` is only
+ * for our own bugs. */
 #pragma once
 
 #include <pthread.h>

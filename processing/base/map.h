@@ -1,7 +1,8 @@
-/* map.h - a hash table from 64-bit keys to 64-bit values. Zeroed is empty. One thread at a time may write.
+/* map.h - a hash table from 64-bit keys to 64-bit values. A zeroed map is empty. Only one thread at a time may
+ * write.
  *
- * A compound key is its 64-bit XXH3 hash. Among a million distinct keys the chance that any two collide is 3 in 10^8.
- */
+ * A text or compound key is replaced by its 64-bit XXH3 hash. Among a million distinct keys, the chance that any two
+ * collide is 3 in 10^8. */
 #pragma once
 
 #include <string.h>
@@ -52,7 +53,7 @@ static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
     return &map->slots[at];
 }
 
-/* The value for `key`, or 0. */
+/* Returns the value for `key`, or 0 if there is none. */
 static inline uint64_t map_get(const struct map *map, uint64_t key)
 {
     return map->capacity ? map_probe(map, key)->value : 0;
@@ -66,7 +67,8 @@ static inline void *map_get_pointer(const struct map *map, uint64_t key)
 /* Makes room for `count` entries in all. */
 void map_reserve(struct pool *pool, struct map *map, size_t count);
 
-/* The slot for `key`, valid until the next call. If its value is 0 it is new, and the caller sets one that is not. */
+/* Returns the slot for `key`, which is valid until the map next changes. A slot whose value is 0 is new, and the
+ * caller must give it another value. */
 static inline struct map_slot *map_claim(struct pool *pool, struct map *map, uint64_t key)
 {
     if (UNLIKELY((map->count + 1) * 3 > map->capacity * 2))

@@ -4,23 +4,23 @@
 
 enum { FIRST_BITS = 5, SEGMENTS = 33 - FIRST_BITS };
 
-/* Each segment is twice as long as the one before. They never move, so adding takes no lock. */
+/* Each segment is twice as long as the one before. Segments never move, so adding a number takes no lock. */
 struct overflow {
     struct pool *pool;
     atomic_size_t count;
     _Atomic(int64_t *) segments[SEGMENTS];
 };
 
-struct place {
+struct overflow_position {
     unsigned segment;
     size_t at;
 };
 
-static struct place place_of(size_t number)
+static struct overflow_position place_of(size_t number)
 {
     size_t shifted = number + (1U << FIRST_BITS);
     unsigned bits = 63 - (unsigned)__builtin_clzll(shifted);
-    return (struct place){bits - FIRST_BITS, shifted - ((size_t)1 << bits)};
+    return (struct overflow_position){bits - FIRST_BITS, shifted - ((size_t)1 << bits)};
 }
 
 struct narrow narrow_new(struct pool *pool, size_t count)
@@ -32,7 +32,7 @@ struct narrow narrow_new(struct pool *pool, size_t count)
 
 int64_t *overflow_at(const struct overflow *overflow, uint32_t number)
 {
-    struct place place = place_of(number);
+    struct overflow_position place = place_of(number);
     return atomic_load((_Atomic(int64_t *) *)&overflow->segments[place.segment]) + place.at;
 }
 
@@ -41,7 +41,7 @@ uint32_t overflow_add(struct overflow *overflow, int64_t value)
     size_t number = atomic_fetch_add(&overflow->count, 1);
     if (number > UINT32_MAX)
         fail(ERR_LIMIT, "one track holds too many events that are longer than half a second");
-    struct place place = place_of(number);
+    struct overflow_position place = place_of(number);
     int64_t *segment = atomic_load(&overflow->segments[place.segment]);
     if (!segment) {
         int64_t *made = pool_alloc_sparse(overflow->pool, (size_t)1 << (place.segment + FIRST_BITS), sizeof *made);

@@ -1,8 +1,9 @@
-/* narrow.h - a column of 64-bit numbers of which nearly all fit 39 bits, at 5 bytes each. As picoseconds, that is half
- * a second. With 4 bytes the limit would be 2 ms, and the test for longer events would often be mispredicted.
+/* narrow.h - a column of 64-bit numbers at 5 bytes each, for numbers of which nearly all fit in 39 bits.
  *
- * A cell whose high part is negative stands for a number that does not fit, and its low part is a place in the
- * overflow. Cells may be moved within their column. Threads may set different cells at once. */
+ * As picoseconds, 39 bits are half a second. With 4 bytes the limit would be 2 ms, and the branch for longer events
+ * would often be mispredicted. A number that does not fit goes to an overflow area: its cell has a negative high
+ * part, and the low part is its index there. Cells may be moved within their column, and threads may set different
+ * cells at once. */
 #pragma once
 
 #include "processing/base/pool.h"
@@ -19,7 +20,7 @@ struct narrow {
     struct overflow *overflow;
 };
 
-/* Zeroed. With a count of 0 the caller provides the cells. */
+/* Returns a column of zeros. With a count of 0, the caller provides the cells. */
 struct narrow narrow_new(struct pool *pool, size_t count);
 
 int64_t *overflow_at(const struct overflow *overflow, uint32_t number) __attribute__((pure, cold));
@@ -31,7 +32,7 @@ HOT_INLINE int64_t narrow_get(const struct narrow *column, size_t index)
     return UNLIKELY(cell->high < 0) ? *overflow_at(column->overflow, cell->low) : (int64_t)cell->high << 32 | cell->low;
 }
 
-/* It does not read the cell, since reading a fresh page before writing it costs a second fault. */
+/* This does not read the cell, because reading a fresh page before writing it costs a second page fault. */
 HOT_INLINE void narrow_set(const struct narrow *column, size_t index, int64_t value)
 {
     column->cells[index] = UNLIKELY((uint64_t)value >> 39)
@@ -39,7 +40,7 @@ HOT_INLINE void narrow_set(const struct narrow *column, size_t index, int64_t va
                                : (struct narrow_cell){(uint32_t)value, (int8_t)(value >> 32)};
 }
 
-/* For a cell that is set again and again. */
+/* Use this for a cell that is set repeatedly, so that each new value does not take another overflow entry. */
 HOT_INLINE void narrow_replace(const struct narrow *column, size_t index, int64_t value)
 {
     if (UNLIKELY(column->cells[index].high < 0))

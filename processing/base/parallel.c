@@ -7,19 +7,20 @@ static atomic_int idle_cores;
 static unsigned all_cores;
 static pthread_once_t cores_counted = PTHREAD_ONCE_INIT;
 
-struct job {
+struct parallel_loop {
     void (*task)(void *, size_t, unsigned);
     void *context;
     size_t count;
-    size_t shares; /* a worker takes one in so many of the tasks that are left, and at least one */
+    /* A worker takes this fraction (1 / shares) of the tasks that are left, and at least one. */
+    size_t shares;
     struct deadline deadline;
     atomic_size_t next;
     atomic_bool failed;
     struct error err;
 };
 
-struct worker {
-    struct job *job;
+struct parallel_worker {
+    struct parallel_loop *loop;
     unsigned number;
     pthread_t thread;
 };
@@ -41,25 +42,26 @@ static bool take_core(void)
 
 static void take_tasks(void *context)
 {
-    struct worker *worker = context;
-    struct job *job = worker->job;
-    deadline_set(job->deadline);
-    for (size_t next; !atomic_load(&job->failed) && (next = atomic_load(&job->next)) < job->count;) {
-        size_t run = MAX((job->count - next) / job->shares, 1), first = atomic_fetch_add(&job->next, run);
-        for (size_t index = first; index < MIN(first + run, job->count) && !atomic_load(&job->failed); index++) {
+    struct parallel_worker *worker = context;
+    struct parallel_loop *loop = worker->loop;
+    deadline_set(loop->deadline);
+    for (size_t next; !atomic_load(&loop->failed) && (next = atomic_load(&loop->next)) < loop->count;) {
+        size_t run = MAX((loop->count - next) / loop->shares, 1), first = atomic_fetch_add(&loop->next, run);
+        for (size_t index = first; index < MIN(first + run, loop->count) && !atomic_load(&loop->failed); index++) {
             deadline_check();
-            job->task(job->context, index, worker->number);
+            loop->task(loop->context, index, worker->number);
         }
     }
 }
 
-/* Whoever runs out of tasks gives up a core, the caller too while it waits, so that nested loops can use it. */
+/* A thread that runs out of tasks gives its core back, so that nested loops can use it. The caller does so too while
+ * it waits. */
 static void *work(void *context)
 {
-    struct worker *worker = context;
+    struct parallel_worker *worker = context;
     struct error err;
-    if (!guard_run(take_tasks, worker, &err) && !atomic_exchange(&worker->job->failed, true))
-        worker->job->err = err;
+    if (!guard_run(take_tasks, worker, &err) && !atomic_exchange(&worker->loop->failed, true))
+        worker->loop->err = err;
     atomic_fetch_add(&idle_cores, 1);
     return NULL;
 }
@@ -67,27 +69,27 @@ static void *work(void *context)
 static void run_job(size_t count, bool in_runs, void (*task)(void *, size_t, unsigned), void *context)
 {
     pthread_once(&cores_counted, count_cores);
-    struct job job = {.task = task,
-                      .context = context,
-                      .count = count,
-                      .shares = in_runs ? 4 * (size_t)all_cores : SIZE_MAX,
-                      .deadline = deadline_get()};
-    struct worker workers[MAX_WORKERS];
+    struct parallel_loop loop = {.task = task,
+                                 .context = context,
+                                 .count = count,
+                                 .shares = in_runs ? 4 * (size_t)all_cores : SIZE_MAX,
+                                 .deadline = deadline_get()};
+    struct parallel_worker workers[MAX_WORKERS];
     unsigned started = 1;
     for (; started < MIN(count, MAX_WORKERS) && take_core(); started++) {
-        workers[started] = (struct worker){.job = &job, .number = started};
+        workers[started] = (struct parallel_worker){.loop = &loop, .number = started};
         if (pthread_create(&workers[started].thread, NULL, work, &workers[started])) {
             atomic_fetch_add(&idle_cores, 1);
             break;
         }
     }
-    workers[0] = (struct worker){.job = &job};
+    workers[0] = (struct parallel_worker){.loop = &loop};
     work(&workers[0]);
     for (unsigned i = 1; i < started; i++)
         pthread_join(workers[i].thread, NULL);
     atomic_fetch_sub(&idle_cores, 1);
-    if (atomic_load(&job.failed))
-        fail_with(&job.err);
+    if (atomic_load(&loop.failed))
+        fail_with(&loop.err);
 }
 
 void parallel_for(size_t count, void (*task)(void *, size_t, unsigned), void *context)

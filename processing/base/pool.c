@@ -12,12 +12,14 @@
 #endif
 #endif
 
-/* Under a sanitizer every object is its own malloc block, so that overruns are seen. */
+/* Under a sanitizer every object is its own malloc block, so that the sanitizer sees overruns. */
 #if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define PAGES_FROM_BYTES SIZE_MAX
 #define LARGEST_SMALL_OBJECT 0
 #else
-#define PAGES_FROM_BYTES ((size_t)1 << 20) /* these go back to the system when freed, which eviction relies on */
+/* Blocks from this size on are mapped, so that freeing them returns the memory to the system. Eviction relies on
+ * that. */
+#define PAGES_FROM_BYTES ((size_t)1 << 20)
 #define LARGEST_SMALL_OBJECT 1024
 #endif
 
@@ -31,7 +33,7 @@ struct block {
 
 struct pool {
     struct pool *parent;
-    struct account *account; /* or NULL */
+    struct budget_account *account; /* or NULL */
     pthread_mutex_t lock;
     struct block blocks; /* the head of a ring, newest first */
     char *slab;
@@ -55,7 +57,7 @@ static _Noreturn void fail_for_system(size_t bytes)
 /* `pool` may be NULL. */
 static void charge(const struct pool *pool, size_t bytes)
 {
-    struct account *account = pool ? pool->account : NULL;
+    struct budget_account *account = pool ? pool->account : NULL;
     if (account) {
         size_t wanted = atomic_load(&account->held_bytes) + bytes, most = atomic_load(&account->wanted_bytes);
         while (wanted > most && !atomic_compare_exchange_weak(&account->wanted_bytes, &most, wanted))
@@ -138,7 +140,7 @@ struct pool *pool_new(struct pool *parent)
     return parent ? adopt(parent, block) : pool;
 }
 
-void pool_set_account(struct pool *pool, struct account *account)
+void pool_set_account(struct pool *pool, struct budget_account *account)
 {
     pool->account = account;
 }

@@ -1,7 +1,8 @@
-/* pool.h - memory that is freed together, and growable arrays in it.
+/* pool.h - memory that is freed together (an arena), and growable arrays in it.
  *
- * A pool owns allocations, child pools and clean-ups. Any thread may allocate from any pool. Allocation is charged to
- * the budget and never returns NULL: it fails (error.h). */
+ * A pool owns allocations, child pools and clean-up functions, and frees them newest first. Any thread may allocate
+ * from any pool. Every allocation is charged to the memory budget, and none returns NULL: it fails instead
+ * (error.h). */
 #pragma once
 
 #include <stddef.h>
@@ -11,29 +12,29 @@
 
 struct pool;
 
-/* A pool that is freed with `parent` at the latest. With a NULL parent the caller must free it. */
+/* Returns a pool that is freed with `parent` at the latest. With a NULL parent, the caller must free it. */
 struct pool *pool_new(struct pool *parent);
 void pool_free(struct pool *pool); /* accepts NULL */
 
-/* Zeroed memory for `count` items. */
+/* Returns zeroed memory for `count` items. */
 void *pool_alloc(struct pool *pool, size_t count, size_t item_size);
-/* The same, for a column of which perhaps little will be written. */
+/* Like pool_alloc(), for a column of which little may be written, so that huge pages would be wasted on it. */
 void *pool_alloc_sparse(struct pool *pool, size_t count, size_t item_size);
 /* Keeps the contents; the added part is not zeroed. `memory` may be NULL. */
 void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_size);
 /* Frees one allocation early. Accepts NULL. */
 void pool_release(struct pool *pool, void *memory);
-/* Zeroed memory for a small object that is never resized or released: cheaper than pool_alloc(). */
+/* Returns zeroed memory for a small object that is never resized or released. It is cheaper than pool_alloc(). */
 void *pool_small(struct pool *pool, size_t size);
 
-/* Returns a zeroed object of `size` bytes that is passed to `clean_up` when the pool is freed. Take the resource after
- * this call and store it there, so that no failure comes between the two. */
+/* Returns a zeroed object of `size` bytes that is passed to `clean_up` when the pool is freed. Acquire the resource
+ * after this call and store it in the object, so that no failure can come between acquiring it and owning it. */
 void *pool_defer(struct pool *pool, size_t size, void (*clean_up)(void *));
 
 #define NEW(pool, type) ((type *)pool_small((pool), sizeof(type)))
 #define NEW_ARRAY(pool, type, count) ((type *)pool_alloc((pool), (count), sizeof(type)))
 
-/* A growable array. Zeroed is empty. Pushing moves the items. */
+/* A growable array. A zeroed one is empty. Pushing may move the items. */
 #define VEC(type)                                                                                                      \
     struct {                                                                                                           \
         type *items;                                                                                                   \

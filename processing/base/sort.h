@@ -19,7 +19,7 @@ HOT_INLINE void merge_halves(uint32_t *order, uint32_t *spare, size_t middle, si
     memcpy(order + out, spare + left, (middle - left) * sizeof *order);
 }
 
-/* Returns 0..count-1 in sorted order. Nearly sorted input costs nearly linear time. */
+/* Returns the indices 0 to count-1 in sorted order. Nearly sorted input takes nearly linear time. */
 HOT_INLINE uint32_t *sorted_order(struct pool *pool, size_t count, precedes_fn *precedes, const void *context)
 {
     uint32_t *order = NEW_ARRAY(pool, uint32_t, count), *spare = pool_alloc_sparse(pool, count, sizeof *spare);
@@ -32,7 +32,7 @@ HOT_INLINE uint32_t *sorted_order(struct pool *pool, size_t count, precedes_fn *
     return order;
 }
 
-/* Restores a binary heap, whose root precedes all, after the item at `at` has changed for the later. */
+/* Restores a binary heap, whose root precedes every other item, after the item at `at` has moved later in the order. */
 HOT_INLINE void heap_sink(uint32_t *heap, size_t count, size_t at, precedes_fn *precedes, const void *context)
 {
     uint32_t item = heap[at];
@@ -54,7 +54,7 @@ HOT_INLINE void heap_raise(uint32_t *heap, size_t at, precedes_fn *precedes, con
     heap[at] = item;
 }
 
-/* Puts the first `wanted` of `count` items at the front, sorted, and spoils the rest. No two items may tie. */
+/* Puts the first `wanted` of `count` items at the front, sorted, and overwrites the rest. No two items may tie. */
 HOT_INLINE void sort_first(uint32_t *items, size_t count, size_t wanted, precedes_fn *follows, const void *context)
 {
     for (size_t at = wanted / 2; at-- > 0;)
@@ -72,13 +72,14 @@ HOT_INLINE void sort_first(uint32_t *items, size_t count, size_t wanted, precede
     }
 }
 
-/* The smallest value that at least `share` of the values do not exceed (nearest rank). Reorders them; count > 0. */
+/* Returns the smallest value that at least `share` of the values do not exceed (the nearest rank). It reorders the
+ * values, and needs at least one. */
 int64_t quantile(int64_t *values, size_t count, double share);
 
-/* The first position in ascending `values` that holds `value` or more. */
+/* Returns the first position in ascending `values` that holds `value` or more. */
 size_t lower_bound(const int64_t *values, size_t count, int64_t value);
 
-/* qsort() that accepts an empty array without storage. */
+/* Calls qsort(), but also accepts an empty array whose pointer is NULL. */
 void sort_items(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 
 #define VEC_SORT(vec, compare) sort_items((vec).items, (vec).count, sizeof *(vec).items, (compare))

@@ -12,7 +12,7 @@
 
 enum { READ_BYTES = 64 << 10 };
 
-/* A socket serves as its input and its output, since a write to one need not raise SIGPIPE. */
+/* A socket serves as the child's input and output, because writing to a socket can be told not to raise SIGPIPE. */
 struct child {
     pid_t id; /* 0 once it has been waited for */
     int socket;
@@ -40,7 +40,7 @@ static void end_child(void *object)
     }
 }
 
-/* Returns an error number. */
+/* Returns 0 or an errno. */
 static int start(struct child *child, const char *const *arguments)
 {
     int ends[2];

@@ -1,11 +1,11 @@
-/* text.h - byte ranges, growing buffers, and the making of valid UTF-8. */
+/* text.h - byte ranges, growing buffers, and conversion to valid UTF-8. */
 #pragma once
 
 #include <string.h>
 
 #include "processing/base/pool.h"
 
-/* Bytes that something else owns. Not terminated. */
+/* A range of bytes that something else owns. It has no terminating NUL. */
 struct str {
     const char *data;
     size_t size;
@@ -48,7 +48,7 @@ const char *str_find(struct str str, const char *part);
 bool text_ends_any_case(const char *text, const char *suffix);
 /* Whether `part` is in `text`, in any letter case, accented letters included. */
 bool text_has_any_case(const char *text, const char *part);
-/* Whether any of a NULL-terminated list is a part of `text`, or its start. */
+/* Whether any text of a NULL-terminated list occurs in `text` or, for the second function, begins it. */
 bool text_has_one_of(const char *text, const char *const *parts);
 bool text_starts_one_of(const char *text, const char *const *prefixes);
 /* Orders runs of digits by value, so that "GPU 2" comes before "GPU 10". */
@@ -58,15 +58,15 @@ int text_compare_natural(const char *a, const char *b);
 size_t utf8_length(const char *at, const char *end);
 bool str_is_clean(struct str str); /* valid UTF-8 without NUL */
 
-/* Terminated copies. text_clean() puts U+FFFD for each NUL and each byte that is not UTF-8. */
+/* These return NUL-terminated copies. text_clean() puts U+FFFD in place of each NUL and each byte that is not UTF-8. */
 char *text_copy(struct pool *pool, struct str str);
 char *text_clean(struct pool *pool, struct str str);
 char *text_format(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
 /* At most about `limit` bytes of `text`, with an ellipsis if it was cut. */
 const char *text_shorten(struct pool *pool, const char *text, size_t limit);
-/* Such as "41.2 ms". */
+/* Formats a duration, such as "41.2 ms". */
 const char *text_duration(struct pool *pool, double ps);
-/* Such as "1.50 GiB". */
+/* Formats a size, such as "1.50 GiB". */
 const char *text_size(struct pool *pool, double bytes);
 
 /* Set `pool` and zero the rest. */
@@ -110,7 +110,7 @@ static inline struct str buffer_str(const struct buffer *buffer)
 
 void buffer_add_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_add_clean(struct buffer *buffer, struct str str);
-/* The contents, terminated. Valid until the buffer grows. */
+/* Returns the contents with a terminating NUL. The result is valid until the buffer grows. */
 char *buffer_text(struct buffer *buffer);
 
 /* For parsers of short texts: each consumes what it names at `*at` and returns true, or returns false if that is not

@@ -18,7 +18,7 @@ struct inflater {
     size_t consumed;
     uint64_t produced;
     enum inflate_state state;
-    struct isal_state *gzip; /* one of these two */
+    struct isal_state *gzip; /* exactly one of these two is set */
     ZSTD_DStream *zstd;
 };
 

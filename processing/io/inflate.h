@@ -1,4 +1,5 @@
-/* inflate.h - gzip or zstd as a stream, told apart by content. Several members or frames read as one. */
+/* inflate.h - decompresses gzip or zstd as a stream. The content tells which it is, and several members or frames
+ * are read as one stream. */
 #pragma once
 
 #include "processing/base/text.h"
@@ -9,13 +10,13 @@ struct inflater;
 
 bool inflate_is_compressed(struct str bytes);
 
-/* Freed with `pool`. One thread at a time. */
+/* The inflater is freed with `pool`. Only one thread at a time may use it. */
 struct inflater *inflater_new(struct pool *pool, struct str compressed);
 
 /* Returns how much it wrote, which is less than `capacity` only when the state is no longer INFLATE_MORE.
  * Fails with ERR_LIMIT past the limit on inflated size. */
 size_t inflater_read(struct inflater *inflater, char *out, size_t capacity);
-/* `head` and all that is left, padded as a mapping is. */
+/* Returns `head` followed by the rest of the stream, with the padding that a mapping has. */
 struct str inflate_rest(struct pool *pool, struct inflater *inflater, struct str head);
 enum inflate_state inflater_state(const struct inflater *inflater);
 size_t inflater_consumed_bytes(const struct inflater *inflater);

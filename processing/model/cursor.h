@@ -134,9 +134,9 @@ static inline void event_cursor_seek(struct event_cursor *cursor, int64_t time_p
 }
 
 /* Loops `event`, a struct event, over what a cursor yields. `break` and `continue` work as in any loop. */
-#define EACH_EVENT(event, ...)                                                                                         \
-    for (struct event_cursor event##_cursor = (__VA_ARGS__); event##_cursor.track; event##_cursor.track = NULL)        \
-        for (struct event event; event_cursor_next(&event##_cursor, &event);)
+#define EACH_EVENT(name, ...)                                                                                          \
+    for (struct event_cursor name##_cursor = (__VA_ARGS__); name##_cursor.track; name##_cursor.track = NULL)           \
+        for (struct event name; event_cursor_next(&name##_cursor, &name);)
 
 /* A sample of a track of ROLE_COUNTER, which has these instead of events. */
 struct counter_point {

@@ -6,10 +6,10 @@
 
 struct selection {
     const struct session *session;
-    VEC(const struct session_host *) hosts; /* loaded ones, unless the session is summarized */
+    VEC(const struct session_host *) hosts; /* all loaded, unless the session is summarized */
     const char *device;                     /* a device's name, or NULL for all */
     struct interval window;                 /* in the session's time */
-    bool has_window;                        /* false: the session without its outliers */
+    bool has_window;                        /* if not, `window` is the session without its outliers */
 };
 
 struct session_track {
@@ -19,7 +19,7 @@ struct session_track {
 
 typedef VEC(struct session_track) track_list;
 
-/* The scope's window in one host's time. Without a chosen window, all time. */
+/* The selected window in one host's time, or all time if no window was chosen. */
 static inline struct interval selection_chosen_window(const struct selection *selection,
                                                       const struct session_host *member)
 {
@@ -29,7 +29,7 @@ static inline struct interval selection_chosen_window(const struct selection *se
                              selection->window.end_ps - member->offset_ps};
 }
 
-/* The scope's window in one host's time, cut to the time in which that host recorded. */
+/* The selected window in one host's time, cut to the time in which that host recorded. */
 static inline struct interval selection_host_window(const struct selection *selection,
                                                     const struct session_host *member)
 {
@@ -41,7 +41,8 @@ static inline struct interval selection_host_window(const struct selection *sele
     return (struct interval){start_ps, MAX(start_ps, MIN(chosen.end_ps, host->last_ps))};
 }
 
-/* The window in which analyses count events: the same, but open at the end, where an instant may lie. */
+/* The window in which analyses count events. Without a chosen window it reaches just past the host's last event, so
+ * that an instant at the very end is counted. */
 static inline struct interval selection_event_window(const struct selection *selection,
                                                      const struct session_host *member)
 {
@@ -50,7 +51,7 @@ static inline struct interval selection_event_window(const struct selection *sel
     return (struct interval){member->host->dense_first_ps, member->host->dense_last_ps + 1};
 }
 
-/* For sums that only absurd input can overflow. */
+/* Adds two numbers that are not negative, for sums that only damaged input can make overflow. */
 static inline int64_t saturating_add(int64_t a, int64_t b)
 {
     int64_t sum;

@@ -1,4 +1,7 @@
-/* session.h - loaded hosts on one time axis. It is cheap, and made anew for each request. */
+/* session.h - the hosts of one run, on one time axis. A session only points to its hosts, so each request builds its
+ * own.
+ *
+ * A host keeps its own times. Adding its `offset_ps` gives the session's times, which begin at 0. */
 #pragma once
 
 #include "processing/model/host.h"
@@ -9,28 +12,29 @@ struct host_info;
 struct host_provider;
 struct summary;
 
-/* When a host recorded: the members of `struct host` that have these names. */
+/* The time in which a host recorded. These are copies of the members of `struct host` with the same names. */
 struct host_extent {
     bool has_events;
     wide_t origin_ps;
     int64_t first_ps, last_ps, dense_first_ps, dense_last_ps;
 };
 
-/* What the collectives say of a host's clock. Zeroed is nothing. */
+/* How far a host's clock is off, judged by when its collectives end. A zeroed estimate says nothing. */
 struct clock_estimate {
     int64_t offset_ps, uncertainty_ps; /* to add to its times, to agree with most hosts */
     uint32_t matches;                  /* the collectives that it rests on; 0 if there is no estimate */
 };
 
+/* A host as a member of a session, which is why variables of this type are called `member`. */
 struct session_host {
-    /* Filled by the caller. */
+    /* The loader fills these. */
     const char *name;        /* from the file's name; unique in the session */
     const char *file_name;   /* without its folder */
     const char *note;        /* why this file stands in for another, or NULL */
-    const struct host *host; /* NULL if it could not be loaded */
-    const char *failure;     /* why not */
+    const struct host *host; /* NULL if it is not loaded */
+    const char *failure;     /* why the file cannot be read, or NULL */
 
-    /* Filled by the caller for a host that is known from its summary. Otherwise session_align() sets the extent. */
+    /* The loader fills these for a host that has a summary. For any other, session_align() sets the extent. */
     struct host_extent extent;
     const struct fleet_part *fleet_part;
     const struct summary *summary;
@@ -52,12 +56,12 @@ struct session {
     const char *version; /* changes when any file does */
     struct session_host *hosts;
     size_t host_count;
-    bool keeps_file_clocks; /* no estimate is applied */
+    bool keeps_file_clocks; /* clock estimates are not applied */
 
     /* These two serve hosts that are not loaded, when a request asks for an aggregate that their summaries lack. */
     struct host_provider *host_provider;
     const struct host_aggregate_type *const *summary_contents; /* ends with NULL */
-    bool is_summarized;                                        /* the view needs no loaded host */
+    bool is_summarized; /* the view is answered from summaries, and no host is loaded */
 
     /* Set by session_align(). */
     int64_t duration_ps, dense_start_ps, dense_end_ps;
@@ -65,12 +69,13 @@ struct session {
 
 struct host_extent host_extent(const struct host *host);
 
+/* Numbers the hosts, sets their offsets, and finds the session's duration. Call it again after estimating clocks. */
 void session_align(struct session *session);
 
-/* The member's estimate if that is larger than its uncertainty and the session takes estimates, else 0. */
+/* Returns the member's estimated offset if it exceeds its uncertainty and the session applies estimates, or else 0. */
 int64_t session_correction_ps(const struct session *session, const struct session_host *member);
 
-/* All that was added to a host's own clock: its correction, and what moved it to the start if it is unaligned. */
+/* Returns all that was added to a host's own clock: its correction and, if it is unaligned, its move to the start. */
 wide_t session_clock_offset_ps(const struct session *session, const struct session_host *member);
 
 /* Loops `member` over the hosts that were loaded. */

@@ -19,7 +19,7 @@ struct host_cache_entry {
     uint64_t path_hash, stamp;
     _Atomic(float) progress;
     atomic_bool is_overwritten;
-    struct account account; /* of the host, and of all that is built on it */
+    struct budget_account account; /* of the host, and of all that is built on it */
 
     /* Guarded by `lock`. */
     struct host_cache_entry *next_in_bucket;
@@ -266,8 +266,9 @@ static void open_file(void *context)
 static void read_file(void *context)
 {
     struct host_cache_entry *entry = context;
-    struct host *host = entry->source->programs->has_no_capture ? load_empty_host(entry->host_pool)
-                                                       : load_host(entry->host_pool, entry->file, &entry->progress);
+    struct host *host = entry->source->programs->has_no_capture
+                            ? load_empty_host(entry->host_pool)
+                            : load_host(entry->host_pool, entry->file, &entry->progress);
     load_program_files(host, entry->source->programs->files);
     entry->host = host;
 }
@@ -379,7 +380,7 @@ static bool load_or_retry_alone(struct host_cache_entry *entry, struct host_cach
 }
 
 const struct host *host_cache_load(struct host_cache_entry *entry, struct host_cache_group group,
-                                         const struct host_file *file, struct error *err)
+                                   const struct host_file *file, struct error *err)
 {
     pthread_mutex_lock(&lock);
     while (entry->state == LOAD_LOADING)

@@ -1,4 +1,4 @@
-/* `ridgeline capture`: its progress, its report, and its repeats. */
+/* capture.c - the command `ridgeline capture`: its progress, its report, and its repeats. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -74,8 +74,8 @@ static enum host_state describe(const struct capture *capture, char *text, size_
     return MIN(least, HOST_COLLECTING);
 }
 
-/* A terminal has one line that changes. A journal gets one for each stage of a single capture, or when a stage lasts.
- */
+/* A terminal gets one line that is rewritten. A log gets a line for each stage of a single capture, and for any
+ * stage that takes long. */
 static bool show_progress(void *context, const struct capture *capture)
 {
     struct round *round = context;
@@ -157,7 +157,7 @@ void command_capture(struct pool *pool, const struct options *options)
             log_message("%s", err.message);
         if (round.elsewhere_count)
             fail(ERR_IO, "stopped, because more captures would fill a disk where nothing deletes them");
-        /* A capture that overran gives up the turns that it missed. */
+        /* If a capture took longer than the period, the starts that it missed are skipped. */
         sleep_until(first_ms + ((capture_clock_ms() - first_ms) / given->every_ms + 1) * given->every_ms);
     }
     if (!given->every_ms)

@@ -1,4 +1,4 @@
-/* commands.h - what the program can be asked to do. The library and the registry are open when these run. */
+/* commands.h - the program's commands, each in the file of its name. dispatch_open() has been called when they run. */
 #pragma once
 
 #include "server/options.h"
@@ -15,9 +15,9 @@ void command_compare(struct pool *pool, const struct options *options);
 /* Writes the summaries that are missing, and says on standard output what it did. */
 void command_index(struct pool *pool, const struct options *options);
 
-/* Records from running jobs, and writes each session's folder to standard output. It uses no library or registry.
- * A single capture fails unless every host is in it. One with --every returns after SIGINT or SIGTERM. */
+/* Records from running jobs, and writes each session's folder to standard output. It runs without dispatch_open(). A
+ * single capture fails unless every host is in it. With --every, it returns after SIGINT or SIGTERM. */
 void command_capture(struct pool *pool, const struct options *options);
 
-/* Writes a reply to standard output, with a last line feed. */
+/* Writes a reply to standard output, and ends it with a line feed. */
 void print_reply(struct request *request);

@@ -124,7 +124,7 @@ static const char *parse_host_pattern(const char *text)
     return text;
 }
 
-/* Every user of the machine can read a command line, so the token does not stay there. */
+/* Every user of the machine can read a process's command line, so the token is copied and then overwritten there. */
 static const char *take_token(struct pool *pool, char *word)
 {
     const char *token = text_copy(pool, str_of(word));
@@ -187,12 +187,12 @@ static const char *parse_prefix(struct pool *pool, const char *text)
     return size ? text_format(pool, "/%.*s", (int)size, text) : "";
 }
 
-/* What is on the command line, before its command gives it a meaning. */
+/* The words of the command line, before the command gives them a meaning. */
 struct words {
     VEC(const char *) operands;
-    const char *serving_flag;   /* one that only `serve` takes, or NULL */
-    const char *comparing_flag; /* the same for `compare` */
-    const char *reading_flag;   /* one that is about reading profiles, which `capture` does not */
+    const char *serving_flag;   /* a flag that only `serve` takes, or NULL */
+    const char *comparing_flag; /* a flag that only `compare` takes, or NULL */
+    const char *reading_flag;   /* a flag about reading profiles, which `capture` does not take */
     bool has_host, binds_all;
 };
 

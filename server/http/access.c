@@ -94,7 +94,7 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-/* Copies the name of "name:port" or "[address]:port". False if `authority` is neither. */
+/* Copies the name out of "name:port" or "[address]:port". Returns false if `authority` has neither form. */
 static bool read_host_name(const char *authority, char name[LONGEST_HOST + 1])
 {
     bool is_bracketed = *authority == '[';
@@ -118,7 +118,8 @@ static bool host_matches(const char *name, const char *pattern)
            (takes_subdomains && text_ends_any_case(name, pattern));
 }
 
-/* A web page reaches a private port by pointing a name of its own there. It cannot do so with an address. */
+/* This guards against DNS rebinding, in which a web page reaches a private port by pointing a name of its own at it.
+ * That cannot be done with a numeric address, so addresses are always allowed. */
 const char *access_foreign_host(const struct access *access, struct MHD_Connection *connection)
 {
     const char *authority = header(connection, "Host");
@@ -135,7 +136,8 @@ const char *access_foreign_host(const struct access *access, struct MHD_Connecti
     return authority;
 }
 
-/* No page can set these headers. Browsers send the first only over HTTPS and to loopback; it holds behind any proxy. */
+/* A page cannot set these two headers. Sec-Fetch-Site is right behind any proxy, but browsers send it only over
+ * HTTPS and to loopback, so Origin serves otherwise. */
 bool access_is_same_origin(struct MHD_Connection *connection)
 {
     const char *router = header(connection, "Sec-Fetch-Site");
@@ -146,7 +148,8 @@ bool access_is_same_origin(struct MHD_Connection *connection)
     return slashes && authority && strcasecmp(slashes + strlen("://"), authority) == 0;
 }
 
-/* The time depends on the lengths alone. A space stands for a "+" that was pasted into a URL as it is. */
+/* The time that the comparison takes depends only on the lengths, so it reveals nothing of the secret. A space
+ * matches "+", because a "+" that is pasted into a URL without encoding arrives as a space. */
 static bool is_secret(const char *given, size_t given_size, const char *secret)
 {
     size_t size = strlen(secret);
@@ -158,17 +161,18 @@ static bool is_secret(const char *given, size_t given_size, const char *secret)
     return difference == 0;
 }
 
-struct offers {
+struct offered_tokens {
     const struct access *access;
     bool has_any, has_right, has_right_link;
 };
 
-/* Any one will do: a proxy such as Jupyter's may have a token and an Authorization header of its own. */
-static enum MHD_Result weigh_offer(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
-                                   const char *value, size_t value_size)
+/* One right token among those offered is enough, because a proxy such as Jupyter's may add a token and an
+ * Authorization header of its own. */
+static enum MHD_Result check_offered_token(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
+                                           const char *value, size_t value_size)
 {
     (void)key_size;
-    struct offers *offers = context;
+    struct offered_tokens *offers = context;
     const char *secret = offers->access->token;
     if (!value)
         return MHD_YES;
@@ -181,7 +185,8 @@ static enum MHD_Result weigh_offer(void *context, enum MHD_ValueKind kind, const
         return MHD_YES;
     }
     bool is_right = is_secret(value, value_size, secret);
-    offers->has_any |= kind != MHD_COOKIE_KIND; /* a cookie may be another server's */
+    /* A wrong cookie does not count as a wrong token, because it may belong to another server. */
+    offers->has_any |= kind != MHD_COOKIE_KIND;
     offers->has_right |= is_right;
     offers->has_right_link |= is_right && kind == MHD_GET_ARGUMENT_KIND;
     return MHD_YES;
@@ -191,17 +196,18 @@ enum admission access_admit(const struct access *access, struct MHD_Connection *
 {
     if (!access->token)
         return ADMITTED;
-    struct offers offers = {.access = access};
+    struct offered_tokens offers = {.access = access};
     static const enum MHD_ValueKind kinds[] = {MHD_HEADER_KIND, MHD_COOKIE_KIND, MHD_GET_ARGUMENT_KIND};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        MHD_get_connection_values_n(connection, kinds[i], weigh_offer, &offers);
+        MHD_get_connection_values_n(connection, kinds[i], check_offered_token, &offers);
     if (offers.has_right)
         return offers.has_right_link ? ADMITTED_BY_LINK : ADMITTED;
     return offers.has_any ? TOKEN_WRONG : TOKEN_MISSING;
 }
 
-/* Browsers share cookies between ports, so the name tells servers apart, behind a tunnel too. With no Path the cookie
- * covers the folder that the browser asked for, which is right whatever a proxy did to the path. */
+/* Browsers share cookies between ports, so the cookie's name has the port in it to tell servers apart, also behind a
+ * tunnel. Without a Path, the cookie covers the folder that the browser asked for, which is right whatever a proxy
+ * did to the path. */
 const char *access_cookie(struct pool *pool, const struct access *access, struct MHD_Connection *connection)
 {
     const char *authority = header(connection, "Host"), *scheme = header(connection, "X-Forwarded-Proto");

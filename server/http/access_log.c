@@ -25,20 +25,20 @@ int access_log_open(struct pool *pool, const char *path)
     return *log;
 }
 
-struct writing {
-    char *at, *end; /* what does not fit is left out */
+struct line_writer {
+    char *at, *end; /* text beyond `end` is left out */
     const char *token;
     char separator;
 };
 
-static void add_char(struct writing *out, char c)
+static void add_char(struct line_writer *out, char c)
 {
     if (out->at < out->end)
         *out->at++ = c;
 }
 
-/* The token is hidden wherever it stands, as under a misspelt key. */
-static void add_part(struct writing *out, const char *text)
+/* The token is hidden wherever it appears, because a client may have sent it under a misspelt key. */
+static void add_part(struct line_writer *out, const char *text)
 {
     static const char hex[] = "0123456789ABCDEF";
     if (out->token && strstr(text, out->token))
@@ -57,7 +57,7 @@ static void add_part(struct writing *out, const char *text)
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *key, const char *value)
 {
     (void)kind;
-    struct writing *out = context;
+    struct line_writer *out = context;
     add_char(out, out->separator);
     out->separator = '&';
     add_part(out, key);
@@ -69,7 +69,7 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 void access_log_begin(struct log_entry *entry, const struct access *access, struct MHD_Connection *connection,
                       const char *method, const char *path)
 {
-    struct writing out = {entry->request, entry->request + sizeof entry->request - 1, access->token, '?'};
+    struct line_writer out = {entry->request, entry->request + sizeof entry->request - 1, access->token, '?'};
     clock_gettime(CLOCK_MONOTONIC, &entry->began);
     add_part(&out, method);
     add_char(&out, ' ');
@@ -93,7 +93,8 @@ void access_log_write(int log, const struct log_entry *entry, struct MHD_Connect
     int size = snprintf(line, sizeof line, "%s %s %s %u %.1fms%s\n", when,
                         text_starts(peer, "::ffff:") ? peer + strlen("::ffff:") : peer, entry->request, entry->status,
                         ms, is_complete ? "" : " cut");
-    /* One write keeps lines whole. A full disk loses the line and not the server. */
+    /* A single write keeps the lines of different threads apart. If the disk is full, the line is lost and the
+     * server goes on. */
     while (write(log, line, (size_t)size) < 0 && errno == EINTR)
         continue;
 }

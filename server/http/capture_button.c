@@ -18,9 +18,9 @@ struct capture_button {
     const struct capture_plan *allowed;
     pthread_t thread;
 
-    pthread_mutex_t lock;     /* for all that follows */
+    pthread_mutex_t lock;     /* guards the members below */
     int64_t number;           /* of the latest capture, from 1 */
-    struct capture_plan plan; /* fixed while it runs */
+    struct capture_plan plan; /* does not change while a capture runs */
     struct target *targets;
     struct host_progress *hosts;
     int64_t recorded_ms;

@@ -23,14 +23,15 @@ static void set_option(int socket, int level, int name, int value)
     setsockopt(socket, level, name, &value, sizeof value);
 }
 
-/* The socket, or minus an errno. */
+/* Returns the socket, or a negated errno. */
 static int listen_at(const struct addrinfo *address)
 {
     int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener < 0)
         return -errno;
     set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
-    set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1); /* connections inherit it */
+    /* Connections inherit this option from the listening socket. */
+    set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);
     if (address->ai_family == AF_INET6)
         set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
     if (bind(listener, address->ai_addr, address->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0)
@@ -40,8 +41,8 @@ static int listen_at(const struct addrinfo *address)
     return -error_number;
 }
 
-/* For every interface IPv6 is tried first, since it takes IPv4 as well. For a name IPv4 is, since all clients have it.
- */
+/* To listen on every interface, IPv6 is tried first, because it accepts IPv4 as well. For a name, IPv4 is tried
+ * first, because all clients have it. */
 static int listen_at_best(const struct addrinfo *addresses, bool prefers_v6)
 {
     int listener = -EADDRNOTAVAIL;
@@ -67,7 +68,8 @@ static void add_authority(struct pool *pool, struct listener *listener, const ch
              text_format(pool, strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, listener->port));
 }
 
-/* The interface of the default route, where Linux tells. Bridges for containers have addresses too, but not that. */
+/* Finds the interface of the default route, if Linux reports one. Bridges for containers have addresses too, but
+ * teammates cannot reach those. */
 static void find_main_interface(char name[IF_NAMESIZE])
 {
     FILE *routes = fopen("/proc/net/route", "re");
@@ -81,7 +83,7 @@ static void find_main_interface(char name[IF_NAMESIZE])
         fclose(routes);
 }
 
-/* 0 is the best, and RANK_COUNT is for an address that another machine cannot use. */
+/* Addresses are ranked from 0, the best. RANK_COUNT stands for an address that another machine cannot use. */
 enum { RANK_COUNT = 4 };
 
 static int rank_of(const struct ifaddrs *each, const char *main_interface, bool takes_v6)
@@ -101,7 +103,7 @@ static void free_interfaces(void *object)
         freeifaddrs(*(struct ifaddrs **)object);
 }
 
-/* Addresses come before the machine's name, which often means nothing anywhere else. */
+/* Addresses come before the machine's name, because other machines often cannot resolve that name. */
 static void add_own_authorities(struct pool *pool, struct listener *listener, bool takes_v6)
 {
     struct ifaddrs **interfaces = pool_defer(pool, sizeof(struct ifaddrs *), free_interfaces);

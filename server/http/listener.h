@@ -6,7 +6,7 @@
 struct listener {
     int socket;
     int port;
-    /* Hosts with the port, as they go in a URL. On every interface, the one most likely to be reached comes first. */
+    /* Each is a host with the port, as it goes in a URL. The one that others are most likely to reach comes first. */
     text_list authorities;
     bool is_loopback;
 };

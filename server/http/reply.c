@@ -60,7 +60,7 @@ static void describe_content(struct exchange *exchange, const char *content_type
         reply_add_header(exchange, "Content-Encoding", encoding_name(encoding));
 }
 
-/* `sent` is `body` in that encoding. */
+/* `sent` is `body` after it has been compressed with `encoding`. */
 static void reply_with_encoded(struct exchange *exchange, struct str body, struct str sent, enum encoding encoding,
                                const char *content_type, bool is_immutable)
 {
@@ -147,7 +147,8 @@ static void reply_with_stream(struct exchange *exchange)
         .request = request, .piece.pool = pool, .batch.pool = pool, .packed.pool = pool, .has_more = true};
     if (encoding != ENCODING_IDENTITY)
         stream->compressor = compressor_new(pool, encoding);
-    stream_refill(stream); /* now, while a failure can still set the status */
+    /* The first batch is made now, while a failure can still set the status. */
+    stream_refill(stream);
     set_response(exchange, MHD_HTTP_OK,
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, stream_read, stream, NULL));
     /* libmicrohttpd 0.9.75 sends the last chunk even for HEAD, where it would be read as the start of the next reply.
@@ -179,7 +180,8 @@ void reply_with_view(struct exchange *exchange)
     if (request->download_name)
         reply_add_header(exchange, "Content-Disposition", attachment(exchange->pool, request->download_name));
     if (!request->stream)
-        pool_free(request->lease); /* a slow client must not keep hosts from being evicted */
+        /* The hosts are released before sending, so that a slow client does not keep them from being evicted. */
+        pool_free(request->lease);
 }
 
 void reply_with_redirect(struct exchange *exchange, const char *location)
@@ -188,7 +190,7 @@ void reply_with_redirect(struct exchange *exchange, const char *location)
     reply_add_header(exchange, "Location", location);
 }
 
-static struct answer small_answer(unsigned status, struct str json)
+static struct http_response small_answer(unsigned status, struct str json)
 {
     struct MHD_Response *response =
         MHD_create_response_from_buffer(json.size, (void *)json.data, MHD_RESPMEM_MUST_COPY);
@@ -196,7 +198,7 @@ static struct answer small_answer(unsigned status, struct str json)
         MHD_add_response_header(response, "Content-Type", json_type);
         MHD_add_response_header(response, "Cache-Control", "no-store");
     }
-    return (struct answer){status, response, NULL};
+    return (struct http_response){status, response, NULL};
 }
 
 void reply_with_secret(struct exchange *exchange, struct str json)
@@ -204,19 +206,20 @@ void reply_with_secret(struct exchange *exchange, struct str json)
     set_response(exchange, MHD_HTTP_OK, small_answer(MHD_HTTP_OK, json).response);
 }
 
-struct answer reply_healthy(void)
+struct http_response reply_healthy(void)
 {
     return small_answer(MHD_HTTP_OK, str_of("{\"status\":\"ok\"}"));
 }
 
-struct answer reply_refusal(unsigned status, const char *code, const char *format, ...)
+struct http_response reply_refusal(unsigned status, const char *code, const char *format, ...)
 {
     struct error err;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(err.message, sizeof err.message, format, arguments);
     va_end(arguments);
-    char room[sizeof err.message * 6 + 256]; /* a byte takes at most six when escaped, so the buffer never grows */
+    /* An escaped byte takes at most six bytes, so the buffer never has to grow. */
+    char room[sizeof err.message * 6 + 256];
     struct buffer out = {.data = room, .capacity = sizeof room};
     json_open(&out, NULL, '{');
     json_open(&out, "error", '{');
@@ -227,7 +230,7 @@ struct answer reply_refusal(unsigned status, const char *code, const char *forma
     return small_answer(status, buffer_str(&out));
 }
 
-struct answer reply_error(const struct error *err)
+struct http_response reply_error(const struct error *err)
 {
     static const unsigned statuses[] = {
         [ERR_BAD_REQUEST] = 400, [ERR_NOT_FOUND] = 404, [ERR_CHANGED] = 409, [ERR_NOT_A_PROFILE] = 422,
@@ -236,7 +239,7 @@ struct answer reply_error(const struct error *err)
     return reply_refusal(statuses[err->code], error_code_name(err->code), "%s", err->message);
 }
 
-enum MHD_Result reply_send(struct MHD_Connection *connection, struct answer answer)
+enum MHD_Result reply_send(struct MHD_Connection *connection, struct http_response answer)
 {
     static const struct {
         unsigned status; /* 0 for all */

@@ -4,11 +4,11 @@
 #include "server/http/reply.h"
 
 /* What is known of a request while it is being answered. */
-struct visit {
+struct routed_request {
     const struct router *router;
     struct MHD_Connection *connection;
     const char *path;
-    const char *place; /* the path without the prefix and the first slash; NULL for the prefix alone */
+    const char *inner_path; /* the path without the prefix and the first slash; NULL for the prefix alone */
     bool is_head, is_post, is_capture_busy;
     enum admission admission;
     struct pool *pool;
@@ -71,7 +71,8 @@ static void answer_asset(struct exchange *exchange, const char *path)
     if (!asset->path)
         fail(ERR_NOT_FOUND, "there is no file static/%s", text_shorten(exchange->pool, path, 200));
     reply_with_asset(exchange, asset, content_type_of(path));
-    /* No frame-ancestors: notebooks show the pages in a frame. Trusted types turn innerHTML and its kin off. */
+    /* The policy has no frame-ancestors, because notebooks show the pages in a frame. Trusted types turn off
+     * innerHTML and the like. */
     reply_add_header(exchange, "Content-Security-Policy",
                      text_format(exchange->pool,
                                  "default-src 'none'; script-src 'self'%s; style-src 'self'; img-src 'self'; "
@@ -80,7 +81,7 @@ static void answer_asset(struct exchange *exchange, const char *path)
                                  asset_script_hashes));
 }
 
-/* Copy link needs the token, which a page cannot read from its cookie. */
+/* The Copy link button needs the token, which a page cannot read from its cookie. */
 static void answer_token(struct exchange *exchange, const char *token)
 {
     struct buffer out = {.pool = exchange->pool};
@@ -90,7 +91,8 @@ static void answer_token(struct exchange *exchange, const char *token)
     reply_with_secret(exchange, buffer_str(&out));
 }
 
-/* The pages' relative URLs need the last slash. The target is relative too, since a proxy may hide the real address. */
+/* The pages' relative URLs work only if the address ends in a slash. The redirect is relative too, because a proxy
+ * may hide the real address. */
 static void redirect_to_slash(struct exchange *exchange, const char *prefix)
 {
     const struct request *request = &exchange->request;
@@ -112,8 +114,8 @@ static const char *after(const char *text, const char *prefix)
     return text_starts(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-/* A proxy may keep the prefix or strip it, and may leave a slash too many when it strips. */
-static const char *place_of(const char *path, const char *prefix)
+/* A proxy may keep the prefix or strip it, and may leave an extra slash when it strips it. */
+static const char *strip_prefix(const char *path, const char *prefix)
 {
     const char *rest = after(path, prefix);
     if (*prefix && rest && !*rest)
@@ -123,9 +125,9 @@ static const char *place_of(const char *path, const char *prefix)
     return path + strspn(path, "/");
 }
 
-static bool is_page(const char *place)
+static bool is_page(const char *inner_path)
 {
-    return !*place || text_is(place, "index.html");
+    return !*inner_path || text_is(inner_path, "index.html");
 }
 
 static bool is_refused(enum admission admission)
@@ -137,83 +139,85 @@ static const char capture_place[] = "api/v1/capture", stop_place[] = "api/v1/cap
 
 bool router_takes_post(const struct router *router, const char *path)
 {
-    const char *place = place_of(path, router->prefix);
-    return router->button && place && (text_is(place, capture_place) || text_is(place, stop_place));
+    const char *inner_path = strip_prefix(path, router->prefix);
+    return router->button && inner_path && (text_is(inner_path, capture_place) || text_is(inner_path, stop_place));
 }
 
-static void answer_capture(struct visit *visit)
+static void answer_capture(struct routed_request *routed)
 {
-    struct capture_button *button = visit->router->button;
-    const struct request *request = &visit->exchange->request;
-    if (visit->is_post && text_is(visit->place, capture_place)) {
-        visit->is_capture_busy = !capture_button_start(button, request);
-        if (visit->is_capture_busy)
+    struct capture_button *button = routed->router->button;
+    const struct request *request = &routed->exchange->request;
+    if (routed->is_post && text_is(routed->inner_path, capture_place)) {
+        routed->is_capture_busy = !capture_button_start(button, request);
+        if (routed->is_capture_busy)
             fail(ERR_LIMIT, "a capture is running already. Wait for it, or stop it");
     } else if (request->parameter_count) {
         fail(ERR_BAD_REQUEST, "only the POST that starts a capture takes parameters");
-    } else if (visit->is_post) {
+    } else if (routed->is_post) {
         capture_button_stop(button);
     }
-    struct buffer out = {.pool = visit->pool};
+    struct buffer out = {.pool = routed->pool};
     capture_button_describe(button, &out);
-    reply_with_secret(visit->exchange, buffer_str(&out));
+    reply_with_secret(routed->exchange, buffer_str(&out));
 }
 
 static void answer_visit(void *context)
 {
-    struct visit *visit = context;
-    const char *place = visit->place, *prefix = visit->router->prefix, *rest;
-    visit->pool = pool_new(NULL);
-    struct exchange *exchange = visit->exchange = NEW(visit->pool, struct exchange);
-    *exchange = (struct exchange){.pool = visit->pool, .connection = visit->connection, .is_head = visit->is_head};
-    read_parameters(exchange, !place);
+    struct routed_request *routed = context;
+    const char *inner_path = routed->inner_path, *prefix = routed->router->prefix, *rest;
+    routed->pool = pool_new(NULL);
+    struct exchange *exchange = routed->exchange = NEW(routed->pool, struct exchange);
+    *exchange = (struct exchange){.pool = routed->pool, .connection = routed->connection, .is_head = routed->is_head};
+    read_parameters(exchange, !inner_path);
 
-    if (!place) {
+    if (!inner_path) {
         redirect_to_slash(exchange, prefix);
         return;
     }
-    if (is_page(place)) {
+    if (is_page(inner_path)) {
         answer_asset(exchange, "index.html");
-        if (is_refused(visit->admission))
+        if (is_refused(routed->admission))
             exchange->status = MHD_HTTP_UNAUTHORIZED;
-    } else if ((rest = after(place, "static/"))) {
+    } else if ((rest = after(inner_path, "static/"))) {
         answer_asset(exchange, rest);
-    } else if (visit->is_post || text_is(place, capture_place)) {
-        answer_capture(visit);
-    } else if ((rest = after(place, "api/v1/"))) {
+    } else if (routed->is_post || text_is(inner_path, capture_place)) {
+        answer_capture(routed);
+    } else if ((rest = after(inner_path, "api/v1/"))) {
         dispatch_run(route_find(exchange->pool, rest), &exchange->request);
         reply_with_view(exchange);
-    } else if (text_is(place, "token")) {
-        answer_token(exchange, visit->router->access.token);
+    } else if (text_is(inner_path, "token")) {
+        answer_token(exchange, routed->router->access.token);
     } else {
         fail(ERR_NOT_FOUND,
              "there is nothing at %s. Pages are at %s/ and views at %s/api/v1/VIEW. "
              "Behind a proxy that keeps its prefix, start ridgeline with --path_prefix",
-             text_shorten(exchange->pool, visit->path, 200), prefix, prefix);
+             text_shorten(exchange->pool, routed->path, 200), prefix, prefix);
     }
-    if (visit->admission == ADMITTED_BY_LINK)
-        reply_add_header(exchange, "Set-Cookie", access_cookie(visit->pool, &visit->router->access, visit->connection));
+    if (routed->admission == ADMITTED_BY_LINK)
+        reply_add_header(exchange, "Set-Cookie",
+                         access_cookie(routed->pool, &routed->router->access, routed->connection));
 }
 
-/* The program's own files tell nothing of a profile. A browser gets the page too, which then asks for the token. */
-static bool needs_token(const struct visit *visit)
+/* The program's own static files reveal nothing of a profile, so they need no token. A browser also gets the page
+ * itself, which then asks for the token. */
+static bool needs_token(const struct routed_request *routed)
 {
-    const char *accepted = MHD_lookup_connection_value(visit->connection, MHD_HEADER_KIND, "Accept");
-    return visit->place && !text_starts(visit->place, "static/") &&
-           !(is_page(visit->place) && accepted && strstr(accepted, "text/html"));
+    const char *accepted = MHD_lookup_connection_value(routed->connection, MHD_HEADER_KIND, "Accept");
+    return routed->inner_path && !text_starts(routed->inner_path, "static/") &&
+           !(is_page(routed->inner_path) && accepted && strstr(accepted, "text/html"));
 }
 
-struct answer router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
-                            const char *method)
+struct http_response router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
+                                   const char *method)
 {
-    struct visit visit = {.router = router,
-                          .connection = connection,
-                          .path = path,
-                          .place = place_of(path, router->prefix),
-                          .is_head = text_is(method, "HEAD"),
-                          .is_post = text_is(method, "POST"),
-                          .admission = access_admit(&router->access, connection)};
-    if (visit.place && text_is(visit.place, "healthz"))
+    struct routed_request routed = {.router = router,
+                                    .connection = connection,
+                                    .path = path,
+                                    .inner_path = strip_prefix(path, router->prefix),
+                                    .is_head = text_is(method, "HEAD"),
+                                    .is_post = text_is(method, "POST"),
+                                    .admission = access_admit(&router->access, connection)};
+    if (routed.inner_path && text_is(routed.inner_path, "healthz"))
         return reply_healthy();
     const char *foreign = access_foreign_host(&router->access, connection);
     if (foreign)
@@ -221,20 +225,20 @@ struct answer router_answer(const struct router *router, struct MHD_Connection *
                              "this server does not answer to the name \"%.255s\". If that is your proxy's or this "
                              "machine's, start ridgeline with --allow-host %.*s",
                              foreign, (int)MIN(strcspn(foreign, ":"), 255), foreign);
-    if (is_refused(visit.admission) && needs_token(&visit))
+    if (is_refused(routed.admission) && needs_token(&routed))
         return reply_refusal(MHD_HTTP_UNAUTHORIZED, "unauthorized",
                              "%s. Open the link that ridgeline printed, add ?token=TOKEN, or send the header "
                              "\"Authorization: Bearer TOKEN\"",
-                             visit.admission == TOKEN_WRONG ? "the token is wrong" : "this server needs a token");
-    if (visit.is_post && !access_is_same_origin(connection))
+                             routed.admission == TOKEN_WRONG ? "the token is wrong" : "this server needs a token");
+    if (routed.is_post && !access_is_same_origin(connection))
         return reply_refusal(MHD_HTTP_FORBIDDEN, "forbidden",
                              "only this server's own pages may start or stop a capture. A proxy must pass on the Host "
                              "header. In a script, use `ridgeline capture`");
     struct error err;
-    if (guard_run(answer_visit, &visit, &err))
-        return (struct answer){visit.exchange->status, visit.exchange->response, visit.pool};
-    if (visit.exchange && visit.exchange->response)
-        MHD_destroy_response(visit.exchange->response);
-    pool_free(visit.pool);
-    return visit.is_capture_busy ? reply_refusal(MHD_HTTP_CONFLICT, "busy", "%s", err.message) : reply_error(&err);
+    if (guard_run(answer_visit, &routed, &err))
+        return (struct http_response){routed.exchange->status, routed.exchange->response, routed.pool};
+    if (routed.exchange && routed.exchange->response)
+        MHD_destroy_response(routed.exchange->response);
+    pool_free(routed.pool);
+    return routed.is_capture_busy ? reply_refusal(MHD_HTTP_CONFLICT, "busy", "%s", err.message) : reply_error(&err);
 }

@@ -1,4 +1,5 @@
-/* router.h - what is at each path: pages at /, their files at /static/, views at /api/v1/, and /healthz. */
+/* router.h - maps a request's path to its answer: pages at /, their files at /static/, views at /api/v1/, and
+ * /healthz. */
 #pragma once
 
 #include "server/http/access.h"
@@ -14,6 +15,7 @@ struct router {
 /* Whether a POST may go to this path. */
 bool router_takes_post(const struct router *router, const char *path);
 
-/* Answers a GET, a HEAD, or a POST that it takes. It does not fail: a failure is an answer. */
-struct answer router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
-                            const char *method);
+/* Answers a GET, a HEAD, or a POST that router_takes_post() allows. It never fails, since a failure becomes an error
+ * reply. */
+struct http_response router_answer(const struct router *router, struct MHD_Connection *connection, const char *path,
+                                   const char *method);

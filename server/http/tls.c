@@ -6,7 +6,7 @@
 
 enum { LARGEST_PEM_BYTES = 256 << 10 };
 
-/* The file is read and not mapped, since it may be a pipe from a store of secrets. */
+/* The file is read and not mapped, because it may be a pipe from a secrets manager. */
 static const char *read_pem(struct pool *pool, const char *flag, const char *path, const char *kind)
 {
     char *text = pool_alloc(pool, LARGEST_PEM_BYTES + 1, 1);

@@ -1,6 +1,6 @@
 #include "processing/analysis/fleet/idle_causes.h"
 
-#include "processing/aggregate/aggregate_cache.h"
+#include "processing/aggregate/aggregator.h"
 #include "processing/analysis/time/gaps.h"
 
 enum { MAX_IDLE_CAUSES = 24, GAPS_EXPLAINED = 500, NAME_BYTES = 200 };
