@@ -10,7 +10,8 @@
  *     descriptor or a library's object is registered with pool_defer() before it is acquired.
  *  2. A lock that is held across an allocation is taken with guard_lock(), so that the failure releases it.
  *  3. Shared state is changed only after the last step that can fail, so other threads never see half of a change.
- *  4. No failure jumps through another library's code: a callback that a library calls sets its own guard.
+ *  4. A failure jumps through a library's code only if that library holds no lock and takes all its memory from a pool,
+ *     as protobuf-c and jansson do. Any other callback from a library sets a guard of its own.
  * The unit tests check this by failing each allocation of a load and of every view in turn.
  *
  * Cost: a guard is one setjmp, and code that does not fail pays nothing. Failing allocates nothing, because the message

@@ -15,7 +15,7 @@
 #include "processing/analysis/time/slow_steps.h"
 #include "processing/analysis/time/syncs.h"
 
-/* The fleet's part comes after the usage, and the totals after the durations, so that they can use their work. */
+/* The order matters for speed: the fleet's aggregate reuses the usage, and the totals reuse the durations. */
 const struct host_aggregate_type *const summary_contents[] = {
     &host_info_aggregate,
     &usage_aggregate,

@@ -42,7 +42,9 @@ text_list side_file_folders(struct pool *pool, const char *path, struct search_r
     text_list real_roots = {0}, folders = {0};
     VEC_EACH (root, roots.paths)
         VEC_PUSH(pool, real_roots, path_resolve_or_keep(pool, *root));
-    const char *folder = path_resolve_or_keep(pool, text_copy(pool, path_folder(path)));
+    struct str own = path_folder(path);
+    own.size -= own.size > 1; /* The last slash goes, unless the folder is the root. */
+    const char *folder = path_resolve_or_keep(pool, text_copy(pool, own));
     while (folder &&
            (!roots.is_confined || is_under_root(folder, real_roots) || is_on_way_to(pool, folder, path, roots.paths))) {
         VEC_PUSH(pool, folders, folder);

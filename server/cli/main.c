@@ -11,7 +11,7 @@
 #include "server/dispatch.h"
 #include "server/http/capture_button.h"
 
-/* The system takes memory back faster than we can free it, so only a build that looks for leaks bothers. */
+/* The system reclaims memory at exit faster than freeing it would, so only a build that checks for leaks frees it. */
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define FREES_AT_EXIT true

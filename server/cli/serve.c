@@ -5,7 +5,7 @@
 #include "processing/base/terminal.h"
 #include "processing/store/catalog_cache.h"
 #include "server/cli/commands.h"
-#include "server/http.h"
+#include "server/http/http.h"
 #include "server/http/listener.h"
 
 enum { SHUTDOWN_GRACE_S = 2, SHORTEST_GOOD_TOKEN = 16 };
@@ -39,7 +39,7 @@ static void leave_now(int signal_number)
     _exit(0);
 }
 
-/* Standard output is often a journal, where a token that was kept in a file should not end up. */
+/* Standard output often goes to a log, where a token that the user keeps in a file should not end up. */
 static bool shows_token(const struct access *access)
 {
     return access->token && (!access->is_token_private || isatty(STDOUT_FILENO));
@@ -89,7 +89,7 @@ static void explain_access(struct pool *pool, const struct listener *listener, c
 
 void command_serve(struct pool *pool, const struct options *options)
 {
-    /* Threads inherit the mask, so these reach sigwait() alone. */
+    /* Threads inherit the mask, so only sigwait() receives these signals. */
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
@@ -113,7 +113,7 @@ void command_serve(struct pool *pool, const struct options *options)
     int signal_number;
     sigwait(&stops, &signal_number);
 
-    /* No file is ever half written under its own name, so work that outlasts the grace can simply be left. */
+    /* Files are written atomically, so work that outlasts the grace period can safely be abandoned. */
     signal(SIGALRM, leave_now);
     alarm(SHUTDOWN_GRACE_S);
     if (router->button)

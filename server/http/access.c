@@ -140,9 +140,9 @@ const char *access_foreign_host(const struct access *access, struct MHD_Connecti
  * HTTPS and to loopback, so Origin serves otherwise. */
 bool access_is_same_origin(struct MHD_Connection *connection)
 {
-    const char *router = header(connection, "Sec-Fetch-Site");
-    if (router)
-        return text_is(router, "same-origin");
+    const char *fetch_site = header(connection, "Sec-Fetch-Site");
+    if (fetch_site)
+        return text_is(fetch_site, "same-origin");
     const char *origin = header(connection, "Origin"), *authority = header(connection, "Host");
     const char *slashes = origin ? strstr(origin, "://") : NULL;
     return slashes && authority && strcasecmp(slashes + strlen("://"), authority) == 0;
@@ -205,9 +205,9 @@ enum admission access_admit(const struct access *access, struct MHD_Connection *
     return offers.has_any ? TOKEN_WRONG : TOKEN_MISSING;
 }
 
-/* Browsers share cookies between ports, so the cookie's name has the port in it to tell servers apart, also behind a
- * tunnel. Without a Path, the cookie covers the folder that the browser asked for, which is right whatever a proxy
- * did to the path. */
+/* Browsers share cookies between ports, so the cookie's name includes a hash of the address to tell servers apart, also
+ * behind a tunnel. Without a Path, the cookie covers the folder that the browser asked for, which is right whatever a
+ * proxy did to the path. */
 const char *access_cookie(struct pool *pool, const struct access *access, struct MHD_Connection *connection)
 {
     const char *authority = header(connection, "Host"), *scheme = header(connection, "X-Forwarded-Proto");

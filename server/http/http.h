@@ -5,7 +5,7 @@
 
 #include "server/http/router.h"
 
-/* Takes over a listening socket. `pool` and `site` must outlive the server. */
+/* Takes over a listening socket. `pool` and `router` must outlive the server. */
 struct MHD_Daemon *http_start(struct pool *pool, int listener, const struct router *router,
                               const struct options *options);
 

@@ -1,4 +1,4 @@
-#include "server/http.h"
+#include "server/http/http.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,11 +9,14 @@
 #include "server/http/tls.h"
 
 enum {
-    LONGEST_URL_BYTES = 128 << 10, /* it may list thousands of files or tracks */
+    /* A URL may list thousands of files or tracks. */
+    LONGEST_URL_BYTES = 128 << 10,
     LONGEST_HEADERS_BYTES = 32 << 10,
-    CONNECTION_MEMORY_BYTES = 256 << 10, /* past this, libmicrohttpd refuses by itself */
+    /* Past this size, libmicrohttpd refuses a request by itself. */
+    CONNECTION_MEMORY_BYTES = 256 << 10,
     THREAD_STACK_BYTES = 8 << 20,
-    SPARE_CONNECTIONS = 64, /* taken past the limit, only to be told of it */
+    /* These connections are accepted beyond the limit, only so that they can be told of it. */
+    SPARE_CONNECTIONS = 64,
     SPARE_DESCRIPTORS = 128,
     SPARE_TIMEOUT_S = 2,
     FIRST_REQUEST_TIMEOUT_S = 10,
@@ -22,12 +25,12 @@ enum {
 
 struct server {
     const struct router *router;
-    int log; /* or -1 */
+    int log; /* the access log's descriptor, or -1 */
     unsigned most_connections;
     atomic_uint seated;
 };
 
-/* A connection, and the request that is on it. It is outside the memory budget, as the connection's buffer is. */
+/* A connection and its current request. Like the connection's buffer, it is outside the memory budget. */
 struct client {
     bool has_seat;
     size_t url_bytes;
@@ -80,7 +83,7 @@ static bool has_body(struct MHD_Connection *connection)
            MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Transfer-Encoding");
 }
 
-/* Its status is 0 if the request may go on. */
+/* Returns a refusal, or a response with status 0 if the request may go on. */
 static struct http_response check_limits(struct server *server, struct client *client,
                                          struct MHD_Connection *connection, const char *method, const char *path)
 {
@@ -105,7 +108,8 @@ static struct http_response check_limits(struct server *server, struct client *c
     return (struct http_response){0};
 }
 
-/* It is called twice for a request. A reply to the first call closes the connection, as a refusal should. */
+/* libmicrohttpd calls this twice for a request. A reply to the first call closes the connection, which suits a
+ * refusal. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *upload, size_t *upload_size,
                                   void **state)
@@ -126,7 +130,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         if (!answer.status)
             return MHD_YES;
     } else {
-        /* The time that an answer takes must not count as the client's silence. */
+        /* The time that the server takes to answer must not count as idle time of the client. */
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
         answer = router_answer(server->router, connection, path, method);
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S);
@@ -155,7 +159,8 @@ static unsigned fit_descriptors(unsigned connections)
 {
     enum { SPARE = SPARE_CONNECTIONS + SPARE_DESCRIPTORS };
     struct rlimit limit;
-    rlim_t wanted = (rlim_t)connections * 2 + SPARE; /* a request may have a file or Graphviz open */
+    /* Besides its socket, a request may have a file or Graphviz open. */
+    rlim_t wanted = (rlim_t)connections * 2 + SPARE;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
         return connections;
     struct rlimit raised = {MIN(wanted, limit.rlim_max), limit.rlim_max};
