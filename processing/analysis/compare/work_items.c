@@ -102,7 +102,12 @@ static struct item_source describe_site(struct work_items_builder *builder, cons
     const char *category = *site->category ? site->category : "(no category)";
     struct work_item op = {.scope = stable.scope, .kind = stable.kind, .shape = stable.shape};
     struct work_item of_scope = {.scope = "", .kind = named, .shape = "", .name = named, .program_id = ""};
-    struct work_item of_category = {.scope = "", .kind = category, .shape = "", .name = category, .program_id = ""};
+    struct work_item of_category = {.scope = "",
+                                    .kind = category,
+                                    .shape = "",
+                                    .name = category,
+                                    .program_id = "",
+                                    .is_launched_early = site->unclaimed == UNCLAIMED_LAUNCHED_EARLY};
     return (struct item_source){.items = {[ITEMS_OP] = item_number(builder, ITEMS_OP, op),
                                           [ITEMS_SCOPE] = item_number(builder, ITEMS_SCOPE, of_scope),
                                           [ITEMS_CATEGORY] = item_number(builder, ITEMS_CATEGORY, of_category)}};
@@ -202,7 +207,7 @@ static void note_early_work(struct pool *pool, work_item_list categories, text_l
     double all_ns = 0, early_ns = 0;
     VEC_EACH (item, categories) {
         all_ns += item->time.mean;
-        early_ns += text_is(item->kind, UNCLAIMED_EARLY) ? item->time.mean : 0;
+        early_ns += item->is_launched_early ? item->time.mean : 0;
     }
     if (early_ns > 0.02 * all_ns)
         VEC_PUSH(pool, *notes,

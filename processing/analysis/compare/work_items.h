@@ -16,9 +16,10 @@ struct work_item {
     const char *scope, *kind, *shape;
     const char *name, *program_id; /* of its costliest op */
     enum activity activity;
-    uint64_t key, family; /* hashes of the scope and kind: `key` with the shape, `family` without */
-    struct estimate time; /* self time in a step, on one device */
-    double count;         /* runs in a step, on one device */
+    bool is_launched_early; /* the category of the work that was launched before recording began */
+    uint64_t key, family;   /* hashes of the scope and kind: `key` with the shape, `family` without */
+    struct estimate time;   /* self time in a step, on one device */
+    double count;           /* runs in a step, on one device */
 };
 
 typedef VEC(struct work_item) work_item_list;

@@ -5,6 +5,7 @@
 #include "processing/derive/cost/stated.h"
 #include "processing/model/cursor.h"
 #include "processing/semantics/cost/torch.h"
+#include "processing/semantics/device/kernel_details.h"
 #include "processing/semantics/ops/collective_names.h"
 
 enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
@@ -102,7 +103,8 @@ static void identify_kernel(struct collective_op_cache *cache, struct collective
                             const struct torch_collective_info *info)
 {
     const struct label *stated = info->stated;
-    const char *name = text_copy(cache->scratch, kernel_bare_name(label->name));
+    const char *function = name_without_anonymous_namespace(kernel_name_without_return_type(label->name));
+    const char *name = text_copy(cache->scratch, kernel_function_name(function));
     collective->name = text_copy(cache->pool, str_of(text_shorten(cache->scratch, name, NAME_BYTES)));
     const char *stated_type = stated ? stated->facts[FACT_COLLECTIVE] : info->range ? info->range->name : "";
     collective->type = type_from_names(stated_type, collective->name);

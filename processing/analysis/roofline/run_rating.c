@@ -10,7 +10,7 @@ static void add_coverage(struct coverage *coverage, const struct site_total *tot
     coverage->compute_ps += time_ps;
     if (cost_is_known(site->cost) || site->part_of)
         coverage->known_ps += time_ps;
-    else if (site->origin == SITE_UNCLAIMED && text_is(site->category, UNCLAIMED_EARLY))
+    else if (site->unclaimed == UNCLAIMED_LAUNCHED_EARLY)
         coverage->early_ps += time_ps;
     else if (site->cost->is_opaque)
         coverage->opaque_ps += time_ps;

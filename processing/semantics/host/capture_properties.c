@@ -18,6 +18,7 @@ bool property_is_incidental(const char *key)
     return false;
 }
 
+/* Unlike name_has_token(), this tells letter cases apart, and never finds an empty word. */
 static bool has_word(const char *text, struct str word)
 {
     for (const char *at = text; word.size && (at = str_find(str_of(at), word.data)); at++)

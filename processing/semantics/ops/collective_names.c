@@ -14,16 +14,10 @@ bool annotation_is_cpu_collective(const char *name)
     return text_starts(name, "gloo:");
 }
 
-static const char *skip_prefix(const char *text, const char *prefix)
+const char *name_without_anonymous_namespace(const char *function_name)
 {
-    return text_starts(text, prefix) ? text + strlen(prefix) : text;
-}
-
-struct str kernel_bare_name(const char *kernel_name)
-{
-    const char *name = skip_prefix(skip_prefix(kernel_name, "void "), "(anonymous namespace)::");
-    size_t size = strcspn(name, "<(");
-    return size ? (struct str){name, size} : str_of(name);
+    const char *prefix = "(anonymous namespace)::";
+    return text_starts(function_name, prefix) ? function_name + strlen(prefix) : function_name;
 }
 
 bool op_name_starts_transfer(const char *op_name)

@@ -19,9 +19,10 @@ const char *process_group_title(const char *const fields[PROCESS_GROUP_FIELD_COU
 /* Whether a range is one that torch.distributed puts around a collective that runs on the CPU. */
 bool annotation_is_cpu_collective(const char *name);
 
-/* A kernel's name without "void ", an anonymous namespace, template arguments and parameters. */
-struct str kernel_bare_name(const char *kernel_name);
+/* Skips the anonymous namespace in which some communication libraries define their kernels. */
+const char *name_without_anonymous_namespace(const char *function_name);
 
-/* Whether an XLA op is named as the start of an asynchronous transfer, or as the wait for its end. */
+/* Whether an XLA op is named as the start of an asynchronous transfer, or as the wait for its end. Unlike
+ * collective_phase(), these apply to copies too, and do not take a plain "send" or "recv" for a start. */
 bool op_name_starts_transfer(const char *op_name);
 bool op_name_awaits_transfer(const char *op_name);
