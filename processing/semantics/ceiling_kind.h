@@ -44,5 +44,3 @@ enum { DENSE_CEILING_COUNT = CEILING_INT4 + 1 };
 const char *ceiling_kind_key(enum ceiling_kind kind);   /* such as "bf16", for the API; NULL for CEILING_NONE */
 const char *ceiling_kind_title(enum ceiling_kind kind); /* such as "BF16"; NULL for CEILING_NONE */
 const char *ceiling_kind_unit(enum ceiling_kind kind);  /* "flops_per_s", "bytes_per_s" or "bytes" */
-
-enum ceiling_kind ceiling_kind_of_type(const char *type);

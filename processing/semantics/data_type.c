@@ -217,8 +217,3 @@ bool kernel_rounds_to_tf32(const char *kernel_name)
     static const char *const parts[] = {"tf32", "tfloat32", "xf32", "tensorop_s1688", "_S_MX_", NULL};
     return text_has_one_of(kernel_name, parts);
 }
-
-enum ceiling_kind ceiling_kind_of_type(const char *type)
-{
-    return data_type_ceiling(data_type_from_name(type));
-}
