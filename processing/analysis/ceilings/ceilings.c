@@ -34,7 +34,7 @@ static const char *name_of(const struct ceilings *ceilings, const struct device 
     return ceilings->is_cpu ? "CPU" : ceilings->is_tpu ? "Unknown TPU" : "Unknown chip";
 }
 
-static struct device_spec spec_of(const struct process *process)
+struct device_spec process_device_spec(const struct process *process)
 {
     const char *values[DEVICE_SPEC_KEY_COUNT];
     for (size_t i = 0; i < DEVICE_SPEC_KEY_COUNT; i++)
@@ -46,7 +46,7 @@ const struct ceilings *device_ceilings(struct pool *pool, const struct ceiling_i
                                        const struct devices *devices, const struct device *device)
 {
     struct ceilings *ceilings = NEW(pool, struct ceilings);
-    struct device_spec spec = spec_of(device->process);
+    struct device_spec spec = process_device_spec(device->process);
     for (size_t i = 0; i < CEILING_COUNT; i++)
         ceilings->datasheet[i] = ceilings->measured[i] = (struct ceiling){.value = NAN};
     ceilings->is_cpu = device->is_cpu;

@@ -5,6 +5,7 @@
 #include "processing/analysis/ceilings/ceiling_set.h"
 #include "processing/derive/devices.h"
 #include "processing/model/measurement.h"
+#include "processing/semantics/chips/device_spec.h"
 
 /* What the user knows beyond the capture. A zeroed struct adds nothing. */
 struct ceiling_inputs {
@@ -13,6 +14,9 @@ struct ceiling_inputs {
     bool prefers_measured;
     report_list reports;
 };
+
+/* What the capture states about the device that a process stands for. */
+struct device_spec process_device_spec(const struct process *process);
 
 /* This takes microseconds plus a pass over the reports, so call it once for each device, not for each op. */
 const struct ceilings *device_ceilings(struct pool *pool, const struct ceiling_inputs *inputs,

@@ -11,11 +11,6 @@ enum memory_level { LEVEL_MAIN, LEVEL_VMEM, LEVEL_CMEM, LEVEL_HOST, MEMORY_LEVEL
 
 enum cost_source { COST_UNKNOWN, COST_FROM_FILE, COST_FROM_HLO, COST_FROM_SHAPES };
 
-#define cost_phase async_phase
-#define PHASE_WHOLE ASYNC_WHOLE
-#define PHASE_START ASYNC_START
-#define PHASE_DONE ASYNC_DONE
-
 struct cost {
     double flops, matrix_flops;        /* matrix_flops is the part in matrix products and convolutions */
     double bytes;                      /* read and written, in any memory */
