@@ -13,7 +13,7 @@ EXTRA_PROGRAMS =
 
 include build-aux/sources.am
 include processing/sources.am
-libridgeline_a_SOURCES += $(HANDLER_FILES) handlers/views.def
+libridgeline_a_SOURCES += $(HANDLER_FILES)
 include server/sources.am
 include capture/sources.am
 include trace/sources.am
