@@ -1,10 +1,6 @@
 /* difference.h - how a run differs from its baseline. */
 #pragma once
 
-#include "processing/analysis/compare/efficiency.h"     /* OLD */
-#include "processing/analysis/compare/gate.h"           /* OLD */
-#include "processing/analysis/compare/item_changes.h"   /* OLD */
-#include "processing/analysis/compare/merge_sessions.h" /* OLD */
 #include "processing/analysis/compare/run_stats.h"
 
 /* A property of the environment in which the two runs differ. */

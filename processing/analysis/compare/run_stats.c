@@ -183,8 +183,7 @@ static void measure_figures(const struct run_stats_builder *builder)
     figures[RUN_BANDWIDTH_SHARE] = run.bandwidth_share;
     figures[RUN_COST_COVERAGE] = run.coverage.share;
     figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
-    figures[RUN_MEASURED_WATTS] = !inputs->power ? inputs->mean_watts(inputs->state, &selection) : /* OLD */
-                                      power_mean_watts(scratch, &selection, inputs->power);
+    figures[RUN_MEASURED_WATTS] = power_mean_watts(scratch, &selection, inputs->power);
     figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(reduce_allocator_peaks(reduction_new(scratch, inputs->selection)),
                                                     !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may have come from its summary, whose ops have no HLO, so they are taken from the

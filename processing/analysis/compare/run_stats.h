@@ -60,8 +60,6 @@ struct record_inputs {
     struct run_settings settings; /* its texts must live as long as the result */
     bool with_items;              /* work items take a further pass over the events */
     const struct power_placement *power;
-    double (*mean_watts)(const void *state, const struct selection *); /* OLD */
-    const void *state;                                                 /* OLD */
 };
 
 /* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */

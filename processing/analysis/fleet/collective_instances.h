@@ -16,14 +16,11 @@
 
 struct fleet_host {
     const struct session_host *member;
-    union { /* OLD */
-        const struct fleet_part *collectives;
-        const struct fleet_part *part; /* OLD */
-    };                                 /* OLD */
-    bool is_chosen;                    /* the selection includes it */
-    struct interval window;            /* the selection's, in the host's time */
-    uint32_t *instance_numbers;        /* by call: positions in the fleet's `instances` */
-    size_t first_device;               /* the number of devices on the hosts before it */
+    const struct fleet_part *collectives;
+    bool is_chosen;             /* the selection includes it */
+    struct interval window;     /* the selection's, in the host's time */
+    uint32_t *instance_numbers; /* by call: positions in the fleet's `instances` */
+    size_t first_device;        /* the number of devices on the hosts before it */
 };
 
 struct collective_participant {

@@ -3,8 +3,6 @@
 
 #include "processing/analysis/ceilings/ceilings.h"
 #include "processing/analysis/fleet/collective_instances.h"
-#include "processing/analysis/fleet/grid.h"          /* OLD */
-#include "processing/analysis/fleet/instance_rows.h" /* OLD */
 
 /* The total splits in two ways: into time that other work hides and exposed time, and into waiting for the last
  * participant and moving data. The last two are TIME_UNKNOWN if no other participant was recorded. */

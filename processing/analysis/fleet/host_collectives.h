@@ -43,10 +43,7 @@ struct fleet_step {
 };
 
 struct fleet_part {
-    union { /* OLD */
-        struct collective_calls calls;
-        struct collective_calls log;  /* OLD */
-    };                                /* OLD */
+    struct collective_calls calls;
     VEC(struct fleet_device) devices; /* as host_devices() numbers them */
     VEC(struct fleet_step) steps;     /* all of the host's, whatever the window */
     bool steps_are_marked;

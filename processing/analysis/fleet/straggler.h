@@ -19,14 +19,10 @@
 #pragma once
 
 #include "processing/analysis/fleet/collective_instances.h"
-#include "processing/analysis/fleet/missing_hosts.h" /* OLD */
 
 /* Covers the instances that a host shared with other hosts. */
 struct lateness {
-    union { /* OLD */
-        size_t instance_count;
-        size_t meetings;  /* OLD */
-    };                    /* OLD */
+    size_t instance_count;
     size_t last_count;    /* of instances in which it started last */
     size_t delayed_count; /* of instances in which it was at least a quarter as late as in the worst */
     int64_t late_ps, worst_ps;
@@ -52,10 +48,7 @@ struct straggling {
     int64_t excess_ps;                  /* how much later it is than the median host */
     int64_t span_ps;                    /* its time at work */
     size_t other_late_count;            /* of further hosts that stand out */
-    union {                             /* OLD */
-        straggler_causes causes;        /* the largest first */
-        straggler_causes doing;         /* OLD */
-    };                                  /* OLD */
+    straggler_causes causes;            /* the largest first */
     const char *text;                   /* the conclusion, in a few sentences */
 };
 

@@ -169,8 +169,6 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     overview->ops = ops_group(pool, overview->sites, GROUP_OP);
     overview->precisions = total_by_precision(overview->reduction, overview->sites);
     overview->busy = busy_time_of_devices(overview->usage);
-    overview->busy_ps = overview->busy.busy_ps; /* OLD */
-    overview->idle_ps = overview->busy.idle_ps; /* OLD */
     overview->means = active_means_of(overview->usage);
     overview->active_busy_share = busy_share_of_active_time(overview->usage);
     overview->allocator_problems = reduce_allocator_problems(overview->reduction);

@@ -5,7 +5,6 @@
 #include "processing/analysis/memory/allocator_problems.h"
 #include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/ops/precision.h"
-#include "processing/analysis/roofline/roofline.h" /* OLD */
 #include "processing/analysis/roofline/run_rating.h"
 #include "processing/analysis/time/active_means.h"
 #include "processing/analysis/time/busy_share.h"
@@ -25,9 +24,8 @@ struct overview {
     struct op_table ops;
     precision_rows precisions;
     struct run_rating run;
-    struct busy_time busy;   /* summed over devices */
-    wide_t busy_ps, idle_ps; /* OLD */
-    struct interval active;  /* from the first host's start of work to the last one's end, in the session's time */
+    struct busy_time busy;  /* summed over devices */
+    struct interval active; /* from the first host's start of work to the last one's end, in the session's time */
     struct active_means means;
     double active_busy_share; /* see busy_share_of_active_time() */
     struct overview_straggler straggler;
@@ -35,20 +33,10 @@ struct overview {
     struct main_plan plan;
     double plan_capacity_bytes; /* what the plan may use on a device; NaN if unknown */
     text_list notes;
-    VEC(struct finding) findings; /* OLD */
 };
 
 struct overview *overview_build(struct pool *pool, const struct selection *selection,
                                 const struct ceiling_inputs *inputs);
-
-/* OLD */
-static inline int64_t split_idle_ps(const struct time_split *split)
-{
-    int64_t idle_ps = -split->busy_ps;
-    for (int part = 0; part < PART_COUNT; part++)
-        idle_ps += part == PART_UNRECORDED ? 0 : split->parts_ps[part];
-    return idle_ps;
-}
 
 #define NO_DEVICE_WORK                                                                                                 \
     "The capture holds no ops or kernels. In PyTorch, record with ProfilerActivity.CUDA (or CPU, for operators). In "  \

@@ -5,10 +5,7 @@
 
 /* Unknown values are NaN or TIME_UNKNOWN. */
 struct meter_row {
-    union { /* OLD */
-        const struct placed_meter *aligned;
-        const struct placed_meter *placed; /* OLD */
-    };                                     /* OLD */
+    const struct placed_meter *aligned;
     const char *name, *log, *host, *device, *model, *status, *power_column;
     unsigned throttles;             /* a set of enum throttle */
     const char *throttle_causes;    /* the names of those causes, between spaces */

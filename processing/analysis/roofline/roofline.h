@@ -2,8 +2,6 @@
 #pragma once
 
 #include "processing/analysis/ops/ops.h"
-#include "processing/analysis/roofline/roofline_steps.h" /* OLD */
-#include "processing/analysis/roofline/run_rating.h"     /* OLD */
 
 /* Equal for totals that ran on devices of one kind. The total must have ceilings. */
 uint64_t site_total_device_kind(const struct site_total *total);

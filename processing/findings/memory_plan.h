@@ -1,3 +1,0 @@
-#pragma once
-
-#include "processing/analysis/memory/main_plan.h"
