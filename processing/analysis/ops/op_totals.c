@@ -45,7 +45,7 @@ static const struct op_site **resolve_sites(struct op_totals_merger *merger, siz
 }
 
 /* Totals of one class give the same rating whether they are summed before or after they are rated. */
-static uint64_t verdict_class(const struct site_total *total)
+static uint64_t limit_class(const struct site_total *total)
 {
     const struct verdict *verdict = &total->verdict;
     uint64_t flags = 8U * !isnan(verdict->ideal_ps) + 4U * (total->working_runs > 0) + 2U * (total->costed_ps > 0) +
@@ -83,7 +83,7 @@ static void merge_total(struct op_totals_merger *merger, struct site_total *tota
         return;
     }
     size_t number =
-        map_number(pool, &merger->numbers, hash_pair((uintptr_t)total->site, device_key + verdict_class(total)));
+        map_number(pool, &merger->numbers, hash_pair((uintptr_t)total->site, device_key + limit_class(total)));
     if (number == totals->count) {
         VEC_PUSH(pool, *totals,
                  (struct site_total){.site = total->site,

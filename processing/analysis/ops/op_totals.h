@@ -6,7 +6,7 @@
 #include "processing/analysis/ops/ops.h"
 
 struct merged_totals {
-    /* Each total has its verdict. With several hosts, the totals of one site that got the same verdict on devices of
+    /* Each total has its limit. With several hosts, the totals of one site that got the same limit on devices of
      * one kind are one total, with the member and the device of the first. Of a site, use only what code_op_site()
      * keeps. */
     site_totals totals;

@@ -21,7 +21,7 @@ struct site_total {
     int64_t working_count;
     double working_runs;
     wide_t costed_ps;
-    const struct ceilings *ceilings; /* NULL until the verdict is set, and without a device */
+    const struct ceilings *ceilings; /* NULL until the limit is set, and without a device */
     struct verdict verdict;
 };
 
@@ -51,7 +51,8 @@ static inline double total_summed_runs(const struct site_total *total)
 /* Returns the activity with the most time. */
 enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT]);
 
-/* Compares a total with the ceilings of its device, and keeps both the ceilings and the verdict. */
+/* Compares a total with the ceilings of its device, and keeps both the ceilings and the limit that they set on its
+ * time. */
 void site_total_set_verdict(struct site_total *total, const struct ceilings *ceilings);
 
 /* Calls site_total_set_verdict() for each total that has a device. The totals' hosts must be loaded. */

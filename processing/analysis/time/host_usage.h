@@ -1,6 +1,6 @@
 /* host_usage.h - how the time of one host's devices, and of each of its steps, divides into parts. This is the
- * aggregate that usage.h merges, and it is cached on disk. A member that is marked as needing a loaded host is not
- * stored. */
+ * aggregate that time_breakdown.h merges, and it is cached on disk. A member that is marked as needing a loaded host is
+ * not stored. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"

@@ -3,6 +3,7 @@
 
 #include "processing/derive/attribution/tables.h"
 #include "processing/semantics/host/launch_names.h"
+#include "processing/semantics/host/python_frames.h"
 
 struct attribution_builder {
     struct pool *pool, *scratch;
@@ -22,7 +23,7 @@ static inline uint32_t label_roles(struct attribution_builder *builder, const st
     uint32_t *roles = &builder->roles[label->id];
     if (!*roles) {
         *roles = LABEL_ROLES_KNOWN | (operator_is_autograd(label->name) ? LABEL_IS_AUTOGRAD : 0) |
-                 (python_frame_has_stable_name(label->name) ? LABEL_IS_STABLE_FRAME : 0) |
+                 (frame_has_stable_name(label->name) ? LABEL_IS_STABLE_FRAME : 0) |
                  (span_executes_program(label->name) ? LABEL_EXECUTES_PROGRAM : 0);
     }
     return *roles;

@@ -25,8 +25,3 @@ bool operator_is_autograd(const char *name)
 {
     return strstr(name, "Backward") || text_starts(name, "autograd::engine");
 }
-
-bool python_frame_has_stable_name(const char *name)
-{
-    return name[0] != '<' || strstr(name, "): ");
-}

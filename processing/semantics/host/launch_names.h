@@ -18,7 +18,3 @@ bool launch_replays_graph(const char *name);
 
 /* Whether a PyTorch operator is a node of the backward pass, or the autograd engine's call of one. */
 bool operator_is_autograd(const char *name);
-
-/* Whether a Python frame has the same name in every call. The frames of built-in functions may hold an object's
- * address. */
-bool python_frame_has_stable_name(const char *name);

@@ -1,5 +1,7 @@
 #include "processing/semantics/host/loop_markers.h"
 
+#include "processing/semantics/host/python_frames.h"
+
 bool name_is_loop_marker(const char *name, enum loop_marker marker)
 {
     switch (marker) {
@@ -8,7 +10,7 @@ bool name_is_loop_marker(const char *name, enum loop_marker marker)
     case LOOP_MARKER_OPTIMIZER:
         return text_starts(name, "Optimizer.step") || text_is(name, "train_function");
     case LOOP_MARKER_MODULE:
-        return text_starts(name, "nn.Module: ");
+        return frame_module_name(name) != NULL;
     }
     return false;
 }

@@ -33,3 +33,21 @@ bool frame_recomputes(const char *frame)
 {
     return strstr(frame, "): recompute_fn");
 }
+
+bool frame_waits_for_thread(const char *frame)
+{
+    static const char *const files[] = {"threading.py", "queue.py", "queues.py", NULL};
+    const char *slash = strrchr(frame, '/');
+    return text_starts_one_of(slash ? slash + 1 : frame + (frame[0] == '$'), files) && !strstr(frame, "bootstrap") &&
+           !text_ends_any_case(frame, " run");
+}
+
+bool frame_names_code(const char *frame)
+{
+    return strstr(frame, ".py") || text_starts(frame, "nn.Module");
+}
+
+bool frame_has_stable_name(const char *frame)
+{
+    return frame[0] != '<' || strstr(frame, "): ");
+}

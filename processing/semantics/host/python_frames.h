@@ -21,3 +21,14 @@ bool frame_is_framework(const char *frame);
 /* Whether the frame belongs to activation checkpointing, and whether it is the call that recomputes the activations. */
 bool frame_is_checkpoint(const char *frame);
 bool frame_recomputes(const char *frame);
+
+/* Whether the frame is one of the standard library's in which a thread waits for another thread. The frames
+ * that start a thread are not. */
+bool frame_waits_for_thread(const char *frame);
+
+/* Whether the frame names a source file or an nn.Module. The frame of a built-in function names neither. */
+bool frame_names_code(const char *frame);
+
+/* Whether the frame has the same name in every call. The frames of built-in functions may hold an object's
+ * address. */
+bool frame_has_stable_name(const char *frame);
