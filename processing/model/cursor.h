@@ -76,8 +76,8 @@ static inline size_t track_count_before(const struct track *track, int64_t time_
 struct event_cursor {
     const struct track *track;
     size_t next, end;    /* the indices that are left */
-    uint32_t traits;     /* it yields the events whose label has one of these KIND_BIT or ACTIVITY_BIT bits */
-    int64_t reaching_ps; /* it skips the events that are over by this time */
+    uint32_t traits;     /* only events whose label has one of these KIND_BIT or ACTIVITY_BIT bits */
+    int64_t reaching_ps; /* events that are over by this time are skipped */
 };
 
 /* The events with indices from `first` up to `end`. */

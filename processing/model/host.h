@@ -7,6 +7,7 @@
 #include "processing/base/decimal.h"
 #include "processing/model/diagnostics.h"
 #include "processing/model/track.h"
+#include "processing/semantics/hlo/stage.h"
 
 struct property {
     const char *key, *value;
@@ -60,8 +61,6 @@ struct reader {
     /* Visits the links in a track's arguments that are neither tags nor flow points. May be NULL. */
     void (*read_links)(const struct host *, const struct track *, link_fn *, void *context);
 };
-
-#define FINAL_STAGE "after_optimizations"
 
 /* A compiled program that is still serialized. The program lies inside the capture, or in a file of its own that is
  * read on first use. */

@@ -1,7 +1,7 @@
 #include "processing/read/load.h"
 
 #include "processing/io/inflate.h"
-#include "processing/model/finish.h"
+#include "processing/model/finish/finish.h"
 #include "processing/read/file_names.h"
 #include "processing/read/formats.h"
 #include "processing/read/hlo/hlo.h"

@@ -5,7 +5,7 @@
 
 #include "processing/base/json_writer.h"
 #include "processing/model/cursor.h"
-#include "processing/model/finish.h"
+#include "processing/model/finish/finish.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/classify/argument_keys.h"
 #include "tests/unit/unit.h"

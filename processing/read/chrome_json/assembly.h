@@ -1,7 +1,7 @@
 /* assembly.h - the state that the steps from chunks to a host share. chrome_json.h lists the steps. */
 #pragma once
 
-#include "processing/model/outliers.h"
+#include "processing/model/finish/outliers.h"
 #include "processing/read/chrome_json/chunk.h"
 #include "processing/read/chrome_json/text_store.h"
 

@@ -1,6 +1,6 @@
 #include "processing/read/chrome_json/chrome_json.h"
 
-#include "processing/model/finish.h"
+#include "processing/model/finish/finish.h"
 #include "processing/read/chrome_json/arguments.h"
 #include "processing/read/chrome_json/header.h"
 #include "processing/read/chrome_json/layout.h"

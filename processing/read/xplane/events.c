@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "processing/model/finish.h"
+#include "processing/model/finish/finish.h"
 #include "processing/model/track_builder.h"
 #include "processing/read/xplane/fast_path.h"
 #include "processing/read/xplane/samples.h"

@@ -1,4 +1,4 @@
-#include "processing/model/outliers.h"
+#include "processing/model/finish/outliers.h"
 
 #include "processing/base/interval.h"
 #include "processing/base/sort.h"

@@ -1,4 +1,4 @@
-#include "processing/model/blind_ranges.h"
+#include "processing/model/finish/blind_ranges.h"
 
 #include "processing/base/sort.h"
 #include "processing/semantics/host/collector_loss.h"

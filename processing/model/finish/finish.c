@@ -1,7 +1,7 @@
-#include "processing/model/finish.h"
+#include "processing/model/finish/finish.h"
 
 #include "processing/model/allocations.h"
-#include "processing/model/blind_ranges.h"
+#include "processing/model/finish/blind_ranges.h"
 #include "processing/model/track_builder.h"
 
 static void finish_track(void *context, size_t index, unsigned worker)
