@@ -129,7 +129,7 @@ const struct parameter_spec peak_parameter = {
 const struct parameter_spec roof_parameter = {
     .name = "roof",
     .type = PARAMETER_CHOICE,
-    .meaning = "Whether the datasheet or the microbenchmark reports are preferred where both give a ceiling.",
+    .meaning = "`measured` puts microbenchmark reports ahead of the capture and the datasheet as a source of ceilings.",
     .group = "ceilings",
     .choices = CHOICES("datasheet", "measured"),
 };

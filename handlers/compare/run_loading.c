@@ -6,6 +6,7 @@
 #include "handlers/select.h"
 #include "processing/analysis/compare/merge_sessions.h"
 #include "processing/analysis/compare/run_set.h"
+#include "processing/read/settings/setting_keys.h"
 #include "processing/store/settings_files.h"
 
 enum { MOST_LISTED = 4096 };

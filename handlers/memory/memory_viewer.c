@@ -1,13 +1,14 @@
 /* memory_viewer.c - the `memory_viewer` view. */
-#include <inttypes.h>
+#include <math.h>
 
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/memory/plan_choice.h"
 #include "handlers/views.h"
 #include "processing/analysis/memory/buffer_rows.h"
 #include "processing/analysis/memory/main_plan.h"
+#include "processing/semantics/hlo/memory_space_name.h"
 
-enum { DEVICE_SPACE = 0, HOST_SPACE = 5, MOST_SPACES_LISTED = 16 };
+enum { MOST_SPACES_LISTED = 16 };
 
 static const struct parameter_spec op_parameter = {
     .name = "op",
@@ -19,23 +20,15 @@ const struct view_interface memory_viewer_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, PROGRAM_GROUP, &memory_space_parameter, &op_parameter, CEILINGS_GROUP),
 };
 
-static const char *space_name(struct pool *pool, const struct module_choice *choice, int64_t space)
-{
-    bool is_tpu = host_has_tpu_memory_spaces(choice->module->member->host);
-    static const char *const on_tpu[] = {"HBM", "VMEM", "Sync flags", "CMEM", "SMEM", "Host memory", "SparseCore"};
-    if (space == HOST_SPACE || (is_tpu && (uint64_t)space < COUNT_OF(on_tpu)))
-        return on_tpu[space];
-    return space == DEVICE_SPACE ? "Device memory" : text_format(pool, "Space %" PRId64, space);
-}
-
 static void write_spaces(struct buffer *out, const struct module_choice *choice)
 {
     struct numbers spaces = memory_spaces(out->pool, choice->program);
+    bool is_tpu = host_has_tpu_memory_spaces(choice->module->member->host);
     json_open(out, "memory_spaces", '[');
     for (size_t i = 0; i < MIN(spaces.count, MOST_SPACES_LISTED); i++) {
         json_open(out, NULL, '{');
         json_add_integer(out, "id", spaces.items[i]);
-        json_add_text(out, "name", space_name(out->pool, choice, spaces.items[i]));
+        json_add_text(out, "name", memory_space_name(out->pool, spaces.items[i], is_tpu));
         json_add_integer(out, "allocated_bytes", memory_space_allocated_bytes(choice->program, spaces.items[i]));
         json_close(out, '}');
     }
@@ -92,7 +85,7 @@ void handle_memory_viewer(struct request *request)
         json_add_integer(out, "allocated_bytes", plan.allocated_bytes);
         json_add_integer(out, "fragmentation_bytes", plan.allocated_bytes - plan.peak_bytes);
         json_add_number(out, "capacity_bytes",
-                        plan.memory_space == DEVICE_SPACE
+                        plan.memory_space == MEMORY_SPACE_DEVICE
                             ? plan_capacity_bytes(out->pool, inputs, choice.module->member->host)
                             : NAN);
         write_parts(out, &plan);

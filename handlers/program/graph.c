@@ -4,6 +4,7 @@
 #include "handlers/program/instruction_output.h"
 #include "handlers/program/module_choice.h"
 #include "handlers/views.h"
+#include "processing/analysis/program/graph_layout.h"
 
 static const struct parameter_spec op_parameter = {
     .name = "op",

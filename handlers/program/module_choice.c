@@ -3,6 +3,7 @@
 #include "handlers/select.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/program/instruction_rows.h"
+#include "processing/semantics/hlo/stage.h"
 
 const struct parameter_spec module_parameter = {
     .name = "module",
@@ -80,7 +81,7 @@ struct module_choice choose_module(const struct request *request)
 
 const struct measured *choice_times(struct pool *pool, struct module_choice *choice)
 {
-    bool ran = text_is(choice->source->stage, FINAL_STAGE);
+    bool ran = hlo_stage_is_final(choice->source->stage);
     return module_times(pool, choice->module, choice->program, ran ? choice_totals(pool, choice) : (site_totals){0});
 }
 

@@ -1,10 +1,10 @@
-"""Ridgeline from Python: show() puts the viewer in a notebook, and query() gives a view's figures."""
+"""Ridgeline from Python: show() puts the viewer in a notebook, and query() gives a view's data."""
 
 from ridgeline._program import Error, program
 
 __all__ = ["Error", "Viewer", "program", "query", "show"]
 
-# The command passes through this file, and would take twice as long to start with these imports and that of typing.
+# The `ridgeline` command imports this file. Importing the modules below, or typing, would double its start-up time.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ridgeline._notebook import Viewer, show

@@ -9,10 +9,10 @@ from ridgeline._program import BUNDLED
 
 def main() -> None:
     """Becomes the bundled program, so that signals, output and the exit status are its own."""
-    # Python ignores these, and a program inherits what is ignored.
+    # Python ignores these signals, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.environ.setdefault("RIDGELINE_PYTHON", sys.executable)  # which `index --ray` comes back to
+    os.environ.setdefault("RIDGELINE_PYTHON", sys.executable)  # `index --ray` runs this interpreter
     try:
         os.execv(BUNDLED, ["ridgeline", *sys.argv[1:]])
     except OSError as error:

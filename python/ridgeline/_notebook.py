@@ -38,7 +38,7 @@ class Viewer:
         )
 
     def _ipython_display_(self) -> None:
-        # Once in a cell, though show() displays it and may also be the cell's value.
+        # show() displays the viewer, which may also be the cell's value, so a second display in one cell is skipped.
         shell = _notebook_shell()
         if shell is None:
             print(self)
@@ -94,7 +94,7 @@ def _page_url(server: Server, proxy: str | None, page: dict[str, object]) -> str
 
 
 def _notebook_shell() -> Any:
-    """IPython's shell if this is a kernel, else None. IPython is never imported for the question."""
+    """Returns IPython's shell if this process is a kernel, else None. It never imports IPython."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
 

@@ -35,11 +35,11 @@ def failure(status: int, stderr: bytes) -> Error:
 
 
 def path_words(paths: Paths) -> list[str]:
-    """Absolute, so that none reads as an option or a parameter. A URL is left for the program to explain."""
+    """Makes each path absolute, so that none looks like an option or a parameter. A URL is passed on as it is."""
     words = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not words or not all(words):
         raise Error("a path is missing: a profile, or a folder above one", 2)
-    # Not abspath(), which would resolve ".." without regard to links.
+    # abspath() is not used, because it would resolve ".." without regard to symbolic links.
     return [word if "://" in word else os.path.join(os.getcwd(), os.path.expanduser(word)) for word in words]
 
 

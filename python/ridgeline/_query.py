@@ -1,5 +1,6 @@
 """One view of a profile, from `ridgeline query`."""
 
+import functools
 import json
 import subprocess
 import warnings
@@ -7,8 +8,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ridgeline._program import Paths, failure, messages, option_words, parameter_texts, path_words, program
-
-EVERY_ROW = 2**32 - 1  # the greatest limit
 
 
 def query(view: str, path: Paths, *, options: Iterable[object] = (), **params: object) -> Any:
@@ -19,30 +18,36 @@ def query(view: str, path: Paths, *, options: Iterable[object] = (), **params: o
     `path` is a profile, a folder above one, or a list of these, which form one session. `options` are words for the
     command line, such as ["--memory-limit", "8G"]. `report`, and any `format` but JSON, give a str.
 
-    Raises Error with the program's message. What it remarks on the way, such as a skipped file, is a warning.
+    Raises Error with the program's message. Anything else that it prints, such as a skipped file, is a warning.
     """
     given = parameter_texts(params)
     command = [program(), *option_words(options), "--", "query", view, *path_words(path)]
-    command += [f"{key}={value}" for key, value in given.items()]
+    # An unknown view or parameter is left for the program to explain.
+    declared = _views(program()).get(view, {"parameters": [], "reply": "json"})
+    limit = next((parameter for parameter in declared["parameters"] if parameter["name"] == "limit"), None)
+    if limit:
+        given.setdefault("limit", str(limit["max"]))
 
-    # Only the program knows which views are tables. It refuses a parameter before it reads anything.
-    done = _run(command if "limit" in given else [*command, f"limit={EVERY_ROW}"])
-    is_table = b'has no parameter "limit"' not in done.stderr
-    if not is_table and "limit" not in given:
-        done = _run(command)
-    if done.returncode:
-        raise failure(done.returncode, done.stderr)
+    done = _run([*command, *(f"{key}={value}" for key, value in given.items())])
     if done.stderr:
         warnings.warn(messages(done.stderr), stacklevel=2)
-
-    if view == "report" or given.get("format", "json") != "json":
+    if declared["reply"] != "json" or given.get("format", "json") != "json":
         return done.stdout.decode()
     answer = json.loads(done.stdout)
-    if is_table and answer.get("unavailable"):
-        # An empty frame would not say why it is empty.
+    if limit and answer.get("unavailable"):
+        # An empty data frame would not say why it is empty.
         warnings.warn(f"{view}: {answer['unavailable']}", stacklevel=2)
     return answer
 
 
+@functools.cache
+def _views(program_path: str) -> dict[str, Any]:
+    """What the program's `api` view says about each view, by name."""
+    return {view["name"]: view for view in json.loads(_run([program_path, "query", "api"]).stdout)["views"]}
+
+
 def _run(command: list[str]) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        raise failure(done.returncode, done.stderr)
+    return done

@@ -1,6 +1,7 @@
-"""`ridgeline index --ray ADDRESS`: the program runs this, and this runs the program as one Ray task for each shard.
+"""`ridgeline index --ray ADDRESS`: runs the program as one Ray task for each shard.
 
-It is run as the main module, so Ray sends its functions by value and the nodes need no package but Ray.
+The program starts this file as the main module, so Ray sends its functions by value and the nodes need no package
+but Ray.
 """
 
 import json
@@ -24,7 +25,7 @@ def say(message: str) -> None:
 
 
 def run_shard(program: bytes, path: Path, marker: Path, arguments: list[str]) -> dict[str, Any]:
-    """Runs on a node. A summary is valid only for the build that wrote it, so no other will do."""
+    """Runs on a node. A summary is valid only for the build that wrote it, so the node runs a copy of this build."""
     if not marker.exists():
         return {
             "error": f"{os.uname().nodename} does not see {marker.parent}. Give an --index-dir that all nodes share"
@@ -73,7 +74,7 @@ def index_on_cluster(program: Path, marker: Path, host_count: int, arguments: li
 
 def main(address: str, program: str, folder: str, host_count: str, memory_limit: str, *paths: str) -> int:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    # Ray tells of a dead worker on standard output, which is for the result alone.
+    # Ray reports a dead worker on standard output, which must hold only the result, so that is redirected.
     result = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     import ray

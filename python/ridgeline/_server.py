@@ -20,7 +20,7 @@ class Server:
     def __init__(self, command: Sequence[str], makes_token: bool) -> None:
         # Unlike a command line, the environment is hidden from the machine's other users.
         token = secrets.token_hex(24) if makes_token else ""
-        # A file, because nobody would empty a pipe.
+        # Standard error goes to a file, because a pipe that nobody reads would fill up and block the server.
         with tempfile.TemporaryFile() as stderr:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", WATCHED, "sh", *command],
@@ -47,7 +47,7 @@ class Server:
         return self._process.poll() is None
 
     def stop(self) -> None:
-        # Closing the pipe is not enough: a forked worker may hold it too.
+        # Closing standard input would not end the server if a forked worker also holds that pipe.
         self._process.terminate()
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):

@@ -9,6 +9,7 @@
 #include "processing/analysis/compare/gate.h"
 #include "processing/base/terminal.h"
 #include "processing/loader/capture_series.h"
+#include "processing/read/settings/setting_keys.h"
 #include "processing/store/catalog_scan.h"
 #include "server/cli/commands.h"
 #include "server/dispatch.h"

@@ -6,8 +6,7 @@
 static const struct column ceilings_columns[] = {
     COLUMN("area", CELL_NAME, area, UNIT_NONE,
            "What was measured: `compute`, `hbm`, `network`, `host_transfer` or `attention`."),
-    COLUMN("series", CELL_NAME, series, UNIT_NONE,
-           "The benchmark within that area, such as one data type or one collective."),
+    COLUMN("series", CELL_NAME, series, UNIT_NONE, "The benchmark, and what sets these runs of it apart."),
     COLUMN("shape", CELL_TEXT, shape, UNIT_NONE, "The problem's dimensions, as the report gives them."),
     COLUMN("flops", CELL_NUMBER, flops, UNIT_FLOP, "The size of a `compute` problem; null in other areas."),
     COLUMN("size_bytes", CELL_NUMBER, size_bytes, UNIT_BYTES,

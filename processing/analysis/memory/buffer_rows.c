@@ -1,4 +1,7 @@
 #include "processing/analysis/memory/buffer_rows.h"
+#include "processing/derive/devices.h"
+#include "processing/model/program_text.h"
+#include "processing/model/selection.h"
 
 static struct buffer_row buffer_row_of(struct pool *pool, const struct memory_plan *plan,
                                        const struct lifetime *lifetime)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "processing/analysis/memory/memory_plan.h"
-#include "processing/analysis/program/modules.h"
+#include "processing/analysis/program/provenance.h"
+#include "processing/model/host.h"
 
 struct buffer_row {
     const char *name, *kind, *op, *opcode, *shape, *note;

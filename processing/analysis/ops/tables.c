@@ -44,9 +44,11 @@ static const struct column ops_columns[] = {
     COLUMN("lost_ns", CELL_TIME, grade.lost_ps, UNIT_NS,
            "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
     COLUMN("roof_share", CELL_NUMBER, grade.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
-    COLUMN("bound", CELL_TEXT, grade.bound, UNIT_NONE, "The resource that sets the ideal time."),
+    COLUMN("bound", CELL_TEXT, grade.bound, UNIT_NONE,
+           "What sets the ideal time: `compute`, `memory`, `communication`, `host_transfer` or `too_small`."),
     COLUMN("above_roof", CELL_TEXT, grade.above_roof, UNIT_NONE,
-           "Why the work appears faster than the ceilings allow; null if it does not."),
+           "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; null if "
+           "it does not."),
 };
 DEFINE_TABLE(ops, NULL,
              "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first.");

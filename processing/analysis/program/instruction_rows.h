@@ -2,6 +2,7 @@
 #pragma once
 
 #include "processing/analysis/program/modules.h"
+#include "processing/analysis/program/provenance.h"
 #include "processing/model/program_text.h"
 
 struct instruction_row {

@@ -1,7 +1,7 @@
 #include "processing/analysis/tables/cells.h"
 
 #include "processing/analysis/timeline/ids.h"
-#include "processing/analysis/timeline/search.h"
+#include "processing/analysis/timeline/session_event.h"
 
 const char *cell_text(struct pool *pool, const struct column *column, const void *row)
 {

@@ -1,6 +1,7 @@
 /* event_rows.h - the rows of the tables `events` and `selection`. */
 #pragma once
 
+#include "processing/analysis/timeline/name_totals.h"
 #include "processing/analysis/timeline/search.h"
 
 struct event_row {
