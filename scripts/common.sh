@@ -105,7 +105,7 @@ autotools_checksum() {
 }
 
 autotools_are_current() {
-    "$root/scripts/list-sources" | cmp -s - "$root/build-aux/sources.am" &&
+    [[ $("$root/scripts/list-sources") == "$(cat "$root/build-aux/sources.am")" ]] &&
         [[ -f $root/configure && $(autotools_checksum) == "$(cat "$root/build-aux/inputs.sha256" 2>/dev/null)" ]]
 }
 
