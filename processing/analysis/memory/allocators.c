@@ -2,11 +2,11 @@
 
 #include <math.h>
 
+#include "processing/analysis/ceilings/ceilings.h"
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/devices.h"
 #include "processing/model/track_builder.h"
-#include "processing/semantics/chips/device_spec.h"
 #include "processing/semantics/device/xla_allocator.h"
 
 static double positive_or_nan(double bytes)
@@ -16,10 +16,7 @@ static double positive_or_nan(double bytes)
 
 static double total_bytes_of(const struct process *process)
 {
-    const char *values[DEVICE_SPEC_KEY_COUNT];
-    for (size_t i = 0; i < DEVICE_SPEC_KEY_COUNT; i++)
-        values[i] = property_get(&process->properties, device_spec_keys[i]);
-    return positive_or_nan(device_spec_parse(process->name, process->model, values).capacity_bytes);
+    return positive_or_nan(process_device_spec(process).capacity_bytes);
 }
 
 /* Every event of XLA's allocator states the bytes that are still free and the peak so far, so the last event is enough.

@@ -1,7 +1,6 @@
 /* graph.h - selects the part of a program to draw: the instructions around one instruction, and their edges. */
 #pragma once
 
-#include "processing/base/subprocess.h"
 #include "processing/model/program.h"
 
 enum { NO_NODE = -1, GRAPH_LABEL_LENGTH = 36 };
@@ -33,5 +32,3 @@ bool graph_can_open(const struct instruction *instruction);
  * instructions to draw opened. */
 struct graph graph_around(struct pool *pool, const struct program *program, const struct instruction *centre,
                           unsigned distance, const struct map *open);
-
-enum child_result graph_lay_out(struct pool *pool, struct graph *graph);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "processing/analysis/ops/ops.h"
-#include "processing/analysis/program/provenance.h"
 
 /* One program, at every stage of compilation that the session has. */
 struct module {
