@@ -42,10 +42,3 @@ struct run_settings {
 };
 
 struct run_settings run_settings_none(void);
-
-bool run_settings_has_key(const char *key);
-
-/* Sets one value, replacing any earlier value. Fails with `code` for an unknown key or a value that does not fit, and
- * begins the message with `where`. */
-void run_settings_set(struct pool *pool, struct run_settings *settings, const char *key, const char *value,
-                      enum error_code code, const char *where);
