@@ -8,7 +8,7 @@ from support.scan import by_name
 
 
 def on_stream(folder, program, kernels):
-    """Each kernel is its name and its op. No launch is recorded."""
+    """Each kernel is given as its name and its op. The capture records no launches."""
     space = Space()
     space.add_program(program)
     stream = space.plane("/device:GPU:0").line("Stream #1")

@@ -1,4 +1,4 @@
-"""Ops, the op profile, an op's card and kernels."""
+"""Ops, the op profile, the details of one op and kernels."""
 
 import pytest
 from support import Instruction, Program, Ref, Space, Trace
@@ -71,7 +71,7 @@ def test_two_programs_that_both_have_fusion_1(query, sample):
 
 
 def test_ops_without_a_program_id_take_it_from_their_module(query, tmp_path):
-    """As in the trace.json.gz that JAX writes for a TPU."""
+    """The input imitates the trace.json.gz that JAX writes for a TPU."""
     trace = Trace()
     trace.name_process(1, "/device:TPU:0")
     trace.name_thread(1, 1, "XLA Modules")
@@ -247,7 +247,7 @@ def test_a_limited_tree_keeps_the_costliest_ops_and_every_sum(serve, sample, lim
 
 
 def test_thousands_of_ops_and_kernels_are_each_summed_and_in_order(serve, tmp_path):
-    trace, count = Trace(), 9000  # several threads share them
+    trace, count = Trace(), 9000  # enough for the work to be split between threads
     times = [1 + number * 37 % count for number in range(count)]
     for run in range(2 * count):
         number, start = run % count, run * 10_000

@@ -19,7 +19,7 @@ def form(request):
 
 
 def stalled_run(folder, form, stall, slow=(3, 7, 11)):
-    """Twelve steps of 10 ms. In the slow ones the host first spends 30 ms in `stall`, while a pool thread sleeps."""
+    """Makes twelve steps of 10 ms. In slow steps the host first spends 30 ms in `stall`, while a pool thread sleeps."""
     main, kernels, at = [], [], 0
     for step in range(12):
         wait = 30 * MS if step in slow else 0

@@ -15,7 +15,7 @@ def chain(event):
 
 
 def derived(server, name):
-    """(name, start, duration) on the first derived track of this name."""
+    """Returns (name, start, duration) for each span on the first derived track of this name."""
     tracks = [track for track in server.get("timeline")["tracks"] if track["derived"]]
     ids = [track["id"] for track in tracks if track["name"] == name]
     assert ids, [track["name"] for track in tracks]

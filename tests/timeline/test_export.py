@@ -15,7 +15,7 @@ def export(query, folder, *paths, **params):
 
 
 def contents(query, path):
-    """Every event with its track, and times as exact decimals."""
+    """Returns every event with its track, and with its times as exact decimals."""
     lines = {
         track["id"]: (track["name"], track["role"], track["device"]) for track in query("timeline", path)["tracks"]
     }

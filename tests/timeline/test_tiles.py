@@ -24,7 +24,7 @@ class Grid:
         return -(-(self.index * BUCKETS + bucket) * self.extent // self.buckets)
 
     def position(self, time):
-        """To within a picosecond, to which the edges are rounded."""
+        """The tolerance includes a picosecond, because the edges are rounded to picoseconds."""
         per_ps = WIDTH / (self.end - self.start)
         return pytest.approx(min((time - self.start) * per_ps, WIDTH), abs=1 + per_ps)
 
@@ -104,7 +104,7 @@ def test_tiles_equal_a_scan(serve, tmp_path, seed, range_ps):
 
 
 def test_a_long_lane_equals_a_scan(serve, tmp_path):
-    """Thousands of events to a bucket, so that any index over the lane is used."""
+    """Each bucket holds thousands of events, so that the lane's index is used."""
     dice, events, at = random.Random(1), [], 0
     for _ in range(40_000):
         duration = dice.choice([1, 2, 3, 4, dice.randrange(1, 60)])

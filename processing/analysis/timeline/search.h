@@ -2,7 +2,7 @@
  * first few in memory. */
 #pragma once
 
-#include "processing/analysis/timeline/name_totals.h"
+#include "processing/analysis/timeline/session_event.h"
 
 /* Tells which labels have a name that contains a text, in any letter case. Set `pool` and `text`, and zero the rest. */
 struct name_filter {
