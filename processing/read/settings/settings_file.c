@@ -1,6 +1,7 @@
 #include "processing/read/settings/settings_file.h"
 
 #include <ini.h>
+#include <stdio.h>
 
 #include "processing/read/settings/setting_keys.h"
 
@@ -10,33 +11,25 @@ struct settings_parser {
     struct pool *pool;
     struct run_settings *settings;
     const char *path;
-    const char *rest; /* the text that inih has not read yet */
-    size_t line;      /* the number of the line that inih read last */
+    char *rest;       /* the text that inih has not read yet, or NULL at the end */
+    const char *line; /* the whole of the line that inih read last, without its indent */
+    const char *copy; /* inih's copy of that line */
+    size_t line_number;
 };
 
-static void configure_inih(void)
-{
-    static char ignored_line_prefixes[] = "#;[";
-    ini_start_comment_prefixes = ignored_line_prefixes;
-    ini_allow_inline_comments = false; /* inih would end even a quoted value at a # */
-    ini_allow_multiline = false;       /* an indented line is a setting of its own */
-    ini_stop_on_first_error = true;
-    ini_max_line = MAX_FILE_BYTES + 3;
-    ini_use_stack = true; /* fail() unwinds through inih, which must then hold no memory */
-}
-
-/* Hands inih the next line, and counts lines because inih does not tell its handler the line number. */
-static char *read_line(char *line, int capacity, void *context)
+/* Hands inih the next line. The indent is left out, because inih would take an indented line for the rest of the one
+ * before. Sections mean nothing here, so a heading becomes an empty line, however it is spelt. */
+static char *read_line(char *copy, int capacity, void *context)
 {
     struct settings_parser *parser = context;
-    if (!*parser->rest)
+    const char *line = strsep(&parser->rest, "\n");
+    if (!line)
         return NULL;
-    size_t size = MIN(strcspn(parser->rest, "\n"), (size_t)capacity - 1);
-    memcpy(line, parser->rest, size);
-    line[size] = '\0';
-    parser->rest += size + (parser->rest[size] == '\n');
-    parser->line++;
-    return line;
+    parser->line = line + strspn(line, " \t\r");
+    parser->copy = copy;
+    parser->line_number++;
+    snprintf(copy, (size_t)capacity - 1, "%s", *parser->line == '[' ? "" : parser->line);
+    return copy;
 }
 
 /* The text between a value's quotes or, if the value has none, the text before its comment. */
@@ -56,21 +49,23 @@ static int take_setting(void *context, const char *section, const char *key, con
 {
     (void)section;
     const struct settings_parser *parser = context;
-    run_settings_set(parser->pool, parser->settings, key, text_copy(parser->pool, strip_value(value)), ERR_CORRUPT,
-                     text_format(parser->pool, "%s, line %zu: ", parser->path, parser->line));
+    /* inih cuts its copy at 200 bytes and at a semicolon, and only Debian's build lets a program change that. The value
+     * is therefore taken from the same place in the whole line. */
+    const char *whole = parser->line + (value - parser->copy);
+    run_settings_set(parser->pool, parser->settings, key,
+                     text_copy(parser->pool, strip_value(whole + strspn(whole, " \t"))), ERR_CORRUPT,
+                     text_format(parser->pool, "%s, line %zu: ", parser->path, parser->line_number));
     return true;
 }
 
 void settings_file_read(struct pool *pool, struct run_settings *settings, struct str bytes, const char *path)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, configure_inih);
-
     if (bytes.size > MAX_FILE_BYTES)
         fail(ERR_CORRUPT, "%s: it is larger than 64 KiB, so it is not a file of settings", path);
     struct settings_parser parser = {.pool = pool, .settings = settings, .path = path, .rest = text_copy(pool, bytes)};
     if (strlen(parser.rest) != bytes.size)
         fail(ERR_CORRUPT, "%s: it holds a NUL byte. Save it as UTF-8", path);
-    if (ini_parse_stream(read_line, &parser, take_setting, &parser) != 0)
-        fail(ERR_CORRUPT, "%s, line %zu: write it as key = value", path, parser.line);
+    int bad_line = ini_parse_stream(read_line, &parser, take_setting, &parser);
+    if (bad_line)
+        fail(ERR_CORRUPT, "%s, line %d: write it as key = value", path, bad_line);
 }
