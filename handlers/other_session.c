@@ -51,8 +51,9 @@ static void open_and_visit(void *context)
 {
     struct visit_task *task = context;
     bool summaries_only = task->visit->summaries_only;
-    request_run_with_session(&task->request, (struct session_task){summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_EVENTS,
-                                                                   summaries_only, run_visitor, task});
+    request_run_with_session(&task->request,
+                             (struct session_task){summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_EVENTS,
+                                                   summaries_only, run_visitor, task});
 }
 
 void request_visit_session(const struct request *request, const struct session_visit *visit)
@@ -74,7 +75,8 @@ void request_visit_session(const struct request *request, const struct session_v
                                           .parameters = parameters.items,
                                           .parameter_count = parameters.count,
                                           .default_session = ref.session}};
-    task.other = (struct other_session){&task.request, ref.session, {.is_confined = request->options->roots.is_confined}};
+    task.other =
+        (struct other_session){&task.request, ref.session, {.is_confined = request->options->roots.is_confined}};
     for (size_t i = 0; i < ref.catalog->path_count; i++)
         VEC_PUSH(pool, task.other.roots.paths, ref.catalog->paths[i]);
     /* The pool is freed after a failure too, because some callers go on to the next session. */

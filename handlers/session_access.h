@@ -11,7 +11,7 @@
 struct open_session {
     const struct session_version *version; /* NULL for the empty session of request_run_without_hosts() */
     struct loaded_session loaded;
-    const struct power_placement *power; /* set when a view first asks for it */
+    const struct power_alignment *power; /* set when a view first asks for it */
     bool has_read_side_files;            /* no version covers those, so the reply must not be cached */
 };
 
@@ -33,7 +33,8 @@ void request_run_with_session(struct request *request, struct session_task task)
 /* Runs the task on a session that has no hosts, for a view that can answer from side files alone. */
 void request_run_without_hosts(struct request *request, struct session_task task);
 
-/* Fails with ERR_CHANGED if a file of the open session has been overwritten. A streamed reply checks after each piece. */
+/* Fails with ERR_CHANGED if a file of the open session has been overwritten. A streamed reply checks after each piece.
+ */
 void request_check_files(const struct request *request);
 
 /* Whether the same URL will never give another reply. Call it after the view has run. */

@@ -65,7 +65,7 @@ void write_ceilings(struct buffer *out, const struct ceilings *ceilings, enum ce
 
 void write_roof_metrics(struct buffer *out, const struct rating *rating)
 {
-    struct grade metrics = rating_grade(rating);
+    struct roof_metrics metrics = rating_metrics(rating);
     json_add_ns(out, "ideal_ns", metrics.ideal_ps);
     json_add_ns(out, "lost_ns", metrics.lost_ps);
     json_add_number(out, "roof_share", metrics.roof_share);
@@ -84,7 +84,7 @@ void write_cost_sources(struct buffer *out, const struct cost *cost)
 void write_run_rating(struct buffer *out, const struct run_rating *run)
 {
     const struct rating *rating = &run->rating;
-    const struct coverage *coverage = &run->coverage;
+    const struct cost_coverage *coverage = &run->coverage;
     json_open(out, "utilization", '{');
     json_add_number(out, "flops_share", run->flops_share);
     json_add_number(out, "bandwidth_share", run->bandwidth_share);

@@ -1,7 +1,7 @@
 /* ceilings.c - the `ceilings` view: one device's ceilings, and the measurements behind them. */
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ceilings/ceiling_output.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/ceilings/measurement_rows.h"

@@ -86,8 +86,8 @@ void handle_compare(struct request *request)
     double limit = parameter_share(request, &fail_above_parameter);
     request_run_format(request);
     request_item_group(request);
-    struct run_record *baseline =
+    struct run_stats *baseline =
         load_run_with_repeats(request, other, &baseline_repeats_parameter, baseline_parameters(request), true);
-    struct run_record *run = load_run_with_repeats(request, own, &repeats_parameter, request_parameters(request), true);
+    struct run_stats *run = load_run_with_repeats(request, own, &repeats_parameter, request_parameters(request), true);
     write_difference_reply(request, compare_runs(request->pool, baseline, run), limit);
 }

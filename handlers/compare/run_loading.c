@@ -3,7 +3,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/compare/run_parameters.h"
 #include "handlers/power/power_inputs.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/analysis/compare/merge_sessions.h"
 #include "processing/analysis/compare/run_set.h"
 #include "processing/read/settings/setting_keys.h"
@@ -36,7 +36,7 @@ struct run_load_task {
     struct pool *pool;
     parameter_list parameters;
     bool with_items;
-    struct run_record *record;
+    struct run_stats *record;
 };
 
 /* A nearer settings file overrides a farther one, and parameters override all files. */
@@ -52,17 +52,17 @@ static void measure_session(void *context, const struct other_session *other)
 {
     struct run_load_task *task = context;
     struct selection selection = request_selection(other->request);
-    struct record_inputs inputs = {.selection = &selection,
-                                   .ceilings = request_ceiling_inputs(other->request),
-                                   .settings = read_settings(task, other),
-                                   .with_items = task->with_items,
-                                   .power = request_power_placement(other->request)};
-    task->record = record_run(task->pool, other->request->pool, &inputs);
+    struct run_stats_inputs inputs = {.selection = &selection,
+                                      .ceilings = request_ceiling_inputs(other->request),
+                                      .settings = read_settings(task, other),
+                                      .with_items = task->with_items,
+                                      .power = request_power_alignment(other->request)};
+    task->record = run_stats_measure(task->pool, other->request->pool, &inputs);
     task->record->modified_s = other->files->modified_s;
 }
 
-struct run_record *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
-                            bool with_items)
+struct run_stats *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
+                           bool with_items)
 {
     struct run_load_task task = {request->pool, parameters, with_items, NULL};
     parameter_list passed = {0};
@@ -90,12 +90,12 @@ text_list split_sessions(struct pool *pool, const char *text)
     return keys;
 }
 
-struct run_record *load_run_with_repeats(const struct request *request, struct session_ref ref,
-                                         const struct parameter_spec *repeats, parameter_list parameters,
-                                         bool with_items)
+struct run_stats *load_run_with_repeats(const struct request *request, struct session_ref ref,
+                                        const struct parameter_spec *repeats, parameter_list parameters,
+                                        bool with_items)
 {
     struct pool *pool = request->pool;
-    VEC(struct run_record *) records = {0};
+    VEC(struct run_stats *) records = {0};
     VEC_PUSH(pool, records, load_run(request, ref, parameters, with_items));
     /* A host's name and a window make sense for one session only, so the repeats do not get them. */
     parameter_list shared = {0};
@@ -104,14 +104,14 @@ struct run_record *load_run_with_repeats(const struct request *request, struct s
             VEC_PUSH(pool, shared, *parameter);
     text_list keys = split_sessions(pool, parameter_text(request, repeats));
     VEC_EACH (key, keys) {
-        struct run_record *repeat =
+        struct run_stats *repeat =
             load_run(request, (struct session_ref){.parameter = repeats->name, .key = *key}, shared, with_items);
         VEC_EACH (known, records)
             if (text_is((*known)->repeats.items[0].id, repeat->repeats.items[0].id))
                 fail(ERR_BAD_REQUEST, "%s: \"%.80s\" is already part of the run", repeats->name, *key);
         VEC_PUSH(pool, records, repeat);
     }
-    struct run_record *record = records_pool(pool, records.items, records.count);
+    struct run_stats *record = run_stats_merge(pool, records.items, records.count);
     run_name_by_label(record);
     return record;
 }

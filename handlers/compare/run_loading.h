@@ -14,13 +14,13 @@ void check_settings(struct pool *pool, parameter_list parameters);
 
 /* Loads one session as a run. It uses the settings and the PER_SESSION_GROUP among `parameters`, and ignores the rest.
  * `with_items` also measures each op and kernel, which a comparison of two runs needs. */
-struct run_record *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
-                            bool with_items);
+struct run_stats *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
+                           bool with_items);
 
 /* Like load_run(), but pools the session with those that the parameter `repeats` lists. */
-struct run_record *load_run_with_repeats(const struct request *request, struct session_ref ref,
-                                         const struct parameter_spec *repeats, parameter_list parameters,
-                                         bool with_items);
+struct run_stats *load_run_with_repeats(const struct request *request, struct session_ref ref,
+                                        const struct parameter_spec *repeats, parameter_list parameters,
+                                        bool with_items);
 
 /* Splits a list of sessions at its semicolons. NULL gives an empty list. */
 text_list split_sessions(struct pool *pool, const char *text);

@@ -11,7 +11,7 @@ enum { INLINE_STEPS = 2000, LISTED_OUTLIERS = 100, LARGEST_CHANGES = 10 };
 
 #define NO_TIMES "holds neither steps nor work on a device. Its overview says what to record."
 
-static void write_sample(struct buffer *out, const char *key, const struct sample *sample)
+static void write_sample(struct buffer *out, const char *key, const struct sample_stats *sample)
 {
     json_open(out, key, '{');
     json_add_number(out, "median_ns", sample->median);
@@ -25,14 +25,14 @@ static void write_sample(struct buffer *out, const char *key, const struct sampl
 }
 
 /* Opens the object `key` and writes the statistics of the steps. The caller closes the object. */
-static void begin_series(struct buffer *out, const char *key, const struct series *series)
+static void begin_series(struct buffer *out, const char *key, const struct step_series *series)
 {
     json_open(out, key, '{');
     json_add_text(out, "basis", series->basis);
     json_add_integer(out, "total", (int64_t)series->steps.count);
-    for (size_t fate = 0; fate < FATE_COUNT; fate++)
-        json_add_integer(out, text_format(out->pool, "%s_count", step_fate_name((enum step_fate)fate)),
-                         series->counts[fate]);
+    for (size_t status = 0; status < STEP_STATUS_COUNT; status++)
+        json_add_integer(out, text_format(out->pool, "%s_count", step_status_name((enum step_status)status)),
+                         series->counts[status]);
     write_sample(out, "wall", &series->wall);
     json_add_number(out, "mean_with_outliers_ns", series->mean_with_outliers_ns);
     json_add_number(out, "variation_share", series->variation);
@@ -43,7 +43,7 @@ static void begin_series(struct buffer *out, const char *key, const struct serie
     json_add_text(out, "verdict", series->verdict);
 }
 
-static void write_phase(struct buffer *out, const char *key, const struct series *series)
+static void write_phase(struct buffer *out, const char *key, const struct step_series *series)
 {
     if (series->steps.count == 0) {
         json_add_null(out, key);
@@ -53,7 +53,7 @@ static void write_phase(struct buffer *out, const char *key, const struct series
     json_close(out, '}');
 }
 
-static void write_run(struct buffer *out, const char *key, const struct run_record *record)
+static void write_run(struct buffer *out, const char *key, const struct run_stats *record)
 {
     struct run_row *row = NEW(out->pool, struct run_row);
     *row = run_row_of(out->pool, record, NULL, NAN);
@@ -78,7 +78,7 @@ static void write_run(struct buffer *out, const char *key, const struct run_reco
     json_close(out, '}');
 }
 
-void write_run_reply(struct request *request, const struct run_record *record)
+void write_run_reply(struct request *request, const struct run_stats *record)
 {
     if (request_run_format(request) >= RUN_FORMAT_TEXT) {
         write_run_text(request, record);
@@ -109,10 +109,10 @@ static void write_change(struct buffer *out, const char *key, struct estimate be
     json_close(out, '}');
 }
 
-static void write_changes(struct buffer *out, const struct difference *difference)
+static void write_changes(struct buffer *out, const struct run_difference *difference)
 {
     static const char *const part_keys[] = {"compute", "communication", "copy", "idle", "unrecorded"};
-    const struct run_record *before = difference->baseline, *after = difference->run;
+    const struct run_stats *before = difference->baseline, *after = difference->run;
     write_change(out, "step", before->steps.wall.estimate, after->steps.wall.estimate, difference->wall);
     write_change(out, "device", before->steps.device.estimate, after->steps.device.estimate, difference->device);
     write_change(out, "prefill", before->prefill.wall.estimate, after->prefill.wall.estimate, difference->prefill);
@@ -129,7 +129,7 @@ static void write_changes(struct buffer *out, const struct difference *differenc
     json_close(out, '}');
 }
 
-static void write_gate(struct buffer *out, const struct difference *difference, double limit)
+static void write_gate(struct buffer *out, const struct run_difference *difference, double limit)
 {
     if (isnan(limit)) {
         json_add_null(out, "gate");
@@ -142,14 +142,14 @@ static void write_gate(struct buffer *out, const struct difference *difference, 
     json_close(out, '}');
 }
 
-void write_difference_reply(struct request *request, const struct difference *difference, double limit)
+void write_difference_reply(struct request *request, const struct run_difference *difference, double limit)
 {
     if (request_run_format(request) >= RUN_FORMAT_TEXT) {
         write_difference_text(request, difference, limit);
         return;
     }
     struct buffer *out = &request->body;
-    const struct run_record *before = difference->baseline, *after = difference->run;
+    const struct run_stats *before = difference->baseline, *after = difference->run;
     struct item_changes_by_group changes = compare_all_items(request->pool, difference);
     enum item_group chosen = request_item_group(request);
     if (!table_begin(request, "compare", TABLE_OF(compare, changes.groups[chosen])))

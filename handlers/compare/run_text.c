@@ -27,8 +27,8 @@ static const char *with_margin(struct pool *pool, struct estimate estimate)
 
 /* The values that `number_rows` points into. */
 struct run_numbers {
-    struct run_record record;
-    struct run_yield yield;
+    struct run_stats record;
+    struct run_efficiency yield;
 };
 
 #define AT(member) offsetof(struct run_numbers, member)
@@ -95,8 +95,8 @@ static const char *change_text(struct pool *pool, struct change change)
 
 static const char *cell_of(struct pool *pool, const struct compared_run *run, size_t row)
 {
-    const struct run_record *record = run->record;
-    const struct run_numbers column = {*record, record_yield(record)};
+    const struct run_stats *record = run->record;
+    const struct run_numbers column = {*record, run_efficiency_of(record)};
     switch (row) {
     case ROW_WORKLOAD:
         return text_shorten(pool, record->settings.texts[RUN_WORKLOAD], NAME_BYTES);
@@ -106,7 +106,7 @@ static const char *cell_of(struct pool *pool, const struct compared_run *run, si
                                  (size_t)record->device_count)
                    : text_shorten(pool, record->hardware, NAME_BYTES);
     case ROW_STEPS:
-        return text_format(pool, "%zu of %zu%s", (size_t)record->steps.counts[FATE_KEPT], record->steps.steps.count,
+        return text_format(pool, "%zu of %zu%s", (size_t)record->steps.counts[STEP_KEPT], record->steps.steps.count,
                            record->repeats.count > 1 ? text_format(pool, " in %zu repeats", record->repeats.count)
                                                      : "");
     case ROW_STEP:
@@ -159,7 +159,7 @@ static void write_columns(struct text_writer *writer, const struct compared_run 
     text_table_end(writer);
 }
 
-static void write_remarks(struct text_writer *writer, const struct run_record *record)
+static void write_remarks(struct text_writer *writer, const struct run_stats *record)
 {
     struct buffer text = {.pool = writer->out->pool};
     buffer_add_format(&text, "%s: %s", record->name, record->steps.verdict);
@@ -167,7 +167,7 @@ static void write_remarks(struct text_writer *writer, const struct run_record *r
         buffer_add_format(&text, " %s", *note);
     size_t listed = 0;
     VEC_EACH (step, record->steps.steps)
-        if (step->fate == FATE_OUTLIER && listed++ < LISTED_OTHERS)
+        if (step->status == STEP_OUTLIER && listed++ < LISTED_OTHERS)
             buffer_add_format(&text, "%s %s (%s)",
                               listed > 1 ? "," : " Outliers:", text_shorten(text.pool, step->name, NAME_BYTES),
                               format_time(text.pool, step->wall_ns));
@@ -175,10 +175,10 @@ static void write_remarks(struct text_writer *writer, const struct run_record *r
     text_write_item(writer, buffer_text(&text));
 }
 
-void write_run_text(struct request *request, const struct run_record *record)
+void write_run_text(struct request *request, const struct run_stats *record)
 {
     struct run_set set = {.limit = NAN};
-    VEC_PUSH(request->pool, set.runs, (struct compared_run){.record = (struct run_record *)record});
+    VEC_PUSH(request->pool, set.runs, (struct compared_run){.record = (struct run_stats *)record});
     write_run_set_text(request, &set);
 }
 
@@ -199,10 +199,10 @@ static void write_split_row(struct text_writer *writer, const char *title, struc
                        format_if_known(pool, share_text, change.share));
 }
 
-static void write_split(struct text_writer *writer, const struct difference *difference)
+static void write_split(struct text_writer *writer, const struct run_difference *difference)
 {
     static const char *const titles[] = {"  Compute", "  Communication", "  Copies", "  Idle", "  Unrecorded"};
-    const struct run_record *before = difference->baseline, *after = difference->run;
+    const struct run_stats *before = difference->baseline, *after = difference->run;
     text_write_heading(writer, "Where the step changed");
     text_table_begin(writer, "lrrrrr");
     TEXT_TABLE_ADD_ROW(writer, "", "Baseline", "Run", "Change", "95% interval", "");
@@ -240,7 +240,7 @@ static const char *item_runs(struct pool *pool, const struct item_change *item)
                   : "";
 }
 
-static void write_items(struct text_writer *writer, const struct difference *difference, enum item_group group,
+static void write_items(struct text_writer *writer, const struct run_difference *difference, enum item_group group,
                         size_t most)
 {
     static const char *const titles[] = {"Ops", "Kernels", "Scopes", "Categories"};
@@ -261,7 +261,7 @@ static void write_items(struct text_writer *writer, const struct difference *dif
     text_table_end(writer);
 }
 
-static void write_environment(struct text_writer *writer, const struct difference *difference)
+static void write_environment(struct text_writer *writer, const struct run_difference *difference)
 {
     struct pool *pool = writer->out->pool;
     size_t count = difference->environment.count;
@@ -273,19 +273,19 @@ static void write_environment(struct text_writer *writer, const struct differenc
     text_table_begin(writer, "lll");
     TEXT_TABLE_ADD_ROW(writer, "", "Baseline", "Run");
     for (size_t i = 0; i < MIN(count, LISTED_FACTS); i++) {
-        const struct fact_change *fact = &difference->environment.items[i];
+        const struct property_change *fact = &difference->environment.items[i];
         TEXT_TABLE_ADD_ROW(writer, text_shorten(pool, fact->key, NAME_BYTES),
                            text_shorten(pool, fact->baseline, NAME_BYTES), text_shorten(pool, fact->value, NAME_BYTES));
     }
     text_table_end(writer);
 }
 
-void write_difference_text(struct request *request, const struct difference *difference, double limit)
+void write_difference_text(struct request *request, const struct run_difference *difference, double limit)
 {
     struct pool *pool = request->pool;
     struct text_writer writer = begin_text(request);
-    const struct compared_run both[] = {{.record = (struct run_record *)difference->baseline},
-                                        {.record = (struct run_record *)difference->run}};
+    const struct compared_run both[] = {{.record = (struct run_stats *)difference->baseline},
+                                        {.record = (struct run_stats *)difference->run}};
     text_write_paragraph(&writer,
                          text_format(pool, "%s against %s", difference->run->name, difference->baseline->name));
     text_write_paragraph(&writer, difference->summary);

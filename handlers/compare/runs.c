@@ -39,7 +39,7 @@ static session_list chosen_sessions(const struct request *request)
 struct run_load_attempt {
     const struct request *request;
     const struct catalog_session *session;
-    struct run_record *record;
+    struct run_stats *record;
 };
 
 static void try_loading(void *context)
@@ -59,7 +59,7 @@ void handle_runs(struct request *request)
     check_settings(pool, request_parameters(request));
     session_list sessions = chosen_sessions(request);
     struct run_set set = {.limit = NAN};
-    VEC(struct run_record *) records = {0};
+    VEC(struct run_stats *) records = {0};
     VEC_EACH (session, sessions) {
         struct run_load_attempt attempt = {request, *session, NULL};
         struct error err;

@@ -1,7 +1,7 @@
 #include "handlers/compare/trend_loading.h"
 
 #include "handlers/other_session.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/base/parallel.h"
 
 struct trend_load_task {

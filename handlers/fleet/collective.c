@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/fleet/communication.h"
@@ -58,7 +58,8 @@ void handle_collective(struct request *request)
     if (number && !chosen)
         fail(ERR_NOT_FOUND, "instance: there is no instance %s here. Leave it out to list them",
              parameter_text(request, &instance_parameter));
-    member_rows members = chosen ? list_members(request->pool, fleet, chosen->instance) : (member_rows){0};
+    participant_rows members =
+        chosen ? list_participants(request->pool, fleet, chosen->instance) : (participant_rows){0};
     if (!table_begin(request, "collective",
                      chosen ? TABLE_OF(collective_members, members) : TABLE_OF(collective, instances)))
         return;

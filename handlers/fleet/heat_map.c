@@ -2,7 +2,7 @@
 #include "processing/analysis/fleet/heat_map.h"
 
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"
 
@@ -15,7 +15,7 @@ static const struct parameter_spec by_parameter = {
     .choices = CHOICES("auto", "host", "device"),
 };
 
-/* The choices are in the order of enum measure. */
+/* The choices are in the order of enum step_measure. */
 static const struct parameter_spec measure_parameter = {
     .name = "measure",
     .type = PARAMETER_CHOICE,
@@ -63,9 +63,9 @@ void handle_heat_map(struct request *request)
     struct selection selection = request_selection(request);
     size_t by = parameter_choice(request, &by_parameter);
     bool by_device = by == ROWS_BY_AUTO ? selection.hosts.count == 1 : by == ROWS_BY_DEVICE;
-    enum measure measure = (enum measure)parameter_choice(request, &measure_parameter);
+    enum step_measure measure = (enum step_measure)parameter_choice(request, &measure_parameter);
     const struct fleet *fleet = fleet_gather(request->pool, &selection);
-    const struct grid *grid = grid_build(request->pool, fleet);
+    const struct step_matrix *grid = step_matrix_build(request->pool, fleet);
     if (!parameter_is_given(request, &measure_parameter) && !grid->knows_waits)
         measure = MEASURE_WORK;
     struct heat_map map = heat_map_build(request->pool, fleet, grid, measure, by_device);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/fleet/communication.h"
@@ -15,7 +15,7 @@ const struct view_interface hosts_interface = {
     .tables = TABLES({TABLE_hosts, "rows[]", NULL}, {TABLE_missing_hosts, "missing[]", NULL}),
 };
 
-static void write_causes(struct buffer *out, const struct straggling *found)
+static void write_causes(struct buffer *out, const struct straggler_report *found)
 {
     json_open(out, "doing", '[');
     VEC_EACH (cause, found->causes) {
@@ -31,12 +31,12 @@ static void write_causes(struct buffer *out, const struct straggling *found)
     json_close(out, ']');
 }
 
-static void write_evidence(struct buffer *out, const struct fleet *fleet, const struct straggling *found)
+static void write_evidence(struct buffer *out, const struct fleet *fleet, const struct straggler_report *found)
 {
     const struct fleet_host *host = found->straggler;
-    const struct lateness *lateness = &found->by_host[host - fleet->hosts.items];
+    const struct host_lateness *lateness = &found->by_host[host - fleet->hosts.items];
     const struct collective *collective = call_collective(host, lateness->worst.call);
-    const struct collective_instance *instance = call_meeting(fleet, host, lateness->worst.call);
+    const struct collective_instance *instance = call_instance(fleet, host, lateness->worst.call);
     json_open(out, "evidence", '{');
     json_add_ns(out, "excess_ns", found->excess_ps);
     json_add_number(out, "share", found->span_ps ? fmin((double)found->excess_ps / (double)found->span_ps, 1) : NAN);
@@ -57,7 +57,7 @@ void handle_hosts(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     const struct fleet *fleet = fleet_gather(pool, &selection);
-    const struct straggling *found = find_straggler(pool, fleet);
+    const struct straggler_report *found = find_straggler(pool, fleet);
     host_rows rows = host_rows_build(pool, fleet, found);
     if (!table_begin(request, "hosts", TABLE_OF(hosts, rows)))
         return;
@@ -68,7 +68,7 @@ void handle_hosts(struct request *request)
         json_add_null(out, "evidence");
     json_add_text(out, "verdict", hosts_verdict(pool, fleet, found));
     json_add_text(out, "clocks", selection.session->keeps_file_clocks ? "file" : "aligned");
-    absence_list absences = list_absences(pool, fleet);
+    missing_host_list absences = list_missing_hosts(pool, fleet);
     table_write_rows(out, "missing", TABLE_OF(missing_hosts, absences), absences.count);
     write_window(out, &selection);
     json_close(out, '}');

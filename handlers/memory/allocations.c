@@ -3,7 +3,7 @@
 
 #include "handlers/memory/allocator_reply.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 
@@ -47,7 +47,7 @@ void handle_allocations(struct request *request)
     if (use) {
         index = parameter_is_given(request, &at_parameter) ? allocator_event_at(use, at_ps) : use->peak;
         bool is_recent = parameter_is_given(request, &since_parameter);
-        live = find_live_allocations(request->pool, use, index,
+        live = live_allocations_find(request->pool, use, index,
                                      is_recent ? allocator_count_before(use, since_ps) : ALL_ALLOCATIONS, group);
     }
     if (!table_begin(request, "allocations", TABLE_OF(allocations, live.rows)))

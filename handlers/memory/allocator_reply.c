@@ -47,7 +47,7 @@ void write_memory_event(struct buffer *out, const struct allocator_use *use, str
     json_close(out, '}');
 }
 
-void write_growth(struct buffer *out, const struct growth *growth)
+void write_growth(struct buffer *out, const struct memory_growth *growth)
 {
     json_open(out, "growth", '{');
     json_add_text(out, "trend", trend_name(growth->trend));

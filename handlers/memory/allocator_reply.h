@@ -19,7 +19,7 @@ void write_allocator_state(struct buffer *out, const struct allocator_use *use, 
 void write_memory_event(struct buffer *out, const struct allocator_use *use, struct origin_finder *finder,
                         size_t index);
 
-void write_growth(struct buffer *out, const struct growth *growth);
+void write_growth(struct buffer *out, const struct memory_growth *growth);
 
 /* Writes `allocator`, `window` and, if `use` is NULL, `unavailable`. Then it closes the reply. */
 void finish_allocator_reply(struct buffer *out, const struct selection *selection, const struct allocator_use *use);

@@ -1,7 +1,7 @@
 /* memory_curve.c - the `memory_curve` view. */
 #include "handlers/curve_output.h"
 #include "handlers/memory/allocator_reply.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 
 enum { MAX_EVENTS_LISTED = 400 };

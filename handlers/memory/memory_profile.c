@@ -1,7 +1,7 @@
 /* memory_profile.c - the `memory_profile` view. */
 #include "handlers/memory/allocator_reply.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/model/cursor.h"
 
@@ -26,7 +26,7 @@ static void write_allocator(struct buffer *out, const struct allocator_use *use)
 {
     const struct allocator *allocator = use->allocator;
     struct sample_range own = counter_samples_in(allocator->track, use->window, false);
-    struct growth growth = measure_growth(out->pool, use);
+    struct memory_growth growth = memory_growth_measure(out->pool, use);
     json_open(out, NULL, '{');
     json_add_text(out, "id", allocator_id(out->pool, use));
     json_add_text(out, "name", allocator->name);

@@ -1,6 +1,6 @@
 /* memory_steps.c - the `memory_steps` view. */
 #include "handlers/memory/allocator_reply.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 
@@ -13,7 +13,7 @@ void handle_memory_steps(struct request *request)
 {
     struct selection selection = request_selection(request);
     const struct allocator_use *use = choose_allocator(request, &selection);
-    struct growth growth = allocator_named_steps(request->pool, use);
+    struct memory_growth growth = allocator_named_steps(request->pool, use);
     if (!table_begin(request, "memory_steps", TABLE_OF(memory_steps, growth.steps)))
         return;
     write_growth(&request->body, &growth);

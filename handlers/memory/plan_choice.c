@@ -20,7 +20,7 @@ bool choose_plan(const struct request *request, const struct module_choice *choi
     struct buffer known = {.pool = request->pool};
     for (size_t i = 0; i < spaces.count; i++) {
         if (wanted < 0 || wanted == spaces.items[i]) {
-            *plan = plan_memory(request->pool, choice->program, spaces.items[i]);
+            *plan = memory_plan_new(request->pool, choice->program, spaces.items[i]);
             return true;
         }
         buffer_add_format(&known, "%s%" PRId64, i ? ", " : "", spaces.items[i]);

@@ -2,7 +2,7 @@
 #include "processing/analysis/ops/kernels.h"
 
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 

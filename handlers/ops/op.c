@@ -2,7 +2,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ops/op_reply.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 
@@ -30,14 +30,14 @@ const struct view_interface op_interface = {
                      {TABLE_op_kernels, "kernels[]", NULL}, {TABLE_op_histogram, "histogram[]", NULL}),
 };
 
-static void write_card(struct buffer *out, const struct op_card *card)
+static void write_card(struct buffer *out, const struct op_details *card)
 {
     const struct site_total *costliest = card->row.costliest;
     table_write_cells(out, TABLE_OF_ROW(ops, &card->row));
     json_add_text_or_null(out, "data_type", card->row.best_known->site->cost->data_type);
     json_add_text_or_null(out, "basis", card->row.best_known->site->cost->basis);
     json_add_ns(out, "cost_ns", op_row_cost_ps(&card->row));
-    json_add_number(out, "intensity", card->row.grade.intensity);
+    json_add_number(out, "intensity", card->row.metrics.intensity);
     json_add_text(out, "remedy", bound_remedy(rating_bound(&card->row.rating)));
     json_add_bool(out, "in_program", site_instruction(costliest->member->host, costliest->site));
     json_add_text(out, "hlo", site_hlo(out->pool, costliest->member->host, costliest->site));
@@ -62,7 +62,7 @@ void handle_op(struct request *request)
     lookup.side = (enum side)parameter_choice(request, &side_parameter);
     struct table_paging paging = request_paging(request);
     lookup.most_runs = paging.offset + paging.limit;
-    struct op_card card;
+    struct op_details card;
     if (!op_look_up(request->pool, &selection, request_ceiling_inputs(request), &lookup, &card))
         fail(ERR_NOT_FOUND, "op: no op named \"%.200s\" ran in this program, scope and window. The ops view lists them",
              lookup.name);

@@ -2,7 +2,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ceilings/ceiling_output.h"
 #include "handlers/ops/op_reply.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/ops/fusions.h"
 #include "processing/analysis/ops/op_tree.h"
@@ -29,7 +29,7 @@ const struct view_interface op_profile_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, &by_parameter, &side_parameter, &most_ops_parameter, CEILINGS_GROUP),
 };
 
-static void write_node(struct buffer *out, const char *key, struct fusions *fusions, const struct op_node *node,
+static void write_node(struct buffer *out, const char *key, struct fusion_cache *fusions, const struct op_node *node,
                        wide_t all_ps) // NOLINT(misc-no-recursion): bounded
 {
     json_open(out, key, '{');
@@ -66,9 +66,9 @@ void handle_op_profile(struct request *request)
     enum side side = (enum side)parameter_choice(request, &side_parameter);
     size_t most_ops = (size_t)parameter_integer(request, &most_ops_parameter);
     struct reduction *reduction = reduction_new(request->pool, &selection);
-    struct merged_totals merged = reduce_totals(reduction, request_ceiling_inputs(request), side, false);
+    struct merged_totals merged = reduce_op_totals(reduction, request_ceiling_inputs(request), side, false);
     const struct op_node *root = op_tree_build(request->pool, merged.totals, order, most_ops);
     json_open(&request->body, NULL, '{');
-    write_node(&request->body, "root", &(struct fusions){.reduction = reduction}, root, root->self_ps);
+    write_node(&request->body, "root", &(struct fusion_cache){.reduction = reduction}, root, root->self_ps);
     finish_op_reply(request, &selection, side, merged, (text_list){0});
 }

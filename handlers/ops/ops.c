@@ -1,7 +1,7 @@
 /* ops.c - the `ops` view. */
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ops/op_reply.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/ops/op_listing.h"

@@ -5,7 +5,7 @@
 #include "handlers/ceilings/ceiling_output.h"
 #include "handlers/power/power_inputs.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/time/busy_share.h"
@@ -107,10 +107,10 @@ static void write_busy(struct buffer *out, struct busy_time time)
     json_add_number(out, "busy_share", busy_share_of_window(time));
 }
 
-static void write_devices(struct buffer *out, const struct usage *usage)
+static void write_devices(struct buffer *out, const struct time_breakdown *breakdown)
 {
     json_open(out, "devices", '[');
-    VEC_EACH (device, usage->devices) {
+    VEC_EACH (device, breakdown->devices) {
         if (device->host->device_count == 0)
             continue;
         json_open(out, NULL, '{');
@@ -164,7 +164,7 @@ void handle_overview(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(request->pool, &selection, request_ceiling_inputs(request));
-    finding_list findings = findings_build(request->pool, overview, request_power_placement(request));
+    finding_list findings = findings_build(request->pool, overview, request_power_alignment(request));
     json_open(out, NULL, '{');
     write_findings(out, request, findings);
     write_window(out, &selection);
@@ -175,8 +175,8 @@ void handle_overview(struct request *request)
     json_add_number(out, "busy_share", overview->active_busy_share);
     json_close(out, '}');
     write_run_rating(out, &overview->run);
-    write_steps(out, &overview->usage->steps);
-    write_devices(out, overview->usage);
+    write_steps(out, &overview->breakdown->steps);
+    write_devices(out, overview->breakdown);
     table_write_rows(out, "top_ops", TABLE_OF(top_ops, overview->ops.rows), TOP_OPS);
     table_write_rows(out, "precision", TABLE_OF(precision, overview->precisions), SIZE_MAX);
     write_environment(out, &selection);

@@ -1,7 +1,7 @@
 /* report.c - the `report` view: the overview as text for a terminal. */
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/power/power_inputs.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/text_output.h"
 #include "handlers/text_units.h"
 #include "handlers/views.h"
@@ -69,21 +69,21 @@ static void write_steps(struct buffer *out, const struct step_summary *steps)
                              part_names[part]);
 }
 
-static void write_devices(struct buffer *out, const struct usage *usage)
+static void write_devices(struct buffer *out, const struct time_breakdown *breakdown)
 {
     size_t shown = 0;
-    VEC_EACH (device, usage->devices) {
+    VEC_EACH (device, breakdown->devices) {
         if (device->host->device_count == 0 || shown == MAX_DEVICES)
             continue;
         buffer_add_text(out, shown++ ? "" : "\nBusy time by device, over the whole window\n");
         const char *model = device->device->model;
-        write_share_line(out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
-                         text_format(out->pool, "%s%s%s%s%s", usage->hosts.count > 1 ? device->host->member->name : "",
-                                     usage->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "",
-                                     model));
+        write_share_line(
+            out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
+            text_format(out->pool, "%s%s%s%s%s", breakdown->hosts.count > 1 ? device->host->member->name : "",
+                        breakdown->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "", model));
     }
-    if (shown < usage->device_count)
-        buffer_add_format(out, "  and %zu more\n", usage->device_count - shown);
+    if (shown < breakdown->device_count)
+        buffer_add_format(out, "  and %zu more\n", breakdown->device_count - shown);
 }
 
 static void write_rate(struct buffer *out, const char *name, double share, double rate, value_formatter *format)
@@ -132,9 +132,9 @@ void handle_report(struct request *request)
     struct pool *pool = request->pool;
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(pool, &selection, request_ceiling_inputs(request));
-    finding_list findings = findings_build(pool, overview, request_power_placement(request));
+    finding_list findings = findings_build(pool, overview, request_power_alignment(request));
     request->content_type = "text/plain; charset=utf-8";
-    size_t devices = overview->usage->device_count;
+    size_t devices = overview->breakdown->device_count;
     buffer_add_format(out, "%s: %zu %s, %zu %s, from %s to %s\n", terminal_blank_controls(pool, request->session->name),
                       selection.hosts.count, selection.hosts.count == 1 ? "host" : "hosts", devices,
                       devices == 1 ? "device" : "devices", time_text(out, selection.window.start_ps),
@@ -144,8 +144,8 @@ void handle_report(struct request *request)
                           time_text(out, overview->active.start_ps), time_text(out, overview->active.end_ps),
                           100 * overview->active_busy_share);
     write_findings(out, findings);
-    write_steps(out, &overview->usage->steps);
-    write_devices(out, overview->usage);
+    write_steps(out, &overview->breakdown->steps);
+    write_devices(out, overview->breakdown);
     write_utilization(out, &overview->run);
     write_ops(out, &overview->ops);
     buffer_add_text(out, overview->precisions.count ? "\nPrecision\n" : "");

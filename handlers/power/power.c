@@ -1,10 +1,10 @@
 /* power.c - the `power` view. */
 #include "handlers/power/power_inputs.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
-#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/power_metrics.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/timeline/ids.h"
 
@@ -45,7 +45,7 @@ static void write_run(struct buffer *out, const struct power_run *run)
     json_close(out, '}');
 }
 
-static void write_logs(struct buffer *out, const struct power_placement *placement)
+static void write_logs(struct buffer *out, const struct power_alignment *placement)
 {
     json_open(out, "logs", '[');
     VEC_EACH (placed, placement->logs) {
@@ -68,7 +68,7 @@ static void write_logs(struct buffer *out, const struct power_placement *placeme
     json_close(out, ']');
 }
 
-static void write_tracks(struct buffer *out, const struct session *session, const struct power_figures *figures)
+static void write_tracks(struct buffer *out, const struct session *session, const struct power_metrics *figures)
 {
     static const char *const keys[] = {[GAUGE_POWER] = "power",
                                        [GAUGE_TEMPERATURE] = "temperature",
@@ -97,8 +97,8 @@ void handle_power(struct request *request)
 {
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
-    const struct power_placement *placement = request_power_placement(request);
-    struct power_figures *figures = power_measure(request->pool, &selection, placement);
+    const struct power_alignment *placement = request_power_alignment(request);
+    struct power_metrics *figures = power_measure(request->pool, &selection, placement);
     if (!table_begin(request, "power", TABLE_OF(power, figures->rows)))
         return;
     write_run(out, &figures->run);

@@ -3,16 +3,16 @@
 #include "handlers/session_access.h"
 #include "processing/store/power_logs.h"
 
-const struct power_placement *request_power_placement(const struct request *request)
+const struct power_alignment *request_power_alignment(const struct request *request)
 {
     struct open_session *opened = request->opened;
     if (!opened)
-        return power_place(request->pool, request->session, &(struct power_inputs){0});
+        return power_align(request->pool, request->session, &(struct power_inputs){0});
     if (!opened->power) {
         struct power_inputs *inputs = NEW(request->pool, struct power_inputs);
         *inputs = *request->options->power_flags;
         power_logs_add(request->pool, request->options->power_paths, opened->version, request->options->roots, inputs);
-        opened->power = power_place(request->pool, request->session, inputs);
+        opened->power = power_align(request->pool, request->session, inputs);
         opened->has_read_side_files = true;
     }
     return opened->power;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "handlers/request.h"
-#include "processing/analysis/power/placement.h"
+#include "processing/analysis/power/alignment.h"
 
 /* Finds the logs and places them on the session's timeline. Later calls in the request return the same result. */
-const struct power_placement *request_power_placement(const struct request *request);
+const struct power_alignment *request_power_alignment(const struct request *request);

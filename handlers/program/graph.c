@@ -61,7 +61,8 @@ static struct map choose_open(const struct request *request, const struct progra
     return open;
 }
 
-static void write_node(struct buffer *out, const struct graph_node *node, const struct measured *times, bool is_placed)
+static void write_node(struct buffer *out, const struct graph_node *node, const struct instruction_time *times,
+                       bool is_placed)
 {
     const struct instruction *instruction = node->instruction;
     json_open(out, NULL, '{');
@@ -82,7 +83,8 @@ static void write_node(struct buffer *out, const struct graph_node *node, const 
     json_close(out, '}');
 }
 
-static void write_graph(struct buffer *out, const struct graph *graph, const struct measured *times, bool is_placed)
+static void write_graph(struct buffer *out, const struct graph *graph, const struct instruction_time *times,
+                        bool is_placed)
 {
     json_open(out, "nodes", '[');
     VEC_EACH (node, graph->nodes)
@@ -121,7 +123,7 @@ void handle_graph(struct request *request)
     struct module_choice choice = choose_module(request);
     json_open(out, NULL, '{');
     if (write_module(out, &choice)) {
-        const struct measured *times = choice_times(request->pool, &choice);
+        const struct instruction_time *times = choice_times(request->pool, &choice);
         const struct instruction *hottest = hottest_instruction(choice.program, times);
         const struct instruction *centre = choose_instruction(request, &op_parameter, &choice);
         centre = centre ? centre : hottest;

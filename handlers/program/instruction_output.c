@@ -13,7 +13,7 @@ static void write_names(struct buffer *out, const char *key, instruction_list in
 }
 
 void write_instruction(struct buffer *out, const struct program *program, const struct instruction *instruction,
-                       const struct measured *times)
+                       const struct instruction_time *times)
 {
     struct instruction_row row = instruction_row_of(out->pool, instruction, times);
     json_open(out, "instruction", '{');

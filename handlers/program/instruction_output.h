@@ -5,4 +5,4 @@
 
 /* Writes the member `instruction`. `times` is by instruction.index. */
 void write_instruction(struct buffer *out, const struct program *program, const struct instruction *instruction,
-                       const struct measured *times);
+                       const struct instruction_time *times);

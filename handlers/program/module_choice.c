@@ -1,6 +1,6 @@
 #include "handlers/program/module_choice.h"
 
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/program/instruction_rows.h"
 #include "processing/semantics/hlo/stage.h"
@@ -25,7 +25,7 @@ const struct parameter_spec stage_parameter = {
 static site_totals choice_totals(struct pool *pool, struct module_choice *choice)
 {
     if (!choice->has_totals)
-        choice->totals = selection_totals(pool, &choice->selection, SIDE_DEVICE);
+        choice->totals = selection_site_totals(pool, &choice->selection, SIDE_DEVICE);
     choice->has_totals = true;
     return choice->totals;
 }
@@ -57,7 +57,7 @@ struct module_choice choose_module(const struct request *request)
 {
     struct pool *pool = request->pool;
     struct module_choice choice = {.selection = request_selection(request)};
-    module_list modules = list_modules(pool, &choice.selection);
+    module_list modules = modules_list(pool, &choice.selection);
     const char *key = parameter_text(request, &module_parameter);
     if (modules.count == 0)
         return choice;
@@ -79,7 +79,7 @@ struct module_choice choose_module(const struct request *request)
     return choice;
 }
 
-const struct measured *choice_times(struct pool *pool, struct module_choice *choice)
+const struct instruction_time *choice_times(struct pool *pool, struct module_choice *choice)
 {
     bool ran = hlo_stage_is_final(choice->source->stage);
     return module_times(pool, choice->module, choice->program, ran ? choice_totals(pool, choice) : (site_totals){0});

@@ -27,7 +27,7 @@ const struct program_source *choose_stage(const struct request *request, const s
 const struct program *open_stage(const struct module *module, const struct program_source *source);
 
 /* The measured times by instruction.index. They are all zero at any stage but the one that ran. */
-const struct measured *choice_times(struct pool *pool, struct module_choice *choice);
+const struct instruction_time *choice_times(struct pool *pool, struct module_choice *choice);
 
 /* Returns the instruction that the parameter names, or the root of the computation that it names. Returns NULL without
  * the parameter, and fails if there is no such instruction. */

@@ -1,5 +1,5 @@
 /* modules.c - the `modules` view. */
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/program/module_rows.h"

@@ -34,7 +34,7 @@ void handle_stage_changes(struct request *request)
     if (choice.module && choice.module->stages.count > 1) {
         const struct program_source *const *stages = choice.module->stages.items;
         from = choose_stage(request, choice.module, &from_stage_parameter, stages[0]);
-        changes = compare_stages(request->pool, open_stage(choice.module, from), choice.program, by_scope);
+        changes = stages_compare(request->pool, open_stage(choice.module, from), choice.program, by_scope);
     }
     if (!table_begin(request, "stage_changes", TABLE_OF(stage_changes, changes)))
         return;

@@ -1,6 +1,6 @@
 #include "handlers/roofline/counter_choice.h"
 
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/analysis/roofline/counter_totals.h"
 
 track_list choose_counters(const struct request *request, const struct parameter_spec *spec,

@@ -2,7 +2,7 @@
 #include "handlers/curve_output.h"
 #include "handlers/reply_fields.h"
 #include "handlers/roofline/counter_choice.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/roofline/counter_totals.h"
 #include "processing/analysis/timeline/ids.h"

@@ -1,7 +1,7 @@
 /* counters.c - the `counters` view. */
 #include "handlers/reply_fields.h"
 #include "handlers/roofline/counter_choice.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/roofline/counter_totals.h"

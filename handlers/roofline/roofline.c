@@ -2,7 +2,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ceilings/ceiling_output.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/ops/op_totals.h"
@@ -66,14 +66,14 @@ void handle_roofline(struct request *request)
     struct selection selection = request_selection(request);
     struct reduction *reduction = reduction_new(pool, &selection);
     const struct ceiling_inputs *inputs = request_ceiling_inputs(request);
-    site_totals totals = reduce_totals(reduction, inputs, SIDE_DEVICE, false).totals;
+    site_totals totals = reduce_op_totals(reduction, inputs, SIDE_DEVICE, false).totals;
     roofline_rows all = roofline_ops(pool, totals), rows = filter_rows(request, all);
     if (!table_begin(request, "roofline", TABLE_OF(roofline, rows)))
         return;
-    const struct usage *usage = reduce_usage(reduction);
-    struct run_rating run = rate_run(reduction, inputs, totals, usage);
+    const struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
+    struct run_rating run = rate_run(reduction, inputs, totals, breakdown);
     bool has_costs = !isnan(run.rating.flops) || !isnan(run.rating.bytes);
-    roofline_steps steps = has_costs ? roofline_by_step(reduction, usage) : (roofline_steps){0};
+    roofline_steps steps = has_costs ? roofline_by_step(reduction, breakdown) : (roofline_steps){0};
     if (run.ceilings)
         write_ceilings(out, run.ceilings, run.main);
     else

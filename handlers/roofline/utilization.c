@@ -1,7 +1,7 @@
 /* utilization.c - the `utilization` view. */
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"

@@ -4,7 +4,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ceilings/ceiling_output.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"

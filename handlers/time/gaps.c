@@ -1,6 +1,6 @@
 /* gaps.c - the `gaps` view. */
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"
@@ -41,8 +41,8 @@ void handle_gaps(struct request *request)
     bool by_cause = parameter_choice(request, &group_parameter) == 1;
     struct gap_query query = {.min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
                               .most_explained = GAPS_EXPLAINED};
-    const struct usage *usage = measure_usage(request->pool, &selection);
-    struct gap_table table = find_gaps(request->pool, usage, query);
+    const struct time_breakdown *breakdown = time_breakdown_measure(request->pool, &selection);
+    struct gap_table table = find_gaps(request->pool, breakdown, query);
     const char *cause = parameter_text(request, &cause_parameter);
     if (cause)
         gaps_keep_cause(&table, cause);
@@ -59,7 +59,7 @@ void handle_gaps(struct request *request)
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
     write_texts(out, "notes", notes);
     write_window(out, &selection);
-    if (usage->device_count == 0)
+    if (breakdown->device_count == 0)
         json_add_text(out, "unavailable", NO_DEVICE_WORK);
     json_close(out, '}');
 }

@@ -1,8 +1,8 @@
 /* input.c - the `input` view. */
-#include "processing/analysis/time/input.h"
+#include "processing/analysis/time/input_pipeline.h"
 
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 

@@ -1,10 +1,10 @@
 /* steps.c - the `steps` view. */
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/time/step_source.h"
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 const struct view_interface steps_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
@@ -15,7 +15,7 @@ void handle_steps(struct request *request)
 {
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
-    struct step_summary *steps = &measure_usage(request->pool, &selection)->steps;
+    struct step_summary *steps = &time_breakdown_measure(request->pool, &selection)->steps;
     steps_name(request->pool, steps, SIZE_MAX);
     if (!table_begin(request, "steps", TABLE_OF(steps, steps->rows)))
         return;

@@ -2,7 +2,7 @@
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/ceilings/ceiling_output.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/ops/event_op.h"
@@ -82,8 +82,8 @@ static void write_cost(struct buffer *out, const struct event_cost *rated)
     json_add_ns(out, "time_ns", run->device ? run->time_ps : TIME_UNKNOWN);
     json_add_number(out, "flops", cost->flops);
     json_add_number(out, "bytes", cost->bytes);
-    json_add_number(out, "flops_per_s", rating_grade(&rated->rating).flops_per_s);
-    json_add_number(out, "bytes_per_s", rating_grade(&rated->rating).bytes_per_s);
+    json_add_number(out, "flops_per_s", rating_metrics(&rated->rating).flops_per_s);
+    json_add_number(out, "bytes_per_s", rating_metrics(&rated->rating).bytes_per_s);
     write_roof_metrics(out, &rated->rating);
     json_add_text(out, "remedy", bound_remedy(rating_bound(&rated->rating)));
     write_cost_sources(out, cost);

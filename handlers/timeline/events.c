@@ -1,5 +1,5 @@
 /* events.c - the `events` view. */
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/event_rows.h"
@@ -45,9 +45,9 @@ void handle_events(struct request *request)
     struct selection selection = request_selection(request);
     struct table_paging paging = request_paging(request);
     size_t order = parameter_choice(request, &order_parameter);
-    struct search search = {parameter_text(request, &filter_parameter),
-                            parameter_time_ps(request, &min_duration_parameter, 0), (enum search_order)(order / 2),
-                            order % 2, paging.limit ? paging.offset + paging.limit : 0};
+    struct event_query search = {parameter_text(request, &filter_parameter),
+                                 parameter_time_ps(request, &min_duration_parameter, 0), (enum search_order)(order / 2),
+                                 order % 2, paging.limit ? paging.offset + paging.limit : 0};
     track_list tracks =
         select_tracks(request, &selection, &track_parameter, parameter_integer(request, &derived_parameter));
     struct search_result found = search_events(request->pool, &selection, tracks, &search);

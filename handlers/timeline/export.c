@@ -4,7 +4,7 @@
  * each step. It works through one host at a time, and frees that host's plan before the next. */
 #include <inttypes.h>
 
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/export_plan.h"
 

@@ -1,6 +1,6 @@
 /* selection.c - the `selection` view. */
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/event_rows.h"

@@ -2,7 +2,7 @@
  * all cores, and the buffers are then joined. */
 #include "processing/analysis/timeline/tile.h"
 
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/ids.h"
 

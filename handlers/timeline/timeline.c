@@ -1,7 +1,7 @@
 /* timeline.c - the `timeline` view. */
 #include "handlers/power/power_inputs.h"
 #include "handlers/reply_fields.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_info.h"
 #include "processing/analysis/power/tracks.h"
@@ -101,7 +101,7 @@ void handle_timeline(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     track_list tracks = tracks_lay_out(request->pool, &selection);
-    power_add_tracks(request->pool, &selection, request_power_placement(request), &tracks);
+    power_add_tracks(request->pool, &selection, request_power_alignment(request), &tracks);
     tracks_sort_for_display(tracks);
 
     json_open(out, NULL, '{');

@@ -36,7 +36,10 @@ struct lru_cache {
     struct lru_slot slots[LRU_MAX_ENTRIES]; /* the most recently used comes first */
 };
 
-#define LRU_CACHE(entries, bytes) {.lock = PTHREAD_MUTEX_INITIALIZER, .max_entries = (entries), .max_bytes = (bytes)}
+#define LRU_CACHE(entries, bytes)                                                                                      \
+    {                                                                                                                  \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .max_entries = (entries), .max_bytes = (bytes)                              \
+    }
 
 /* Returns the object under `key`, with a reference that belongs to `holder`, or NULL. */
 void *lru_cache_get(struct lru_cache *cache, struct pool *holder, uint64_t key);

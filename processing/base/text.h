@@ -39,6 +39,13 @@ static inline bool text_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Editors on Windows put a byte order mark before UTF-8 text. */
+static inline struct str str_without_bom(struct str text)
+{
+    bool has_bom = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return has_bom ? (struct str){text.data + 3, text.size - 3} : text;
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -94,7 +94,7 @@ HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event,
 {
     struct site_labels **known = &builder->by_site[site->number];
     const struct site_labels *labels = *known ? *known : (*known = label_site(builder, site));
-    const struct run *run = attribution_run(builder->attribution, event.ref);
+    const struct attributed_run *run = attribution_run(builder->attribution, event.ref);
     int64_t start_ps = event.start_ps, end_ps = event.end_ps;
     for (int kind = OP_TRACK_FRAMEWORK_OP; kind < OP_TRACK_COUNT; kind++) {
         const struct label *label = labels->single[kind];
@@ -118,8 +118,7 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
 {
     size_t next_break = 0;
     int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
-    EACH_DEVICE_EVENT(event, builder->scratch, device)
-    {
+    EACH_DEVICE_EVENT (event, builder->scratch, device) {
         int64_t start_ps = event.start_ps;
         bool paused = !builder->has_programs && start_ps - reach_ps > LONGEST_PAUSE_PS;
         reach_ps = MAX(reach_ps, event.end_ps);

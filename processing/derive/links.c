@@ -325,9 +325,9 @@ static struct event_ref find_executor(const struct host *host, struct event_ref 
 static struct chain_step next_step(struct pool *pool, const struct host *host, struct event_ref event)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct run *run = event.track->role == ROLE_THREAD ? attribution_run(attribution, event) : NULL;
+    const struct attributed_run *run = event.track->role == ROLE_THREAD ? attribution_run(attribution, event) : NULL;
     if (run && run->forward && attribution->runs.items) {
-        const struct run *parent = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
+        const struct attributed_run *parent = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;
         if (parent && parent->forward == run->forward)
             return (struct chain_step){parent->event, RELATION_INSIDE};
         return (struct chain_step){attribution->runs.items[run->forward - 1].event, RELATION_FORWARD_OP};

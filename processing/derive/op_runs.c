@@ -10,7 +10,7 @@ static void attribute_host(void *context, size_t index, unsigned worker)
     host_devices(host);
 }
 
-run_parts runs_divide(struct pool *pool, const struct selection *selection, enum side side)
+run_parts op_runs_divide(struct pool *pool, const struct selection *selection, enum side side)
 {
     parallel_for(selection->hosts.count, attribute_host, (void *)selection);
     run_parts parts = {0};
@@ -46,7 +46,7 @@ HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
     if (visitor->device && !device_runs(visitor->device, nested->event.label))
         return;
     struct event_ref ref = nested->event.ref;
-    const struct run *run = attribution_run(visitor->attribution, ref);
+    const struct attributed_run *run = attribution_run(visitor->attribution, ref);
     int64_t whole_ps = event_duration(nested->event);
     visitor->visit(
         visitor->context,
@@ -121,7 +121,7 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
                 add_stream(attribution, device, *track, window, times);
             }
     for (size_t i = times ? attribution->runs.count : 0; i-- > 0;) {
-        const struct run *run = &attribution->runs.items[i];
+        const struct attributed_run *run = &attribution->runs.items[i];
         times[i].total_ps = saturating_add(times[i].total_ps, times[i].self_ps);
         if (!run->parent)
             continue;
@@ -131,7 +131,7 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         parent->device = parent->device ? parent->device : times[i].device;
     }
     for (size_t i = 0; times && i < attribution->runs.count; i++) {
-        const struct run *run = &attribution->runs.items[i];
+        const struct attributed_run *run = &attribution->runs.items[i];
         const struct stream_time *time = &times[i];
 
         /* TensorFlow names the op in each kernel, so visiting its operators on the host would count those runs
@@ -154,8 +154,8 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
     }
 }
 
-void runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
-                     void *context)
+void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
+                        void *context)
 {
     const struct host *host = part->member->host;
     struct pool *scratch = pool_new(pool);
@@ -176,7 +176,7 @@ void runs_visit_some(struct pool *pool, const struct run_part *part, const bool 
     pool_free(scratch);
 }
 
-void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context)
+void op_runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context)
 {
-    runs_visit_some(pool, part, NULL, visit, context);
+    op_runs_visit_some(pool, part, NULL, visit, context);
 }

@@ -29,12 +29,12 @@ typedef VEC(struct run_part) run_parts;
 typedef void run_fn(void *context, const struct op_run *run);
 
 /* Divides the runs into parts. The hosts must be loaded, and their attributions are built in parallel. */
-run_parts runs_divide(struct pool *pool, const struct selection *selection, enum side side);
-void runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context);
+run_parts op_runs_divide(struct pool *pool, const struct selection *selection, enum side side);
+void op_runs_visit(struct pool *pool, const struct run_part *part, run_fn *visit, void *context);
 /* Visits only the runs of the sites that `is_wanted` marks by number. This is faster, but leaves `self_ps`
  * meaningless. */
-void runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
-                     void *context);
+void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bool *is_wanted, run_fn *visit,
+                        void *context);
 
 /* Whether any selected host recorded framework operators. */
 bool selection_has_host_ops(const struct selection *selection);

@@ -55,7 +55,7 @@ static size_t find_run_without_id(struct program_run_finder *finder, const struc
     struct map_slot *slot = map_claim(finder->scratch, &finder->open_by_label, label->id);
     bool begins = !slot->pointer;
     struct open_program *open = slot->pointer = begins ? NEW(finder->scratch, struct open_program) : slot->pointer;
-    const struct run *run = attribution_run(host_attribution(finder->host), event.ref);
+    const struct attributed_run *run = attribution_run(host_attribution(finder->host), event.ref);
     uint64_t tag = event_tag(event);
     bool op_begins = !run || (run->event.track == event.ref.track && run->event.index == event.ref.index);
     if (open->first_op)
@@ -73,8 +73,7 @@ static struct track *find_runs(struct program_run_finder *finder, const struct d
 {
     const struct attribution *attribution = host_attribution(finder->host);
 
-    EACH_DEVICE_EVENT(event, finder->scratch, device)
-    {
+    EACH_DEVICE_EVENT (event, finder->scratch, device) {
         const struct op_site *site = attribution_site(attribution, event.ref);
         if (!site || site->origin != SITE_HLO || (!*site->module && !*site->program_id))
             continue;

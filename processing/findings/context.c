@@ -4,11 +4,11 @@
 
 #include "processing/semantics/host/display_names.h"
 
-const struct idleness *context_idleness(struct finding_context *context)
+const struct idle_summary *context_idleness(struct finding_context *context)
 {
-    if (!context->idleness)
-        context->idleness = reduce_idleness(context->overview->reduction);
-    return context->idleness;
+    if (!context->idle_summary)
+        context->idle_summary = reduce_idle_summary(context->overview->reduction);
+    return context->idle_summary;
 }
 
 double context_op_wall_share(struct finding_context *context)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "processing/analysis/overview/overview.h"
-#include "processing/analysis/power/placement.h"
-#include "processing/analysis/time/idleness.h"
+#include "processing/analysis/power/alignment.h"
+#include "processing/analysis/time/idle_summary.h"
 #include "processing/findings/finding.h"
 
 enum { FINDING_NAME_BYTES = 70 };
@@ -12,17 +12,17 @@ struct finding_context {
     struct pool *pool;
     const struct overview *overview;
     const struct active_means *means; /* the overview's */
-    const struct power_placement *power;
-    finding_list found;              /* by the rules that have run so far */
-    const struct idleness *idleness; /* NULL until context_idleness() is called */
-    double op_wall_share;            /* 0 until context_op_wall_share() is called */
+    const struct power_alignment *power;
+    finding_list found;                      /* by the rules that have run so far */
+    const struct idle_summary *idle_summary; /* NULL until context_idleness() is called */
+    double op_wall_share;                    /* 0 until context_op_wall_share() is called */
 };
 
 /* A rule. If it has something to report, it fills `finding`, apart from the code, and returns true. */
 typedef bool finding_check(struct finding_context *context, struct finding *finding);
 
 /* The causes of idle time. They take a pass over the gaps, so they are measured only when a rule first asks. */
-const struct idleness *context_idleness(struct finding_context *context);
+const struct idle_summary *context_idleness(struct finding_context *context);
 
 /* The factor from rated op time to wall time. Op time is summed over devices and streams, and may begin before the
  * steps. Returns NaN if the run has no rated ops. */

@@ -74,7 +74,7 @@ static int compare_findings(const void *a, const void *b)
     return strcmp(x->rule->code, y->rule->code);
 }
 
-finding_list findings_build(struct pool *pool, const struct overview *overview, const struct power_placement *power)
+finding_list findings_build(struct pool *pool, const struct overview *overview, const struct power_alignment *power)
 {
     struct finding_context context = {.pool = pool, .overview = overview, .means = &overview->means, .power = power};
     VEC(struct ranked_finding) ranked = {0};

@@ -1,6 +1,6 @@
 #include "processing/findings/ops.h"
 
-#include "processing/analysis/time/exposed.h"
+#include "processing/analysis/time/costliest_transfer.h"
 #include "processing/semantics/ops/collective_names.h"
 
 static struct finding_link link_to_op(const struct op_row *op)
@@ -40,7 +40,7 @@ static const struct op_row *top_family(const struct finding_context *context, en
 
 /* The sentence names a compiled program's op, which says more than its kernel. For a framework's operator, such as
  * record_param_comms, the kernel says more and is named instead. */
-static bool check_exposed(struct finding_context *context, struct finding *finding, enum part part,
+static bool check_exposed(struct finding_context *context, struct finding *finding, enum time_part part,
                           enum activity activity, const char *what)
 {
     wide_t time_ps = context->means->parts_ps[part];
@@ -88,18 +88,18 @@ static wide_t wall_time(const struct finding_context *context, wide_t op_ps)
 static const char *advice_for_hot_op(const struct finding_context *context, const struct op_row *op)
 {
     enum bound bound = rating_bound(&op->rating);
-    if (bound == BOUND_UNKNOWN || !(op->grade.roof_share <= 1))
+    if (bound == BOUND_UNKNOWN || !(op->metrics.roof_share <= 1))
         return "Any speed-up has to start here. Check whether smaller shapes, a narrower type or a cheaper op would "
                "do.";
     return text_format(context->pool, "It is %s, at %.0f%% of its roof. %s", bound_phrase(bound),
-                       100 * op->grade.roof_share, bound_remedy(bound));
+                       100 * op->metrics.roof_share, bound_remedy(bound));
 }
 
 /* In an unrolled model each layer has ops of its own, so a scope can be hot although none of its ops is. */
 static bool check_hot_scope(struct finding_context *context, struct finding *finding)
 {
     const struct op_row *top = NULL;
-    struct op_table scopes = ops_group(context->pool, context->overview->sites, GROUP_SCOPE);
+    struct op_table scopes = op_table_build(context->pool, context->overview->sites, GROUP_SCOPE);
     VEC_EACH (row, scopes.rows)
         if (!top && row->activity == ACTIVITY_COMPUTE && strchr(row->scope, '/'))
             top = row;

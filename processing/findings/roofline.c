@@ -31,7 +31,7 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
     const struct op_row *worst = NULL;
     VEC_EACH (op, context->overview->ops.rows) {
         enum bound bound = rating_bound(&op->rating);
-        if ((bound == BOUND_COMPUTE || bound == BOUND_MEMORY) && op->grade.roof_share < 0.5 &&
+        if ((bound == BOUND_COMPUTE || bound == BOUND_MEMORY) && op->metrics.roof_share < 0.5 &&
             op->activity == ACTIVITY_COMPUTE && (!worst || op->rating.lost_ps > worst->rating.lost_ps))
             worst = op;
     }
@@ -41,8 +41,8 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
     *finding = roofline_finding(
         context,
         text_format(context->pool, "%s is %s and reaches %.*f%% of its roof: it takes %s where %s would do.",
-                    op_row_title(context->pool, worst), bound_phrase(bound), worst->grade.roof_share < 0.1,
-                    100 * worst->grade.roof_share, time_text(context, worst->rating.rated_ps),
+                    op_row_title(context->pool, worst), bound_phrase(bound), worst->metrics.roof_share < 0.1,
+                    100 * worst->metrics.roof_share, time_text(context, worst->rating.rated_ps),
                     time_text(context, worst->rating.ideal_ps)),
         bound == BOUND_COMPUTE ? "Its kernel is slow for these shapes. Pad dimensions to multiples of the matrix "
                                  "unit's tile, give each run more work, or try another kernel or layout."
@@ -58,7 +58,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
 {
     double time_ps = 0;
     VEC_EACH (total, context->overview->sites)
-        if (total->verdict.bound == bound && total->site->cost->phase == ASYNC_WHOLE &&
+        if (total->limit.bound == bound && total->site->cost->phase == ASYNC_WHOLE &&
             main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
             time_ps += (double)total->costed_ps;
     if (!(percent(context, time_ps) >= least_percent))
@@ -94,7 +94,7 @@ bool check_fp32_products(struct finding_context *context, struct finding *findin
     enum ceiling_kind narrow = ceilings_compute_kind(ceilings, CEILING_BF16);
     double gain = ceilings->used[narrow].value / ceilings->used[CEILING_FP32].value, time_ps = 0;
     VEC_EACH (total, context->overview->sites)
-        if (total->verdict.bound == BOUND_COMPUTE && total->verdict.kind == CEILING_FP32 &&
+        if (total->limit.bound == BOUND_COMPUTE && total->limit.kind == CEILING_FP32 &&
             total->site->cost->matrix_flops > 0)
             time_ps += (double)total->costed_ps;
     if (ceilings->is_cpu || !(gain >= 2) || !(percent(context, time_ps) >= 10))

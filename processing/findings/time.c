@@ -2,7 +2,7 @@
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/slow_steps.h"
-#include "processing/analysis/time/syncs.h"
+#include "processing/analysis/time/sync_stalls.h"
 #include "processing/semantics/host/runtime_call.h"
 
 /* Explains the slowest step by its longest gap, if that gap is a good part of the step's excess. This serves when no
@@ -11,7 +11,7 @@ static const char *explain_by_gap(struct finding_context *context, const struct 
 {
     struct long_gap longest =
         longest_gap_within(context->overview->reduction, step->start_ps, step->start_ps + step->duration_ps);
-    if (!longest.cause || longest.duration_ps * 4 < step->duration_ps - context->overview->usage->steps.p50_ps)
+    if (!longest.cause || longest.duration_ps * 4 < step->duration_ps - context->overview->breakdown->steps.p50_ps)
         return "No single op or call accounts for the difference.";
     return text_format(context->pool, "In the slowest, the device idles for %s while the host is in %s.",
                        context_time_text(context, longest.duration_ps), context_name_text(context, longest.cause));
@@ -31,8 +31,8 @@ static const char *advice_for_slow_steps(const struct finding_context *context, 
 
 bool check_slow_steps(struct finding_context *context, struct finding *finding)
 {
-    const struct step_summary *steps = &context->overview->usage->steps;
-    struct slow_steps slow = find_slow_steps(context->overview->usage);
+    const struct step_summary *steps = &context->overview->breakdown->steps;
+    struct slow_steps slow = find_slow_steps(context->overview->breakdown);
     if (!context_matters(context, slow.excess_ps, 2))
         return false;
     struct slow_cause why = find_slow_cause(context->overview->reduction);
@@ -70,8 +70,8 @@ static const struct idle_time_by_cause *top_cause(struct finding_context *contex
     return NULL;
 }
 
-static bool check_wait(struct finding_context *context, struct finding *finding, enum part part, enum activity activity,
-                       const char *what)
+static bool check_wait(struct finding_context *context, struct finding *finding, enum time_part part,
+                       enum activity activity, const char *what)
 {
     wide_t time_ps = context->means->parts_ps[part];
     if (!context_matters(context, time_ps, 2))
@@ -117,23 +117,23 @@ static const char *advice_for_cause(const struct idle_time_by_cause *cause)
 
 /* Returns a host's mean idle time just before and after its waits for input or for compiling: the gaps that have this
  * activity as their cause, less the wait itself. */
-static wide_t idle_around(struct finding_context *context, enum activity activity, enum part part)
+static wide_t idle_around(struct finding_context *context, enum activity activity, enum time_part part)
 {
     wide_t time_ps = 0;
     VEC_EACH (cause, context_idleness(context)->causes)
         time_ps += cause->activity == activity ? cause->total_ps : 0;
-    return time_ps / (wide_t)context->overview->usage->hosts.count - context->means->parts_ps[part];
+    return time_ps / (wide_t)context->overview->breakdown->hosts.count - context->means->parts_ps[part];
 }
 
 bool check_device_idle(struct finding_context *context, struct finding *finding)
 {
-    size_t host_count = context->overview->usage->hosts.count;
+    size_t host_count = context->overview->breakdown->hosts.count;
     wide_t time_ps = context->means->parts_ps[PART_OTHER_IDLE];
-    if (!context->overview->usage->device_count || !context_matters(context, time_ps, 10))
+    if (!context->overview->breakdown->device_count || !context_matters(context, time_ps, 10))
         return false;
-    const struct idleness *idleness = context_idleness(context);
-    wide_t all_idle_ps = idleness->other_ps / host_count, short_ps = idleness->short_ps / host_count;
-    size_t short_count = (size_t)idleness->short_count;
+    const struct idle_summary *idle_summary = context_idleness(context);
+    wide_t all_idle_ps = idle_summary->other_ps / host_count, short_ps = idle_summary->short_ps / host_count;
+    size_t short_count = (size_t)idle_summary->short_count;
     const struct idle_time_by_cause *cause = top_cause(context, ACTIVITY_OTHER);
     *finding = (struct finding){
         .at_stake_ps = time_ps, .link = {.view = "idle"}, .next_step = advice_for_activity(ACTIVITY_OTHER)};
@@ -152,7 +152,7 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
             "Spread the work evenly over the devices, or leave out those that are not meant to take part.";
         finding->link.view = "timeline";
     } else if (short_ps * 2 > all_idle_ps && short_count >= 10) {
-        bool queued = idleness->queued_balance_ps > 0;
+        bool queued = idle_summary->queued_balance_ps > 0;
         why = text_format(context->pool, " Most of it is in %zu gaps under 100 µs: %s.", short_count,
                           queued ? "the work was already queued, so this is the device's own pause between kernels"
                                  : "the host probably cannot hand out work fast enough");
@@ -163,7 +163,7 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
         why = text_format(context->pool, " For %s of that, the host recorded nothing.",
                           silent_ps * 2 > time_ps ? "most" : context_time_text(context, silent_ps));
         finding->next_step = "Record Python frames, or annotate the code between launches, to see what it does.";
-    } else if (cause && cause->total_ps * 4 < idleness->other_ps &&
+    } else if (cause && cause->total_ps * 4 < idle_summary->other_ps &&
                (cause->activity == ACTIVITY_COMPUTE || cause->activity == ACTIVITY_LAUNCH)) {
         why = text_format(context->pool,
                           " It is spread over many calls, of which %s is the largest: the host probably cannot hand "
@@ -196,8 +196,8 @@ bool check_host_sync(struct finding_context *context, struct finding *finding)
     enum { LEAST_PERCENT = 5, LEAST_WAITS = 3 };
     if (!context_matters(context, context->means->parts_ps[PART_OTHER_IDLE], LEAST_PERCENT))
         return false;
-    size_t host_count = context->overview->usage->hosts.count;
-    struct syncs syncs = reduce_syncs(context->overview->reduction);
+    size_t host_count = context->overview->breakdown->hosts.count;
+    struct sync_stalls syncs = reduce_sync_stalls(context->overview->reduction);
     wide_t time_ps = MIN(syncs.stall_ps / (wide_t)host_count, context->means->parts_ps[PART_OTHER_IDLE]);
     int64_t count = syncs.count / (int64_t)host_count;
     if (!syncs.call || count < LEAST_WAITS || !context_matters(context, time_ps, LEAST_PERCENT))
@@ -219,7 +219,7 @@ bool check_host_sync(struct finding_context *context, struct finding *finding)
 bool check_dropped_events(struct finding_context *context, struct finding *finding)
 {
     wide_t time_ps = 0;
-    VEC_EACH (device, context->overview->usage->devices)
+    VEC_EACH (device, context->overview->breakdown->devices)
         time_ps = MAX(time_ps, device->whole.parts_ps[PART_UNRECORDED]);
     if (!context_matters(context, time_ps, 1))
         return false;

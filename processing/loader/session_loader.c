@@ -93,7 +93,7 @@ static void take_summaries(struct session_builder *builder, const struct load_re
         struct session_host *member = &builder->members[i];
         const struct session_host *known = &summaries->members[i];
         member->extent = known->extent;
-        member->fleet_part = known->fleet_part;
+        member->collectives = known->collectives;
         member->summary = known->summary;
         member->stored_info = known->stored_info;
         member->clock = known->clock;

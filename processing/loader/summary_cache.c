@@ -2,7 +2,7 @@
 
 #include "processing/aggregate/host_info_aggregate.h"
 #include "processing/analysis/fleet/clocks.h"
-#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/fleet/host_collectives_aggregate.h"
 #include "processing/base/shared.h"
 #include "processing/base/terminal.h"
 
@@ -59,8 +59,8 @@ static void read_member(void *context)
     member->stored_info = summary_read(read->pool, member->summary, NULL, &host_info_aggregate);
     codec_require(member->stored_info);
     member->extent = member->stored_info->extent;
-    member->fleet_part = summary_read(read->pool, member->summary, member->stored_info, &fleet_aggregate);
-    codec_require(member->fleet_part);
+    member->collectives = summary_read(read->pool, member->summary, member->stored_info, &host_collectives_aggregate);
+    codec_require(member->collectives);
 }
 
 static void open_member(void *context, size_t index, unsigned worker)
@@ -124,8 +124,8 @@ const struct session_summaries *summary_cache_get(struct pool *pool, const struc
 
 const struct session_summaries *session_summaries_new(struct pool *pool, const struct session_version *version)
 {
-    return build_summaries(pool,
-                           &(struct summaries_build){.entry = NEW(pool, struct summary_cache_entry), .version = version});
+    return build_summaries(
+        pool, &(struct summaries_build){.entry = NEW(pool, struct summary_cache_entry), .version = version});
 }
 
 struct load_status summary_cache_status(struct pool *pool, const struct session_version *version)

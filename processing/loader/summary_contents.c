@@ -1,7 +1,7 @@
 #include "processing/loader/summary_contents.h"
 
 #include "processing/aggregate/host_info_aggregate.h"
-#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/fleet/host_collectives_aggregate.h"
 #include "processing/analysis/memory/allocator_peaks.h"
 #include "processing/analysis/memory/allocator_problems.h"
 #include "processing/analysis/memory/main_plan.h"
@@ -10,16 +10,16 @@
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/ops/precision.h"
 #include "processing/analysis/roofline/roofline_steps.h"
-#include "processing/analysis/time/exposed.h"
-#include "processing/analysis/time/idleness.h"
+#include "processing/analysis/time/costliest_transfer.h"
+#include "processing/analysis/time/idle_summary.h"
 #include "processing/analysis/time/slow_steps.h"
-#include "processing/analysis/time/syncs.h"
+#include "processing/analysis/time/sync_stalls.h"
 
 /* The order matters for speed: the fleet's aggregate reuses the usage, and the totals reuse the durations. */
 const struct host_aggregate_type *const summary_contents[] = {
     &host_info_aggregate,
-    &usage_aggregate,
-    &fleet_aggregate,
+    &time_breakdown_aggregate,
+    &host_collectives_aggregate,
     &durations_aggregates[SIDE_DEVICE],
     &durations_aggregates[SIDE_HOST],
     &totals_aggregates[SIDE_DEVICE],
@@ -31,8 +31,8 @@ const struct host_aggregate_type *const summary_contents[] = {
     &fusions_aggregate,
     &precision_aggregate,
     &roofline_steps_aggregate,
-    &idleness_aggregate,
-    &syncs_aggregate,
+    &idle_summary_aggregate,
+    &sync_stalls_aggregate,
     &slow_cause_aggregate,
     &collective_names_aggregate,
     &copy_names_aggregate,

@@ -32,7 +32,8 @@ static void open_stored(void *context)
 static struct str summarize(struct summary_lookup *lookup)
 {
     struct pool *host_pool = pool_new(lookup->scratch);
-    struct aggregator *aggregator = aggregator_for_whole_host(host_pool, host_provider_load(&lookup->provider, host_pool, 0));
+    struct aggregator *aggregator =
+        aggregator_for_whole_host(host_pool, host_provider_load(&lookup->provider, host_pool, 0));
     struct str bytes = summary_write(lookup->scratch, aggregator,
                                      (struct summary_plan){.types = summary_contents, .source = lookup->source_hash});
     pool_free(host_pool);
@@ -77,8 +78,11 @@ static void find_or_build(void *context)
 /* The scratch pool is freed after a failure too, because callers go on to other hosts with the same `pool`. */
 static struct stored_summary look_up(struct pool *pool, const struct host_file *file, bool ignores_stored)
 {
-    struct summary_lookup lookup = {
-        .pool = pool, .scratch = pool_new(pool), .file = file, .ignores_stored = ignores_stored, .provider.files = file};
+    struct summary_lookup lookup = {.pool = pool,
+                                    .scratch = pool_new(pool),
+                                    .file = file,
+                                    .ignores_stored = ignores_stored,
+                                    .provider.files = file};
     struct error err;
     bool is_done = guard_run(find_or_build, &lookup, &err);
     pool_free(lookup.scratch);

@@ -6,7 +6,7 @@
 struct allocation;
 
 /* What XLA calls a logical buffer: one array, or one tuple's table of pointers, that an instruction defines. */
-struct value {
+struct buffer_value {
     const struct instruction *instruction; /* NULL if the file does not say */
     const struct shape *shape;             /* NULL if the instruction is unknown or its result has no such part */
     const char *index;                     /* the position in the instruction's tuple, such as "{1}"; or "" */
@@ -18,13 +18,13 @@ struct value {
 struct allocation {
     int64_t size_bytes, memory_space;
     bool is_parameter, is_output, is_constant, is_thread_local;
-    VEC(const struct value *) values;
+    VEC(const struct buffer_value *) values;
 };
 
 struct heap_event {
     enum heap_change { HEAP_TAKE, HEAP_FREE, HEAP_SHARE } change;
-    const struct value *value;
-    const struct value *owner; /* for HEAP_SHARE, the value whose memory is reused; otherwise `value` */
+    const struct buffer_value *value;
+    const struct buffer_value *owner; /* for HEAP_SHARE, the value whose memory is reused; otherwise `value` */
 };
 
 /* The record of XLA's heap simulator: when temporaries are allocated and freed, in program order. */
@@ -34,7 +34,7 @@ struct heap_trace {
 
 /* Every value here has an allocation. All sizes add up to less than SIZE_LIMIT_BYTES, so no sum of them overflows. */
 struct assignment {
-    VEC(struct value) values;
+    VEC(struct buffer_value) values;
     VEC(struct allocation) allocations;
     VEC(struct heap_trace) traces;
     bool is_damaged; /* the file's sizes broke that limit, so the assignment was left empty */

@@ -22,7 +22,7 @@ struct window_axis {
 /* The attributes that decide how much work a dot, a convolution, a windowed reduction or a collective does. A member is
  * zero where it does not apply. A library's convolution has these attributes too, but a library's matrix product keeps
  * its axes in the instruction's `backend_config`. */
-struct geometry {
+struct op_geometry {
     struct numbers lhs_contracting, rhs_contracting, lhs_batch, rhs_batch; /* of a dot or a ragged dot */
     int precision;         /* the highest among the operands: 0 default, 1 high, 2 highest */
     const char *algorithm; /* such as "dot_tf32_tf32_f32", or NULL */
@@ -45,12 +45,12 @@ struct instruction {
     enum hlo_target target; /* what a custom call runs */
     const char *detail;     /* a fusion's kind or a custom call's target, or "" */
     const struct shape *shape;
-    const struct geometry *geometry; /* never NULL */
-    struct numbers dimensions;       /* of a reduce, broadcast, transpose, sort, all-gather... */
-    int64_t number;                  /* a parameter's number, or the index that get-tuple-element takes */
-    const char *op_name;             /* the framework's scope and op, or "" */
-    const char *source;              /* "file:line", or "" */
-    int32_t frame;                   /* 1 + an index into the program's frames, or 0 */
+    const struct op_geometry *geometry; /* never NULL */
+    struct numbers dimensions;          /* of a reduce, broadcast, transpose, sort, all-gather... */
+    int64_t number;                     /* a parameter's number, or the index that get-tuple-element takes */
+    const char *op_name;                /* the framework's scope and op, or "" */
+    const char *source;                 /* "file:line", or "" */
+    int32_t frame;                      /* 1 + an index into the program's frames, or 0 */
 
     /* These are pieces of HLO text, each "" if absent. In the two lists, a comma comes before every item. */
     const char *literal;                                               /* a constant's value */

@@ -22,8 +22,8 @@ struct program_builder {
 };
 
 struct declared_value {
-    struct value value;
-    const struct value *placed; /* the program's copy, or NULL until the value is placed */
+    struct buffer_value value;
+    const struct buffer_value *placed; /* the program's copy, or NULL until the value is placed */
 };
 
 struct program_builder *program_builder_new(struct pool *pool, struct pool *scratch, const char *name,
@@ -127,12 +127,12 @@ void program_builder_begin_computation(struct program_builder *builder, const st
     map_reserve(builder->scratch, &builder->instructions, spec->most_instructions);
 }
 
-static const struct geometry *copy_geometry(struct pool *pool, const struct geometry *from)
+static const struct op_geometry *copy_geometry(struct pool *pool, const struct op_geometry *from)
 {
-    static const struct geometry none;
+    static const struct op_geometry none;
     if (!from)
         return &none;
-    struct geometry *geometry = NEW(pool, struct geometry);
+    struct op_geometry *geometry = NEW(pool, struct op_geometry);
     *geometry = *from;
     struct numbers *lists[] = {&geometry->lhs_contracting, &geometry->rhs_contracting, &geometry->lhs_batch,
                                &geometry->rhs_batch,       &geometry->input.spatial,   &geometry->kernel.spatial,
@@ -331,10 +331,10 @@ void program_builder_declare_value(struct program_builder *builder, int64_t id, 
                           i + 1 == tuple_index.count ? "}" : "");
     }
     struct declared_value *declared = NEW(builder->scratch, struct declared_value);
-    declared->value = (struct value){.instruction = instruction,
-                                     .shape = shape,
-                                     .index = intern_composed(builder),
-                                     .size_bytes = account_size(builder, size_bytes)};
+    declared->value = (struct buffer_value){.instruction = instruction,
+                                            .shape = shape,
+                                            .index = intern_composed(builder),
+                                            .size_bytes = account_size(builder, size_bytes)};
     map_claim(builder->scratch, &builder->values, (uint64_t)id)->pointer = declared;
 }
 
@@ -354,7 +354,7 @@ void program_builder_place_value(struct program_builder *builder, int64_t id, in
         return;
     assert(assignment->allocations.count && assignment->values.count < assignment->values.capacity);
     struct allocation *allocation = &VEC_LAST(assignment->allocations);
-    struct value *value = &assignment->values.items[assignment->values.count++];
+    struct buffer_value *value = &assignment->values.items[assignment->values.count++];
     *value = declared->value;
     value->allocation = allocation;
     value->offset_bytes = size_clamp(offset_bytes);
@@ -368,7 +368,7 @@ void program_builder_begin_heap_trace(struct program_builder *builder)
     builder->has_open_trace = false;
 }
 
-static const struct value *find_placed_value(const struct program_builder *builder, int64_t id)
+static const struct buffer_value *find_placed_value(const struct program_builder *builder, int64_t id)
 {
     const struct declared_value *declared = map_get_pointer(&builder->values, (uint64_t)id);
     return declared ? declared->placed : NULL;
@@ -378,8 +378,8 @@ void program_builder_add_heap_event(struct program_builder *builder, enum heap_c
                                     int64_t owner_id)
 {
     struct assignment *assignment = &builder->program->assignment;
-    const struct value *value = find_placed_value(builder, value_id);
-    const struct value *owner = change == HEAP_SHARE ? find_placed_value(builder, owner_id) : value;
+    const struct buffer_value *value = find_placed_value(builder, value_id);
+    const struct buffer_value *owner = change == HEAP_SHARE ? find_placed_value(builder, owner_id) : value;
     if (!value || !owner)
         return;
     if (!builder->has_open_trace)

@@ -78,7 +78,7 @@ struct instruction_spec {
     struct numbers operand_ids, callee_ids;
     struct numbers dimensions;
     int64_t number;
-    const struct geometry *geometry;
+    const struct op_geometry *geometry;
     const struct instruction_origin *origin;
 };
 

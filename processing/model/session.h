@@ -6,7 +6,7 @@
 
 #include "processing/model/host.h"
 
-struct fleet_part;
+struct host_collectives;
 struct host_aggregate_type;
 struct host_info;
 struct host_provider;
@@ -36,7 +36,7 @@ struct session_host {
 
     /* The loader fills these for a host that has a summary. For any other, session_align() sets the extent. */
     struct host_extent extent;
-    const struct fleet_part *fleet_part;
+    const struct host_collectives *collectives;
     const struct summary *summary;
     const struct host_info *stored_info;
 

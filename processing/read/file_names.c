@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "processing/read/formats.h"
 #include "processing/io/path.h"
+#include "processing/read/formats.h"
 
 enum { TIMESTAMP_DIGITS = 10 };
 

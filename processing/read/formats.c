@@ -19,7 +19,7 @@ static bool opens_like_xspace(struct str text)
  * character settles the question: one soon follows in any XSpace, and none precedes the first string of JSON. */
 static bool is_json(struct str head)
 {
-    size_t at = head.size >= 3 && memcmp(head.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = head.size - str_without_bom(head).size;
     while (at < head.size && head.data[at] && strchr(" \t\r\n", head.data[at]))
         at++;
     if (at == head.size)

@@ -139,9 +139,7 @@ static void sniff_json(struct file_sniffer *sniffer, const char *at, const char 
 
 static void sniff_text(struct file_sniffer *sniffer)
 {
-    const char *at = sniffer->text.data, *end = at + sniffer->text.size;
-    if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
-        at += 3;
+    const char *at = str_without_bom(sniffer->text).data, *end = sniffer->text.data + sniffer->text.size;
     at = skip_space(at, end);
     sniffer->found.what = foreign_format(sniffer->text);
     sniffer->found.format = sniffer->found.what || sniffer->text.size == 0 ? NULL : format_surely_of(sniffer->text);

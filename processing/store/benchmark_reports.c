@@ -2,9 +2,9 @@
 
 #include "processing/io/mapping.h"
 #include "processing/io/path.h"
+#include "processing/read/file_names.h"
 #include "processing/read/microbench/microbench.h"
 #include "processing/read/side_file_names.h"
-#include "processing/read/file_names.h"
 
 enum { MAX_DEPTH = 4 };
 

@@ -34,7 +34,7 @@ struct catalog_session {
     const char *id, *name;
     int64_t modified_s;
     VEC(struct catalog_host) hosts; /* in natural order of name; never empty */
-    file_list programs; /* HLO files; without a capture, the first of them is also the one host */
+    file_list programs;             /* HLO files; without a capture, the first of them is also the one host */
 };
 
 struct catalog_skip {

@@ -62,7 +62,8 @@ static void index_original(struct pool *pool, struct profile_index *originals, s
     struct map_slot *slot = map_claim(pool, &originals->by_real_path, hash_text(file->real_path, 0));
     if (!slot->value || !file->is_link)
         slot->pointer = file;
-    if (!stem_is_perfetto_copy(file->stem) && (is_xplane(file) || (name_is_chrome_trace(file->name) && !is_pytorch(file))))
+    if (!stem_is_perfetto_copy(file->stem) &&
+        (is_xplane(file) || (name_is_chrome_trace(file->name) && !is_pytorch(file))))
         originals->from_jax = file;
 }
 
@@ -179,7 +180,8 @@ static void add_session(struct catalog *catalog, const struct catalog_folder *fo
 
 /* Records the captures that left nothing readable. PyTorch puts one capture after another in a folder, so each of its
  * files may be a lost capture. Any other folder is a single capture. */
-static void note_losses(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder, bool has_profiles)
+static void note_losses(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder,
+                        bool has_profiles)
 {
     struct pool *pool = catalog->pool;
     VEC_EACH (item, folder->files) {
@@ -202,7 +204,7 @@ void catalog_group(struct catalog *catalog, struct pool *scratch, const struct c
     note_losses(catalog, scratch, folder, profiles.count > 0);
     VEC_EACH (program, folder->programs) {
         (*program)->format = "hlo";
-(*program)->is_program = true;
+        (*program)->is_program = true;
         (*program)->programs = folder->programs;
         map_claim(catalog->pool, &catalog->files_by_id, hash_text((*program)->id, 0))->pointer = *program;
     }

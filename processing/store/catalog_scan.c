@@ -88,4 +88,3 @@ const struct catalog *catalog_scan(struct pool *pool, const char *const *paths, 
     VEC_SORT(catalog->skipped, compare_skips);
     return catalog;
 }
-

@@ -31,16 +31,18 @@ static struct catalog_folder *folder_at(struct folder_walk *walk, const struct w
     struct catalog_folder *folder = map_get_pointer(&walk->folders_by_path, key);
     if (!folder) {
         folder = NEW(walk->scratch, struct catalog_folder);
-        *folder =
-            (struct catalog_folder){.path = place->path, .real_path = place->real_path, .name = folder_run_name(walk->scratch, place->root_name, place->relative, walk->catalog->path_count > 1)};
+        *folder = (struct catalog_folder){
+            .path = place->path,
+            .real_path = place->real_path,
+            .name = folder_run_name(walk->scratch, place->root_name, place->relative, walk->catalog->path_count > 1)};
         VEC_PUSH(walk->scratch, walk->folders, folder);
         map_claim(walk->scratch, &walk->folders_by_path, key)->pointer = folder;
     }
     return folder;
 }
 
-static void add_candidate(struct folder_walk *walk, const struct walked_folder *place, const char *name, struct file_info info,
-                          bool is_link, bool is_explicit)
+static void add_candidate(struct folder_walk *walk, const struct walked_folder *place, const char *name,
+                          struct file_info info, bool is_link, bool is_explicit)
 {
     struct pool *pool = walk->catalog->pool;
     const char *own_path = path_join(pool, place->real_path, name);
@@ -94,9 +96,11 @@ static void visit_file(struct folder_walk *walk, const struct walked_folder *pla
     }
 }
 
-static void visit_entry(struct folder_walk *walk, struct pool *pool, const struct walked_folder *place, struct folder_entry entry)
+static void visit_entry(struct folder_walk *walk, struct pool *pool, const struct walked_folder *place,
+                        struct folder_entry entry)
 {
-    bool is_linked_folder = entry.type == FILE_LINK && file_info(path_join(pool, place->real_path, entry.name)).type == FILE_FOLDER;
+    bool is_linked_folder =
+        entry.type == FILE_LINK && file_info(path_join(pool, place->real_path, entry.name)).type == FILE_FOLDER;
     if (entry.type != FILE_FOLDER && !is_linked_folder) {
         visit_file(walk, place, entry.name, false);
         return;
@@ -142,7 +146,7 @@ static struct walked_folder place_given(struct folder_walk *walk, const char *pa
 static void visit_given_file(struct folder_walk *walk, const char *path)
 {
     struct str folder = path_folder(path);
-const char *name = path + folder.size;
+    const char *name = path + folder.size;
     struct walked_folder place = place_given(walk, text_copy(walk->scratch, folder));
     if (place.real_path)
         visit_file(walk, &place, name, true);

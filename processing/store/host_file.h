@@ -30,4 +30,3 @@ static inline bool host_file_is_only_in_memory(const struct host_file *file)
 {
     return file->stamp && !file->version.stamp;
 }
-

@@ -88,7 +88,7 @@ enum visit_result { VISIT_NONE, VISIT_HAS_NO_LOG, VISIT_HAS_LOG };
 struct log_search {
     struct pool *pool;
     struct power_inputs *inputs;
-    struct map visits; /* an enum visit_result by the node of a file or folder */
+    struct map visits;      /* an enum visit_result by the node of a file or folder */
     bool is_beside_capture; /* then only the folders that are named for power logs are entered */
 };
 

@@ -9,8 +9,8 @@
     "no *.csv, *.tsv, *.log, *.txt, *.json or *.jsonl there has a header with a column of power, such as power.draw "  \
     "or watts"
 
-/* Adds to `inputs` the logs under `given_paths`, and those nearest to the session's files. If `version` is NULL there is
- * no capture, and all logs under the roots are added. The logs stay valid until `pool` is freed. */
+/* Adds to `inputs` the logs under `given_paths`, and those nearest to the session's files. If `version` is NULL there
+ * is no capture, and all logs under the roots are added. The logs stay valid until `pool` is freed. */
 void power_logs_add(struct pool *pool, text_list given_paths, const struct session_version *version,
                     struct search_roots roots, struct power_inputs *inputs);
 

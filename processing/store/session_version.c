@@ -4,8 +4,8 @@
 
 #include "processing/base/shared.h"
 #include "processing/io/build_id.h"
-#include "processing/store/host_cache.h"
 #include "processing/io/path.h"
+#include "processing/store/host_cache.h"
 
 enum { REMEMBERED_VERSIONS = 64, KEYS_PER_VERSION = 3 };
 

@@ -4,8 +4,8 @@
  * most recent versions are remembered, so that all its replies come from the same bytes. Any thread may call these. */
 #pragma once
 
-#include "processing/store/host_file.h"
 #include "processing/store/catalog.h"
+#include "processing/store/host_file.h"
 
 struct session_version {
     const char *session_id, *session_name;

@@ -96,7 +96,7 @@ static void add_path(const struct request *request, const struct options *option
              catalog->sessions.count ? text_format(pool, "%s holds programs but no capture, so it has no times", path)
                                      : catalog_explain_empty(pool, catalog));
     parameter_list parameters = parameters_of_path(pool, options, at + 1);
-    VEC(struct run_record *) records = {0};
+    VEC(struct run_stats *) records = {0};
     VEC_EACH (session, sessions)
         VEC_PUSH(pool, records,
                  load_run(request, (struct session_ref){.catalog = catalog, .session = *session}, parameters,
@@ -109,7 +109,7 @@ static void add_path(const struct request *request, const struct options *option
                 : has_others                                 ? POOL_ALIKE
                                                              : POOL_LABELLED);
     for (size_t i = first; i < set->runs.count; i++) {
-        struct run_record *record = set->runs.items[i].record;
+        struct run_stats *record = set->runs.items[i].record;
         bool is_alone = set->runs.count == first + 1;
         if (!*record->settings.texts[RUN_LABEL] && (is_alone || has_others))
             record->name = is_alone ? path : text_format(pool, "%s: %s", path, record->name);

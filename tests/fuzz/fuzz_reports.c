@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/power_metrics.h"
 #include "processing/base/budget.h"
 #include "processing/read/microbench/microbench.h"
 #include "processing/read/power/power.h"
@@ -43,16 +43,16 @@ static void read_power_log(void *context)
     assert(log.meters.count > 0 && log.first_ns <= log.last_ns);
     struct session session = {.duration_ps = minute_ps, .dense_end_ps = minute_ps};
     struct session_host member = {.name = "host", .extent.origin_ps = (wide_t)1709876890 * 1000 * SECOND_NS};
-    struct placed_log placed =
-        power_place_log(attempt->pool, &session, &member, &(struct power_inputs){0}, (struct power_file){"", "", &log});
+    struct aligned_log placed =
+        power_align_log(attempt->pool, &session, &member, &(struct power_inputs){0}, (struct power_file){"", "", &log});
     VEC_EACH (meter, log.meters) {
         assert(str_is_clean(str_of(meter->name)) && str_is_clean(str_of(meter->power_column)));
         for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
             check_readings(&meter->gauges[gauge]);
-        struct placed_meter where = {.meter = meter,
-                                     .log = &placed,
-                                     .shift_ns = placed.shift_ns,
-                                     .member = placed.status == LOG_PLACED ? &member : NULL};
+        struct aligned_meter where = {.meter = meter,
+                                      .log = &placed,
+                                      .shift_ns = placed.shift_ns,
+                                      .member = placed.status == LOG_PLACED ? &member : NULL};
         struct meter_row row = power_measure_meter(attempt->pool, &where, (struct interval){0, minute_ps});
         assert(!(row.mean_w < row.min_w * 0.999999 - 1e-300) && !(row.mean_w > row.peak_w * 1.000001 + 1e-300));
         assert(!(row.throttled_share > 1));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "handlers/routes.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/derive/cost/xla.h"
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"

@@ -9,9 +9,9 @@
 #define MILLISECOND_PS ((int64_t)1000000000)
 
 /* A host with one device, whose calls of one all-reduce are written as "start-end start-end" in milliseconds. */
-static const struct fleet_part *collectives_from_text(const char *text, uint32_t flags)
+static const struct host_collectives *collectives_from_text(const char *text, uint32_t flags)
 {
-    struct fleet_part *host = NEW(test_pool, struct fleet_part);
+    struct host_collectives *host = NEW(test_pool, struct host_collectives);
     struct collective_calls *calls = &host->calls;
     size_t room = strlen(text);
     *calls = (struct collective_calls){.starts_ps = NEW_ARRAY(test_pool, int64_t, room),
@@ -45,7 +45,7 @@ static struct session *session_from_texts(uint32_t flags, const char *const *tex
             (struct session_host){.name = text_format(test_pool, "%c", 'a' + i),
                                   .number = i,
                                   .extent = {.has_events = true, .dense_last_ps = 10000 * MILLISECOND_PS},
-                                  .fleet_part = collectives_from_text(texts[i], flags)};
+                                  .collectives = collectives_from_text(texts[i], flags)};
     return session;
 }
 
@@ -103,7 +103,7 @@ GUARDED_TEST(a_local_collective_is_not_matched_across_hosts)
 GUARDED_TEST(a_host_that_is_late_again_and_again_is_the_straggler)
 {
     const struct fleet *fleet = fleet_of(SESSION(0, "0-10 20-30 40-50", "8-10 28-30 48-50", "0-10 20-30 40-50"));
-    const struct straggling *report = find_straggler(test_pool, fleet);
+    const struct straggler_report *report = find_straggler(test_pool, fleet);
     ck_assert_ptr_eq(report->straggler, &fleet->hosts.items[1]);
     ck_assert_int_eq(report->excess_ps, 24 * MILLISECOND_PS);
 }
@@ -111,7 +111,7 @@ GUARDED_TEST(a_host_that_is_late_again_and_again_is_the_straggler)
 GUARDED_TEST(a_host_that_is_late_only_to_its_first_call_is_not_named)
 {
     const struct fleet *fleet = fleet_of(SESSION(0, "0-10 20-30 40-50", "8-10 20-30 40-50", "0-10 20-30 40-50"));
-    const struct straggling *report = find_straggler(test_pool, fleet);
+    const struct straggler_report *report = find_straggler(test_pool, fleet);
     ck_assert(report->by_host[1].stands_out);
     ck_assert_ptr_null(report->straggler);
 }

@@ -1,7 +1,7 @@
 /* test_faults.c - fails the Nth allocation, for every N, in loading on several threads; and asks every view of
  * damaged files. */
 #include "handlers/routes.h"
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 #include "processing/base/budget.h"
 #include "processing/io/mapping.h"
 #include "tests/unit/unit.h"

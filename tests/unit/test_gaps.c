@@ -14,7 +14,7 @@ static const char *cause_of(const struct host *host, int64_t start_ps, int64_t e
 static const char *recurrence_of(size_t steps, const int64_t *starts_ps, size_t count)
 {
     struct step_marks marks = {0};
-    struct host_usage host = {.marks = &marks};
+    struct host_time_breakdown host = {.marks = &marks};
     for (uint32_t i = 0; i < steps; i++) {
         VEC_PUSH(test_pool, marks.all, (struct step_mark){.window = {100 * (int64_t)i, 100 * (int64_t)i + 100}});
         VEC_PUSH(test_pool, host.steps, i);

@@ -1,5 +1,5 @@
 /* test_lanes.c - lanes and their summaries, against a plain scan. */
-#include "processing/model/buckets.h"
+#include "processing/model/tile_query.h"
 #include "processing/model/track_builder.h"
 #include "tests/unit/host_from_text.h"
 

@@ -32,7 +32,7 @@ static struct program_builder *chain(int64_t b_offset_bytes)
 /* The bytes in use at each point, as "instruction:bytes". */
 static const char *curve_of(struct program_builder *builder)
 {
-    struct memory_plan plan = plan_memory(test_pool, program_builder_finish(builder), 0);
+    struct memory_plan plan = memory_plan_new(test_pool, program_builder_finish(builder), 0);
     struct buffer text = {.pool = test_pool};
     VEC_EACH (point, plan.points)
         buffer_add_format(&text, "%s%s:%d", text.size ? " " : "", point->instruction->name, (int)point->used_bytes);

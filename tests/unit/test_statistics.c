@@ -14,7 +14,7 @@ GUARDED_TEST(student_t_matches_the_table)
 
 GUARDED_TEST(a_sample_has_a_mean_a_median_and_an_interval)
 {
-    struct sample sample = sample_of(test_pool, (double[]){4, -2, 10, 0}, 4);
+    struct sample_stats sample = sample_of(test_pool, (double[]){4, -2, 10, 0}, 4);
     ck_assert_double_eq(sample.estimate.mean, 3);
     ck_assert_double_eq(sample.median, 2);
     ck_assert_double_eq(sample.least, -2);
@@ -25,7 +25,7 @@ GUARDED_TEST(a_sample_has_a_mean_a_median_and_an_interval)
 
 GUARDED_TEST(one_value_has_no_interval_and_a_nan_spoils_all)
 {
-    struct sample one = sample_of(test_pool, (double[]){7}, 1);
+    struct sample_stats one = sample_of(test_pool, (double[]){7}, 1);
     ck_assert_double_eq(one.estimate.mean, 7);
     ck_assert_double_nan(one.low);
     ck_assert_double_nan(sample_of(test_pool, (double[]){7, NAN}, 2).median);
@@ -60,7 +60,7 @@ GUARDED_TEST(a_baseline_that_may_be_zero_allows_any_rise)
 
 static enum gate gate_at_five_percent(double share_low, double share_high)
 {
-    return gate_of(&(struct difference){.wall = {.share_low = share_low, .share_high = share_high}}, 0.05);
+    return gate_of(&(struct run_difference){.wall = {.share_low = share_low, .share_high = share_high}}, 0.05);
 }
 
 GUARDED_TEST(the_gate_decides_only_if_the_whole_interval_is_on_one_side)
@@ -74,13 +74,13 @@ GUARDED_TEST(the_gate_decides_only_if_the_whole_interval_is_on_one_side)
 
 GUARDED_TEST(warm_up_and_outliers_are_left_out_of_the_mean)
 {
-    struct series series = {0};
+    struct step_series series = {0};
     for (int i = 0; i < 22; i++)
         VEC_PUSH(test_pool, series.steps, (struct timed_step){.wall_ns = i < 2 ? 900 : i == 10 ? 300 : 100});
     step_series_classify(test_pool, &series, 2);
     step_series_summarise(test_pool, &series, 1);
-    ck_assert_int_eq(series.counts[FATE_WARMUP], 2);
-    ck_assert_int_eq(series.steps.items[10].fate, FATE_OUTLIER);
+    ck_assert_int_eq(series.counts[STEP_WARMUP], 2);
+    ck_assert_int_eq(series.steps.items[10].status, STEP_OUTLIER);
     ck_assert_double_eq(series.wall.estimate.mean, 100);
     ck_assert_double_eq(series.mean_with_outliers_ns, 110);
     ck_assert(!series.is_quotable);

@@ -39,8 +39,8 @@ GUARDED_TEST(the_cursor_merges_streams_by_start)
                                            "b  5 15 | cat=kernel\n"
                                            "d 20 40 | cat=kernel\n");
     struct buffer names = {.pool = test_pool};
-    EACH_DEVICE_EVENT(event, test_pool, first_device(host))
-    buffer_add_text(&names, event.label->name);
+    EACH_DEVICE_EVENT (event, test_pool, first_device(host))
+        buffer_add_text(&names, event.label->name);
     ck_assert_str_eq(buffer_text(&names), "abcde");
 
     struct device_cursor cursor = device_cursor_new(test_pool, first_device(host));

@@ -15,7 +15,7 @@ static struct program_builder *with_parameters(const struct shape *first, const 
 GUARDED_TEST(a_dot_takes_two_flops_for_each_term)
 {
     struct program_builder *builder = with_parameters(F32(2, 3), F32(3, 5));
-    struct geometry axes = {.lhs_contracting = INTS(1)};
+    struct op_geometry axes = {.lhs_contracting = INTS(1)};
     const struct instruction *dot =
         ADD(builder, 3, "dot", "dot", F32(2, 5), .operand_ids = INTS(1, 2), .geometry = &axes);
     struct cost cost = xla_cost(test_pool, dot, NULL);
@@ -30,7 +30,7 @@ GUARDED_TEST(a_convolution_does_not_count_its_padding)
 {
     struct program_builder *builder = with_parameters(F32(1, 1, 4), F32(1, 1, 3));
     struct convolution_axes axes = {.major = 0, .minor = 1, .spatial = INTS(2)};
-    struct geometry geometry = {.is_convolution = true, .input = axes, .kernel = axes, .output = axes};
+    struct op_geometry geometry = {.is_convolution = true, .input = axes, .kernel = axes, .output = axes};
     VEC_PUSH(test_pool, geometry.window,
              (struct window_axis){.size = 3, .stride = 1, .padding_low = 1, .padding_high = 1});
     const struct instruction *convolution =

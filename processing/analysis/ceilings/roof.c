@@ -48,9 +48,9 @@ static double memory_time_ps(const struct ceilings *ceilings, const struct cost 
 }
 
 /* The limit on one run of an op that does not communicate. */
-static struct verdict local_limit(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
+static struct roof_limit local_limit(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
 {
-    struct verdict limit = VERDICT_NONE;
+    struct roof_limit limit = ROOF_LIMIT_NONE;
     limit.kind = arithmetic_ceiling(ceilings, cost);
     double compute_ps = time_ps_at_rate(cost->flops, roof_flops_per_s(ceilings, cost));
     /* Not every kernel that rounds FP32 to TF32 says so in its name, but only such a kernel can beat the FP32 ceiling.
@@ -68,7 +68,7 @@ static struct verdict local_limit(const struct ceilings *ceilings, const struct 
     /* An op that stays in a memory without a ceiling has no ideal time, rather than a tiny one. */
     if (cost->level_bytes[LEVEL_VMEM] + cost->level_bytes[LEVEL_CMEM] > cost->level_bytes[LEVEL_MAIN] &&
         isnan(ceiling_of(ceilings, CEILING_VMEM_READ)) && !(cost->matrix_flops > 0))
-        return (struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, limit.kind};
+        return (struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, limit.kind};
     limit.bound = limit.ideal_ps < SMALL_PS && cost->phase == ASYNC_WHOLE ? BOUND_SMALL
                   : compute_ps > 0 && limit.ideal_ps == compute_ps        ? BOUND_COMPUTE
                                                                           : BOUND_MEMORY;
@@ -79,10 +79,10 @@ static struct verdict local_limit(const struct ceilings *ceilings, const struct 
     return limit;
 }
 
-struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *cost, enum activity activity, double runs,
-                          double time_ps)
+struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct cost *cost, enum activity activity,
+                                double runs, double time_ps)
 {
-    struct verdict limit = VERDICT_NONE;
+    struct roof_limit limit = ROOF_LIMIT_NONE;
     if (!(runs > 0 && time_ps > 0) || activity == ACTIVITY_CONTROL || cost->phase == ASYNC_START)
         return limit;
     if (activity == ACTIVITY_COMMUNICATION || cost->link_bytes > 0) {
@@ -109,7 +109,7 @@ struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *co
     return limit;
 }
 
-void rating_add(struct rating *rating, const struct cost *cost, struct verdict limit, double runs, double time_ps)
+void rating_add(struct rating *rating, const struct cost *cost, struct roof_limit limit, double runs, double time_ps)
 {
     rating->bound_ps[limit.bound] += time_ps;
     if (!(runs > 0 && time_ps > 0) || cost->phase == ASYNC_START)
@@ -159,20 +159,20 @@ enum bound rating_bound(const struct rating *rating)
     return rating->bound_ps[most] > rating->bound_ps[BOUND_UNKNOWN] / 2 ? most : BOUND_UNKNOWN;
 }
 
-struct grade rating_grade(const struct rating *rating)
+struct roof_metrics rating_metrics(const struct rating *rating)
 {
     static const char *const excesses[] = {NULL, "overlap", "cache", "algorithm", "ceiling"};
     double share = ratio(rating->ideal_ps, rating->rated_ps);
     bool is_above = share > 1 || (rating->excess == EXCESS_OVERLAP && rating->rated_ps == 0);
-    return (struct grade){round_time(rating->ideal_ps),
-                          round_time(rating->lost_ps),
-                          share,
-                          ratio(rating->flops, rating->level_bytes[LEVEL_MAIN]),
-                          ratio(1e12 * rating->timed_flops, rating->flops_ps),
-                          ratio(1e12 * rating->timed_bytes, rating->bytes_ps),
-                          ratio(1e12 * rating->timed_main_bytes, rating->bytes_ps),
-                          bound_name(rating_bound(rating)),
-                          is_above ? excesses[rating->excess] : NULL};
+    return (struct roof_metrics){round_time(rating->ideal_ps),
+                                 round_time(rating->lost_ps),
+                                 share,
+                                 ratio(rating->flops, rating->level_bytes[LEVEL_MAIN]),
+                                 ratio(1e12 * rating->timed_flops, rating->flops_ps),
+                                 ratio(1e12 * rating->timed_bytes, rating->bytes_ps),
+                                 ratio(1e12 * rating->timed_main_bytes, rating->bytes_ps),
+                                 bound_name(rating_bound(rating)),
+                                 is_above ? excesses[rating->excess] : NULL};
 }
 
 static const struct {

@@ -11,18 +11,18 @@ enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY, BOUND_COMMUNICATION, BO
 enum excess { EXCESS_NONE, EXCESS_OVERLAP, EXCESS_CACHE, EXCESS_ALGORITHM, EXCESS_CEILING };
 
 /* What the roofline allows for some runs of one op. */
-struct verdict {
+struct roof_limit {
     double ideal_ps; /* NaN if the cost or a ceiling is unknown */
     enum bound bound;
     enum excess excess;
     enum ceiling_kind kind; /* the ceiling of the op's arithmetic */
 };
 
-#define VERDICT_NONE ((struct verdict){NAN, BOUND_UNKNOWN, EXCESS_NONE, CEILING_NONE})
+#define ROOF_LIMIT_NONE ((struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, CEILING_NONE})
 
 /* The limit on `runs` runs of an op that took `time_ps` together. */
-struct verdict roof_judge(const struct ceilings *ceilings, const struct cost *cost, enum activity activity, double runs,
-                          double time_ps);
+struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct cost *cost, enum activity activity,
+                                double runs, double time_ps);
 
 /* The ceiling of an op's arithmetic, or NaN. */
 double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost);
@@ -46,16 +46,16 @@ struct rating {
                      .ideal_ps = NAN,                                                                                  \
                      .lost_ps = NAN})
 
-void rating_add(struct rating *rating, const struct cost *cost, struct verdict limit, double runs, double time_ps);
+void rating_add(struct rating *rating, const struct cost *cost, struct roof_limit limit, double runs, double time_ps);
 
 /* The metrics that replies show for a rating. Texts are NULL, times TIME_UNKNOWN and numbers NaN where unknown. */
-struct grade {
+struct roof_metrics {
     wide_t ideal_ps, lost_ps;
     double roof_share, intensity, flops_per_s, bytes_per_s, main_bytes_per_s;
     const char *bound, *above_roof;
 };
 
-struct grade rating_grade(const struct rating *rating);
+struct roof_metrics rating_metrics(const struct rating *rating);
 
 /* The bound with the most time. It is BOUND_UNKNOWN unless that time exceeds half of the time whose bound is unknown.
  */

@@ -63,7 +63,7 @@ static void add_nested_op(void *context, const struct op_run *run)
 void batch_totals_add_nested_ops(struct batch_totals *totals)
 {
     struct batch_totals own = *totals; /* a copy shares no cache line with other threads' totals */
-    runs_visit(own.scratch, &own.part, add_nested_op, &own);
+    op_runs_visit(own.scratch, &own.part, add_nested_op, &own);
     *totals = own;
 }
 
@@ -103,7 +103,7 @@ void batch_totals_add_stream(struct batch_totals *totals, const struct track *tr
     size_t first = by_launch ? count_backlog(attribution, track) : 0;
     EACH_EVENT (event, events_between(track, first, track->count, DEVICE_WORK_BITS)) {
         const struct op_site *site = attribution_site(attribution, event.ref);
-        const struct run *run = attribution_run(attribution, event.ref);
+        const struct attributed_run *run = attribution_run(attribution, event.ref);
         bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)
             is_run_seen[run - attribution->runs.items] = true;

@@ -137,7 +137,7 @@ static double median_of(double *items, size_t count)
     return items[(count - 1) / 2] / 2 + items[count / 2] / 2;
 }
 
-static struct level measure_level(const struct level_search *search, size_t from, size_t to)
+static struct trend_level measure_level(const struct level_search *search, size_t from, size_t to)
 {
     size_t count = to - from;
     double median = median_of(memcpy(search->spare, search->values + from, count * sizeof(double)), count);
@@ -149,7 +149,7 @@ static struct level measure_level(const struct level_search *search, size_t from
         search->spare[i - 1] = fabs(search->values[from + i] - search->values[from + i - 1]);
     if (count > FEWEST_OF_A_LEVEL)
         spread = fmin(spread, 2 * median_of(search->spare, count - 1));
-    return (struct level){from, to, median, SIGMAS_PER_MAD * spread};
+    return (struct trend_level){from, to, median, SIGMAS_PER_MAD * spread};
 }
 
 static void propose_cuts(struct level_search *search)
@@ -183,7 +183,7 @@ static void refine_cut(struct level_search *search, size_t cut)
 {
     if (cut == 0 || cut >= search->levels.count)
         return;
-    struct level *after = &search->levels.items[cut], *before = after - 1;
+    struct trend_level *after = &search->levels.items[cut], *before = after - 1;
     double cost = 0, least = INFINITY, tie = 1e-9 * fabs(after->median - before->median);
     size_t best = after->from;
     for (size_t at = before->from + 1; at < after->to; at++) {
@@ -216,7 +216,7 @@ static double autocorrelation_factor(const struct level_search *search)
  * noise is. */
 static double strength(const struct level_search *search, size_t cut)
 {
-    const struct level *after = &search->levels.items[cut], *before = after - 1;
+    const struct trend_level *after = &search->levels.items[cut], *before = after - 1;
     double counts[] = {(double)(before->to - before->from), (double)(after->to - after->from)};
     double change = fabs(after->median - before->median),
            least = fmax(search->least.share * fabs(before->median), search->least.amount);
@@ -239,7 +239,7 @@ static bool drop_weakest(struct level_search *search)
         }
     if (!weakest)
         return false;
-    struct level *after = &search->levels.items[weakest];
+    struct trend_level *after = &search->levels.items[weakest];
     after[-1] = measure_level(search, after[-1].from, after->to);
     memmove(after, after + 1, (--search->levels.count - weakest) * sizeof *after);
     refine_cut(search, weakest - 1);

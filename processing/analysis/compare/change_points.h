@@ -12,13 +12,13 @@
 
 enum { FEWEST_OF_A_LEVEL = 3, FEWEST_FOR_A_SHIFT = 10 };
 
-struct level {
+struct trend_level {
     size_t from, to; /* [from, to) among the values */
     double median;
     double scatter; /* a standard deviation that outliers do not move */
 };
 
-typedef VEC(struct level) level_list;
+typedef VEC(struct trend_level) level_list;
 
 /* A level must differ from the previous one by at least both of these. */
 struct least_change {

@@ -15,7 +15,7 @@ const char *share_interval_text(struct pool *pool, struct change change)
     return text_format(pool, "%s to %s", share_text(pool, change.share_low), share_text(pool, change.share_high));
 }
 
-static const char *summarise(struct pool *pool, const struct difference *difference)
+static const char *summarise(struct pool *pool, const struct run_difference *difference)
 {
     struct change wall = difference->wall;
     if (isnan(wall.share))
@@ -36,21 +36,21 @@ static const char *summarise(struct pool *pool, const struct difference *differe
     return text_format(pool, "%s (95%% interval %s). %s", times, share_interval_text(pool, wall), outcome);
 }
 
-static void compare_environments(struct pool *pool, struct difference *difference)
+static void compare_environments(struct pool *pool, struct run_difference *difference)
 {
     const property_list *before = &difference->baseline->environment, *after = &difference->run->environment;
     VEC_EACH (property, *before) {
         const char *value = property_get(after, property->key);
         if (!text_is(value, property->value))
-            VEC_PUSH(pool, difference->environment, (struct fact_change){property->key, property->value, value});
+            VEC_PUSH(pool, difference->environment, (struct property_change){property->key, property->value, value});
     }
     VEC_EACH (property, *after)
         if (!*property_get(before, property->key))
-            VEC_PUSH(pool, difference->environment, (struct fact_change){property->key, "", property->value});
+            VEC_PUSH(pool, difference->environment, (struct property_change){property->key, "", property->value});
 }
 
 /* A measured peak is never compared with a planned one. Plans are used only if a run lacks a measurement. */
-static void compare_memory(struct difference *difference)
+static void compare_memory(struct run_difference *difference)
 {
     const double *before = difference->baseline->figures, *after = difference->run->figures;
     bool is_planned = isnan(before[RUN_PEAK_BYTES] + after[RUN_PEAK_BYTES]) &&
@@ -61,9 +61,9 @@ static void compare_memory(struct difference *difference)
     difference->memory_source = is_planned ? "planned" : is_known ? "measured" : NULL;
 }
 
-static void add_notes(struct pool *pool, struct difference *difference)
+static void add_notes(struct pool *pool, struct run_difference *difference)
 {
-    const struct run_record *before = difference->baseline, *after = difference->run;
+    const struct run_stats *before = difference->baseline, *after = difference->run;
     double share = after->steps.mean_with_outliers_ns / before->steps.mean_with_outliers_ns - 1;
     if (fabs(share - difference->wall.share) > 0.01)
         VEC_PUSH(pool, difference->notes,
@@ -79,10 +79,10 @@ static void add_notes(struct pool *pool, struct difference *difference)
                  "The runs differ in their number of devices. Op times are those of one device.");
 }
 
-struct difference *compare_runs(struct pool *pool, const struct run_record *baseline, const struct run_record *run)
+struct run_difference *compare_runs(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run)
 {
-    struct difference *difference = NEW(pool, struct difference);
-    *difference = (struct difference){
+    struct run_difference *difference = NEW(pool, struct run_difference);
+    *difference = (struct run_difference){
         .baseline = baseline,
         .run = run,
         .wall = change_between(baseline->steps.wall.estimate, run->steps.wall.estimate),

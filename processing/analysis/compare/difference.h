@@ -4,22 +4,22 @@
 #include "processing/analysis/compare/run_stats.h"
 
 /* A property of the environment in which the two runs differ. */
-struct fact_change {
+struct property_change {
     const char *key, *baseline, *value; /* "" where it is not stated */
 };
 
-struct difference {
-    const struct run_record *baseline, *run;
+struct run_difference {
+    const struct run_stats *baseline, *run;
     struct change wall, device, split[SPLIT_COUNT], prefill, decode;
     const char *verdict; /* slower, faster, same (within noise) or unknown (no interval) */
     const char *summary;
     const char *memory_source; /* measured, planned or NULL */
     double peak_bytes, baseline_peak_bytes;
-    VEC(struct fact_change) environment;
+    VEC(struct property_change) environment;
     text_list notes;
 };
 
-struct difference *compare_runs(struct pool *pool, const struct run_record *baseline, const struct run_record *run);
+struct run_difference *compare_runs(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run);
 
 /* These format a change as "+4.2%", and its interval as "+3.1% to +5.3%". An unknown interval gives "". */
 const char *share_text(struct pool *pool, double share);

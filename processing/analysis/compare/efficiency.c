@@ -3,21 +3,21 @@
 #include "processing/analysis/time/busy_share.h"
 
 /* Devices that mostly wait are bound by what they wait for, whatever bounds their ops. */
-static const char *bound_of(const struct run_record *run)
+static const char *bound_of(const struct run_stats *run)
 {
-    const struct series *steps = &run->steps;
+    const struct step_series *steps = &run->steps;
     double idle_ns = steps->split[SPLIT_IDLE].mean;
     if (idle_ns > steps->device.estimate.mean)
         return steps->split[SPLIT_INPUT].mean > idle_ns / 2 ? "input" : "idle";
     return run->op_bound;
 }
 
-struct run_yield record_yield(const struct run_record *run)
+struct run_efficiency run_efficiency_of(const struct run_stats *run)
 {
     const double *given = run->settings.numbers, measured_watts = run->figures[RUN_MEASURED_WATTS];
     double step_ns = run->steps.wall.estimate.mean, step_s = step_ns / 1e9;
     double decode_s = run->decode.wall.estimate.mean / 1e9, dollars_per_s = given[RUN_PRICE_PER_HOUR] / 3600;
-    struct run_yield efficiency = {
+    struct run_efficiency efficiency = {
         .busy_share =
             busy_share_of_step(run->steps.device.estimate.mean, step_ns, run->steps.split[SPLIT_UNRECORDED].mean),
         .watts = isnan(given[RUN_WATTS]) ? measured_watts : given[RUN_WATTS],

@@ -4,7 +4,7 @@
 #include "processing/analysis/compare/run_stats.h"
 
 /* A member is NaN if a setting or a measurement that it needs is missing. */
-struct run_yield {
+struct run_efficiency {
     double busy_share, watts, joules_per_step, dollars_per_step;
     double tokens_per_s, tokens_per_joule, tokens_per_dollar;
     double samples_per_s, samples_per_joule, samples_per_dollar;
@@ -13,4 +13,4 @@ struct run_yield {
     const char *bound; /* what limits the run: "input", "idle" or the bound of its ops; NULL if unknown */
 };
 
-struct run_yield record_yield(const struct run_record *record);
+struct run_efficiency run_efficiency_of(const struct run_stats *record);

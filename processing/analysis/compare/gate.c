@@ -2,7 +2,7 @@
 
 #include "processing/analysis/compare/difference.h"
 
-enum gate gate_of(const struct difference *difference, double limit)
+enum gate gate_of(const struct run_difference *difference, double limit)
 {
     /* If all steps are alike, the interval has no width to absorb a rounding error. */
     limit += 1e-12;
@@ -16,7 +16,7 @@ const char *gate_name(enum gate gate)
     return gate == GATE_FAILED ? "failed" : gate == GATE_PASSED ? "passed" : "undecided";
 }
 
-const char *gate_sentence(struct pool *pool, const struct difference *difference, double limit)
+const char *gate_sentence(struct pool *pool, const struct run_difference *difference, double limit)
 {
     enum gate gate = gate_of(difference, limit);
     if (gate == GATE_UNDECIDED && isnan(difference->wall.share_low))

@@ -18,14 +18,14 @@
 
 #include "processing/base/pool.h"
 
-struct difference;
+struct run_difference;
 
 enum gate { GATE_PASSED, GATE_UNDECIDED, GATE_FAILED };
 
 /* `limit` is a share of the baseline's step time: 0.05 allows 5%. */
-enum gate gate_of(const struct difference *difference, double limit);
+enum gate gate_of(const struct run_difference *difference, double limit);
 
 const char *gate_name(enum gate gate);
 
 /* States the outcome and the interval behind it. */
-const char *gate_sentence(struct pool *pool, const struct difference *difference, double limit);
+const char *gate_sentence(struct pool *pool, const struct run_difference *difference, double limit);

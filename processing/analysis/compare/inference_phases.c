@@ -110,7 +110,7 @@ static struct phase_track search_source(struct phase_finder *finder, const struc
     return best;
 }
 
-static void fill_series(struct pool *pool, struct series *series, const struct phase_track *found,
+static void fill_series(struct pool *pool, struct step_series *series, const struct phase_track *found,
                         enum phase_source source)
 {
     static const char *const sources[] = {"The runs of the program", "On the device, the annotation",
@@ -130,7 +130,7 @@ static void fill_series(struct pool *pool, struct series *series, const struct p
 
 /* A token takes the time from one decode's start to the next, which includes the sampling between them. The last
  * decode, and one that a prefill follows, have no such time and are dropped. */
-static void time_from_start_to_start(struct pool *pool, struct series *decode, const struct series *prefill)
+static void time_from_start_to_start(struct pool *pool, struct step_series *decode, const struct step_series *prefill)
 {
     timed_steps paced = {0};
     size_t next = 0;
@@ -150,7 +150,7 @@ static void time_from_start_to_start(struct pool *pool, struct series *decode, c
 }
 
 static void find_phase(struct pool *pool, struct phase_finder *finder, const struct selection *selection,
-                       enum inference_phase phase, struct series *series)
+                       enum inference_phase phase, struct step_series *series)
 {
     for (enum phase_source source = 0; source < PHASE_SOURCE_COUNT && !series->steps.count; source++) {
         struct phase_track found = search_source(finder, selection, source, phase);
@@ -159,8 +159,8 @@ static void find_phase(struct pool *pool, struct phase_finder *finder, const str
 }
 
 void measure_inference_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                              const struct run_settings *settings, struct series *prefill, struct series *decode,
-                              text_list *notes)
+                              const struct run_settings *settings, struct step_series *prefill,
+                              struct step_series *decode, text_list *notes)
 {
     const char *const *texts = settings->texts;
     struct phase_finder finder = {scratch,
@@ -170,7 +170,7 @@ void measure_inference_phases(struct pool *pool, struct pool *scratch, const str
     find_phase(pool, &finder, selection, PHASE_PREFILL, prefill);
     find_phase(pool, &finder, selection, PHASE_DECODE, decode);
     time_from_start_to_start(pool, decode, prefill);
-    struct series *both[] = {prefill, decode};
+    struct step_series *both[] = {prefill, decode};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         const char *names = texts[i ? RUN_DECODE : RUN_PREFILL];
         step_series_classify(pool, both[i], settings->numbers[RUN_WARMUP]);

@@ -8,5 +8,5 @@
 /* Fills and summarises both series, which must be zeroed. A series stays empty if its phase is not found. `settings`
  * give the words to look for, and the warm-up. */
 void measure_inference_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                              const struct run_settings *settings, struct series *prefill, struct series *decode,
-                              text_list *notes);
+                              const struct run_settings *settings, struct step_series *prefill,
+                              struct step_series *decode, text_list *notes);

@@ -1,6 +1,6 @@
 #include "processing/analysis/compare/merge_sessions.h"
 
-static void add_steps(struct pool *pool, struct series *all, const struct series *one, uint32_t repeat)
+static void add_steps(struct pool *pool, struct step_series *all, const struct step_series *one, uint32_t repeat)
 {
     all->basis = all->basis ? all->basis : one->basis;
     VEC_EACH (step, one->steps) {
@@ -9,7 +9,7 @@ static void add_steps(struct pool *pool, struct series *all, const struct series
     }
 }
 
-static void merge_figures(struct run_record *merged, struct run_record *const *repeats, size_t count)
+static void merge_figures(struct run_stats *merged, struct run_stats *const *repeats, size_t count)
 {
     for (size_t figure = 0; figure < RUN_FIGURE_COUNT; figure++) {
         double sum = 0, known = 0, most = NAN;
@@ -24,7 +24,7 @@ static void merge_figures(struct run_record *merged, struct run_record *const *r
 }
 
 /* An item that is missing from a repeat took no time in that repeat. */
-static work_item_list merge_items(struct pool *pool, struct run_record *const *repeats, size_t count,
+static work_item_list merge_items(struct pool *pool, struct run_stats *const *repeats, size_t count,
                                   enum item_group group)
 {
     struct pool *scratch = pool_new(pool);
@@ -32,7 +32,7 @@ static work_item_list merge_items(struct pool *pool, struct run_record *const *r
     struct map numbers = {0};
     double *weights = NEW_ARRAY(scratch, double, count), weight = 0;
     for (size_t i = 0; i < count; i++) {
-        weight += weights[i] = (double)repeats[i]->steps.counts[FATE_KEPT];
+        weight += weights[i] = (double)repeats[i]->steps.counts[STEP_KEPT];
         VEC_EACH (item, repeats[i]->items[group])
             if (map_number(scratch, &numbers, item->key) == items.count) {
                 VEC_PUSH(pool, items, *item);
@@ -60,7 +60,7 @@ static work_item_list merge_items(struct pool *pool, struct run_record *const *r
 }
 
 /* A note that every repeat has is given once. Any other note is prefixed with the name of its repeat. */
-static void merge_notes(struct pool *pool, struct run_record *merged, struct run_record *const *repeats, size_t count)
+static void merge_notes(struct pool *pool, struct run_stats *merged, struct run_stats *const *repeats, size_t count)
 {
     struct map note_counts = {0}, added = {0};
     bool is_mixed = false;
@@ -82,13 +82,13 @@ static void merge_notes(struct pool *pool, struct run_record *merged, struct run
         }
 }
 
-struct run_record *records_pool(struct pool *pool, struct run_record *const *repeats, size_t count)
+struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *repeats, size_t count)
 {
     if (count == 1)
         return repeats[0];
-    struct run_record *merged = NEW(pool, struct run_record);
+    struct run_stats *merged = NEW(pool, struct run_stats);
     *merged = *repeats[0];
-    merged->steps = merged->prefill = merged->decode = (struct series){0};
+    merged->steps = merged->prefill = merged->decode = (struct step_series){0};
     merged->notes = (text_list){0};
     memset(&merged->repeats, 0, sizeof merged->repeats);
     for (uint32_t i = 0; i < count; i++) {

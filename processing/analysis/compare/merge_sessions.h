@@ -5,4 +5,4 @@
 
 /* Each of the `repeats` must be of a single session. The result takes the name and the settings of the first, and
  * shares memory with all of them. */
-struct run_record *records_pool(struct pool *pool, struct run_record *const *repeats, size_t count);
+struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *repeats, size_t count);

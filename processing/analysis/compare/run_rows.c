@@ -1,7 +1,7 @@
 #include "processing/analysis/compare/run_rows.h"
 #include "processing/analysis/compare/gate.h"
 
-struct run_row run_row_of(struct pool *pool, const struct run_record *record, const struct difference *difference,
+struct run_row run_row_of(struct pool *pool, const struct run_stats *record, const struct run_difference *difference,
                           double limit)
 {
     struct buffer sessions = {.pool = pool}, notes = {.pool = pool};
@@ -12,7 +12,7 @@ struct run_row run_row_of(struct pool *pool, const struct run_record *record, co
         buffer_add_format(&notes, " %s", *note);
     return (struct run_row){
         .record = *record,
-        .yield = record_yield(record),
+        .yield = run_efficiency_of(record),
         .change = difference ? difference->wall : change_between(ESTIMATE_UNKNOWN, ESTIMATE_UNKNOWN),
         .sessions = buffer_text(&sessions),
         .baseline = difference ? difference->baseline->name : NULL,
@@ -24,24 +24,24 @@ struct run_row run_row_of(struct pool *pool, const struct run_record *record, co
     };
 }
 
-const char *step_fate_name(enum step_fate fate)
+const char *step_status_name(enum step_status status)
 {
-    static const char *const names[FATE_COUNT] = {"kept", "warmup", "outlier", "cut"};
-    return names[fate];
+    static const char *const names[STEP_STATUS_COUNT] = {"kept", "warmup", "outlier", "cut"};
+    return names[status];
 }
 
-run_step_rows run_step_rows_build(struct pool *pool, const struct series *series, bool only_outliers, size_t limit)
+run_step_rows run_step_rows_build(struct pool *pool, const struct step_series *series, bool only_outliers, size_t limit)
 {
     run_step_rows rows = {0};
     VEC_EACH (step, series->steps)
-        if (rows.count < limit && (!only_outliers || step->fate == FATE_OUTLIER))
-            VEC_PUSH(pool, rows, (struct run_step_row){*step, step_fate_name(step->fate)});
+        if (rows.count < limit && (!only_outliers || step->status == STEP_OUTLIER))
+            VEC_PUSH(pool, rows, (struct run_step_row){*step, step_status_name(step->status)});
     return rows;
 }
 
 struct item_comparison_task {
     struct pool *pool;
-    const struct difference *difference;
+    const struct run_difference *difference;
     struct item_changes_by_group changes;
 };
 
@@ -49,12 +49,12 @@ static void compare_group(void *context, size_t group, unsigned worker)
 {
     (void)worker;
     struct item_comparison_task *task = context;
-    const struct difference *difference = task->difference;
+    const struct run_difference *difference = task->difference;
     task->changes.groups[group] =
         compare_items(task->pool, difference->baseline->items[group], difference->run->items[group]);
 }
 
-struct item_changes_by_group compare_all_items(struct pool *pool, const struct difference *difference)
+struct item_changes_by_group compare_all_items(struct pool *pool, const struct run_difference *difference)
 {
     struct item_comparison_task task = {.pool = pool, .difference = difference};
     parallel_for(ITEM_GROUP_COUNT, compare_group, &task);

@@ -6,8 +6,8 @@
 #include "processing/analysis/compare/item_changes.h"
 
 struct run_row {
-    struct run_record record;
-    struct run_yield yield;
+    struct run_stats record;
+    struct run_efficiency yield;
     struct change change;
     const char *sessions, *baseline, *gate, *quotable, *notes;
     int64_t repeat_count;
@@ -15,25 +15,26 @@ struct run_row {
 };
 
 /* `difference` is from the run's baseline, or NULL. `limit` is the gate's limit as a share, or NaN for no gate. */
-struct run_row run_row_of(struct pool *pool, const struct run_record *record, const struct difference *difference,
+struct run_row run_row_of(struct pool *pool, const struct run_stats *record, const struct run_difference *difference,
                           double limit);
 
 struct run_step_row {
     struct timed_step step;
-    const char *fate;
+    const char *status;
 };
 
 typedef VEC(struct run_step_row) run_step_rows;
 
 /* "kept", "warmup", "outlier" or "cut". */
-const char *step_fate_name(enum step_fate fate);
+const char *step_status_name(enum step_status status);
 
 /* The first `limit` steps, or the first `limit` outliers. */
-run_step_rows run_step_rows_build(struct pool *pool, const struct series *series, bool only_outliers, size_t limit);
+run_step_rows run_step_rows_build(struct pool *pool, const struct step_series *series, bool only_outliers,
+                                  size_t limit);
 
 struct item_changes_by_group {
     item_changes groups[ITEM_GROUP_COUNT];
 };
 
 /* Runs compare_items() for every group, on all cores. */
-struct item_changes_by_group compare_all_items(struct pool *pool, const struct difference *difference);
+struct item_changes_by_group compare_all_items(struct pool *pool, const struct run_difference *difference);

@@ -2,29 +2,29 @@
 
 #include "processing/analysis/compare/merge_sessions.h"
 
-void run_name_by_label(struct run_record *record)
+void run_name_by_label(struct run_stats *record)
 {
     if (*record->settings.texts[RUN_LABEL])
         record->name = record->settings.texts[RUN_LABEL];
 }
 
-static const char *workload_of(const struct run_record *record)
+static const char *workload_of(const struct run_stats *record)
 {
     return record->settings.texts[RUN_WORKLOAD];
 }
 
-static bool are_repeats(const struct run_record *a, const struct run_record *b, enum pooling pooling)
+static bool are_repeats(const struct run_stats *a, const struct run_stats *b, enum pooling pooling)
 {
     return (pooling == POOL_ALIKE || (pooling == POOL_LABELLED && *workload_of(a))) &&
            text_is(workload_of(a), workload_of(b)) && text_is(a->hardware, b->hardware) &&
            a->device_count == b->device_count && text_is(a->settings.texts[RUN_LABEL], b->settings.texts[RUN_LABEL]);
 }
 
-void run_set_add(struct pool *pool, struct run_set *set, struct run_record *const *records, size_t count, size_t group,
+void run_set_add(struct pool *pool, struct run_set *set, struct run_stats *const *records, size_t count, size_t group,
                  enum pooling pooling)
 {
     bool *is_taken = NEW_ARRAY(pool, bool, count);
-    VEC(struct run_record *) repeats = {0};
+    VEC(struct run_stats *) repeats = {0};
     for (size_t first = 0; first < count; first++) {
         repeats.count = 0;
         for (size_t i = first; !is_taken[first] && i < count; i++)
@@ -34,7 +34,7 @@ void run_set_add(struct pool *pool, struct run_set *set, struct run_record *cons
             }
         if (repeats.count == 0)
             continue;
-        struct run_record *record = records_pool(pool, repeats.items, repeats.count);
+        struct run_stats *record = run_stats_merge(pool, repeats.items, repeats.count);
         if (repeats.count > 1)
             record->name = text_format(pool, "%s and %zu more", record->name, repeats.count - 1);
         run_name_by_label(record);
@@ -42,10 +42,10 @@ void run_set_add(struct pool *pool, struct run_set *set, struct run_record *cons
     }
 }
 
-static const struct run_record *baseline_of(const struct run_set *set, const struct compared_run *run)
+static const struct run_stats *baseline_of(const struct run_set *set, const struct compared_run *run)
 {
     const struct compared_run *runs = set->runs.items;
-    const struct run_record *found = NULL, *record = run->record;
+    const struct run_stats *found = NULL, *record = run->record;
     if (run->group == 0 && (VEC_LAST(set->runs).group > 0 || !*workload_of(record)))
         return NULL;
     if (run->group > 0 && runs[1].group > 0)
@@ -63,7 +63,7 @@ static const struct run_record *baseline_of(const struct run_set *set, const str
 void run_set_pair(struct pool *pool, struct run_set *set)
 {
     VEC_EACH (run, set->runs) {
-        const struct run_record *baseline = baseline_of(set, run);
+        const struct run_stats *baseline = baseline_of(set, run);
         run->difference = baseline ? compare_runs(pool, baseline, run->record) : NULL;
     }
 }

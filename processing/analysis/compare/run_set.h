@@ -4,9 +4,9 @@
 #include "processing/analysis/compare/difference.h"
 
 struct compared_run {
-    struct run_record *record;
-    size_t group;                        /* on the command line, the number of the path that it was found under */
-    const struct difference *difference; /* from its baseline, or NULL */
+    struct run_stats *record;
+    size_t group;                            /* on the command line, the number of the path that it was found under */
+    const struct run_difference *difference; /* from its baseline, or NULL */
 };
 
 struct run_set {
@@ -24,7 +24,7 @@ enum pooling {
 };
 
 /* Pools the records of single sessions into runs, and adds the runs to `group`. Add the groups in order. */
-void run_set_add(struct pool *pool, struct run_set *set, struct run_record *const *records, size_t count, size_t group,
+void run_set_add(struct pool *pool, struct run_set *set, struct run_stats *const *records, size_t count, size_t group,
                  enum pooling pooling);
 
 /* Sets each run's difference. With one group, a run's baseline is the first run of its workload. With several groups,
@@ -33,4 +33,4 @@ void run_set_add(struct pool *pool, struct run_set *set, struct run_record *cons
 void run_set_pair(struct pool *pool, struct run_set *set);
 
 /* Gives the run its label as its name, if it has a label. */
-void run_name_by_label(struct run_record *record);
+void run_name_by_label(struct run_stats *record);

@@ -8,7 +8,7 @@
 #include "processing/analysis/memory/memory_plan.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/ops/site_totals.h"
-#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/power_metrics.h"
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/roofline/run_rating.h"
@@ -18,8 +18,8 @@ enum { MAIN_MATMULS = 5 };
 
 struct run_stats_builder {
     struct pool *pool, *scratch;
-    const struct record_inputs *inputs;
-    struct run_record *stats;
+    const struct run_stats_inputs *inputs;
+    struct run_stats *stats;
     bool has_steps; /* false if the whole run stands as one step */
     text_list item_notes;
 };
@@ -40,11 +40,11 @@ static void add_step(const struct run_stats_builder *builder, struct timed_step 
 }
 
 /* If the run has no steps, its whole time at work stands as one step. */
-static void add_whole_run(const struct run_stats_builder *builder, const struct usage *usage)
+static void add_whole_run(const struct run_stats_builder *builder, const struct time_breakdown *breakdown)
 {
     double parts_ps[PART_COUNT] = {0}, devices = 0, length_ps = 0, start_ps = INFINITY;
-    VEC_EACH (device, usage->devices) {
-        if (!device->host->device_count || !device_usage_leads(device))
+    VEC_EACH (device, breakdown->devices) {
+        if (!device->host->device_count || !device_sets_pace(device))
             continue;
         devices++;
         length_ps += (double)device->active_ps;
@@ -62,14 +62,14 @@ static void add_whole_run(const struct run_stats_builder *builder, const struct 
     VEC_PUSH(builder->pool, builder->stats->notes, "No steps were found, so all the time at work counts as one.");
 }
 
-static void measure_steps(struct run_stats_builder *builder, struct usage *usage)
+static void measure_steps(struct run_stats_builder *builder, struct time_breakdown *breakdown)
 {
     static const char *const sources[] = {"none", "inferred", "marked"};
     struct pool *pool = builder->pool;
-    struct run_record *stats = builder->stats;
-    struct series *series = &stats->steps;
-    steps_name(builder->scratch, &usage->steps, SIZE_MAX);
-    VEC_EACH (row, usage->steps.rows) {
+    struct run_stats *stats = builder->stats;
+    struct step_series *series = &stats->steps;
+    steps_name(builder->scratch, &breakdown->steps, SIZE_MAX);
+    VEC_EACH (row, breakdown->steps.rows) {
         double parts_ps[PART_COUNT];
         for (int part = 0; part < PART_COUNT; part++)
             parts_ps[part] = (double)row->parts_ps[part];
@@ -77,18 +77,18 @@ static void measure_steps(struct run_stats_builder *builder, struct usage *usage
                  (struct timed_step){.name = text_copy(pool, str_of(row->name)),
                                      .start_ns = (double)row->start_ps / 1e3,
                                      .wall_ns = (double)row->duration_ps / 1e3},
-                 parts_ps, usage->device_count > 0);
+                 parts_ps, breakdown->device_count > 0);
     }
-    enum step_source source = series->steps.count ? usage->steps.source : STEPS_NONE;
+    enum step_source source = series->steps.count ? breakdown->steps.source : STEPS_NONE;
     stats->step_source = sources[source];
     builder->has_steps = source != STEPS_NONE;
-    series->basis = usage->steps.basis ? text_copy(pool, str_of(usage->steps.basis)) : NULL;
+    series->basis = breakdown->steps.basis ? text_copy(pool, str_of(breakdown->steps.basis)) : NULL;
     if (series->steps.count == 0)
-        add_whole_run(builder, usage);
+        add_whole_run(builder, breakdown);
 
     struct timed_step *last = series->steps.count > 1 ? &VEC_LAST(series->steps) : NULL;
     if (last && torch_step_is_stub(last->name, last->wall_ns, last[-1].wall_ns))
-        last->fate = FATE_CUT;
+        last->status = STEP_CUT;
     double warmup = stats->settings.numbers[RUN_WARMUP];
     step_series_classify(pool, series, warmup);
     step_series_summarise(pool, series, 1);
@@ -104,7 +104,7 @@ static struct selection rated_selection(const struct run_stats_builder *builder)
     if (!builder->has_steps)
         return selection;
     VEC_EACH (step, builder->stats->steps.steps) {
-        first = step->fate != FATE_KEPT ? NULL : first ? first : step;
+        first = step->status != STEP_KEPT ? NULL : first ? first : step;
         if (!first || step - first <= most)
             continue;
         most = step - first;
@@ -118,7 +118,7 @@ static struct selection rated_selection(const struct run_stats_builder *builder)
 static void measure_matmuls(const struct run_stats_builder *builder, site_totals totals)
 {
     struct pool *pool = builder->pool;
-    struct run_record *stats = builder->stats;
+    struct run_stats *stats = builder->stats;
     site_totals products = {0};
     VEC_EACH (total, totals)
         if (total->site->cost->matrix_flops > 0)
@@ -143,10 +143,10 @@ static void measure_matmuls(const struct run_stats_builder *builder, site_totals
     }
 }
 
-static double sparsecore_share(const struct usage *usage)
+static double sparsecore_share(const struct time_breakdown *breakdown)
 {
     double busy_ps = 0, all_ps = 0;
-    VEC_EACH (device, usage->devices)
+    VEC_EACH (device, breakdown->devices)
         if (device->device->process->kind == PROCESS_SPARSE_CORE) {
             busy_ps += (double)device->active.busy_ps;
             all_ps += (double)device->active_ps;
@@ -157,40 +157,40 @@ static double sparsecore_share(const struct usage *usage)
 static double planned_bytes(const struct run_stats_builder *builder, site_totals totals)
 {
     struct pool *scratch = builder->scratch;
-    module_list modules = list_modules(scratch, builder->inputs->selection);
+    module_list modules = modules_list(scratch, builder->inputs->selection);
     modules_rank(scratch, &modules, totals);
     const struct module *module = modules.count ? &modules.items[0] : NULL;
     const struct program *program =
         module && module->self_ps > 0 ? program_of(module->member->host, VEC_LAST(module->stages)) : NULL;
     struct numbers spaces = program ? memory_spaces(scratch, program) : (struct numbers){0};
-    return spaces.count && spaces.items[0] == 0 ? (double)plan_memory(scratch, program, 0).peak_bytes : NAN;
+    return spaces.count && spaces.items[0] == 0 ? (double)memory_plan_new(scratch, program, 0).peak_bytes : NAN;
 }
 
 static void measure_figures(const struct run_stats_builder *builder)
 {
     struct pool *pool = builder->pool, *scratch = builder->scratch;
-    const struct record_inputs *inputs = builder->inputs;
-    struct run_record *stats = builder->stats;
+    const struct run_stats_inputs *inputs = builder->inputs;
+    struct run_stats *stats = builder->stats;
     struct selection selection = rated_selection(builder);
     struct reduction *reduction = reduction_new(scratch, &selection);
-    const struct usage *usage = reduce_usage(reduction);
-    site_totals totals = reduce_totals(reduction, inputs->ceilings, SIDE_DEVICE, false).totals;
-    struct run_rating run = rate_run(reduction, inputs->ceilings, totals, usage);
+    const struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
+    site_totals totals = reduce_op_totals(reduction, inputs->ceilings, SIDE_DEVICE, false).totals;
+    struct run_rating run = rate_run(reduction, inputs->ceilings, totals, breakdown);
     double *figures = stats->figures;
     figures[RUN_FLOPS_PER_S] = run.flops_per_s;
     figures[RUN_FLOPS_SHARE] = run.flops_share;
     figures[RUN_HBM_BYTES_PER_S] = run.main_bytes_per_s;
     figures[RUN_BANDWIDTH_SHARE] = run.bandwidth_share;
     figures[RUN_COST_COVERAGE] = run.coverage.share;
-    figures[RUN_SPARSECORE_SHARE] = sparsecore_share(usage);
+    figures[RUN_SPARSECORE_SHARE] = sparsecore_share(breakdown);
     figures[RUN_MEASURED_WATTS] = power_mean_watts(scratch, &selection, inputs->power);
     figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(reduce_allocator_peaks(reduction_new(scratch, inputs->selection)),
                                                     !run.ceilings || run.ceilings->is_cpu);
     /* The totals of a whole host may have come from its summary, whose ops have no HLO, so they are taken from the
      * events again. */
     if (!selection.has_window) {
-        totals = selection_totals(scratch, &selection, SIDE_DEVICE);
-        site_totals_set_verdicts(scratch, totals, inputs->ceilings);
+        totals = selection_site_totals(scratch, &selection, SIDE_DEVICE);
+        site_totals_set_limits(scratch, totals, inputs->ceilings);
     }
     figures[RUN_PLANNED_BYTES] = planned_bytes(builder, totals);
     measure_matmuls(builder, totals);
@@ -237,21 +237,21 @@ static void measure_figures_or_items(void *context, size_t index, unsigned worke
                            builder->has_steps, builder->stats->items, &builder->item_notes);
 }
 
-struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs)
+struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs)
 {
     const struct selection *selection = inputs->selection;
-    struct run_record *stats = NEW(pool, struct run_record);
+    struct run_stats *stats = NEW(pool, struct run_stats);
     struct run_stats_builder builder = {.pool = pool, .scratch = scratch, .inputs = inputs, .stats = stats};
-    *stats = (struct run_record){.name = text_copy(pool, str_of(selection->session->name)),
-                                 .settings = inputs->settings,
-                                 .host_count = (int64_t)selection->hosts.count,
-                                 .recorded_s = (int64_t)fmax(extent_date_s(&selection->hosts.items[0]->extent), 0)};
+    *stats = (struct run_stats){.name = text_copy(pool, str_of(selection->session->name)),
+                                .settings = inputs->settings,
+                                .host_count = (int64_t)selection->hosts.count,
+                                .recorded_s = (int64_t)fmax(extent_date_s(&selection->hosts.items[0]->extent), 0)};
     VEC_PUSH(pool, stats->repeats,
-             (struct repeat){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
+             (struct run_session){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
     note_missing_data(&builder);
-    measure_steps(&builder, measure_usage(scratch, selection));
-    struct repeat *repeat = &stats->repeats.items[0];
-    repeat->count = (double)stats->steps.counts[FATE_KEPT];
+    measure_steps(&builder, time_breakdown_measure(scratch, selection));
+    struct run_session *repeat = &stats->repeats.items[0];
+    repeat->count = (double)stats->steps.counts[STEP_KEPT];
     repeat->mean_ns = stats->steps.wall.estimate.mean;
     repeat->stddev_ns = stats->steps.wall.stddev;
     parallel_for(1 + inputs->with_items, measure_figures_or_items, &builder);

@@ -7,7 +7,7 @@
 #include "processing/analysis/ceilings/ceilings.h"
 #include "processing/analysis/compare/step_series.h"
 #include "processing/analysis/compare/work_items.h"
-#include "processing/analysis/power/placement.h"
+#include "processing/analysis/power/alignment.h"
 #include "processing/model/run_settings.h"
 
 enum run_figure {
@@ -32,21 +32,21 @@ struct matmul {
 };
 
 /* One session of a run. */
-struct repeat {
+struct run_session {
     const char *id, *name;
     double rated_start_ns, rated_end_ns; /* the range over which the rates were measured */
     double count, mean_ns, stddev_ns;    /* of its kept steps */
 };
 
-struct run_record {
+struct run_stats {
     const char *name;
-    VEC(struct repeat) repeats; /* never empty */
+    VEC(struct run_session) repeats; /* never empty */
     struct run_settings settings;
     const char *hardware;    /* as the user set it, or else as recognised, or else "" */
     const char *step_source; /* "marked", "inferred" or "none" */
     const char *op_bound;    /* what limits the ops, as bound_name() gives it */
     int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
-    struct series steps, prefill, decode;
+    struct step_series steps, prefill, decode;
     double figures[RUN_FIGURE_COUNT];
     VEC(struct matmul) matmuls;
     work_item_list items[ITEM_GROUP_COUNT];
@@ -54,13 +54,13 @@ struct run_record {
     text_list notes;
 };
 
-struct record_inputs {
+struct run_stats_inputs {
     const struct selection *selection;
     const struct ceiling_inputs *ceilings;
     struct run_settings settings; /* its texts must live as long as the result */
     bool with_items;              /* work items take a further pass over the events */
-    const struct power_placement *power;
+    const struct power_alignment *power;
 };
 
 /* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */
-struct run_record *record_run(struct pool *pool, struct pool *scratch, const struct record_inputs *inputs);
+struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs);

@@ -55,7 +55,7 @@ double estimate_margin(struct estimate estimate)
     return estimate.error == 0 ? 0 : student_t(estimate.freedom) * estimate.error;
 }
 
-void sample_set_estimate(struct sample *sample, struct estimate estimate)
+void sample_set_estimate(struct sample_stats *sample, struct estimate estimate)
 {
     double margin = estimate_margin(estimate);
     sample->estimate = estimate;
@@ -94,9 +94,9 @@ static double mean_of(const double *values, size_t count)
     return count ? values[0] + sum / (double)count : NAN;
 }
 
-struct sample sample_of(struct pool *pool, const double *values, size_t count)
+struct sample_stats sample_of(struct pool *pool, const double *values, size_t count)
 {
-    struct sample sample = {ESTIMATE_UNKNOWN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct sample_stats sample = {ESTIMATE_UNKNOWN, NAN, NAN, NAN, NAN, NAN, NAN};
     double mean = mean_of(values, count), squares = 0, freedom = count > 1 ? (double)(count - 1) : NAN;
     if (isnan(mean))
         return sample;

@@ -18,16 +18,16 @@ double student_t(double freedom);
 /* Half the width of the 95% interval. */
 double estimate_margin(struct estimate estimate);
 
-struct sample {
+struct sample_stats {
     struct estimate estimate;
     double median, stddev, least, most;
     double low, high; /* the 95% interval of the mean */
 };
 
 /* Every member of the result is NaN if there are no values, or if any value is NaN. */
-struct sample sample_of(struct pool *pool, const double *values, size_t count);
+struct sample_stats sample_of(struct pool *pool, const double *values, size_t count);
 /* Replaces the sample's estimate, and the interval that follows from it. */
-void sample_set_estimate(struct sample *sample, struct estimate estimate);
+void sample_set_estimate(struct sample_stats *sample, struct estimate estimate);
 
 /* The mean over groups of values, with the error that the differences between the groups give. Group i has
  * `weights[i]` values, which may be none, and they add up to `sums[i]`. */

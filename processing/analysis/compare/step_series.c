@@ -13,27 +13,28 @@ static double field_of(const struct timed_step *step, size_t offset)
 }
 
 /* Returns one field of each kept step. */
-static double *kept_values(struct pool *pool, const struct series *series, size_t offset, size_t *count)
+static double *kept_values(struct pool *pool, const struct step_series *series, size_t offset, size_t *count)
 {
     double *values = NEW_ARRAY(pool, double, series->steps.count);
     *count = 0;
     VEC_EACH (step, series->steps)
-        if (step->fate == FATE_KEPT)
+        if (step->status == STEP_KEPT)
             values[(*count)++] = field_of(step, offset);
     return values;
 }
 
 /* The steps of one session share a machine and a moment, so they understate the noise. The interval is therefore
  * widened to that between the repeats' means, if that is wider. */
-static struct sample sample_field(struct pool *pool, const struct series *series, size_t offset, size_t repeat_count)
+static struct sample_stats sample_field(struct pool *pool, const struct step_series *series, size_t offset,
+                                        size_t repeat_count)
 {
     struct pool *scratch = pool_new(pool);
     size_t count;
     const double *values = kept_values(scratch, series, offset, &count);
-    struct sample sample = sample_of(scratch, values, count);
+    struct sample_stats sample = sample_of(scratch, values, count);
     double *sums = NEW_ARRAY(scratch, double, repeat_count), *weights = NEW_ARRAY(scratch, double, repeat_count);
     VEC_EACH (step, series->steps)
-        if (step->fate == FATE_KEPT) {
+        if (step->status == STEP_KEPT) {
             sums[step->repeat] += field_of(step, offset);
             weights[step->repeat]++;
         }
@@ -43,30 +44,30 @@ static struct sample sample_field(struct pool *pool, const struct series *series
     return sample;
 }
 
-void step_series_classify(struct pool *pool, struct series *series, double warmup)
+void step_series_classify(struct pool *pool, struct step_series *series, double warmup)
 {
     size_t count = 0;
     VEC_EACH (step, series->steps)
-        count += step->fate == FATE_KEPT;
+        count += step->status == STEP_KEPT;
     if (count == 0)
         return;
     size_t left = isnan(warmup) ? MIN(DEFAULT_WARMUP, count / 4) : (size_t)fmin(warmup, (double)(count - 1));
     VEC_EACH (step, series->steps)
-        if (left && step->fate == FATE_KEPT) {
-            step->fate = FATE_WARMUP;
+        if (left && step->status == STEP_KEPT) {
+            step->status = STEP_WARMUP;
             left--;
         }
-    struct sample all = sample_field(pool, series, STEP_FIELD(wall_ns), 1);
+    struct sample_stats all = sample_field(pool, series, STEP_FIELD(wall_ns), 1);
     VEC_EACH (step, series->steps)
-        if (step->fate == FATE_KEPT && fabs(step->wall_ns - all.estimate.mean) > OUTLIER_SIGMAS * all.stddev)
-            step->fate = FATE_OUTLIER;
+        if (step->status == STEP_KEPT && fabs(step->wall_ns - all.estimate.mean) > OUTLIER_SIGMAS * all.stddev)
+            step->status = STEP_OUTLIER;
 }
 
-static double spread_of_repeats(struct pool *pool, const struct series *series, size_t repeat_count)
+static double spread_of_repeats(struct pool *pool, const struct step_series *series, size_t repeat_count)
 {
     double *means = NEW_ARRAY(pool, double, repeat_count), *weights = NEW_ARRAY(pool, double, repeat_count);
     VEC_EACH (step, series->steps)
-        if (step->fate == FATE_KEPT) {
+        if (step->status == STEP_KEPT) {
             means[step->repeat] += step->wall_ns;
             weights[step->repeat]++;
         }
@@ -86,9 +87,9 @@ static double steps_needed(double variation)
     return count;
 }
 
-static void assess_precision(struct pool *pool, struct series *series, size_t repeat_count)
+static void assess_precision(struct pool *pool, struct step_series *series, size_t repeat_count)
 {
-    double count = (double)series->counts[FATE_KEPT];
+    double count = (double)series->counts[STEP_KEPT];
     double more = fmax(steps_needed(count > 1 ? series->variation : 0) - count, 0);
     bool varies = series->variation >= QUOTABLE_VARIATION, is_wide = series->margin_share > QUOTABLE_MARGIN;
     series->is_quotable = count >= QUOTABLE_STEPS && series->variation < QUOTABLE_VARIATION && !is_wide;
@@ -113,15 +114,15 @@ static void assess_precision(struct pool *pool, struct series *series, size_t re
     series->verdict = buffer_text(&out);
 }
 
-void step_series_summarise(struct pool *pool, struct series *series, size_t repeat_count)
+void step_series_summarise(struct pool *pool, struct step_series *series, size_t repeat_count)
 {
     double sum_ns = 0;
     memset(series->counts, 0, sizeof series->counts);
     VEC_EACH (step, series->steps) {
-        series->counts[step->fate]++;
-        sum_ns += step->fate == FATE_KEPT || step->fate == FATE_OUTLIER ? step->wall_ns : 0;
+        series->counts[step->status]++;
+        sum_ns += step->status == STEP_KEPT || step->status == STEP_OUTLIER ? step->wall_ns : 0;
     }
-    int64_t after_warmup = series->counts[FATE_KEPT] + series->counts[FATE_OUTLIER];
+    int64_t after_warmup = series->counts[STEP_KEPT] + series->counts[STEP_OUTLIER];
     series->mean_with_outliers_ns = after_warmup ? sum_ns / (double)after_warmup : NAN;
     series->wall = sample_field(pool, series, STEP_FIELD(wall_ns), repeat_count);
     series->device = sample_field(pool, series, STEP_FIELD(device_ns), repeat_count);
@@ -134,12 +135,12 @@ void step_series_summarise(struct pool *pool, struct series *series, size_t repe
     assess_precision(pool, series, repeat_count);
 }
 
-static void note_gaps(struct pool *pool, const struct series *series, text_list *notes)
+static void note_gaps(struct pool *pool, const struct step_series *series, text_list *notes)
 {
     double gaps_ns = 0, steps_ns = 0, count = 0;
     for (size_t i = 1; i < series->steps.count; i++) {
         const struct timed_step *before = &series->steps.items[i - 1], *step = before + 1;
-        if (before->fate != FATE_KEPT || step->fate != FATE_KEPT)
+        if (before->status != STEP_KEPT || step->status != STEP_KEPT)
             continue;
         gaps_ns += step->start_ns - before->start_ns - before->wall_ns;
         steps_ns += before->wall_ns;
@@ -153,16 +154,16 @@ static void note_gaps(struct pool *pool, const struct series *series, text_list 
                              text_duration(pool, 1000 * gaps_ns / count)));
 }
 
-void step_series_add_notes(struct pool *pool, const struct series *series, double warmup, text_list *notes)
+void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes)
 {
-    int64_t dropped = series->counts[FATE_WARMUP], outliers = series->counts[FATE_OUTLIER];
+    int64_t dropped = series->counts[STEP_WARMUP], outliers = series->counts[STEP_OUTLIER];
     size_t all = series->steps.count, count;
     double wanted = isnan(warmup) ? DEFAULT_WARMUP : warmup;
     if (all > 1 && (double)dropped < wanted)
         VEC_PUSH(pool, *notes,
                  text_format(pool, "With only %zu steps, %d %s discarded as warm-up instead of %.0f.", all,
                              (int)MIN(dropped, INT32_MAX), dropped == 1 ? "is" : "are", wanted));
-    if (series->counts[FATE_CUT])
+    if (series->counts[STEP_CUT])
         VEC_PUSH(pool, *notes, "The last step is left out: PyTorch opened it just before it stopped recording.");
     if (outliers)
         VEC_PUSH(pool, *notes,

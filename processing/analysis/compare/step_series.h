@@ -7,7 +7,7 @@
 
 /* Whether a step counts in the statistics, and if not, why. A cut step is one that the end of the recording cut short.
  */
-enum step_fate { FATE_KEPT, FATE_WARMUP, FATE_OUTLIER, FATE_CUT, FATE_COUNT };
+enum step_status { STEP_KEPT, STEP_WARMUP, STEP_OUTLIER, STEP_CUT, STEP_STATUS_COUNT };
 
 /* The parts of a step. All but SPLIT_INPUT add up to the step; SPLIT_INPUT is a part of SPLIT_IDLE. */
 enum step_split {
@@ -23,20 +23,20 @@ enum step_split {
 struct timed_step {
     const char *name, *session;
     double start_ns, wall_ns, device_ns, split_ns[SPLIT_COUNT];
-    enum step_fate fate;
+    enum step_status status;
     uint32_t repeat;
 };
 
 typedef VEC(struct timed_step) timed_steps;
 
 /* The steps of a run, or its prefills or decodes. */
-struct series {
+struct step_series {
     timed_steps steps;
     const char *basis; /* how the steps were found; NULL if there are none */
 
     /* The members below are set by step_series_summarise(), from the steps that are kept. */
-    int64_t counts[FATE_COUNT];
-    struct sample wall, device;
+    int64_t counts[STEP_STATUS_COUNT];
+    struct sample_stats wall, device;
     struct estimate split[SPLIT_COUNT];
     double mean_with_outliers_ns, variation, margin_share;
     double between_ns; /* the standard deviation of the repeats' means */
@@ -47,10 +47,10 @@ struct series {
 
 /* Marks the first `warmup` steps as warm-up, and then the steps beyond three standard deviations as outliers. `warmup`
  * is NaN for the default. Steps that are already marked as cut stay so. */
-void step_series_classify(struct pool *pool, struct series *series, double warmup);
+void step_series_classify(struct pool *pool, struct step_series *series, double warmup);
 
 /* Fills in the statistics. Each step's `repeat` must be below `repeat_count`. */
-void step_series_summarise(struct pool *pool, struct series *series, size_t repeat_count);
+void step_series_summarise(struct pool *pool, struct step_series *series, size_t repeat_count);
 
 /* Adds notes on the steps of one session: which were left out, and what makes the statistics less reliable. */
-void step_series_add_notes(struct pool *pool, const struct series *series, double warmup, text_list *notes);
+void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes);

@@ -20,8 +20,8 @@ static const struct column runs_columns[] = {
     COLUMN("modified", CELL_COUNT, record.modified_s, UNIT_UNIX_S, "When the run's newest file was written."),
     COLUMN("step_source", CELL_TEXT, record.step_source, UNIT_NONE,
            "How the steps were found: `marked`, `inferred` or `none`."),
-    COLUMN("step_count", CELL_COUNT, record.steps.counts[FATE_KEPT], UNIT_NONE, "How many steps were kept."),
-    COLUMN("outlier_count", CELL_COUNT, record.steps.counts[FATE_OUTLIER], UNIT_NONE,
+    COLUMN("step_count", CELL_COUNT, record.steps.counts[STEP_KEPT], UNIT_NONE, "How many steps were kept."),
+    COLUMN("outlier_count", CELL_COUNT, record.steps.counts[STEP_OUTLIER], UNIT_NONE,
            "How many steps were left out as outliers."),
     COLUMN("step_ns", CELL_NUMBER, record.steps.wall.estimate.mean, UNIT_NS, "The mean wall-clock time of a step."),
     COLUMN("step_low_ns", CELL_NUMBER, record.steps.wall.low, UNIT_NS,
@@ -117,7 +117,7 @@ DEFINE_TABLE(runs, NULL,
 static const struct column run_columns[] = {
     COLUMN("name", CELL_NAME, step.name, UNIT_NONE, "The step's name or number."),
     COLUMN("session", CELL_TEXT, step.session, UNIT_NONE, "The id of the session that holds the step."),
-    COLUMN("status", CELL_NAME, fate, UNIT_NONE, "`kept`, `warmup`, `outlier` or `cut`."),
+    COLUMN("status", CELL_NAME, status, UNIT_NONE, "`kept`, `warmup`, `outlier` or `cut`."),
     COLUMN("start_ns", CELL_NUMBER, step.start_ns, UNIT_NS, "When the step starts, in its own session's time."),
     COLUMN("duration_ns", CELL_NUMBER, step.wall_ns, UNIT_NS, "The step's wall-clock time."),
     COLUMN("device_ns", CELL_NUMBER, step.device_ns, UNIT_NS,
@@ -126,7 +126,7 @@ static const struct column run_columns[] = {
 DEFINE_TABLE(run, NULL, "The steps of one run, and whether each counts in its statistics.");
 #undef ROW
 
-#define ROW struct repeat
+#define ROW struct run_session
 static const struct column run_repeats_columns[] = {
     COLUMN("session", CELL_NAME, id, UNIT_NONE, "The session's id."),
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The session's name."),
@@ -190,7 +190,7 @@ DEFINE_TABLE(compare, NULL,
              "counts are for one step on one device.");
 #undef ROW
 
-#define ROW struct fact_change
+#define ROW struct property_change
 static const struct column compare_environment_columns[] = {
     COLUMN("key", CELL_NAME, key, UNIT_NONE, "The name of the property or setting."),
     COLUMN("baseline", CELL_TEXT, baseline, UNIT_NONE, "The value in the baseline; null if it is not stated."),

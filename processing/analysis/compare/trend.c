@@ -58,7 +58,7 @@ static struct measure_history follow_measure(struct pool *pool, trend_points poi
 }
 
 /* Returns the capture closest to the level's median among the few at one end of the level. */
-static const struct trend_point *typical_of(const struct measure_history *history, const struct level *level,
+static const struct trend_point *typical_of(const struct measure_history *history, const struct trend_level *level,
                                             bool at_end)
 {
     size_t best = at_end ? level->to - 1 : level->from;
@@ -70,9 +70,9 @@ static const struct trend_point *typical_of(const struct measure_history *histor
     return history->points.items[best];
 }
 
-static struct trend_shift shift_to(const struct measure_history *history, const struct level *after)
+static struct trend_shift shift_to(const struct measure_history *history, const struct trend_level *after)
 {
-    const struct level *before = after - 1;
+    const struct trend_level *before = after - 1;
     return (struct trend_shift){
         .measure = history->measure,
         .previous = history->points.items[before->to - 1],

@@ -25,18 +25,18 @@ static const char *describe_missing_data(struct pool *pool, const struct selecti
 struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selection *selection)
 {
     struct reduction *reduction = reduction_new(pool, selection);
-    const struct usage *usage = reduce_usage(reduction);
+    const struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
     bool runs_on_cpu = true;
-    VEC_EACH (device, usage->devices)
+    VEC_EACH (device, breakdown->devices)
         runs_on_cpu &= !device->host->device_count || device->device->is_cpu;
     return (struct trend_metrics){.host_count = (int64_t)selection->hosts.count,
-                                  .device_count = (int64_t)usage->device_count,
-                                  .step_count = (int64_t)usage->steps.rows.count,
+                                  .device_count = (int64_t)breakdown->device_count,
+                                  .step_count = (int64_t)breakdown->steps.rows.count,
                                   .recorded_s = extent_date_s(&selection->hosts.items[0]->extent),
-                                  .step_source = usage->steps.source,
-                                  .step_mean_ps = usage->steps.mean_ps,
-                                  .step_p50_ps = usage->steps.p50_ps,
-                                  .busy_share = busy_share_of_active_time(usage),
+                                  .step_source = breakdown->steps.source,
+                                  .step_mean_ps = breakdown->steps.mean_ps,
+                                  .step_p50_ps = breakdown->steps.p50_ps,
+                                  .busy_share = busy_share_of_active_time(breakdown),
                                   .peak_bytes = allocator_peaks_bytes(reduce_allocator_peaks(reduction), runs_on_cpu),
                                   .planned_bytes = reduce_planned_bytes(reduction),
                                   .flaw = describe_missing_data(pool, selection)};

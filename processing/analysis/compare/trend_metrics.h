@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 struct trend_metrics {
     int64_t host_count, device_count, step_count;

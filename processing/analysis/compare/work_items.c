@@ -21,7 +21,7 @@ struct item_source {
 
 struct work_items_builder {
     struct pool *scratch;
-    const struct series *series;
+    const struct step_series *series;
     size_t *batch_of;        /* by step; BATCHES for one that is not kept */
     struct map step_by_name; /* 1 + the step's position, or UINT64_MAX if several steps have the name */
     size_t batch_count;
@@ -218,9 +218,9 @@ static void note_early_work(struct pool *pool, work_item_list categories, text_l
 }
 
 void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                        const struct series *series, bool has_steps, work_item_list *items, text_list *notes)
+                        const struct step_series *series, bool has_steps, work_item_list *items, text_list *notes)
 {
-    size_t kept = (size_t)series->counts[FATE_KEPT], seen = 0;
+    size_t kept = (size_t)series->counts[STEP_KEPT], seen = 0;
     if (kept == 0)
         return;
     struct work_items_builder builder = {.scratch = scratch,
@@ -231,7 +231,7 @@ void measure_work_items(struct pool *pool, struct pool *scratch, const struct se
         const struct timed_step *step = &series->steps.items[i];
         struct map_slot *slot = map_claim(scratch, &builder.step_by_name, hash_text(step->name, 0));
         slot->value = slot->value ? UINT64_MAX : i + 1;
-        builder.batch_of[i] = step->fate == FATE_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
+        builder.batch_of[i] = step->status == STEP_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
     }
     VEC_EACH (member, selection->hosts)
         add_host(&builder, selection, *member, has_steps);

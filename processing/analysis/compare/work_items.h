@@ -27,4 +27,4 @@ typedef VEC(struct work_item) work_item_list;
 /* Fills `items`, which has ITEM_GROUP_COUNT lists, in `pool`. `series` must be summarised. Without `has_steps`, its one
  * step stands for the whole selection. */
 void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                        const struct series *series, bool has_steps, work_item_list *items, text_list *notes);
+                        const struct step_series *series, bool has_steps, work_item_list *items, text_list *notes);

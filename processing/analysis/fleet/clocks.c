@@ -49,7 +49,7 @@ struct end_series {
 
 struct host_clock {
     struct session_host *member;
-    const struct fleet_part *collectives;
+    const struct host_collectives *collectives;
     VEC(struct end_series) series;
     struct clock_estimate estimate;
     const struct host_clock *root; /* the host from which alignment reached this one; NULL until it is aligned */

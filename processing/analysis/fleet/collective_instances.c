@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/fleet/host_collectives_aggregate.h"
 #include "processing/base/sort.h"
 
 /* The ends of an instance's participants may lie this far apart, beyond the uncertainty of their clocks. */
@@ -62,7 +62,7 @@ static void reduce_within_window(struct pool *pool, struct fleet *fleet)
         VEC_PUSH(pool, all.hosts, host->member);
     struct reduction *reduction = reduction_new(pool, &all);
     reduction->has_one_question = true;
-    reduce_hosts(reduction, &fleet_aggregate, keep_collectives, fleet);
+    reduce_hosts(reduction, &host_collectives_aggregate, keep_collectives, fleet);
 }
 
 static void group_calls_by_key(struct pool *scratch, struct instance_matcher *matcher)
@@ -192,7 +192,7 @@ struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
     VEC_EACH (member, selection->hosts)
         is_chosen[(*member)->number] = true;
     for (size_t i = 0; i < session->host_count; i++)
-        if (session->hosts[i].host || session->hosts[i].fleet_part)
+        if (session->hosts[i].host || session->hosts[i].collectives)
             VEC_PUSH(pool, fleet->hosts, (struct fleet_host){.member = &session->hosts[i], .is_chosen = is_chosen[i]});
     if (selection->has_window)
         reduce_within_window(pool, fleet);

@@ -16,7 +16,7 @@
 
 struct fleet_host {
     const struct session_host *member;
-    const struct fleet_part *collectives;
+    const struct host_collectives *collectives;
     bool is_chosen;             /* the selection includes it */
     struct interval window;     /* the selection's, in the host's time */
     uint32_t *instance_numbers; /* by call: positions in the fleet's `instances` */
@@ -57,8 +57,8 @@ static inline const struct collective *call_collective(const struct fleet_host *
     return &calls->collectives.items[calls->collective_numbers[call]];
 }
 
-static inline const struct collective_instance *call_meeting(const struct fleet *fleet, const struct fleet_host *host,
-                                                             size_t call)
+static inline const struct collective_instance *call_instance(const struct fleet *fleet, const struct fleet_host *host,
+                                                              size_t call)
 {
     return &fleet->instances.items[host->instance_numbers[call]];
 }
@@ -72,7 +72,7 @@ static inline int64_t call_start_ps(const struct fleet_host *host, size_t call)
 /* How long the call waited for the last participant to start. It is 0 if no other participant is known. */
 static inline int64_t call_wait_ps(const struct fleet *fleet, const struct fleet_host *host, size_t call)
 {
-    return MIN(call_meeting(fleet, host, call)->last_start_ps - call_start_ps(host, call),
+    return MIN(call_instance(fleet, host, call)->last_start_ps - call_start_ps(host, call),
                host->collectives->calls.durations_ps[call]);
 }
 
@@ -80,7 +80,7 @@ static inline int64_t call_wait_ps(const struct fleet *fleet, const struct fleet
  */
 static inline int64_t call_late_ps(const struct fleet *fleet, const struct fleet_host *host, size_t call)
 {
-    const struct collective_instance *instance = call_meeting(fleet, host, call);
+    const struct collective_instance *instance = call_instance(fleet, host, call);
     return MAX(0, MIN(call_start_ps(host, call) - instance->median_start_ps, instance->median_exposed_ps));
 }
 

@@ -39,9 +39,9 @@ static void identify_instruction(struct collective_op_cache *cache, struct colle
     struct stated_collective stated = stated_collective(line ? line : "");
     const char *opcode = text_copy(cache->scratch, stated.opcode);
     const struct instruction *instruction = site_instruction(cache->host, site);
-    const struct geometry *geometry = !instruction           ? NULL
-                                      : instruction->wrapped ? instruction->wrapped->geometry
-                                                             : instruction->geometry;
+    const struct op_geometry *geometry = !instruction           ? NULL
+                                         : instruction->wrapped ? instruction->wrapped->geometry
+                                                                : instruction->geometry;
     if (geometry && geometry->group_size > 0) {
         stated.group_size = (double)geometry->group_size;
         stated.has_several_groups = geometry->group_count > 1;
@@ -78,7 +78,7 @@ static struct torch_collective_info find_torch_info(struct collective_op_cache *
     const struct launch *launch = event.track->role == ROLE_STREAM ? attribution_launch(attribution, event) : NULL;
     if (launch && launch->context.annotation && annotation_is_collective(launch->context.annotation->label->name))
         info.range = launch->context.annotation->label;
-    const struct run *run = launch && launch->run ? &attribution->runs.items[launch->run - 1] : NULL;
+    const struct attributed_run *run = launch && launch->run ? &attribution->runs.items[launch->run - 1] : NULL;
     if (run && !info.range && annotation_is_collective(event_get(run->event).label->name)) {
         info.range = event_get(run->event).label;
         run = run->parent ? &attribution->runs.items[run->parent - 1] : NULL;

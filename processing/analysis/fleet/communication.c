@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "processing/aggregate/host_info.h"
-#include "processing/analysis/fleet/grid.h"
+#include "processing/analysis/fleet/step_matrix.h"
 #include "processing/base/sort.h"
 
 static void complete_times(struct communication_times *times, bool knows_waits)
@@ -15,7 +15,7 @@ static void complete_times(struct communication_times *times, bool knows_waits)
     times->waiting_ps = knows_waits ? times->waiting_ps : TIME_UNKNOWN;
 }
 
-static void add_cell(struct communication_times *times, const struct grid_cell *cell)
+static void add_cell(struct communication_times *times, const struct step_matrix_cell *cell)
 {
     times->total_ps += cell->ps[MEASURE_TOTAL];
     times->exposed_ps += cell->ps[MEASURE_EXPOSED];
@@ -24,7 +24,7 @@ static void add_cell(struct communication_times *times, const struct grid_cell *
 
 static void sum_devices(struct pool *pool, const struct fleet *fleet, struct communication *out)
 {
-    const struct grid *grid = grid_build(pool, fleet);
+    const struct step_matrix *grid = step_matrix_build(pool, fleet);
     struct communication_step *steps = NEW_ARRAY(pool, struct communication_step, grid->columns.count);
     VEC_EACH (device, grid->devices) {
         add_cell(&out->times, &device->whole);
@@ -91,7 +91,7 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
 {
     const struct collective_calls *calls = &host->collectives->calls;
     const struct collective *collective = call_collective(host, call);
-    const struct collective_instance *instance = call_meeting(fleet, host, call);
+    const struct collective_instance *instance = call_instance(fleet, host, call);
     if (!totals->collective)
         *totals =
             (struct collective_totals){.host = host, .device = calls->device_numbers[call], .collective = collective};

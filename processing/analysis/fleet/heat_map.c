@@ -1,20 +1,22 @@
 #include "processing/analysis/fleet/heat_map.h"
 
-static void add_columns(struct pool *pool, const struct fleet *fleet, const struct grid *grid, struct heat_map *map)
+static void add_columns(struct pool *pool, const struct fleet *fleet, const struct step_matrix *grid,
+                        struct heat_map *map)
 {
     if (grid->columns.count == 0)
-        VEC_PUSH(pool, map->columns, (struct grid_column){"No steps", fleet->selection->window});
+        VEC_PUSH(pool, map->columns, (struct step_matrix_column){"No steps", fleet->selection->window});
     for (size_t i = 0; i < grid->columns.count; i += map->steps_per_column) {
-        const struct grid_column *first = &grid->columns.items[i];
-        const struct grid_column *last = &grid->columns.items[MIN(i + map->steps_per_column, grid->columns.count) - 1];
+        const struct step_matrix_column *first = &grid->columns.items[i];
+        const struct step_matrix_column *last =
+            &grid->columns.items[MIN(i + map->steps_per_column, grid->columns.count) - 1];
         const char *name = first == last ? first->name : text_format(pool, "%s to %s", first->name, last->name);
-        VEC_PUSH(pool, map->columns, (struct grid_column){name, {first->window.start_ps, last->window.end_ps}});
+        VEC_PUSH(pool, map->columns, (struct step_matrix_column){name, {first->window.start_ps, last->window.end_ps}});
     }
 }
 
 /* Raises the values of the map's last row to those of one device. */
-static void add_device(const struct fleet *fleet, const struct grid *grid, const struct grid_device *device,
-                       enum measure measure, struct heat_map *map)
+static void add_device(const struct fleet *fleet, const struct step_matrix *grid, const struct step_matrix_row *device,
+                       enum step_measure measure, struct heat_map *map)
 {
     const ptrdiff_t *column_of = grid->column_numbers[device->host - fleet->hosts.items];
     int64_t *values_ps = VEC_LAST(map->rows).values_ps;
@@ -27,8 +29,8 @@ static void add_device(const struct fleet *fleet, const struct grid *grid, const
         }
 }
 
-struct heat_map heat_map_build(struct pool *pool, const struct fleet *fleet, const struct grid *grid,
-                               enum measure measure, bool by_device)
+struct heat_map heat_map_build(struct pool *pool, const struct fleet *fleet, const struct step_matrix *grid,
+                               enum step_measure measure, bool by_device)
 {
     size_t step_count = MAX(grid->columns.count, 1);
     struct heat_map map = {.steps_per_column = (step_count + HEAT_MAP_MOST_COLUMNS - 1) / HEAT_MAP_MOST_COLUMNS};

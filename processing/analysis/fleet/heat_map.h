@@ -3,7 +3,7 @@
  * Where a cell covers several devices or steps, it holds their largest value, so that no outlier is averaged away. */
 #pragma once
 
-#include "processing/analysis/fleet/grid.h"
+#include "processing/analysis/fleet/step_matrix.h"
 
 enum { HEAT_MAP_MOST_COLUMNS = 256 };
 
@@ -15,9 +15,9 @@ struct heat_map_row {
 
 struct heat_map {
     size_t steps_per_column;
-    VEC(struct grid_column) columns; /* a run without steps has one */
+    VEC(struct step_matrix_column) columns; /* a run without steps has one */
     VEC(struct heat_map_row) rows;
 };
 
-struct heat_map heat_map_build(struct pool *pool, const struct fleet *fleet, const struct grid *grid,
-                               enum measure measure, bool by_device);
+struct heat_map heat_map_build(struct pool *pool, const struct fleet *fleet, const struct step_matrix *grid,
+                               enum step_measure measure, bool by_device);

@@ -23,7 +23,7 @@ struct collective_span {
 struct host_collectives_builder {
     struct pool *pool, *scratch;
     const struct host *host;
-    struct fleet_part *out;
+    struct host_collectives *out;
     struct collective_op_cache ops;
     VEC(struct collective_span) spans;
     size_t *first_calls; /* positions in `spans`, by device, with one more for the end */
@@ -89,9 +89,9 @@ static void add_cpu_calls(struct host_collectives_builder *builder, const struct
     VEC_EACH (track, builder->host->tracks)
         if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & threads.traits)
             VEC_PUSH(builder->scratch, threads.tracks, *track);
-    EACH_DEVICE_EVENT(event, builder->scratch, &threads)
-    if (annotation_is_cpu_collective(event.label->name))
-        add_call(builder, device, event);
+    EACH_DEVICE_EVENT (event, builder->scratch, &threads)
+        if (annotation_is_cpu_collective(event.label->name))
+            add_call(builder, device, event);
 }
 
 static void add_calls(struct host_collectives_builder *builder, const struct device *device)
@@ -106,9 +106,9 @@ static void add_calls(struct host_collectives_builder *builder, const struct dev
     VEC_EACH (track, device->tracks)
         if ((*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
             VEC_PUSH(builder->scratch, communicating.tracks, *track);
-    EACH_DEVICE_EVENT(event, builder->scratch, &communicating)
-    if (event.label->activity == ACTIVITY_COMMUNICATION)
-        add_call(builder, device, event);
+    EACH_DEVICE_EVENT (event, builder->scratch, &communicating)
+        if (event.label->activity == ACTIVITY_COMMUNICATION)
+            add_call(builder, device, event);
 }
 
 struct device_time_indexes {
@@ -146,7 +146,7 @@ static void measure_device(void *context, size_t number, unsigned worker)
             interval_index_length_within(&time.exposed, (struct interval){call->start_ps, call->end_ps}), call->own_ps);
     }
 
-    struct fleet_part *out = builder->out;
+    struct host_collectives *out = builder->out;
     const struct step_marks *marks = host_step_marks(builder->host);
     out->devices.items[device->number].whole = times_within(&time, builder->window);
     for (size_t step = 0; step < out->steps.count; step++) {
@@ -160,7 +160,7 @@ static void measure_device(void *context, size_t number, unsigned worker)
 
 static void list_devices_and_steps(struct host_collectives_builder *builder)
 {
-    struct fleet_part *out = builder->out;
+    struct host_collectives *out = builder->out;
     const struct devices *devices = host_devices(builder->host);
     bool has_main = false;
     VEC_EACH (device, devices->all)
@@ -245,11 +245,12 @@ static int64_t integer_property(const struct host *host, const char *key)
     return number <= INT32_MAX ? (int64_t)number : -1;
 }
 
-const struct fleet_part *host_collectives_build(struct pool *pool, const struct host *host,
-                                                const struct interval *window, const struct host_usage *usage)
+const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
+                                                      const struct interval *window,
+                                                      const struct host_time_breakdown *breakdown)
 {
     struct pool *scratch = pool_new(pool);
-    struct fleet_part *out = NEW(pool, struct fleet_part);
+    struct host_collectives *out = NEW(pool, struct host_collectives);
     struct host_collectives_builder builder = {pool, scratch, host, out, .ops = {pool, scratch, host, {0}}};
     out->rank = integer_property(host, "rank");
     out->world_size = integer_property(host, "world_size");
@@ -265,7 +266,7 @@ const struct fleet_part *host_collectives_build(struct pool *pool, const struct 
     write_columns(&builder);
     pool_free(scratch);
     if (out->calls.count)
-        out->idle_causes = find_host_idle_causes(pool, host, window, usage);
+        out->idle_causes = find_host_idle_causes(pool, host, window, breakdown);
     return out;
 }
 
@@ -274,9 +275,9 @@ static void *build_for_whole_host(struct pool *pool, const void *host)
     return (void *)host_collectives_build(pool, host, NULL, NULL);
 }
 
-const struct fleet_part *member_collectives(const struct session_host *member)
+const struct host_collectives *member_collectives(const struct session_host *member)
 {
-    if (member->fleet_part)
-        return member->fleet_part;
+    if (member->collectives)
+        return member->collectives;
     return member->host ? host_memoize(member->host, build_for_whole_host) : NULL;
 }

@@ -42,7 +42,7 @@ struct fleet_step {
     struct interval window;
 };
 
-struct fleet_part {
+struct host_collectives {
     struct collective_calls calls;
     VEC(struct fleet_device) devices; /* as host_devices() numbers them */
     VEC(struct fleet_step) steps;     /* all of the host's, whatever the window */
@@ -55,9 +55,10 @@ struct fleet_part {
 
 /* If `window` is not NULL, it limits the devices' `whole` times and the idle causes. `usage` covers all of the host's
  * devices in that window, or is NULL to have it measured. */
-const struct fleet_part *host_collectives_build(struct pool *pool, const struct host *host,
-                                                const struct interval *window, const struct host_usage *usage);
+const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
+                                                      const struct interval *window,
+                                                      const struct host_time_breakdown *breakdown);
 
 /* Returns the collectives of the whole host: from its summary, or else built on first use and kept with the loaded
  * host. Returns NULL if the host could not be read. */
-const struct fleet_part *member_collectives(const struct session_host *member);
+const struct host_collectives *member_collectives(const struct session_host *member);

@@ -3,12 +3,12 @@
 #include <math.h>
 
 /* Averages the host's devices, which begin at `*next` in the grid, and moves `*next` past them. */
-static void average_devices(struct host_row *row, const struct grid *grid, size_t *next, const struct fleet_host *host,
-                            const ptrdiff_t *column_of)
+static void average_devices(struct host_row *row, const struct step_matrix *grid, size_t *next,
+                            const struct fleet_host *host, const ptrdiff_t *column_of)
 {
     wide_t steps_ps = 0, steps = 0;
     for (; *next < grid->devices.count && grid->devices.items[*next].host == host; ++*next) {
-        const struct grid_device *device = &grid->devices.items[*next];
+        const struct step_matrix_row *device = &grid->devices.items[*next];
         if (!device->leads)
             continue;
         row->device_count++;
@@ -27,10 +27,10 @@ static void average_devices(struct host_row *row, const struct grid *grid, size_
         row->means_ps[MEASURE_WAITING] = TIME_UNKNOWN;
 }
 
-static struct host_row row_of(const struct fleet *fleet, const struct straggling *found, size_t number)
+static struct host_row row_of(const struct fleet *fleet, const struct straggler_report *found, size_t number)
 {
     const struct fleet_host *host = &fleet->hosts.items[number];
-    const struct lateness *lateness = &found->by_host[number];
+    const struct host_lateness *lateness = &found->by_host[number];
     struct clock_estimate clock = host->member->clock;
     return (struct host_row){
         .name = host->member->name,
@@ -48,9 +48,9 @@ static struct host_row row_of(const struct fleet *fleet, const struct straggling
     };
 }
 
-host_rows host_rows_build(struct pool *pool, const struct fleet *fleet, const struct straggling *found)
+host_rows host_rows_build(struct pool *pool, const struct fleet *fleet, const struct straggler_report *found)
 {
-    const struct grid *grid = grid_build(pool, fleet);
+    const struct step_matrix *grid = step_matrix_build(pool, fleet);
     host_rows rows = {0};
     size_t next_device = 0;
     for (size_t i = 0; i < fleet->hosts.count; i++) {
@@ -63,7 +63,7 @@ host_rows host_rows_build(struct pool *pool, const struct fleet *fleet, const st
     return rows;
 }
 
-const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const struct straggling *found)
+const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const struct straggler_report *found)
 {
     bool any_met = false, any_late = false;
     size_t latest = 0;

@@ -1,7 +1,7 @@
 /* host_rows.h - the rows of the table `hosts`, and the verdict on which host holds the others up. */
 #pragma once
 
-#include "processing/analysis/fleet/grid.h"
+#include "processing/analysis/fleet/step_matrix.h"
 #include "processing/analysis/fleet/straggler.h"
 
 struct host_row {
@@ -15,7 +15,7 @@ struct host_row {
 typedef VEC(struct host_row) host_rows;
 
 /* A row for each selected host. */
-host_rows host_rows_build(struct pool *pool, const struct fleet *fleet, const struct straggling *found);
+host_rows host_rows_build(struct pool *pool, const struct fleet *fleet, const struct straggler_report *found);
 
 /* A sentence that names the straggler, or says why there is none. */
-const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const struct straggling *found);
+const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const struct straggler_report *found);

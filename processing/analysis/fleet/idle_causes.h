@@ -4,7 +4,7 @@
 #include "processing/base/interval.h"
 #include "processing/model/host.h"
 
-struct host_usage;
+struct host_time_breakdown;
 
 struct host_idle_cause {
     const char *name;
@@ -18,4 +18,4 @@ typedef VEC(struct host_idle_cause) host_idle_causes;
 /* Returns the costliest few causes in `window`, or in the run's time at work if `window` is NULL. `usage` covers all of
  * the host's devices in that window, or is NULL to have it measured. */
 host_idle_causes find_host_idle_causes(struct pool *pool, const struct host *host, const struct interval *window,
-                                       const struct host_usage *usage);
+                                       const struct host_time_breakdown *breakdown);

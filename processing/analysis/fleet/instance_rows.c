@@ -70,17 +70,18 @@ static bool participant_precedes(const void *participants, uint32_t a, uint32_t 
     return x->host != y->host ? x->host < y->host : x->call < y->call;
 }
 
-member_rows list_members(struct pool *pool, const struct fleet *fleet, const struct collective_instance *instance)
+participant_rows list_participants(struct pool *pool, const struct fleet *fleet,
+                                   const struct collective_instance *instance)
 {
     const struct collective_participant *participants = fleet->participants + instance->first;
     const uint32_t *order = sorted_order(pool, instance->count, participant_precedes, participants);
-    member_rows rows = {0};
+    participant_rows rows = {0};
     for (uint32_t i = 0; i < instance->count; i++) {
         const struct fleet_host *host = &fleet->hosts.items[participants[order[i]].host];
         const struct collective_calls *calls = &host->collectives->calls;
         uint32_t call = participants[order[i]].call;
         VEC_PUSH(pool, rows,
-                 (struct member_row){
+                 (struct participant_row){
                      host->member->name, host->collectives->devices.items[calls->device_numbers[call]].name,
                      call_start_ps(host, call), calls->durations_ps[call],
                      instance->count > 1 ? call_wait_ps(fleet, host, call) : TIME_UNKNOWN, calls->exposed_ps[call]});

@@ -18,12 +18,13 @@ typedef VEC(struct instance_row) instance_rows;
  * numbered from 1 among all instances with that key, so a number means the same in every selection. */
 instance_rows list_instances(struct pool *pool, const struct fleet *fleet, uint64_t row_key);
 
-struct member_row {
+struct participant_row {
     const char *host, *device;
     wide_t start_ps, duration_ps, wait_ps, exposed_ps;
 };
 
-typedef VEC(struct member_row) member_rows;
+typedef VEC(struct participant_row) participant_rows;
 
 /* The rows are ordered by host and device. */
-member_rows list_members(struct pool *pool, const struct fleet *fleet, const struct collective_instance *instance);
+participant_rows list_participants(struct pool *pool, const struct fleet *fleet,
+                                   const struct collective_instance *instance);

@@ -13,7 +13,7 @@ static int compare_ranks(const void *a, const void *b)
 
 /* PyTorch's files state their rank and the size of the job, which shows the ranks that have no file. Returns whether
  * any file states them. */
-static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, absence_list *list)
+static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, missing_host_list *list)
 {
     VEC(int64_t) ranks = {0};
     int64_t size = 0, absent = 0, next = 0, ranges = 0;
@@ -37,7 +37,7 @@ static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, absen
     if (absent)
         VEC_PUSH(
             pool, *list,
-            (struct absence){
+            (struct missing_host){
                 text_format(pool, "%s %s%s", absent > 1 ? "ranks" : "rank", buffer_text(&text),
                             ranges > MAX_RANGES ? ", …" : ""),
                 "absent",
@@ -46,7 +46,7 @@ static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, absen
 }
 
 /* XLA's files state only the size of each group, which shows how many devices are missing but not which. */
-static void add_absent_devices(struct pool *pool, const struct fleet *fleet, absence_list *list)
+static void add_absent_devices(struct pool *pool, const struct fleet *fleet, missing_host_list *list)
 {
     size_t largest = 0, present = 0;
     VEC_EACH (host, fleet->hosts) {
@@ -57,26 +57,27 @@ static void add_absent_devices(struct pool *pool, const struct fleet *fleet, abs
     }
     if (largest > present)
         VEC_PUSH(pool, *list,
-                 (struct absence){
+                 (struct missing_host){
                      text_format(pool, "%zu device%s", largest - present, largest - present > 1 ? "s" : ""), "absent",
                      text_format(pool, "A collective spans %zu devices, and the readable files hold %zu.", largest,
                                  present)});
 }
 
-absence_list list_absences(struct pool *pool, const struct fleet *fleet)
+missing_host_list list_missing_hosts(struct pool *pool, const struct fleet *fleet)
 {
-    absence_list list = {0};
+    missing_host_list list = {0};
     const struct session *session = fleet->selection->session;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
-        if (!member->host && !member->fleet_part)
-            VEC_PUSH(pool, list, (struct absence){member->name, "failed", member->failure ? member->failure : ""});
+        if (!member->host && !member->collectives)
+            VEC_PUSH(pool, list, (struct missing_host){member->name, "failed", member->failure ? member->failure : ""});
     VEC_EACH (host, fleet->hosts)
         if (host->collectives->is_partial)
             VEC_PUSH(pool, list,
-                     (struct absence){host->member->name, "partial",
-                                      "Part of its file could not be read. The rest counts."});
+                     (struct missing_host){host->member->name, "partial",
+                                           "Part of its file could not be read. The rest counts."});
         else if (host->collectives->devices.count == 0 && fleet->device_count)
-            VEC_PUSH(pool, list, (struct absence){host->member->name, "empty", "Its file holds no ops or kernels."});
+            VEC_PUSH(pool, list,
+                     (struct missing_host){host->member->name, "empty", "Its file holds no ops or kernels."});
     if (!add_absent_ranks(pool, fleet, &list))
         add_absent_devices(pool, fleet, &list);
     return list;

@@ -4,12 +4,12 @@
 #include "processing/analysis/fleet/collective_instances.h"
 
 /* One host, or a set of ranks or devices, that the session lacks in whole or in part. */
-struct absence {
+struct missing_host {
     const char *name;
     const char *state; /* "failed", "partial", "empty" or "absent" */
     const char *reason;
 };
 
-typedef VEC(struct absence) absence_list;
+typedef VEC(struct missing_host) missing_host_list;
 
-absence_list list_absences(struct pool *pool, const struct fleet *fleet);
+missing_host_list list_missing_hosts(struct pool *pool, const struct fleet *fleet);

@@ -10,7 +10,7 @@ enum { MAX_CAUSES = 4, NAME_BYTES = 70 };
 struct lateness_task {
     struct pool *pool;
     const struct fleet *fleet;
-    struct lateness *by_host;
+    struct host_lateness *by_host;
 };
 
 static void measure_lateness(void *context, size_t index, unsigned worker)
@@ -20,12 +20,12 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
     const struct fleet *fleet = task->fleet;
     const struct fleet_host *host = &fleet->hosts.items[index];
     const struct collective_calls *calls = &host->collectives->calls;
-    struct lateness *lateness = &task->by_host[index];
+    struct host_lateness *lateness = &task->by_host[index];
     struct pool *pool = pool_new(task->pool);
     struct map numbers = {0};
     int64_t *late_times_ps = NEW_ARRAY(pool, int64_t, calls->count); /* by the instances that the host took part in */
     for (uint32_t call = 0; call < calls->count; call++) {
-        const struct collective_instance *instance = call_meeting(fleet, host, call);
+        const struct collective_instance *instance = call_instance(fleet, host, call);
         const char *device = host->collectives->devices.items[calls->device_numbers[call]].name;
         if (!instance->spans_hosts || !call_is_in_window(host, call) ||
             (fleet->selection->device && !text_is(fleet->selection->device, device)))
@@ -50,7 +50,7 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
 /* Returns the time from the host's first step or collective to its last, within the selection. */
 static int64_t working_span(const struct fleet_host *host)
 {
-    const struct fleet_part *collectives = host->collectives;
+    const struct host_collectives *collectives = host->collectives;
     struct interval span = {INT64_MAX, INT64_MIN};
     if (collectives->steps.count)
         span =
@@ -62,7 +62,7 @@ static int64_t working_span(const struct fleet_host *host)
     return span.start_ps < span.end_ps ? interval_overlap(host->window, span.start_ps, span.end_ps) : 0;
 }
 
-static bool is_late_repeatedly(const struct fleet_host *host, const struct lateness *lateness)
+static bool is_late_repeatedly(const struct fleet_host *host, const struct host_lateness *lateness)
 {
     size_t steps = 0;
     VEC_EACH (step, host->collectives->steps)
@@ -76,7 +76,7 @@ static bool has_quorum(const struct fleet *fleet, struct collective_participant 
     const struct fleet_host *host = &fleet->hosts.items[participant.host];
     uint32_t group_size = call_collective(host, participant.call)->group_size;
     if (group_size)
-        return 2 * (uint64_t)call_meeting(fleet, host, participant.call)->count >= group_size;
+        return 2 * (uint64_t)call_instance(fleet, host, participant.call)->count >= group_size;
     return 2 * (int64_t)fleet->hosts.count >= host->collectives->world_size;
 }
 
@@ -92,7 +92,7 @@ static int compare_times(const void *a, const void *b)
 }
 
 /* Applies the three steps that the header describes. */
-static void choose_straggler(struct pool *pool, const struct fleet *fleet, struct straggling *report)
+static void choose_straggler(struct pool *pool, const struct fleet *fleet, struct straggler_report *report)
 {
     VEC(int64_t) late_times_ps = {0};
     for (size_t i = 0; i < fleet->hosts.count; i++)
@@ -105,7 +105,7 @@ static void choose_straggler(struct pool *pool, const struct fleet *fleet, struc
     int64_t median_ps = late_times_ps.items[(others - 1) / 2], upper_ps = late_times_ps.items[(3 * others - 1) / 4];
     ptrdiff_t latest = -1, latest_recurring = -1;
     for (size_t i = 0; i < fleet->hosts.count; i++) {
-        struct lateness *own = &report->by_host[i];
+        struct host_lateness *own = &report->by_host[i];
         own->stands_out =
             own->late_ps / 2 > upper_ps &&
             (double)(own->late_ps - median_ps) >= LEAST_LATE_SHARE * (double)working_span(&fleet->hosts.items[i]);
@@ -129,7 +129,7 @@ static void choose_straggler(struct pool *pool, const struct fleet *fleet, struc
     report->other_late_count = standing_out - 1;
 }
 
-static int64_t idle_cause_total(const struct fleet_part *collectives, const char *name)
+static int64_t idle_cause_total(const struct host_collectives *collectives, const char *name)
 {
     VEC_EACH (cause, collectives->idle_causes)
         if (text_is(cause->name, name))
@@ -138,7 +138,7 @@ static int64_t idle_cause_total(const struct fleet_part *collectives, const char
 }
 
 /* Returns NULL if the host has no device. */
-static const struct fleet_device *busiest_device(const struct fleet_part *collectives)
+static const struct fleet_device *busiest_device(const struct host_collectives *collectives)
 {
     const struct fleet_device *busiest = NULL;
     VEC_EACH (device, collectives->devices)
@@ -149,12 +149,12 @@ static const struct fleet_device *busiest_device(const struct fleet_part *collec
 
 /* Returns a median over the other hosts that shared any instance: of the idle cause with this name or, if `name` is
  * NULL, of the busiest device's work. */
-static int64_t median_of_others(struct pool *pool, const struct fleet *fleet, const struct straggling *report,
+static int64_t median_of_others(struct pool *pool, const struct fleet *fleet, const struct straggler_report *report,
                                 const char *name)
 {
     VEC(int64_t) totals = {0};
     for (size_t i = 0; i < fleet->hosts.count; i++) {
-        const struct fleet_part *collectives = fleet->hosts.items[i].collectives;
+        const struct host_collectives *collectives = fleet->hosts.items[i].collectives;
         if (!report->by_host[i].instance_count || &fleet->hosts.items[i] == report->straggler)
             continue;
         const struct fleet_device *busiest = busiest_device(collectives);
@@ -165,28 +165,29 @@ static int64_t median_of_others(struct pool *pool, const struct fleet *fleet, co
 
 static int compare_causes(const void *a, const void *b)
 {
-    const struct surplus *x = a, *y = b;
+    const struct straggler_cause *x = a, *y = b;
     return x->excess_ps != y->excess_ps ? COMPARE(y->excess_ps, x->excess_ps)
                                         : strcmp(x->name ? x->name : "", y->name ? y->name : "");
 }
 
-static void find_causes(struct pool *pool, const struct fleet *fleet, struct straggling *report)
+static void find_causes(struct pool *pool, const struct fleet *fleet, struct straggler_report *report)
 {
-    const struct fleet_part *collectives = report->straggler->collectives;
+    const struct host_collectives *collectives = report->straggler->collectives;
     int64_t offset_ps = report->straggler->member->offset_ps;
     VEC_EACH (cause, collectives->idle_causes)
         VEC_PUSH(pool, report->causes,
-                 (struct surplus){cause->name,
-                                  NULL,
-                                  cause->activity,
-                                  cause->total_ps - median_of_others(pool, fleet, report, cause->name),
-                                  {cause->longest.start_ps + offset_ps, cause->longest.end_ps + offset_ps}});
+                 (struct straggler_cause){cause->name,
+                                          NULL,
+                                          cause->activity,
+                                          cause->total_ps - median_of_others(pool, fleet, report, cause->name),
+                                          {cause->longest.start_ps + offset_ps, cause->longest.end_ps + offset_ps}});
     const struct fleet_device *busiest = busiest_device(collectives);
     if (busiest)
         VEC_PUSH(pool, report->causes,
-                 (struct surplus){.device = busiest->name,
-                                  .activity = ACTIVITY_COMPUTE,
-                                  .excess_ps = busiest->whole.work_ps - median_of_others(pool, fleet, report, NULL)});
+                 (struct straggler_cause){.device = busiest->name,
+                                          .activity = ACTIVITY_COMPUTE,
+                                          .excess_ps =
+                                              busiest->whole.work_ps - median_of_others(pool, fleet, report, NULL)});
     VEC_SORT(report->causes, compare_causes);
     size_t kept = 0;
     while (kept < MIN(report->causes.count, MAX_CAUSES) &&
@@ -195,10 +196,11 @@ static void find_causes(struct pool *pool, const struct fleet *fleet, struct str
     report->causes.count = kept;
 }
 
-static const char *describe_straggler(struct pool *pool, const struct fleet *fleet, const struct straggling *report)
+static const char *describe_straggler(struct pool *pool, const struct fleet *fleet,
+                                      const struct straggler_report *report)
 {
-    const struct lateness *lateness = &report->by_host[report->straggler - fleet->hosts.items];
-    const struct surplus *top = report->causes.count ? report->causes.items : NULL;
+    const struct host_lateness *lateness = &report->by_host[report->straggler - fleet->hosts.items];
+    const struct straggler_cause *top = report->causes.count ? report->causes.items : NULL;
     struct buffer text = {.pool = pool};
     buffer_add_format(&text, "The other hosts wait %s for %s, which holds up %zu of %zu collectives.",
                       text_duration(pool, (double)report->excess_ps),
@@ -221,10 +223,10 @@ static const char *describe_straggler(struct pool *pool, const struct fleet *fle
     return buffer_text(&text);
 }
 
-struct straggling *find_straggler(struct pool *pool, const struct fleet *fleet)
+struct straggler_report *find_straggler(struct pool *pool, const struct fleet *fleet)
 {
-    struct straggling *report = NEW(pool, struct straggling);
-    report->by_host = NEW_ARRAY(pool, struct lateness, fleet->hosts.count);
+    struct straggler_report *report = NEW(pool, struct straggler_report);
+    report->by_host = NEW_ARRAY(pool, struct host_lateness, fleet->hosts.count);
     parallel_for(fleet->hosts.count, measure_lateness, &(struct lateness_task){pool, fleet, report->by_host});
     choose_straggler(pool, fleet, report);
     if (report->straggler) {

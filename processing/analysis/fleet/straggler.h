@@ -21,7 +21,7 @@
 #include "processing/analysis/fleet/collective_instances.h"
 
 /* Covers the instances that a host shared with other hosts. */
-struct lateness {
+struct host_lateness {
     size_t instance_count;
     size_t last_count;    /* of instances in which it started last */
     size_t delayed_count; /* of instances in which it was at least a quarter as late as in the worst */
@@ -31,7 +31,7 @@ struct lateness {
 };
 
 /* Something on which the straggler spends more time than the median host. */
-struct surplus {
+struct straggler_cause {
     const char *name;   /* of an idle cause; NULL if `device` is set */
     const char *device; /* that works for longer; NULL if `name` is set */
     enum activity activity;
@@ -39,10 +39,10 @@ struct surplus {
     struct interval longest; /* the idle cause's longest gap, in the session's time; empty for a device */
 };
 
-typedef VEC(struct surplus) straggler_causes;
+typedef VEC(struct straggler_cause) straggler_causes;
 
-struct straggling {
-    struct lateness *by_host;           /* indexed like the fleet's hosts */
+struct straggler_report {
+    struct host_lateness *by_host;      /* indexed like the fleet's hosts */
     bool lacks_quorum;                  /* a host would be named, but too few participants were recorded */
     const struct fleet_host *straggler; /* NULL if no host is named, and then the members below are not set */
     int64_t excess_ps;                  /* how much later it is than the median host */
@@ -52,4 +52,4 @@ struct straggling {
     const char *text;                   /* the conclusion, in a few sentences */
 };
 
-struct straggling *find_straggler(struct pool *pool, const struct fleet *fleet);
+struct straggler_report *find_straggler(struct pool *pool, const struct fleet *fleet);

@@ -92,7 +92,7 @@ DEFINE_TABLE(collective, NULL,
              "The instances of one collective, in time order. An instance is the matching calls of all its members.");
 #undef ROW
 
-#define ROW struct member_row
+#define ROW struct participant_row
 static const struct column collective_members_columns[] = {
     COLUMN("host", CELL_NAME, host, UNIT_NONE, "The member's host."),
     COLUMN("device", CELL_NAME, device, UNIT_NONE, "The member's device."),
@@ -141,7 +141,7 @@ static const struct column hosts_columns[] = {
 DEFINE_TABLE(hosts, NULL, "Each host's lateness, time and clock.");
 #undef ROW
 
-#define ROW struct absence
+#define ROW struct missing_host
 static const struct column missing_hosts_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the host, or of several hosts."),
     COLUMN("state", CELL_TEXT, state, UNIT_NONE, "`failed`, `partial`, `empty` or `absent`."),

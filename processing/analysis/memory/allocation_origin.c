@@ -156,7 +156,7 @@ static struct allocation_origin origin_in_calls(struct origin_finder *finder, st
         *(struct allocation_origin *)slot->pointer = describe_calls(finder, &calls);
     }
     struct allocation_origin origin = *(struct allocation_origin *)slot->pointer;
-    const struct run *run =
+    const struct attributed_run *run =
         operator_event.track ? attribution_run(host_attribution(finder->allocator->host), operator_event) : NULL;
     if (run)
         origin_set_op(&origin, run->site);

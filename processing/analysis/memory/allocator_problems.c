@@ -46,7 +46,7 @@ static double leak_severity(struct pool *pool, const struct allocator_use *use)
 {
     if (!(growth_bytes(use) >= LEAST_LEAK_BYTES))
         return 0;
-    struct growth growth = measure_growth(pool, use);
+    struct memory_growth growth = memory_growth_measure(pool, use);
     pool_release(pool, growth.steps.items);
     return growth.trend == TREND_GROWING ? growth.bytes : 0;
 }
@@ -54,7 +54,8 @@ static double leak_severity(struct pool *pool, const struct allocator_use *use)
 /* Returns the op that allocated more than half of the bytes that the steps kept, or "". What the last step allocates
  * has had no time to be freed, and is left out. Looking up an op is costly, so the kept bytes are sampled at even
  * distances. */
-static const char *find_leaking_op(struct pool *pool, const struct allocator *allocator, const struct growth *growth)
+static const char *find_leaking_op(struct pool *pool, const struct allocator *allocator,
+                                   const struct memory_growth *growth)
 {
     enum { LOOKUPS = 1000 };
     const uint32_t *partners = allocator_partners(allocator);
@@ -85,7 +86,7 @@ static const char *find_leaking_op(struct pool *pool, const struct allocator *al
 
 static void measure_leak(struct pool *pool, const struct allocator_use *use, struct allocator_problem *problem)
 {
-    struct growth growth = measure_growth(pool, use);
+    struct memory_growth growth = memory_growth_measure(pool, use);
     problem->op = find_leaking_op(pool, use->allocator, &growth);
     problem->count = (int64_t)growth.steps.count - 1;
     problem->bytes = growth.bytes;

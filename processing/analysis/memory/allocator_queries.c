@@ -81,11 +81,11 @@ text_list allocator_notes(struct pool *pool, const struct allocator_use *use)
     return notes;
 }
 
-struct growth allocator_named_steps(struct pool *pool, const struct allocator_use *use)
+struct memory_growth allocator_named_steps(struct pool *pool, const struct allocator_use *use)
 {
     if (!use)
-        return (struct growth){.bytes = NAN, .bytes_per_step = NAN, .steps_left = NAN};
-    struct growth growth = measure_growth(pool, use);
+        return (struct memory_growth){.bytes = NAN, .bytes_per_step = NAN, .steps_left = NAN};
+    struct memory_growth growth = memory_growth_measure(pool, use);
     VEC_EACH (step, growth.steps)
         step->name = step_mark_name(pool, host_step_marks(use->allocator->host), step->mark);
     return growth;

@@ -29,5 +29,5 @@ const char *allocator_event_name(struct origin_finder *finder, size_t index);
 /* Sentences on what the file leaves out. */
 text_list allocator_notes(struct pool *pool, const struct allocator_use *use);
 
-/* Like measure_growth(), but the steps have their names. With a NULL allocator, everything is unknown. */
-struct growth allocator_named_steps(struct pool *pool, const struct allocator_use *use);
+/* Like memory_growth_measure(), but the steps have their names. With a NULL allocator, everything is unknown. */
+struct memory_growth allocator_named_steps(struct pool *pool, const struct allocator_use *use);

@@ -76,19 +76,19 @@ const allocator_vec *host_allocators(const struct host *host)
     return host_memoize(host, find_allocators);
 }
 
-struct capacity device_capacity(const struct host *host, const char *device)
+struct memory_capacity device_capacity(const struct host *host, const char *device)
 {
     VEC_EACH (process, host->processes) {
         if (!(*process)->is_device || (device && !text_is((*process)->name, device)))
             continue;
-        struct capacity capacity = {NAN, total_bytes_of(*process)};
+        struct memory_capacity capacity = {NAN, total_bytes_of(*process)};
         VEC_EACH (allocator, *host_allocators(host))
             if (allocator->track->process == *process)
                 capacity.limit_bytes = fmax(capacity.limit_bytes, allocator->capacity.limit_bytes);
         if (capacity.limit_bytes > 0 || capacity.total_bytes > 0)
             return capacity;
     }
-    return (struct capacity){NAN, NAN};
+    return (struct memory_capacity){NAN, NAN};
 }
 
 double allocator_value(const struct allocator *allocator, enum memory_series series, size_t index)

@@ -9,20 +9,20 @@
 #include "processing/model/cursor.h"
 
 /* The size of a device's memory. A member is NaN if the capture does not state it. */
-struct capacity {
+struct memory_capacity {
     double limit_bytes; /* what the runtime's allocator may hand out */
     double total_bytes; /* what the device has */
 };
 
 /* `device` is a device's name, or NULL for the first device whose capacity is stated. */
-struct capacity device_capacity(const struct host *host, const char *device);
+struct memory_capacity device_capacity(const struct host *host, const char *device);
 
 struct allocator {
     const struct host *host;
     const char *name;   /* unique in its host */
     const char *device; /* NULL for the host's memory, and where the device is not in the capture */
     const struct track *track;
-    struct capacity capacity;
+    struct memory_capacity capacity;
     double lifetime_peak_bytes; /* the most ever allocated since the process began; NaN unless XLA */
     bool is_xla;
     bool is_relative; /* the file has only changes, so the lowest point of their sum is taken as 0 */

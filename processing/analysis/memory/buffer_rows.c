@@ -4,9 +4,9 @@
 #include "processing/model/selection.h"
 
 static struct buffer_row buffer_row_of(struct pool *pool, const struct memory_plan *plan,
-                                       const struct lifetime *lifetime)
+                                       const struct buffer_lifetime *lifetime)
 {
-    const struct value *value = lifetime->value;
+    const struct buffer_value *value = lifetime->value;
     const struct instruction *instruction = value ? value->instruction : NULL;
     return (struct buffer_row){
         .name = instruction ? text_format(pool, "%s%s", instruction->name, value->index) : "(unnamed)",

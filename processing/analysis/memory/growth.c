@@ -18,7 +18,7 @@ static struct sample_range samples_of_step(const struct allocator_use *use, stru
     return is_inside ? counter_samples_in(use->allocator->track, step, true) : (struct sample_range){0};
 }
 
-static void measure_steps(struct pool *pool, const struct allocator_use *use, struct growth *growth)
+static void measure_steps(struct pool *pool, const struct allocator_use *use, struct memory_growth *growth)
 {
     const struct step_marks *marks = host_step_marks(use->allocator->host);
     const struct track *track = use->allocator->track;
@@ -85,9 +85,9 @@ static bool keeps_rising(const struct step_memory *steps, size_t count)
     return first < second && second < last && (rises >= 3 * falls || last > highest_first);
 }
 
-struct growth measure_growth(struct pool *pool, const struct allocator_use *use)
+struct memory_growth memory_growth_measure(struct pool *pool, const struct allocator_use *use)
 {
-    struct growth growth = {.bytes = NAN, .bytes_per_step = NAN, .steps_left = NAN};
+    struct memory_growth growth = {.bytes = NAN, .bytes_per_step = NAN, .steps_left = NAN};
     measure_steps(pool, use, &growth);
     if (growth.steps.count < LEAST_STEPS_FOR_TREND)
         return growth;

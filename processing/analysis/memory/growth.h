@@ -19,7 +19,7 @@ enum trend {
     TREND_GROWING   /* a possible leak */
 };
 
-struct growth {
+struct memory_growth {
     VEC(struct step_memory) steps;
     enum trend trend;
     /* The rise of `least_bytes` from the second step to the last, or NaN if the trend is unknown. The first step is
@@ -30,7 +30,7 @@ struct growth {
 
 enum { LEAST_STEPS_FOR_TREND = 4 };
 
-struct growth measure_growth(struct pool *pool, const struct allocator_use *use);
+struct memory_growth memory_growth_measure(struct pool *pool, const struct allocator_use *use);
 
 /* Only the rise from the second step to the last, which is cheaper to find. NaN if there are fewer than two steps. */
 double growth_bytes(const struct allocator_use *use);

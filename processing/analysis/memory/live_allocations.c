@@ -148,7 +148,7 @@ static void add_block(struct live_list_builder *builder, struct origin_finder *f
     add_row(builder, start == NO_PARTNER ? ROW_EARLIER : ROW_ALLOCATION, row);
 }
 
-struct live_allocations find_live_allocations(struct pool *pool, const struct allocator_use *use, size_t index,
+struct live_allocations live_allocations_find(struct pool *pool, const struct allocator_use *use, size_t index,
                                               size_t since, enum allocation_group group)
 {
     const struct allocator *allocator = use->allocator;

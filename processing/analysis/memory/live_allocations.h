@@ -36,5 +36,5 @@ struct live_allocations {
 
 /* Lists the allocations that are alive after the event at `index` and were made by the event at `since` or later. If
  * `since` is ALL_ALLOCATIONS, the list also covers memory that was allocated before recording or is reserved. */
-struct live_allocations find_live_allocations(struct pool *pool, const struct allocator_use *use, size_t index,
+struct live_allocations live_allocations_find(struct pool *pool, const struct allocator_use *use, size_t index,
                                               size_t since, enum allocation_group group);

@@ -8,7 +8,7 @@ enum { LEAST_STATE_ARRAYS = 3 };
 
 /* A capacity that the user chose comes first, then what the file states, then the chip's published one. */
 static double choose_capacity(struct pool *pool, const struct ceiling_inputs *inputs, const struct devices *devices,
-                              struct capacity stated)
+                              struct memory_capacity stated)
 {
     struct device absent = {.name = "", .model = "", .process = &(struct process){.name = "", .model = ""}};
     const struct device *device = devices->all.count ? &devices->all.items[0] : &absent;
@@ -47,16 +47,16 @@ static int64_t undonated_bytes(struct pool *pool, const struct memory_plan *plan
 static void map_plan(struct aggregator *aggregator, void *aggregate)
 {
     struct main_plan *own = aggregate;
-    module_list modules = list_modules(aggregator->pool, &aggregator->selection);
+    module_list modules = modules_list(aggregator->pool, &aggregator->selection);
     if (modules.count == 0)
         return;
-    modules_rank(aggregator->pool, &modules, work_totals(aggregator, SIDE_DEVICE, false));
+    modules_rank(aggregator->pool, &modules, aggregator_site_totals(aggregator, SIDE_DEVICE, false));
     own->name = modules.items[0].name;
     own->self_ps = MAX(modules.items[0].self_ps, 0);
     const struct program *program = program_of(aggregator->member->host, VEC_LAST(modules.items[0].stages));
     if (!program || program->assignment.allocations.count == 0)
         return;
-    struct memory_plan plan = plan_memory(aggregator->pool, program, 0);
+    struct memory_plan plan = memory_plan_new(aggregator->pool, program, 0);
     own->allocated_bytes = plan.allocated_bytes;
     own->peak_bytes = plan.peak_bytes;
     for (int kind = 0; kind < BUFFER_KIND_COUNT; kind++)

@@ -27,7 +27,7 @@
 #define STILL_ALIVE UINT32_MAX
 
 struct value_state {
-    const struct value *owner; /* the value whose memory this one uses; NULL until the trace allocates it */
+    const struct buffer_value *owner; /* the value whose memory this one uses; NULL until the trace allocates it */
     bool is_alive;
     uint32_t users, lifetime; /* for an owner: how many values are alive in its memory, and the lifetime's index */
 };
@@ -67,7 +67,7 @@ static bool is_heap(const struct allocation *allocation)
     return kind_of(allocation) == BUFFER_TEMPORARY && !allocation->is_thread_local;
 }
 
-static struct value_state *state_of(const struct plan_replay *replay, const struct value *value)
+static struct value_state *state_of(const struct plan_replay *replay, const struct buffer_value *value)
 {
     return &replay->states[value - replay->assignment->values.items];
 }
@@ -77,12 +77,12 @@ static struct allocation_extent *extent_of(const struct plan_replay *replay, con
     return &replay->extents[allocation - replay->assignment->allocations.items];
 }
 
-static uint32_t position_of(const struct plan_replay *replay, const struct value *value)
+static uint32_t position_of(const struct plan_replay *replay, const struct buffer_value *value)
 {
     return value->instruction ? replay->order.positions[value->instruction->index] : NOT_SCHEDULED;
 }
 
-static uint32_t last_use_of(const struct plan_replay *replay, const struct value *value)
+static uint32_t last_use_of(const struct plan_replay *replay, const struct buffer_value *value)
 {
     return position_of(replay, value) == NOT_SCHEDULED ? NOT_SCHEDULED
                                                        : replay->order.last_uses[value->instruction->index];
@@ -107,25 +107,25 @@ static void advance_to(struct plan_replay *replay, uint32_t position)
     }
 }
 
-static struct lifetime *add_lifetime(struct plan_replay *replay, const struct allocation *allocation,
-                                     const struct value *value, int64_t offset_bytes, int64_t size_bytes)
+static struct buffer_lifetime *add_lifetime(struct plan_replay *replay, const struct allocation *allocation,
+                                            const struct buffer_value *value, int64_t offset_bytes, int64_t size_bytes)
 {
     bool is_array = value && value->shape && value->shape->element_bits;
     VEC_PUSH(replay->pool, replay->plan->lifetimes,
-             (struct lifetime){.value = value,
-                               .kind = kind_of(allocation),
-                               .is_aliased = allocation->is_parameter && allocation->is_output,
-                               .last_point = STILL_ALIVE,
-                               .offset_bytes = extent_of(replay, allocation)->base_bytes + offset_bytes,
-                               .size_bytes = size_bytes,
-                               .padding_bytes = is_array ? MAX(size_bytes - value->shape->bytes, 0) : 0});
+             (struct buffer_lifetime){.value = value,
+                                      .kind = kind_of(allocation),
+                                      .is_aliased = allocation->is_parameter && allocation->is_output,
+                                      .last_point = STILL_ALIVE,
+                                      .offset_bytes = extent_of(replay, allocation)->base_bytes + offset_bytes,
+                                      .size_bytes = size_bytes,
+                                      .padding_bytes = is_array ? MAX(size_bytes - value->shape->bytes, 0) : 0});
     return &VEC_LAST(replay->plan->lifetimes);
 }
 
 static void replay_allocate(struct plan_replay *replay, const struct heap_event *event, uint32_t position)
 {
     struct value_state *state = state_of(replay, event->value);
-    const struct value *owner = state_of(replay, event->owner)->owner;
+    const struct buffer_value *owner = state_of(replay, event->owner)->owner;
     owner = owner ? owner : event->owner;
     if (state->owner)
         return;
@@ -147,7 +147,7 @@ static void replay_allocate(struct plan_replay *replay, const struct heap_event 
 }
 
 /* The trace only shows that the free comes before `next_position`, so the free is put at the value's last use. */
-static void replay_free(struct plan_replay *replay, const struct value *value, uint32_t next_position)
+static void replay_free(struct plan_replay *replay, const struct buffer_value *value, uint32_t next_position)
 {
     struct value_state *state = state_of(replay, value);
     if (!state->is_alive)
@@ -206,7 +206,8 @@ static const struct heap_trace *main_trace(const struct plan_replay *replay)
 
 static int by_offset(const void *left, const void *right)
 {
-    const struct value *a = *(const struct value *const *)left, *b = *(const struct value *const *)right;
+    const struct buffer_value *a = *(const struct buffer_value *const *)left,
+                              *b = *(const struct buffer_value *const *)right;
     int order = COMPARE(a->offset_bytes, b->offset_bytes);
     order = order ? order : COMPARE(b->size_bytes, a->size_bytes);
     return order ? order : COMPARE(a, b);
@@ -221,9 +222,9 @@ static uint32_t point_at(const struct plan_replay *replay, uint32_t position, ui
 static void add_untraced(struct plan_replay *replay, const struct allocation *allocation)
 {
     const struct allocation_extent *extent = extent_of(replay, allocation);
-    VEC(const struct value *) values = {0};
+    VEC(const struct buffer_value *) values = {0};
     VEC_EACH (each, allocation->values) {
-        const struct value *value = *each;
+        const struct buffer_value *value = *each;
         if (value->size_bytes && !state_of(replay, value)->owner &&
             (value->offset_bytes >= extent->traced_to ||
              value->offset_bytes + value->size_bytes <= extent->traced_from))
@@ -231,17 +232,17 @@ static void add_untraced(struct plan_replay *replay, const struct allocation *al
     }
     VEC_SORT(values, by_offset);
     for (size_t i = 0; i < values.count;) {
-        const struct value *head = values.items[i];
+        const struct buffer_value *head = values.items[i];
         int64_t end_bytes = head->offset_bytes + head->size_bytes;
         uint32_t first = STILL_ALIVE, last = 0;
         for (; i < values.count && values.items[i]->offset_bytes < end_bytes; i++) {
-            const struct value *value = values.items[i];
+            const struct buffer_value *value = values.items[i];
             uint32_t last_use = last_use_of(replay, value);
             end_bytes = MAX(end_bytes, value->offset_bytes + value->size_bytes);
             first = MIN(first, point_at(replay, position_of(replay, value), 0));
             last = MAX(last, last_use == NOT_SCHEDULED ? STILL_ALIVE : point_at(replay, last_use + 1, STILL_ALIVE) - 1);
         }
-        struct lifetime *block =
+        struct buffer_lifetime *block =
             add_lifetime(replay, allocation, head, head->offset_bytes, end_bytes - head->offset_bytes);
         block->is_estimated = true;
         block->first_point = first;
@@ -251,9 +252,9 @@ static void add_untraced(struct plan_replay *replay, const struct allocation *al
 
 /* Picks the value by which to name an allocation that lives throughout. Temporaries may borrow a parameter's or an
  * output's memory, so there can be many. The parameter or constant itself wins, then the largest, then the latest. */
-static const struct value *main_value(const struct plan_replay *replay, const struct allocation *allocation)
+static const struct buffer_value *main_value(const struct plan_replay *replay, const struct allocation *allocation)
 {
-    const struct value *best = NULL;
+    const struct buffer_value *best = NULL;
     VEC_EACH (each, allocation->values) {
         const struct instruction *instruction = (*each)->instruction;
         if (instruction && instruction->op == (allocation->is_constant ? HLO_CONSTANT : HLO_PARAMETER) &&
@@ -307,7 +308,7 @@ static void find_peak(struct pool *pool, struct memory_plan *plan)
     plan->allocated_bytes = MAX(plan->allocated_bytes, plan->peak_bytes);
 }
 
-struct memory_plan plan_memory(struct pool *pool, const struct program *program, int64_t memory_space)
+struct memory_plan memory_plan_new(struct pool *pool, const struct program *program, int64_t memory_space)
 {
     const struct assignment *assignment = &program->assignment;
     struct memory_plan plan = {.memory_space = memory_space};

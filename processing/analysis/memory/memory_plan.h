@@ -6,8 +6,8 @@
 enum buffer_kind { BUFFER_PARAMETER, BUFFER_OUTPUT, BUFFER_CONSTANT, BUFFER_TEMPORARY, BUFFER_KIND_COUNT };
 
 /* One range of memory, and the points during which it is in use. Values that share the range at one time count once. */
-struct lifetime {
-    const struct value *value; /* the value by which the range is named, or NULL */
+struct buffer_lifetime {
+    const struct buffer_value *value; /* the value by which the range is named, or NULL */
     enum buffer_kind kind;
     bool is_aliased;                  /* a parameter whose memory also holds an output */
     bool is_estimated;                /* not in the heap trace, so the points are estimated from the schedule */
@@ -24,7 +24,7 @@ struct plan_point {
 
 struct memory_plan {
     int64_t memory_space;
-    VEC(struct lifetime) lifetimes;
+    VEC(struct buffer_lifetime) lifetimes;
     VEC(struct plan_point) points; /* never empty */
     uint32_t peak_point;           /* the first point that reaches the peak */
     int64_t peak_bytes, allocated_bytes, aliased_bytes, thread_local_bytes;
@@ -38,7 +38,7 @@ struct numbers memory_spaces(struct pool *pool, const struct program *program);
 
 /* The plan lives in `pool` and refers to the program. The cost is O(n log n) in the number of instructions and values.
  */
-struct memory_plan plan_memory(struct pool *pool, const struct program *program, int64_t memory_space);
+struct memory_plan memory_plan_new(struct pool *pool, const struct program *program, int64_t memory_space);
 
 /* The point with the most memory in use among those of the instruction, or of the fusion that contains it. Returns -1
  * if the instruction is not scheduled. */
@@ -46,7 +46,7 @@ int64_t plan_point_of(const struct memory_plan *plan, const struct instruction *
 
 const char *buffer_kind_name(enum buffer_kind kind);
 
-static inline bool lifetime_holds(const struct lifetime *lifetime, uint32_t point)
+static inline bool lifetime_holds(const struct buffer_lifetime *lifetime, uint32_t point)
 {
     return lifetime->first_point <= point && point <= lifetime->last_point;
 }

@@ -3,13 +3,14 @@
 #include "processing/derive/attribution/attribution.h"
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/cursor.h"
+#include "processing/semantics/hlo/line.h"
 
 const struct op_site *event_op_site(struct pool *pool, const struct host *host, struct event_ref event)
 {
     const struct label *label = event_get(event).label;
     const struct op_site *site =
         track_is_computed(host, event.track) ? NULL : attribution_site(host_attribution(host), event);
-    if (site || (label->kind != KIND_OP && label->facts[FACT_LONG_NAME][0] != '%'))
+    if (site || (label->kind != KIND_OP && !hlo_is_line(label->facts[FACT_LONG_NAME])))
         return site;
     /* What is left is an op on a derived track, or a transfer in flight, whose long name is the HLO of its start. */
     struct label op = *label;
@@ -55,7 +56,7 @@ struct event_cost event_cost_rate(struct pool *pool, const struct ceiling_inputs
     /* On a stream the event's own activity counts, since a product may begin with a memset, and a collective with a
      * copy. */
     enum activity activity = event.track->role == ROLE_STREAM ? event_get(event).label->activity : run.site->activity;
-    rating_add(&result.rating, cost, roof_judge(ceilings, cost, activity, 1, (double)run.time_ps), 1,
+    rating_add(&result.rating, cost, roof_limit_of(ceilings, cost, activity, 1, (double)run.time_ps), 1,
                (double)run.time_ps);
     return result;
 }

@@ -17,7 +17,7 @@ static uint64_t fusion_key(const struct op_site *site)
 
 static void map_fusions(struct aggregator *aggregator, void *aggregate)
 {
-    site_totals totals = work_totals(aggregator, SIDE_DEVICE, false);
+    site_totals totals = aggregator_site_totals(aggregator, SIDE_DEVICE, false);
     struct map seen = {0};
     VEC_EACH (total, totals) {
         struct fusion_contents fusion = {.key = fusion_key(total->site)};
@@ -47,7 +47,7 @@ static void code_fusions(struct codec *codec, const struct host_info *info, void
 const struct host_aggregate_type fusions_aggregate = {
     .name = "fusions", .size = sizeof(fusion_list), .map = map_fusions, .code = code_fusions};
 
-fused_ops fusions_find(struct fusions *fusions, const struct site_total *total)
+fused_ops fusions_find(struct fusion_cache *fusions, const struct site_total *total)
 {
     if (total->site->origin != SITE_HLO)
         return (fused_ops){0};

@@ -1,7 +1,7 @@
 #include "processing/analysis/ops/host_op_totals.h"
 
 #include "processing/analysis/ops/site_codec.h"
-#include "processing/analysis/time/host_usage.h"
+#include "processing/analysis/time/host_time_breakdown.h"
 
 /* The keys are computed on demand, because only stored aggregates and sessions of several hosts need them. */
 site_keys host_op_totals_keys(struct pool *pool, const struct host_op_totals *host)
@@ -85,7 +85,7 @@ static void map_totals(struct aggregator *aggregator, struct host_op_totals *hos
 
 static void map_early_totals(struct aggregator *aggregator, void *aggregate)
 {
-    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    const struct host_time_breakdown *host = aggregator_get(aggregator, &time_breakdown_aggregate);
     bool any = false;
     for (size_t i = 0; i < host->device_count; i++)
         any |= host->devices[i].whole.busy_ps > host->devices[i].active.busy_ps;
@@ -161,14 +161,14 @@ const struct host_aggregate_type early_totals_aggregate = {.name = "early totals
 const struct host_aggregate_type early_sites_aggregate = {
     .name = "early sites", .size = sizeof(site_list), .map = map_early_sites, .code = code_sites};
 
-site_totals work_totals(struct aggregator *aggregator, enum side side, bool with_durations)
+site_totals aggregator_site_totals(struct aggregator *aggregator, enum side side, bool with_durations)
 {
     const struct host_op_totals *host =
         aggregator_get(aggregator, with_durations ? &timed_totals_aggregates[side] : &totals_aggregates[side]);
     return host->totals;
 }
 
-site_totals selection_totals(struct pool *pool, const struct selection *selection, enum side side)
+site_totals selection_site_totals(struct pool *pool, const struct selection *selection, enum side side)
 {
     if (selection->has_window || selection->device)
         return total_by_site(pool, selection, side, false);

@@ -37,8 +37,8 @@ void code_site_total(struct codec *codec, const struct devices *devices, const s
                      struct site_total *total);
 
 /* Gives the answer of total_by_site() for the aggregator's host, which computes it only once. */
-site_totals work_totals(struct aggregator *aggregator, enum side side, bool with_durations);
+site_totals aggregator_site_totals(struct aggregator *aggregator, enum side side, bool with_durations);
 
 /* Gives the answer of total_by_site() without durations. Unless the selection has a window or a device, it copies the
  * totals that loaded hosts keep. */
-site_totals selection_totals(struct pool *pool, const struct selection *selection, enum side side);
+site_totals selection_site_totals(struct pool *pool, const struct selection *selection, enum side side);

@@ -63,7 +63,7 @@ static struct duration_histogram *widen_histogram(struct op_durations *all, uint
 static void map_durations(struct aggregator *aggregator, struct op_durations *host, enum side side)
 {
     host->pool = aggregator->pool;
-    site_totals totals = work_totals(aggregator, side, true);
+    site_totals totals = aggregator_site_totals(aggregator, side, true);
     VEC_EACH (total, totals) {
         if (total->durations.count == 0)
             continue;

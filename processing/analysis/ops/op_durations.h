@@ -3,7 +3,7 @@
 #pragma once
 
 #include "processing/aggregate/reduce.h"
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 /* With fewer hosts in the selection, every duration is kept and the percentiles are exact. */
 enum { FEWEST_BINNED_HOSTS = 16 };
@@ -14,7 +14,7 @@ extern const struct host_aggregate_type durations_aggregates[2]; /* by side */
 
 struct op_durations;
 
-/* Call this before reduce_totals(), so that the runs of a loaded host are visited only once. */
+/* Call this before reduce_op_totals(), so that the runs of a loaded host are visited only once. */
 const struct op_durations *reduce_durations(struct reduction *reduction, enum side side);
 
 /* Sets the mean and the percentiles in a table of GROUP_OP. */

@@ -8,8 +8,8 @@ struct op_listing op_listing_build(struct pool *pool, const struct selection *se
     struct reduction *reduction = reduction_new(pool, selection);
     bool is_binned = group == GROUP_OP && selection->hosts.count >= FEWEST_BINNED_HOSTS;
     const struct op_durations *durations = is_binned ? reduce_durations(reduction, side) : NULL;
-    struct op_listing listing = {.merged = reduce_totals(reduction, inputs, side, group == GROUP_OP && !is_binned)};
-    listing.table = ops_group(pool, listing.merged.totals, group);
+    struct op_listing listing = {.merged = reduce_op_totals(reduction, inputs, side, group == GROUP_OP && !is_binned)};
+    listing.table = op_table_build(pool, listing.merged.totals, group);
     if (is_binned) {
         durations_fill_rows(durations, &listing.table);
         VEC_PUSH(pool, listing.notes, BINNED_DURATIONS_NOTE);
@@ -30,15 +30,15 @@ wide_t op_row_cost_ps(const struct op_row *row)
 }
 
 bool op_look_up(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
-                struct op_lookup *lookup, struct op_card *card)
+                struct op_lookup *lookup, struct op_details *card)
 {
-    bool is_found =
-        op_card_build(pool, selection, inputs, lookup->side, lookup->name, lookup->program_id, lookup->most_runs, card);
+    bool is_found = op_details_build(pool, selection, inputs, lookup->side, lookup->name, lookup->program_id,
+                                     lookup->most_runs, card);
     if (!lookup->may_use_host || (is_found && card->row.total_ps != 0))
         return is_found;
-    struct op_card on_host;
-    if (!op_card_build(pool, selection, inputs, SIDE_HOST, lookup->name, lookup->program_id, lookup->most_runs,
-                       &on_host))
+    struct op_details on_host;
+    if (!op_details_build(pool, selection, inputs, SIDE_HOST, lookup->name, lookup->program_id, lookup->most_runs,
+                          &on_host))
         return is_found;
     *card = on_host;
     lookup->side = SIDE_HOST;

@@ -1,7 +1,7 @@
 /* op_listing.h - finds the ops of a selection: all of them as a table, or one by name. */
 #pragma once
 
-#include "processing/analysis/ops/op_card.h"
+#include "processing/analysis/ops/op_details.h"
 #include "processing/analysis/ops/op_totals.h"
 
 struct op_listing {
@@ -30,4 +30,4 @@ struct op_lookup {
 
 /* Returns false if no such op ran. Otherwise it fills `card`, and sets `lookup->side` to where it found the op. */
 bool op_look_up(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
-                struct op_lookup *lookup, struct op_card *card);
+                struct op_lookup *lookup, struct op_details *card);

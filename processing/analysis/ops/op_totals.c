@@ -47,10 +47,10 @@ static const struct op_site **resolve_sites(struct op_totals_merger *merger, siz
 /* Totals of one class give the same rating whether they are summed before or after they are rated. */
 static uint64_t limit_class(const struct site_total *total)
 {
-    const struct verdict *verdict = &total->verdict;
-    uint64_t flags = 8U * !isnan(verdict->ideal_ps) + 4U * (total->working_runs > 0) + 2U * (total->costed_ps > 0) +
+    const struct roof_limit *limit = &total->limit;
+    uint64_t flags = 8U * !isnan(limit->ideal_ps) + 4U * (total->working_runs > 0) + 2U * (total->costed_ps > 0) +
                      (total->self_ps != 0);
-    return flags | (uint64_t)verdict->bound << 8 | (uint64_t)verdict->excess << 16 | (uint64_t)verdict->kind << 24 |
+    return flags | (uint64_t)limit->bound << 8 | (uint64_t)limit->excess << 16 | (uint64_t)limit->kind << 24 |
            (uint64_t)main_activity(total->activity_ps) << 40;
 }
 
@@ -65,7 +65,7 @@ static void add_total(struct pool *pool, struct site_total *sum, const struct si
         sum->activity_ps[activity] += total->activity_ps[activity];
     sum->whole_runs += total->whole_runs;
     sum->working_runs += total->working_runs;
-    sum->verdict.ideal_ps += total->verdict.ideal_ps;
+    sum->limit.ideal_ps += total->limit.ideal_ps;
     if (total->durations.count == 0)
         return;
     VEC_RESERVE(pool, sum->durations, sum->durations.count + total->durations.count);
@@ -91,8 +91,8 @@ static void merge_total(struct op_totals_merger *merger, struct site_total *tota
                                      .place = total->place,
                                      .device = total->device,
                                      .ceilings = total->ceilings,
-                                     .verdict = total->verdict});
-        VEC_LAST(*totals).verdict.ideal_ps = 0;
+                                     .limit = total->limit});
+        VEC_LAST(*totals).limit.ideal_ps = 0;
     }
     add_total(pool, &totals->items[number], total);
 }
@@ -112,9 +112,9 @@ static void prepare_total(const struct incoming_totals *incoming, struct site_to
         memset(&total->durations, 0, sizeof total->durations);
     total->member = incoming->member;
     total->place = incoming->place;
-    total->verdict = VERDICT_NONE;
+    total->limit = ROOF_LIMIT_NONE;
     if (total->device)
-        site_total_set_verdict(total, incoming->kinds[total->device->number].ceilings);
+        site_total_set_limit(total, incoming->kinds[total->device->number].ceilings);
 }
 
 static void copy_totals(void *context, size_t first, size_t end)
@@ -168,8 +168,8 @@ static bool add_host(void *context, size_t place, const void *aggregate)
     return host->has_durations && is_alone;
 }
 
-struct merged_totals reduce_totals(struct reduction *reduction, const struct ceiling_inputs *inputs, enum side side,
-                                   bool with_durations)
+struct merged_totals reduce_op_totals(struct reduction *reduction, const struct ceiling_inputs *inputs, enum side side,
+                                      bool with_durations)
 {
     struct op_totals_merger merger = {.reduction = reduction, .inputs = inputs, .sites_type = &sites_aggregates[side]};
     reduce_hosts(reduction, with_durations ? &timed_totals_aggregates[side] : &totals_aggregates[side], add_host,

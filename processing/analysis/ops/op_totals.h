@@ -3,7 +3,7 @@
 #pragma once
 
 #include "processing/analysis/ops/host_op_totals.h"
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 struct merged_totals {
     /* Each total has its limit. With several hosts, the totals of one site that got the same limit on devices of
@@ -14,8 +14,8 @@ struct merged_totals {
 };
 
 /* No cached aggregate holds each run's duration, so `with_durations` loads the hosts. */
-struct merged_totals reduce_totals(struct reduction *reduction, const struct ceiling_inputs *inputs, enum side side,
-                                   bool with_durations);
+struct merged_totals reduce_op_totals(struct reduction *reduction, const struct ceiling_inputs *inputs, enum side side,
+                                      bool with_durations);
 
 /* Merges the totals of the device ops that each host ran before its first step. */
 site_totals reduce_early_totals(struct reduction *reduction, const struct ceiling_inputs *inputs);

@@ -33,10 +33,10 @@ static void add_total(struct op_node *node, const struct site_total *total)
         node->activity_ps[activity] += total->activity_ps[activity];
     node->count += total->count;
     const struct cost *cost = total->site->cost;
-    double runs = node->is_op && cost->phase == ASYNC_START ? total->whole_runs : total_summed_runs(total);
+    double runs = node->is_op && cost->phase == ASYNC_START ? total->whole_runs : site_total_summed_runs(total);
     add_known(&node->flops, cost->flops * runs);
     add_known(&node->bytes, cost->bytes * runs);
-    total_rate(&node->rating, total);
+    rating_add_total(&node->rating, total);
     if (!node->costliest || total->self_ps > node->costliest->self_ps)
         node->costliest = total;
 }

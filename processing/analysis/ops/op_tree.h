@@ -1,7 +1,7 @@
 /* op_tree.h - the op profile as a tree. */
 #pragma once
 
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 enum tree_order { TREE_BY_PROGRAM, TREE_BY_SCOPE, TREE_BY_SOURCE };
 

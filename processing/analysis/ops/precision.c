@@ -33,7 +33,7 @@ static void add_stream(struct precision_sums *sums, const struct attribution *at
     struct map row_by_label = {0};
     size_t unknown = row_for(sums, UNKNOWN);
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
-        const struct run *run = attribution_run(attribution, event.ref);
+        const struct attributed_run *run = attribution_run(attribution, event.ref);
         if (!run || *run->site->precision)
             continue;
         struct map_slot *slot = map_claim(sums->pool, &row_by_label, event_label_id(event));

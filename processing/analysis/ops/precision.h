@@ -3,7 +3,7 @@
 #pragma once
 
 #include "processing/aggregate/reduce.h"
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 struct precision_row {
     const char *name;

@@ -18,7 +18,7 @@ static void add_run(void *context, const struct op_run *run)
     uint32_t *slot = &sums->slots[run->site->number];
     if (UNLIKELY(!*slot)) {
         VEC_PUSH(sums->pool, sums->totals,
-                 (struct site_total){.site = run->site, .member = sums->part->member, .verdict = VERDICT_NONE});
+                 (struct site_total){.site = run->site, .member = sums->part->member, .limit = ROOF_LIMIT_NONE});
         *slot = (uint32_t)sums->totals.count;
         if (sums->expected_runs)
             VEC_RESERVE(sums->pool, VEC_LAST(sums->totals).durations, sums->expected_runs[run->site->number]);
@@ -68,7 +68,7 @@ static void total_part(void *context, size_t index, unsigned worker)
         sums->pool_times = host_thread_pool_times(sums->part->member->host);
     if (sums->with_durations && sums->part->device && !sums->part->selection->has_window)
         sums->expected_runs = count_runs(sums->pool, sums->part);
-    runs_visit(sums->pool, sums->part, add_run, sums);
+    op_runs_visit(sums->pool, sums->part, add_run, sums);
     VEC_EACH (total, sums->totals) {
         uint32_t owner = total->site->part_of ? sums->slots[total->site->part_of->number] : 0;
         (owner ? &sums->totals.items[owner - 1] : total)->costed_ps += total->device ? total->self_ps : 0;
@@ -79,7 +79,7 @@ static void total_part(void *context, size_t index, unsigned worker)
 
 site_totals total_by_site(struct pool *pool, const struct selection *selection, enum side side, bool with_durations)
 {
-    run_parts parts = runs_divide(pool, selection, side);
+    run_parts parts = op_runs_divide(pool, selection, side);
     struct site_totals_task *sums = NEW_ARRAY(pool, struct site_totals_task, parts.count);
     for (size_t i = 0; i < parts.count; i++)
         sums[i] = (struct site_totals_task){.pool = pool, .part = &parts.items[i], .with_durations = with_durations};
@@ -118,17 +118,17 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct map *known, 
     return ceilings;
 }
 
-void site_total_set_verdict(struct site_total *total, const struct ceilings *ceilings)
+void site_total_set_limit(struct site_total *total, const struct ceilings *ceilings)
 {
     enum activity activity = total->self_ps ? main_activity(total->activity_ps) : total->site->activity;
     total->ceilings = ceilings;
-    total->verdict = roof_judge(ceilings, total->site->cost, activity, total->working_runs, (double)total->costed_ps);
+    total->limit = roof_limit_of(ceilings, total->site->cost, activity, total->working_runs, (double)total->costed_ps);
 }
 
-void site_totals_set_verdicts(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs)
+void site_totals_set_limits(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs)
 {
     struct map known = {0};
     VEC_EACH (total, totals)
         if (total->device)
-            site_total_set_verdict(total, ceilings_of(pool, &known, inputs, total));
+            site_total_set_limit(total, ceilings_of(pool, &known, inputs, total));
 }

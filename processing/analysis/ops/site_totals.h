@@ -22,7 +22,7 @@ struct site_total {
     double working_runs;
     wide_t costed_ps;
     const struct ceilings *ceilings; /* NULL until the limit is set, and without a device */
-    struct verdict verdict;
+    struct roof_limit limit;
 };
 
 /* A site appears once for each device on which it ran. */
@@ -33,15 +33,15 @@ typedef VEC(struct site_total) site_totals;
 site_totals total_by_site(struct pool *pool, const struct selection *selection, enum side side, bool with_durations);
 
 /* Adds a total to a rating. A loop is left out, because its stated cost is that of the ops inside it. */
-static inline void total_rate(struct rating *rating, const struct site_total *total)
+static inline void rating_add_total(struct rating *rating, const struct site_total *total)
 {
     if (total->site->activity != ACTIVITY_CONTROL)
-        rating_add(rating, total->site->cost, total->verdict, total->working_runs, (double)total->costed_ps);
+        rating_add(rating, total->site->cost, total->limit, total->working_runs, (double)total->costed_ps);
 }
 
 /* Returns how many runs' cost goes into a sum over several ops. A loop states the cost of the ops inside it, and the
  * start of a transfer states the cost of the transfer's end, so neither adds anything. */
-static inline double total_summed_runs(const struct site_total *total)
+static inline double site_total_summed_runs(const struct site_total *total)
 {
     return total->site->activity == ACTIVITY_CONTROL ? NAN
            : total->site->cost->phase == ASYNC_START ? 0
@@ -53,7 +53,7 @@ enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT]);
 
 /* Compares a total with the ceilings of its device, and keeps both the ceilings and the limit that they set on its
  * time. */
-void site_total_set_verdict(struct site_total *total, const struct ceilings *ceilings);
+void site_total_set_limit(struct site_total *total, const struct ceilings *ceilings);
 
-/* Calls site_total_set_verdict() for each total that has a device. The totals' hosts must be loaded. */
-void site_totals_set_verdicts(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs);
+/* Calls site_total_set_limit() for each total that has a device. The totals' hosts must be loaded. */
+void site_totals_set_limits(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs);

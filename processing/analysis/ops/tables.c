@@ -1,6 +1,6 @@
 /* tables.c - the tables of the ops feature. processing/analysis/tables/tables.def lists them. */
 #include "processing/analysis/ops/kernels.h"
-#include "processing/analysis/ops/op_card.h"
+#include "processing/analysis/ops/op_details.h"
 #include "processing/analysis/ops/precision.h"
 #include "processing/model/table.h"
 
@@ -28,9 +28,9 @@ static const struct column ops_columns[] = {
     COLUMN("flops", CELL_NUMBER, flops, UNIT_FLOP,
            "The floating-point operations of all runs. A multiply-add counts as 2."),
     COLUMN("bytes", CELL_NUMBER, bytes, UNIT_BYTES, "The bytes that all runs read and wrote, in all memories."),
-    COLUMN("flops_per_s", CELL_NUMBER, grade.flops_per_s, UNIT_FLOP_PER_S,
+    COLUMN("flops_per_s", CELL_NUMBER, metrics.flops_per_s, UNIT_FLOP_PER_S,
            "The FLOPs divided by the device time that the cost covers."),
-    COLUMN("bytes_per_s", CELL_NUMBER, grade.bytes_per_s, UNIT_BYTES_PER_S,
+    COLUMN("bytes_per_s", CELL_NUMBER, metrics.bytes_per_s, UNIT_BYTES_PER_S,
            "The bytes divided by the device time that the cost covers."),
     COLUMN("rematerialized_ns", CELL_TIME, rematerialized_ps, UNIT_NS, "The time spent on recomputing activations."),
     COLUMN("matrix_flops", CELL_NUMBER, matrix_flops, UNIT_FLOP, "The FLOPs in matrix products and convolutions."),
@@ -38,15 +38,15 @@ static const struct column ops_columns[] = {
            "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),
     COLUMN("bytes_source", CELL_TEXT, bytes_source, UNIT_NONE,
            "Where the byte count comes from: `file`, `hlo` or `shapes`."),
-    COLUMN("ideal_ns", CELL_TIME, grade.ideal_ps, UNIT_NS,
+    COLUMN("ideal_ns", CELL_TIME, metrics.ideal_ps, UNIT_NS,
            "The time that the work would take at the device's ceilings. It covers the ops whose cost and ceilings are "
            "known."),
-    COLUMN("lost_ns", CELL_TIME, grade.lost_ps, UNIT_NS,
+    COLUMN("lost_ns", CELL_TIME, metrics.lost_ps, UNIT_NS,
            "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
-    COLUMN("roof_share", CELL_NUMBER, grade.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
-    COLUMN("bound", CELL_TEXT, grade.bound, UNIT_NONE,
+    COLUMN("roof_share", CELL_NUMBER, metrics.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
+    COLUMN("bound", CELL_TEXT, metrics.bound, UNIT_NONE,
            "What sets the ideal time: `compute`, `memory`, `communication`, `host_transfer` or `too_small`."),
-    COLUMN("above_roof", CELL_TEXT, grade.above_roof, UNIT_NONE,
+    COLUMN("above_roof", CELL_TEXT, metrics.above_roof, UNIT_NONE,
            "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; null if "
            "it does not."),
 };
@@ -81,7 +81,7 @@ static const struct column precision_columns[] = {
 DEFINE_TABLE(precision, NULL, "The ops' self time by data type.");
 #undef ROW
 
-#define ROW struct card_run
+#define ROW struct op_details_run
 static const struct column op_runs_columns[] = {
     COLUMN("id", CELL_EVENT, event, UNIT_NONE, "The id of the run's event."),
     COLUMN("host", CELL_NAME, host, UNIT_NONE, "The host on which the op ran."),
@@ -92,7 +92,7 @@ static const struct column op_runs_columns[] = {
 DEFINE_TABLE(op_runs, NULL, "The runs of one op, longest first.");
 #undef ROW
 
-#define ROW struct card_part
+#define ROW struct op_details_part
 static const struct column op_shapes_columns[] = {
     COLUMN("shapes", CELL_NAME, name, UNIT_NONE, "The dimensions of the inputs."),
     COLUMN("types", CELL_TEXT, types, UNIT_NONE, "The data types of the inputs."),
@@ -102,7 +102,7 @@ static const struct column op_shapes_columns[] = {
 DEFINE_TABLE(op_shapes, NULL, "The runs of one op by the shapes of their inputs, costliest first.");
 #undef ROW
 
-#define ROW struct card_part
+#define ROW struct op_details_part
 static const struct column op_kernels_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The kernel's name, as in the file."),
     COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op launched the kernel."),
@@ -111,7 +111,7 @@ static const struct column op_kernels_columns[] = {
 DEFINE_TABLE(op_kernels, NULL, "The kernels that one op launched, costliest first.");
 #undef ROW
 
-#define ROW struct card_bin
+#define ROW struct op_details_bin
 static const struct column op_histogram_columns[] = {
     COLUMN("from_ns", CELL_TIME, from_ps, UNIT_NS, "The lower edge of the bin."),
     COLUMN("to_ns", CELL_TIME, to_ps, UNIT_NS, "The upper edge of the bin."),

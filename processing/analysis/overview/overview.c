@@ -10,13 +10,13 @@ enum { NAME_BYTES = 70, MISSING_HOSTS_NAMED = 3 };
 
 static void add_device_notes(struct pool *pool, struct overview *overview)
 {
-    bool runs_operators = false, launches_in_vain = false, is_dump = true;
-    VEC_EACH (usage, overview->usage->hosts) {
-        is_dump &= format_is_program_dump(member_info(usage->member)->format);
-        runs_operators |= member_info(usage->member)->devices->runs_operators;
-        launches_in_vain |= usage->launches_in_vain;
+    bool runs_operators = false, lacks_device_work = false, is_dump = true;
+    VEC_EACH (breakdown, overview->breakdown->hosts) {
+        is_dump &= format_is_program_dump(member_info(breakdown->member)->format);
+        runs_operators |= member_info(breakdown->member)->devices->runs_operators;
+        lacks_device_work |= breakdown->lacks_device_work;
     }
-    if (overview->usage->device_count == 0)
+    if (overview->breakdown->device_count == 0)
         VEC_PUSH(pool, overview->notes,
                  is_dump
                      ? "This is an XLA dump, which has programs and no times. Its memory, graph and collectives are in "
@@ -26,7 +26,7 @@ static void add_device_notes(struct pool *pool, struct overview *overview)
         VEC_PUSH(
             pool, overview->notes,
             "No accelerator work was recorded, so the CPU counts as the device: it is busy while an operator runs.");
-    if (launches_in_vain)
+    if (lacks_device_work)
         VEC_PUSH(pool, overview->notes,
                  "The host called a GPU's runtime, but no kernel was recorded. Turn on the GPU's activity tracing.");
 }
@@ -37,16 +37,16 @@ static void find_active_time(struct pool *pool, struct overview *overview)
     struct interval whole = overview->selection->window, *active = &overview->active;
     *active = whole;
     wide_t lengths_ps = 0;
-    VEC_EACH (host, overview->usage->hosts) {
+    VEC_EACH (host, overview->breakdown->hosts) {
         struct interval own = {host->active.start_ps + host->member->offset_ps,
                                host->active.end_ps + host->member->offset_ps};
         lengths_ps += own.end_ps - own.start_ps;
-        *active = host == overview->usage->hosts.items
+        *active = host == overview->breakdown->hosts.items
                       ? own
                       : (struct interval){MIN(active->start_ps, own.start_ps), MAX(active->end_ps, own.end_ps)};
     }
     int64_t rest_ps = (whole.end_ps - whole.start_ps) - (active->end_ps - active->start_ps);
-    wide_t mean_ps = lengths_ps / (wide_t)MAX(overview->usage->hosts.count, 1);
+    wide_t mean_ps = lengths_ps / (wide_t)MAX(overview->breakdown->hosts.count, 1);
     if (mean_ps > 0 && mean_ps * 10 < (wide_t)(active->end_ps - active->start_ps) * 9)
         VEC_PUSH(pool, overview->notes,
                  text_format(pool,
@@ -64,7 +64,7 @@ static void find_active_time(struct pool *pool, struct overview *overview)
 
 static void note_lagging_device(struct pool *pool, struct overview *overview)
 {
-    VEC_EACH (host, overview->usage->hosts) {
+    VEC_EACH (host, overview->breakdown->hosts) {
         if (host->lag_ps) {
             VEC_PUSH(pool, overview->notes,
                      text_format(
@@ -80,7 +80,7 @@ static void note_lagging_device(struct pool *pool, struct overview *overview)
 
 static void note_stub_step(struct pool *pool, struct overview *overview)
 {
-    const struct step_summary *steps = &overview->usage->steps;
+    const struct step_summary *steps = &overview->breakdown->steps;
     if (steps->rows.count < 2)
         return;
     const struct step_row *last = &VEC_LAST(steps->rows);
@@ -121,7 +121,7 @@ static void note_clocks(struct pool *pool, const struct session *session, text_l
 
 static void note_missing_hosts(struct pool *pool, const struct fleet *fleet, text_list *notes)
 {
-    absence_list missing = list_absences(pool, fleet);
+    missing_host_list missing = list_missing_hosts(pool, fleet);
     struct buffer names = {.pool = pool};
     for (size_t i = 0; i < MIN(missing.count, MISSING_HOSTS_NAMED); i++)
         buffer_add_format(&names, "%s%s (%s)", i ? "; " : "", text_shorten(pool, missing.items[i].name, NAME_BYTES),
@@ -139,9 +139,9 @@ static void add_fleet(struct pool *pool, struct overview *overview)
         return;
     struct pool *scratch = pool_new(pool);
     const struct fleet *fleet = fleet_gather(scratch, overview->selection);
-    const struct straggling *report = find_straggler(scratch, fleet);
+    const struct straggler_report *report = find_straggler(scratch, fleet);
     if (report->straggler) {
-        const struct surplus *cause = report->causes.count ? report->causes.items : NULL;
+        const struct straggler_cause *cause = report->causes.count ? report->causes.items : NULL;
         overview->straggler =
             (struct overview_straggler){.text = text_copy(pool, str_of(report->text)),
                                         .excess_ps = report->excess_ps,
@@ -160,17 +160,17 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     overview->selection = selection;
     overview->reduction = reduction_new(pool, selection);
     /* These three each take a pass over the events, so they are mapped side by side. */
-    const struct host_aggregate_type *costliest[] = {&allocator_problems_aggregate, &usage_aggregate,
+    const struct host_aggregate_type *costliest[] = {&allocator_problems_aggregate, &time_breakdown_aggregate,
                                                      &totals_aggregates[SIDE_DEVICE]};
     reduction_prepare(overview->reduction, costliest, COUNT_OF(costliest));
-    overview->usage = reduce_usage(overview->reduction);
-    overview->sites = reduce_totals(overview->reduction, inputs, SIDE_DEVICE, false).totals;
-    overview->run = rate_run(overview->reduction, inputs, overview->sites, overview->usage);
-    overview->ops = ops_group(pool, overview->sites, GROUP_OP);
+    overview->breakdown = reduce_time_breakdown(overview->reduction);
+    overview->sites = reduce_op_totals(overview->reduction, inputs, SIDE_DEVICE, false).totals;
+    overview->run = rate_run(overview->reduction, inputs, overview->sites, overview->breakdown);
+    overview->ops = op_table_build(pool, overview->sites, GROUP_OP);
     overview->precisions = total_by_precision(overview->reduction, overview->sites);
-    overview->busy = busy_time_of_devices(overview->usage);
-    overview->means = active_means_of(overview->usage);
-    overview->active_busy_share = busy_share_of_active_time(overview->usage);
+    overview->busy = busy_time_of_devices(overview->breakdown);
+    overview->means = active_means_of(overview->breakdown);
+    overview->active_busy_share = busy_share_of_active_time(overview->breakdown);
     overview->allocator_problems = reduce_allocator_problems(overview->reduction);
     overview->plan = reduce_main_plan(overview->reduction);
     overview->plan_capacity_bytes = main_plan_capacity_bytes(overview->reduction, inputs, &overview->plan);

@@ -19,7 +19,7 @@ struct overview_straggler {
 struct overview {
     const struct selection *selection;
     struct reduction *reduction; /* holds the aggregates that were used, and serves further ones */
-    struct usage *usage;
+    struct time_breakdown *breakdown;
     site_totals sites;
     struct op_table ops;
     precision_rows precisions;

@@ -84,7 +84,7 @@ static const struct zone_fit *choose_fit(const struct zone_search *search)
     return whole_count == 1 ? whole : NULL;
 }
 
-static const char *describe_fit(struct pool *pool, const struct zone_search *search, const struct placed_log *aligned,
+static const char *describe_fit(struct pool *pool, const struct zone_search *search, const struct aligned_log *aligned,
                                 const struct zone_fit *fit, bool has_zone_flag)
 {
     struct buffer text = {.pool = pool};
@@ -107,7 +107,7 @@ static const char *describe_fit(struct pool *pool, const struct zone_search *sea
 }
 
 static void fit_by_clock(struct pool *pool, struct zone_search *search, const struct power_inputs *inputs,
-                         struct placed_log *aligned)
+                         struct aligned_log *aligned)
 {
     const struct power_log *log = search->log;
     bool is_known = log->clock == LOG_UTC || inputs->has_zone;
@@ -155,11 +155,11 @@ static bool is_snapshot(const struct power_log *log)
     return true;
 }
 
-struct placed_log power_place_log(struct pool *pool, const struct session *session, const struct session_host *member,
-                                  const struct power_inputs *inputs, struct power_file file)
+struct aligned_log power_align_log(struct pool *pool, const struct session *session, const struct session_host *member,
+                                   const struct power_inputs *inputs, struct power_file file)
 {
     const struct power_log *log = file.log;
-    struct placed_log aligned = {.file = file, .status = LOG_UNPLACED};
+    struct aligned_log aligned = {.file = file, .status = LOG_UNPLACED};
     struct zone_search search = {
         .log = log, .start_ns = session->dense_start_ps / 1000, .end_ns = session->dense_end_ps / 1000 + 1};
     wide_t epoch_ns = member ? (member->extent.origin_ps - member->offset_ps) / 1000 : 0;

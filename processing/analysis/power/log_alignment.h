@@ -19,7 +19,7 @@ enum log_status {
 
 const char *log_status_name(enum log_status status);
 
-struct placed_log {
+struct aligned_log {
     struct power_file file;
     enum log_status status;
     const char *message;   /* what was assumed, or why it is not aligned */
@@ -29,5 +29,5 @@ struct placed_log {
 };
 
 /* `member` is the host whose clock the log is aligned with, or NULL if the session has no events. */
-struct placed_log power_place_log(struct pool *pool, const struct session *session, const struct session_host *member,
-                                  const struct power_inputs *inputs, struct power_file file);
+struct aligned_log power_align_log(struct pool *pool, const struct session *session, const struct session_host *member,
+                                   const struct power_inputs *inputs, struct power_file file);

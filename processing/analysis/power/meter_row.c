@@ -4,13 +4,13 @@
 
 #include "processing/derive/readings.h"
 
-static bool is_timed(const struct placed_meter *aligned)
+static bool is_timed(const struct aligned_meter *aligned)
 {
     return !aligned->log || aligned->log->file.log->clock != LOG_UNTIMED;
 }
 
 /* Readings without times all have the same weight in the mean, and cover no time. */
-static struct reading_stats measure(const struct placed_meter *aligned, enum gauge gauge, struct interval_ns range)
+static struct reading_stats measure(const struct aligned_meter *aligned, enum gauge gauge, struct interval_ns range)
 {
     const struct readings *readings = &aligned->meter->gauges[gauge];
     struct reading_stats stats = readings_measure(readings, range);
@@ -56,7 +56,7 @@ static void add_throttling(struct pool *pool, struct meter_row *row, struct inte
     row->throttled_mhz = sums[1].clocked_ns > 0 ? sums[1].cycles / sums[1].clocked_ns : NAN;
 }
 
-struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *aligned, struct interval window)
+struct meter_row power_measure_meter(struct pool *pool, const struct aligned_meter *aligned, struct interval window)
 {
     const struct meter *meter = aligned->meter;
     struct interval_ns range = ALL_TIME_NS;

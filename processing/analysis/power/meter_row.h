@@ -1,11 +1,11 @@
 /* meter_row.h - the power, temperature, clocks and throttling of one meter over a window. */
 #pragma once
 
-#include "processing/analysis/power/placement.h"
+#include "processing/analysis/power/alignment.h"
 
 /* Unknown values are NaN or TIME_UNKNOWN. */
 struct meter_row {
-    const struct placed_meter *aligned;
+    const struct aligned_meter *aligned;
     const char *name, *log, *host, *device, *model, *status, *power_column;
     unsigned throttles;             /* a set of enum throttle */
     const char *throttle_causes;    /* the names of those causes, between spaces */
@@ -21,4 +21,4 @@ struct meter_row {
 
 /* `window` is in the session's time, and is ignored for a meter that is not aligned with the capture. The members on
  * steps and phases are left unknown. */
-struct meter_row power_measure_meter(struct pool *pool, const struct placed_meter *meter, struct interval window);
+struct meter_row power_measure_meter(struct pool *pool, const struct aligned_meter *meter, struct interval window);

@@ -10,7 +10,7 @@ enum { LEAST_READINGS = 5 };
 
 void power_measure_phases(struct pool *pool, struct meter_row *row)
 {
-    const struct placed_meter *aligned = row->aligned;
+    const struct aligned_meter *aligned = row->aligned;
     const struct readings *power = &aligned->meter->gauges[GAUGE_POWER];
     if (!aligned->device || !power->count) {
         row->phases_unavailable =

@@ -1,5 +1,5 @@
 /* tables.c - the tables of the power feature. processing/analysis/tables/tables.def lists them. */
-#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/power_metrics.h"
 #include "processing/model/table.h"
 
 #define ROW struct meter_row

@@ -11,7 +11,7 @@ static const char *const names[GAUGE_COUNT] = {[GAUGE_POWER] = "Power (W)",
                                                [GAUGE_MEMORY_CLOCK] = "Memory clock (MHz)",
                                                [GAUGE_THROTTLE] = "Throttled"};
 
-const struct track *power_track(struct pool *pool, const struct session *session, const struct placed_meter *aligned,
+const struct track *power_track(struct pool *pool, const struct session *session, const struct aligned_meter *aligned,
                                 enum gauge gauge)
 {
     const struct readings *readings = &aligned->meter->gauges[gauge];
@@ -40,7 +40,7 @@ const struct track *power_track(struct pool *pool, const struct session *session
 }
 
 const struct track *power_find_track(struct pool *pool, const struct session *session,
-                                     const struct power_placement *alignment, const struct session_host *member,
+                                     const struct power_alignment *alignment, const struct session_host *member,
                                      size_t number)
 {
     VEC_EACH (aligned, alignment->meters)
@@ -51,7 +51,7 @@ const struct track *power_find_track(struct pool *pool, const struct session *se
     return NULL;
 }
 
-void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *alignment,
+void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment,
                       track_list *tracks)
 {
     VEC_EACH (aligned, alignment->meters) {

@@ -2,18 +2,18 @@
  * log may change while the capture does not. A value is NaN where the log has no reading. */
 #pragma once
 
-#include "processing/analysis/power/placement.h"
+#include "processing/analysis/power/alignment.h"
 
 /* Returns NULL if the meter is not aligned, or has no reading of this gauge during the capture. The result may be one
  * of the capture's own counters. */
-const struct track *power_track(struct pool *pool, const struct session *session, const struct placed_meter *aligned,
+const struct track *power_track(struct pool *pool, const struct session *session, const struct aligned_meter *aligned,
                                 enum gauge gauge);
 
 /* Returns the host's logged track with this number, or NULL. */
 const struct track *power_find_track(struct pool *pool, const struct session *session,
-                                     const struct power_placement *alignment, const struct session_host *member,
+                                     const struct power_alignment *alignment, const struct session_host *member,
                                      size_t number);
 
 /* Adds the logged tracks of the selected hosts. */
-void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_placement *alignment,
+void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment,
                       track_list *tracks);

@@ -3,9 +3,9 @@
 #include "processing/analysis/program/transfers.h"
 
 struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
-                                          const struct measured *times)
+                                          const struct instruction_time *times)
 {
-    const struct measured *time = &times[instruction->index];
+    const struct instruction_time *time = &times[instruction->index];
     return (struct instruction_row){
         .name = instruction->name,
         .opcode = instruction_opcode(pool, instruction),
@@ -24,8 +24,8 @@ struct instruction_row instruction_row_of(struct pool *pool, const struct instru
     };
 }
 
-instruction_rows instruction_rows_build(struct pool *pool, const struct program *program, const struct measured *times,
-                                        enum activity only)
+instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
+                                        const struct instruction_time *times, enum activity only)
 {
     instruction_rows rows = {0};
     text_lines lines = program_lines(pool, program);

@@ -17,12 +17,12 @@ typedef VEC(struct instruction_row) instruction_rows;
 
 /* `times` is from module_times(). */
 struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
-                                          const struct measured *times);
+                                          const struct instruction_time *times);
 
 /* Lists the instructions in the order of the program's text, the fused ones last. Unless `only` is ACTIVITY_OTHER, it
  * keeps only the transfers with that activity. */
-instruction_rows instruction_rows_build(struct pool *pool, const struct program *program, const struct measured *times,
-                                        enum activity only);
+instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
+                                        const struct instruction_time *times, enum activity only);
 
 /* Finds an instruction by its name. A computation's name gives its root. NULL if there is none. */
 const struct instruction *instruction_find(const struct program *program, const char *name);

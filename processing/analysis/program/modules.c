@@ -19,7 +19,7 @@ static int by_time_then_size(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-module_list list_modules(struct pool *pool, const struct selection *selection)
+module_list modules_list(struct pool *pool, const struct selection *selection)
 {
     module_list modules = {0};
     struct map numbers = {0};
@@ -85,10 +85,10 @@ const struct module *modules_find(module_list modules, const char *key)
     return NULL;
 }
 
-const struct measured *module_times(struct pool *pool, const struct module *module, const struct program *program,
-                                    site_totals totals)
+const struct instruction_time *module_times(struct pool *pool, const struct module *module,
+                                            const struct program *program, site_totals totals)
 {
-    struct measured *times = NEW_ARRAY(pool, struct measured, program->instruction_count);
+    struct instruction_time *times = NEW_ARRAY(pool, struct instruction_time, program->instruction_count);
     VEC_EACH (total, totals) {
         const struct instruction *instruction = program_has_op(VEC_LAST(module->stages), total->site)
                                                     ? program_instruction(program, total->site->name)
@@ -112,7 +112,7 @@ static int arithmetic_rank(const struct instruction *instruction)
     return multiplies ? 3 : instruction->op == HLO_FUSION ? 2 : instruction->in_entry;
 }
 
-const struct instruction *hottest_instruction(const struct program *program, const struct measured *times)
+const struct instruction *hottest_instruction(const struct program *program, const struct instruction_time *times)
 {
     const struct instruction *best = program->entry->root;
     VEC_EACH (computation, program->computations)

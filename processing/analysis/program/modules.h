@@ -1,7 +1,7 @@
 /* modules.h - the compiled programs of a session, and the time that their instructions took. */
 #pragma once
 
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 /* One program, at every stage of compilation that the session has. */
 struct module {
@@ -14,7 +14,7 @@ struct module {
 typedef VEC(struct module) module_list;
 
 /* Lists the modules, largest first, without parsing any of them. */
-module_list list_modules(struct pool *pool, const struct selection *selection);
+module_list modules_list(struct pool *pool, const struct selection *selection);
 
 /* Sets each module's time, and sorts the list. The main module comes first: the one with the most time or, if none ran,
  * the largest. */
@@ -24,17 +24,17 @@ void modules_rank(struct pool *pool, module_list *modules, site_totals totals);
  * NULL if there is none. */
 const struct module *modules_find(module_list modules, const char *key);
 
-struct measured {
+struct instruction_time {
     wide_t self_ps, total_ps; /* summed over runs and devices */
     int64_t count;            /* of runs; 0 if the instruction was not seen to run */
 };
 
 /* Returns an array that is indexed by instruction.index. */
-const struct measured *module_times(struct pool *pool, const struct module *module, const struct program *program,
-                                    site_totals totals);
+const struct instruction_time *module_times(struct pool *pool, const struct module *module,
+                                            const struct program *program, site_totals totals);
 
 /* The instruction with the most time or, if none ran, the one that does arithmetic on the largest result. */
-const struct instruction *hottest_instruction(const struct program *program, const struct measured *times);
+const struct instruction *hottest_instruction(const struct program *program, const struct instruction_time *times);
 
 #define NO_PROGRAMS                                                                                                    \
     "The capture holds no HLO. In JAX, record with ProfileOptions.enable_hlo_proto on, and open the .xplane.pb file; " \

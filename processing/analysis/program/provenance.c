@@ -20,7 +20,7 @@ struct provenance instruction_provenance(struct pool *pool, const struct instruc
                                NULL};
 }
 
-struct provenance value_provenance(struct pool *pool, const struct value *value)
+struct provenance value_provenance(struct pool *pool, const struct buffer_value *value)
 {
     const struct instruction *producer = value->instruction;
     if (*value->index && producer->called.count && producer->op == HLO_FUSION) {

@@ -13,4 +13,4 @@ struct provenance instruction_provenance(struct pool *pool, const struct instruc
 
 /* The provenance of the instruction that computes the value, which may be inside a fusion. A value that the compiler
  * introduced borrows from a nearby user. `value->instruction` must not be NULL. */
-struct provenance value_provenance(struct pool *pool, const struct value *value);
+struct provenance value_provenance(struct pool *pool, const struct buffer_value *value);

@@ -33,7 +33,7 @@ static int by_change(const void *left, const void *right)
                                                 : strcmp(a->name, b->name);
 }
 
-stage_changes compare_stages(struct pool *pool, const struct program *from, const struct program *to, bool by_scope)
+stage_changes stages_compare(struct pool *pool, const struct program *from, const struct program *to, bool by_scope)
 {
     stage_changes changes = {0};
     struct map numbers = {0};

@@ -16,4 +16,4 @@ struct stage_change {
 typedef VEC(struct stage_change) stage_changes;
 
 /* The greatest change comes first. The parameters of fusions are not counted. */
-stage_changes compare_stages(struct pool *pool, const struct program *from, const struct program *to, bool by_scope);
+stage_changes stages_compare(struct pool *pool, const struct program *from, const struct program *to, bool by_scope);

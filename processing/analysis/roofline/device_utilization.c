@@ -1,6 +1,6 @@
 #include "processing/analysis/roofline/device_utilization.h"
 
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 enum { BUCKETS_FOR_MEANS = 1000 };
 
@@ -32,8 +32,8 @@ utilization_rows utilization_list_devices(struct pool *pool, const struct select
             add_host(pool, selection, inputs, *member, selection_host_window(selection, *member), &rows);
         return rows;
     }
-    const struct usage *usage = measure_usage(pool, selection);
-    VEC_EACH (host, usage->hosts)
+    const struct time_breakdown *breakdown = time_breakdown_measure(pool, selection);
+    VEC_EACH (host, breakdown->hosts)
         add_host(pool, selection, inputs, host->member, host->active, &rows);
     return rows;
 }

@@ -18,7 +18,7 @@ static void finish_row(struct roofline_row *row, wide_t all_ps)
 {
     const struct site_total *total = row->costliest;
     const struct op_site *site = total->site;
-    enum ceiling_kind kind = site->cost->flops > 0 ? total->verdict.kind : CEILING_NONE;
+    enum ceiling_kind kind = site->cost->flops > 0 ? total->limit.kind : CEILING_NONE;
     row->name = site->name;
     row->program_id = site->program_id;
     row->module = site->module;
@@ -31,7 +31,7 @@ static void finish_row(struct roofline_row *row, wide_t all_ps)
     row->roof = ceiling_kind_key(kind);
     row->roof_flops_per_s = kind == CEILING_NONE ? NAN : total->ceilings->used[kind].value;
     row->share = share_of(row->time_ps, all_ps);
-    row->grade = rating_grade(&row->rating);
+    row->metrics = rating_metrics(&row->rating);
 }
 
 roofline_rows roofline_ops(struct pool *pool, site_totals totals)
@@ -56,7 +56,7 @@ roofline_rows roofline_ops(struct pool *pool, site_totals totals)
         row->count += total->working_count;
         row->time_ps += total->costed_ps;
         row->costliest = total->costed_ps > row->costliest->costed_ps ? total : row->costliest;
-        total_rate(&row->rating, total);
+        rating_add_total(&row->rating, total);
         all_ps += total->costed_ps;
     }
     VEC_EACH (row, rows)

@@ -1,7 +1,7 @@
 /* roofline.h - each op against its device's ceilings: the points of the roofline chart. */
 #pragma once
 
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 /* Equal for totals that ran on devices of one kind. The total must have ceilings. */
 uint64_t site_total_device_kind(const struct site_total *total);
@@ -15,7 +15,7 @@ struct roofline_row {
     wide_t time_ps;
     double share, roof_flops_per_s;
     struct rating rating;
-    struct grade grade;
+    struct roof_metrics metrics;
     const struct site_total *costliest;
 };
 

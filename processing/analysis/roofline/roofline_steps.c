@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "processing/derive/cost/spans.h"
+#include "processing/derive/cost_spans.h"
 
 enum { MOST_STEPS = 1000 };
 
 struct device_step_sums {
     struct pool *pool;
-    const struct device_usage *usage;
+    const struct device_time_breakdown *breakdown;
     double *flops, *bytes; /* by the number of the step's mark */
     ptrdiff_t last;
     struct interval last_window;
@@ -16,11 +16,11 @@ struct device_step_sums {
 
 static struct interval step_on_device(const struct device_step_sums *sums, ptrdiff_t mark)
 {
-    const struct step_marks *marks = sums->usage->host->marks;
+    const struct step_marks *marks = sums->breakdown->host->marks;
     if (mark < 0 || (size_t)mark >= marks->all.count)
         return (struct interval){0, 0};
-    size_t devices = host_devices(sums->usage->host->member->host)->all.count;
-    return marks->by_device ? marks->by_device[(size_t)mark * devices + sums->usage->device->number]
+    size_t devices = host_devices(sums->breakdown->host->member->host)->all.count;
+    return marks->by_device ? marks->by_device[(size_t)mark * devices + sums->breakdown->device->number]
                             : marks->all.items[mark].window;
 }
 
@@ -31,7 +31,7 @@ static void add_to_step(void *context, const struct cost_span *span)
     struct device_step_sums *sums = context;
     int64_t middle_ps = span->start_ps + (span->end_ps - span->start_ps) / 2;
     bool found = interval_touches(sums->last_window, middle_ps, middle_ps);
-    ptrdiff_t near = found ? 0 : step_marks_find(sums->usage->host->marks, middle_ps);
+    ptrdiff_t near = found ? 0 : step_marks_find(sums->breakdown->host->marks, middle_ps);
     const ptrdiff_t candidates[] = {near, sums->last + 1, near - 1, near + 1};
     for (size_t i = 0; !found && i < COUNT_OF(candidates); i++) {
         found = interval_touches(step_on_device(sums, candidates[i]), middle_ps, middle_ps);
@@ -49,17 +49,17 @@ static void sum_steps(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct device_step_sums *sums = (struct device_step_sums *)context + index;
-    const struct host_usage *host = sums->usage->host;
-    if (host->device_count == 0 || host->steps.count == 0 || !device_usage_leads(sums->usage))
+    const struct host_time_breakdown *host = sums->breakdown->host;
+    if (host->device_count == 0 || host->steps.count == 0 || !device_sets_pace(sums->breakdown))
         return;
     sums->flops = NEW_ARRAY(sums->pool, double, host->marks->all.count);
     sums->bytes = NEW_ARRAY(sums->pool, double, host->marks->all.count);
     sums->last_window = step_on_device(sums, 0);
-    cost_spans_visit(sums->pool, host->member->host, sums->usage->device,
+    cost_spans_visit(sums->pool, host->member->host, sums->breakdown->device,
                      (struct interval){-4 * TIME_LIMIT_PS, 4 * TIME_LIMIT_PS}, add_to_step, sums);
 }
 
-static struct roofline_step merge_step(const struct host_usage *host, const struct device_step_sums *devices,
+static struct roofline_step merge_step(const struct host_time_breakdown *host, const struct device_step_sums *devices,
                                        uint32_t mark)
 {
     struct interval window = host->marks->all.items[mark].window;
@@ -69,7 +69,7 @@ static struct roofline_step merge_step(const struct host_usage *host, const stru
         if (sums->flops && sums->flops[mark] + sums->bytes[mark] > 0) {
             step.flops += sums->flops[mark];
             step.main_bytes += sums->bytes[mark];
-            seconds = (sums->usage->device->is_cpu ? 0 : seconds) + (double)step.duration_ps / 1e12;
+            seconds = (sums->breakdown->device->is_cpu ? 0 : seconds) + (double)step.duration_ps / 1e12;
         }
     step.main_bytes = step.main_bytes > 0 ? step.main_bytes : NAN;
     step.intensity = step.flops / step.main_bytes;
@@ -81,10 +81,10 @@ static struct roofline_step merge_step(const struct host_usage *host, const stru
 static void map_steps(struct aggregator *aggregator, void *aggregate)
 {
     roofline_steps *steps = aggregate;
-    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    const struct host_time_breakdown *host = aggregator_get(aggregator, &time_breakdown_aggregate);
     struct device_step_sums *sums = NEW_ARRAY(aggregator->pool, struct device_step_sums, host->device_count);
     for (size_t i = 0; i < host->device_count; i++)
-        sums[i] = (struct device_step_sums){.pool = aggregator->pool, .usage = &host->devices[i]};
+        sums[i] = (struct device_step_sums){.pool = aggregator->pool, .breakdown = &host->devices[i]};
     parallel_for(host->device_count, sum_steps, sums);
     for (size_t i = 0; i < host->steps.count && steps->count < MOST_STEPS; i++) {
         struct roofline_step step = merge_step(host, sums, host->steps.items[i]);
@@ -134,10 +134,10 @@ static bool add_steps(void *context, size_t place, const void *aggregate)
     return false;
 }
 
-roofline_steps roofline_by_step(struct reduction *reduction, const struct usage *usage)
+roofline_steps roofline_by_step(struct reduction *reduction, const struct time_breakdown *breakdown)
 {
     struct roofline_steps_merge merge = {.reduction = reduction,
-                                         .most = MAX(MOST_STEPS / MAX(usage->hosts.count, 1), 1)};
+                                         .most = MAX(MOST_STEPS / MAX(breakdown->hosts.count, 1), 1)};
     reduce_hosts(reduction, &roofline_steps_aggregate, add_steps, &merge);
     return merge.steps;
 }

@@ -1,7 +1,7 @@
 /* roofline_steps.h - the arithmetic and the memory traffic of each step. */
 #pragma once
 
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 struct roofline_step {
     const char *name, *host;
@@ -14,6 +14,6 @@ typedef VEC(struct roofline_step) roofline_steps;
 
 /* Lists each host's steps that did work with a known cost. There are at most 1,000, divided evenly between the hosts.
  */
-roofline_steps roofline_by_step(struct reduction *reduction, const struct usage *usage);
+roofline_steps roofline_by_step(struct reduction *reduction, const struct time_breakdown *breakdown);
 
 extern const struct host_aggregate_type roofline_steps_aggregate;

@@ -26,7 +26,7 @@ text_list roofline_notes(struct pool *pool, const struct run_rating *run, roofli
     text_list notes = {0};
     size_t above = 0;
     VEC_EACH (row, rows)
-        above += row->grade.above_roof && row->rating.excess == EXCESS_CEILING;
+        above += row->metrics.above_roof && row->rating.excess == EXCESS_CEILING;
     if (above)
         VEC_PUSH(pool, notes,
                  text_format(pool,

@@ -3,7 +3,7 @@
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/roofline/roofline.h"
 
-static void add_coverage(struct coverage *coverage, const struct site_total *total)
+static void add_coverage(struct cost_coverage *coverage, const struct site_total *total)
 {
     const struct op_site *site = total->site;
     wide_t time_ps = total->activity_ps[ACTIVITY_COMPUTE];
@@ -47,8 +47,8 @@ static void choose_ceilings(struct pool *pool, struct run_rating *run, site_tota
             most_ps = device_ps.items[number];
             run->ceilings = total->ceilings;
         }
-        if (total->site->cost->matrix_flops > 0 && total->verdict.kind != CEILING_NONE)
-            kind_ps[total->verdict.kind] += total->costed_ps;
+        if (total->site->cost->matrix_flops > 0 && total->limit.kind != CEILING_NONE)
+            kind_ps[total->limit.kind] += total->costed_ps;
     }
     run->has_other_ceilings = device_ps.count > 1;
     for (enum ceiling_kind kind = 0; kind < CEILING_COUNT; kind++)
@@ -57,14 +57,14 @@ static void choose_ceilings(struct pool *pool, struct run_rating *run, site_tota
 
 /* Fills in what follows from the devices' usage, and returns the sum of their times at work. A device that only took a
  * copy or two is not part of the run. */
-static double add_devices(struct run_rating *run, const struct usage *usage)
+static double add_devices(struct run_rating *run, const struct time_breakdown *breakdown)
 {
     bool any_computes = false;
     double all_ps = 0, busy_ps = 0, busy_of_ps = 0, communication_ps = 0, copy_ps = 0;
-    VEC_EACH (device, usage->devices)
-        any_computes |= device_usage_leads(device) && device->whole.parts_ps[PART_COMPUTE] > 0;
-    VEC_EACH (device, usage->devices)
-        if (device->host->device_count && device_usage_leads(device) &&
+    VEC_EACH (device, breakdown->devices)
+        any_computes |= device_sets_pace(device) && device->whole.parts_ps[PART_COMPUTE] > 0;
+    VEC_EACH (device, breakdown->devices)
+        if (device->host->device_count && device_sets_pace(device) &&
             (!any_computes || device->whole.parts_ps[PART_COMPUTE] > 0)) {
             run->device_count++;
             communication_ps += (double)device->whole.parts_ps[PART_COMMUNICATION];
@@ -96,7 +96,7 @@ static void add_work(struct run_work *work, site_totals totals, enum ceiling_kin
             continue;
         const struct ceiling *used = total->ceilings->used;
         enum ceiling_kind kind =
-            cost->matrix_flops > 0 ? total->verdict.kind : ceilings_compute_kind(total->ceilings, main);
+            cost->matrix_flops > 0 ? total->limit.kind : ceilings_compute_kind(total->ceilings, main);
         double flops = sign * total->working_runs * cost->flops;
         double bytes = sign * total->working_runs * cost->level_bytes[LEVEL_MAIN];
         add_known(&work->flops, flops);
@@ -113,7 +113,7 @@ static double per_second(double amount, double seconds)
 }
 
 struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inputs *inputs, site_totals totals,
-                           const struct usage *usage)
+                           const struct time_breakdown *breakdown)
 {
     struct run_rating run = {.main = CEILING_NONE, .rating = RATING_EMPTY};
     bool has_main = has_main_device(totals);
@@ -121,22 +121,23 @@ struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inp
     VEC_EACH (total, totals)
         if (is_rated(total, has_main)) {
             add_coverage(&run.coverage, total);
-            total_rate(&run.rating, total);
+            rating_add_total(&run.rating, total);
         }
     struct run_work work = {NAN, NAN, NAN, NAN};
     add_work(&work, totals, run.main, has_main, 1);
     /* Rates leave out the ops before the first step. Subtracting those is cheaper than summing all the others again. */
     if (run.coverage.known_ps > 0)
         add_work(&work, reduce_early_totals(reduction, inputs), run.main, has_main, -1);
-    struct coverage *coverage = &run.coverage;
+    struct cost_coverage *coverage = &run.coverage;
     coverage->share = share_of(coverage->known_ps, coverage->compute_ps);
     coverage->fair_share =
         share_of(coverage->known_ps, coverage->compute_ps - coverage->early_ps - coverage->opaque_ps);
 
     /* XLA's CPU devices are one machine, with one set of ceilings. */
-    double seconds = add_devices(&run, usage) / 1e12;
-    seconds /=
-        run.ceilings ? (double)MAX(MIN(run.ceilings->sharers, run.device_count / MAX(usage->hosts.count, 1)), 1) : 1;
+    double seconds = add_devices(&run, breakdown) / 1e12;
+    seconds /= run.ceilings
+                   ? (double)MAX(MIN(run.ceilings->sharers, run.device_count / MAX(breakdown->hosts.count, 1)), 1)
+                   : 1;
     seconds = seconds > 0 ? seconds : NAN;
     /* If no op that computes has a cost, the copies alone say nothing about the run's rates. */
     if (coverage->share == 0) {

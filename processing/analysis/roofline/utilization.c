@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "processing/analysis/ceilings/roof.h"
-#include "processing/derive/cost/spans.h"
+#include "processing/derive/cost_spans.h"
 #include "processing/derive/device_cursor.h"
 
 /* Amounts by bucket. A span adds the same amount to each bucket that it covers whole, and that is recorded only as a
@@ -127,8 +127,7 @@ static void add_busy_time(struct pool *pool, struct utilization_builder *builder
 {
     const struct attribution *attribution = host_attribution(host);
     int64_t reach_ps = builder->window.start_ps;
-    EACH_DEVICE_EVENT(event, pool, device)
-    {
+    EACH_DEVICE_EVENT (event, pool, device) {
         if (event.start_ps >= builder->window.end_ps)
             break;
         /* A CPU that waits in its input pipeline is not busy. Unlike in derive/device_work.h, one that compiles is. */

@@ -1,13 +1,13 @@
 #include "processing/analysis/time/active_means.h"
 
-struct active_means active_means_of(const struct usage *usage)
+struct active_means active_means_of(const struct time_breakdown *breakdown)
 {
     struct active_means means = {0};
     bool any_computes = false;
-    VEC_EACH (device, usage->devices)
+    VEC_EACH (device, breakdown->devices)
         any_computes |= device->whole.parts_ps[PART_COMPUTE] > 0;
-    VEC_EACH (device, usage->devices) {
-        if (!device_usage_leads(device) || (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
+    VEC_EACH (device, breakdown->devices) {
+        if (!device_sets_pace(device) || (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
             continue;
         means.device_count++;
         if (!means.least_busy || device->active.busy_ps < means.least_busy->active.busy_ps)

@@ -3,7 +3,7 @@
 #include "processing/analysis/time/active_means.h"
 #include "processing/base/share.h"
 
-struct busy_time busy_time_of_device(const struct device_usage *device)
+struct busy_time busy_time_of_device(const struct device_time_breakdown *device)
 {
     struct busy_time time = {device->whole.busy_ps, -device->whole.busy_ps};
     for (int part = 0; part < PART_COUNT; part++)
@@ -11,12 +11,12 @@ struct busy_time busy_time_of_device(const struct device_usage *device)
     return time;
 }
 
-struct busy_time busy_time_of_devices(const struct usage *usage)
+struct busy_time busy_time_of_devices(const struct time_breakdown *breakdown)
 {
-    if (usage->device_count == 0)
+    if (breakdown->device_count == 0)
         return (struct busy_time){TIME_UNKNOWN, TIME_UNKNOWN};
     struct busy_time sum = {0};
-    VEC_EACH (device, usage->devices)
+    VEC_EACH (device, breakdown->devices)
         if (device->host->device_count) {
             struct busy_time time = busy_time_of_device(device);
             sum.busy_ps += time.busy_ps;
@@ -30,10 +30,10 @@ double busy_share_of_window(struct busy_time time)
     return time.busy_ps == TIME_UNKNOWN ? NAN : share_of(time.busy_ps, time.busy_ps + time.idle_ps);
 }
 
-double busy_share_of_active_time(const struct usage *usage)
+double busy_share_of_active_time(const struct time_breakdown *breakdown)
 {
-    struct active_means means = active_means_of(usage);
-    return usage->device_count ? share_of(means.busy_ps, means.active_ps - means.parts_ps[PART_UNRECORDED]) : NAN;
+    struct active_means means = active_means_of(breakdown);
+    return breakdown->device_count ? share_of(means.busy_ps, means.active_ps - means.parts_ps[PART_UNRECORDED]) : NAN;
 }
 
 double busy_share_of_step(double busy, double length, double unrecorded)

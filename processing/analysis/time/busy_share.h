@@ -6,24 +6,24 @@
  * The utilisation view has one more share, of the plain length of each bucket: see analysis/roofline/utilization.h. */
 #pragma once
 
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 /* The recorded time of the selection's window, in two parts. */
 struct busy_time {
     wide_t busy_ps, idle_ps;
 };
 
-struct busy_time busy_time_of_device(const struct device_usage *device);
+struct busy_time busy_time_of_device(const struct device_time_breakdown *device);
 
 /* Sums over all selected devices. Both members are TIME_UNKNOWN if no device ran anything. */
-struct busy_time busy_time_of_devices(const struct usage *usage);
+struct busy_time busy_time_of_devices(const struct time_breakdown *breakdown);
 
 /* The denominator is the whole window, including the time before the first step and after the last one. */
 double busy_share_of_window(struct busy_time time);
 
-/* The denominator is the time in which the run was active (see struct host_usage). The devices are those of
+/* The denominator is the time in which the run was active (see struct host_time_breakdown). The devices are those of
  * active_means_of(). */
-double busy_share_of_active_time(const struct usage *usage);
+double busy_share_of_active_time(const struct time_breakdown *breakdown);
 
 /* The denominator is the length of a step. The arguments are means over the same steps, in any one unit. */
 double busy_share_of_step(double busy, double length, double unrecorded);

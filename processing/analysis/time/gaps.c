@@ -6,16 +6,16 @@
 
 enum { GAPS_PER_TASK = 256 };
 
-interval_list list_gaps(struct pool *pool, const struct host_usage *usage, struct gap_query query)
+interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *breakdown, struct gap_query query)
 {
-    struct interval within = query.active_only ? usage->active : usage->window;
+    struct interval within = query.active_only ? breakdown->active : breakdown->window;
     interval_list idle = {0};
-    if (usage->device_count)
+    if (breakdown->device_count)
         VEC_PUSH(pool, idle, within);
-    for (size_t i = 0; i < usage->device_count; i++)
-        if (!query.active_only || device_usage_leads(&usage->devices[i])) {
+    for (size_t i = 0; i < breakdown->device_count; i++)
+        if (!query.active_only || device_sets_pace(&breakdown->devices[i])) {
             struct interval *before = idle.items;
-            idle = intervals_intersect(pool, idle, usage->devices[i].gaps);
+            idle = intervals_intersect(pool, idle, breakdown->devices[i].gaps);
             pool_release(pool, before);
         }
     size_t kept = 0;
@@ -28,13 +28,13 @@ interval_list list_gaps(struct pool *pool, const struct host_usage *usage, struc
 
 static struct interval gap_in_host_time(const struct gap *gap)
 {
-    int64_t start_ps = (int64_t)gap->start_ps - gap->usage->member->offset_ps;
+    int64_t start_ps = (int64_t)gap->start_ps - gap->breakdown->member->offset_ps;
     return (struct interval){start_ps, start_ps + (int64_t)gap->duration_ps};
 }
 
 static void explain_row(struct pool *pool, struct gap_explainer *explainer, struct gap *gap)
 {
-    const struct session_host *member = gap->usage->member;
+    const struct session_host *member = gap->breakdown->member;
     struct interval window = gap_in_host_time(gap);
     struct gap_explanation found = gap_explain(explainer, member->host, window);
     bool at_edge = window.start_ps <= member->host->dense_first_ps || window.end_ps >= member->host->dense_last_ps;
@@ -45,8 +45,8 @@ static void explain_row(struct pool *pool, struct gap_explainer *explainer, stru
     gap->is_recorded = found.cause != NULL;
     gap->activity = found.cause ? found.cause->activity : ACTIVITY_OTHER;
     gap->event = (struct session_event){member, found.event};
-    ptrdiff_t step = step_marks_find(gap->usage->marks, window.start_ps + interval_length(window) / 2);
-    gap->step = step < 0 ? NULL : step_mark_name(pool, gap->usage->marks, (size_t)step);
+    ptrdiff_t step = step_marks_find(gap->breakdown->marks, window.start_ps + interval_length(window) / 2);
+    gap->step = step < 0 ? NULL : step_mark_name(pool, gap->breakdown->marks, (size_t)step);
 }
 
 struct gap_explain_task {
@@ -89,19 +89,20 @@ static struct gap_threshold find_threshold(struct pool *pool, const interval_lis
     return threshold;
 }
 
-static void add_rows(struct pool *pool, struct gap_table *table, const struct usage *usage, struct gap_query query)
+static void add_rows(struct pool *pool, struct gap_table *table, const struct time_breakdown *breakdown,
+                     struct gap_query query)
 {
-    interval_list *idle = NEW_ARRAY(pool, interval_list, usage->hosts.count);
+    interval_list *idle = NEW_ARRAY(pool, interval_list, breakdown->hosts.count);
     size_t count = 0;
-    for (size_t i = 0; i < usage->hosts.count; i++) {
-        idle[i] = list_gaps(pool, &usage->hosts.items[i], query);
+    for (size_t i = 0; i < breakdown->hosts.count; i++) {
+        idle[i] = list_gaps(pool, &breakdown->hosts.items[i], query);
         count += idle[i].count;
     }
-    struct gap_threshold threshold = find_threshold(pool, idle, usage->hosts.count, count, query.most_explained);
+    struct gap_threshold threshold = find_threshold(pool, idle, breakdown->hosts.count, count, query.most_explained);
     struct gap_explain_task task = {.pool = pool};
     VEC_RESERVE(pool, table->rows, query.explained_only ? MIN(count, query.most_explained) : count);
-    VEC_EACH (host, usage->hosts)
-        VEC_EACH (gap, idle[host - usage->hosts.items]) {
+    VEC_EACH (host, breakdown->hosts)
+        VEC_EACH (gap, idle[host - breakdown->hosts.items]) {
             int64_t length_ps = interval_length(*gap);
             bool is_explained = length_ps > threshold.least_ps ||
                                 (length_ps == threshold.least_ps && threshold.ties && threshold.ties--);
@@ -112,7 +113,7 @@ static void add_rows(struct pool *pool, struct gap_table *table, const struct us
                 VEC_PUSH(pool, table->rows,
                          (struct gap){.start_ps = gap->start_ps + host->member->offset_ps,
                                       .duration_ps = length_ps,
-                                      .usage = host,
+                                      .breakdown = host,
                                       .host = host->member->name});
         }
     table->unexplained = count - task.rows.count;
@@ -127,9 +128,9 @@ static void find_recurrence(struct pool *pool, struct gap_cause *cause, gap_list
 {
     interval_list long_gaps = {0};
     VEC_EACH (gap, all)
-        if ((*gap)->usage == cause->longest->usage && (*gap)->duration_ps * 4 >= cause->longest_ps)
+        if ((*gap)->breakdown == cause->longest->breakdown && (*gap)->duration_ps * 4 >= cause->longest_ps)
             VEC_PUSH(pool, long_gaps, gap_in_host_time(*gap));
-    struct recurrence found = recurrence_find(pool, cause->longest->usage, long_gaps, all.count);
+    struct recurrence found = recurrence_find(pool, cause->longest->breakdown, long_gaps, all.count);
     cause->recurrence = found.text;
     cause->recurrence_kind = found.kind;
     cause->period_ps = found.period_ps;
@@ -174,10 +175,10 @@ static void group_by_cause(struct pool *pool, struct gap_table *table)
     VEC_SORT(table->causes, compare_causes);
 }
 
-struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query)
+struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query)
 {
     struct gap_table table = {0};
-    add_rows(pool, &table, usage, query);
+    add_rows(pool, &table, breakdown, query);
     group_by_cause(pool, &table);
     return table;
 }

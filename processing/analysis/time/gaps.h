@@ -2,14 +2,14 @@
 #pragma once
 
 #include "processing/analysis/time/recurrence.h"
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 #include "processing/analysis/timeline/session_event.h"
 
 #define UNEXPLAINED_GAPS "(shorter gaps, not examined)"
 
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
-    const struct host_usage *usage;
+    const struct host_time_breakdown *breakdown;
     const char *host, *cause, *step; /* the last two are NULL if the gap was not explained */
     const char **doing;              /* what the host was doing, outermost first, then NULL */
     enum activity activity;
@@ -44,6 +44,6 @@ struct gap_query {
 };
 
 /* Lists the gaps of one host in that host's time. Of the query, only `min_ps` and `active_only` apply. */
-interval_list list_gaps(struct pool *pool, const struct host_usage *usage, struct gap_query query);
+interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *breakdown, struct gap_query query);
 
-struct gap_table find_gaps(struct pool *pool, const struct usage *usage, struct gap_query query);
+struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query);

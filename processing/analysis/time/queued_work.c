@@ -11,13 +11,13 @@ struct queued_work_cursor {
     bool was_queued;
 };
 
-struct queued_work_cursor *queued_work_cursor_new(struct pool *pool, const struct host_usage *usage)
+struct queued_work_cursor *queued_work_cursor_new(struct pool *pool, const struct host_time_breakdown *breakdown)
 {
     struct queued_work_cursor *queue = NEW(pool, struct queued_work_cursor);
     *queue = (struct queued_work_cursor){
-        .host = usage->member->host, .streams = {.traits = UINT32_MAX}, .asked_ps = INT64_MIN};
-    for (size_t i = 0; i < usage->device_count; i++)
-        VEC_EACH (track, usage->devices[i].device->tracks)
+        .host = breakdown->member->host, .streams = {.traits = UINT32_MAX}, .asked_ps = INT64_MIN};
+    for (size_t i = 0; i < breakdown->device_count; i++)
+        VEC_EACH (track, breakdown->devices[i].device->tracks)
             if ((*track)->role == ROLE_STREAM)
                 VEC_PUSH(pool, queue->streams.tracks, *track);
     queue->cursor = device_cursor_new(pool, &queue->streams);

@@ -30,7 +30,7 @@ static size_t count_steps(const struct step_marks *marks, interval_list gaps, pt
     return count;
 }
 
-struct recurrence recurrence_find(struct pool *pool, const struct host_usage *host, interval_list gaps,
+struct recurrence recurrence_find(struct pool *pool, const struct host_time_breakdown *host, interval_list gaps,
                                   size_t all_count)
 {
     wide_t period_ps = find_period(gaps);

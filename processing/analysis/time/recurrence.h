@@ -1,7 +1,7 @@
 /* recurrence.h - how often the gaps of one cause come back. */
 #pragma once
 
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 enum recurrence_kind {
     RECURRENCE_ONCE,
@@ -22,5 +22,5 @@ struct recurrence {
 
 /* `gaps` are the long gaps of a cause on one host, in order and in that host's time. `all_count` counts all gaps of the
  * cause, on every host. A pattern in the steps is preferred to a period in time. */
-struct recurrence recurrence_find(struct pool *pool, const struct host_usage *host, interval_list gaps,
+struct recurrence recurrence_find(struct pool *pool, const struct host_time_breakdown *host, interval_list gaps,
                                   size_t all_count);

@@ -80,8 +80,8 @@ static void find_cause(struct pool *pool, track_vec tracks, const struct device 
 
 /* Samples a few of a host's slow steps and a few typical ones, and returns how much longer the slow ones are. Also
  * finds the device whose busy time grows most in them, and by how much. */
-static double sample_steps(struct pool *pool, const struct host_usage *host, wide_t median_ps, sample_list *samples,
-                           const struct device **busiest, double *busy_excess_ps)
+static double sample_steps(struct pool *pool, const struct host_time_breakdown *host, wide_t median_ps,
+                           sample_list *samples, const struct device **busiest, double *busy_excess_ps)
 {
     VEC(size_t) picked[2] = {{0}};
     for (size_t i = 0; i < host->steps.count; i++) {
@@ -112,7 +112,7 @@ static double sample_steps(struct pool *pool, const struct host_usage *host, wid
 static void map_cause(struct aggregator *aggregator, void *aggregate)
 {
     struct pool *pool = aggregator->pool;
-    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
+    const struct host_time_breakdown *host = aggregator_get(aggregator, &time_breakdown_aggregate);
     sample_list samples = {0};
     const struct device *busiest = NULL;
     double busy_excess_ps = 0;
@@ -157,9 +157,9 @@ struct slow_cause find_slow_cause(struct reduction *reduction)
     return best;
 }
 
-struct slow_steps find_slow_steps(const struct usage *usage)
+struct slow_steps find_slow_steps(const struct time_breakdown *breakdown)
 {
-    const struct step_summary *steps = &usage->steps;
+    const struct step_summary *steps = &breakdown->steps;
     struct slow_steps slow = {0};
     VEC_EACH (row, steps->rows)
         if (steps->rows.count >= MIN_STEPS && (double)row->duration_ps > SLOW_RATIO * (double)steps->p50_ps) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "processing/analysis/time/cause_rank.h"
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 struct slow_steps {
     size_t count;
@@ -25,4 +25,4 @@ extern const struct host_aggregate_type slow_cause_aggregate;
 struct slow_cause find_slow_cause(struct reduction *reduction);
 
 /* A step is slow if it is over a quarter longer than the median of three steps or more. */
-struct slow_steps find_slow_steps(const struct usage *usage);
+struct slow_steps find_slow_steps(const struct time_breakdown *breakdown);

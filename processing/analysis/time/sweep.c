@@ -7,10 +7,10 @@
 /* Idle time belongs to the first of these reasons that holds. */
 enum idle_reason { IDLE_UNRECORDED, IDLE_COMPILE, IDLE_INPUT, IDLE_COMMUNICATION, IDLE_REASON_COUNT };
 
-static const enum part work_parts[WORK_KIND_COUNT] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
-                                                      PART_COMPUTE};
-static const enum part reason_parts[IDLE_REASON_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT,
-                                                          PART_COMMUNICATION};
+static const enum time_part work_parts[WORK_KIND_COUNT] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
+                                                           PART_COMPUTE};
+static const enum time_part reason_parts[IDLE_REASON_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT,
+                                                               PART_COMMUNICATION};
 
 struct device_sweep {
     struct pool *pool;
@@ -20,7 +20,7 @@ struct device_sweep {
 
     interval_list reasons[IDLE_REASON_COUNT];
     size_t next_reason[IDLE_REASON_COUNT];
-    enum part idle_part; /* the part that gets any idle time from now until `idle_until_ps` */
+    enum time_part idle_part; /* the part that gets any idle time from now until `idle_until_ps` */
     int64_t idle_until_ps;
 
     /* A window's split is the sums at its end less the sums at its start. Window N has the edges 2N and 2N + 1. */
@@ -156,8 +156,7 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
     /* The splits are zero already, but reading a fresh page before writing it would cost a second page fault. */
     memset(sweep.splits, 0, window_count * sizeof *sweep.splits);
 
-    EACH_DEVICE_WORK(event, scratch, device)
-    {
+    EACH_DEVICE_WORK (event, scratch, device) {
         const struct label *label = event.label;
 
         int64_t start_ps = event.start_ps;

@@ -10,7 +10,7 @@
 
 #include "processing/derive/waits.h"
 
-enum part {
+enum time_part {
     PART_COMPUTE,
     PART_COMMUNICATION, /* not hidden by compute */
     PART_COPY,          /* hidden by neither of those */

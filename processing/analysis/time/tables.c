@@ -1,7 +1,7 @@
 /* tables.c - the tables of the time feature. processing/analysis/tables/tables.def lists them. */
 #include "processing/analysis/time/gaps.h"
-#include "processing/analysis/time/input.h"
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/input_pipeline.h"
+#include "processing/analysis/time/time_breakdown.h"
 #include "processing/model/table.h"
 
 #define ROW struct step_row

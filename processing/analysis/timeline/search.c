@@ -52,7 +52,7 @@ struct search_hit {
 
 /* The best `wanted` hits so far. Once there are that many, they form a heap with the worst at its root. */
 struct hit_heap {
-    const struct search *search;
+    const struct event_query *search;
     const struct track_search *tracks;
     struct search_hit *hits;
     uint32_t *heap;
@@ -122,7 +122,7 @@ static void rank_track(struct hit_heap *best, uint32_t number)
 }
 
 struct search_result search_events(struct pool *pool, const struct selection *selection, track_list tracks,
-                                   const struct search *search)
+                                   const struct event_query *search)
 {
     struct name_filter filter = {.pool = pool, .text = search->text};
     VEC(struct track_search) searches = {0};

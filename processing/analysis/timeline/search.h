@@ -17,7 +17,7 @@ const bool *name_filter_labels(struct name_filter *filter, const struct track *t
 
 enum search_order { BY_START, BY_DURATION, BY_NAME };
 
-struct search {
+struct event_query {
     const char *text;
     int64_t min_ps;
     enum search_order order;
@@ -33,4 +33,4 @@ struct search_result {
 };
 
 struct search_result search_events(struct pool *pool, const struct selection *selection, track_list tracks,
-                                   const struct search *search);
+                                   const struct event_query *search);

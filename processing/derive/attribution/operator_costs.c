@@ -15,7 +15,7 @@ struct operator_facts {
 
 struct operator_cost_finder {
     struct pool *pool, *scratch;
-    const struct run *runs;
+    const struct attributed_run *runs;
     struct operator_facts *facts;
     uint8_t *traits; /* by label id */
     struct map costs;

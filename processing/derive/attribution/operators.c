@@ -42,7 +42,7 @@ static void link_backward_ops(struct attribution_builder *builder)
     struct map forward_by_tag = {0};
     bool any_shared = false;
     for (size_t i = 0; i < out->runs.count; i++) {
-        struct run *run = &out->runs.items[i];
+        struct attributed_run *run = &out->runs.items[i];
         uint64_t tag = event_tag(event_get(run->event));
         in_backward[i] = label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD ||
                          (run->parent && in_backward[run->parent - 1]);
@@ -57,7 +57,7 @@ static void link_backward_ops(struct attribution_builder *builder)
     if (any_shared)
         follow_flows(builder);
     for (size_t i = 0; i < out->runs.count; i++) {
-        struct run *run = &out->runs.items[i];
+        struct attributed_run *run = &out->runs.items[i];
         if (!in_backward[i])
             continue;
         uint64_t tag = event_tag(event_get(run->event));
@@ -70,7 +70,7 @@ static void link_backward_ops(struct attribution_builder *builder)
 }
 
 /* Returns the site of the operator whose cost covers the time of an operator without a cost, or NULL. */
-static const struct op_site *find_cost_owner(const struct attribution *out, const struct run *run,
+static const struct op_site *find_cost_owner(const struct attribution *out, const struct attributed_run *run,
                                              struct operator_cost cost)
 {
     const struct op_site *outer = run->parent ? out->runs.items[run->parent - 1].site : NULL;
@@ -96,7 +96,7 @@ static void find_operator_sites(struct attribution_builder *builder)
 {
     const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
     for (size_t i = 0; i < builder->contexts.count; i++) {
-        struct run *run = &builder->out->runs.items[i];
+        struct attributed_run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
         struct call_context context = builder->contexts.items[i];
         bool backward = run->forward && !(context.python && context.python->in_checkpoint);

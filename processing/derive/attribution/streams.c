@@ -95,12 +95,13 @@ void attribute_stream(struct attribution_builder *builder, const struct track *t
             continue;
         }
         site = site ? site : unclaimed_site(builder, label, launch);
-        const struct run *open = open_run ? &out->runs.items[open_run - 1] : NULL;
+        const struct attributed_run *open = open_run ? &out->runs.items[open_run - 1] : NULL;
         bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
             map_claim(builder->scratch, &multi_op_programs, (uintptr_t)site->program_id)->value = 1;
         if (!is_same || !continues_run(builder, &multi_op_programs, site, open->event, event.ref)) {
-            VEC_PUSH(builder->pool, out->runs, (struct run){.site = site, .event = event.ref, .parent = wrapper});
+            VEC_PUSH(builder->pool, out->runs,
+                     (struct attributed_run){.site = site, .event = event.ref, .parent = wrapper});
             open_run = (uint32_t)out->runs.count;
         }
         run_of[event.ref.index] = open_run;

@@ -7,7 +7,7 @@
 #include "processing/model/cursor.h"
 
 /* One execution of an op. A member that refers to another run holds 1 + its position in `runs`, or 0 for none. */
-struct run {
+struct attributed_run {
     const struct op_site *site;
     struct event_ref event;   /* the operator on its thread, or the first kernel */
     uint32_t parent, forward; /* the operator around this run, and the forward op of a backward op */
@@ -32,7 +32,7 @@ struct launch {
 struct attribution {
     VEC(const struct op_site *) sites; /* by number */
     const struct op_site **by_label;   /* by label id: the site that the label alone gives, or NULL */
-    VEC(struct run) runs;              /* a parent comes before its children */
+    VEC(struct attributed_run) runs;   /* a parent comes before its children */
     uint32_t **run_of;                 /* by track number, then event: 1 + a run, or 0; NULL for a track without runs */
     uint32_t **site_of;                /* likewise 1 + a site, for ops whose site depends on the events around them */
     VEC(struct launch) launches;
@@ -40,7 +40,8 @@ struct attribution {
 };
 
 /* Returns the run that an operator is, or that a kernel or copy belongs to; NULL for any other event. */
-static inline const struct run *attribution_run(const struct attribution *attribution, struct event_ref event)
+static inline const struct attributed_run *attribution_run(const struct attribution *attribution,
+                                                           struct event_ref event)
 {
     const uint32_t *run_of = attribution->run_of[event.track->number];
     return run_of && run_of[event.index] ? &attribution->runs.items[run_of[event.index] - 1] : NULL;
@@ -49,7 +50,7 @@ static inline const struct run *attribution_run(const struct attribution *attrib
 /* Returns NULL for an event that is neither an op nor a part of one. */
 static inline const struct op_site *attribution_site(const struct attribution *attribution, struct event_ref event)
 {
-    const struct run *run = attribution_run(attribution, event);
+    const struct attributed_run *run = attribution_run(attribution, event);
     const uint32_t *site_of = attribution->site_of[event.track->number];
     if (site_of && site_of[event.index])
         return attribution->sites.items[site_of[event.index] - 1];

@@ -34,10 +34,10 @@ static uint32_t add_operator(struct attribution_builder *builder, struct event_r
 {
     enum { MAX_DEPTH_COMPARED = 64 };
     struct attribution *out = builder->out;
-    struct run run = {.event = event, .parent = parent, .on_host = true};
+    struct attributed_run run = {.event = event, .parent = parent, .on_host = true};
     const char *name = event_get(event).label->name;
     for (uint32_t around = parent, depth = 0; around && depth < MAX_DEPTH_COMPARED && !run.repeats; depth++) {
-        const struct run *outer = &out->runs.items[around - 1];
+        const struct attributed_run *outer = &out->runs.items[around - 1];
         run.repeats = event_get(outer->event).label->name == name;
         around = outer->parent;
     }

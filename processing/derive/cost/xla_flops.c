@@ -84,7 +84,7 @@ static double useful_taps(const struct window_axis *axis, int64_t inputs, int64_
 static double add_convolution(struct flop_counter *counter, const struct instruction *instruction,
                               const struct shape *input, const struct shape *output)
 {
-    const struct geometry *geometry = instruction->geometry;
+    const struct op_geometry *geometry = instruction->geometry;
     size_t axes = geometry->window.count;
     if (!geometry->is_convolution || geometry->input.spatial.count != axes || geometry->output.spatial.count != axes)
         return add_product(counter, instruction, NAN, "");

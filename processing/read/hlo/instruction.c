@@ -55,7 +55,7 @@ static const struct instruction_origin *read_origin(struct hlo_decoder *decoder,
     return origin;
 }
 
-static void read_convolution(const Hlo__Instruction *from, struct geometry *geometry)
+static void read_convolution(const Hlo__Instruction *from, struct op_geometry *geometry)
 {
     const Hlo__Convolution *axes = from->convolution;
     geometry->is_convolution = true;
@@ -70,7 +70,7 @@ static void read_convolution(const Hlo__Instruction *from, struct geometry *geom
 
 /* Fills all of `geometry` except the replica groups. Returns whether the instruction has any geometry. The window is
  * allocated in `scratch`, and the lists of axes point into the message. */
-static bool read_geometry(struct pool *scratch, const Hlo__Instruction *from, struct geometry *geometry)
+static bool read_geometry(struct pool *scratch, const Hlo__Instruction *from, struct op_geometry *geometry)
 {
     const Hlo__Dot *dot = from->ragged_dot ? from->ragged_dot->dot : from->dot;
     if (!dot && !from->window && !from->convolution && !geometry->group_count)
@@ -128,7 +128,7 @@ static const char *read_backend_config(struct hlo_decoder *decoder, const Hlo__I
 void hlo_read_instruction(struct hlo_decoder *decoder, const Hlo__Instruction *from)
 {
     enum hlo_opcode op = hlo_opcode_from_name(str_of(from->opcode));
-    struct geometry geometry = {0};
+    struct op_geometry geometry = {0};
     if (hlo_opcode_has(op, HLO_REPLICA_GROUPS))
         hlo_add_replica_groups(&decoder->text, from, &geometry);
     const char *replica_groups = hlo_take_text(decoder), *annotations = read_annotations(decoder, from);

@@ -133,7 +133,7 @@ void hlo_add_sharding(struct hlo_decoder *decoder, const Hlo__Sharding *sharding
     buffer_add_char(out, '}');
 }
 
-static void add_mesh_groups(struct buffer *out, const Hlo__MeshGroups *groups, struct geometry *geometry)
+static void add_mesh_groups(struct buffer *out, const Hlo__MeshGroups *groups, struct op_geometry *geometry)
 {
     int64_t devices = 1;
     for (size_t i = 0; i < groups->mesh->n_axes; i++)
@@ -145,7 +145,7 @@ static void add_mesh_groups(struct buffer *out, const Hlo__MeshGroups *groups, s
     buffer_add_char(out, '}');
 }
 
-void hlo_add_replica_groups(struct buffer *out, const Hlo__Instruction *from, struct geometry *geometry)
+void hlo_add_replica_groups(struct buffer *out, const Hlo__Instruction *from, struct op_geometry *geometry)
 {
     const Hlo__DeviceList *list = from->device_list;
     const Hlo__IotaGroups *iota = list && list->iota ? list->iota : from->iota_groups;

@@ -7,4 +7,4 @@
 void hlo_add_sharding(struct hlo_decoder *decoder, const Hlo__Sharding *sharding);
 
 /* Also sets the geometry's `group_count` and `group_size`. */
-void hlo_add_replica_groups(struct buffer *out, const Hlo__Instruction *from, struct geometry *geometry);
+void hlo_add_replica_groups(struct buffer *out, const Hlo__Instruction *from, struct op_geometry *geometry);

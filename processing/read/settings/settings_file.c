@@ -15,6 +15,7 @@ struct settings_parser {
     const char *line; /* the whole of the line that inih read last, without its indent */
     const char *copy; /* inih's copy of that line */
     size_t line_number;
+    bool awaits_setting; /* the line is no comment, and inih has not passed it to take_setting() */
 };
 
 /* Hands inih the next line. The indent is left out, because inih would take an indented line for the rest of the one
@@ -23,11 +24,13 @@ static char *read_line(char *copy, int capacity, void *context)
 {
     struct settings_parser *parser = context;
     const char *line = strsep(&parser->rest, "\n");
-    if (!line)
+    /* Ending the text after a line that inih refused makes that line the one to be reported. */
+    if (!line || parser->awaits_setting)
         return NULL;
-    parser->line = line + strspn(line, " \t\r");
+    parser->line = line + strspn(line, " \t\r\v\f");
     parser->copy = copy;
     parser->line_number++;
+    parser->awaits_setting = !strchr("#;[", *parser->line);
     snprintf(copy, (size_t)capacity - 1, "%s", *parser->line == '[' ? "" : parser->line);
     return copy;
 }
@@ -48,7 +51,8 @@ static struct str strip_value(const char *value)
 static int take_setting(void *context, const char *section, const char *key, const char *value)
 {
     (void)section;
-    const struct settings_parser *parser = context;
+    struct settings_parser *parser = context;
+    parser->awaits_setting = false;
     /* inih cuts its copy at 200 bytes and at a semicolon, and only Debian's build lets a program change that. The value
      * is therefore taken from the same place in the whole line. */
     const char *whole = parser->line + (value - parser->copy);
@@ -62,6 +66,7 @@ void settings_file_read(struct pool *pool, struct run_settings *settings, struct
 {
     if (bytes.size > MAX_FILE_BYTES)
         fail(ERR_CORRUPT, "%s: it is larger than 64 KiB, so it is not a file of settings", path);
+    bytes = str_without_bom(bytes);
     struct settings_parser parser = {.pool = pool, .settings = settings, .path = path, .rest = text_copy(pool, bytes)};
     if (strlen(parser.rest) != bytes.size)
         fail(ERR_CORRUPT, "%s: it holds a NUL byte. Save it as UTF-8", path);

@@ -23,6 +23,12 @@ struct hlo_line {
     const char *attributes;  /* the rest of the line */
 };
 
+/* Whether a text begins as a line of HLO does, with the name of an instruction. */
+static inline bool hlo_is_line(const char *text)
+{
+    return text[0] == '%';
+}
+
 /* A text that is not a line of HLO gives empty texts and sizes of 0. */
 struct hlo_line hlo_line_parse(const char *text);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "handlers/table_output.h"
-#include "processing/analysis/ops/op_card.h"
+#include "processing/analysis/ops/op_details.h"
 #include "processing/analysis/ops/precision.h"
 #include "tests/unit/api/request_from_text.h"
 #include "tests/unit/host_from_text.h"
@@ -51,7 +51,7 @@ GUARDED_TEST(csv_leaves_nulls_empty)
 
 GUARDED_TEST(csv_quotes_separators_and_defuses_formulas)
 {
-    const struct card_part parts[] = {{.name = "a,b", .types = "say \"hi\""}, {.name = "=1+1", .types = "-x\ny"}};
+    const struct op_details_part parts[] = {{.name = "a,b", .types = "say \"hi\""}, {.name = "=1+1", .types = "-x\ny"}};
     ck_assert_str_eq(reply(TABLE_OF_ARRAY(op_shapes, parts, 2), "format=csv"), "shapes,types,count,total_ns\r\n"
                                                                                "\"a,b\",\"say \"\"hi\"\"\",0,0\r\n"
                                                                                "'=1+1,\"'-x\ny\",0,0\r\n");
@@ -59,7 +59,7 @@ GUARDED_TEST(csv_quotes_separators_and_defuses_formulas)
 
 GUARDED_TEST(an_empty_text_is_null_unless_it_is_a_name)
 {
-    const struct card_part part = {.name = "", .types = ""};
+    const struct op_details_part part = {.name = "", .types = ""};
     ck_assert_str_eq(reply(TABLE_OF_ROW(op_shapes, &part), ""),
                      "{\"total\":1,\"rows\":[{\"shapes\":\"\",\"types\":null,\"count\":0,\"total_ns\":0}]}");
 }
@@ -80,7 +80,7 @@ GUARDED_TEST(numbers_in_names_sort_by_value)
 GUARDED_TEST(a_filter_ignores_case_and_columns_that_are_not_searched)
 {
     ck_assert_str_eq(names(TYPES, "q=F16"), "BF16 f16");
-    const struct card_part part = {.name = "8x8", .types = "float"};
+    const struct op_details_part part = {.name = "8x8", .types = "float"};
     ck_assert_str_eq(names(TABLE_OF_ROW(op_shapes, &part), "q=float"), "");
 }
 

@@ -1,15 +1,15 @@
-#include "processing/analysis/fleet/part_aggregate.h"
+#include "processing/analysis/fleet/host_collectives_aggregate.h"
 
 #include "processing/analysis/fleet/host_collectives.h"
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 static void map_collectives(struct aggregator *aggregator, void *aggregate)
 {
     struct interval window = selection_chosen_window(&aggregator->selection, aggregator->member);
-    const struct host_usage *usage =
-        aggregator->selection.device ? NULL : aggregator_peek(aggregator, &usage_aggregate);
-    *(struct fleet_part *)aggregate = *host_collectives_build(aggregator->pool, aggregator->member->host,
-                                                              aggregator->selection.has_window ? &window : NULL, usage);
+    const struct host_time_breakdown *breakdown =
+        aggregator->selection.device ? NULL : aggregator_peek(aggregator, &time_breakdown_aggregate);
+    *(struct host_collectives *)aggregate = *host_collectives_build(
+        aggregator->pool, aggregator->member->host, aggregator->selection.has_window ? &window : NULL, breakdown);
 }
 
 static void code_length(struct codec *codec, int64_t *length_ps)
@@ -75,7 +75,7 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
 
 static void code_collectives(struct codec *codec, const struct host_info *info, void *aggregate)
 {
-    struct fleet_part *own = aggregate;
+    struct host_collectives *own = aggregate;
     CODE_EACH (codec, device, own->devices) {
         code_text(codec, &device->name);
         CODE_BOOL(codec, device->leads);
@@ -106,5 +106,7 @@ static void code_collectives(struct codec *codec, const struct host_info *info, 
     CODE_BOOL(codec, own->is_partial);
 }
 
-const struct host_aggregate_type fleet_aggregate = {
-    .name = "host collectives", .size = sizeof(struct fleet_part), .map = map_collectives, .code = code_collectives};
+const struct host_aggregate_type host_collectives_aggregate = {.name = "host collectives",
+                                                               .size = sizeof(struct host_collectives),
+                                                               .map = map_collectives,
+                                                               .code = code_collectives};

@@ -1,5 +1,5 @@
-/* select.h - resolves the parameters that select hosts, devices, times, tracks and events. Each function fails, naming
- * the parameter, if what it names does not exist. */
+/* selection_parameters.h - resolves the parameters that select hosts, devices, times, tracks and events. Each function
+ * fails, naming the parameter, if what it names does not exist. */
 #pragma once
 
 #include "handlers/parameters.h"

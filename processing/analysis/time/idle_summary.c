@@ -1,4 +1,4 @@
-#include "processing/analysis/time/idleness.h"
+#include "processing/analysis/time/idle_summary.h"
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/queued_work.h"
@@ -24,48 +24,48 @@ static wide_t queued_balance(struct queued_work_cursor *queue, interval_list gap
     return balance_ps * (wide_t)stride;
 }
 
-static void count_gap(struct idleness *idleness, int64_t length_ps, int sign)
+static void count_gap(struct idle_summary *idle_summary, int64_t length_ps, int sign)
 {
-    idleness->other_ps += (wide_t)sign * length_ps;
+    idle_summary->other_ps += (wide_t)sign * length_ps;
     if (length_ps < SHORT_GAP_PS) {
-        idleness->short_ps += (wide_t)sign * length_ps;
-        idleness->short_count += sign;
+        idle_summary->short_ps += (wide_t)sign * length_ps;
+        idle_summary->short_count += sign;
     }
 }
 
 static void map_idleness(struct aggregator *aggregator, void *aggregate)
 {
-    struct idleness *idleness = aggregate;
-    const struct host_usage *host = aggregator_get(aggregator, &usage_aggregate);
-    struct usage alone = {.hosts = {(struct host_usage *)host, !host->lacks_device, 1}};
+    struct idle_summary *idle_summary = aggregate;
+    const struct host_time_breakdown *host = aggregator_get(aggregator, &time_breakdown_aggregate);
+    struct time_breakdown alone = {.hosts = {(struct host_time_breakdown *)host, !host->lacks_device, 1}};
     struct pool *scratch = pool_new(aggregator->pool);
     struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
     interval_list all = list_gaps(scratch, host, query);
     VEC_EACH (gap, all)
-        count_gap(idleness, interval_length(*gap), 1);
+        count_gap(idle_summary, interval_length(*gap), 1);
     struct gap_table gaps = find_gaps(scratch, &alone, query);
     VEC_EACH (gap, gaps.rows) {
         if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
-            VEC_PUSH(aggregator->pool, idleness->long_gaps,
+            VEC_PUSH(aggregator->pool, idle_summary->long_gaps,
                      (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
         if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
-            count_gap(idleness, (int64_t)gap->duration_ps, -1);
+            count_gap(idle_summary, (int64_t)gap->duration_ps, -1);
     }
     VEC_EACH (cause, gaps.causes)
         if (cause->longest)
-            VEC_PUSH(aggregator->pool, idleness->causes,
+            VEC_PUSH(aggregator->pool, idle_summary->causes,
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
                                                  cause->recurrence_kind, cause->activity, cause->total_ps,
                                                  cause->longest_ps, cause->longest->is_recorded});
-    idleness->queued_balance_ps = queued_balance(queued_work_cursor_new(scratch, host), all);
+    idle_summary->queued_balance_ps = queued_balance(queued_work_cursor_new(scratch, host), all);
     pool_free(scratch);
 }
 
 static void code_idleness(struct codec *codec, const struct host_info *info, void *aggregate)
 {
     (void)info;
-    struct idleness *idleness = aggregate;
-    CODE_EACH (codec, cause, idleness->causes) {
+    struct idle_summary *idle_summary = aggregate;
+    CODE_EACH (codec, cause, idle_summary->causes) {
         code_text(codec, &cause->name);
         code_text(codec, &cause->recurrence);
         CODE_BELOW(codec, cause->recurrence_kind, RECURRENCE_KIND_COUNT);
@@ -74,24 +74,27 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
         code_wide(codec, &cause->longest_ps);
         CODE_BOOL(codec, cause->is_recorded);
     }
-    code_wide(codec, &idleness->other_ps);
-    code_wide(codec, &idleness->short_ps);
-    code_tally(codec, &idleness->short_count);
-    code_wide(codec, &idleness->queued_balance_ps);
-    CODE_EACH (codec, gap, idleness->long_gaps) {
+    code_wide(codec, &idle_summary->other_ps);
+    code_wide(codec, &idle_summary->short_ps);
+    code_tally(codec, &idle_summary->short_count);
+    code_wide(codec, &idle_summary->queued_balance_ps);
+    CODE_EACH (codec, gap, idle_summary->long_gaps) {
         code_text(codec, &gap->cause);
         code_wide(codec, &gap->start_ps);
         code_wide(codec, &gap->duration_ps);
     }
 }
 
-const struct host_aggregate_type idleness_aggregate = {
-    .name = "idleness", .size = sizeof(struct idleness), .map = map_idleness, .code = code_idleness, .is_cached = true};
+const struct host_aggregate_type idle_summary_aggregate = {.name = "idleness",
+                                                           .size = sizeof(struct idle_summary),
+                                                           .map = map_idleness,
+                                                           .code = code_idleness,
+                                                           .is_cached = true};
 
 struct idle_cause_merger {
     struct pool *pool;
     struct map numbers;
-    struct idleness *all;
+    struct idle_summary *all;
 };
 
 static bool add_idleness(void *context, size_t place, const void *aggregate)
@@ -99,8 +102,8 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
     (void)place;
     struct idle_cause_merger *merger = context;
     struct pool *pool = merger->pool;
-    struct idleness *all = merger->all;
-    const struct idleness *own = aggregate;
+    struct idle_summary *all = merger->all;
+    const struct idle_summary *own = aggregate;
     all->other_ps += own->other_ps;
     all->short_ps += own->short_ps;
     all->short_count += own->short_count;
@@ -134,10 +137,10 @@ static int compare_causes(const void *a, const void *b)
     return x->total_ps != y->total_ps ? COMPARE(y->total_ps, x->total_ps) : strcmp(x->name, y->name);
 }
 
-const struct idleness *reduce_idleness(struct reduction *reduction)
+const struct idle_summary *reduce_idle_summary(struct reduction *reduction)
 {
-    struct idle_cause_merger merger = {.pool = reduction->pool, .all = NEW(reduction->pool, struct idleness)};
-    reduce_hosts(reduction, &idleness_aggregate, add_idleness, &merger);
+    struct idle_cause_merger merger = {.pool = reduction->pool, .all = NEW(reduction->pool, struct idle_summary)};
+    reduce_hosts(reduction, &idle_summary_aggregate, add_idleness, &merger);
     VEC_SORT(merger.all->causes, compare_causes);
     return merger.all;
 }
@@ -152,7 +155,7 @@ static bool keep_longest(void *context, size_t place, const void *aggregate)
 {
     struct longest_gap_search *search = context;
     bool is_kept = false;
-    VEC_EACH (gap, ((const struct idleness *)aggregate)->long_gaps) {
+    VEC_EACH (gap, ((const struct idle_summary *)aggregate)->long_gaps) {
         wide_t start_ps = gap->start_ps + reduction_member(search->reduction, place)->offset_ps;
         wide_t middle_ps = start_ps + gap->duration_ps / 2;
         if (middle_ps >= search->start_ps && middle_ps < search->end_ps &&
@@ -167,6 +170,6 @@ static bool keep_longest(void *context, size_t place, const void *aggregate)
 struct long_gap longest_gap_within(struct reduction *reduction, wide_t start_ps, wide_t end_ps)
 {
     struct longest_gap_search search = {.reduction = reduction, .start_ps = start_ps, .end_ps = end_ps};
-    reduce_hosts(reduction, &idleness_aggregate, keep_longest, &search);
+    reduce_hosts(reduction, &idle_summary_aggregate, keep_longest, &search);
     return search.longest;
 }

@@ -1,4 +1,4 @@
-#include "processing/analysis/time/usage.h"
+#include "processing/analysis/time/time_breakdown.h"
 
 #include <math.h>
 
@@ -15,7 +15,7 @@ static void balance_parts(wide_t *parts_ps, wide_t duration_ps)
 /* Hosts need not begin recording at the same step, so inferred steps are matched by time with the first host's. */
 static uint64_t step_key(const struct step_summary *steps, const struct step_row *row)
 {
-    const struct host_usage *first = steps->rows.count ? steps->rows.items[0].host : row->host;
+    const struct host_time_breakdown *first = steps->rows.count ? steps->rows.items[0].host : row->host;
     if (steps->source != STEPS_INFERRED || row->host == first)
         return row->host->marks->all.items[row->mark].key;
     ptrdiff_t same =
@@ -33,15 +33,15 @@ static int compare_steps(const void *a, const void *b)
 
 struct usage_merger {
     struct reduction *reduction;
-    struct usage *usage;
+    struct time_breakdown *breakdown;
     struct map numbers; /* positions of the step rows, by key */
 };
 
 /* Adds a host's steps to the sums of their rows. Returns whether the summary now points into the host's aggregate. */
-static bool add_steps(struct usage_merger *merger, const struct host_usage *host)
+static bool add_steps(struct usage_merger *merger, const struct host_time_breakdown *host)
 {
     struct pool *pool = merger->reduction->pool;
-    struct step_summary *steps = &merger->usage->steps;
+    struct step_summary *steps = &merger->breakdown->steps;
     bool is_better = !steps->basis || host->marks->source > steps->source;
     if (is_better) {
         *steps = (struct step_summary){.source = host->marks->source, .basis = host->marks->basis};
@@ -76,17 +76,17 @@ static bool add_steps(struct usage_merger *merger, const struct host_usage *host
 static bool add_host(void *context, size_t place, const void *aggregate)
 {
     struct usage_merger *merger = context;
-    struct usage *usage = merger->usage;
-    const struct host_usage *own = aggregate;
+    struct time_breakdown *breakdown = merger->breakdown;
+    const struct host_time_breakdown *own = aggregate;
     if (own->lacks_device)
         return false;
-    struct host_usage *host = &usage->hosts.items[usage->hosts.count++];
+    struct host_time_breakdown *host = &breakdown->hosts.items[breakdown->hosts.count++];
     *host = *own;
     host->member = reduction_member(merger->reduction, place);
-    usage->device_count += host->device_count;
+    breakdown->device_count += host->device_count;
     for (size_t i = 0; i < MAX(own->device_count, 1); i++) {
-        VEC_PUSH(merger->reduction->pool, usage->devices, own->devices[i]);
-        VEC_LAST(usage->devices).host = host;
+        VEC_PUSH(merger->reduction->pool, breakdown->devices, own->devices[i]);
+        VEC_LAST(breakdown->devices).host = host;
     }
     if (add_steps(merger, host) || host->member->host)
         return true;
@@ -95,16 +95,16 @@ static bool add_host(void *context, size_t place, const void *aggregate)
     return false;
 }
 
-static void average_steps(struct usage *usage)
+static void average_steps(struct time_breakdown *breakdown)
 {
-    struct step_summary *steps = &usage->steps;
+    struct step_summary *steps = &breakdown->steps;
     VEC_EACH (row, steps->rows) {
         for (int part = 0; row->host_count > 1 && part < PART_COUNT; part++)
             row->parts_ps[part] /= row->host_count;
         row->duration_ps /= row->host_count;
         balance_parts(row->parts_ps, row->duration_ps);
     }
-    if (usage->hosts.count > 1)
+    if (breakdown->hosts.count > 1)
         VEC_SORT(steps->rows, compare_steps);
 }
 
@@ -141,24 +141,25 @@ static void summarise_steps(struct pool *pool, struct step_summary *steps)
     steps->max_ps = quantile(durations, count, 1);
 }
 
-struct usage *reduce_usage(struct reduction *reduction)
+struct time_breakdown *reduce_time_breakdown(struct reduction *reduction)
 {
-    struct usage *usage = NEW(reduction->pool, struct usage);
-    VEC_RESERVE(reduction->pool, usage->hosts, reduction->selection->hosts.count);
-    reduce_hosts(reduction, &usage_aggregate, add_host, &(struct usage_merger){.reduction = reduction, .usage = usage});
-    struct device_usage *next = usage->devices.items;
-    VEC_EACH (host, usage->hosts) {
+    struct time_breakdown *breakdown = NEW(reduction->pool, struct time_breakdown);
+    VEC_RESERVE(reduction->pool, breakdown->hosts, reduction->selection->hosts.count);
+    reduce_hosts(reduction, &time_breakdown_aggregate, add_host,
+                 &(struct usage_merger){.reduction = reduction, .breakdown = breakdown});
+    struct device_time_breakdown *next = breakdown->devices.items;
+    VEC_EACH (host, breakdown->hosts) {
         host->devices = next;
         next += MAX(host->device_count, 1);
     }
-    average_steps(usage);
-    summarise_steps(reduction->pool, &usage->steps);
-    return usage;
+    average_steps(breakdown);
+    summarise_steps(reduction->pool, &breakdown->steps);
+    return breakdown;
 }
 
-struct usage *measure_usage(struct pool *pool, const struct selection *selection)
+struct time_breakdown *time_breakdown_measure(struct pool *pool, const struct selection *selection)
 {
-    return reduce_usage(reduction_new(pool, selection));
+    return reduce_time_breakdown(reduction_new(pool, selection));
 }
 
 void steps_name(struct pool *pool, struct step_summary *steps, size_t count)

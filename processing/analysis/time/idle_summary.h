@@ -1,4 +1,4 @@
-/* idleness.h - a summary of the gaps in the active time, for the findings. Unlike the table of gaps.h, it is cached
+/* idle_summary.h - a summary of the gaps in the active time, for the findings. Unlike the table of gaps.h, it is cached
  * and needs no loaded host. Only each host's longest gaps get a cause. */
 #pragma once
 
@@ -18,7 +18,7 @@ struct long_gap {
     wide_t start_ps, duration_ps;
 };
 
-struct idleness {
+struct idle_summary {
     VEC(struct idle_time_by_cause) causes; /* costliest first */
     wide_t other_ps;                       /* the time in gaps that wait neither for input nor for the compiler */
     wide_t short_ps;                       /* the part of `other_ps` in gaps under 100 µs */
@@ -27,9 +27,9 @@ struct idleness {
     VEC(struct long_gap) long_gaps; /* gaps long enough to make a step slow; empty after merging */
 };
 
-extern const struct host_aggregate_type idleness_aggregate;
+extern const struct host_aggregate_type idle_summary_aggregate;
 
-const struct idleness *reduce_idleness(struct reduction *reduction);
+const struct idle_summary *reduce_idle_summary(struct reduction *reduction);
 
 /* Finds the longest gap with a recorded cause whose middle lies in a range of the session's time. The result's cause
  * is NULL if there is none. */

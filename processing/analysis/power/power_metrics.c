@@ -1,4 +1,4 @@
-#include "processing/analysis/power/figures.h"
+#include "processing/analysis/power/power_metrics.h"
 
 #include <math.h>
 
@@ -73,14 +73,14 @@ static double measure_steps(struct pool *pool, const struct session_host *member
 
 /* Marks one meter for each device as part of the run. If no meter is matched to a device, it marks those of each host's
  * first log. */
-static void choose_run_meters(struct pool *pool, struct power_figures *metrics)
+static void choose_run_meters(struct pool *pool, struct power_metrics *metrics)
 {
     bool any_matched = false;
     VEC_EACH (row, metrics->rows)
         any_matched |= row->aligned->device && row->covered_ps > 0;
     struct map taken = {0};
     VEC_EACH (row, metrics->rows) {
-        const struct placed_meter *aligned = row->aligned;
+        const struct aligned_meter *aligned = row->aligned;
         if (!aligned->member || row->covered_ps <= 0 || (any_matched && !aligned->device))
             continue;
         struct map_slot *slot =
@@ -93,7 +93,7 @@ static void choose_run_meters(struct pool *pool, struct power_figures *metrics)
     }
 }
 
-static void measure_run(struct pool *pool, const struct selection *selection, struct power_figures *metrics)
+static void measure_run(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
 {
     struct power_run *run = &metrics->run;
     VEC_EACH (member, selection->hosts)
@@ -101,9 +101,9 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
             run->device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     struct pool *scratch = pool_new(pool);
     VEC(struct readings) parts = {0};
-    const struct placed_meter *first = NULL;
+    const struct aligned_meter *first = NULL;
     VEC_EACH (row, metrics->rows) {
-        const struct placed_meter *aligned = row->aligned;
+        const struct aligned_meter *aligned = row->aligned;
         if (!row->is_in_run)
             continue;
         first = first ? first : aligned;
@@ -132,12 +132,12 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
     pool_free(scratch);
 }
 
-static void note_run(struct pool *pool, struct power_figures *metrics)
+static void note_run(struct pool *pool, struct power_metrics *metrics)
 {
     const struct power_run *run = &metrics->run;
     const struct meter_row *first = NULL, *idle = NULL, *smoothed = NULL;
     VEC_EACH (row, metrics->rows) {
-        const struct placed_meter *aligned = row->aligned;
+        const struct aligned_meter *aligned = row->aligned;
         if (!row->is_in_run)
             continue;
         first = first ? first : row;
@@ -180,10 +180,10 @@ static void note_run(struct pool *pool, struct power_figures *metrics)
                  "power.draw.instant too.");
 }
 
-struct power_figures *power_measure(struct pool *pool, const struct selection *selection,
-                                    const struct power_placement *alignment)
+struct power_metrics *power_measure(struct pool *pool, const struct selection *selection,
+                                    const struct power_alignment *alignment)
 {
-    struct power_figures *metrics = NEW(pool, struct power_figures);
+    struct power_metrics *metrics = NEW(pool, struct power_metrics);
     struct power_run *run = &metrics->run;
     run->mean_w = run->min_w = run->peak_w = run->energy_j = run->energy_per_step_j = run->covered_share = NAN;
     if (!alignment->meters.count)
@@ -206,7 +206,7 @@ struct power_figures *power_measure(struct pool *pool, const struct selection *s
     return metrics;
 }
 
-double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_placement *alignment)
+double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment)
 {
     const struct power_run *run = &power_measure(pool, selection, alignment)->run;
     return run->is_whole ? run->mean_w : NAN;

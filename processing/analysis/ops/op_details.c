@@ -1,4 +1,4 @@
-#include "processing/analysis/ops/op_card.h"
+#include "processing/analysis/ops/op_details.h"
 
 #include "processing/analysis/ops/host_op_totals.h"
 #include "processing/base/sort.h"
@@ -7,19 +7,19 @@ enum { HISTOGRAM_BINS = 24 };
 
 struct op_details_builder {
     struct pool *pool;
-    struct op_card *card;
+    struct op_details *card;
     const struct session_host *member;
     bool *is_wanted; /* by site number, on that host */
     struct map shapes, kernels;
     VEC(int64_t) durations; /* of the runs that are not inside a run of the same op */
 };
 
-static void add_part(struct pool *pool, struct map *numbers, card_parts *parts, const char *name, const char *types,
-                     int64_t time_ps)
+static void add_part(struct pool *pool, struct map *numbers, op_details_parts *parts, const char *name,
+                     const char *types, int64_t time_ps)
 {
     size_t number = map_number(pool, numbers, hash_text(name, hash_text(types, 0)));
     if (number == parts->count)
-        VEC_PUSH(pool, *parts, (struct card_part){.name = name, .types = types});
+        VEC_PUSH(pool, *parts, (struct op_details_part){.name = name, .types = types});
     parts->items[number].count++;
     parts->items[number].total_ps += time_ps;
 }
@@ -29,11 +29,11 @@ static void add_run(void *context, const struct op_run *run)
     struct op_details_builder *builder = context;
     const struct session_host *member = builder->member;
     VEC_PUSH(builder->pool, builder->card->runs,
-             (struct card_run){{member, run->event},
-                               member->name,
-                               run->device ? run->device->name : NULL,
-                               event_get(run->event).start_ps + member->offset_ps,
-                               run->total_ps});
+             (struct op_details_run){{member, run->event},
+                                     member->name,
+                                     run->device ? run->device->name : NULL,
+                                     event_get(run->event).start_ps + member->offset_ps,
+                                     run->total_ps});
     if (!run->repeats)
         VEC_PUSH(builder->pool, builder->durations, run->total_ps);
     const struct label *label = run->site->label;
@@ -47,7 +47,7 @@ static bool *runs_within(struct op_details_builder *builder, const struct attrib
 {
     bool *is_within = NEW_ARRAY(builder->pool, bool, attribution->runs.count);
     for (size_t i = 0; i < attribution->runs.count; i++) {
-        const struct run *run = &attribution->runs.items[i];
+        const struct attributed_run *run = &attribution->runs.items[i];
         is_within[i] = builder->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
     }
     return is_within;
@@ -59,7 +59,7 @@ static void add_kernels(struct op_details_builder *builder, const struct selecti
     const struct attribution *attribution = host_attribution(builder->member->host);
     struct interval window = selection_event_window(selection, builder->member);
     EACH_EVENT (event, events_touching(stream, window, ANY_TRAITS)) {
-        const struct run *run = attribution_run(attribution, event.ref);
+        const struct attributed_run *run = attribution_run(attribution, event.ref);
         if (run && is_within[run - attribution->runs.items])
             add_part(builder->pool, &builder->kernels, &builder->card->kernels, event.label->name, "",
                      interval_overlap(window, event.start_ps, event.end_ps));
@@ -76,7 +76,7 @@ static void add_runs_of_part(struct op_details_builder *builder, const struct ru
     VEC_EACH (site, attribution->sites)
         builder->is_wanted[(*site)->number] =
             text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
-    runs_visit_some(builder->pool, part, builder->is_wanted, add_run, builder);
+    op_runs_visit_some(builder->pool, part, builder->is_wanted, add_run, builder);
     bool *is_within = part->device ? NULL : runs_within(builder, attribution);
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
@@ -86,7 +86,7 @@ static void add_runs_of_part(struct op_details_builder *builder, const struct ru
     pool_release(builder->pool, builder->is_wanted);
 }
 
-static int compare_runs(const struct card_run *x, const struct card_run *y)
+static int compare_runs(const struct op_details_run *x, const struct op_details_run *y)
 {
     if (x->duration_ps != y->duration_ps)
         return COMPARE(y->duration_ps, x->duration_ps);
@@ -100,17 +100,17 @@ static int compare_runs(const struct card_run *x, const struct card_run *y)
 
 static bool run_follows(const void *runs, uint32_t a, uint32_t b)
 {
-    return compare_runs((const struct card_run *)runs + a, (const struct card_run *)runs + b) > 0;
+    return compare_runs((const struct op_details_run *)runs + a, (const struct op_details_run *)runs + b) > 0;
 }
 
-static void keep_longest(struct pool *pool, struct op_card *card, size_t most)
+static void keep_longest(struct pool *pool, struct op_details *card, size_t most)
 {
     size_t count = card->run_count = card->runs.count, wanted = MIN(count, most);
     uint32_t *order = NEW_ARRAY(pool, uint32_t, count);
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)i;
     sort_first(order, count, wanted, run_follows, card->runs.items);
-    struct card_run *longest = NEW_ARRAY(pool, struct card_run, wanted);
+    struct op_details_run *longest = NEW_ARRAY(pool, struct op_details_run, wanted);
     for (size_t i = 0; i < wanted; i++)
         longest[i] = card->runs.items[order[i]];
     card->runs.items = longest;
@@ -119,13 +119,13 @@ static void keep_longest(struct pool *pool, struct op_card *card, size_t most)
 
 static int compare_parts(const void *a, const void *b)
 {
-    const struct card_part *x = a, *y = b;
+    const struct op_details_part *x = a, *y = b;
     if (x->total_ps != y->total_ps)
         return COMPARE(y->total_ps, x->total_ps);
     return text_is(x->name, y->name) ? strcmp(x->types, y->types) : strcmp(x->name, y->name);
 }
 
-static void make_histogram(struct pool *pool, struct op_card *card)
+static void make_histogram(struct pool *pool, struct op_details *card)
 {
     wide_t least_ps = card->runs.items[0].duration_ps, most_ps = least_ps;
     VEC_EACH (run, card->runs) {
@@ -133,10 +133,10 @@ static void make_histogram(struct pool *pool, struct op_card *card)
         most_ps = MAX(most_ps, run->duration_ps);
     }
     wide_t range_ps = most_ps - least_ps, width_ps = range_ps / HISTOGRAM_BINS + 1;
-    const struct card_run *longest[HISTOGRAM_BINS] = {0};
+    const struct op_details_run *longest[HISTOGRAM_BINS] = {0};
     for (wide_t from_ps = 0; from_ps <= range_ps; from_ps += width_ps)
         VEC_PUSH(pool, card->histogram,
-                 (struct card_bin){.from_ps = least_ps + from_ps, .to_ps = least_ps + from_ps + width_ps});
+                 (struct op_details_bin){.from_ps = least_ps + from_ps, .to_ps = least_ps + from_ps + width_ps});
     VEC_EACH (run, card->runs) {
         size_t number = (size_t)((run->duration_ps - least_ps) / width_ps);
         card->histogram.items[number].count++;
@@ -161,22 +161,24 @@ static struct op_row find_row(struct pool *pool, site_totals totals, const struc
     }
     if (named.count == 0)
         return (struct op_row){0};
-    site_totals_set_verdicts(pool, named, inputs);
-    struct op_row row = ops_group(pool, named, GROUP_OP).rows.items[0];
+    site_totals_set_limits(pool, named, inputs);
+    struct op_row row = op_table_build(pool, named, GROUP_OP).rows.items[0];
     row.share = share_of(row.self_ps, all_ps);
     return row;
 }
 
-bool op_card_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
-                   enum side side, const char *name, const char *program_id, size_t most_runs, struct op_card *card)
+bool op_details_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
+                      enum side side, const char *name, const char *program_id, size_t most_runs,
+                      struct op_details *card)
 {
-    *card = (struct op_card){.row = find_row(pool, selection_totals(pool, selection, side), inputs, name, program_id)};
+    *card = (struct op_details){
+        .row = find_row(pool, selection_site_totals(pool, selection, side), inputs, name, program_id)};
     if (!card->row.name)
         return false;
     struct op_details_builder builder = {.pool = pool, .card = card};
     VEC_RESERVE(pool, card->runs, (size_t)card->row.count);
     VEC_RESERVE(pool, builder.durations, (size_t)card->row.count);
-    run_parts parts = runs_divide(pool, selection, side);
+    run_parts parts = op_runs_divide(pool, selection, side);
     VEC_EACH (part, parts)
         add_runs_of_part(&builder, part);
     op_row_set_durations(&card->row, builder.durations.items, builder.durations.count);

@@ -1,5 +1,5 @@
-/* exposed.h - names the collective or copy that takes the most time, for the findings on transfers that no compute
- * hides. */
+/* costliest_transfer.h - names the collective or copy that takes the most time, for the findings on transfers that no
+ * compute hides. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"

@@ -1,4 +1,4 @@
-/* spans.h - when the work that each op's cost describes was done. Rates over time are made from these spans. */
+/* cost_spans.h - when the work that each op's cost describes was done. Rates over time are made from these spans. */
 #pragma once
 
 #include "processing/derive/attribution/attribution.h"

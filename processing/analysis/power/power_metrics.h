@@ -1,4 +1,4 @@
-/* figures.h - energy and power, for each meter and for the whole run. Unknown values are NaN or TIME_UNKNOWN. */
+/* power_metrics.h - energy and power, for each meter and for the whole run. Unknown values are NaN or TIME_UNKNOWN. */
 #pragma once
 
 #include "processing/analysis/power/meter_row.h"
@@ -18,7 +18,7 @@ struct power_run {
     VEC(struct power_step) steps; /* the steps that the readings cover */
 };
 
-struct power_figures {
+struct power_metrics {
     VEC(struct meter_row) rows;
     struct power_run run;
     text_list notes;
@@ -26,8 +26,8 @@ struct power_figures {
 
 /* A meter that is aligned with the capture is measured over the selection's window or, without one, from the first step
  * or op to the last. Any other meter is measured over its whole log. */
-struct power_figures *power_measure(struct pool *pool, const struct selection *selection,
-                                    const struct power_placement *alignment);
+struct power_metrics *power_measure(struct pool *pool, const struct selection *selection,
+                                    const struct power_alignment *alignment);
 
 /* The mean power of all selected devices together. Returns NaN unless the run is measured whole. */
-double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_placement *alignment);
+double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment);

@@ -1,4 +1,4 @@
-#include "processing/analysis/time/exposed.h"
+#include "processing/analysis/time/costliest_transfer.h"
 
 #include "processing/analysis/timeline/name_totals.h"
 #include "processing/derive/devices.h"

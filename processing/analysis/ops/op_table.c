@@ -1,4 +1,4 @@
-#include "processing/analysis/ops/ops.h"
+#include "processing/analysis/ops/op_table.h"
 
 #include "processing/base/sort.h"
 #include "processing/semantics/device/kernel_details.h"
@@ -57,15 +57,15 @@ static void add_to_row(struct op_row *row, const struct site_total *total, bool 
     row->source = common_text(row->source, site->source);
     row->count += total->count;
     row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
-    double runs = is_op ? total->whole_runs : total_summed_runs(total);
+    double runs = is_op ? total->whole_runs : site_total_summed_runs(total);
     add_known(&row->flops, site->cost->flops * runs);
     add_known(&row->matrix_flops, site->cost->matrix_flops * runs);
     add_known(&row->bytes, site->cost->bytes * runs);
     if (cost_is_known(site->cost) && (!row->best_known || total->self_ps > row->best_known->self_ps))
         row->best_known = total;
     if (is_op && site->activity == ACTIVITY_CONTROL)
-        rating_add(&row->rating, site->cost, VERDICT_NONE, total->working_runs, (double)total->total_ps);
-    total_rate(&row->rating, total);
+        rating_add(&row->rating, site->cost, ROOF_LIMIT_NONE, total->working_runs, (double)total->total_ps);
+    rating_add_total(&row->rating, total);
 }
 
 void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count)
@@ -139,7 +139,7 @@ static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COU
 {
     row->activity = row->self_ps ? main_activity(activity_ps) : row->costliest->site->activity;
     row->share = share_of(row->self_ps, all_ps);
-    row->grade = rating_grade(&row->rating);
+    row->metrics = rating_metrics(&row->rating);
     row->best_known = row->best_known ? row->best_known : row->costliest;
     row->flops_source = cost_source_name(row->best_known->site->cost->flops_source);
     row->bytes_source = cost_source_name(row->best_known->site->cost->bytes_source);
@@ -188,7 +188,7 @@ static void write_rows(void *context, size_t first, size_t end)
     pool_release(builder->scratch, durations.items);
 }
 
-struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group)
+struct op_table op_table_build(struct pool *pool, site_totals totals, enum op_group group)
 {
     struct pool *scratch = pool_new(pool);
     struct op_table_builder builder = {.pool = pool, .scratch = scratch, .totals = totals, .by = group};

@@ -1,4 +1,4 @@
-#include "processing/analysis/fleet/grid.h"
+#include "processing/analysis/fleet/step_matrix.h"
 
 #include "processing/base/sort.h"
 
@@ -9,7 +9,7 @@ static int64_t middle_of(struct interval window)
 
 static bool column_precedes(const void *columns, uint32_t a, uint32_t b)
 {
-    const struct grid_column *all = columns;
+    const struct step_matrix_column *all = columns;
     return all[a].window.start_ps < all[b].window.start_ps;
 }
 
@@ -25,14 +25,14 @@ static uint64_t column_key(const struct fleet_host *first, const struct fleet_ho
     return same < 0 ? hash_pair(host->member->number, step) : hash_pair(first->member->number, (uint64_t)same);
 }
 
-static void find_columns(struct pool *pool, const struct fleet *fleet, struct grid *matrix)
+static void find_columns(struct pool *pool, const struct fleet *fleet, struct step_matrix *matrix)
 {
     bool any_marked = false;
     VEC_EACH (host, fleet->hosts)
         any_marked |= host->is_chosen && host->collectives->steps_are_marked;
     const struct fleet_host *first = NULL;
     struct map numbers = {0};
-    VEC(struct grid_column) columns = {0};
+    VEC(struct step_matrix_column) columns = {0};
     matrix->column_numbers = NEW_ARRAY(pool, ptrdiff_t *, fleet->hosts.count);
     for (size_t h = 0; h < fleet->hosts.count; h++) {
         const struct fleet_host *host = &fleet->hosts.items[h];
@@ -47,7 +47,7 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct gr
             first = first ? first : host;
             size_t number = map_number(pool, &numbers, column_key(first, host, i));
             if (number >= columns.count)
-                VEC_PUSH(pool, columns, (struct grid_column){step->name, {INT64_MAX, INT64_MIN}});
+                VEC_PUSH(pool, columns, (struct step_matrix_column){step->name, {INT64_MAX, INT64_MIN}});
             struct interval *window = &columns.items[number].window;
             *window = (struct interval){MIN(window->start_ps, step->window.start_ps + offset_ps),
                                         MAX(window->end_ps, step->window.end_ps + offset_ps)};
@@ -66,28 +66,28 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct gr
                 matrix->column_numbers[h][i] = positions[matrix->column_numbers[h][i]];
 }
 
-static struct grid_cell cell_of(const struct fleet_times *times, const struct interval_index *waits)
+static struct step_matrix_cell cell_of(const struct fleet_times *times, const struct interval_index *waits)
 {
-    return (struct grid_cell){{[MEASURE_WAITING] = interval_index_length_within(waits, times->window),
-                               [MEASURE_WORK] = times->work_ps,
-                               [MEASURE_EXPOSED] = times->exposed_ps,
-                               [MEASURE_TOTAL] = times->total_ps,
-                               [MEASURE_STEP] = times->window.end_ps - times->window.start_ps}};
+    return (struct step_matrix_cell){{[MEASURE_WAITING] = interval_index_length_within(waits, times->window),
+                                      [MEASURE_WORK] = times->work_ps,
+                                      [MEASURE_EXPOSED] = times->exposed_ps,
+                                      [MEASURE_TOTAL] = times->total_ps,
+                                      [MEASURE_STEP] = times->window.end_ps - times->window.start_ps}};
 }
 
 /* The device's calls are the rows from `first` up to `end`. */
-static void fill_device(struct pool *pool, const struct fleet *fleet, struct grid_device *device, size_t first,
+static void fill_device(struct pool *pool, const struct fleet *fleet, struct step_matrix_row *device, size_t first,
                         size_t end)
 {
     const struct fleet_host *host = device->host;
-    const struct fleet_part *collectives = host->collectives;
+    const struct host_collectives *collectives = host->collectives;
     interval_list waits = {0};
     for (size_t call = first; call < end; call++)
         intervals_append(pool, &waits, collectives->calls.starts_ps[call],
                          collectives->calls.starts_ps[call] + call_wait_ps(fleet, host, call));
     struct interval_index wait_index = interval_index_new(pool, waits);
     device->whole = cell_of(&collectives->devices.items[device->number].whole, &wait_index);
-    device->steps = NEW_ARRAY(pool, struct grid_cell, collectives->steps.count);
+    device->steps = NEW_ARRAY(pool, struct step_matrix_cell, collectives->steps.count);
     for (size_t step = 0; step < collectives->steps.count; step++)
         device->steps[step] =
             cell_of(&collectives->step_times[step * collectives->devices.count + device->number], &wait_index);
@@ -103,9 +103,9 @@ static void fill_device(struct pool *pool, const struct fleet *fleet, struct gri
     }
 }
 
-struct grid *grid_build(struct pool *pool, const struct fleet *fleet)
+struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fleet)
 {
-    struct grid *matrix = NEW(pool, struct grid);
+    struct step_matrix *matrix = NEW(pool, struct step_matrix);
     find_columns(pool, fleet, matrix);
     VEC_EACH (host, fleet->hosts) {
         const struct collective_calls *calls = &host->collectives->calls;
@@ -113,10 +113,10 @@ struct grid *grid_build(struct pool *pool, const struct fleet *fleet)
         size_t first = 0, end = 0;
         for (uint32_t number = 0; number < host->collectives->devices.count; number++, first = end) {
             for (; end < calls->count && calls->device_numbers[end] == number; end++)
-                matrix->knows_waits |= chosen[number] && call_meeting(fleet, host, end)->count > 1;
+                matrix->knows_waits |= chosen[number] && call_instance(fleet, host, end)->count > 1;
             if (!chosen[number])
                 continue;
-            struct grid_device device = {
+            struct step_matrix_row device = {
                 host, number, host->collectives->devices.items[number].leads || fleet->selection->device, {{0}}, NULL};
             fill_device(pool, fleet, &device, first, end);
             VEC_PUSH(pool, matrix->devices, device);

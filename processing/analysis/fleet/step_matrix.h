@@ -1,10 +1,10 @@
-/* grid.h - the times of every chosen device in every step. The heat map, the table of hosts and communication by step
- * all come from this matrix. */
+/* step_matrix.h - the times of every chosen device in every step. The heat map, the table of hosts and communication by
+ * step all come from this matrix. */
 #pragma once
 
 #include "processing/analysis/fleet/collective_instances.h"
 
-enum measure {
+enum step_measure {
     MEASURE_LATE,    /* the sum of call_late_ps() */
     MEASURE_WAITING, /* for the last participants of collectives */
     MEASURE_WORK,    /* in anything but collectives */
@@ -14,29 +14,29 @@ enum measure {
     MEASURE_COUNT
 };
 
-struct grid_cell {
+struct step_matrix_cell {
     int64_t ps[MEASURE_COUNT];
 };
 
-struct grid_device {
+struct step_matrix_row {
     const struct fleet_host *host;
     uint32_t number;
     bool leads; /* it sets the run's pace, or it was chosen by name */
-    struct grid_cell whole;
-    struct grid_cell *steps; /* indexed by the steps of its own host */
+    struct step_matrix_cell whole;
+    struct step_matrix_cell *steps; /* indexed by the steps of its own host */
 };
 
 /* One step, matched across hosts. */
-struct grid_column {
+struct step_matrix_column {
     const char *name;
     struct interval window; /* in the session's time */
 };
 
-struct grid {
-    VEC(struct grid_device) devices; /* by host */
-    VEC(struct grid_column) columns; /* in time order */
+struct step_matrix {
+    VEC(struct step_matrix_row) devices;    /* by host */
+    VEC(struct step_matrix_column) columns; /* in time order */
     ptrdiff_t **column_numbers; /* by host and that host's step: a position in `columns`, or -1 outside the selection */
     bool knows_waits;           /* some call was matched with another participant */
 };
 
-struct grid *grid_build(struct pool *pool, const struct fleet *fleet);
+struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fleet);

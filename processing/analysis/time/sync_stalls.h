@@ -1,9 +1,9 @@
-/* syncs.h - the idle time that a host could have hidden by running ahead, had it not waited for its devices. */
+/* sync_stalls.h - the idle time that a host could have hidden by running ahead, had it not waited for its devices. */
 #pragma once
 
 #include "processing/aggregate/reduce.h"
 
-struct syncs {
+struct sync_stalls {
     int64_t count;   /* how many waits were followed by idle devices */
     wide_t stall_ps; /* that idle time, up to the time spent in the waits */
 
@@ -12,7 +12,7 @@ struct syncs {
     wide_t call_ps;
 };
 
-extern const struct host_aggregate_type syncs_aggregate;
+extern const struct host_aggregate_type sync_stalls_aggregate;
 
 /* Sums the waits of all hosts. */
-struct syncs reduce_syncs(struct reduction *reduction);
+struct sync_stalls reduce_sync_stalls(struct reduction *reduction);

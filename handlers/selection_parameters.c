@@ -1,4 +1,4 @@
-#include "handlers/select.h"
+#include "handlers/selection_parameters.h"
 
 #include "handlers/common_parameters.h"
 #include "handlers/needed_hosts.h"
@@ -65,7 +65,7 @@ static bool take_track(const struct request *request, const char **at, struct se
         *found = (struct session_track){.member = &session->hosts[host_number]};
         if (text_take_number(at, &number))
             found->track =
-                power_find_track(request->pool, session, request_power_placement(request), found->member, number);
+                power_find_track(request->pool, session, request_power_alignment(request), found->member, number);
         return found->track != NULL;
     }
     bool computed = text_take_char(at, 'd');

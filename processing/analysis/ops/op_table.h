@@ -1,4 +1,4 @@
-/* ops.h - the table of time by op, category, program, scope or source line, made from site totals. */
+/* op_table.h - the table of time by op, category, program, scope or source line, made from site totals. */
 #pragma once
 
 #include "processing/analysis/ops/site_totals.h"
@@ -14,7 +14,7 @@ struct op_row {
     double share, flops, matrix_flops, bytes; /* of all runs, even those that did no work on a device */
     const char *flops_source, *bytes_source;  /* those of `best_known`; NULL if unknown */
     struct rating rating;
-    struct grade grade;
+    struct roof_metrics metrics;
     const struct site_total *best_known; /* the costliest total with a known cost, or else `costliest` */
     const struct site_total *costliest;
 };
@@ -25,7 +25,7 @@ struct op_table {
 };
 
 /* The rows point into `totals`. */
-struct op_table ops_group(struct pool *pool, site_totals totals, enum op_group group);
+struct op_table op_table_build(struct pool *pool, site_totals totals, enum op_group group);
 
 /* Sets the mean and the percentiles from the durations of the row's runs, which it reorders. */
 void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count);

@@ -1,4 +1,4 @@
-#include "processing/analysis/power/placement.h"
+#include "processing/analysis/power/alignment.h"
 
 #include <stdlib.h>
 
@@ -76,7 +76,7 @@ static const struct machine_device *find_device(const struct power_machine *mach
     return meter_count == machine->devices.count ? &machine->devices.items[position] : found;
 }
 
-static void attach(struct pool *pool, struct placed_meter *aligned, const struct session_host *member,
+static void attach(struct pool *pool, struct aligned_meter *aligned, const struct session_host *member,
                    const struct machine_device *found)
 {
     const struct meter *meter = aligned->meter;
@@ -95,8 +95,8 @@ static void attach(struct pool *pool, struct placed_meter *aligned, const struct
                          .number = (uint32_t)(info->process_count + info->devices->all.count) + aligned->number};
 }
 
-static void add_log_meters(struct pool *pool, const struct session *session, struct power_placement *alignment,
-                           const struct placed_log *log, const struct power_machine *by_name)
+static void add_log_meters(struct pool *pool, const struct session *session, struct power_alignment *alignment,
+                           const struct aligned_log *log, const struct power_machine *by_name)
 {
     const struct meter *first = log->file.log->meters.items;
     size_t count = log->file.log->meters.count;
@@ -108,7 +108,7 @@ static void add_log_meters(struct pool *pool, const struct session *session, str
         if (!machine.first)
             machine = to - from == count ? *by_name : (struct power_machine){.first = by_name->first};
         for (size_t i = from; i < to; i++) {
-            struct placed_meter aligned = {
+            struct aligned_meter aligned = {
                 .meter = &first[i], .log = log, .shift_ns = log->shift_ns, .number = (uint32_t)alignment->meters.count};
             if (log->status == LOG_PLACED && machine.first)
                 attach(pool, &aligned, machine.first, find_device(&machine, &first[i], i - from, to - from));
@@ -117,7 +117,7 @@ static void add_log_meters(struct pool *pool, const struct session *session, str
     }
 }
 
-static void add_capture_meters(struct pool *pool, struct power_placement *alignment, const struct session_host *member,
+static void add_capture_meters(struct pool *pool, struct power_alignment *alignment, const struct session_host *member,
                                uint32_t number)
 {
     const struct devices *devices = member_info(member)->devices;
@@ -128,12 +128,12 @@ static void add_capture_meters(struct pool *pool, struct power_placement *alignm
         if (device_is_accelerator(device))
             only = count++ ? NULL : device;
     VEC_EACH (each, *meters) {
-        struct placed_meter aligned = {.meter = &each->meter,
-                                       .shift_ns = member->offset_ps / 1000,
-                                       .member = member,
-                                       .device = meters->count == 1 && !each->process->is_device ? only : NULL,
-                                       .process = each->process,
-                                       .number = number++};
+        struct aligned_meter aligned = {.meter = &each->meter,
+                                        .shift_ns = member->offset_ps / 1000,
+                                        .member = member,
+                                        .device = meters->count == 1 && !each->process->is_device ? only : NULL,
+                                        .process = each->process,
+                                        .number = number++};
         VEC_EACH (device, devices->all)
             if (device_is_accelerator(device) &&
                 (each->meter.index < 0 ? device->process == each->process
@@ -143,16 +143,16 @@ static void add_capture_meters(struct pool *pool, struct power_placement *alignm
     }
 }
 
-const struct power_placement *power_place(struct pool *pool, const struct session *session,
+const struct power_alignment *power_align(struct pool *pool, const struct session *session,
                                           const struct power_inputs *inputs)
 {
-    struct power_placement *alignment = NEW(pool, struct power_placement);
+    struct power_alignment *alignment = NEW(pool, struct power_alignment);
     struct power_machine all = inputs->files.count ? find_machine(pool, session, NULL) : (struct power_machine){0};
     VEC_RESERVE(pool, alignment->logs, inputs->files.count); /* meters point into this array, so it must not move */
     VEC_EACH (file, inputs->files) {
         struct power_machine named = find_machine(pool, session, file->name);
         const struct power_machine *machine = named.first ? &named : &all;
-        VEC_PUSH(pool, alignment->logs, power_place_log(pool, session, machine->first, inputs, *file));
+        VEC_PUSH(pool, alignment->logs, power_align_log(pool, session, machine->first, inputs, *file));
         add_log_meters(pool, session, alignment, &VEC_LAST(alignment->logs), machine);
     }
     uint32_t logged_count = (uint32_t)alignment->meters.count;
@@ -162,7 +162,7 @@ const struct power_placement *power_place(struct pool *pool, const struct sessio
     return alignment;
 }
 
-bool selection_has_meter(const struct selection *selection, const struct placed_meter *aligned)
+bool selection_has_meter(const struct selection *selection, const struct aligned_meter *aligned)
 {
     if (selection->device && (!aligned->device || !selection_has_device(selection, aligned->device)))
         return false;

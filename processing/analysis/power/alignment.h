@@ -1,14 +1,14 @@
-/* placement.h - aligns a session's meters with its capture: where their readings lie in the session's time, and which
+/* alignment.h - aligns a session's meters with its capture: where their readings lie in the session's time, and which
  * device each one measures. Meters come from power logs and from the capture's own counters. */
 #pragma once
 
 #include "processing/analysis/power/log_alignment.h"
 #include "processing/derive/devices.h"
 
-struct placed_meter {
+struct aligned_meter {
     const struct meter *meter;
-    const struct placed_log *log; /* NULL for a capture's counters */
-    int64_t shift_ns;             /* added to its times to give the session's */
+    const struct aligned_log *log; /* NULL for a capture's counters */
+    int64_t shift_ns;              /* added to its times to give the session's */
     /* The three pointers below are NULL unless the meter is aligned. */
     const struct session_host *member;
     const struct device *device; /* also NULL if the meter is not matched to a device */
@@ -16,13 +16,13 @@ struct placed_meter {
     uint32_t number;             /* unique within its host, and the same whichever hosts are loaded */
 };
 
-struct power_placement {
-    VEC(struct placed_log) logs;
-    VEC(struct placed_meter) meters;
+struct power_alignment {
+    VEC(struct aligned_log) logs;
+    VEC(struct aligned_meter) meters;
 };
 
 /* The cost does not depend on the length of the logs. The session may have no hosts. */
-const struct power_placement *power_place(struct pool *pool, const struct session *session,
+const struct power_alignment *power_align(struct pool *pool, const struct session *session,
                                           const struct power_inputs *inputs);
 
 static inline bool device_is_accelerator(const struct device *device)
@@ -31,9 +31,9 @@ static inline bool device_is_accelerator(const struct device *device)
 }
 
 /* Converts a time of the session to an aligned meter's own time. */
-static inline int64_t meter_time_ns(const struct placed_meter *meter, wide_t session_ps)
+static inline int64_t meter_time_ns(const struct aligned_meter *meter, wide_t session_ps)
 {
     return (int64_t)(session_ps / 1000) - meter->shift_ns;
 }
 
-bool selection_has_meter(const struct selection *selection, const struct placed_meter *meter);
+bool selection_has_meter(const struct selection *selection, const struct aligned_meter *meter);

@@ -1,4 +1,4 @@
-#include "processing/analysis/time/host_usage.h"
+#include "processing/analysis/time/host_time_breakdown.h"
 
 #include "processing/base/sort.h"
 
@@ -25,47 +25,48 @@ static struct interval work_extent(const struct selection *selection, const stru
     return extent;
 }
 
-static struct interval active_window(const struct selection *selection, const struct host_usage *usage)
+static struct interval active_window(const struct selection *selection, const struct host_time_breakdown *breakdown)
 {
-    struct interval active = work_extent(selection, usage->member->host);
-    const struct step_marks *marks = usage->marks;
+    struct interval active = work_extent(selection, breakdown->member->host);
+    const struct step_marks *marks = breakdown->marks;
     /* A device may still be at work on a step that has ended on the host. */
     if (marks->all.count)
         active =
             (struct interval){marks->all.items[0].window.start_ps,
                               MAX(marks->by_device ? INT64_MIN : active.end_ps, VEC_LAST(marks->all).window.end_ps)};
-    active = (struct interval){MAX(active.start_ps, usage->window.start_ps), MIN(active.end_ps, usage->window.end_ps)};
-    return selection->has_window || active.start_ps >= active.end_ps ? usage->window : active;
+    active = (struct interval){MAX(active.start_ps, breakdown->window.start_ps),
+                               MIN(active.end_ps, breakdown->window.end_ps)};
+    return selection->has_window || active.start_ps >= active.end_ps ? breakdown->window : active;
 }
 
 struct host_usage_task {
     struct pool *pool;
     const struct selection *selection;
-    struct host_usage *usage;
+    struct host_time_breakdown *breakdown;
 };
 
 static void select_steps(const struct host_usage_task *task)
 {
-    struct host_usage *usage = task->usage;
-    usage->window = selection_host_window(task->selection, usage->member);
-    usage->marks = host_step_marks(usage->member->host);
-    struct interval chosen = selection_chosen_window(task->selection, usage->member);
-    for (uint32_t i = 0; i < usage->marks->all.count; i++) {
-        struct interval step = usage->marks->all.items[i].window;
+    struct host_time_breakdown *breakdown = task->breakdown;
+    breakdown->window = selection_host_window(task->selection, breakdown->member);
+    breakdown->marks = host_step_marks(breakdown->member->host);
+    struct interval chosen = selection_chosen_window(task->selection, breakdown->member);
+    for (uint32_t i = 0; i < breakdown->marks->all.count; i++) {
+        struct interval step = breakdown->marks->all.items[i].window;
         int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
         if (middle_ps >= chosen.start_ps && middle_ps < chosen.end_ps)
-            VEC_PUSH(task->pool, usage->steps, i);
+            VEC_PUSH(task->pool, breakdown->steps, i);
     }
-    usage->active = active_window(task->selection, usage);
+    breakdown->active = active_window(task->selection, breakdown);
 }
 
 /* Returns a step's window on one device. The window is empty if the device marks its own steps and lacks this one. */
-static struct interval step_window(const struct device_usage *usage, uint32_t mark)
+static struct interval step_window(const struct device_time_breakdown *breakdown, uint32_t mark)
 {
-    const struct step_marks *marks = usage->host->marks;
-    if (!marks->by_device || usage->device == &no_device || usage->device->process->is_auxiliary)
+    const struct step_marks *marks = breakdown->host->marks;
+    if (!marks->by_device || breakdown->device == &no_device || breakdown->device->process->is_auxiliary)
         return marks->all.items[mark].window;
-    return marks->by_device[mark * host_devices(usage->host->member->host)->all.count + usage->device->number];
+    return marks->by_device[mark * host_devices(breakdown->host->member->host)->all.count + breakdown->device->number];
 }
 
 /* One sweep measures each step, then the selection's window, then the active time. */
@@ -73,47 +74,47 @@ static void measure_device(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct host_usage_task *task = context;
-    struct device_usage *usage = &task->usage->devices[index];
-    const struct host_usage *host = usage->host;
+    struct device_time_breakdown *breakdown = &task->breakdown->devices[index];
+    const struct host_time_breakdown *host = breakdown->host;
     size_t count = host->steps.count;
     struct interval *windows = NEW_ARRAY(task->pool, struct interval, count + 2);
     for (size_t i = 0; i < count; i++)
-        windows[i] = step_window(usage, host->steps.items[i]);
+        windows[i] = step_window(breakdown, host->steps.items[i]);
     windows[count] = host->window;
     struct interval own = {INT64_MAX, INT64_MIN};
     for (size_t i = 0; host->marks->by_device && !task->selection->has_window && i < count; i++)
         if (windows[i].end_ps > windows[i].start_ps)
             own = (struct interval){MIN(own.start_ps, windows[i].start_ps), MAX(own.end_ps, windows[i].end_ps)};
     windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
-    usage->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
-    usage->steps =
-        sweep_device(task->pool, host->member->host, usage->device, windows, count + 2, host->window, &usage->gaps);
-    usage->whole = usage->steps[count];
-    usage->active = usage->steps[count + 1];
+    breakdown->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
+    breakdown->steps = sweep_device(task->pool, host->member->host, breakdown->device, windows, count + 2, host->window,
+                                    &breakdown->gaps);
+    breakdown->whole = breakdown->steps[count];
+    breakdown->active = breakdown->steps[count + 1];
     pool_release(task->pool, windows);
 }
 
-bool device_usage_leads(const struct device_usage *usage)
+bool device_sets_pace(const struct device_time_breakdown *breakdown)
 {
-    return !usage->device->process->is_auxiliary || !usage->host->has_main_device;
+    return !breakdown->device->process->is_auxiliary || !breakdown->host->has_main_device;
 }
 
 /* Makes the row of one step. Its parts are the mean over the devices that set the pace, and a device that finishes
  * early is idle for the rest of the step. The duration is -1 if no device has the step. */
-static struct step_row host_step(const struct host_usage *host, size_t number)
+static struct step_row host_step(const struct host_time_breakdown *host, size_t number)
 {
     struct step_row row = {.host = host, .mark = host->steps.items[number], .host_count = 1, .duration_ps = -1};
     int64_t devices = 0;
     wide_t sums_ps[PART_COUNT] = {0};
-    for (const struct device_usage *usage = host->devices; usage < host->devices + MAX(host->device_count, 1);
-         usage++) {
-        struct interval window = step_window(usage, row.mark);
-        if (!device_usage_leads(usage) || (host->marks->by_device && window.end_ps == window.start_ps))
+    for (const struct device_time_breakdown *breakdown = host->devices;
+         breakdown < host->devices + MAX(host->device_count, 1); breakdown++) {
+        struct interval window = step_window(breakdown, row.mark);
+        if (!device_sets_pace(breakdown) || (host->marks->by_device && window.end_ps == window.start_ps))
             continue;
         devices++;
-        const struct time_split *split = &usage->steps[number];
+        const struct time_split *split = &breakdown->steps[number];
         /* A device's drift does not apply to a step that the host timed. */
-        bool on_device = host->marks->by_device || (host->marks->device_timed && usage == host->devices);
+        bool on_device = host->marks->by_device || (host->marks->device_timed && breakdown == host->devices);
         int64_t drawn_ps = window.end_ps - window.start_ps,
                 duration_ps = MAX(drawn_ps + (on_device ? split->drift_ps : 0), 0);
         if (duration_ps > row.duration_ps && (on_device || row.duration_ps < 0)) {
@@ -132,41 +133,42 @@ static struct step_row host_step(const struct host_usage *host, size_t number)
     return row;
 }
 
-static void list_devices(struct pool *pool, const struct selection *selection, struct host_usage *usage)
+static void list_devices(struct pool *pool, const struct selection *selection, struct host_time_breakdown *breakdown)
 {
-    const struct devices *devices = host_devices(usage->member->host);
-    usage->devices = NEW_ARRAY(pool, struct device_usage, devices->all.count + 1);
-    usage->devices[0] = (struct device_usage){.host = usage, .device = &no_device};
+    const struct devices *devices = host_devices(breakdown->member->host);
+    breakdown->devices = NEW_ARRAY(pool, struct device_time_breakdown, devices->all.count + 1);
+    breakdown->devices[0] = (struct device_time_breakdown){.host = breakdown, .device = &no_device};
     VEC_EACH (device, devices->all)
         if (selection_has_device(selection, device)) {
-            usage->devices[usage->device_count++] = (struct device_usage){.host = usage, .device = device};
-            usage->has_main_device |= !device->process->is_auxiliary;
+            breakdown->devices[breakdown->device_count++] =
+                (struct device_time_breakdown){.host = breakdown, .device = device};
+            breakdown->has_main_device |= !device->process->is_auxiliary;
         }
 }
 
-static void list_rows(struct pool *pool, struct host_usage *usage)
+static void list_rows(struct pool *pool, struct host_time_breakdown *breakdown)
 {
-    int64_t *durations = NEW_ARRAY(pool, int64_t, usage->steps.count);
-    VEC_RESERVE(pool, usage->rows, usage->steps.count);
-    for (size_t i = 0; i < usage->steps.count; i++) {
-        struct step_row row = host_step(usage, i);
-        durations[usage->rows.count] = (int64_t)row.duration_ps;
+    int64_t *durations = NEW_ARRAY(pool, int64_t, breakdown->steps.count);
+    VEC_RESERVE(pool, breakdown->rows, breakdown->steps.count);
+    for (size_t i = 0; i < breakdown->steps.count; i++) {
+        struct step_row row = host_step(breakdown, i);
+        durations[breakdown->rows.count] = (int64_t)row.duration_ps;
         if (row.duration_ps >= 0)
-            VEC_PUSH(pool, usage->rows, row);
+            VEC_PUSH(pool, breakdown->rows, row);
     }
-    usage->median_ps = usage->rows.count ? quantile(durations, usage->rows.count, 0.5) : 0;
+    breakdown->median_ps = breakdown->rows.count ? quantile(durations, breakdown->rows.count, 0.5) : 0;
     pool_release(pool, durations);
 }
 
 /* Markers on a host that runs ahead of its devices give the pace of launching, and not that of the work. That shows
  * as devices that go on after the last step for over a quarter of the time of all steps. */
-static int64_t find_lag(const struct selection *selection, const struct host_usage *usage)
+static int64_t find_lag(const struct selection *selection, const struct host_time_breakdown *breakdown)
 {
-    const struct step_marks *marks = usage->marks;
+    const struct step_marks *marks = breakdown->marks;
     if (marks->all.count == 0 || marks->device_timed || marks->source != STEPS_MARKED || selection->has_window)
         return 0;
     struct interval last = VEC_LAST(marks->all).window;
-    int64_t lag_ps = usage->active.end_ps - last.end_ps;
+    int64_t lag_ps = breakdown->active.end_ps - last.end_ps;
     return lag_ps > (last.end_ps - marks->all.items[0].window.start_ps) / 4 ? lag_ps : 0;
 }
 
@@ -180,19 +182,19 @@ static bool host_has(const struct host *host, uint32_t traits)
 
 static void map_usage(struct aggregator *aggregator, void *aggregate)
 {
-    struct host_usage *usage = aggregate;
+    struct host_time_breakdown *breakdown = aggregate;
     const struct host *host = aggregator->member->host;
-    struct host_usage_task task = {aggregator->pool, &aggregator->selection, usage};
-    usage->member = aggregator->member;
-    list_devices(aggregator->pool, &aggregator->selection, usage);
-    usage->lacks_device = aggregator->selection.device && usage->device_count == 0;
-    if (usage->lacks_device)
+    struct host_usage_task task = {aggregator->pool, &aggregator->selection, breakdown};
+    breakdown->member = aggregator->member;
+    list_devices(aggregator->pool, &aggregator->selection, breakdown);
+    breakdown->lacks_device = aggregator->selection.device && breakdown->device_count == 0;
+    if (breakdown->lacks_device)
         return;
     select_steps(&task);
-    parallel_for(MAX(usage->device_count, 1), measure_device, &task);
-    list_rows(aggregator->pool, usage);
-    usage->lag_ps = find_lag(&aggregator->selection, usage);
-    usage->launches_in_vain = host_has(host, KIND_BIT(KIND_LAUNCH)) && !host_has(host, DEVICE_WORK_BITS);
+    parallel_for(MAX(breakdown->device_count, 1), measure_device, &task);
+    list_rows(aggregator->pool, breakdown);
+    breakdown->lag_ps = find_lag(&aggregator->selection, breakdown);
+    breakdown->lacks_device_work = host_has(host, KIND_BIT(KIND_LAUNCH)) && !host_has(host, DEVICE_WORK_BITS);
 }
 
 static void code_split(struct codec *codec, struct time_split *split)
@@ -206,16 +208,17 @@ static void code_split(struct codec *codec, struct time_split *split)
     codec_require(codec->out || all_ps <= 4 * (wide_t)TIME_LIMIT_PS);
 }
 
-static void code_devices(struct codec *codec, const struct host_info *info, struct host_usage *usage)
+static void code_devices(struct codec *codec, const struct host_info *info, struct host_time_breakdown *breakdown)
 {
     const struct devices *devices = info->devices;
-    CODE_BELOW(codec, usage->device_count, devices->all.count + 1);
+    CODE_BELOW(codec, breakdown->device_count, devices->all.count + 1);
     if (!codec->out)
-        usage->devices = NEW_ARRAY(codec->pool, struct device_usage, usage->device_count + 1);
-    for (struct device_usage *each = usage->devices; each < usage->devices + MAX(usage->device_count, 1); each++) {
+        breakdown->devices = NEW_ARRAY(codec->pool, struct device_time_breakdown, breakdown->device_count + 1);
+    for (struct device_time_breakdown *each = breakdown->devices;
+         each < breakdown->devices + MAX(breakdown->device_count, 1); each++) {
         size_t number = codec_pass_below(codec, codec->out ? each->device->number : 0, MAX(devices->all.count, 1));
         if (!codec->out)
-            each->device = usage->device_count ? &devices->all.items[number] : &no_device;
+            each->device = breakdown->device_count ? &devices->all.items[number] : &no_device;
         code_split(codec, &each->whole);
         code_split(codec, &each->active);
         code_time(codec, &each->active_ps);
@@ -235,21 +238,21 @@ static void code_marks(struct codec *codec, struct step_marks *marks)
 
 static void code_usage(struct codec *codec, const struct host_info *info, void *aggregate)
 {
-    struct host_usage *usage = aggregate;
-    CODE_BOOL(codec, usage->lacks_device);
-    if (usage->lacks_device)
+    struct host_time_breakdown *breakdown = aggregate;
+    CODE_BOOL(codec, breakdown->lacks_device);
+    if (breakdown->lacks_device)
         return;
-    code_interval(codec, &usage->window);
-    code_interval(codec, &usage->active);
-    code_time(codec, &usage->lag_ps);
-    CODE_BOOL(codec, usage->has_main_device);
-    CODE_BOOL(codec, usage->launches_in_vain);
-    code_devices(codec, info, usage);
+    code_interval(codec, &breakdown->window);
+    code_interval(codec, &breakdown->active);
+    code_time(codec, &breakdown->lag_ps);
+    CODE_BOOL(codec, breakdown->has_main_device);
+    CODE_BOOL(codec, breakdown->lacks_device_work);
+    code_devices(codec, info, breakdown);
     if (!codec->out)
-        usage->marks = NEW(codec->pool, struct step_marks);
-    code_marks(codec, (struct step_marks *)usage->marks);
-    CODE_EACH (codec, row, usage->rows) {
-        CODE_BELOW(codec, row->mark, usage->marks->all.count);
+        breakdown->marks = NEW(codec->pool, struct step_marks);
+    code_marks(codec, (struct step_marks *)breakdown->marks);
+    CODE_EACH (codec, row, breakdown->rows) {
+        CODE_BELOW(codec, row->mark, breakdown->marks->all.count);
         code_wide(codec, &row->start_ps);
         CODE_BELOW(codec, row->duration_ps, 4 * TIME_LIMIT_PS);
         codec_require(codec->out || MAX(row->start_ps, -row->start_ps) <= TIME_LIMIT_PS * (wide_t)2);
@@ -258,5 +261,8 @@ static void code_usage(struct codec *codec, const struct host_info *info, void *
     }
 }
 
-const struct host_aggregate_type usage_aggregate = {
-    .name = "usage", .size = sizeof(struct host_usage), .map = map_usage, .code = code_usage, .is_cached = true};
+const struct host_aggregate_type time_breakdown_aggregate = {.name = "usage",
+                                                             .size = sizeof(struct host_time_breakdown),
+                                                             .map = map_usage,
+                                                             .code = code_usage,
+                                                             .is_cached = true};

@@ -1,4 +1,4 @@
-#include "processing/analysis/time/input.h"
+#include "processing/analysis/time/input_pipeline.h"
 
 #include "processing/base/share.h"
 #include "processing/derive/waits.h"

@@ -1,4 +1,4 @@
-#include "processing/model/buckets.h"
+#include "processing/model/tile_query.h"
 
 #include "processing/base/decimal.h"
 

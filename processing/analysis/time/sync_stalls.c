@@ -1,4 +1,4 @@
-#include "processing/analysis/time/syncs.h"
+#include "processing/analysis/time/sync_stalls.h"
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/queued_work.h"
@@ -15,7 +15,7 @@ struct sync_caller {
 
 struct sync_scan {
     struct pool *pool;
-    const struct host_usage *usage;
+    const struct host_time_breakdown *breakdown;
     interval_list gaps;
     size_t next_gap;
     struct queued_work_cursor *queue;
@@ -28,7 +28,7 @@ struct sync_scan {
  * their own. */
 static int64_t take_idle(struct sync_scan *scan, struct interval window, bool host_is_late)
 {
-    const struct waits *waits = host_waits(scan->usage->member->host);
+    const struct waits *waits = host_waits(scan->breakdown->member->host);
     int64_t idle_ps = 0;
     for (; scan->next_gap < scan->gaps.count; scan->next_gap++) {
         struct interval whole = scan->gaps.items[scan->next_gap];
@@ -36,7 +36,7 @@ static int64_t take_idle(struct sync_scan *scan, struct interval window, bool ho
         int64_t part_ps = MAX(part.end_ps - part.start_ps, 0);
         if (!host_is_late)
             idle_ps += part_ps;
-        else if (part_ps && whole.end_ps < scan->usage->active.end_ps && !gap_was_queued(scan->queue, whole))
+        else if (part_ps && whole.end_ps < scan->breakdown->active.end_ps && !gap_was_queued(scan->queue, whole))
             idle_ps += MAX(part_ps - intervals_length_within(waits->input, part) -
                                intervals_length_within(waits->compile, part),
                            0);
@@ -51,14 +51,14 @@ static int64_t take_idle(struct sync_scan *scan, struct interval window, bool ho
 static size_t caller_of(struct sync_scan *scan, struct event_ref event)
 {
     enum { MAX_CLIMBED = 64 };
-    const struct attribution *attribution = host_attribution(scan->usage->member->host);
+    const struct attribution *attribution = host_attribution(scan->breakdown->member->host);
     const struct label *label = event_get(event).label;
     const struct launch *launch = label->kind == KIND_LAUNCH ? attribution_launch(attribution, event) : NULL;
-    const struct run *run = !launch       ? attribution_run(attribution, event)
-                            : launch->run ? &attribution->runs.items[launch->run - 1]
-                                          : NULL;
+    const struct attributed_run *run = !launch       ? attribution_run(attribution, event)
+                                       : launch->run ? &attribution->runs.items[launch->run - 1]
+                                                     : NULL;
     for (int climbed = 0; run && run->parent && climbed < MAX_CLIMBED; climbed++) {
-        const struct run *outer = &attribution->runs.items[run->parent - 1];
+        const struct attributed_run *outer = &attribution->runs.items[run->parent - 1];
         if (!operator_is_aten(outer->site->name))
             break;
         run = outer;
@@ -93,17 +93,18 @@ static struct event next_wait(struct event_cursor *calls, int64_t from_ps)
  * waits, up to the length of a step. */
 static void map_syncs(struct aggregator *aggregator, void *aggregate)
 {
-    struct syncs *syncs = aggregate;
-    const struct host_usage *usage = aggregator_get(aggregator, &usage_aggregate);
+    struct sync_stalls *syncs = aggregate;
+    const struct host_time_breakdown *breakdown = aggregator_get(aggregator, &time_breakdown_aggregate);
     const track_vec *leads = &host_devices(aggregator->member->host)->lead_threads;
-    if (usage->lacks_device || !usage->device_count || usage->devices[0].device->is_cpu || !leads->count ||
+    if (breakdown->lacks_device || !breakdown->device_count || breakdown->devices[0].device->is_cpu || !leads->count ||
         !(leads->items[0]->stats.traits & (ACTIVITY_BIT(ACTIVITY_SYNC) | KIND_BIT(KIND_LAUNCH))))
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(aggregator->pool);
-    struct sync_scan scan = {scratch, usage, .gaps = list_gaps(scratch, usage, (struct gap_query){.active_only = true}),
-                             .queue = queued_work_cursor_new(scratch, usage)};
-    struct interval active = usage->active;
+    struct sync_scan scan = {scratch, breakdown,
+                             .gaps = list_gaps(scratch, breakdown, (struct gap_query){.active_only = true}),
+                             .queue = queued_work_cursor_new(scratch, breakdown)};
+    struct interval active = breakdown->active;
     int64_t lead_ps = 0;
     struct event_cursor calls = events_of(thread, ANY_TRAITS);
     for (struct event call = next_wait(&calls, active.start_ps), next; call.end_ps < active.end_ps; call = next) {
@@ -111,7 +112,7 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         next = next_wait(&calls, wait.end_ps);
         int64_t until_ps = MIN(next.start_ps, active.end_ps);
         lead_ps += wait.end_ps - wait.start_ps - take_idle(&scan, wait, false);
-        lead_ps = usage->median_ps ? (int64_t)MIN(lead_ps, usage->median_ps) : lead_ps;
+        lead_ps = breakdown->median_ps ? (int64_t)MIN(lead_ps, breakdown->median_ps) : lead_ps;
         int64_t idle_ps = lead_ps ? take_idle(&scan, (struct interval){wait.end_ps, until_ps}, true) : 0;
         int64_t stall_ps = MIN(idle_ps, lead_ps);
         if (stall_ps <= 0)
@@ -124,14 +125,15 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
     }
     VEC_EACH (caller, scan.callers)
         if (caller->stall_ps > syncs->call_ps)
-            *syncs = (struct syncs){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
+            *syncs =
+                (struct sync_stalls){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
     pool_free(scratch);
 }
 
 static void code_syncs(struct codec *codec, const struct host_info *info, void *aggregate)
 {
     (void)info;
-    struct syncs *syncs = aggregate;
+    struct sync_stalls *syncs = aggregate;
     code_text_or_null(codec, &syncs->call);
     if (!syncs->call)
         return;
@@ -141,25 +143,25 @@ static void code_syncs(struct codec *codec, const struct host_info *info, void *
     code_wide(codec, &syncs->call_ps);
 }
 
-const struct host_aggregate_type syncs_aggregate = {
-    .name = "syncs", .size = sizeof(struct syncs), .map = map_syncs, .code = code_syncs, .is_cached = true};
+const struct host_aggregate_type sync_stalls_aggregate = {
+    .name = "syncs", .size = sizeof(struct sync_stalls), .map = map_syncs, .code = code_syncs, .is_cached = true};
 
 static bool add_syncs(void *context, size_t place, const void *aggregate)
 {
     (void)place;
-    struct syncs *all = context;
-    const struct syncs *own = aggregate;
+    struct sync_stalls *all = context;
+    const struct sync_stalls *own = aggregate;
     all->count += own->count;
     all->stall_ps += own->stall_ps;
     bool is_kept = own->call && (!all->call || own->call_ps > all->call_ps);
     if (is_kept)
-        *all = (struct syncs){all->count, all->stall_ps, own->call, own->source, own->call_ps};
+        *all = (struct sync_stalls){all->count, all->stall_ps, own->call, own->source, own->call_ps};
     return is_kept;
 }
 
-struct syncs reduce_syncs(struct reduction *reduction)
+struct sync_stalls reduce_sync_stalls(struct reduction *reduction)
 {
-    struct syncs all = {0};
-    reduce_hosts(reduction, &syncs_aggregate, add_syncs, &all);
+    struct sync_stalls all = {0};
+    reduce_hosts(reduction, &sync_stalls_aggregate, add_syncs, &all);
     return all;
 }

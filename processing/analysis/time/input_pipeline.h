@@ -1,4 +1,5 @@
-/* input.h - the stages of the input pipeline: tf.data's iterators, a DataLoader's calls, or the user's own loader. */
+/* input_pipeline.h - the stages of the input pipeline: tf.data's iterators, a DataLoader's calls, or the user's own
+ * loader. */
 #pragma once
 
 #include "processing/analysis/timeline/name_totals.h"

@@ -1,17 +1,18 @@
-#include "processing/derive/cost/spans.h"
+#include "processing/derive/cost_spans.h"
 
 #include "processing/derive/nesting.h"
 #include "processing/derive/thread_pool_time.h"
 
 /* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
-static const struct run *cost_owner_of(const struct attribution *attribution, const struct run *run)
+static const struct attributed_run *cost_owner_of(const struct attribution *attribution,
+                                                  const struct attributed_run *run)
 {
     if (run && run->cost_owner)
         run = &attribution->runs.items[run->cost_owner - 1];
     return run && cost_is_known(run->site->cost) ? run : NULL;
 }
 
-static const struct run *cost_owner_at(const struct attribution *attribution, struct event event)
+static const struct attributed_run *cost_owner_at(const struct attribution *attribution, struct event event)
 {
     return cost_owner_of(attribution, attribution_run(attribution, event.ref));
 }
@@ -23,7 +24,7 @@ static double *time_runs(struct pool *scratch, const struct host *host, const st
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_STREAM)
             EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
-                const struct run *run = cost_owner_at(attribution, event);
+                const struct attributed_run *run = cost_owner_at(attribution, event);
                 if (run)
                     times_ps[run - attribution->runs.items] += (double)event_duration(event);
             }
@@ -34,7 +35,7 @@ static void visit_stream(const struct attribution *attribution, const struct tra
                          struct interval window, cost_span_fn *visit, void *context)
 {
     EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
-        const struct run *run = cost_owner_at(attribution, event);
+        const struct attributed_run *run = cost_owner_at(attribution, event);
         if (run && event_duration(event) > 0)
             visit(context, &(struct cost_span){run->site, event.start_ps, event.end_ps,
                                                (double)event_duration(event) / times_ps[run - attribution->runs.items],
@@ -97,7 +98,7 @@ void cost_spans_visit(struct pool *scratch, const struct host *host, const struc
 }
 
 /* Returns the self time of an operator on the CPU, plus that of the operators inside it that its cost covers. */
-static int64_t time_with_parts(const struct attribution *attribution, const struct run *run)
+static int64_t time_with_parts(const struct attribution *attribution, const struct attributed_run *run)
 {
     const struct track *track = run->event.track;
     int64_t time_ps = nesting_self_time(run->event), end_ps = event_get(run->event).end_ps;
@@ -110,7 +111,7 @@ static int64_t time_with_parts(const struct attribution *attribution, const stru
 struct costed_run costed_run_of(const struct host *host, struct event_ref ref)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct run *own = attribution_run(attribution, ref), *run = cost_owner_of(attribution, own);
+    const struct attributed_run *own = attribution_run(attribution, ref), *run = cost_owner_of(attribution, own);
     const struct op_site *site = run ? run->site : own ? NULL : attribution_site(attribution, ref);
     struct costed_run found = {.site = site && cost_is_known(site->cost) ? site : NULL};
     VEC_EACH (device, host_devices(host)->all)

@@ -1,7 +1,0 @@
-/* part_aggregate.h - a host's collectives as an aggregate, so that they are stored in its summary. */
-#pragma once
-
-#include "processing/aggregate/reduce.h"
-
-/* The aggregate is a struct fleet_part. It covers the selected window if there is one, and otherwise the whole host. */
-extern const struct host_aggregate_type fleet_aggregate;
