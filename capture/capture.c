@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "capture/call.h"
+#include "capture/verify.h"
 
 enum { TICK_MS = 100, DESCRIPTORS_PER_TARGET = 4 };
 
@@ -115,17 +116,40 @@ static bool advance(struct capture_context *run)
     return is_open;
 }
 
-/* Gives each complete file its final name, and marks unfinished hosts as stopped. */
-static void commit_files(struct capture_context *run, struct capture_folder *folder)
+/* A job can send a well-framed reply whose content is garbage. A damaged file is kept for what can be read of it. */
+static void verify_file(struct pool *pool, struct capture *capture, struct capture_folder *folder, size_t target)
 {
+    struct error err;
+    enum saved_file_state state = verify_saved_file(pool, folder_file_path(pool, folder, target), &err);
+    if (state == SAVED_WHOLE)
+        return;
+    capture->has_bad_file = true;
+    folder_mark_damaged(folder);
+    if (state == SAVED_UNREADABLE)
+        folder_reject(folder, target);
+    host_end(&capture->hosts[target], HOST_FAILED, "%s: %s",
+             state == SAVED_DAMAGED ? "its capture was saved, but not all of it can be read"
+                                    : "what it sent cannot be read",
+             err.message);
+}
+
+/* Gives each complete file its final name, and marks unfinished hosts as stopped. Returns whether the folder holds any
+ * file. */
+static bool commit_files(struct pool *pool, struct capture_context *run, struct capture_folder *folder)
+{
+    bool has_file = false;
     VEC_EACH (connection, run->connections) {
         struct profiler_call *call = connection->call;
         if (!host_has_ended(call->host))
             host_end(call->host, HOST_STOPPED, "the capture was stopped before its reply had come");
         else if (call->host->state == HOST_DONE && call->reader.has_xspace && !folder_commit_part(folder, call->target))
             host_end(call->host, HOST_FAILED, "cannot rename its file in %s: %s", folder->path, strerror(errno));
+        if (call->host->state == HOST_DONE)
+            verify_file(pool, &run->capture, folder, call->target);
         run->capture.done_count += call->host->state == HOST_DONE;
+        has_file |= folder->is_committed[call->target];
     }
+    return has_file;
 }
 
 struct capture capture_run(struct pool *pool, const struct capture_plan *plan, capture_watcher *watch, void *context)
@@ -150,8 +174,7 @@ struct capture capture_run(struct pool *pool, const struct capture_plan *plan, c
         }
         check_multi(libcurl.multi_poll(run.multi, NULL, 0, TICK_MS, NULL));
     }
-    commit_files(&run, folder);
-    run.capture.path = run.capture.done_count ? path : NULL;
+    run.capture.path = commit_files(work, &run, folder) ? path : NULL;
     pool_free(work);
     return run.capture;
 }

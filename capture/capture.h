@@ -10,7 +10,8 @@ struct capture {
     struct host_progress *hosts; /* indexed like the plan's targets */
     int64_t recorded_ms;         /* from 0 to the plan's duration */
     size_t done_count;
-    const char *path; /* the session's folder; NULL until the end, and if no host delivered a file */
+    bool has_bad_file; /* a host delivered a file that is damaged or unreadable */
+    const char *path;  /* the session's folder; NULL until the end, and if no host delivered a file */
 };
 
 /* capture_run() calls this function about ten times a second. Returning false stops the hosts that have not finished.

@@ -14,6 +14,7 @@
 #include "processing/base/map.h"
 
 static const char marker_name[] = ".ridgeline-series", part_suffix[] = ".part", final_suffix[] = ".xplane.pb";
+static const char damaged_line[] = "\ndamaged\n";
 
 struct host_file_name {
     char text[NAME_MAX + 1];
@@ -152,10 +153,27 @@ bool folder_adopt(struct capture_folder *folder, size_t target)
     return folder->is_committed[target] = has_file(folder->descriptor, &folder->plan->targets.items[target]);
 }
 
+const char *folder_file_path(struct pool *pool, const struct capture_folder *folder, size_t target)
+{
+    return text_format(pool, "%s/%s", folder->path, name_of(&folder->plan->targets.items[target], final_suffix).text);
+}
+
+void folder_reject(struct capture_folder *folder, size_t target)
+{
+    folder->is_committed[target] = false;
+}
+
+void folder_mark_damaged(struct capture_folder *folder)
+{
+    if (folder->marker >= 0 && !folder->is_damaged)
+        dprintf(folder->marker, "%s", damaged_line);
+    folder->is_damaged = true;
+}
+
 struct old_capture {
     const char *path;
     long long started_ns;
-    bool has_data;
+    bool has_data, is_damaged;
 };
 
 /* Returns whether the folder is a finished capture of this series, and if so fills in `old`. A folder that was renamed
@@ -171,6 +189,7 @@ static bool read_marker(const struct capture_plan *plan, const char *start, stru
                    read(marker, text, sizeof text - 1) > 0 && text_starts(text, start);
     if (is_ours)
         old->started_ns = strtoll(text + strlen(start), NULL, 10);
+    old->is_damaged = is_ours && strstr(text + strlen(start), damaged_line);
     for (size_t i = 0; is_ours && !old->has_data && i < plan->targets.count; i++)
         old->has_data = has_file(folder, &plan->targets.items[i]);
     if (marker >= 0)
@@ -230,7 +249,8 @@ text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const
     VEC_EACH (old, old_captures) {
         /* Captures that started later than ours are kept. Otherwise two commands that finish together could delete each
          * other's captures. */
-        bool stays = old->has_data && (kept++ < keep || newest_first(old, &own) < 0);
+        bool stays = old->has_data && (kept < keep || newest_first(old, &own) < 0);
+        kept += old->has_data && !old->is_damaged;
         int problem = stays ? 0 : remove_capture(plan, old->path);
         if (problem == ENOTEMPTY)
             VEC_PUSH(pool, remarks, text_format(pool, "%s stays, with the files that others put there", old->path));

@@ -16,7 +16,7 @@ struct capture_folder {
     const char *name;
     char path[PATH_MAX]; /* starts with the plan's logdir, so it may be relative */
     int descriptor, marker;
-    bool is_made;
+    bool is_made, is_damaged;
     bool *is_committed; /* for each target, whether its file has its final name */
 };
 
@@ -33,7 +33,16 @@ bool folder_commit_part(struct capture_folder *folder, size_t target);
 /* Keeps the file that the target itself wrote into the folder. Returns false if there is no such file. */
 bool folder_adopt(struct capture_folder *folder, size_t target);
 
+/* The path of a committed file. */
+const char *folder_file_path(struct pool *pool, const struct capture_folder *folder, size_t target);
+
+/* Undoes the commit of a file that turned out to be unreadable, so that the file is removed with the pool. */
+void folder_reject(struct capture_folder *folder, size_t target);
+
+/* Notes in the marker that a file is damaged, so that this capture never takes the place of a good one. */
+void folder_mark_damaged(struct capture_folder *folder);
+
 /* Deletes all but the newest `keep` captures of this series, and the remains of captures that were killed. `latest` is
- * the folder of the capture that has just finished, and counts towards `keep`. Captures that started after `latest` are
- * always kept. Returns a sentence for each folder that could not be deleted. */
+ * the folder of the capture that has just finished, and counts towards `keep`. Damaged captures do not count. Captures
+ * that started after `latest` are always kept. Returns a sentence for each folder that could not be deleted. */
 text_list folder_prune(struct pool *pool, const struct capture_plan *plan, const char *latest, size_t keep);

@@ -39,6 +39,7 @@ struct round {
     enum host_state said_state;
     int64_t said_ms;
     size_t done_count, elsewhere_count;
+    bool has_session;
 };
 
 static void clear_line(struct round *round)
@@ -101,6 +102,7 @@ static void capture_once(void *context)
     struct capture capture = capture_run(round->pool, plan, show_progress, round);
     clear_line(round);
     round->done_count = capture.done_count;
+    round->has_session = capture.path != NULL;
     bool was_cut_short = false;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct host_progress *host = &capture.hosts[i];
@@ -111,7 +113,7 @@ static void capture_once(void *context)
     }
     if (!capture.path)
         return;
-    if (round->options->keep && !was_cut_short) {
+    if (round->options->keep && !was_cut_short && !capture.has_bad_file) {
         text_list remarks = folder_prune(round->pool, plan, capture.path, round->options->keep);
         VEC_EACH (remark, remarks)
             log_message("%s", *remark);
@@ -147,7 +149,7 @@ void command_capture(struct pool *pool, const struct options *options)
         if (!given->every_ms) {
             if (!has_run)
                 fail_with(&err);
-            if (!round.done_count)
+            if (!round.has_session)
                 fail(ERR_IO, "nothing was captured");
             if (round.done_count < total)
                 fail(ERR_IO, "the session has %zu of %zu hosts", round.done_count, total);

@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from support import wire
+from support import Space, wire
 from support.client import SANITIZER_EXITS
 from support.profiler import CAPTURE, Call, decode, framed, is_busy, sends, stalls, targets, wait_until, writes_itself
 
@@ -52,6 +52,13 @@ def finish(process, status):
 
 def sessions(logs):
     return set((logs / "plugins/profile").iterdir())
+
+
+def padded(filler):
+    """A small XSpace that carries any bytes, in a field that readers skip."""
+    space = Space()
+    space.plane("/host:CPU").line("main").event("work", 0, 10)
+    return space.encode() + wire.nested(900, filler)
 
 
 def contents(folder):
@@ -159,7 +166,9 @@ def test_a_reply_may_come_in_any_pieces_among_unknown_fields(start, profiler):
     unknown = [wire.integer(900, -1), wire.double(3, 1), b"\x15abcd", wire.nested(6, b"B" * 200), wire.integer(7, 0)]
     hosts = {}
     for frame_bytes in (1, 2, 3, 7, 64):
-        parts = [rng.randbytes(rng.randrange(200)) for _ in range(3)]
+        whole = padded(rng.randbytes(rng.randrange(200)))
+        first, second = sorted(rng.randrange(len(whole)) for _ in range(2))
+        parts = [whole[:first], whole[first:second], whole[second:]]
         fields = [rng.choice(unknown) + wire.nested(8, part) for part in parts] + rng.sample(unknown, len(unknown))
         reply = framed(b"".join(fields))
         hosts[profiler(lambda call, reply=reply, size=frame_bytes: call.send(reply, size).end())] = b"".join(parts)
@@ -168,7 +177,7 @@ def test_a_reply_may_come_in_any_pieces_among_unknown_fields(start, profiler):
 
 
 def test_a_large_reply_is_streamed_under_another_name(start, profiler, logs):
-    large, may_end = random.Random(1).randbytes(1 << 20) * 40, threading.Event()
+    large, may_end = padded(random.Random(1).randbytes(1 << 20) * 40), threading.Event()
 
     def pauses(call):
         reply = framed(wire.nested(8, large))
@@ -401,3 +410,22 @@ def test_a_logdir_that_cannot_be_made_fails_before_any_job_is_asked(start, profi
     host = profiler(sends())
     assert "Not a directory" in finish(start([host], "--every", 60), 1)[1]
     assert host.connection_count == 0
+
+
+@pytest.mark.parametrize(("sent", "is_kept"), [(b"\xff" * 500, False), (CAPTURE[:-40], True)], ids=["garbage", "cut"])
+def test_a_bad_capture_fails_and_never_takes_the_place_of_a_good_one(start, profiler, logs, sent, is_kept):
+    host = profiler(sends())
+    first, second = (finish(start([host], "--keep", 2), 0)[0][0] for _ in range(2))
+    host.behaviour = sends(sent)
+    bad = set()
+    for _ in range(2):
+        folders, messages = finish(start([host], "--keep", 2), 1)
+        assert f"{host.target}: failed" in messages and "be read" in messages and len(folders) == is_kept
+        bad.update(folders)
+    assert sessions(logs) == {first, second} | bad
+
+    host.behaviour = sends()
+    [third], _ = finish(start([host], "--keep", 2), 0)
+    assert sessions(logs) == {second, third} | bad
+    [fourth], _ = finish(start([host], "--keep", 2), 0)
+    assert sessions(logs) == {third, fourth}
