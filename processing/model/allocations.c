@@ -43,7 +43,7 @@ const char *allocator_name(struct pool *pool, const struct track *track)
     return text_copy(pool, str_between(track->name + strlen(NAME_PREFIX), strrchr(track->name, '(') - 1));
 }
 
-static double change_of(const struct memory_event *event)
+double memory_event_change(const struct memory_event *event)
 {
     if (event->action == MEMORY_FAIL || isnan(event->bytes))
         return 0;
@@ -57,17 +57,19 @@ static void add_up_changes(struct track *track)
     double level = 0, lowest = 0;
     size_t first_total = 0;
     for (; first_total < track->count && !track_memory_event(track, first_total)->has_total; first_total++) {
-        track->columns.values[first_total] = level += change_of(track_memory_event(track, first_total));
+        track->columns.values[first_total] = level += memory_event_change(track_memory_event(track, first_total));
         lowest = MIN(lowest, level);
     }
-    double shift = first_total == track->count
-                       ? -lowest
-                       : track->columns.values[first_total] - change_of(track_memory_event(track, first_total)) - level;
+    double shift =
+        first_total == track->count
+            ? -lowest
+            : track->columns.values[first_total] - memory_event_change(track_memory_event(track, first_total)) - level;
     for (size_t i = 0; i < first_total; i++)
         track->columns.values[i] = MAX(track->columns.values[i] + shift, 0);
     for (size_t i = first_total + 1; i < track->count; i++)
         if (!track_memory_event(track, i)->has_total)
-            track->columns.values[i] = MAX(track->columns.values[i - 1] + change_of(track_memory_event(track, i)), 0);
+            track->columns.values[i] =
+                MAX(track->columns.values[i - 1] + memory_event_change(track_memory_event(track, i)), 0);
 }
 
 static long device_number(const struct track *allocator)

@@ -31,6 +31,9 @@ struct memory_arguments {
 bool memory_event_make(const struct label *label, struct memory_arguments arguments, struct memory_event *event,
                        double *in_use_bytes);
 
+/* What the event adds to the bytes in use: negative for a free, and 0 if it failed or states no size. */
+double memory_event_change(const struct memory_event *event);
+
 static inline const struct memory_event *track_memory_event(const struct track *track, size_t index)
 {
     return &track->columns.memory[track_row(track, index)];

@@ -30,8 +30,8 @@ static const struct {
                            "Outliers, at the start of the capture",
                            true},
     [DIAG_LATE_END] = {"late_end",
-                       "Kernels cover many later kernels of their own stream. Their end stamps are probably late, "
-                       "which overstates their time",
+                       "Kernels or copies cover many later ones of their own stream, so their end stamps are wrong. "
+                       "Each is taken to end where the next begins",
                        true},
     [DIAG_CLOCK_DRIFT] = {"clock_drift",
                           "The device's own clock and the timeline's disagree on how long some ops took. The timeline "

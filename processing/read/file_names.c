@@ -97,6 +97,18 @@ bool stem_is_perfetto_copy(const char *stem)
     return strcasecmp(stem, "perfetto_trace") == 0;
 }
 
+const char *stem_merged_id(const char *stem)
+{
+    const char *word = strcasestr(stem, "merged-");
+    return word && word[strlen("merged-")] ? word + strlen("merged-") : NULL;
+}
+
+bool stem_is_rank_of(const char *stem, const char *id)
+{
+    const char *found = strstr(stem, id);
+    return found && (found == stem || found[-1] == '-') && strncasecmp(found + strlen(id), "-TP-", 4) == 0;
+}
+
 bool name_is_program(const char *name)
 {
     return has_suffix(name, program_suffixes);

@@ -18,6 +18,13 @@ bool name_is_pytorch_trace(const char *name);
 /* JAX writes a file with this stem beside a host's own files when it is asked for a link to Perfetto. */
 bool stem_is_perfetto_copy(const char *stem);
 
+/* SGLang merges the files of its ranks, "ID-TP-0" and so on, into one with the stem "merged-ID". Returns the ID of such
+ * a stem, or NULL for any other. */
+const char *stem_merged_id(const char *stem);
+
+/* Whether a stem is that of one rank's file in the capture with this ID. */
+bool stem_is_rank_of(const char *stem, const char *id);
+
 /* The name, id and stage of the compiled program in a file of this name. */
 struct program_source name_program(struct pool *pool, const char *name);
 

@@ -83,6 +83,17 @@ static const struct catalog_file *original_of(const struct profile_index *origin
     return NULL;
 }
 
+/* Whether the file was merged from the files of ranks that lie beside it. Those are read instead, because they keep
+ * each rank a host of its own. */
+static bool repeats_its_ranks(file_list profiles, const struct catalog_file *file)
+{
+    const char *id = stem_merged_id(file->stem);
+    for (size_t i = 0; id && i < profiles.count; i++)
+        if (stem_is_rank_of(profiles.items[i]->stem, id))
+            return true;
+    return false;
+}
+
 static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder)
 {
     struct profile_index originals = {0};
@@ -105,6 +116,11 @@ static file_list choose_profiles(struct catalog *catalog, struct pool *scratch, 
         if (original) {
             catalog_skip(catalog, file->path,
                          text_format(scratch, "%s holds the same capture and is read instead.", original->name));
+            continue;
+        }
+        if (repeats_its_ranks(profiles, file)) {
+            catalog_skip(catalog, file->path,
+                         "It was merged from the files of the ranks beside it, which are read instead.");
             continue;
         }
         const struct catalog_file *empty = map_get_pointer(&originals.empty_xplanes_by_stem, hash_text(file->stem, 0));

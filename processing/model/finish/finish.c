@@ -1,7 +1,9 @@
 #include "processing/model/finish/finish.h"
 
 #include "processing/model/allocations.h"
+#include "processing/model/finish/allocation_order.h"
 #include "processing/model/finish/blind_ranges.h"
+#include "processing/model/finish/late_ends.h"
 #include "processing/model/track_builder.h"
 
 static void finish_track(void *context, size_t index, unsigned worker)
@@ -29,26 +31,18 @@ static void find_extent(struct host *host)
     host->dense_last_ps = host->last_ps;
 }
 
-/* Kernels of one stream run one after another, so a kernel that covers several later ones has a wrong end time. */
-static void find_late_ends(struct host *host, const struct track *track)
-{
-    enum { LATE_END_COVERS = 8 };
-    for (size_t i = 0; i + LATE_END_COVERS < track->count; i++) {
-        size_t later = i + LATE_END_COVERS;
-        if (track_end(track, later) < track_end(track, i) && track_label(track, i)->kind == KIND_KERNEL)
-            host_diagnose_event(host, DIAG_LATE_END, (struct event_ref){track, (uint32_t)i});
-    }
-}
-
 void host_finish(struct host *host, struct far_event *far, size_t far_count)
 {
     parallel_for(host->tracks.count, finish_track, host);
+    VEC_EACH (track, host->tracks) {
+        if ((*track)->role == ROLE_STREAM)
+            late_ends_repair(host, *track);
+        if (track_is_allocator(*track))
+            allocation_order_repair(*track);
+    }
     find_extent(host);
     allocations_finish(host);
     outliers_find_dense_range(host);
-    VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_STREAM)
-            find_late_ends(host, *track);
     blind_ranges_find(host);
     outliers_add_tracks(host, far, far_count);
     for (size_t i = 0; i < host->tracks.count; i++)

@@ -63,6 +63,7 @@ struct record_source {
     struct track *track; /* NULL if the track would be empty */
     struct record_source *filler;
     size_t next_row;
+    uint64_t id_offset; /* added to tags and flow ids, to keep apart those of ranks that were merged into one file */
 };
 
 /* One argument of a metadata event. `subject` joins the event's name and the key, as in "thread_name.name". */

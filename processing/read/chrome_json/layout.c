@@ -76,6 +76,15 @@ static struct trace_pid *find_owner(struct trace_layout *layout, const char *pid
     return slot->pointer;
 }
 
+/* A tool that merges the traces of ranks puts a label before each pid, as in "[TP01] 0". Every rank counts its
+ * correlation ids and sequence numbers from the same start, so the ids under each label are moved to a range of their
+ * own. Real ids stay far below the bits that are added. */
+static uint64_t id_offset_of(const char *pid)
+{
+    const char *label_end = *pid == '[' ? strchr(pid, ']') : NULL;
+    return label_end ? hash_bytes(pid, (size_t)(label_end - pid), 0) >> 1 & ~(((uint64_t)1 << 36) - 1) : 0;
+}
+
 static void add_source(struct trace_layout *layout, struct record_source *source)
 {
     struct map_slot *slot =
@@ -88,6 +97,7 @@ static void add_source(struct trace_layout *layout, struct record_source *source
         slot->pointer = thread;
     }
     struct trace_thread *thread = source->thread = slot->pointer;
+    source->id_offset = id_offset_of(source->pid);
     thread->row_count += source->row_count;
     thread->role_bits |= source->role_bits;
     /* While CUPTI reads counters, Kineto writes a range in place of each kernel. */

@@ -111,7 +111,7 @@ static void place_span(struct trace_assembly *assembly, struct chunk_placement *
     track_set_file_offset(track, row, item->offset);
     part->last_span = (struct sample_origin){track, (uint32_t)row};
     if (record->tag)
-        track_set_tag(track, row, record->tag);
+        track_set_tag(track, row, record->tag + item->source->id_offset);
     part->last_ps = MAX(part->last_ps, item->time_ps + duration_ps);
 }
 
@@ -133,7 +133,7 @@ static void place_sample(struct host *host, struct chunk_placement *part, const 
 static void place_flow(struct chunk_placement *part, const struct located_record *item)
 {
     const struct trace_record *record = item->record;
-    *part->next_point++ = (struct flow_point){.id = record->id,
+    *part->next_point++ = (struct flow_point){.id = record->id + item->source->id_offset,
                                               .time_ps = item->time_ps,
                                               .track = item->is_far ? NULL : item->source->track,
                                               .is_source = record->flags & RECORD_IS_SOURCE,
