@@ -28,6 +28,23 @@ const struct parameter_spec clocks_parameter = {
     .choices = CHOICES("aligned", "file"),
 };
 
+const struct parameter_spec step_marker_parameter = {
+    .name = "step_marker",
+    .type = PARAMETER_LIST,
+    .meaning = "The events that begin a step: names or Python functions, separated by vertical bars, in which `*` "
+               "stands for any text. `auto` names none.",
+    .group = "session",
+    .default_note = "`--step-marker`, then `ridgeline.ini`, then `auto`",
+};
+
+const struct parameter_spec input_marker_parameter = {
+    .name = "input_marker",
+    .type = PARAMETER_LIST,
+    .meaning = "Further host events that count as input, written like `step_marker`.",
+    .group = "session",
+    .default_note = "`--input-marker`, then `ridgeline.ini`, then `auto`",
+};
+
 const struct parameter_spec host_parameter = {
     .name = "host",
     .type = PARAMETER_TEXT,

@@ -1,5 +1,6 @@
 #include "handlers/other_session.h"
 
+#include "handlers/common_parameters.h"
 #include "handlers/session_access.h"
 #include "processing/store/catalog_cache.h"
 #include "processing/store/catalog_scan.h"
@@ -69,16 +70,26 @@ void request_visit_session(const struct request *request, const struct session_v
         if (text_is(request->parameters[i].key, "session") || text_is(request->parameters[i].key, "version"))
             VEC_PUSH(pool, parameters, request->parameters[i]);
 
+    /* Runs are comparable only if their steps are marked alike, so every session gets the request's markers. */
+    const struct request given = {.parameters = visit->parameters, .parameter_count = visit->parameter_count};
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        const char *key = request->parameters[i].key;
+        if (parameter_specs_include(PARAMETERS(MARKERS_GROUP), key) && !request_text(&given, key))
+            VEC_PUSH(pool, parameters, request->parameters[i]);
+    }
+
+    /* The session's side files are searched for up to the paths of its own catalog. */
+    struct view_options options = *request->options;
+    options.roots.paths = (text_list){0};
+    for (size_t i = 0; i < ref.catalog->path_count; i++)
+        VEC_PUSH(pool, options.roots.paths, ref.catalog->paths[i]);
     struct visit_task task = {.visit = visit,
                               .request = {.pool = pool,
-                                          .options = request->options,
+                                          .options = &options,
                                           .parameters = parameters.items,
                                           .parameter_count = parameters.count,
                                           .default_session = ref.session}};
-    task.other =
-        (struct other_session){&task.request, ref.session, {.is_confined = request->options->roots.is_confined}};
-    for (size_t i = 0; i < ref.catalog->path_count; i++)
-        VEC_PUSH(pool, task.other.roots.paths, ref.catalog->paths[i]);
+    task.other = (struct other_session){&task.request, ref.session, options.roots, ref.catalog};
     /* The pool is freed after a failure too, because some callers go on to the next session. */
     struct error err;
     bool is_done = guard_run(open_and_visit, &task, &err);

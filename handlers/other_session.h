@@ -19,7 +19,8 @@ struct session_ref {
 struct other_session {
     struct request *request; /* what a view of that session alone would be given */
     const struct catalog_session *files;
-    struct search_roots roots; /* where the search for its side files ends */
+    struct search_roots roots;     /* where the search for its side files ends */
+    const struct catalog *catalog; /* the scan that found the session */
 };
 
 struct session_visit {

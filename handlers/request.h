@@ -20,6 +20,7 @@ struct view_options {
     text_list report_paths, power_paths;        /* --ceilings and --power */
     const struct ceiling_inputs *ceiling_flags; /* --chip and --peak */
     const struct power_inputs *power_flags;     /* --power-zone and --power-start */
+    struct markers marker_flags;                /* --step-marker and --input-marker */
     double timeout_s;                           /* 0 for no limit */
 };
 

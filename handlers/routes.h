@@ -25,7 +25,7 @@ extern const size_t route_count;
 /* Fails with ERR_NOT_FOUND, naming the views. */
 const struct route *route_find(struct pool *pool, const char *name);
 
-/* Whether the view takes `session`, `version` and `clocks` besides its own parameters. */
+/* Whether the view takes the parameters of SESSION_GROUP besides its own parameters. */
 static inline bool route_has_session(const struct route *route)
 {
     return route->need == NEEDS_STATUS || route->need == NEEDS_SESSION;

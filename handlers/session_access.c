@@ -36,14 +36,27 @@ static const char *session_key(const struct request *request)
     return request->default_session ? request_text(request, "session") : request_required(request, "session");
 }
 
+static const char *request_marker(const struct request *request, const struct parameter_spec *spec)
+{
+    return marker_check(parameter_text(request, spec), ERR_BAD_REQUEST, spec->name);
+}
+
+struct markers request_markers(const struct request *request)
+{
+    return (struct markers){request_marker(request, &step_marker_parameter),
+                            request_marker(request, &input_marker_parameter)};
+}
+
 static const struct session_version *choose_version(const struct request *request)
 {
     struct pool *pool = request->lease;
     const char *key = session_key(request), *tag = request_text(request, "version");
-    const struct session_version *version = key && tag ? session_version_recall(pool, tag, key) : NULL;
+    struct marker_sources sources = {request_markers(request), request->options->marker_flags, request->options->roots};
+    const struct session_version *version = key && tag ? session_version_recall(pool, tag, key, sources.request) : NULL;
     if (version)
         return version;
-    version = session_version_new(pool, key ? find_session(pool, "session", key, NULL) : request->default_session);
+    version =
+        session_version_new(pool, key ? find_session(pool, "session", key, NULL) : request->default_session, sources);
     if (tag && !text_is(tag, version->tag))
         session_version_fail_as_changed(version);
     return version;
@@ -120,7 +133,7 @@ static void load_and_run(struct request *request, void *context)
         load.wanted_hosts = request_needed_hosts(request, opened->version);
     opened->loaded = session_load(request->lease, &load);
     if (!request->default_session)
-        session_version_remember(request->lease, opened->version, session_key(request));
+        session_version_remember(request->lease, opened->version, session_key(request), request_markers(request));
     request->session = opened->loaded.session;
     run_in_time(request, task);
 }

@@ -40,6 +40,9 @@ void request_check_files(const struct request *request);
 /* Whether the same URL will never give another reply. Call it after the view has run. */
 bool request_reply_is_immutable(const struct request *request);
 
+/* The markers that the request itself gives. Fails if one is malformed. */
+struct markers request_markers(const struct request *request);
+
 /* How far the request's session has loaded. It never waits for a load, nor for a scan that is under way. */
 struct load_status request_load_status(const struct request *request);
 

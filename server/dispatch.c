@@ -28,6 +28,7 @@ void dispatch_open(const struct options *options)
         .power_paths = options->power_paths,
         .ceiling_flags = &options->ceiling_flags,
         .power_flags = &options->power_flags,
+        .marker_flags = options->marker_flags,
         .timeout_s = is_serving ? options->request_timeout_s : 0,
     };
     scheduler.slot_count = MIN(system_core_count(), MAX_WORKERS);
@@ -85,6 +86,7 @@ static bool has_only_side_files(const struct request *request)
 void dispatch_run(const struct route *route, struct request *request)
 {
     route_check(route, request);
+    request_markers(request); /* A bad marker must fail the request, and not each of the sessions that it visits. */
     request->options = &view_options;
     if (route->need != NEEDS_SESSION) {
         request_retry_on_change(request, run_view, (void *)route);

@@ -33,6 +33,7 @@ struct options {
     text_list report_paths;              /* --ceilings */
     text_list power_paths;               /* --power */
     struct power_inputs power_flags;     /* --power-zone and --power-start */
+    struct markers marker_flags;         /* --step-marker and --input-marker */
 
     /* COMMAND_SERVE */
     const char *host; /* NULL for every interface */

@@ -2,6 +2,7 @@
 #include "handlers/power/power_inputs.h"
 #include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
+#include "handlers/session_access.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_info.h"
 #include "processing/analysis/power/tracks.h"
@@ -108,6 +109,8 @@ void handle_timeline(struct request *request)
     json_add_text(out, "id", session->id);
     json_add_text(out, "name", session->name);
     json_add_text(out, "version", session->version);
+    json_add_text(out, "step_marker", request->opened->version->markers.names.step);
+    json_add_text(out, "input_marker", request->opened->version->markers.names.input);
     json_add_ns(out, "duration_ns", session->duration_ps);
     json_add_integer(out, "event_count", tracks_count_events(tracks));
     json_add_bool(out, "has_programs", session_has_programs(session));

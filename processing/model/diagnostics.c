@@ -51,6 +51,9 @@ static const struct {
                                "This file was recorded at another time than the others, or on a clock with another "
                                "origin, so it is drawn from the start of the session",
                                false},
+    [DIAG_MARKER_UNMATCHED] = {"marker_unmatched",
+                               "A marker matches no event. It must match a whole name, and * stands for any text",
+                               false},
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -23,6 +23,7 @@ enum diagnostic_code {
     DIAG_EVENT_CAP,
     DIAG_FILE_SKIPPED,
     DIAG_CLOCKS_UNALIGNED,
+    DIAG_MARKER_UNMATCHED,
     DIAG_COUNT
 };
 

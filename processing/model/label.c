@@ -53,7 +53,9 @@ static struct label *label_new(struct label_table *table, const struct label_dra
         .category = category,
         .facts = no_facts,
         .id = (uint32_t)table->all.count,
-        .traits = KIND_BIT(draft->kind) | ACTIVITY_BIT(draft->activity),
+        .traits = KIND_BIT(draft->kind) | ACTIVITY_BIT(draft->activity) |
+                  (draft->flags & LABEL_NAMED_STEP ? NAMED_STEP_BIT : 0) |
+                  (draft->flags & LABEL_NAMED_INPUT ? NAMED_INPUT_BIT : 0),
         .kind = (uint8_t)draft->kind,
         .activity = (uint8_t)draft->activity,
         .flags = (uint8_t)(draft->flags | (str_is_clean(draft->name) ? 0 : LABEL_REPAIRED)),
@@ -77,6 +79,18 @@ const struct label *label_intern(struct label_table *table, const struct label_d
     return label;
 }
 
+/* A step marker leaves the kind alone, so that a launch, an operator or a frame that marks steps is still one. */
+static void apply_markers(struct markers markers, struct label_draft *draft, enum role role)
+{
+    draft->flags &= ~(unsigned)(LABEL_NAMED_STEP | LABEL_NAMED_INPUT);
+    if (marker_matches(markers.step, draft->name, draft->kind))
+        draft->flags |= LABEL_NAMED_STEP;
+    if (role == ROLE_THREAD && marker_matches(markers.input, draft->name, draft->kind)) {
+        draft->flags |= LABEL_NAMED_INPUT;
+        draft->activity = ACTIVITY_INPUT;
+    }
+}
+
 const struct label *label_classify(struct label_table *table, struct label_draft *draft, enum role role,
                                    bool has_correlation)
 {
@@ -86,6 +100,7 @@ const struct label *label_classify(struct label_table *table, struct label_draft
         classify_event(&(struct unclassified_event){draft->name, draft->category, draft->facts, role, has_correlation});
     draft->kind = class.kind;
     draft->activity = class.activity;
+    apply_markers(table->markers, draft, role);
     if (!draft->facts[FACT_COPY_BYTES].size && draft->facts[FACT_COPY_DETAILS].size)
         draft->facts[FACT_COPY_BYTES] = classify_copy_size(draft->facts[FACT_COPY_DETAILS]);
     return label_intern(table, draft);

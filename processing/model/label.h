@@ -5,19 +5,27 @@
 #include "processing/base/map.h"
 #include "processing/base/text.h"
 #include "processing/semantics/fact.h"
+#include "processing/semantics/markers.h"
 #include "processing/semantics/track_role.h"
 
 enum label_flag {
-    LABEL_UNFINISHED = 1, /* the event began and never ended */
-    LABEL_REPAIRED = 2,   /* the name in the file held bytes that are not UTF-8 */
-    LABEL_UNNAMED = 4,    /* the file gives the event no name */
+    LABEL_UNFINISHED = 1,   /* the event began and never ended */
+    LABEL_REPAIRED = 2,     /* the name in the file held bytes that are not UTF-8 */
+    LABEL_UNNAMED = 4,      /* the file gives the event no name */
+    LABEL_NAMED_STEP = 8,   /* the user's step marker matches the event */
+    LABEL_NAMED_INPUT = 16, /* the user's input marker matches the event, whose activity is therefore input */
 };
+
+/* These traits repeat the two flags, so that a cursor and a track's `stats` can select by them. */
+#define NAMED_STEP_BIT (1U << 31)
+#define NAMED_INPUT_BIT (1U << 30)
+_Static_assert(ACTIVITY_BIT(ACTIVITY_COUNT - 1) < NAMED_INPUT_BIT, "the bits of activities must lie below these");
 
 struct label {
     const char *name, *category; /* the category is the file's own, or "" */
     const char *const *facts;    /* FACT_COUNT texts, "" where absent */
     uint32_t id;
-    uint32_t traits; /* KIND_BIT(kind) | ACTIVITY_BIT(activity) */
+    uint32_t traits; /* KIND_BIT(kind) | ACTIVITY_BIT(activity), and the NAMED_ bits */
     uint8_t kind, activity, flags;
 };
 
@@ -32,6 +40,7 @@ struct label_draft {
 /* The labels of one host. Ids depend on the order in which threads intern labels, so ids must never reach a reply. */
 struct label_table {
     struct pool *pool;
+    struct markers markers; /* the user's; set before the first label is classified */
     pthread_mutex_t lock;
     struct map labels_by_hash, texts_by_hash;
     VEC(const struct label *) all; /* by id; read it only when no thread is adding */
@@ -43,7 +52,8 @@ struct label_table *label_table_new(struct pool *pool);
  * reader keeps a cache in front of it. */
 const struct label *label_intern(struct label_table *table, const struct label_draft *draft);
 
-/* Sets the kind and the activity of a draft for a track of this role, and interns the draft. */
+/* Sets the kind and the activity of a draft for a track of this role, applies the table's markers, and interns the
+ * draft. */
 const struct label *label_classify(struct label_table *table, struct label_draft *draft, enum role role,
                                    bool has_correlation);
 

@@ -39,6 +39,7 @@ struct run_settings {
     const char *texts[RUN_TEXT_COUNT]; /* "" where not given */
     double numbers[RUN_NUMBER_COUNT];  /* NaN where not given */
     property_list extras;              /* given as env.NAME */
+    struct markers markers;            /* only from files: a request's markers are parameters of its session */
 };
 
 struct run_settings run_settings_none(void);

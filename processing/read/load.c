@@ -18,11 +18,26 @@ static void inflate_and_read(const struct format *format, struct host *host, str
                  whole.size);
 }
 
-struct host *load_host(struct pool *pool, struct str file, _Atomic(float) *progress)
+static void diagnose_unmatched(struct pool *scratch, struct host *host, const char *role, const char *marker,
+                               uint32_t trait)
+{
+    if (!marker)
+        return;
+    VEC_EACH (track, host->tracks)
+        if ((*track)->stats.traits & trait)
+            return;
+    diagnose(&host->diagnostics, DIAG_MARKER_UNMATCHED, 1, NO_OFFSET);
+    diagnose_detail(&host->diagnostics, DIAG_MARKER_UNMATCHED,
+                    str_of(text_format(scratch, "Nothing matches the %s marker \"%s\".", role,
+                                       text_shorten(scratch, marker, 200))));
+}
+
+struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress)
 {
     if (file.size == 0)
         fail(ERR_CORRUPT, "it is empty. The profiler may still be writing it, or gave up on a capture over 2 GiB");
     struct host *host = host_new(pool, progress);
+    host->labels->markers = markers_copy(pool, markers);
     struct pool *scratch = pool_new(pool);
     struct str head = {file.data, MIN(file.size, HEAD_BYTES)};
     struct inflater *inflater = inflate_is_compressed(file) ? inflater_new(scratch, file) : NULL;
@@ -40,6 +55,8 @@ struct host *load_host(struct pool *pool, struct str file, _Atomic(float) *progr
     else
         format->read(host, file);
     power_mark_counters(host);
+    diagnose_unmatched(scratch, host, "step", markers.step, NAMED_STEP_BIT);
+    diagnose_unmatched(scratch, host, "input", markers.input, NAMED_INPUT_BIT);
     pool_free(scratch);
     return host;
 }

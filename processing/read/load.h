@@ -6,8 +6,9 @@
 #include "processing/model/host.h"
 
 /* The host lives in `pool`, which the caller must free after a failure too. `file` must be padded (io/mapping.h) and
- * must live as long as the pool. `progress` may be NULL. A failure's message is written to follow "FILE: ". */
-struct host *load_host(struct pool *pool, struct str file, _Atomic(float) *progress);
+ * must live as long as the pool. `markers` are applied to the labels. `progress` may be NULL. A failure's message is
+ * written to follow "FILE: ". */
+struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress);
 
 /* A host with no events, for a session that has only compiled programs. */
 struct host *load_empty_host(struct pool *pool);

@@ -33,12 +33,19 @@ const char *blob_store_folder(void)
     return store_folder;
 }
 
+static const char *path_of_hash(struct pool *pool, uint64_t hash, const char *kind)
+{
+    return text_format(pool, "%s/%016" PRIx64 ".%s", store_folder, hash, kind);
+}
+
 const char *blob_path(struct pool *pool, const struct host_file *file, const char *kind)
 {
     uint64_t hash = hash_text(file->real_path, 0);
     VEC_EACH (program, file->programs->files)
         hash = hash_text(program->real_path, hash);
-    return text_format(pool, "%s/%016" PRIx64 ".%s", store_folder, hash, kind);
+    const char *path = path_of_hash(pool, hash ^ file->markers->hash, kind);
+    bool is_shared = file->markers->is_requested && file->markers->hash && file_info(path).type == FILE_MISSING;
+    return is_shared ? path_of_hash(pool, hash_text("requested markers", hash), kind) : path;
 }
 
 /* The inode and the device are left out, because they differ between the machines that mount a folder. */
@@ -50,7 +57,7 @@ static uint64_t hash_size_and_time(struct file_info info, uint64_t seed)
 
 uint64_t blob_source_hash(const struct host_file *file)
 {
-    uint64_t hash = build_id_by_content() + file->programs->has_no_capture;
+    uint64_t hash = (build_id_by_content() + file->programs->has_no_capture) ^ file->markers->hash;
     VEC_EACH (program, file->programs->files)
         hash = hash_size_and_time(file_info(program->real_path), hash_text(program->name, hash));
     /* Archives and container images often give all their files one time, so both ends of the content count too. */

@@ -16,7 +16,7 @@ enum {
 struct host_cache_entry {
     struct pool *pool;
     const char *path;
-    uint64_t path_hash, stamp;
+    uint64_t path_hash, stamp, markers_hash;
     _Atomic(float) progress;
     atomic_bool is_overwritten;
     struct budget_account account; /* of the host, and of all that is built on it */
@@ -203,6 +203,7 @@ struct host_cache_entry *host_cache_hold(struct pool *pool, const struct host_fi
     fresh->path = memcpy(fresh + 1, file->real_path, path_bytes);
     fresh->path_hash = hash_text(file->real_path, 0);
     fresh->stamp = file->stamp;
+    fresh->markers_hash = file->markers->hash;
 
     pthread_mutex_lock(&lock);
     entry = find(fresh->path_hash, fresh->stamp);
@@ -227,13 +228,13 @@ void host_cache_drop(const struct host_file *file)
     pthread_mutex_unlock(&lock);
 }
 
-uint64_t host_cache_last_stamp(const char *real_path)
+uint64_t host_cache_last_stamp(const char *real_path, uint64_t markers_hash)
 {
     uint64_t path_hash = hash_text(real_path, 0), stamp = 0, last_use = 0;
     pthread_mutex_lock(&lock);
     EACH_ENTRY_OF_FILE(entry, path_hash)
     {
-        if (entry->last_use > last_use && is_resident(entry)) {
+        if (entry->last_use > last_use && entry->markers_hash == markers_hash && is_resident(entry)) {
             last_use = entry->last_use;
             stamp = entry->stamp;
         }
@@ -268,7 +269,7 @@ static void read_file(void *context)
     struct host_cache_entry *entry = context;
     struct host *host = entry->source->programs->has_no_capture
                             ? load_empty_host(entry->host_pool)
-                            : load_host(entry->host_pool, entry->file, &entry->progress);
+                            : load_host(entry->host_pool, entry->file, entry->source->markers->names, &entry->progress);
     load_program_files(host, entry->source->programs->files);
     entry->host = host;
 }

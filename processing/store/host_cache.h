@@ -1,7 +1,8 @@
 /* host_cache.h - the hosts that are in memory.
  *
  * Design. The host is the unit that is loaded and evicted. An entry is one file at one stamp, so a file that changes
- * gets a new entry, and requests that hold the old one finish with the bytes that they began with.
+ * gets a new entry, and requests that hold the old one finish with the bytes that they began with. The stamp covers the
+ * user's markers too. At most two idle entries of one file are kept, however many markers are tried.
  *
  *     LOAD_UNLOADED --> LOAD_LOADING --> LOAD_READY
  *           ^               |   |
@@ -48,8 +49,9 @@ struct host_cache_entry *host_cache_hold_resident(struct pool *pool, const struc
 /* Frees the file's entry now, unless someone holds it. */
 void host_cache_drop(const struct host_file *file);
 
-/* The stamp of the most recently used entry for this path that has been loaded or has failed; 0 if there is none. */
-uint64_t host_cache_last_stamp(const char *real_path);
+/* The stamp of the most recently used entry for this path and these markers that has been loaded or has failed; 0 if
+ * there is none. */
+uint64_t host_cache_last_stamp(const char *real_path, uint64_t markers_hash);
 
 /* The held entries that one request needs in memory at the same time. Some of the pointers may be NULL. */
 struct host_cache_group {

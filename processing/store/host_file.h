@@ -10,19 +10,27 @@ struct session_programs {
     uint64_t stamp;      /* changes when any of the files does */
 };
 
+/* The markers with which each host of a session is loaded. */
+struct session_markers {
+    struct markers names;
+    uint64_t hash;     /* 0 for none */
+    bool is_requested; /* a request chose them, and they differ from those of the flags and the settings files */
+};
+
 struct host_file {
     const char *host_name, *file_name, *note, *path, *real_path; /* as in struct catalog_file */
-    uint64_t stamp;              /* covers the file and the session's programs; with the path, the host cache's key */
+    uint64_t stamp; /* covers the file, the programs and the markers; with the path, the host cache's key */
     struct file_version version; /* all zero if the file has been deleted */
     int64_t size_bytes;
     const struct session_programs *programs;
+    const struct session_markers *markers;
 };
 
 /* Whether the file on disk still has the stamp that it had when it was examined. */
 static inline bool host_file_is_current(const struct host_file *file)
 {
     uint64_t stamp = file_version_of(file->real_path).stamp;
-    return stamp && (stamp ^ file->programs->stamp) == file->stamp;
+    return stamp && (stamp ^ file->programs->stamp ^ file->markers->hash) == file->stamp;
 }
 
 /* Whether the file was already deleted when it was examined, and only its host in memory was left. */

@@ -6,6 +6,7 @@
 #include "processing/io/build_id.h"
 #include "processing/io/path.h"
 #include "processing/store/host_cache.h"
+#include "processing/store/settings_files.h"
 
 enum { REMEMBERED_VERSIONS = 64, KEYS_PER_VERSION = 3 };
 
@@ -29,19 +30,32 @@ static struct session_programs examine_programs(struct pool *pool, const struct 
     return programs;
 }
 
-const struct session_version *session_version_new(struct pool *pool, const struct catalog_session *session)
+static struct session_markers choose_markers(struct pool *pool, const struct catalog_session *session,
+                                             struct marker_sources sources)
+{
+    struct markers configured = markers_override(
+        settings_files_read_markers(pool, session->hosts.items[0].file->path, sources.roots), sources.flags);
+    struct markers names = markers_without_auto(markers_override(configured, sources.request));
+    uint64_t hash = markers_hash(names);
+    return (struct session_markers){names, hash, hash != markers_hash(markers_without_auto(configured))};
+}
+
+const struct session_version *session_version_new(struct pool *pool, const struct catalog_session *session,
+                                                  struct marker_sources sources)
 {
     struct session_version *version = NEW(pool, struct session_version);
     *version = (struct session_version){.session_id = session->id,
                                         .session_name = session->name,
                                         .files = NEW_ARRAY(pool, struct host_file, session->hosts.count),
-                                        .programs = examine_programs(pool, session)};
+                                        .programs = examine_programs(pool, session),
+                                        .markers = choose_markers(pool, session, sources)};
     /* Browsers cache versioned replies for good, so another build of the program must give other tags. */
     uint64_t hash = hash_text(session->id, hash_text(session->name, build_id_by_stamp()));
     VEC_EACH (host, session->hosts) {
         const struct catalog_file *file = host->file;
         struct file_version now = file_version_of(file->real_path);
-        uint64_t stamp = now.stamp ? now.stamp ^ version->programs.stamp : host_cache_last_stamp(file->real_path);
+        uint64_t stamp = now.stamp ? now.stamp ^ version->programs.stamp ^ version->markers.hash
+                                   : host_cache_last_stamp(file->real_path, version->markers.hash);
         version->files[version->file_count++] = (struct host_file){
             .host_name = host->name,
             .file_name = file->name,
@@ -52,6 +66,7 @@ const struct session_version *session_version_new(struct pool *pool, const struc
             .version = now,
             .size_bytes = now.stamp ? now.size_bytes : file->size_bytes,
             .programs = &version->programs,
+            .markers = &version->markers,
         };
         hash = hash_text(file->id, hash_pair(hash, stamp) + (file->note != NULL));
     }
@@ -74,18 +89,20 @@ text_list session_version_one_path_per_folder(struct pool *pool, const struct se
 void session_version_fail_as_changed(const struct session_version *version)
 {
     fail(ERR_CHANGED,
-         "version: the files of \"%s\" have changed. Ask `timeline` for the new version, or reload the page",
+         "version: the files or the markers of \"%s\" have changed. Ask `timeline` for the new version, or reload the "
+         "page",
          version->session_name);
 }
 
-static uint64_t cache_key(const char *tag, const char *key)
+static uint64_t cache_key(const char *tag, const char *key, struct markers requested)
 {
-    return hash_text(key, hash_text(tag, 0));
+    return hash_text(key, hash_text(tag, markers_hash(requested)));
 }
 
-const struct session_version *session_version_recall(struct pool *pool, const char *tag, const char *key)
+const struct session_version *session_version_recall(struct pool *pool, const char *tag, const char *key,
+                                                     struct markers requested)
 {
-    const struct remembered_version *found = lru_cache_get(&remembered, pool, cache_key(tag, key));
+    const struct remembered_version *found = lru_cache_get(&remembered, pool, cache_key(tag, key, requested));
     return found ? &found->version : NULL;
 }
 
@@ -102,11 +119,13 @@ static void copy_version(struct pool *pool, const struct session_version *from, 
     copy_text(pool, &to->session_id);
     copy_text(pool, &to->session_name);
     copy_text(pool, &to->tag);
+    to->markers.names = markers_copy(pool, from->markers.names);
     to->files = NEW_ARRAY(pool, struct host_file, from->file_count);
     for (size_t i = 0; i < from->file_count; i++) {
         struct host_file *file = &to->files[i];
         *file = from->files[i];
         file->programs = &to->programs;
+        file->markers = &to->markers;
         const char **texts[] = {&file->host_name, &file->file_name, &file->note, &file->path, &file->real_path};
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             copy_text(pool, texts[j]);
@@ -119,15 +138,16 @@ static void copy_version(struct pool *pool, const struct session_version *from, 
     }
 }
 
-void session_version_remember(struct pool *pool, const struct session_version *version, const char *key)
+void session_version_remember(struct pool *pool, const struct session_version *version, const char *key,
+                              struct markers requested)
 {
-    if (session_version_recall(pool, version->tag, key))
+    if (session_version_recall(pool, version->tag, key, requested))
         return;
     struct remembered_version *copy = SHARED_NEW(pool, struct remembered_version);
     copy_version(copy->shared.pool, version, &copy->version);
     const char *keys[KEYS_PER_VERSION] = {version->session_name, version->session_id, key};
     for (size_t i = 0; i < KEYS_PER_VERSION; i++)
-        lru_cache_add(&remembered, pool, cache_key(version->tag, keys[i]), &copy->shared, 0);
+        lru_cache_add(&remembered, pool, cache_key(version->tag, keys[i], requested), &copy->shared, 0);
 }
 
 void session_version_forget_all(void)

@@ -4,14 +4,42 @@
 #include "processing/io/path.h"
 #include "processing/read/settings/settings_file.h"
 
+/* Returns the paths of the settings files, the farthest first. */
+static text_list find_files(struct pool *pool, const char *path, struct search_roots roots)
+{
+    text_list folders = side_file_folders(pool, path, roots), files = {0};
+    for (size_t i = folders.count; i-- > 0;) {
+        const char *file = path_join(pool, folders.items[i], RUN_SETTINGS_FILE);
+        if (file_info(file).type == FILE_REGULAR)
+            VEC_PUSH(pool, files, file);
+    }
+    return files;
+}
+
 void settings_files_apply(struct pool *pool, const char *path, struct search_roots roots, struct run_settings *settings)
 {
     struct pool *scratch = pool_new(pool);
-    text_list folders = side_file_folders(scratch, path, roots);
-    for (size_t i = folders.count; i-- > 0;) {
-        const char *file = path_join(scratch, folders.items[i], RUN_SETTINGS_FILE);
-        if (file_info(file).type == FILE_REGULAR)
-            settings_file_read(pool, settings, mapping_open(scratch, file), file);
-    }
+    text_list files = find_files(scratch, path, roots);
+    VEC_EACH (file, files)
+        settings_file_read(pool, settings, mapping_open(scratch, *file), *file);
     pool_free(scratch);
+}
+
+struct markers settings_files_read_markers(struct pool *pool, const char *path, struct search_roots roots)
+{
+    struct pool *scratch = pool_new(pool);
+    struct run_settings settings = run_settings_none();
+    text_list files = find_files(scratch, path, roots);
+    VEC_EACH (file, files) {
+        /* The byte beyond the limit lets the parser see that a file is too large. */
+        size_t capacity = (size_t)MIN(file_info(*file).size_bytes, SETTINGS_FILE_MAX_BYTES) + 1;
+        char *text = pool_alloc(scratch, capacity, 1);
+        ssize_t size = file_read_at(*file, 0, text, capacity);
+        struct str bytes = {text, (size_t)MAX(size, 0)};
+        if (settings_file_mentions_marker(bytes))
+            settings_file_read(scratch, &settings, bytes, *file);
+    }
+    struct markers markers = markers_copy(pool, settings.markers);
+    pool_free(scratch);
+    return markers;
 }

@@ -72,14 +72,15 @@ def index_on_cluster(program: Path, marker: Path, host_count: int, arguments: li
     return total
 
 
-def main(address: str, program: str, folder: str, host_count: str, memory_limit: str, *paths: str) -> int:
+def main(address: str, program: str, folder: str, host_count: str, memory_limit: str, *words: str) -> int:
+    """`words` are the paths and the flags that each shard takes as they are."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     # Ray reports a dead worker on standard output, which must hold only the result, so that is redirected.
     result = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     import ray
 
-    arguments = [f"--index-dir={folder}", *([f"--memory-limit={memory_limit}"] if memory_limit else []), *paths]
+    arguments = [f"--index-dir={folder}", *([f"--memory-limit={memory_limit}"] if memory_limit else []), *words]
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
         ray.init(address, log_to_driver=False, logging_level="error")

@@ -45,6 +45,8 @@ enum {
     FLAG_POWER,
     FLAG_POWER_ZONE,
     FLAG_POWER_START,
+    FLAG_STEP_MARKER,
+    FLAG_INPUT_MARKER,
     FLAG_INDEX_DIR,
     FLAG_NO_INDEX,
     FLAG_SHARD,
@@ -77,6 +79,8 @@ static const struct option flags[] = {
     {"power", required_argument, NULL, FLAG_POWER},
     {"power-zone", required_argument, NULL, FLAG_POWER_ZONE},
     {"power-start", required_argument, NULL, FLAG_POWER_START},
+    {"step-marker", required_argument, NULL, FLAG_STEP_MARKER},
+    {"input-marker", required_argument, NULL, FLAG_INPUT_MARKER},
     {"index-dir", required_argument, NULL, FLAG_INDEX_DIR},
     {"no-index", no_argument, NULL, FLAG_NO_INDEX},
     {"shard", required_argument, NULL, FLAG_SHARD},
@@ -266,6 +270,12 @@ static void read_flag(struct pool *pool, struct options *options, struct words *
     case FLAG_MEMORY_LIMIT:
         options->memory_limit_bytes = parse_size(optarg);
         options->has_memory_limit = true;
+        break;
+    case FLAG_STEP_MARKER:
+        options->marker_flags.step = marker_check(optarg, ERR_BAD_REQUEST, "--step-marker");
+        break;
+    case FLAG_INPUT_MARKER:
+        options->marker_flags.input = marker_check(optarg, ERR_BAD_REQUEST, "--input-marker");
         break;
     case FLAG_INDEX_DIR:
         options->index_folder = optarg;

@@ -23,13 +23,14 @@ static int compare_paths(const void *a, const void *b)
 
 /* Lists the hosts in an order that is the same on every machine, so that shards neither overlap nor leave a host out.
  */
-static host_list list_hosts(struct pool *pool)
+static host_list list_hosts(struct pool *pool, const struct options *options)
 {
     const struct catalog *catalog = catalog_cache_rescan(pool);
     host_list hosts = {0};
     struct map seen = {0};
+    struct marker_sources sources = {.flags = options->marker_flags, .roots.paths = options->paths};
     VEC_EACH (session, catalog->sessions) {
-        const struct session_version *version = session_version_new(pool, *session);
+        const struct session_version *version = session_version_new(pool, *session, sources);
         for (size_t i = 0; !version->programs.has_no_capture && i < version->file_count; i++)
             if (map_number(pool, &seen, hash_text(version->files[i].real_path, 0)) == hosts.count)
                 VEC_PUSH(pool, hosts, (struct indexed_host){.file = &version->files[i]});
@@ -73,6 +74,10 @@ static _Noreturn void hand_to_ray(struct pool *pool, const struct options *optio
     text_list words = {0};
     for (size_t i = 0; i < COUNT_OF(head); i++)
         VEC_PUSH(pool, words, head[i]);
+    if (options->marker_flags.step)
+        VEC_PUSH(pool, words, text_format(pool, "--step-marker=%s", options->marker_flags.step));
+    if (options->marker_flags.input)
+        VEC_PUSH(pool, words, text_format(pool, "--input-marker=%s", options->marker_flags.input));
     VEC_EACH (path, options->paths)
         VEC_PUSH(pool, words, absolute(pool, *path));
     VEC_PUSH(pool, words, NULL);
@@ -110,7 +115,7 @@ static void print_outcome(struct pool *pool, host_list hosts)
 
 void command_index(struct pool *pool, const struct options *options)
 {
-    host_list all = list_hosts(pool), hosts = {0};
+    host_list all = list_hosts(pool, options), hosts = {0};
     if (options->ray_address)
         hand_to_ray(pool, options, all.count);
     for (size_t i = options->shard; i < all.count; i += MAX(options->shard_count, 1))

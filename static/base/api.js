@@ -3,7 +3,7 @@
 /** @import { Params } from './types.js' */
 import { queryString } from './query.js';
 import { linkToken } from './token.js';
-import { currentState } from './url.js';
+import { sessionParams } from './url.js';
 
 export class ApiError extends Error {
   /** @param {string} code @param {string} message */
@@ -23,11 +23,11 @@ export const serverEvents = new EventTarget();
 let token = null;
 
 /**
- * Returns the address of a view. It includes the choice of clocks, on which every time in a session depends.
+ * Returns the address of a view. It includes the clocks and the markers, on which every answer about a session depends.
  * @param {string} view @param {Params} params
  */
 export const apiUrl = (view, params) =>
-  `api/v1/${view}?${queryString({ ...params, clocks: params.session && currentState().clocks, token })}`;
+  `api/v1/${view}?${queryString({ ...params, ...(params.session ? sessionParams() : {}), token })}`;
 
 /**
  * Fetches the token that a shared link must carry, or null if the server needs none.

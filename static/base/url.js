@@ -5,8 +5,12 @@ import { parseQuery, queryString } from './query.js';
 import { debounced } from './ready.js';
 import { keptInAddress } from './token.js';
 
+/** These parameters name the events that mark a step and that count as input. */
+const MARKER_KEYS = ['step_marker', 'input_marker'];
+/** These parameters change how a session is read, so every request about the session carries them. */
+const SESSION_KEYS = ['clocks', ...MARKER_KEYS];
 /** These parameters select the data that is analysed, and are kept when the page changes. */
-const SCOPE_KEYS = ['session', 'host', 'device', 'start_ns', 'end_ns', 'clocks'];
+const SCOPE_KEYS = ['session', 'host', 'device', 'start_ns', 'end_ns', ...SESSION_KEYS];
 /**
  * These parameters override a device's ceilings. They are kept when the page changes, but only some views accept them.
  */
@@ -36,6 +40,12 @@ export const currentLink = (token) => new URL(address({ ...state, token }), loca
  * @param {string[]} keys @returns {State}
  */
 export const stateParams = (keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
+
+/** Returns the URL's step marker and input marker, as parameters for a view. */
+export const markerParams = () => stateParams(MARKER_KEYS);
+
+/** Returns the URL's clocks and markers, as parameters for any view of a session. */
+export const sessionParams = () => stateParams(SESSION_KEYS);
 
 /** Returns the URL's overrides of ceilings, as parameters for a view. */
 export const ceilingParams = () => stateParams(CEILING_KEYS);

@@ -5,7 +5,7 @@ import { ApiError, getJson, isAbort, messageOf, serverEvents, signalFactory } fr
 import { parseQuery, queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
 import { linkToken } from '../base/token.js';
-import { currentLink, currentState, navigate, watchUrl } from '../base/url.js';
+import { currentLink, currentState, navigate, sessionParams, watchUrl } from '../base/url.js';
 import { button, byId, fill, h, isTyping, notice, toast } from '../widgets/dom.js';
 import { percent } from '../widgets/format.js';
 import { closePanel, dismissPanel, installPanel } from '../widgets/panel.js';
@@ -39,7 +39,7 @@ const nextSignal = signalFactory();
 let pages = {};
 /** @type {{keys: string[], apply: (state: State) => unknown}[]} */
 let watchers = [];
-/** @type {{id: string, clocks?: string, promise: Promise<Timeline>, timeline: Timeline | null} | null} */
+/** @type {{id: string, query: string, promise: Promise<Timeline>, timeline: Timeline | null} | null} */
 let loaded = null;
 
 const viewName = () => (currentState().session ? (currentState().view ?? 'overview') : 'sessions');
@@ -63,12 +63,12 @@ async function checkVersion() {
  * @param {string | undefined} id
  */
 function loadSession(id) {
-  const { clocks } = currentState();
-  if (loaded?.id === id && loaded?.clocks === clocks) return void checkVersion();
+  const query = queryString(sessionParams());
+  if (loaded?.id === id && loaded?.query === query) return void checkVersion();
   loaded = null;
   if (!id) return;
   const promise = getJson('timeline', { session: id, hosts: 'auto' });
-  const entry = (loaded = { id, clocks, promise, timeline: null });
+  const entry = (loaded = { id, query, promise, timeline: null });
   entry.promise.then(
     (timeline) => {
       entry.timeline = timeline;

@@ -40,7 +40,7 @@ struct loading {
 static void load(void *context)
 {
     struct loading *loading = context;
-    loading->host = load_host(loading->pool, loading->file, NULL);
+    loading->host = load_host(loading->pool, loading->file, (struct markers){0}, NULL);
 }
 
 struct host *try_load(struct pool *pool, struct str file, struct error *err)

@@ -68,8 +68,14 @@ void run_settings_set(struct pool *pool, struct run_settings *settings, const ch
     int position = position_of(key);
     if (text_starts(key, extra_prefix) && key[strlen(extra_prefix)]) {
         set_extra(pool, settings, key + strlen(extra_prefix), value);
+    } else if (text_is(key, "step_marker") || text_is(key, "input_marker")) {
+        const char **marker = text_is(key, "step_marker") ? &settings->markers.step : &settings->markers.input;
+        *marker = text_copy(pool, str_of(marker_check(value, code, text_format(pool, "%s%s", where, key))));
     } else if (position < 0) {
-        fail(code, "%sthere is no setting \"%.80s\". The settings are " RUN_SETTING_NAMES " env.NAME", where, key);
+        fail(code,
+             "%sthere is no setting \"%.80s\". The settings are " RUN_SETTING_NAMES
+             " step_marker input_marker env.NAME",
+             where, key);
     } else if (position < RUN_TEXT_COUNT) {
         settings->texts[position] = text_clean(pool, str_of(value));
     } else {

@@ -5,8 +5,6 @@
 
 #include "processing/read/settings/setting_keys.h"
 
-enum { MAX_FILE_BYTES = 64 << 10 };
-
 struct settings_parser {
     struct pool *pool;
     struct run_settings *settings;
@@ -64,7 +62,7 @@ static int take_setting(void *context, const char *section, const char *key, con
 
 void settings_file_read(struct pool *pool, struct run_settings *settings, struct str bytes, const char *path)
 {
-    if (bytes.size > MAX_FILE_BYTES)
+    if (bytes.size > SETTINGS_FILE_MAX_BYTES)
         fail(ERR_CORRUPT, "%s: it is larger than 64 KiB, so it is not a file of settings", path);
     bytes = str_without_bom(bytes);
     struct settings_parser parser = {.pool = pool, .settings = settings, .path = path, .rest = text_copy(pool, bytes)};
@@ -73,4 +71,9 @@ void settings_file_read(struct pool *pool, struct run_settings *settings, struct
     int bad_line = ini_parse_stream(read_line, &parser, take_setting, &parser);
     if (bad_line)
         fail(ERR_CORRUPT, "%s, line %d: write it as key = value", path, bad_line);
+}
+
+bool settings_file_mentions_marker(struct str bytes)
+{
+    return str_find(bytes, "marker") != NULL;
 }

@@ -6,6 +6,11 @@
 
 #include "processing/model/run_settings.h"
 
+enum { SETTINGS_FILE_MAX_BYTES = 64 << 10 };
+
 /* Adds the file's settings to `settings`, replacing earlier values. Fails with ERR_CORRUPT, naming `path` and the line.
  */
 void settings_file_read(struct pool *pool, struct run_settings *settings, struct str bytes, const char *path);
+
+/* Whether the text may set a marker. A key that is misspelt counts too, so that reading the file reports it. */
+bool settings_file_mentions_marker(struct str bytes);
