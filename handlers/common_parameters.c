@@ -45,6 +45,14 @@ const struct parameter_spec input_marker_parameter = {
     .default_note = "`--input-marker`, then `ridgeline.ini`, then `auto`",
 };
 
+const struct parameter_spec power_zone_parameter = {
+    .name = "power_zone",
+    .type = PARAMETER_TEXT,
+    .meaning = "The time zone of power logs that state none: `UTC`, or an offset such as `-07:00`.",
+    .group = "session",
+    .default_note = "that of `--power-zone`",
+};
+
 const struct parameter_spec host_parameter = {
     .name = "host",
     .type = PARAMETER_TEXT,

@@ -6,9 +6,9 @@
 
 /* Every view of a session takes these without listing them. */
 extern const struct parameter_spec session_parameter, version_parameter, clocks_parameter;
-extern const struct parameter_spec step_marker_parameter, input_marker_parameter;
+extern const struct parameter_spec step_marker_parameter, input_marker_parameter, power_zone_parameter;
 #define MARKERS_GROUP &step_marker_parameter, &input_marker_parameter
-#define SESSION_GROUP &session_parameter, &version_parameter, &clocks_parameter, MARKERS_GROUP
+#define SESSION_GROUP &session_parameter, &version_parameter, &clocks_parameter, MARKERS_GROUP, &power_zone_parameter
 
 /* request_selection() reads these, and `hosts`. */
 extern const struct parameter_spec host_parameter, device_parameter, start_parameter, end_parameter;

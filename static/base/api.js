@@ -23,7 +23,7 @@ export const serverEvents = new EventTarget();
 let token = null;
 
 /**
- * Returns the address of a view. It includes the clocks and the markers, on which every answer about a session depends.
+ * Returns the address of a view. It includes the parameters that change how a session is read.
  * @param {string} view @param {Params} params
  */
 export const apiUrl = (view, params) =>

@@ -8,7 +8,7 @@ import { keptInAddress } from './token.js';
 /** These parameters name the events that mark a step and that count as input. */
 const MARKER_KEYS = ['step_marker', 'input_marker'];
 /** These parameters change how a session is read, so every request about the session carries them. */
-const SESSION_KEYS = ['clocks', ...MARKER_KEYS];
+const SESSION_KEYS = ['clocks', 'power_zone', ...MARKER_KEYS];
 /** These parameters select the data that is analysed, and are kept when the page changes. */
 const SCOPE_KEYS = ['session', 'host', 'device', 'start_ns', 'end_ns', ...SESSION_KEYS];
 /**
@@ -44,7 +44,7 @@ export const stateParams = (keys) => Object.fromEntries(keys.map((key) => [key, 
 /** Returns the URL's step marker and input marker, as parameters for a view. */
 export const markerParams = () => stateParams(MARKER_KEYS);
 
-/** Returns the URL's clocks and markers, as parameters for any view of a session. */
+/** Returns the URL's clocks, time zone and markers, as parameters for any view of a session. */
 export const sessionParams = () => stateParams(SESSION_KEYS);
 
 /** Returns the URL's overrides of ceilings, as parameters for a view. */

@@ -9,6 +9,7 @@ import { costSection, opLinks } from './cost_details.js';
 import { button, codeBlock, copyText, factList, h, section } from './dom.js';
 import { briefName, briefSource, count, instant, jsonText, shorten, units } from './format.js';
 import { pageLink } from './links.js';
+import { markerActions } from './markers.js';
 import { figure } from './values.js';
 
 const SHOWN_LINKS = 30;
@@ -143,6 +144,7 @@ export function eventDetails(event, select, actions) {
     actions: [
       ...actions,
       ...(op ? opLinks(op, cost?.op === op.name && cost.time_ns != null) : []),
+      ...markerActions(event),
       button('Copy name', () => copyText(event.name)),
     ],
     body: h(

@@ -140,6 +140,7 @@ QUESTIONS = [
             timeline overview steps kernels input gaps ops?group=module&side=host op?op=aten::mm
             event?id=0-1-1 event?id=0-3-7 export?end_ns=3000000 roofline utilization
             memory_profile memory_curve allocations?group=source counters?group=kernel
+            steps?step_marker=aten::m*&input_marker=cudaLaunchKernel
         """,
         "fleet": """
             timeline?hosts=1 overview hosts hosts?clocks=file heat_map?by=device&measure=late
@@ -150,7 +151,7 @@ QUESTIONS = [
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0
             allocations allocations?at_ns=32000000&since_ns=10000000&group=op
         """,
-        "logged": "power timeline overview tile?tracks=0-w0,0-w8 counter_curve?track=0-w13",
+        "logged": "power power?power_zone=UTC timeline overview tile?tracks=0-w0,0-w8 counter_curve?track=0-w13",
         "dump": """
             timeline overview?peak=capacity:100Mi modules memory_viewer?op=down memory_viewer?memory_space=5
             buffers buffers?point=all&group=scope graph?layout=0&op=act&open=act graph?width=0

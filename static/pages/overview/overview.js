@@ -17,6 +17,7 @@ import { card, factList, fill, h, heading, notes, notice, section, stat } from '
 import { count, duration, jsonText, percent, plural, shorten, units } from '../../widgets/format.js';
 import { groupBy } from '../../widgets/group_by.js';
 import { pageLink } from '../../widgets/links.js';
+import { markerControl } from '../../widgets/markers.js';
 import { Table } from '../../widgets/table.js';
 import { figure, unknown } from '../../widgets/values.js';
 
@@ -158,10 +159,17 @@ function stepTable({ rows, count: total }) {
   return new Table({ name: 'steps', columns, rows, total, source, maxRows: 10, onOpen: openStep }).element;
 }
 
-/** @param {Steps} steps */
-function stepsCard(steps) {
+/** @param {Steps} steps @param {Page['timeline']} timeline */
+function stepsCard(steps, timeline) {
   const { rows, parts, basis } = steps;
-  if (rows.length === 0) return null;
+  const title = h(
+    'div',
+    { class: 'marked-heading' },
+    heading('Steps', 'Each step, split by what the devices did. The legend gives the mean of each part.'),
+    markerControl('step_marker', timeline),
+    markerControl('input_marker', timeline),
+  );
+  if (rows.length === 0) return card(title, h('p', { class: 'note' }, basis ?? NO_STEPS));
   const known = partsIn(rows);
   const series = known.length > 0 ? known : [{ label: 'Duration', color: 'other' }];
   const valuesOf = (/** @type {Step} */ step) =>
@@ -180,7 +188,6 @@ function stepsCard(steps) {
     ({ key }) => parts && `${duration(parts[key])} · ${percent(parts[key] / (steps.mean_ns || 1))}`,
   );
   const cut = steps.count > rows.length ? ` The chart shows the first ${count(rows.length)}.` : '';
-  const title = heading('Steps', 'Each step, split by what the devices did. The legend gives the mean of each part.');
   const table = h('details', {}, h('summary', { class: 'note' }, 'As a table'), stepTable(steps));
   return card(title, h('p', { class: 'note' }, `${basis ?? ''}${cut}`), chart, legend(series, means), table);
 }
@@ -290,7 +297,7 @@ function hostDetails({ name, file, format, properties, devices }, open) {
 }
 
 /** @param {Page} page */
-export async function render({ root, signal }) {
+export async function render({ root, signal, timeline }) {
   const overview = /** @type {Overview} */ (
     await getJson('overview', { ...scopeParams(), ...ceilingParams() }, signal)
   );
@@ -316,7 +323,7 @@ export async function render({ root, signal }) {
           remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
         )
       : card(heading('No steps or ops', null), ...remarks, pageLink({ view: 'timeline' }, 'Open the timeline →')),
-    stepsCard(overview.steps),
+    stepsCard(overview.steps, timeline),
     devicesCard(overview.devices),
     overview.top_ops.length > 0 && h('div', { class: 'pair' }, opsCard(overview), precisionCard(overview.precision)),
     diagnostics.length > 0 &&

@@ -13,6 +13,7 @@ import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColum
 import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';
 import { percent, plural, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
+import { markerControl } from '../../widgets/markers.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 
@@ -93,8 +94,8 @@ const STAGE_COLUMNS = [
   { ...shareColumn('Of the self time of all stages.'), width: 140, bar: () => colorOf('input') },
 ];
 
-/** @param {Gaps} gaps @param {Input} input */
-function headline(gaps, input) {
+/** @param {Gaps} gaps @param {Input} input @param {Page['timeline']} timeline */
+function headline(gaps, input, timeline) {
   const known = !gaps.unavailable;
   // A name in brackets is a placeholder for time without a cause, such as the time after the last recorded work.
   const cause = gaps.causes?.find(({ name }) => !name.startsWith('(')) ?? gaps.causes?.[0];
@@ -129,7 +130,18 @@ function headline(gaps, input) {
       stat('Slowest stage', 'The stage of the input pipeline with the most self time.', shorten(input.slowest, 200)),
   ];
   const remarks = notes([...(gaps.unavailable ? [gaps.unavailable] : []), ...(gaps.notes ?? [])]);
-  return card(h('div', { class: 'stats' }, stats), remarks.length > 0 && h('div', { class: 'remarks' }, remarks));
+  const title = h(
+    'div',
+    { class: 'marked-heading' },
+    heading('Idle and input', null),
+    markerControl('step_marker', timeline),
+    markerControl('input_marker', timeline),
+  );
+  return card(
+    title,
+    h('div', { class: 'stats' }, stats),
+    remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
+  );
 }
 
 /** @param {Input} input */
@@ -183,13 +195,14 @@ async function gapTable(all, cause, signal) {
 }
 
 /** @param {Page} page */
-export async function render({ root, signal, watch }) {
+export async function render({ root, signal, watch, timeline }) {
   /** @type {[Gaps, Input]} */
   const [gaps, input] = await Promise.all([
     getJson('gaps', { ...scopeParams(), limit: LISTED_GAPS }, signal),
     getJson('input', { ...scopeParams(), limit: ROW_LIMIT }, signal),
   ]);
-  if (!gaps.rows?.length) return fill(root, h('div', { class: 'cards' }, headline(gaps, input), inputCard(input)));
+  if (!gaps.rows?.length)
+    return fill(root, h('div', { class: 'cards' }, headline(gaps, input, timeline), inputCard(input)));
   const causes = new Table({
     name: 'causes',
     columns: CAUSE_COLUMNS,
@@ -201,7 +214,10 @@ export async function render({ root, signal, watch }) {
     onOpen: (cause) => updateState({ cause: cause.name }),
   });
   const list = card();
-  fill(root, h('div', { class: 'cards' }, headline(gaps, input), card(causes.element), list, inputCard(input)));
+  fill(
+    root,
+    h('div', { class: 'cards' }, headline(gaps, input, timeline), card(causes.element), list, inputCard(input)),
+  );
   const nextSignal = signalFactory(signal);
   await watch(['cause'], async ({ cause }) => {
     causes.select(gaps.causes.find(({ name }) => name === cause));
