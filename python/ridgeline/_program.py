@@ -50,13 +50,13 @@ def option_words(options: Iterable[object]) -> list[str]:
 
 
 def parameter_texts(parameters: Mapping[str, object]) -> dict[str, str]:
-    """None leaves a parameter out, a bool is 0 or 1, and a list goes between commas."""
+    """None leaves a parameter out, a bool is 0 or 1, and a list goes between commas, or bars for a marker."""
 
-    def text(value: object) -> str:
+    def text(key: str, value: object) -> str:
         if isinstance(value, bool):
             return str(int(value))
         if isinstance(value, Iterable) and not isinstance(value, str):
-            return ",".join(map(str, value))
+            return ("|" if key.endswith("_marker") else ",").join(map(str, value))
         return str(value)
 
-    return {key: text(value) for key, value in parameters.items() if value is not None}
+    return {key: text(key, value) for key, value in parameters.items() if value is not None}

@@ -26,15 +26,17 @@ const TEXTS = {
 /**
  * Returns a marker that matches an event and its repeats. A wildcard replaces whatever may differ between repeats, such
  * as a step's number or an object's address, and whatever a marker cannot hold.
- * @param {string} name
+ * A final number stays if the name repeats with that number, as `layer_0` does.
+ * @param {string} name @param {number} count How often the name occurs.
  */
-function markerFor(name) {
-  const general = name.replace(/(?<=[#_ ])\d+$|0x[\da-f]+|\|/g, '*');
+function markerFor(name, count) {
+  const general = (count > 1 ? name : name.replace(/\d+$/, '*')).replace(/0x[\da-f]+|\|/g, '*');
   return general.length > MAX_NAME_LENGTH ? `${[...general].slice(0, MAX_NAME_LENGTH).join('')}*` : general;
 }
 
 /**
- * Fetches the events that repeat on the busiest threads of the first host that is shown, the longest in total first.
+ * Fetches the events that repeat on the busiest threads of the first host that is shown, the longest on average first.
+ * That order puts the loop and its phases before the calls inside them.
  * @param {Timeline} timeline @returns {Promise<NameTotal[]>}
  */
 async function repeatedEvents(timeline) {
@@ -50,11 +52,13 @@ async function repeatedEvents(timeline) {
   /** @type {Map<string, NameTotal>} */
   const totals = new Map();
   for (const row of rows) {
-    const name = markerFor(row.name);
+    const name = markerFor(row.name, row.count);
     const { count = 0, total_ns: sum = 0 } = totals.get(name) ?? {};
     totals.set(name, { name, count: count + row.count, total_ns: sum + row.total_ns });
   }
-  return [...totals.values()].filter(({ count }) => count > 1).sort((a, b) => b.total_ns - a.total_ns);
+  return [...totals.values()]
+    .filter(({ count }) => count > 1)
+    .sort((a, b) => b.total_ns / b.count - a.total_ns / a.count);
 }
 
 /** @param {Element} anchor @param {MarkerKey} key @param {Timeline} timeline */
@@ -66,7 +70,7 @@ async function openEditor(anchor, key, timeline) {
     updateState({ [key]: marker });
   };
   const input = h('input', {
-    type: 'text',
+    type: 'search',
     value: timeline[key],
     placeholder: 'Event or function',
     'aria-label': title,
@@ -129,8 +133,23 @@ export function markerControl(key, getTimeline) {
   return element;
 }
 
-/** @param {string} marker */
-async function addInputMarker(marker) {
+/** @param {EventDetails} event */
+async function markerForEvent({ name, track }) {
+  const params = { session: currentState().session, tracks: track, q: name.slice(0, MAX_NAME_LENGTH), sort: '-count' };
+  const { rows } = /** @type {Rows<NameTotal>} */ (await getJson('selection', params));
+  return markerFor(name, rows.find((row) => row.name === name)?.count ?? 1);
+}
+
+/** @param {EventDetails} event */
+async function setStepMarker(event) {
+  const marker = await markerForEvent(event);
+  updateState({ step_marker: marker });
+  toast(`Steps now begin at “${marker}”. Change that on the overview.`);
+}
+
+/** @param {EventDetails} event */
+async function addInputMarker(event) {
+  const marker = await markerForEvent(event);
   const timeline = /** @type {Timeline} */ (
     await getJson('timeline', { session: currentState().session, hosts: 'auto' })
   );
@@ -143,17 +162,13 @@ async function addInputMarker(marker) {
  * Builds the buttons that make a marker of an event's name. Only an event that the file holds can be one.
  * @param {EventDetails} event
  */
-export function markerActions({ name, kind, activity, track }) {
+export function markerActions(event) {
+  const { kind, activity, track } = event;
   if (!HOST_KINDS.includes(kind) || !/^\d+-\d+$/.test(track)) return [];
-  const marker = markerFor(name);
-  const markSteps = () => {
-    updateState({ step_marker: marker });
-    toast(`Steps now begin at “${marker}”. Change that on the overview.`);
-  };
   return [
-    button('Use as step marker', markSteps, { tip: TEXTS.step_marker.hint }),
+    button('Use as step marker', () => whileBusy(() => setStepMarker(event)), { tip: TEXTS.step_marker.hint }),
     kind !== 'step' &&
       activity !== 'input' &&
-      button('Count as input', () => whileBusy(() => addInputMarker(marker)), { tip: TEXTS.input_marker.hint }),
+      button('Count as input', () => whileBusy(() => addInputMarker(event)), { tip: TEXTS.input_marker.hint }),
   ];
 }
