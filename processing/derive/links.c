@@ -359,3 +359,18 @@ event_chain event_causes(struct pool *pool, const struct host *host, struct even
     }
     return chain;
 }
+
+int64_t program_run_launch_ps(struct pool *pool, const struct host *host, struct event_ref run,
+                              const struct track *thread)
+{
+    const struct link_index *index = host_memoize(host, index_links);
+    int64_t launch_ps = INT64_MIN;
+    struct event_ref event = run;
+    for (size_t length = 0; event.track && event.track != thread && length < MAX_CHAIN; length++) {
+        struct event_ref launcher = find_launcher(pool, index, event);
+        if (launcher.track && launcher.track->role == ROLE_THREAD)
+            launch_ps = event_get(launcher).start_ps;
+        event = launcher.track || event.track->role != ROLE_THREAD ? launcher : lanes_parent(event);
+    }
+    return launch_ps;
+}

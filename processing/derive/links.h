@@ -30,6 +30,11 @@ struct chain_step {
 
 typedef VEC(struct chain_step) event_chain;
 
+/* Returns when a host thread asked for the run of a program, or INT64_MIN if the run has no link. The links are
+ * followed back through the runtime's threads, until they reach `thread` or end. */
+int64_t program_run_launch_ps(struct pool *pool, const struct host *host, struct event_ref run,
+                              const struct track *thread);
+
 /* Follows the causes of an event outwards and back in time: from a kernel to its launch, its operator, its forward
  * op and the Python frames. */
 event_chain event_causes(struct pool *pool, const struct host *host, struct event_ref event);

@@ -1,42 +1,40 @@
 #include "processing/derive/steps.h"
 
-#include "processing/derive/steps/async_dispatch.h"
 #include "processing/derive/steps/device_markers.h"
 #include "processing/derive/steps/host_markers.h"
 #include "processing/derive/steps/inferred.h"
 
-/* A device with a track of ops, such as a TPU, records its own steps. A GPU's track of steps is derived by the
- * collector, and leaves out the waits between the steps. */
-static bool devices_record_steps(const struct host *host)
+static bool try_sources(const struct step_finder *finder, struct step_marks *marks)
 {
-    VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_OPS)
-            return true;
-    return false;
+    if (finder->host->labels->markers.step)
+        return steps_from_named_marker(finder, marks);
+    enum device_steps on_device = device_steps_kind(finder);
+    if (on_device == DEVICE_STEPS_TURNS && steps_from_device_markers(finder, marks))
+        return true;
+    enum marker_outcome markers = steps_from_host_markers(finder, on_device == DEVICE_STEPS_UNGROUPED, marks);
+    if (markers == MARKERS_USED)
+        return true;
+    const char *why = markers == MARKERS_ABSENT ? "the capture has no step markers"
+                                                : "the host's markers end before the work that they launch";
+    if (on_device == DEVICE_STEPS_PROGRAMS && steps_infer(finder, why, marks))
+        return true;
+    return steps_from_device_markers(finder, marks) || steps_infer(finder, why, marks);
 }
 
-static bool try_sources(struct pool *pool, struct pool *scratch, const struct host *host, struct step_marks *marks)
+static void *find_step_marks(struct pool *pool, const void *context)
 {
-    marks->source = STEPS_MARKED;
-    if (devices_record_steps(host) && steps_from_device_markers(pool, scratch, host, marks))
-        return true;
-    if (steps_from_host_markers(pool, scratch, host, marks)) {
-        steps_retime_on_device(pool, scratch, host, marks);
-        return true;
-    }
-    return steps_from_device_markers(pool, scratch, host, marks) ||
-           steps_infer(pool, scratch, host, "the capture has no step markers", marks);
-}
-
-static void *find_step_marks(struct pool *pool, const void *host)
-{
-    struct pool *scratch = pool_new(pool);
+    const struct host *host = context;
+    struct step_finder finder = {pool, pool_new(pool), host};
     struct step_marks *marks = NEW(pool, struct step_marks);
-    if (!try_sources(pool, scratch, host, marks))
+    const char *named = host->labels->markers.step;
+    if (!try_sources(&finder, marks))
         *marks = (struct step_marks){
-            .basis = "The capture has no step markers, and nothing in it repeats three times. Mark steps with "
-                     "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace or PyTorch's profiler.step()."};
-    pool_free(scratch);
+            .basis = named ? text_format(
+                                 pool, "No event matches the step marker \"%s\". Name another one, or clear it.", named)
+                           : "The capture has no step markers, and nothing in it repeats three times. Mark steps with "
+                             "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace or PyTorch's "
+                             "profiler.step()."};
+    pool_free(finder.scratch);
     return marks;
 }
 

@@ -1,29 +1,30 @@
 /* steps.h - where a host's steps begin and end.
  *
- * A step is an interval of one host's time that stands for one turn of the user's loop. A marked step lasts as long
- * as its marker, so the time between two markers belongs to no step. An inferred step lasts from one start of
- * something that repeats to the next start, so inferred steps leave no time between them.
+ * A step is one turn of the user's loop, from its start to the next one's, measured where the work runs. The last step
+ * ends with its last work. So the steps leave no time between them, and their sum is the wall time of the loop.
  *
- * The sources are tried in this order, and the first that gives a step gives all of them. Each has a file in steps/.
- * 1. The devices' tracks of steps, if the host has a device that records its own ops (device_markers.h).
- * 2. The markers on host threads (host_markers.h). If they end before the work that they launch, the steps are timed
- *    on the device instead, or inferred (async_dispatch.h).
- * 3. The devices' tracks of steps that a collector derived, as for a GPU (device_markers.h).
- * 4. The main program or a host call that repeats (inferred.h, repeats.h).
- * If none gives a step, the source is STEPS_NONE and `basis` tells the user how to mark steps.
+ * Steps are found in three stages. Each stage has its files in steps/.
+ * 1. Find an event that happens once in each turn. The first of these sources that has one is used:
+ *    - the marker that the user named. No other source is tried then (host_markers.h);
+ *    - a TPU's track of steps, if the file groups its events or a program loops on the device (device_markers.h);
+ *    - the markers on host threads (host_markers.h);
+ *    - any device's track of steps, unless that only lists the runs of several programs (device_markers.h);
+ *    - a program or a host call that repeats (inferred.h, repeats.h).
+ *    If none has, the source is STEPS_NONE and `basis` tells the user how to mark steps.
+ * 2. Widen those events to whole turns, which may begin earlier, as with a loader before the marker (turns.h).
+ * 3. If the turns are the host's, move each to where the devices ran the work that it launched (async_dispatch.h,
+ *    launched_work.h). This also drops the turns at the end whose work is not in the capture.
  *
  * Invariants:
- * - Times are the host's. A step lies among the bulk of the host's events (step_is_plausible()).
- * - Steps are in order of start, but may overlap. Where `by_device` is set, the order is that of the first device to
- *   mark each step, whereas the window is the slowest device's.
- * - A marked step has the same key on every host that marks it. An inferred step's key is only its position, so
- *   analysis/time matches inferred steps across hosts by time.
+ * - Times are the host's. A step's marker lies among the bulk of the host's events (step_is_plausible()).
+ * - Each step ends where the next begins. A step that launched nothing while a device was behind has no length.
+ * - A step's key comes from its name or its position, and hosts may count from different turns. Use matcher.h to tell
+ *   which steps of several hosts are the same.
  * - `basis` is never NULL.
  *
- * The steps are found on first use, belong to the host and never change, so any thread may read them. Device markers
- * cost two passes over the tracks of steps, and host markers one pass over each thread that has any. Checking host
- * markers and inferring steps both need the runs of programs, and so the host's attribution unless the file records
- * those runs. Inferring from host calls takes up to five passes over the main thread. */
+ * The steps are found on first use, belong to the host and never change, so any thread may read them. The cost is a few
+ * passes over the threads with markers, and one over the streams or the runs of programs. A TPU's ops are not read.
+ * Following launches needs the host's attribution on a GPU, and its index of links on a TPU. */
 #pragma once
 
 #include "processing/derive/steps/marks.h"

@@ -1,6 +1,7 @@
 #include "processing/analysis/fleet/step_matrix.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/steps/matcher.h"
 
 static int64_t middle_of(struct interval window)
 {
@@ -13,16 +14,18 @@ static bool column_precedes(const void *columns, uint32_t a, uint32_t b)
     return all[a].window.start_ps < all[b].window.start_ps;
 }
 
-/* As in the overview, marked steps are matched by name. Inferred steps are matched by time with those of the first
- * host. */
-static uint64_t column_key(const struct fleet_host *first, const struct fleet_host *host, size_t step)
+/* Returns a number for each of a host's steps, which is equal for the same step on all hosts, as in the overview. */
+static size_t *match_steps(struct step_matcher *matcher, const struct fleet_host *host)
 {
-    const struct fleet_step *own = &host->collectives->steps.items[step];
-    if (host->collectives->steps_are_marked)
-        return own->key;
-    int64_t middle_ps = middle_of(own->window) + host->member->offset_ps - first->member->offset_ps;
-    ptrdiff_t same = host == first ? (ptrdiff_t)step : VEC_FIND_INTERVAL(first->collectives->steps, middle_ps);
-    return same < 0 ? hash_pair(host->member->number, step) : hash_pair(first->member->number, (uint64_t)same);
+    const struct host_collectives *collectives = host->collectives;
+    size_t count = collectives->steps.count, *turns = NEW_ARRAY(matcher->pool, size_t, count);
+    struct step_mark *marks = NEW_ARRAY(matcher->pool, struct step_mark, count);
+    for (size_t i = 0; i < count; i++)
+        marks[i] =
+            (struct step_mark){.key = collectives->steps.items[i].key, .window = collectives->steps.items[i].window};
+    step_matcher_add(matcher, marks, count, host->member->offset_ps, collectives->steps_are_marked, turns);
+    pool_release(matcher->pool, marks);
+    return turns;
 }
 
 static void find_columns(struct pool *pool, const struct fleet *fleet, struct step_matrix *matrix)
@@ -30,22 +33,22 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
     bool any_marked = false;
     VEC_EACH (host, fleet->hosts)
         any_marked |= host->is_chosen && host->collectives->steps_are_marked;
-    const struct fleet_host *first = NULL;
+    struct step_matcher matcher = {.pool = pool};
     struct map numbers = {0};
     VEC(struct step_matrix_column) columns = {0};
     matrix->column_numbers = NEW_ARRAY(pool, ptrdiff_t *, fleet->hosts.count);
     for (size_t h = 0; h < fleet->hosts.count; h++) {
         const struct fleet_host *host = &fleet->hosts.items[h];
         ptrdiff_t *column_of = matrix->column_numbers[h] = NEW_ARRAY(pool, ptrdiff_t, host->collectives->steps.count);
+        bool takes_part = host->is_chosen && host->collectives->steps_are_marked == any_marked;
+        size_t *turns = takes_part ? match_steps(&matcher, host) : NULL;
         for (size_t i = 0; i < host->collectives->steps.count; i++) {
             const struct fleet_step *step = &host->collectives->steps.items[i];
             int64_t middle_ps = middle_of(step->window), offset_ps = host->member->offset_ps;
             column_of[i] = -1;
-            if (!host->is_chosen || host->collectives->steps_are_marked != any_marked ||
-                middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps)
+            if (!takes_part || middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps)
                 continue;
-            first = first ? first : host;
-            size_t number = map_number(pool, &numbers, column_key(first, host, i));
+            size_t number = map_number(pool, &numbers, turns[i]);
             if (number >= columns.count)
                 VEC_PUSH(pool, columns, (struct step_matrix_column){step->name, {INT64_MAX, INT64_MIN}});
             struct interval *window = &columns.items[number].window;
@@ -53,6 +56,7 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
                                         MAX(window->end_ps, step->window.end_ps + offset_ps)};
             column_of[i] = (ptrdiff_t)number;
         }
+        pool_release(pool, turns);
     }
     const uint32_t *order = sorted_order(pool, columns.count, column_precedes, columns.items);
     ptrdiff_t *positions = NEW_ARRAY(pool, ptrdiff_t, columns.count);

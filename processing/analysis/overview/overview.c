@@ -4,7 +4,6 @@
 #include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/semantics/host/capture_properties.h"
-#include "processing/semantics/host/torch_profiler.h"
 
 enum { NAME_BYTES = 70, MISSING_HOSTS_NAMED = 3 };
 
@@ -76,22 +75,6 @@ static void note_lagging_device(struct pool *pool, struct overview *overview)
             return;
         }
     }
-}
-
-static void note_stub_step(struct pool *pool, struct overview *overview)
-{
-    const struct step_summary *steps = &overview->breakdown->steps;
-    if (steps->rows.count < 2)
-        return;
-    const struct step_row *last = &VEC_LAST(steps->rows);
-    const char *name = step_mark_name(pool, last->host->marks, last->mark);
-    if (torch_step_is_stub(name, (double)last->duration_ps, (double)last[-1].duration_ps))
-        VEC_PUSH(pool, overview->notes,
-                 text_format(pool,
-                             "The last step, %s, lasts only %s. PyTorch opens one more step before it stops, and that "
-                             "lowers the step time. "
-                             "Choose a range without it.",
-                             text_shorten(pool, name, 40), text_duration(pool, (double)last->duration_ps)));
 }
 
 static void note_clocks(struct pool *pool, const struct session *session, text_list *notes)
@@ -177,7 +160,6 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
 
     find_active_time(pool, overview);
     note_lagging_device(pool, overview);
-    note_stub_step(pool, overview);
     add_device_notes(pool, overview);
     ops_add_notes(pool, overview->sites, &overview->notes);
     add_fleet(pool, overview);

@@ -60,13 +60,21 @@ static void select_steps(const struct host_usage_task *task)
     breakdown->active = active_window(task->selection, breakdown);
 }
 
-/* Returns a step's window on one device. The window is empty if the device marks its own steps and lacks this one. */
-static struct interval step_window(const struct device_time_breakdown *breakdown, uint32_t mark)
+/* Returns a step's window as one device marks it, which is empty if the device lacks the step. A device that marks no
+ * steps has the host's. */
+static struct interval own_window(const struct device_time_breakdown *breakdown, uint32_t mark)
 {
     const struct step_marks *marks = breakdown->host->marks;
     if (!marks->by_device || breakdown->device == &no_device || breakdown->device->process->is_auxiliary)
         return marks->all.items[mark].window;
     return marks->by_device[mark * host_devices(breakdown->host->member->host)->all.count + breakdown->device->number];
+}
+
+/* Several devices share the host's window, so that a step's parts add up to its length. */
+static struct interval step_window(const struct device_time_breakdown *breakdown, uint32_t mark)
+{
+    return breakdown->host->device_count == 1 ? own_window(breakdown, mark)
+                                              : breakdown->host->marks->all.items[mark].window;
 }
 
 /* One sweep measures each step, then the selection's window, then the active time. */
@@ -82,9 +90,11 @@ static void measure_device(void *context, size_t index, unsigned worker)
         windows[i] = step_window(breakdown, host->steps.items[i]);
     windows[count] = host->window;
     struct interval own = {INT64_MAX, INT64_MIN};
-    for (size_t i = 0; host->marks->by_device && !task->selection->has_window && i < count; i++)
-        if (windows[i].end_ps > windows[i].start_ps)
-            own = (struct interval){MIN(own.start_ps, windows[i].start_ps), MAX(own.end_ps, windows[i].end_ps)};
+    for (size_t i = 0; host->marks->by_device && !task->selection->has_window && i < count; i++) {
+        struct interval step = own_window(breakdown, host->steps.items[i]);
+        if (step.end_ps > step.start_ps)
+            own = (struct interval){MIN(own.start_ps, step.start_ps), MAX(own.end_ps, step.end_ps)};
+    }
     windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
     breakdown->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
     breakdown->steps = sweep_device(task->pool, host->member->host, breakdown->device, windows, count + 2, host->window,
@@ -99,37 +109,35 @@ bool device_sets_pace(const struct device_time_breakdown *breakdown)
     return !breakdown->device->process->is_auxiliary || !breakdown->host->has_main_device;
 }
 
-/* Makes the row of one step. Its parts are the mean over the devices that set the pace, and a device that finishes
- * early is idle for the rest of the step. The duration is -1 if no device has the step. */
+/* Makes the row of one step. Its parts are the mean over the devices that set the pace. If a device timed the step, the
+ * first device's drift corrects the length, and the parts are scaled to fit. The duration is -1 if no device has the
+ * step. */
 static struct step_row host_step(const struct host_time_breakdown *host, size_t number)
 {
     struct step_row row = {.host = host, .mark = host->steps.items[number], .host_count = 1, .duration_ps = -1};
-    int64_t devices = 0;
-    wide_t sums_ps[PART_COUNT] = {0};
+    int64_t devices = 0, drawn_ps = 0;
     for (const struct device_time_breakdown *breakdown = host->devices;
          breakdown < host->devices + MAX(host->device_count, 1); breakdown++) {
-        struct interval window = step_window(breakdown, row.mark);
-        if (!device_sets_pace(breakdown) || (host->marks->by_device && window.end_ps == window.start_ps))
+        if (!device_sets_pace(breakdown) ||
+            (host->marks->by_device && !interval_length(own_window(breakdown, row.mark))))
             continue;
-        devices++;
         const struct time_split *split = &breakdown->steps[number];
-        /* A device's drift does not apply to a step that the host timed. */
-        bool on_device = host->marks->by_device || (host->marks->device_timed && breakdown == host->devices);
-        int64_t drawn_ps = window.end_ps - window.start_ps,
-                duration_ps = MAX(drawn_ps + (on_device ? split->drift_ps : 0), 0);
-        if (duration_ps > row.duration_ps && (on_device || row.duration_ps < 0)) {
+        if (devices++ == 0) {
+            struct interval window = step_window(breakdown, row.mark);
+            bool timed_it = host->marks->all.items[row.mark].on_device_clock &&
+                            (host->marks->by_device || breakdown->device->number == 0);
+            drawn_ps = interval_length(window);
             row.start_ps = window.start_ps;
-            row.duration_ps = duration_ps;
+            row.duration_ps = MAX(drawn_ps + (timed_it ? split->drift_ps : 0), 0);
         }
-        /* Where devices share the step's window, they share its length too. */
-        duration_ps = host->marks->by_device ? duration_ps : (int64_t)row.duration_ps;
         for (int part = 0; part < PART_COUNT; part++)
-            sums_ps[part] += duration_ps == drawn_ps || drawn_ps == 0
-                                 ? split->parts_ps[part]
-                                 : (wide_t)split->parts_ps[part] * duration_ps / drawn_ps;
+            row.parts_ps[part] += split->parts_ps[part];
     }
-    for (int part = 0; devices && part < PART_COUNT; part++)
-        row.parts_ps[part] = sums_ps[part] <= INT64_MAX ? (int64_t)sums_ps[part] / devices : sums_ps[part] / devices;
+    for (int part = 0; drawn_ps && part < PART_COUNT; part++) {
+        wide_t sum_ps = row.parts_ps[part],
+               mean_ps = sum_ps <= INT64_MAX ? (int64_t)sum_ps / devices : sum_ps / devices;
+        row.parts_ps[part] = row.duration_ps == drawn_ps ? mean_ps : mean_ps * row.duration_ps / drawn_ps;
+    }
     return row;
 }
 
@@ -160,12 +168,13 @@ static void list_rows(struct pool *pool, struct host_time_breakdown *breakdown)
     pool_release(pool, durations);
 }
 
-/* Markers on a host that runs ahead of its devices give the pace of launching, and not that of the work. That shows
- * as devices that go on after the last step for over a quarter of the time of all steps. */
+/* If a capture does not record launches, markers on a host that runs ahead give the pace of launching. That shows as
+ * devices that go on after the last step for over a quarter of the time of all steps. */
 static int64_t find_lag(const struct selection *selection, const struct host_time_breakdown *breakdown)
 {
     const struct step_marks *marks = breakdown->marks;
-    if (marks->all.count == 0 || marks->device_timed || marks->source != STEPS_MARKED || selection->has_window)
+    if (marks->all.count == 0 || marks->device_timed || marks->follows_launches || marks->source != STEPS_MARKED ||
+        selection->has_window)
         return 0;
     struct interval last = VEC_LAST(marks->all).window;
     int64_t lag_ps = breakdown->active.end_ps - last.end_ps;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "processing/base/sort.h"
+#include "processing/derive/steps/matcher.h"
 
 /* Gives what rounding left over to the other idle time, so that the parts add up to the duration. */
 static void balance_parts(wide_t *parts_ps, wide_t duration_ps)
@@ -10,17 +11,6 @@ static void balance_parts(wide_t *parts_ps, wide_t duration_ps)
     parts_ps[PART_OTHER_IDLE] = duration_ps;
     for (int part = 0; part < PART_COUNT; part++)
         parts_ps[PART_OTHER_IDLE] -= part == PART_OTHER_IDLE ? 0 : parts_ps[part];
-}
-
-/* Hosts need not begin recording at the same step, so inferred steps are matched by time with the first host's. */
-static uint64_t step_key(const struct step_summary *steps, const struct step_row *row)
-{
-    const struct host_time_breakdown *first = steps->rows.count ? steps->rows.items[0].host : row->host;
-    if (steps->source != STEPS_INFERRED || row->host == first)
-        return row->host->marks->all.items[row->mark].key;
-    ptrdiff_t same =
-        step_marks_find(first->marks, (int64_t)(row->start_ps + row->duration_ps / 2) - first->member->offset_ps);
-    return same < 0 ? hash_pair(row->host->member->number, row->mark) : first->marks->all.items[same].key;
 }
 
 static int compare_steps(const void *a, const void *b)
@@ -34,7 +24,8 @@ static int compare_steps(const void *a, const void *b)
 struct usage_merger {
     struct reduction *reduction;
     struct time_breakdown *breakdown;
-    struct map numbers; /* positions of the step rows, by key */
+    struct step_matcher matcher;
+    struct map row_numbers; /* positions of the step rows, by the matcher's numbers */
 };
 
 /* Adds a host's steps to the sums of their rows. Returns whether the summary now points into the host's aggregate. */
@@ -45,19 +36,25 @@ static bool add_steps(struct usage_merger *merger, const struct host_time_breakd
     bool is_better = !steps->basis || host->marks->source > steps->source;
     if (is_better) {
         *steps = (struct step_summary){.source = host->marks->source, .basis = host->marks->basis};
-        merger->numbers = (struct map){0};
+        merger->matcher = (struct step_matcher){.pool = pool};
+        merger->row_numbers = (struct map){0};
     }
     if (host->marks->source != steps->source)
         return false;
     size_t before = steps->rows.count;
     bool is_alone = merger->reduction->selection->hosts.count == 1;
+    const struct step_marks *marks = host->marks;
+    size_t *turns = is_alone ? NULL : NEW_ARRAY(pool, size_t, marks->all.count);
+    if (turns)
+        step_matcher_add(&merger->matcher, marks->all.items, marks->all.count, host->member->offset_ps,
+                         marks->source == STEPS_MARKED, turns);
     VEC_RESERVE(pool, steps->rows, host->rows.count);
     VEC_EACH (own, host->rows) {
         struct step_row row = *own;
         row.host = host;
         row.host_count = 1;
         row.start_ps += host->member->offset_ps;
-        size_t number = is_alone ? steps->rows.count : map_number(pool, &merger->numbers, step_key(steps, &row));
+        size_t number = turns ? map_number(pool, &merger->row_numbers, turns[row.mark]) : steps->rows.count;
         if (number >= steps->rows.count) {
             VEC_PUSH(pool, steps->rows, row);
             continue;
@@ -69,6 +66,7 @@ static bool add_steps(struct usage_merger *merger, const struct host_time_breakd
         for (int part = 0; part < PART_COUNT; part++)
             sum->parts_ps[part] += row.parts_ps[part];
     }
+    pool_release(pool, turns);
     return is_better || steps->rows.count > before;
 }
 
@@ -106,6 +104,17 @@ static void average_steps(struct time_breakdown *breakdown)
     }
     if (breakdown->hosts.count > 1)
         VEC_SORT(steps->rows, compare_steps);
+}
+
+/* A row's length is a mean over hosts, or comes from a device's own clock, so it need not reach the next row's start
+ * exactly. Each row is therefore put at the end of the one before it, unless it begins a later loop. */
+static void chain_steps(struct step_summary *steps)
+{
+    for (size_t i = 1; i < steps->rows.count; i++) {
+        struct step_row *row = &steps->rows.items[i];
+        wide_t end_ps = row[-1].start_ps + row[-1].duration_ps;
+        row->start_ps = row->mark > 0 ? end_ps : MAX(row->start_ps, end_ps);
+    }
 }
 
 static void summarise_steps(struct pool *pool, struct step_summary *steps)
@@ -153,6 +162,7 @@ struct time_breakdown *reduce_time_breakdown(struct reduction *reduction)
         next += MAX(host->device_count, 1);
     }
     average_steps(breakdown);
+    chain_steps(&breakdown->steps);
     summarise_steps(reduction->pool, &breakdown->steps);
     return breakdown;
 }

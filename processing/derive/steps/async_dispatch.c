@@ -1,38 +1,107 @@
 #include "processing/derive/steps/async_dispatch.h"
 
-#include "processing/derive/steps/inferred.h"
-#include "processing/derive/steps/repeats.h"
+#include "processing/derive/steps/launched_work.h"
 
-/* Whether the last program to start before the marker's end ran wholly inside the marker. */
-static bool holds_its_work(const struct track *runs, struct interval marker)
+/* What the devices that set the pace did, together. */
+struct loop_work {
+    struct turn_work *turns; /* by turn; only `any_end_ps`, `total_ps` and `count` are set */
+    int64_t *ready_ps;       /* by turn: when the devices were ready for its work, or INT64_MIN */
+    bool is_recorded, is_lost;
+};
+
+static void add_readiness(struct loop_work *all, const struct turn_work *turns, size_t count, struct pool *scratch)
 {
-    size_t count = track_count_before(runs, marker.end_ps);
-    return count > 0 && event_at(runs, count - 1).start_ps >= marker.start_ps &&
-           event_at(runs, count - 1).end_ps <= marker.end_ps;
+    int64_t *moved_on_ps = NEW_ARRAY(scratch, int64_t, count + 1), finished_ps = INT64_MIN;
+    moved_on_ps[count] = INT64_MAX;
+    for (size_t i = count; i-- > 0;)
+        moved_on_ps[i] = MIN(moved_on_ps[i + 1], turns[1 + i].start_ps);
+    for (size_t i = 0; i < count; i++) {
+        finished_ps = MAX(finished_ps, turns[i].end_ps);
+        all->ready_ps[i] = MAX(all->ready_ps[i], MIN(finished_ps, moved_on_ps[i]));
+    }
+    pool_release(scratch, moved_on_ps);
 }
 
-void steps_retime_on_device(struct pool *pool, struct pool *scratch, const struct host *host, struct step_marks *marks)
+static struct loop_work gather_work(const struct step_finder *finder, struct host_loop loop,
+                                    const struct step_marks *marks)
 {
-    struct repeated_event program = repeated_main_program(scratch, host);
-    size_t count = marks->all.count, too_short = 0;
-    VEC_EACH (mark, marks->all)
-        too_short += (wide_t)(mark->window.end_ps - mark->window.start_ps) * 2 * program.count < program.total_ps &&
-                     !holds_its_work(program.track, mark->window);
-    if (!program.track || too_short * 4 < count)
-        return;
-    interval_list runs = repeated_event_runs(scratch, host, program);
-    if (runs.count != count) {
-        struct step_marks inferred = {0};
-        if (steps_infer(pool, scratch, host, "the host's markers end before the work that they launch", &inferred))
-            *marks = inferred;
-        return;
+    size_t count = marks->all.count;
+    struct loop_work all = {.turns = NEW_ARRAY(finder->scratch, struct turn_work, count),
+                            .ready_ps = NEW_ARRAY(finder->scratch, int64_t, count)};
+    for (size_t i = 0; i < count; i++) {
+        all.turns[i] = TURN_WORK_NONE;
+        all.ready_ps[i] = INT64_MIN;
     }
-    int64_t from_ps = MIN(marks->all.items[0].window.start_ps, runs.items[0].start_ps);
-    for (size_t i = 0; i < count; from_ps = runs.items[i++].end_ps)
-        marks->all.items[i].window = (struct interval){from_ps, runs.items[i].end_ps};
-    marks->device_timed = true;
-    marks->basis = text_format(pool,
-                               "The host's markers end before the work that they launch, so each step is timed on the "
-                               "device: it ends with its run of %s.",
-                               text_shorten(pool, program.name, 80));
+    VEC_EACH (device, host_devices(finder->host)->all) {
+        if (device->process->is_auxiliary)
+            continue;
+        struct step_finder own = {finder->pool, pool_new(finder->scratch), finder->host};
+        struct launched_work work = launched_work_find(&own, device, loop.thread, marks, loop.limit_ps);
+        add_readiness(&all, work.turns, count, own.scratch);
+        for (size_t i = 0; i < count; i++) {
+            all.turns[i].any_end_ps = MAX(all.turns[i].any_end_ps, work.turns[1 + i].any_end_ps);
+            all.turns[i].total_ps += work.turns[1 + i].total_ps;
+            all.turns[i].count += work.turns[1 + i].count;
+        }
+        all.is_recorded |= work.is_recorded;
+        all.is_lost |= work.is_lost;
+        pool_free(own.scratch);
+        if (step_finder_sees_drift(finder))
+            break;
+    }
+    return all;
+}
+
+/* A stub does next to nothing compared with each of the turns before it. If those recorded no work either, the lengths
+ * are compared instead. */
+static bool ends_in_stub(const struct step_marks *marks, const struct turn_work *turns)
+{
+    size_t last = marks->all.count - 1;
+    bool is_stub = last > 0;
+    for (size_t i = last - MIN(last, TURNS_ALWAYS_FILLED - 1); i < last; i++)
+        is_stub &=
+            turns[i].count
+                ? turns[last].total_ps * 10 <= turns[i].total_ps && turns[last].count * 2 < turns[i].count
+                : interval_length(marks->all.items[last].window) < interval_length(marks->all.items[i].window) / 10;
+    return is_stub;
+}
+
+/* If recording stops while the devices are behind, the last turns have no work in the capture, and the turn before them
+ * may have only a part. Returns the number of the other turns. */
+static size_t count_recorded_turns(const struct step_marks *marks, const struct loop_work *work)
+{
+    size_t count = marks->all.count;
+    while (count > 1 && work->turns[count - 1].count == 0 &&
+           work->ready_ps[count - 1] > marks->all.items[count - 1].window.start_ps)
+        count--;
+    bool is_cut = count < marks->all.count && count > 2 &&
+                  work->turns[count - 1].count < MIN(work->turns[count - 2].count, work->turns[count - 3].count);
+    return count - is_cut;
+}
+
+bool steps_time_on_devices(const struct step_finder *finder, struct host_loop loop, struct step_marks *marks)
+{
+    struct loop_work work = gather_work(finder, loop, marks);
+    marks->all.count -= loop.may_end_in_stub && ends_in_stub(marks, work.turns);
+    marks->all.count = count_recorded_turns(marks, &work);
+    marks->follows_launches = work.is_recorded;
+
+    int64_t last_work_ps = INT64_MIN;
+    for (size_t i = 0; i < marks->all.count; i++) {
+        struct step_mark *mark = &marks->all.items[i];
+        bool starts_on_device = work.ready_ps[i] > mark->window.start_ps;
+        mark->window.start_ps = MAX(mark->window.start_ps, work.ready_ps[i]);
+        marks->device_timed |= mark->on_device_clock = starts_on_device;
+        if (i > 0) {
+            mark[-1].window.end_ps = mark->window.start_ps;
+            mark[-1].on_device_clock &= starts_on_device;
+        }
+        last_work_ps = MAX(last_work_ps, work.turns[i].any_end_ps);
+    }
+    struct step_mark *last = &VEC_LAST(marks->all);
+    bool ends_on_device = last_work_ps > last->window.end_ps;
+    last->window.end_ps = MAX(MAX(last_work_ps, last->window.end_ps), last->window.start_ps);
+    last->on_device_clock &= ends_on_device;
+    marks->device_timed |= ends_on_device && work.is_recorded;
+    return !work.is_lost;
 }

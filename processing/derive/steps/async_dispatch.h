@@ -1,12 +1,21 @@
-/* async_dispatch.h - corrects host markers that end before the work that they launch.
+/* async_dispatch.h - moves the turns of a loop on the host to where their work runs.
  *
- * JAX returns from a call as soon as the work is queued. A marker around such a call is far shorter than the program
- * that it launched, and says nothing about the length of the step. */
+ * A host only queues work, and may be many turns ahead of its devices. So a step begins when the host has begun its
+ * turn and the devices have finished the work of the earlier turns. Work on a side stream may outlast its turn without
+ * holding anything up, so a device also counts as finished once its busiest stream has moved on.
+ *
+ * A host that waits for its devices in every turn thus keeps its own times. */
 #pragma once
 
 #include "processing/derive/steps/marks.h"
 
-/* Changes nothing unless a quarter of the markers are under half as long as the main program's mean run and do not hold
- * their work. Then, if there is one run for each marker, each step ends with its run. Otherwise inferred steps replace
- * the markers. */
-void steps_retime_on_device(struct pool *pool, struct pool *scratch, const struct host *host, struct step_marks *marks);
+/* A loop on a host thread, whose turns are the windows of a struct step_marks. */
+struct host_loop {
+    const struct track *thread;
+    int64_t limit_ps;     /* work that is launched from this time on is not the last turn's */
+    bool may_end_in_stub; /* the last turn is no step unless it does work, as with a loader that has run out */
+};
+
+/* Changes the windows, and drops the turns at the end that are stubs or whose work is not in the capture. Returns false
+ * if the turns are far shorter than their work and the capture does not tell which work is whose. */
+bool steps_time_on_devices(const struct step_finder *finder, struct host_loop loop, struct step_marks *marks);

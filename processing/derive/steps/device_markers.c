@@ -1,49 +1,150 @@
 #include "processing/derive/steps/device_markers.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/arguments.h"
+#include "processing/derive/steps/matcher.h"
+#include "processing/semantics/host/loop_markers.h"
 
-/* Reads each device's track of steps. The first call lists the steps. The second call, once they are sorted and
- * `by_device` is allocated, fills `by_device`. */
-static void read_step_tracks(struct pool *pool, struct pool *scratch, const struct host *host, struct step_marks *marks)
+static const struct track *step_track(const struct host *host, const struct device *device)
 {
-    const struct devices *devices = host_devices(host);
-    struct map numbers = {0};
-    VEC_EACH (mark, marks->all)
-        map_number(scratch, &numbers, mark->key);
-    VEC_EACH (device, devices->all) {
-        const struct track *track =
-            device->process->is_auxiliary ? NULL : process_track(host, device->process, ROLE_STEPS);
-        struct map seen = {0};
-        if (!track)
+    const struct track *track = device->process->is_auxiliary ? NULL : process_track(host, device->process, ROLE_STEPS);
+    return track && track->count ? track : NULL;
+}
+
+/* The group that the file gives an event on a track of steps. */
+struct step_group {
+    const char *id, *name; /* the id is "" for no group, and the name "" if the group has none */
+};
+
+static struct step_group read_group(const struct step_finder *finder, struct event_ref event)
+{
+    const char *texts[STEP_GROUP_KEY_COUNT] = {"", ""};
+    if (finder->host->reader)
+        event_arguments(finder->scratch, finder->host, event, step_group_keys, STEP_GROUP_KEY_COUNT, texts);
+    return (struct step_group){*texts[STEP_GROUP_ID] ? texts[STEP_GROUP_ID] : texts[STEP_GROUP_NAME],
+                               texts[STEP_GROUP_NAME]};
+}
+
+/* Arguments are slow to read, so a sample of the events decides. */
+static bool has_groups(const struct step_finder *finder, const struct track *track)
+{
+    enum { SAMPLES = 16 };
+    for (size_t i = 0; i < track->count; i += track->count / SAMPLES + 1)
+        if (*read_group(finder, event_at(track, i).ref).id)
+            return true;
+    return false;
+}
+
+static bool ran_several_programs(const struct track *runs)
+{
+    EACH_EVENT (run, events_of(runs, ANY_TRAITS))
+        if (run.label->name != event_at(runs, 0).label->name)
+            return true;
+    return false;
+}
+
+enum device_steps device_steps_kind(const struct step_finder *finder)
+{
+    VEC_EACH (device, host_devices(finder->host)->all) {
+        const struct track *steps = step_track(finder->host, device);
+        if (!steps || !process_track(finder->host, device->process, ROLE_OPS))
             continue;
-        EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
-            struct interval window = event_interval(event);
-            if (window.end_ps == window.start_ps || !step_is_plausible(host, window))
+        const struct track *runs = process_track(finder->host, device->process, ROLE_MODULES);
+        if (has_groups(finder, steps) || (runs && runs->count && steps->count >= 2 * runs->count))
+            return DEVICE_STEPS_TURNS;
+        /* The capture may cut a run at either end, and leave it without its event. */
+        bool lists_runs = runs && steps->count + MIN(2, runs->count / 4) >= runs->count;
+        return lists_runs && ran_several_programs(runs) ? DEVICE_STEPS_PROGRAMS : DEVICE_STEPS_UNGROUPED;
+    }
+    return DEVICE_STEPS_ABSENT;
+}
+
+/* Lists one device's steps, each up to the start of the next. On a track with groups, an event without one belongs to
+ * the step before it. */
+static struct step_marks read_steps(const struct step_finder *finder, const struct track *track)
+{
+    struct step_marks own = {0};
+    struct map seen = {0};
+    bool is_grouped = has_groups(finder, track);
+    const char *open_id = "";
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        struct interval window = event_interval(event);
+        if (window.end_ps == window.start_ps || !step_is_plausible(finder->host, window))
+            continue;
+        struct step_group group = is_grouped ? read_group(finder, event.ref) : (struct step_group){"", ""};
+        struct interval *open = own.all.count ? &VEC_LAST(own.all).window : NULL;
+        if (is_grouped && !*group.id)
+            continue;
+        if (open && ((is_grouped && text_is(group.id, open_id)) || window.end_ps <= open->end_ps)) {
+            open->end_ps = MAX(open->end_ps, window.end_ps);
+            continue;
+        }
+        if (open)
+            open->end_ps = window.start_ps;
+        open_id = group.id;
+        const char *name =
+            *group.name ? text_clean(finder->pool, str_of(group.name)) : step_marker_name(finder->pool, event.label);
+        VEC_PUSH(finder->scratch, own.all,
+                 (struct step_mark){name, step_marker_key(finder->scratch, &seen, name), window, true});
+    }
+    return own;
+}
+
+/* Sets each step's window from those of the devices. */
+static void join_windows(const struct step_finder *finder, size_t device_count, struct step_marks *marks)
+{
+    for (size_t i = 0; i < marks->all.count; i++) {
+        struct interval *window = &marks->all.items[i].window;
+        for (size_t device = 0; device < device_count && !step_finder_sees_drift(finder); device++) {
+            struct interval own = marks->by_device[i * device_count + device];
+            if (own.end_ps == own.start_ps)
                 continue;
-            const char *name = step_marker_name(pool, event.label);
-            uint64_t key = step_marker_key(scratch, &seen, name);
-            size_t number = map_number(scratch, &numbers, key);
-            if (marks->by_device)
-                marks->by_device[number * devices->all.count + device->number] = window;
-            else if (number >= marks->all.count)
-                VEC_PUSH(pool, marks->all, (struct step_mark){name, key, window});
-            struct interval *longest = &marks->all.items[number].window;
-            if (window.end_ps - window.start_ps > longest->end_ps - longest->start_ps)
-                *longest = window;
+            window->start_ps = i ? MAX(window->start_ps, own.start_ps) : MIN(window->start_ps, own.start_ps);
+            window->end_ps = MAX(window->end_ps, own.end_ps);
+        }
+        if (i > 0) {
+            struct interval *before = &marks->all.items[i - 1].window;
+            before->end_ps = window->start_ps = MAX(window->start_ps, before->start_ps);
+            window->end_ps = MAX(window->end_ps, window->start_ps);
         }
     }
 }
 
-bool steps_from_device_markers(struct pool *pool, struct pool *scratch, const struct host *host,
-                               struct step_marks *marks)
+bool steps_from_device_markers(const struct step_finder *finder, struct step_marks *marks)
 {
-    read_step_tracks(pool, scratch, host, marks);
-    if (marks->all.count == 0)
+    const struct devices *devices = host_devices(finder->host);
+    size_t device_count = devices->all.count;
+    struct step_matcher matcher = {.pool = finder->scratch};
+    struct step_marks *own = NEW_ARRAY(finder->scratch, struct step_marks, device_count);
+    size_t **numbers = NEW_ARRAY(finder->scratch, size_t *, device_count);
+    for (size_t device = 0; device < device_count; device++) {
+        const struct track *track = step_track(finder->host, &devices->all.items[device]);
+        if (track)
+            own[device] = read_steps(finder, track);
+        numbers[device] = NEW_ARRAY(finder->scratch, size_t, own[device].all.count);
+        step_matcher_add(&matcher, own[device].all.items, own[device].all.count, 0, true, numbers[device]);
+    }
+    size_t count = matcher.steps.count;
+    if (count == 0)
         return false;
-    VEC_SORT(marks->all, step_marks_compare);
-    marks->by_device = NEW_ARRAY(pool, struct interval, marks->all.count * host_devices(host)->all.count);
-    read_step_tracks(pool, scratch, host, marks);
-    marks->device_timed = true;
-    marks->basis = "The Steps line of each device. A step lasts as long as on its slowest device.";
+
+    *marks =
+        (struct step_marks){.source = STEPS_MARKED,
+                            .basis = "The Steps line of each device. A step begins once every device has begun it.",
+                            .device_timed = true,
+                            .by_device = NEW_ARRAY(finder->pool, struct interval, count * device_count)};
+    size_t *places = NEW_ARRAY(finder->scratch, size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        places[matcher.by_time.items[i].number] = i;
+        VEC_PUSH(finder->pool, marks->all, (struct step_mark){0});
+    }
+    /* The first device that has a step is written last, and so names it. */
+    for (size_t device = device_count; device-- > 0;)
+        for (size_t i = 0; i < own[device].all.count; i++) {
+            size_t place = places[numbers[device][i]];
+            marks->all.items[place] = own[device].all.items[i];
+            marks->by_device[place * device_count + device] = own[device].all.items[i].window;
+        }
+    join_windows(finder, device_count, marks);
     return true;
 }

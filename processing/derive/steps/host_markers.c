@@ -1,30 +1,129 @@
 #include "processing/derive/steps/host_markers.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/steps/async_dispatch.h"
+#include "processing/derive/steps/turns.h"
+#include "processing/semantics/host/loop_markers.h"
 
-bool steps_from_host_markers(struct pool *pool, struct pool *scratch, const struct host *host, struct step_marks *marks)
+struct marker_event {
+    struct step_mark mark; /* comes first, for step_marks_compare() */
+    const struct track *track;
+};
+
+/* Returns the track that runs the loop: the first lead thread with a marker, or else the first thread or, failing that,
+ * the first track of a device with one. */
+static const struct track *find_marked_track(const struct host *host, uint32_t traits, bool takes_devices)
 {
-    VEC(struct step_mark) found = {0};
-    VEC_EACH (each, host->tracks) {
+    VEC_EACH (track, host_devices(host)->lead_threads)
+        if ((*track)->stats.traits & traits)
+            return *track;
+    for (int on_device = 0; on_device <= takes_devices; on_device++)
+        VEC_EACH (track, host->tracks)
+            if ((*track)->process->is_device == on_device && (*track)->stats.traits & traits)
+                return *track;
+    return NULL;
+}
+
+/* A hash of a name without its digits, which all markers of one loop share. */
+static uint64_t loop_key(const char *name)
+{
+    uint64_t key = 0;
+    for (; *name; name++)
+        key = is_digit(*name) ? key : hash_pair(key, (unsigned char)*name);
+    return key;
+}
+
+/* A marker inside another, or the same step marked on a second thread, is not a further step. Threads that each run
+ * steps of their own may overlap in any way. */
+static bool repeats_step(const struct marker_event *marker, const struct marker_event *last)
+{
+    if (marker->mark.window.start_ps >= last->mark.window.end_ps)
+        return false;
+    bool is_sibling = marker->track != last->track && loop_key(marker->mark.name) == loop_key(last->mark.name);
+    return text_is(marker->mark.name, last->mark.name) ||
+           (marker->mark.window.end_ps <= last->mark.window.end_ps && !is_sibling);
+}
+
+/* Other threads count only with markers of the names that `loop_track` has. A loop may move between threads, but a
+ * thread with markers of its own, such as a loader's, runs another loop. */
+static void list_markers(const struct step_finder *finder, const struct track *loop_track, uint32_t traits,
+                         struct step_marks *marks)
+{
+    struct map loops = {0}, seen = {0};
+    EACH_EVENT (event, events_of(loop_track, traits))
+        map_number(finder->scratch, &loops, loop_key(event.label->name));
+    VEC(struct marker_event) found = {0};
+    VEC_EACH (each, finder->host->tracks) {
         const struct track *track = *each;
-        if (track->process->is_device || !(track->stats.traits & KIND_BIT(KIND_STEP)))
+        bool is_beside =
+            loop_track->process->is_device ? track->process == loop_track->process : !track->process->is_device;
+        if (!is_beside || !(track->stats.traits & traits))
             continue;
-        EACH_EVENT (event, events_of(track, KIND_BIT(KIND_STEP)))
-            if (step_is_plausible(host, event_interval(event)))
-                VEC_PUSH(scratch, found,
-                         (struct step_mark){step_marker_name(pool, event.label), found.count, event_interval(event)});
+        EACH_EVENT (event, events_of(track, traits))
+            if (step_is_plausible(finder->host, event_interval(event)) && map_get(&loops, loop_key(event.label->name)))
+                VEC_PUSH(finder->scratch, found,
+                         (struct marker_event){{.name = step_marker_name(finder->pool, event.label),
+                                                .key = found.count,
+                                                .window = event_interval(event)},
+                                               track});
     }
     VEC_SORT(found, step_marks_compare);
-    /* A marker inside another, or the same step marked on a second thread, is not a further step. */
-    struct map seen = {0};
-    VEC_EACH (mark, found) {
-        const struct step_mark *last = marks->all.count ? &VEC_LAST(marks->all) : NULL;
-        if (last && mark->window.start_ps < last->window.end_ps &&
-            (mark->window.end_ps <= last->window.end_ps || text_is(mark->name, last->name)))
+    const struct marker_event *last = NULL;
+    VEC_EACH (marker, found) {
+        if (last && repeats_step(marker, last))
             continue;
-        VEC_PUSH(pool, marks->all,
-                 (struct step_mark){mark->name, step_marker_key(scratch, &seen, mark->name), mark->window});
+        last = marker;
+        marker->mark.key = step_marker_key(finder->scratch, &seen, marker->mark.name);
+        VEC_PUSH(finder->pool, marks->all, marker->mark);
     }
-    marks->basis = "The step markers on the host.";
-    return marks->all.count > 0;
+}
+
+/* Returns the result of steps_time_on_devices(). */
+static bool time_markers(const struct step_finder *finder, const struct track *track, const char *basis,
+                         struct step_marks *marks)
+{
+    struct host_loop loop = {.thread = track,
+                             .may_end_in_stub = marker_may_be_stub(VEC_LAST(marks->all).name),
+                             .limit_ps = steps_widen_to_turns(finder, track, ANCHOR_ANYWHERE, marks)};
+    marks->source = STEPS_MARKED;
+    marks->basis = basis;
+    if (track->process->is_device) {
+        steps_end_on_track(track, loop.limit_ps, marks);
+        return true;
+    }
+    bool is_timed = steps_time_on_devices(finder, loop, marks);
+    if (marks->device_timed)
+        marks->basis = text_format(
+            finder->pool,
+            "%s The host runs ahead, so a step lasts until the device has done the work that it launched.", basis);
+    return is_timed;
+}
+
+enum marker_outcome steps_from_host_markers(const struct step_finder *finder, bool needs_launches,
+                                            struct step_marks *marks)
+{
+    const struct track *thread = find_marked_track(finder->host, KIND_BIT(KIND_STEP), false);
+    struct step_marks found = {0};
+    if (thread)
+        list_markers(finder, thread, KIND_BIT(KIND_STEP), &found);
+    if (found.all.count == 0)
+        return MARKERS_ABSENT;
+    if (!time_markers(finder, thread, "The step markers on the host.", &found) ||
+        (needs_launches && !found.follows_launches))
+        return MARKERS_UNUSABLE;
+    *marks = found;
+    return MARKERS_USED;
+}
+
+bool steps_from_named_marker(const struct step_finder *finder, struct step_marks *marks)
+{
+    const struct track *track = find_marked_track(finder->host, NAMED_STEP_BIT, true);
+    if (track)
+        list_markers(finder, track, NAMED_STEP_BIT, marks);
+    if (marks->all.count == 0)
+        return false;
+    const char *pattern = finder->host->labels->markers.step;
+    time_markers(finder, track, text_format(finder->pool, "The events that match the step marker \"%s\".", pattern),
+                 marks);
+    return true;
 }

@@ -1,21 +1,24 @@
 #include "processing/derive/steps/inferred.h"
 
+#include "processing/derive/steps/async_dispatch.h"
 #include "processing/derive/steps/repeats.h"
 
-bool steps_infer(struct pool *pool, struct pool *scratch, const struct host *host, const char *why,
-                 struct step_marks *marks)
+bool steps_infer(const struct step_finder *finder, const char *why, struct step_marks *marks)
 {
-    struct repeated_event best = repeated_main_program(scratch, host);
-    if (!best.track)
-        best = repeated_host_call(scratch, host);
-    if (!best.track)
+    struct repeated_event anchor = repeated_program(finder);
+    if (anchor.runs.count == 0)
+        anchor = repeated_host_call(finder);
+    if (anchor.runs.count == 0)
         return false;
-    interval_list runs = repeated_event_runs(scratch, host, best);
-    for (size_t i = 0; i + 1 < runs.count; i++)
-        VEC_PUSH(pool, marks->all, (struct step_mark){NULL, i, {runs.items[i].start_ps, runs.items[i + 1].start_ps}});
-    marks->source = STEPS_INFERRED;
-    marks->device_timed = best.track->role == ROLE_MODULES;
-    marks->basis = text_format(pool, "Inferred, since %s: from each start of %s to the next. It ran %zu times.", why,
-                               text_shorten(pool, best.name, 80), best.count);
-    return marks->all.count > 0;
+    *marks = (struct step_marks){.source = STEPS_INFERRED};
+    for (size_t i = 0; i < anchor.runs.count; i++)
+        VEC_PUSH(finder->pool, marks->all, (struct step_mark){.key = i, .window = anchor.runs.items[i]});
+    int64_t limit_ps = steps_widen_to_turns(finder, anchor.track, anchor.place, marks);
+    if (anchor.track->role == ROLE_MODULES)
+        steps_end_on_track(anchor.track, limit_ps, marks);
+    else
+        steps_time_on_devices(finder, (struct host_loop){anchor.track, limit_ps, anchor.place == ANCHOR_FIRST}, marks);
+    marks->basis = text_format(finder->pool, "Inferred, since %s: one step for each run of %s.", why,
+                               text_shorten(finder->pool, anchor.name, 80));
+    return true;
 }

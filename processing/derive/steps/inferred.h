@@ -3,7 +3,6 @@
 
 #include "processing/derive/steps/marks.h"
 
-/* Fills `marks` with a step from each start of the main program, or else of a repeated host call, to the next start. So
- * N runs give N - 1 steps. `why` completes the sentence "Inferred, since ...". Returns false if there is no step. */
-bool steps_infer(struct pool *pool, struct pool *scratch, const struct host *host, const char *why,
-                 struct step_marks *marks);
+/* Fills `marks` with a step for each run of a repeated program, or else of a repeated host call. `why` completes the
+ * sentence "Inferred, since ...". Returns false and leaves `marks` alone if nothing repeats. */
+bool steps_infer(const struct step_finder *finder, const char *why, struct step_marks *marks);

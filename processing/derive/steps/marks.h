@@ -8,19 +8,34 @@ enum step_source { STEPS_NONE, STEPS_INFERRED, STEPS_MARKED };
 
 struct step_mark {
     const char *name; /* NULL for an inferred step, which is named by its number */
-    uint64_t key;     /* equal for the same step on another host or device */
+    uint64_t key;     /* stands for the name, or for an inferred step's position */
     struct interval window;
+    bool on_device_clock; /* a device's events give both ends, so that device's drift applies to the length */
 };
 
 struct step_marks {
     enum step_source source;
-    const char *basis; /* a sentence for the user on how the steps were found */
-    bool device_timed; /* the windows come from a device, not from the host */
+    const char *basis;     /* a sentence for the user on how the steps were found */
+    bool device_timed;     /* a device's events give the start of some step, or a late end of the last */
+    bool follows_launches; /* the host gives the turns, and the capture tells which work each turn launched */
     VEC(struct step_mark) all;
     /* If devices mark their own steps, each device's window for each step, at step * device count + device. It is
      * empty where the device lacks the step. Otherwise this is NULL. */
     struct interval *by_device;
 };
+
+/* What every source of steps works with. The steps live in `pool`, and all else in `scratch`. */
+struct step_finder {
+    struct pool *pool, *scratch;
+    const struct host *host;
+};
+
+/* Whether the devices' events were converted to the host's clock inexactly. The error differs from device to device, so
+ * one device then times the steps alone. */
+static inline bool step_finder_sees_drift(const struct step_finder *finder)
+{
+    return finder->host->diagnostics.by_code[DIAG_CLOCK_DRIFT].count > 0;
+}
 
 /* Returns the name to show for a step. An inferred step's name is made in `pool`. */
 const char *step_mark_name(struct pool *pool, const struct step_marks *marks, size_t number);

@@ -5,6 +5,15 @@
 
 enum { MIN_REPEATS = 3 };
 
+/* The events of one name on a track. */
+struct name_runs {
+    const char *name;
+    interval_list runs;
+    wide_t total_ps;
+};
+
+typedef VEC(struct name_runs) name_runs_list;
+
 typedef bool candidate_fn(const struct label *);
 
 static bool is_program_run(const struct label *label)
@@ -27,67 +36,136 @@ static bool is_module_call(const struct label *label)
     return label->kind == KIND_PYTHON && name_is_loop_marker(label->name, LOOP_MARKER_MODULE);
 }
 
-static bool is_annotation(const struct label *label)
+static bool is_compiled_graph(const struct label *label)
 {
-    return label->kind == KIND_ANNOTATION && label->activity == ACTIVITY_OTHER;
+    return label->kind == KIND_ANNOTATION && name_is_loop_marker(label->name, LOOP_MARKER_COMPILED_GRAPH);
 }
 
-/* Among the candidates on a track, finds the name that repeats and takes the most time. */
-static struct repeated_event find_repeated(struct pool *scratch, const struct track *track, candidate_fn *is_candidate)
+static bool is_annotation(const struct label *label)
 {
-    VEC(struct repeated_event) names = {0};
+    return label->kind == KIND_ANNOTATION && label->activity == ACTIVITY_OTHER && !is_compiled_graph(label);
+}
+
+static void add_run(struct pool *scratch, struct name_runs *name, struct event event)
+{
+    if (name->runs.count && event.end_ps <= VEC_LAST(name->runs).end_ps)
+        return;
+    VEC_PUSH(scratch, name->runs, event_interval(event));
+    name->total_ps += event_duration(event);
+}
+
+/* Lists the candidates on a track by name. With `skips_layers`, whatever lies inside a module's forward pass is left
+ * out, since it repeats for each layer and not for each step. */
+static name_runs_list list_candidates(const struct step_finder *finder, const struct track *track,
+                                      candidate_fn *is_candidate, bool skips_layers)
+{
+    name_runs_list names = {0};
     struct map numbers = {0};
     int64_t module_end_ps = INT64_MIN;
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
-        const struct label *label = event.label;
-        if (!is_candidate(label) || event.start_ps < module_end_ps)
+        if (event.start_ps < module_end_ps)
             continue;
-        /* Only outermost modules count, since a module that all layers of a model share repeats within one pass. */
-        module_end_ps = label->kind == KIND_PYTHON ? event.end_ps : module_end_ps;
-        size_t number = map_number(scratch, &numbers, (uintptr_t)label->name);
+        if (skips_layers && is_module_call(event.label))
+            module_end_ps = event.end_ps;
+        if (!is_candidate(event.label) || !step_is_plausible(finder->host, event_interval(event)))
+            continue;
+        size_t number = map_number(finder->scratch, &numbers, (uintptr_t)event.label->name);
         if (number >= names.count)
-            VEC_PUSH(scratch, names, (struct repeated_event){.track = track, .name = label->name});
-        names.items[number].count++;
-        names.items[number].total_ps += event_duration(event);
+            VEC_PUSH(finder->scratch, names, (struct name_runs){.name = event.label->name});
+        add_run(finder->scratch, &names.items[number], event);
     }
-    struct repeated_event best = {0};
+    return names;
+}
+
+static struct name_runs costliest_name(name_runs_list names, size_t least_runs)
+{
+    struct name_runs best = {0};
     VEC_EACH (name, names)
-        if (name->count >= MIN_REPEATS && name->total_ps > best.total_ps)
+        if (name->runs.count >= least_runs && name->total_ps > best.total_ps)
             best = *name;
     return best;
 }
 
-struct repeated_event repeated_main_program(struct pool *scratch, const struct host *host)
+static struct repeated_event repeated_from(const struct track *track, struct name_runs name, enum anchor_place place)
 {
-    struct repeated_event best = {0};
-    VEC_EACH (device, host_devices(host)->all) {
-        const struct track *runs = device->process->is_auxiliary ? NULL : device_program_runs(host, device);
-        if (runs && !best.track)
-            best = find_repeated(scratch, runs, is_program_run);
-    }
-    return best;
+    return (struct repeated_event){track, name.name, name.runs, place};
 }
 
-interval_list repeated_event_runs(struct pool *scratch, const struct host *host, struct repeated_event repeated)
+/* Returns how many of the `frequent` runs start between each two of the `rare` ones, or 0 if that number varies. */
+static size_t runs_between(interval_list rare, interval_list frequent)
 {
-    interval_list runs = {0};
-    EACH_EVENT (event, events_of(repeated.track, ANY_TRAITS)) {
-        struct interval run = event_interval(event);
-        if (event.label->name != repeated.name || !step_is_plausible(host, run) ||
-            (runs.count && run.end_ps <= VEC_LAST(runs).end_ps))
+    size_t each = 0, next = 0;
+    for (size_t i = 0; i < rare.count; i++) {
+        size_t first = next;
+        while (next < frequent.count && frequent.items[next].start_ps < rare.items[i].start_ps)
+            next++;
+        if (i > 1 && next - first != each)
+            return 0;
+        each = i ? next - first : 0;
+    }
+    return each;
+}
+
+/* Adds the runs of the same function under other program ids. Programs that take turns with `program` in a fixed
+ * pattern are parts of one step instead, as two lambdas may be. */
+static struct name_runs with_recompiled(const struct step_finder *finder, const struct track *track,
+                                        struct name_runs program)
+{
+    struct name_runs function = {.name = program.name};
+    uint64_t key = program_function_key(program.name);
+    EACH_EVENT (event, events_of(track, KIND_BIT(KIND_MODULE)))
+        if ((event.label->name == program.name || program_function_key(event.label->name) == key) &&
+            step_is_plausible(finder->host, event_interval(event)))
+            add_run(finder->scratch, &function, event);
+    return runs_between(program.runs, function.runs) > 1 ? program : function;
+}
+
+struct repeated_event repeated_program(const struct step_finder *finder)
+{
+    VEC_EACH (device, host_devices(finder->host)->all) {
+        const struct track *track = device->process->is_auxiliary ? NULL : device_program_runs(finder->host, device);
+        name_runs_list programs = track ? list_candidates(finder, track, is_program_run, false) : (name_runs_list){0};
+        struct name_runs costliest = costliest_name(programs, MIN_REPEATS);
+        if (!costliest.name)
             continue;
-
-        VEC_PUSH(scratch, runs, run);
+        costliest = with_recompiled(finder, track, costliest);
+        VEC_EACH (program, programs)
+            if (program_applies_gradients(program->name, costliest.name) &&
+                runs_between(program->runs, costliest.runs) > 1)
+                return repeated_from(track, *program, ANCHOR_LAST);
+        return repeated_from(track, costliest, ANCHOR_ANYWHERE);
     }
-    return runs;
+    return (struct repeated_event){0};
 }
 
-struct repeated_event repeated_host_call(struct pool *scratch, const struct host *host)
+/* A compiled model may be cut into graphs, of which those of the layers run many times in a pass. So graphs show a loop
+ * only if each of them repeats, and then the rarest runs once in a pass. */
+static struct name_runs rarest_graph(name_runs_list graphs)
 {
-    static candidate_fn *const candidates[] = {is_loader_call, is_optimizer_step, is_module_call, is_annotation};
-    const track_vec *leads = &host_devices(host)->lead_threads;
-    struct repeated_event best = {0};
-    for (size_t i = 0; i < COUNT_OF(candidates) && !best.track && leads->count; i++)
-        best = find_repeated(scratch, leads->items[0], candidates[i]);
-    return best;
+    struct name_runs rarest = {0};
+    VEC_EACH (graph, graphs)
+        if (!rarest.name || graph->runs.count < rarest.runs.count)
+            rarest = *graph;
+    return rarest.runs.count >= MIN_REPEATS ? rarest : (struct name_runs){0};
+}
+
+struct repeated_event repeated_host_call(const struct step_finder *finder)
+{
+    const track_vec *leads = &host_devices(finder->host)->lead_threads;
+    if (leads->count == 0)
+        return (struct repeated_event){0};
+    const struct track *thread = leads->items[0];
+    struct name_runs loader = costliest_name(list_candidates(finder, thread, is_loader_call, false), MIN_REPEATS);
+    struct name_runs optimizer =
+        costliest_name(list_candidates(finder, thread, is_optimizer_step, false), loader.name ? 1 : MIN_REPEATS);
+    if (optimizer.name && (!loader.name || 2 * optimizer.runs.count < 3 * loader.runs.count))
+        return repeated_from(thread, optimizer, ANCHOR_LAST);
+    if (loader.name)
+        return repeated_from(thread, loader, ANCHOR_FIRST);
+    struct name_runs call = costliest_name(list_candidates(finder, thread, is_module_call, true), MIN_REPEATS);
+    if (!call.name)
+        call = costliest_name(list_candidates(finder, thread, is_annotation, true), MIN_REPEATS);
+    if (!call.name)
+        call = rarest_graph(list_candidates(finder, thread, is_compiled_graph, true));
+    return repeated_from(thread, call, ANCHOR_ANYWHERE);
 }

@@ -1,23 +1,21 @@
 /* repeats.h - finds an event that repeats as if it ran once in each step. */
 #pragma once
 
-#include "processing/derive/steps/marks.h"
+#include "processing/derive/steps/turns.h"
 
 struct repeated_event {
-    const struct track *track; /* NULL if nothing repeats */
+    const struct track *track;
     const char *name;
-    size_t count;
-    wide_t total_ps;
+    interval_list runs; /* in order, without those that lie inside an earlier one; empty if nothing repeats */
+    enum anchor_place place;
 };
 
 /* Finds the program that takes the most time among those that ran three times or more, on the first device that sets
- * the pace and has such a program. */
-struct repeated_event repeated_main_program(struct pool *scratch, const struct host *host);
+ * the pace and has such a program. A function that was compiled again for other shapes counts as one program. If that
+ * program only accumulates gradients, the answer is the rarer program that applies them. */
+struct repeated_event repeated_program(const struct step_finder *finder);
 
-/* Finds what repeats three times or more on the main thread. It tries the data loader, the optimizer, the outermost
- * module and the user's annotations in that order, and within the first that repeats takes the name with the most time.
- */
-struct repeated_event repeated_host_call(struct pool *scratch, const struct host *host);
-
-/* Lists the runs of an event that was found, in order, without those that lie inside an earlier one. */
-interval_list repeated_event_runs(struct pool *scratch, const struct host *host, struct repeated_event repeated);
+/* Finds what repeats on the main thread. It tries the optimizer, the data loader, the outermost module and the user's
+ * annotations in that order, and within the first that repeats takes the name with the most time. The loader wins over
+ * an optimizer that runs several times for each batch. */
+struct repeated_event repeated_host_call(const struct step_finder *finder);
