@@ -1,7 +1,7 @@
 #include "processing/derive/cost_spans.h"
 
+#include "processing/derive/device_work.h"
 #include "processing/derive/nesting.h"
-#include "processing/derive/thread_pool_time.h"
 
 /* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
 static const struct attributed_run *cost_owner_of(const struct attribution *attribution,
@@ -52,7 +52,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
                       const struct track *track, struct interval window, cost_span_fn *visit, void *context)
 {
     const struct attribution *attribution = host_attribution(host);
-    const struct thread_pool_times *pool_times = host_thread_pool_times(host);
+    struct work_rules rules = device_work_rules(device);
     struct map started = {0}; /* the latest struct span_start of each transfer */
     int64_t drift_ps = 0;     /* summed so far, without loops, which repeat the drift of their bodies */
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
@@ -61,7 +61,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
         if (site && site->activity != ACTIVITY_CONTROL)
             drift_ps = drift_add(drift_ps, event_drift(event));
         if (!site || !cost_is_known(site->cost) || site->activity == ACTIVITY_CONTROL ||
-            !device_runs(device, event.label))
+            !device_runs(device, event.label) || !work_includes(rules, event))
             continue;
         if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
@@ -74,7 +74,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
                 map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
             begin = start ? *start : begin;
         }
-        int64_t end_ps = event.end_ps + thread_pool_time_ps(pool_times, event.ref);
+        int64_t end_ps = work_end_ps(rules, event);
         if (interval_touches(window, begin.start_ps, end_ps))
             visit(context, &(struct cost_span){site, begin.start_ps, end_ps, 1, drift_ps - begin.drift_ps,
                                                site->activity == ACTIVITY_COMPUTE});
@@ -119,10 +119,11 @@ struct costed_run costed_run_of(const struct host *host, struct event_ref ref)
             const struct track *track = *each;
             if (found.site && track == ref.track && track->role != ROLE_STREAM &&
                 device_runs(device, event_get(ref).label)) {
+                struct event event = event_get(ref);
                 found.device = device;
-                found.time_ps = run ? time_with_parts(attribution, run)
-                                    : event_duration(event_get(ref)) + event_drift(event_get(ref)) +
-                                          thread_pool_time_ps(host_thread_pool_times(host), ref);
+                found.time_ps =
+                    run ? time_with_parts(attribution, run)
+                        : work_end_ps(device_work_rules(device), event) - event.start_ps + event_drift(event);
             }
             if (!run || track->role != ROLE_STREAM)
                 continue;

@@ -1,14 +1,17 @@
 /* device_work.h - the one definition of a device's work, of the kinds of work, and so of busy time.
  *
- * A device's work is every event that the device ran (see device_runs()), with one exception. Where the CPU stands in
- * as the device, an operator that loads input or compiles is not work, and neither is an operator that the compiler
- * only traces.
+ * A device's work is every event that the device ran (see device_runs()), with two exceptions, both on the CPU:
+ *   - An op that XLA hands to its thread pool lasts until the pool has completed it (thread_pool_time.h).
+ *   - Where the CPU stands in as the device, a thread does no work while it compiles or loads input, whatever operators
+ *     it records meanwhile (operator_pauses.h).
  *
  * Busy time is the length of the union of the work. Communication, copies and loops are work too, so they keep a device
  * busy. The shares that are made from busy time are in analysis/time/busy_share.h. */
 #pragma once
 
 #include "processing/derive/device_cursor.h"
+#include "processing/derive/operator_pauses.h"
+#include "processing/derive/thread_pool_time.h"
 
 /* When several kinds of work run at once, the time belongs to the first of them in this order. So communication and
  * copies count only where compute does not hide them, and a loop counts only where none of its body runs. */
@@ -32,34 +35,59 @@ HOT_INLINE bool work_hides_collectives(const struct label *label)
     return (kind == WORK_COMPUTE || kind == WORK_COPY) && label->kind != KIND_COPY;
 }
 
-struct device_work_cursor {
-    struct device_cursor events;
-    const struct track *compiling_track; /* of the latest operator that compiles, or NULL */
-    int64_t compiling_end_ps;
+/* What turns the events of a device into its work. Both members are NULL if the events are the work as they stand. */
+struct work_rules {
+    const struct thread_pool_times *pool_times;
+    const struct operator_pauses *pauses;
 };
 
-/* Fills `event` with the next piece of work, or returns false if none is left. */
+struct work_rules device_work_rules(const struct device *device);
+
+/* Whether an event that the device ran is work. */
+HOT_INLINE bool work_includes(struct work_rules rules, struct event event)
+{
+    return !rules.pauses || !(event.label->traits & PAUSE_BITS ||
+                              pauses_hold(&rules.pauses->by_track[event.ref.track->number].all, event.start_ps));
+}
+
+/* When the work of an event that the device ran was complete. That is never before the event's own end. */
+HOT_INLINE int64_t work_end_ps(struct work_rules rules, struct event event)
+{
+    return event.end_ps + (rules.pool_times ? thread_pool_time_ps(rules.pool_times, event.ref) : 0);
+}
+
+struct device_work_cursor {
+    struct device_cursor events;
+    struct work_rules rules;
+    struct event ahead;  /* read from `events` but not yet given out, unless its label is NULL */
+    size_t next_resumed; /* a position in the pauses' `resumed` */
+};
+
+HOT_INLINE struct device_work_cursor device_work_cursor_new(struct pool *pool, const struct device *device)
+{
+    return (struct device_work_cursor){.events = device_cursor_new(pool, device), .rules = device_work_rules(device)};
+}
+
+/* The part of device_work_next() that is not inlined. The result has no label if no work is left. */
+struct event device_work_next_between_pauses(struct device_work_cursor *cursor);
+
+/* Fills `event` with the next piece of work, or returns false if none is left. The times are those of the work, and may
+ * differ from those of the event that `ref` names. An operator that a pause interrupts comes in several pieces. */
 HOT_INLINE bool device_work_next(struct device_work_cursor *cursor, struct event *event)
 {
-    while (device_cursor_next(&cursor->events, event)) {
-        if (event->label->kind != KIND_OPERATOR)
-            return true;
-        /* torch.compile records its own phases as operators, and inside them the operators that it only traces. */
-        if (event->ref.track == cursor->compiling_track && event->start_ps < cursor->compiling_end_ps)
-            continue;
-        if (event->label->activity == ACTIVITY_COMPILE) {
-            cursor->compiling_track = event->ref.track;
-            cursor->compiling_end_ps = event->end_ps;
-        } else if (event->label->activity != ACTIVITY_INPUT) {
-            return true;
-        }
+    if (UNLIKELY(cursor->rules.pauses)) {
+        *event = device_work_next_between_pauses(cursor);
+        return event->label != NULL;
     }
-    return false;
+    if (!device_cursor_next(&cursor->events, event))
+        return false;
+    event->end_ps = work_end_ps(cursor->rules, *event);
+    return true;
 }
 
 /* Loops `name`, a struct event, over a device's work in order of start. `break` and `continue` work as in any loop. */
 #define EACH_DEVICE_WORK(name, pool, of_device)                                                                        \
-    for (struct device_work_cursor name##_cursor = {.events = device_cursor_new(pool, of_device)};                     \
+    for (struct device_work_cursor name##_cursor = device_work_cursor_new(pool, of_device);                            \
          name##_cursor.events.device; name##_cursor.events.device = NULL)                                              \
         for (struct event name; device_work_next(&name##_cursor, &name);)
 
@@ -68,6 +96,5 @@ struct work_intervals {
     interval_list communication; /* the union of the work of WORK_COMMUNICATION */
 };
 
-/* Takes one pass over the device's events. Unlike in busy time, a CPU's operators that compile count here, as
- * compute. The lists live in `pool`. */
+/* Takes one pass over the device's work. The lists live in `pool`. */
 struct work_intervals device_work_intervals(struct pool *pool, const struct device *device);

@@ -64,6 +64,7 @@ static void add_cpu_device(struct pool *pool, const struct host *host, struct de
                (struct device){.name = process->name,
                                .model = "",
                                .process = process,
+                               .host = host,
                                .is_cpu = true,
                                .tracks = threads,
                                .traits = KIND_BIT(kind),

@@ -15,6 +15,7 @@ typedef VEC(const struct track *) track_vec;
 struct device {
     const char *name, *model;
     const struct process *process; /* made up for a CPU device, which has none in the file */
+    const struct host *host;       /* set for a CPU device that has tracks */
     bool is_cpu;
     track_vec tracks;    /* the tracks that hold its events */
     uint32_t traits;     /* its events have one of these KIND_BIT bits */

@@ -1,5 +1,6 @@
 #include "processing/derive/op_runs.h"
 
+#include "processing/derive/device_work.h"
 #include "processing/derive/nesting.h"
 
 static void attribute_host(void *context, size_t index, unsigned worker)
@@ -38,6 +39,9 @@ struct op_run_visitor {
     const bool *is_wanted; /* by site number; NULL for all sites */
     run_fn *visit;
     void *context;
+    struct interval window;
+    struct work_rules rules;             /* of the device */
+    const struct interval_index *pauses; /* of the current thread: operators that start in them are left out */
 };
 
 HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
@@ -59,25 +63,72 @@ HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
                          .repeats = run && run->repeats});
 }
 
-static void visit_wanted(const struct op_run_visitor *visitor, const struct track *track, struct interval window,
-                         uint32_t traits)
+/* Visits an event of a host thread, with the time of its work in place of its own. The self time of a loop stays,
+ * because the ops of its body have the time by which the loop outlasts its event. */
+static void visit_on_thread(void *context, const struct nested_event *nested)
 {
-    EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
-        const struct op_site *site = attribution_site(visitor->attribution, event.ref);
-        if (!site || !visitor->is_wanted[site->number] || !(event.label->traits & traits))
-            continue;
-        struct nested_event nested = nested_event_new(event, window);
-        visit_nested((void *)visitor, &nested);
+    const struct op_run_visitor *visitor = context;
+    struct nested_event work = *nested;
+    struct event *event = &work.event;
+    if (!(event->label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_OPERATOR))) ||
+        !work_includes(visitor->rules, *event))
+        return;
+    if (visitor->pauses && visitor->pauses->intervals.count) {
+        if (pauses_hold(visitor->pauses, event->start_ps))
+            return;
+        struct interval inside = {MAX(event->start_ps, visitor->window.start_ps),
+                                  MIN(event->end_ps, visitor->window.end_ps)};
+        int64_t paused_ps = work.total_ps ? interval_index_length_within(visitor->pauses, inside) : 0;
+        work.total_ps -= paused_ps;
+        event->end_ps -= interval_index_length_within(visitor->pauses, event_interval(*event));
+    } else {
+        int64_t end_ps = work_end_ps(visitor->rules, *event);
+        int64_t pool_ps = interval_overlap(visitor->window, event->end_ps, end_ps);
+        work.total_ps += pool_ps;
+        work.self_ps += event->label->activity == ACTIVITY_CONTROL ? 0 : pool_ps;
+        event->end_ps = end_ps;
     }
+    visit_nested(context, &work);
+}
+
+static bool is_wanted_event(const struct op_run_visitor *visitor, struct event event, uint32_t traits)
+{
+    const struct op_site *site = attribution_site(visitor->attribution, event.ref);
+    return site && (!visitor->is_wanted || visitor->is_wanted[site->number]) && event.label->traits & traits;
+}
+
+static void visit_alone(struct op_run_visitor *visitor, struct event event)
+{
+    struct nested_event nested = nested_event_new(event, visitor->window);
+    (event.ref.track->role == ROLE_THREAD ? visit_on_thread : visit_nested)(visitor, &nested);
+}
+
+/* Visits the ops whose events are over before the window, but whose work in the thread pool reaches into it. */
+static void visit_earlier_ops(struct op_run_visitor *visitor, const struct track *track, uint32_t traits)
+{
+    int64_t start_ps = visitor->window.start_ps;
+    EACH_EVENT (event, events_between(track, 0, track_count_before(track, start_ps), traits))
+        if (event.end_ps <= start_ps && work_end_ps(visitor->rules, event) > start_ps &&
+            is_wanted_event(visitor, event, traits))
+            visit_alone(visitor, event);
 }
 
 static void visit_track(struct pool *scratch, struct op_run_visitor *visitor, const struct track *track,
-                        struct interval window, uint32_t traits)
+                        uint32_t traits)
 {
-    if (visitor->is_wanted)
-        visit_wanted(visitor, track, window, traits);
-    else
-        nesting_walk(scratch, track, window, traits, visit_nested, visitor);
+    if (visitor->rules.pool_times)
+        visit_earlier_ops(visitor, track, traits);
+    if (visitor->is_wanted) {
+        EACH_EVENT (event, events_touching(track, visitor->window, ANY_TRAITS))
+            if (is_wanted_event(visitor, event, traits))
+                visit_alone(visitor, event);
+    } else if (track->role == ROLE_THREAD) {
+        /* A pause is walked too, so that it is taken off the self time of the operator around it. */
+        uint32_t pauses = !visitor->pauses ? 0 : visitor->device ? PAUSE_BITS : ACTIVITY_BIT(ACTIVITY_COMPILE);
+        nesting_walk(scratch, track, visitor->window, traits | pauses, visit_on_thread, visitor);
+    } else {
+        nesting_walk(scratch, track, visitor->window, traits, visit_nested, visitor);
+    }
 }
 
 /* The time of one run's kernels and copies. `whole_ps` ignores the window, and the other times lie within it. */
@@ -108,7 +159,7 @@ static void add_stream(const struct attribution *attribution, const struct devic
 }
 
 /* Sums the work on streams by run, adds each run's time to the operators around it, and visits the runs. An operator
- * that launched nothing still ran, so it is visited if it lies in the window. */
+ * that launched nothing still ran, so it is visited if it lies in the window, unless the compiler only traced it. */
 static void visit_streams(struct pool *scratch, const struct run_part *part, struct interval window,
                           const struct op_run_visitor *visitor)
 {
@@ -130,6 +181,7 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         parent->whole_ps = saturating_add(parent->whole_ps, times[i].whole_ps);
         parent->device = parent->device ? parent->device : times[i].device;
     }
+    const struct operator_pauses *pauses = times ? host_operator_pauses(part->member->host) : NULL;
     for (size_t i = 0; times && i < attribution->runs.count; i++) {
         const struct attributed_run *run = &attribution->runs.items[i];
         const struct stream_time *time = &times[i];
@@ -138,6 +190,9 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
          * twice. */
         bool is_idle_operator = run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
                                 interval_touches(window, event_get(run->event).start_ps, event_get(run->event).end_ps);
+        if (is_idle_operator && !time->device)
+            is_idle_operator =
+                !pauses_hold(&pauses->by_track[run->event.track->number].compiling, event_get(run->event).start_ps);
         if ((time->device || is_idle_operator) && (!visitor->is_wanted || visitor->is_wanted[run->site->number]))
             visitor->visit(
                 visitor->context,
@@ -160,18 +215,28 @@ void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bo
     const struct host *host = part->member->host;
     struct pool *scratch = pool_new(pool);
     struct interval window = selection_event_window(part->selection, part->member);
-    struct op_run_visitor visitor = {host_attribution(host), part->device, is_wanted, visit, context};
+    struct op_run_visitor visitor = {.attribution = host_attribution(host),
+                                     .device = part->device,
+                                     .is_wanted = is_wanted,
+                                     .visit = visit,
+                                     .context = context,
+                                     .window = window};
     if (part->device) {
-        VEC_EACH (track, part->device->tracks)
+        visitor.rules = device_work_rules(part->device);
+        VEC_EACH (track, part->device->tracks) {
+            visitor.pauses = visitor.rules.pauses ? &visitor.rules.pauses->by_track[(*track)->number].all : NULL;
             if ((*track)->role != ROLE_STREAM)
-                visit_track(scratch, &visitor, *track, window,
+                visit_track(scratch, &visitor, *track,
                             part->device->traits & ~(KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY)));
+        }
     } else if (part->side == SIDE_DEVICE) {
         visit_streams(scratch, part, window, &visitor);
     } else {
         VEC_EACH (track, host->tracks)
-            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & KIND_BIT(KIND_OPERATOR))
-                visit_track(scratch, &visitor, *track, window, KIND_BIT(KIND_OPERATOR));
+            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & KIND_BIT(KIND_OPERATOR)) {
+                visitor.pauses = &host_operator_pauses(host)->by_track[(*track)->number].compiling;
+                visit_track(scratch, &visitor, *track, KIND_BIT(KIND_OPERATOR));
+            }
     }
     pool_free(scratch);
 }

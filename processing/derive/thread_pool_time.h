@@ -1,8 +1,9 @@
-/* thread_pool_time.h - how long an op on XLA's CPU threads goes on in the thread pool after its own event has ended.
+/* thread_pool_time.h - when an op on XLA's CPU threads was complete, if that was after its own event had ended.
  *
- * An op that hands its work to the pool returns at once, and a later end marker shows when the work was complete.
- * Rates over the op's event alone would be too high. The table is built on first use, belongs to the host and never
- * changes. */
+ * An op that hands its work to the thread pool returns at once, and a later end marker shows when the work was
+ * complete. A loop returns as soon as an op of its body does so. Read these times through device_work.h.
+ *
+ * The table is built on first use, belongs to the host and never changes. */
 #pragma once
 
 #include "processing/model/cursor.h"
@@ -19,7 +20,7 @@ static inline uint64_t thread_pool_time_key(struct event_ref event)
     return (uint64_t)event.track->number << 32 | event.index;
 }
 
-/* Returns 0 for an op that was complete when its event ended. */
+/* How long the op went on after its event. Returns 0 for an op that was complete when its event ended. */
 static inline int64_t thread_pool_time_ps(const struct thread_pool_times *pool_times, struct event_ref event)
 {
     return (int64_t)map_get(&pool_times->by_event, thread_pool_time_key(event));

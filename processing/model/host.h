@@ -73,7 +73,7 @@ struct program_source {
     struct lazy parsed;
 };
 
-enum { HOST_MEMO_SLOTS = 24 };
+enum { HOST_MEMO_SLOTS = 40 };
 
 struct host {
     struct pool *pool;

@@ -138,8 +138,8 @@ def test_jax_on_cpu_has_ops_on_many_threads(query, tmp_path):
         stats = {"hlo_op": Ref("dot.1"), "hlo_module": Ref("jit_f"), "program_id": 0, "run_id": number}
         host.line(f"tf_XLAEigen/{number}").event("dot.1", number * MS, 2 * MS, stats).event("end: dot.1", 4 * MS, 0)
     path = space.write(tmp_path / "h.xplane.pb")
-    assert figures(query("ops", path), "program_id", "count", "self_ns") == {"dot.1": ("0", 2, 4 * MS)}
-    assert query("overview", path)["busy_ns"] == 3 * MS
+    assert figures(query("ops", path), "program_id", "count", "self_ns") == {"dot.1": ("0", 2, 7 * MS)}
+    assert query("overview", path)["busy_ns"] == 4 * MS
 
 
 def test_kernels_of_a_command_buffer_go_back_to_their_ops(query, tmp_path):

@@ -1,13 +1,10 @@
 #include "processing/analysis/ops/site_totals.h"
 
-#include "processing/derive/thread_pool_time.h"
-
 struct site_totals_task {
     struct pool *pool;
     const struct run_part *part;
     bool with_durations;
-    const struct thread_pool_times *pool_times; /* NULL unless the device is a CPU */
-    uint32_t *slots;                            /* by site number: 1 + a position in `totals`, or 0 */
+    uint32_t *slots;         /* by site number: 1 + a position in `totals`, or 0 */
     uint32_t *expected_runs; /* by site number, or NULL; it lets each list of durations be allocated once */
     site_totals totals;
 };
@@ -38,8 +35,6 @@ static void add_run(void *context, const struct op_run *run)
         total->device = total->device ? total->device : run->device;
         total->working_count++;
         total->working_runs += run->fraction;
-        if (sums->pool_times)
-            total->costed_ps += (int64_t)(run->fraction * (double)thread_pool_time_ps(sums->pool_times, run->event));
     }
     if (sums->with_durations && !run->repeats)
         VEC_PUSH(sums->pool, total->durations, run->total_ps);
@@ -64,8 +59,6 @@ static void total_part(void *context, size_t index, unsigned worker)
     (void)worker;
     struct site_totals_task *sums = (struct site_totals_task *)context + index;
     sums->slots = NEW_ARRAY(sums->pool, uint32_t, host_attribution(sums->part->member->host)->sites.count);
-    if (sums->part->device && sums->part->device->is_cpu)
-        sums->pool_times = host_thread_pool_times(sums->part->member->host);
     if (sums->with_durations && sums->part->device && !sums->part->selection->has_window)
         sums->expected_runs = count_runs(sums->pool, sums->part);
     op_runs_visit(sums->pool, sums->part, add_run, sums);

@@ -15,8 +15,8 @@ struct site_total {
     double whole_runs;                  /* the count, in which a run that the window cuts is a fraction */
     VEC(int64_t) durations;             /* of each run, if asked for */
 
-    /* The runs that did work on a device. `costed_ps` is the time that their cost covers: their self time, that of
-     * their parts, and any time in XLA's thread pool. */
+    /* The runs that did work on a device. `costed_ps` is the time that their cost covers: their self time and that of
+     * their parts. */
     const struct device *device; /* the first such device; NULL if no run did any work */
     int64_t working_count;
     double working_runs;

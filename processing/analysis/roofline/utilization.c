@@ -4,7 +4,7 @@
 
 #include "processing/analysis/ceilings/roof.h"
 #include "processing/derive/cost_spans.h"
-#include "processing/derive/device_cursor.h"
+#include "processing/derive/device_work.h"
 
 /* Amounts by bucket. A span adds the same amount to each bucket that it covers whole, and that is recorded only as a
  * change at either end. So a long span costs no more than a short one. */
@@ -127,12 +127,9 @@ static void add_busy_time(struct pool *pool, struct utilization_builder *builder
 {
     const struct attribution *attribution = host_attribution(host);
     int64_t reach_ps = builder->window.start_ps;
-    EACH_DEVICE_EVENT (event, pool, device) {
+    EACH_DEVICE_WORK (event, pool, device) {
         if (event.start_ps >= builder->window.end_ps)
             break;
-        /* A CPU that waits in its input pipeline is not busy. Unlike in derive/device_work.h, one that compiles is. */
-        if (event.label->kind == KIND_OPERATOR && event.label->activity == ACTIVITY_INPUT)
-            continue;
         int64_t start_ps = MAX(event.start_ps, reach_ps);
         int64_t end_ps = MIN(event.end_ps, builder->window.end_ps);
         const struct op_site *site =

@@ -40,7 +40,8 @@ static bool waits_for_input(const char *name, enum kind kind)
 
 static bool compiles(const char *name, enum kind kind)
 {
-    if (kind == KIND_OPERATOR && (text_is(name, "dynamo") || text_is(name, "entire_frame_compile")))
+    if (kind == KIND_OPERATOR &&
+        (text_is(name, "dynamo") || text_is(name, "entire_frame_compile") || text_is(name, "entire_backward_compile")))
         return true;
     if (text_has_one_of(name,
                         NAME_LIST("dynamo_timed", "XlaCompile", "Client::Compile", "Client_Compile", "RunHloPasses",

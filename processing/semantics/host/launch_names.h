@@ -13,6 +13,10 @@ bool span_starts_pool_task(const char *name);
  * or NULL for any other span. */
 const char *span_completed_op(const char *name);
 
+/* The arguments in which such an op and its end marker hold the same id. */
+#define STARTED_OP_ID_KEY "_p"
+#define END_MARKER_ID_KEY "_c"
+
 /* Whether a call into the device's runtime replays a CUDA or HIP graph. */
 bool launch_replays_graph(const char *name);
 
