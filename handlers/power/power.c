@@ -57,6 +57,7 @@ static void write_logs(struct buffer *out, const struct power_alignment *placeme
         json_add_text(out, "message", placed->message);
         json_add_text(out, "zone", placed->zone);
         json_add_text(out, "zone_from", placed->zone_from);
+        write_texts(out, "zones", placed->zones);
         json_add_text(out, "first_time", log_time_text(out->pool, log->clock, log->first_ns));
         json_add_text(out, "last_time", log_time_text(out->pool, log->clock, log->last_ns));
         json_add_ns(out, "start_ns",

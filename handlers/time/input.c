@@ -19,13 +19,15 @@ void handle_input(struct request *request)
     if (!table_begin(request, "input", TABLE_OF(input, table.rows)))
         return;
     json_add_text(out, "slowest", table.slowest ? table.slowest->sums.name : NULL);
+    json_add_text(out, "slowest_function", table.slowest_function);
     json_add_ns(out, "wait_ns", table.slowest ? table.wait_ps : TIME_UNKNOWN);
     write_window(out, &selection);
     if (table.rows.count == 0)
-        write_unavailable(out, &selection,
-                          "The capture shows no input pipeline. tf.data and PyTorch's DataLoader record themselves "
-                          "(with_stack=True adds "
-                          "the DataLoader's stages). Wrap a loader of your own in an annotation with a name such as "
-                          "load_batch or get_data.");
+        write_unavailable(
+            out, &selection,
+            "The capture shows no input pipeline. tf.data, Grain and PyTorch's DataLoader record themselves "
+            "(with_stack=True adds the DataLoader's stages). Wrap a loader of your own in an annotation with a name "
+            "such as "
+            "load_batch or get_data.");
     json_close(out, '}');
 }

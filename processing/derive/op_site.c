@@ -21,9 +21,19 @@ static const char *set_framework_name(struct pool *pool, struct op_site *site, c
     return name.type;
 }
 
+const char *label_graph_id(const struct label *label)
+{
+    return fact_number(label, FACT_GRAPH) > 0 ? label->facts[FACT_GRAPH] : NULL;
+}
+
+static bool is_in_programs_graph(const struct label *label)
+{
+    return label_graph_id(label) && (*label->facts[FACT_PROGRAM] || *label->facts[FACT_MODULE]);
+}
+
 bool site_is_in_label(const struct label *label)
 {
-    return *label->facts[FACT_HLO_OP] || *framework_name_in_facts(label->facts);
+    return *label->facts[FACT_HLO_OP] || *framework_name_in_facts(label->facts) || is_in_programs_graph(label);
 }
 
 /* The matrix product inside a fusion, or the instruction itself. */
@@ -63,12 +73,13 @@ static void add_instruction(struct pool *pool, struct op_site *site, const struc
 }
 
 /* The kernels of a command buffer all give the buffer as their op, but each kernel's own name is that of its
- * instruction. */
+ * instruction. `instruction` overrides that name unless it is NULL. */
 static const struct instruction *find_in_command_buffer(struct pool *pool, const struct program *program,
-                                                        struct op_site *site)
+                                                        struct op_site *site, const struct instruction *instruction)
 {
-    const char *kernel = xla_kernel_instruction_name(pool, site->label->name);
-    const struct instruction *instruction = program_instruction(program, kernel);
+    if (!instruction)
+        instruction = program_instruction(program, xla_kernel_instruction_name(pool, site->label->name));
+    site->is_replayed = true;
     site->in_graph = !instruction;
     site->from_graph = instruction;
     site->scope = site->framework_op = "";
@@ -132,6 +143,12 @@ static struct cost find_cost(struct pool *pool, const struct host *host, const s
 
 struct op_site site_from_label(struct pool *pool, const struct host *host, const struct label *label)
 {
+    return site_from_graph_node(pool, host, label, NULL);
+}
+
+struct op_site site_from_graph_node(struct pool *pool, const struct host *host, const struct label *label,
+                                    const struct instruction *node_instruction)
+{
     const char *const *facts = label->facts;
     struct op_site site =
         site_unclaimed(label->kind == KIND_OP ? label->name : facts[FACT_HLO_OP], facts[FACT_HLO_CATEGORY]);
@@ -142,6 +159,10 @@ struct op_site site_from_label(struct pool *pool, const struct host *host, const
     site.module = facts[FACT_MODULE];
     site.source = facts[FACT_SOURCE];
     site.name = xla_op_short_name(pool, site.name);
+    site.is_replayed = label_graph_id(label);
+    bool has_only_graph = !*site.name && is_in_programs_graph(label);
+    if (has_only_graph)
+        site.name = text_format(pool, GRAPH_NAME_FORMAT, label_graph_id(label));
     const char *type = set_framework_name(pool, &site, framework_name_in_facts(label->facts));
     if (!*site.name) {
         site.origin = SITE_OPERATOR;
@@ -156,9 +177,10 @@ struct op_site site_from_label(struct pool *pool, const struct host *host, const
     site.rematerialized |= xla_op_is_rematerialized(site.name);
     if (!*site.category) {
         const struct program *program = host_program(host, site.program_id, site.module);
-        bool in_graph = xla_op_is_command_buffer(site.name);
-        const struct instruction *instruction =
-            in_graph ? find_in_command_buffer(pool, program, &site) : program_instruction(program, site.name);
+        bool in_graph = has_only_graph || xla_op_is_command_buffer(site.name);
+        const struct instruction *instruction = in_graph
+                                                    ? find_in_command_buffer(pool, program, &site, node_instruction)
+                                                    : program_instruction(program, site.name);
         if (instruction)
             add_instruction(pool, &site, instruction);
     }

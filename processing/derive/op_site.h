@@ -25,6 +25,9 @@ enum unclaimed_reason {
 #define UNCLAIMED_REPLAYED "replayed from a graph"
 #define UNCLAIMED_OUTSIDE "launched outside any operator"
 
+/* The name or the scope of work that only a graph owns. The argument is the graph's id. */
+#define GRAPH_NAME_FORMAT "CUDA graph %s"
+
 /* Texts are "" where unknown. */
 struct op_site {
     const char *name, *program_id, *module, *category;
@@ -43,12 +46,20 @@ struct op_site {
     bool sorts;                /* the op is an HLO sort */
     bool backward;             /* in the backward pass; scope and source are those of the forward op */
     bool in_graph, from_graph; /* in a command buffer: left under the buffer's name, or matched to an instruction */
+    bool is_replayed;          /* a CUDA or HIP graph launches the op's kernels */
     uint32_t number;
 };
 
 /* Whether a kernel's or op's own arguments name its op, so that site_from_label() applies. */
 bool site_is_in_label(const struct label *label);
 struct op_site site_from_label(struct pool *pool, const struct host *host, const struct label *label);
+
+/* The site of a kernel in a command buffer that runs `node_instruction`, although the kernel is named after another. */
+struct op_site site_from_graph_node(struct pool *pool, const struct host *host, const struct label *label,
+                                    const struct instruction *node_instruction);
+
+/* The id of the graph that replays a kernel or copy, or NULL if the label gives none. */
+const char *label_graph_id(const struct label *label);
 
 /* The site of a host operator, given the Python frame and the annotation around it. Both may be NULL. */
 struct op_site site_from_operator(struct pool *pool, const struct label *label, const struct call *python,

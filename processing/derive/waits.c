@@ -1,5 +1,6 @@
 #include "processing/derive/waits.h"
 
+#include "processing/derive/input_handoffs.h"
 #include "processing/semantics/host/input_stages.h"
 
 /* A thread that loads data in the background is not waiting for that data. So loading counts as a wait only on the
@@ -8,7 +9,6 @@
 static void *find_waits(struct pool *pool, const void *context)
 {
     const struct host *host = context;
-    const track_vec *leads = &host_devices(host)->lead_threads;
     uint32_t traits = ACTIVITY_BIT(ACTIVITY_INPUT) | ACTIVITY_BIT(ACTIVITY_COMPILE) |
                       (host_devices(host)->runs_operators ? ACTIVITY_BIT(ACTIVITY_COMMUNICATION) : 0);
     struct waits *waits = NEW(pool, struct waits);
@@ -16,7 +16,7 @@ static void *find_waits(struct pool *pool, const void *context)
         const struct track *track = *each;
         if (track->role != ROLE_THREAD || !(track->stats.traits & traits))
             continue;
-        bool is_main = (leads->count && leads->items[0] == track) || track->stats.traits & KIND_BIT(KIND_STEP);
+        bool is_main = thread_runs_loop(host, track);
         EACH_EVENT (event, events_of(track, traits)) {
             const struct label *label = event.label;
             struct interval window = event_interval(event);
@@ -28,6 +28,8 @@ static void *find_waits(struct pool *pool, const void *context)
                 VEC_PUSH(pool, waits->input, window);
         }
     }
+    VEC_EACH (handoff, *host_input_handoffs(host))
+        VEC_PUSH(pool, waits->input, handoff->window);
     intervals_merge(&waits->input);
     intervals_merge(&waits->compile);
     intervals_merge(&waits->communication);

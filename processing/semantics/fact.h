@@ -36,6 +36,9 @@ enum fact {
     FACT_MODEL_FLOPS, /* the only count of FLOPs in the JSON of a TPU capture */
     FACT_BYTES,
     FACT_MEMORY_BREAKDOWN, /* "space:read_bytes:written_bytes" between commas, by XLA's number for the space */
+    FACT_GRAPH,            /* the id of the CUDA graph that replays a kernel; Kineto writes 0 for none */
+    FACT_GRAPH_NODE,       /* the id of the kernel's node; ids ascend in the order in which a graph's nodes were made */
+    FACT_INPUT_STAGE,      /* how Grain describes a stage, with its transform and options */
     FACT_DEVICE,
     FACT_STEP,
     FACT_COUNT

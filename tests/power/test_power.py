@@ -148,22 +148,40 @@ def test_a_damaged_log_is_reported_beside_a_capture_and_refused_by_flag(query, t
     assert "UTC or an offset" in query.error("power", tmp_path, "--power-zone", "Europe/Paris")
 
 
-@pytest.mark.parametrize(("hours", "zone"), [(0, "UTC"), (-8, "UTC-08:00"), (5.75, "UTC+05:45")])
 @pytest.mark.parametrize("write", [nvidia, power.xpu])
-def test_the_zone_is_settled_by_overlap(query, tmp_path, write, hours, zone):
+def test_a_log_that_overlaps_only_as_written_is_in_utc(query, tmp_path, write):
+    reply = query("power", beside(tmp_path, write(readings())))
+    (log,) = reply["logs"]
+    assert (log["zone"], log["zone_from"], log["start_ns"]) == ("UTC", "overlap", -1000 * MS)
+    assert figures(reply) == PLANTED
+
+
+@pytest.mark.parametrize(("hours", "zone"), [(-3, "UTC-03:00"), (5.75, "UTC+05:45")])
+@pytest.mark.parametrize("write", [nvidia, power.xpu])
+def test_a_log_of_another_hour_is_placed_only_by_the_user(query, tmp_path, write, hours, zone):
     reply = query("power", beside(tmp_path, write(readings(hours=hours))))
     (log,) = reply["logs"]
-    assert (log["zone"], log["zone_from"], log["start_ns"]) == (zone, "overlap", -1000 * MS)
-    assert zone in log["message"] and figures(reply) == PLANTED
+    assert (reply["run"], log["status"], log["zones"]) == (None, "unplaced", [zone])
+    assert zone in log["message"] and "--power-zone" in log["message"]
+    reply = query("power", tmp_path, power_zone=zone)
+    assert (reply["logs"][0]["zone"], reply["logs"][0]["start_ns"], figures(reply)) == (zone, -1000 * MS, PLANTED)
 
 
-def test_a_log_of_hours_needs_the_flag_unless_utc_fits(query, tmp_path):
-    hours = {"every_ms": 60_000, "from_ms": -7_200_000, "to_ms": 7_200_000}
-    (log,) = query("power", beside(tmp_path, nvidia(readings(**hours))))["logs"]
-    assert (log["zone"], log["zone_from"]) == ("UTC", "assumed") and "--power-zone" in log["message"]
-    reply = query("power", beside(tmp_path, nvidia(readings(**hours, hours=9))))
+def test_no_finding_rests_on_a_guessed_zone(query, tmp_path):
+    beside(tmp_path, nvidia(readings(hours=-3), reasons=True))
+    assert "throttling" not in [each["code"] for each in query("overview", tmp_path)["findings"]]
+    assert not logged_tracks(query("timeline", tmp_path))
+    assert "throttling" in [each["code"] for each in query("overview", tmp_path, power_zone="-03:00")["findings"]]
+    assert "UTC or an offset" in query.error("power", tmp_path, power_zone="Mars")
+
+
+@pytest.mark.parametrize("hours", [0, 2, 9])
+def test_a_log_of_hours_needs_a_zone_even_if_utc_fits(query, tmp_path, hours):
+    long_log = nvidia(readings(every_ms=60_000, from_ms=-10_800_000, to_ms=10_800_000, hours=hours))
+    reply = query("power", beside(tmp_path, long_log))
     assert reply["run"] is None and reply["logs"][0]["status"] == "unplaced"
-    reply = query("power", tmp_path, "--power-zone", "+09:00")
+    assert ("UTC" in reply["logs"][0]["zones"]) == (hours < 9)
+    reply = query("power", tmp_path, "--power-zone", f"+{hours:02}:00")
     assert (reply["logs"][0]["zone_from"], reply["rows"][0]["mean_w"]) == ("flag", 400.25)
 
 

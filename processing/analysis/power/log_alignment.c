@@ -7,7 +7,7 @@
 #define START_HELP "Give --power-start with the second on the timeline at which its first reading was taken."
 
 struct zone_fit {
-    int64_t zone_ns, shift_ns, overlap_ns;
+    int64_t zone_ns, shift_ns;
     bool is_swapped;
 };
 
@@ -15,7 +15,7 @@ struct zone_search {
     const struct power_log *log;
     int64_t epoch_ns;          /* of the session's time 0 */
     int64_t start_ns, end_ns;  /* of the capture, in the session's time */
-    VEC(struct zone_fit) best; /* the fits with the longest overlap so far */
+    VEC(struct zone_fit) fits; /* those in which the log overlaps the capture */
 };
 
 const char *log_status_name(enum log_status status)
@@ -42,15 +42,9 @@ static int64_t overlap_of(const struct zone_search *search, int64_t shift_ns)
 
 static void try_fit(struct pool *pool, struct zone_search *search, struct zone_fit fit)
 {
-    fit.overlap_ns = overlap_of(search, fit.shift_ns);
-    if (fit.overlap_ns <= 0 || (search->best.count && fit.overlap_ns < search->best.items[0].overlap_ns))
-        return;
-    if (search->best.count && fit.overlap_ns > search->best.items[0].overlap_ns)
-        search->best.count = 0;
-    VEC_EACH (other, search->best)
-        if (other->shift_ns == fit.shift_ns)
-            return;
-    VEC_PUSH(pool, search->best, fit);
+    bool is_new_zone = !search->fits.count || VEC_LAST(search->fits).zone_ns != fit.zone_ns;
+    if (is_new_zone && overlap_of(search, fit.shift_ns) > 0)
+        VEC_PUSH(pool, search->fits, fit);
 }
 
 static void try_zone(struct pool *pool, struct zone_search *search, int64_t zone_ns)
@@ -68,70 +62,62 @@ static void try_zone(struct pool *pool, struct zone_search *search, int64_t zone
                 (struct zone_fit){.zone_ns = zone_ns, .shift_ns = shift_ns + log->swap_ns, .is_swapped = true});
 }
 
-/* Returns the only fit, or else UTC, or else the only zone of whole hours. Returns NULL if none of these settles it. */
-static const struct zone_fit *choose_fit(const struct zone_search *search)
+static const char *describe_lack(const struct power_log *log)
 {
-    const struct zone_fit *whole = NULL;
-    size_t whole_count = 0;
-    VEC_EACH (fit, search->best) {
-        if (fit->zone_ns == 0 || search->best.count == 1)
-            return fit;
-        if (fit->zone_ns % (4 * QUARTER_HOUR_NS) == 0) {
-            whole = fit;
-            whole_count++;
-        }
-    }
-    return whole_count == 1 ? whole : NULL;
+    return log->clock == LOG_TIME_OF_DAY ? "no date and no zone" : "no zone";
 }
 
-static const char *describe_fit(struct pool *pool, const struct zone_search *search, const struct aligned_log *aligned,
-                                const struct zone_fit *fit, bool has_zone_flag)
+static const char *describe_fit(struct pool *pool, const struct power_log *log, const struct zone_fit *fit,
+                                bool is_zone_given)
 {
     struct buffer text = {.pool = pool};
-    const char *lack = search->log->clock == LOG_TIME_OF_DAY ? "no date and no zone" : "no zone";
-    if (search->log->clock == LOG_UTC)
+    if (log->clock == LOG_UTC)
         buffer_add_text(&text, "Its times say which zone they are in.");
-    else if (has_zone_flag)
-        buffer_add_format(&text, "Its times have %s. They are taken as %s, from --power-zone.", lack, aligned->zone);
-    else if (search->best.count == 1)
-        buffer_add_format(&text, "Its times have %s. They are taken as %s, in which it overlaps the capture best.",
-                          lack, aligned->zone);
     else
-        buffer_add_format(&text,
-                          "Its times have %s, and it overlaps the capture in %zu zones. %s is assumed. If the machine "
-                          "kept another, give --power-zone.",
-                          lack, search->best.count, aligned->zone);
-    if (search->log->swap_ns)
+        buffer_add_format(&text, "Its times have %s. They are taken as %s, %s.", describe_lack(log),
+                          zone_text(pool, fit->zone_ns),
+                          is_zone_given ? "the zone that you gave" : "the only zone in which it overlaps the capture");
+    if (log->swap_ns)
         buffer_add_format(&text, " Its dates are taken to have the %s first.", fit->is_swapped ? "day" : "month");
     return buffer_text(&text);
+}
+
+static const char *ask_for_zone(struct pool *pool, const struct power_log *log, text_list zones)
+{
+    const char *where =
+        zones.count == 1
+            ? text_format(pool, "only if they are in %s; otherwise it is of another time", zones.items[0])
+            : text_format(pool, "in %zu zones, from %s to %s", zones.count, zones.items[0], VEC_LAST(zones));
+    return text_format(pool,
+                       "Its times have %s. It overlaps the capture %s. Which zone did the machine keep? "
+                       "Choose it on the power page, or give --power-zone.",
+                       describe_lack(log), where);
 }
 
 static void fit_by_clock(struct pool *pool, struct zone_search *search, const struct power_inputs *inputs,
                          struct aligned_log *aligned)
 {
     const struct power_log *log = search->log;
-    bool is_known = log->clock == LOG_UTC || inputs->has_zone;
-    int64_t known_ns = log->clock == LOG_UTC ? 0 : inputs->zone_ns;
-    if (is_known)
-        try_zone(pool, search, known_ns);
-    for (int quarters = -12 * 4; !is_known && quarters <= 14 * 4; quarters++)
+    for (int quarters = -12 * 4; log->clock != LOG_UTC && quarters <= 14 * 4; quarters++)
         if (is_zone(quarters))
             try_zone(pool, search, quarters * QUARTER_HOUR_NS);
-    const struct zone_fit *fit = choose_fit(search);
-    if (fit) {
+    VEC_EACH (fit, search->fits)
+        VEC_PUSH(pool, aligned->zones, zone_text(pool, fit->zone_ns));
+    bool is_known = log->clock == LOG_UTC || inputs->has_zone;
+    int64_t known_ns = log->clock == LOG_UTC ? 0 : inputs->zone_ns;
+    if (is_known) {
+        search->fits.count = 0;
+        try_zone(pool, search, known_ns);
+    }
+    const struct zone_fit *fit = search->fits.items;
+    if (search->fits.count == 1 && (is_known || fit->zone_ns == 0)) {
         aligned->status = LOG_PLACED;
         aligned->shift_ns = fit->shift_ns;
         aligned->zone = zone_text(pool, fit->zone_ns);
-        aligned->zone_from = log->clock == LOG_UTC     ? "log"
-                             : is_known                ? "flag"
-                             : search->best.count == 1 ? "overlap"
-                                                       : "assumed";
-        aligned->message = describe_fit(pool, search, aligned, fit, inputs->has_zone);
-    } else if (search->best.count) {
-        aligned->message = text_format(
-            pool, "Its times have no zone, and it overlaps the capture in %zu zones, from %s to %s. Give --power-zone.",
-            search->best.count, zone_text(pool, search->best.items[0].zone_ns),
-            zone_text(pool, VEC_LAST(search->best).zone_ns));
+        aligned->zone_from = log->clock == LOG_UTC ? "log" : is_known ? "flag" : "overlap";
+        aligned->message = describe_fit(pool, log, fit, is_known);
+    } else if (search->fits.count) {
+        aligned->message = ask_for_zone(pool, log, aligned->zones);
     } else {
         aligned->status = LOG_APART;
         aligned->message = text_format(

@@ -1,8 +1,9 @@
 /* log_alignment.h - finds where a power log lies in a session's time.
  *
- * Most logs have local times without a zone, and some have no date. Every zone that exists on Earth is tried, and those
- * in which the log overlaps the capture longest are kept. If several remain, UTC wins, or else the only zone of whole
- * hours. Failing that the log is left unaligned, and its message says which flag would settle it. */
+ * Most logs have local times without a zone, and some have no date. That a log overlaps the capture in some zone
+ * proves nothing: a log from three hours earlier does so three zones to the west. So without a zone from the user, such
+ * a log is placed only if it overlaps the capture as written, in UTC, and in no other zone on Earth. Otherwise it is
+ * left unaligned, with the zones that the user may choose from. */
 #pragma once
 
 #include "processing/model/power_log.h"
@@ -24,7 +25,8 @@ struct aligned_log {
     enum log_status status;
     const char *message;   /* what was assumed, or why it is not aligned */
     const char *zone;      /* such as "UTC+02:00", or NULL */
-    const char *zone_from; /* "log", "flag", "overlap" or "assumed", or NULL */
+    const char *zone_from; /* "log", "flag" or "overlap", or NULL */
+    text_list zones;       /* of a log that states no zone: every zone in which it overlaps the capture */
     int64_t shift_ns;      /* added to its times to give the session's */
 };
 

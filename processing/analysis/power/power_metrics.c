@@ -6,7 +6,6 @@
 #include "processing/derive/readings.h"
 #include "processing/derive/steps.h"
 #include "processing/semantics/device/power_names.h"
-#include "processing/semantics/host/torch_profiler.h"
 
 #define WHOLE_SHARE 0.9 /* readings must cover this much of a window for their mean to stand for it */
 #define STEP_COVERED_SHARE 0.99
@@ -35,14 +34,6 @@ static struct interval find_window(const struct selection *selection)
     return found.start_ps < found.end_ps ? found : selection->window;
 }
 
-static bool is_stub(const struct step_marks *marks, size_t number)
-{
-    const struct step_mark *mark = &marks->all.items[number];
-    return number > 0 && number + 1 == marks->all.count && mark->name &&
-           torch_step_is_stub(mark->name, (double)interval_length(mark->window),
-                              (double)interval_length(mark[-1].window));
-}
-
 /* Returns the mean energy of the host's steps that have their middle in the window and that the readings cover. Unless
  * `run` is NULL, those steps are added to it. */
 static double measure_steps(struct pool *pool, const struct session_host *member, struct interval window,
@@ -54,8 +45,7 @@ static double measure_steps(struct pool *pool, const struct session_host *member
     for (size_t i = 0; i < marks->all.count; i++) {
         int64_t start_ps = marks->all.items[i].window.start_ps + member->offset_ps;
         int64_t length_ps = marks->all.items[i].window.end_ps - marks->all.items[i].window.start_ps;
-        if (start_ps + length_ps / 2 < window.start_ps || start_ps + length_ps / 2 >= window.end_ps ||
-            is_stub(marks, i))
+        if (start_ps + length_ps / 2 < window.start_ps || start_ps + length_ps / 2 >= window.end_ps)
             continue;
         struct interval_ns range = {start_ps / 1000 - shift_ns, (start_ps + length_ps) / 1000 - shift_ns};
         struct reading_stats step = readings_measure(power, range);
@@ -167,6 +157,10 @@ static void note_run(struct pool *pool, struct power_metrics *metrics)
                  text_format(pool, "Readings are %s apart, and %s lasts %s. Changes within it are not seen.",
                              text_duration(pool, (double)first->interval_ps), run->steps.count ? "a step" : "the work",
                              text_duration(pool, (double)step_ps)));
+    if (power_column_counts_energy(first->power_column) && first->min_w == 0)
+        VEC_PUSH(pool, metrics->notes,
+                 "The capture counts energy only during some events. The time between them adds none, so the energy "
+                 "and the mean power are lower bounds.");
     if (idle)
         VEC_PUSH(pool, metrics->notes,
                  text_format(pool,

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "processing/analysis/time/cause_rank.h"
+#include "processing/derive/input_handoffs.h"
 #include "processing/derive/waits.h"
 #include "processing/model/cursor.h"
 #include "processing/model/lanes.h"
@@ -243,6 +244,17 @@ static bool loads_in_background(const struct thread_explanation *found)
     return cause && cause->activity == ACTIVITY_INPUT && !input_stage_takes_next_batch(cause->name);
 }
 
+/* Returns NULL unless one wait for a queue, a future or a generator holds the gap's middle and covers half of the gap.
+ */
+static const struct input_handoff *find_handoff(const struct host *host, struct interval gap)
+{
+    const input_handoffs *handoffs = host_input_handoffs(host);
+    ptrdiff_t at = VEC_FIND_INTERVAL(*handoffs, gap.start_ps + interval_length(gap) / 2);
+    const struct input_handoff *handoff = at < 0 ? NULL : &handoffs->items[at];
+    return handoff && 2 * interval_overlap(handoff->window, gap.start_ps, gap.end_ps) >= interval_length(gap) ? handoff
+                                                                                                              : NULL;
+}
+
 struct gap_explainer *gap_explainer_new(struct pool *pool)
 {
     struct gap_explainer *explainer = NEW(pool, struct gap_explainer);
@@ -262,7 +274,14 @@ struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct
             if (explains_better(&other, &best))
                 best = other;
         }
+    const struct input_handoff *handoff = best.rank < RANK_ACTIVITY_FRAME ? find_handoff(host, gap) : NULL;
+    if (handoff) {
+        explain_on_thread(explainer, handoff->wait.track, gap, 2, &best);
+        return (struct gap_explanation){list_names(explainer, &best), handoff->producer,
+                                        event_get(handoff->producer).label, ACTIVITY_INPUT};
+    }
     explain_on_other_threads(explainer, host, gap, &best);
-    return (struct gap_explanation){list_names(explainer, &best), best.cause,
-                                    best.rank == RANK_NONE ? NULL : event_get(best.cause).label};
+    const struct label *cause = best.rank == RANK_NONE ? NULL : event_get(best.cause).label;
+    return (struct gap_explanation){list_names(explainer, &best), best.cause, cause,
+                                    cause ? cause->activity : ACTIVITY_OTHER};
 }

@@ -43,7 +43,7 @@ static void explain_row(struct pool *pool, struct gap_explainer *explainer, stru
                  : at_edge   ? "(before or after the recorded work)"
                              : "(nothing recorded on the host)";
     gap->is_recorded = found.cause != NULL;
-    gap->activity = found.cause ? found.cause->activity : ACTIVITY_OTHER;
+    gap->activity = found.activity;
     gap->event = (struct session_event){member, found.event};
     ptrdiff_t step = step_marks_find(gap->breakdown->marks, window.start_ps + interval_length(window) / 2);
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->breakdown->marks, (size_t)step);

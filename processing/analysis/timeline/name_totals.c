@@ -1,6 +1,7 @@
 #include "processing/analysis/timeline/name_totals.h"
 
 #include "processing/derive/nesting.h"
+#include "processing/semantics/host/input_stages.h"
 
 struct track_name_totals {
     struct pool *pool;
@@ -67,8 +68,12 @@ static void total_track(void *context, size_t index, unsigned worker)
         task->places[worker] = NEW_ARRAY(sums.pool, uint32_t, task->most_labels);
     sums.places = task->places[worker];
     nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
-    VEC_EACH (total, sums.totals)
-        sums.places[event_label_id(event_get(total->longest.event))] = 0;
+    VEC_EACH (total, sums.totals) {
+        struct event longest = event_get(total->longest.event);
+        sums.places[event_label_id(longest)] = 0;
+        if (sums.traits != ANY_TRAITS)
+            total->name = input_stage_name(label_texts(longest.label));
+    }
     task->tracks[index] = sums;
 }
 

@@ -14,5 +14,6 @@ struct name_total {
 typedef VEC(struct name_total) name_totals;
 
 /* Sums the events that have one of `traits`, cut to the selection's window. The tracks are summed in parallel, and
- * the totals are in the order in which their names were first met. */
+ * the totals are in the order in which their names were first met. Unless all events are summed, the stages of an input
+ * pipeline go by their input_stage_name(). */
 name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits);

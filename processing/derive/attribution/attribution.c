@@ -1,6 +1,7 @@
 #include "processing/derive/attribution/attribution.h"
 
 #include "processing/derive/attribution/compiled.h"
+#include "processing/derive/attribution/graph_nodes.h"
 #include "processing/derive/attribution/operators.h"
 #include "processing/derive/attribution/streams.h"
 #include "processing/derive/attribution/threads.h"
@@ -23,6 +24,7 @@ static void *build_attribution(struct pool *pool, const void *context)
         if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH)))
             attribute_thread(&builder, *track);
     attribute_operators(&builder);
+    attribute_graph_nodes(&builder);
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_STREAM)
             attribute_stream(&builder, *track);

@@ -78,6 +78,37 @@ static void find_dropped_ranges(struct host *host)
     }
 }
 
+static void report_dropped_traces(struct host *host, const char *where, double count)
+{
+    diagnose(&host->diagnostics, DIAG_DROPPED_EVENTS, 1, NO_OFFSET);
+    diagnose_detail(&host->diagnostics, DIAG_DROPPED_EVENTS,
+                    str_of(text_format(host->pool, "Trace entries missing from %s: %.0f.", where, count)));
+}
+
+static void read_dropped_total(struct host *host, const char *where, const property_list *properties)
+{
+    VEC_EACH (property, *properties)
+        if (key_counts_dropped_traces(str_of(property->key)) && fact_to_count(property->value) > 0)
+            report_dropped_traces(host, where, fact_to_count(property->value));
+}
+
+/* A count of dropped traces does not say which time is missing, so no range is marked for one. */
+static void find_dropped_traces(struct host *host)
+{
+    read_dropped_total(host, "the host", &host->properties);
+    VEC_EACH (process, host->processes)
+        read_dropped_total(host, (*process)->name, &(*process)->properties);
+    VEC_EACH (track, host->tracks) {
+        if ((*track)->role != ROLE_COUNTER || !key_counts_dropped_traces(str_of((*track)->name)))
+            continue;
+        double count = 0;
+        for (size_t i = 0; i < (*track)->count; i++)
+            count += MAX((*track)->columns.values[i], 0);
+        if (plausible_count(count) > 0)
+            report_dropped_traces(host, (*track)->process->name, count);
+    }
+}
+
 /* If a file is cut short, nothing is known of a device after its last event. */
 static void find_cut_ranges(struct host *host)
 {
@@ -99,5 +130,6 @@ static void find_cut_ranges(struct host *host)
 void blind_ranges_find(struct host *host)
 {
     find_dropped_ranges(host);
+    find_dropped_traces(host);
     find_cut_ranges(host);
 }

@@ -1,12 +1,20 @@
 #include "processing/semantics/classify/argument_keys.h"
 
+#include "processing/semantics/device/power_names.h"
+#include "processing/semantics/host/collector_loss.h"
+
 /* NVIDIA names a metric after its unit: "sm__cycles_active.avg". */
-bool key_is_metric(struct str key)
+static bool key_is_metric(struct str key)
 {
     size_t at = 0;
     while (at < key.size && ((key.data[at] >= 'a' && key.data[at] <= 'z') || is_digit(key.data[at])))
         at++;
     return at > 0 && key.size > at + 2 && key.data[at] == '_' && key.data[at + 1] == '_';
+}
+
+bool key_is_counter(struct str key)
+{
+    return key_is_metric(key) || key_counts_energy(key) || key_counts_dropped_traces(key);
 }
 
 enum key classify_key(struct str key)
@@ -51,6 +59,11 @@ enum key classify_key(struct str key)
         {"model_flops", FACT_MODEL_FLOPS},
         {"bytes_accessed", FACT_BYTES},
         {"memory_access_breakdown", FACT_MEMORY_BREAKDOWN},
+        {"cuda_graph_id", FACT_GRAPH},
+        {"cuda_graph_exec_id", FACT_GRAPH},
+        {"graph id", FACT_GRAPH},
+        {"cuda_graph_node_id", FACT_GRAPH_NODE},
+        {"_ipl_stage_name", FACT_INPUT_STAGE},
         {"device_ordinal", FACT_DEVICE},
         {"step_num", FACT_STEP},
         {"correlation", KEY_CORRELATION},
@@ -80,7 +93,7 @@ enum key classify_key(struct str key)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (str_is(key, keys[i].name))
             return (enum key)keys[i].key;
-    return key_is_metric(key) ? KEY_METRIC : KEY_OTHER;
+    return key_is_counter(key) ? KEY_METRIC : KEY_OTHER;
 }
 
 struct str classify_copy_size(struct str details)

@@ -10,7 +10,7 @@ enum key {
     KEY_CORRELATION = FACT_COUNT, /* the tag of a launch, kernel or copy */
     KEY_SEQUENCE,                 /* the tag of a PyTorch operator */
     KEY_RUN,                      /* the tag of an op that XLA ran on the CPU, unless the op has another tag */
-    KEY_METRIC,                   /* any of NVIDIA's hardware metrics, such as dram__bytes_read.sum */
+    KEY_METRIC,                   /* a sample of the counter that the key names: see key_is_counter() */
     KEY_COUNTER_VALUE,            /* a sample of the hardware counter that the event is named after */
     KEY_BYTES_CHANGED,            /* see struct memory_arguments */
     KEY_BYTES_RESERVED,
@@ -35,7 +35,7 @@ _Static_assert(KEY_OTHER < 64, "keys are bits of one word");
 #define LABEL_KEYS                                                                                                     \
     (KEY_BIT(FACT_LONG_NAME) | KEY_BIT(FACT_HLO_OP) | KEY_BIT(FACT_HLO_CATEGORY) | KEY_BIT(FACT_SHAPES) |              \
      KEY_BIT(FACT_KERNEL_DETAILS) | KEY_BIT(FACT_GRID) | KEY_BIT(FACT_STEP) | KEY_BIT(FACT_COLLECTIVE) |               \
-     KEY_BIT(KEY_CORRELATION))
+     KEY_BIT(FACT_INPUT_STAGE) | KEY_BIT(KEY_CORRELATION))
 
 /* The keys that hold a sample of a hardware counter on any track. */
 #define COUNTER_KEYS (KEY_BIT(KEY_METRIC) | KEY_BIT(KEY_COUNTER_VALUE))
@@ -43,8 +43,9 @@ _Static_assert(KEY_OTHER < 64, "keys are bits of one word");
 /* This compares `key` with every known key in turn, so a reader keeps a cache in front of it. */
 enum key classify_key(struct str key);
 
-/* Whether a key is the name of one of NVIDIA's hardware metrics. */
-bool key_is_metric(struct str key);
+/* Whether a key names a counter: one of NVIDIA's hardware metrics, such as dram__bytes_read.sum, or a TPU's count of
+ * energy or of dropped traces. */
+bool key_is_counter(struct str key);
 
 /* The digits of the size in an XSpace's memcpy_details or memset_details; empty if there are none. */
 struct str classify_copy_size(struct str details);

@@ -24,5 +24,5 @@ struct str classify_counter_name(struct str key, const char *event_name, bool on
         on_counter_line = !str_is(key, not_counters[i]);
     if (on_counter_line && is_firmware_meter(event_name))
         return str_of(event_name);
-    return on_counter_line || key_is_metric(key) ? key : str_of("");
+    return on_counter_line || key_is_counter(key) ? key : str_of("");
 }

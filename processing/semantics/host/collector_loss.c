@@ -19,3 +19,8 @@ const char *loss_argument_subject(struct str key)
 {
     return str_is(key, "dropped_events") ? "Events" : str_is(key, "dropped_arguments") ? "Arguments" : NULL;
 }
+
+bool key_counts_dropped_traces(struct str key)
+{
+    return str_is(key, "dropped_traces");
+}

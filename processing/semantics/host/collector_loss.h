@@ -13,3 +13,6 @@ enum loss_marker loss_marker_from_name(const char *name);
 
 /* What an argument of the tracing library's marker counts: "Events" or "Arguments". NULL for any other key. */
 const char *loss_argument_subject(struct str key);
+
+/* Whether this is the key under which XLA counts the trace entries that a device lost, on a plane or on an event. */
+bool key_counts_dropped_traces(struct str key);

@@ -1,7 +1,17 @@
 #include "processing/semantics/host/input_stages.h"
 
-enum input_pipeline input_pipeline_from_stage_name(const char *name)
+const char *input_stage_name(struct event_texts stage)
 {
+    /* A prefetching thread describes its reads as the stage that waits for them. */
+    bool is_described = *stage.facts[FACT_INPUT_STAGE] && !text_starts(stage.name, "Prefetch._");
+    return is_described ? stage.facts[FACT_INPUT_STAGE] : stage.name;
+}
+
+enum input_pipeline input_pipeline_from_stage(struct event_texts stage)
+{
+    const char *name = stage.name;
+    if (*stage.facts[FACT_INPUT_STAGE])
+        return PIPELINE_GRAIN;
     if (text_starts(name, "Iterator") || strstr(name, "iterator_ops"))
         return PIPELINE_TF_DATA;
     return strstr(name, "DataLoader") || strstr(name, "utils/data/") ? PIPELINE_DATA_LOADER : PIPELINE_USER_CODE;
@@ -9,8 +19,10 @@ enum input_pipeline input_pipeline_from_stage_name(const char *name)
 
 const char *input_pipeline_name(enum input_pipeline pipeline)
 {
-    static const char *const names[] = {
-        [PIPELINE_USER_CODE] = "user code", [PIPELINE_TF_DATA] = "tf.data", [PIPELINE_DATA_LOADER] = "DataLoader"};
+    static const char *const names[] = {[PIPELINE_USER_CODE] = "user code",
+                                        [PIPELINE_TF_DATA] = "tf.data",
+                                        [PIPELINE_DATA_LOADER] = "DataLoader",
+                                        [PIPELINE_GRAIN] = "Grain"};
     return names[pipeline];
 }
 
@@ -21,6 +33,8 @@ bool input_stage_takes_next_batch(const char *name)
 
 bool input_stage_only_waits(const char *name)
 {
+    if (strstr(name, "Prefetch") && strstr(name, "DatasetIterator"))
+        return !strstr(name, "num_threads=0") && !strstr(name, "prefetch_buffer_size=0");
     return input_stage_takes_next_batch(name) || strstr(name, "iterator_ops") ||
            text_ends_any_case(name, "::Prefetch") || text_ends_any_case(name, "::Model") ||
            text_ends_any_case(name, "::Root");

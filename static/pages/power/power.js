@@ -1,6 +1,6 @@
 // power.js - the Power and heat page: energy, power, temperature and throttling, from logs beside the capture and
 // counters in it.
-// URL state: plotted (a meter), from_ns and to_ns of the plots; the tables' meters_sort and energy_sort.
+// URL state: power_zone, plotted (a meter), from_ns and to_ns of the plots; the tables' meters_sort and energy_sort.
 
 /** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
@@ -13,6 +13,7 @@ import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, codeBlock, fill, h, heading, notes, stat } from '../../widgets/dom.js';
 import { duration, plural, units } from '../../widgets/format.js';
 import { ZOOM_KEYS } from '../../widgets/plot_zoom.js';
+import { dropdown } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 import { meterPlots } from './meter_plots.js';
@@ -143,6 +144,25 @@ function meterColumns(rows) {
   ];
 }
 
+/**
+ * Builds the menu of the time zones in which a log overlaps the capture. Returns false if no log needs a zone.
+ * @param {Log[]} logs
+ */
+function zoneMenu(logs) {
+  const chosen = currentState().power_zone ?? '';
+  const zones = new Set([...logs.flatMap((log) => log.zones), ...(chosen ? [chosen] : [])]);
+  const given = !chosen && logs.find((log) => log.zone)?.zone;
+  /** @type {[string, string][]} */
+  const options = [...zones].map((zone) => [zone, zone]);
+  /** @param {string} zone */
+  const choose = (zone) => updateState({ power_zone: zone || null });
+  const label = 'Time zone of the logs';
+  return (
+    zones.size > 0 &&
+    h('label', { class: 'zone' }, label, dropdown(label, [['', given || 'Not chosen'], ...options], chosen, choose))
+  );
+}
+
 /** @param {Log[]} logs */
 function logList(logs) {
   const items = logs.map(({ name, tool, status, message, notes: remarks }) =>
@@ -153,7 +173,11 @@ function logList(logs) {
       h('div', {}, h('b', {}, name), tool && ` · ${tool}`, h('p', {}, [message, ...remarks].join(' '))),
     ),
   );
-  return card(heading('Logs', 'Those beside the capture, and those of --power.'), h('ul', { class: 'logs' }, items));
+  return card(
+    heading('Logs', 'Those beside the capture, and those of --power.'),
+    h('ul', { class: 'logs' }, items),
+    zoneMenu(logs),
+  );
 }
 
 /** @param {Run} run */
@@ -164,7 +188,13 @@ function stepTable({ steps }) {
     startColumn,
     timeColumn('duration_ns', 'Time', 'On the timeline.'),
     { key: 'mean_w', title: 'Mean power', tip: 'Of all measured devices together.', unit: watts },
-    { key: 'energy_j', title: 'Energy', tip: 'Their power over the step’s time.', unit: joules, bar: () => 'compute' },
+    {
+      key: 'energy_j',
+      title: 'Energy',
+      tip: 'Their power over the step’s time.',
+      unit: joules,
+      bar: () => 'var(--compute)',
+    },
   ];
   return new Table({
     name: 'energy',

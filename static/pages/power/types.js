@@ -9,7 +9,10 @@
 
 /** @typedef {Range & {steps: Step[]} & Record<string, any>} Run */
 
-/** @typedef {{name: string, tool: string | null, status: string, message: string, notes: string[]}} Log */
+/**
+ * @typedef {{name: string, tool: string | null, status: string, message: string, notes: string[],
+ *   zone: string | null, zones: string[]}} Log
+ */
 
 /**
  * @typedef {{rows: Meter[], run: Run | null, logs: Log[], tracks: Record<string, any>[], notes: string[],

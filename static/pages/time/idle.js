@@ -127,7 +127,12 @@ function headline(gaps, input, timeline) {
     ),
     input.slowest &&
       input.total > 1 &&
-      stat('Slowest stage', 'The stage of the input pipeline with the most self time.', shorten(input.slowest, 200)),
+      stat(
+        'Slowest stage',
+        'The stage of the input pipeline with the most self time.',
+        shorten(input.slowest, 200),
+        input.slowest_function && `in ${shorten(input.slowest_function, 80)}`,
+      ),
   ];
   const remarks = notes([...(gaps.unavailable ? [gaps.unavailable] : []), ...(gaps.notes ?? [])]);
   const title = h(

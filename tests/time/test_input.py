@@ -1,0 +1,89 @@
+"""Waits for queues, futures, generators and Grain count as input, and waits for other work do not."""
+
+import pytest
+from pytest import approx
+from support import ROOT, Space
+from support.samples import MS, US
+
+GET = ["$queue.py:154 get", "$threading.py:295 wait", "$<unknown> acquire"]
+RESULT = ["$_base.py:428 result", "$threading.py:295 wait", "$<unknown> acquire"]
+JOIN = ["$threading.py:1087 join", "$<unknown> acquire"]
+PUT, SET_RESULT = "$queue.py:122 put", "$_base.py:537 set_result"
+DECODE, SAVE = ["$app.py:3 decode", "$time sleep"], ["$app.py:9 save_state", "$time sleep"]
+
+
+def nest(line, frames, start_ns, duration_ns):
+    for depth, frame in enumerate(frames):
+        name, stats = frame if isinstance(frame, tuple) else (frame, {})
+        line.event(name, start_ns + depth, duration_ns - 2 * depth, stats)
+
+
+def loop(folder, wait, producer=(), delivery=None, *, waits_last=False):
+    """Four steps, each with 30 ms in the frames `wait` and 10 ms of work on a TPU."""
+    space = Space()
+    host = space.plane("/host:CPU")
+    main, other, ops = host.line("python"), host.line("worker"), space.plane("/device:TPU:0").line("XLA Ops")
+    for step in range(4):
+        at = step * 40 * MS
+        wait_at, work_at = (at + 10 * MS, at) if waits_last else (at, at + 30 * MS)
+        main.event("train", at, 40 * MS, {"step_num": step})
+        nest(main, wait, wait_at, 30 * MS)
+        main.event("PjitFunction(step)", work_at, 10 * US)
+        ops.event("fusion", work_at, 10 * MS)
+        nest(other, producer, wait_at, 30 * MS - 20 * US)
+        if delivery:
+            other.event(delivery, wait_at + 30 * MS - 10 * US, US)
+    return space.write(folder / "h.xplane.pb")
+
+
+def input_ms(query, path):
+    return sum(row["input_ns"] for row in query("steps", path)["rows"]) / MS
+
+
+@pytest.mark.parametrize(
+    ("wait", "producer", "delivery", "cause"),
+    [
+        (GET, DECODE, PUT, DECODE[0]),
+        (GET, (), None, GET[0]),
+        (RESULT, DECODE, SET_RESULT, DECODE[0]),
+        (["$builtins next", *DECODE], (), None, DECODE[0]),
+        (["$app.py:1 batches", *DECODE], (), None, DECODE[0]),
+        (["$builtins next", "$app.py:1 items", *GET], DECODE, PUT, DECODE[0]),
+    ],
+    ids=["queue", "unseen producer", "future", "next", "generator", "generator around a queue"],
+)
+def test_a_wait_for_a_batch_is_input_and_names_its_producer(query, tmp_path, wait, producer, delivery, cause):
+    path = loop(tmp_path, wait, producer, delivery)
+    assert input_ms(query, path) == approx(120, abs=0.1)
+    top = query("gaps", path)["causes"][0]
+    assert (top["name"], top["activity"]) == (cause, "input")
+    stages = query("input", path)
+    assert (stages["slowest"], stages["wait_ns"]) == (cause, approx(120 * MS, abs=US))
+
+
+@pytest.mark.parametrize(
+    ("wait", "producer", "delivery", "waits_last"),
+    [
+        (JOIN, DECODE, None, False),
+        (GET, SAVE, PUT, False),
+        (RESULT, SAVE, SET_RESULT, False),
+        (RESULT, DECODE, SET_RESULT, True),
+        (["$checkpointer.py:7 wait_until_finished", *RESULT], (), None, False),
+        (["$contextlib.py:132 __enter__", "$builtins next", *DECODE], (), None, False),
+        (["$builtins next", "$app.py:1 tokens", "$api.py:9 block_until_ready"], (), None, False),
+    ],
+    ids=["join", "queue of saves", "save", "future after the work", "checkpointer", "context manager", "model"],
+)
+def test_other_waits_are_not_input(query, tmp_path, wait, producer, delivery, waits_last):
+    path = loop(tmp_path, wait, producer, delivery, waits_last=waits_last)
+    assert input_ms(query, path) == 0 and query("input", path)["rows"] == []
+
+
+def test_a_real_prefetch_queue(query):
+    path = ROOT.parent / "shared/cases/jax-prefetch-queue"
+    if not path.exists():
+        pytest.skip("no shared cases")
+    top = query("gaps", path)["causes"][0]
+    assert (top["name"], top["activity"]) == ("$time sleep", "input")
+    gets = query("events", path, q="queue.py:154 get")["rows"]
+    assert query("input", path)["wait_ns"] == approx(sum(row["duration_ns"] for row in gets), abs=MS)
