@@ -2,6 +2,7 @@
 
 import pytest
 from support import ROOT, Space, Trace
+from support.operators import Tensor, inputs
 
 GIB = 2**30
 MI300X = {"device_vendor": "AMD", "clock_rate": 2_100_000, "core_count": 304, "memory_size": 206_141_652_992}
@@ -47,6 +48,19 @@ def values(ceilings, field="value"):
         ("NVIDIA GH200 144G HBM3e", 90, 132, 142, "gh200-144gb"),
         ("NVIDIA B200", 100, 148, 178.4, "b200"),
         ("NVIDIA GB200", 100, 152, 184, "gb200"),
+        ("NVIDIA B300 SXM6 AC", 103, 148, 267.7, "b300"),
+        ("NVIDIA GB300", 103, 152, 277, "gb300"),
+        ("NVIDIA H20", 90, 78, 95, "h20"),
+        ("NVIDIA H20-3e", 90, 78, 139.8, "h20-3e"),
+        ("NVIDIA A800-SXM4-80GB", 80, 108, 79.2, "a800-sxm-80gb"),
+        ("NVIDIA A800 80GB PCIe", 80, 108, 79.2, "a800-pcie-80gb"),
+        ("NVIDIA A800 40GB Active", 80, 108, 39.4, "a800-pcie-40gb"),
+        ("NVIDIA A10", 86, 72, 22, "a10"),
+        ("NVIDIA A10G", 86, 80, 22, "a10g"),
+        ("NVIDIA GeForce RTX 4090", 89, 128, 23.5, "rtx-4090"),
+        ("NVIDIA RTX PRO 6000 Blackwell Workstation Edition", 120, 188, 95, "rtx-pro-6000"),
+        ("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", 120, 188, 95, "rtx-pro-6000-max-q"),
+        ("NVIDIA RTX PRO 6000 Blackwell Server Edition", 120, 188, 95, "rtx-pro-6000-server"),
         ("AMD Instinct MI210", 90, 104, 64, "mi210"),
         ("AMD Instinct MI250X/MI250", 90, 104, 64, "mi250"),
         ("AMD Instinct MI250X/MI250", 90, 110, 64, "mi250x"),
@@ -57,6 +71,8 @@ def values(ceilings, field="value"):
         # Others that share a word, or a build, with one in the table.
         ("NVIDIA RTX A1000", 86, 18, 8, None),
         ("Quadro GV100", 70, 80, 32, None),
+        ("NVIDIA GeForce RTX 4090 Laptop GPU", 89, 76, 16, None),
+        ("NVIDIA RTX 6000 Ada Generation", 89, 142, 47.5, None),
         ("NVIDIA L40", 89, 142, 44.5, None),
         ("AMD Radeon Graphics", 110, 48, 24, None),
     ],
@@ -67,7 +83,8 @@ def test_gpus_are_recognised(query, tmp_path, name, capability, cores, gib, chip
     assert ceilings["chip"] == chip
     assert values(ceilings)["capacity"] == int(gib * GIB)
     if chip is None:
-        assert (ceilings["flops_per_s"], ceilings["bytes_per_s"], ceilings["source"]) == (None, None, None)
+        assert ceilings["bytes_per_s"] is None
+        assert set(values(ceilings, "origin").values()) == ({"file"} if "AMD" in name else {"file", "estimate"})
         assert "is not in the table" in ceilings["notes"][0]
 
 
@@ -134,6 +151,38 @@ def test_an_unknown_gpu_is_estimated_from_its_cores(query, tmp_path):
     assert (values(ceilings, "origin")["fp32"], ceilings["bytes_per_s"]) == ("estimate", 768e9)
 
 
+@pytest.mark.parametrize(
+    ("name", "capability", "cores", "tflops"),
+    [
+        ("NVIDIA RTX 6000 Ada Generation", 89, 142, 364),
+        ("NVIDIA GeForce RTX 4080", 89, 76, 97),
+        ("NVIDIA A40", 86, 84, 150),
+    ],
+)
+def test_an_estimate_without_a_clock_is_near_the_datasheet(query, tmp_path, name, capability, cores, tflops):
+    ceilings = query("ceilings", kineto(tmp_path, name, capability, cores, 16))["ceilings"]
+    assert values(ceilings)["bf16"] == pytest.approx(tflops * 1e12, rel=0.03)
+    assert "assumed" in values(ceilings, "datasheet_source")["bf16"]
+
+
+def test_a_rate_that_no_source_gives_is_marked_as_an_estimate(query, tmp_path):
+    path = kineto(tmp_path, "NVIDIA RTX PRO 6000 Blackwell Server Edition", 120, 188, 95)
+    ceilings = query("ceilings", path)["ceilings"]
+    assert (values(ceilings)["bf16"], ceilings["bytes_per_s"]) == pytest.approx((480e12, 1597e9))
+    assert (values(ceilings, "origin")["bf16"], values(ceilings, "origin")["fp32"]) == ("estimate", "table")
+
+
+def test_an_estimate_of_arithmetic_alone_rates_only_large_products(query, tmp_path):
+    trace = Trace(
+        deviceProperties=[{"id": 0, "name": "NVIDIA A40", "numSms": 84, "computeMajor": 8, "computeMinor": 6}]
+    )
+    for at, (name, m) in enumerate([("aten::mm", 8192), ("aten::matmul", 8)]):
+        trace.operator(name, at * 100, 90, inputs(Tensor([m, 8192]), Tensor([8192, 8192])))
+        trace.launch("gemm", at_ns=at * 100 + 10, start_ns=1000 + at * 10**7, duration_ns=10**7)
+    rows = query("roofline", trace.write(tmp_path / "rank0.pt.trace.json"))["rows"]
+    assert {row["name"]: row["bound"] for row in rows} == {"aten::mm": "compute", "aten::matmul": None}
+
+
 def test_a_slice_of_a_gpu_has_its_share(query, tmp_path):
     ceilings = query("ceilings", kineto(tmp_path, "NVIDIA A100-SXM4-40GB MIG 3g.20gb", 80, 42, 19.5))["ceilings"]
     assert ceilings["flops_per_s"] == pytest.approx(312e12 * 42 / 108)
@@ -156,7 +205,7 @@ def test_every_chip_has_sources_and_a_row_in_the_manual(query, serve, tmp_path):
     for chip in choices["chips"]:
         ceilings = server.get("ceilings", chip=chip["key"])["ceilings"]
         assert ceilings["name"] == chip["name"]
-        assert 50 < ceilings["flops_per_s"] / ceilings["bytes_per_s"] < 700, chip
+        assert 30 < ceilings["flops_per_s"] / ceilings["bytes_per_s"] < 700, chip
         assert all(figure["datasheet_source"] for figure in ceilings["figures"]), chip
         row = next(line for line in manual.splitlines() if line.startswith(f"| `{chip['key']}` "))
         cells = [cell.strip() for cell in row.split("|")]

@@ -22,17 +22,25 @@ static void set_datasheet(struct datasheet_builder *builder, enum ceiling_kind k
         builder->ceilings->datasheet[kind] = (struct ceiling){value, origin, source};
 }
 
+/* Estimates each rate of arithmetic that has no value yet. `cycles_per_s` is summed over the cores. */
+static void estimate_arithmetic(struct datasheet_builder *builder, const struct core_rates *rates, double cycles_per_s,
+                                const char *source)
+{
+    for (size_t i = 0; i < DENSE_CEILING_COUNT; i++)
+        if (!builder->ceilings->datasheet[i].origin)
+            set_datasheet(builder, (enum ceiling_kind)i, rates->ops[i] * cycles_per_s, ORIGIN_ESTIMATE, source);
+}
+
 static void apply_architecture(struct datasheet_builder *builder)
 {
-    struct core_rates rates = core_rates_of(builder->spec.maker, builder->spec.capability);
-    double cycles_per_s = builder->spec.cores * builder->spec.clock_hz;
-    const char *source = text_format(builder->pool, "%g cores at %.4g GHz, at the most that their architecture does",
-                                     builder->spec.cores, builder->spec.clock_hz / 1e9);
-    set_datasheet(builder, CEILING_SHARED, rates.shared_bytes * cycles_per_s, ORIGIN_ESTIMATE, source);
-    if (builder->ceilings->chip)
-        return;
-    set_datasheet(builder, CEILING_FP32, rates.fp32_ops * cycles_per_s, ORIGIN_ESTIMATE, source);
-    set_datasheet(builder, CEILING_FP16, rates.fp16_ops * cycles_per_s, ORIGIN_ESTIMATE, source);
+    const struct device_spec *spec = &builder->spec;
+    struct core_rates rates = device_core_rates(spec);
+    double clock_hz = spec->clock_hz > 0 ? spec->clock_hz : rates.usual_clock_hz;
+    const char *source = text_format(builder->pool, "%g cores at %s%.4g GHz, at the most that their architecture does",
+                                     spec->cores, spec->clock_hz > 0 ? "" : "an assumed ", clock_hz / 1e9);
+    set_datasheet(builder, CEILING_SHARED, rates.shared_bytes * spec->cores * spec->clock_hz, ORIGIN_ESTIMATE, source);
+    if (!builder->ceilings->chip)
+        estimate_arithmetic(builder, &rates, spec->cores * clock_hz, source);
 }
 
 /* `core_share` is below 1 for a slice of a GPU. */
@@ -46,6 +54,10 @@ static void apply_chip_table(struct datasheet_builder *builder, const struct chi
             set_datasheet(builder, (enum ceiling_kind)(CEILING_TF32_SPARSE + i - CEILING_TF32), 2 * dense, ORIGIN_TABLE,
                           "Twice the dense figure");
     }
+    struct core_rates rates = core_rates_of(chip->maker, chip->capability);
+    if (rates.ops[CEILING_FP16] > 0 && chip->tera_ops[CEILING_FP16] == 0)
+        estimate_arithmetic(builder, &rates, builder->ceilings->datasheet[CEILING_FP32].value / rates.ops[CEILING_FP32],
+                            "The FP32 figure, times the architecture's ratio for this type");
     set_datasheet(builder, CEILING_HBM, chip->hbm_gb_per_s * 1e9 * share, ORIGIN_TABLE, chip->memory_source);
     /* A program on a megacore chip has all of its memory. */
     set_datasheet(builder, CEILING_CAPACITY, chip->capacity_gib * GIB * (chip->is_megacore ? 1 : share), ORIGIN_TABLE,
@@ -79,7 +91,12 @@ static void apply_capture(struct datasheet_builder *builder)
     for (size_t i = 0; i < CEILING_COUNT; i++)
         set_datasheet(builder, (enum ceiling_kind)i, builder->spec.peak_bytes_per_s[i], ORIGIN_FILE, source);
 
+    /* A profiler computes a GPU's peak from its architecture, and so overrates a product that is capped, as the H20 is.
+     */
     double peak = builder->spec.peak_flops_per_s;
+    if (builder->spec.maker == MAKER_NVIDIA && datasheet[CEILING_FP16].origin == ORIGIN_TABLE &&
+        peak > 1.5 * datasheet[CEILING_FP16].value)
+        return;
     bool has_fp16 = datasheet[CEILING_FP16].origin != ORIGIN_NONE;
     if (!has_fp16 || datasheet[CEILING_BF16].origin != ORIGIN_NONE)
         set_datasheet(builder, CEILING_BF16, peak, ORIGIN_FILE, source);

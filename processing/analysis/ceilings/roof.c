@@ -7,6 +7,8 @@
 #define SMALL_PS 2e6
 /* The largest cache in front of any listed device's memory: that of the MI300X. */
 #define CACHE_BYTES (256.0 * 1024 * 1024)
+/* No listed device does more 16-bit FLOPs than this in the time that it moves a byte. */
+#define MAX_RIDGE 700
 
 static double ceiling_of(const struct ceilings *ceilings, enum ceiling_kind kind)
 {
@@ -63,6 +65,10 @@ static struct roof_limit local_limit(const struct ceilings *ceilings, const stru
     double memory_ps = memory_time_ps(ceilings, cost);
     /* A matrix product needs a known arithmetic ceiling, and any other op needs a known memory ceiling. */
     if (isnan(cost->matrix_flops > 0 ? compute_ps : memory_ps))
+        return limit;
+    /* An estimate of arithmetic alone cannot rate a product that memory may well limit. */
+    if (isnan(memory_ps) && limit.kind != CEILING_NONE && ceilings->used[limit.kind].origin == ORIGIN_ESTIMATE &&
+        cost->flops < MAX_RIDGE * cost->bytes)
         return limit;
     limit.ideal_ps = fmax(compute_ps, memory_ps);
     /* An op that stays in a memory without a ceiling has no ideal time, rather than a tiny one. */

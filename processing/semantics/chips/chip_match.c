@@ -45,11 +45,14 @@ static double bandwidth_mismatch(const struct chip *chip, const struct device_sp
     return chip->maker == MAKER_AMD ? 0 : mismatch(spec->bytes_per_s, chip->hbm_gb_per_s * 1e9);
 }
 
+/* A laptop's GPU bears the name of a desktop card, but is a smaller chip. */
 static bool fits_by_name(const struct chip *chip, const struct device_spec *spec)
 {
-    const char *form = name_has_token(spec->name, "pcie") ? "pcie" : name_has_token(spec->name, "nvl") ? "nvl" : "";
-    return chip->maker != MAKER_GOOGLE && name_has_token(spec->name, chip->family) &&
-           (!*form || text_is(form, chip->form));
+    static const char *const forms[] = {"pcie", "nvl", "max-q", "server", "laptop"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (name_has_token(spec->name, forms[i]) && !text_is(forms[i], chip->form))
+            return false;
+    return chip->maker != MAKER_GOOGLE && name_has_token(spec->name, chip->family);
 }
 
 static bool fits_by_figures(const struct chip *chip, const struct device_spec *spec)
@@ -60,7 +63,7 @@ static bool fits_by_figures(const struct chip *chip, const struct device_spec *s
 
 static double distance(const struct chip *chip, const struct device_spec *spec, bool is_named)
 {
-    double fp32_per_s = core_rates_of(spec->maker, spec->capability).fp32_ops * spec->cores * spec->clock_hz;
+    double fp32_per_s = core_rates_of(spec->maker, spec->capability).ops[CEILING_FP32] * spec->cores * spec->clock_hz;
     double sum = mismatch(spec->cores, chip->cores) + capacity_mismatch(chip, spec) + bandwidth_mismatch(chip, spec) +
                  mismatch(fp32_per_s, chip->tera_ops[CEILING_FP32] * 1e12 / chip->parts);
     /* The name of a PCIe or NVL card states its form, while that of an SXM module often states none. */
@@ -116,10 +119,24 @@ struct chip_match chip_recognise(struct pool *pool, const struct device_spec *st
     return match;
 }
 
+struct core_rates device_core_rates(const struct device_spec *spec)
+{
+    struct core_rates rates = core_rates_of(spec->maker, spec->capability);
+    if (!name_has_token(spec->name, "geforce") || spec->capability < 75)
+        return rates;
+    /* A GeForce card sums in FP32, as frameworks ask for, at half of its architecture's rate. A GTX has no matrix
+     * units. */
+    for (size_t kind = CEILING_TF32; kind < DENSE_CEILING_COUNT; kind++)
+        rates.ops[kind] *= name_has_token(spec->name, "gtx") ? 0 : kind <= CEILING_FP8 ? 0.5 : 1;
+    return rates;
+}
+
 bool path_names_chip(const char *path, const struct chip *chip)
 {
     bool is_tpu = chip->maker == MAKER_GOOGLE;
     const char *word = chip->key + (is_tpu ? strlen("tpu-") : 0);
+    /* An RTX card is known by its number. */
+    word += text_starts(word, "rtx-") ? strcspn(word, "0123456789") : 0;
     size_t size = strcspn(word, "-");
     /* A "v2" alone is more likely a version than a TPU. */
     if (is_tpu && size == 2 && !text_has_any_case(path, "tpu"))
@@ -127,6 +144,8 @@ bool path_names_chip(const char *path, const struct chip *chip)
     for (const char *at = path; *at; at++) {
         bool begins =
             at == path || !isalnum((unsigned char)at[-1]) || (at - path >= 3 && strncasecmp(at - 3, "tpu", 3) == 0);
+        if (is_digit(*word))
+            begins = text_has_any_case(path, "rtx") && (at == path || !is_digit(at[-1]));
         if (begins && strncasecmp(at, word, size) == 0 && !isalnum((unsigned char)at[size]))
             return true;
     }

@@ -16,3 +16,6 @@ struct chip_match chip_recognise(struct pool *pool, const struct device_spec *st
 
 /* Whether a path holds the word of the chip's key that identifies the product, such as "v6e" or "h100". */
 bool path_names_chip(const char *path, const struct chip *chip);
+
+/* What each core of this GPU does in one cycle: its architecture's rates, less what its product line withholds. */
+struct core_rates device_core_rates(const struct device_spec *spec);

@@ -68,12 +68,30 @@ const struct chip chips[] = {
     {"a100-pcie-80gb", "NVIDIA A100 PCIe 80 GB", MAKER_NVIDIA, "a100", "pcie", 80, 108, 1, false, true,
      {19.5, 19.5, 156, 312, 312, 0, 624, 0, 0},
      1935, 80, 0, 32, PYTORCH, NVIDIA, NVIDIA},
+    {"a800-sxm-80gb", "NVIDIA A800 SXM 80 GB", MAKER_NVIDIA, "a800", "", 80, 108, 1, false, true,
+     {19.5, 19.5, 156, 312, 312, 0, 624, 0, 0},
+     2039, 80, 200, 32, NVIDIA, NVIDIA, NVIDIA},
+    {"a800-pcie-40gb", "NVIDIA A800 PCIe 40 GB", MAKER_NVIDIA, "a800", "pcie", 80, 108, 1, false, true,
+     {19.5, 19.5, 156, 312, 312, 0, 624, 0, 0},
+     1555, 40, 0, 32, NVIDIA, NVIDIA, NVIDIA},
+    {"a800-pcie-80gb", "NVIDIA A800 PCIe 80 GB", MAKER_NVIDIA, "a800", "pcie", 80, 108, 1, false, true,
+     {19.5, 19.5, 156, 312, 312, 0, 624, 0, 0},
+     1935, 80, 0, 32, NVIDIA, NVIDIA, NVIDIA},
+    {"a10", "NVIDIA A10", MAKER_NVIDIA, "a10", "", 86, 72, 1, false, true,
+     {0, 31.2, 62.5, 125, 125, 0, 250, 0, 500},
+     600, 24, 0, 32, NVIDIA, NVIDIA, NVIDIA},
+    {"a10g", "NVIDIA A10G", MAKER_NVIDIA, "a10g", "", 86, 80, 1, false, true,
+     {0, 35, 35, 70, 70, 0, 0, 0, 0},
+     600, 24, 0, 0, NVIDIA, NVIDIA, NULL},
     {"l4", "NVIDIA L4", MAKER_NVIDIA, "l4", "", 89, 58, 1, false, true,
      {0, 30.3, 60, 121, 121, 242, 242, 0, 0},
      300, 24, 0, 32, NVIDIA, NVIDIA, NVIDIA},
     {"l40s", "NVIDIA L40S", MAKER_NVIDIA, "l40s", "", 89, 142, 1, false, true,
      {0, 91.6, 183, 362, 362, 733, 733, 0, 0},
      864, 48, 0, 32, OPEN_BOOK, NVIDIA, NVIDIA},
+    {"rtx-4090", "NVIDIA GeForce RTX 4090", MAKER_NVIDIA, "rtx 4090", "", 89, 128, 1, false, true,
+     {1.29, 82.6, 82.6, 165.2, 165.2, 330.3, 660.6, 0, 1321.2},
+     1008, 24, 0, 32, NVIDIA, NVIDIA, NVIDIA},
     {"h100-sxm", "NVIDIA H100 SXM", MAKER_NVIDIA, "h100", "", 90, 132, 1, false, true,
      {67, 67, 494.5, 989.5, 989.5, 1979, 1979, 0, 0},
      3350, 80, 450, 64, PYTORCH, PYTORCH, NVIDIA},
@@ -89,6 +107,12 @@ const struct chip chips[] = {
     {"h800-pcie", "NVIDIA H800 PCIe", MAKER_NVIDIA, "h800", "pcie", 90, 114, 1, false, true,
      {0.8, 51, 378, 756, 756, 1513, 1513, 0, 0},
      2000, 80, 0, 64, NVIDIA, NVIDIA, NVIDIA},
+    {"h20", "NVIDIA H20", MAKER_NVIDIA, "h20", "", 90, 78, 1, false, true,
+     {1, 44, 74, 148, 148, 296, 296, 0, 0},
+     4000, 96, 450, 0, NVIDIA, NVIDIA, NVIDIA},
+    {"h20-3e", "NVIDIA H20-3e", MAKER_NVIDIA, "h20", "", 90, 78, 1, false, true,
+     {1, 44, 74, 148, 148, 296, 296, 0, 0},
+     4800, 141, 450, 0, NVIDIA, NVIDIA, NVIDIA},
     {"h200-sxm", "NVIDIA H200 SXM", MAKER_NVIDIA, "h200", "", 90, 132, 1, false, true,
      {67, 67, 494.5, 989.5, 989.5, 1979, 1979, 0, 0},
      4800, 141, 450, 64, NVIDIA, OPEN_BOOK, NVIDIA},
@@ -107,6 +131,21 @@ const struct chip chips[] = {
     {"gb200", "NVIDIA GB200, one GPU", MAKER_NVIDIA, "gb200", "", 100, 0, 1, false, true,
      {0, 80, 1250, 2500, 2500, 5000, 5000, 10000, 0},
      8000, 186, 900, 0, OPEN_BOOK, OPEN_BOOK, OPEN_BOOK},
+    {"b300", "NVIDIA B300", MAKER_NVIDIA, "b300", "", 103, 148, 1, false, true,
+     {1.2, 75, 1125, 2250, 2250, 4500, 153.5, 14000, 0},
+     7700, 270, 900, 0, NVIDIA, NVIDIA, OPEN_BOOK},
+    {"gb300", "NVIDIA GB300, one GPU", MAKER_NVIDIA, "gb300", "", 103, 0, 1, false, true,
+     {1.3, 80, 1250, 2500, 2500, 5000, 165, 15000, 0},
+     8000, 279, 900, 0, PYTORCH_AND_BOOK, PYTORCH, OPEN_BOOK},
+    {"rtx-pro-6000", "NVIDIA RTX PRO 6000 Blackwell Workstation", MAKER_NVIDIA, "rtx pro 6000", "", 120, 188, 1, false, true,
+     {0, 126, 251.9, 503.8, 503.8, 1007.6, 1007.6, 2015.2, 0},
+     1792, 96, 0, 64, NVIDIA, NVIDIA, NVIDIA},
+    {"rtx-pro-6000-max-q", "NVIDIA RTX PRO 6000 Blackwell Max-Q", MAKER_NVIDIA, "rtx pro 6000", "max-q", 120, 188, 1, false, true,
+     {0, 109.7, 219.5, 438.9, 438.9, 877.9, 877.9, 1755.7, 0},
+     1792, 96, 0, 64, NVIDIA, NVIDIA, NVIDIA},
+    {"rtx-pro-6000-server", "NVIDIA RTX PRO 6000 Blackwell Server", MAKER_NVIDIA, "rtx pro 6000", "server", 120, 188, 1, false, true,
+     {0, 120, 0, 0, 0, 0, 0, 0, 0},
+     1597, 96, 0, 0, NVIDIA, NVIDIA, NULL},
     {"mi210", "AMD Instinct MI210", MAKER_AMD, "mi210", "", 90, 104, 1, false, false,
      {45.3, 45.3, 0, 181, 181, 0, 181, 0, 0},
      1600, 64, 0, 32, PYTORCH, PYTORCH, PYTORCH},
@@ -146,21 +185,30 @@ const struct chip *chip_by_key(const char *key)
 
 struct core_rates core_rates_of(enum maker maker, int capability)
 {
-    /* gfx908 and gfx90a both report capability 9.0, and have the same rates. */
+    /* gfx908 and gfx90a both report capability 9.0, and have the same rates. The operations are in the order FP64,
+     * FP32, TF32, BF16, FP16, FP8, INT8, FP4. FP64 is left out, because it differs among products. */
     static const struct {
         enum maker maker;
         int capability;
         struct core_rates rates;
     } architectures[] = {
-        {MAKER_NVIDIA, 60, {128, 256, 128}},   {MAKER_NVIDIA, 61, {256, 0, 128}},
-        {MAKER_NVIDIA, 70, {128, 1024, 128}},  {MAKER_NVIDIA, 75, {128, 1024, 128}},
-        {MAKER_NVIDIA, 80, {128, 2048, 128}},  {MAKER_NVIDIA, 86, {256, 1024, 128}},
-        {MAKER_NVIDIA, 89, {256, 1024, 128}},  {MAKER_NVIDIA, 90, {256, 4096, 128}},
-        {MAKER_NVIDIA, 100, {256, 8192, 128}}, {MAKER_AMD, 90, {256, 1024, 128}},
-        {MAKER_AMD, 94, {256, 2048, 128}},     {MAKER_AMD, 95, {256, 4096, 256}},
+        {MAKER_NVIDIA, 60, {{0, 128, 0, 0, 256}, 128, 0}},
+        {MAKER_NVIDIA, 61, {{0, 256}, 128, 0}},
+        {MAKER_NVIDIA, 70, {{0, 128, 0, 0, 1024}, 128, 1.53e9}},
+        {MAKER_NVIDIA, 75, {{0, 128, 0, 0, 1024, 0, 2048}, 128, 1.59e9}},
+        {MAKER_NVIDIA, 80, {{0, 128, 1024, 2048, 2048, 0, 4096}, 128, 1.41e9}},
+        {MAKER_NVIDIA, 86, {{0, 256, 512, 1024, 1024, 0, 2048}, 128, 1.71e9}},
+        {MAKER_NVIDIA, 89, {{0, 256, 512, 1024, 1024, 2048, 2048}, 128, 2.52e9}},
+        {MAKER_NVIDIA, 90, {{0, 256, 2048, 4096, 4096, 8192, 8192}, 128, 1.98e9}},
+        {MAKER_NVIDIA, 100, {{0, 256, 4096, 8192, 8192, 16384, 16384, 32768}, 128, 1.98e9}},
+        {MAKER_NVIDIA, 103, {{0, 256, 4096, 8192, 8192, 16384, 512, 49152}, 128, 1.98e9}},
+        {MAKER_NVIDIA, 120, {{0, 256, 512, 1024, 1024, 2048, 2048, 4096}, 128, 2.62e9}},
+        {MAKER_AMD, 90, {{0, 256, 0, 1024, 1024, 0, 1024}, 128, 1.7e9}},
+        {MAKER_AMD, 94, {{0, 256, 1024, 2048, 2048, 4096, 4096}, 128, 2.1e9}},
+        {MAKER_AMD, 95, {{0, 256, 0, 4096, 4096, 8192, 8192, 16384}, 256, 2.4e9}},
     };
     for (size_t i = 0; i < COUNT_OF(architectures); i++)
         if (architectures[i].maker == maker && architectures[i].capability == capability)
             return architectures[i].rates;
-    return (struct core_rates){0};
+    return (struct core_rates){.shared_bytes = 0};
 }

@@ -9,8 +9,8 @@ enum maker { MAKER_UNKNOWN, MAKER_GOOGLE, MAKER_NVIDIA, MAKER_AMD };
 struct chip {
     const char *key, *name;
     enum maker maker;
-    const char *family; /* a TPU's names, separated by commas, or the word in a GPU's name */
-    const char *form;   /* "pcie" or "nvl" if the product's name has that word; otherwise "" */
+    const char *family; /* a TPU's names, separated by commas, or the words in a GPU's name */
+    const char *form;   /* the word in the product's name that sets the variant apart, such as "pcie"; or "" */
     int capability;     /* 90 for compute capability 9.0 */
     int cores;          /* SMs or CUs of one device of a capture */
     int parts;          /* the devices that a capture shows for one chip */
@@ -30,7 +30,9 @@ const struct chip *chip_by_key(const char *key);
 
 /* What each core of a GPU does in one cycle. */
 struct core_rates {
-    double fp32_ops, fp16_ops, shared_bytes;
+    double ops[DENSE_CEILING_COUNT];
+    double shared_bytes;
+    double usual_clock_hz; /* what the FP32 rates of the table's chips of this architecture imply, or 0 */
 };
 
 /* All rates are 0 for an unknown architecture. */
