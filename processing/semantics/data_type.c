@@ -51,7 +51,7 @@ static const struct data_type_info {
     [DATA_TYPE_F6E3M2FN]      = {"f6e3m2fn",        6, FLOAT,    CEILING_NONE, 35,  0, "", ""},
     [DATA_TYPE_F6E2M3FN]      = {"f6e2m3fn",        6, FLOAT,    CEILING_NONE, 36,  0, "", ""},
     [DATA_TYPE_F4]            = {"f4",              4, FLOAT,    CEILING_FP4,   0,  0,
-                                 "", "f4*,fp4*,float4*,mxfp4*,nvfp4*"},
+                                 "Float4*", "f4*,fp4*,mxfp4*,nvfp4*"},
     [DATA_TYPE_F4E2M1FN]      = {"f4e2m1fn",        4, FLOAT,    CEILING_FP4,  32,  0, "", ""},
     [DATA_TYPE_STRING]        = {"string",          0, NOT_REAL, CEILING_NONE,  0,  7, "", ""},
     [DATA_TYPE_TUPLE]         = {"tuple",           0, NOT_REAL, CEILING_NONE, 13,  0, "", ""},
@@ -160,9 +160,9 @@ static enum data_type first_with_clue(const char *text, const struct data_type_c
 enum data_type data_type_from_kineto_list(const char *list)
 {
     static const struct data_type_clues clues[] = {
-        {DATA_TYPE_F8, {"Float8"}},     {DATA_TYPE_BF16, {"BFloat16"}},  {DATA_TYPE_F16, {"Half"}},
-        {DATA_TYPE_F32, {"\"float\""}}, {DATA_TYPE_F64, {"\"double\""}}, {DATA_TYPE_S64, {"long"}},
-        {DATA_TYPE_S32, {"\"int\""}},   {DATA_TYPE_PRED, {"\"bool\""}},
+        {DATA_TYPE_F4, {"Float4"}}, {DATA_TYPE_F8, {"Float8"}},     {DATA_TYPE_BF16, {"BFloat16"}},
+        {DATA_TYPE_F16, {"Half"}},  {DATA_TYPE_F32, {"\"float\""}}, {DATA_TYPE_F64, {"\"double\""}},
+        {DATA_TYPE_S64, {"long"}},  {DATA_TYPE_S32, {"\"int\""}},   {DATA_TYPE_PRED, {"\"bool\""}},
     };
     return first_with_clue(list, clues, COUNT_OF(clues));
 }
@@ -188,6 +188,7 @@ enum data_type data_type_from_kernel_name(const char *kernel_name)
     /* The narrowest type comes first, because a kernel that computes in a narrow type often names a wider one for its
      * accumulators. */
     static const struct data_type_clues clues[] = {
+        {DATA_TYPE_F4, {"e2m1", "E2M1", "fp4", "Float4"}},
         {DATA_TYPE_F8, {"e4m3", "e5m2", "fp8", "Float8"}},
         {DATA_TYPE_BF16, {"bf16", "BFloat16", "bfloat16", "_BBS_"}},
         {DATA_TYPE_F16, {"f16", "fp16", "Half", "half", "h884", "h1688", "_HHS_"}},

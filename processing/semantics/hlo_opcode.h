@@ -38,7 +38,7 @@ enum hlo_opcode {
 enum hlo_trait {
     HLO_ELEMENTWISE = 1 << 0,
     HLO_NO_FLOPS = 1 << 1,         /* XLA counts no FLOPs for data movement or for transcendental functions */
-    HLO_DENSE_PRODUCT = 1 << 2,    /* a dot or a convolution */
+    HLO_DENSE_PRODUCT = 1 << 2,    /* a dot of any kind, or a convolution */
     HLO_CONTROL_FLOW = 1 << 3,     /* the computations that it calls run as ops of their own */
     HLO_MOVES_NO_DATA = 1 << 4,    /* it only names, regroups or orders values */
     HLO_ALIASES_OPERANDS = 1 << 5, /* its result is, or holds, the memory of its operands */

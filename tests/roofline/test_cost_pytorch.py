@@ -14,13 +14,24 @@ BY_HEAD = [T([2, 8, 10, 16]), T([2, 2, 30, 16]), T([2, 2, 30, 16])]
 CAUSAL_PAIRS = 2 * 16 * sum(range(1, 11))  # twice those under a mask that is aligned to the first key
 IMAGE, WEIGHT, GRADIENT = T([2, 8, 10, 10]), T([6, 4, 3, 3]), T([2, 6, 5, 5])
 CONVOLUTION = 2 * 300 * 36
-LONG = "long int"
+LONG, FP4, FP8 = "long int", "c10::Float4_e2m1fn_x2", "c10::Float8_e4m3fn"
+PACKED, STARTS, GROUPS = T([30, 8, 16]), T([4], "int"), T([4], "int")  # three sequences, and four groups
+PACKED_BYTES = 2 * 4 * 3840
 LSTM = [2, 4, 0, 2, False, 0.0, True, True]  # 4 wide, of two layers, in both directions
 LSTM_WEIGHTS = 2 * (16 * 3 + 16 * 4) + 2 * (16 * 8 + 16 * 4)
 
 
 def flash(causal, window=None):
     return [QUERY, KEY, KEY, None, None, 10, 30, 0.0, causal, False, None, window]
+
+
+def flash_3(query, key, causal, window=(-1, -1), starts=None, longest=None, pages=None):
+    lengths = [starts, starts, None, None, None, longest, longest]
+    return [query, key, key, *[None] * 4, *lengths, pages, *[None] * 8, 0.25, causal, *window, 0]
+
+
+def flex(*buffers, blocks):
+    return [*BY_HEAD, T([2, 8, 10], "float"), *buffers, T([1, 1, blocks], "int"), T([1, 1, blocks, blocks], "int")]
 
 
 def convolution_backward(mask):
@@ -36,6 +47,15 @@ CASES = [
     ("linear", [T([2, 3, 5]), T([7, 5]), T([7])], 420, 2 * (30 + 35 + 7 + 42)),
     ("_scaled_mm", [T([3, 5], "c10::Float8_e4m3fn"), T([5, 7], "c10::Float8_e4m3fn")], 210, 15 + 35 + 2 * 21),
     ("_grouped_mm", [T([3, 5]), T([4, 5, 7])], 210, 2 * (15 + 140 + 21)),
+    ("_grouped_mm", [T([4, 3, 5]), T([5, 7]), GROUPS], 210, 2 * (60 + 35 + 21)),
+    ("_grouped_mm", [T([3, 5]), T([5, 7]), GROUPS], 210, 2 * (15 + 35 + 4 * 21)),
+    ("_grouped_mm", [T([4, 3, 5]), T([4, 5, 7])], 840, 2 * (60 + 140 + 84)),
+    ("_scaled_grouped_mm", [T([3, 5], FP8), T([5, 7], FP8), T([12], "float"), T([28], "float"), GROUPS], 210, 378),
+    ("_scaled_mm", [T([3, 8], FP4), T([8, 7], FP4), T([3], FP8), T([7], FP8)], 2 * 21 * 16, 24 + 56 + 10 + 2 * 21),
+    ("_weight_int4pack_mm", [T([3, 128]), T([1, 1, 32, 4], "int"), 128, T([1, 8, 2])], 6144, 768 + 512 + 32 + 48),
+    ("_cudnn_attention_forward", [*[PACKED] * 3, None, STARTS, STARTS, 10, 10], 2 * 24 * 100 * 32, PACKED_BYTES),
+    ("_cudnn_attention_forward", [*[PACKED] * 3, None, STARTS, STARTS, 25, 25], None, None),
+    ("_cudnn_attention_forward", [PACKED] * 3, None, None),
     ("mm", [T([3, 5]), T([6, 7])], None, None),
     ("cudnn_convolution", [IMAGE, WEIGHT, [1, 1], [2, 2], [1, 1], 2], CONVOLUTION, 2 * (1600 + 216 + 300)),
     ("miopen_convolution", [IMAGE, WEIGHT, None, [1], [2], [1], 2], CONVOLUTION, 2 * (1600 + 216 + 300)),
@@ -44,7 +64,7 @@ CASES = [
     ("convolution_backward", convolution_backward([False, True, True]), CONVOLUTION, 2 * (300 + 1816)),
     ("_flash_attention_forward", flash(False), 2 * 16 * 300 * 32, ATTENTION_BYTES),
     ("_flash_attention_forward", flash(True), 2 * 16 * sum(range(21, 31)) * 32, ATTENTION_BYTES),
-    ("_flash_attention_forward", flash(True, window=4), None, None),
+    ("_flash_attention_forward", flash(True, window=4), 2 * 16 * 10 * 5 * 32, ATTENTION_BYTES),
     ("_flash_attention_backward", [QUERY, QUERY, KEY, KEY, *[None] * 7, False], 2 * 16 * 300 * 80, 2 * ATTENTION_BYTES),
     ("_efficient_attention_forward", [QUERY, KEY, KEY, *[None] * 6, 1], CAUSAL_PAIRS * 32, ATTENTION_BYTES),
     (
@@ -108,6 +128,57 @@ def test_formulas(ops, name, values, flops, size):
     row = ops(Operators().call((f"aten::{name}", inputs(*values)), kernel="Cat<OpaqueType<4u>>"))[f"aten::{name}"]
     assert (row["flops"], row["bytes"]) == (flops, size)
     assert row["flops_source"] == row["bytes_source"] == (None if flops is None else "shapes")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "flops"),
+    [
+        ("flash_attn_3::fwd", flash_3(QUERY, KEY, False), 2 * 16 * 300 * 32),
+        ("flash_attn_3::_flash_attn_forward", flash_3(QUERY, KEY, True), 2 * 16 * sum(range(21, 31)) * 32),
+        ("flash_attn_3::fwd", flash_3(PACKED, PACKED, True, starts=STARTS, longest=10), 2 * 24 * 55 * 32),
+        ("flash_attn_3::fwd", flash_3(PACKED, PACKED, False, starts=T([2], "int"), longest=64), 2 * 8 * 900 * 32),
+        ("flash_attn_3::fwd", flash_3(QUERY, KEY, True, pages=T([2, 1], "int")), None),
+        ("flash_attn_3::bwd", [QUERY, QUERY, KEY, KEY, *[None] * 12, False, -1, -1], 2 * 16 * 300 * 80),
+        ("flash_attn_3::_flash_attn_backward", [*[PACKED] * 5, None, STARTS, STARTS, None, None, 10, 10], 4800 * 80),
+        ("flash_attn::_flash_attn_varlen_forward", [*[PACKED] * 3, STARTS, STARTS, 10, 10, 0, 1, True], 2640 * 32),
+        ("flash_attn::_flash_attn_varlen_backward", [*[PACKED] * 9, STARTS, STARTS, 10, 10, 0, 1, True], 2640 * 80),
+        ("triton_tem_fused_flex_attention_0", flex(blocks=1), 2 * 16 * 300 * 32),
+        ("triton_tem_fused_zeros_1", flex(T([2, 8, 10], "float"), *BY_HEAD, blocks=1), 2 * 16 * 300 * 80),
+        ("triton_tem_fused_flex_attention_0", flex(blocks=4), None),
+        ("triton_tem_fused_mm_0", [T([3, 5]), T([5, 7]), T([3, 7])], None),
+        ("_C::cutlass_scaled_fp4_mm", [T([3, 7]), T([3, 8], "unsigned char"), T([7, 8], "unsigned char")], 672),
+    ],
+)
+def test_operators_outside_aten(ops, name, values, flops):
+    assert ops(Operators().call((name, inputs(*values))))[name]["matrix_flops"] == flops
+
+
+def test_a_window_keeps_the_pairs_that_its_mask_keeps(ops):
+    dice, trace, expected = random.Random(3), Operators(), 0
+    for _ in range(200):
+        queries, keys, causal = dice.randint(1, 9), dice.randint(1, 9), dice.random() < 0.5
+        left, right = dice.randint(-1, 10), dice.randint(-1, 10)
+        values = flash_3(T([1, queries, 1, 1]), T([1, keys, 1, 1]), causal, (left, right))
+        trace.call(("flash_attn_3::fwd", inputs(*values)))
+        ahead = [key - query - (keys - queries) for query in range(queries) for key in range(keys)]
+        expected += 4 * sum(
+            (left < 0 or by >= -left) and (by <= 0 if causal else right < 0 or by <= right) for by in ahead
+        )
+    assert ops(trace)["flash_attn_3::fwd"]["flops"] == expected
+
+
+def test_an_estimate_for_packed_sequences_says_so(query, tmp_path):
+    call = ("flash_attn_3::fwd", inputs(*flash_3(PACKED, PACKED, False, starts=STARTS, longest=12)))
+    (row,) = query("roofline", Operators().call(call).write(tmp_path / "h.pt.trace.json"), peak=PEAKS)["rows"]
+    assert row["flops"] == 2 * 24 * 100 * 32
+    assert "an estimate" in row["basis"]
+
+
+def test_fp4_is_rated_against_its_own_ceiling(query, tmp_path):
+    call = ("aten::_scaled_mm", inputs(T([4096, 2048], FP4), T([2048, 4096], FP4), T([8], FP8), T([8], FP8)))
+    path = Operators().call(call, duration_ns=10**6).write(tmp_path / "h.pt.trace.json")
+    (row,) = query("roofline", path, chip="b200")["rows"]
+    assert (row["data_type"], row["ideal_ns"]) == ("f4", pytest.approx(2 * 4096**3 / 9e6, rel=1e-3))
 
 
 def test_only_the_innermost_operator_bears_a_cost(ops):

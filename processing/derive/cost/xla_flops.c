@@ -128,7 +128,7 @@ static double add_attention(struct flop_counter *counter, const struct instructi
     if (a.is_uneven)
         return unknown(counter,
                        "Its work depends on the lengths of padded or packed sequences, or on a sliding window.");
-    double pairs = a.is_causal ? causal_pairs(a.queries, a.keys, a.aligns_last) : a.queries * a.keys;
+    double pairs = window_pairs(a.queries, a.keys, a.aligns_last, INFINITY, a.is_causal ? 0 : INFINITY);
     double features = a.is_backward ? 3 * a.width + 2 * a.value_width : a.width + a.value_width;
     return add_product(counter, call, 2 * a.heads * pairs * features,
                        text_format(counter->pool, "2 × %.0f heads × %.0f pairs of query and key × %.0f features%s",
@@ -151,6 +151,8 @@ static double library_flops(struct flop_counter *counter, const struct instructi
     case HLO_TARGET_CUBLAS_MATMUL:
     case HLO_TARGET_ONEDNN_MATMUL:
         return add_library_dot(counter, call);
+    case HLO_TARGET_CUDNN_SCALED_DOT:
+        return add_dot(counter, call, result->elements, last_size(instruction_operand_shape(call, 0)));
     case HLO_TARGET_CUDNN_CONVOLUTION:
         return add_convolution(counter, call, instruction_operand_shape(call, 0), result);
     case HLO_TARGET_CUDNN_CONVOLUTION_BACKWARD_INPUT:

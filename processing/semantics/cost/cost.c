@@ -1,7 +1,6 @@
 #include "processing/semantics/cost/cost.h"
 
 #include "processing/semantics/collective.h"
-#include "processing/semantics/data_type.h"
 #include "processing/semantics/name_match.h"
 
 struct cost cost_unknown(const char *why)
@@ -23,6 +22,13 @@ struct cost cost_of(enum cost_source source, double flops, double bytes, const c
                          .basis = basis,
                          .flops_source = isnan(flops) ? COST_UNKNOWN : source,
                          .bytes_source = isnan(bytes) ? COST_UNKNOWN : source};
+}
+
+struct cost product_cost(double flops, double bytes, enum data_type type, const char *basis)
+{
+    struct cost cost = cost_of(COST_FROM_SHAPES, flops, bytes, data_type_name(type), basis);
+    cost.matrix_flops = cost.flops;
+    return isnan(cost.flops) ? cost_unknown(SIZE_UNKNOWN) : cost;
 }
 
 void cost_cross_host(struct cost *cost, double bytes)
@@ -65,10 +71,26 @@ const char *product_data_type(const char *data_type, const char *kernel_name)
     return rounds ? data_type_name(DATA_TYPE_TF32) : data_type;
 }
 
-double causal_pairs(double queries, double keys, bool aligns_last)
+/* The sum of min(i, limit) for i from 1 to `count`. */
+static double capped_sum(double count, double limit)
 {
-    double side = fmin(queries, keys);
-    return side * (side + 1) / 2 + side * ((aligns_last ? keys : queries) - side);
+    double side = fmax(0, fmin(count, limit));
+    return side * (side + 1) / 2 + limit * fmax(0, count - limit);
+}
+
+/* The number of pairs whose key is at most `shift` positions after its query. */
+static double pairs_up_to(double queries, double keys, double shift)
+{
+    shift = fmax(-queries, fmin(shift, keys));
+    return capped_sum(queries + shift, keys) - capped_sum(shift, keys);
+}
+
+double window_pairs(double queries, double keys, bool aligns_last, double left, double right)
+{
+    double diagonal = aligns_last ? keys - queries : 0;
+    return isnan(queries + keys)
+               ? NAN
+               : pairs_up_to(queries, keys, diagonal + right) - pairs_up_to(queries, keys, diagonal - left - 1);
 }
 
 const char *cost_source_name(enum cost_source source)

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "processing/base/text.h"
+#include "processing/semantics/data_type.h"
 #include "processing/semantics/fact.h"
 
 enum memory_level { LEVEL_MAIN, LEVEL_VMEM, LEVEL_CMEM, LEVEL_HOST, MEMORY_LEVELS };
@@ -33,6 +34,11 @@ struct cost cost_unknown(const char *why);
 /* A cost whose bytes are all in main memory. A negative or absurdly large figure becomes unknown. */
 struct cost cost_of(enum cost_source source, double flops, double bytes, const char *data_type, const char *basis);
 
+#define SIZE_UNKNOWN "The recorded inputs do not give its size."
+
+/* The cost of a matrix product, a convolution or attention, computed from shapes. Unknown if the FLOPs are. */
+struct cost product_cost(double flops, double bytes, enum data_type type, const char *basis);
+
 static inline bool cost_is_known(const struct cost *cost)
 {
     return cost->flops_source || cost->bytes_source;
@@ -54,8 +60,9 @@ struct cost copy_cost(struct event_texts copy);
  * "f32". */
 const char *product_data_type(const char *data_type, const char *kernel_name);
 
-/* The number of query-key pairs that a causal mask leaves. The mask's diagonal runs through the first query and key,
- * or through the last of each if `aligns_last`. */
-double causal_pairs(double queries, double keys, bool aligns_last);
+/* The number of query-key pairs in a band from `left` keys before the diagonal to `right` keys after it. Either may be
+ * INFINITY, and a causal mask has a `right` of 0. The diagonal runs through the first query and key, or through the
+ * last of each if `aligns_last`. */
+double window_pairs(double queries, double keys, bool aligns_last, double left, double right);
 
 const char *cost_source_name(enum cost_source source); /* NULL for COST_UNKNOWN */

@@ -1,5 +1,6 @@
 #include "processing/semantics/cost/torch.h"
 
+#include "processing/semantics/cost/torch_attention.h"
 #include "processing/semantics/cost/torch_irregular.h"
 #include "processing/semantics/cost/torch_products.h"
 #include "processing/semantics/cost/torch_single_pass.h"
@@ -31,12 +32,18 @@ static bool is_generated_pass(const char *name)
                                             "split", "nll_loss"));
 }
 
+static bool is_generated_from_template(const char *name)
+{
+    return text_starts_one_of(name, NAME_LIST("triton_tem_", "triton_flex_"));
+}
+
 bool torch_has_cost(struct event_texts op)
 {
     struct operator_stem stem = stem_of(op.name);
     return *op.facts[FACT_FLOPS] ||
-           (*op.facts[FACT_SHAPES] && (torch_is_single_pass(stem.text) || torch_is_product(stem.text) ||
-                                       torch_is_irregular(stem.text) || is_generated_pass(op.name)));
+           (*op.facts[FACT_SHAPES] &&
+            (torch_is_single_pass(stem.text) || torch_is_product(stem.text) || torch_is_irregular(stem.text) ||
+             is_generated_pass(op.name) || is_generated_from_template(op.name)));
 }
 
 bool torch_needs_neighbours(struct event_texts op)
@@ -121,6 +128,8 @@ static struct cost computed_cost(struct pool *pool, const struct torch_call *cal
         return torch_irregular_cost(pool, stem.text, &inputs);
     if (is_generated_pass(call->op.name))
         return torch_generated_pass_cost(&inputs);
+    if (is_generated_from_template(call->op.name) && torch_is_flex_attention(&inputs))
+        return torch_flex_attention_cost(pool, &inputs);
     if (!is_single_pass)
         return torch_no_cost(call->op);
     if (copies && copy_crosses_host(kernel)) {

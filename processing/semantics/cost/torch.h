@@ -1,11 +1,11 @@
 /* torch.h - the cost of a PyTorch operator, from its recorded inputs. This module picks the family of formulas; to add
- * an operator, add a row to torch_products.c, torch_single_pass.c or torch_irregular.c. Each call parses texts and
- * searches tables, so callers cache the results by label. */
+ * an operator, add a row to torch_products.c, torch_attention.c, torch_single_pass.c or torch_irregular.c. Each call
+ * parses texts and searches tables, so callers cache the results by label. */
 #pragma once
 
 #include "processing/semantics/cost/torch_inputs.h"
 
-#define NO_TENSORFLOW_COST "TensorFlow records no cost for an op that XLA did not compile."
+#define NO_TENSORFLOW_COST "Its input shapes are not recorded. TensorFlow records them at host tracer level 3."
 
 /* Whether any call of this operator can have a cost. */
 bool torch_has_cost(struct event_texts op);

@@ -90,7 +90,7 @@ bool torch_inputs_parse(const char *const *facts, const char *kernel_name, struc
             is_readable &= !input->is_list || read_list(input, dims, steps);
         } else if (type != DATA_TYPE_UNKNOWN || dims.size) {
             input->is_tensor = true;
-            input->element_bytes = data_type_bytes(type);
+            input->element_bytes = ceil(data_type_bytes(type));
             input->type = type;
             is_readable &= read_shape(input, dims, steps);
         }

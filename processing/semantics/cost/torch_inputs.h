@@ -3,16 +3,15 @@
 #pragma once
 
 #include "processing/semantics/cost/cost.h"
-#include "processing/semantics/data_type.h"
 
-enum { TORCH_MAX_INPUTS = 24, TORCH_MAX_RANK = 12 };
+enum { TORCH_MAX_INPUTS = 28, TORCH_MAX_RANK = 12 };
 
 struct torch_input {
     bool is_tensor, is_list; /* a list of tensors has only `elements` and `stored` */
     int rank;
     double dims[TORCH_MAX_RANK];
     double elements, stored; /* `stored` leaves out the elements that a stride of 0 repeats */
-    double element_bytes;    /* NaN if the type is not recorded */
+    double element_bytes;    /* NaN if the type is not recorded; an element of FP4 is a byte, with two values */
     enum data_type type;
     struct str value; /* of a scalar or a list of scalars; empty if it is not recorded */
 };
@@ -29,8 +28,6 @@ struct torch_call {
     struct event_texts parent;   /* the enclosing operator */
     struct event_texts gradient; /* the operator's node in the backward pass, whose input has the shape of the result */
 };
-
-#define TORCH_SIZE_UNKNOWN "The recorded inputs do not give its size."
 
 /* Parses the facts of an operator. Returns false if they hold no readable shapes. PyTorch records no type for a list of
  * tensors, so that type is taken from `kernel_name`, which may be "". */

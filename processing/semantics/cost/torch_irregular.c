@@ -121,7 +121,7 @@ struct cost torch_irregular_cost(struct pool *pool, const char *name, const stru
     struct irregular_work work = find_rule(name)->work(name, inputs->at);
     if (!work.data->is_tensor || !isfinite(work.flops + work.read_bytes + work.written_bytes) || work.flops < 0 ||
         work.written_bytes < 0)
-        return cost_unknown(TORCH_SIZE_UNKNOWN);
+        return cost_unknown(SIZE_UNKNOWN);
     return cost_of(COST_FROM_SHAPES, round(work.flops), round(work.read_bytes + work.written_bytes),
                    data_type_name(work.data->type),
                    text_format(pool, "From its inputs and settings; reads %s and writes %s",

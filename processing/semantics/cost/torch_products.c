@@ -1,5 +1,6 @@
 #include "processing/semantics/cost/torch_products.h"
 
+#include "processing/semantics/cost/torch_attention.h"
 #include "processing/semantics/name_match.h"
 
 /* The numbers in the tables below are positions of arguments, counted from 0. For an optional argument, 0 means that
@@ -7,8 +8,11 @@
 static const struct matrix_rule {
     const char *name;
     int left;        /* the right operand is the next argument */
+    int scales;      /* of the left operand; those of the right operand are the next argument */
+    int offsets;     /* where each group ends, in a grouped product */
+    int int4_scales; /* [groups, N, 2], beside a right operand of 4-bit integers in a layout of the kernel's own */
     bool is_linear;  /* the right operand is [N, K] */
-    bool is_grouped; /* each row is multiplied by one of the right operand's matrices */
+    bool holds_fp4;  /* the operands are bytes with two FP4 values each, whatever their recorded type */
     bool sums_batch;
 } matrix_rules[] = {
     {.name = "mm"},
@@ -17,7 +21,7 @@ static const struct matrix_rule {
     {.name = "dot"},
     {.name = "matmul"},
     {.name = "_int_mm"},
-    {.name = "_scaled_mm"},
+    {"_scaled_mm", .scales = 2},
     {.name = "_scaled_mm_v2"},
     {"addmm", .left = 1},
     {"addmv", .left = 1},
@@ -27,8 +31,13 @@ static const struct matrix_rule {
     {"linear", .is_linear = true},
     {"mkldnn_linear", .is_linear = true},
     {"_weight_int8pack_mm", .is_linear = true},
-    {"_grouped_mm", .is_grouped = true},
-    {"_scaled_grouped_mm", .is_grouped = true},
+    {"_weight_int4pack_mm", .int4_scales = 3},
+    {"_weight_int4pack_mm_for_cpu", .int4_scales = 3},
+    {"_grouped_mm", .offsets = 2},
+    {"_scaled_grouped_mm", .scales = 2, .offsets = 4},
+    {"_scaled_grouped_mm_v2", .offsets = 8},
+    {"_C::cutlass_scaled_mm", .left = 1, .scales = 3},
+    {"_C::cutlass_scaled_fp4_mm", .left = 1, .scales = 3, .is_linear = true, .holds_fp4 = true},
 };
 
 enum { ALWAYS = -1 }; /* as the position of `transposed`: the operator is always transposed */
@@ -75,35 +84,6 @@ static const struct gradient_rule {
     {"miopen_convolution_backward_weight", 1, 0, 0, 0, true},
 };
 
-static const struct attention_rule {
-    const char *name;
-    int query;  /* key and value are the next arguments; 1 in the backward pass */
-    int causal; /* the value 2 means a mask that is aligned to the last key */
-    int window;
-    bool heads_last; /* [batch, position, head, feature] */
-    bool aligns_last;
-} attention_rules[] = {
-    {"scaled_dot_product_attention", 0, 5, 0, false, false},
-    {"_scaled_dot_product_flash_attention", 0, 4, 0, false, false},
-    {"_scaled_dot_product_flash_attention_for_cpu", 0, 4, 0, false, false},
-    {"_scaled_dot_product_efficient_attention", 0, 6, 0, false, false},
-    {"_scaled_dot_product_cudnn_attention", 0, 6, 0, false, false},
-    {"_scaled_dot_product_fused_attention_overrideable", 0, 5, 0, false, false},
-    {"_scaled_dot_product_flash_attention_backward", 1, 11, 0, false, false},
-    {"_scaled_dot_product_flash_attention_for_cpu_backward", 1, 7, 0, false, false},
-    {"_scaled_dot_product_efficient_attention_backward", 1, 11, 0, false, false},
-    {"_scaled_dot_product_cudnn_attention_backward", 1, 14, 0, false, false},
-    {"_scaled_dot_product_fused_attention_overrideable_backward", 1, 13, 0, false, false},
-    {"_flash_attention_forward", 0, 8, 11, true, true},
-    {"_flash_attention_backward", 1, 11, 15, true, true},
-    {"_efficient_attention_forward", 0, 9, 13, true, false},
-    {"_efficient_attention_backward", 1, 14, 18, true, false},
-    {"_cudnn_attention_forward", 0, 10, 0, false, false},
-    {"_cudnn_attention_backward", 1, 14, 0, false, false},
-    {"flash_attn::_flash_attn_forward", 0, 5, 6, true, true},
-    {"flash_attn::_flash_attn_backward", 1, 11, 12, true, true},
-};
-
 /* Searches any of the tables above, each of whose rows begins with a name. */
 static const void *find_rule(const void *rules, size_t count, size_t size, const char *name)
 {
@@ -115,31 +95,55 @@ static const void *find_rule(const void *rules, size_t count, size_t size, const
 
 #define FIND_RULE(rules, name) find_rule((rules), COUNT_OF(rules), sizeof *(rules), (name))
 
-static struct cost product(double flops, double bytes, const struct torch_input *operand, const char *basis)
+static enum data_type operand_type(const struct matrix_rule *rule, const struct torch_input *operand)
 {
-    struct cost cost = cost_of(COST_FROM_SHAPES, flops, bytes, data_type_name(operand->type), basis);
-    cost.matrix_flops = cost.flops;
-    return isnan(cost.flops) ? cost_unknown(TORCH_SIZE_UNKNOWN) : cost;
+    return rule->holds_fp4 ? DATA_TYPE_F4 : operand->type;
 }
 
+/* The values along one axis of an operand. FP4 is packed along the axis that the product sums over. */
+static double summed_values(const struct matrix_rule *rule, const struct torch_input *operand, int axis)
+{
+    return torch_dim(operand, axis) * (operand_type(rule, operand) == DATA_TYPE_F4 ? 2 : 1);
+}
+
+/* The bytes of a product's scales, and of the tensor that it adds. */
+static double extra_bytes(const struct matrix_rule *rule, const struct torch_inputs *inputs)
+{
+    if (rule->scales)
+        return torch_bytes(&inputs->at[rule->scales]) + torch_bytes(&inputs->at[rule->scales + 1]);
+    if (rule->int4_scales)
+        return torch_bytes(&inputs->at[rule->int4_scales]);
+    return rule->left || rule->is_linear ? torch_bytes(&inputs->at[rule->left ? 0 : 2]) : 0;
+}
+
+/* In a grouped product, an operand of two dimensions is cut into the groups: along M if it is the left operand, along
+ * N if it is the right one, and along K if both are. The groups together are then one product of M × N × K. Groups
+ * along K each have a result of their own. */
 static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule, const struct torch_inputs *inputs)
 {
     const struct torch_input *left = &inputs->at[rule->left], *right = left + 1;
-    double m = left->rank > 1 ? torch_dim(left, -2) : 1, k = torch_dim(left, -1);
+    double m = left->rank > 1 ? torch_dim(left, -2) : 1, k = summed_values(rule, left, -1);
     double n = right->rank == 1 ? 1 : torch_dim(right, rule->is_linear ? -2 : -1);
-    double batch = torch_broadcast((const struct torch_input *[]){left, right}, 2, 2);
-    if (k != torch_dim(right, right->rank == 1 || rule->is_linear ? -1 : -2) || (rule->is_grouped && right->rank != 3))
-        k = NAN;
-    if (rule->is_grouped && left->rank == 2)
+    bool is_cut = rule->offsets && (left->rank == 2 || right->rank == 2);
+    double batch = is_cut ? 1 : torch_broadcast((const struct torch_input *[]){left, right}, 2, 2);
+    if (rule->int4_scales) {
+        n = torch_dim(&inputs->at[rule->int4_scales], 1);
         batch = 1;
-    /* The result of a product of 8-bit types is wider than its operands. */
-    double result_bytes = left->element_bytes != 1 ? left->element_bytes : data_type_is_float(left->type) ? 2 : 4;
-    double bytes = torch_bytes(left) + torch_bytes(right) + (rule->sums_batch ? 1 : batch) * m * n * result_bytes;
-    if (rule->left || rule->is_linear)
-        bytes += torch_bytes(&inputs->at[rule->left ? 0 : 2]);
-    const char *basis = batch == 1 ? text_format(pool, "2 × M %.0f × N %.0f × K %.0f", m, n, k)
+    } else if (k != summed_values(rule, right, right->rank == 1 || rule->is_linear ? -1 : -2)) {
+        k = NAN;
+    }
+    double results = rule->sums_batch                      ? 1
+                     : is_cut && left->rank == right->rank ? torch_dim(&inputs->at[rule->offsets], 0)
+                                                           : batch;
+    /* A product of FP4 with a wider type runs at the rate of the wider type. */
+    enum data_type type = operand_type(rule, operand_type(rule, left) == DATA_TYPE_F4 ? right : left);
+    /* The result of a product of narrow types is wider than its operands. */
+    double result_bytes = left->element_bytes != 1 ? left->element_bytes : data_type_is_float(type) ? 2 : 4;
+    double bytes = torch_bytes(left) + torch_bytes(right) + extra_bytes(rule, inputs) + results * m * n * result_bytes;
+    const char *basis = batch == 1 ? text_format(pool, "2 × M %.0f × N %.0f × K %.0f%s", m, n, k,
+                                                 is_cut ? "; the groups are taken to fill the operands" : "")
                                    : text_format(pool, "2 × batch %.0f × M %.0f × N %.0f × K %.0f", batch, m, n, k);
-    return product(2 * batch * m * n * k, bytes, left, basis);
+    return product_cost(2 * batch * m * n * k, bytes, type, basis);
 }
 
 static double value_or(const struct torch_inputs *inputs, int position, int index, double absent)
@@ -167,9 +171,9 @@ static struct cost convolve(struct pool *pool, int passes, double positions, con
                             double bytes, const char *note)
 {
     double taps = weight->rank >= 3 ? weight->elements / torch_dim(weight, 0) : NAN;
-    struct cost cost = product(2 * passes * positions * taps, bytes, weight,
-                               text_format(pool, "%s2 × %.0f elements × %.0f weights for each%s",
-                                           passes == 2 ? "2 gradients × " : "", positions, taps, note));
+    struct cost cost = product_cost(2 * passes * positions * taps, bytes, weight->type,
+                                    text_format(pool, "%s2 × %.0f elements × %.0f weights for each%s",
+                                                passes == 2 ? "2 gradients × " : "", positions, taps, note));
     cost.convolves = true;
     return cost;
 }
@@ -200,7 +204,7 @@ static struct cost gradient_cost(struct pool *pool, const struct gradient_rule *
     struct torch_inputs of_parent;
     if (rule->is_half && (!call->parent.name || !text_ends_any_case(call->parent.name, "_convolution_backward") ||
                           !torch_inputs_parse(call->parent.facts, "", &of_parent)))
-        return cost_unknown(TORCH_SIZE_UNKNOWN);
+        return cost_unknown(SIZE_UNKNOWN);
     inputs = rule->is_half ? &of_parent : inputs;
     const struct torch_input *gradient = &inputs->at[rule->gradient], *input = &inputs->at[rule->input];
     const struct torch_input *weight = &inputs->at[2];
@@ -212,34 +216,6 @@ static struct cost gradient_cost(struct pool *pool, const struct gradient_rule *
     return convolve(pool, count, transposed == 1 ? input->elements : gradient->elements, weight,
                     torch_bytes(gradient) + count * (torch_bytes(input) + torch_bytes(weight)),
                     isnan(passes) ? "; the trace does not say whether both were wanted" : "");
-}
-
-/* A causal kernel skips the pairs that its mask hides. The backward pass computes the scores again, and four more
- * products. */
-static struct cost attention_cost(struct pool *pool, const struct attention_rule *rule,
-                                  const struct torch_inputs *inputs)
-{
-    const struct torch_input *query = &inputs->at[rule->query], *key = query + 1, *value = query + 2;
-    int position = rule->heads_last ? -3 : -2;
-    double queries = torch_dim(query, position), keys = torch_dim(key, position);
-    double width = torch_dim(query, -1), value_width = torch_dim(value, -1);
-    double heads = query->elements / (queries * width), causal = value_or(inputs, rule->causal, 0, 0);
-    double window = value_or(inputs, rule->window, 0, -1);
-    bool is_packed =
-        rule->heads_last &&
-        (query->rank != 4 || (text_starts(rule->name, "_efficient") && inputs->at[rule->query ? 6 : 4].is_tensor));
-    if (is_packed || (window >= 0 && window < keys))
-        return cost_unknown("Its work depends on the lengths of packed sequences, or on a sliding window.");
-    double pairs = causal > 0 ? causal_pairs(queries, keys, rule->aligns_last || causal == 2) : queries * keys;
-    double features = rule->query ? 3 * width + 2 * value_width : width + value_width;
-    double bytes = torch_bytes(query) + torch_bytes(key) + torch_bytes(value) +
-                   heads * queries * value_width * query->element_bytes;
-    return product(2 * heads * pairs * features, rule->query ? 2 * bytes : bytes, query,
-                   text_format(pool, "2 × %.0f heads × %.0f pairs of query and key × %.0f features%s", heads, pairs,
-                               features,
-                               causal > 0      ? "; pairs that the causal mask hides are left out"
-                               : isnan(causal) ? "; the trace does not say whether it is causal"
-                                               : ""));
 }
 
 /* A recurrent network multiplies each position by every weight once. The backward pass does that for the gradient of
@@ -255,9 +231,9 @@ static struct cost recurrent_cost(struct pool *pool, bool is_backward, const str
     double weights = directions * hidden * (gates * (incoming + layers * state) + layers * projected);
     int passes = is_backward && torch_value(&inputs->at[21], 3) != 0 ? 2 : 1;
     double bytes = torch_bytes(input) + (weights + positions * directions * state) * input->element_bytes;
-    return product(2 * passes * positions * weights, passes * bytes, input,
-                   text_format(pool, "%s2 × %.0f positions × %.0f weights", passes == 2 ? "2 gradients × " : "",
-                               positions, weights));
+    return product_cost(2 * passes * positions * weights, passes * bytes, input->type,
+                        text_format(pool, "%s2 × %.0f positions × %.0f weights", passes == 2 ? "2 gradients × " : "",
+                                    positions, weights));
 }
 
 #define RECURRENT " _cudnn_rnn _cudnn_rnn_backward "
@@ -265,7 +241,7 @@ static struct cost recurrent_cost(struct pool *pool, bool is_backward, const str
 bool torch_is_product(const char *name)
 {
     return is_one_of_words(name, RECURRENT) || FIND_RULE(matrix_rules, name) || FIND_RULE(convolution_rules, name) ||
-           FIND_RULE(gradient_rules, name) || FIND_RULE(attention_rules, name);
+           FIND_RULE(gradient_rules, name) || torch_is_attention(name);
 }
 
 struct cost torch_product_cost(struct pool *pool, const char *name, const struct torch_call *call,
@@ -280,6 +256,5 @@ struct cost torch_product_cost(struct pool *pool, const char *name, const struct
     if (rule)
         return convolution_cost(pool, rule, call, inputs);
     rule = FIND_RULE(gradient_rules, name);
-    return rule ? gradient_cost(pool, rule, call, inputs)
-                : attention_cost(pool, FIND_RULE(attention_rules, name), inputs);
+    return rule ? gradient_cost(pool, rule, call, inputs) : torch_attention_cost(pool, name, inputs);
 }

@@ -173,7 +173,7 @@ struct cost torch_single_pass_cost(struct pool *pool, const char *name, bool in_
         written = read_set.bytes - torch_bytes(&inputs->at[1]);
     }
     if ((!like->is_tensor && !like->is_list) || isnan(read_set.bytes + written))
-        return cost_unknown(TORCH_SIZE_UNKNOWN);
+        return cost_unknown(SIZE_UNKNOWN);
     const char *traffic =
         text_format(pool, "reads %s and writes %s", text_size(pool, read_set.bytes), text_size(pool, written));
     double each = rule->flops * window;

@@ -14,6 +14,7 @@ static const struct {
     {"__cudnn$convBackwardFilter", HLO_TARGET_CUDNN_CONVOLUTION_BACKWARD_FILTER},
     {"__cudnn$conv", HLO_TARGET_CUDNN_CONVOLUTION},
     {"__cudnn$fmha", HLO_TARGET_CUDNN_ATTENTION},
+    {"__cudnn$blockScaledDot", HLO_TARGET_CUDNN_SCALED_DOT},
     {"__cudnn", HLO_TARGET_CUDA_OTHER},
     {"__cub", HLO_TARGET_CUDA_OTHER},
     {"__cusolver", HLO_TARGET_CUDA_OTHER},
@@ -39,6 +40,7 @@ const char *hlo_target_category(enum hlo_target target)
     switch (target) {
     case HLO_TARGET_CUBLAS_MATMUL:
     case HLO_TARGET_CUBLAS_OTHER:
+    case HLO_TARGET_CUDNN_SCALED_DOT:
         return "library gemm";
     case HLO_TARGET_CUDNN_CONVOLUTION:
     case HLO_TARGET_CUDNN_CONVOLUTION_BACKWARD_INPUT:
