@@ -6,6 +6,7 @@
 #include "handlers/selection_parameters.h"
 #include "processing/analysis/compare/merge_sessions.h"
 #include "processing/analysis/compare/run_set.h"
+#include "processing/loader/lost_files.h"
 #include "processing/read/settings/setting_keys.h"
 #include "processing/store/settings_files.h"
 
@@ -56,7 +57,10 @@ static void measure_session(void *context, const struct other_session *other)
                                       .ceilings = request_ceiling_inputs(other->request),
                                       .settings = read_settings(task, other),
                                       .with_items = task->with_items,
-                                      .power = request_power_alignment(other->request)};
+                                      .power = request_power_alignment(other->request),
+                                      .lost_files =
+                                          lost_files_of_session(other->request->pool, other->catalog, other->files),
+                                      .has_all_hosts = !parameter_text(other->request, &host_parameter)};
     task->record = run_stats_measure(task->pool, other->request->pool, &inputs);
     task->record->modified_s = other->files->modified_s;
 }

@@ -33,6 +33,7 @@ static void begin_series(struct buffer *out, const char *key, const struct step_
     for (size_t status = 0; status < STEP_STATUS_COUNT; status++)
         json_add_integer(out, text_format(out->pool, "%s_count", step_status_name((enum step_status)status)),
                          series->counts[status]);
+    json_add_number(out, "stall_period", series->stall_period ? (double)series->stall_period : NAN);
     write_sample(out, "wall", &series->wall);
     json_add_number(out, "mean_with_outliers_ns", series->mean_with_outliers_ns);
     json_add_number(out, "variation_share", series->variation);
@@ -111,7 +112,8 @@ static void write_change(struct buffer *out, const char *key, struct estimate be
 
 static void write_changes(struct buffer *out, const struct run_difference *difference)
 {
-    static const char *const part_keys[] = {"compute", "communication", "copy", "idle", "unrecorded"};
+    static const char *const part_keys[SPLIT_COUNT] = {"compute", "communication", "copy",      "input",
+                                                       "compile", "idle",          "unrecorded"};
     const struct run_stats *before = difference->baseline, *after = difference->run;
     write_change(out, "step", before->steps.wall.estimate, after->steps.wall.estimate, difference->wall);
     write_change(out, "device", before->steps.device.estimate, after->steps.device.estimate, difference->device);
@@ -138,6 +140,7 @@ static void write_gate(struct buffer *out, const struct run_difference *differen
     json_open(out, "gate", '{');
     json_add_number(out, "limit_share", limit);
     json_add_text(out, "result", gate_name(gate_of(difference, limit)));
+    json_add_number(out, "more_steps", gate_more_steps(difference, limit));
     json_add_text(out, "text", gate_sentence(out->pool, difference, limit));
     json_close(out, '}');
 }
@@ -164,6 +167,7 @@ void write_difference_reply(struct request *request, const struct run_difference
                          LARGEST_CHANGES);
     json_close(out, '}');
     table_write_rows(out, "environment", TABLE_OF(compare_environment, difference->environment), SIZE_MAX);
+    write_texts(out, "faults", difference->faults);
     write_texts(out, "notes", difference->notes);
     write_run(out, "baseline", before);
     write_run(out, "run", after);

@@ -5,7 +5,7 @@
 #include "handlers/text_units.h"
 #include "processing/analysis/compare/efficiency.h"
 #include "processing/analysis/compare/gate.h"
-#include "processing/analysis/compare/item_changes.h"
+#include "processing/analysis/compare/items/item_changes.h"
 
 enum { WIDTH = 110, LISTED_OPS = 10, LISTED_OTHERS = 5, LISTED_FACTS = 20, NAME_BYTES = 64, RUNS_ACROSS = 4 };
 
@@ -201,7 +201,8 @@ static void write_split_row(struct text_writer *writer, const char *title, struc
 
 static void write_split(struct text_writer *writer, const struct run_difference *difference)
 {
-    static const char *const titles[] = {"  Compute", "  Communication", "  Copies", "  Idle", "  Unrecorded"};
+    static const char *const titles[SPLIT_COUNT] = {"  Compute",   "  Communication", "  Copies",    "  Input",
+                                                    "  Compiling", "  Idle",          "  Unrecorded"};
     const struct run_stats *before = difference->baseline, *after = difference->run;
     text_write_heading(writer, "Where the step changed");
     text_table_begin(writer, "lrrrrr");
@@ -291,6 +292,9 @@ void write_difference_text(struct request *request, const struct run_difference 
     text_write_paragraph(&writer, difference->summary);
     if (!isnan(limit))
         text_write_paragraph(&writer, gate_sentence(pool, difference, limit));
+    else
+        VEC_EACH (fault, difference->faults)
+            text_write_paragraph(&writer, *fault);
     if (!isnan(difference->wall.difference))
         write_split(&writer, difference);
     for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++)

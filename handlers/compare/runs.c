@@ -13,7 +13,8 @@ static const struct parameter_spec sessions_parameter = {
 };
 
 const struct view_interface runs_interface = {
-    .parameters = PARAMETERS(RUN_TABLE_GROUP, CEILINGS_GROUP, SETTINGS_GROUP, &sessions_parameter, &pool_parameter),
+    .parameters = PARAMETERS(RUN_TABLE_GROUP, MARKERS_GROUP, CEILINGS_GROUP, SETTINGS_GROUP, &sessions_parameter,
+                             &pool_parameter),
     .tables = TABLES({TABLE_runs, "rows[]", NULL}, {TABLE_run_failures, "failures[]", NULL}),
 };
 

@@ -31,7 +31,7 @@ static const struct parameter_spec min_change_parameter = {
 };
 
 const struct view_interface trend_interface = {
-    .parameters = PARAMETERS(TABLE_GROUP, &series_parameter, &last_parameter, &min_change_parameter),
+    .parameters = PARAMETERS(TABLE_GROUP, MARKERS_GROUP, &series_parameter, &last_parameter, &min_change_parameter),
     .tables = TABLES({TABLE_trend, "rows[]", NULL}, {TABLE_trend_choices, "choices[]", NULL}),
 };
 

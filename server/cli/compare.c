@@ -9,6 +9,7 @@
 #include "processing/analysis/compare/gate.h"
 #include "processing/base/terminal.h"
 #include "processing/loader/capture_series.h"
+#include "processing/loader/lost_files.h"
 #include "processing/read/settings/setting_keys.h"
 #include "processing/store/catalog_scan.h"
 #include "server/cli/commands.h"
@@ -108,8 +109,10 @@ static void add_path(const struct request *request, const struct options *option
                 !parameter_integer(request, &pool_parameter) ? POOL_NONE
                 : has_others                                 ? POOL_ALIKE
                                                              : POOL_LABELLED);
+    text_list lost_captures = lost_files_without_session(pool, catalog);
     for (size_t i = first; i < set->runs.count; i++) {
         struct run_stats *record = set->runs.items[i].record;
+        record->lost_captures = lost_captures;
         bool is_alone = set->runs.count == first + 1;
         if (!*record->settings.texts[RUN_LABEL] && (is_alone || has_others))
             record->name = is_alone ? path : text_format(pool, "%s: %s", path, record->name);
@@ -126,8 +129,6 @@ static void apply_gate(struct pool *pool, const struct run_set *set)
             continue;
         if (!run->difference)
             fail(ERR_NOT_FOUND, "--fail-above: %s has no baseline: no run under the first path has its workload", name);
-        if (isnan(run->difference->wall.share))
-            fail(ERR_NOT_FOUND, "--fail-above: %s or its baseline holds neither steps nor work on a device", name);
         enum gate gate = gate_of(run->difference, set->limit);
         const char *sentence = text_format(pool, "%s: %s", name, gate_sentence(pool, run->difference, set->limit));
         if (gate == GATE_FAILED && !failure)

@@ -142,7 +142,8 @@ def test_every_field_of_a_reply_is_documented(replies, views, columns):
 
 def test_a_view_takes_exactly_the_parameters_that_it_declares(ask, views):
     for name, view in views.items():
-        own = [parameter["name"] for parameter in view["parameters"] if parameter["group"] != "session"]
+        groups = {parameter["name"]: parameter["group"] for parameter in view["parameters"]}
+        own = [key for key, group in groups.items() if group != "session" or "session" not in groups]
         message = ask("tpu", name, {"no_such_parameter": 1}).json()["error"]["message"]
         assert message == f'{name} has no parameter "no_such_parameter". It takes {" ".join(own) or "none of its own"}'
 

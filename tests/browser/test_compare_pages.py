@@ -36,6 +36,18 @@ def test_from_one_run_to_the_op_that_rose(view, tmp_path):
     assert (tab.state["view"], tab.state["op"]) == ("op_profile", "aten::softmax")
 
 
+def test_an_empty_file_is_named_and_fails_the_gate(view, tmp_path):
+    for name in ("before", "after"):
+        write_run(tmp_path / name, steady_steps([MS] * 8))
+    (tmp_path / "after/slow.pt.trace.json").touch()
+    tab = view(tmp_path)
+    ids = ids_of(tab)
+    for limit, badge in (({}, "Incomplete"), ({"fail_above": "5%"}, "Gate: failed")):
+        tab.open("compare", session=ids["after"], baseline=ids["before"], **limit)
+        text = tab.page.locator(".gate").inner_text()
+        assert text.startswith(badge) and "slow.pt.trace.json was skipped. It is empty." in text
+
+
 def test_two_timelines_stay_lined_up_at_their_steps(view, tmp_path):
     write_run(tmp_path / "before", steady_steps([7 * MS, 2 * MS, 2 * MS, 2 * MS]))
     write_run(tmp_path / "after", steady_steps([4 * MS] * 4))

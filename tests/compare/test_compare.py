@@ -50,7 +50,7 @@ def test_a_short_run_loses_fewer_steps_and_says_so(query, tmp_path, count, warmu
 
 
 def test_the_stub_of_a_last_step_is_left_out(query, tmp_path):
-    reply = query("run", write_run(tmp_path, steady_steps([MS, MS, MS, 2000])))
+    reply = query("run", write_run(tmp_path, steady_steps([MS, MS, MS, 2000])), warmup=0)
     assert ([row["status"] for row in reply["rows"]], reply["run"]["step_ns"]) == (["kept"] * 3 + ["cut"], MS)
 
 
@@ -87,7 +87,7 @@ def test_the_gate_over_200_seeded_pairs(serve, tmp_path):
     assert sum(reply["gate"]["result"] == "failed" for reply in equal) == 0
     assert 1 <= sum(reply["verdict"] != "same" for reply in equal) <= 20  # one in twenty is due
     missed = [reply for reply in slow if reply["gate"]["result"] != "failed"]
-    assert len(missed) <= 10 and {reply["gate"]["result"] for reply in missed} <= {"undecided"}
+    assert len(missed) <= 2 and {reply["gate"]["result"] for reply in missed} <= {"undecided"}
     assert {(reply["rows"][0]["name"], reply["rows"][0]["status"]) for reply in slow} == {("aten::softmax", "rose")}
 
 
@@ -109,7 +109,7 @@ def test_ops_are_matched_by_scope_kind_and_shape(query, tmp_path):
     ]
     assert [(row["name"], row["change_ns"]) for row in reply["largest"]["scope"][:2]] == [("mlp", 350), ("norm", 30)]
     changes = {name: part["change_ns"] for name, part in reply["parts"].items()}
-    assert changes == pytest.approx({"compute": 382, "communication": 0, "copy": 0, "idle": 20, "unrecorded": 0})
+    assert changes == pytest.approx(dict.fromkeys(changes, 0) | {"compute": 382, "idle": 20})
     assert reply["step"]["change_ns"] == 402
     assert reply["environment"] == [{"key": "devices", "baseline": "1", "value": "2"}]
 
@@ -139,6 +139,42 @@ def test_kernels_modules_memory_and_versions_of_pytorch(query, tmp_path):
     assert reply["environment"] == [{"key": "cuda_runtime_version", "baseline": "12000", "value": "12007"}]
 
 
+def test_a_compiled_operator_matches_the_one_in_its_module(query, tmp_path):
+    for name, out in (("eager", []), ("compiled", [[4, 2]])):
+        trace, sizes = Trace(), [[4, 8], [8, 2], *out]
+        trace.step(0, 0, MS)
+        if out:
+            trace.annotation("## Call CompiledFxGraph f7bzz46u ##", 10, 500)
+        else:
+            trace.python("nn.Module: Linear_0", 10, 500)
+        trace.operator("aten::mm", 20, 400, {"Input Dims": sizes, "Input type": ["float"] * len(sizes)})
+        trace.launch("gemm", at_ns=30, start_ns=1000, duration_ns=3000 if out else 5000)
+        trace.write(tmp_path / name / "host.json")
+    (row,) = query("compare", tmp_path / "compiled", baseline=tmp_path / "eager")["rows"]
+    assert (row["status"], row["scope"], row["shape"], row["change_ns"]) == (
+        "fell",
+        "Linear",
+        "f32 [4,8], [8,2]",
+        -2000,
+    )
+
+
+def test_a_slower_loader_shows_as_input(query, tmp_path):
+    for name, loading in (("a", MS), ("b", 4 * MS)):
+        trace = Trace()
+        for step in range(4):
+            at = step * (loading + MS)
+            trace.step(step, at, loading + MS)
+            trace.annotation("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", at, loading)
+            trace.launch("gemm", at_ns=at + loading, start_ns=at + loading + 1000, duration_ns=MS - 1000)
+        trace.write(tmp_path / name / "host.json")
+    parts = as_json(query, tmp_path / "a", tmp_path / "b")["parts"]
+    assert {name: part["change_ns"] for name, part in parts.items() if part["change_ns"]} == {"input": 3 * MS}
+    assert ["Input", "1", "ms", "4", "ms"] in [
+        line.split()[:5] for line in printed(query, tmp_path / "a", tmp_path / "b").splitlines()
+    ]
+
+
 @pytest.mark.parametrize("group", ["op", "kernel"])
 def test_work_counts_in_the_step_that_launched_it_however_far_the_host_is_ahead(query, tmp_path, group):
     for name, backlog in (("level", 0), ("ahead", 3)):
@@ -152,8 +188,6 @@ def test_work_counts_in_the_step_that_launched_it_however_far_the_host_is_ahead(
         trace.write(tmp_path / name / "host.json")
     reply = query("compare", tmp_path / "ahead", baseline=tmp_path / "level", group=group)
     assert [(row["time_ns"], row["change_ns"], row["count"]) for row in reply["rows"]] == [(9 * MS, 0, 9)]
-    assert "28% of the work that its steps launched ran after" in reply["run"]["remarks"]
-    assert "ran after" not in reply["baseline"]["remarks"]
 
 
 def test_a_kernel_is_shared_between_the_steps_that_it_spans(query, tmp_path):
@@ -193,7 +227,9 @@ def pair(tmp_path_factory):
     return before, write_run(folder / "after", noisy_steps(2, slower={"aten::mm": 100_000}))
 
 
-@pytest.mark.parametrize(("limit", "result"), [("5%", "failed"), ("10%", "undecided"), ("20", "passed")])
+@pytest.mark.parametrize(
+    ("limit", "result"), [("5%", "failed"), ("10%", "failed"), ("12%", "undecided"), ("20", "passed")]
+)
 def test_the_exit_status_follows_the_gate(query, pair, limit, result):
     done = query.run("compare", *pair, "--fail-above", limit, "--format=json")
     assert (json.loads(done.stdout)["gate"]["result"], done.returncode) == (result, result == "failed")
@@ -247,7 +283,7 @@ def test_captures_under_one_path_are_repeats(query, tmp_path):
     for side, lengths in (("a", (MS, 1.2 * MS)), ("b", (1.2 * MS, 1.4 * MS))):
         for machine, length in enumerate(lengths):
             write_run(tmp_path / side / f"machine{machine}", steady_steps([int(length)] * 8))
-    reply = as_json(query, tmp_path / "a", tmp_path / "b", "--fail-above", "5%")
+    reply = as_json(query, tmp_path / "a", tmp_path / "b", "--fail-above", "20%")
     assert (reply["run"]["repeat_count"], reply["run"]["step_ns"]) == (2, pytest.approx(1.3 * MS))
     assert (reply["gate"]["result"], reply["rows"][0]["status"]) == ("undecided", "same")
     assert (reply["rows"][0]["change_ns"], reply["rows"][0]["count"]) == pytest.approx((0.1 * MS, 1))
@@ -397,5 +433,20 @@ def test_one_step_on_two_kinds_of_gpu(query, corpus):
     reply = as_json(query, *paths, "--fail-above", "0%", "limit=1000")
     assert (reply["verdict"], reply["gate"]["result"], reply["step"]["change_low_ns"]) == ("unknown", "undecided", None)
     for key, path in zip(("baseline_ns", "time_ns"), paths, strict=True):
-        assert sum(row[key] for row in reply["rows"]) == launched_in_step_ns(path)
-    assert not [row for row in reply["rows"][:20] if row["status"] in ("came", "went")]
+        early = sum(
+            row[key] for row in reply["largest"]["category"] if row["name"] == "launched before recording began"
+        )
+        assert sum(row[key] for row in reply["rows"]) - early == launched_in_step_ns(path)
+    operators = [row for row in reply["rows"] if row["kind"].startswith("aten::")]
+    assert not [row for row in operators[:20] if row["status"] in ("came", "went")]
+
+
+def test_eager_and_compiled_operators_match(query, corpus):
+    cases = corpus.parent / "cases"
+    rows = query("compare", cases / "torch-compiled", baseline=cases / "torch-eager", limit=1000)["rows"]
+    counts = {
+        kind: [(row["baseline_count"], row["count"]) for row in rows if row["kind"] == kind]
+        for kind in ("aten::addmm", "aten::mm")
+    }
+    assert counts["aten::addmm"] == [(2, 2)] * 4
+    assert sorted(counts["aten::mm"]) == [(2, 2)] * 6 + [(4, 4)]

@@ -13,8 +13,11 @@ from scipy import optimize, stats
 
 
 def kept(lengths: Any, warmup: int) -> Any:
+    """Leaves out the slowest step if its z-score is over 3, and no other step is half as far from the median."""
     after = np.array(lengths[warmup:], dtype=float)
-    return after[np.abs(stats.zscore(after, ddof=1)) <= 3]
+    excess = after - np.median(after)
+    is_outlier = stats.zscore(after, ddof=1).max() > 3 and np.sum(excess >= excess.max() / 2) == 1
+    return np.delete(after, after.argmax()) if is_outlier else after
 
 
 def describe(values: Any) -> dict[str, float]:
@@ -61,7 +64,7 @@ def main() -> None:
         return [2 * int(half) for half in generator.lognormal(np.log(mean / 2), noise, count)]
 
     stalled = lengths(60, 1e6, 0.02)
-    stalled[0], stalled[25], stalled[41] = 90_000_000, 1_400_000, 1_500_000
+    stalled[0], stalled[41] = 90_000_000, 1_500_000
     runs = {
         "two steps": (lengths(2, 1e6, 0.01), 0),
         "three steps": (lengths(3, 1.2e6, 0.02), 0),

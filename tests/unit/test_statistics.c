@@ -1,6 +1,7 @@
 /* test_statistics.c - means, intervals and changes against values from tables, and the gate that rests on them. */
 #include "processing/analysis/compare/difference.h"
 #include "processing/analysis/compare/gate.h"
+#include "processing/analysis/compare/stalls.h"
 #include "tests/unit/host_from_text.h"
 
 GUARDED_TEST(student_t_matches_the_table)
@@ -58,18 +59,22 @@ GUARDED_TEST(a_baseline_that_may_be_zero_allows_any_rise)
     ck_assert_double_infinite(change_between((struct estimate){1, 1, 9}, (struct estimate){5, 1, 9}).share_high);
 }
 
-static enum gate gate_at_five_percent(double share_low, double share_high)
+static enum gate gate_at_five_percent(double share_low, double share, double share_high)
 {
-    return gate_of(&(struct run_difference){.wall = {.share_low = share_low, .share_high = share_high}}, 0.05);
+    struct change wall = {.share = share, .share_low = share_low, .share_high = share_high};
+    return gate_of(&(struct run_difference){.wall = wall}, 0.05);
 }
 
-GUARDED_TEST(the_gate_decides_only_if_the_whole_interval_is_on_one_side)
+GUARDED_TEST(the_gate_goes_by_the_estimate_if_the_interval_holds_the_limit)
 {
-    ck_assert_int_eq(gate_at_five_percent(-0.02, 0.04), GATE_PASSED);
-    ck_assert_int_eq(gate_at_five_percent(0.05, 0.05), GATE_PASSED);
-    ck_assert_int_eq(gate_at_five_percent(0.04, 0.20), GATE_UNDECIDED);
-    ck_assert_int_eq(gate_at_five_percent(NAN, NAN), GATE_UNDECIDED);
-    ck_assert_int_eq(gate_at_five_percent(0.06, 0.07), GATE_FAILED);
+    ck_assert_int_eq(gate_at_five_percent(-0.02, 0.01, 0.04), GATE_PASSED);
+    ck_assert_int_eq(gate_at_five_percent(0.05, 0.05, 0.05), GATE_PASSED);
+    ck_assert_int_eq(gate_at_five_percent(-0.04, 0.04, 0.12), GATE_UNDECIDED);
+    ck_assert_int_eq(gate_at_five_percent(NAN, 0, NAN), GATE_UNDECIDED);
+    ck_assert_int_eq(gate_at_five_percent(0.04, 0.12, 0.20), GATE_FAILED);
+    ck_assert_int_eq(gate_at_five_percent(NAN, 9, NAN), GATE_FAILED);
+    ck_assert_int_eq(gate_at_five_percent(NAN, NAN, NAN), GATE_FAILED);
+    ck_assert_int_eq(gate_at_five_percent(0.06, 0.065, 0.07), GATE_FAILED);
 }
 
 GUARDED_TEST(warm_up_and_outliers_are_left_out_of_the_mean)
@@ -77,7 +82,8 @@ GUARDED_TEST(warm_up_and_outliers_are_left_out_of_the_mean)
     struct step_series series = {0};
     for (int i = 0; i < 22; i++)
         VEC_PUSH(test_pool, series.steps, (struct timed_step){.wall_ns = i < 2 ? 900 : i == 10 ? 300 : 100});
-    step_series_classify(test_pool, &series, 2);
+    step_series_mark_warmup(&series, 2);
+    stalls_classify(test_pool, &series);
     step_series_summarise(test_pool, &series, 1);
     ck_assert_int_eq(series.counts[STEP_WARMUP], 2);
     ck_assert_int_eq(series.steps.items[10].status, STEP_OUTLIER);
@@ -95,6 +101,6 @@ TEST_CASE("statistics", tests)
     tcase_add_test(tests, groups_give_the_error_between_their_means);
     tcase_add_test(tests, a_change_has_welchs_and_fiellers_intervals);
     tcase_add_test(tests, a_baseline_that_may_be_zero_allows_any_rise);
-    tcase_add_test(tests, the_gate_decides_only_if_the_whole_interval_is_on_one_side);
+    tcase_add_test(tests, the_gate_goes_by_the_estimate_if_the_interval_holds_the_limit);
     tcase_add_test(tests, warm_up_and_outliers_are_left_out_of_the_mean);
 }

@@ -1,5 +1,7 @@
 #include "processing/analysis/compare/difference.h"
 
+#include "processing/analysis/compare/faults.h"
+
 const char *share_text(struct pool *pool, double share)
 {
     if (!isfinite(share))
@@ -68,12 +70,6 @@ static void add_notes(struct pool *pool, struct run_difference *difference)
     if (fabs(share - difference->wall.share) > 0.01)
         VEC_PUSH(pool, difference->notes,
                  text_format(pool, "With the outliers of both runs, the change is %s.", share_text(pool, share)));
-    if (!text_is(before->step_source, after->step_source))
-        VEC_PUSH(pool, difference->notes,
-                 text_format(pool,
-                             "The runs' steps were found in different ways (%s and %s), so they may not hold "
-                             "the same work.",
-                             before->step_source, after->step_source));
     if (before->device_count != after->device_count)
         VEC_PUSH(pool, difference->notes,
                  "The runs differ in their number of devices. Op times are those of one device.");
@@ -85,6 +81,7 @@ struct run_difference *compare_runs(struct pool *pool, const struct run_stats *b
     *difference = (struct run_difference){
         .baseline = baseline,
         .run = run,
+        .faults = faults_between(pool, baseline, run),
         .wall = change_between(baseline->steps.wall.estimate, run->steps.wall.estimate),
         .device = change_between(baseline->steps.device.estimate, run->steps.device.estimate),
         .prefill = change_between(baseline->prefill.wall.estimate, run->prefill.wall.estimate),

@@ -16,6 +16,7 @@ struct run_difference {
     const char *memory_source; /* measured, planned or NULL */
     double peak_bytes, baseline_peak_bytes;
     VEC(struct property_change) environment;
+    text_list faults; /* each fails the gate: see faults.h */
     text_list notes;
 };
 

@@ -6,7 +6,7 @@
 static const char *bound_of(const struct run_stats *run)
 {
     const struct step_series *steps = &run->steps;
-    double idle_ns = steps->split[SPLIT_IDLE].mean;
+    double idle_ns = steps->split[SPLIT_INPUT].mean + steps->split[SPLIT_COMPILE].mean + steps->split[SPLIT_IDLE].mean;
     if (idle_ns > steps->device.estimate.mean)
         return steps->split[SPLIT_INPUT].mean > idle_ns / 2 ? "input" : "idle";
     return run->op_bound;

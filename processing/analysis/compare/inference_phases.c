@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "processing/analysis/compare/stalls.h"
 #include "processing/derive/program_runs.h"
 #include "processing/model/cursor.h"
 
@@ -173,7 +174,8 @@ void measure_inference_phases(struct pool *pool, struct pool *scratch, const str
     struct step_series *both[] = {prefill, decode};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         const char *names = texts[i ? RUN_DECODE : RUN_PREFILL];
-        step_series_classify(pool, both[i], settings->numbers[RUN_WARMUP]);
+        step_series_mark_warmup(both[i], settings->numbers[RUN_WARMUP]);
+        stalls_classify(pool, both[i]);
         step_series_summarise(pool, both[i], 1);
         if (*names && !both[i]->steps.count)
             VEC_PUSH(pool, *notes,

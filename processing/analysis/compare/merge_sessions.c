@@ -1,5 +1,7 @@
 #include "processing/analysis/compare/merge_sessions.h"
 
+#include "processing/analysis/compare/stalls.h"
+
 static void add_steps(struct pool *pool, struct step_series *all, const struct step_series *one, uint32_t repeat)
 {
     all->basis = all->basis ? all->basis : one->basis;
@@ -59,6 +61,14 @@ static work_item_list merge_items(struct pool *pool, struct run_stats *const *re
     return items;
 }
 
+/* Which steps are outliers is decided again for the pooled steps, so a repeat's own note on them is left out. */
+static text_list notes_to_merge(const struct run_stats *repeat)
+{
+    text_list notes = repeat->notes;
+    notes.count -= repeat->steps.counts[STEP_OUTLIER] > 0;
+    return notes;
+}
+
 /* A note that every repeat has is given once. Any other note is prefixed with the name of its repeat. */
 static void merge_notes(struct pool *pool, struct run_stats *merged, struct run_stats *const *repeats, size_t count)
 {
@@ -67,19 +77,38 @@ static void merge_notes(struct pool *pool, struct run_stats *merged, struct run_
     for (size_t i = 0; i < count; i++) {
         is_mixed |=
             repeats[i]->device_count != merged->device_count || !text_is(repeats[i]->hardware, merged->hardware);
-        VEC_EACH (note, repeats[i]->notes)
+        text_list notes = notes_to_merge(repeats[i]);
+        VEC_EACH (note, notes)
             map_claim(pool, &note_counts, hash_text(*note, 0))->value++;
     }
     if (is_mixed)
         VEC_PUSH(pool, merged->notes, "The repeats did not all run on the same kind and number of devices.");
-    for (size_t i = 0; i < count; i++)
-        VEC_EACH (note, repeats[i]->notes) {
+    for (size_t i = 0; i < count; i++) {
+        text_list notes = notes_to_merge(repeats[i]);
+        VEC_EACH (note, notes) {
             uint64_t key = hash_text(*note, 0);
             if (map_get(&note_counts, key) < count)
                 VEC_PUSH(pool, merged->notes, text_format(pool, "%s: %s", repeats[i]->repeats.items[0].name, *note));
             else if (!map_claim(pool, &added, key)->value++)
                 VEC_PUSH(pool, merged->notes, *note);
         }
+    }
+    step_series_note_outliers(pool, &merged->steps, &merged->notes);
+}
+
+/* Measures each repeat again from the pooled steps, in which its outlier may be kept. */
+static void recount_repeats(struct pool *pool, struct run_stats *merged, struct run_stats *const *repeats)
+{
+    struct timed_step *first = merged->steps.steps.items;
+    for (size_t i = 0; i < merged->repeats.count; i++) {
+        struct step_series own = {.steps = {.items = first, .count = repeats[i]->steps.steps.count}};
+        first += own.steps.count;
+        step_series_summarise(pool, &own, i + 1);
+        struct run_session *repeat = &merged->repeats.items[i];
+        repeat->count = (double)own.counts[STEP_KEPT];
+        repeat->mean_ns = own.wall.estimate.mean;
+        repeat->stddev_ns = own.wall.stddev;
+    }
 }
 
 struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *repeats, size_t count)
@@ -97,6 +126,8 @@ struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *re
         add_steps(pool, &merged->prefill, &repeats[i]->prefill, i);
         add_steps(pool, &merged->decode, &repeats[i]->decode, i);
     }
+    if (stalls_keep_recurring(&merged->steps))
+        recount_repeats(pool, merged, repeats);
     step_series_summarise(pool, &merged->steps, count);
     step_series_summarise(pool, &merged->prefill, count);
     step_series_summarise(pool, &merged->decode, count);

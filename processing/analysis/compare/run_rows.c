@@ -17,6 +17,7 @@ struct run_row run_row_of(struct pool *pool, const struct run_stats *record, con
         .sessions = buffer_text(&sessions),
         .baseline = difference ? difference->baseline->name : NULL,
         .gate = difference && !isnan(limit) ? gate_name(gate_of(difference, limit)) : NULL,
+        .gate_text = difference && !isnan(limit) ? gate_sentence(pool, difference, limit) : NULL,
         .quotable = record->steps.is_quotable ? "yes" : "no",
         .notes = buffer_text(&notes),
         .repeat_count = (int64_t)record->repeats.count,

@@ -3,13 +3,13 @@
 
 #include "processing/analysis/compare/difference.h"
 #include "processing/analysis/compare/efficiency.h"
-#include "processing/analysis/compare/item_changes.h"
+#include "processing/analysis/compare/items/item_changes.h"
 
 struct run_row {
     struct run_stats record;
     struct run_efficiency yield;
     struct change change;
-    const char *sessions, *baseline, *gate, *quotable, *notes;
+    const char *sessions, *baseline, *gate, *gate_text, *quotable, *notes;
     int64_t repeat_count;
     double recorded_s;
 };

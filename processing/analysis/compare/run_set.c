@@ -1,5 +1,6 @@
 #include "processing/analysis/compare/run_set.h"
 
+#include "processing/analysis/compare/faults.h"
 #include "processing/analysis/compare/merge_sessions.h"
 
 void run_name_by_label(struct run_stats *record)
@@ -60,10 +61,41 @@ static const struct run_stats *baseline_of(const struct run_set *set, const stru
     return found;
 }
 
+/* Checks the runs of the first group against those from `first` to `end`, which are one later group. */
+static void check_unpaired_baselines(struct pool *pool, const struct run_set *set, struct compared_run *first,
+                                     struct compared_run *end)
+{
+    text_list faults = {0};
+    for (const struct compared_run *baseline = set->runs.items; baseline->group == 0; baseline++) {
+        const struct run_stats *record = baseline->record;
+        bool is_paired = false, has_workload = false;
+        for (const struct compared_run *run = first; run < end; run++) {
+            is_paired |= run->difference && run->difference->baseline == record;
+            has_workload |= text_is(workload_of(run->record), workload_of(record));
+        }
+        if (is_paired)
+            continue;
+        const char *role = text_format(pool, "The baseline %s", record->name);
+        faults_add_damage(pool, &faults, record, role);
+        if (!has_workload)
+            VEC_PUSH(pool, faults, text_format(pool, "%s: No run has its workload.", role));
+    }
+    for (struct compared_run *run = first; run < end; run++)
+        for (size_t i = 0; run->difference && i < faults.count; i++)
+            VEC_PUSH(pool, run->difference->faults, faults.items[i]);
+}
+
 void run_set_pair(struct pool *pool, struct run_set *set)
 {
     VEC_EACH (run, set->runs) {
         const struct run_stats *baseline = baseline_of(set, run);
         run->difference = baseline ? compare_runs(pool, baseline, run->record) : NULL;
+    }
+    for (size_t first = 0, end = 0; first < set->runs.count; first = end) {
+        struct compared_run *runs = set->runs.items;
+        while (end < set->runs.count && runs[end].group == runs[first].group)
+            end++;
+        if (runs[first].group > 0)
+            check_unpaired_baselines(pool, set, runs + first, runs + end);
     }
 }

@@ -5,8 +5,8 @@
 
 struct compared_run {
     struct run_stats *record;
-    size_t group;                            /* on the command line, the number of the path that it was found under */
-    const struct run_difference *difference; /* from its baseline, or NULL */
+    size_t group;                      /* on the command line, the number of the path that it was found under */
+    struct run_difference *difference; /* from its baseline, or NULL */
 };
 
 struct run_set {
@@ -29,7 +29,8 @@ void run_set_add(struct pool *pool, struct run_set *set, struct run_stats *const
 
 /* Sets each run's difference. With one group, a run's baseline is the first run of its workload. With several groups,
  * the baseline is in the first group: its only run, or else the run with the same workload and, if possible, hardware.
- */
+ * A run of the first group that is no run's baseline is still checked: its damage, or a later group's lack of its
+ * workload, is a fault of every difference in that later group. */
 void run_set_pair(struct pool *pool, struct run_set *set);
 
 /* Gives the run its label as its name, if it has a label. */

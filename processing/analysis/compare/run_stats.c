@@ -2,7 +2,8 @@
 
 #include "processing/analysis/compare/environment.h"
 #include "processing/analysis/compare/inference_phases.h"
-#include "processing/analysis/compare/site_names.h"
+#include "processing/analysis/compare/items/site_names.h"
+#include "processing/analysis/compare/stalls.h"
 #include "processing/analysis/compare/trend_metrics.h"
 #include "processing/analysis/memory/allocator_peaks.h"
 #include "processing/analysis/memory/memory_plan.h"
@@ -12,7 +13,6 @@
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/roofline/run_rating.h"
-#include "processing/semantics/host/torch_profiler.h"
 
 enum { MAIN_MATMULS = 5 };
 
@@ -31,7 +31,8 @@ static void add_step(const struct run_stats_builder *builder, struct timed_step 
     split[SPLIT_COMPUTE] = scale * parts_ps[PART_COMPUTE];
     split[SPLIT_COMMUNICATION] = scale * parts_ps[PART_COMMUNICATION];
     split[SPLIT_COPY] = scale * parts_ps[PART_COPY];
-    split[SPLIT_IDLE] = scale * (parts_ps[PART_INPUT] + parts_ps[PART_COMPILE] + parts_ps[PART_OTHER_IDLE]);
+    split[SPLIT_IDLE] = scale * parts_ps[PART_OTHER_IDLE];
+    split[SPLIT_COMPILE] = scale * parts_ps[PART_COMPILE];
     split[SPLIT_UNRECORDED] = scale * parts_ps[PART_UNRECORDED];
     split[SPLIT_INPUT] = scale * parts_ps[PART_INPUT];
     step.device_ns = split[SPLIT_COMPUTE] + split[SPLIT_COMMUNICATION] + split[SPLIT_COPY];
@@ -81,16 +82,16 @@ static void measure_steps(struct run_stats_builder *builder, struct time_breakdo
     }
     enum step_source source = series->steps.count ? breakdown->steps.source : STEPS_NONE;
     stats->step_source = sources[source];
+    stats->has_inferred_steps = source == STEPS_INFERRED;
     builder->has_steps = source != STEPS_NONE;
     series->basis = breakdown->steps.basis ? text_copy(pool, str_of(breakdown->steps.basis)) : NULL;
     if (series->steps.count == 0)
         add_whole_run(builder, breakdown);
 
-    struct timed_step *last = series->steps.count > 1 ? &VEC_LAST(series->steps) : NULL;
-    if (last && torch_step_is_stub(last->name, last->wall_ns, last[-1].wall_ns))
-        last->status = STEP_CUT;
+    series->is_last_step_open = true;
     double warmup = stats->settings.numbers[RUN_WARMUP];
-    step_series_classify(pool, series, warmup);
+    step_series_mark_warmup(series, warmup);
+    stalls_classify(pool, series);
     step_series_summarise(pool, series, 1);
     step_series_add_notes(pool, series, warmup, &stats->notes);
 }
@@ -207,21 +208,19 @@ static void measure_figures(const struct run_stats_builder *builder)
                              100 * run.coverage.share));
 }
 
-static void note_missing_data(const struct run_stats_builder *builder)
+static void note_coverage(struct pool *pool, const struct coverage *coverage, text_list *notes)
 {
-    const struct session *session = builder->inputs->selection->session;
-    size_t missing = 0, partial = 0;
-    for (size_t i = 0; i < session->host_count; i++) {
-        const struct host *host = session->hosts[i].host;
-        missing += !host;
-        partial += host && (host_is_partial(host) || host->lost_device_events || host->blind_ranges.count);
-    }
-    if (missing)
-        VEC_PUSH(builder->pool, builder->stats->notes,
-                 text_format(builder->pool, "%zu of its %zu files could not be read.", missing, session->host_count));
-    if (partial)
-        VEC_PUSH(builder->pool, builder->stats->notes,
-                 "Events are missing from the capture, so device times may be too low. The overview says why.");
+    enum { LISTED_FILES = 5 };
+    const text_list lists[] = {coverage->damage, coverage->lost_events};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VEC_EACH (sentence, lists[i])
+            if (++count <= LISTED_FILES)
+                VEC_PUSH(pool, *notes, *sentence);
+    if (count > LISTED_FILES)
+        VEC_PUSH(pool, *notes, text_format(pool, "%zu files are incomplete in all.", count));
+    if (coverage->absent_count)
+        VEC_PUSH(pool, *notes, coverage_absent_sentence(pool, coverage));
 }
 
 /* The figures and the work items each take a pass over the events, so they are measured side by side. The two write
@@ -248,9 +247,12 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
                                 .recorded_s = (int64_t)fmax(extent_date_s(&selection->hosts.items[0]->extent), 0)};
     VEC_PUSH(pool, stats->repeats,
              (struct run_session){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
-    note_missing_data(&builder);
-    measure_steps(&builder, time_breakdown_measure(scratch, selection));
     struct run_session *repeat = &stats->repeats.items[0];
+    struct time_breakdown *breakdown = time_breakdown_measure(scratch, selection);
+    repeat->coverage = coverage_measure(pool, selection, breakdown, inputs->lost_files, inputs->has_all_hosts);
+    note_coverage(pool, &repeat->coverage, &stats->notes);
+    measure_steps(&builder, breakdown);
+    repeat->step_source = stats->step_source;
     repeat->count = (double)stats->steps.counts[STEP_KEPT];
     repeat->mean_ns = stats->steps.wall.estimate.mean;
     repeat->stddev_ns = stats->steps.wall.stddev;
@@ -263,5 +265,6 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
                              &stats->notes);
     VEC_EACH (note, builder.item_notes)
         VEC_PUSH(pool, stats->notes, *note);
+    step_series_note_outliers(pool, &stats->steps, &stats->notes);
     return stats;
 }

@@ -5,8 +5,9 @@
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
+#include "processing/analysis/compare/coverage.h"
+#include "processing/analysis/compare/items/work_items.h"
 #include "processing/analysis/compare/step_series.h"
-#include "processing/analysis/compare/work_items.h"
 #include "processing/analysis/power/alignment.h"
 #include "processing/model/run_settings.h"
 
@@ -36,6 +37,8 @@ struct run_session {
     const char *id, *name;
     double rated_start_ns, rated_end_ns; /* the range over which the rates were measured */
     double count, mean_ns, stddev_ns;    /* of its kept steps */
+    const char *step_source;
+    struct coverage coverage;
 };
 
 struct run_stats {
@@ -44,14 +47,16 @@ struct run_stats {
     struct run_settings settings;
     const char *hardware;    /* as the user set it, or else as recognised, or else "" */
     const char *step_source; /* "marked", "inferred" or "none" */
-    const char *op_bound;    /* what limits the ops, as bound_name() gives it */
+    bool has_inferred_steps;
+    const char *op_bound;                                     /* what limits the ops, as bound_name() gives it */
     int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
     struct step_series steps, prefill, decode;
     double figures[RUN_FIGURE_COUNT];
     VEC(struct matmul) matmuls;
     work_item_list items[ITEM_GROUP_COUNT];
     property_list environment;
-    text_list notes;
+    text_list notes;         /* of a single session, the note on outliers is the last */
+    text_list lost_captures; /* a sentence for each file of a repeat that left nothing to open */
 };
 
 struct run_stats_inputs {
@@ -60,6 +65,8 @@ struct run_stats_inputs {
     struct run_settings settings; /* its texts must live as long as the result */
     bool with_items;              /* work items take a further pass over the events */
     const struct power_alignment *power;
+    text_list lost_files; /* as coverage_measure() takes these two */
+    bool has_all_hosts;
 };
 
 /* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */

@@ -1,6 +1,6 @@
 #include "processing/analysis/compare/step_series.h"
 
-enum { DEFAULT_WARMUP = 10, QUOTABLE_STEPS = 30, OUTLIER_SIGMAS = 3 };
+enum { DEFAULT_WARMUP = 10, QUOTABLE_STEPS = 30 };
 
 #define QUOTABLE_MARGIN 0.03
 #define QUOTABLE_VARIATION 0.05
@@ -23,6 +23,33 @@ static double *kept_values(struct pool *pool, const struct step_series *series, 
     return values;
 }
 
+/* The weighted mean of a stratified sample. The stalls on a schedule are one stratum and the other steps another, so
+ * the difference between the two adds nothing to the error. */
+static struct estimate stratified_estimate(const struct step_series *series, size_t offset)
+{
+    double sums[2] = {0}, weights[2] = {0}, counts[2] = {0}, squares[2] = {0};
+    VEC_EACH (step, series->steps)
+        if (step->status == STEP_KEPT) {
+            sums[step->is_scheduled] += step->weight * field_of(step, offset);
+            weights[step->is_scheduled] += step->weight;
+            counts[step->is_scheduled]++;
+        }
+    VEC_EACH (step, series->steps)
+        if (step->status == STEP_KEPT) {
+            double residual = field_of(step, offset) - sums[step->is_scheduled] / weights[step->is_scheduled];
+            squares[step->is_scheduled] += step->weight * step->weight * residual * residual;
+        }
+    double weight = weights[0] + weights[1], variance = 0, spread = 0;
+    for (size_t i = 0; i < 2; i++)
+        if (counts[i] > 1) {
+            double part = squares[i] * counts[i] / (counts[i] - 1) / (weight * weight);
+            variance += part;
+            spread += part * part / (counts[i] - 1);
+        }
+    double freedom = spread > 0 ? fmax(variance * variance / spread, 1) : counts[0] + counts[1] - 1;
+    return (struct estimate){(sums[0] + sums[1]) / weight, sqrt(variance), freedom};
+}
+
 /* The steps of one session share a machine and a moment, so they understate the noise. The interval is therefore
  * widened to that between the repeats' means, if that is wider. */
 static struct sample_stats sample_field(struct pool *pool, const struct step_series *series, size_t offset,
@@ -33,34 +60,29 @@ static struct sample_stats sample_field(struct pool *pool, const struct step_ser
     const double *values = kept_values(scratch, series, offset, &count);
     struct sample_stats sample = sample_of(scratch, values, count);
     double *sums = NEW_ARRAY(scratch, double, repeat_count), *weights = NEW_ARRAY(scratch, double, repeat_count);
+    bool is_weighted = false;
     VEC_EACH (step, series->steps)
         if (step->status == STEP_KEPT) {
-            sums[step->repeat] += field_of(step, offset);
-            weights[step->repeat]++;
+            sums[step->repeat] += step->weight * field_of(step, offset);
+            weights[step->repeat] += step->weight;
+            is_weighted |= step->weight != 1 || step->is_scheduled;
         }
+    if (is_weighted)
+        sample_set_estimate(&sample, stratified_estimate(series, offset));
     if (repeat_count > 1)
         sample_set_estimate(&sample, estimate_wider(sample.estimate, estimate_of_groups(sums, weights, repeat_count)));
     pool_free(scratch);
     return sample;
 }
 
-void step_series_classify(struct pool *pool, struct step_series *series, double warmup)
+void step_series_mark_warmup(struct step_series *series, double warmup)
 {
-    size_t count = 0;
-    VEC_EACH (step, series->steps)
-        count += step->status == STEP_KEPT;
+    size_t count = series->steps.count;
     if (count == 0)
         return;
-    size_t left = isnan(warmup) ? MIN(DEFAULT_WARMUP, count / 4) : (size_t)fmin(warmup, (double)(count - 1));
-    VEC_EACH (step, series->steps)
-        if (left && step->status == STEP_KEPT) {
-            step->status = STEP_WARMUP;
-            left--;
-        }
-    struct sample_stats all = sample_field(pool, series, STEP_FIELD(wall_ns), 1);
-    VEC_EACH (step, series->steps)
-        if (step->status == STEP_KEPT && fabs(step->wall_ns - all.estimate.mean) > OUTLIER_SIGMAS * all.stddev)
-            step->status = STEP_OUTLIER;
+    size_t dropped = isnan(warmup) ? MIN(DEFAULT_WARMUP, count / 4) : (size_t)fmin(warmup, (double)(count - 1));
+    for (size_t i = 0; i < dropped; i++)
+        series->steps.items[i].status = STEP_WARMUP;
 }
 
 static double spread_of_repeats(struct pool *pool, const struct step_series *series, size_t repeat_count)
@@ -68,8 +90,8 @@ static double spread_of_repeats(struct pool *pool, const struct step_series *ser
     double *means = NEW_ARRAY(pool, double, repeat_count), *weights = NEW_ARRAY(pool, double, repeat_count);
     VEC_EACH (step, series->steps)
         if (step->status == STEP_KEPT) {
-            means[step->repeat] += step->wall_ns;
-            weights[step->repeat]++;
+            means[step->repeat] += step->weight * step->wall_ns;
+            weights[step->repeat] += step->weight;
         }
     size_t count = 0;
     for (size_t i = 0; i < repeat_count; i++)
@@ -90,8 +112,9 @@ static double steps_needed(double variation)
 static void assess_precision(struct pool *pool, struct step_series *series, size_t repeat_count)
 {
     double count = (double)series->counts[STEP_KEPT];
-    double more = fmax(steps_needed(count > 1 ? series->variation : 0) - count, 0);
     bool varies = series->variation >= QUOTABLE_VARIATION, is_wide = series->margin_share > QUOTABLE_MARGIN;
+    double more =
+        count >= QUOTABLE_STEPS && !is_wide ? 0 : fmax(steps_needed(count > 1 ? series->variation : 0) - count, 0);
     series->is_quotable = count >= QUOTABLE_STEPS && series->variation < QUOTABLE_VARIATION && !is_wide;
     bool repeats_differ = is_wide && repeat_count > 1 && series->wall.estimate.freedom < (double)repeat_count;
     series->more_steps = series->is_quotable ? 0 : more > 0 ? more : NAN;
@@ -116,14 +139,17 @@ static void assess_precision(struct pool *pool, struct step_series *series, size
 
 void step_series_summarise(struct pool *pool, struct step_series *series, size_t repeat_count)
 {
-    double sum_ns = 0;
+    double sum_ns = 0, warmup_ns = 0;
     memset(series->counts, 0, sizeof series->counts);
     VEC_EACH (step, series->steps) {
         series->counts[step->status]++;
-        sum_ns += step->status == STEP_KEPT || step->status == STEP_OUTLIER ? step->wall_ns : 0;
+        sum_ns += step->status == STEP_KEPT || step->status == STEP_OUTLIER ? step->weight * step->wall_ns : 0;
+        warmup_ns += step->status == STEP_WARMUP ? step->wall_ns : 0;
     }
     int64_t after_warmup = series->counts[STEP_KEPT] + series->counts[STEP_OUTLIER];
     series->mean_with_outliers_ns = after_warmup ? sum_ns / (double)after_warmup : NAN;
+    series->mean_of_all_ns =
+        after_warmup ? (sum_ns + warmup_ns) / (double)(after_warmup + series->counts[STEP_WARMUP]) : NAN;
     series->wall = sample_field(pool, series, STEP_FIELD(wall_ns), repeat_count);
     series->device = sample_field(pool, series, STEP_FIELD(device_ns), repeat_count);
     for (size_t i = 0; i < SPLIT_COUNT; i++)
@@ -135,28 +161,19 @@ void step_series_summarise(struct pool *pool, struct step_series *series, size_t
     assess_precision(pool, series, repeat_count);
 }
 
-static void note_gaps(struct pool *pool, const struct step_series *series, text_list *notes)
+void step_series_note_outliers(struct pool *pool, const struct step_series *series, text_list *notes)
 {
-    double gaps_ns = 0, steps_ns = 0, count = 0;
-    for (size_t i = 1; i < series->steps.count; i++) {
-        const struct timed_step *before = &series->steps.items[i - 1], *step = before + 1;
-        if (before->status != STEP_KEPT || step->status != STEP_KEPT)
-            continue;
-        gaps_ns += step->start_ns - before->start_ns - before->wall_ns;
-        steps_ns += before->wall_ns;
-        count++;
-    }
-    if (gaps_ns > 0.05 * steps_ns)
+    int64_t outliers = series->counts[STEP_OUTLIER];
+    if (outliers)
         VEC_PUSH(pool, *notes,
-                 text_format(pool,
-                             "On average %s pass between one step's end and the next one's start. Step times, and the "
-                             "tokens, samples and costs that follow from them, leave that out.",
-                             text_duration(pool, 1000 * gaps_ns / count)));
+                 text_format(pool, "%zu %s more than 3σ from the mean and left out. With %s the mean is %s.",
+                             (size_t)outliers, outliers == 1 ? "step is" : "steps are", outliers == 1 ? "it" : "them",
+                             text_duration(pool, 1000 * series->mean_with_outliers_ns)));
 }
 
 void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes)
 {
-    int64_t dropped = series->counts[STEP_WARMUP], outliers = series->counts[STEP_OUTLIER];
+    int64_t dropped = series->counts[STEP_WARMUP];
     size_t all = series->steps.count, count;
     double wanted = isnan(warmup) ? DEFAULT_WARMUP : warmup;
     if (all > 1 && (double)dropped < wanted)
@@ -164,17 +181,15 @@ void step_series_add_notes(struct pool *pool, const struct step_series *series, 
                  text_format(pool, "With only %zu steps, %d %s discarded as warm-up instead of %.0f.", all,
                              (int)MIN(dropped, INT32_MAX), dropped == 1 ? "is" : "are", wanted));
     if (series->counts[STEP_CUT])
-        VEC_PUSH(pool, *notes, "The last step is left out: PyTorch opened it just before it stopped recording.");
-    if (outliers)
+        VEC_PUSH(pool, *notes, "The last step is left out: it ended before a whole turn of the loop.");
+    if (series->stall_period)
         VEC_PUSH(pool, *notes,
-                 text_format(pool, "%zu %s more than 3σ from the mean and left out. With %s the mean is %s.",
-                             (size_t)outliers, outliers == 1 ? "step is" : "steps are", outliers == 1 ? "it" : "them",
-                             text_duration(pool, 1000 * series->mean_with_outliers_ns)));
+                 text_format(pool, "One step in every %zu stalls. The means count the stalls at that rate.",
+                             (size_t)series->stall_period));
     double *values = kept_values(pool, series, STEP_FIELD(wall_ns), &count);
     if (count >= 20 && series->variation > 0.005 && serial_correlation(values, count) > 0.6)
         VEC_PUSH(pool, *notes,
                  "Step times drift: each is close to the one before. The interval takes them as independent, so it is "
                  "too narrow. Discard more warm-up, or pool repeats.");
     pool_release(pool, values);
-    note_gaps(pool, series, notes);
 }

@@ -5,18 +5,19 @@
 #include "processing/analysis/compare/statistics.h"
 #include "processing/base/text.h"
 
-/* Whether a step counts in the statistics, and if not, why. A cut step is one that the end of the recording cut short.
- */
+/* Whether a step counts in the statistics, and if not, why. A cut step is a last step that is shorter than a whole turn
+ * of the loop. */
 enum step_status { STEP_KEPT, STEP_WARMUP, STEP_OUTLIER, STEP_CUT, STEP_STATUS_COUNT };
 
-/* The parts of a step. All but SPLIT_INPUT add up to the step; SPLIT_INPUT is a part of SPLIT_IDLE. */
+/* The parts of a step, which add up to it. */
 enum step_split {
     SPLIT_COMPUTE,
     SPLIT_COMMUNICATION,
     SPLIT_COPY,
+    SPLIT_INPUT,
+    SPLIT_COMPILE,
     SPLIT_IDLE,
     SPLIT_UNRECORDED,
-    SPLIT_INPUT,
     SPLIT_COUNT
 };
 
@@ -25,6 +26,11 @@ struct timed_step {
     double start_ns, wall_ns, device_ns, split_ns[SPLIT_COUNT];
     enum step_status status;
     uint32_t repeat;
+
+    /* Set by stalls_classify(). */
+    double stall_ns;   /* how much longer than the median the step is; 0 if that is within the noise */
+    double weight;     /* in the means; 1 unless the stalls come on a schedule */
+    bool is_scheduled; /* a stall on a schedule, so that chance plays no part in how many there are */
 };
 
 typedef VEC(struct timed_step) timed_steps;
@@ -32,25 +38,31 @@ typedef VEC(struct timed_step) timed_steps;
 /* The steps of a run, or its prefills or decodes. */
 struct step_series {
     timed_steps steps;
-    const char *basis; /* how the steps were found; NULL if there are none */
+    const char *basis;      /* how the steps were found; NULL if there are none */
+    bool is_last_step_open; /* the last step ends with its work, whereas the others end at the next start */
+    int64_t stall_period;   /* in steps, if the stalls of a single session come on a schedule; otherwise 0 */
 
     /* The members below are set by step_series_summarise(), from the steps that are kept. */
     int64_t counts[STEP_STATUS_COUNT];
     struct sample_stats wall, device;
     struct estimate split[SPLIT_COUNT];
     double mean_with_outliers_ns, variation, margin_share;
-    double between_ns; /* the standard deviation of the repeats' means */
+    double mean_of_all_ns; /* with the warm-up too */
+    double between_ns;     /* the standard deviation of the repeats' means */
     bool is_quotable;
     double more_steps;   /* needed to be quotable; NaN if no number of steps would do */
     const char *verdict; /* a sentence on whether it is quotable */
 };
 
-/* Marks the first `warmup` steps as warm-up, and then the steps beyond three standard deviations as outliers. `warmup`
- * is NaN for the default. Steps that are already marked as cut stay so. */
-void step_series_classify(struct pool *pool, struct step_series *series, double warmup);
+/* Marks the first `warmup` steps as warm-up. `warmup` is NaN for the default. */
+void step_series_mark_warmup(struct step_series *series, double warmup);
 
-/* Fills in the statistics. Each step's `repeat` must be below `repeat_count`. */
+/* Fills in the statistics, after stalls_classify(). Each step's `repeat` must be below `repeat_count`. */
 void step_series_summarise(struct pool *pool, struct step_series *series, size_t repeat_count);
 
-/* Adds notes on the steps of one session: which were left out, and what makes the statistics less reliable. */
+/* Adds one note if there are outliers. */
+void step_series_note_outliers(struct pool *pool, const struct step_series *series, text_list *notes);
+
+/* Adds the other notes on the steps of one session: which were left out, and what makes the statistics less reliable.
+ */
 void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes);

@@ -1,6 +1,6 @@
 /* tables.c - the tables of the compare feature. processing/analysis/tables/tables.def lists them. */
 #include "processing/analysis/compare/difference.h"
-#include "processing/analysis/compare/item_changes.h"
+#include "processing/analysis/compare/items/item_changes.h"
 #include "processing/analysis/compare/run_rows.h"
 #include "processing/analysis/compare/trend.h"
 #include "processing/model/table.h"
@@ -47,6 +47,7 @@ static const struct column runs_columns[] = {
     COLUMN(
         "gate", CELL_TEXT, gate, UNIT_NONE,
         "The result of the check against `--fail-above`: `passed`, `failed` or `undecided`; null without that limit."),
+    COLUMN("gate_text", CELL_TEXT, gate_text, UNIT_NONE, "The reasons for that result, as sentences."),
     COLUMN("busy_share", CELL_NUMBER, yield.busy_share, UNIT_SHARE,
            "`device_ns` divided by the step time less any unrecorded time, over the kept steps only."),
     COLUMN("peak_bytes", CELL_NUMBER, record.figures[RUN_PEAK_BYTES], UNIT_BYTES,

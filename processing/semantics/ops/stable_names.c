@@ -33,6 +33,12 @@ bool scope_starts_with_jit(const char *scope)
     return text_starts(scope, "jit(") || text_starts(scope, "pjit(");
 }
 
+bool scope_name_is_compilers(struct str name)
+{
+    static const char *const prefixes[] = {"## Call CompiledFxGraph", "Torch-Compiled Region", NULL};
+    return text_starts_one_of(name.data, prefixes) || str_is(module_name_without_instance(name), "OptimizedModule");
+}
+
 /* Adds each array shape, such as "f32[8,128]", up to the first space outside brackets. Returns where it stopped. */
 static const char *add_arrays(struct buffer *out, const char *at)
 {
@@ -52,12 +58,26 @@ static const char *add_arrays(struct buffer *out, const char *at)
     return at;
 }
 
-static void add_input_sizes(struct buffer *out, const char *at)
+/* Returns how many tensors an operator takes before its `out` argument, or SIZE_MAX if that is not fixed. */
+static size_t input_tensor_count(const char *operator_name)
 {
-    while ((at = strchr(at, '[')) && out->size < MAX_SHAPE_BYTES) {
+    static const struct {
+        const char *name;
+        size_t count;
+    } products[] = {{"aten::mm", 2}, {"aten::bmm", 2}, {"aten::_int_mm", 2}, {"aten::addmm", 3}, {"aten::baddbmm", 3}};
+    for (size_t i = 0; i < COUNT_OF(products); i++)
+        if (text_is(operator_name, products[i].name))
+            return products[i].count;
+    return SIZE_MAX;
+}
+
+static void add_input_sizes(struct buffer *out, const char *at, size_t left)
+{
+    while (left && (at = strchr(at, '[')) && out->size < MAX_SHAPE_BYTES) {
         size_t size = strspn(++at, "0123456789, ");
         if (!is_digit(*at) || at[size] != ']')
             continue;
+        left--;
         buffer_add_text(out, out->size ? ", [" : "[");
         for (size_t i = 0; i <= size; i++)
             if (at[i] != ' ')
@@ -65,10 +85,10 @@ static void add_input_sizes(struct buffer *out, const char *at)
     }
 }
 
-const char *stable_input_shapes(struct pool *pool, const char *input_dims)
+const char *stable_input_shapes(struct pool *pool, const char *operator_name, const char *input_dims)
 {
     struct buffer out = {.pool = pool};
-    add_input_sizes(&out, input_dims);
+    add_input_sizes(&out, input_dims, input_tensor_count(operator_name));
     return buffer_text(&out);
 }
 

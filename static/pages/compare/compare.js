@@ -34,9 +34,12 @@ const PARTS = {
   compute: 'Compute',
   communication: 'Communication',
   copy: 'Copies',
+  input: 'Input',
+  compile: 'Compiling',
   idle: 'Idle',
   unrecorded: 'Unrecorded',
 };
+const LISTED_FAULTS = 5;
 const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'No interval' };
 
 /**
@@ -72,7 +75,7 @@ function keptSteps(runs) {
 }
 
 /** @param {Comparison} comparison */
-function headline({ verdict, summary, gate, step, device, memory, baseline, run, notes: remarks }) {
+function headline({ verdict, summary, gate, step, device, memory, baseline, run, faults, notes: remarks }) {
   /** @param {string} title @param {string} tip @param {Change} change */
   const changeStat = (title, tip, change) =>
     stat(
@@ -97,6 +100,14 @@ function headline({ verdict, summary, gate, step, device, memory, baseline, run,
         { class: 'title gate' },
         h('span', { class: `verdict ${gate.result}` }, `Gate: ${gate.result}`),
         h('p', {}, gate.text),
+      ),
+    !gate &&
+      faults.length > 0 &&
+      h(
+        'div',
+        { class: 'title gate' },
+        h('span', { class: 'verdict weak' }, 'Incomplete'),
+        h('p', {}, faults.slice(0, LISTED_FAULTS).join(' ')),
       ),
     h(
       'div',
@@ -356,7 +367,10 @@ export async function render({ root, signal, state, watch }) {
     state.baseline ? compare(state.group, signal) : getJson('run', { ...runParams(), limit: 0 }, signal),
   ]);
   const bar = controls(sessions, state);
-  if (reply.unavailable) return fill(root, bar, notice('Nothing to compare', h('p', {}, reply.unavailable)));
+  if (reply.unavailable) {
+    const reasons = [reply.unavailable, reply.gate?.text].map((text) => text && h('p', {}, text));
+    return fill(root, bar, notice('Nothing to compare', ...reasons));
+  }
   const items = card();
   fill(
     root,

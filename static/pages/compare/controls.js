@@ -4,7 +4,15 @@
 /** @import { Child } from '../../widgets/dom.js' */
 import { getJson } from '../../base/api.js';
 import { queryString } from '../../base/query.js';
-import { ceilingParams, currentState, navigate, scopeParams, stateParams, updateState } from '../../base/url.js';
+import {
+  ceilingParams,
+  currentState,
+  markerParams,
+  navigate,
+  scopeParams,
+  stateParams,
+  updateState,
+} from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { button, fill, h, popup } from '../../widgets/dom.js';
 import { dropdown } from '../../widgets/select.js';
@@ -27,7 +35,7 @@ const SCOPE_KEYS = ['host', 'device', 'start_ns', 'end_ns'];
 const BASELINE_KEYS = ['baseline', 'baseline_repeats', ...SCOPE_KEYS.map((key) => `baseline_${key}`)];
 const LISTED_SESSIONS = 300;
 
-export const settingParams = () => ({ ...ceilingParams(), ...stateParams(SETTING_KEYS) });
+export const settingParams = () => ({ ...ceilingParams(), ...markerParams(), ...stateParams(SETTING_KEYS) });
 export const runParams = () => ({ ...scopeParams(), ...settingParams(), ...stateParams(['repeats']) });
 export const compareParams = () => ({ ...runParams(), ...stateParams([...BASELINE_KEYS, 'fail_above']) });
 

@@ -7,7 +7,7 @@
 /** @import { Column } from '../../widgets/table.js' */
 import { getJson } from '../../base/api.js';
 import { queryString } from '../../base/query.js';
-import { navigate, recordState, updateState } from '../../base/url.js';
+import { markerParams, navigate, recordState, updateState } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice } from '../../widgets/dom.js';
 import { count, plural, shareChange, units } from '../../widgets/format.js';
@@ -276,7 +276,9 @@ function controls({ rows, series, choices, min_change_share: least }) {
 /** @param {Page} page */
 export async function render({ root, signal, state, watch }) {
   const params = { series: state.series ?? state.session, last: state.last, min_change: state.min_change };
-  const trend = /** @type {Trend} */ (await getJson('trend', { ...params, limit: ROW_LIMIT }, signal));
+  const trend = /** @type {Trend} */ (
+    await getJson('trend', { ...params, ...markerParams(), limit: ROW_LIMIT }, signal)
+  );
   if (trend.unavailable) return fill(root, toolbar(), notice('No trend', h('p', {}, trend.unavailable)));
   // The series goes in the URL, so that a link still works after `capture --keep` has deleted its session.
   recordState({ series: trend.series });

@@ -37,6 +37,7 @@
  * @property {number} total
  * @property {Record<string, ChangeRow[]>} largest
  * @property {{key: string, baseline: string | null, value: string | null}[]} environment
+ * @property {string[]} faults
  * @property {string[]} notes
  * @property {Run} baseline
  * @property {Run} run

@@ -1,7 +1,7 @@
-#include "processing/analysis/compare/work_items.h"
+#include "processing/analysis/compare/items/work_items.h"
 
-#include "processing/analysis/compare/batch_totals.h"
-#include "processing/analysis/compare/site_names.h"
+#include "processing/analysis/compare/items/batch_totals.h"
+#include "processing/analysis/compare/items/site_names.h"
 #include "processing/base/sort.h"
 #include "processing/derive/steps.h"
 #include "processing/semantics/ops/stable_names.h"
@@ -22,26 +22,21 @@ struct item_source {
 struct work_items_builder {
     struct pool *scratch;
     const struct step_series *series;
-    size_t *batch_of;        /* by step; BATCHES for one that is not kept */
-    struct map step_by_name; /* 1 + the step's position, or UINT64_MAX if several steps have the name */
+    size_t *batch_of; /* by step; BATCHES for one that is not kept */
     size_t batch_count;
     double weights[BATCHES]; /* by batch: its steps times the devices that took part */
     struct map numbers[ITEM_GROUP_COUNT];
     VEC(struct item_totals) items[ITEM_GROUP_COUNT];
     VEC(double) sums_ns[ITEM_GROUP_COUNT]; /* by item and batch */
-    double launched_ns, late_ns; /* the work launched in kept steps, and the part that ran after the last one */
 };
 
 /* Steps */
 
-/* Returns the batch of a host's step, or BATCHES if the step is not kept. The step is identified by its name if that is
- * unique in the run, and otherwise by its time. */
+/* Returns the batch of a host's step, or BATCHES if the step is not kept. Hosts number their steps from their own
+ * start, so the step is identified by its time. */
 static size_t batch_of_mark(const struct work_items_builder *builder, const struct step_mark *mark, int64_t offset_ps)
 {
     const timed_steps *steps = &builder->series->steps;
-    uint64_t named = mark->name ? map_get(&builder->step_by_name, hash_text(mark->name, 0)) : UINT64_MAX;
-    if (named != UINT64_MAX)
-        return named ? builder->batch_of[named - 1] : BATCHES;
     double middle_ns = ((double)mark->window.start_ps + (double)mark->window.end_ps) / 2e3 + (double)offset_ps / 1e3;
     size_t low = 0;
     for (size_t high = steps->count, half; (half = (high - low) / 2);)
@@ -100,7 +95,10 @@ static struct item_source describe_site(struct work_items_builder *builder, cons
 {
     const char *named = *stable.scope ? stable.scope : "(no scope)";
     const char *category = *site->category ? site->category : "(no category)";
-    struct work_item op = {.scope = stable.scope, .kind = stable.kind, .shape = stable.shape};
+    struct work_item op = {.scope = stable.scope,
+                           .kind = stable.kind,
+                           .shape = stable.shape,
+                           .is_operator = site->origin == SITE_OPERATOR};
     struct work_item of_scope = {.scope = "", .kind = named, .shape = "", .name = named, .program_id = ""};
     struct work_item of_category = {.scope = "",
                                     .kind = category,
@@ -156,8 +154,6 @@ static void add_device(struct work_items_builder *builder, const struct batch_to
                                  : describe_kernel(builder, work->label);
         add_to_items(builder, source, work, &sums->sums_ns.items[i * sums->batch_count]);
     }
-    builder->launched_ns += sums->launched_ns;
-    builder->late_ns += sums->late_ns;
 }
 
 static void add_nested_ops(void *devices, size_t index, unsigned worker)
@@ -196,7 +192,7 @@ static void add_host(struct work_items_builder *builder, const struct selection 
     VEC_EACH (sums, devices) {
         VEC_EACH (track, sums->part.device->tracks)
             if ((*track)->role == ROLE_STREAM)
-                batch_totals_add_stream(sums, *track, is_run_seen, has_steps);
+                batch_totals_add_stream(sums, *track, is_run_seen);
         add_device(builder, sums, sources);
     }
     pool_free(scratch);
@@ -227,12 +223,9 @@ void measure_work_items(struct pool *pool, struct pool *scratch, const struct se
                                          .series = series,
                                          .batch_count = MIN(kept, BATCHES),
                                          .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
-    for (size_t i = 0; i < series->steps.count; i++) {
-        const struct timed_step *step = &series->steps.items[i];
-        struct map_slot *slot = map_claim(scratch, &builder.step_by_name, hash_text(step->name, 0));
-        slot->value = slot->value ? UINT64_MAX : i + 1;
-        builder.batch_of[i] = step->status == STEP_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
-    }
+    for (size_t i = 0; i < series->steps.count; i++)
+        builder.batch_of[i] =
+            series->steps.items[i].status == STEP_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
     VEC_EACH (member, selection->hosts)
         add_host(&builder, selection, *member, has_steps);
     double weight = 0;
@@ -251,11 +244,4 @@ void measure_work_items(struct pool *pool, struct pool *scratch, const struct se
                 VEC_PUSH(pool, items[group], item);
         }
     note_early_work(pool, items[ITEMS_CATEGORY], notes);
-    if (builder.late_ns > 0.02 * builder.launched_ns)
-        VEC_PUSH(
-            pool, *notes,
-            text_format(pool,
-                        "%.0f%% of the work that its steps launched ran after the last of them. Op and kernel times "
-                        "include it; the step's time, parts and rates are of what ran during the step.",
-                        100 * builder.late_ns / builder.launched_ns));
 }

@@ -1,4 +1,4 @@
-#include "processing/analysis/compare/site_names.h"
+#include "processing/analysis/compare/items/site_names.h"
 
 #include "processing/derive/attribution/attribution.h"
 #include "processing/semantics/ops/stable_names.h"
@@ -12,6 +12,8 @@ static const char *stable_scope(struct pool *pool, const struct op_site *site)
     for (struct str name; (name = scope_take_name(&rest)).size;) {
         if (!out.size && scope_starts_with_jit(name.data))
             continue;
+        if (site->origin == SITE_OPERATOR && scope_name_is_compilers(name))
+            continue;
         name = site->origin == SITE_OPERATOR ? module_name_without_instance(name) : name;
         buffer_add_text(&out, out.size ? "/" : "");
         for (size_t i = 0; i < name.size; i++)
@@ -24,7 +26,7 @@ static const char *stable_scope(struct pool *pool, const struct op_site *site)
 const char *site_shape(struct pool *pool, const struct host *host, const struct op_site *site)
 {
     if (site->origin == SITE_OPERATOR && site->label) {
-        const char *shapes = stable_input_shapes(pool, site->label->facts[FACT_SHAPES]);
+        const char *shapes = stable_input_shapes(pool, site->label->name, site->label->facts[FACT_SHAPES]);
         return *shapes && *site->precision ? text_format(pool, "%s %s", site->precision, shapes) : shapes;
     }
     const char *hlo = site->origin == SITE_HLO ? site_hlo(pool, host, site) : NULL;

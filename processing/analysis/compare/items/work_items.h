@@ -16,6 +16,7 @@ struct work_item {
     const char *scope, *kind, *shape;
     const char *name, *program_id; /* of its costliest op */
     enum activity activity;
+    bool is_operator;       /* a framework's operator, whose scope is lost if it is compiled */
     bool is_launched_early; /* the category of the work that was launched before recording began */
     uint64_t key, family;   /* hashes of the scope and kind: `key` with the shape, `family` without */
     struct estimate time;   /* self time in a step, on one device */

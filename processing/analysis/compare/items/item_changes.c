@@ -1,9 +1,10 @@
-#include "processing/analysis/compare/item_changes.h"
+#include "processing/analysis/compare/items/item_changes.h"
 
 #include "processing/base/sort.h"
 
 struct item_match {
     struct work_item sides[2]; /* the baseline's and the run's */
+    bool has_shapes[2];        /* the items of a side differ in shape */
     size_t counts[2];          /* of the items that were summed into each side */
     double costliest_ns[2];
 };
@@ -11,6 +12,7 @@ struct item_match {
 static void add_to_side(struct item_match *match, size_t side, const struct work_item *item)
 {
     struct work_item *sum = &match->sides[side], before = *sum;
+    match->has_shapes[side] |= match->counts[side] && !text_is(before.shape, item->shape);
     if (match->counts[side]++ == 0 || item->time.mean > match->costliest_ns[side]) {
         *sum = *item;
         match->costliest_ns[side] = item->time.mean;
@@ -27,7 +29,7 @@ static const char *shape_of(struct pool *pool, const struct item_match *match, s
 {
     size_t count = match->counts[side];
     const char *shape = count ? match->sides[side].shape : "";
-    return count > 1 ? text_format(pool, "%s and %zu more", shape, count - 1) : shape;
+    return match->has_shapes[side] ? text_format(pool, "%s and %zu more", shape, count - 1) : shape;
 }
 
 static struct item_change describe_match(struct pool *pool, const struct item_match *match, uint32_t order)
@@ -47,7 +49,7 @@ static struct item_change describe_match(struct pool *pool, const struct item_ma
                                 .program_id = either->program_id,
                                 .baseline_name = before->name,
                                 .baseline_program_id = before->program_id,
-                                .scope = either->scope,
+                                .scope = *either->scope || !match->counts[0] ? either->scope : before->scope,
                                 .kind = either->kind,
                                 .shape = shape_of(pool, match, 1),
                                 .baseline_shape = shape_of(pool, match, 0),
@@ -67,27 +69,45 @@ static int compare_changes(const void *a, const void *b)
     return first != second ? COMPARE(second, first) : COMPARE(x->order, y->order);
 }
 
-item_changes compare_items(struct pool *pool, work_item_list baseline, work_item_list items)
+/* The ways to pair items, in the order in which they are tried. */
+enum pairing { PAIR_EXACTLY, PAIR_ANY_SHAPE, PAIR_ANY_SCOPE, PAIRING_COUNT };
+
+static uint64_t pairing_key(const struct work_item *item, enum pairing pairing)
+{
+    if (pairing == PAIR_ANY_SCOPE && item->is_operator)
+        return hash_text(item->shape, hash_text(item->kind, PAIR_ANY_SCOPE));
+    return pairing == PAIR_ANY_SHAPE ? item->family : item->key;
+}
+
+/* Returns the key under which both runs have the item, by the first `count` pairings, or else 0. Each map holds a bit
+ * for each run that has a key. */
+static uint64_t paired_key(const struct map *sides_by_key, size_t count, const struct work_item *item)
 {
     enum { BOTH = 3 };
+    for (enum pairing pairing = 0; pairing < count; pairing++)
+        if (map_get(&sides_by_key[pairing], pairing_key(item, pairing)) == BOTH)
+            return pairing_key(item, pairing);
+    return 0;
+}
+
+item_changes compare_items(struct pool *pool, work_item_list baseline, work_item_list items)
+{
     struct pool *scratch = pool_new(pool);
     const work_item_list sides[] = {baseline, items};
-    struct map by_key = {0}, by_family = {0}, numbers = {0};
+    struct map sides_by_key[PAIRING_COUNT] = {0}, numbers = {0};
     VEC(struct item_match) matches = {0};
-    map_reserve(scratch, &by_key, items.count);
+    map_reserve(scratch, &sides_by_key[PAIR_EXACTLY], items.count);
     map_reserve(scratch, &numbers, items.count);
     VEC_RESERVE(scratch, matches, items.count);
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH (item, sides[side])
-            map_claim(scratch, &by_key, item->key)->value |= 1U << side;
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH (item, sides[side])
-            if (map_get(&by_key, item->key) != BOTH)
-                map_claim(scratch, &by_family, item->family)->value |= 1U << side;
+    for (enum pairing pairing = 0; pairing < PAIRING_COUNT; pairing++)
+        for (size_t side = 0; side < 2; side++)
+            VEC_EACH (item, sides[side])
+                if (!paired_key(sides_by_key, pairing, item))
+                    map_claim(scratch, &sides_by_key[pairing], pairing_key(item, pairing))->value |= 1U << side;
     for (size_t side = 0; side < 2; side++)
         VEC_EACH (item, sides[side]) {
-            bool is_reshaped = map_get(&by_key, item->key) != BOTH && map_get(&by_family, item->family) == BOTH;
-            size_t number = map_number(scratch, &numbers, is_reshaped ? item->family : item->key);
+            uint64_t key = paired_key(sides_by_key, PAIRING_COUNT, item);
+            size_t number = map_number(scratch, &numbers, key ? key : item->key);
             if (number >= matches.count)
                 VEC_PUSH(scratch, matches, (struct item_match){0});
             add_to_side(&matches.items[number], side, item);

@@ -27,7 +27,6 @@ struct batch_totals {
     uint32_t *positions; /* by batch_work_number(): 1 + a position in `works`, or 0 */
     VEC(struct batch_work) works;
     VEC(double) sums_ns; /* by work and batch */
-    double launched_ns, late_ns;
 };
 
 static inline size_t batch_work_number(const struct batch_totals *totals, const struct op_site *site,
@@ -42,4 +41,4 @@ void batch_totals_add_nested_ops(struct batch_totals *totals);
 
 /* Adds a stream. `is_run_seen` is indexed by the host's op runs and shared by its devices, since one run may launch on
  * several. So the streams of a host are added on one thread. */
-void batch_totals_add_stream(struct batch_totals *totals, const struct track *track, bool *is_run_seen, bool has_steps);
+void batch_totals_add_stream(struct batch_totals *totals, const struct track *track, bool *is_run_seen);

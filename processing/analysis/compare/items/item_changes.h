@@ -1,7 +1,7 @@
 /* item_changes.h - pairs the work items of a run with those of its baseline, and tells how each changed. */
 #pragma once
 
-#include "processing/analysis/compare/work_items.h"
+#include "processing/analysis/compare/items/work_items.h"
 
 struct item_change {
     const char *status; /* rose, fell, came, went or same */
@@ -16,5 +16,6 @@ struct item_change {
 typedef VEC(struct item_change) item_changes;
 
 /* Items are paired by scope, kind and shape. The unpaired items of one scope and kind make one row if both runs have
- * some, since that is the same op with other shapes. The greatest change, in either direction, comes first. */
+ * some, since that is the same op with other shapes. Operators that are still unpaired are then paired by kind and
+ * shape, since torch.compile runs them outside their modules. The greatest change, in either direction, comes first. */
 item_changes compare_items(struct pool *pool, work_item_list baseline, work_item_list items);

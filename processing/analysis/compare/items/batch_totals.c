@@ -1,6 +1,6 @@
-#include "processing/analysis/compare/batch_totals.h"
+#include "processing/analysis/compare/items/batch_totals.h"
 
-#include "processing/derive/steps.h"
+#include "processing/derive/attribution/attribution.h"
 #include "processing/model/cursor.h"
 
 static void add_work(struct batch_totals *totals, const struct op_site *site, const struct label *label, size_t batch,
@@ -67,55 +67,15 @@ void batch_totals_add_nested_ops(struct batch_totals *totals)
     *totals = own;
 }
 
-/* Work counts whole in the step that launched it. */
-static void add_launched(struct batch_totals *totals, const struct op_site *site, struct event event, int64_t launch_ps,
-                         bool is_new_run)
-{
-    const struct batch_window *step = &totals->windows.items[window_at(totals, launch_ps)];
-    if (!interval_touches(step->window, launch_ps, launch_ps))
-        return;
-    int64_t start_ps = event.start_ps, length_ps = event_duration(event);
-    add_work(totals, site, event.label, step->batch, (double)length_ps / 1e3, is_new_run);
-    if (!site)
-        return;
-    int64_t late_ps = start_ps + length_ps - MAX(start_ps, VEC_LAST(totals->windows).window.end_ps);
-    totals->launched_ns += (double)length_ps / 1e3;
-    totals->late_ns += (double)MAX(late_ps, 0) / 1e3;
-}
-
-/* Counts the events that were queued on a stream before recording began: those ahead of the first event with a launch.
- * Returns 0 if no event has a launch. */
-static uint32_t count_backlog(const struct attribution *attribution, const struct track *track)
-{
-    EACH_EVENT (event, events_of(track, ANY_TRAITS))
-        if (attribution_launch(attribution, event.ref))
-            return event.ref.index;
-    return 0;
-}
-
-/* The host runs ahead of the device, so if the host marks the steps, work counts in the step that launched it. Work
- * with no launch, or launched between two steps, counts where it ran. */
-void batch_totals_add_stream(struct batch_totals *totals, const struct track *track, bool *is_run_seen, bool has_steps)
+void batch_totals_add_stream(struct batch_totals *totals, const struct track *track, bool *is_run_seen)
 {
     const struct attribution *attribution = host_attribution(totals->part.member->host);
-    const struct step_marks *marks = host_step_marks(totals->part.member->host);
-    bool by_launch = has_steps && marks->all.count && !marks->device_timed && !marks->by_device;
-    size_t first = by_launch ? count_backlog(attribution, track) : 0;
-    EACH_EVENT (event, events_between(track, first, track->count, DEVICE_WORK_BITS)) {
+    EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
         const struct op_site *site = attribution_site(attribution, event.ref);
         const struct attributed_run *run = attribution_run(attribution, event.ref);
         bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)
             is_run_seen[run - attribution->runs.items] = true;
-        const struct launch *launch = by_launch ? attribution_launch(attribution, event.ref) : NULL;
-        int64_t launch_ps = launch ? event_get(launch->event).start_ps : 0;
-        if (launch && (launch_ps < marks->all.items[0].window.start_ps || step_marks_find(marks, launch_ps) >= 0)) {
-            if (site)
-                add_launched(totals, site, event, launch_ps, is_new_run);
-            if (event.label->kind == KIND_KERNEL)
-                add_launched(totals, NULL, event, launch_ps, true);
-            continue;
-        }
         if (site)
             add_event(totals, site, event, event_duration(event), is_new_run);
         if (event.label->kind == KIND_KERNEL)

@@ -1,0 +1,94 @@
+#include "processing/analysis/compare/faults.h"
+
+static void add_fault(struct pool *pool, text_list *faults, const struct run_stats *run,
+                      const struct run_session *repeat, const char *role, const char *sentence)
+{
+    VEC_PUSH(pool, *faults,
+             repeat && run->repeats.count > 1 ? text_format(pool, "%s (%s): %s", role, repeat->name, sentence)
+                                              : text_format(pool, "%s: %s", role, sentence));
+}
+
+void faults_add_damage(struct pool *pool, text_list *faults, const struct run_stats *run, const char *role)
+{
+    VEC_EACH (repeat, run->repeats)
+        VEC_EACH (sentence, repeat->coverage.damage)
+            add_fault(pool, faults, run, repeat, role, *sentence);
+    VEC_EACH (sentence, run->lost_captures)
+        add_fault(pool, faults, run, NULL, role, *sentence);
+}
+
+/* Many jobs record only rank 0, or one rank of each machine. Ranks were left out on purpose if both runs hold the same
+ * ones, and those are at most half of the job. */
+static bool is_same_sample_of_ranks(const struct coverage *own, const struct coverage *other)
+{
+    return own->ranks_hash == other->ranks_hash && 2 * own->absent_count >= own->world_size;
+}
+
+static bool is_same_recording(const struct run_stats *a, const struct run_stats *b)
+{
+    return a->steps.steps.count == b->steps.steps.count && a->steps.wall.estimate.mean == b->steps.wall.estimate.mean;
+}
+
+/* Returns the coverage of the repeat with the most hosts and devices. */
+static const struct coverage *widest_coverage(const struct run_stats *run)
+{
+    const struct coverage *widest = &run->repeats.items[0].coverage;
+    VEC_EACH (repeat, run->repeats)
+        if (repeat->coverage.host_names.count + repeat->coverage.device_count >
+            widest->host_names.count + widest->device_count)
+            widest = &repeat->coverage;
+    return widest;
+}
+
+static void add_faults_of_run(struct pool *pool, text_list *faults, const struct run_stats *run,
+                              const struct run_stats *other, bool is_baseline)
+{
+    const char *role = is_baseline ? "The baseline" : "The run";
+    const struct coverage *wanted = widest_coverage(other);
+    faults_add_damage(pool, faults, run, role);
+    VEC_EACH (repeat, run->repeats) {
+        const struct coverage *own = &repeat->coverage;
+        if (!is_same_recording(run, other))
+            VEC_EACH (sentence, own->lost_events)
+                add_fault(pool, faults, run, repeat, role, *sentence);
+        /* A job may grow, if the baseline's files state that they are the whole job. */
+        bool may_be_smaller = is_baseline && own->world_size && !own->idle_host;
+        const char *sentence = NULL;
+        if (own->absent_count && !is_same_sample_of_ranks(own, wanted))
+            sentence = coverage_absent_sentence(pool, own);
+        else if (repeat->count == 0)
+            sentence = "It holds neither steps nor work on a device.";
+        else if (!text_is(repeat->step_source, run->step_source))
+            sentence = "Its steps were found in another way than those of the first repeat.";
+        else if (!may_be_smaller)
+            sentence = coverage_shortfall(pool, own, wanted, is_baseline ? "the run" : "the baseline");
+        if (sentence)
+            add_fault(pool, faults, run, repeat, role, sentence);
+    }
+}
+
+/* Steps that are inferred from different events may be different turns, such as batches and updates. If the runs have
+ * equally many, the program was merely renamed. */
+static bool are_inferred_differently(const struct run_stats *a, const struct run_stats *b)
+{
+    return a->has_inferred_steps && b->has_inferred_steps && !text_is(a->steps.basis, b->steps.basis) &&
+           a->steps.steps.count * b->repeats.count != b->steps.steps.count * a->repeats.count;
+}
+
+text_list faults_between(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run)
+{
+    text_list faults = {0};
+    add_faults_of_run(pool, &faults, run, baseline, false);
+    add_faults_of_run(pool, &faults, baseline, run, true);
+    if (baseline->steps.steps.count && run->steps.steps.count && !text_is(baseline->step_source, run->step_source))
+        VEC_PUSH(pool, faults,
+                 text_format(pool,
+                             "The runs' steps were found in different ways (%s and %s), so they may not hold the same "
+                             "work. Mark the steps in both.",
+                             baseline->step_source, run->step_source));
+    if (are_inferred_differently(baseline, run))
+        VEC_PUSH(pool, faults,
+                 "The runs' steps were inferred from different events, so they may not hold the same work. Mark the "
+                 "steps, or name a step marker.");
+    return faults;
+}

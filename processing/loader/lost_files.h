@@ -1,0 +1,12 @@
+/* lost_files.h - the files that a profiler evidently meant to write, but that a scan skipped because they hold nothing
+ * readable. Each result is a list of sentences that give a file's path and what is wrong with the file. */
+#pragma once
+
+#include "processing/store/catalog.h"
+
+/* The lost files in the folders of the session's hosts, except those of another capture in the same folder. */
+text_list lost_files_of_session(struct pool *pool, const struct catalog *catalog,
+                                const struct catalog_session *session);
+
+/* The lost files that belong to no session, and the folders that could not be listed. */
+text_list lost_files_without_session(struct pool *pool, const struct catalog *catalog);
