@@ -62,6 +62,7 @@ void handle_hosts(struct request *request)
     if (!table_begin(request, "hosts", TABLE_OF(hosts, rows)))
         return;
     json_add_text(out, "straggler", found->straggler ? found->straggler->member->name : NULL);
+    json_add_text(out, "suspect", found->suspect ? found->suspect->member->name : NULL);
     if (found->straggler)
         write_evidence(out, fleet, found);
     else

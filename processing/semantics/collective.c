@@ -29,6 +29,20 @@ static const struct {
     enum collective_type type;
 } spellings[] = {
     {"dispatchlayout", COLLECTIVE_PLANNING}, /* DeepEP */
+    {"preparestart", COLLECTIVE_PLANNING},   /* XLA on TPUs, before a collective on the SparseCore */
+    /* Transformer Engine's userbuffers */
+    {"kuserbuffersinc", COLLECTIVE_PLANNING},
+    {"kuserbuffersdummy", COLLECTIVE_PLANNING},
+    {"inplacegpurrrs", COLLECTIVE_REDUCE_SCATTER},
+    {"inplacegpumcrs", COLLECTIVE_REDUCE_SCATTER},
+    {"inplacegpurrag", COLLECTIVE_ALL_GATHER},
+    {"inplacegpurwag", COLLECTIVE_ALL_GATHER},
+    {"inplacegpumcag", COLLECTIVE_ALL_GATHER},
+    {"suminplacegpu", COLLECTIVE_ALL_REDUCE},
+    /* PyTorch's symmetric memory */
+    {"putsignal", COLLECTIVE_SEND},
+    {"waitsignal", COLLECTIVE_RECV},
+    /* The usual names */
     {"reducescatter", COLLECTIVE_REDUCE_SCATTER},
     {"psumscatter", COLLECTIVE_REDUCE_SCATTER},
     {"allreduce", COLLECTIVE_ALL_REDUCE},
@@ -58,6 +72,9 @@ static const char *const kernel_parts[] = {"nccl",
                                            "msccl",
                                            "oneccl",
                                            "nvshmem",
+                                           "rocshmem",
+                                           "symmetric_memory::",
+                                           "userbuffers",
                                            "dpsk::ep::",
                                            "deep_ep::",
                                            "allreduce",
@@ -74,10 +91,28 @@ static const char *const kernel_parts[] = {"nccl",
                                            NULL};
 
 /* XLA names an op after its opcode or after the JAX primitive that it came from. */
-static const char *const op_stems[] = {
-    "all-reduce", "all-gather",       "all-to-all", "ragged-all-to-all", "reduce-scatter", "collective", "send",
-    "recv",       "async-collective", "psum",       "psum_invariant",    "psum2",          "pmax",       "pmin",
-    "ppermute",   "all_gather",       "all_to_all", "reduce_scatter",    "psum_scatter",   NULL};
+static const char *const op_stems[] = {"all-reduce",
+                                       "all-gather",
+                                       "all-to-all",
+                                       "ragged-all-to-all",
+                                       "reduce-scatter",
+                                       "collective",
+                                       "send",
+                                       "recv",
+                                       "async-collective",
+                                       "psum",
+                                       "psum_invariant",
+                                       "psum2",
+                                       "pmax",
+                                       "pmin",
+                                       "ppermute",
+                                       "all_gather",
+                                       "all_to_all",
+                                       "reduce_scatter",
+                                       "psum_scatter",
+                                       "ragged_all_to_all",
+                                       "all_gather_invariant",
+                                       NULL};
 
 const char *collective_type_name(enum collective_type type)
 {
@@ -92,6 +127,11 @@ bool collective_ends_together(enum collective_type type)
 bool collective_size_varies(enum collective_type type)
 {
     return type == COLLECTIVE_ALL_TO_ALL || type == COLLECTIVE_SEND_RECV;
+}
+
+bool collective_size_is_limit(const char *name)
+{
+    return strstr(name, "ragged");
 }
 
 double collective_sent_bytes(enum collective_type type, double in_bytes, double out_bytes, double group_size)
@@ -131,13 +171,25 @@ enum collective_type collective_type_from_name(const char *name)
     return COLLECTIVE_UNKNOWN;
 }
 
+enum async_phase async_phase_from_name(const char *name)
+{
+    /* XLA appends ".call-start" to the name of an op that it wraps, and a number to any other name. */
+    const char *wrapper = strstr(name, ".call-");
+    name = wrapper ? wrapper + 1 : name;
+    struct str stem = {name, strcspn(name, ".")};
+    const char *dash = memrchr(stem.data, '-', stem.size);
+    struct str last = dash ? str_between(dash, stem.data + stem.size) : str_of("");
+    return str_is(last, "-start")    ? ASYNC_START
+           : str_is(last, "-update") ? ASYNC_UPDATE
+           : str_is(last, "-done")   ? ASYNC_DONE
+                                     : ASYNC_WHOLE;
+}
+
 enum async_phase collective_phase(const char *opcode, const char *op_name)
 {
     const char *name = *opcode && !text_is(opcode, "fusion") ? opcode : op_name;
     struct str stem = {name, strcspn(name, ".")};
-    if (str_find(stem, "-done"))
-        return ASYNC_DONE;
-    return str_find(stem, "-start") || str_is(stem, "send") || str_is(stem, "recv") ? ASYNC_START : ASYNC_WHOLE;
+    return str_is(stem, "send") || str_is(stem, "recv") ? ASYNC_START : async_phase_from_name(name);
 }
 
 bool kernel_is_collective(const char *kernel_name)
@@ -157,12 +209,13 @@ bool kernel_is_collective(const char *kernel_name)
 
 bool op_is_collective(const char *name_or_category)
 {
-    return name_has_stem(name_or_category, op_stems);
+    const char *prefix = "prepare_start_";
+    return name_has_stem(name_or_category + (text_starts(name_or_category, prefix) ? strlen(prefix) : 0), op_stems);
 }
 
 bool annotation_is_collective(const char *name)
 {
-    return text_starts(name, "nccl:") || text_starts(name, "gloo:");
+    return text_starts_one_of(name, NAME_LIST("nccl:", "gloo:", "xccl:", "hccl:"));
 }
 
 bool collective_crosses_slices(struct str hlo_line)

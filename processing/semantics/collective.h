@@ -19,7 +19,7 @@ enum collective_type {
     COLLECTIVE_SEND,
     COLLECTIVE_RECV,
     COLLECTIVE_BARRIER,
-    COLLECTIVE_PLANNING, /* a communication library's kernel that talks to no other device */
+    COLLECTIVE_PLANNING, /* prepares a collective, and moves none of its data */
     COLLECTIVE_TYPE_COUNT
 };
 
@@ -32,6 +32,10 @@ bool collective_ends_together(enum collective_type type);
 /* Whether the size usually changes from call to call. */
 bool collective_size_varies(enum collective_type type);
 
+/* Whether the buffers of an op with this name or opcode are only an upper limit on what it sends, as in a ragged
+ * all-to-all. Such an op has no size. */
+bool collective_size_is_limit(const char *name);
+
 /* The bytes that each participant sends, given the sizes of its input and output. This is the least that any algorithm
  * sends, which is what a ring sends. NaN if the type has no formula, or if a number that the formula needs is NaN. */
 double collective_sent_bytes(enum collective_type type, double in_bytes, double out_bytes, double group_size);
@@ -39,6 +43,9 @@ double collective_sent_bytes(enum collective_type type, double in_bytes, double 
 /* The type of something that is already known to communicate. `name` may be a kernel's or an op's name, an HLO opcode
  * or category, a JAX primitive or a PyTorch annotation, in any letter case. */
 enum collective_type collective_type_from_name(const char *name);
+
+/* The phase that an op's name, opcode or category ends with: "copy-done.2", "all-gather.1.call-update". */
+enum async_phase async_phase_from_name(const char *name);
 
 /* The phase of an XLA collective. The op's name decides if the opcode is "" or "fusion". */
 enum async_phase collective_phase(const char *opcode, const char *op_name);

@@ -39,8 +39,9 @@ enum activity {
 #define ACTIVITY_BIT(activity) (1U << (16 + (activity)))
 #define DEVICE_WORK_BITS (KIND_BIT(KIND_OP) | KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY))
 
-/* An asynchronous collective or copy is two ops: one starts the transfer, and one waits for the rest of it. */
-enum async_phase { ASYNC_WHOLE, ASYNC_START, ASYNC_DONE };
+/* An asynchronous collective or copy is two ops: one starts the transfer, and one waits for the rest of it. Updates may
+ * come between the two. */
+enum async_phase { ASYNC_WHOLE, ASYNC_START, ASYNC_UPDATE, ASYNC_DONE };
 
 /* The names that the API uses, such as "kernel" and "communication". */
 const char *kind_name(enum kind kind);

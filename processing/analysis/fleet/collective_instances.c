@@ -2,8 +2,10 @@
 
 #include <assert.h>
 
+#include "processing/aggregate/host_labels.h"
 #include "processing/analysis/fleet/host_collectives_aggregate.h"
 #include "processing/base/sort.h"
+#include "processing/semantics/ops/replica_groups.h"
 
 /* The ends of an instance's participants may lie this far apart, beyond the uncertainty of their clocks. */
 #define END_SLACK_PS ((int64_t)20000000)
@@ -24,11 +26,14 @@ struct instance_matcher {
 struct call_end {
     int64_t end_ps; /* by the best estimate of the host's clock, even if the session does not apply it */
     struct collective_participant participant;
+    uint32_t device; /* its position among the devices that have calls of the key */
+    uint32_t group;  /* its replica group; 0 if those are unknown */
 };
 
 static bool ends_sooner(const void *ends, uint32_t a, uint32_t b)
 {
-    return ((const struct call_end *)ends)[a].end_ps < ((const struct call_end *)ends)[b].end_ps;
+    const struct call_end *x = (const struct call_end *)ends + a, *y = (const struct call_end *)ends + b;
+    return x->group != y->group ? x->group < y->group : x->end_ps < y->end_ps;
 }
 
 static void prepare_host(void *context, size_t index, unsigned worker)
@@ -105,14 +110,13 @@ static void group_calls_by_key(struct pool *scratch, struct instance_matcher *ma
 
 /* All participants are inside the collective at one moment, so `next` must have started before `first` ended. If
  * several groups may be running the collective side by side, that is too weak a test, and the two must end together. */
-static bool ends_close_enough(const struct fleet *fleet, const struct call_end *first, const struct call_end *next)
+static bool ends_close_enough(const struct fleet *fleet, const struct call_end *first, const struct call_end *next,
+                              bool may_be_split)
 {
     const struct fleet_host *host = &fleet->hosts.items[next->participant.host];
     const struct fleet_host *first_host = &fleet->hosts.items[first->participant.host];
     int64_t duration_ps = host->collectives->calls.durations_ps[next->participant.call];
     int64_t slack_ps = END_SLACK_PS + host->member->clock.uncertainty_ps + first_host->member->clock.uncertainty_ps;
-    bool may_be_split =
-        call_collective(host, next->participant.call)->flags & (COLLECTIVE_SPLIT | COLLECTIVE_MAYBE_SPLIT);
     int64_t shorter_ps = MIN(duration_ps, first_host->collectives->calls.durations_ps[first->participant.call]);
     return next->end_ps - first->end_ps <= (may_be_split ? slack_ps + shorter_ps / 20 : MAX(slack_ps, duration_ps));
 }
@@ -121,12 +125,20 @@ static struct collective_instance measure_instance(const struct fleet *fleet, si
                                                    int64_t *starts)
 {
     const struct collective_participant *participants = fleet->participants + first;
-    struct collective_instance instance = {INT64_MAX, 0, INT64_MIN, INT64_MIN, 0, first, count, participants[0], false};
+    struct collective_instance instance = {.first_start_ps = INT64_MAX,
+                                           .last_start_ps = INT64_MIN,
+                                           .first_end_ps = INT64_MAX,
+                                           .end_ps = INT64_MIN,
+                                           .first = first,
+                                           .count = count,
+                                           .last = participants[0]};
     for (uint32_t i = 0; i < count; i++) {
         const struct fleet_host *host = &fleet->hosts.items[participants[i].host];
         starts[i] = call_start_ps(host, participants[i].call);
         instance.first_start_ps = MIN(instance.first_start_ps, starts[i]);
-        instance.end_ps = MAX(instance.end_ps, starts[i] + host->collectives->calls.durations_ps[participants[i].call]);
+        int64_t end_ps = starts[i] + host->collectives->calls.durations_ps[participants[i].call];
+        instance.first_end_ps = MIN(instance.first_end_ps, end_ps);
+        instance.end_ps = MAX(instance.end_ps, end_ps);
         instance.spans_hosts |= participants[i].host != participants[0].host;
         if (starts[i] > instance.last_start_ps) {
             instance.last_start_ps = starts[i];
@@ -142,6 +154,80 @@ static struct collective_instance measure_instance(const struct fleet *fleet, si
     return instance;
 }
 
+/* The calls of one key, with what is known of their groups. */
+struct key_ends {
+    struct call_end *ends;
+    size_t count;
+    uint32_t device_count;
+    uint32_t most_members; /* of an instance */
+};
+
+/* One way to cut the calls of a key into instances. */
+struct call_partition {
+    const uint32_t *order; /* positions in `ends`, instance after instance */
+    VEC(uint32_t) sizes;   /* of the instances */
+};
+
+static struct key_ends list_ends(struct pool *pool, const struct fleet *fleet, const struct key_calls *same_key)
+{
+    struct key_ends key = {NEW_ARRAY(pool, struct call_end, same_key->count), same_key->count, 0, UINT32_MAX};
+    size_t last_device = SIZE_MAX;
+    for (size_t i = 0; i < key.count; i++) {
+        struct collective_participant participant = fleet->participants[same_key->first + i];
+        const struct fleet_host *host = &fleet->hosts.items[participant.host];
+        const struct collective_calls *calls = &host->collectives->calls;
+        size_t device = host->first_device + calls->device_numbers[participant.call];
+        key.device_count += device != last_device;
+        last_device = device;
+        int64_t unapplied_ps =
+            host->member->clock.offset_ps - session_correction_ps(fleet->selection->session, host->member);
+        int64_t end_ps = call_start_ps(host, participant.call) + calls->durations_ps[participant.call] + unapplied_ps;
+        key.ends[i] = (struct call_end){end_ps, participant, key.device_count - 1, 0};
+    }
+    return key;
+}
+
+static struct call_partition cut_calls(struct pool *pool, const struct fleet *fleet, const struct key_ends *key,
+                                       const uint32_t *order, bool may_be_split)
+{
+    struct call_partition partition = {.order = order};
+    /* By device: 1 + the first position of the last instance that the device joined. */
+    size_t *joined = NEW_ARRAY(pool, size_t, key->device_count);
+    for (size_t from = 0, to = 0; from < key->count; from = to) {
+        const struct call_end *first = &key->ends[order[from]];
+        for (; to < key->count && to - from < key->most_members; to++) {
+            const struct call_end *next = &key->ends[order[to]];
+            if (to > from && (joined[next->device] == from + 1 || next->group != first->group ||
+                              !ends_close_enough(fleet, first, next, may_be_split)))
+                break;
+            joined[next->device] = from + 1;
+        }
+        VEC_PUSH(pool, partition.sizes, (uint32_t)(to - from));
+    }
+    return partition;
+}
+
+/* Replaces `partition`, in which calls that end together form an instance, with one by the stated groups. That is left
+ * undone if the groups match fewer calls, or if they match no more and their members mostly do not end together. Slices
+ * of a TPU job run one program, so the devices' numbers may repeat. */
+static void cut_by_groups(struct pool *pool, const struct fleet *fleet, struct key_ends *key,
+                          struct replica_groups groups, struct call_partition *partition)
+{
+    for (struct call_end *end = key->ends; end < key->ends + key->count; end++) {
+        uint32_t group = groups.group_numbers[end->device % groups.device_count];
+        end->group = group == NO_REPLICA_GROUP ? UINT32_MAX - end->device
+                                               : end->device / groups.device_count * groups.count + group;
+    }
+    const uint32_t *order = sorted_order(pool, key->count, ends_sooner, key->ends);
+    struct call_partition stated = cut_calls(pool, fleet, key, order, false);
+    size_t matched_by_ends = key->count - partition->sizes.count, matched = key->count - stated.sizes.count;
+    size_t matched_by_both = key->count - cut_calls(pool, fleet, key, order, true).sizes.count;
+    bool is_contradicted = matched_by_ends * 10 > matched * 11 ||
+                           (matched_by_ends * 10 >= matched * 9 && matched_by_ends > 2 * matched_by_both);
+    if (!is_contradicted)
+        *partition = stated;
+}
+
 /* Cuts the calls of one key into instances, as the header describes. */
 static void match_calls(void *context, size_t index, unsigned worker)
 {
@@ -149,34 +235,32 @@ static void match_calls(void *context, size_t index, unsigned worker)
     const struct instance_matcher *matcher = context;
     const struct fleet *fleet = matcher->fleet;
     struct key_calls *same_key = &matcher->keys.items[index];
+    if (same_key->count == 0)
+        return;
     struct pool *pool = pool_new(matcher->pool);
     struct collective_participant *participants = fleet->participants + same_key->first;
-    struct call_end *ends = NEW_ARRAY(pool, struct call_end, same_key->count);
-    for (size_t i = 0; i < same_key->count; i++) {
-        const struct fleet_host *host = &fleet->hosts.items[participants[i].host];
-        int64_t unapplied_ps =
-            host->member->clock.offset_ps - session_correction_ps(fleet->selection->session, host->member);
-        ends[i] = (struct call_end){call_start_ps(host, participants[i].call) +
-                                        host->collectives->calls.durations_ps[participants[i].call] + unapplied_ps,
-                                    participants[i]};
-    }
-    const uint32_t *order = sorted_order(pool, same_key->count, ends_sooner, ends);
-    for (size_t i = 0; i < same_key->count; i++)
-        participants[i] = ends[order[i]].participant;
+    const struct fleet_host *host = &fleet->hosts.items[participants[0].host];
+    const struct collective *collective = call_collective(host, participants[0].call);
+    struct replica_groups groups = {0};
+    if (collective->groups_number)
+        groups = replica_groups_parse(pool, host->collectives->calls.group_texts.items[collective->groups_number - 1],
+                                      collective->type == COLLECTIVE_PERMUTE);
+    struct key_ends key = list_ends(pool, fleet, same_key);
+    key.most_members = groups.count ? groups.size : UINT32_MAX;
+    struct call_partition partition = cut_calls(pool, fleet, &key, sorted_order(pool, key.count, ends_sooner, key.ends),
+                                                collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_MAYBE_SPLIT));
+    if (groups.count)
+        cut_by_groups(pool, fleet, &key, groups, &partition);
+    for (size_t i = 0; i < key.count; i++)
+        participants[i] = key.ends[partition.order[i]].participant;
 
-    int64_t *starts = NEW_ARRAY(pool, int64_t, MIN(same_key->count, fleet->device_count));
-    struct map last_instance = {0}; /* by device: 1 + the first position of the last instance that it joined */
-    for (size_t from = 0, to = 0; from < same_key->count; from = to) {
-        for (; to < same_key->count; to++) {
-            const struct fleet_host *host = &fleet->hosts.items[participants[to].host];
-            size_t device = host->first_device + host->collectives->calls.device_numbers[participants[to].call];
-            if (to > from && (map_get(&last_instance, device) == from + 1 ||
-                              !ends_close_enough(fleet, &ends[order[from]], &ends[order[to]])))
-                break;
-            map_claim(pool, &last_instance, device)->value = from + 1;
-        }
-        VEC_PUSH(matcher->pool, same_key->instances,
-                 measure_instance(fleet, same_key->first + from, (uint32_t)(to - from), starts));
+    int64_t *starts = NEW_ARRAY(pool, int64_t, key.device_count);
+    uint32_t stated_devices = groups.count ? groups.device_count : *collective->program_id ? collective->group_size : 0;
+    size_t first = same_key->first;
+    VEC_EACH (size, partition.sizes) {
+        VEC_PUSH(matcher->pool, same_key->instances, measure_instance(fleet, first, *size, starts));
+        VEC_LAST(same_key->instances).has_whole_group = stated_devices && key.device_count >= stated_devices;
+        first += *size;
     }
     pool_free(pool);
 }
@@ -191,9 +275,11 @@ struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
     bool *is_chosen = NEW_ARRAY(scratch, bool, session->host_count);
     VEC_EACH (member, selection->hosts)
         is_chosen[(*member)->number] = true;
+    const char *const *labels = session_host_labels(pool, session);
     for (size_t i = 0; i < session->host_count; i++)
         if (session->hosts[i].host || session->hosts[i].collectives)
-            VEC_PUSH(pool, fleet->hosts, (struct fleet_host){.member = &session->hosts[i], .is_chosen = is_chosen[i]});
+            VEC_PUSH(pool, fleet->hosts,
+                     (struct fleet_host){.member = &session->hosts[i], .label = labels[i], .is_chosen = is_chosen[i]});
     if (selection->has_window)
         reduce_within_window(pool, fleet);
     parallel_for(fleet->hosts.count, prepare_host, &matcher);

@@ -7,6 +7,10 @@
  * collective key are sorted by their ends instead. Calls join an instance in that order until one comes whose device is
  * already in it, or that ends too late to belong. A dropped call therefore disturbs only its own instance.
  *
+ * If replica groups split the devices, each group is matched on its own. Files do not say which device has which number
+ * in the program, so devices are taken in the order of hosts and of their planes. A mesh may order them otherwise. The
+ * ends of the calls then contradict the groups, and the calls that end together are taken to be a group instead.
+ *
  * Matching needs only each host's collectives, never a loaded host. It costs one sort of the calls, with keys in
  * parallel. Everything lives in the pool that is given, and does not change afterwards. */
 #pragma once
@@ -17,6 +21,7 @@
 struct fleet_host {
     const struct session_host *member;
     const struct host_collectives *collectives;
+    const char *label;          /* what sentences call it */
     bool is_chosen;             /* the selection includes it */
     struct interval window;     /* the selection's, in the host's time */
     uint32_t *instance_numbers; /* by call: positions in the fleet's `instances` */
@@ -30,12 +35,13 @@ struct collective_participant {
 
 /* Times are the session's. */
 struct collective_instance {
-    int64_t first_start_ps, median_start_ps, last_start_ps, end_ps;
+    int64_t first_start_ps, median_start_ps, last_start_ps, first_end_ps, end_ps;
     int64_t median_exposed_ps; /* of the participant with the median start: the most that a later start can cost */
     size_t first;              /* where its participants begin in the fleet's `participants` */
     uint32_t count;            /* of participants */
     struct collective_participant last; /* the one that started last */
     bool spans_hosts;
+    bool has_whole_group; /* the files hold every member of its replica group, even if a call went unmatched */
 };
 
 struct fleet {

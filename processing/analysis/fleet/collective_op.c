@@ -2,11 +2,12 @@
 
 #include "processing/derive/arguments.h"
 #include "processing/derive/attribution/attribution.h"
-#include "processing/derive/cost/stated.h"
 #include "processing/model/cursor.h"
 #include "processing/semantics/cost/torch.h"
 #include "processing/semantics/device/kernel_details.h"
 #include "processing/semantics/ops/collective_names.h"
+#include "processing/semantics/ops/collective_shapes.h"
+#include "processing/semantics/ops/replica_groups.h"
 
 enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
 
@@ -31,34 +32,106 @@ static uint32_t size_of_group(double size)
     return size >= 1 && size <= UINT32_MAX ? (uint32_t)size : 0;
 }
 
+void collective_complete(struct collective *collective, const struct collective *source)
+{
+    if (collective->type == COLLECTIVE_UNKNOWN)
+        collective->type = source->type;
+    if (isnan(collective->bytes) && collective->type == source->type)
+        collective->bytes = source->bytes;
+    if (*collective->group || !*source->group)
+        return;
+    collective->group = source->group;
+    collective->group_size = source->group_size;
+    collective->groups_number = source->groups_number;
+    collective->flags = (collective->flags & ~(uint32_t)COLLECTIVE_MAYBE_SPLIT) | (source->flags & COLLECTIVE_SPLIT);
+}
+
+/* What the collectives with one text of replica groups have in common. */
+struct known_groups {
+    const char *title;
+    uint32_t size, number; /* as a collective's `group_size` and `groups_number` */
+};
+
+static void set_groups(struct collective_op_cache *cache, struct collective *collective, struct str text)
+{
+    bool lists_pairs = collective->type == COLLECTIVE_PERMUTE;
+    uint64_t key = hash_bytes(text.data, text.size, lists_pairs);
+    struct known_groups *known = map_get_pointer(&cache->groups_by_text, key);
+    if (!known) {
+        struct pool *scratch = pool_new(cache->scratch);
+        const char *whole = text_copy(scratch, text);
+        struct replica_groups groups = replica_groups_parse(scratch, whole, lists_pairs);
+        if (groups.count > 1)
+            VEC_PUSH(cache->pool, cache->group_texts, text_copy(cache->pool, text));
+        known = NEW(cache->scratch, struct known_groups);
+        *known = (struct known_groups){
+            groups.count ? text_copy(cache->pool, str_of(text_shorten(scratch, whole, GROUP_BYTES))) : "", groups.size,
+            groups.count > 1 ? (uint32_t)cache->group_texts.count : 0};
+        map_claim(cache->scratch, &cache->groups_by_text, key)->pointer = known;
+        pool_free(scratch);
+    }
+    collective->group = known->title;
+    collective->group_size = known->size;
+    collective->groups_number = known->number;
+    collective->flags |= known->number ? COLLECTIVE_SPLIT : 0;
+}
+
+/* Returns the collective that an asynchronous op wraps or that a fusion holds, or NULL. */
+static const struct instruction *find_inner_collective(const struct instruction *outer)
+{
+    const struct instruction *inner = outer->wrapped ? outer->wrapped : outer;
+    if (hlo_opcode_collective(inner->op) != COLLECTIVE_UNKNOWN)
+        return inner == outer ? NULL : inner;
+    VEC_EACH (computation, inner->called)
+        VEC_EACH (part, (*computation)->instructions)
+            if (hlo_opcode_collective(part->op) != COLLECTIVE_UNKNOWN)
+                return part;
+    return NULL;
+}
+
+/* An op's name and category say more than the opcode inside it: an "all-reduce-scatter fusion" holds an all-reduce. */
+static enum collective_type instruction_type(const struct op_site *site, const char *name, const char *opcode,
+                                             const struct instruction *inner)
+{
+    if (collective_type_from_name(site->name) == COLLECTIVE_PLANNING)
+        return COLLECTIVE_PLANNING;
+    enum collective_type type = type_from_names(opcode, site->category);
+    return type != COLLECTIVE_UNKNOWN ? type : type_from_names(inner ? inner->opcode : "", name);
+}
+
 static void identify_instruction(struct collective_op_cache *cache, struct collective_op *op,
                                  const struct op_site *site, const struct label *label)
 {
     struct collective *collective = &op->collective;
-    const char *line = site_hlo(cache->scratch, cache->host, site);
-    struct stated_collective stated = stated_collective(line ? line : "");
-    const char *opcode = text_copy(cache->scratch, stated.opcode);
+    const char *text = site_hlo(cache->scratch, cache->host, site);
+    struct hlo_line line = hlo_line_parse(text ? text : "");
+    const char *opcode = text_copy(cache->scratch, line.opcode);
     const struct instruction *instruction = site_instruction(cache->host, site);
-    const struct op_geometry *geometry = !instruction           ? NULL
-                                         : instruction->wrapped ? instruction->wrapped->geometry
-                                                                : instruction->geometry;
-    if (geometry && geometry->group_size > 0) {
-        stated.group_size = (double)geometry->group_size;
-        stated.has_several_groups = geometry->group_count > 1;
-    }
+    const struct instruction *inner = instruction ? find_inner_collective(instruction) : NULL;
+    enum async_phase phase = collective_phase(opcode, site->name);
+    struct collective_shapes shapes = collective_shapes_of(
+        &line, instruction_type(site, label->kind == KIND_OP ? site->name : label->name, opcode, inner), phase);
+    bool has_size = !collective_size_is_limit(inner ? inner->opcode : opcode) && !collective_size_is_limit(site->name);
     collective->name = text_copy(cache->pool, str_of(site->name));
     collective->program_id = text_copy(cache->pool, str_of(site->program_id));
-    collective->bytes = stated.bytes;
-    collective->group_size = size_of_group(stated.group_size);
-    collective->flags |= stated.has_several_groups ? COLLECTIVE_SPLIT : 0;
-    collective->flags |= line && collective_crosses_slices(str_of(line)) ? COLLECTIVE_CROSS_SLICE : 0;
-    collective->type =
-        type_from_names(*opcode ? opcode : site->category, label->kind == KIND_OP ? site->name : label->name);
+    collective->type = shapes.type;
+    collective->bytes = has_size ? shapes.bytes : NAN;
+    collective->flags |= text && collective_crosses_slices(str_of(text)) ? COLLECTIVE_CROSS_SLICE : 0;
+
+    const struct instruction *stating = inner ? inner : instruction;
+    struct str groups = replica_groups_find(stating ? instruction_text(cache->scratch, stating) : line.attributes);
+    set_groups(cache, collective, groups);
+    if (!collective->group_size && !isnan(shapes.group_size)) {
+        collective->group_size = size_of_group(shapes.group_size);
+        collective->flags |= groups.size ? 0 : COLLECTIVE_MAYBE_SPLIT;
+    }
     /* Each process numbers its programs independently, so the program id is not part of the key. */
-    collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, collective->group_size)));
+    uint64_t key = hash_text(collective->group, collective->group_size);
+    collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, key)));
     if (label->kind == KIND_OP) {
-        op->phase = collective_phase(opcode, site->name);
-        op->start_op = text_copy(cache->scratch, stated.last_operand);
+        op->phase = phase;
+        op->earlier_op = text_copy(cache->scratch, line.last_operand);
+        op->stem_hash = op_name_stem_hash(site->name);
     }
 }
 
@@ -76,8 +149,8 @@ static struct torch_collective_info find_torch_info(struct collective_op_cache *
     struct torch_collective_info info = {.range = annotation_is_collective(label->name) ? label : NULL,
                                          .group = {"", "", ""}};
     const struct launch *launch = event.track->role == ROLE_STREAM ? attribution_launch(attribution, event) : NULL;
-    if (launch && launch->context.annotation && annotation_is_collective(launch->context.annotation->label->name))
-        info.range = launch->context.annotation->label;
+    if (launch && launch->range && annotation_is_collective(launch->range->name))
+        info.range = launch->range;
     const struct attributed_run *run = launch && launch->run ? &attribution->runs.items[launch->run - 1] : NULL;
     if (run && !info.range && annotation_is_collective(event_get(run->event).label->name)) {
         info.range = event_get(run->event).label;
@@ -91,12 +164,11 @@ static struct torch_collective_info find_torch_info(struct collective_op_cache *
     return info;
 }
 
-/* A range states the shape of the input, and the input of an all-gather is only a part of its size. */
-static double kernel_bytes(const struct torch_collective_info *info, enum collective_type type)
+static double kernel_bytes(const struct torch_collective_info *info)
 {
     if (info->stated)
         return torch_collective_bytes(label_texts(info->stated));
-    return info->range && type != COLLECTIVE_ALL_GATHER ? torch_first_input_bytes(label_texts(info->range)) : NAN;
+    return info->range ? torch_first_input_bytes(label_texts(info->range)) : NAN;
 }
 
 static void identify_kernel(struct collective_op_cache *cache, struct collective *collective, const struct label *label,
@@ -108,8 +180,10 @@ static void identify_kernel(struct collective_op_cache *cache, struct collective
     collective->name = text_copy(cache->pool, str_of(text_shorten(cache->scratch, name, NAME_BYTES)));
     const char *stated_type = stated ? stated->facts[FACT_COLLECTIVE] : info->range ? info->range->name : "";
     collective->type = type_from_names(stated_type, collective->name);
-    double bytes = kernel_bytes(info, collective->type);
+    double bytes = kernel_bytes(info);
     collective->bytes = bytes > 0 && bytes < 0x1p62 ? bytes : NAN;
+    /* A range states the shape of the input, and the input of an all-gather is only a part of its size. */
+    collective->flags |= !stated && collective->type == COLLECTIVE_ALL_GATHER ? COLLECTIVE_SIZED_BY_MEMBER : 0;
     collective->group_size = stated ? size_of_group(fact_number(stated, FACT_GROUP_SIZE)) : 0;
     const char *const *group = info->group;
     const char *title = process_group_title(group);
@@ -131,7 +205,7 @@ struct collective_op *collective_op_of(struct collective_op_cache *cache, struct
 {
     const struct label *label = event_get(event).label;
     const struct op_site *site = attribution_site(host_attribution(cache->host), event);
-    bool is_instruction = site && site->origin == SITE_HLO && !site->in_graph;
+    bool is_instruction = site && site->origin == SITE_HLO && !site->in_graph && !*label->facts[FACT_COLLECTIVE];
     struct torch_collective_info info = {0};
     uint64_t key = hash_pair(label->id, is_instruction ? site->number + 1 : 0);
     if (!is_instruction) {
@@ -143,7 +217,7 @@ struct collective_op *collective_op_of(struct collective_op_cache *cache, struct
     if (op)
         return op;
     op = NEW(cache->scratch, struct collective_op);
-    *op = (struct collective_op){.collective = {.program_id = "", .group = ""}, .start_op = ""};
+    *op = (struct collective_op){.collective = {.program_id = "", .group = ""}, .earlier_op = ""};
     if (is_instruction)
         identify_instruction(cache, op, site, label);
     else

@@ -86,6 +86,22 @@ static uint32_t group_size_of(const struct fleet_host *host, const struct collec
     return instance->count > 1 && instance->count == host->collectives->world_size ? instance->count : 0;
 }
 
+/* Returns the call's size, or NaN. Where the file gives only one member's part and no group size, the group is the
+ * participants if every rank has a file, and otherwise all ranks, unless the job is known to have smaller groups. */
+static double call_bytes(const struct fleet *fleet, const struct fleet_host *host, size_t call, uint32_t *group_size)
+{
+    const struct collective *collective = call_collective(host, call);
+    if (!(collective->flags & COLLECTIVE_SIZED_BY_MEMBER))
+        return collective->bytes;
+    int64_t world_size = host->collectives->world_size;
+    uint32_t count = call_instance(fleet, host, call)->count;
+    if (!*group_size && world_size > 0 && !host->collectives->has_subgroups)
+        *group_size = (uint32_t)world_size;
+    if (count > 1 && (int64_t)fleet->hosts.count >= world_size && (!*group_size || world_size % count == 0))
+        *group_size = count;
+    return *group_size ? collective->bytes * *group_size : NAN;
+}
+
 static void add_call(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host, size_t call,
                      struct collective_totals *totals)
 {
@@ -103,19 +119,25 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
     totals->longest_wait_ps = MAX(totals->longest_wait_ps, wait_ps);
     totals->matched += instance->count > 1;
     uint32_t size = group_size_of(host, collective, instance);
+    double bytes = call_bytes(fleet, host, call, &size);
     totals->group_size = MAX(totals->group_size, size);
-    totals->incomplete += instance->count < (size ? size : MAX(host->collectives->world_size, 2));
-    if (isnan(collective->bytes))
+    totals->incomplete +=
+        !instance->has_whole_group && instance->count < (size ? size : MAX(host->collectives->world_size, 2));
+    if (isnan(bytes))
         return;
     totals->sized++;
-    totals->bytes += collective->bytes;
+    totals->bytes += bytes;
     /* How much of NCCL's send-and-receive kernel stays on the device is not recorded. */
     if (collective->type == COLLECTIVE_SEND_RECV)
         return;
     double sent_per_byte = collective_sent_bytes(collective->type, 1, 1, size ? (double)size : NAN);
-    if (sent_per_byte > 0 && !calls->ends_late[call] && calls->durations_ps[call] > wait_ps) {
-        totals->link_bytes += sent_per_byte * collective->bytes;
-        totals->link_ps += (double)(calls->durations_ps[call] - wait_ps);
+    /* A SparseCore records when a transfer really ends. Elsewhere that is known only if the device waited for it. */
+    int64_t transfer_ps = calls->offloaded_ps[call] ? calls->offloaded_ps[call]
+                          : calls->ends_late[call]  ? 0
+                                                    : calls->durations_ps[call];
+    if (sent_per_byte > 0 && transfer_ps > wait_ps) {
+        totals->link_bytes += sent_per_byte * bytes;
+        totals->link_ps += (double)(transfer_ps - wait_ps);
     }
 }
 

@@ -1,115 +1,17 @@
 #include "processing/analysis/fleet/host_collectives.h"
 
-#include "processing/base/sort.h"
+#include "processing/analysis/fleet/collective_spans.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/device_work.h"
 #include "processing/derive/steps.h"
-#include "processing/semantics/ops/collective_names.h"
-
-enum { MAX_IN_FLIGHT = 256 };
-
-/* An op that waits for a transfer takes less than this if the transfer is already over. */
-#define NO_WAIT_PS ((int64_t)2000000)
-
-struct collective_span {
-    int64_t start_ps, end_ps;
-    int64_t own_ps; /* in its own ops, which for an asynchronous transfer is less than the span */
-    int64_t exposed_ps;
-    struct collective_op *op;
-    uint16_t device;
-    bool ends_late;
-};
 
 struct host_collectives_builder {
     struct pool *pool, *scratch;
     const struct host *host;
     struct host_collectives *out;
-    struct collective_op_cache ops;
-    VEC(struct collective_span) spans;
-    size_t *first_calls; /* positions in `spans`, by device, with one more for the end */
+    struct device_spans *calls; /* by device */
     struct interval window;
-    VEC(size_t) in_flight; /* the current device's unfinished transfers, oldest first */
 };
-
-/* Returns the position in `in_flight` of the transfer that `done` waits for, or -1. That is the transfer which its
- * operand names. A loop may pass a transfer on under another name, so failing that it is one of the same type: one with
- * the same number in its name, or else the oldest. */
-static ptrdiff_t find_started_transfer(const struct host_collectives_builder *builder, const struct collective_op *done)
-{
-    ptrdiff_t same_type = -1;
-    for (size_t i = 0; i < builder->in_flight.count; i++) {
-        const struct collective *open = &builder->spans.items[builder->in_flight.items[i]].op->collective;
-        if (!text_is(open->program_id, done->collective.program_id))
-            continue;
-        if (text_is(open->name, done->start_op))
-            return (ptrdiff_t)i;
-        const char *number = strrchr(open->name, '.'), *own_number = strrchr(done->collective.name, '.');
-        bool same_number = text_is(number ? number : "", own_number ? own_number : "");
-        if (open->type == done->collective.type && (same_type < 0 || same_number))
-            same_type = (ptrdiff_t)i;
-    }
-    /* If the operand is a start that is not in flight, the transfer began before the recording. */
-    return op_name_starts_transfer(done->start_op) ? -1 : same_type;
-}
-
-static void remove_in_flight(struct host_collectives_builder *builder, size_t position)
-{
-    size_t *items = builder->in_flight.items;
-    memmove(items + position, items + position + 1, (--builder->in_flight.count - position) * sizeof *items);
-}
-
-static void add_call(struct host_collectives_builder *builder, const struct device *device, struct event event)
-{
-    struct collective_op *op = collective_op_of(&builder->ops, event.ref);
-    int64_t start_ps = event.start_ps, own_ps = event_duration(event);
-    ptrdiff_t started = op->phase == ASYNC_DONE ? find_started_transfer(builder, op) : -1;
-    if (started >= 0) {
-        struct collective_span *call = &builder->spans.items[builder->in_flight.items[started]];
-        call->end_ps = MAX(call->end_ps, start_ps + own_ps);
-        call->own_ps += own_ps;
-        call->ends_late = own_ps < NO_WAIT_PS;
-        call->op->collective.flags |= COLLECTIVE_ASYNC;
-        remove_in_flight(builder, (size_t)started);
-        return;
-    }
-    if (op->phase == ASYNC_START) {
-        if (builder->in_flight.count == MAX_IN_FLIGHT)
-            remove_in_flight(builder, 0);
-        VEC_PUSH(builder->scratch, builder->in_flight, builder->spans.count);
-    }
-    VEC_PUSH(builder->scratch, builder->spans,
-             (struct collective_span){start_ps, start_ps + own_ps, own_ps, 0, op, (uint16_t)device->number,
-                                      op->phase != ASYNC_WHOLE});
-}
-
-/* If the CPU stands in as the device, its collectives are the ranges on the communication library's threads. */
-static void add_cpu_calls(struct host_collectives_builder *builder, const struct device *device)
-{
-    struct device threads = {.traits = ACTIVITY_BIT(ACTIVITY_COMMUNICATION)};
-    VEC_EACH (track, builder->host->tracks)
-        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & threads.traits)
-            VEC_PUSH(builder->scratch, threads.tracks, *track);
-    EACH_DEVICE_EVENT (event, builder->scratch, &threads)
-        if (annotation_is_cpu_collective(event.label->name))
-            add_call(builder, device, event);
-}
-
-static void add_calls(struct host_collectives_builder *builder, const struct device *device)
-{
-    builder->in_flight.count = 0;
-    if (host_devices(builder->host)->runs_operators) {
-        add_cpu_calls(builder, device);
-        return;
-    }
-    struct device communicating = *device;
-    communicating.tracks = (track_vec){0};
-    VEC_EACH (track, device->tracks)
-        if ((*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
-            VEC_PUSH(builder->scratch, communicating.tracks, *track);
-    EACH_DEVICE_EVENT (event, builder->scratch, &communicating)
-        if (event.label->activity == ACTIVITY_COMMUNICATION)
-            add_call(builder, device, event);
-}
 
 struct device_time_indexes {
     struct interval_index work, collectives, exposed;
@@ -128,20 +30,25 @@ static void measure_device(void *context, size_t number, unsigned worker)
     const struct host_collectives_builder *builder = context;
     const struct device *device = &host_devices(builder->host)->all.items[number];
     struct pool *pool = pool_new(builder->scratch);
-    size_t first = builder->first_calls[number], end = builder->first_calls[number + 1];
+    const struct device_spans *calls = &builder->calls[number];
     struct work_intervals work = device_work_intervals(pool, device);
     interval_list collectives = {0};
-    for (size_t i = first; i < end; i++)
-        intervals_append(pool, &collectives, builder->spans.items[i].start_ps, builder->spans.items[i].end_ps);
+    VEC_EACH (call, calls->spans)
+        intervals_append(pool, &collectives, call->start_ps, call->end_ps);
     /* Between the start op and the done op, the device is not waiting for the transfer. Ranges on the CPU have no ops,
      * so they count whole. */
     bool has_ops = work.communication.count && !host_devices(builder->host)->runs_operators;
-    interval_list exposed = intervals_subtract(pool, has_ops ? work.communication : collectives, work.hiding);
+    interval_list exposed = intervals_subtract(
+        pool, has_ops ? intervals_intersect(pool, work.communication, collectives) : collectives, work.hiding);
+    /* A SparseCore's collective costs time only while the TensorCore has nothing to run. */
+    if (calls->tensor_core && exposed.count) {
+        struct work_intervals main = device_work_intervals(pool, calls->tensor_core);
+        exposed = intervals_subtract(pool, intervals_subtract(pool, exposed, main.hiding), main.communication);
+    }
     struct device_time_indexes time = {interval_index_new(pool, work.hiding), interval_index_new(pool, collectives),
                                        interval_index_new(pool, exposed)};
-    for (size_t i = first; i < end; i++) {
+    VEC_EACH (call, calls->spans) {
         /* With several transfers in flight, the device waits only for the one whose op it is running. */
-        struct collective_span *call = &builder->spans.items[i];
         call->exposed_ps = MIN(
             interval_index_length_within(&time.exposed, (struct interval){call->start_ps, call->end_ps}), call->own_ps);
     }
@@ -212,30 +119,34 @@ static void mark_local(struct host_collectives_builder *builder)
         struct collective *collective = &calls->collectives.items[i];
         if (collective->group_size == device_counts[i].count &&
             !(collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_CROSS_SLICE)))
-            collective->flags |= COLLECTIVE_LOCAL;
+            collective->flags = (collective->flags | COLLECTIVE_LOCAL) & ~(uint32_t)COLLECTIVE_MAYBE_SPLIT;
     }
 }
 
 static void write_columns(struct host_collectives_builder *builder)
 {
     struct collective_calls *calls = &builder->out->calls;
-    size_t count = calls->count = builder->spans.count;
+    for (size_t device = 0; device < builder->out->devices.count; device++)
+        calls->count += builder->calls[device].spans.count;
+    size_t count = calls->count, i = 0;
     calls->starts_ps = NEW_ARRAY(builder->pool, int64_t, count);
     calls->durations_ps = NEW_ARRAY(builder->pool, int64_t, count);
     calls->exposed_ps = NEW_ARRAY(builder->pool, int64_t, count);
+    calls->offloaded_ps = NEW_ARRAY(builder->pool, int64_t, count);
     calls->collective_numbers = NEW_ARRAY(builder->pool, uint32_t, count);
     calls->device_numbers = NEW_ARRAY(builder->pool, uint16_t, count);
     calls->ends_late = NEW_ARRAY(builder->pool, uint8_t, count);
     struct map numbers = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct collective_span *call = &builder->spans.items[i];
-        calls->starts_ps[i] = call->start_ps;
-        calls->durations_ps[i] = call->end_ps - call->start_ps;
-        calls->exposed_ps[i] = call->exposed_ps;
-        calls->collective_numbers[i] = number_collective(builder, &numbers, call->op);
-        calls->device_numbers[i] = call->device;
-        calls->ends_late[i] = call->ends_late;
-    }
+    for (size_t device = 0; device < builder->out->devices.count; device++)
+        VEC_EACH (call, builder->calls[device].spans) {
+            calls->offloaded_ps[i] = interval_length(call->offloaded);
+            calls->starts_ps[i] = call->start_ps;
+            calls->durations_ps[i] = call->end_ps - call->start_ps;
+            calls->exposed_ps[i] = call->exposed_ps;
+            calls->collective_numbers[i] = number_collective(builder, &numbers, call->op);
+            calls->device_numbers[i] = (uint16_t)device;
+            calls->ends_late[i++] = call->ends_late;
+        }
     mark_local(builder);
 }
 
@@ -251,17 +162,16 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
 {
     struct pool *scratch = pool_new(pool);
     struct host_collectives *out = NEW(pool, struct host_collectives);
-    struct host_collectives_builder builder = {pool, scratch, host, out, .ops = {pool, scratch, host, {0}}};
+    struct host_collectives_builder builder = {pool, scratch, host, out, NULL, {0, 0}};
     out->rank = integer_property(host, "rank");
     out->world_size = integer_property(host, "world_size");
+    out->has_subgroups = integer_property(host, "pg_count") > 1;
     out->is_partial = host_is_partial(host);
     list_devices_and_steps(&builder);
     builder.window = window ? *window : (struct interval){host->dense_first_ps, host->dense_last_ps};
-    builder.first_calls = NEW_ARRAY(scratch, size_t, out->devices.count + 1);
-    for (size_t i = 0; i < out->devices.count; i++) {
-        add_calls(&builder, &host_devices(host)->all.items[i]);
-        builder.first_calls[i + 1] = builder.spans.count;
-    }
+    struct collective_op_cache ops = {.pool = pool, .scratch = scratch, .host = host};
+    builder.calls = find_collective_spans(&ops, out->devices.count);
+    out->calls.group_texts = ops.group_texts;
     parallel_for(out->devices.count, measure_device, &builder);
     write_columns(&builder);
     pool_free(scratch);

@@ -14,9 +14,11 @@
  * and then by start. */
 struct collective_calls {
     VEC(struct collective) collectives; /* the distinct ones */
+    text_list group_texts;              /* their distinct replica groups, as HLO writes them */
     size_t count;
     int64_t *starts_ps, *durations_ps;
     int64_t *exposed_ps;          /* the part of the duration in which the device ran nothing but collectives */
+    int64_t *offloaded_ps;        /* the part of the duration in which SparseCores ran the transfer */
     uint32_t *collective_numbers; /* positions in `collectives` */
     uint16_t *device_numbers;
     uint8_t *ends_late; /* 1 if an asynchronous transfer was over before the device asked, so its true end is unknown */
@@ -50,6 +52,7 @@ struct host_collectives {
     struct fleet_times *step_times; /* by step, then device */
     host_idle_causes idle_causes;   /* empty if the host has no calls */
     int64_t rank, world_size;       /* -1 where the file does not say */
+    bool has_subgroups;             /* the file says that the job has several process groups */
     bool is_partial;                /* part of the file could not be read */
 };
 

@@ -28,6 +28,8 @@ static void code_times(struct codec *codec, struct fleet_times *times)
 /* The calls are coded column by column, with starts as differences, because that compresses best. */
 static void code_calls(struct codec *codec, struct collective_calls *calls, size_t device_count)
 {
+    CODE_EACH (codec, text, calls->group_texts)
+        code_text(codec, text);
     CODE_EACH (codec, collective, calls->collectives) {
         code_text(codec, &collective->name);
         CODE_BELOW(codec, collective->type, COLLECTIVE_TYPE_COUNT);
@@ -36,6 +38,7 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         code_key(codec, &collective->key);
         code_amount(codec, &collective->bytes);
         CODE_BELOW(codec, collective->group_size, (uint64_t)UINT32_MAX + 1);
+        CODE_BELOW(codec, collective->groups_number, calls->group_texts.count + 1);
         CODE_BELOW(codec, collective->flags, UINT16_MAX);
     }
     size_t count = code_count(codec, calls->count);
@@ -44,6 +47,7 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         calls->starts_ps = NEW_ARRAY(codec->pool, int64_t, count);
         calls->durations_ps = NEW_ARRAY(codec->pool, int64_t, count);
         calls->exposed_ps = NEW_ARRAY(codec->pool, int64_t, count);
+        calls->offloaded_ps = NEW_ARRAY(codec->pool, int64_t, count);
         calls->collective_numbers = NEW_ARRAY(codec->pool, uint32_t, count);
         calls->device_numbers = NEW_ARRAY(codec->pool, uint16_t, count);
         calls->ends_late = NEW_ARRAY(codec->pool, uint8_t, count);
@@ -67,6 +71,8 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         if (!codec->out)
             calls->exposed_ps[i] = calls->durations_ps[i] - hidden_ps;
     }
+    for (size_t i = 0; i < count; i++)
+        CODE_BELOW(codec, calls->offloaded_ps[i], calls->durations_ps[i] + 1);
     for (size_t i = 0; i < count; i++)
         CODE_BELOW(codec, calls->collective_numbers[i], calls->collectives.count);
     for (size_t i = 0; i < count; i++)
@@ -103,6 +109,7 @@ static void code_collectives(struct codec *codec, const struct host_info *info, 
     }
     code_integer(codec, &own->rank, -1, INT64_MAX);
     code_integer(codec, &own->world_size, -1, INT64_MAX);
+    CODE_BOOL(codec, own->has_subgroups);
     CODE_BOOL(codec, own->is_partial);
 }
 

@@ -34,7 +34,9 @@ static struct host_row row_of(const struct fleet *fleet, const struct straggler_
     struct clock_estimate clock = host->member->clock;
     return (struct host_row){
         .name = host->member->name,
+        .label = host->label,
         .standing = host == found->straggler ? "straggler"
+                    : host == found->suspect ? "suspect"
                     : lateness->stands_out   ? "late"
                                              : NULL,
         .number = host->member->number,
@@ -72,7 +74,7 @@ const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const st
         any_met |= found->by_host[i].instance_count > 0;
         any_late |= found->by_host[i].stands_out;
     }
-    if (found->straggler)
+    if (found->text)
         return found->text;
     if (fleet->hosts.count < 2)
         return "There is one host. Open the files of all hosts together to compare them.";
@@ -89,6 +91,6 @@ const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const st
     if (most_ps == 0)
         return "No host stands out: none comes late to the collectives.";
     return text_format(pool, "No host stands out. The latest is %s, by %s in all, against %s for the next.",
-                       text_shorten(pool, fleet->hosts.items[latest].member->name, 70),
-                       text_duration(pool, (double)most_ps), text_duration(pool, (double)next_ps));
+                       text_shorten(pool, fleet->hosts.items[latest].label, 70), text_duration(pool, (double)most_ps),
+                       text_duration(pool, (double)next_ps));
 }

@@ -5,7 +5,7 @@
 #include "processing/analysis/fleet/straggler.h"
 
 struct host_row {
-    const char *name, *standing;
+    const char *name, *label, *standing;
     int64_t number, device_count, clock_matches;
     double rank, last_share;
     wide_t offset_ps, estimate_ps, uncertainty_ps, late_ps;

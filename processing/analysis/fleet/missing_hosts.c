@@ -34,13 +34,13 @@ static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, missi
         absent += MAX(*rank - next, 0);
         next = *rank + 1;
     }
+    const char *name = text_format(pool, "%s %s%s", absent > 1 ? "ranks" : "rank", buffer_text(&text),
+                                   ranges > MAX_RANGES ? ", …" : "");
     if (absent)
         VEC_PUSH(
             pool, *list,
             (struct missing_host){
-                text_format(pool, "%s %s%s", absent > 1 ? "ranks" : "rank", buffer_text(&text),
-                            ranges > MAX_RANGES ? ", …" : ""),
-                "absent",
+                name, name, "absent",
                 text_format(pool, "No readable file holds %" PRId64 " of the job's %" PRId64 " ranks.", absent, size)});
     return size > 0;
 }
@@ -55,12 +55,13 @@ static void add_absent_devices(struct pool *pool, const struct fleet *fleet, mis
         VEC_EACH (device, host->collectives->devices)
             present += device->leads;
     }
-    if (largest > present)
-        VEC_PUSH(pool, *list,
-                 (struct missing_host){
-                     text_format(pool, "%zu device%s", largest - present, largest - present > 1 ? "s" : ""), "absent",
-                     text_format(pool, "A collective spans %zu devices, and the readable files hold %zu.", largest,
-                                 present)});
+    if (largest <= present)
+        return;
+    const char *name = text_format(pool, "%zu device%s", largest - present, largest - present > 1 ? "s" : "");
+    VEC_PUSH(pool, *list,
+             (struct missing_host){name, name, "absent",
+                                   text_format(pool, "A collective spans %zu devices, and the readable files hold %zu.",
+                                               largest, present)});
 }
 
 missing_host_list list_missing_hosts(struct pool *pool, const struct fleet *fleet)
@@ -69,15 +70,18 @@ missing_host_list list_missing_hosts(struct pool *pool, const struct fleet *flee
     const struct session *session = fleet->selection->session;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
         if (!member->host && !member->collectives)
-            VEC_PUSH(pool, list, (struct missing_host){member->name, "failed", member->failure ? member->failure : ""});
+            VEC_PUSH(
+                pool, list,
+                (struct missing_host){member->name, member->name, "failed", member->failure ? member->failure : ""});
     VEC_EACH (host, fleet->hosts)
         if (host->collectives->is_partial)
             VEC_PUSH(pool, list,
-                     (struct missing_host){host->member->name, "partial",
+                     (struct missing_host){host->member->name, host->label, "partial",
                                            "Part of its file could not be read. The rest counts."});
         else if (host->collectives->devices.count == 0 && fleet->device_count)
-            VEC_PUSH(pool, list,
-                     (struct missing_host){host->member->name, "empty", "Its file holds no ops or kernels."});
+            VEC_PUSH(
+                pool, list,
+                (struct missing_host){host->member->name, host->label, "empty", "Its file holds no ops or kernels."});
     if (!add_absent_ranks(pool, fleet, &list))
         add_absent_devices(pool, fleet, &list);
     return list;

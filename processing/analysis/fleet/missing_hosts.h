@@ -5,7 +5,7 @@
 
 /* One host, or a set of ranks or devices, that the session lacks in whole or in part. */
 struct missing_host {
-    const char *name;
+    const char *name, *label;
     const char *state; /* "failed", "partial", "empty" or "absent" */
     const char *reason;
 };

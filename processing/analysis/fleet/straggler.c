@@ -1,9 +1,10 @@
 #include "processing/analysis/fleet/straggler.h"
 
+#include "processing/analysis/fleet/lateness.h"
 #include "processing/base/sort.h"
 #include "processing/semantics/host/display_names.h"
 
-enum { MAX_CAUSES = 4, NAME_BYTES = 70 };
+enum { MAX_CAUSES = 4, NAME_BYTES = 70, FEW_STEPS = 10 };
 
 #define LEAST_LATE_SHARE 0.02
 
@@ -23,6 +24,7 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
     struct host_lateness *lateness = &task->by_host[index];
     struct pool *pool = pool_new(task->pool);
     struct map numbers = {0};
+    late_calls late = {0};
     int64_t *late_times_ps = NEW_ARRAY(pool, int64_t, calls->count); /* by the instances that the host took part in */
     for (uint32_t call = 0; call < calls->count; call++) {
         const struct collective_instance *instance = call_instance(fleet, host, call);
@@ -33,6 +35,7 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
         int64_t late_ps = call_late_ps(fleet, host, call);
         int64_t *most_ps = &late_times_ps[map_number(pool, &numbers, host->instance_numbers[call])];
         *most_ps = MAX(*most_ps, late_ps);
+        late_calls_add(pool, &late, fleet, host, call);
         lateness->last_count += instance->last.host == index && instance->last.call == call;
         if (late_ps > lateness->worst_ps) {
             lateness->worst_ps = late_ps;
@@ -40,10 +43,9 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
         }
     }
     lateness->instance_count = numbers.count;
-    for (size_t i = 0; i < numbers.count; i++) {
-        lateness->late_ps = saturating_add(lateness->late_ps, late_times_ps[i]);
+    lateness->late_ps = late_calls_total(pool, late);
+    for (size_t i = 0; i < numbers.count; i++)
         lateness->delayed_count += late_times_ps[i] > 0 && late_times_ps[i] >= lateness->worst_ps / 4;
-    }
     pool_free(pool);
 }
 
@@ -62,12 +64,17 @@ static int64_t working_span(const struct fleet_host *host)
     return span.start_ps < span.end_ps ? interval_overlap(host->window, span.start_ps, span.end_ps) : 0;
 }
 
-static bool is_late_repeatedly(const struct fleet_host *host, const struct host_lateness *lateness)
+static size_t count_steps(const struct fleet_host *host)
 {
     size_t steps = 0;
     VEC_EACH (step, host->collectives->steps)
         steps += interval_touches(host->window, step->window.start_ps, step->window.end_ps);
-    return lateness->delayed_count >= MAX(2, steps / 3);
+    return steps;
+}
+
+static bool is_late_repeatedly(const struct fleet_host *host, const struct host_lateness *lateness)
+{
+    return lateness->delayed_count >= MAX(2, count_steps(host) / 3);
 }
 
 /* Whether at least half of the call's group was recorded. */
@@ -89,6 +96,20 @@ static bool is_first_of_its_device(const struct fleet_host *host, uint32_t call)
 static int compare_times(const void *a, const void *b)
 {
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Sets the report's suspect, as the header describes. */
+static void choose_suspect(const struct fleet *fleet, struct straggler_report *report, int64_t median_ps)
+{
+    size_t latest = 0;
+    for (size_t i = 0; i < fleet->hosts.count; i++)
+        latest = report->by_host[i].late_ps > report->by_host[latest].late_ps ? i : latest;
+    const struct host_lateness *own = &report->by_host[latest];
+    const struct fleet_host *host = &fleet->hosts.items[latest];
+    if (own->late_ps > median_ps &&
+        (double)(own->late_ps - median_ps) >= LEAST_LATE_SHARE * (double)working_span(host) &&
+        own->last_count * 2 > own->instance_count && !own->stands_out && has_quorum(fleet, own->worst))
+        report->suspect = host;
 }
 
 /* Applies the three steps that the header describes. */
@@ -121,6 +142,8 @@ static void choose_straggler(struct pool *pool, const struct fleet *fleet, struc
         standing_out == 1 && !is_first_of_its_device(&fleet->hosts.items[latest], report->by_host[latest].worst.call);
     ptrdiff_t chosen = latest_recurring >= 0 ? latest_recurring : is_lone ? latest : -1;
     report->lacks_quorum = chosen >= 0 && !has_quorum(fleet, report->by_host[chosen].worst);
+    if (chosen < 0)
+        choose_suspect(fleet, report, median_ps);
     if (chosen < 0 || report->lacks_quorum)
         return;
     report->straggler = &fleet->hosts.items[chosen];
@@ -204,7 +227,7 @@ static const char *describe_straggler(struct pool *pool, const struct fleet *fle
     struct buffer text = {.pool = pool};
     buffer_add_format(&text, "The other hosts wait %s for %s, which holds up %zu of %zu collectives.",
                       text_duration(pool, (double)report->excess_ps),
-                      text_shorten(pool, report->straggler->member->name, NAME_BYTES), lateness->delayed_count,
+                      text_shorten(pool, report->straggler->label, NAME_BYTES), lateness->delayed_count,
                       lateness->instance_count);
     const char *longer = top ? text_duration(pool, (double)top->excess_ps) : NULL;
     if (!top)
@@ -223,6 +246,32 @@ static const char *describe_straggler(struct pool *pool, const struct fleet *fle
     return buffer_text(&text);
 }
 
+/* Says what is seen of the suspect, and then each reason for doubt. */
+static const char *describe_suspect(struct pool *pool, const struct fleet *fleet, const struct straggler_report *report)
+{
+    const struct fleet_host *host = report->suspect;
+    const struct host_lateness *own = &report->by_host[host - fleet->hosts.items];
+    size_t next = host == fleet->hosts.items, steps = count_steps(host);
+    for (size_t i = 0; i < fleet->hosts.count; i++)
+        if (&report->by_host[i] != own && report->by_host[i].late_ps > report->by_host[next].late_ps)
+            next = i;
+    struct buffer text = {.pool = pool};
+    buffer_add_format(&text,
+                      "The latest is %s: it arrives %s late in %s of work, and last at %zu of %zu collectives. That "
+                      "makes it a suspect and no more, because %s is %s late too.",
+                      text_shorten(pool, host->label, NAME_BYTES), text_duration(pool, (double)own->late_ps),
+                      text_duration(pool, (double)working_span(host)), own->last_count, own->instance_count,
+                      text_shorten(pool, fleet->hosts.items[next].label, NAME_BYTES),
+                      text_duration(pool, (double)report->by_host[next].late_ps));
+    if (is_first_of_its_device(host, own->worst.call) && own->worst_ps * 2 > own->late_ps)
+        buffer_add_text(&text, " Most of its lateness is at its first collective, as happens when profilers start at "
+                               "different times.");
+    if (steps > 0 && steps < FEW_STEPS)
+        buffer_add_format(&text, " With only %zu step%s, this may be chance: record %d or more.", steps,
+                          steps > 1 ? "s" : "", FEW_STEPS);
+    return buffer_text(&text);
+}
+
 struct straggler_report *find_straggler(struct pool *pool, const struct fleet *fleet)
 {
     struct straggler_report *report = NEW(pool, struct straggler_report);
@@ -232,6 +281,8 @@ struct straggler_report *find_straggler(struct pool *pool, const struct fleet *f
     if (report->straggler) {
         find_causes(pool, fleet, report);
         report->text = describe_straggler(pool, fleet, report);
+    } else if (report->suspect) {
+        report->text = describe_suspect(pool, fleet, report);
     }
     return report;
 }

@@ -109,16 +109,18 @@ DEFINE_TABLE(collective_members, NULL, "The members of one instance of a collect
 #define ROW struct host_row
 static const struct column hosts_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The host's name, from its file's name."),
+    COLUMN("label", CELL_SEARCHED, label, UNIT_NONE,
+           "What sentences and pages call the host: `rank 1` if its file states a rank, and otherwise its name."),
     COLUMN("number", CELL_COUNT, number, UNIT_NONE,
            "The host's number in the session, which begins the ids of its tracks."),
     COLUMN("rank", CELL_NUMBER, rank, UNIT_NONE, "The host's rank in the job, if its file states one."),
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many of the host's devices the means are over."),
-    COLUMN(
-        "standing", CELL_SEARCHED, standing, UNIT_NONE,
-        "`straggler` for the host that the others wait for, `late` for another that stands out, and otherwise null."),
+    COLUMN("standing", CELL_SEARCHED, standing, UNIT_NONE,
+           "`straggler` for the host that the others wait for, `late` for another that stands out, "
+           "`suspect` for the latest host where the evidence is too weak to name it, and otherwise null."),
     COLUMN("late_ns", CELL_TIME, late_ps, UNIT_NS,
            "The time from the median member's start to that of this host's last device, as far as the median member "
-           "had nothing else to run, summed over instances."),
+           "had nothing else to run, summed over instances. Instances in flight together count once."),
     COLUMN("last_share", CELL_NUMBER, last_share, UNIT_SHARE,
            "The share of the host's instances to which it came last."),
     COLUMN("waiting_ns", CELL_TIME, means_ps[MEASURE_WAITING], UNIT_NS,
@@ -144,6 +146,7 @@ DEFINE_TABLE(hosts, NULL, "Each host's lateness, time and clock.");
 #define ROW struct missing_host
 static const struct column missing_hosts_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the host, or of several hosts."),
+    COLUMN("label", CELL_SEARCHED, label, UNIT_NONE, "What sentences and pages call the host."),
     COLUMN("state", CELL_TEXT, state, UNIT_NONE, "`failed`, `partial`, `empty` or `absent`."),
     COLUMN("reason", CELL_TEXT, reason, UNIT_NONE, "A sentence on what is missing."),
 };

@@ -25,7 +25,8 @@ struct call_context {
 struct launch {
     struct event_ref event;
     struct call_context context;
-    uint32_t run;       /* 1 + the innermost operator around the launch, or 0 */
+    const struct label *range; /* of the innermost annotation, or NULL; the context knows only that range's name */
+    uint32_t run;              /* 1 + the innermost operator around the launch, or 0 */
     uint32_t execution; /* equal for the launches of one run of a compiled program; 0 if the host did not record it */
 };
 

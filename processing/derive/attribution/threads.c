@@ -3,6 +3,7 @@
 struct enclosing_span {
     int64_t end_ps;
     const struct call *call;
+    const struct label *label;
     uint32_t run;
 };
 
@@ -26,7 +27,8 @@ static void open_call(struct attribution_builder *builder, span_stack *stack, co
         map_claim(builder->scratch, &builder->calls, hash_pair((uintptr_t)caller, (uintptr_t)label->name));
     if (!slot->pointer)
         slot->pointer = (void *)call_within(builder->pool, caller, label);
-    VEC_PUSH(builder->scratch, *stack, (struct enclosing_span){.end_ps = end_ps, .call = slot->pointer});
+    VEC_PUSH(builder->scratch, *stack,
+             (struct enclosing_span){.end_ps = end_ps, .call = slot->pointer, .label = label});
 }
 
 static uint32_t add_operator(struct attribution_builder *builder, struct event_ref event, uint32_t parent,
@@ -65,7 +67,8 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
             struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
                                            innermost(&annotations, start_ps, end_ps)->call};
             VEC_PUSH(builder->pool, out->launches,
-                     (struct launch){event.ref, context, innermost(&operators, start_ps, end_ps)->run,
+                     (struct launch){event.ref, context, innermost(&annotations, start_ps, end_ps)->label,
+                                     innermost(&operators, start_ps, end_ps)->run,
                                      innermost(&executions, start_ps, end_ps)->run});
             slot->value = out->launches.count;
         } else if (label->kind == KIND_PYTHON && label_roles(builder, label) & LABEL_IS_STABLE_FRAME) {

@@ -74,7 +74,7 @@ static const struct cached_label *make_label(struct trace_parser *parser, const 
             (struct str){buffer_str(&parser->scratch).data + bounds[i], bounds[i + 1] - bounds[i]};
 
     struct cached_label *cached = NEW(parser->pool, struct cached_label);
-    cached->role = classify_category(draft.category);
+    cached->role = classify_category(draft.category, draft.name);
     cached->label = label_classify(parser->labels, &draft, cached->role, event->key_bits & KEY_BIT(KEY_CORRELATION));
     cached->source_type = cached->role == ROLE_THREAD && is_host_work(cached->label) ? SOURCE_HOST_WORK : SOURCE_THREAD;
     return cached;

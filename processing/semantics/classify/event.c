@@ -35,6 +35,9 @@ static const struct kineto_category {
     {"Memcpy", KIND_COPY, ROLE_STREAM},
     {"Memset", KIND_COPY, ROLE_STREAM},
     {"mtia_ccp_events", KIND_OP, ROLE_STREAM},
+    {"hpu_op", KIND_OP, ROLE_STREAM},
+    {"collective_comm", KIND_OP, ROLE_STREAM},
+    {"xpu_sync", KIND_SPAN, ROLE_THREAD},
     {"gpu_user_annotation", KIND_ANNOTATION, ROLE_NOTES},
     {"cuda_sync", KIND_SPAN, ROLE_NOTES},
     {"cuda_profiler_range", KIND_SPAN, ROLE_NOTES},
@@ -47,22 +50,26 @@ static const struct kineto_category {
     {"Runtime", KIND_LAUNCH, ROLE_THREAD},
     {"mtia_runtime", KIND_LAUNCH, ROLE_THREAD},
     {"xpu_runtime", KIND_LAUNCH, ROLE_THREAD},
+    {"xpu_driver", KIND_LAUNCH, ROLE_THREAD},
     {"privateuse1_runtime", KIND_LAUNCH, ROLE_THREAD},
     {"privateuse1_driver", KIND_LAUNCH, ROLE_THREAD},
     {"Trace", KIND_SPAN, ROLE_THREAD},
 };
 
-static const struct kineto_category *find_category(struct str name)
+static const struct kineto_category *find_category(struct str category, struct str name)
 {
+    /* Intel's profiler files the host's calls into its communication library under the category of collectives. */
+    if (str_is(category, "collective_comm") && str_find(name, "xccl::") == name.data)
+        category = str_of("user_annotation");
     for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (str_is(name, categories[i].name))
+        if (str_is(category, categories[i].name))
             return &categories[i];
     return NULL;
 }
 
-enum role classify_category(struct str category)
+enum role classify_category(struct str category, struct str name)
 {
-    const struct kineto_category *known = find_category(category);
+    const struct kineto_category *known = find_category(category, name);
     return known ? known->role : ROLE_THREAD;
 }
 
@@ -98,7 +105,8 @@ static enum kind kind_in_kineto(const struct kineto_category *category, const ch
         return KIND_ANNOTATION;
     if (category->kind == KIND_OP && text_starts(name, "event_"))
         return KIND_SPAN;
-    return category->kind == KIND_OP && text_starts(name, "dma_") ? KIND_COPY : category->kind;
+    bool copies = text_starts_one_of(name, NAME_LIST("dma_", "Dma")) || name_is_copy(name);
+    return category->kind == KIND_OP && copies ? KIND_COPY : category->kind;
 }
 
 static enum kind kind_on_thread(const struct unclassified_event *event, const char *name)
@@ -134,7 +142,7 @@ static enum kind find_kind(const struct unclassified_event *event, const char *n
     if (text_is(name, "[memory]") || text_is(name, "[OutOfMemory]") || text_is(name, "MemoryAllocation") ||
         text_is(name, "MemoryDeallocation"))
         return KIND_ALLOCATION;
-    const struct kineto_category *category = find_category(event->category);
+    const struct kineto_category *category = find_category(event->category, event->name);
     if (category)
         return kind_in_kineto(category, name);
     switch (event->role) {
@@ -165,13 +173,17 @@ static enum activity find_activity(const struct unclassified_event *event, const
             return ACTIVITY_COMMUNICATION;
         return name_is_copy(name) ? ACTIVITY_COPY : ACTIVITY_COMPUTE;
     case KIND_OP:
+        if (str_is(event->category, "collective_comm") ||
+            (str_is(event->category, "hpu_op") && kernel_is_collective(name)))
+            return ACTIVITY_COMMUNICATION;
         /* A transfer to another slice passes through the host, and is filed under "host send" or "host recv". */
         if (str_find(event->facts[FACT_HLO_CATEGORY], "host ") &&
             collective_crosses_slices(event->facts[FACT_LONG_NAME]))
             return ACTIVITY_COMMUNICATION;
         return activity_of_op(name, head_of(event->facts[FACT_HLO_CATEGORY]).text);
     case KIND_LAUNCH:
-        return strstr(name, "Synchronize") ? ACTIVITY_SYNC : ACTIVITY_LAUNCH;
+        return text_has_one_of(name, NAME_LIST("Synchronize", "urEventWait", "urQueueFinish")) ? ACTIVITY_SYNC
+                                                                                               : ACTIVITY_LAUNCH;
     case KIND_STEP:
     case KIND_MODULE:
     case KIND_ALLOCATION:
@@ -185,6 +197,8 @@ static enum activity find_activity(const struct unclassified_event *event, const
         return activity_of_op(name, head_of(event->facts[FACT_HLO_CATEGORY]).text);
     if (str_is(event->category, "Trace"))
         return ACTIVITY_PROFILER;
+    if (str_is(event->category, "xpu_sync"))
+        return ACTIVITY_SYNC;
     if (event->role != ROLE_THREAD)
         return ACTIVITY_OTHER;
     enum activity activity = activity_of_host_call(name, kind);

@@ -13,9 +13,10 @@ enum activity activity_of_op(const char *name, const char *category)
         return ACTIVITY_COPY;
     if (op_is_collective(category) || op_is_collective(name))
         return ACTIVITY_COMMUNICATION;
-    if (name_has_stem(name, copies))
-        return ACTIVITY_COPY;
     const char *opcode = *category ? category : name;
+    /* The parts of any other asynchronous op only hand work to another unit and wait for the result. */
+    if (name_has_stem(name, copies) || async_phase_from_name(opcode) != ASYNC_WHOLE)
+        return ACTIVITY_COPY;
     if (name_has_stem(opcode, NAME_LIST("infeed")))
         return ACTIVITY_INPUT;
     return name_has_stem(opcode, NAME_LIST("while", "call", "conditional", "cond")) ? ACTIVITY_CONTROL

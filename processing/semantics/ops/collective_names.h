@@ -22,6 +22,15 @@ bool annotation_is_cpu_collective(const char *name);
 /* Skips the anonymous namespace in which some communication libraries define their kernels. */
 const char *name_without_anonymous_namespace(const char *function_name);
 
+/* A hash of an asynchronous op's name up to its phase, which the start, the updates and the done have in common. */
+uint64_t op_name_stem_hash(const char *op_name);
+
+/* Whether a TensorCore's op is named after a SparseCore's: "all-gather.1.cloned.1.call-start" after "all-gather.1". */
+bool op_name_offloads(const char *tensor_core_op, const char *sparse_core_op);
+
+/* A hash that is equal for the planes of one chip: "/device:TPU:0" and "/device:TPU:0 SparseCore 1". */
+uint64_t core_chip_key(const char *process_name);
+
 /* Whether an XLA op is named as the start of an asynchronous transfer, or as the wait for its end. Unlike
  * collective_phase(), these apply to copies too, and do not take a plain "send" or "recv" for a start. */
 bool op_name_starts_transfer(const char *op_name);
