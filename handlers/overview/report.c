@@ -5,6 +5,7 @@
 #include "handlers/text_output.h"
 #include "handlers/text_units.h"
 #include "handlers/views.h"
+#include "processing/aggregate/host_labels.h"
 #include "processing/analysis/overview/overview.h"
 #include "processing/analysis/time/busy_share.h"
 #include "processing/analysis/time/step_source.h"
@@ -69,7 +70,7 @@ static void write_steps(struct buffer *out, const struct step_summary *steps)
                              part_names[part]);
 }
 
-static void write_devices(struct buffer *out, const struct time_breakdown *breakdown)
+static void write_devices(struct buffer *out, const struct time_breakdown *breakdown, const char *const *host_labels)
 {
     size_t shown = 0;
     VEC_EACH (device, breakdown->devices) {
@@ -77,10 +78,11 @@ static void write_devices(struct buffer *out, const struct time_breakdown *break
             continue;
         buffer_add_text(out, shown++ ? "" : "\nBusy time by device, over the whole window\n");
         const char *model = device->device->model;
-        write_share_line(
-            out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
-            text_format(out->pool, "%s%s%s%s%s", breakdown->hosts.count > 1 ? device->host->member->name : "",
-                        breakdown->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "", model));
+        write_share_line(out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
+                         text_format(out->pool, "%s%s%s%s%s",
+                                     breakdown->hosts.count > 1 ? host_labels[device->host->member->number] : "",
+                                     breakdown->hosts.count > 1 ? " " : "", device->device->name, *model ? ", " : "",
+                                     model));
     }
     if (shown < breakdown->device_count)
         buffer_add_format(out, "  and %zu more\n", breakdown->device_count - shown);
@@ -145,7 +147,8 @@ void handle_report(struct request *request)
                           100 * overview->active_busy_share);
     write_findings(out, findings);
     write_steps(out, &overview->breakdown->steps);
-    write_devices(out, overview->breakdown);
+    const char *const *host_labels = session_host_labels(pool, request->session);
+    write_devices(out, overview->breakdown, host_labels);
     write_utilization(out, &overview->run);
     write_ops(out, &overview->ops);
     buffer_add_text(out, overview->precisions.count ? "\nPrecision\n" : "");
@@ -156,5 +159,6 @@ void handle_report(struct request *request)
     VEC_EACH (note, overview->notes)
         write_wrapped(out, "  - ", *note);
     VEC_EACH (diagnostic, diagnostics)
-        write_wrapped(out, "  - ", text_format(pool, "%s: %s", diagnostic->host, diagnostic->message));
+        write_wrapped(out, "  - ",
+                      text_format(pool, "%s: %s", host_labels[diagnostic->host_number], diagnostic->message));
 }

@@ -5,6 +5,7 @@
 #include "handlers/session_access.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_info.h"
+#include "processing/aggregate/host_labels.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/timeline/ids.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
@@ -49,6 +50,7 @@ static void write_hosts(struct buffer *out, const struct selection *selection)
     bool *is_shown = NEW_ARRAY(out->pool, bool, session->host_count);
     VEC_EACH (member, selection->hosts)
         is_shown[(*member)->number] = true;
+    const char *const *labels = session_host_labels(out->pool, session);
     json_open(out, "hosts", '[');
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
         const struct host_info *info = member_info(member);
@@ -56,6 +58,7 @@ static void write_hosts(struct buffer *out, const struct selection *selection)
             continue;
         json_open(out, NULL, '{');
         json_add_text(out, "name", member->name);
+        json_add_text(out, "label", labels[member->number]);
         json_add_integer(out, "number", member->number);
         json_add_bool(out, "shown", is_shown[member->number]);
         json_add_text(out, "file", member->file_name);

@@ -16,7 +16,7 @@ bool check_straggler(struct finding_context *context, struct finding *finding)
         return false;
     *finding = (struct finding){.text = straggler->text,
                                 .next_step = advice_for_straggler(straggler),
-                                .at_stake_ps = straggler->excess_ps,
+                                .at_stake_ps = straggler->at_stake_ps,
                                 .link = {.view = "hosts"}};
     return true;
 }

@@ -1,5 +1,7 @@
 #include "processing/findings/memory.h"
 
+#include "processing/aggregate/host_labels.h"
+
 #include <math.h>
 
 enum { LEAST_WASTED_BYTES = 16 << 20, MODULE_NAME_BYTES = 80 };
@@ -22,8 +24,9 @@ static const char *allocator_title(const struct finding_context *context, const 
     const char *name = text_shorten(context->pool, problem->allocator, FINDING_NAME_BYTES);
     if (context->overview->selection->hosts.count < 2)
         return name;
+    const char *const *labels = session_host_labels(context->pool, context->overview->selection->session);
     return text_format(context->pool, "%s on %s", name,
-                       text_shorten(context->pool, problem->member->name, FINDING_NAME_BYTES));
+                       text_shorten(context->pool, labels[problem->member->number], FINDING_NAME_BYTES));
 }
 
 /* At least one byte is at stake, even if the size is unknown, since that marks a finding on memory. */

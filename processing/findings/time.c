@@ -58,16 +58,25 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
     return true;
 }
 
-/* Returns the costliest cause of gaps that has this activity, or NULL. ACTIVITY_OTHER stands for every activity but
- * input and compiling, which have findings of their own. */
+/* Returns the costliest cause of gaps that has this activity, or NULL. */
 static const struct idle_time_by_cause *top_cause(struct finding_context *context, enum activity activity)
 {
-    VEC_EACH (cause, context_idleness(context)->causes) {
-        bool has_own_part = cause->activity == ACTIVITY_INPUT || cause->activity == ACTIVITY_COMPILE;
-        if (activity == ACTIVITY_OTHER ? !has_own_part : cause->activity == activity)
+    VEC_EACH (cause, context_idleness(context)->causes)
+        if (cause->activity == activity)
             return cause;
-    }
     return NULL;
+}
+
+/* Returns the costliest cause of PART_OTHER_IDLE, or NULL. Waits for input, for the compiler and for collectives have
+ * findings of their own. */
+static const struct idle_time_by_cause *top_other_cause(struct finding_context *context)
+{
+    const struct idle_time_by_cause *top = NULL;
+    VEC_EACH (cause, context_idleness(context)->causes)
+        if (cause->activity != ACTIVITY_INPUT && cause->activity != ACTIVITY_COMPILE &&
+            cause->other_ps > (top ? top->other_ps : 0))
+            top = cause;
+    return top;
 }
 
 static bool check_wait(struct finding_context *context, struct finding *finding, enum time_part part,
@@ -134,7 +143,9 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
     const struct idle_summary *idle_summary = context_idleness(context);
     wide_t all_idle_ps = idle_summary->other_ps / host_count, short_ps = idle_summary->short_ps / host_count;
     size_t short_count = (size_t)idle_summary->short_count;
-    const struct idle_time_by_cause *cause = top_cause(context, ACTIVITY_OTHER);
+    const struct idle_time_by_cause *cause = top_other_cause(context);
+    /* Causes are summed by host and idle time by device, over windows that may differ a little. */
+    wide_t cause_ps = cause ? MIN(cause->other_ps / (wide_t)host_count, time_ps) : 0;
     *finding = (struct finding){
         .at_stake_ps = time_ps, .link = {.view = "idle"}, .next_step = advice_for_activity(ACTIVITY_OTHER)};
     const char *why = "";
@@ -159,11 +170,10 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
         finding->next_step = queued ? "Fuse small kernels or use a larger batch, and check for waits between streams."
                                     : advice_for_activity(ACTIVITY_LAUNCH);
     } else if (cause && !cause->is_recorded) {
-        wide_t silent_ps = cause->total_ps / host_count;
         why = text_format(context->pool, " For %s of that, the host recorded nothing.",
-                          silent_ps * 2 > time_ps ? "most" : context_time_text(context, silent_ps));
+                          cause_ps * 2 > time_ps ? "most" : context_time_text(context, cause_ps));
         finding->next_step = "Record Python frames, or annotate the code between launches, to see what it does.";
-    } else if (cause && cause->total_ps * 4 < idle_summary->other_ps &&
+    } else if (cause && cause->other_ps * 4 < idle_summary->other_ps &&
                (cause->activity == ACTIVITY_COMPUTE || cause->activity == ACTIVITY_LAUNCH)) {
         why = text_format(context->pool,
                           " It is spread over many calls, of which %s is the largest: the host probably cannot hand "
@@ -172,8 +182,8 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
         finding->next_step = advice_for_activity(ACTIVITY_LAUNCH);
     } else if (cause) {
         why = text_format(context->pool, " The largest cause is %s, with %s of gaps (%s).",
-                          context_name_text(context, cause->name),
-                          context_time_text(context, cause->total_ps / host_count), cause->recurrence);
+                          context_name_text(context, cause->name), context_time_text(context, cause_ps),
+                          cause->recurrence);
         bool is_single =
             cause->longest_ps * 2 > cause->total_ps / (wide_t)host_count && cause->longest_ps * 3 > time_ps &&
             (cause->recurrence_kind == RECURRENCE_ONCE || cause->recurrence_kind == RECURRENCE_MOSTLY_ONCE);

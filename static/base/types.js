@@ -42,7 +42,7 @@
  * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
  *   has_programs: boolean, step_marker: string | null, input_marker: string | null,
  *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
- *   hosts: {name: string, number: number, shown: boolean, format: string, devices: string[]}[],
+ *   hosts: {name: string, label: string, number: number, shown: boolean, format: string, devices: string[]}[],
  *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
  */
 

@@ -8,6 +8,7 @@ import { linkToken } from '../base/token.js';
 import { currentLink, currentState, navigate, sessionParams, watchUrl } from '../base/url.js';
 import { button, byId, fill, h, isTyping, notice, toast } from '../widgets/dom.js';
 import { percent } from '../widgets/format.js';
+import { setHostLabels } from '../widgets/host_labels.js';
 import { closePanel, dismissPanel, installPanel } from '../widgets/panel.js';
 import { hideTip, installTooltips } from '../widgets/tooltip.js';
 import { dumpNotice, isDump } from './dump_notice.js';
@@ -66,13 +67,16 @@ function loadSession(id) {
   const query = queryString(sessionParams());
   if (loaded?.id === id && loaded?.query === query) return void checkVersion();
   loaded = null;
+  setHostLabels([]);
   if (!id) return;
   const promise = getJson('timeline', { session: id, hosts: 'auto' });
   const entry = (loaded = { id, query, promise, timeline: null });
   entry.promise.then(
     (timeline) => {
       entry.timeline = timeline;
-      if (loaded === entry) redrawTopbar();
+      if (loaded !== entry) return;
+      setHostLabels(timeline.hosts);
+      redrawTopbar();
     },
     () => loaded === entry && (loaded = null),
   );

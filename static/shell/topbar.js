@@ -8,6 +8,7 @@ import { currentLink, currentState, updateState } from '../base/url.js';
 import { diagnosticList } from '../widgets/diagnostics.js';
 import { button, byId, copyText, fill, h, icon, popup, symbolButton } from '../widgets/dom.js';
 import { count, duration, plural, units } from '../widgets/format.js';
+import { hostLabel } from '../widgets/host_labels.js';
 import { captureButton } from './capture_button.js';
 import { firstView, tabLinks, tabOf } from './tabs.js';
 
@@ -82,7 +83,7 @@ function scopeSelect(key, names) {
   const chosen = currentState()[key];
   if (names.length < 2 && !chosen) return null;
   const options = [...new Set(chosen ? [...names, chosen] : names)].map((name) =>
-    h('option', { value: name, selected: name === chosen }, name),
+    h('option', { value: name, selected: name === chosen }, key === 'host' ? hostLabel(name) : name),
   );
   const select = h(
     'select',

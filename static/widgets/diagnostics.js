@@ -3,12 +3,13 @@
 /** @import { Diagnostic } from '../base/types.js' */
 import { h } from './dom.js';
 import { count, plural } from './format.js';
+import { hostLabel } from './host_labels.js';
 
 /** @param {Diagnostic} diagnostic */
 function where({ host, count: times, offsets = [] }) {
   const more = times > offsets.length ? ' and later' : '';
   const bytes = offsets.length > 0 && `at byte ${offsets.map(count).join('; ')}${more}`;
-  return [host, plural(times, 'time'), bytes].filter(Boolean).join(' · ');
+  return [host && hostLabel(host), plural(times, 'time'), bytes].filter(Boolean).join(' · ');
 }
 
 /** @param {Diagnostic[]} diagnostics */

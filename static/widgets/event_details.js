@@ -8,6 +8,7 @@ import { swatch } from './colors.js';
 import { costSection, opLinks } from './cost_details.js';
 import { button, codeBlock, copyText, factList, h, section } from './dom.js';
 import { briefName, briefSource, count, instant, jsonText, shorten, units } from './format.js';
+import { hostElement } from './host_labels.js';
 import { pageLink } from './links.js';
 import { markerActions } from './markers.js';
 import { figure } from './values.js';
@@ -89,7 +90,7 @@ function summary(event) {
     ['Category', op?.category ?? event.category],
     ['Program', op?.module],
     ['Track', `${event.process} · ${event.track_name}`],
-    ['Host', event.host],
+    ['Host', hostElement(event.host)],
   ]);
 }
 

@@ -95,7 +95,7 @@ def test_every_view_follows_the_clocks_unless_they_are_turned_off(query, tmp_pat
     assert (aligned[1] - aligned[0], recorded[1] - recorded[0]) == (0, 4 * MS)
     reply = query("hosts", tmp_path, clocks="file")
     assert (column(reply, "clock_offset_ns"), column(reply, "clock_estimate_ns")) == ([0] * 3, [0, -4 * MS, 0])
-    assert "The clock of rank1 was moved by 4 ms" in " ".join(query("overview", tmp_path)["notes"])
+    assert "The clock of rank 1 was moved by 4 ms" in " ".join(query("overview", tmp_path)["notes"])
     assert "clocks" in query.error("hosts", tmp_path, clocks="off")
 
 
@@ -179,7 +179,7 @@ def test_the_heat_map(query, tmp_path):
     reply = query("heat_map", tmp_path, by="device")
     hot = {(row["host"], row["device"]): row["values_ns"] for row in reply["rows"] if max(row["values_ns"]) > 100 * US}
     assert hot == {("host-0002", "/device:TPU:1"): [pytest.approx(2 * MS, rel=0.05)] * 4}
-    assert ([each["name"] for each in reply["columns"]], len(reply["rows"])) == (["0", "1", "2", "3"], 12)
+    assert ([each["name"] for each in reply["columns"]], len(reply["rows"])) == ([f"train {n}" for n in range(4)], 12)
     work = [row["values_ns"][0] for row in query("heat_map", tmp_path, measure="work")["rows"]]
     assert work == pytest.approx([4240 * US, 4240 * US, 6240 * US], rel=0.01)
     assert query("heat_map", tmp_path, host="host-0002")["by"] == "device"

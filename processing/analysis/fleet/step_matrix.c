@@ -1,5 +1,6 @@
 #include "processing/analysis/fleet/step_matrix.h"
 
+#include "processing/analysis/fleet/lateness.h"
 #include "processing/base/sort.h"
 #include "processing/derive/steps/matcher.h"
 
@@ -79,6 +80,33 @@ static struct step_matrix_cell cell_of(const struct fleet_times *times, const st
                                       [MEASURE_STEP] = times->window.end_ps - times->window.start_ps}};
 }
 
+/* Lateness belongs to the step in which the late call starts. What that step is too short to hold was lost before it.
+ */
+static void add_lateness(struct pool *pool, const struct fleet *fleet, struct step_matrix_row *device, size_t first,
+                         size_t end)
+{
+    const struct host_collectives *collectives = device->host->collectives;
+    late_calls calls = {0};
+    for (size_t call = first; call < end; call++)
+        late_calls_add(pool, &calls, fleet, device->host, call);
+    late_calls_total(pool, calls);
+    VEC_EACH (late, calls) {
+        ptrdiff_t step = VEC_FIND_INTERVAL(collectives->steps, collectives->calls.starts_ps[late->call]);
+        if (step >= 0)
+            device->steps[step].ps[MEASURE_LATE] += late->late_ps;
+        if (call_is_in_window(device->host, late->call))
+            device->whole.ps[MEASURE_LATE] += late->late_ps;
+    }
+    pool_release(pool, calls.items);
+    int64_t rest_ps = 0;
+    for (size_t step = collectives->steps.count; step-- > 0;) {
+        int64_t *ps = device->steps[step].ps;
+        rest_ps += ps[MEASURE_LATE];
+        ps[MEASURE_LATE] = MIN(rest_ps, MAX(ps[MEASURE_STEP], 0));
+        rest_ps -= ps[MEASURE_LATE];
+    }
+}
+
 /* The device's calls are the rows from `first` up to `end`. */
 static void fill_device(struct pool *pool, const struct fleet *fleet, struct step_matrix_row *device, size_t first,
                         size_t end)
@@ -97,14 +125,7 @@ static void fill_device(struct pool *pool, const struct fleet *fleet, struct ste
             cell_of(&collectives->step_times[step * collectives->devices.count + device->number], &wait_index);
     pool_release(pool, waits.items);
     pool_release(pool, wait_index.lengths_before_ps);
-    for (size_t call = first; call < end; call++) {
-        int64_t late_ps = call_late_ps(fleet, host, call);
-        ptrdiff_t step = late_ps ? VEC_FIND_INTERVAL(collectives->steps, collectives->calls.starts_ps[call]) : -1;
-        if (step >= 0)
-            device->steps[step].ps[MEASURE_LATE] = saturating_add(device->steps[step].ps[MEASURE_LATE], late_ps);
-        if (call_is_in_window(host, call))
-            device->whole.ps[MEASURE_LATE] = saturating_add(device->whole.ps[MEASURE_LATE], late_ps);
-    }
+    add_lateness(pool, fleet, device, first, end);
 }
 
 struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fleet)

@@ -5,7 +5,7 @@
 #include "processing/analysis/fleet/collective_instances.h"
 
 enum step_measure {
-    MEASURE_LATE,    /* the sum of call_late_ps() */
+    MEASURE_LATE,    /* see lateness.h */
     MEASURE_WAITING, /* for the last participants of collectives */
     MEASURE_WORK,    /* in anything but collectives */
     MEASURE_EXPOSED, /* in collectives that no other work hides */

@@ -217,6 +217,10 @@ static void find_causes(struct pool *pool, const struct fleet *fleet, struct str
            report->causes.items[kept].excess_ps > report->excess_ps / 10)
         kept++;
     report->causes.count = kept;
+    /* Removing the cause wins back no more than the cause takes. The rest is how hosts differ anyway. */
+    bool has_main_cause = kept && report->causes.items[0].excess_ps >= report->excess_ps / 4 * 3;
+    report->at_stake_ps =
+        has_main_cause ? MIN(report->causes.items[0].excess_ps, report->excess_ps) : report->excess_ps;
 }
 
 static const char *describe_straggler(struct pool *pool, const struct fleet *fleet,

@@ -51,9 +51,10 @@ struct straggler_report {
     const char *text;                   /* the conclusion about the straggler or the suspect, or NULL */
     const struct fleet_host *straggler; /* NULL if no host is named, and then the members below are not set */
     int64_t excess_ps;                  /* how much later it is than the median host */
-    int64_t span_ps;                    /* its time at work */
-    size_t other_late_count;            /* of further hosts that stand out */
-    straggler_causes causes;            /* the largest first */
+    int64_t at_stake_ps;     /* that of its largest cause if the cause explains most of the excess; else the excess */
+    int64_t span_ps;         /* its time at work */
+    size_t other_late_count; /* of further hosts that stand out */
+    straggler_causes causes; /* the largest first */
 };
 
 struct straggler_report *find_straggler(struct pool *pool, const struct fleet *fleet);

@@ -1,5 +1,6 @@
 #include "processing/analysis/overview/overview.h"
 
+#include "processing/aggregate/host_labels.h"
 #include "processing/analysis/fleet/missing_hosts.h"
 #include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
@@ -81,16 +82,16 @@ static void note_clocks(struct pool *pool, const struct session *session, text_l
 {
     size_t count = 0;
     int64_t most_ps = 0;
-    const char *name = NULL;
+    uint32_t furthest = 0;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
         int64_t correction_ps = session_correction_ps(session, member), size_ps = MAX(correction_ps, -correction_ps);
         count += size_ps > 0;
-        name = size_ps > most_ps ? member->name : name;
+        furthest = size_ps > most_ps ? member->number : furthest;
         most_ps = MAX(most_ps, size_ps);
     }
     if (count == 0)
         return;
-    name = text_shorten(pool, name, NAME_BYTES);
+    const char *name = text_shorten(pool, session_host_labels(pool, session)[furthest], NAME_BYTES);
     const char *size = text_duration(pool, (double)most_ps);
     VEC_PUSH(pool, *notes,
              count == 1
@@ -107,7 +108,7 @@ static void note_missing_hosts(struct pool *pool, const struct fleet *fleet, tex
     missing_host_list missing = list_missing_hosts(pool, fleet);
     struct buffer names = {.pool = pool};
     for (size_t i = 0; i < MIN(missing.count, MISSING_HOSTS_NAMED); i++)
-        buffer_add_format(&names, "%s%s (%s)", i ? "; " : "", text_shorten(pool, missing.items[i].name, NAME_BYTES),
+        buffer_add_format(&names, "%s%s (%s)", i ? "; " : "", text_shorten(pool, missing.items[i].label, NAME_BYTES),
                           missing.items[i].state);
     if (missing.count > MISSING_HOSTS_NAMED)
         buffer_add_format(&names, "; and %zu more", missing.count - MISSING_HOSTS_NAMED);
@@ -127,7 +128,7 @@ static void add_fleet(struct pool *pool, struct overview *overview)
         const struct straggler_cause *cause = report->causes.count ? report->causes.items : NULL;
         overview->straggler =
             (struct overview_straggler){.text = text_copy(pool, str_of(report->text)),
-                                        .excess_ps = report->excess_ps,
+                                        .at_stake_ps = report->at_stake_ps,
                                         .computes_longer = cause && cause->device,
                                         .waits_for_input = cause && cause->activity == ACTIVITY_INPUT};
     }

@@ -12,7 +12,7 @@
 /* The host that the other hosts wait for. */
 struct overview_straggler {
     const char *text; /* NULL if no host stands out */
-    int64_t excess_ps;
+    int64_t at_stake_ps;
     bool computes_longer, waits_for_input; /* what its largest cause is, if either */
 };
 

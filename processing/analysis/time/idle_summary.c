@@ -33,6 +33,19 @@ static void count_gap(struct idle_summary *idle_summary, int64_t length_ps, int 
     }
 }
 
+/* Returns the times that the breakdown gives to input, compiling or communication if the device is idle. */
+static struct interval_index index_waits(struct pool *pool, const struct host *host)
+{
+    const struct waits *waits = host_waits(host);
+    const interval_list *lists[] = {&waits->input, &waits->compile, &waits->communication};
+    interval_list all = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VEC_EACH (wait, *lists[i])
+            VEC_PUSH(pool, all, *wait);
+    intervals_merge(&all);
+    return interval_index_new(pool, all);
+}
+
 static void map_idleness(struct aggregator *aggregator, void *aggregate)
 {
     struct idle_summary *idle_summary = aggregate;
@@ -44,11 +57,17 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     VEC_EACH (gap, all)
         count_gap(idle_summary, interval_length(*gap), 1);
     struct gap_table gaps = find_gaps(scratch, &alone, query);
+    struct interval_index waits = index_waits(scratch, host->member->host);
+    struct map waited_ps = {0}; /* by the name of a cause */
     VEC_EACH (gap, gaps.rows) {
+        int64_t start_ps = (int64_t)(gap->start_ps - host->member->offset_ps);
+        int64_t wait_ps =
+            interval_index_length_within(&waits, (struct interval){start_ps, start_ps + (int64_t)gap->duration_ps});
+        map_claim(scratch, &waited_ps, hash_text(gap->cause, 0))->value += (uint64_t)wait_ps;
         if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
             VEC_PUSH(aggregator->pool, idle_summary->long_gaps,
                      (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
-        if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE)
+        if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE || wait_ps > gap->duration_ps / 2)
             count_gap(idle_summary, (int64_t)gap->duration_ps, -1);
     }
     VEC_EACH (cause, gaps.causes)
@@ -56,7 +75,9 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
             VEC_PUSH(aggregator->pool, idle_summary->causes,
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
                                                  cause->recurrence_kind, cause->activity, cause->total_ps,
-                                                 cause->longest_ps, cause->longest->is_recorded});
+                                                 cause->longest_ps,
+                                                 cause->total_ps - map_get(&waited_ps, hash_text(cause->name, 0)),
+                                                 cause->longest->is_recorded});
     idle_summary->queued_balance_ps = queued_balance(queued_work_cursor_new(scratch, host), all);
     pool_free(scratch);
 }
@@ -72,6 +93,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
         CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
         code_wide(codec, &cause->total_ps);
         code_wide(codec, &cause->longest_ps);
+        code_wide(codec, &cause->other_ps);
         CODE_BOOL(codec, cause->is_recorded);
     }
     code_wide(codec, &idle_summary->other_ps);
@@ -116,6 +138,7 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
                 (struct idle_time_by_cause){.name = text_copy(pool, str_of(cause->name)), .activity = cause->activity});
         struct idle_time_by_cause *sum = &all->causes.items[number];
         sum->total_ps += cause->total_ps;
+        sum->other_ps += cause->other_ps;
         bool is_first = !sum->recurrence;
         if (is_first || cause->longest_ps > sum->longest_ps) {
             sum->recurrence = text_copy(pool, str_of(cause->recurrence));

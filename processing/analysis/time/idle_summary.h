@@ -10,6 +10,8 @@ struct idle_time_by_cause {
     enum recurrence_kind recurrence_kind;
     enum activity activity;
     wide_t total_ps, longest_ps;
+    wide_t
+        other_ps; /* the part of `total_ps` outside the host's waits (derive/waits.h), which have parts of their own */
     bool is_recorded; /* an event of the host covers the longest gap */
 };
 
@@ -20,7 +22,7 @@ struct long_gap {
 
 struct idle_summary {
     VEC(struct idle_time_by_cause) causes; /* costliest first */
-    wide_t other_ps;                       /* the time in gaps that wait neither for input nor for the compiler */
+    wide_t other_ps;                       /* the time in gaps that wait for no input, compiler or collective */
     wide_t short_ps;                       /* the part of `other_ps` in gaps under 100 µs */
     int64_t short_count;
     wide_t queued_balance_ps;       /* above 0 if most time in short gaps comes before queued work */

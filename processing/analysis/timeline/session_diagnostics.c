@@ -7,7 +7,8 @@ static struct session_diagnostic file_diagnostic(struct pool *pool, const struct
 {
     struct diagnostics *one = NEW(pool, struct diagnostics);
     diagnose_detail(one, code, str_of(detail));
-    return (struct session_diagnostic){diagnostic_name(code), diagnostic_message(pool, one, code), member->name, NULL};
+    return (struct session_diagnostic){diagnostic_name(code), diagnostic_message(pool, one, code), member->name, NULL,
+                                       member->number};
 }
 
 diagnostic_list list_diagnostics(struct pool *pool, const struct session *session)
@@ -28,7 +29,7 @@ diagnostic_list list_diagnostics(struct pool *pool, const struct session *sessio
             if (all->by_code[code].count)
                 VEC_PUSH(pool, list,
                          (struct session_diagnostic){diagnostic_name(code), diagnostic_message(pool, all, code),
-                                                     member->name, &all->by_code[code]});
+                                                     member->name, &all->by_code[code], member->number});
     }
     return list;
 }

@@ -6,6 +6,7 @@
 struct session_diagnostic {
     const char *code, *message, *host;
     const struct diagnostic *counts; /* NULL if the diagnostic is about the whole file */
+    uint32_t host_number;
 };
 
 typedef VEC(struct session_diagnostic) diagnostic_list;

@@ -5,6 +5,7 @@
 import { fitText, prepareCanvas } from '../../widgets/canvas.js';
 import { h, onResize } from '../../widgets/dom.js';
 import { duration, plural } from '../../widgets/format.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 import { clamp } from '../../widgets/math.js';
 import { hideTip, showTip } from '../../widgets/tooltip.js';
 
@@ -20,7 +21,7 @@ const NOTABLE_SHARE = 0.05;
 /** @typedef {{row: HeatRow, value: number} | null} Cell */
 
 /** @param {HeatRow} row */
-const nameOf = ({ host, device }) => (device ? `${host} ${device}` : host);
+const nameOf = ({ host, device }) => (device ? `${hostLabel(host)} ${device}` : hostLabel(host));
 
 /** @param {HeatRow} row */
 export const rowSum = (row) => row.values_ns.reduce((/** @type {number} */ sum, value) => sum + (value ?? 0), 0);

@@ -11,6 +11,7 @@ import { colorOf, swatch } from '../../widgets/colors.js';
 import { ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, segmented } from '../../widgets/dom.js';
 import { duration, percent, plural, shorten, timeChange, units } from '../../widgets/format.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { unknown } from '../../widgets/values.js';
@@ -42,9 +43,9 @@ const COLUMNS = [
     tip: 'Click a host to see it on the timeline, beside a typical one.',
     grow: 1,
     width: 200,
-    cell: ({ name, standing }) => [shorten(name, 200), standing && h('span', { class: 'standing' }, standing)],
+    cell: ({ label, standing }) => [shorten(label, 200), standing && h('span', { class: 'standing' }, standing)],
   },
-  { key: 'rank', title: 'Rank', tip: 'As its file gives it.', unit: units.count, width: 60 },
+  { key: 'rank', title: 'Rank', tip: 'As its file gives it.', unit: units.count, width: 60, hidden: true },
   { key: 'device_count', title: 'Devices', tip: 'Those that ran anything.', unit: units.count, width: 72 },
   { ...timeColumn('late_ns', 'Late', LATE), width: 110, bar: () => colorOf('heat'), missing: UNMATCHED },
   {
@@ -86,11 +87,12 @@ function typicalHost({ rows }, name) {
 
 /** @param {Hosts} reply @param {Timeline} timeline */
 function verdictCard(reply, timeline) {
-  const { straggler, evidence, verdict } = reply;
+  const { straggler, suspect, evidence, verdict } = reply;
   if (!straggler || !evidence) {
     const waits = pageLink({ view: 'communication', sort: '-longest_wait_ns' }, 'Collectives by their worst wait →');
     const anyLate = reply.rows.some((row) => row.late_ns);
-    return card(h('h2', {}, 'No straggler'), h('p', { class: 'note' }, verdict, ' ', anyLate && waits));
+    const title = suspect ? `The straggler may be ${shorten(hostLabel(suspect), 100)}` : 'No straggler';
+    return card(h('h2', {}, title), h('p', { class: 'note' }, verdict, ' ', anyLate && waits));
   }
   /** @param {number} start @param {number} length */
   const moment = (start, length) =>
@@ -114,7 +116,7 @@ function verdictCard(reply, timeline) {
     pageLink({ view: 'communication', collective: worst.id }, `Instances of ${shorten(worst.name, 50)} →`),
   ];
   return card(
-    h('h2', {}, `The straggler is ${shorten(straggler, 100)}`, cost),
+    h('h2', {}, `The straggler is ${shorten(hostLabel(straggler), 100)}`, cost),
     h('p', {}, verdict),
     h('div', { class: 'legend' }, doing.map(item), links),
   );
@@ -125,8 +127,8 @@ function missingCard(missing) {
   const rest = missing.length - LISTED_MISSING;
   const items = missing
     .slice(0, LISTED_MISSING)
-    .map(({ name, state, reason }) =>
-      h('li', {}, h('b', {}, name), h('span', { class: 'standing' }, state), ` ${reason}`),
+    .map(({ label, state, reason }) =>
+      h('li', {}, h('b', {}, label), h('span', { class: 'standing' }, state), ` ${reason}`),
     );
   return card(
     heading('Missing or damaged', 'The other hosts are analysed without these.'),

@@ -11,6 +11,7 @@ import { colorOf } from '../../widgets/colors.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
 import { h, heading } from '../../widgets/dom.js';
 import { duration, plural, shorten, units } from '../../widgets/format.js';
+import { hostColumn, hostLabel } from '../../widgets/host_labels.js';
 import { linkButton } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { hostRangeParams } from './links.js';
@@ -38,7 +39,14 @@ const INSTANCE_COLUMNS = [
   },
   { ...timeColumn('moving_ns', 'Moving', 'From the last member’s start to the end.'), missing: NO_OTHER_MEMBER },
   { key: 'members', title: 'Members', tip: 'The devices that were recorded in it.', unit: units.count, hidden: true },
-  { key: 'last_host', title: 'Came last', tip: 'The host of the last member to start.', grow: 1, width: 100 },
+  {
+    key: 'last_host',
+    title: 'Came last',
+    tip: 'The host of the last member to start.',
+    grow: 1,
+    width: 100,
+    cell: ({ last_host: host }) => hostLabel(host),
+  },
   { key: 'last_device', title: 'Its device', tip: 'The last member to start.', hidden: true },
 ];
 
@@ -47,7 +55,7 @@ function memberColumns({ start_ns: start, duration_ns: length }) {
   /** @param {number} ns @param {string} background */
   const part = (ns, background) => h('span', { style: { width: `${(100 * ns) / (length || 1)}%`, background } });
   return [
-    { key: 'host', title: 'Host', tip: 'Click a member to see it on the timeline.', grow: 2, width: 100 },
+    { ...hostColumn([], 'Click a member to see it on the timeline.'), hidden: false, grow: 2, width: 100 },
     { key: 'device', title: 'Device', tip: 'The member.', width: 112 },
     { ...timeColumn('waiting_ns', 'Waiting', 'For the last member to start.'), missing: NO_OTHER_MEMBER },
     {

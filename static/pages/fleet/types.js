@@ -30,7 +30,7 @@
  */
 
 /**
- * @typedef {{name: string, standing: string | null, late_ns: number | null, clock_offset_ns: number,
+ * @typedef {{name: string, label: string, standing: string | null, late_ns: number | null, clock_offset_ns: number,
  *   clock_estimate_ns: number | null, clock_uncertainty_ns: number | null}} Host
  */
 
@@ -40,10 +40,10 @@
  */
 
 /**
- * @typedef {Rows<Host> & {straggler: string | null, verdict: string, clocks: string,
+ * @typedef {Rows<Host> & {straggler: string | null, suspect: string | null, verdict: string, clocks: string,
  *   evidence: {excess_ns: number, share: number | null, doing: HostActivity[], worst: Span & {id: string,
  *   late_ns: number}} | null,
- *   missing: {name: string, state: string, reason: string}[]}} Hosts
+ *   missing: {name: string, label: string, state: string, reason: string}[]}} Hosts
  */
 
 /** @typedef {{host: string, device: string | null, values_ns: (number | null)[]}} HeatRow */

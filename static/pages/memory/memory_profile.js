@@ -10,6 +10,7 @@ import { pageSwitch } from '../../shell/tabs.js';
 import { card, fill, h, notes, notice, stat } from '../../widgets/dom.js';
 import { showEvent } from '../../widgets/event_panel.js';
 import { count, percent, plural, shorten, units } from '../../widgets/format.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { ZOOM_KEYS } from '../../widgets/plot_zoom.js';
 import { selectBox } from '../../widgets/select.js';
@@ -92,16 +93,17 @@ function allocatorPicker(allocators, chosen) {
   /** @type {[string, string][]} */
   const options = allocators.map(({ id, name, host, peak_bytes: peak }) => [
     id,
-    `${hasHosts ? `${shorten(host, 40)}: ` : ''}${shorten(name, 60)} (${bytes(peak)})`,
+    `${hasHosts ? `${shorten(hostLabel(host), 40)}: ` : ''}${shorten(name, 60)} (${bytes(peak)})`,
   ]);
   return selectBox('Allocator', options, chosen.id, chooseAllocator);
 }
 
 /** @param {Page} page */
-export async function render({ root, state, signal, watch }) {
+export async function render({ root, state, signal, watch, timeline }) {
   const reply = /** @type {{allocators: Allocator[], allocator: string, window: Range, unavailable?: string}} */ (
     await getJson('memory_profile', scopeParams(), signal)
   );
+  await timeline(); // The menu of allocators needs the hosts' labels.
   const { allocators } = reply;
   const allocator =
     allocators.find(({ id }) => id === state.allocator) ??

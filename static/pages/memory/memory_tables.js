@@ -10,6 +10,7 @@ import { colorOf } from '../../widgets/colors.js';
 import { ROW_LIMIT, sizeColumn, startColumn } from '../../widgets/columns.js';
 import { button, card, h, heading, notes, segmented, symbolButton } from '../../widgets/dom.js';
 import { shorten, units } from '../../widgets/format.js';
+import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
@@ -183,7 +184,7 @@ export function allocatorsCard(allocators, chosen, choose) {
   /** @type {Column<Allocator>[]} */
   const columns = [
     { key: 'name', title: 'Allocator', tip: 'Click one to show it.', grow: 1 },
-    { key: 'host', title: 'Host', tip: 'Whose it is.', hidden: allocators.every(({ host }) => host === chosen.host) },
+    hostColumn(allocators, 'Whose it is.'),
     {
       key: 'device',
       title: 'Device',

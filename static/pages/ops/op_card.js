@@ -14,6 +14,7 @@ import { costSection, opLinks } from '../../widgets/cost_details.js';
 import { codeBlock, factList, h, heading, section } from '../../widgets/dom.js';
 import { hloSection, sourceFact, stackSection } from '../../widgets/event_details.js';
 import { instant, percent, plural, shorten, units } from '../../widgets/format.js';
+import { hostElement } from '../../widgets/host_labels.js';
 import { linkButton } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
@@ -88,8 +89,11 @@ function runTable({ runs }) {
         tip: 'The host and device that ran it.',
         grow: 1,
         width: 90,
-        value: (/** @type {Run} */ run) =>
-          [run.device, (!oneHost || !run.device) && run.host].filter(Boolean).join(' · '),
+        value: (/** @type {Run} */ run) => [
+          run.device,
+          run.device && !oneHost && ' · ',
+          (!oneHost || !run.device) && hostElement(run.host),
+        ],
       },
       startColumn,
       timeColumn('duration_ns', 'Duration', 'Of this run.'),

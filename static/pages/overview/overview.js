@@ -16,6 +16,7 @@ import { diagnosticList } from '../../widgets/diagnostics.js';
 import { card, factList, fill, h, heading, notes, notice, section, stat } from '../../widgets/dom.js';
 import { count, duration, jsonText, percent, plural, shorten, units } from '../../widgets/format.js';
 import { groupBy } from '../../widgets/group_by.js';
+import { hostColumn, hostElement } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { markerControl } from '../../widgets/markers.js';
 import { Table } from '../../widgets/table.js';
@@ -204,13 +205,7 @@ function devicesCard(devices) {
   /** @type {Column<Device>[]} */
   const columns = [
     { key: 'name', title: 'Device', tip: 'Click a device to see only its figures.', grow: 1 },
-    {
-      key: 'host',
-      title: 'Host',
-      tip: 'The file that it is in.',
-      grow: 1,
-      hidden: devices.every(({ host }) => host === devices[0].host),
-    },
+    { ...hostColumn(devices, 'The host that it belongs to.'), grow: 1 },
     { key: 'model', title: 'Model', tip: 'As the capture names it.', grow: 1 },
     {
       tip: 'Busy time as a share of the window.',
@@ -291,7 +286,7 @@ function hostDetails({ name, file, format, properties, devices }, open) {
   return h(
     'details',
     { open },
-    h('summary', {}, name, h('small', {}, `  ${models.join(', ')}`)),
+    h('summary', {}, hostElement(name), h('small', {}, `  ${models.join(', ')}`)),
     h('div', { class: 'environment' }, own, blocks),
   );
 }

@@ -16,6 +16,7 @@ import { OP_LIMIT } from '../../widgets/columns.js';
 import { BOUNDS, NO_ROOF, utilizationPair } from '../../widgets/cost_details.js';
 import { factList, fill, h, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { briefName, duration, percent, shorten, units } from '../../widgets/format.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
 import { Plot } from '../../widgets/plot.js';
@@ -66,7 +67,7 @@ function describe({ data }, reply) {
     h('b', {}, data.step ? `Step ${title}` : title),
     factList([
       ['Shapes', shorten(briefShapes(item.shapes), 120)],
-      ['Where', item.module ?? item.host],
+      ['Where', item.module ?? (item.host && hostLabel(item.host))],
       ['Time', time != null && duration(time)],
       ['Intensity', item.intensity != null && INTENSITY.short(item.intensity)],
       ['Arithmetic', item.flops_per_s != null && units.flopRate.short(item.flops_per_s)],

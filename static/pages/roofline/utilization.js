@@ -17,6 +17,7 @@ import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, stat } from '../../widgets/dom.js';
 import { showEvent } from '../../widgets/event_panel.js';
 import { duration, instant, percent, units } from '../../widgets/format.js';
+import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { clamp } from '../../widgets/math.js';
 import { Plot } from '../../widgets/plot.js';
@@ -207,7 +208,7 @@ function devicePlots(device, editor, signal) {
 /** @param {Device[]} devices @returns {Column<Device>[]} */
 const deviceColumns = (devices) => [
   { key: 'name', title: 'Device', tip: 'Click one to plot it.', grow: 1 },
-  { key: 'host', title: 'Host', tip: 'Whose it is.', hidden: devices.every(({ host }) => host === devices[0].host) },
+  hostColumn(devices, 'Whose it is.'),
   { key: 'busy_share', title: 'Busy', tip: BUSY, unit: units.share },
   ...RESOURCES.flatMap(({ title, tip, share, rate, unit }) => [
     { key: share, title, tip, unit: units.share },

@@ -12,6 +12,7 @@ import { countColumn, ROW_LIMIT } from '../../widgets/columns.js';
 import { bucketAt, BUCKETS, curveArea, paddedRange } from '../../widgets/curves.js';
 import { card, fill, h, heading, notes } from '../../widgets/dom.js';
 import { briefName, count, instant, shorten, units } from '../../widgets/format.js';
+import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { Plot } from '../../widgets/plot.js';
 import { Zoom, ZOOM_HELP } from '../../widgets/plot_zoom.js';
@@ -42,7 +43,7 @@ const VALUE_COLUMNS = [
 /** @param {Counter[]} rows @returns {Column<Counter>[]} */
 const counterColumns = (rows) => [
   { key: 'name', title: 'Counter', tip: 'Click one to see it over time and by kernel.', width: 260, grow: 3 },
-  { key: 'host', title: 'Host', tip: 'Whose it is.', hidden: rows.every(({ host }) => host === rows[0].host) },
+  hostColumn(rows, 'Whose it is.'),
   { key: 'process', title: 'Of', tip: 'The device or process that it belongs to.' },
   ...VALUE_COLUMNS,
   { key: 'description', title: 'Description', tip: 'As the capture gives it.', grow: 2 },

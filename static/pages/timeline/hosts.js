@@ -48,13 +48,14 @@ function openMenu(anchor, timeline) {
   });
   const relabel = () =>
     Object.assign(apply, { textContent: `Show ${plural(chosen.size, 'host')}`, disabled: !chosen.size });
-  const matching = () => timeline.hosts.filter(({ name }) => name.toLowerCase().includes(input.value.toLowerCase()));
+  const matching = () =>
+    timeline.hosts.filter(({ name, label }) => `${label} ${name}`.toLowerCase().includes(input.value.toLowerCase()));
   const draw = () => {
     const matches = matching().sort((a, b) => Number(b.shown) - Number(a.shown));
-    const labels = matches.slice(0, LISTED_HOSTS).map(({ name, number }) => {
+    const labels = matches.slice(0, LISTED_HOSTS).map(({ label, number }) => {
       const box = h('input', { type: 'checkbox', checked: chosen.has(number) });
       box.onchange = () => (chosen[box.checked ? 'add' : 'delete'](number), relabel());
-      return h('label', {}, box, h('span', { class: 'cut' }, name));
+      return h('label', {}, box, h('span', { class: 'cut' }, label));
     });
     const rest = matches.length - labels.length;
     const remark = rest ? `${count(rest)} more: type to narrow them down.` : !labels.length && 'No host matches.';

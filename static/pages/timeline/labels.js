@@ -4,6 +4,7 @@
 /** @import { Stage } from './stage.js' */
 import { h, icon } from '../../widgets/dom.js';
 import { duration, plural, shorten } from '../../widgets/format.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 import { canFold, LANE_PX } from './layout.js';
 
 /** @param {Row} row */
@@ -12,7 +13,7 @@ function describe({ item: { track, title, detail } }) {
   const busy = track.busy_ns ? `, busy for ${duration(track.busy_ns)}` : '';
   const origin = track.derived ? '\nDerived from the other tracks; it is not in the file.' : '';
   const events = plural(track.event_count, track.role === 'counter' ? 'sample' : 'event');
-  return `${title}\n${track.host} · ${track.process}\n${events}${busy}${origin}`;
+  return `${title}\n${hostLabel(track.host)} · ${track.process}\n${events}${busy}${origin}`;
 }
 
 export class Labels {

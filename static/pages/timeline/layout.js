@@ -6,6 +6,7 @@
 /** @import { Timeline, Track } from '../../base/types.js' */
 import { plural } from '../../widgets/format.js';
 import { groupBy } from '../../widgets/group_by.js';
+import { hostLabel } from '../../widgets/host_labels.js';
 
 export const LANE_PX = 18;
 export const RULER_PX = 22;
@@ -160,7 +161,7 @@ export function buildTrackTree({ tracks, hosts, focus }, choices) {
       const work = workTracks(members).length;
       const brief = members[0].device && work > 0 && members.length > work + 1 && members !== firstWorker;
       const children = brief ? compactDeviceItems(members) : processItems(members, focus.end_ns - focus.start_ns);
-      const detail = hosts.length > 1 ? host : '';
+      const detail = hosts.length > 1 ? hostLabel(host) : '';
       return /** @type {TrackNode} */ ({
         key: `g${id}`,
         kind: 'group',
@@ -171,7 +172,7 @@ export function buildTrackTree({ tracks, hosts, focus }, choices) {
       });
     });
   if (steps.length < 2) return [...steps.map(trackItem), ...groups];
-  const stepItems = steps.map((track) => ({ ...trackItem(track), title: track.host }));
+  const stepItems = steps.map((track) => ({ ...trackItem(track), title: hostLabel(track.host) }));
   const detail = plural(steps.length, 'host');
   return [{ key: 'steps', kind: 'group', title: 'Steps', detail, folded: false, children: stepItems }, ...groups];
 }
@@ -200,7 +201,8 @@ export const inScope = (track, { host, device }) =>
 
 /** @param {Track} track @param {LayoutOptions} choices */
 export const passesFilter = (track, { filter }) =>
-  !filter || `${track.host} ${track.process} ${track.name}`.toLowerCase().includes(filter.toLowerCase());
+  !filter ||
+  `${hostLabel(track.host)} ${track.host} ${track.process} ${track.name}`.toLowerCase().includes(filter.toLowerCase());
 
 /** @param {TrackNode} item @param {boolean} open */
 function measure({ track }, open) {
