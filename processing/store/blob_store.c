@@ -10,7 +10,7 @@
 #include "processing/io/folder.h"
 #include "processing/store/blob_pruning.h"
 
-enum { SAMPLED_BYTES = 4096 };
+enum { SAMPLED_BYTES = 4096, NAMES_FOR_REQUESTS = 4 };
 
 static const char *store_folder;
 static bool is_user_cache; /* only the user's cache is private and pruned; a folder that was given is left alone */
@@ -45,7 +45,7 @@ const char *blob_path(struct pool *pool, const struct host_file *file, const cha
         hash = hash_text(program->real_path, hash);
     const char *path = path_of_hash(pool, hash ^ file->markers->hash, kind);
     bool is_shared = file->markers->is_requested && file->markers->hash && file_info(path).type == FILE_MISSING;
-    return is_shared ? path_of_hash(pool, hash_text("requested markers", hash), kind) : path;
+    return is_shared ? path_of_hash(pool, hash_pair(hash, file->markers->hash % NAMES_FOR_REQUESTS), kind) : path;
 }
 
 /* The inode and the device are left out, because they differ between the machines that mount a folder. */

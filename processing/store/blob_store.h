@@ -6,7 +6,7 @@
  * deleted at any time. Any thread may call these, except where noted.
  *
  * The markers of the flags and the settings files are part of the name. All the other markers that requests choose
- * share one more name for each file, so that clients can neither fill the disk nor replace an index. */
+ * share four more names for each file, so that clients can neither fill the disk nor replace an index. */
 #pragma once
 
 #include "processing/store/host_file.h"

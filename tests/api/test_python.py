@@ -75,6 +75,10 @@ def test_python_values_become_parameters(query):
     assert given == query("events", JAX, track=",".join(tracks), derived=1, min_ns=1000, limit=50)
 
 
+def test_a_list_of_markers_goes_between_bars():
+    assert ridgeline.query("timeline", JAX, step_marker=["a,b", "c"])["step_marker"] == "a,b|c"
+
+
 def test_text_stays_text():
     rows = list(csv.DictReader(io.StringIO(ridgeline.query("steps", PYTORCH, format="csv"))))
     assert [row["name"] for row in rows] == [row["name"] for row in ridgeline.query("steps", PYTORCH)["rows"]]
