@@ -17,6 +17,15 @@ void finish_op_reply(struct request *request, const struct selection *selection,
     struct buffer *out = &request->body;
     site_totals totals = merged.totals;
     ops_add_notes(request->pool, totals, &notes);
+    wide_t sparse_core_ps = 0;
+    VEC_EACH (total, merged.sparse_core_totals)
+        sparse_core_ps += total->self_ps;
+    if (sparse_core_ps > 0)
+        VEC_PUSH(request->pool, notes,
+                 text_format(request->pool,
+                             "SparseCores ran another %s of ops beside these. Choose one as the device to see them.",
+                             text_duration(request->pool, (double)sparse_core_ps)));
+    json_add_ns(out, "sparse_core_ns", merged.sparse_core_totals.count ? sparse_core_ps : TIME_UNKNOWN);
     json_add_text(out, "side", side_parameter.choices[side]);
     json_add_bool(out, "has_host_ops", merged.has_host_ops);
     write_texts(out, "notes", notes);

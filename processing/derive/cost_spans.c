@@ -1,6 +1,7 @@
 #include "processing/derive/cost_spans.h"
 
 #include "processing/derive/device_work.h"
+#include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
 
 /* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
@@ -58,10 +59,10 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
         const struct op_site *site = attribution_site(attribution, event.ref);
         struct span_start begin = {event.start_ps, drift_ps};
-        if (site && site->activity != ACTIVITY_CONTROL)
-            drift_ps = drift_add(drift_ps, event_drift(event));
-        if (!site || !cost_is_known(site->cost) || site->activity == ACTIVITY_CONTROL ||
-            !device_runs(device, event.label) || !work_includes(rules, event))
+        if (!site || op_holds_ops(attribution, site, event))
+            continue;
+        drift_ps = drift_add(drift_ps, event_drift(event));
+        if (!cost_is_known(site->cost) || !device_runs(device, event.label) || !work_includes(rules, event))
             continue;
         if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));

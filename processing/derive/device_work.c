@@ -7,7 +7,7 @@ struct work_rules device_work_rules(const struct device *device)
         return rules;
     if (device->traits & KIND_BIT(KIND_OP)) {
         const struct thread_pool_times *pool_times = host_thread_pool_times(device->host);
-        rules.pool_times = pool_times->by_event.count ? pool_times : NULL;
+        rules.pool_times = pool_times->by_event.count || pool_times->tails.count ? pool_times : NULL;
     } else {
         VEC_EACH (track, device->tracks)
             if ((*track)->stats.traits & PAUSE_BITS)
@@ -16,19 +16,41 @@ struct work_rules device_work_rules(const struct device *device)
     return rules;
 }
 
-struct event device_work_next_between_pauses(struct device_work_cursor *cursor)
+static void read_ahead(struct device_work_cursor *cursor)
 {
-    const struct operator_pauses *pauses = cursor->rules.pauses;
+    struct work_rules rules = cursor->rules;
     for (struct event event; !cursor->ahead.label && device_cursor_next(&cursor->events, &event);) {
-        int64_t pause_ps = pauses_next_start(&pauses->by_track[event.ref.track->number].all, event.start_ps);
-        event.end_ps = MIN(event.end_ps, pause_ps);
-        if (pause_ps > event.start_ps && !(event.label->traits & PAUSE_BITS))
-            cursor->ahead = event;
+        if (!work_includes(rules, event))
+            continue;
+        event.end_ps = work_end_ps(rules, event);
+        if (rules.pauses)
+            event.end_ps = MIN(event.end_ps,
+                               pauses_next_start(&rules.pauses->by_track[event.ref.track->number].all, event.start_ps));
+        cursor->ahead = event;
     }
+}
+
+/* Returns the device's next piece of work that no event of its own begins, or NULL. */
+static const struct event *peek_piece(struct device_work_cursor *cursor)
+{
+    struct work_rules rules = cursor->rules;
+    const struct event *pieces = rules.pauses ? rules.pauses->resumed.items : rules.pool_times->tails.items;
+    size_t count = rules.pauses ? rules.pauses->resumed.count : rules.pool_times->tails.count;
+    for (; cursor->next_piece < count; cursor->next_piece++)
+        if (device_runs(cursor->events.device, pieces[cursor->next_piece].label))
+            return &pieces[cursor->next_piece];
+    return NULL;
+}
+
+struct event device_work_next_on_cpu(struct device_work_cursor *cursor)
+{
+    read_ahead(cursor);
     struct event next = cursor->ahead;
-    if (cursor->next_resumed < pauses->resumed.count &&
-        (!next.label || pauses->resumed.items[cursor->next_resumed].start_ps <= next.start_ps))
-        return pauses->resumed.items[cursor->next_resumed++];
+    const struct event *piece = peek_piece(cursor);
+    if (piece && (!next.label || piece->start_ps < next.start_ps)) {
+        cursor->next_piece++;
+        return *piece;
+    }
     cursor->ahead.label = NULL;
     return next;
 }

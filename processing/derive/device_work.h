@@ -1,7 +1,8 @@
 /* device_work.h - the one definition of a device's work, of the kinds of work, and so of busy time.
  *
  * A device's work is every event that the device ran (see device_runs()), with two exceptions, both on the CPU:
- *   - An op that XLA hands to its thread pool lasts until the pool has completed it (thread_pool_time.h).
+ *   - An op that XLA hands to its thread pool lasts until the pool has completed it, and the device stays busy until
+ *     the op's end marker (thread_pool_time.h).
  *   - Where the CPU stands in as the device, a thread does no work while it compiles or loads input, whatever operators
  *     it records meanwhile (operator_pauses.h).
  *
@@ -15,24 +16,30 @@
 
 /* When several kinds of work run at once, the time belongs to the first of them in this order. So communication and
  * copies count only where compute does not hide them, and a loop counts only where none of its body runs. */
-enum work_kind { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_INFEED, WORK_CONTROL, WORK_KIND_COUNT };
+enum work_kind {
+    WORK_COMPUTE,
+    WORK_COPY_OP, /* an op or kernel that copies, and so occupies the cores */
+    WORK_COMMUNICATION,
+    WORK_MEMCPY,
+    WORK_INFEED,
+    WORK_CONTROL,
+    WORK_KIND_COUNT
+};
 
 /* The label must be that of a device's work. */
 HOT_INLINE enum work_kind work_kind_of(const struct label *label)
 {
     static const uint8_t by_activity[ACTIVITY_COUNT] = {[ACTIVITY_COMMUNICATION] = WORK_COMMUNICATION,
-                                                        [ACTIVITY_COPY] = WORK_COPY,
+                                                        [ACTIVITY_COPY] = WORK_COPY_OP,
                                                         [ACTIVITY_INPUT] = WORK_INFEED,
                                                         [ACTIVITY_CONTROL] = WORK_CONTROL};
-    return (enum work_kind)by_activity[label->activity];
+    return label->kind == KIND_COPY ? WORK_MEMCPY : (enum work_kind)by_activity[label->activity];
 }
 
-/* Whether the work hides a collective that runs beside it, in the tables of hosts and of communication. Besides
- * compute, that is an op or kernel that copies, since it occupies the cores. A memcpy does not. */
+/* Whether the work hides a collective that runs beside it. */
 HOT_INLINE bool work_hides_collectives(const struct label *label)
 {
-    enum work_kind kind = work_kind_of(label);
-    return (kind == WORK_COMPUTE || kind == WORK_COPY) && label->kind != KIND_COPY;
+    return work_kind_of(label) < WORK_COMMUNICATION;
 }
 
 /* What turns the events of a device into its work. Both members are NULL if the events are the work as they stand. */
@@ -59,8 +66,8 @@ HOT_INLINE int64_t work_end_ps(struct work_rules rules, struct event event)
 struct device_work_cursor {
     struct device_cursor events;
     struct work_rules rules;
-    struct event ahead;  /* read from `events` but not yet given out, unless its label is NULL */
-    size_t next_resumed; /* a position in the pauses' `resumed` */
+    struct event ahead; /* read from `events` but not yet given out, unless its label is NULL */
+    size_t next_piece;  /* a position in the pauses' `resumed`, or in the thread pool's `tails` */
 };
 
 HOT_INLINE struct device_work_cursor device_work_cursor_new(struct pool *pool, const struct device *device)
@@ -69,20 +76,17 @@ HOT_INLINE struct device_work_cursor device_work_cursor_new(struct pool *pool, c
 }
 
 /* The part of device_work_next() that is not inlined. The result has no label if no work is left. */
-struct event device_work_next_between_pauses(struct device_work_cursor *cursor);
+struct event device_work_next_on_cpu(struct device_work_cursor *cursor);
 
 /* Fills `event` with the next piece of work, or returns false if none is left. The times are those of the work, and may
  * differ from those of the event that `ref` names. An operator that a pause interrupts comes in several pieces. */
 HOT_INLINE bool device_work_next(struct device_work_cursor *cursor, struct event *event)
 {
-    if (UNLIKELY(cursor->rules.pauses)) {
-        *event = device_work_next_between_pauses(cursor);
+    if (UNLIKELY(cursor->rules.pauses || cursor->rules.pool_times)) {
+        *event = device_work_next_on_cpu(cursor);
         return event->label != NULL;
     }
-    if (!device_cursor_next(&cursor->events, event))
-        return false;
-    event->end_ps = work_end_ps(cursor->rules, *event);
-    return true;
+    return device_cursor_next(&cursor->events, event);
 }
 
 /* Loops `name`, a struct event, over a device's work in order of start. `break` and `continue` work as in any loop. */

@@ -97,7 +97,7 @@ static int lead_rank(const struct track *track)
     uint32_t traits = track->stats.traits;
     if (track->role != ROLE_THREAD)
         return 0;
-    int rank = traits & KIND_BIT(KIND_STEP) ? 32 : 0;
+    int rank = traits & (KIND_BIT(KIND_STEP) | NAMED_STEP_BIT) ? 32 : 0;
     rank +=
         traits & KIND_BIT(KIND_PYTHON) && traits & (ACTIVITY_BIT(ACTIVITY_LAUNCH) | KIND_BIT(KIND_OPERATOR)) ? 16 : 0;
     rank += thread_is_named_main(track->name) ? 8 : 0;

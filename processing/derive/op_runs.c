@@ -1,6 +1,7 @@
 #include "processing/derive/op_runs.h"
 
 #include "processing/derive/device_work.h"
+#include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
 
 static void attribute_host(void *context, size_t index, unsigned worker)
@@ -47,14 +48,14 @@ struct op_run_visitor {
 HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
 {
     const struct op_run_visitor *visitor = context;
-    if (visitor->device && !device_runs(visitor->device, nested->event.label))
-        return;
     struct event_ref ref = nested->event.ref;
     const struct attributed_run *run = attribution_run(visitor->attribution, ref);
+    const struct op_site *site = attribution_site(visitor->attribution, ref);
     int64_t whole_ps = event_duration(nested->event);
     visitor->visit(
         visitor->context,
-        &(struct op_run){.site = attribution_site(visitor->attribution, ref),
+        &(struct op_run){.site = site,
+                         .holds_ops = op_holds_ops(visitor->attribution, site, event_get(ref)),
                          .event = ref,
                          .device = visitor->device,
                          .total_ps = nested->total_ps + nested->drift_ps,
@@ -70,7 +71,7 @@ static void visit_on_thread(void *context, const struct nested_event *nested)
     const struct op_run_visitor *visitor = context;
     struct nested_event work = *nested;
     struct event *event = &work.event;
-    if (!(event->label->traits & (KIND_BIT(KIND_OP) | KIND_BIT(KIND_OPERATOR))) ||
+    if (!(visitor->device ? device_runs(visitor->device, event->label) : event->label->kind == KIND_OPERATOR) ||
         !work_includes(visitor->rules, *event))
         return;
     if (visitor->pauses && visitor->pauses->intervals.count) {
@@ -129,6 +130,23 @@ static void visit_track(struct pool *scratch, struct op_run_visitor *visitor, co
     } else {
         nesting_walk(scratch, track, visitor->window, traits, visit_nested, visitor);
     }
+}
+
+static void visit_collective_range(void *context, const struct nested_event *nested)
+{
+    const struct op_run_visitor *visitor = context;
+    if (nested->event.label->kind == KIND_ANNOTATION && is_wanted_event(visitor, nested->event, ANY_TRAITS))
+        visit_nested(context, nested);
+}
+
+/* Where the CPU stands in as the device, a collective is a range on a thread of the communication library. */
+static void visit_cpu_collectives(struct pool *scratch, struct op_run_visitor *visitor, const struct host *host)
+{
+    uint32_t communicates = ACTIVITY_BIT(ACTIVITY_COMMUNICATION);
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & communicates)
+            nesting_walk(scratch, *track, visitor->window, communicates | KIND_BIT(KIND_OPERATOR),
+                         visit_collective_range, visitor);
 }
 
 /* The time of one run's kernels and copies. `whole_ps` ignores the window, and the other times lie within it. */
@@ -204,6 +222,7 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
                                  .communication_ps = time->communication_ps,
                                  .copy_ps = time->copy_ps,
                                  .on_streams = true,
+                                 .holds_ops = run->site->activity == ACTIVITY_CONTROL,
                                  .fraction = time->whole_ps ? (double)time->total_ps / (double)time->whole_ps : 1,
                                  .repeats = run->repeats});
     }
@@ -238,6 +257,8 @@ void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bo
                 visit_track(scratch, &visitor, *track, KIND_BIT(KIND_OPERATOR));
             }
     }
+    if ((part->device || part->side == SIDE_HOST) && host_devices(host)->runs_operators)
+        visit_cpu_collectives(scratch, &visitor, host);
     pool_free(scratch);
 }
 

@@ -13,6 +13,7 @@ struct op_run {
     int64_t total_ps, self_ps;         /* within the window; on a device, total_ps includes the ops inside it */
     int64_t communication_ps, copy_ps; /* the parts of self_ps, if on_streams */
     bool on_streams;
+    bool holds_ops;  /* see inner_ops.h */
     double fraction; /* how much of the run lies in the window, from 0 to 1 */
     bool repeats;    /* a run of the same name around this one already counts its total */
 };

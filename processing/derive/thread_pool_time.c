@@ -31,6 +31,7 @@ struct marker_matcher {
     const struct host *host;
     VEC(struct op_boundary) boundaries;
     VEC(struct op_boundary *) open; /* the runs of one op that no marker has closed yet */
+    struct map tail_labels;         /* by the id of the op's label */
     size_t events_left;             /* how many more events the searches for waiting ops may read */
 };
 
@@ -145,6 +146,37 @@ static int64_t find_end(struct marker_matcher *matcher, struct event op, const s
     return marker->time_ps;
 }
 
+static const struct label *tail_label(struct pool *pool, struct marker_matcher *matcher, const struct label *op)
+{
+    struct map_slot *slot = map_claim(matcher->scratch, &matcher->tail_labels, op->id);
+    if (!slot->pointer) {
+        struct label *label = slot->pointer = NEW(pool, struct label);
+        *label = *op;
+        label->activity = ACTIVITY_CONTROL;
+        label->traits = KIND_BIT(KIND_OP) | ACTIVITY_BIT(ACTIVITY_CONTROL);
+    }
+    return slot->pointer;
+}
+
+static void add_run(struct pool *pool, struct thread_pool_times *pool_times, struct marker_matcher *matcher,
+                    struct op_boundary *marker)
+{
+    struct event op = close_run(matcher, marker);
+    int64_t end_ps = find_end(matcher, op, marker);
+    if (end_ps - op.end_ps > BOOKKEEPING_PS)
+        map_claim(pool, &pool_times->by_event, thread_pool_time_key(op.ref))->value = (uint64_t)(end_ps - op.end_ps);
+    if (end_ps < marker->time_ps)
+        VEC_PUSH(pool, pool_times->tails,
+                 (struct event){marker->event, tail_label(pool, matcher, op.label), end_ps, marker->time_ps});
+}
+
+static int compare_tails(const void *a, const void *b)
+{
+    const struct event *x = a, *y = b;
+    return x->start_ps != y->start_ps ? COMPARE(x->start_ps, y->start_ps)
+                                      : COMPARE(thread_pool_time_key(x->ref), thread_pool_time_key(y->ref));
+}
+
 static void *find_thread_pool_times(struct pool *pool, const void *context)
 {
     const struct host *host = context;
@@ -164,12 +196,10 @@ static void *find_thread_pool_times(struct pool *pool, const void *context)
         if (!boundary->is_end) {
             VEC_PUSH(matcher.scratch, matcher.open, boundary);
         } else if (matcher.open.count) {
-            struct event op = close_run(&matcher, boundary);
-            int64_t after_ps = find_end(&matcher, op, boundary) - op.end_ps;
-            if (after_ps > BOOKKEEPING_PS)
-                map_claim(pool, &pool_times->by_event, thread_pool_time_key(op.ref))->value = (uint64_t)after_ps;
+            add_run(pool, pool_times, &matcher, boundary);
         }
     }
+    VEC_SORT(pool_times->tails, compare_tails);
     pool_free(matcher.scratch);
     return pool_times;
 }

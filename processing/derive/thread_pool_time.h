@@ -11,6 +11,11 @@
 
 struct thread_pool_times {
     struct map by_event;
+
+    /* The time from the end of an op to its late marker, in order of start. The runtime spends that time on the ops
+     * that waited, as a loop spends its time on its body. So the label is the op's, but with ACTIVITY_CONTROL, and
+     * `ref` is the marker. */
+    VEC(struct event) tails;
 };
 
 const struct thread_pool_times *host_thread_pool_times(const struct host *host);

@@ -18,7 +18,7 @@ struct process *host_add_process(struct host *host, struct str name)
     struct process *process = NEW(host->pool, struct process);
     process->name = text_clean(host->pool, name);
     process->kind = process_kind_from_name(process->name);
-    process->is_device = process->kind != PROCESS_HOST;
+    process->is_device = process_kind_is_device(process->kind);
     process->is_auxiliary = process->kind == PROCESS_SPARSE_CORE;
     process->model = "";
     process->number = (uint32_t)host->processes.count;

@@ -7,7 +7,7 @@ enum process_kind process_kind_from_name(const char *name)
     const char *device = strstr(name, "/device:");
     if (!device || strstr(device, "Megascale") || text_starts(device, "/device:CPU"))
         return PROCESS_HOST;
-    return device_kind_from_name(device);
+    return strcasestr(device, "mosaic") ? PROCESS_KERNEL_DETAIL : device_kind_from_name(device);
 }
 
 enum process_kind device_kind_from_name(const char *name)

@@ -24,6 +24,8 @@ static const struct {
 
 enum role role_from_line_name(enum process_kind process, const char *line_name)
 {
+    if (process == PROCESS_KERNEL_DETAIL)
+        return ROLE_NOTES;
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         if (!text_is(line_name, lines[i].name))
             continue;

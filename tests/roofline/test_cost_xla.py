@@ -281,7 +281,7 @@ def test_an_op_on_a_cpu_lasts_until_its_thread_pool_has_finished(query, tmp_path
     path = space.write(tmp_path / "h.xplane.pb")
     (row,) = query("roofline", path)["rows"]
     assert (row["time_ns"], row["flops_per_s"]) == (100 * US, 2000 / 100e-6)
-    assert query("ops", path)["rows"][0]["self_ns"] == 40 * US
+    assert query("ops", path)["rows"][0]["self_ns"] == 100 * US
     assert query("event", path, id=query("events", path)["rows"][0]["id"])["cost"]["time_ns"] == 70 * US
 
 

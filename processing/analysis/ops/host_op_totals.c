@@ -20,6 +20,7 @@ void code_site_total(struct codec *codec, const struct devices *devices, const s
     size_t device = codec_pass_below(codec, total->device ? total->device->number + 1 : 0, devices->all.count + 1);
     if (!codec->out && device)
         total->device = &devices->all.items[device - 1];
+    CODE_BOOL(codec, total->holds_ops);
     code_tally(codec, &total->count);
     code_tally(codec, &total->working_count);
     code_amount(codec, &total->whole_runs);

@@ -171,8 +171,12 @@ bool op_details_build(struct pool *pool, const struct selection *selection, cons
                       enum side side, const char *name, const char *program_id, size_t most_runs,
                       struct op_details *card)
 {
-    *card = (struct op_details){
-        .row = find_row(pool, selection_site_totals(pool, selection, side), inputs, name, program_id)};
+    site_totals totals = selection_site_totals(pool, selection, side);
+    site_totals sparse_core_totals = site_totals_take_sparse_cores(pool, &totals);
+    *card = (struct op_details){.row = find_row(pool, totals, inputs, name, program_id)};
+    bool is_on_sparse_core = !card->row.name;
+    if (is_on_sparse_core)
+        card->row = find_row(pool, sparse_core_totals, inputs, name, program_id);
     if (!card->row.name)
         return false;
     struct op_details_builder builder = {.pool = pool, .card = card};
@@ -180,7 +184,9 @@ bool op_details_build(struct pool *pool, const struct selection *selection, cons
     VEC_RESERVE(pool, builder.durations, (size_t)card->row.count);
     run_parts parts = op_runs_divide(pool, selection, side);
     VEC_EACH (part, parts)
-        add_runs_of_part(&builder, part);
+        if (!sparse_core_totals.count ||
+            (part->device && part->device->process->kind == PROCESS_SPARSE_CORE) == is_on_sparse_core)
+            add_runs_of_part(&builder, part);
     op_row_set_durations(&card->row, builder.durations.items, builder.durations.count);
     VEC_SORT(card->shapes, compare_parts);
     VEC_SORT(card->kernels, compare_parts);

@@ -63,7 +63,11 @@ static struct duration_histogram *widen_histogram(struct op_durations *all, uint
 static void map_durations(struct aggregator *aggregator, struct op_durations *host, enum side side)
 {
     host->pool = aggregator->pool;
-    site_totals totals = aggregator_site_totals(aggregator, side, true);
+    site_totals totals = {0}, all = aggregator_site_totals(aggregator, side, true);
+    struct pool *scratch = pool_new(aggregator->pool);
+    VEC_EACH (total, all)
+        VEC_PUSH(scratch, totals, *total);
+    site_totals_take_sparse_cores(scratch, &totals);
     VEC_EACH (total, totals) {
         if (total->durations.count == 0)
             continue;
@@ -78,6 +82,7 @@ static void map_durations(struct aggregator *aggregator, struct op_durations *ho
         VEC_EACH (duration_ps, total->durations)
             op->counts[bin_of(*duration_ps) - first]++;
     }
+    pool_free(scratch);
     VEC_EACH (op, host->ops) {
         uint32_t count = bin_of(op->most_ps) - bin_of(op->least_ps) + 1;
         for (uint32_t bin = 0, previous = 0; bin < count; bin++)

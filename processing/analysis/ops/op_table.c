@@ -63,7 +63,7 @@ static void add_to_row(struct op_row *row, const struct site_total *total, bool 
     add_known(&row->bytes, site->cost->bytes * runs);
     if (cost_is_known(site->cost) && (!row->best_known || total->self_ps > row->best_known->self_ps))
         row->best_known = total;
-    if (is_op && site->activity == ACTIVITY_CONTROL)
+    if (is_op && total->holds_ops)
         rating_add(&row->rating, site->cost, ROOF_LIMIT_NONE, total->working_runs, (double)total->total_ps);
     rating_add_total(&row->rating, total);
 }

@@ -18,6 +18,7 @@ static struct device_kind device_kind_of(const struct op_totals_merger *merger, 
 {
     const struct ceilings *ceilings = device_ceilings(merger->reduction->pool, merger->inputs, info->devices, device);
     uint64_t key = hash_text(ceilings->chip ? ceilings->chip->key : device->model, ceilings->sharers);
+    key = hash_pair(key, device->process->kind == PROCESS_SPARSE_CORE);
     key = hash_pair(key, 4U * ceilings->is_cpu + 2U * ceilings->is_tpu + device->process->is_auxiliary);
     for (size_t i = 0; i < CEILING_COUNT; i++)
         key = hash_bytes(&ceilings->used[i].value, sizeof(double), key);
@@ -48,8 +49,8 @@ static const struct op_site **resolve_sites(struct op_totals_merger *merger, siz
 static uint64_t limit_class(const struct site_total *total)
 {
     const struct roof_limit *limit = &total->limit;
-    uint64_t flags = 8U * !isnan(limit->ideal_ps) + 4U * (total->working_runs > 0) + 2U * (total->costed_ps > 0) +
-                     (total->self_ps != 0);
+    uint64_t flags = 16U * total->holds_ops + 8U * !isnan(limit->ideal_ps) + 4U * (total->working_runs > 0) +
+                     2U * (total->costed_ps > 0) + (total->self_ps != 0);
     return flags | (uint64_t)limit->bound << 8 | (uint64_t)limit->excess << 16 | (uint64_t)limit->kind << 24 |
            (uint64_t)main_activity(total->activity_ps) << 40;
 }
@@ -89,6 +90,7 @@ static void merge_total(struct op_totals_merger *merger, struct site_total *tota
                  (struct site_total){.site = total->site,
                                      .member = total->member,
                                      .place = total->place,
+                                     .holds_ops = total->holds_ops,
                                      .device = total->device,
                                      .ceilings = total->ceilings,
                                      .limit = total->limit});
@@ -174,6 +176,7 @@ struct merged_totals reduce_op_totals(struct reduction *reduction, const struct 
     struct op_totals_merger merger = {.reduction = reduction, .inputs = inputs, .sites_type = &sites_aggregates[side]};
     reduce_hosts(reduction, with_durations ? &timed_totals_aggregates[side] : &totals_aggregates[side], add_host,
                  &merger);
+    merger.merged.sparse_core_totals = site_totals_take_sparse_cores(reduction->pool, &merger.merged.totals);
     return merger.merged;
 }
 

@@ -10,6 +10,7 @@ struct merged_totals {
      * one kind are one total, with the member and the device of the first. Of a site, use only what code_op_site()
      * keeps. */
     site_totals totals;
+    site_totals sparse_core_totals; /* left out of `totals`: see site_totals_take_sparse_cores() */
     bool has_host_ops;
 };
 

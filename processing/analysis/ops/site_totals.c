@@ -22,6 +22,7 @@ static void add_run(void *context, const struct op_run *run)
     }
     struct site_total *total = &sums->totals.items[*slot - 1];
     total->count++;
+    total->holds_ops |= run->holds_ops;
     total->total_ps += run->repeats ? 0 : run->total_ps;
     total->self_ps += run->self_ps;
     total->activity_ps[run->on_streams ? ACTIVITY_COMPUTE : run->site->activity] +=
@@ -31,8 +32,9 @@ static void add_run(void *context, const struct op_run *run)
         total->activity_ps[ACTIVITY_COPY] += run->copy_ps;
     }
     total->whole_runs += run->fraction;
-    if (run->device && run->total_ps > 0) {
+    if (run->device && (run->total_ps > 0 || run->device->process->kind == PROCESS_SPARSE_CORE))
         total->device = total->device ? total->device : run->device;
+    if (run->device && run->total_ps > 0) {
         total->working_count++;
         total->working_runs += run->fraction;
     }
@@ -92,6 +94,26 @@ site_totals total_by_site(struct pool *pool, const struct selection *selection, 
     return all;
 }
 
+site_totals site_totals_take_sparse_cores(struct pool *pool, site_totals *totals)
+{
+    bool has_sparse = false, has_other = false;
+    VEC_EACH (total, *totals) {
+        has_sparse |= site_total_is_on_sparse_core(total);
+        has_other |= total->device && !total->device->is_cpu && !site_total_is_on_sparse_core(total);
+    }
+    site_totals taken = {0};
+    if (!has_sparse || !has_other)
+        return taken;
+    size_t kept = 0;
+    VEC_EACH (total, *totals)
+        if (site_total_is_on_sparse_core(total))
+            VEC_PUSH(pool, taken, *total);
+        else
+            totals->items[kept++] = *total;
+    totals->count = kept;
+    return taken;
+}
+
 enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
 {
     enum activity most = ACTIVITY_OTHER;
@@ -114,6 +136,7 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct map *known, 
 void site_total_set_limit(struct site_total *total, const struct ceilings *ceilings)
 {
     enum activity activity = total->self_ps ? main_activity(total->activity_ps) : total->site->activity;
+    activity = total->holds_ops ? ACTIVITY_CONTROL : activity;
     total->ceilings = ceilings;
     total->limit = roof_limit_of(ceilings, total->site->cost, activity, total->working_runs, (double)total->costed_ps);
 }

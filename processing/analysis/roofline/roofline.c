@@ -42,7 +42,7 @@ roofline_rows roofline_ops(struct pool *pool, site_totals totals)
     map_reserve(pool, &numbers, totals.count);
     VEC_EACH (total, totals) {
         const struct op_site *site = total->site;
-        if (!total->ceilings || total->costed_ps <= 0 || site->activity == ACTIVITY_CONTROL)
+        if (!total->ceilings || total->costed_ps <= 0 || total->holds_ops)
             continue;
         bool is_known = cost_is_known(site->cost), has_shapes = is_known && site->origin == SITE_OPERATOR;
         const char *shapes = has_shapes ? site->label->facts[FACT_SHAPES] : "";

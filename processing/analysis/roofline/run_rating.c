@@ -2,6 +2,7 @@
 
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/roofline/roofline.h"
+#include "processing/analysis/time/busy_share.h"
 
 static void add_coverage(struct cost_coverage *coverage, const struct site_total *total)
 {
@@ -60,7 +61,7 @@ static void choose_ceilings(struct pool *pool, struct run_rating *run, site_tota
 static double add_devices(struct run_rating *run, const struct time_breakdown *breakdown)
 {
     bool any_computes = false;
-    double all_ps = 0, busy_ps = 0, busy_of_ps = 0, communication_ps = 0, copy_ps = 0;
+    double all_ps = 0, communication_ps = 0, copy_ps = 0;
     VEC_EACH (device, breakdown->devices)
         any_computes |= device_sets_pace(device) && device->whole.parts_ps[PART_COMPUTE] > 0;
     VEC_EACH (device, breakdown->devices)
@@ -69,15 +70,13 @@ static double add_devices(struct run_rating *run, const struct time_breakdown *b
             run->device_count++;
             communication_ps += (double)device->whole.parts_ps[PART_COMMUNICATION];
             copy_ps += (double)device->whole.parts_ps[PART_COPY];
-            busy_ps += (double)device->active.busy_ps;
-            busy_of_ps += (double)device->active_ps - (double)device->active.parts_ps[PART_UNRECORDED];
             all_ps += (double)(device->host->active.end_ps - device->host->active.start_ps) -
                       (double)device->active.parts_ps[PART_UNRECORDED];
         }
     /* A transfer bounds the run only for as long as no compute hides it. */
     run->rating.bound_ps[BOUND_COMMUNICATION] = fmin(run->rating.bound_ps[BOUND_COMMUNICATION], communication_ps);
     run->rating.bound_ps[BOUND_HOST] = fmin(run->rating.bound_ps[BOUND_HOST], copy_ps);
-    run->busy_share = busy_of_ps > 0 ? busy_ps / busy_of_ps : NAN;
+    run->busy_share = busy_share_of_active_time(breakdown);
     run->active_ps = run->device_count ? all_ps / (double)run->device_count : NAN;
     return all_ps;
 }
@@ -91,8 +90,7 @@ static void add_work(struct run_work *work, site_totals totals, enum ceiling_kin
 {
     VEC_EACH (total, totals) {
         const struct cost *cost = total->site->cost;
-        if (!is_rated(total, has_main) || total->site->activity == ACTIVITY_CONTROL || cost->phase == ASYNC_START ||
-            total->costed_ps <= 0)
+        if (!is_rated(total, has_main) || total->holds_ops || cost->phase == ASYNC_START || total->costed_ps <= 0)
             continue;
         const struct ceiling *used = total->ceilings->used;
         enum ceiling_kind kind =

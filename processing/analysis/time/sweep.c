@@ -7,8 +7,9 @@
 /* Idle time belongs to the first of these reasons that holds. */
 enum idle_reason { IDLE_UNRECORDED, IDLE_COMPILE, IDLE_INPUT, IDLE_COMMUNICATION, IDLE_REASON_COUNT };
 
-static const enum time_part work_parts[WORK_KIND_COUNT] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT,
-                                                           PART_COMPUTE};
+static const enum time_part work_parts[WORK_KIND_COUNT] = {
+    [WORK_COMPUTE] = PART_COMPUTE, [WORK_COPY_OP] = PART_COPY, [WORK_COMMUNICATION] = PART_COMMUNICATION,
+    [WORK_MEMCPY] = PART_COPY,     [WORK_INFEED] = PART_INPUT, [WORK_CONTROL] = PART_COMPUTE};
 static const enum time_part reason_parts[IDLE_REASON_COUNT] = {PART_UNRECORDED, PART_COMPILE, PART_INPUT,
                                                                PART_COMMUNICATION};
 

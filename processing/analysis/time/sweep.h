@@ -12,8 +12,8 @@
 
 enum time_part {
     PART_COMPUTE,
-    PART_COMMUNICATION, /* not hidden by compute */
-    PART_COPY,          /* hidden by neither of those */
+    PART_COMMUNICATION, /* not hidden by compute or by an op that copies */
+    PART_COPY,          /* not hidden by compute, and for a memcpy not by communication either */
     PART_INPUT,         /* a device's infeed, or idle while the host waits for input */
     PART_COMPILE,       /* idle while the host compiles */
     PART_OTHER_IDLE,

@@ -2,7 +2,9 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/attribution/operator_costs.h"
+#include "processing/derive/devices.h"
 #include "processing/semantics/cost/torch.h"
+#include "processing/semantics/ops/collective_names.h"
 
 /* Returns 1 + the run of the innermost operator with a sequence number that starts at a flow's point, or 0. */
 static uint32_t operator_at(const struct attribution *out, const struct flow_point *flow)
@@ -122,8 +124,19 @@ static void find_operator_sites(struct attribution_builder *builder)
     }
 }
 
+/* Where the CPU stands in as the device, a collective is a range that no operator encloses, so it is an op itself. */
+static void find_collective_sites(struct attribution_builder *builder)
+{
+    VEC_EACH (label, builder->host->labels->all)
+        if ((*label)->kind == KIND_ANNOTATION && annotation_is_cpu_collective((*label)->name) &&
+            host_devices(builder->host)->runs_operators)
+            builder->out->by_label[(*label)->id] =
+                builder_add_site(builder, site_from_operator(builder->pool, *label, NULL, NULL));
+}
+
 void attribute_operators(struct attribution_builder *builder)
 {
     link_backward_ops(builder);
     find_operator_sites(builder);
+    find_collective_sites(builder);
 }
