@@ -165,6 +165,7 @@ void handle_overview(struct request *request)
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(request->pool, &selection, request_ceiling_inputs(request));
     finding_list findings = findings_build(request->pool, overview, request_power_alignment(request));
+    power_ask_for_zones(request->pool, request_power_alignment(request), &overview->notes);
     json_open(out, NULL, '{');
     write_findings(out, request, findings);
     write_window(out, &selection);

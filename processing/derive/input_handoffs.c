@@ -10,7 +10,7 @@
     (ACTIVITY_BIT(ACTIVITY_COMPUTE) | ACTIVITY_BIT(ACTIVITY_LAUNCH) | ACTIVITY_BIT(ACTIVITY_SYNC) |                    \
      ACTIVITY_BIT(ACTIVITY_COMMUNICATION) | ACTIVITY_BIT(ACTIVITY_COMPILE))
 
-enum { MAX_DEPTH = 256, NEAR_CALLERS = 2 };
+enum { MAX_DEPTH = 256, NEAR_CALLERS = 2, LEAST_BATCHES = 3 };
 
 struct delivery {
     int64_t time_ps;
@@ -184,15 +184,35 @@ static struct event_ref find_producer(struct handoff_finder *finder, struct even
     return frame.track ? frame : wait.ref;
 }
 
+/* Returns how many events of the thread have each label, up to UINT8_MAX. */
+static uint8_t *count_calls(struct handoff_finder *finder, const struct track *thread)
+{
+    uint8_t *counts = NEW_ARRAY(finder->scratch, uint8_t, finder->host->labels->all.count);
+    EACH_EVENT (event, events_of(thread, ANY_TRAITS))
+        counts[event_label_id(event)] += counts[event_label_id(event)] < UINT8_MAX;
+    return counts;
+}
+
 static void find_on_thread(struct handoff_finder *finder, const struct track *thread)
 {
     size_t future_count = 0, future_at = 0;
     int64_t passed_ps = INT64_MIN;
     input_handoffs *found = finder->found;
+    uint8_t *call_counts = count_calls(finder, thread);
+    struct event_cursor steps = events_of(thread, KIND_BIT(KIND_STEP) | NAMED_STEP_BIT);
+    struct event step = {.start_ps = INT64_MIN}; /* the first step marker that does not start before the event */
     EACH_EVENT (event, events_of(thread, ANY_TRAITS)) {
         enum handoff_role role = finder->roles[event_label_id(event)];
         bool is_wait = role == HANDOFF_QUEUE_GET || role == HANDOFF_FUTURE_RESULT || role == HANDOFF_GENERATOR;
         if (!is_wait || event_duration(event) < LEAST_WAIT_PS || event.start_ps < passed_ps)
+            continue;
+        while (step.start_ps < event.start_ps || (step.label && step.ref.index <= event.ref.index))
+            if (!event_cursor_next(&steps, &step))
+                step = (struct event){.start_ps = INT64_MAX};
+        /* A generator is resumed for every batch. A function that is called once or twice, or that holds a step, is the
+         * loop itself. */
+        if (role == HANDOFF_GENERATOR &&
+            (call_counts[event_label_id(event)] < LEAST_BATCHES || step.start_ps < event.end_ps))
             continue;
         struct event_ref producer = find_producer(finder, event, role);
         if (!producer.track)
@@ -209,6 +229,7 @@ static void find_on_thread(struct handoff_finder *finder, const struct track *th
         VEC_PUSH(finder->pool, *found, (struct input_handoff){event_interval(event), event.ref, producer});
         passed_ps = event.end_ps;
     }
+    pool_release(finder->scratch, call_counts);
     if (future_count == 1)
         found->items[future_at] = found->items[--found->count];
 }

@@ -7,7 +7,12 @@ def test_figures_plots_and_tracks(view, tmp_path):
     power.training().write(tmp_path / "worker.pt.trace.json")
     (tmp_path / "gpu.csv").write_text(power.nvidia(power.readings(hours=2), reasons=True))
     (tmp_path / "<img src=x>.csv").write_text(power.nvidia(power.readings(hours=0.1)))
-    viewer = view(tmp_path).open("overview")
+    viewer = view(tmp_path).open("power")
+    assert "Which zone" in viewer.page.inner_text(".logs") and "Energy per step" not in viewer.text
+    viewer.page.get_by_role("combobox", name="Time zone of the logs").select_option("UTC+02:00")
+    viewer.page.wait_for_selector(".stats")
+    assert viewer.state["power_zone"] == "UTC+02:00"
+    viewer.click(viewer.link("Overview"))
     viewer.click(viewer.page.locator("li", has_text="throttled by heat").get_by_role("link"))
     assert viewer.state["view"] == "power"
     assert "691 J" in viewer.page.inner_text(".stats") and "GPU 1: thermal" in viewer.page.inner_text(".stats")

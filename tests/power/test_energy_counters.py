@@ -48,3 +48,8 @@ def test_the_firmwares_meter_is_not_added_to_the_counts(query, tmp_path):
     name = "VDD Core FW Power Meter PL1(W)"
     space.planes[0].line(name).event(name, 0, stats={"reading": 150.0})
     assert query("power", space.write(tmp_path / "h.xplane.pb"))["run"]["mean_w"] == approx(150)
+
+
+def test_a_comparison_takes_its_energy_from_the_counts(query, tmp_path):
+    (row,) = query("runs", tpu(on=["ops"]).write(tmp_path / "h.xplane.pb"))["rows"]
+    assert (row["watts"], row["joules_per_step"]) == approx((200, 20))

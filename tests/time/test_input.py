@@ -69,14 +69,35 @@ def test_a_wait_for_a_batch_is_input_and_names_its_producer(query, tmp_path, wai
         (RESULT, SAVE, SET_RESULT, False),
         (RESULT, DECODE, SET_RESULT, True),
         (["$checkpointer.py:7 wait_until_finished", *RESULT], (), None, False),
+        (["$core.py:958 _process_input_queue", *GET], ["$poll.py:80 poll"], PUT, False),
         (["$contextlib.py:132 __enter__", "$builtins next", *DECODE], (), None, False),
         (["$builtins next", "$app.py:1 tokens", "$api.py:9 block_until_ready"], (), None, False),
     ],
-    ids=["join", "queue of saves", "save", "future after the work", "checkpointer", "context manager", "model"],
+    ids=[
+        "join",
+        "queue of saves",
+        "save",
+        "future after the work",
+        "checkpointer",
+        "server",
+        "context manager",
+        "model",
+    ],
 )
 def test_other_waits_are_not_input(query, tmp_path, wait, producer, delivery, waits_last):
     path = loop(tmp_path, wait, producer, delivery, waits_last=waits_last)
     assert input_ms(query, path) == 0 and query("input", path)["rows"] == []
+
+
+@pytest.mark.parametrize("calls", [1, 4])
+def test_a_loop_that_is_named_like_a_generator_is_not_input(query, tmp_path, calls):
+    space = Space()
+    main = space.plane("/host:CPU").line("python")
+    for call in range(calls):
+        main.event("$app.py:1 prefetch_thread", call * 40 * MS, 40 * MS)
+        main.event("train", call * 40 * MS + US, 39 * MS, {"step_num": call})
+        nest(main, GET, call * 40 * MS + 2 * US, 10 * MS)
+    assert query("input", space.write(tmp_path / "h.xplane.pb"))["wait_ns"] == calls * 10 * MS
 
 
 def test_a_real_prefetch_queue(query):
@@ -87,3 +108,16 @@ def test_a_real_prefetch_queue(query):
     assert (top["name"], top["activity"]) == ("$time sleep", "input")
     gets = query("events", path, q="queue.py:154 get")["rows"]
     assert query("input", path)["wait_ns"] == approx(sum(row["duration_ns"] for row in gets), abs=MS)
+
+
+def grain(name, description):
+    return name, {"_ipl_stage_name": description, "_ipl_stage_id": 1, "_ipl_stage_cat": "preprocessing"}
+
+
+def test_grains_stages_are_told_apart_by_their_descriptions(query, tmp_path):
+    outer, inner = (grain("_MapDatasetIterator.__next__", f"MapDatasetIterator(transform={f})") for f in ("f", "g"))
+    path = loop(tmp_path, [outer, inner, *DECODE])
+    stages = query("input", path)
+    assert [row["pipeline"] for row in stages["rows"]] == ["Grain"] * 2
+    assert (stages["slowest"], stages["slowest_function"]) == ("MapDatasetIterator(transform=g)", DECODE[0])
+    assert input_ms(query, path) == approx(120, abs=0.1)

@@ -171,3 +171,10 @@ bool selection_has_meter(const struct selection *selection, const struct aligned
             return true;
     return false;
 }
+
+void power_ask_for_zones(struct pool *pool, const struct power_alignment *alignment, text_list *notes)
+{
+    VEC_EACH (log, alignment->logs)
+        if (log->status == LOG_UNPLACED && log->zones.count)
+            VEC_PUSH(pool, *notes, text_format(pool, "The power log %s is not used. %s", log->file.name, log->message));
+}

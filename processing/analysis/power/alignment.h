@@ -37,3 +37,6 @@ static inline int64_t meter_time_ns(const struct aligned_meter *meter, wide_t se
 }
 
 bool selection_has_meter(const struct selection *selection, const struct aligned_meter *meter);
+
+/* Adds a note for each log that overlaps the capture in some time zone, and waits for the user to give the zone. */
+void power_ask_for_zones(struct pool *pool, const struct power_alignment *alignment, text_list *notes);

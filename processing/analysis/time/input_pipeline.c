@@ -3,6 +3,7 @@
 #include "processing/base/share.h"
 #include "processing/derive/input_handoffs.h"
 #include "processing/derive/waits.h"
+#include "processing/semantics/host/handoff_frames.h"
 #include "processing/semantics/host/input_stages.h"
 
 #define INPUT_TRAITS (KIND_BIT(KIND_INPUT_STAGE) | ACTIVITY_BIT(ACTIVITY_INPUT))
@@ -59,12 +60,16 @@ static void add_handoffs(struct pool *pool, const struct selection *selection, t
 }
 
 /* A stage's self time includes the user's functions that the stage calls. This names the one that fills the stage's
- * longest run. */
+ * longest run, unless the stage only waited there. */
 static const char *find_slowest_function(const struct input_stage *stage)
 {
     struct event run = event_get(stage->sums.longest.event);
     struct event_ref frame = thread_main_frame(run.ref.track, event_interval(run));
-    return frame.track && frame.index > run.ref.index ? event_get(frame).label->name : NULL;
+    if (!frame.track || frame.index <= run.ref.index)
+        return NULL;
+    const char *name = event_get(frame).label->name;
+    enum handoff_role role = handoff_role_of_frame(name);
+    return role == HANDOFF_QUEUE_GET || role == HANDOFF_FUTURE_RESULT ? NULL : name;
 }
 
 struct input_table total_input(struct pool *pool, const struct selection *selection)

@@ -9,7 +9,7 @@ enum { MAX_CALL_DEPTH = 64 };
 /* How an instruction shows in the capture. */
 enum { NAMES_GRAPH_KERNEL = 1, RUNS_OUTSIDE_GRAPHS = 2 };
 
-struct graph_node {
+struct kernel_node {
     const instruction_list *fusions; /* those that may share the node's kernel, in the order of the schedule */
     const struct label *label;
     uint64_t group;    /* equal for the nodes that run one kernel on one device */
@@ -25,7 +25,7 @@ struct node_matcher {
     struct map by_content; /* an instruction_list, by scope and hash_fusion() */
     struct map by_kernel;  /* an instruction_list, by scope and the instruction that names the kernel */
     struct map positions, node_numbers;
-    VEC(struct graph_node) nodes;
+    VEC(struct kernel_node) nodes;
 };
 
 /* Hashes what a fusion computes, without its names. */
@@ -115,11 +115,11 @@ static uint32_t find_node(struct node_matcher *matcher, struct event event, cons
     if (number == matcher->nodes.count)
         VEC_PUSH(
             scratch, matcher->nodes,
-            (struct graph_node){fusions, event.label, group, strtoull(facts[FACT_GRAPH], NULL, 10), position, number});
+            (struct kernel_node){fusions, event.label, group, strtoull(facts[FACT_GRAPH], NULL, 10), position, number});
     return number + 1;
 }
 
-static int compare_graphs(const struct graph_node *x, const struct graph_node *y)
+static int compare_graphs(const struct kernel_node *x, const struct kernel_node *y)
 {
     if (x->group != y->group)
         return COMPARE(x->group, y->group);
@@ -129,7 +129,7 @@ static int compare_graphs(const struct graph_node *x, const struct graph_node *y
 
 static int compare_nodes(const void *a, const void *b)
 {
-    const struct graph_node *x = a, *y = b;
+    const struct kernel_node *x = a, *y = b;
     int order = compare_graphs(x, y);
     return order ? order : COMPARE(x->position, y->position);
 }
@@ -141,7 +141,7 @@ static const struct instruction **pair_nodes(struct node_matcher *matcher)
     const struct instruction **paired =
         NEW_ARRAY(matcher->builder->scratch, const struct instruction *, matcher->nodes.count);
     VEC_SORT(matcher->nodes, compare_nodes);
-    const struct graph_node *nodes = matcher->nodes.items;
+    const struct kernel_node *nodes = matcher->nodes.items;
     for (int by_graph = 0; by_graph < 2; by_graph++)
         for (size_t from = 0, to = 0; from < matcher->nodes.count; from = to) {
             while (to < matcher->nodes.count && nodes[to].group == nodes[from].group &&
