@@ -80,7 +80,7 @@ def logged(take: int) -> Files:
     trace.counter("Power (W)", MS, value=300 + take)
     return {
         "rank-0.pt.trace.json": trace.encode(),
-        "gpu.csv": power.nvidia(power.readings(every_ms=1000 + take, hours=2), reasons=True).encode(),
+        "gpu.csv": power.nvidia(power.readings(every_ms=1000 + take, hours=-2), reasons=True).encode(),
         "rocm.json": power.rocm_json(power.readings(to_ms=-1000, devices=1 + take)).encode(),
     }
 
@@ -151,7 +151,10 @@ QUESTIONS = [
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0
             allocations allocations?at_ns=32000000&since_ns=10000000&group=op
         """,
-        "logged": "power power?power_zone=UTC timeline overview tile?tracks=0-w0,0-w8 counter_curve?track=0-w13",
+        "logged": """
+            power power?power_zone=-02:00 timeline?power_zone=-02:00 overview?power_zone=-02:00
+            tile?tracks=0-w0,0-w8&power_zone=-02:00 counter_curve?track=0-w13&power_zone=-02:00
+        """,
         "dump": """
             timeline overview?peak=capacity:100Mi modules memory_viewer?op=down memory_viewer?memory_space=5
             buffers buffers?point=all&group=scope graph?layout=0&op=act&open=act graph?width=0
