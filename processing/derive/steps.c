@@ -8,15 +8,17 @@ static bool try_sources(const struct step_finder *finder, struct step_marks *mar
 {
     if (finder->host->labels->markers.step)
         return steps_from_named_marker(finder, marks);
-    enum device_steps on_device = device_steps_kind(finder);
-    if (on_device == DEVICE_STEPS_TURNS && steps_from_device_markers(finder, marks))
+    struct device_steps on_device = device_steps_inspect(finder);
+    if (on_device.kind == DEVICE_STEPS_TURNS && steps_from_device_markers(finder, marks))
         return true;
-    enum marker_outcome markers = steps_from_host_markers(finder, on_device == DEVICE_STEPS_UNGROUPED, marks);
+    /* With about one run for each marker, the runs are the turns, and no launch needs to be followed. */
+    size_t most_markers = on_device.kind == DEVICE_STEPS_RUNS ? on_device.event_count * 2 / 3 : SIZE_MAX;
+    enum marker_outcome markers = steps_from_host_markers(finder, most_markers, marks);
     if (markers == MARKERS_USED)
         return true;
     const char *why = markers == MARKERS_ABSENT ? "the capture has no step markers"
                                                 : "the host's markers end before the work that they launch";
-    if (on_device == DEVICE_STEPS_PROGRAMS && steps_infer(finder, why, marks))
+    if (on_device.kind == DEVICE_STEPS_PROGRAMS && steps_infer(finder, why, marks))
         return true;
     return steps_from_device_markers(finder, marks) || steps_infer(finder, why, marks);
 }

@@ -70,11 +70,16 @@ static struct interval own_window(const struct device_time_breakdown *breakdown,
     return marks->by_device[mark * host_devices(breakdown->host->member->host)->all.count + breakdown->device->number];
 }
 
-/* Several devices share the host's window, so that a step's parts add up to its length. */
+/* Several devices share the host's window, so that a step's parts add up to its length. A device that runs the step at
+ * quite another time is measured from its own start, for no longer than that window. */
 static struct interval step_window(const struct device_time_breakdown *breakdown, uint32_t mark)
 {
-    return breakdown->host->device_count == 1 ? own_window(breakdown, mark)
-                                              : breakdown->host->marks->all.items[mark].window;
+    struct interval own = own_window(breakdown, mark), shared = breakdown->host->marks->all.items[mark].window;
+    if (breakdown->host->device_count == 1)
+        return own;
+    if (interval_overlap(shared, own.start_ps, own.end_ps))
+        return shared;
+    return (struct interval){own.start_ps, own.start_ps + MIN(interval_length(own), interval_length(shared))};
 }
 
 /* One sweep measures each step, then the selection's window, then the active time. */

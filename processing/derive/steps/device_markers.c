@@ -43,20 +43,22 @@ static bool ran_several_programs(const struct track *runs)
     return false;
 }
 
-enum device_steps device_steps_kind(const struct step_finder *finder)
+struct device_steps device_steps_inspect(const struct step_finder *finder)
 {
     VEC_EACH (device, host_devices(finder->host)->all) {
         const struct track *steps = step_track(finder->host, device);
         if (!steps || !process_track(finder->host, device->process, ROLE_OPS))
             continue;
-        const struct track *runs = process_track(finder->host, device->process, ROLE_MODULES);
-        if (has_groups(finder, steps) || (runs && runs->count && steps->count >= 2 * runs->count))
-            return DEVICE_STEPS_TURNS;
         /* The capture may cut a run at either end, and leave it without its event. */
-        bool lists_runs = runs && steps->count + MIN(2, runs->count / 4) >= runs->count;
-        return lists_runs && ran_several_programs(runs) ? DEVICE_STEPS_PROGRAMS : DEVICE_STEPS_UNGROUPED;
+        const struct track *runs = process_track(finder->host, device->process, ROLE_MODULES);
+        bool lists_runs =
+            runs && steps->count + MIN(2, runs->count / 4) >= runs->count && steps->count < 2 * runs->count;
+        if (!lists_runs || has_groups(finder, steps))
+            return (struct device_steps){DEVICE_STEPS_TURNS, steps->count};
+        return (struct device_steps){ran_several_programs(runs) ? DEVICE_STEPS_PROGRAMS : DEVICE_STEPS_RUNS,
+                                     steps->count};
     }
-    return DEVICE_STEPS_ABSENT;
+    return (struct device_steps){DEVICE_STEPS_ABSENT, 0};
 }
 
 /* Lists one device's steps, each up to the start of the next. On a track with groups, an event without one belongs to
@@ -90,15 +92,18 @@ static struct step_marks read_steps(const struct step_finder *finder, const stru
     return own;
 }
 
-/* Sets each step's window from those of the devices. */
+/* Sets each step's window from those of the devices. A device that runs the step at quite another time has a clock of
+ * its own, and so tells only how long the step is. */
 static void join_windows(const struct step_finder *finder, size_t device_count, struct step_marks *marks)
 {
     for (size_t i = 0; i < marks->all.count; i++) {
-        struct interval *window = &marks->all.items[i].window;
+        struct interval *window = &marks->all.items[i].window, first = *window;
         for (size_t device = 0; device < device_count && !step_finder_sees_drift(finder); device++) {
             struct interval own = marks->by_device[i * device_count + device];
-            if (own.end_ps == own.start_ps)
+            if (!interval_overlap(first, own.start_ps, own.end_ps)) {
+                window->end_ps = MAX(window->end_ps, first.start_ps + interval_length(own));
                 continue;
+            }
             window->start_ps = i ? MAX(window->start_ps, own.start_ps) : MIN(window->start_ps, own.start_ps);
             window->end_ps = MAX(window->end_ps, own.end_ps);
         }

@@ -5,14 +5,20 @@
 
 /* What the events on a device's track of steps stand for. A TPU writes one for each run of a program, unless the
  * program itself loops, and XProf may later give the runs of one turn the same group. */
-enum device_steps {
-    DEVICE_STEPS_ABSENT,   /* no device records steps. A GPU's track is derived by the collector, and does not count. */
-    DEVICE_STEPS_TURNS,    /* the file groups the events, or a run of a program holds several */
-    DEVICE_STEPS_PROGRAMS, /* each event is one run, and several programs ran */
-    DEVICE_STEPS_UNGROUPED, /* anything else: the events are turns, unless the host's launches show otherwise */
+enum device_steps_kind {
+    DEVICE_STEPS_ABSENT,   /* no device records steps; a GPU's track is derived by the collector, and does not count */
+    DEVICE_STEPS_TURNS,    /* the file groups the events, or they do not go one for one with the runs of programs */
+    DEVICE_STEPS_RUNS,     /* each event is a run of the only program, which a turn may run once or several times */
+    DEVICE_STEPS_PROGRAMS, /* each event is a run of one of several programs */
 };
 
-enum device_steps device_steps_kind(const struct step_finder *finder);
+struct device_steps {
+    enum device_steps_kind kind;
+    size_t event_count;
+};
+
+/* Looks at the first device that records steps. */
+struct device_steps device_steps_inspect(const struct step_finder *finder);
 
 /* Fills `marks`, or returns false and leaves it alone if no device that sets the pace marks a step. The first step
  * begins with the first device, and any other when the last device has begun it. */

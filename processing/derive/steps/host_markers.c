@@ -82,15 +82,12 @@ static void list_markers(const struct step_finder *finder, const struct track *l
 static bool time_markers(const struct step_finder *finder, const struct track *track, const char *basis,
                          struct step_marks *marks)
 {
-    struct host_loop loop = {.thread = track,
-                             .may_end_in_stub = marker_may_be_stub(VEC_LAST(marks->all).name),
-                             .limit_ps = steps_widen_to_turns(finder, track, ANCHOR_ANYWHERE, marks)};
+    struct host_loop loop = {track, steps_widen_to_turns(finder, track, ANCHOR_ANYWHERE, marks),
+                             marker_may_be_stub(VEC_LAST(marks->all).name)};
     marks->source = STEPS_MARKED;
     marks->basis = basis;
-    if (track->process->is_device) {
-        steps_end_on_track(track, loop.limit_ps, marks);
+    if (track->process->is_device)
         return true;
-    }
     bool is_timed = steps_time_on_devices(finder, loop, marks);
     if (marks->device_timed)
         marks->basis = text_format(
@@ -99,7 +96,7 @@ static bool time_markers(const struct step_finder *finder, const struct track *t
     return is_timed;
 }
 
-enum marker_outcome steps_from_host_markers(const struct step_finder *finder, bool needs_launches,
+enum marker_outcome steps_from_host_markers(const struct step_finder *finder, size_t most_markers,
                                             struct step_marks *marks)
 {
     const struct track *thread = find_marked_track(finder->host, KIND_BIT(KIND_STEP), false);
@@ -108,8 +105,7 @@ enum marker_outcome steps_from_host_markers(const struct step_finder *finder, bo
         list_markers(finder, thread, KIND_BIT(KIND_STEP), &found);
     if (found.all.count == 0)
         return MARKERS_ABSENT;
-    if (!time_markers(finder, thread, "The step markers on the host.", &found) ||
-        (needs_launches && !found.follows_launches))
+    if (found.all.count > most_markers || !time_markers(finder, thread, "The step markers on the host.", &found))
         return MARKERS_UNUSABLE;
     *marks = found;
     return MARKERS_USED;

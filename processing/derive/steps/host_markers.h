@@ -5,13 +5,13 @@
 
 enum marker_outcome {
     MARKERS_ABSENT,
-    MARKERS_UNUSABLE, /* the host runs ahead, and the capture does not tell which work a marker launched */
+    MARKERS_UNUSABLE, /* too many, or the host runs ahead and the capture does not tell which work is whose */
     MARKERS_USED,
 };
 
-/* Fills `marks` from the markers on host threads, or else leaves it alone. With `needs_launches`, the markers are used
- * only if the capture records which work they launched. */
-enum marker_outcome steps_from_host_markers(const struct step_finder *finder, bool needs_launches,
+/* Fills `marks` from the markers on host threads, unless there are more than `most_markers`, or else leaves it alone.
+ */
+enum marker_outcome steps_from_host_markers(const struct step_finder *finder, size_t most_markers,
                                             struct step_marks *marks);
 
 /* Fills `marks` from the events with NAMED_STEP_BIT: those on host threads, or else those on the first device that has

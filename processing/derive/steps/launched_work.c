@@ -9,7 +9,8 @@ struct turn_work_builder {
     const struct step_finder *finder;
     int64_t *edges_ps; /* the start of each turn, and then the limit of the last */
     size_t turn_count;
-    size_t slot; /* the place in `out.turns` of the latest work, which the next work usually shares */
+    size_t slot;             /* the place in `out.turns` of the latest work, which the next work usually shares */
+    int64_t first_launch_ps; /* the earliest known launch of any turn */
     struct launched_work out;
 };
 
@@ -28,6 +29,8 @@ HOT_INLINE void add_work(struct turn_work_builder *builder, struct event event, 
     if (launch_ps == LAUNCH_UNKNOWN)
         return;
     work->end_ps = MAX(work->end_ps, event.end_ps);
+    if (builder->slot)
+        builder->first_launch_ps = MIN(builder->first_launch_ps, launch_ps);
     if (is_on_busiest)
         work->start_ps = MIN(work->start_ps, event.start_ps);
 }
@@ -47,15 +50,23 @@ static const struct track *busiest_stream(const struct device *device)
 }
 
 /* Counts the events at the start of a stream that were queued before the capture began. They have no launch, and the
- * first event that has one had to wait for them. */
+ * first event that has one had to wait for them. A stream on which later events often lack a launch too tells nothing.
+ */
 static size_t count_backlog(const struct attribution *attribution, const struct track *track)
 {
     int64_t end_ps = INT64_MIN;
-    EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
-        const struct launch *launch = attribution_launch(attribution, event.ref);
-        if (launch)
-            return end_ps > event_get(launch->event).start_ps ? event.ref.index : 0;
-        end_ps = MAX(end_ps, event.end_ps);
+    EACH_EVENT (first, events_of(track, DEVICE_WORK_BITS)) {
+        const struct launch *launch = attribution_launch(attribution, first.ref);
+        if (!launch) {
+            end_ps = MAX(end_ps, first.end_ps);
+            continue;
+        }
+        if (end_ps <= event_get(launch->event).start_ps)
+            return 0;
+        size_t unknown = 0;
+        EACH_EVENT (later, events_between(track, first.ref.index, track->count, DEVICE_WORK_BITS))
+            unknown += !attribution_launch(attribution, later.ref);
+        return unknown * 20 <= track->count - first.ref.index ? first.ref.index : 0;
     }
     return 0;
 }
@@ -75,13 +86,13 @@ static void add_streams(struct turn_work_builder *builder, const struct device *
     }
 }
 
-/* The runs ahead of the first one with a launch were queued before the capture began, if that one waited for them. */
+/* The runs ahead of the first one with a launch were queued before the capture began. */
 static void add_runs(struct turn_work_builder *builder, const struct track *runs, struct program_launches launches)
 {
     size_t first = 0;
     while (first < runs->count && launches.times_ps[first] == LAUNCH_UNKNOWN)
         first++;
-    bool has_backlog = first > 0 && first < runs->count && event_at(runs, first - 1).end_ps > launches.times_ps[first];
+    bool has_backlog = first < runs->count;
     EACH_EVENT (run, events_of(runs, ANY_TRAITS))
         add_work(builder, run,
                  has_backlog && run.ref.index < first ? LAUNCH_BEFORE_CAPTURE : launches.times_ps[run.ref.index], true);
@@ -113,6 +124,7 @@ struct launched_work launched_work_find(const struct step_finder *finder, const 
     struct turn_work_builder builder = {.finder = finder,
                                         .edges_ps = NEW_ARRAY(finder->scratch, int64_t, count + 1),
                                         .turn_count = count,
+                                        .first_launch_ps = INT64_MAX,
                                         .out.turns = NEW_ARRAY(finder->scratch, struct turn_work, count + 1)};
     for (size_t i = 0; i <= count; i++) {
         builder.edges_ps[i] = i < count ? turns->all.items[i].window.start_ps : limit_ps;
@@ -130,5 +142,8 @@ struct launched_work launched_work_find(const struct step_finder *finder, const 
         else
             add_last_events(&builder, device);
     }
+    /* Earlier work that is done by the loop's first launch has held nothing up. */
+    if (builder.out.turns[0].end_ps <= builder.first_launch_ps || builder.first_launch_ps == INT64_MAX)
+        builder.out.turns[0] = TURN_WORK_NONE;
     return builder.out;
 }

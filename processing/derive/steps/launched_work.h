@@ -16,7 +16,7 @@ struct turn_work {
 #define TURN_WORK_NONE ((struct turn_work){INT64_MAX, INT64_MIN, INT64_MIN, 0, 0})
 
 struct launched_work {
-    struct turn_work *turns; /* [0] is for the time before the first turn, and [1 + N] for turn N */
+    struct turn_work *turns; /* [0] is for earlier work that holds up the first turn, and [1 + N] for turn N */
     bool is_recorded;        /* the capture says when some work was launched */
     bool is_lost;            /* see struct program_launches */
 };

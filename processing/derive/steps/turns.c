@@ -3,10 +3,13 @@
 #include <stdlib.h>
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/loop_markers.h"
 
 /* The event with which each turn begins. */
 struct turn_opener {
-    const char *name; /* NULL if turns begin with their anchors */
+    const struct track *track; /* NULL if turns begin with their anchors */
+    const char *name;
+    size_t count; /* how often it runs before an anchor */
     int64_t first_start_ps;
 };
 
@@ -39,17 +42,22 @@ static size_t find_typical_gap(struct pool *scratch, const struct step_marks *ma
     return typical;
 }
 
-/* Brief Python calls, such as reading a timer, happen anywhere in a program, and so say nothing about the loop. */
-static bool can_open_turn(struct event event, struct interval gap)
+/* Brief Python calls, such as reading a timer, happen anywhere in a program, and so say nothing about the loop. Between
+ * anchors on a device, a host's call counts only if it is the reason for the gap. */
+static bool can_open_turn(struct event event, struct interval gap, bool is_beside_anchors)
 {
-    return event.end_ps <= gap.end_ps && event_duration(event) > 0 &&
-           (event.label->kind != KIND_PYTHON || event.label->activity == ACTIVITY_INPUT ||
-            event_duration(event) >= interval_length(gap) / 10);
+    if (event.end_ps > gap.end_ps || event_duration(event) == 0)
+        return false;
+    if (!is_beside_anchors)
+        return event_duration(event) >= interval_length(gap) / 2 && event.label->activity != ACTIVITY_LAUNCH &&
+               !called_function_key(event.label->name);
+    return event.label->kind != KIND_PYTHON || event.label->activity == ACTIVITY_INPUT ||
+           event_duration(event) >= interval_length(gap) / 10;
 }
 
 /* The opener is the first event of a typical gap whose name has also run, as often or more, before the first anchor. */
-static struct turn_opener find_opener(struct pool *scratch, const struct track *track, enum anchor_place place,
-                                      const struct step_marks *marks)
+static struct turn_opener find_opener(struct pool *scratch, const struct track *track, bool is_beside_anchors,
+                                      enum anchor_place place, const struct step_marks *marks)
 {
     size_t typical = find_typical_gap(scratch, marks);
     struct interval gap = gap_before(marks, typical), lead_in = {INT64_MIN, marks->all.items[0].window.start_ps};
@@ -59,7 +67,7 @@ static struct turn_opener find_opener(struct pool *scratch, const struct track *
     VEC(struct opener_candidate) candidates = {0};
     struct map numbers = {0};
     EACH_EVENT (event, events_starting_in(track, gap, ANY_TRAITS)) {
-        if (!can_open_turn(event, gap) && !map_get(&numbers, (uintptr_t)event.label->name))
+        if (!can_open_turn(event, gap, is_beside_anchors) && !map_get(&numbers, (uintptr_t)event.label->name))
             continue;
         size_t number = map_number(scratch, &numbers, (uintptr_t)event.label->name);
         if (number == candidates.count)
@@ -79,18 +87,35 @@ static struct turn_opener find_opener(struct pool *scratch, const struct track *
     VEC_EACH (candidate, candidates)
         if (candidate->count_before >= candidate->count &&
             (place == ANCHOR_LAST || (lead_in.end_ps - candidate->counterpart.end_ps) / 3 <= interval_length(gap)))
-            return (struct turn_opener){candidate->first.label->name, candidate->counterpart.start_ps};
+            return (struct turn_opener){track, candidate->first.label->name, candidate->count,
+                                        candidate->counterpart.start_ps};
     return (struct turn_opener){0};
 }
 
-static int64_t turn_start_ps(const struct track *track, struct turn_opener opener, enum anchor_place place,
-                             struct interval gap)
+/* If the opener runs more often than usual, as when an evaluation has a loader too, the extra runs end the earlier
+ * turn. */
+static int64_t turn_start_ps(struct turn_opener opener, enum anchor_place place, struct interval gap)
 {
-    if (opener.name)
-        EACH_EVENT (event, events_starting_in(track, gap, ANY_TRAITS))
-            if (event.label->name == opener.name)
+    if (opener.track) {
+        size_t left = 0;
+        EACH_EVENT (event, events_starting_in(opener.track, gap, ANY_TRAITS))
+            left += event.label->name == opener.name;
+        EACH_EVENT (event, events_starting_in(opener.track, gap, ANY_TRAITS))
+            if (event.label->name == opener.name && left-- <= opener.count)
                 return event.start_ps;
+    }
     return place == ANCHOR_LAST ? gap.start_ps : gap.end_ps;
+}
+
+/* Returns the longest of the tails that is no single exception, so that an evaluation every few turns counts. */
+static int64_t recurring_tail_ps(const int64_t *tails_ps, size_t count)
+{
+    int64_t longest_ps = 0, second_ps = 0;
+    for (size_t i = 0; i < count; i++) {
+        second_ps = MAX(second_ps, MIN(longest_ps, tails_ps[i]));
+        longest_ps = MAX(longest_ps, tails_ps[i]);
+    }
+    return count > 1 ? second_ps : longest_ps;
 }
 
 /* Without an opener, a turn that ends with its anchor begins with the first call that is no mere Python frame. */
@@ -102,15 +127,28 @@ static int64_t first_call_ps(const struct host *host, const struct track *track,
     return anchor_ps;
 }
 
+static void end_on_device(const struct track *track, int64_t limit_ps, bool starts_on_device, struct step_marks *marks)
+{
+    struct interval *last = &VEC_LAST(marks->all).window;
+    EACH_EVENT (event, events_starting_in(track, (struct interval){last->start_ps, limit_ps}, ANY_TRAITS))
+        last->end_ps = MAX(last->end_ps, event.end_ps);
+    marks->device_timed = true;
+    VEC_EACH (mark, marks->all)
+        mark->on_device_clock = starts_on_device;
+}
+
 int64_t steps_widen_to_turns(const struct step_finder *finder, const struct track *track, enum anchor_place place,
                              struct step_marks *marks)
 {
     size_t count = marks->all.count;
     struct step_mark *all = marks->all.items;
+    const track_vec *leads = &host_devices(finder->host)->lead_threads;
     struct turn_opener opener = {0};
-    if (count > 1 && place != ANCHOR_FIRST)
-        opener = find_opener(finder->scratch, track, place, marks);
-    if (opener.name)
+    if (count > 1 && track->process->is_device && leads->count)
+        opener = find_opener(finder->scratch, leads->items[0], false, ANCHOR_ANYWHERE, marks);
+    if (count > 1 && place != ANCHOR_FIRST && !opener.track)
+        opener = find_opener(finder->scratch, track, true, place, marks);
+    if (opener.track)
         all[0].window.start_ps = MAX(opener.first_start_ps, finder->host->dense_first_ps);
     else if (place == ANCHOR_LAST)
         all[0].window.start_ps = first_call_ps(finder->host, track, all[0].window.start_ps);
@@ -118,19 +156,12 @@ int64_t steps_widen_to_turns(const struct step_finder *finder, const struct trac
     int64_t *tails_ps = NEW_ARRAY(finder->scratch, int64_t, count);
     for (size_t i = 1; i < count; i++) {
         struct interval gap = gap_before(marks, i);
-        all[i - 1].window.end_ps = all[i].window.start_ps = turn_start_ps(track, opener, place, gap);
+        all[i - 1].window.end_ps = all[i].window.start_ps = turn_start_ps(opener, place, gap);
         tails_ps[i - 1] = all[i].window.start_ps - gap.start_ps;
     }
-    int64_t tail_ps = count > 1 ? quantile(tails_ps, count - 1, 0.5) : 0;
-    return all[count - 1].window.end_ps + tail_ps + tail_ps / 2;
-}
-
-void steps_end_on_track(const struct track *track, int64_t limit_ps, struct step_marks *marks)
-{
-    struct interval *last = &VEC_LAST(marks->all).window;
-    EACH_EVENT (event, events_starting_in(track, (struct interval){last->start_ps, limit_ps}, ANY_TRAITS))
-        last->end_ps = MAX(last->end_ps, event.end_ps);
-    marks->device_timed = true;
-    VEC_EACH (mark, marks->all)
-        mark->on_device_clock = true;
+    int64_t tail_ps = recurring_tail_ps(tails_ps, count - 1);
+    int64_t limit_ps = all[count - 1].window.end_ps + tail_ps + tail_ps / 2;
+    if (track->process->is_device)
+        end_on_device(track, limit_ps, !opener.track || opener.track == track, marks);
+    return limit_ps;
 }
