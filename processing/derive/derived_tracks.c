@@ -1,7 +1,7 @@
 #include "processing/derive/derived_tracks.h"
 
 #include "processing/derive/attribution/attribution.h"
-#include "processing/derive/device_cursor.h"
+#include "processing/derive/device_work.h"
 #include "processing/derive/program_runs.h"
 #include "processing/derive/steps.h"
 #include "processing/model/track_builder.h"
@@ -118,7 +118,7 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
 {
     size_t next_break = 0;
     int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
-    EACH_DEVICE_EVENT (event, builder->scratch, device) {
+    EACH_DEVICE_WORK (event, builder->scratch, device) {
         int64_t start_ps = event.start_ps;
         bool paused = !builder->has_programs && start_ps - reach_ps > LONGEST_PAUSE_PS;
         reach_ps = MAX(reach_ps, event.end_ps);

@@ -1,7 +1,7 @@
 #include "processing/derive/program_runs.h"
 
 #include "processing/derive/attribution/attribution.h"
-#include "processing/derive/device_cursor.h"
+#include "processing/derive/device_work.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/device/derived_track_names.h"
 
@@ -73,7 +73,7 @@ static struct track *find_runs(struct program_run_finder *finder, const struct d
 {
     const struct attribution *attribution = host_attribution(finder->host);
 
-    EACH_DEVICE_EVENT (event, finder->scratch, device) {
+    EACH_DEVICE_WORK (event, finder->scratch, device) {
         const struct op_site *site = attribution_site(attribution, event.ref);
         if (!site || site->origin != SITE_HLO || (!*site->module && !*site->program_id))
             continue;

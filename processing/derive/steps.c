@@ -3,6 +3,7 @@
 #include "processing/derive/steps/device_markers.h"
 #include "processing/derive/steps/host_markers.h"
 #include "processing/derive/steps/inferred.h"
+#include "processing/derive/steps/turns.h"
 
 static bool try_sources(const struct step_finder *finder, struct step_marks *marks)
 {
@@ -29,7 +30,9 @@ static void *find_step_marks(struct pool *pool, const void *context)
     struct step_finder finder = {pool, pool_new(pool), host};
     struct step_marks *marks = NEW(pool, struct step_marks);
     const char *named = host->labels->markers.step;
-    if (!try_sources(&finder, marks))
+    if (try_sources(&finder, marks))
+        steps_include_first_input(&finder, marks);
+    else
         *marks = (struct step_marks){
             .basis = named ? text_format(
                                  pool, "No event matches the step marker \"%s\". Name another one, or clear it.", named)

@@ -107,14 +107,14 @@ def test_short_steps_that_wait_for_their_work_keep_their_markers(query, tmp_path
 
 
 @pytest.mark.parametrize(("kernel_ns", "is_behind"), [(500 * US, False), (10 * MS, True)])
-def test_a_note_says_when_the_gpu_is_behind_pytorchs_steps(query, tmp_path, kernel_ns, is_behind):
+def test_a_note_says_when_the_gpu_is_behind_and_no_launch_is_recorded(query, tmp_path, kernel_ns, is_behind):
     trace = Trace()
     for step in range(6):
         trace.step(step, step * MS, MS)
         trace.operator("aten::mm", step * MS, 100 * US)
-        trace.launch("gemm", at_ns=step * MS, start_ns=100 * US + step * max(kernel_ns, MS), duration_ns=kernel_ns)
+        trace.kernel("gemm", 100 * US + step * max(kernel_ns, MS), kernel_ns)
     overview = query("overview", trace.write(tmp_path / "h.pt.trace.json"))
-    assert any("step" in text for text in overview["notes"]) == is_behind
+    assert any("runs ahead" in text for text in overview["notes"]) == is_behind
 
 
 def test_gloo_is_communication_on_a_cpu(query, tmp_path):
@@ -129,7 +129,7 @@ def test_gloo_is_communication_on_a_cpu(query, tmp_path):
 def test_steps_are_inferred_from_repeated_runs(query, tmp_path):
     steps = query("overview", jax_gpu(marked=False).write(tmp_path / "h.xplane.pb"))["steps"]
     assert (steps["source"], steps["p50_ns"]) == ("inferred", 10 * MS)
-    assert steps["count"] in (7, 8)
+    assert steps["count"] == 8
     assert "jit_step" in steps["basis"]
 
 

@@ -23,11 +23,11 @@ GUARDED_TEST(a_step_marked_on_two_threads_counts_once)
                                  "track backward\n"
                                  "ProfilerStep#1  50 105 | cat=user_annotation\n");
     ck_assert_str_eq(steps, "marked\n"
-                            "ProfilerStep#1 0 100\n"
+                            "ProfilerStep#1 0 110\n"
                             "ProfilerStep#2 110 200\n");
 }
 
-GUARDED_TEST(a_tpu_marks_its_own_steps_and_the_slowest_device_counts)
+GUARDED_TEST(a_tpu_marks_its_own_steps_and_they_cover_every_device)
 {
     const char *steps = steps_of("ProfilerStep#1 0 10 | cat=user_annotation\n"
                                  "process /device:TPU:0\n"
@@ -41,7 +41,7 @@ GUARDED_TEST(a_tpu_marks_its_own_steps_and_the_slowest_device_counts)
                                  "track Steps\n"
                                  "7        25 95\n");
     ck_assert_str_eq(steps, "marked, timed on the device\n"
-                            "7 25 95\n");
+                            "7 20 95\n");
 }
 
 GUARDED_TEST(markers_that_end_before_their_work_are_timed_on_the_device)
@@ -75,8 +75,9 @@ GUARDED_TEST(without_markers_the_costliest_program_gives_the_steps)
                                  "jit_rng(2)   200 205\n"
                                  "jit_train(1) 210 290\n");
     ck_assert_str_eq(steps, "inferred, timed on the device\n"
-                            "Step 1 10 110\n"
-                            "Step 2 110 210\n");
+                            "Step 1 0 100\n"
+                            "Step 2 100 200\n"
+                            "Step 3 200 290\n");
 }
 
 GUARDED_TEST(without_programs_a_repeated_host_call_gives_the_steps)
@@ -85,8 +86,9 @@ GUARDED_TEST(without_programs_a_repeated_host_call_gives_the_steps)
                                  "Optimizer.step#SGD.step 100 110 | cat=user_annotation\n"
                                  "Optimizer.step#SGD.step 230 240 | cat=user_annotation\n");
     ck_assert_str_eq(steps, "inferred\n"
-                            "Step 1 0 100\n"
-                            "Step 2 100 230\n");
+                            "Step 1 0 10\n"
+                            "Step 2 10 110\n"
+                            "Step 3 110 240\n");
 }
 
 GUARDED_TEST(two_repeats_are_too_few)
@@ -99,7 +101,7 @@ GUARDED_TEST(two_repeats_are_too_few)
 TEST_CASE("steps", tests)
 {
     tcase_add_test(tests, a_step_marked_on_two_threads_counts_once);
-    tcase_add_test(tests, a_tpu_marks_its_own_steps_and_the_slowest_device_counts);
+    tcase_add_test(tests, a_tpu_marks_its_own_steps_and_they_cover_every_device);
     tcase_add_test(tests, markers_that_end_before_their_work_are_timed_on_the_device);
     tcase_add_test(tests, without_markers_the_costliest_program_gives_the_steps);
     tcase_add_test(tests, without_programs_a_repeated_host_call_gives_the_steps);

@@ -1,35 +1,34 @@
 #include "processing/analysis/time/host_time_breakdown.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/device_work.h"
 
 static const struct process no_process = {.name = "", .model = ""};
 static const struct device no_device = {.name = "", .model = "", .process = &no_process};
 
-static struct interval work_extent(const struct selection *selection, const struct host *host)
+static struct interval work_extent(struct pool *pool, const struct selection *selection, const struct host *host)
 {
     struct interval extent = {INT64_MAX, INT64_MIN};
-    VEC_EACH (device, host_devices(host)->all)
-        VEC_EACH (each, device->tracks) {
-            const struct track *track = *each;
-            if (!selection_has_device(selection, device))
-                continue;
-            if (!device->is_cpu)
-                extent = (struct interval){MIN(extent.start_ps, track->stats.first_ps),
-                                           MAX(extent.end_ps, track->stats.last_ps)};
-            else
-                EACH_EVENT (event, events_of(track, ANY_TRAITS))
-                    if (device_runs(device, event.label))
-                        extent =
-                            (struct interval){MIN(extent.start_ps, event.start_ps), MAX(extent.end_ps, event.end_ps)};
-        }
+    VEC_EACH (device, host_devices(host)->all) {
+        if (!selection_has_device(selection, device))
+            continue;
+        if (device->is_cpu)
+            EACH_DEVICE_WORK (event, pool, device)
+                extent = (struct interval){MIN(extent.start_ps, event.start_ps), MAX(extent.end_ps, event.end_ps)};
+        else
+            VEC_EACH (track, device->tracks)
+                extent = (struct interval){MIN(extent.start_ps, (*track)->stats.first_ps),
+                                           MAX(extent.end_ps, (*track)->stats.last_ps)};
+    }
     return extent;
 }
 
-static struct interval active_window(const struct selection *selection, const struct host_time_breakdown *breakdown)
+static struct interval active_window(struct pool *pool, const struct selection *selection,
+                                     const struct host_time_breakdown *breakdown)
 {
-    struct interval active = work_extent(selection, breakdown->member->host);
+    struct interval active = work_extent(pool, selection, breakdown->member->host);
     const struct step_marks *marks = breakdown->marks;
-    /* A device may still be at work on a step that has ended on the host. */
+    /* Work that follows the loop is part of the run too. */
     if (marks->all.count)
         active =
             (struct interval){marks->all.items[0].window.start_ps,
@@ -57,7 +56,7 @@ static void select_steps(const struct host_usage_task *task)
         if (middle_ps >= chosen.start_ps && middle_ps < chosen.end_ps)
             VEC_PUSH(task->pool, breakdown->steps, i);
     }
-    breakdown->active = active_window(task->selection, breakdown);
+    breakdown->active = active_window(task->pool, task->selection, breakdown);
 }
 
 /* Returns a step's window as one device marks it, which is empty if the device lacks the step. A device that marks no

@@ -1,6 +1,7 @@
 #include "processing/analysis/time/slow_steps.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/device_work.h"
 
 enum { MIN_STEPS = 3, MAX_SAMPLED = 16 };
 
@@ -31,11 +32,14 @@ static void compare_track(struct step_comparison *comparison, const struct track
                           struct step_sample sample)
 {
     comparison->pass++;
-
+    struct work_rules rules = device ? device_work_rules(device) : (struct work_rules){0};
     EACH_EVENT (event, events_starting_in(track, sample.window, ANY_TRAITS)) {
         const struct label *label = event.label;
         if (device ? !device_runs(device, label) || label->activity == ACTIVITY_CONTROL : label->kind == KIND_STEP)
             continue;
+        if (!work_includes(rules, event))
+            continue;
+        event.end_ps = work_end_ps(rules, event);
         size_t number = map_number(comparison->pool, &comparison->numbers, (uintptr_t)label->name);
         if (number >= comparison->names.count)
             VEC_PUSH(comparison->pool, comparison->names, (struct name_excess){.label = label});

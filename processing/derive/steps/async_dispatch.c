@@ -90,8 +90,9 @@ bool steps_time_on_devices(const struct step_finder *finder, struct host_loop lo
     for (size_t i = 0; i < marks->all.count; i++) {
         struct step_mark *mark = &marks->all.items[i];
         bool starts_on_device = work.ready_ps[i] > mark->window.start_ps;
+        marks->device_timed |= work.ready_ps[i] > mark->window.start_ps + interval_length(mark->window) / 100;
         mark->window.start_ps = MAX(mark->window.start_ps, work.ready_ps[i]);
-        marks->device_timed |= mark->on_device_clock = starts_on_device;
+        mark->on_device_clock = starts_on_device;
         if (i > 0) {
             mark[-1].window.end_ps = mark->window.start_ps;
             mark[-1].on_device_clock &= starts_on_device;
@@ -100,8 +101,10 @@ bool steps_time_on_devices(const struct step_finder *finder, struct host_loop lo
     }
     struct step_mark *last = &VEC_LAST(marks->all);
     bool ends_on_device = last_work_ps > last->window.end_ps;
+    marks->device_timed |=
+        work.is_recorded && last_work_ps > last->window.end_ps + MAX(interval_length(last->window), 0) / 100;
     last->window.end_ps = MAX(MAX(last_work_ps, last->window.end_ps), last->window.start_ps);
     last->on_device_clock &= ends_on_device;
-    marks->device_timed |= ends_on_device && work.is_recorded;
+
     return !work.is_lost;
 }

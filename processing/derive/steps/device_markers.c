@@ -25,13 +25,20 @@ static struct step_group read_group(const struct step_finder *finder, struct eve
                                texts[STEP_GROUP_NAME]};
 }
 
-/* Arguments are slow to read, so a sample of the events decides. */
+/* Whether several events share a group. A group for each event says nothing, since XProf also gives those where it
+ * knows nothing of the loop. Arguments are slow to read, so a few stretches of neighbouring events decide. */
 static bool has_groups(const struct step_finder *finder, const struct track *track)
 {
-    enum { SAMPLES = 16 };
-    for (size_t i = 0; i < track->count; i += track->count / SAMPLES + 1)
-        if (*read_group(finder, event_at(track, i).ref).id)
-            return true;
+    enum { STRETCHES = 64, STRETCH_EVENTS = 4 };
+    for (size_t first = 0; first < track->count; first += track->count / STRETCHES + 1) {
+        const char *previous = "";
+        EACH_EVENT (event, events_between(track, first, MIN(first + STRETCH_EVENTS, track->count), ANY_TRAITS)) {
+            const char *id = read_group(finder, event.ref).id;
+            if (*id && text_is(id, previous))
+                return true;
+            previous = id;
+        }
+    }
     return false;
 }
 
@@ -86,7 +93,7 @@ static struct step_marks read_steps(const struct step_finder *finder, const stru
         open_id = group.id;
         const char *name =
             *group.name ? text_clean(finder->pool, str_of(group.name)) : step_marker_name(finder->pool, event.label);
-        VEC_PUSH(finder->scratch, own.all,
+        VEC_PUSH(finder->pool, own.all,
                  (struct step_mark){name, step_marker_key(finder->scratch, &seen, name), window, true});
     }
     return own;
@@ -115,41 +122,58 @@ static void join_windows(const struct step_finder *finder, size_t device_count, 
     }
 }
 
-bool steps_from_device_markers(const struct step_finder *finder, struct step_marks *marks)
+/* Fills `all` and `by_device` from the steps of several devices. The first device that has a step names it. */
+static void match_devices(const struct step_finder *finder, const struct step_marks *own, size_t device_count,
+                          struct step_marks *marks)
 {
-    const struct devices *devices = host_devices(finder->host);
-    size_t device_count = devices->all.count;
     struct step_matcher matcher = {.pool = finder->scratch};
-    struct step_marks *own = NEW_ARRAY(finder->scratch, struct step_marks, device_count);
     size_t **numbers = NEW_ARRAY(finder->scratch, size_t *, device_count);
     for (size_t device = 0; device < device_count; device++) {
-        const struct track *track = step_track(finder->host, &devices->all.items[device]);
-        if (track)
-            own[device] = read_steps(finder, track);
         numbers[device] = NEW_ARRAY(finder->scratch, size_t, own[device].all.count);
         step_matcher_add(&matcher, own[device].all.items, own[device].all.count, 0, true, numbers[device]);
     }
-    size_t count = matcher.steps.count;
-    if (count == 0)
-        return false;
-
-    *marks =
-        (struct step_marks){.source = STEPS_MARKED,
-                            .basis = "The Steps line of each device. A step begins once every device has begun it.",
-                            .device_timed = true,
-                            .by_device = NEW_ARRAY(finder->pool, struct interval, count * device_count)};
-    size_t *places = NEW_ARRAY(finder->scratch, size_t, count);
+    size_t count = matcher.steps.count, *places = NEW_ARRAY(finder->scratch, size_t, count);
     for (size_t i = 0; i < count; i++) {
         places[matcher.by_time.items[i].number] = i;
         VEC_PUSH(finder->pool, marks->all, (struct step_mark){0});
     }
-    /* The first device that has a step is written last, and so names it. */
-    for (size_t device = device_count; device-- > 0;)
+    marks->by_device = NEW_ARRAY(finder->pool, struct interval, count * device_count);
+    for (size_t device = device_count; device-- > 0;) {
         for (size_t i = 0; i < own[device].all.count; i++) {
             size_t place = places[numbers[device][i]];
             marks->all.items[place] = own[device].all.items[i];
             marks->by_device[place * device_count + device] = own[device].all.items[i].window;
         }
+        pool_release(finder->pool, own[device].all.items);
+    }
     join_windows(finder, device_count, marks);
+}
+
+bool steps_from_device_markers(const struct step_finder *finder, struct step_marks *marks)
+{
+    const struct devices *devices = host_devices(finder->host);
+    size_t device_count = devices->all.count, marking_count = 0, marking = 0;
+    struct step_marks *own = NEW_ARRAY(finder->scratch, struct step_marks, device_count);
+    for (size_t device = 0; device < device_count; device++) {
+        const struct track *track = step_track(finder->host, &devices->all.items[device]);
+        if (track)
+            own[device] = read_steps(finder, track);
+        marking_count += own[device].all.count > 0;
+        marking = own[device].all.count ? device : marking;
+    }
+    if (marking_count == 0)
+        return false;
+    *marks =
+        (struct step_marks){.source = STEPS_MARKED,
+                            .basis = "The Steps line of each device. A step begins once every device has begun it.",
+                            .device_timed = true};
+    if (marking_count > 1) {
+        match_devices(finder, own, device_count, marks);
+        return true;
+    }
+    marks->all = own[marking].all;
+    marks->by_device = NEW_ARRAY(finder->pool, struct interval, marks->all.count * device_count);
+    for (size_t i = 0; i < marks->all.count; i++)
+        marks->by_device[i * device_count + marking] = marks->all.items[i].window;
     return true;
 }

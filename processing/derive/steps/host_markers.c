@@ -24,34 +24,29 @@ static const struct track *find_marked_track(const struct host *host, uint32_t t
     return NULL;
 }
 
-/* A hash of a name without its digits, which all markers of one loop share. */
-static uint64_t loop_key(const char *name)
-{
-    uint64_t key = 0;
-    for (; *name; name++)
-        key = is_digit(*name) ? key : hash_pair(key, (unsigned char)*name);
-    return key;
-}
-
 /* A marker inside another, or the same step marked on a second thread, is not a further step. Threads that each run
  * steps of their own may overlap in any way. */
 static bool repeats_step(const struct marker_event *marker, const struct marker_event *last)
 {
     if (marker->mark.window.start_ps >= last->mark.window.end_ps)
         return false;
-    bool is_sibling = marker->track != last->track && loop_key(marker->mark.name) == loop_key(last->mark.name);
+    bool is_sibling =
+        marker->track != last->track && marker_loop_key(marker->mark.name) == marker_loop_key(last->mark.name);
     return text_is(marker->mark.name, last->mark.name) ||
            (marker->mark.window.end_ps <= last->mark.window.end_ps && !is_sibling);
 }
 
 /* Other threads count only with markers of the names that `loop_track` has. A loop may move between threads, but a
- * thread with markers of its own, such as a loader's, runs another loop. */
+ * thread with markers of its own, such as a loader's, runs another loop. The markers of an evaluation count
+ * only if there are no others, or the user named them. */
 static void list_markers(const struct step_finder *finder, const struct track *loop_track, uint32_t traits,
                          struct step_marks *marks)
 {
     struct map loops = {0}, seen = {0};
-    EACH_EVENT (event, events_of(loop_track, traits))
-        map_number(finder->scratch, &loops, loop_key(event.label->name));
+    for (int takes_all = traits == NAMED_STEP_BIT; takes_all < 2 && loops.count == 0; takes_all++)
+        EACH_EVENT (event, events_of(loop_track, traits))
+            if (takes_all || !name_suggests_interlude(event.label->name))
+                map_number(finder->scratch, &loops, marker_loop_key(event.label->name));
     VEC(struct marker_event) found = {0};
     VEC_EACH (each, finder->host->tracks) {
         const struct track *track = *each;
@@ -60,7 +55,8 @@ static void list_markers(const struct step_finder *finder, const struct track *l
         if (!is_beside || !(track->stats.traits & traits))
             continue;
         EACH_EVENT (event, events_of(track, traits))
-            if (step_is_plausible(finder->host, event_interval(event)) && map_get(&loops, loop_key(event.label->name)))
+            if (step_is_plausible(finder->host, event_interval(event)) &&
+                map_get(&loops, marker_loop_key(event.label->name)))
                 VEC_PUSH(finder->scratch, found,
                          (struct marker_event){{.name = step_marker_name(finder->pool, event.label),
                                                 .key = found.count,

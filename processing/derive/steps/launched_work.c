@@ -49,10 +49,10 @@ static const struct track *busiest_stream(const struct device *device)
     return busiest;
 }
 
-/* Counts the events at the start of a stream that were queued before the capture began. They have no launch, and the
- * first event that has one had to wait for them. A stream on which later events often lack a launch too tells nothing.
- */
-static size_t count_backlog(const struct attribution *attribution, const struct track *track)
+/* Counts the events at the start of a stream that were queued before the capture began. They have no launch, and either
+ * began before the loop or made the first event with a launch wait. A stream on which later events often lack a launch
+ * too tells nothing. */
+static size_t count_backlog(const struct attribution *attribution, const struct track *track, int64_t loop_start_ps)
 {
     int64_t end_ps = INT64_MIN;
     EACH_EVENT (first, events_of(track, DEVICE_WORK_BITS)) {
@@ -61,7 +61,7 @@ static size_t count_backlog(const struct attribution *attribution, const struct 
             end_ps = MAX(end_ps, first.end_ps);
             continue;
         }
-        if (end_ps <= event_get(launch->event).start_ps)
+        if (track->stats.first_ps >= loop_start_ps && end_ps <= event_get(launch->event).start_ps)
             return 0;
         size_t unknown = 0;
         EACH_EVENT (later, events_between(track, first.ref.index, track->count, DEVICE_WORK_BITS))
@@ -76,7 +76,7 @@ static void add_streams(struct turn_work_builder *builder, const struct device *
     const struct attribution *attribution = host_attribution(builder->finder->host);
     const struct track *busiest = busiest_stream(device);
     VEC_EACH (track, device->tracks) {
-        size_t backlog = count_backlog(attribution, *track);
+        size_t backlog = count_backlog(attribution, *track, builder->edges_ps[0]);
         EACH_EVENT (event, events_of(*track, DEVICE_WORK_BITS)) {
             const struct launch *launch = attribution_launch(attribution, event.ref);
             int64_t launch_ps = event.ref.index < backlog ? LAUNCH_BEFORE_CAPTURE : LAUNCH_UNKNOWN;
@@ -117,6 +117,17 @@ static bool has_launched_streams(const struct host *host, const struct device *d
     return has_tags && host_attribution(host)->launches.count > 0;
 }
 
+/* Earlier work holds up the loop if the first launch has to wait for it, or if the loop's work follows it closely,
+ * which shows that the host waited. */
+static bool earlier_work_holds_up(const struct turn_work_builder *builder)
+{
+    const struct turn_work *turns = builder->out.turns;
+    if (builder->first_launch_ps == INT64_MAX || turns[0].end_ps <= builder->edges_ps[0])
+        return false;
+    return turns[0].end_ps > builder->first_launch_ps ||
+           builder->first_launch_ps - turns[0].end_ps <= (turns[0].end_ps - builder->edges_ps[0]) / 10;
+}
+
 struct launched_work launched_work_find(const struct step_finder *finder, const struct device *device,
                                         const struct track *thread, const struct step_marks *turns, int64_t limit_ps)
 {
@@ -142,8 +153,7 @@ struct launched_work launched_work_find(const struct step_finder *finder, const 
         else
             add_last_events(&builder, device);
     }
-    /* Earlier work that is done by the loop's first launch has held nothing up. */
-    if (builder.out.turns[0].end_ps <= builder.first_launch_ps || builder.first_launch_ps == INT64_MAX)
+    if (!earlier_work_holds_up(&builder))
         builder.out.turns[0] = TURN_WORK_NONE;
     return builder.out;
 }

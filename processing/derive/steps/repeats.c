@@ -1,5 +1,6 @@
 #include "processing/derive/steps/repeats.h"
 
+#include "processing/base/sort.h"
 #include "processing/derive/program_runs.h"
 #include "processing/semantics/host/loop_markers.h"
 
@@ -46,6 +47,11 @@ static bool is_annotation(const struct label *label)
     return label->kind == KIND_ANNOTATION && label->activity == ACTIVITY_OTHER && !is_compiled_graph(label);
 }
 
+static bool is_numbered_annotation(const struct label *label)
+{
+    return is_annotation(label) && name_is_loop_marker(label->name, LOOP_MARKER_NUMBERED);
+}
+
 static void add_run(struct pool *scratch, struct name_runs *name, struct event event)
 {
     if (name->runs.count && event.end_ps <= VEC_LAST(name->runs).end_ps)
@@ -69,9 +75,11 @@ static name_runs_list list_candidates(const struct step_finder *finder, const st
             module_end_ps = event.end_ps;
         if (!is_candidate(event.label) || !step_is_plausible(finder->host, event_interval(event)))
             continue;
-        size_t number = map_number(finder->scratch, &numbers, (uintptr_t)event.label->name);
+        const char *name = event.label->name;
+        size_t number = map_number(finder->scratch, &numbers,
+                                   is_numbered_annotation(event.label) ? marker_loop_key(name) : (uintptr_t)name);
         if (number >= names.count)
-            VEC_PUSH(finder->scratch, names, (struct name_runs){.name = event.label->name});
+            VEC_PUSH(finder->scratch, names, (struct name_runs){.name = name});
         add_run(finder->scratch, &names.items[number], event);
     }
     return names;
@@ -117,7 +125,36 @@ static struct name_runs with_recompiled(const struct step_finder *finder, const 
         if ((event.label->name == program.name || program_function_key(event.label->name) == key) &&
             step_is_plausible(finder->host, event_interval(event)))
             add_run(finder->scratch, &function, event);
-    return runs_between(program.runs, function.runs) > 1 ? program : function;
+    if (function.runs.count == program.runs.count || runs_between(program.runs, function.runs) > 1)
+        return program;
+    function.name = text_copy(finder->scratch, (struct str){program.name, strcspn(program.name, "(")});
+    return function;
+}
+
+/* A turn may run its costliest program several times, as when it accumulates gradients. A rarer program that follows at
+ * a fixed stride then runs once in each turn, unless the names suggest that it only interrupts the loop. */
+static struct repeated_event once_per_turn(const struct track *track, name_runs_list programs,
+                                           struct name_runs costliest)
+{
+    struct repeated_event best = repeated_from(track, costliest, ANCHOR_ANYWHERE);
+    if (program_suggests_whole_step(costliest.name))
+        return best;
+    VEC_EACH (program, programs) {
+        bool is_update = program_suggests_update(program->name);
+        size_t count = program->runs.count;
+        if (count < (is_update ? 2 : MIN_REPEATS) || 2 * (count - 1) > costliest.runs.count ||
+            name_suggests_interlude(program->name))
+            continue;
+        /* The rarer program must go on through the whole loop. */
+        size_t stride = runs_between(program->runs, costliest.runs);
+        if (stride < 2 || (count + 1) * stride <= costliest.runs.count)
+            continue;
+        if (is_update)
+            return repeated_from(track, *program, ANCHOR_LAST);
+        if (count < best.runs.count)
+            best = repeated_from(track, *program, ANCHOR_ANYWHERE);
+    }
+    return best;
 }
 
 struct repeated_event repeated_program(const struct step_finder *finder)
@@ -126,14 +163,8 @@ struct repeated_event repeated_program(const struct step_finder *finder)
         const struct track *track = device->process->is_auxiliary ? NULL : device_program_runs(finder->host, device);
         name_runs_list programs = track ? list_candidates(finder, track, is_program_run, false) : (name_runs_list){0};
         struct name_runs costliest = costliest_name(programs, MIN_REPEATS);
-        if (!costliest.name)
-            continue;
-        costliest = with_recompiled(finder, track, costliest);
-        VEC_EACH (program, programs)
-            if (program_applies_gradients(program->name, costliest.name) &&
-                runs_between(program->runs, costliest.runs) > 1)
-                return repeated_from(track, *program, ANCHOR_LAST);
-        return repeated_from(track, costliest, ANCHOR_ANYWHERE);
+        if (costliest.name)
+            return once_per_turn(track, programs, with_recompiled(finder, track, costliest));
     }
     return (struct repeated_event){0};
 }
@@ -149,6 +180,28 @@ static struct name_runs rarest_graph(name_runs_list graphs)
     return rarest.runs.count >= MIN_REPEATS ? rarest : (struct name_runs){0};
 }
 
+/* Joins each call of a loader with the next if only very brief operators run between them, as at the end of an epoch or
+ * with two loaders in one turn. */
+static void join_idle_calls(struct pool *scratch, const struct track *thread, interval_list *calls)
+{
+    int64_t *longest_ps = NEW_ARRAY(scratch, int64_t, calls->count + 1);
+    for (size_t i = 1; i < calls->count; i++) {
+        struct interval between = {calls->items[i - 1].end_ps, calls->items[i].start_ps};
+        EACH_EVENT (event, events_starting_in(thread, between, KIND_BIT(KIND_OPERATOR)))
+            longest_ps[i] = MAX(longest_ps[i], event_duration(event));
+    }
+    int64_t *sorted_ps =
+        memcpy(NEW_ARRAY(scratch, int64_t, calls->count + 1), longest_ps, calls->count * sizeof *longest_ps);
+    int64_t usual_ps = quantile(sorted_ps, MAX(calls->count, 1), 0.75);
+    size_t kept = MIN(calls->count, 1);
+    for (size_t i = 1; i < calls->count; i++)
+        if (longest_ps[i] < usual_ps / 20)
+            calls->items[kept - 1].end_ps = calls->items[i].end_ps;
+        else
+            calls->items[kept++] = calls->items[i];
+    calls->count = kept;
+}
+
 struct repeated_event repeated_host_call(const struct step_finder *finder)
 {
     const track_vec *leads = &host_devices(finder->host)->lead_threads;
@@ -160,8 +213,10 @@ struct repeated_event repeated_host_call(const struct step_finder *finder)
         costliest_name(list_candidates(finder, thread, is_optimizer_step, false), loader.name ? 1 : MIN_REPEATS);
     if (optimizer.name && (!loader.name || 2 * optimizer.runs.count < 3 * loader.runs.count))
         return repeated_from(thread, optimizer, ANCHOR_LAST);
-    if (loader.name)
+    if (loader.name) {
+        join_idle_calls(finder->scratch, thread, &loader.runs);
         return repeated_from(thread, loader, ANCHOR_FIRST);
+    }
     struct name_runs call = costliest_name(list_candidates(finder, thread, is_module_call, true), MIN_REPEATS);
     if (!call.name)
         call = costliest_name(list_candidates(finder, thread, is_annotation, true), MIN_REPEATS);

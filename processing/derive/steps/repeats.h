@@ -11,8 +11,8 @@ struct repeated_event {
 };
 
 /* Finds the program that takes the most time among those that ran three times or more, on the first device that sets
- * the pace and has such a program. A function that was compiled again for other shapes counts as one program. If that
- * program only accumulates gradients, the answer is the rarer program that applies them. */
+ * the pace and has such a program. A function that was compiled again for other shapes counts as one program. If a
+ * turn runs that program several times, the answer is a rarer one, such as the program that applies the gradients. */
 struct repeated_event repeated_program(const struct step_finder *finder);
 
 /* Finds what repeats on the main thread. It tries the optimizer, the data loader, the outermost module and the user's

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "processing/base/sort.h"
+#include "processing/derive/waits.h"
 #include "processing/semantics/host/loop_markers.h"
 
 /* The event with which each turn begins. */
@@ -74,15 +75,21 @@ static struct turn_opener find_opener(struct pool *scratch, const struct track *
             VEC_PUSH(scratch, candidates, (struct opener_candidate){.first = event});
         candidates.items[number].count++;
     }
-    for (int pass = 0; pass < 2; pass++)
-        EACH_EVENT (event, events_starting_in(track, lead_in, ANY_TRAITS)) {
-            uint64_t number = event.end_ps <= lead_in.end_ps ? map_get(&numbers, (uintptr_t)event.label->name) : 0;
-            struct opener_candidate *candidate = number ? &candidates.items[number - 1] : NULL;
-            if (candidate && pass == 0)
-                candidate->count_before++;
-            else if (candidate && candidate->passed++ + candidate->count == candidate->count_before)
-                candidate->counterpart = event_interval(event);
-        }
+    EACH_EVENT (event, events_starting_in(track, lead_in, ANY_TRAITS)) {
+        uint64_t number = event.end_ps <= lead_in.end_ps ? map_get(&numbers, (uintptr_t)event.label->name) : 0;
+        if (number)
+            candidates.items[number - 1].count_before++;
+    }
+    /* A program may run on both sides of the anchor, and then only its runs before the anchor open the turn. */
+    VEC_EACH (candidate, candidates)
+        if (place == ANCHOR_ANYWHERE && candidate->first.label->kind == KIND_MODULE && candidate->count_before)
+            candidate->count = MIN(candidate->count, candidate->count_before);
+    EACH_EVENT (event, events_starting_in(track, lead_in, ANY_TRAITS)) {
+        uint64_t number = event.end_ps <= lead_in.end_ps ? map_get(&numbers, (uintptr_t)event.label->name) : 0;
+        struct opener_candidate *candidate = number ? &candidates.items[number - 1] : NULL;
+        if (candidate && candidate->passed++ + candidate->count == candidate->count_before)
+            candidate->counterpart = event_interval(event);
+    }
     /* A counterpart long before the first anchor belongs to the setup, unless the turn's whole work lies between. */
     VEC_EACH (candidate, candidates)
         if (candidate->count_before >= candidate->count &&
@@ -164,4 +171,38 @@ int64_t steps_widen_to_turns(const struct step_finder *finder, const struct trac
     if (track->process->is_device)
         end_on_device(track, limit_ps, !opener.track || opener.track == track, marks);
     return limit_ps;
+}
+
+/* Returns when the first work begins that ends after `time_ps`, on the devices that set the pace. */
+static int64_t next_work_ps(const struct host *host, int64_t time_ps)
+{
+    int64_t next_ps = INT64_MAX;
+    VEC_EACH (device, host_devices(host)->all)
+        for (size_t i = 0; i < device->tracks.count && !device->process->is_auxiliary; i++)
+            EACH_EVENT (event,
+                        events_touching(device->tracks.items[i], (struct interval){time_ps, next_ps}, device->traits)) {
+                next_ps = event.start_ps;
+                break;
+            }
+    return next_ps;
+}
+
+void steps_include_first_input(const struct step_finder *finder, struct step_marks *marks)
+{
+    const struct host *host = finder->host;
+    interval_list waits = host_waits(host)->input;
+    if (marks->all.count < 2 || waits.count * 2 < marks->all.count || host_devices(host)->runs_operators)
+        return;
+    struct interval *first = &marks->all.items[0].window;
+    int64_t work_ps = next_work_ps(host, first->start_ps);
+    const struct interval *wait = NULL;
+    VEC_EACH (each, waits)
+        wait = each->end_ps <= work_ps ? each : wait;
+    if (!wait || wait->start_ps >= first->start_ps || first->start_ps - wait->end_ps > interval_length(*first) ||
+        !step_is_plausible(host, *wait) || next_work_ps(host, wait->start_ps) < first->start_ps)
+        return;
+    first->start_ps = wait->start_ps;
+    for (size_t i = 0; marks->by_device && i < host_devices(host)->all.count; i++)
+        if (interval_overlap(*first, marks->by_device[i].start_ps, marks->by_device[i].end_ps))
+            marks->by_device[i].start_ps = first->start_ps;
 }

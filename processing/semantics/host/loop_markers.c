@@ -16,6 +16,9 @@ bool name_is_loop_marker(const char *name, enum loop_marker marker)
         return frame_module_name(name) != NULL;
     case LOOP_MARKER_COMPILED_GRAPH:
         return text_starts(name, "## Call CompiledFxGraph");
+    case LOOP_MARKER_NUMBERED:
+        return strpbrk(name, "0123456789") &&
+               (text_has_any_case(name, "step") || text_has_any_case(name, "iter") || text_has_any_case(name, "batch"));
     }
     return false;
 }
@@ -53,13 +56,41 @@ uint64_t called_function_key(const char *span_name)
     return function_key(name, name + strlen(name));
 }
 
-bool program_applies_gradients(const char *name, const char *other_name)
+/* Whether a word of the name, after punctuation or at its start, begins with one of the prefixes. */
+static bool has_word(const char *name, const char *const *prefixes)
 {
-    static const char *const updates[] = {"update", "apply", "optim", "opt_step", "adam", "sgd", NULL};
-    static const char *const of_other_things[] = {"metric", "ema_", "_ema", "target", "stats", "slice", "cache", NULL};
-    static const char *const whole_steps[] = {"train_step", "update", NULL};
-    return text_has_one_of(name, updates) && !text_has_one_of(name, of_other_things) &&
-           !text_has_one_of(other_name, whole_steps);
+    for (const char *at = name; *at; at++)
+        if ((at == name || !isalpha((unsigned char)at[-1])) && text_starts_one_of(at, prefixes))
+            return true;
+    return false;
+}
+
+bool name_suggests_interlude(const char *name)
+{
+    static const char *const words[] = {"eval", "Eval",       "valid", "Valid", "val_",   "test",  "metric", "accuracy",
+                                        "save", "checkpoint", "log_",  "ema",   "target", "stats", NULL};
+    return has_word(name, words);
+}
+
+bool program_suggests_whole_step(const char *name)
+{
+    static const char *const wholes[] = {"step", "train", "update", "decode", "generate", NULL};
+    static const char *const parts[] = {"grad", "micro", "accum", "backward", NULL};
+    return has_word(name, wholes) && !has_word(name, parts);
+}
+
+bool program_suggests_update(const char *name)
+{
+    static const char *const words[] = {"update", "apply", "opt", "adam", "sgd", NULL};
+    return has_word(name, words);
+}
+
+uint64_t marker_loop_key(const char *name)
+{
+    uint64_t key = 0;
+    for (; *name; name++)
+        key = is_digit(*name) ? key : hash_pair(key, (unsigned char)*name);
+    return key;
 }
 
 bool thread_is_named_main(const char *thread_name)

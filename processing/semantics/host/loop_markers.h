@@ -9,6 +9,7 @@ enum loop_marker {
     LOOP_MARKER_OPTIMIZER,      /* PyTorch's optimizer step, or Keras's training function */
     LOOP_MARKER_MODULE,         /* the forward pass of an nn.Module */
     LOOP_MARKER_COMPILED_GRAPH, /* a call of one graph that torch.compile made */
+    LOOP_MARKER_NUMBERED,       /* an annotation such as "iteration_7" */
 };
 
 bool name_is_loop_marker(const char *name, enum loop_marker marker);
@@ -27,8 +28,17 @@ uint64_t program_function_key(const char *program_name);
  */
 uint64_t called_function_key(const char *span_name);
 
-/* Whether the names of two programs suggest that the first applies the gradients that the second computes. */
-bool program_applies_gradients(const char *name, const char *other_name);
+/* Whether a marker or a program is named like work that interrupts a loop now and then, such as an evaluation. */
+bool name_suggests_interlude(const char *name);
+
+/* Whether a program is named like one that does a whole step, and not only a part such as one batch's gradients. */
+bool program_suggests_whole_step(const char *name);
+
+/* Whether a program is named like one that applies gradients. */
+bool program_suggests_update(const char *name);
+
+/* A hash of a name without its digits, which the numbered markers of one loop share. */
+uint64_t marker_loop_key(const char *name);
 
 /* Whether a thread has a name that the interpreter's main thread usually has. */
 bool thread_is_named_main(const char *thread_name);
