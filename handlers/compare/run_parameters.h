@@ -18,7 +18,7 @@ extern const struct parameter_spec run_format_parameter, item_group_parameter, r
 #define RUN_TABLE_GROUP &sort_parameter, &filter_parameter, &limit_parameter, &offset_parameter, &run_format_parameter
 
 /* The parameters that are passed on to each session that is opened. */
-#define PER_SESSION_GROUP SELECTION_GROUP, &clocks_parameter, MARKERS_GROUP, CEILINGS_GROUP
+#define PER_SESSION_GROUP SELECTION_GROUP, &clocks_parameter, MARKERS_GROUP, &power_zone_parameter, CEILINGS_GROUP
 
 enum run_format { RUN_FORMAT_JSON, RUN_FORMAT_CSV, RUN_FORMAT_TEXT, RUN_FORMAT_MARKDOWN };
 

@@ -270,6 +270,14 @@ def test_a_run_whose_device_recorded_nothing_fails(query, tmp_path):
     assert result["result"] == "failed" and "host.pt.trace.json holds no work on a device" in result["text"]
 
 
+def test_dropped_events_fail_except_against_the_run_itself(query, tmp_path):
+    space_of(steady_steps([MS] * 8)).write(tmp_path / "a/host.xplane.pb")
+    space_of(steady_steps([MS] * 4), dropped_traces=1234).write(tmp_path / "b/host.xplane.pb")
+    result = gate(query, tmp_path / "a", tmp_path / "b")["gate"]
+    assert result["result"] == "failed" and "Events are missing from host.xplane.pb" in result["text"]
+    assert gate(query, tmp_path / "b", tmp_path / "b")["gate"]["result"] == "passed"
+
+
 def test_steps_are_not_gated_against_a_whole_run(query, tmp_path):
     whole = Trace()
     whole.kernel("mm_kernel", 0, 8 * MS)

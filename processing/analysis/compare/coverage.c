@@ -15,7 +15,7 @@ static void check_file(struct pool *pool, struct coverage *coverage, const struc
         VEC_PUSH(
             pool, coverage->damage,
             text_format(pool, "%s is %s.", member->file_name, by_code[DIAG_CUT_SHORT].count ? "cut short" : "damaged"));
-    else if (host->lost_device_events || host->blind_ranges.count || by_code[DIAG_EVENT_CAP].count)
+    else if (by_code[DIAG_DROPPED_EVENTS].count || by_code[DIAG_EVENT_CAP].count)
         VEC_PUSH(
             pool, coverage->lost_events,
             text_format(pool, "Events are missing from %s, because the collector dropped them.", member->file_name));
