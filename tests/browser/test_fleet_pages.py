@@ -2,6 +2,7 @@
 
 import pytest
 from support.fleet import MS, Fleet
+from support.ranks import data_parallel
 
 
 @pytest.fixture
@@ -76,3 +77,11 @@ def test_choosing_hosts_on_the_timeline(viewer):
     viewer.open("timeline", hosts="1,12", q="load_batch", event="15-0-0")
     assert hosts_drawn(viewer) == ["host-0001", "host-0012", "host-0015"]
     assert any("/events?" in url and "hosts=1,12,15" in url for url in viewer.requests)
+
+
+def test_pages_call_a_rank_by_its_number(view, tmp_path):
+    viewer = view(data_parallel(tmp_path, 3, 4, delay=lambda rank, _: 2 * MS * (rank == 1)))
+    assert "The straggler is rank 1" in viewer.open("hosts").text
+    for page in ("hosts", "overview", "idle", "timeline"):
+        shown = viewer.open(page).page.inner_text("body") + " ".join(viewer.labels if page == "timeline" else [])
+        assert "rank 1" in shown and "rank1" not in shown, page

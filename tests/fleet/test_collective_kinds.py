@@ -196,3 +196,18 @@ def test_intels_host_calls_are_no_device_work(query, tmp_path):
     activities = {row["name"]: row["activity"] for row in query("events", path)["rows"]}
     assert activities == {"gemm": "compute", "xccl::allreduce": "communication", "zeEventHostSynchronize": "sync"}
     assert len(query("overview", path)["devices"]) == 1
+
+
+def assert_exposed_time_agrees(query, path):
+    reply = query("communication", path)
+    in_overview = sum(device["communication_ns"] for device in query("overview", path)["devices"])
+    assert reply["exposed_ns"] == pytest.approx(in_overview, rel=1e-6)
+    assert all(0 <= each["exposed_ns"] <= each["total_ns"] for each in [reply, *reply["rows"], *reply["steps"]])
+
+
+@pytest.mark.parametrize(
+    "capture",
+    ["corpus/kineto-v100-dlrm-8rank-nccl", "corpus/kineto-cpu-only", "cases/torch-ddp-late-rank", "cases/jax-mesh-2x2"],
+)
+def test_the_overview_of_a_real_run_agrees_on_exposed_time(query, corpus, capture):
+    assert_exposed_time_agrees(query, corpus.parent / capture)

@@ -4,6 +4,7 @@
 #include "processing/derive/arguments.h"
 #include "processing/derive/device_work.h"
 #include "processing/derive/steps.h"
+#include "processing/derive/waits.h"
 
 struct host_collectives_builder {
     struct pool *pool, *scratch;
@@ -24,6 +25,18 @@ static struct fleet_times times_within(const struct device_time_indexes *time, s
                                 interval_index_length_within(&time->exposed, window)};
 }
 
+/* If the CPU stands in as the device, it communicates in the operators that hand collectives over, and while it waits
+ * for collectives and for nothing else. The breakdown of time (analysis/time/sweep.h) counts the same. */
+static interval_list cpu_communication(struct pool *pool, const struct waits *waits, interval_list operators)
+{
+    interval_list all =
+        intervals_subtract(pool, intervals_subtract(pool, waits->communication, waits->input), waits->compile);
+    VEC_EACH (interval, operators)
+        VEC_PUSH(pool, all, *interval);
+    intervals_merge(&all);
+    return intervals_intersect(pool, all, waits->communication);
+}
+
 static void measure_device(void *context, size_t number, unsigned worker)
 {
     (void)worker;
@@ -35,11 +48,13 @@ static void measure_device(void *context, size_t number, unsigned worker)
     interval_list collectives = {0};
     VEC_EACH (call, calls->spans)
         intervals_append(pool, &collectives, call->start_ps, call->end_ps);
-    /* Between the start op and the done op, the device is not waiting for the transfer. Ranges on the CPU have no ops,
-     * so they count whole. */
-    bool has_ops = work.communication.count && !host_devices(builder->host)->runs_operators;
-    interval_list exposed = intervals_subtract(
-        pool, has_ops ? intervals_intersect(pool, work.communication, collectives) : collectives, work.hiding);
+    /* Between the start op and the done op, the device is not waiting for the transfer. */
+    interval_list occupied = intervals_intersect(pool, work.communication, collectives);
+    if (host_devices(builder->host)->runs_operators && collectives.count) {
+        collectives = host_waits(builder->host)->communication;
+        occupied = cpu_communication(pool, host_waits(builder->host), work.communication);
+    }
+    interval_list exposed = intervals_subtract(pool, occupied, work.hiding);
     /* A SparseCore's collective costs time only while the TensorCore has nothing to run. */
     if (calls->tensor_core && exposed.count) {
         struct work_intervals main = device_work_intervals(pool, calls->tensor_core);

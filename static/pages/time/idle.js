@@ -12,6 +12,7 @@ import { colorOf, swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';
 import { percent, plural, shorten, units } from '../../widgets/format.js';
+import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { markerControl } from '../../widgets/markers.js';
 import { Table } from '../../widgets/table.js';
@@ -63,12 +64,7 @@ const gapColumns = (gaps) => [
     width: 130,
     missing: 'It lies outside every step.',
   },
-  {
-    key: 'host',
-    title: 'Host',
-    tip: 'Whose devices were idle.',
-    hidden: gaps.every(({ host }) => host === gaps[0].host),
-  },
+  hostColumn(gaps, 'Whose devices were idle.'),
   {
     key: 'doing',
     title: 'Inside',
