@@ -19,6 +19,19 @@ static bool ends_late(const struct track *stream, size_t index)
            is_kernel_or_copy(stream, index) && is_kernel_or_copy(stream, later);
 }
 
+/* Some collectors put several streams on one track. Overlaps of every length are common there, whereas on a true stream
+ * the few late ends stand alone. */
+static bool runs_in_order(const struct track *stream)
+{
+    size_t short_overlaps = 0;
+    for (size_t i = 0; i + COVERED_EVENTS < stream->count; i++) {
+        int64_t end_ps = track_end(stream, i);
+        short_overlaps +=
+            stream->columns.starts[i + 3] < end_ps && stream->columns.starts[i + COVERED_EVENTS] >= end_ps;
+    }
+    return short_overlaps <= stream->count / 100;
+}
+
 /* The event stays at least as long as the others that start with it, which keeps the track sorted. */
 static int64_t latest_possible_end(const struct track *stream, size_t index)
 {
@@ -38,6 +51,8 @@ void late_ends_repair(struct host *host, struct track *stream)
     for (size_t i = stream->count > COVERED_EVENTS ? stream->count - COVERED_EVENTS : 0; i-- > 0;) {
         if (!ends_late(stream, i))
             continue;
+        if (!has_repairs && !runs_in_order(stream))
+            return;
         host_diagnose_event(host, DIAG_LATE_END, (struct event_ref){stream, (uint32_t)i});
         narrow_set(&stream->columns.durations, i, latest_possible_end(stream, i) - stream->columns.starts[i]);
         has_repairs = true;
