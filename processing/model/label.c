@@ -3,9 +3,10 @@
 #include "processing/semantics/classify/argument_keys.h"
 #include "processing/semantics/classify/event.h"
 
-static const char *const no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "",
-                                                 "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", ""};
-_Static_assert(FACT_COUNT == 35, "no_facts needs an entry for each fact");
+static const char *const no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "",
+                                                 "", "", "", "", "", "", "", "", "", "", "", "", "",
+                                                 "", "", "", "", "", "", "", "", "", "", ""};
+_Static_assert(FACT_COUNT == 37, "no_facts needs an entry for each fact");
 
 struct label_table *label_table_new(struct pool *pool)
 {

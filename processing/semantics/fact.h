@@ -19,6 +19,8 @@ enum fact {
     FACT_TYPES,
     FACT_STRIDES,
     FACT_CONCRETE_INPUTS, /* the values of a PyTorch operator's scalar inputs, as a JSON array of strings */
+    FACT_TENSOR_SHAPES,   /* of a TensorFlow op's inputs: "(float[8,4];int32[])" */
+    FACT_EQUATION,        /* of TensorFlow's Einsum: "(ab,bc->ac)" */
     FACT_KERNEL_DETAILS,
     FACT_COPY_DETAILS,
     FACT_COPY_BYTES,

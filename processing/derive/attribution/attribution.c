@@ -4,6 +4,7 @@
 #include "processing/derive/attribution/graph_nodes.h"
 #include "processing/derive/attribution/operators.h"
 #include "processing/derive/attribution/streams.h"
+#include "processing/derive/attribution/tensorflow_costs.h"
 #include "processing/derive/attribution/threads.h"
 
 /* The order matters. Threads give the launches and the operators' runs, the operators then get their sites and
@@ -24,6 +25,7 @@ static void *build_attribution(struct pool *pool, const void *context)
         if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH)))
             attribute_thread(&builder, *track);
     attribute_operators(&builder);
+    cost_tensorflow_ops(&builder);
     attribute_graph_nodes(&builder);
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_STREAM)

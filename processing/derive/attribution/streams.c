@@ -76,6 +76,8 @@ static bool continues_run(const struct attribution_builder *builder, const struc
         return event_tag(event_get(first)) == event_tag(event_get(event));
     if (site->from_graph)
         return !repeats;
+    if (site->origin == SITE_OPERATOR && a && b && a->run && b->run)
+        return a->run == b->run;
     const struct instruction *instruction = repeats ? site_instruction(builder->host, site) : NULL;
     if (!a || !b || !a->execution || !b->execution)
         return !repeats ||

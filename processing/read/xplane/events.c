@@ -209,7 +209,7 @@ static const struct label *find_label(struct xplane_decoder *decoder, struct xpl
 /* The stats that give an event a label of its own. */
 static uint64_t label_keys(const struct track *track)
 {
-    return track->role == ROLE_THREAD ? LABEL_KEYS : LABEL_KEYS | FACT_BITS;
+    return track->role == ROLE_THREAD ? LABEL_KEYS | KEY_BIT(FACT_TENSOR_SHAPES) : LABEL_KEYS | FACT_BITS;
 }
 
 HOT_INLINE const struct label *label_of_type(struct xplane_decoder *decoder, struct xplane_worker *worker,
@@ -297,7 +297,9 @@ HOT_INLINE bool decode_event(struct xplane_decoder *decoder, struct xplane_worke
                       (uint64_t)(cursor->in.at - event_start));
         return false;
     }
-    bool has_own_label = stats.present & label_keys(track);
+    /* An allocation has a shape too, which is its own and not that of an op's inputs. */
+    uint64_t ignored = stats.present & KEY_BIT(KEY_BYTES_IN_USE) ? KEY_BIT(FACT_TENSOR_SHAPES) : 0;
+    bool has_own_label = stats.present & label_keys(track) & ~ignored;
     const struct label *label = has_own_label ? find_label(decoder, worker, line, event.metadata_id, &stats)
                                               : label_of_type(decoder, worker, line, event.metadata_id);
     wide_t wide_start_ps = chunk->line_ps + event.offset_ps;

@@ -40,6 +40,8 @@ enum key classify_key(struct str key)
         {"Input type", FACT_TYPES},
         {"Input Strides", FACT_STRIDES},
         {"Concrete Inputs", FACT_CONCRETE_INPUTS},
+        {"shape", FACT_TENSOR_SHAPES},
+        {"equation", FACT_EQUATION},
         {"kernel_details", FACT_KERNEL_DETAILS},
         {"memcpy_details", FACT_COPY_DETAILS},
         {"memset_details", FACT_COPY_DETAILS},
