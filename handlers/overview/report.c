@@ -135,6 +135,7 @@ void handle_report(struct request *request)
     struct selection selection = request_selection(request);
     struct overview *overview = overview_build(pool, &selection, request_ceiling_inputs(request));
     finding_list findings = findings_build(pool, overview, request_power_alignment(request));
+    power_ask_for_zones(pool, request_power_alignment(request), &overview->notes);
     request->content_type = "text/plain; charset=utf-8";
     size_t devices = overview->breakdown->device_count;
     buffer_add_format(out, "%s: %zu %s, %zu %s, from %s to %s\n", terminal_blank_controls(pool, request->session->name),

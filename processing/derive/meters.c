@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "processing/derive/energy_counters.h"
+#include "processing/derive/meters/energy_counters.h"
 #include "processing/derive/readings.h"
 #include "processing/model/cursor.h"
 #include "processing/semantics/device/power_names.h"

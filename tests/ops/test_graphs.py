@@ -38,7 +38,7 @@ TIMES = {f"fusion.{n}": 2 * n * MS for n in (1, 2, 3, 4)}
 )
 def test_identical_fusions_are_told_apart_by_their_order(query, tmp_path, stats):
     rows = query("ops", replay(tmp_path, NODES, lambda _: stats))["rows"]
-    assert by_name(rows, "self_ns") == TIMES and {row["count"] for row in rows} == {2}
+    assert by_name(rows, "self_ns") == by_name(rows, "replayed_ns") == TIMES and {row["count"] for row in rows} == {2}
 
 
 def test_node_ids_give_the_order_where_kernels_overtake_each_other(query, tmp_path):

@@ -172,6 +172,7 @@ def test_no_finding_rests_on_a_guessed_zone(query, tmp_path):
     assert "throttling" not in [each["code"] for each in query("overview", tmp_path)["findings"]]
     assert not logged_tracks(query("timeline", tmp_path))
     assert any("gpu.csv is not used" in note for note in query("overview", tmp_path)["notes"])
+    assert b"--power-zone" in query.raw("report", tmp_path)
     assert "throttling" in [each["code"] for each in query("overview", tmp_path, power_zone="-03:00")["findings"]]
     assert "UTC or an offset" in query.error("power", tmp_path, power_zone="Mars")
 

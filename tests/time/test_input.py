@@ -121,3 +121,12 @@ def test_grains_stages_are_told_apart_by_their_descriptions(query, tmp_path):
     assert [row["pipeline"] for row in stages["rows"]] == ["Grain"] * 2
     assert (stages["slowest"], stages["slowest_function"]) == ("MapDatasetIterator(transform=g)", DECODE[0])
     assert input_ms(query, path) == approx(120, abs=0.1)
+
+
+def test_grains_prefetching_stage_only_waits(query, tmp_path):
+    description = "PrefetchDatasetIterator(read_options=ReadOptions(num_threads=1, prefetch_buffer_size=2))"
+    wait, read = grain("PrefetchDatasetIterator.__next__", description), grain("Prefetch._getitem", description)
+    path = loop(tmp_path, [wait, *RESULT], [read, *DECODE], SET_RESULT)
+    stages = query("input", path)
+    assert (stages["total"], stages["slowest"], stages["slowest_function"]) == (2, "Prefetch._getitem", DECODE[0])
+    assert input_ms(query, path) == approx(120, abs=0.1)

@@ -57,6 +57,7 @@ static void add_to_row(struct op_row *row, const struct site_total *total, bool 
     row->source = common_text(row->source, site->source);
     row->count += total->count;
     row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
+    row->replayed_ps += site->is_replayed ? total->self_ps : 0;
     double runs = is_op ? total->whole_runs : site_total_summed_runs(total);
     add_known(&row->flops, site->cost->flops * runs);
     add_known(&row->matrix_flops, site->cost->matrix_flops * runs);
@@ -221,8 +222,8 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
     } parts[] = {
         {in_graph_ps, "ran inside command buffers and could not be traced back to an op. Record with "
                       "XLA_FLAGS=--xla_gpu_enable_command_buffer= to see every op."},
-        {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel, and all count "
-                        "under the first."},
+        {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel and are told "
+                        "apart by their order; where that fails, all count under the first."},
         {unclaimed_ps[UNCLAIMED_LAUNCHED_EARLY], "was launched before recording began, so it has no operator."},
         {unclaimed_ps[UNCLAIMED_GRAPH_REPLAY],
          "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "

@@ -10,7 +10,7 @@ struct op_row {
     const char *name, *program_id, *module, *category, *scope, *source;
     enum activity activity;
     int64_t count;
-    wide_t total_ps, self_ps, mean_ps, p50_ps, p99_ps, rematerialized_ps;
+    wide_t total_ps, self_ps, mean_ps, p50_ps, p99_ps, rematerialized_ps, replayed_ps;
     double share, flops, matrix_flops, bytes; /* of all runs, even those that did no work on a device */
     const char *flops_source, *bytes_source;  /* those of `best_known`; NULL if unknown */
     struct rating rating;

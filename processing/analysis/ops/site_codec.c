@@ -43,6 +43,7 @@ void code_op_site(struct codec *codec, struct op_site *site)
     CODE_BOOL(codec, site->rematerialized);
     CODE_BOOL(codec, site->in_graph);
     CODE_BOOL(codec, site->from_graph);
+    CODE_BOOL(codec, site->is_replayed);
     if (codec_pass_below(codec, site->part_of != NULL, 2) && !codec->out)
         site->part_of = site; /* only the fact that it is a part is kept */
     if (!codec->out)

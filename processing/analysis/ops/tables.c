@@ -33,6 +33,7 @@ static const struct column ops_columns[] = {
     COLUMN("bytes_per_s", CELL_NUMBER, metrics.bytes_per_s, UNIT_BYTES_PER_S,
            "The bytes divided by the device time that the cost covers."),
     COLUMN("rematerialized_ns", CELL_TIME, rematerialized_ps, UNIT_NS, "The time spent on recomputing activations."),
+    COLUMN("replayed_ns", CELL_TIME, replayed_ps, UNIT_NS, "The time in kernels that a CUDA or HIP graph replays."),
     COLUMN("matrix_flops", CELL_NUMBER, matrix_flops, UNIT_FLOP, "The FLOPs in matrix products and convolutions."),
     COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
            "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),

@@ -117,7 +117,7 @@ static enum kind kind_on_thread(const struct unclassified_event *event, const ch
         return KIND_LAUNCH;
     if (name[0] == '$')
         return KIND_PYTHON;
-    if (text_starts(name, "Iterator::"))
+    if (text_starts(name, "Iterator::") || event->facts[FACT_INPUT_STAGE].size)
         return KIND_INPUT_STAGE;
     /* A GPU's host threads carry the op's name too, but only the CPU runtime names the event after it. */
     struct str op = event->facts[FACT_HLO_OP];
@@ -184,10 +184,12 @@ static enum activity find_activity(const struct unclassified_event *event, const
     case KIND_LAUNCH:
         return text_has_one_of(name, NAME_LIST("Synchronize", "urEventWait", "urQueueFinish")) ? ACTIVITY_SYNC
                                                                                                : ACTIVITY_LAUNCH;
+    case KIND_INPUT_STAGE:
+        /* The loop calls Grain's stages itself, but waits for tf.data's in an op that takes the next batch. */
+        return event->facts[FACT_INPUT_STAGE].size ? ACTIVITY_INPUT : ACTIVITY_OTHER;
     case KIND_STEP:
     case KIND_MODULE:
     case KIND_ALLOCATION:
-    case KIND_INPUT_STAGE:
     case KIND_DROPPED:
         return ACTIVITY_OTHER;
     default:

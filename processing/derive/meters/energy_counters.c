@@ -1,4 +1,4 @@
-#include "processing/derive/energy_counters.h"
+#include "processing/derive/meters/energy_counters.h"
 
 #include <math.h>
 
