@@ -1,8 +1,11 @@
 #include "processing/derive/cost_spans.h"
 
 #include "processing/derive/device_work.h"
+#include "processing/derive/host_transfers.h"
 #include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
+#include "processing/semantics/hlo/line.h"
+#include "processing/semantics/ops/xla_op_names.h"
 
 /* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
 static const struct attributed_run *cost_owner_of(const struct attribution *attribution,
@@ -40,46 +43,90 @@ static void visit_stream(const struct attribution *attribution, const struct tra
         if (run && event_duration(event) > 0)
             visit(context, &(struct cost_span){run->site, event.start_ps, event.end_ps,
                                                (double)event_duration(event) / times_ps[run - attribution->runs.items],
-                                               0, event.label->activity == ACTIVITY_COMPUTE});
+                                               0, event.label->activity == ACTIVITY_COMPUTE, false});
     }
 }
 
-/* Where an op or a transfer began, and the sum of the drifts on its track until then. */
-struct span_start {
-    int64_t start_ps, drift_ps;
+struct transfer_start {
+    struct track_instant instant;
+    const struct op_site *site;
+    bool may_be_skipped;
 };
+
+static const char *line_of(const struct op_site *site)
+{
+    const char *long_name = site->label->facts[FACT_LONG_NAME];
+    return *long_name ? long_name : site->label->name;
+}
+
+/* A drifting clock can squeeze several ops into one instant. The track then has the longest of them first, although
+ * that op ran last. This cursor gives that op after the others. */
+struct op_order_cursor {
+    struct event_cursor events;
+    struct event delayed; /* without a label if there is none */
+};
+
+HOT_INLINE bool op_order_cursor_next(struct op_order_cursor *cursor, struct event *event)
+{
+    if (UNLIKELY(cursor->delayed.label)) {
+        if (event_cursor_next_start(&cursor->events) == cursor->delayed.start_ps)
+            return event_cursor_next(&cursor->events, event);
+        *event = cursor->delayed;
+        cursor->delayed.label = NULL;
+        return true;
+    }
+    if (!event_cursor_next(&cursor->events, event))
+        return false;
+    if (event_cursor_next_start(&cursor->events) != event->start_ps || event_duration(*event) == 0)
+        return true;
+    cursor->delayed = *event;
+    return event_cursor_next(&cursor->events, event);
+}
 
 static void visit_ops(struct pool *scratch, const struct host *host, const struct device *device,
                       const struct track *track, struct interval window, cost_span_fn *visit, void *context)
 {
     const struct attribution *attribution = host_attribution(host);
     struct work_rules rules = device_work_rules(device);
-    struct map started = {0}; /* the latest struct span_start of each transfer */
-    int64_t drift_ps = 0;     /* summed so far, without loops, which repeat the drift of their bodies */
-    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+    struct map started = {0}; /* the latest struct transfer_start of each transfer */
+    host_transfers to_host = {0}, to_device = {0};
+    int64_t drift_ps = 0; /* summed so far, without loops, which repeat the drift of their bodies */
+    uint64_t order = 0;
+    struct op_order_cursor cursor = {.events = events_of(track, ANY_TRAITS)};
+    for (struct event event; op_order_cursor_next(&cursor, &event); order += 2) {
         const struct op_site *site = attribution_site(attribution, event.ref);
-        struct span_start begin = {event.start_ps, drift_ps};
         if (!site || op_holds_ops(attribution, site, event))
             continue;
+        struct track_instant begin = {order, event.start_ps, drift_ps};
         drift_ps = drift_add(drift_ps, event_drift(event));
         if (!cost_is_known(site->cost) || !device_runs(device, event.label) || !work_includes(rules, event))
             continue;
         if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
-            slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct span_start);
-            *(struct span_start *)slot->pointer = begin;
+            struct transfer_start *start = slot->pointer =
+                slot->pointer ? slot->pointer : NEW(scratch, struct transfer_start);
+            bool may_be_skipped =
+                start->site == site ? start->may_be_skipped : xla_line_is_cross_program_prefetch(line_of(site));
+            *start = (struct transfer_start){begin, site, may_be_skipped};
             continue;
         }
-        if (site->cost->phase == ASYNC_DONE) {
-            const struct span_start *start =
-                map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer));
-            begin = start ? *start : begin;
+        struct track_instant end = {begin.order + 1, work_end_ps(rules, event), drift_ps};
+        const struct transfer_start *start =
+            site->cost->phase == ASYNC_DONE
+                ? map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer))
+                : NULL;
+        begin = start ? start->instant : begin;
+        if (start && site->cost->level_bytes[LEVEL_HOST] > 0) {
+            host_transfers *way =
+                hlo_line_parse(line_of(site)).result.level_bytes[LEVEL_HOST] > 0 ? &to_host : &to_device;
+            VEC_PUSH(scratch, *way, (struct host_transfer){site, begin, end});
+        } else if (interval_touches(window, begin.time_ps, end.time_ps)) {
+            visit(context, &(struct cost_span){site, begin.time_ps, end.time_ps, 1, drift_ps - begin.drift_ps,
+                                               site->activity == ACTIVITY_COMPUTE, start && start->may_be_skipped});
         }
-        int64_t end_ps = work_end_ps(rules, event);
-        if (interval_touches(window, begin.start_ps, end_ps))
-            visit(context, &(struct cost_span){site, begin.start_ps, end_ps, 1, drift_ps - begin.drift_ps,
-                                               site->activity == ACTIVITY_COMPUTE});
     }
+    host_transfers_visit(to_host, window, visit, context);
+    host_transfers_visit(to_device, window, visit, context);
 }
 
 void cost_spans_visit(struct pool *scratch, const struct host *host, const struct device *device,

@@ -2,19 +2,10 @@
 #pragma once
 
 #include "processing/derive/attribution/attribution.h"
-
-struct cost_span {
-    const struct op_site *site;
-    int64_t start_ps, end_ps; /* in the host's time, and not cut to the window */
-    double share;             /* of the site's cost; a run's kernels share it in proportion to their time */
-    int64_t drift_ps;         /* what to add to the length to get the length by the device's clock */
-    bool computes;            /* false for a memset, even one that a computing op launched */
-};
-
-typedef void cost_span_fn(void *context, const struct cost_span *span);
+#include "processing/derive/cost_span.h"
 
 /* Visits the kernels and ops with a known cost that touch the window, track by track. A transfer that runs beside other
- * ops is one span, from its start to the end of the wait for it. */
+ * ops is one span, from its start to the end of the wait for it, unless host_transfers.h divides it. */
 void cost_spans_visit(struct pool *scratch, const struct host *host, const struct device *device,
                       struct interval window, cost_span_fn *visit, void *context);
 

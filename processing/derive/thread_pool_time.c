@@ -2,7 +2,10 @@
  * pairs. The other ops and markers are sorted by name and time, and a marker closes an open op of its name.
  *
  * A marker can be late. The pool task that completes an op first runs the ops that waited for that op, and only then
- * writes the marker. So the op ended when the first of the waiting ops began. */
+ * writes the marker. So the op ended when the first of the waiting ops began.
+ *
+ * For that reason the last marker is often missing: the program's result is ready first, and the user stops the
+ * recording. An op of the last run that has no marker lasts until the pool's last task. */
 #include "processing/derive/thread_pool_time.h"
 
 #include "processing/base/sort.h"
@@ -30,15 +33,22 @@ struct marker_matcher {
     struct pool *scratch;
     const struct host *host;
     VEC(struct op_boundary) boundaries;
-    VEC(struct op_boundary *) open; /* the runs of one op that no marker has closed yet */
-    struct map tail_labels;         /* by the id of the op's label */
-    size_t events_left;             /* how many more events the searches for waiting ops may read */
+    VEC(struct op_boundary *) open;  /* the runs of one op that no marker has closed yet */
+    struct map tail_labels;          /* by the id of the op's label */
+    struct event last_op, last_task; /* the latest to start; without a label if there is none */
+    size_t events_left;              /* how many more events the searches for waiting ops may read */
 };
 
 static void add_unfinished_op(struct marker_matcher *matcher, struct event op)
 {
     VEC_PUSH(matcher->scratch, matcher->boundaries,
              (struct op_boundary){.name = hash_text(op.label->name, 0), .time_ps = op.start_ps, .event = op.ref});
+}
+
+static void keep_later(struct event *latest, struct event event)
+{
+    if (!latest->label || event.start_ps > latest->start_ps)
+        *latest = event;
 }
 
 static void add_boundaries(struct marker_matcher *matcher, const struct track *track)
@@ -49,9 +59,14 @@ static void add_boundaries(struct marker_matcher *matcher, const struct track *t
         bool is_op = event.label->kind == KIND_OP;
         const char *completed = is_op ? NULL : span_completed_op(event.label->name);
         if (!is_op && !completed) {
-            task_index = span_starts_pool_task(event.label->name) ? event.ref.index : task_index;
+            if (span_starts_pool_task(event.label->name)) {
+                task_index = event.ref.index;
+                keep_later(&matcher->last_task, event);
+            }
             continue;
         }
+        if (is_op)
+            keep_later(&matcher->last_op, event);
         bool closes_last = false;
         for (; running.count; add_unfinished_op(matcher, running.items[--running.count])) {
             struct event last = VEC_LAST(running);
@@ -158,13 +173,29 @@ static const struct label *tail_label(struct pool *pool, struct marker_matcher *
     return slot->pointer;
 }
 
+static void set_end(struct pool *pool, struct thread_pool_times *pool_times, struct event op, int64_t end_ps)
+{
+    if (end_ps - op.end_ps > BOOKKEEPING_PS)
+        map_claim(pool, &pool_times->by_event, thread_pool_time_key(op.ref))->value = (uint64_t)(end_ps - op.end_ps);
+}
+
+/* Ends the open runs of an op that has no more markers. */
+static void add_unmarked_runs(struct pool *pool, struct thread_pool_times *pool_times, struct marker_matcher *matcher)
+{
+    VEC_EACH (run, matcher->open) {
+        struct event op = event_get((*run)->event);
+        if (matcher->last_task.label && event_tag(op) && event_tag(op) == event_tag(matcher->last_op))
+            set_end(pool, pool_times, op, matcher->last_task.start_ps);
+    }
+    matcher->open.count = 0;
+}
+
 static void add_run(struct pool *pool, struct thread_pool_times *pool_times, struct marker_matcher *matcher,
                     struct op_boundary *marker)
 {
     struct event op = close_run(matcher, marker);
     int64_t end_ps = find_end(matcher, op, marker);
-    if (end_ps - op.end_ps > BOOKKEEPING_PS)
-        map_claim(pool, &pool_times->by_event, thread_pool_time_key(op.ref))->value = (uint64_t)(end_ps - op.end_ps);
+    set_end(pool, pool_times, op, end_ps);
     if (end_ps < marker->time_ps)
         VEC_PUSH(pool, pool_times->tails,
                  (struct event){marker->event, tail_label(pool, matcher, op.label), end_ps, marker->time_ps});
@@ -192,13 +223,14 @@ static void *find_thread_pool_times(struct pool *pool, const void *context)
     VEC_SORT(matcher.boundaries, compare_boundaries);
     VEC_EACH (boundary, matcher.boundaries) {
         if (matcher.open.count && VEC_LAST(matcher.open)->name != boundary->name)
-            matcher.open.count = 0;
+            add_unmarked_runs(pool, pool_times, &matcher);
         if (!boundary->is_end) {
             VEC_PUSH(matcher.scratch, matcher.open, boundary);
         } else if (matcher.open.count) {
             add_run(pool, pool_times, &matcher, boundary);
         }
     }
+    add_unmarked_runs(pool, pool_times, &matcher);
     VEC_SORT(pool_times->tails, compare_tails);
     pool_free(matcher.scratch);
     return pool_times;

@@ -15,6 +15,11 @@ bool xla_op_is_rematerialized(const char *name)
     return strstr(name, ".remat");
 }
 
+bool xla_line_is_cross_program_prefetch(const char *line)
+{
+    return strstr(line, "cross_program_prefetch");
+}
+
 bool xla_op_is_command_buffer(const char *name)
 {
     return text_starts(name, "command_buffer") || text_starts(name, "cuda_graph");

@@ -9,6 +9,9 @@ const char *xla_op_short_name(struct pool *pool, const char *name_or_line);
 /* Whether XLA's rematerialization pass made the op. */
 bool xla_op_is_rematerialized(const char *name);
 
+/* Whether a line of HLO starts a prefetch whose result outlasts the program's run, so that the next run may skip it. */
+bool xla_line_is_cross_program_prefetch(const char *line);
+
 /* Whether the op is a command buffer (a CUDA graph), whose name all the kernels inside it carry. */
 bool xla_op_is_command_buffer(const char *name);
 

@@ -1,0 +1,128 @@
+/* The starts and ends of a group of overlapping transfers cut time into slots. Each transfer's bytes are poured into
+ * the slots between its start and its end, so that they raise the slots with the lowest rates to one level
+ * (water-filling). Taking the shortest transfers first settles the usual patterns in one round, and further rounds even
+ * out the rest. Lengths are by the device's own clock. */
+#include "processing/derive/host_transfers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "processing/base/sort.h"
+
+/* A longer chain of overlapping transfers is cut into groups, which keeps the cost linear. */
+enum { MAX_GROUP = 32, MAX_EDGES = 2 * MAX_GROUP, ROUNDS = 4 };
+
+struct link_schedule {
+    struct track_instant edges[MAX_EDGES]; /* slot N runs from edge N to edge N + 1 */
+    size_t edge_count;
+    double lengths_ps[MAX_EDGES], bytes[MAX_EDGES]; /* by slot */
+};
+
+static int compare_instants(const void *a, const void *b)
+{
+    return COMPARE(((const struct track_instant *)a)->order, ((const struct track_instant *)b)->order);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const struct host_transfer *x = a, *y = b;
+    return x->start.order != y->start.order ? COMPARE(x->start.order, y->start.order)
+                                            : COMPARE(x->end.order, y->end.order);
+}
+
+static double length_between(struct track_instant start, struct track_instant end)
+{
+    return fmax((double)(end.time_ps - start.time_ps) + (double)(end.drift_ps - start.drift_ps), 0);
+}
+
+static int compare_lengths(const void *a, const void *b)
+{
+    const struct host_transfer *x = a, *y = b;
+    int order = COMPARE(length_between(x->start, x->end), length_between(y->start, y->end));
+    return order ? order : compare_starts(a, b);
+}
+
+static bool spans_slot(const struct link_schedule *schedule, const struct host_transfer *transfer, size_t slot)
+{
+    return schedule->edges[slot].order >= transfer->start.order && schedule->edges[slot].order < transfer->end.order &&
+           schedule->lengths_ps[slot] > 0;
+}
+
+/* Replaces a transfer's bytes in the schedule. `own_bytes` has them by slot. */
+static void pour(struct link_schedule *schedule, const struct host_transfer *transfer, double *own_bytes)
+{
+    size_t slots = schedule->edge_count - 1;
+    for (size_t slot = 0; slot < slots; slot++)
+        schedule->bytes[slot] -= own_bytes[slot];
+    /* A slot that is above the level takes nothing, and leaving that slot out lowers the level. */
+    double level = INFINITY;
+    for (bool is_lower = true; is_lower;) {
+        double bytes = transfer->site->cost->level_bytes[LEVEL_HOST], length_ps = 0;
+        for (size_t slot = 0; slot < slots; slot++)
+            if (spans_slot(schedule, transfer, slot) && schedule->bytes[slot] < level * schedule->lengths_ps[slot]) {
+                bytes += schedule->bytes[slot];
+                length_ps += schedule->lengths_ps[slot];
+            }
+        is_lower = length_ps > 0 && bytes / length_ps < level;
+        level = is_lower ? bytes / length_ps : level;
+    }
+    for (size_t slot = 0; slot < slots; slot++) {
+        own_bytes[slot] = spans_slot(schedule, transfer, slot)
+                              ? fmax(level * schedule->lengths_ps[slot] - schedule->bytes[slot], 0)
+                              : 0;
+        schedule->bytes[slot] += own_bytes[slot];
+    }
+}
+
+static void visit_piece(const struct op_site *site, struct track_instant start, struct track_instant end, double share,
+                        struct interval window, cost_span_fn *visit, void *context)
+{
+    int64_t end_ps = MAX(end.time_ps, start.time_ps);
+    if (interval_touches(window, start.time_ps, end_ps))
+        visit(context, &(struct cost_span){.site = site,
+                                           .start_ps = start.time_ps,
+                                           .end_ps = end_ps,
+                                           .share = share,
+                                           .drift_ps = end.drift_ps - start.drift_ps});
+}
+
+static void visit_group(struct host_transfer *group, size_t count, struct interval window, cost_span_fn *visit,
+                        void *context)
+{
+    struct link_schedule schedule = {.edge_count = 2 * count};
+    for (size_t i = 0; i < count; i++) {
+        schedule.edges[2 * i] = group[i].start;
+        schedule.edges[2 * i + 1] = group[i].end;
+    }
+    qsort(schedule.edges, schedule.edge_count, sizeof *schedule.edges, compare_instants);
+    for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
+        schedule.lengths_ps[slot] = length_between(schedule.edges[slot], schedule.edges[slot + 1]);
+    qsort(group, count, sizeof *group, compare_lengths);
+    double own_bytes[MAX_GROUP][MAX_EDGES];
+    memset(own_bytes, 0, count * sizeof *own_bytes);
+    for (size_t turn = 0; turn < ROUNDS * count; turn++)
+        pour(&schedule, &group[turn % count], own_bytes[turn % count]);
+    for (size_t i = 0; i < count; i++) {
+        double placed = 0;
+        for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
+            placed += own_bytes[i][slot];
+        for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
+            if (own_bytes[i][slot] > 0)
+                visit_piece(group[i].site, schedule.edges[slot], schedule.edges[slot + 1], own_bytes[i][slot] / placed,
+                            window, visit, context);
+        if (!(placed > 0))
+            visit_piece(group[i].site, group[i].start, group[i].end, 1, window, visit, context);
+    }
+}
+
+void host_transfers_visit(host_transfers transfers, struct interval window, cost_span_fn *visit, void *context)
+{
+    VEC_SORT(transfers, compare_starts);
+    for (size_t first = 0, count; first < transfers.count; first += count) {
+        struct host_transfer *group = transfers.items + first;
+        uint64_t end = group->end.order;
+        for (count = 1; count < MIN(transfers.count - first, MAX_GROUP) && group[count].start.order < end; count++)
+            end = MAX(end, group[count].end.order);
+        visit_group(group, count, window, visit, context);
+    }
+}
