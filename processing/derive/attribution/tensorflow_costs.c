@@ -1,6 +1,7 @@
 #include "processing/derive/attribution/tensorflow_costs.h"
 
 #include "processing/semantics/cost/tensorflow.h"
+#include "processing/semantics/ops/op_scope.h"
 
 /* What the convolutions of one layer show, for one shape of the input or of the filter. */
 struct layer_shapes {
@@ -46,10 +47,16 @@ void cost_tensorflow_ops(struct attribution_builder *builder)
     VEC_EACH (site, builder->out->sites) {
         if ((*site)->origin != SITE_OPERATOR || cost_is_known((*site)->cost))
             continue;
-        struct tensorflow_site found = {.site = (struct op_site *)*site,
-                                        .op = tensorflow_op_of(scratch, label_texts((*site)->label))};
+        struct event_texts event = label_texts((*site)->label);
+        const char *full_name =
+            event.kind == KIND_OPERATOR ? event.facts[FACT_LONG_NAME] : framework_name_in_facts(event.facts);
+        struct tensorflow_site found = {.site = (struct op_site *)*site, .op = tensorflow_op_of(event, full_name)};
         if (!found.op.shapes.size)
             continue;
+        struct framework_name name = framework_name_parse(scratch, full_name);
+        found.op.scope = name.scope;
+        found.op.name = name.op;
+        found.op.type = name.type;
         found.own = tensorflow_convolution_shapes(&found.op);
         /* A forward op has both the input and the filter, and takes its result from the gradient of the filter. */
         if (found.own.filter.size)

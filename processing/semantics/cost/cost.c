@@ -40,7 +40,7 @@ void cost_cross_host(struct cost *cost, double bytes)
 double collective_link_bytes(const char *name, double in_bytes, double out_bytes, double members)
 {
     /* The buffers of a ragged all-to-all give only an upper limit on what is sent. */
-    if (strstr(name, "ragged"))
+    if (collective_size_is_limit(name))
         return NAN;
     return plausible_count(collective_sent_bytes(collective_type_from_name(name), in_bytes, out_bytes, members));
 }

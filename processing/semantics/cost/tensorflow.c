@@ -4,7 +4,6 @@
 
 #include "processing/base/map.h"
 #include "processing/semantics/name_match.h"
-#include "processing/semantics/ops/op_scope.h"
 
 enum { MAX_RANK = 12 };
 
@@ -23,18 +22,9 @@ static struct str find_argument(const char *fact, const char *full_name, const c
     return at ? (struct str){at + 1, strcspn(at + 1, ")")} : str_of("");
 }
 
-struct tensorflow_op tensorflow_op_of(struct pool *pool, struct event_texts event)
+struct tensorflow_op tensorflow_op_of(struct event_texts event, const char *full_name)
 {
-    const char *full_name =
-        event.kind == KIND_OPERATOR ? event.facts[FACT_LONG_NAME] : framework_name_in_facts(event.facts);
-    struct tensorflow_op op = {.shapes = find_argument(event.facts[FACT_TENSOR_SHAPES], full_name, "shape=")};
-    if (!op.shapes.size)
-        return op;
-    struct framework_name name = framework_name_parse(pool, full_name);
-    return (struct tensorflow_op){.scope = name.scope,
-                                  .name = name.op,
-                                  .type = name.type,
-                                  .shapes = op.shapes,
+    return (struct tensorflow_op){.shapes = find_argument(event.facts[FACT_TENSOR_SHAPES], full_name, "shape="),
                                   .equation = find_argument(event.facts[FACT_EQUATION], full_name, "equation="),
                                   .kernel = event.kind == KIND_KERNEL ? event.name : ""};
 }
@@ -178,8 +168,7 @@ struct convolution_shapes tensorflow_convolution_shapes(const struct tensorflow_
 uint64_t tensorflow_layer_hash(const struct tensorflow_op *op)
 {
     uint64_t hash = 0;
-    const char *rest = op->scope;
-    for (struct str part; (part = scope_take_name(&rest)).size;)
+    for (struct str part, rest = str_of(op->scope); (part = take_until(&rest, "/")).size;)
         if (!str_is(part, "gradient_tape") && !str_is(part, "depthwise") && !str_is(part, "convolution") &&
             !str_is(part, "Conv2D") && !str_is(part, "Conv3D"))
             hash = hash_bytes(part.data, part.size, hash);

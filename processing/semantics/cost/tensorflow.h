@@ -14,8 +14,8 @@ struct tensorflow_op {
     const char *kernel;              /* the name of a kernel that the op launched, or "" */
 };
 
-/* Describes the op that an event names, if the event has shapes. Otherwise only the empty `shapes` is set. */
-struct tensorflow_op tensorflow_op_of(struct pool *pool, struct event_texts event);
+/* Reads the arguments of the op with this full name. The caller fills in the scope, the name and the type. */
+struct tensorflow_op tensorflow_op_of(struct event_texts event, const char *full_name);
 
 /* The shapes of the tensors of a forward convolution, such as "float[8,32,32,3]". Those not known are empty. */
 struct convolution_shapes {
