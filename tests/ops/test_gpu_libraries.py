@@ -73,7 +73,7 @@ def test_kernels_of_a_graph_say_why_they_have_no_operator(query, tmp_path):
     assert any(note.startswith("50.0%") and "graph" in note for note in ops["notes"])
 
 
-@pytest.mark.parametrize(("passes", "steps"), [(1, 0), (4, 3)])
+@pytest.mark.parametrize(("passes", "steps"), [(1, 0), (4, 4)])
 def test_a_module_that_layers_share_marks_no_steps(query, tmp_path, passes, steps):
     trace = Trace()
     for start in range(0, passes * 10 * MS, 10 * MS):

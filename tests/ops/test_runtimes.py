@@ -38,7 +38,7 @@ def test_layers_of_a_command_buffer_are_not_steps(query, tmp_path):
             for position, kernel in enumerate(["gemm", "softmax"]):
                 stream.event(kernel, step * 25 * MS + (2 * layer + position) * MS, MS, op("command_buffer", step + 1))
     path = space.write(tmp_path / "h.xplane.pb")
-    assert [row["duration_ns"] for row in query("steps", path)["rows"]] == [25 * MS] * 4
+    assert [row["duration_ns"] for row in query("steps", path)["rows"]] == [25 * MS] * 4 + [12 * MS]
     assert by_name(query("ops", path)["rows"], "count") == {"command_buffer": 5}
 
 
@@ -63,7 +63,7 @@ def test_another_programs_work_does_not_split_a_run(query, tmp_path):
         stream.event(f"k{n % 5}", n * 2 * MS, 2 * MS, op(f"f.{n % 5}", n + 1))
     gpu.line("Stream #8(Compute)").event("other", 23 * MS, US, op("copy.1", 100, program=2))
     steps = query("steps", space.write(tmp_path / "h.xplane.pb"))
-    assert [row["duration_ns"] for row in steps["rows"]] == [10 * MS] * 4
+    assert [row["duration_ns"] for row in steps["rows"]] == [10 * MS] * 5
 
 
 def test_an_op_on_the_cpu_does_not_make_an_accelerator_look_idle(query, tmp_path):
@@ -92,7 +92,7 @@ def test_inferred_steps_of_hosts_that_began_recording_apart_are_matched_by_time(
     lengths = [10 * MS] * 5 + [14 * MS] + [10 * MS] * 4
     early = busy_tpu(Space(), lengths=lengths).write(tmp_path / "a.xplane.pb")
     late = busy_tpu(Space(), first=20 * MS, lengths=lengths[2:]).write(tmp_path / "b.xplane.pb")
-    assert [row["duration_ns"] for row in query("steps", early, late)["rows"]] == lengths[:-1]
+    assert [row["duration_ns"] for row in query("steps", early, late)["rows"]] == lengths
 
 
 def test_an_op_that_overshoots_its_loop_is_still_inside_it(query, tmp_path):
@@ -134,12 +134,11 @@ def test_threads_that_share_a_sequence_number_are_told_apart_by_flows(query, tmp
 
 
 @pytest.mark.parametrize(("last_ns", "is_stub"), [(50 * US, True), (9 * MS, False)])
-def test_a_note_points_out_the_step_that_pytorch_opens_as_it_stops(query, tmp_path, last_ns, is_stub):
+def test_the_step_that_pytorch_opens_as_it_stops_is_left_out(query, tmp_path, last_ns, is_stub):
     trace = Trace()
     trace.step(1, 0, 10 * MS)
     trace.step(2, 10 * MS, last_ns)
-    notes = query("overview", trace.write(tmp_path / "t.json"))["notes"]
-    assert any("ProfilerStep#2" in note for note in notes) == is_stub
+    assert query("overview", trace.write(tmp_path / "t.json"))["steps"]["count"] == (1 if is_stub else 2)
 
 
 @pytest.mark.parametrize("name", ["train_next_batch", "get_samples", "_get_data_sharding"])
