@@ -1,7 +1,9 @@
 """Collectives that are offloaded, fused, split into groups, or run by other libraries than NCCL."""
 
+import random
+
 import pytest
-from support.ranks import MS, US, rank_trace, write_ranks
+from support.ranks import MS, US, collective, rank_trace, write_ranks
 from support.trace import Trace
 from support.xspace import Space
 
@@ -203,6 +205,17 @@ def assert_exposed_time_agrees(query, path):
     in_overview = sum(device["communication_ns"] for device in query("overview", path)["devices"])
     assert reply["exposed_ns"] == pytest.approx(in_overview, rel=1e-6)
     assert all(0 <= each["exposed_ns"] <= each["total_ns"] for each in [reply, *reply["rows"], *reply["steps"]])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_overview_agrees_on_exposed_time(query, tmp_path, seed):
+    dice, trace = random.Random(seed), Trace()
+    for stream in range(40):
+        start, length = dice.randrange(1000) * US, dice.randrange(1, 80) * US
+        name, category = dice.choice([("gemm", "kernel"), ("memcpy128", "kernel"), ("Memcpy DtoD", "gpu_memcpy")])
+        trace.kernel(name, start, length, stream=100 + stream, category=category)
+        collective(trace, stream * 25 * US, stream * 25 * US + dice.randrange(1, 25) * US)
+    assert_exposed_time_agrees(query, trace.write(tmp_path / "h.pt.trace.json"))
 
 
 @pytest.mark.parametrize(

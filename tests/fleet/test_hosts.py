@@ -179,7 +179,7 @@ def test_the_heat_map(query, tmp_path):
     reply = query("heat_map", tmp_path, by="device")
     hot = {(row["host"], row["device"]): row["values_ns"] for row in reply["rows"] if max(row["values_ns"]) > 100 * US}
     assert hot == {("host-0002", "/device:TPU:1"): [pytest.approx(2 * MS, rel=0.05)] * 4}
-    assert ([each["name"] for each in reply["columns"]], len(reply["rows"])) == ([f"train {n}" for n in range(4)], 12)
+    assert ([each["name"] for each in reply["columns"]], len(reply["rows"])) == (["0", "1", "2", "3"], 12)
     work = [row["values_ns"][0] for row in query("heat_map", tmp_path, measure="work")["rows"]]
     assert work == pytest.approx([4240 * US, 4240 * US, 6240 * US], rel=0.01)
     assert query("heat_map", tmp_path, host="host-0002")["by"] == "device"

@@ -82,6 +82,7 @@ static void group_calls_by_key(struct pool *scratch, struct instance_matcher *ma
         for (size_t i = 0; i < calls->collectives.count; i++) {
             const struct collective *collective = &calls->collectives.items[i];
             uint64_t key = hash_pair(collective->key, collective->flags & COLLECTIVE_LOCAL ? h + 1 : 0);
+            key = collective->groups_number ? hash_text(collective->group, key) : key;
             key_of[i] = (uint32_t)map_number(scratch, &numbers, key);
             if (key_of[i] >= matcher->keys.count)
                 VEC_PUSH(scratch, matcher->keys, (struct key_calls){0});

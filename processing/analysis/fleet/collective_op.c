@@ -18,7 +18,8 @@ uint64_t collective_row_key(const struct collective *collective)
     uint64_t bytes = ignores_size ? 0 : (uint64_t)collective->bytes;
     uint64_t key = *collective->program_id ? collective->key : hash_text(collective->name, 0);
     key = hash_pair(hash_pair(key, bytes), collective->group_size);
-    return hash_text(collective->group, hash_text(collective_type_name(collective->type), key));
+    const char *group = *collective->program_id ? "" : collective->group; /* an instruction implies its groups */
+    return hash_text(group, hash_text(collective_type_name(collective->type), key));
 }
 
 static enum collective_type type_from_names(const char *name, const char *fallback_name)
@@ -126,8 +127,7 @@ static void identify_instruction(struct collective_op_cache *cache, struct colle
         collective->flags |= groups.size ? 0 : COLLECTIVE_MAYBE_SPLIT;
     }
     /* Each process numbers its programs independently, so the program id is not part of the key. */
-    uint64_t key = hash_text(collective->group, collective->group_size);
-    collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, key)));
+    collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, collective->group_size)));
     if (label->kind == KIND_OP) {
         op->phase = phase;
         op->earlier_op = text_copy(cache->scratch, line.last_operand);

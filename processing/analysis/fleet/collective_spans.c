@@ -108,7 +108,7 @@ static void add_device_calls(struct span_finder *finder, const struct device *de
     VEC_EACH (track, device->tracks)
         if ((*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_COMMUNICATION))
             VEC_PUSH(scratch, communicating.tracks, *track);
-    EACH_DEVICE_EVENT (event, scratch, &communicating)
+    EACH_DEVICE_WORK (event, scratch, &communicating)
         if (event.label->activity == ACTIVITY_COMMUNICATION)
             add_event(finder, event);
     /* A transfer that began before the recording belongs in the row of the start that its op awaits at other times. */

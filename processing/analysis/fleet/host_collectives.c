@@ -110,6 +110,7 @@ static uint32_t number_collective(struct host_collectives_builder *builder, stru
     if (!op->number) {
         uint64_t hash = hash_bytes(&collective->bytes, sizeof(double), hash_pair(collective->key, collective->flags));
         hash = hash_text(collective->name, hash_pair(collective->type, hash_text(collective->program_id, hash)));
+        hash = hash_pair(hash, collective->groups_number);
         op->number = 1 + (uint32_t)map_number(builder->scratch, numbers, hash);
         if (op->number > calls->collectives.count)
             VEC_PUSH(builder->pool, calls->collectives, *collective);

@@ -12,6 +12,7 @@ import { pageSwitch } from '../../shell/tabs.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, codeBlock, fill, h, heading, notes, stat } from '../../widgets/dom.js';
 import { duration, plural, units } from '../../widgets/format.js';
+import { hostColumn } from '../../widgets/host_labels.js';
 import { ZOOM_KEYS } from '../../widgets/plot_zoom.js';
 import { dropdown } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
@@ -123,12 +124,7 @@ function meterColumns(rows) {
       width: 90,
       hidden: isSame('log') && rows[0]?.status === 'placed',
     },
-    {
-      key: 'host',
-      title: 'Host',
-      tip: 'Whose it is.',
-      hidden: new Set(rows.flatMap((row) => row.host ?? [])).size < 2,
-    },
+    hostColumn(rows, 'Whose it is.'),
     {
       key: 'device',
       title: 'Device',
