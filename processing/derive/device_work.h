@@ -2,17 +2,17 @@
  *
  * A device's work is every event that the device ran (see device_runs()), with two exceptions, both on the CPU:
  *   - An op that XLA hands to its thread pool lasts until the pool has completed it, and the device stays busy until
- *     the op's end marker (thread_pool_time.h).
+ *     the op's end marker (cpu_work/thread_pool_time.h).
  *   - Where the CPU stands in as the device, a thread does no work while it compiles or loads input, whatever operators
- *     it records meanwhile (operator_pauses.h).
+ *     it records meanwhile (cpu_work/operator_pauses.h).
  *
  * Busy time is the length of the union of the work. Communication, copies and loops are work too, so they keep a device
  * busy. The shares that are made from busy time are in analysis/time/busy_share.h. */
 #pragma once
 
+#include "processing/derive/cpu_work/operator_pauses.h"
+#include "processing/derive/cpu_work/thread_pool_time.h"
 #include "processing/derive/device_cursor.h"
-#include "processing/derive/operator_pauses.h"
-#include "processing/derive/thread_pool_time.h"
 
 /* When several kinds of work run at once, the time belongs to the first of them in this order. So communication and
  * copies count only where compute does not hide them, and a loop counts only where none of its body runs. */

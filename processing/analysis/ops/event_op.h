@@ -2,7 +2,7 @@
 #pragma once
 
 #include "processing/analysis/ceilings/roof.h"
-#include "processing/derive/cost_spans.h"
+#include "processing/derive/cost_spans/cost_spans.h"
 
 /* NULL if the event belongs to no op. */
 const struct op_site *event_op_site(struct pool *pool, const struct host *host, struct event_ref event);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "processing/derive/cost_spans.h"
+#include "processing/derive/cost_spans/cost_spans.h"
 
 enum { MOST_STEPS = 1000 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "processing/analysis/ceilings/roof.h"
-#include "processing/derive/cost_spans.h"
+#include "processing/derive/cost_spans/cost_spans.h"
 #include "processing/derive/device_work.h"
 
 /* Amounts by bucket. A span adds the same amount to each bucket that it covers whole, and that is recorded only as a

@@ -1,4 +1,4 @@
-#include "processing/derive/operator_pauses.h"
+#include "processing/derive/cpu_work/operator_pauses.h"
 
 #include "processing/base/sort.h"
 

@@ -2,7 +2,7 @@
  * the slots between its start and its end, so that they raise the slots with the lowest rates to one level
  * (water-filling). Taking the shortest transfers first settles the usual patterns in one round, and further rounds even
  * out the rest. Lengths are by the device's own clock. */
-#include "processing/derive/host_transfers.h"
+#include "processing/derive/cost_spans/host_transfers.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
  * here has the most even rate, and so the lowest peak. */
 #pragma once
 
-#include "processing/derive/cost_span.h"
+#include "processing/derive/cost_spans/cost_span.h"
 
 /* The start or the end of an event on a track of ops. */
 struct track_instant {

@@ -6,7 +6,7 @@
  *
  * For that reason the last marker is often missing: the program's result is ready first, and the user stops the
  * recording. An op of the last run that has no marker lasts until the pool's last task. */
-#include "processing/derive/thread_pool_time.h"
+#include "processing/derive/cpu_work/thread_pool_time.h"
 
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"

@@ -1,7 +1,7 @@
-#include "processing/derive/cost_spans.h"
+#include "processing/derive/cost_spans/cost_spans.h"
 
+#include "processing/derive/cost_spans/host_transfers.h"
 #include "processing/derive/device_work.h"
-#include "processing/derive/host_transfers.h"
 #include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
 #include "processing/semantics/hlo/line.h"

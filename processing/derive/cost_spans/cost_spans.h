@@ -2,7 +2,7 @@
 #pragma once
 
 #include "processing/derive/attribution/attribution.h"
-#include "processing/derive/cost_span.h"
+#include "processing/derive/cost_spans/cost_span.h"
 
 /* Visits the kernels and ops with a known cost that touch the window, track by track. A transfer that runs beside other
  * ops is one span, from its start to the end of the wait for it, unless host_transfers.h divides it. */
