@@ -19,6 +19,6 @@
 
 /** @typedef {Rows<Gap> & {total_ns: number, causes: Cause[]}} Gaps */
 
-/** @typedef {Rows<Stage> & {slowest: string | null, wait_ns: number | null}} Input */
+/** @typedef {Rows<Stage> & {slowest: string | null, slowest_function: string | null, wait_ns: number | null}} Input */
 
 export {};
