@@ -3,7 +3,7 @@
 /** @import { Range } from '../../base/types.js' */
 /** @import { Buckets, Values } from '../../widgets/curves.js' */
 
-/** @typedef {{meter: number, name: string, status: string} & Record<string, any>} Meter */
+/** @typedef {{meter: number, name: string, host: string | null, status: string} & Record<string, any>} Meter */
 
 /** @typedef {{name: string, start_ns: number, duration_ns: number, energy_j: number, mean_w: number}} Step */
 
