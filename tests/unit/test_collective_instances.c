@@ -21,7 +21,7 @@ static const struct host_collectives *collectives_from_text(const char *text, ui
                                        .ends_late = NEW_ARRAY(test_pool, uint8_t, room)};
     calls->exposed_ps = calls->durations_ps;
     VEC_PUSH(test_pool, calls->collectives,
-             (struct collective){.type = COLLECTIVE_ALL_REDUCE, .key = 1, .flags = flags});
+             (struct collective){.program_id = "", .type = COLLECTIVE_ALL_REDUCE, .key = 1, .flags = flags});
     VEC_PUSH(test_pool, host->devices, (struct fleet_device){.name = "GPU 0", .leads = true});
     for (char *end; *text; text = end, calls->count++) {
         int64_t start_ms = strtol(text, &end, 10), end_ms = strtol(end + 1, &end, 10);

@@ -43,7 +43,6 @@ GUARDED_TEST(a_line_gives_its_bytes_by_memory_and_its_groups)
     ck_assert_double_eq(line.result.level_bytes[LEVEL_MAIN], 64);
     ck_assert_double_eq(line.operands.level_bytes[LEVEL_VMEM], 32);
     ck_assert_double_eq(hlo_line_group_size(&line), 2);
-    ck_assert(hlo_line_has_several_groups(&line));
 }
 
 TEST_CASE("hlo_names", tests)

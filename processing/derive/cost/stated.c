@@ -4,24 +4,6 @@
 #include "processing/semantics/hlo/line.h"
 #include "processing/semantics/hlo/memory_space.h"
 
-struct stated_collective stated_collective(const char *text)
-{
-    struct hlo_line line = hlo_line_parse(text);
-    enum hlo_opcode op = hlo_opcode_from_name(line.opcode);
-    double bytes = line.operands.bytes;
-    if (op == HLO_ALL_GATHER || op == HLO_ALL_GATHER_START) {
-        /* A start that returns a tuple has its operands in that tuple, beside the gathered result. */
-        bool holds_operands = op == HLO_ALL_GATHER_START && line.result.bytes > line.result.largest_bytes;
-        bytes = line.result.bytes - (holds_operands ? line.operands.bytes : 0);
-    } else if (op == HLO_RECV) {
-        bytes = line.result.largest_bytes;
-    } else if (hlo_opcode_has(op, HLO_FINISHES) || op == HLO_FUSION) {
-        bytes = NAN;
-    }
-    return (struct stated_collective){line.opcode, line.last_operand, bytes > 0 && bytes < 0x1p62 ? bytes : NAN,
-                                      hlo_line_group_size(&line), hlo_line_has_several_groups(&line)};
-}
-
 /* Divides the cost's bytes among the memories as the file's breakdown does. Returns false if there is no breakdown.
  * Where a device is half of a chip, the breakdown covers the whole chip, so the breakdown is scaled down to the cost.
  */

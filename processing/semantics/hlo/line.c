@@ -91,14 +91,6 @@ double hlo_line_group_size(const struct hlo_line *line)
     return members;
 }
 
-bool hlo_line_has_several_groups(const struct hlo_line *line)
-{
-    const char *groups = find_replica_groups(line);
-    if (groups[0] == '[')
-        return strtoll(groups + 1, NULL, 10) > 1;
-    return text_starts(groups, "{{") && text_starts(groups + strcspn(groups, "}"), "},{");
-}
-
 bool hlo_category_has_product(const char *category)
 {
     return strstr(category, "convolution") || strstr(category, "dot");

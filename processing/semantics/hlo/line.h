@@ -35,7 +35,5 @@ struct hlo_line hlo_line_parse(const char *text);
 /* The number of devices in each replica group, or NaN if the line does not say. */
 double hlo_line_group_size(const struct hlo_line *line);
 
-bool hlo_line_has_several_groups(const struct hlo_line *line);
-
 /* Whether an op's hlo_category, such as "convolution fusion", shows that the op contains a dot or a convolution. */
 bool hlo_category_has_product(const char *category);
