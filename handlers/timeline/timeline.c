@@ -112,8 +112,8 @@ void handle_timeline(struct request *request)
     json_add_text(out, "id", session->id);
     json_add_text(out, "name", session->name);
     json_add_text(out, "version", session->version);
-    json_add_text(out, "step_marker", request->opened->version->markers.names.step);
-    json_add_text(out, "input_marker", request->opened->version->markers.names.input);
+    json_add_text(out, "step_marker", request->opened ? request->opened->version->markers.names.step : NULL);
+    json_add_text(out, "input_marker", request->opened ? request->opened->version->markers.names.input : NULL);
     json_add_ns(out, "duration_ns", session->duration_ps);
     json_add_integer(out, "event_count", tracks_count_events(tracks));
     json_add_bool(out, "has_programs", session_has_programs(session));
