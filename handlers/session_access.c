@@ -146,7 +146,7 @@ void request_run_with_session(struct request *request, struct session_task task)
 static void run_on_empty_session(struct request *request, void *task)
 {
     struct session *session = NEW(request->pool, struct session);
-    session->hosts = NEW(request->pool, struct session_host); /* Loops add the count to this, so it is not NULL. */
+    session->hosts = NEW(request->pool, struct session_host); /* C forbids adding even 0 to NULL. */
     request->session = session;
     request->opened = NEW(request->pool, struct open_session);
     run_in_time(request, task);

@@ -64,8 +64,8 @@ HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
                          .repeats = run && run->repeats});
 }
 
-/* Visits an event of a host thread, with the time of its work in place of its own. The self time of a loop stays,
- * because the ops of its body have the time by which the loop outlasts its event. */
+/* Visits an event of a host thread, timed by its work instead of its own span. A loop keeps its self time, because work
+ * that outlasts the loop's event is credited to the ops of its body. */
 static void visit_on_thread(void *context, const struct nested_event *nested)
 {
     const struct op_run_visitor *visitor = context;

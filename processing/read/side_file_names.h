@@ -7,16 +7,16 @@
 enum report_file_kind {
     REPORT_FILE_NONE,
     REPORT_FILE_TABLE,   /* a table that is a report only if its header says so */
-    REPORT_FILE_METRICS, /* the name is that of a report, so anything else in it is damage */
-    REPORT_FILE_SUMMARY,
-    REPORT_FILE_DETAILS, /* it repeats the summary in its folder, if there is one */
+    REPORT_FILE_METRICS, /* metrics_report.jsonl, which is always a report, so other content is an error */
+    REPORT_FILE_SUMMARY, /* summary.csv */
+    REPORT_FILE_DETAILS, /* detailed.json, which is skipped if its folder has a summary.csv */
 };
 
 enum report_file_kind report_file_kind(const char *name);
 bool folder_may_hold_reports(const char *name);
 
-/* A folder with a plain name such as "microbench" serves every run beside it. One such as "microbench-old" is taken to
- * be of some particular machine. */
+/* A folder named just "microbench" applies to every run beside it. One with a suffix, such as "microbench-old", is
+ * assumed to describe one particular machine. */
 bool report_folder_serves_all_runs(const char *name);
 
 bool name_may_be_power_log(const char *name);

@@ -1,4 +1,4 @@
-/* asking.h - the server without its sockets: questions go through the same catalog, registry and handlers. */
+/* asking.h - the server without its sockets: questions go through the same catalog, host cache and handlers. */
 #pragma once
 
 #include "handlers/routes.h"

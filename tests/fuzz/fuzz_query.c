@@ -1,4 +1,4 @@
-/* The libFuzzer target for a folder of files and a query about them, by way of the catalog and the registry.
+/* The libFuzzer target for a folder of files and a query about them, by way of the catalog and the host cache.
  *
  * An input is a query on one line, and then for each file a line "@@NAME" and its bytes. */
 #include <ctype.h>

@@ -8,7 +8,7 @@ struct track_name_totals {
     struct session_track where;
     struct interval window;
     uint32_t traits;
-    uint32_t *places; /* by label id: 1 + a position in `totals`, or 0 */
+    uint32_t *index_by_label; /* by label id: 1 + a position in `totals`, or 0 */
     name_totals totals;
 };
 
@@ -36,7 +36,7 @@ static struct name_total *total_for(struct pool *pool, struct map *map, name_tot
 HOT_INLINE void add_event(void *context, const struct nested_event *nested)
 {
     struct track_name_totals *sums = context;
-    uint32_t *place = &sums->places[nested->event.label->id];
+    uint32_t *place = &sums->index_by_label[nested->event.label->id];
     if (UNLIKELY(!*place)) {
         VEC_PUSH(sums->pool, sums->totals, (struct name_total){0});
         *place = (uint32_t)sums->totals.count;
@@ -54,7 +54,7 @@ HOT_INLINE void add_event(void *context, const struct nested_event *nested)
 struct name_totals_task {
     struct track_name_totals *tracks;
     size_t most_labels;
-    uint32_t *places[MAX_WORKERS]; /* each worker's table by label id, which is all 0 between tracks */
+    uint32_t *index_by_label[MAX_WORKERS]; /* each worker's table by label id, which is all 0 between tracks */
 };
 
 static void total_track(void *context, size_t index, unsigned worker)
@@ -64,13 +64,13 @@ static void total_track(void *context, size_t index, unsigned worker)
     const struct track *track = sums.where.track;
     if (track->role == ROLE_COUNTER)
         return;
-    if (!task->places[worker])
-        task->places[worker] = NEW_ARRAY(sums.pool, uint32_t, task->most_labels);
-    sums.places = task->places[worker];
+    if (!task->index_by_label[worker])
+        task->index_by_label[worker] = NEW_ARRAY(sums.pool, uint32_t, task->most_labels);
+    sums.index_by_label = task->index_by_label[worker];
     nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
     VEC_EACH (total, sums.totals) {
         struct event longest = event_get(total->longest.event);
-        sums.places[event_label_id(longest)] = 0;
+        sums.index_by_label[event_label_id(longest)] = 0;
         if (sums.traits != ANY_TRAITS)
             total->name = input_stage_name(label_texts(longest.label));
     }
@@ -91,7 +91,7 @@ name_totals total_by_name(struct pool *pool, const struct selection *selection, 
             task.most_labels = MAX(task.most_labels, where->track->label_table->all.count);
     parallel_for(tracks.count, total_track, &task);
     for (size_t worker = 0; worker < MAX_WORKERS; worker++)
-        pool_release(pool, task.places[worker]);
+        pool_release(pool, task.index_by_label[worker]);
     struct map by_name = {0};
     name_totals totals = {0};
     for (size_t i = 0; i < tracks.count; i++)

@@ -13,7 +13,7 @@ import { cutAtStart, fileAndLine } from '../../widgets/values.js';
 import { stagePicker } from './picker.js';
 
 /** With more rows than this, a table sorts and filters on the server. */
-const FETCHED = 2000;
+const MAX_FETCHED_ROWS = 2000;
 export const TRANSFER_TIP = 'The larger of its input and its output, on one device.';
 const NOT_SEEN = 'It was not seen to run by itself.';
 
@@ -82,7 +82,7 @@ const SUBSETS = [
 export async function instructionTable(asked, { only = '' }, signal) {
   const params = { ...asked, only };
   const { rows, total } = /** @type {Rows<InstructionRow>} */ (
-    await getJson('instructions', { ...params, limit: FETCHED }, signal)
+    await getJson('instructions', { ...params, limit: MAX_FETCHED_ROWS }, signal)
   );
   const bySize = only && total === rows.length && rows.every((row) => row.self_ns === null);
   const sort = bySize ? '-transfer_bytes' : '-self_ns';
@@ -140,7 +140,7 @@ const changeColumns = (group) => [
 export async function changeTable(asked, { group = 'opcode', from_stage: fromStage }, signal) {
   const params = { ...asked, group, from_stage: fromStage };
   const reply = /** @type {Rows<Change> & ModuleChoice & {from_stage: string}} */ (
-    await getJson('stage_changes', { ...params, limit: FETCHED }, signal)
+    await getJson('stage_changes', { ...params, limit: MAX_FETCHED_ROWS }, signal)
   );
   if (reply.unavailable) return notice('No stages to compare', h('p', {}, reply.unavailable));
   return new Table({
