@@ -31,7 +31,7 @@ static const struct parameter_spec cause_parameter = {
 const struct view_interface gaps_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &min_duration_parameter, &group_parameter, &cause_parameter),
     .tables = TABLES({TABLE_gaps, "rows[]", NULL}, {TABLE_gap_causes, "rows[]", "with `group=cause`"},
-                     {TABLE_gap_causes, "causes[]", NULL}),
+                     {TABLE_gap_causes, "causes[]", NULL}, {TABLE_gap_kinds, "kinds[]", NULL}),
 };
 
 void handle_gaps(struct request *request)
@@ -57,6 +57,7 @@ void handle_gaps(struct request *request)
                         GAPS_EXPLAINED, table.unexplained));
     json_add_ns(out, "total_ns", table.total_ps);
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
+    table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);
     write_texts(out, "notes", notes);
     write_window(out, &selection);
     if (breakdown->device_count == 0)

@@ -54,6 +54,36 @@ const struct finding *context_found(const struct finding_context *context, const
     return NULL;
 }
 
+enum process_kind context_device_kind(const struct finding_context *context)
+{
+    const struct device_time_breakdown *any = context->means->least_busy;
+    return any && any->device->process ? any->device->process->kind : PROCESS_HOST;
+}
+
+static bool op_uses_matrix_unit(const struct finding_context *context, const struct op_row *op)
+{
+    const struct op_site *site = op->costliest->site;
+    return context_device_kind(context) != PROCESS_CPU_DEVICE && site->cost && site->cost->matrix_flops > 0;
+}
+
+const char *advice_for_bound(const struct finding_context *context, enum bound bound, const struct op_row *op)
+{
+    if (bound == BOUND_COMPUTE && !op_uses_matrix_unit(context, op))
+        return "Use a narrower data type if the device is faster at it, or do less arithmetic.";
+    return bound_remedy(bound);
+}
+
+const char *advice_for_slow_kernel(const struct finding_context *context, enum bound bound, const struct op_row *op)
+{
+    if (bound != BOUND_COMPUTE)
+        return "Its kernel is slow for these shapes. Make its reads and writes contiguous, or fuse it with its "
+               "neighbours.";
+    return op_uses_matrix_unit(context, op)
+               ? "Its kernel is slow for these shapes. Pad dimensions to multiples of the matrix unit's tile, give "
+                 "each run more work, or try another kernel or layout."
+               : "Its kernel is slow for these shapes. Give each run more work, or try another kernel or layout.";
+}
+
 const char *advice_for_activity(enum activity activity)
 {
     switch (activity) {
@@ -65,17 +95,15 @@ const char *advice_for_activity(enum activity activity)
     case ACTIVITY_SYNC:
         return "Read results back less often, so that the host can queue work ahead of the device.";
     case ACTIVITY_COPY:
-        return "Keep the data on the device, or start each transfer earlier, from pinned memory, so that compute hides "
-               "it.";
+        return "Keep the data on the device, or start each transfer earlier, so that compute hides it.";
     case ACTIVITY_COMMUNICATION:
         return "Overlap the collective with compute or shard so that less is sent, and check whether it waits for a "
                "slower device.";
     case ACTIVITY_PROFILER:
         return "This is the profiler's own cost. Record fewer details, or leave these steps out.";
-    case ACTIVITY_LAUNCH:
-    case ACTIVITY_COMPUTE: /* on the host, an operator that prepares its launch */
-        return "Launch fewer, larger pieces of work: compile more of the step together, or use a larger batch or CUDA "
-               "graphs.";
+    case ACTIVITY_COMPUTE:
+        return "This operator keeps the host busy while the device waits. See what it does there, then make it "
+               "cheaper, or run it on the device or ahead of time.";
     default:
         return "Look at what the host does there, and move it off the path between launches.";
     }

@@ -42,5 +42,14 @@ const char *context_time_text(const struct finding_context *context, wide_t time
 /* Shortens the name of an event or a source line to fit in a sentence. */
 const char *context_name_text(const struct finding_context *context, const char *name);
 
+/* The kind of the devices that set the run's pace, or PROCESS_HOST if there are none. */
+enum process_kind context_device_kind(const struct finding_context *context);
+
+/* The next step for an op that has this bound. */
+const char *advice_for_bound(const struct finding_context *context, enum bound bound, const struct op_row *op);
+
+/* The next step for an op that stays far below its roof. */
+const char *advice_for_slow_kernel(const struct finding_context *context, enum bound bound, const struct op_row *op);
+
 /* The next step for time that is lost to this activity on the host. */
 const char *advice_for_activity(enum activity activity);

@@ -2,6 +2,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/findings/fleet.h"
+#include "processing/findings/idle.h"
 #include "processing/findings/memory.h"
 #include "processing/findings/ops.h"
 #include "processing/findings/power.h"
@@ -29,6 +30,8 @@ static const struct finding_rule {
     {"slow_steps", FINDING_WASTE, check_slow_steps},
     {"exposed_communication", FINDING_WASTE, check_exposed_communication},
     {"exposed_copies", FINDING_WASTE, check_exposed_copies},
+    {"profiler_overhead", FINDING_WASTE, check_profiler_overhead},
+    {"graph_capture", FINDING_WASTE, check_graph_capture},
     {"device_idle", FINDING_WASTE, check_device_idle},
     {"host_sync", FINDING_WASTE, check_host_sync},
     {"dropped_events", FINDING_WASTE, check_dropped_events},

@@ -8,6 +8,7 @@ enum { LEAST_WASTED_BYTES = 16 << 20, MODULE_NAME_BYTES = 80 };
 
 #define LEAST_WASTED_SHARE 0.1
 #define NEAR_CAPACITY_SHARE 0.9
+#define XLA_FRAGMENTATION_ADVICE "Donate buffers, and allocate long-lived arrays before short-lived ones."
 
 /* Allocators at run time */
 
@@ -59,8 +60,9 @@ bool check_out_of_memory(struct finding_context *context, struct finding *findin
                                    isnan(problem->bytes) ? "more" : text_size(pool, problem->bytes),
                                    text_size(pool, problem->in_use_bytes), reserve);
     const char *next_step =
-        would_fit ? "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or keep tensor sizes fixed."
-                  : "See what was alive then. Use a smaller batch, checkpoint activations, or shard more.";
+        !would_fit ? "See what was alive then. Use a smaller batch, shard more or, in training, checkpoint activations."
+        : problem->is_xla ? XLA_FRAGMENTATION_ADVICE
+                          : "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or keep tensor sizes fixed.";
     *finding = allocator_finding(pool, problem, text, next_step);
     return true;
 }
@@ -116,7 +118,7 @@ bool check_memory_fragmented(struct finding_context *context, struct finding *fi
                     problem->is_xla ? "about " : "", text_size(pool, problem->bytes),
                     100 * problem->bytes / problem->capacity_bytes, state);
     const char *next_step = problem->is_xla
-                                ? "Donate buffers, and allocate long-lived arrays before short-lived ones."
+                                ? XLA_FRAGMENTATION_ADVICE
                                 : "If it is split into small pieces, PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True "
                                   "lets large tensors use it.";
     *finding = allocator_finding(pool, problem, text, next_step);
@@ -173,10 +175,10 @@ bool check_padding(struct finding_context *context, struct finding *finding)
 
 bool check_undonated_buffers(struct finding_context *context, struct finding *finding)
 {
-    return check_wasted_bytes(
-        context, finding, context->overview->plan.undonated_bytes,
-        "holds outputs that have the same shapes as its inputs",
-        "If those inputs are not used again, pass them in donate_argnums so that the outputs take their place.");
+    return check_wasted_bytes(context, finding, context->overview->plan.undonated_bytes,
+                              "holds outputs that have the same shapes as its inputs",
+                              "If those inputs are not used again, donate them (in JAX, with donate_argnums) so that "
+                              "the outputs take their place.");
 }
 
 bool check_program_fragmentation(struct finding_context *context, struct finding *finding)

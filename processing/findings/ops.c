@@ -38,6 +38,34 @@ static const struct op_row *top_family(const struct finding_context *context, en
     return best.first;
 }
 
+/* `op` is the costliest op that copies, or NULL. Only a copy on a stream states its route. Any other copy is an op of
+ * the program, which stays on the device unless its rating says otherwise. */
+static const char *advice_for_copies(const struct finding_context *context, const struct op_row *op)
+{
+    enum copy_route route = costliest_copy_route(context->overview->reduction);
+    enum process_kind device = context_device_kind(context);
+    if (device == PROCESS_CPU_DEVICE || process_kind_is_tpu(device)) {
+        if (op && rating_bound(&op->rating) == BOUND_HOST)
+            return advice_for_activity(ACTIVITY_COPY);
+        route = COPY_ROUTE_WITHIN_DEVICE;
+    }
+    switch (route) {
+    case COPY_ROUTE_HOST_PAGEABLE:
+        return "Keep the data on the device, or start each transfer earlier, from pinned memory, so that compute hides "
+               "it.";
+    case COPY_ROUTE_HOST_PINNED:
+        return "The host's buffers are already page-locked. Send less, or start each transfer earlier on a stream of "
+               "its own, so that compute hides it.";
+    case COPY_ROUTE_BETWEEN_DEVICES:
+        return "These copies go from one device to another. Place the data where it is used, or start them earlier.";
+    case COPY_ROUTE_WITHIN_DEVICE:
+        return "See which op or kernel makes these copies. Keep one layout between ops, update buffers in place, or "
+               "move larger blocks at a time.";
+    default:
+        return "See which op makes these copies, and copy less or start them earlier, so that compute hides them.";
+    }
+}
+
 /* The sentence names a compiled program's op, which says more than its kernel. For a framework's operator, such as
  * record_param_comms, the kernel says more and is named instead. */
 static bool check_exposed(struct finding_context *context, struct finding *finding, enum time_part part,
@@ -61,8 +89,11 @@ static bool check_exposed(struct finding_context *context, struct finding *findi
              : "";
     const char *text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s that no compute hides%s.",
                                    context_percent(context, time_ps), context_time_text(context, time_ps), what, where);
-    *finding = (struct finding){
-        .text = text, .next_step = advice_for_activity(activity), .at_stake_ps = time_ps, .link = link};
+    *finding = (struct finding){.text = text,
+                                .next_step = activity == ACTIVITY_COPY ? advice_for_copies(context, op)
+                                                                       : advice_for_activity(activity),
+                                .at_stake_ps = time_ps,
+                                .link = link};
     return true;
 }
 
@@ -92,7 +123,7 @@ static const char *advice_for_hot_op(const struct finding_context *context, cons
         return "Any speed-up has to start here. Check whether smaller shapes, a narrower type or a cheaper op would "
                "do.";
     return text_format(context->pool, "It is %s, at %.0f%% of its roof. %s", bound_phrase(bound),
-                       100 * op->metrics.roof_share, bound_remedy(bound));
+                       100 * op->metrics.roof_share, advice_for_bound(context, bound, op));
 }
 
 /* In an unrolled model each layer has ops of its own, so a scope can be hot although none of its ops is. */

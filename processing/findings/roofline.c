@@ -44,11 +44,7 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
                     op_row_title(context->pool, worst), bound_phrase(bound), worst->metrics.roof_share < 0.1,
                     100 * worst->metrics.roof_share, time_text(context, worst->rating.rated_ps),
                     time_text(context, worst->rating.ideal_ps)),
-        bound == BOUND_COMPUTE ? "Its kernel is slow for these shapes. Pad dimensions to multiples of the matrix "
-                                 "unit's tile, give each run more work, or try another kernel or layout."
-                               : "Its kernel is slow for these shapes. Make its reads and writes contiguous, or fuse "
-                                 "it with its neighbours.",
-        worst->rating.lost_ps, worst);
+        advice_for_slow_kernel(context, bound, worst), worst->rating.lost_ps, worst);
     return true;
 }
 

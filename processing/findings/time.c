@@ -2,8 +2,6 @@
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/slow_steps.h"
-#include "processing/analysis/time/sync_stalls.h"
-#include "processing/semantics/host/runtime_call.h"
 
 /* Explains the slowest step by its longest gap, if that gap is a good part of the step's excess. This serves when no
  * single op or call ran longer. */
@@ -23,38 +21,72 @@ static const char *advice_for_slow_steps(const struct finding_context *context, 
         return "This is part of the wait for input, not time on top of it. See what is special about these batches.";
     if (why.name && why.activity == ACTIVITY_COMPILE && context_found(context, "compiling"))
         return "This is part of the compiling, not time on top of it. See which shape or static argument is new there.";
-    bool is_specific =
-        why.activity != ACTIVITY_COMPUTE && why.activity != ACTIVITY_SYNC && why.activity != ACTIVITY_OTHER;
+    bool is_specific = why.activity != ACTIVITY_COMPUTE && why.activity != ACTIVITY_SYNC &&
+                       why.activity != ACTIVITY_OTHER && why.activity != ACTIVITY_LAUNCH &&
+                       !(why.activity == ACTIVITY_COPY && why.on_device);
     return why.name && is_specific ? advice_for_activity(why.activity)
                                    : "Compare the slowest step with its neighbours on the timeline.";
 }
 
-bool check_slow_steps(struct finding_context *context, struct finding *finding)
+static const char *describe_slow_cause(struct finding_context *context, const struct slow_group *group)
+{
+    const struct slow_cause *why = &group->cause;
+    const char *cause =
+        !why->name ? explain_by_gap(context, group->slowest)
+                   : text_format(context->pool, "%s runs %s longer in %s, on the %s.",
+                                 context_name_text(context, why->name), context_time_text(context, why->excess_ps),
+                                 group->count > 1 ? "them on average" : "it", why->on_device ? "device" : "host");
+    if (why->overhead_ps * 20 < group->mean_ps)
+        return cause;
+    return text_format(context->pool, "%s Another %s goes to the profiler or to graph capture, and is not counted.",
+                       cause, context_time_text(context, why->overhead_ps));
+}
+
+static const char *describe_period(struct pool *pool, const struct slow_group *group)
+{
+    return group->period > 1 ? text_format(pool, ", every %zu steps", group->period)
+           : group->period   ? ", in a row"
+                             : "";
+}
+
+static const char *describe_slow_steps(struct finding_context *context, const struct slow_steps *slow)
 {
     const struct step_summary *steps = &context->overview->breakdown->steps;
-    struct slow_steps slow = find_slow_steps(context->overview->breakdown);
-    if (!context_matters(context, slow.excess_ps, 2))
+    const char *usual = context_time_text(context, steps->p50_ps);
+    if (slow->group_count == 1)
+        return text_format(
+            context->pool, "%zu of %zu steps %s slow%s: %s against the usual %s. %s", slow->count, steps->rows.count,
+            slow->count > 1 ? "are" : "is", describe_period(context->pool, slow->groups),
+            context_time_text(context, slow->groups[0].mean_ps), usual, describe_slow_cause(context, slow->groups));
+    struct buffer text = {.pool = context->pool};
+    buffer_add_format(&text, "%zu of %zu steps are slower than the usual %s, in %zu groups.", slow->count,
+                      steps->rows.count, usual, slow->group_count);
+    for (const struct slow_group *group = slow->groups; group < slow->groups + slow->group_count; group++)
+        buffer_add_format(&text, " %zu %s %s%s. %s", group->count, group->count > 1 ? "steps take" : "step takes",
+                          context_time_text(context, group->mean_ps), describe_period(context->pool, group),
+                          describe_slow_cause(context, group));
+    return buffer_text(&text);
+}
+
+/* The advice and the link are those of the group that loses the most time. */
+bool check_slow_steps(struct finding_context *context, struct finding *finding)
+{
+    enum { LEAST_PERCENT = 2 };
+    struct slow_steps slow = find_slow_steps(context->pool, context->overview->breakdown);
+    if (!context_matters(context, slow.excess_ps, LEAST_PERCENT))
         return false;
-    struct slow_cause why = find_slow_cause(context->overview->reduction);
-    /* Where one step loses nearly all of the time, a mean would describe none of the slow steps. */
-    bool is_lopsided = slow.count > 1 && (slow.slowest->duration_ps - steps->p50_ps) * 3 > slow.excess_ps * 2;
-    const char *where = is_lopsided ? "them together" : slow.count > 1 ? "them on average" : "it";
-    const char *cause =
-        !why.name
-            ? explain_by_gap(context, slow.slowest)
-            : text_format(context->pool, "%s runs %s longer in %s, on the %s.", context_name_text(context, why.name),
-                          context_time_text(context, why.excess_ps * (is_lopsided ? (wide_t)slow.count : 1)), where,
-                          why.on_device ? "device" : "host");
-    *finding = (struct finding){
-        .text = text_format(context->pool, "%zu of %zu steps %s slow%s: %s against the usual %s. %s", slow.count,
-                            steps->rows.count, slow.count > 1 ? "are" : "is", is_lopsided ? ", and one above all" : "",
-                            context_time_text(context, is_lopsided ? slow.slowest->duration_ps : slow.mean_ps),
-                            context_time_text(context, steps->p50_ps), cause),
-        .next_step = advice_for_slow_steps(context, why),
-        .at_stake_ps = slow.excess_ps,
-        .link = {
-            .view = "timeline",
-            .range = {(int64_t)slow.slowest->start_ps, (int64_t)(slow.slowest->start_ps + slow.slowest->duration_ps)}}};
+    slow_steps_explain(&slow, context->overview->reduction, context->overview->breakdown->steps.p50_ps);
+    if (!context_matters(context, slow.excess_ps, LEAST_PERCENT))
+        return false;
+    const struct slow_group *top = slow.groups;
+    for (size_t i = 1; i < slow.group_count; i++)
+        top = slow.groups[i].excess_ps > top->excess_ps ? &slow.groups[i] : top;
+    *finding = (struct finding){.text = describe_slow_steps(context, &slow),
+                                .next_step = advice_for_slow_steps(context, top->cause),
+                                .at_stake_ps = slow.excess_ps,
+                                .link = {.view = "timeline",
+                                         .range = {(int64_t)top->slowest->start_ps,
+                                                   (int64_t)(top->slowest->start_ps + top->slowest->duration_ps)}}};
     return true;
 }
 
@@ -65,18 +97,6 @@ static const struct idle_time_by_cause *top_cause(struct finding_context *contex
         if (cause->activity == activity)
             return cause;
     return NULL;
-}
-
-/* Returns the costliest cause of PART_OTHER_IDLE, or NULL. Waits for input, for the compiler and for collectives have
- * findings of their own. */
-static const struct idle_time_by_cause *top_other_cause(struct finding_context *context)
-{
-    const struct idle_time_by_cause *top = NULL;
-    VEC_EACH (cause, context_idleness(context)->causes)
-        if (cause->activity != ACTIVITY_INPUT && cause->activity != ACTIVITY_COMPILE &&
-            cause->other_ps > (top ? top->other_ps : 0))
-            top = cause;
-    return top;
 }
 
 static bool check_wait(struct finding_context *context, struct finding *finding, enum time_part part,
@@ -106,124 +126,6 @@ bool check_input_wait(struct finding_context *context, struct finding *finding)
 bool check_compiling(struct finding_context *context, struct finding *finding)
 {
     return check_wait(context, finding, PART_COMPILE, ACTIVITY_COMPILE, "compiling");
-}
-
-/* A launch takes microseconds, so a runtime call that stalls the device for long is doing something else. */
-static const char *advice_for_cause(const struct idle_time_by_cause *cause)
-{
-    const wide_t long_launch_ps = 5000000000;
-    if (cause->activity != ACTIVITY_LAUNCH)
-        return advice_for_activity(cause->activity);
-    enum runtime_call call = runtime_call_from_name(cause->name);
-    if (call == RUNTIME_CALL_MEMORY)
-        return "Memory goes to and from the driver. Warm up first, keep tensor sizes fixed, and do not empty the "
-               "allocator's cache in the loop.";
-    if (cause->longest_ps >= long_launch_ps && cause->recurrence_kind != RECURRENCE_PERIODIC &&
-        (call == RUNTIME_CALL_KERNEL_LAUNCH || call == RUNTIME_CALL_CODE_LOAD))
-        return "A launch this slow is probably loading its kernel on first use. Warm up before recording.";
-    return advice_for_activity(ACTIVITY_LAUNCH);
-}
-
-/* Returns a host's mean idle time just before and after its waits for input or for compiling: the gaps that have this
- * activity as their cause, less the wait itself. */
-static wide_t idle_around(struct finding_context *context, enum activity activity, enum time_part part)
-{
-    wide_t time_ps = 0;
-    VEC_EACH (cause, context_idleness(context)->causes)
-        time_ps += cause->activity == activity ? cause->total_ps : 0;
-    return time_ps / (wide_t)context->overview->breakdown->hosts.count - context->means->parts_ps[part];
-}
-
-bool check_device_idle(struct finding_context *context, struct finding *finding)
-{
-    size_t host_count = context->overview->breakdown->hosts.count;
-    wide_t time_ps = context->means->parts_ps[PART_OTHER_IDLE];
-    if (!context->overview->breakdown->device_count || !context_matters(context, time_ps, 10))
-        return false;
-    const struct idle_summary *idle_summary = context_idleness(context);
-    wide_t all_idle_ps = idle_summary->other_ps / host_count, short_ps = idle_summary->short_ps / host_count;
-    size_t short_count = (size_t)idle_summary->short_count;
-    const struct idle_time_by_cause *cause = top_other_cause(context);
-    /* Causes are summed by host and idle time by device, over windows that may differ a little. */
-    wide_t cause_ps = cause ? MIN(cause->other_ps / (wide_t)host_count, time_ps) : 0;
-    *finding = (struct finding){
-        .at_stake_ps = time_ps, .link = {.view = "idle"}, .next_step = advice_for_activity(ACTIVITY_OTHER)};
-    const char *why = "";
-    if (idle_around(context, ACTIVITY_COMPILE, PART_COMPILE) * 2 > time_ps) {
-        why = " Most of it is just before or after compiling, and is probably spent tracing and lowering.";
-        finding->next_step = "It goes away when the compiling does.";
-    } else if (idle_around(context, ACTIVITY_INPUT, PART_INPUT) * 2 > time_ps) {
-        why = " Most of it is just before or after the waits for input.";
-        finding->next_step = "Look at what the host does with each batch, and move that into the loader.";
-    } else if (all_idle_ps * 2 < time_ps && context->means->device_count > host_count) {
-        why = text_format(context->pool,
-                          " For most of that, other devices of the same host are at work. The least busy is %s.",
-                          context_name_text(context, context->means->least_busy->device->name));
-        finding->next_step =
-            "Spread the work evenly over the devices, or leave out those that are not meant to take part.";
-        finding->link.view = "timeline";
-    } else if (short_ps * 2 > all_idle_ps && short_count >= 10) {
-        bool queued = idle_summary->queued_balance_ps > 0;
-        why = text_format(context->pool, " Most of it is in %zu gaps under 100 µs: %s.", short_count,
-                          queued ? "the work was already queued, so this is the device's own pause between kernels"
-                                 : "the host probably cannot hand out work fast enough");
-        finding->next_step = queued ? "Fuse small kernels or use a larger batch, and check for waits between streams."
-                                    : advice_for_activity(ACTIVITY_LAUNCH);
-    } else if (cause && !cause->is_recorded) {
-        why = text_format(context->pool, " For %s of that, the host recorded nothing.",
-                          cause_ps * 2 > time_ps ? "most" : context_time_text(context, cause_ps));
-        finding->next_step = "Record Python frames, or annotate the code between launches, to see what it does.";
-    } else if (cause && cause->other_ps * 4 < idle_summary->other_ps &&
-               (cause->activity == ACTIVITY_COMPUTE || cause->activity == ACTIVITY_LAUNCH)) {
-        why = text_format(context->pool,
-                          " It is spread over many calls, of which %s is the largest: the host probably cannot hand "
-                          "out work fast enough.",
-                          context_name_text(context, cause->name));
-        finding->next_step = advice_for_activity(ACTIVITY_LAUNCH);
-    } else if (cause) {
-        why = text_format(context->pool, " The largest cause is %s, with %s of gaps (%s).",
-                          context_name_text(context, cause->name), context_time_text(context, cause_ps),
-                          cause->recurrence);
-        bool is_single =
-            cause->longest_ps * 2 > cause->total_ps / (wide_t)host_count && cause->longest_ps * 3 > time_ps &&
-            (cause->recurrence_kind == RECURRENCE_ONCE || cause->recurrence_kind == RECURRENCE_MOSTLY_ONCE);
-        finding->next_step = is_single && cause->activity != ACTIVITY_PROFILER
-                                 ? "This is one stall. If it is work of a first call, such as loading kernels, warm up "
-                                   "before recording. Otherwise look at it on the timeline."
-                                 : advice_for_cause(cause);
-        finding->link.cause = cause->name;
-    }
-    bool has_other_waits =
-        context->means->parts_ps[PART_INPUT] + context->means->parts_ps[PART_COMPILE] > context->means->active_ps / 100;
-    finding->text = text_format(context->pool, "The device is idle for %.0f%% of the time (%s)%s.%s",
-                                context_percent(context, time_ps), context_time_text(context, time_ps),
-                                has_other_waits ? ", input and compiling aside" : "", why);
-    return true;
-}
-
-bool check_host_sync(struct finding_context *context, struct finding *finding)
-{
-    enum { LEAST_PERCENT = 5, LEAST_WAITS = 3 };
-    if (!context_matters(context, context->means->parts_ps[PART_OTHER_IDLE], LEAST_PERCENT))
-        return false;
-    size_t host_count = context->overview->breakdown->hosts.count;
-    struct sync_stalls syncs = reduce_sync_stalls(context->overview->reduction);
-    wide_t time_ps = MIN(syncs.stall_ps / (wide_t)host_count, context->means->parts_ps[PART_OTHER_IDLE]);
-    int64_t count = syncs.count / (int64_t)host_count;
-    if (!syncs.call || count < LEAST_WAITS || !context_matters(context, time_ps, LEAST_PERCENT))
-        return false;
-    const char *text = text_format(
-        context->pool,
-        "The host waits for the device %lld times, above all in %s%s%s. The device then runs out of work, for %.0f%% "
-        "of the time (%s).",
-        (long long)count, context_name_text(context, syncs.call), *syncs.source ? " at " : "",
-        context_name_text(context, syncs.source), context_percent(context, time_ps),
-        context_time_text(context, time_ps));
-    *finding = (struct finding){.text = text,
-                                .next_step = advice_for_activity(ACTIVITY_SYNC),
-                                .at_stake_ps = time_ps,
-                                .link = {.view = "timeline", .search = syncs.call}};
-    return true;
 }
 
 bool check_dropped_events(struct finding_context *context, struct finding *finding)

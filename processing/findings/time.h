@@ -1,4 +1,4 @@
-/* time.h - the rules for findings on time in which the devices waited, slow steps and lost events. */
+/* time.h - the rules for findings on waits for input and for the compiler, slow steps and lost events. */
 #pragma once
 
 #include "processing/findings/context.h"
@@ -6,6 +6,4 @@
 finding_check check_input_wait;
 finding_check check_compiling;
 finding_check check_slow_steps;
-finding_check check_device_idle;
-finding_check check_host_sync;
 finding_check check_dropped_events;

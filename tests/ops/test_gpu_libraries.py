@@ -138,7 +138,7 @@ def idle_finding(query, folder, name, category, stall_ns):
 
 @pytest.mark.parametrize(
     ("call", "stall_ns", "advice"),
-    [("cudaFree", MS, "allocator"), ("hipLaunchKernel", 50 * MS, "loading"), ("cudaLaunchKernel", MS, "fewer")],
+    [("cudaFree", MS, "allocator"), ("hipLaunchKernel", 50 * MS, "loading"), ("cudaLaunchKernel", MS, "is slow")],
 )
 def test_the_advice_fits_the_runtimes_call(query, tmp_path, call, stall_ns, advice):
     assert advice in idle_finding(query, tmp_path, call, "cuda_runtime", stall_ns)["next_step"]

@@ -150,8 +150,8 @@ def steps_with_loading(folder, waits):
 
 def test_one_very_slow_step_is_not_averaged_with_mild_ones_or_counted_twice(query, tmp_path):
     found = findings(query, steps_with_loading(tmp_path, [US] * 6 + [4 * MS, 990 * MS, 4 * MS]))
-    assert "one above all: 1 s against the usual 10 ms" in found["slow_steps"]["text"]
-    assert "load_batch runs 998 ms longer in them together" in found["slow_steps"]["text"]
+    assert "1 step takes 1 s. load_batch runs 990 ms longer in it" in found["slow_steps"]["text"]
+    assert "2 steps take 14 ms. load_batch runs 4 ms longer in them" in found["slow_steps"]["text"]
     assert "part of the wait for input" in found["slow_steps"]["next_step"]
     assert found["input_wait"]["next_step"] != found["slow_steps"]["next_step"]
 
@@ -181,7 +181,7 @@ def test_idle_time_beside_a_wait_is_not_blamed_on_a_small_gap_elsewhere(query, t
     assert f"just before or after {words}" in findings(query, path)["device_idle"]["text"]
 
 
-@pytest.mark.parametrize(("stalls", "advice"), [(1, "one stall"), (6, "Launch fewer")])
+@pytest.mark.parametrize(("stalls", "advice"), [(1, "one stall"), (6, "The call itself is slow")])
 def test_a_single_stall_in_a_launch_is_not_too_many_launches(query, tmp_path, stalls, advice):
     calls = [("cudaLaunchKernel", MS + n * 11 * MS, 10 * MS) for n in range(stalls)]
     trace = Trace()

@@ -194,10 +194,9 @@ static const struct {
                              "Overlap it with compute, shard so that less is sent, merge small messages, and look for "
                              "a device that arrives late."},
     [BOUND_HOST] = {"host_transfer", "host-transfer-bound",
-                    "Keep the data on the device, or copy it ahead of time from pinned memory, beside the compute."},
+                    "Keep the data on the device, or copy it ahead of time, beside the compute."},
     [BOUND_SMALL] = {"too_small", "too small to fill the device",
-                     "Give each launch more work: raise the batch size, fuse small ops with a compiler, or replay them "
-                     "as one graph."},
+                     "Give each op more work: raise the batch size, or fuse small ops with a compiler."},
 };
 
 const char *bound_name(enum bound bound)

@@ -244,6 +244,11 @@ static bool loads_in_background(const struct thread_explanation *found)
     return cause && cause->activity == ACTIVITY_INPUT && !input_stage_takes_next_batch(cause->name);
 }
 
+static bool covers_half(struct interval window, struct interval gap)
+{
+    return 2 * interval_overlap(window, gap.start_ps, gap.end_ps) >= interval_length(gap);
+}
+
 /* Returns NULL unless one wait for a queue, a future or a generator holds the gap's middle and covers half of the gap.
  */
 static const struct input_handoff *find_handoff(const struct host *host, struct interval gap)
@@ -251,8 +256,15 @@ static const struct input_handoff *find_handoff(const struct host *host, struct 
     const input_handoffs *handoffs = host_input_handoffs(host);
     ptrdiff_t at = VEC_FIND_INTERVAL(*handoffs, gap.start_ps + interval_length(gap) / 2);
     const struct input_handoff *handoff = at < 0 ? NULL : &handoffs->items[at];
-    return handoff && 2 * interval_overlap(handoff->window, gap.start_ps, gap.end_ps) >= interval_length(gap) ? handoff
-                                                                                                              : NULL;
+    return handoff && covers_half(handoff->window, gap) ? handoff : NULL;
+}
+
+static struct gap_explanation explain_by_overhead(const struct overhead_span *span, const char **doing)
+{
+    static const struct label capture = {.name = "Graph capture"};
+    return (struct gap_explanation){
+        doing, span->event, span->kind == OVERHEAD_GRAPH_CAPTURE ? &capture : event_get(span->event).label,
+        span->kind == OVERHEAD_PROFILER ? ACTIVITY_PROFILER : ACTIVITY_LAUNCH, span->kind != OVERHEAD_CODE_LOAD};
 }
 
 struct gap_explainer *gap_explainer_new(struct pool *pool)
@@ -274,14 +286,22 @@ struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct
             if (explains_better(&other, &best))
                 best = other;
         }
+    const struct overhead_span *overhead = overhead_spans_explain(host_overhead_spans(host), gap);
+    if (overhead && (best.rank < RANK_ACTIVITY_FRAME || covers_half(overhead->window, gap)))
+        return explain_by_overhead(overhead, list_names(explainer, &best));
     const struct input_handoff *handoff = best.rank < RANK_ACTIVITY_FRAME ? find_handoff(host, gap) : NULL;
+    explain_on_other_threads(explainer, host, gap, &best);
+    /* Without a recorded delivery, another busy thread or the wait's caller says more than the wait itself. */
+    if (handoff && handoff->producer.track == handoff->wait.track && handoff->producer.index == handoff->wait.index &&
+        best.rank >= RANK_ORDINARY)
+        return (struct gap_explanation){list_names(explainer, &best), best.cause, event_get(best.cause).label,
+                                        ACTIVITY_INPUT, false};
     if (handoff) {
         explain_on_thread(explainer, handoff->wait.track, gap, 2, &best);
         return (struct gap_explanation){list_names(explainer, &best), handoff->producer,
-                                        event_get(handoff->producer).label, ACTIVITY_INPUT};
+                                        event_get(handoff->producer).label, ACTIVITY_INPUT, false};
     }
-    explain_on_other_threads(explainer, host, gap, &best);
     const struct label *cause = best.rank == RANK_NONE ? NULL : event_get(best.cause).label;
     return (struct gap_explanation){list_names(explainer, &best), best.cause, cause,
-                                    cause ? cause->activity : ACTIVITY_OTHER};
+                                    cause ? cause->activity : ACTIVITY_OTHER, false};
 }

@@ -44,6 +44,12 @@ static void explain_row(struct pool *pool, struct gap_explainer *explainer, stru
                              : "(nothing recorded on the host)";
     gap->is_recorded = found.cause != NULL;
     gap->activity = found.activity;
+    gap->is_measurement_or_capture = found.is_measurement_or_capture;
+    /* Without a launch to go by, a long gap in which the host is at work is put down to the host. */
+    if (!gap->class.kind && gap->class.precedes_work && gap->duration_ps >= SHORT_GAP_PS && found.cause &&
+        found.activity != ACTIVITY_SYNC)
+        gap->class.kind = GAP_HOST_LATE;
+    gap->kind_name = gap_kind_name(gap->class.kind);
     gap->event = (struct session_event){member, found.event};
     ptrdiff_t step = step_marks_find(gap->breakdown->marks, window.start_ps + interval_length(window) / 2);
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->breakdown->marks, (size_t)step);
@@ -101,7 +107,8 @@ static void add_rows(struct pool *pool, struct gap_table *table, const struct ti
     struct gap_threshold threshold = find_threshold(pool, idle, breakdown->hosts.count, count, query.most_explained);
     struct gap_explain_task task = {.pool = pool};
     VEC_RESERVE(pool, table->rows, query.explained_only ? MIN(count, query.most_explained) : count);
-    VEC_EACH (host, breakdown->hosts)
+    VEC_EACH (host, breakdown->hosts) {
+        struct gap_classifier *classifier = gap_classifier_new(pool, host);
         VEC_EACH (gap, idle[host - breakdown->hosts.items]) {
             int64_t length_ps = interval_length(*gap);
             bool is_explained = length_ps > threshold.least_ps ||
@@ -114,8 +121,10 @@ static void add_rows(struct pool *pool, struct gap_table *table, const struct ti
                          (struct gap){.start_ps = gap->start_ps + host->member->offset_ps,
                                       .duration_ps = length_ps,
                                       .breakdown = host,
-                                      .host = host->member->name});
+                                      .host = host->member->name,
+                                      .class = is_explained ? gap_classify(classifier, *gap) : (struct gap_class){0}});
         }
+    }
     table->unexplained = count - task.rows.count;
     task.gaps = table->rows.items;
     parallel_for((task.rows.count + GAPS_PER_TASK - 1) / GAPS_PER_TASK, explain_batch, &task);
@@ -134,6 +143,18 @@ static void find_recurrence(struct pool *pool, struct gap_cause *cause, gap_list
     cause->recurrence = found.text;
     cause->recurrence_kind = found.kind;
     cause->period_ps = found.period_ps;
+}
+
+static enum gap_kind find_main_kind(gap_list gaps)
+{
+    wide_t time_ps[GAP_KIND_COUNT] = {0};
+    enum gap_kind top = GAP_KIND_UNKNOWN;
+    VEC_EACH (gap, gaps) {
+        enum gap_kind kind = (*gap)->class.kind;
+        time_ps[kind] += (*gap)->duration_ps;
+        top = time_ps[kind] > time_ps[top] ? kind : top;
+    }
+    return top;
 }
 
 static int compare_causes(const void *a, const void *b)
@@ -169,10 +190,27 @@ static void group_by_cause(struct pool *pool, struct gap_table *table)
     for (size_t i = 0; i < members.count; i++) {
         struct gap_cause *cause = &table->causes.items[i];
         cause->share = share_of(cause->total_ps, table->total_ps);
+        cause->kind = find_main_kind(members.items[i]);
+        cause->kind_name = gap_kind_name(cause->kind);
         if (cause->longest)
             find_recurrence(pool, cause, members.items[i]);
     }
     VEC_SORT(table->causes, compare_causes);
+}
+
+static void group_by_kind(struct pool *pool, struct gap_table *table)
+{
+    struct gap_kind_total totals[GAP_KIND_COUNT] = {0};
+    VEC_EACH (gap, table->rows) {
+        totals[gap->class.kind].count++;
+        totals[gap->class.kind].total_ps += gap->duration_ps;
+    }
+    for (enum gap_kind kind = GAP_HOST_LATE; kind < GAP_KIND_COUNT; kind++) {
+        totals[kind].name = gap_kind_name(kind);
+        totals[kind].share = share_of(totals[kind].total_ps, table->total_ps);
+        if (totals[kind].count)
+            VEC_PUSH(pool, table->kinds, totals[kind]);
+    }
 }
 
 struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query)
@@ -180,5 +218,6 @@ struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *break
     struct gap_table table = {0};
     add_rows(pool, &table, breakdown, query);
     group_by_cause(pool, &table);
+    group_by_kind(pool, &table);
     return table;
 }

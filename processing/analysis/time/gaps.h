@@ -1,6 +1,7 @@
 /* gaps.h - the times when all of a host's selected devices are idle, with their causes. The hosts must be loaded. */
 #pragma once
 
+#include "processing/analysis/time/gap_kind.h"
 #include "processing/analysis/time/recurrence.h"
 #include "processing/analysis/time/time_breakdown.h"
 #include "processing/analysis/timeline/session_event.h"
@@ -13,8 +14,19 @@ struct gap {
     const char *host, *cause, *step; /* the last two are NULL if the gap was not explained */
     const char **doing;              /* what the host was doing, outermost first, then NULL */
     enum activity activity;
-    struct session_event event; /* the cause or, without one, any step marker around the gap */
-    bool is_recorded;           /* the cause is an event of the host */
+    struct session_event event;     /* the cause or, without one, any step marker around the gap */
+    bool is_recorded;               /* the cause is an event of the host */
+    bool is_measurement_or_capture; /* see struct gap_explanation */
+    struct gap_class class;         /* zero if the gap was not explained */
+    const char *kind_name;
+};
+
+/* The sum of the gaps of one kind. */
+struct gap_kind_total {
+    const char *name;
+    int64_t count;
+    wide_t total_ps;
+    double share;
 };
 
 /* The sum of the gaps that have one cause. */
@@ -23,6 +35,8 @@ struct gap_cause {
     const char *recurrence; /* in words; NULL for the gaps that were not explained */
     enum recurrence_kind recurrence_kind;
     enum activity activity;
+    enum gap_kind kind; /* the kind with the most time among the gaps */
+    const char *kind_name;
     int64_t count;
     wide_t total_ps, longest_ps, longest_start_ps, period_ps;
     double share;
@@ -30,8 +44,9 @@ struct gap_cause {
 };
 
 struct gap_table {
-    VEC(struct gap) rows;         /* by host, then time */
-    VEC(struct gap_cause) causes; /* costliest first */
+    VEC(struct gap) rows;             /* by host, then time */
+    VEC(struct gap_cause) causes;     /* costliest first */
+    VEC(struct gap_kind_total) kinds; /* the known kinds that occur, in the order of enum gap_kind */
     wide_t total_ps;
     size_t unexplained;
 };

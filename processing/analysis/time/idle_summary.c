@@ -1,7 +1,7 @@
 #include "processing/analysis/time/idle_summary.h"
 
 #include "processing/analysis/time/gaps.h"
-#include "processing/analysis/time/queued_work.h"
+#include "processing/analysis/time/overhead_spans.h"
 #include "processing/base/sort.h"
 
 /* A gap is kept if it lasts 1/PARTS_OF_A_STEP of the median step. A slow step is a quarter longer than the median,
@@ -9,27 +9,50 @@
  * is above the fleet's. */
 enum { GAPS_EXPLAINED = 2000, PARTS_OF_A_STEP = 32 };
 
-#define SHORT_GAP_PS ((int64_t)100000000)
+/* A framework takes up to about this long to get from one launch to the next. A longer gap is a stall. */
+#define LONGEST_DISPATCH_PS ((int64_t)1000000000)
 
-/* Estimates, from an even sample of the short gaps, their time before queued work less their time before other work. */
-static wide_t queued_balance(struct queued_work_cursor *queue, interval_list gaps)
+/* `weight` is the number of gaps that this one stands for. */
+static void add_gap_class(struct idle_summary *idle_summary, int64_t length_ps, struct gap_class class, size_t weight)
 {
-    wide_t balance_ps = 0;
-    size_t stride = gaps.count / GAPS_EXPLAINED + 1;
-    for (size_t i = 0; i < gaps.count; i += stride) {
-        int64_t length_ps = interval_length(gaps.items[i]);
-        if (length_ps < SHORT_GAP_PS)
-            balance_ps += gap_was_queued(queue, gaps.items[i]) ? length_ps : -length_ps;
+    wide_t time_ps = (wide_t)length_ps * (wide_t)weight;
+    idle_summary->kind_ps[class.kind] += time_ps;
+    idle_summary->before_graph_ps += class.precedes_graph ? time_ps : 0;
+    if (class.kind == GAP_HOST_LATE && length_ps < LONGEST_DISPATCH_PS) {
+        idle_summary->dispatch_ps += time_ps;
+        idle_summary->dispatch_count += (int64_t)weight;
     }
-    return balance_ps * (wide_t)stride;
 }
 
-static void count_gap(struct idle_summary *idle_summary, int64_t length_ps, int sign)
+static void add_gap_length(struct idle_summary *idle_summary, int64_t length_ps)
 {
-    idle_summary->other_ps += (wide_t)sign * length_ps;
+    idle_summary->other_ps += length_ps;
     if (length_ps < SHORT_GAP_PS) {
-        idle_summary->short_ps += (wide_t)sign * length_ps;
-        idle_summary->short_count += sign;
+        idle_summary->short_ps += length_ps;
+        idle_summary->short_count++;
+    }
+}
+
+/* Adds the gaps of `all` that have no row in `explained`. One of every `stride` is classified, at a place that varies,
+ * so that the sample does not fall in step with a pattern in the gaps. */
+static void add_unexplained(struct idle_summary *idle_summary, struct pool *pool,
+                            const struct host_time_breakdown *host, interval_list all,
+                            const struct gap_table *explained)
+{
+    struct gap_classifier *classifier = gap_classifier_new(pool, host);
+    size_t stride = explained->unexplained / GAPS_EXPLAINED + 1, row = 0, seen = 0, sampled = 0, next = 0;
+    VEC_EACH (gap, all) {
+        if (row < explained->rows.count &&
+            explained->rows.items[row].start_ps == gap->start_ps + host->member->offset_ps) {
+            row++;
+            continue;
+        }
+        add_gap_length(idle_summary, interval_length(*gap));
+        if (seen++ == next) {
+            add_gap_class(idle_summary, interval_length(*gap), gap_classify(classifier, *gap), stride);
+            sampled++;
+            next = sampled * stride + hash_bytes(&sampled, sizeof sampled, 0) % stride;
+        }
     }
 }
 
@@ -46,6 +69,15 @@ static struct interval_index index_waits(struct pool *pool, const struct host *h
     return interval_index_new(pool, all);
 }
 
+/* Returns the length of `list` outside the host's waits. */
+static wide_t length_outside(const struct interval_index *waits, interval_list list)
+{
+    wide_t time_ps = 0;
+    VEC_EACH (each, list)
+        time_ps += interval_length(*each) - interval_index_length_within(waits, *each);
+    return time_ps;
+}
+
 static void map_idleness(struct aggregator *aggregator, void *aggregate)
 {
     struct idle_summary *idle_summary = aggregate;
@@ -54,31 +86,42 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     struct pool *scratch = pool_new(aggregator->pool);
     struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
     interval_list all = list_gaps(scratch, host, query);
-    VEC_EACH (gap, all)
-        count_gap(idle_summary, interval_length(*gap), 1);
     struct gap_table gaps = find_gaps(scratch, &alone, query);
+    add_unexplained(idle_summary, scratch, host, all, &gaps);
     struct interval_index waits = index_waits(scratch, host->member->host);
-    struct map waited_ps = {0}; /* by the name of a cause */
+    const struct overhead_spans *overhead = host_overhead_spans(host->member->host);
+    idle_summary->profiler_ps =
+        length_outside(&waits, overhead_spans_within(scratch, overhead, OVERHEAD_PROFILER, all));
+    idle_summary->capture_ps =
+        length_outside(&waits, overhead_spans_within(scratch, overhead, OVERHEAD_GRAPH_CAPTURE, all));
+    idle_summary->has_graphs_disabled = overhead->has_graphs_disabled;
+    wide_t overhead_gaps_ps = 0;
+    struct map other_ps = {0}; /* by the name of a cause */
     VEC_EACH (gap, gaps.rows) {
-        int64_t start_ps = (int64_t)(gap->start_ps - host->member->offset_ps);
-        int64_t wait_ps =
-            interval_index_length_within(&waits, (struct interval){start_ps, start_ps + (int64_t)gap->duration_ps});
-        map_claim(scratch, &waited_ps, hash_text(gap->cause, 0))->value += (uint64_t)wait_ps;
-        if (gap->is_recorded && host->rows.count && gap->duration_ps >= host->median_ps / PARTS_OF_A_STEP)
-            VEC_PUSH(aggregator->pool, idle_summary->long_gaps,
-                     (struct long_gap){gap->cause, gap->start_ps - host->member->offset_ps, gap->duration_ps});
-        if (gap->activity == ACTIVITY_INPUT || gap->activity == ACTIVITY_COMPILE || wait_ps > gap->duration_ps / 2)
-            count_gap(idle_summary, (int64_t)gap->duration_ps, -1);
+        int64_t start_ps = (int64_t)(gap->start_ps - host->member->offset_ps), length_ps = (int64_t)gap->duration_ps;
+        int64_t wait_ps = interval_index_length_within(&waits, (struct interval){start_ps, start_ps + length_ps});
+        if (gap->is_measurement_or_capture) {
+            overhead_gaps_ps += length_ps - wait_ps;
+            continue;
+        }
+        if (gap->activity != ACTIVITY_INPUT && gap->activity != ACTIVITY_COMPILE && wait_ps <= length_ps / 2) {
+            add_gap_length(idle_summary, length_ps);
+            add_gap_class(idle_summary, length_ps, gap->class, 1);
+        }
+        if (!gap_kind_depends_on_host(gap->class.kind))
+            continue;
+        map_claim(scratch, &other_ps, hash_text(gap->cause, 0))->value += (uint64_t)(length_ps - wait_ps);
+        if (gap->is_recorded && host->rows.count && length_ps >= host->median_ps / PARTS_OF_A_STEP)
+            VEC_PUSH(aggregator->pool, idle_summary->long_gaps, (struct long_gap){gap->cause, start_ps, length_ps});
     }
+    idle_summary->other_ps += MAX(overhead_gaps_ps - idle_summary->profiler_ps - idle_summary->capture_ps, 0);
     VEC_EACH (cause, gaps.causes)
         if (cause->longest)
             VEC_PUSH(aggregator->pool, idle_summary->causes,
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
-                                                 cause->recurrence_kind, cause->activity, cause->total_ps,
-                                                 cause->longest_ps,
-                                                 cause->total_ps - map_get(&waited_ps, hash_text(cause->name, 0)),
+                                                 cause->recurrence_kind, cause->activity, cause->kind, cause->total_ps,
+                                                 cause->longest_ps, map_get(&other_ps, hash_text(cause->name, 0)),
                                                  cause->longest->is_recorded});
-    idle_summary->queued_balance_ps = queued_balance(queued_work_cursor_new(scratch, host), all);
     pool_free(scratch);
 }
 
@@ -91,6 +134,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
         code_text(codec, &cause->recurrence);
         CODE_BELOW(codec, cause->recurrence_kind, RECURRENCE_KIND_COUNT);
         CODE_BELOW(codec, cause->activity, ACTIVITY_COUNT);
+        CODE_BELOW(codec, cause->kind, GAP_KIND_COUNT);
         code_wide(codec, &cause->total_ps);
         code_wide(codec, &cause->longest_ps);
         code_wide(codec, &cause->other_ps);
@@ -99,7 +143,14 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
     code_wide(codec, &idle_summary->other_ps);
     code_wide(codec, &idle_summary->short_ps);
     code_tally(codec, &idle_summary->short_count);
-    code_wide(codec, &idle_summary->queued_balance_ps);
+    code_wide(codec, &idle_summary->profiler_ps);
+    code_wide(codec, &idle_summary->capture_ps);
+    for (int kind = 0; kind < GAP_KIND_COUNT; kind++)
+        code_wide(codec, &idle_summary->kind_ps[kind]);
+    code_wide(codec, &idle_summary->dispatch_ps);
+    code_tally(codec, &idle_summary->dispatch_count);
+    code_wide(codec, &idle_summary->before_graph_ps);
+    CODE_BOOL(codec, idle_summary->has_graphs_disabled);
     CODE_EACH (codec, gap, idle_summary->long_gaps) {
         code_text(codec, &gap->cause);
         code_wide(codec, &gap->start_ps);
@@ -129,7 +180,14 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
     all->other_ps += own->other_ps;
     all->short_ps += own->short_ps;
     all->short_count += own->short_count;
-    all->queued_balance_ps += own->queued_balance_ps;
+    all->profiler_ps += own->profiler_ps;
+    all->capture_ps += own->capture_ps;
+    for (int kind = 0; kind < GAP_KIND_COUNT; kind++)
+        all->kind_ps[kind] += own->kind_ps[kind];
+    all->dispatch_ps += own->dispatch_ps;
+    all->dispatch_count += own->dispatch_count;
+    all->before_graph_ps += own->before_graph_ps;
+    all->has_graphs_disabled |= own->has_graphs_disabled;
     VEC_EACH (cause, own->causes) {
         size_t number = map_number(pool, &merger->numbers, hash_text(cause->name, 0));
         if (number == all->causes.count)
@@ -144,6 +202,7 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
             sum->recurrence = text_copy(pool, str_of(cause->recurrence));
             sum->recurrence_kind = cause->recurrence_kind;
             sum->longest_ps = cause->longest_ps;
+            sum->kind = cause->kind;
             sum->is_recorded = cause->is_recorded;
         }
         if (!is_first && sum->recurrence_kind == RECURRENCE_ONCE) {
@@ -181,9 +240,11 @@ static bool keep_longest(void *context, size_t place, const void *aggregate)
     VEC_EACH (gap, ((const struct idle_summary *)aggregate)->long_gaps) {
         wide_t start_ps = gap->start_ps + reduction_member(search->reduction, place)->offset_ps;
         wide_t middle_ps = start_ps + gap->duration_ps / 2;
+        wide_t end_ps = MIN(start_ps + gap->duration_ps, search->end_ps);
+        start_ps = MAX(start_ps, search->start_ps);
         if (middle_ps >= search->start_ps && middle_ps < search->end_ps &&
-            gap->duration_ps > search->longest.duration_ps) {
-            search->longest = (struct long_gap){gap->cause, start_ps, gap->duration_ps};
+            end_ps - start_ps > search->longest.duration_ps) {
+            search->longest = (struct long_gap){gap->cause, start_ps, end_ps - start_ps};
             is_kept = true;
         }
     }

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "processing/aggregate/reduce.h"
+#include "processing/analysis/time/gap_kind.h"
 #include "processing/analysis/time/recurrence.h"
 
 struct idle_time_by_cause {
     const char *name, *recurrence; /* the recurrence is that on the host of the longest gap */
     enum recurrence_kind recurrence_kind;
     enum activity activity;
+    enum gap_kind kind; /* the main one on the host of the longest gap */
     wide_t total_ps, longest_ps;
-    wide_t
-        other_ps; /* the part of `total_ps` outside the host's waits (derive/waits.h), which have parts of their own */
+    /* The part of `total_ps` that is left to explain. That leaves out the host's waits (derive/waits.h), the profiler's
+     * overhead, graph captures, and the gaps that do not depend on the host. */
+    wide_t other_ps;
     bool is_recorded; /* an event of the host covers the longest gap */
 };
 
@@ -20,12 +23,18 @@ struct long_gap {
     wide_t start_ps, duration_ps;
 };
 
+/* Beyond the longest gaps, the times by kind are estimated from a sample. */
 struct idle_summary {
     VEC(struct idle_time_by_cause) causes; /* costliest first */
-    wide_t other_ps;                       /* the time in gaps that wait for no input, compiler or collective */
-    wide_t short_ps;                       /* the part of `other_ps` in gaps under 100 µs */
+    wide_t profiler_ps, capture_ps;        /* idle time within the profiler's overhead, and within graph captures */
+    wide_t other_ps; /* the time in gaps that wait for none of those, and for no input, compiler or collective */
+    wide_t kind_ps[GAP_KIND_COUNT]; /* `other_ps` by kind, without the rest of the gaps that overhead explains */
+    wide_t short_ps;                /* the part of `other_ps` in gaps under SHORT_GAP_PS */
     int64_t short_count;
-    wide_t queued_balance_ps;       /* above 0 if most time in short gaps comes before queued work */
+    wide_t dispatch_ps; /* the part of `other_ps` in which the host was late by under a millisecond */
+    int64_t dispatch_count;
+    wide_t before_graph_ps;         /* the part of `other_ps` that comes before work of a CUDA or HIP graph */
+    bool has_graphs_disabled;       /* see struct overhead_spans */
     VEC(struct long_gap) long_gaps; /* gaps long enough to make a step slow; empty after merging */
 };
 
@@ -33,6 +42,6 @@ extern const struct host_aggregate_type idle_summary_aggregate;
 
 const struct idle_summary *reduce_idle_summary(struct reduction *reduction);
 
-/* Finds the longest gap with a recorded cause whose middle lies in a range of the session's time. The result's cause
- * is NULL if there is none. */
+/* Finds the longest gap with a recorded cause whose middle lies in a range of the session's time, and cuts the gap
+ * to the range. The result's cause is NULL if there is none. */
 struct long_gap longest_gap_within(struct reduction *reduction, wide_t start_ps, wide_t end_ps);

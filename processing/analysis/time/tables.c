@@ -40,6 +40,9 @@ static const struct column gaps_columns[] = {
     COLUMN("event", CELL_EVENT, event, UNIT_NONE,
            "The id of the cause's event or, without one, of the step around the gap."),
     COLUMN("step", CELL_TEXT, step, UNIT_NONE, "The name of the step in which the gap lies."),
+    COLUMN("kind", CELL_TEXT, kind_name, UNIT_NONE,
+           "Why the next work did not start sooner: `host_late`, `slow_launch`, `queued_wait` or `device_pause`; null "
+           "if the capture does not tell."),
 };
 DEFINE_TABLE(gaps, "-duration_ns", "The times of 1 µs or more in which all of a host's selected devices are idle.");
 #undef ROW
@@ -59,8 +62,19 @@ static const struct column gap_causes_columns[] = {
     COLUMN("period_ns", CELL_TIME, period_ps, UNIT_NS,
            "The mean time from one of those gaps to the next, if there are three and every interval is within a "
            "quarter of the mean."),
+    COLUMN("kind", CELL_TEXT, kind_name, UNIT_NONE, "The kind with the most time among the cause's gaps."),
 };
 DEFINE_TABLE(gap_causes, NULL, "The gaps summed by cause, costliest first.");
+#undef ROW
+
+#define ROW struct gap_kind_total
+static const struct column gap_kinds_columns[] = {
+    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The kind, as in the column `kind` of `gaps`."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many gaps are of this kind."),
+    COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS, "The sum of those gaps."),
+    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The total divided by that of all gaps."),
+};
+DEFINE_TABLE(gap_kinds, NULL, "The gaps summed by kind. Gaps of unknown kind are in no row.");
 #undef ROW
 
 #define ROW struct input_stage

@@ -1,4 +1,5 @@
 #include "processing/read/xplane/events.h"
+#include "processing/semantics/device/copy_route.h"
 
 #include <inttypes.h>
 
@@ -168,9 +169,9 @@ static const struct label *make_label(struct xplane_decoder *decoder, const stru
             draft.facts[fact] = stat_text(plane, &stat, digits[fact]);
     }
     if (((own ? own->present : 0) | stats.present) &
-        KEY_BIT(FACT_COPY_DETAILS)) { /* only the size is kept, since the other details may differ from copy to copy */
+        KEY_BIT(FACT_COPY_DETAILS)) { /* the details that are dropped may differ from copy to copy */
         draft.facts[FACT_COPY_BYTES] = classify_copy_size(draft.facts[FACT_COPY_DETAILS]);
-        draft.facts[FACT_COPY_DETAILS] = str_of("yes");
+        draft.facts[FACT_COPY_DETAILS] = copy_details_memory(draft.facts[FACT_COPY_DETAILS]);
     }
     if (display_name.size) {
         if (display_name.size != draft.name.size || memcmp(display_name.data, draft.name.data, draft.name.size) != 0)
@@ -197,8 +198,9 @@ static const struct label *find_label(struct xplane_decoder *decoder, struct xpl
     if (present & KEY_BIT(FACT_COPY_DETAILS)) {
         char digits[DECIMAL_MAX_BYTES];
         struct xstat details = stat_read(own->bodies[FACT_COPY_DETAILS]);
-        struct str size = classify_copy_size(stat_text(line->plane, &details, digits));
-        hash = hash_bytes(size.data, size.size, hash);
+        struct str text = stat_text(line->plane, &details, digits);
+        struct str size = classify_copy_size(text), memory = copy_details_memory(text);
+        hash = hash_bytes(memory.data, memory.size, hash_bytes(size.data, size.size, hash));
     }
     struct map_slot *slot = map_claim(decoder->scratch, &worker->labels, hash);
     if (!slot->pointer)

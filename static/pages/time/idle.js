@@ -4,7 +4,7 @@
 
 /** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
-/** @import { Cause, Gap, Gaps, Input, Stage } from './types.js' */
+/** @import { Cause, Gap, GapKind, Gaps, Input, Stage } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
 import { eventParams, rangeParams } from '../../base/query.js';
 import { goTo, scopeParams, updateState } from '../../base/url.js';
@@ -21,9 +21,34 @@ import { figure } from '../../widgets/values.js';
 const LISTED_GAPS = 2000;
 const GAP = 'A gap is a time of 1 µs or more in which all of a host’s devices are idle.';
 
+/** @type {Record<GapKind, {title: string, tip: string}>} */
+const KINDS = {
+  host_late: { title: 'Host was late', tip: 'The host had not yet asked for the next work.' },
+  slow_launch: { title: 'Slow launch', tip: 'The call that launches the next work took most of the gap.' },
+  queued_wait: {
+    title: 'Queued, waiting',
+    tip: 'The next work was queued, and waited for an event or for another stream.',
+  },
+  device_pause: {
+    title: 'Device paused',
+    tip: 'The device paused between queued kernels, or inside a graph or a program.',
+  },
+};
+
+/** @param {string} tip @returns {Column<any>} */
+const kindColumn = (tip) => ({
+  key: 'kind',
+  title: 'Kind',
+  tip,
+  width: 130,
+  value: (/** @type {Gap | Cause} */ row) => row.kind && KINDS[row.kind].title,
+  missing: 'No work follows, or the capture does not show when it was launched.',
+});
+
 /** @type {Column<Cause>[]} */
 const CAUSE_COLUMNS = [
   nameColumn('What the host was doing', 'Click a cause to list only its gaps.'),
+  kindColumn('The kind with the most time among its gaps.'),
   countColumn('Gaps', 'How many gaps it caused.'),
   timeColumn('total_ns', 'Total', 'Their summed length.'),
   { ...shareColumn('Of the time in all gaps.'), width: 140 },
@@ -55,6 +80,9 @@ const gapColumns = (gaps) => [
     width: 180,
     cell: (gap) => [swatch(gap.activity), shorten(gap.cause, 1500)],
   },
+  kindColumn(
+    'Why the next work did not start sooner. If it was queued, or the device paused, the host is not to blame.',
+  ),
   { ...timeColumn('duration_ns', 'Length', GAP), width: 130, bar: (gap) => colorOf(gap.activity) },
   startColumn,
   {
@@ -94,7 +122,8 @@ const STAGE_COLUMNS = [
 function headline(gaps, input, timeline) {
   const known = !gaps.unavailable;
   // A name in brackets is a placeholder for time without a cause, such as the time after the last recorded work.
-  const cause = gaps.causes?.find(({ name }) => !name.startsWith('(')) ?? gaps.causes?.[0];
+  const hostCauses = gaps.causes?.filter(({ kind }) => kind !== 'queued_wait' && kind !== 'device_pause');
+  const cause = hostCauses?.find(({ name }) => !name.startsWith('(')) ?? hostCauses?.[0];
   const stats = [
     stat(
       'Idle in gaps',
@@ -112,10 +141,13 @@ function headline(gaps, input, timeline) {
     cause &&
       stat(
         'Main cause',
-        'What the host was doing for the most idle time.',
+        'What the host was doing for the most idle time, leaving out gaps before work that was already queued.',
         shorten(cause.name, 200),
         `${percent(cause.share)} of the time in gaps`,
       ),
+    ...(gaps.kinds ?? []).map(({ name, total_ns, share }) =>
+      stat(KINDS[name].title, KINDS[name].tip, figure(total_ns, units.time), `${percent(share)} of the time in gaps`),
+    ),
     stat(
       'Waiting for input',
       'The time for which the program waited for its input pipeline, even while the devices still had work.',

@@ -2,14 +2,18 @@
 
 /** @import { Rows } from '../../base/types.js' */
 
+/** @typedef {'host_late' | 'slow_launch' | 'queued_wait' | 'device_pause'} GapKind */
+
+/** @typedef {{name: GapKind, count: number, total_ns: number, share: number}} KindTotal */
+
 /**
  * @typedef {{host: string, start_ns: number, duration_ns: number, cause: string, activity: string, doing: string[],
- *   event: string | null, step: string | null}} Gap
+ *   event: string | null, step: string | null, kind: GapKind | null}} Gap
  */
 
 /**
  * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, longest_ns: number,
- *   longest_start_ns: number, recurrence: string | null, period_ns: number | null}} Cause
+ *   longest_start_ns: number, recurrence: string | null, period_ns: number | null, kind: GapKind | null}} Cause
  */
 
 /**
@@ -17,7 +21,7 @@
  *   share: number, longest: string}} Stage
  */
 
-/** @typedef {Rows<Gap> & {total_ns: number, causes: Cause[]}} Gaps */
+/** @typedef {Rows<Gap> & {total_ns: number, causes: Cause[], kinds: KindTotal[]}} Gaps */
 
 /** @typedef {Rows<Stage> & {slowest: string | null, slowest_function: string | null, wait_ns: number | null}} Input */
 
