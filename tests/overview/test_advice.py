@@ -4,12 +4,14 @@ import json
 
 import pytest
 from support import ROOT, Space, Trace
+from support.bounds import PRODUCT
+from support.operators import PEAKS, Operators, Tensor, inputs
 from support.samples import MS, US
 from support.scan import by_name
 
 
-def findings(query, path):
-    return {item["code"]: item for item in query("overview", path)["findings"]}
+def findings(query, path, **params):
+    return {item["code"]: item for item in query("overview", path, **params)["findings"]}
 
 
 def write(trace, folder):
@@ -149,6 +151,29 @@ def test_a_programs_own_copies_stay_on_the_device(query, tmp_path):
     space = Space()
     space.plane("/device:TPU:0").line("XLA Ops").event("copy.1", 0, MS).event("fusion", MS, MS)
     assert "one layout" in findings(query, space.write(tmp_path / "h.xplane.pb"))["exposed_copies"]["next_step"]
+
+
+@pytest.mark.parametrize(("code", "slowdown"), [("hot_op", 1.1), ("below_roof", 4)])
+@pytest.mark.parametrize("is_product", [True, False])
+def test_padding_is_advised_only_for_ops_of_the_matrix_unit(query, tmp_path, code, slowdown, is_product):
+    trace = Operators().call(PRODUCT, duration_ns=int(slowdown * 100 * US))
+    path = write(trace, tmp_path)
+    if not is_product:
+        space = Space()
+        plane = space.plane("/device:TPU:0")
+        facts = {"hlo_category": "loop fusion", "flops": 10**10, "bytes_accessed": 1000}
+        op = plane.metadata("%fusion = bf16[8]{0} fusion(bf16[8]{0} %p)", display_name="fusion", stats=facts)
+        plane.line("XLA Ops").event(op, 0, int(slowdown * 100 * US))
+        path = space.write(tmp_path / "h.xplane.pb")
+    finding = findings(query, path, peak=PEAKS)[code]
+    assert "compute-bound" in finding["text"] + finding["next_step"]
+    assert ("matrix unit" in finding["next_step"]) == is_product
+
+
+def test_graphs_are_not_advised_for_the_run_time_of_small_ops(query, tmp_path):
+    trace = Operators().call(("aten::neg", inputs(Tensor([1000]))), duration_ns=10 * US)
+    advice = findings(query, write(trace, tmp_path), peak=PEAKS)["small_ops"]["next_step"]
+    assert "fuse" in advice and "graph" not in advice
 
 
 def stalled_steps(stalls, fill):
