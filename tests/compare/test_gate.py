@@ -278,6 +278,12 @@ def test_dropped_events_fail_except_against_the_run_itself(query, tmp_path):
     assert gate(query, tmp_path / "b", tmp_path / "b")["gate"]["result"] == "passed"
 
 
+def test_dropped_events_fail_although_the_steps_that_remain_are_the_baselines(query, tmp_path):
+    space_of(steady_steps([MS] * 8)).write(tmp_path / "a/host.xplane.pb")
+    space_of(steady_steps([MS] * 8), dropped_traces=5).write(tmp_path / "b/host.xplane.pb")
+    assert gate(query, tmp_path / "a", tmp_path / "b")["gate"]["result"] == "failed"
+
+
 def test_steps_are_not_gated_against_a_whole_run(query, tmp_path):
     whole = Trace()
     whole.kernel("mm_kernel", 0, 8 * MS)

@@ -24,9 +24,18 @@ static bool is_same_sample_of_ranks(const struct coverage *own, const struct cov
     return own->ranks_hash == other->ranks_hash && 2 * own->absent_count >= own->world_size;
 }
 
+static size_t count_lossy_files(const struct run_stats *run)
+{
+    size_t count = 0;
+    VEC_EACH (repeat, run->repeats)
+        count += repeat->coverage.lost_events.count;
+    return count;
+}
+
 static bool is_same_recording(const struct run_stats *a, const struct run_stats *b)
 {
-    return a->steps.steps.count == b->steps.steps.count && a->steps.wall.estimate.mean == b->steps.wall.estimate.mean;
+    return a->steps.steps.count == b->steps.steps.count && a->steps.wall.estimate.mean == b->steps.wall.estimate.mean &&
+           count_lossy_files(a) == count_lossy_files(b);
 }
 
 /* Returns the coverage of the repeat with the most hosts and devices. */
