@@ -1,5 +1,7 @@
 #include "processing/derive/device_work.h"
 
+#include "processing/semantics/ops/collective_names.h"
+
 struct work_rules device_work_rules(const struct device *device)
 {
     struct work_rules rules = {0};
@@ -10,7 +12,7 @@ struct work_rules device_work_rules(const struct device *device)
         rules.pool_times = pool_times->by_event.count || pool_times->tails.count ? pool_times : NULL;
     } else {
         VEC_EACH (track, device->tracks)
-            if ((*track)->stats.traits & PAUSE_BITS)
+            if (thread_has_pauses(*track))
                 rules.pauses = host_operator_pauses(device->host);
     }
     return rules;
@@ -64,4 +66,26 @@ struct work_intervals device_work_intervals(struct pool *pool, const struct devi
         else if (work_hides_collectives(event.label))
             intervals_append(pool, &intervals.hiding, event.start_ps, event.end_ps);
     return intervals;
+}
+
+const struct device *device_tensor_core(const struct host *host, const struct device *device)
+{
+    if (device->process->kind != PROCESS_SPARSE_CORE)
+        return NULL;
+    uint64_t chip = core_chip_key(device->process->name);
+    VEC_EACH (other, host_devices(host)->all)
+        if (other->process->kind == PROCESS_TENSOR_CORE && core_chip_key(other->process->name) == chip)
+            return other;
+    return NULL;
+}
+
+interval_list device_exposed_intervals(struct pool *pool, const struct host *host, const struct device *device,
+                                       interval_list communication, interval_list hiding)
+{
+    interval_list exposed = intervals_subtract(pool, communication, hiding);
+    const struct device *tensor_core = exposed.count ? device_tensor_core(host, device) : NULL;
+    if (!tensor_core)
+        return exposed;
+    struct work_intervals main = device_work_intervals(pool, tensor_core);
+    return intervals_subtract(pool, intervals_subtract(pool, exposed, main.hiding), main.communication);
 }

@@ -22,7 +22,7 @@ enum work_kind {
     WORK_COMMUNICATION,
     WORK_MEMCPY,
     WORK_INFEED,
-    WORK_CONTROL,
+    WORK_CONTROL, /* a loop, a call or a megacore fusion */
     WORK_KIND_COUNT
 };
 
@@ -33,7 +33,9 @@ HOT_INLINE enum work_kind work_kind_of(const struct label *label)
                                                         [ACTIVITY_COPY] = WORK_COPY_OP,
                                                         [ACTIVITY_INPUT] = WORK_INFEED,
                                                         [ACTIVITY_CONTROL] = WORK_CONTROL};
-    return label->kind == KIND_COPY ? WORK_MEMCPY : (enum work_kind)by_activity[label->activity];
+    if (UNLIKELY(label->traits & (KIND_BIT(KIND_COPY) | WRAPS_OPS_BIT)))
+        return label->kind == KIND_COPY ? WORK_MEMCPY : WORK_CONTROL;
+    return (enum work_kind)by_activity[label->activity];
 }
 
 /* Whether the work hides a collective that runs beside it. */
@@ -102,3 +104,12 @@ struct work_intervals {
 
 /* Takes one pass over the device's work. The lists live in `pool`. */
 struct work_intervals device_work_intervals(struct pool *pool, const struct device *device);
+
+/* Returns the TensorCore of a SparseCore's chip. The result is NULL for any other device, and if that TensorCore ran
+ * nothing. */
+const struct device *device_tensor_core(const struct host *host, const struct device *device);
+
+/* Returns the part of `communication` that costs the device time: what its own `hiding` work leaves. A SparseCore's
+ * collective also costs no time of its own while the TensorCore computes, or waits for a collective. */
+interval_list device_exposed_intervals(struct pool *pool, const struct host *host, const struct device *device,
+                                       interval_list communication, interval_list hiding);

@@ -2,6 +2,7 @@
 
 #include "processing/semantics/classify/argument_keys.h"
 #include "processing/semantics/classify/event.h"
+#include "processing/semantics/ops/xla_op_names.h"
 
 static const char *const no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "",
                                                  "", "", "", "", "", "", "", "", "", "", "", "", "",
@@ -56,7 +57,8 @@ static struct label *label_new(struct label_table *table, const struct label_dra
         .id = (uint32_t)table->all.count,
         .traits = KIND_BIT(draft->kind) | ACTIVITY_BIT(draft->activity) |
                   (draft->flags & LABEL_NAMED_STEP ? NAMED_STEP_BIT : 0) |
-                  (draft->flags & LABEL_NAMED_INPUT ? NAMED_INPUT_BIT : 0),
+                  (draft->flags & LABEL_NAMED_INPUT ? NAMED_INPUT_BIT : 0) |
+                  (xla_category_wraps_ops(draft->facts[FACT_HLO_CATEGORY]) ? WRAPS_OPS_BIT : 0),
         .kind = (uint8_t)draft->kind,
         .activity = (uint8_t)draft->activity,
         .flags = (uint8_t)(draft->flags | (str_is_clean(draft->name) ? 0 : LABEL_REPAIRED)),

@@ -19,13 +19,15 @@ enum label_flag {
 /* These traits repeat the two flags, so that a cursor and a track's `stats` can select by them. */
 #define NAMED_STEP_BIT (1U << 31)
 #define NAMED_INPUT_BIT (1U << 30)
-_Static_assert(ACTIVITY_BIT(ACTIVITY_COUNT - 1) < NAMED_INPUT_BIT, "the bits of activities must lie below these");
+/* The trait of a fusion that, like a loop, only wraps other recorded ops. */
+#define WRAPS_OPS_BIT (1U << 29)
+_Static_assert(ACTIVITY_BIT(ACTIVITY_COUNT - 1) < WRAPS_OPS_BIT, "the bits of activities must lie below these");
 
 struct label {
     const char *name, *category; /* the category is the file's own, or "" */
     const char *const *facts;    /* FACT_COUNT texts, "" where absent */
     uint32_t id;
-    uint32_t traits; /* KIND_BIT(kind) | ACTIVITY_BIT(activity), and the NAMED_ bits */
+    uint32_t traits; /* KIND_BIT(kind) | ACTIVITY_BIT(activity), and the bits above */
     uint8_t kind, activity, flags;
 };
 

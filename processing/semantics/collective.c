@@ -1,5 +1,6 @@
 #include "processing/semantics/collective.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "processing/semantics/name_match.h"
@@ -30,6 +31,8 @@ static const struct {
 } spellings[] = {
     {"dispatchlayout", COLLECTIVE_PLANNING}, /* DeepEP */
     {"preparestart", COLLECTIVE_PLANNING},   /* XLA on TPUs, before a collective on the SparseCore */
+    {"a2aprepare", COLLECTIVE_PLANNING},     /* TensorRT-LLM */
+    {"a2asanitize", COLLECTIVE_PLANNING},
     /* Transformer Engine's userbuffers */
     {"kuserbuffersinc", COLLECTIVE_PLANNING},
     {"kuserbuffersdummy", COLLECTIVE_PLANNING},
@@ -42,6 +45,11 @@ static const struct {
     /* PyTorch's symmetric memory */
     {"putsignal", COLLECTIVE_SEND},
     {"waitsignal", COLLECTIVE_RECV},
+    /* Exchanges between experts */
+    {"moea2a", COLLECTIVE_ALL_TO_ALL},
+    {"epdispatch", COLLECTIVE_ALL_TO_ALL},
+    {"epcombine", COLLECTIVE_ALL_TO_ALL},
+    {"devicesync", COLLECTIVE_BARRIER},
     /* The usual names */
     {"reducescatter", COLLECTIVE_REDUCE_SCATTER},
     {"psumscatter", COLLECTIVE_REDUCE_SCATTER},
@@ -61,34 +69,26 @@ static const struct {
     {"psum", COLLECTIVE_ALL_REDUCE},
     {"pmax", COLLECTIVE_ALL_REDUCE},
     {"pmin", COLLECTIVE_ALL_REDUCE},
+    {"collectonstream", COLLECTIVE_ALL_GATHER},
+    {"rdxnonstream", COLLECTIVE_ALL_REDUCE},
+    {"synconstream", COLLECTIVE_BARRIER},
+    {"syncallonstream", COLLECTIVE_BARRIER},
     {"devicereduce", COLLECTIVE_ALL_REDUCE},
     {"quickreduce", COLLECTIVE_ALL_REDUCE},
     {"reduce", COLLECTIVE_REDUCE},
 };
 
-/* A kernel whose name contains one of these, in any letter case, communicates. */
-static const char *const kernel_parts[] = {"nccl",
-                                           "rccl",
-                                           "msccl",
-                                           "oneccl",
-                                           "nvshmem",
-                                           "rocshmem",
-                                           "symmetric_memory::",
-                                           "userbuffers",
-                                           "dpsk::ep::",
-                                           "deep_ep::",
-                                           "allreduce",
-                                           "all_reduce",
-                                           "allgather",
-                                           "all_gather",
-                                           "reducescatter",
-                                           "reduce_scatter",
-                                           "alltoall",
-                                           "all_to_all",
-                                           "all2all",
-                                           "cross_device_reduce",
-                                           "quickreduce",
-                                           NULL};
+/* A kernel communicates if one of these, in any letter case, begins a word of its name. */
+static const char *const kernel_parts[] = {
+    /* Libraries */
+    "nccl", "pnccl", "rccl", "msccl", "oneccl", "nvshmem", "rocshmem", "symmetric_memory::", "multimem_", "userbuffers",
+    "kuserbuffers", "dpsk::ep::", "deep_ep::", "hybrid_ep::",
+    /* Collectives */
+    "allreduce", "all_reduce", "allgather", "all_gather", "reducescatter", "reduce_scatter", "alltoall", "all_to_all",
+    "all2all", "cross_device_reduce", "quickreduce", "MultiGpuBarrier", "moeA2A", "EpDispatchIn", "EpCombineIn",
+    /* NVSHMEM's kernels, which are in no namespace */
+    "barrier_on_stream", "barrier_all_on_stream", "sync_on_stream", "sync_all_on_stream", "broadcast_on_stream",
+    "collect_on_stream", "fcollect_on_stream", "rdxn_on_stream", NULL};
 
 /* XLA names an op after its opcode or after the JAX primitive that it came from. */
 static const char *const op_stems[] = {"all-reduce",
@@ -192,19 +192,30 @@ enum async_phase collective_phase(const char *opcode, const char *op_name)
     return str_is(stem, "send") || str_is(stem, "recv") ? ASYNC_START : async_phase_from_name(name);
 }
 
+/* Whether a word of a snake_case or CamelCase name can begin at `at`. "small_gather" has no word "all". */
+static bool begins_word(const char *name, const char *at)
+{
+    return at == name || !isalpha((unsigned char)at[-1]) ||
+           (isupper((unsigned char)*at) && (islower((unsigned char)at[-1]) || islower((unsigned char)at[1])));
+}
+
 bool kernel_is_collective(const char *kernel_name)
 {
     /* torch.compile names its own kernels after the ops around them, collectives included. */
     if (text_starts(kernel_name, "triton_") && strstr(kernel_name, "_fused"))
         return false;
     /* Template arguments and parameters may mention a collective although the kernel is none, so only the text before
-     * them counts. The bracket of a leading "(anonymous namespace)" opens no parameter list. */
-    char head[128];
-    size_t skipped = text_starts(kernel_name, "void (") ? strlen("void (") : kernel_name[0] == '(';
-    size_t size = skipped + MIN(strcspn(kernel_name + skipped, "<("), sizeof head - 8);
+     * them counts. */
+    char head[200];
+    size_t size = MIN(function_name_size(kernel_name), sizeof head - 1);
     memcpy(head, kernel_name, size);
     head[size] = '\0';
-    return name_has_any_case(head, kernel_parts);
+    for (const char *const *part = kernel_parts; *part; part++)
+        for (const char *at = head; (at = strcasestr(at, *part)); at++)
+            if (begins_word(head, at))
+                return true;
+    /* Some versions of PyTorch give the barrier of symmetric memory no namespace, but its parameters identify it. */
+    return strstr(kernel_name, "barrier_kernel(unsigned int**, int, int, int");
 }
 
 bool op_is_collective(const char *name_or_category)

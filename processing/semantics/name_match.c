@@ -53,3 +53,11 @@ bool name_has_token(const char *name, const char *token)
             return true;
     return false;
 }
+
+size_t function_name_size(const char *signature)
+{
+    size_t size = strcspn(signature, "<(");
+    while (text_starts(signature + size, "(anonymous namespace)"))
+        size += 1 + strcspn(signature + size + 1, "<(");
+    return size;
+}

@@ -19,3 +19,6 @@ bool is_one_of_words(const char *word, const char *words);
 
 /* Whether `token` is in `name` with no letter or digit next to it, in any letter case: "a100" in "NVIDIA A100-SXM4". */
 bool name_has_token(const char *name, const char *token);
+
+/* The length of a C++ function's name, which ends before its template arguments or its parameters. */
+size_t function_name_size(const char *signature);

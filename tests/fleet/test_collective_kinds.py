@@ -56,13 +56,15 @@ def test_a_sparse_core_carries_out_the_tensor_cores_call(query, tmp_path, sparse
     assert (reply["total_ns"], reply["exposed_ns"], parts(query, path)) == (2008 * US, 8 * US, [2000, 8, 0])
     assert (row["type"], row["count"], row["group_size"], row["size_bytes"]) == ("all-gather", 2, 8, WHOLE_BYTES)
     assert row["ceiling_share"] == pytest.approx(7 / 8 * WHOLE_BYTES / 800e-6 / 100e9)
+    assert_exposed_time_agrees(query, path)
 
 
 def test_a_sparse_cores_own_collective_is_exposed_only_while_the_tensor_core_is_idle(query, tmp_path):
     add_compute(core(space := Space()), 0, 700)
     add_op(core(space, "/device:TPU:0 SparseCore 0"), GATHER, "all-gather", 0, 1000)
-    reply = query("communication", space.write(tmp_path / "h.xplane.pb"))
+    reply = query("communication", path := space.write(tmp_path / "h.xplane.pb"))
     assert (reply["total_ns"], reply["exposed_ns"]) == (1000 * US, 300 * US)
+    assert_exposed_time_agrees(query, path)
 
 
 def test_neither_preparing_a_collective_nor_awaiting_other_work_is_compute(query, tmp_path):
@@ -177,6 +179,14 @@ def test_sizes_that_only_the_range_around_the_launch_states(query, tmp_path, fil
         ("kernel", "void userbuffers_fp16_sum_inplace_gpu_rr_rs_oop<8>(int)", "reduce-scatter"),
         ("kernel", "void userbuffers_fp16_sum_inplace_gpu_mc_ag<8>(int)", "all-gather"),
         ("kernel", "kuserbuffers_pushsend(int*)", "send"),
+        ("kernel", "barrier_kernel(unsigned int**, int, int, int, unsigned long)", "barrier"),
+        ("kernel", "void c10d::(anonymous namespace)::two_shot_all_reduce_kernel<float>(float*)", "all-reduce"),
+        ("kernel", "void (anonymous namespace)::multimem_one_shot_reduce_kernel<float, 16>(float*)", "reduce"),
+        ("kernel", "void barrier_on_stream_kernel_threadgroup<(threadgroup_t)1>(int, int)", "barrier"),
+        ("kernel", "void hybrid_ep::combine_kernel<10>(int)", "all-to-all"),
+        ("kernel", "void tensorrt_llm::kernels::moe_comm::moeA2ADispatchKernel<8>(int)", "all-to-all"),
+        ("kernel", "void tensorrt_llm::kernels::MNNVLAllReduceKernel<8>(int)", "all-reduce"),
+        ("kernel", "EpDispatchIntraNodeKernel_bf16", "all-to-all"),
         ("collective_comm", "allreduce", "all-reduce"),
         ("hpu_op", "hcclAllGather", "all-gather"),
     ],
@@ -187,6 +197,31 @@ def test_collectives_of_other_libraries(query, tmp_path, category, name, expecte
     trace.kernel(name, 0, 100 * US, stream=9, category=category)
     (row,) = query("communication", trace.write(tmp_path / "h.pt.trace.json"))["rows"]
     assert (row["type"], row["total_ns"], row["exposed_ns"]) == (expected, 100 * US, 60 * US)
+
+
+@pytest.mark.parametrize(
+    "name", ["small_gather_kernel(int)", "SmallReduceKernel", "truncClamp(float*)", "barrier_kernel(int*)"]
+)
+def test_a_collectives_name_in_the_middle_of_a_word_is_compute(query, tmp_path, name):
+    trace = Trace()
+    trace.kernel(name, 0, 100 * US)
+    assert parts(query, trace.write(tmp_path / "h.pt.trace.json")) == [100, 0, 0]
+
+
+def test_a_megacore_fusion_does_not_hide_its_own_collective(query, tmp_path):
+    main = core(space := Space())
+    add_op(main, f"fusion.606 = {PART} fusion({PART} %a), kind=kCustom", "megacore fusion", 0, 1000)
+    add_compute(main, 10, 400)
+    add_op(main, f"fusion.6.in_megacore_fusion = {PART} fusion({WHOLE} %g)", "all-reduce-scatter fusion", 410, 500)
+    path = space.write(tmp_path / "h.xplane.pb")
+    assert parts(query, path) == [500, 500, 0]
+    assert_exposed_time_agrees(query, path)
+
+
+def test_replica_groups_may_have_spaces(query, tmp_path):
+    text = f"all-reduce.1 = {PART} all-reduce({PART} %g), replica_groups={{{{0, 2}}, {{1, 3}}}}, to_apply=%add"
+    add_op(core(space := Space()), text, "all-reduce", 0, 100)
+    assert query("communication", space.write(tmp_path / "h.xplane.pb"))["rows"][0]["group_size"] == 2
 
 
 def test_intels_host_calls_are_no_device_work(query, tmp_path):

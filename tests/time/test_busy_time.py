@@ -215,3 +215,19 @@ def test_a_prefetch_that_found_its_data_in_place_is_not_plotted(query, tmp_path)
 def test_no_curve_of_a_real_tpu_passes_its_ceiling(query, corpus, name):
     curves = query("utilization_curve", corpus / name)["curves"]
     assert 0.5 < max(max(curves[key] or [0]) for key in ("memory_share", "host_link_share")) <= 1
+
+
+def test_the_ops_that_tf_data_runs_are_no_work(query, tmp_path):
+    space = Space()
+    host = space.plane("/host:CPU")
+
+    def add(line, name, start):
+        line.event(host.metadata(f"{name}:{name}", name), start, MS)
+
+    add(host.line("tf_Compute/1"), "MatMul", 0)
+    add(host.line("tf_data_private_threadpool/2"), "DecodeJpeg", 2 * MS)
+    add(host.line("tf_Compute/3").event("Iterator::Root::Map", 4 * MS, 3 * MS), "Cast", 5 * MS)
+    path = space.write(tmp_path / "h.xplane.pb")
+    assert query("overview", path)["busy_ns"] == MS
+    assert self_times(query, path) == {"MatMul": MS}
+    assert self_times(query, path, side="host") == {"MatMul": MS, "DecodeJpeg": MS, "Cast": MS}

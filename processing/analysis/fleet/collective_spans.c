@@ -164,7 +164,6 @@ struct device_spans *find_collective_spans(struct collective_op_cache *ops, size
     const struct devices *devices = host_devices(ops->host);
     struct device_spans *all = NEW_ARRAY(ops->scratch, struct device_spans, device_count);
     struct span_finder *finder = NEW(ops->scratch, struct span_finder);
-    struct map tensor_cores = {0};
     finder->ops = ops;
     for (size_t i = 0; i < device_count; i++) {
         const struct device *device = &devices->all.items[i];
@@ -174,15 +173,11 @@ struct device_spans *find_collective_spans(struct collective_op_cache *ops, size
             add_cpu_calls(finder);
         else
             add_device_calls(finder, device);
-        if (device->process->kind == PROCESS_TENSOR_CORE)
-            map_claim(ops->scratch, &tensor_cores, core_chip_key(device->process->name))->pointer = (void *)device;
     }
     for (size_t i = 0; i < device_count; i++) {
-        const struct process *process = devices->all.items[i].process;
-        if (process->kind == PROCESS_SPARSE_CORE)
-            all[i].tensor_core = map_get_pointer(&tensor_cores, core_chip_key(process->name));
-        if (all[i].tensor_core)
-            merge_offloaded(&all[i], &all[all[i].tensor_core->number]);
+        const struct device *tensor_core = device_tensor_core(ops->host, &devices->all.items[i]);
+        if (tensor_core && tensor_core->number < device_count)
+            merge_offloaded(&all[i], &all[tensor_core->number]);
     }
     return all;
 }

@@ -19,7 +19,6 @@ struct collective_span {
 
 struct device_spans {
     VEC(struct collective_span) spans; /* by start */
-    const struct device *tensor_core;  /* of the same chip if the device is a SparseCore; otherwise NULL */
 };
 
 /* Returns the calls of each of the first `device_count` devices of the cache's host, in the cache's scratch pool. */

@@ -54,12 +54,7 @@ static void measure_device(void *context, size_t number, unsigned worker)
         collectives = host_waits(builder->host)->communication;
         occupied = cpu_communication(pool, host_waits(builder->host), work.communication);
     }
-    interval_list exposed = intervals_subtract(pool, occupied, work.hiding);
-    /* A SparseCore's collective costs time only while the TensorCore has nothing to run. */
-    if (calls->tensor_core && exposed.count) {
-        struct work_intervals main = device_work_intervals(pool, calls->tensor_core);
-        exposed = intervals_subtract(pool, intervals_subtract(pool, exposed, main.hiding), main.communication);
-    }
+    interval_list exposed = device_exposed_intervals(pool, builder->host, device, occupied, work.hiding);
     struct device_time_indexes time = {interval_index_new(pool, work.hiding), interval_index_new(pool, collectives),
                                        interval_index_new(pool, exposed)};
     VEC_EACH (call, calls->spans) {

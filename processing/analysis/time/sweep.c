@@ -130,6 +130,21 @@ static interval_list blind_windows(struct pool *pool, const struct host *host, c
     return windows;
 }
 
+/* Moves the time in which the TensorCore hides a SparseCore's collectives to compute, where the hidden collectives of
+ * any other device are too. */
+static void hide_behind_tensor_core(struct pool *pool, const struct host *host, const struct device *sparse_core,
+                                    const struct interval *windows, size_t window_count, struct time_split *splits)
+{
+    struct work_intervals work = device_work_intervals(pool, sparse_core);
+    struct interval_index exposed =
+        interval_index_new(pool, device_exposed_intervals(pool, host, sparse_core, work.communication, work.hiding));
+    for (size_t i = 0; i < window_count; i++) {
+        int64_t *parts_ps = splits[i].parts_ps, exposed_ps = interval_index_length_within(&exposed, windows[i]);
+        parts_ps[PART_COMPUTE] += parts_ps[PART_COMMUNICATION] - exposed_ps;
+        parts_ps[PART_COMMUNICATION] = exposed_ps;
+    }
+}
+
 struct time_split *sweep_device(struct pool *pool, const struct host *host, const struct device *device,
                                 const struct interval *windows, size_t window_count, struct interval gap_window,
                                 interval_list *gaps)
@@ -166,14 +181,17 @@ struct time_split *sweep_device(struct pool *pool, const struct host *host, cons
         if (sweep.edge_ps == INT64_MAX)
             break;
         pass_time(&sweep, start_ps);
-        if (label->activity != ACTIVITY_CONTROL && start_ps >= first_ps)
+        enum work_kind kind = work_kind_of(label);
+        if (kind != WORK_CONTROL && start_ps >= first_ps)
             sweep.drift_ps = drift_add(sweep.drift_ps, event_drift(event));
-        int64_t *until_ps = &sweep.until_ps[work_kind_of(label)];
+        int64_t *until_ps = &sweep.until_ps[kind];
         *until_ps = MAX(*until_ps, event.end_ps);
     }
     while (sweep.next_edge < sweep.edges_end)
         pass_edge(&sweep);
     close_gap(&sweep);
+    if (sweep.work_ps[WORK_COMMUNICATION] && device_tensor_core(host, device))
+        hide_behind_tensor_core(scratch, host, device, windows, window_count, sweep.splits);
     pool_free(scratch);
     return sweep.splits;
 }

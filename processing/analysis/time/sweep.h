@@ -12,7 +12,7 @@
 
 enum time_part {
     PART_COMPUTE,
-    PART_COMMUNICATION, /* not hidden by compute or by an op that copies */
+    PART_COMMUNICATION, /* not hidden by compute or by an op that copies, nor by a SparseCore's TensorCore */
     PART_COPY,          /* not hidden by compute, and for a memcpy not by communication either */
     PART_INPUT,         /* a device's infeed, or idle while the host waits for input */
     PART_COMPILE,       /* idle while the host compiles */

@@ -1,6 +1,12 @@
 #include "processing/derive/cpu_work/operator_pauses.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/input_stages.h"
+
+bool thread_has_pauses(const struct track *thread)
+{
+    return thread->stats.traits & PAUSE_BITS || thread_only_loads_input(thread->name);
+}
 
 int64_t pauses_next_start(const struct interval_index *pauses, int64_t time_ps)
 {
@@ -19,6 +25,8 @@ int64_t pauses_next_start(const struct interval_index *pauses, int64_t time_ps)
 static struct thread_pauses find_thread_pauses(struct pool *pool, const struct track *thread)
 {
     interval_list compiling = {0}, all = {0};
+    if (thread_only_loads_input(thread->name))
+        intervals_append(pool, &all, thread->stats.first_ps, thread->stats.last_ps + 1);
     EACH_EVENT (event, events_of(thread, PAUSE_BITS)) {
         intervals_append(pool, &all, event.start_ps, event.end_ps);
         if (event.label->activity == ACTIVITY_COMPILE)
@@ -57,8 +65,7 @@ static void *find_operator_pauses(struct pool *pool, const void *context)
     out->by_track = NEW_ARRAY(pool, struct thread_pauses, host->tracks.count);
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
-        if (track->role == ROLE_THREAD && track->stats.traits & KIND_BIT(KIND_OPERATOR) &&
-            track->stats.traits & PAUSE_BITS) {
+        if (track->role == ROLE_THREAD && track->stats.traits & KIND_BIT(KIND_OPERATOR) && thread_has_pauses(track)) {
             out->by_track[track->number] = find_thread_pauses(pool, track);
             add_resumed(pool, out, track);
         }

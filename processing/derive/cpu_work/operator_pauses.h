@@ -2,7 +2,7 @@
  *
  * torch.compile records its passes as operators, and inside them the operators that it only traces. A dataset may call
  * operators too. None of these is the model's work. An operator around such a pause, like a backward function that is
- * compiled at its first call, does no work until the pause ends.
+ * compiled at its first call, does no work until the pause ends. A thread of tf.data is one pause from end to end.
  *
  * The table is built on first use, belongs to the host and never changes. */
 #pragma once
@@ -10,7 +10,7 @@
 #include "processing/model/cursor.h"
 #include "processing/model/host.h"
 
-#define PAUSE_BITS (ACTIVITY_BIT(ACTIVITY_COMPILE) | ACTIVITY_BIT(ACTIVITY_INPUT))
+#define PAUSE_BITS (ACTIVITY_BIT(ACTIVITY_COMPILE) | ACTIVITY_BIT(ACTIVITY_INPUT) | KIND_BIT(KIND_INPUT_STAGE))
 
 struct thread_pauses {
     struct interval_index compiling;
@@ -24,6 +24,8 @@ struct operator_pauses {
      * to the next pause or to the operator's end. Of nested operators, only the outermost has pieces. */
     VEC(struct event) resumed;
 };
+
+bool thread_has_pauses(const struct track *thread);
 
 const struct operator_pauses *host_operator_pauses(const struct host *host);
 

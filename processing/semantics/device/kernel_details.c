@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "processing/semantics/name_match.h"
+
 /* Returns the value after `key` in a text such as "regs:16 grid:1,1,1", or "". */
 static const char *find_detail(struct pool *pool, const char *const *facts, const char *key)
 {
@@ -55,5 +57,6 @@ const char *kernel_name_without_return_type(const char *name)
 struct str kernel_function_name(const char *name)
 {
     name = kernel_name_without_return_type(name);
-    return name[0] == '(' ? str_of(name) : (struct str){name, strcspn(name, "<(")};
+    size_t size = function_name_size(name);
+    return size ? (struct str){name, size} : str_of(name);
 }

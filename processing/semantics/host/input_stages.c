@@ -39,3 +39,8 @@ bool input_stage_only_waits(const char *name)
            text_ends_any_case(name, "::Prefetch") || text_ends_any_case(name, "::Model") ||
            text_ends_any_case(name, "::Root");
 }
+
+bool thread_only_loads_input(const char *thread_name)
+{
+    return text_starts(thread_name, "tf_data_");
+}

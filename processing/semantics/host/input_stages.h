@@ -19,3 +19,6 @@ bool input_stage_takes_next_batch(const char *name);
 
 /* Whether a stage, by its input_stage_name(), spends its self time waiting for a stage on another thread. */
 bool input_stage_only_waits(const char *name);
+
+/* Whether a thread with this name belongs to tf.data, so that every op on the thread prepares input. */
+bool thread_only_loads_input(const char *thread_name);

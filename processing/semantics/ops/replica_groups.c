@@ -19,6 +19,14 @@ struct str replica_groups_find(const char *attributes)
     return str_between(from, at);
 }
 
+static bool take_comma(const char **at)
+{
+    if (!text_take_char(at, ','))
+        return false;
+    *at += strspn(*at, " ");
+    return true;
+}
+
 /* Reads numbers between commas, and the brackets around them, onto the end of `numbers`. */
 static bool take_numbers(struct pool *pool, const char **at, const char brackets[2], number_list *numbers)
 {
@@ -29,7 +37,7 @@ static bool take_numbers(struct pool *pool, const char **at, const char brackets
         if (!text_take_number(at, &number) || number > MAX_DEVICES || numbers->count >= 2 * MAX_DEVICES)
             return false;
         VEC_PUSH(pool, *numbers, (uint32_t)number);
-    } while (text_take_char(at, ','));
+    } while (take_comma(at));
     return text_take_char(at, brackets[1]);
 }
 
@@ -104,7 +112,7 @@ static bool take_lists(struct pool *pool, const char *at, number_list *devices, 
         while (labels->count < devices->count)
             VEC_PUSH(pool, *labels, label);
         label++;
-    } while (text_take_char(&at, ','));
+    } while (take_comma(&at));
     return *at == '}';
 }
 
@@ -169,7 +177,7 @@ static bool take_mesh(struct pool *pool, const char **at, struct device_mesh *me
             return false;
         mesh->names[mesh->sizes.count] = name;
         VEC_PUSH(pool, mesh->sizes, (uint32_t)size);
-    } while (text_take_char(at, ','));
+    } while (take_comma(at));
     size_t count = product_of(mesh->sizes);
     const char *ids = strstr(*at, "device_ids=(");
     if (!ids) {

@@ -15,6 +15,11 @@ bool xla_op_is_rematerialized(const char *name)
     return strstr(name, ".remat");
 }
 
+bool xla_category_wraps_ops(struct str category)
+{
+    return str_is(category, "megacore fusion");
+}
+
 bool xla_line_is_cross_program_prefetch(const char *line)
 {
     return strstr(line, "cross_program_prefetch");

@@ -12,6 +12,9 @@ bool xla_op_is_rematerialized(const char *name);
 /* Whether a line of HLO starts a prefetch whose result outlasts the program's run, so that the next run may skip it. */
 bool xla_line_is_cross_program_prefetch(const char *line);
 
+/* Whether an op of this category is a fusion whose ops are recorded inside it. */
+bool xla_category_wraps_ops(struct str category);
+
 /* Whether the op is a command buffer (a CUDA graph), whose name all the kernels inside it carry. */
 bool xla_op_is_command_buffer(const char *name);
 
