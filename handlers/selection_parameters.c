@@ -22,7 +22,7 @@ static void require_device(const struct request *request, const struct selection
          known.size ? buffer_text(&known) : "none");
 }
 
-struct selection request_selection(const struct request *request)
+struct selection request_timeline_selection(const struct request *request)
 {
     const struct session *session = request->session;
     const char *host = parameter_text(request, &host_parameter);
@@ -50,6 +50,25 @@ struct selection request_selection(const struct request *request)
         parameter_time_ps(request, &end_parameter, MAX(session->duration_ps + 1, selection.window.start_ps));
     if (selection.window.end_ps < selection.window.start_ps)
         fail(ERR_BAD_REQUEST, "end_ns comes before start_ns");
+    return selection;
+}
+
+struct selection request_selection(const struct request *request)
+{
+    struct selection selection = request_timeline_selection(request);
+    const struct session *session = selection.session;
+    size_t kept = 0;
+    VEC_EACH (member, selection.hosts)
+        if (!(*member)->is_auxiliary)
+            selection.hosts.items[kept++] = *member;
+    /* A request that names only auxiliary hosts is about those hosts. */
+    selection.hosts.count = kept ? kept : selection.hosts.count;
+    if (session->is_slice) {
+        int64_t start_ps = MAX(selection.window.start_ps, session->dense_start_ps);
+        selection.window =
+            (struct interval){start_ps, MAX(start_ps, MIN(selection.window.end_ps, session->dense_end_ps))};
+        selection.has_window = true;
+    }
     return selection;
 }
 

@@ -6,8 +6,8 @@
 #include "handlers/selection_parameters.h"
 #include "processing/analysis/compare/merge_sessions.h"
 #include "processing/analysis/compare/run_set.h"
-#include "processing/loader/lost_files.h"
 #include "processing/read/settings/setting_keys.h"
+#include "processing/store/lost_files.h"
 #include "processing/store/settings_files.h"
 
 enum { MOST_LISTED = 4096 };

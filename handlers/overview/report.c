@@ -10,6 +10,8 @@
 #include "processing/analysis/time/busy_share.h"
 #include "processing/analysis/time/step_source.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
+#include "processing/base/map.h"
+#include "processing/base/sort.h"
 #include "processing/base/terminal.h"
 #include "processing/findings/findings.h"
 
@@ -128,15 +130,54 @@ static void write_ops(struct buffer *out, const struct op_table *table)
     }
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Lists what the user can choose instead: the captures or, if the files are one capture, its hosts. */
+static void write_separate_runs(struct buffer *out, const struct selection *selection)
+{
+    struct pool *pool = out->pool;
+    struct map counts = {0};
+    text_list captures = {0};
+    VEC_EACH (member, selection->hosts)
+        if (map_claim(pool, &counts, hash_text((*member)->capture, 0))->value++ == 0)
+            VEC_PUSH(pool, captures, (*member)->capture);
+    if (captures.count == 1) {
+        buffer_add_text(
+            out, "These files were not recorded together. To report on one, give its path or add host=NAME:\n\n");
+        VEC_EACH (member, selection->hosts)
+            buffer_add_format(out, "  %s\n", terminal_blank_controls(pool, (*member)->name));
+        return;
+    }
+    VEC_SORT(captures, compare_names);
+    buffer_add_format(out,
+                      "These %zu captures are not one run. To report on one, give its path or add session=NAME:\n\n",
+                      captures.count);
+    VEC_EACH (capture, captures) {
+        uint64_t count = map_get(&counts, hash_text(*capture, 0));
+        buffer_add_format(out, "  %4zu %s  %s\n", (size_t)count, count == 1 ? "host " : "hosts",
+                          terminal_blank_controls(pool, *capture));
+    }
+    buffer_add_text(
+        out, "\nIf each rank has a folder of its own, give the folders of one run's ranks. To set runs against each\n"
+             "other, use `ridgeline compare` or `ridgeline query trend`.\n");
+}
+
 void handle_report(struct request *request)
 {
     struct buffer *out = &request->body;
     struct pool *pool = request->pool;
     struct selection selection = request_selection(request);
+    request->content_type = "text/plain; charset=utf-8";
+    if (request->session->is_mixed && selection.hosts.count > 1) {
+        write_separate_runs(out, &selection);
+        return;
+    }
     struct overview *overview = overview_build(pool, &selection, request_ceiling_inputs(request));
     finding_list findings = findings_build(pool, overview, request_power_alignment(request));
     power_ask_for_zones(pool, request_power_alignment(request), &overview->notes);
-    request->content_type = "text/plain; charset=utf-8";
     size_t devices = overview->breakdown->device_count;
     buffer_add_format(out, "%s: %zu %s, %zu %s, from %s to %s\n", terminal_blank_controls(pool, request->session->name),
                       selection.hosts.count, selection.hosts.count == 1 ? "host" : "hosts", devices,

@@ -1,12 +1,14 @@
 /* sessions.c - the `sessions` view. */
 #include "handlers/views.h"
 #include "processing/read/file_names.h"
-#include "processing/store/catalog.h"
+#include "processing/store/damage_history.h"
 
 const struct view_interface sessions_interface = {0};
 
 static void write_file(struct buffer *out, const struct catalog_file *file, const char *host)
 {
+    static const char *const damage_names[DAMAGE_COUNT] = {
+        [DAMAGE_CUT_SHORT] = "cut_short", [DAMAGE_CORRUPT] = "damaged"};
     json_open(out, NULL, '{');
     json_add_text(out, "id", file->id);
     json_add_text(out, "name", file->name);
@@ -14,7 +16,20 @@ static void write_file(struct buffer *out, const struct catalog_file *file, cons
     json_add_text(out, "host", host);
     json_add_text(out, "format", file->format);
     json_add_integer(out, "size_bytes", file->size_bytes);
+    json_add_text(out, "damage", damage_names[catalog_file_damage(file)]);
     json_close(out, '}');
+}
+
+static void write_skips(struct buffer *out, const char *key, skip_list skips)
+{
+    json_open(out, key, '[');
+    VEC_EACH (skip, skips) {
+        json_open(out, NULL, '{');
+        json_add_text(out, "path", skip->path);
+        json_add_text(out, "reason", skip->reason);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
 }
 
 static void write_session(struct buffer *out, const struct catalog_session *session)
@@ -29,6 +44,7 @@ static void write_session(struct buffer *out, const struct catalog_session *sess
         write_file(out, is_dump ? session->programs.items[i] : session->hosts.items[i].file,
                    session->hosts.items[is_dump ? 0 : i].name);
     json_close(out, ']');
+    write_skips(out, "missing", session->lost_files);
     json_add_integer(out, "program_file_count", (int64_t)session->programs.count);
     json_close(out, '}');
 }
@@ -42,14 +58,7 @@ void handle_sessions(struct request *request)
     VEC_EACH (session, catalog->sessions)
         write_session(out, *session);
     json_close(out, ']');
-    json_open(out, "skipped", '[');
-    VEC_EACH (skip, catalog->skipped) {
-        json_open(out, NULL, '{');
-        json_add_text(out, "path", skip->path);
-        json_add_text(out, "reason", skip->reason);
-        json_close(out, '}');
-    }
-    json_close(out, ']');
+    write_skips(out, "skipped", catalog->skipped);
     json_open(out, "searched", '[');
     for (size_t i = 0; i < catalog->path_count; i++)
         json_add_text(out, NULL, catalog->paths[i]);

@@ -42,7 +42,7 @@ const struct view_interface events_interface = {
 
 void handle_events(struct request *request)
 {
-    struct selection selection = request_selection(request);
+    struct selection selection = request_timeline_selection(request);
     struct table_paging paging = request_paging(request);
     size_t order = parameter_choice(request, &order_parameter);
     struct event_query search = {parameter_text(request, &filter_parameter),

@@ -4,6 +4,7 @@
  * each step. It works through one host at a time, and frees that host's plan before the next. */
 #include <inttypes.h>
 
+#include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/export_plan.h"
@@ -228,12 +229,27 @@ static bool write_next(struct exporter *exporter)
     }
 }
 
+/* The range is stated unless the export holds the whole of a whole capture. */
+static void write_head(const struct selection *selection, struct buffer *out)
+{
+    const struct session *session = selection->session;
+    struct interval known = {0, session->duration_ps};
+    if (session->is_slice)
+        known = (struct interval){session->dense_start_ps, session->dense_end_ps};
+    struct interval range = {MAX(selection->window.start_ps, known.start_ps),
+                             MIN(selection->window.end_ps, known.end_ps)};
+    buffer_add_text(out, "{\"displayTimeUnit\":\"ns\"");
+    if (session->is_slice || (selection->has_window && interval_length(range) < session->duration_ps))
+        write_interval(out, "ridgeline_range", range);
+    buffer_add_text(out, ",\"traceEvents\":[");
+}
+
 static bool write_piece(void *state, struct buffer *out)
 {
     struct exporter *exporter = state;
     exporter->out = out;
     if (!exporter->has_head)
-        buffer_add_text(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+        write_head(&exporter->selection, out);
     exporter->has_head = true;
     while (out->size < PIECE_BYTES) {
         if (exporter->stage == EXPORT_DONE && exporter->hosts_begun == exporter->selection.hosts.count) {
@@ -253,7 +269,8 @@ static bool write_piece(void *state, struct buffer *out)
 void handle_export(struct request *request)
 {
     struct exporter *exporter = NEW(request->pool, struct exporter);
-    *exporter = (struct exporter){.pool = request->pool, .selection = request_selection(request), .stage = EXPORT_DONE};
+    *exporter = (struct exporter){
+        .pool = request->pool, .selection = request_timeline_selection(request), .stage = EXPORT_DONE};
     exporter->tracks = select_tracks(request, &exporter->selection, &tracks_parameter, false);
     request->download_name = "export.trace.json";
     request->stream = write_piece;

@@ -19,7 +19,7 @@ const struct view_interface selection_interface = {
 
 void handle_selection(struct request *request)
 {
-    struct selection selection = request_selection(request);
+    struct selection selection = request_timeline_selection(request);
     track_list tracks = select_tracks(request, &selection, &tracks_parameter, false);
     struct selection_table table = selection_table_build(request->pool, &selection, tracks);
     if (!table_begin(request, "selection", TABLE_OF(selection, table.rows)))

@@ -167,7 +167,7 @@ void handle_tile(struct request *request)
     int64_t index = parameter_integer_within(request, &index_parameter, 0, 0, ((int64_t)1 << level) - 1);
     struct tile_query query = {(unsigned)level, (uint64_t)index, parameter_integer(request, &band_parameter),
                                parameter_text(request, &name_parameter)};
-    struct selection selection = request_selection(request);
+    struct selection selection = request_timeline_selection(request);
     track_list tracks = select_tracks(request, &selection, &tracks_parameter, true);
     const struct tile *tile = tile_build(request->pool, request->session, tracks, query);
 

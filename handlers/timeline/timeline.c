@@ -103,7 +103,7 @@ void handle_timeline(struct request *request)
 {
     const struct session *session = request->session;
     struct buffer *out = &request->body;
-    struct selection selection = request_selection(request);
+    struct selection selection = request_timeline_selection(request);
     track_list tracks = tracks_lay_out(request->pool, &selection);
     power_add_tracks(request->pool, &selection, request_power_alignment(request), &tracks);
     tracks_sort_for_display(tracks);

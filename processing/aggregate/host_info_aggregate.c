@@ -45,6 +45,7 @@ static void code_diagnostic(struct codec *codec, struct diagnostic *diagnostic)
 static void code_devices(struct codec *codec, struct devices *devices)
 {
     CODE_BOOL(codec, devices->runs_operators);
+    CODE_BOOL(codec, devices->lacks_kernels);
     CODE_EACH (codec, device, devices->all) {
         code_text(codec, &device->name);
         code_text(codec, &device->model);
@@ -121,6 +122,7 @@ static void code_origin(struct codec *codec, wide_t *origin_ps)
 static void code_extent(struct codec *codec, struct host_extent *extent)
 {
     CODE_BOOL(codec, extent->has_events);
+    CODE_BOOL(codec, extent->is_slice);
     code_origin(codec, &extent->origin_ps);
     code_time(codec, &extent->first_ps);
     code_time(codec, &extent->last_ps);

@@ -1,6 +1,7 @@
 #include "processing/derive/devices.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/launch_names.h"
 #include "processing/semantics/host/loop_markers.h"
 
 enum { MAX_LEAD_THREADS = 4, MAX_CPU_DEVICES = 1024 };
@@ -57,7 +58,7 @@ static void add_cpu_device(struct pool *pool, const struct host *host, struct de
     *process = (struct process){.name = ordinal ? text_format(pool, "CPU %s", ordinal) : "CPU",
                                 .kind = PROCESS_CPU_DEVICE,
                                 .is_device = true,
-                                .is_auxiliary = devices->all.count && !devices->all.items[0].is_cpu,
+                                .is_auxiliary = devices_have_accelerator(devices),
                                 .model = "",
                                 .number = (uint32_t)(host->processes.count + 1 + devices->all.count)};
     add_device(pool, devices,
@@ -125,6 +126,29 @@ static void find_lead_threads(struct pool *pool, const struct host *host, struct
     devices->lead_threads = threads;
 }
 
+static bool has_event_named(const struct host *host, uint32_t traits, bool (*matches)(const char *name))
+{
+    VEC_EACH (track, host->tracks) {
+        if (!((*track)->stats.traits & traits))
+            continue;
+        EACH_EVENT (event, events_of(*track, traits))
+            if (matches(event.label->name))
+                return true;
+    }
+    return false;
+}
+
+/* Kineto writes the operators before the launches and the kernels, so a file that is cut may show its GPUs only in its
+ * header or, if the header came last, in the names of its operators. A whole file lists the machine's GPUs even for a
+ * run on the CPU. */
+static bool drives_accelerator(const struct host *host)
+{
+    return has_event_named(host, KIND_BIT(KIND_LAUNCH), launch_starts_kernel) ||
+           (host_is_partial(host) &&
+            (host->lists_accelerators ||
+             has_event_named(host, KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_ANNOTATION), operator_needs_gpu)));
+}
+
 static void *find_devices(struct pool *pool, const void *context)
 {
     const struct host *host = context;
@@ -132,7 +156,8 @@ static void *find_devices(struct pool *pool, const void *context)
     find_accelerators(pool, host, devices);
     find_xla_cpu_devices(pool, host, devices);
     track_vec threads = threads_with(pool, host, KIND_BIT(KIND_OPERATOR));
-    if (devices->all.count == 0 && threads.count) {
+    devices->lacks_kernels = devices->all.count == 0 && drives_accelerator(host);
+    if (devices->all.count == 0 && threads.count && !devices->lacks_kernels) {
         devices->runs_operators = true;
         add_cpu_device(pool, host, devices, threads, KIND_OPERATOR, NULL);
     }

@@ -2,7 +2,8 @@
  *
  * A device is an accelerator that ran something. Where XLA ran ops on host threads, each of XLA's CPU devices is a
  * device too. If the host has neither, the CPU stands in as the device, and the framework's operators are its
- * events.
+ * events. The CPU does not stand in for an accelerator whose work is missing from the file, because the operators
+ * then show only the time of launching.
  *
  * The list is built on first use, belongs to the host and never changes. */
 #pragma once
@@ -26,10 +27,16 @@ struct device {
 struct devices {
     VEC(struct device) all;
     track_vec lead_threads; /* the few threads that run the user's program, the main one first */
+    bool lacks_kernels;     /* the work ran on an accelerator, of which the file holds nothing */
     bool runs_operators;    /* the CPU stands in as the device */
 };
 
 const struct devices *host_devices(const struct host *host);
+
+static inline bool devices_have_accelerator(const struct devices *devices)
+{
+    return devices->all.count && !devices->all.items[0].is_cpu;
+}
 
 /* Whether an event on one of the device's tracks is the device's own. CPU devices share their threads with each
  * other and with events that are not ops. */

@@ -2,8 +2,12 @@
 
 #include "processing/aggregate/host_info.h"
 #include "processing/analysis/fleet/clocks.h"
+#include "processing/io/path.h"
+#include "processing/loader/run_membership.h"
 #include "processing/loader/summary_cache.h"
 #include "processing/loader/summary_contents.h"
+#include "processing/read/file_names.h"
+#include "processing/store/damage_history.h"
 #include "processing/store/host_provider.h"
 
 static const char *describe_failure(struct pool *pool, const struct session_version *version, const char *first_cause)
@@ -136,20 +140,51 @@ static void load_host_task(void *context, size_t index, unsigned worker)
 static struct session *session_new(struct pool *pool, const struct session_version *version)
 {
     struct session *session = NEW(pool, struct session);
-    *session = (struct session){.id = version->session_id,
-                                .name = version->session_name,
-                                .version = version->tag,
-                                .hosts = NEW_ARRAY(pool, struct session_host, version->file_count),
-                                .host_count = version->file_count,
-                                .host_provider = NEW(pool, struct host_provider),
-                                .summary_contents = summary_contents};
+    *session =
+        (struct session){.id = version->session_id,
+                         .name = version->session_name,
+                         .version = version->tag,
+                         .hosts = NEW_ARRAY(pool, struct session_host, version->file_count + version->lost_files.count),
+                         .host_count = version->file_count,
+                         .host_provider = NEW(pool, struct host_provider),
+                         .summary_contents = summary_contents};
     session->host_provider->files = version->files;
     for (size_t i = 0; i < version->file_count; i++) {
         const struct host_file *file = &version->files[i];
-        session->hosts[i] =
-            (struct session_host){.name = file->host_name, .file_name = file->file_name, .note = file->note};
+        session->hosts[i] = (struct session_host){
+            .name = file->host_name, .file_name = file->file_name, .note = file->note, .capture = file->capture};
     }
     return session;
+}
+
+/* The lost hosts come last, so that the other hosts' numbers stay those of the version's files. */
+static void add_lost_hosts(struct pool *pool, struct session *session, const struct session_version *version)
+{
+    VEC_EACH (lost, version->lost_files) {
+        const char *file_name = text_clean(pool, str_of(path_name(lost->path)));
+        session->hosts[session->host_count] =
+            (struct session_host){.name = text_copy(pool, name_stem(file_name)),
+                                  .file_name = file_name,
+                                  .failure = text_format(pool, "%s: %s", file_name, lost->reason),
+                                  .is_lost = true,
+                                  .number = (uint32_t)session->host_count};
+        session->host_count++;
+    }
+}
+
+static void record_damage(const struct session_builder *builder, size_t number)
+{
+    const struct session_host *member = &builder->members[number];
+    const struct host_file *file = &builder->version->files[number];
+    enum error_code code = builder->failures[number].code;
+    const struct diagnostics *found = member->host          ? &member->host->diagnostics
+                                      : member->stored_info ? member->stored_info->diagnostics
+                                                            : NULL;
+    if (found && diagnostics_show_loss(found))
+        damage_history_note(file->real_path, file->version.stamp,
+                            found->by_code[DIAG_CUT_SHORT].count ? DAMAGE_CUT_SHORT : DAMAGE_CORRUPT);
+    else if (member->failure && (code == ERR_CORRUPT || code == ERR_NOT_A_PROFILE))
+        damage_history_note(file->real_path, file->version.stamp, DAMAGE_CORRUPT);
 }
 
 struct loaded_session session_load(struct pool *pool, const struct load_request *request)
@@ -179,6 +214,7 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
     for (size_t i = 0; i < count; i++) {
         has_readable_host |= member_is_readable(&session->hosts[i]);
         has_io_error |= builder.failures[i].code == ERR_IO;
+        record_damage(&builder, i);
     }
     if (!has_readable_host)
         fail(builder.failures[0].code, "%s", describe_failure(pool, version, builder.failures[0].cause));
@@ -190,6 +226,14 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
     }
     session->keeps_file_clocks = request->keeps_file_clocks;
     session_align(session);
+    session_find_membership(pool, session);
+    if (session->is_mixed) {
+        /* Collectives of separate runs may look alike, but say nothing about the clocks. */
+        for (size_t i = 0; i < count; i++)
+            session->hosts[i].clock = (struct clock_estimate){0};
+        session_align(session);
+    }
+    add_lost_hosts(pool, session, version);
     return (struct loaded_session){session, {builder.entries, count}, has_io_error};
 }
 

@@ -51,6 +51,10 @@ static const struct {
                                "This file was recorded at another time than the others, or on a clock with another "
                                "origin, so it is drawn from the start of the session",
                                false},
+    [DIAG_SEPARATE_RUNS] = {"separate_runs",
+                            "These files were not all recorded together. Totals cover them all, but no host is "
+                            "compared with another. Open one capture to analyse a run",
+                            false},
     [DIAG_MARKER_UNMATCHED] = {"marker_unmatched",
                                "A marker matches no event. It must match a whole name, and * stands for any text",
                                false},

@@ -24,6 +24,7 @@ enum diagnostic_code {
     DIAG_FILE_SKIPPED,
     DIAG_CLOCKS_UNALIGNED,
     DIAG_MARKER_UNMATCHED,
+    DIAG_SEPARATE_RUNS,
     DIAG_COUNT
 };
 

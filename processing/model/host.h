@@ -90,6 +90,8 @@ struct host {
     const struct program *(*parse_program)(struct pool *, const struct program_source *);
     property_list properties; /* versions, rank, host name */
     struct diagnostics diagnostics;
+    bool lists_accelerators; /* the file describes accelerators of its machine, whether or not they ran anything */
+    bool is_slice;           /* the file is an exported range of a capture, and the dense extent is that range */
     bool lost_device_events; /* the collector reports lost events, without saying when */
 
     /* Set by host_finish(). */

@@ -5,7 +5,7 @@
 
 struct host_extent host_extent(const struct host *host)
 {
-    return (struct host_extent){host->tracks.count > 0, host->origin_ps,      host->first_ps,
+    return (struct host_extent){host->tracks.count > 0, host->is_slice,       host->origin_ps,    host->first_ps,
                                 host->last_ps,          host->dense_first_ps, host->dense_last_ps};
 }
 
@@ -47,11 +47,14 @@ static void align_to_first(struct session *session)
 void session_align(struct session *session)
 {
     align_to_first(session);
+    bool has_slice = false, has_whole = false;
     int64_t first_ps = INT64_MAX, last_ps = INT64_MIN, dense_first_ps = INT64_MAX, dense_last_ps = INT64_MIN;
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
         const struct host_extent *host = &member->extent;
         if (!host->has_events)
             continue;
+        has_slice |= host->is_slice;
+        has_whole |= !host->is_slice;
         first_ps = MIN(first_ps, host->first_ps + member->offset_ps);
         last_ps = MAX(last_ps, host->last_ps + member->offset_ps);
         dense_first_ps = MIN(dense_first_ps, host->dense_first_ps + member->offset_ps);
@@ -64,6 +67,7 @@ void session_align(struct session *session)
     for (size_t i = 0; i < session->host_count; i++)
         if (session->hosts[i].extent.has_events)
             session->hosts[i].offset_ps -= first_ps;
+    session->is_slice = has_slice && !has_whole;
     session->duration_ps = last_ps - first_ps;
     session->dense_start_ps = dense_first_ps - first_ps;
     session->dense_end_ps = dense_last_ps - first_ps;

@@ -14,7 +14,7 @@ struct summary;
 
 /* The time in which a host recorded. These are copies of the members of `struct host` with the same names. */
 struct host_extent {
-    bool has_events;
+    bool has_events, is_slice;
     wide_t origin_ps;
     int64_t first_ps, last_ps, dense_first_ps, dense_last_ps;
 };
@@ -33,6 +33,9 @@ struct session_host {
     const char *note;        /* why this file stands in for another, or NULL */
     const struct host *host; /* NULL if it is not loaded */
     const char *failure;     /* why the file cannot be read, or NULL */
+    const char *capture;     /* the name under which the list of sessions shows the file's capture */
+    bool is_lost;            /* the file holds nothing, so it is not among the files of the session's version */
+    bool is_auxiliary;       /* it drives no accelerator, and other hosts of the run do; analyses leave it out */
 
     /* The loader fills these for a host that has a summary. For any other, session_align() sets the extent. */
     struct host_extent extent;
@@ -57,6 +60,7 @@ struct session {
     struct session_host *hosts;
     size_t host_count;
     bool keeps_file_clocks; /* clock estimates are not applied */
+    bool is_mixed;          /* its hosts were not all recorded together, so no analysis may compare them */
 
     /* These two serve hosts that are not loaded, when a request asks for an aggregate that their summaries lack. */
     struct host_provider *host_provider;
@@ -65,6 +69,7 @@ struct session {
 
     /* Set by session_align(). */
     int64_t duration_ps, dense_start_ps, dense_end_ps;
+    bool is_slice; /* every host is an exported range, so nothing is known outside the dense range */
 };
 
 struct host_extent host_extent(const struct host *host);

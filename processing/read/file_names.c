@@ -87,6 +87,11 @@ bool name_is_chrome_trace(const char *name)
     return strcasestr(name, ".trace.json") != NULL;
 }
 
+bool name_is_onnx_runtime_profile(const char *name)
+{
+    return text_starts(name, "onnxruntime_profile_");
+}
+
 bool name_is_pytorch_trace(const char *name)
 {
     return strcasestr(name, ".pt.trace.") != NULL;

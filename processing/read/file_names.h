@@ -15,6 +15,9 @@ bool name_mentions_trace(const char *name);
 bool name_is_chrome_trace(const char *name);
 bool name_is_pytorch_trace(const char *name);
 
+/* ONNX Runtime writes a file of this name for each inference session, on a clock that starts with the session. */
+bool name_is_onnx_runtime_profile(const char *name);
+
 /* JAX writes a file with this stem beside a host's own files when it is asked for a link to Perfetto. */
 bool stem_is_perfetto_copy(const char *stem);
 

@@ -89,6 +89,7 @@ static void check_key(struct file_sniffer *sniffer, struct json_key_scan *scan, 
         scan->section = key;
         scan->has_kineto_key |= str_is(key, "deviceProperties") || str_is(key, "distributedInfo") ||
                                 str_is(key, "baseTimeNanoseconds") || str_is(key, "computeProperties");
+        found->is_one_object |= str_is(key, "traceEvents") || scan->has_kineto_key;
         scan->has_schema |= str_is(key, "schema");
         found->is_kineto |= scan->has_kineto_key || str_is(key, "schemaVersion");
     }

@@ -14,6 +14,8 @@ enum content {
     CONTENT_UNREADABLE,
 };
 
+enum damage { DAMAGE_NONE, DAMAGE_CUT_SHORT, DAMAGE_CORRUPT, DAMAGE_COUNT };
+
 enum { NO_NUMBER = -1 };
 
 /* The result holds no pointer into a pool, so it may be copied and kept. */
@@ -22,7 +24,9 @@ struct sniff {
     const struct format *format; /* CONTENT_FORMAT */
     const char *what;            /* CONTENT_FOREIGN: a sentence that names the format */
     int error_number;            /* CONTENT_UNREADABLE */
+    enum damage damage;          /* left for the caller to set from framing_check() */
     bool is_kineto;
+    bool is_one_object; /* the events are a member of one JSON object, and not a bare array or lines */
     int64_t rank;
     int64_t pid; /* the first numeric pid; looked for only in a Kineto trace without a rank */
 };

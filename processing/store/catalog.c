@@ -72,10 +72,25 @@ void catalog_fill_session(struct pool *pool, struct catalog_session *session, fi
     pool_release(pool, names.slots);
 }
 
+/* A capture's lost files carry over if all of the capture's hosts were chosen. */
+static void add_lost_files(struct pool *pool, struct catalog_session *session)
+{
+    struct map counts = {0};
+    VEC_EACH (host, session->hosts) {
+        const struct catalog_session *capture = host->file->capture;
+        if (!capture || ++map_claim(pool, &counts, (uintptr_t)capture)->value < capture->hosts.count)
+            continue;
+        VEC_EACH (lost, capture->lost_files)
+            VEC_PUSH(pool, session->lost_files, *lost);
+    }
+    pool_release(pool, counts.slots);
+}
+
 static const struct catalog_session *session_of_files(struct pool *pool, file_list files)
 {
     struct catalog_session *session = NEW(pool, struct catalog_session);
     catalog_fill_session(pool, session, files);
+    add_lost_files(pool, session);
     struct buffer id = {.pool = pool};
     VEC_EACH (host, session->hosts)
         buffer_add_format(&id, "%s%s", id.size ? "," : "", host->file->id);

@@ -22,7 +22,8 @@ struct catalog_file {
     bool is_explicit; /* the user gave its own path, and not that of a folder above it */
     bool is_program;  /* it holds a compiled program and no events */
     struct sniff sniff;
-    file_list programs; /* the HLO files of its folder */
+    file_list programs;                    /* the HLO files of its folder */
+    const struct catalog_session *capture; /* the session that lists it; NULL for most HLO files */
 };
 
 struct catalog_host {
@@ -30,15 +31,18 @@ struct catalog_host {
     const struct catalog_file *file;
 };
 
+struct catalog_skip {
+    const char *path, *reason;
+};
+
+typedef VEC(struct catalog_skip) skip_list;
+
 struct catalog_session {
     const char *id, *name;
     int64_t modified_s;
     VEC(struct catalog_host) hosts; /* in natural order of name; never empty */
     file_list programs;             /* HLO files; without a capture, the first of them is also the one host */
-};
-
-struct catalog_skip {
-    const char *path, *reason;
+    skip_list lost_files;           /* the files of its other hosts, which hold nothing to read */
 };
 
 /* A capture that left only files with nothing to read, so that it is no session. */
@@ -52,7 +56,7 @@ struct catalog {
     const char *const *paths;
     size_t path_count;
     VEC(struct catalog_session *) sessions; /* newest first */
-    VEC(struct catalog_skip) skipped;       /* by path */
+    skip_list skipped;                      /* by path */
     VEC(struct catalog_loss) losses;
     struct map sessions_by_key; /* by the hash of an id or a name */
     struct map files_by_id;

@@ -142,6 +142,8 @@ static uint64_t worker_of(struct pool *pool, struct map *workers_by_clue, const 
 {
     if (file->sniff.rank != NO_NUMBER)
         return hash_pair(1, (uint64_t)file->sniff.rank);
+    if (name_is_onnx_runtime_profile(file->name))
+        return hash_pair(5, 0);
     if (!is_pytorch(file))
         return hash_text(file->name, 2);
     uint64_t by_name = hash_pair(3, name_worker(file->stem)), by_process = by_name;
@@ -188,6 +190,8 @@ static void add_session(struct catalog *catalog, const struct catalog_folder *fo
     else
         session->name = text_copy(pool, str_of(folder->name));
     catalog_fill_session(pool, session, files);
+    VEC_EACH (file, files)
+        (*file)->capture = session;
     VEC_PUSH(pool, catalog->sessions, session);
     add_key(catalog, capture_id, session);
     if (number == 0)

@@ -4,7 +4,9 @@
 #include "processing/base/sort.h"
 #include "processing/io/file.h"
 #include "processing/io/path.h"
+#include "processing/read/framing.h"
 #include "processing/store/catalog_group.h"
+#include "processing/store/lost_files.h"
 
 void catalog_check_path(const char *path, bool must_exist)
 {
@@ -27,6 +29,7 @@ static void sniff_one(void *context, size_t index, unsigned worker)
     struct sniff_task *task = context;
     struct catalog_file *file = task->files.items[index];
     file->sniff = sniff_file(task->scratch, file->real_path);
+    file->sniff.damage = framing_check(file->real_path, file->size_bytes, file->sniff);
 }
 
 static void sniff_folders(struct catalog *catalog, struct pool *scratch, catalog_folders folders,
@@ -86,5 +89,6 @@ const struct catalog *catalog_scan(struct pool *pool, const char *const *paths, 
     }
     VEC_SORT(catalog->sessions, compare_sessions);
     VEC_SORT(catalog->skipped, compare_skips);
+    lost_files_assign(catalog);
     return catalog;
 }

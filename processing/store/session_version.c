@@ -60,6 +60,7 @@ const struct session_version *session_version_new(struct pool *pool, const struc
             .host_name = host->name,
             .file_name = file->name,
             .note = file->note,
+            .capture = file->capture ? file->capture->name : session->name,
             .path = file->path,
             .real_path = file->real_path,
             .stamp = stamp,
@@ -70,6 +71,9 @@ const struct session_version *session_version_new(struct pool *pool, const struc
         };
         hash = hash_text(file->id, hash_pair(hash, stamp) + (file->note != NULL));
     }
+    version->lost_files = session->lost_files;
+    VEC_EACH (lost, session->lost_files)
+        hash = hash_text(lost->path, hash_text(lost->reason, hash));
     version->tag = text_format(pool, "%016" PRIx64, hash);
     return version;
 }
@@ -126,9 +130,16 @@ static void copy_version(struct pool *pool, const struct session_version *from, 
         *file = from->files[i];
         file->programs = &to->programs;
         file->markers = &to->markers;
-        const char **texts[] = {&file->host_name, &file->file_name, &file->note, &file->path, &file->real_path};
+        const char **texts[] = {&file->host_name, &file->file_name, &file->note,
+                                &file->path,      &file->real_path, &file->capture};
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             copy_text(pool, texts[j]);
+    }
+    to->lost_files = (skip_list){0};
+    VEC_EACH (lost, from->lost_files) {
+        VEC_PUSH(pool, to->lost_files, *lost);
+        copy_text(pool, &VEC_LAST(to->lost_files).path);
+        copy_text(pool, &VEC_LAST(to->lost_files).reason);
     }
     to->programs.files = (program_files){0};
     VEC_EACH (file, from->programs.files) {

@@ -13,6 +13,7 @@ struct session_version {
     const char *tag;         /* the text that the API gives as `version` */
     struct host_file *files; /* by host number */
     size_t file_count;
+    skip_list lost_files; /* as in struct catalog_session */
     struct session_programs programs;
     struct session_markers markers;
 };

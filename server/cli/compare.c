@@ -9,9 +9,9 @@
 #include "processing/analysis/compare/gate.h"
 #include "processing/base/terminal.h"
 #include "processing/loader/capture_series.h"
-#include "processing/loader/lost_files.h"
 #include "processing/read/settings/setting_keys.h"
 #include "processing/store/catalog_scan.h"
+#include "processing/store/lost_files.h"
 #include "server/cli/commands.h"
 #include "server/dispatch.h"
 

@@ -39,13 +39,15 @@ void print_reply(struct request *request)
     check_output((last == '\n' || putchar('\n') != EOF) && fflush(stdout) == 0);
 }
 
-static const struct catalog_session *merge_paths(const struct request *request)
+static const struct catalog_session *merge_paths(const struct request *request, const struct route *route)
 {
     const struct catalog *catalog = catalog_cache_rescan(request->pool);
     const struct catalog_session *session = catalog_merge(request->pool, catalog);
     if (!session)
         fail(ERR_NOT_FOUND, "%s", catalog_explain_empty(request->pool, catalog));
-    if (catalog->sessions.count > catalog->path_count && !request_text(request, "session"))
+    const char *chosen = request_text(request, "session");
+    /* A report says itself if the captures are not one run. */
+    if (catalog->sessions.count > catalog->path_count && !chosen && !text_is(route->name, "report"))
         log_message(
             "%zu captures are read as one session. To read one, add session=NAME with a name from `query sessions`",
             catalog->sessions.count);
@@ -53,6 +55,10 @@ static const struct catalog_session *merge_paths(const struct request *request)
         VEC_EACH (skip, catalog->skipped)
             if (text_is(skip->path, catalog->paths[i]))
                 log_message("skipped %s: %s", skip->path, skip->reason);
+    const struct catalog_session *shown = chosen ? catalog_find(request->pool, catalog, chosen) : session;
+    for (size_t i = 0; shown && i < shown->lost_files.count; i++)
+        log_message("skipped %s, so its host is missing: %s", shown->lost_files.items[i].path,
+                    shown->lost_files.items[i].reason);
     return session;
 }
 
@@ -101,7 +107,7 @@ void command_query(struct pool *pool, const struct options *options)
     if (route->works_without_capture && !catalog_cache_scan_once(pool)->sessions.count)
         require_logs(pool, options);
     else if (route_has_session(route))
-        request.default_session = merge_paths(&request);
+        request.default_session = merge_paths(&request, route);
     dispatch_run(route, &request);
     print_reply(&request);
 }

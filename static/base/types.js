@@ -26,8 +26,11 @@
  * @typedef {{total: number, rows: T[], unavailable?: string, notes?: string[], window?: Range}} Rows
  */
 
-/** @typedef {{id: string, name: string, path: string, host: string, format: string, size_bytes: number}} ProfileFile */
-/** @typedef {{id: string, name: string, modified: number, files: ProfileFile[]}} Session */
+/**
+ * @typedef {{id: string, name: string, path: string, host: string, format: string, size_bytes: number,
+ *   damage: 'cut_short' | 'damaged' | null}} ProfileFile
+ */
+/** @typedef {{id: string, name: string, modified: number, files: ProfileFile[], missing: Skipped[]}} Session */
 /** @typedef {{path: string, reason: string}} Skipped */
 /** @typedef {{sessions: Session[], skipped: Skipped[], searched: string[], patterns: string[]}} Catalog */
 /** @typedef {{code: string, count: number, message: string, host: string | null, offsets?: number[]}} Diagnostic */

@@ -24,7 +24,8 @@ class Capture:
 
     @functools.cached_property
     def device_work(self):
-        """Event rows by host and device. Without a device, XLA's ops on threads or else the operators stand in."""
+        """Event rows by host and device. Without a device, XLA's ops on threads stand in, or else the operators
+        of a run that launched no kernels."""
         on_devices, ops, operators = defaultdict(list), defaultdict(list), defaultdict(list)
         for row in self.events:
             track = self.tracks[row["track"]]
@@ -35,7 +36,8 @@ class Capture:
                 ops[track["host"], args.get("device_ordinal")].append(row)
             elif track["role"] == "thread" and row["kind"] == "operator" and row["activity"] != "input":
                 operators[track["host"], None].append(row)
-        return on_devices or ops or operators
+        launches = any(row["kind"] == "launch" and "Launch" in row["name"] for row in self.events)
+        return on_devices or ops or ({} if launches else operators)
 
 
 @pytest.fixture(scope="module", params=capture_names())

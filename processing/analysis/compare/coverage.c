@@ -29,8 +29,8 @@ static int compare_ranks(const void *a, const void *b)
 static void find_absent_ranks(struct pool *pool, struct coverage *coverage, const struct selection *selection)
 {
     VEC(int64_t) ranks = {0};
-    VEC_EACH (member, selection->hosts) {
-        const property_list *properties = &(*member)->host->properties;
+    SESSION_EACH_HOST (member, selection->session) {
+        const property_list *properties = &member->host->properties;
         double rank = argument_size(property_get(properties, "rank"));
         double size = argument_size(property_get(properties, "world_size"));
         if (rank < size && size <= INT32_MAX) {
@@ -67,7 +67,9 @@ struct coverage coverage_measure(struct pool *pool, const struct selection *sele
             VEC_PUSH(pool, coverage.damage, text_copy(pool, str_of(*sentence)));
         for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count;
              member++)
-            if (member->failure)
+            if (member->is_auxiliary && member->host)
+                check_file(pool, &coverage, member);
+            else if (member->failure && !member->is_lost)
                 VEC_PUSH(pool, coverage.damage,
                          text_format(pool, "%s cannot be read (%s).", member->file_name, member->failure));
         find_absent_ranks(pool, &coverage, selection);

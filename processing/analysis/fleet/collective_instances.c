@@ -81,7 +81,8 @@ static void group_calls_by_key(struct pool *scratch, struct instance_matcher *ma
         uint32_t *key_of = matcher->key_numbers[h] = NEW_ARRAY(scratch, uint32_t, calls->collectives.count);
         for (size_t i = 0; i < calls->collectives.count; i++) {
             const struct collective *collective = &calls->collectives.items[i];
-            uint64_t key = hash_pair(collective->key, collective->flags & COLLECTIVE_LOCAL ? h + 1 : 0);
+            bool is_local = collective->flags & COLLECTIVE_LOCAL || fleet->selection->session->is_mixed;
+            uint64_t key = hash_pair(collective->key, is_local ? h + 1 : 0);
             key = collective->groups_number ? hash_text(collective->group, key) : key;
             key_of[i] = (uint32_t)map_number(scratch, &numbers, key);
             if (key_of[i] >= matcher->keys.count)
@@ -278,7 +279,8 @@ struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
         is_chosen[(*member)->number] = true;
     const char *const *labels = session_host_labels(pool, session);
     for (size_t i = 0; i < session->host_count; i++)
-        if (session->hosts[i].host || session->hosts[i].collectives)
+        if ((session->hosts[i].host || session->hosts[i].collectives) &&
+            (!session->hosts[i].is_auxiliary || is_chosen[i]))
             VEC_PUSH(pool, fleet->hosts,
                      (struct fleet_host){.member = &session->hosts[i], .label = labels[i], .is_chosen = is_chosen[i]});
     if (selection->has_window)

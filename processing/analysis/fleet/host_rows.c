@@ -76,6 +76,8 @@ const char *hosts_verdict(struct pool *pool, const struct fleet *fleet, const st
     }
     if (found->text)
         return found->text;
+    if (fleet->selection->session->is_mixed)
+        return "These files were not all recorded together, so their hosts are not compared. Open one capture.";
     if (fleet->hosts.count < 2)
         return "There is one host. Open the files of all hosts together to compare them.";
     if (!any_met)

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "processing/aggregate/host_info.h"
 #include "processing/base/sort.h"
+#include "processing/derive/arguments.h"
 
 enum { MAX_RANGES = 12 };
 
@@ -22,6 +24,12 @@ static bool add_absent_ranks(struct pool *pool, const struct fleet *fleet, missi
             VEC_PUSH(pool, ranks, host->collectives->rank);
             size = MAX(size, host->collectives->world_size);
         }
+    const struct session *session = fleet->selection->session;
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
+        double rank = member->is_auxiliary ? argument_size(property_get(&member_info(member)->properties, "rank")) : -1;
+        if (rank >= 0 && rank < (double)size)
+            VEC_PUSH(pool, ranks, (int64_t)rank);
+    }
     VEC_SORT(ranks, compare_ranks);
     VEC_PUSH(pool, ranks, size);
     struct buffer text = {.pool = pool};
@@ -82,7 +90,7 @@ missing_host_list list_missing_hosts(struct pool *pool, const struct fleet *flee
             VEC_PUSH(
                 pool, list,
                 (struct missing_host){host->member->name, host->label, "empty", "Its file holds no ops or kernels."});
-    if (!add_absent_ranks(pool, fleet, &list))
+    if (!session->is_mixed && !add_absent_ranks(pool, fleet, &list))
         add_absent_devices(pool, fleet, &list);
     return list;
 }

@@ -10,13 +10,15 @@ enum { NAME_BYTES = 70, MISSING_HOSTS_NAMED = 3 };
 
 static void add_device_notes(struct pool *pool, struct overview *overview)
 {
-    bool runs_operators = false, lacks_device_work = false, is_dump = true;
+    bool runs_operators = false, lacks_device_work = false, is_cut_before_kernels = false, is_dump = true;
     VEC_EACH (breakdown, overview->breakdown->hosts) {
         is_dump &= format_is_program_dump(member_info(breakdown->member)->format);
         runs_operators |= member_info(breakdown->member)->devices->runs_operators;
         lacks_device_work |= breakdown->lacks_device_work;
+        is_cut_before_kernels |= member_info(breakdown->member)->devices->lacks_kernels &&
+                                 diagnostics_show_loss(member_info(breakdown->member)->diagnostics);
     }
-    if (overview->breakdown->device_count == 0)
+    if (overview->breakdown->device_count == 0 && !is_cut_before_kernels)
         VEC_PUSH(pool, overview->notes,
                  is_dump
                      ? "This is an XLA dump, which has programs and no times. Its memory, graph and collectives are in "
@@ -26,9 +28,27 @@ static void add_device_notes(struct pool *pool, struct overview *overview)
         VEC_PUSH(
             pool, overview->notes,
             "No accelerator work was recorded, so the CPU counts as the device: it is busy while an operator runs.");
-    if (lacks_device_work)
+    if (is_cut_before_kernels)
+        VEC_PUSH(pool, overview->notes,
+                 "A trace from a machine with a GPU breaks off before its kernels, so the GPU's work is unknown.");
+    else if (lacks_device_work)
         VEC_PUSH(pool, overview->notes,
                  "The host called a GPU's runtime, but no kernel was recorded. Turn on the GPU's activity tracing.");
+}
+
+static void note_auxiliary_hosts(struct pool *pool, struct overview *overview)
+{
+    const struct session *session = overview->selection->session;
+    const struct session_host *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < session->host_count; i++)
+        if (session->hosts[i].is_auxiliary && count++ == 0)
+            first = &session->hosts[i];
+    if (first && overview->selection->hosts.count && !overview->selection->hosts.items[0]->is_auxiliary)
+        VEC_PUSH(pool, overview->notes,
+                 text_format(pool, "%s%s ran nothing on an accelerator, and %s only on the timeline.",
+                             text_shorten(pool, first->name, NAME_BYTES),
+                             count > 1 ? text_format(pool, " and %zu more", count - 1) : "", count > 1 ? "are" : "is"));
 }
 
 /* Sets `overview->active`, and adds a note if that differs much from the time that the reader would assume. */
@@ -162,6 +182,7 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     find_active_time(pool, overview);
     note_lagging_device(pool, overview);
     add_device_notes(pool, overview);
+    note_auxiliary_hosts(pool, overview);
     ops_add_notes(pool, overview->sites, &overview->notes);
     add_fleet(pool, overview);
     return overview;

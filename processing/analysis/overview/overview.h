@@ -39,6 +39,7 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
                                 const struct ceiling_inputs *inputs);
 
 #define NO_DEVICE_WORK                                                                                                 \
-    "The capture holds no ops or kernels. In PyTorch, record with ProfilerActivity.CUDA (or CPU, for operators). In "  \
+    "The capture holds no ops or kernels that Ridgeline recognises, so busy and idle time are unknown. In PyTorch, "   \
+    "record with ProfilerActivity.CUDA (or CPU, for operators). In "                                                   \
     "JAX and TensorFlow, keep the device tracer on, use host_tracer_level 2 or more for XLA on the CPU, and wait for " \
     "the results before stopping the profiler."

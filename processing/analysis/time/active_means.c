@@ -7,7 +7,8 @@ struct active_means active_means_of(const struct time_breakdown *breakdown)
     VEC_EACH (device, breakdown->devices)
         any_computes |= device->whole.parts_ps[PART_COMPUTE] > 0;
     VEC_EACH (device, breakdown->devices) {
-        if (!device_sets_pace(device) || (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
+        if (!device->host->device_count || !device_sets_pace(device) ||
+            (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
             continue;
         means.device_count++;
         if (!means.least_busy || device->active.busy_ps < means.least_busy->active.busy_ps)

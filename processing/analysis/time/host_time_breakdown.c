@@ -101,8 +101,14 @@ static void measure_device(void *context, size_t index, unsigned worker)
     }
     windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
     breakdown->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
-    breakdown->steps = sweep_device(task->pool, host->member->host, breakdown->device, windows, count + 2, host->window,
-                                    &breakdown->gaps);
+    struct time_split *splits = sweep_device(task->pool, host->member->host, breakdown->device, windows, count + 2,
+                                             host->window, &breakdown->gaps);
+    /* Without a device, the time in which the host waited for nothing is unknown, and not idle. */
+    for (size_t i = 0; breakdown->device == &no_device && i < count + 2; i++) {
+        splits[i].parts_ps[PART_UNRECORDED] += splits[i].parts_ps[PART_OTHER_IDLE];
+        splits[i].parts_ps[PART_OTHER_IDLE] = 0;
+    }
+    breakdown->steps = splits;
     breakdown->whole = breakdown->steps[count];
     breakdown->active = breakdown->steps[count + 1];
     pool_release(task->pool, windows);

@@ -14,6 +14,8 @@ static struct session_diagnostic file_diagnostic(struct pool *pool, const struct
 diagnostic_list list_diagnostics(struct pool *pool, const struct session *session)
 {
     diagnostic_list list = {0};
+    if (session->is_mixed)
+        VEC_PUSH(pool, list, file_diagnostic(pool, session->hosts, DIAG_SEPARATE_RUNS, ""));
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
         if (member->note)
             VEC_PUSH(pool, list, file_diagnostic(pool, member, DIAG_FILE_SKIPPED, member->note));

@@ -28,8 +28,9 @@ struct trace_assembly {
     struct trace_data *data;
     chunk_list chunks;
 
-    wide_t origin_ps; /* on the clock of "ts" */
-    int64_t last_ps;  /* the latest time of any event */
+    wide_t origin_ps;                    /* on the clock of "ts" */
+    int64_t last_ps;                     /* the latest time of any event */
+    wide_t slice_start_ps, slice_end_ps; /* an export's range, on the clock of "ts"; empty for any other file */
     struct span_edge *edges;
     size_t edge_count;
     VEC(struct far_event) far;

@@ -24,6 +24,21 @@ static void drop_unplaced_flow_points(struct host *host)
     host->flow_points.count = kept;
 }
 
+/* An export holds in full the events that cross the ends of its range, but not the other events of those times. */
+static void narrow_to_slice(const struct trace_assembly *assembly)
+{
+    struct host *host = assembly->host;
+    wide_t start_ps = assembly->slice_start_ps - assembly->origin_ps;
+    wide_t end_ps = assembly->slice_end_ps - assembly->origin_ps;
+    if (!host->tracks.count || start_ps >= end_ps || start_ps <= -TIME_LIMIT_PS || end_ps >= TIME_LIMIT_PS)
+        return;
+    host->is_slice = true;
+    host->dense_first_ps = (int64_t)start_ps;
+    host->dense_last_ps = (int64_t)end_ps;
+    host->first_ps = MIN(host->first_ps, host->dense_first_ps);
+    host->last_ps = MAX(host->last_ps, host->dense_last_ps);
+}
+
 void chrome_json_read(struct host *host, struct str file)
 {
     struct trace_assembly assembly = {
@@ -37,6 +52,7 @@ void chrome_json_read(struct host *host, struct str file)
     pair_edges(&assembly);
     arguments_add_counters(&assembly);
     host_finish(host, assembly.far.items, assembly.far.count);
+    narrow_to_slice(&assembly);
     drop_unplaced_flow_points(host);
     pool_free(assembly.scratch);
 }

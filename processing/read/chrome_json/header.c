@@ -5,6 +5,7 @@
 enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MILLION = 1000000 };
 
 struct header_reader {
+    struct trace_assembly *assembly;
     struct host *host;
     struct buffer key, value;
     struct map devices_by_id;
@@ -40,6 +41,7 @@ static void read_devices(struct header_reader *header, const struct header_membe
     struct str model = {0};
     bool alike = true;
     for (struct json_items list = items_of(member->scanner, member->value); items_take(&list);) {
+        header->host->lists_accelerators = true;
         struct str id = value_member(member->scanner, list.value, "id").text;
         struct process *process = map_get_pointer(&header->devices_by_id, hash_bytes(id.data, id.size, 0));
         if (process)
@@ -64,6 +66,16 @@ static void read_messages(struct header_reader *header, const struct header_memb
         host_add_collector_message(header->host, value_text(&header->value, member->scanner, list.value));
 }
 
+static void read_slice(struct trace_assembly *assembly, const struct header_member *member)
+{
+    wide_t start_ps, end_ps;
+    if (value_scaled(value_member(member->scanner, member->value, "start_ns"), PS_PER_NS_DIGITS, &start_ps) &&
+        value_scaled(value_member(member->scanner, member->value, "end_ns"), PS_PER_NS_DIGITS, &end_ps)) {
+        assembly->slice_start_ps = start_ps;
+        assembly->slice_end_ps = end_ps;
+    }
+}
+
 static void read_member(struct header_reader *header, const struct header_member *member)
 {
     struct host *host = header->host;
@@ -74,6 +86,11 @@ static void read_member(struct header_reader *header, const struct header_member
             host->origin_ps = base_ps;
     } else if (text_is(key, "deviceProperties")) {
         read_devices(header, member);
+    } else if (text_is(key, "computeProperties")) { /* the key of Kineto's first versions */
+        struct json_items list = items_of(member->scanner, member->value);
+        host->lists_accelerators |= items_take(&list);
+    } else if (text_is(key, "ridgeline_range")) {
+        read_slice(header->assembly, member);
     } else if (text_is(key, "WARNING") || text_is(key, "ERROR")) {
         read_messages(header, member);
     } else if (text_is(key, "distributedInfo") || text_is(key, "otherData")) {
@@ -105,7 +122,7 @@ void header_read(struct trace_assembly *assembly)
 {
     struct host *host = assembly->host;
     struct header_reader header = {
-        .host = host, .key = {.pool = assembly->scratch}, .value = {.pool = assembly->scratch}};
+        .assembly = assembly, .host = host, .key = {.pool = assembly->scratch}, .value = {.pool = assembly->scratch}};
     VEC_EACH (process, host->processes) {
         const char *id = property_get(&(*process)->properties, "id");
         if (*id)

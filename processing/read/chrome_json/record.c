@@ -51,6 +51,11 @@ static bool is_host_work(const struct label *label)
     return label->traits & kinds && !text_starts(label->category, "mtia_"); /* MTIA's runtime runs on both sides */
 }
 
+HOT_INLINE bool pid_may_imply_category(const struct json_event *event)
+{
+    return !event_has(event, FIELD_CATEGORY) && event_field(event, FIELD_PID).type == TOKEN_STRING;
+}
+
 static const struct cached_label *make_label(struct trace_parser *parser, const struct json_event *event,
                                              uint64_t fact_bits)
 {
@@ -73,6 +78,9 @@ static const struct cached_label *make_label(struct trace_parser *parser, const 
                           : &draft.facts[i]) =
             (struct str){buffer_str(&parser->scratch).data + bounds[i], bounds[i + 1] - bounds[i]};
 
+    if (pid_may_imply_category(event))
+        draft.category = str_of(category_implied_by_process(event->fields[FIELD_PID].text, draft.name));
+
     struct cached_label *cached = NEW(parser->pool, struct cached_label);
     cached->role = classify_category(draft.category, draft.name);
     cached->label = label_classify(parser->labels, &draft, cached->role, event->key_bits & KEY_BIT(KEY_CORRELATION));
@@ -86,6 +94,8 @@ static const struct cached_label *find_label(struct trace_parser *parser, const 
     uint64_t hash = fact_bits | (event->key_bits & KEY_BIT(KEY_CORRELATION));
     hash = hash_field(event, FIELD_CATEGORY, hash << 3 | event_field(event, FIELD_NAME).type);
     hash = hash_field(event, FIELD_NAME, hash);
+    if (pid_may_imply_category(event))
+        hash = hash_field(event, FIELD_PID, hash);
     for (uint64_t left = fact_bits; left; left &= left - 1) {
         const struct json_token *fact = &event->arguments[__builtin_ctzll(left)];
         hash = hash_token_text(fact->text, hash + fact->type);

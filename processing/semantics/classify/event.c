@@ -56,11 +56,18 @@ static const struct kineto_category {
     {"Trace", KIND_SPAN, ROLE_THREAD},
 };
 
+static const struct kineto_category inference_call = {"Session", KIND_STEP, ROLE_THREAD};
+
 static const struct kineto_category *find_category(struct str category, struct str name)
 {
     /* Intel's profiler files the host's calls into its communication library under the category of collectives. */
     if (str_is(category, "collective_comm") && str_find(name, "xccl::") == name.data)
         category = str_of("user_annotation");
+    /* ONNX Runtime writes a node's work as NAME_kernel_time, and the waits around that work under other names. */
+    if (str_is(category, "Node") && str_find(name, "_kernel_time"))
+        category = str_of("cpu_op");
+    if (str_is(category, "Session") && str_is(name, "model_run"))
+        return &inference_call;
     for (size_t i = 0; i < COUNT_OF(categories); i++)
         if (str_is(category, categories[i].name))
             return &categories[i];
@@ -86,6 +93,43 @@ static struct name_head head_of(struct str str)
         memcpy(head.text, str.data, size);
     head.text[size] = '\0';
     return head;
+}
+
+/* PyTorch's legacy profiler writes operators and the user's ranges alike. An operator has a namespace or is a node of
+ * the backward pass. Before PyTorch 1.7 operators had no namespace, so the common ones are known by name. */
+static bool is_legacy_operator(const char *name)
+{
+    static const char *const bare_names[] = {
+        "abs",         "add",        "addcdiv", "addcmul", "addmm",        "baddbmm", "bmm",    "cat", "clamp",
+        "clone",       "contiguous", "copy",    "div",     "dropout",      "einsum",  "empty",  "exp", "fill",
+        "gather",      "gelu",       "gru",     "index",   "index_select", "item",    "linear", "log", "lstm",
+        "masked_fill", "matmul",     "max",     "mean",    "min",          "mm",      "mul",    "neg", "norm",
+        "pow",         "relu",       "reshape", "sigmoid", "sort",         "sqrt",    "stack",  "sub", "sum",
+        "tanh",        "threshold",  "to",      "topk",    "transpose",    "view",    "where",  "zero"};
+    for (size_t i = 0; i < COUNT_OF(bare_names); i++) {
+        const char *rest = text_starts(name, bare_names[i]) ? name + strlen(bare_names[i]) : NULL;
+        if (rest && (!*rest || text_is(rest, "_") || text_is(rest, "_backward")))
+            return true;
+    }
+    return text_has_one_of(name, NAME_LIST("::", "Backward")) ||
+           text_starts_one_of(name, NAME_LIST("conv1d", "conv2d", "conv3d", "convolution", "_convolution", "cudnn_",
+                                              "mkldnn_", "thnn_", "native_", "batch_norm", "layer_norm", "max_pool",
+                                              "avg_pool", "adaptive_avg_pool", "softmax", "_softmax", "log_softmax",
+                                              "_log_softmax", "nll_loss", "mse_loss", "embedding_"));
+}
+
+const char *category_implied_by_process(struct str pid, struct str event_name)
+{
+    bool is_on_gpu = str_is(pid, "CUDA functions");
+    if (!is_on_gpu && !str_is(pid, "CPU functions") && !str_is(pid, "CPU Functions"))
+        return "";
+    struct name_head name = head_of(event_name);
+    if (is_on_gpu)
+        return name_is_user_range(name.text) || text_starts(name.text, "ProfilerStep#") ? "gpu_user_annotation"
+                                                                                        : "kernel";
+    if (text_starts(name.text, "cuda") && name.text[4] >= 'A' && name.text[4] <= 'Z')
+        return "cuda_runtime";
+    return is_legacy_operator(name.text) ? "cpu_op" : "user_annotation";
 }
 
 /* TensorFlow writes an op as "scope/name:Type" and shows it as "Type". */

@@ -25,3 +25,6 @@ struct event_class classify_event(const struct unclassified_event *event);
 /* The role of the track that holds an event of this Kineto category: ROLE_STREAM for device work, ROLE_NOTES for other
  * things on a device, and ROLE_THREAD for the rest and for an unknown category. */
 enum role classify_category(struct str category, struct str name);
+
+/* The Kineto category that an event without one has by its pid, as PyTorch's legacy profiler writes pids, or "". */
+const char *category_implied_by_process(struct str pid, struct str event_name);

@@ -1,5 +1,7 @@
 #include "processing/semantics/host/launch_names.h"
 
+#include "processing/semantics/name_match.h"
+
 bool span_executes_program(const char *name)
 {
     return strstr(name, "ExecuteThunks") || strstr(name, "XLA GPU module");
@@ -14,6 +16,18 @@ const char *span_completed_op(const char *name)
 {
     static const char prefix[] = "end: ";
     return text_starts(name, prefix) ? name + strlen(prefix) : NULL;
+}
+
+bool launch_starts_kernel(const char *name)
+{
+    return strstr(name, "Launch");
+}
+
+bool operator_needs_gpu(const char *name)
+{
+    return text_starts_one_of(name, NAME_LIST("aten::cudnn_", "aten::_cudnn_", "aten::miopen_",
+                                              "aten::_flash_attention_", "aten::_efficient_attention_",
+                                              "aten::record_stream", "aten::_pin_memory", "triton_", "nccl:"));
 }
 
 bool launch_replays_graph(const char *name)

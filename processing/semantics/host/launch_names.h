@@ -17,6 +17,12 @@ const char *span_completed_op(const char *name);
 #define STARTED_OP_ID_KEY "_p"
 #define END_MARKER_ID_KEY "_c"
 
+/* Whether a call into the device's runtime starts a kernel. A program that only asks about its GPUs makes none. */
+bool launch_starts_kernel(const char *name);
+
+/* Whether PyTorch runs an operator, or opens a range, of this name only for tensors on a GPU. */
+bool operator_needs_gpu(const char *name);
+
 /* Whether a call into the device's runtime replays a CUDA or HIP graph. */
 bool launch_replays_graph(const char *name);
 

@@ -1,7 +1,7 @@
 // sessions.js - the list of every session and file that the server found.
 // URL state: q, sort.
 
-/** @import { Catalog, Page, ProfileFile, Session } from '../../base/types.js' */
+/** @import { Catalog, Page, ProfileFile, Session, Skipped } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 import { getJson } from '../../base/api.js';
 import { queryString } from '../../base/query.js';
@@ -14,7 +14,8 @@ import { standaloneLogs } from '../power/power.js';
 
 /**
  * A session, or one of its files.
- * @typedef {{id: string, name: string, files: ProfileFile[], modified?: number, children?: Entry[]}} Entry
+ * @typedef {{id: string, name: string, files: ProfileFile[], missing?: Skipped[], modified?: number,
+ *   children?: Entry[]}} Entry
  */
 
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -30,6 +31,28 @@ const toEntry = (session) => ({
   ...session,
   children: session.files.map((file) => ({ id: file.id, name: file.name, files: [file] })),
 });
+
+const damageWords = { cut_short: 'cut short', damaged: 'damaged' };
+
+/** Says what is wrong with an entry's files, such as "1 cut short, 2 missing". @param {Entry} entry */
+function problems({ files, missing = [], children }) {
+  const words = [
+    ...files.flatMap(({ damage }) => (damage ? damageWords[damage] : [])),
+    ...missing.map(() => 'missing'),
+  ];
+  /** @param {string} word */
+  const counted = (word) => `${words.filter((each) => each === word).length} ${word}`;
+  return distinct(children ? words.map(counted) : words);
+}
+
+/** @param {Entry} entry */
+const problemDetails = ({ files, missing = [] }) =>
+  [
+    ...files.flatMap(({ name, damage }) => (damage ? `${name} is ${damageWords[damage]}.` : [])),
+    ...missing.map(({ path, reason }) => `${path}: ${reason}`),
+  ]
+    .slice(0, 8)
+    .join('\n');
 
 /** @param {(entry: Entry) => HTMLElement} tickBox @returns {Column<Entry>[]} */
 const columns = (tickBox) => [
@@ -50,6 +73,14 @@ const columns = (tickBox) => [
     tip: 'Each file is one host or rank.',
     grow: 2,
     value: ({ files }) => distinct(files.map((file) => file.host)),
+  },
+  {
+    key: 'problems',
+    title: 'Problems',
+    tip: 'Files that are cut short, damaged or empty. Some damage shows only once the session has been opened.',
+    width: 160,
+    value: problems,
+    cell: (entry) => h('span', { class: 'file-problems', tip: problemDetails(entry) }, problems(entry)),
   },
   {
     key: 'format',

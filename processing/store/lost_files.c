@@ -1,4 +1,4 @@
-#include "processing/loader/lost_files.h"
+#include "processing/store/lost_files.h"
 
 #include "processing/io/file.h"
 #include "processing/io/path.h"
@@ -39,6 +39,13 @@ static void index_session(struct pool *pool, struct host_file_index *index, cons
     }
 }
 
+static bool is_named_like_host(const struct host_file_index *index, const char *path, struct file_keys keys)
+{
+    const char *name = path_name(path);
+    return name_is_xplane(name) || name_is_chrome_trace(name) || name_is_pytorch_trace(name) ||
+           map_get(&index->patterns, keys.pattern);
+}
+
 /* Any JSON file may lie beside a capture, even the empty file into which this program's output is redirected. A file
  * is therefore lost only if its name is that of a profile. */
 static bool is_lost(struct pool *pool, const struct host_file_index *index, const char *path, struct file_keys keys)
@@ -47,8 +54,7 @@ static bool is_lost(struct pool *pool, const struct host_file_index *index, cons
     /* A trace beside the XSpace of the same name is a copy, but only the XSpace is sure to hold every event. */
     bool is_copy = (map_get(&index->stems, keys.stem) && !name_is_xplane(name)) ||
                    stem_is_perfetto_copy(text_copy(pool, name_stem(name)));
-    bool is_profile = name_is_xplane(name) || name_is_chrome_trace(name) || name_is_pytorch_trace(name) ||
-                      map_get(&index->patterns, keys.pattern);
+    bool is_profile = is_named_like_host(index, path, keys);
     if (!name_is_candidate(name) || is_copy || !(is_profile || name_mentions_trace(name)))
         return false;
     if (file_info(path).type != FILE_REGULAR)
@@ -70,6 +76,45 @@ static bool is_of_indexed_hosts(struct pool *pool, const struct host_file_index 
 {
     bool has_time = name_timestamp(text_copy(pool, name_stem(path_name(path)))).size > 0;
     return map_get(&index->folders, keys.folder) && !(has_time && map_get(&index->workers, keys.worker));
+}
+
+/* The skipped files of one folder, as a linked list. */
+struct folder_skip {
+    const struct catalog_skip *skip;
+    struct file_keys keys;
+    const struct folder_skip *next;
+};
+
+void lost_files_assign(struct catalog *catalog)
+{
+    struct pool *scratch = pool_new(catalog->pool);
+    struct map skips_by_folder = {0};
+    for (size_t i = catalog->skipped.count; i-- > 0;) {
+        struct folder_skip *entry = NEW(scratch, struct folder_skip);
+        entry->skip = &catalog->skipped.items[i];
+        entry->keys = file_keys_of(scratch, entry->skip->path);
+        struct map_slot *slot = map_claim(scratch, &skips_by_folder, entry->keys.folder);
+        entry->next = slot->pointer;
+        slot->pointer = entry;
+    }
+    VEC_EACH (session, catalog->sessions) {
+        const struct catalog_file *first = (*session)->hosts.items[0].file;
+        const struct folder_skip *entry = map_get_pointer(&skips_by_folder, file_keys_of(scratch, first->path).folder);
+        if (!entry || first->is_program)
+            continue;
+        struct pool *pool = pool_new(scratch);
+        struct host_file_index index = {0};
+        index_session(pool, &index, *session);
+        /* A host is not missing if another file of its name stands in for the lost one. */
+        for (; entry; entry = entry->next)
+            if (!map_get(&index.stems, entry->keys.stem) &&
+                is_named_like_host(&index, entry->skip->path, entry->keys) &&
+                is_of_indexed_hosts(pool, &index, entry->skip->path, entry->keys) &&
+                is_lost(pool, &index, entry->skip->path, entry->keys))
+                VEC_PUSH(catalog->pool, (*session)->lost_files, *entry->skip);
+        pool_free(pool);
+    }
+    pool_free(scratch);
 }
 
 text_list lost_files_of_session(struct pool *pool, const struct catalog *catalog, const struct catalog_session *session)
