@@ -57,6 +57,7 @@ def values(ceilings, field="value"):
         ("NVIDIA A800 40GB Active", 80, 108, 39.4, "a800-pcie-40gb"),
         ("NVIDIA A10", 86, 72, 22, "a10"),
         ("NVIDIA A10G", 86, 80, 22, "a10g"),
+        ("NVIDIA L40", 89, 142, 44.5, "l40"),
         ("NVIDIA GeForce RTX 4090", 89, 128, 23.5, "rtx-4090"),
         ("NVIDIA RTX PRO 6000 Blackwell Workstation Edition", 120, 188, 95, "rtx-pro-6000"),
         ("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", 120, 188, 95, "rtx-pro-6000-max-q"),
@@ -73,7 +74,6 @@ def values(ceilings, field="value"):
         ("Quadro GV100", 70, 80, 32, None),
         ("NVIDIA GeForce RTX 4090 Laptop GPU", 89, 76, 16, None),
         ("NVIDIA RTX 6000 Ada Generation", 89, 142, 47.5, None),
-        ("NVIDIA L40", 89, 142, 44.5, None),
         ("AMD Radeon Graphics", 110, 48, 24, None),
     ],
 )
