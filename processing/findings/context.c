@@ -22,7 +22,7 @@ double context_op_wall_share(struct finding_context *context)
     if (!run->ceilings || !(run->active_ps > 0) || op_ps <= 0)
         return context->op_wall_share = NAN;
     return context->op_wall_share =
-               fmin(run->busy_share * run->active_ps / (double)op_ps, 1 / (double)run->device_count);
+               fmin((double)context->means->busy_ps / (double)op_ps, 1 / (double)run->device_count);
 }
 
 const char *context_time_text(const struct finding_context *context, wide_t time_ps)

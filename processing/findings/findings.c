@@ -86,8 +86,11 @@ finding_list findings_build(struct pool *pool, const struct overview *overview, 
         if ((is_about_device_time(rule) && !overview->means.device_count) || !rule->check(&context, &finding))
             continue;
         finding.code = rule->code;
-        if (is_about_device_time(rule))
-            finding.share = MIN(share_of(finding.at_stake_ps, overview->means.active_ps), 1);
+        if (is_about_device_time(rule)) {
+            /* A step or a collective counts in full if a range holds its middle, so it can be longer than the range. */
+            finding.at_stake_ps = MIN(finding.at_stake_ps, overview->means.active_ps);
+            finding.share = share_of(finding.at_stake_ps, overview->means.active_ps);
+        }
         VEC_PUSH(pool, context.found, finding);
         VEC_PUSH(pool, ranked, (struct ranked_finding){rule, finding});
     }

@@ -5,22 +5,22 @@
 /* Returns NaN if the run has no rated ops, so that no threshold is met. */
 static double percent(struct finding_context *context, double op_ps)
 {
-    return 100 * op_ps * context_op_wall_share(context) / context->overview->run.active_ps;
+    return 100 * op_ps * context_op_wall_share(context) / (double)context->means->active_ps;
 }
 
-static const char *time_text(struct finding_context *context, double op_ps)
+/* The run must have rated ops. */
+static wide_t wall_time(struct finding_context *context, double op_ps)
 {
-    return text_duration(context->pool, op_ps * context_op_wall_share(context));
+    return (wide_t)(op_ps * context_op_wall_share(context));
 }
 
-/* `op_ps` is the op time at stake. `op` is the op to link to, or NULL. */
-static struct finding roofline_finding(struct finding_context *context, const char *text, const char *next_step,
-                                       double op_ps, const struct op_row *op)
+/* `op` is the op to link to, or NULL. */
+static struct finding roofline_finding(const char *text, const char *next_step, wide_t at_stake_ps,
+                                       const struct op_row *op)
 {
     return (struct finding){.text = text,
                             .next_step = next_step,
-                            .at_stake_ps =
-                                (wide_t)fmin(op_ps * context_op_wall_share(context), context->overview->run.active_ps),
+                            .at_stake_ps = at_stake_ps,
                             .link = {.view = "roofline",
                                      .op = op ? op->name : NULL,
                                      .program_id = op && *op->program_id ? op->program_id : NULL}};
@@ -35,16 +35,19 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
             op->activity == ACTIVITY_COMPUTE && (!worst || op->rating.lost_ps > worst->rating.lost_ps))
             worst = op;
     }
-    if (!worst || !(percent(context, worst->rating.lost_ps) >= 10))
+    const struct active_means *means = context->means;
+    wide_t time_ps = worst ? MIN((wide_t)worst->rating.lost_ps / (wide_t)means->device_count, means->busy_ps) : 0;
+    if (!worst || !context_matters(context, time_ps, 10))
         return false;
+    const char *devices =
+        means->device_count > 1 ? text_format(context->pool, " over %zu devices", means->device_count) : "";
     enum bound bound = rating_bound(&worst->rating);
     *finding = roofline_finding(
-        context,
-        text_format(context->pool, "%s is %s and reaches %.*f%% of its roof: it takes %s where %s would do.",
+        text_format(context->pool, "%s is %s and reaches %.*f%% of its roof: it takes %s%s where %s would do.",
                     op_row_title(context->pool, worst), bound_phrase(bound), worst->metrics.roof_share < 0.1,
-                    100 * worst->metrics.roof_share, time_text(context, worst->rating.rated_ps),
-                    time_text(context, worst->rating.ideal_ps)),
-        advice_for_slow_kernel(context, bound, worst), worst->rating.lost_ps, worst);
+                    100 * worst->metrics.roof_share, text_duration(context->pool, worst->rating.rated_ps), devices,
+                    text_duration(context->pool, worst->rating.ideal_ps)),
+        advice_for_slow_kernel(context, bound, worst), time_ps, worst);
     return true;
 }
 
@@ -64,11 +67,10 @@ static bool check_bound(struct finding_context *context, struct finding *finding
         if (op->activity == ACTIVITY_COMPUTE && (!top || op->rating.bound_ps[bound] > top->rating.bound_ps[bound]))
             top = op;
     const char *where = top ? text_format(context->pool, ", above all %s", op_row_title(context->pool, top)) : "";
-    *finding = roofline_finding(context,
-                                text_format(context->pool, "%.0f%% of the time (%s) goes to ops that are %s%s.",
-                                            percent(context, time_ps), time_text(context, time_ps), bound_phrase(bound),
-                                            where),
-                                bound_remedy(bound), time_ps, NULL);
+    *finding = roofline_finding(
+        text_format(context->pool, "%.0f%% of the time (%s) goes to ops that are %s%s.", percent(context, time_ps),
+                    context_time_text(context, wall_time(context, time_ps)), bound_phrase(bound), where),
+        bound_remedy(bound), time_ps, NULL);
     return true;
 }
 
@@ -96,11 +98,11 @@ bool check_fp32_products(struct finding_context *context, struct finding *findin
     if (ceilings->is_cpu || !(gain >= 2) || !(percent(context, time_ps) >= 10))
         return false;
     *finding = roofline_finding(
-        context,
         text_format(context->pool,
                     "%.0f%% of the time (%s) goes to matrix products and convolutions in FP32. The device's "
                     "ceiling for %s is %.0f times as high.",
-                    percent(context, time_ps), time_text(context, time_ps), ceiling_kind_title(narrow), gain),
-        "If the model's accuracy allows, use mixed precision.", time_ps * (1 - 1 / gain), NULL);
+                    percent(context, time_ps), context_time_text(context, wall_time(context, time_ps)),
+                    ceiling_kind_title(narrow), gain),
+        "If the model's accuracy allows, use mixed precision.", wall_time(context, time_ps * (1 - 1 / gain)), NULL);
     return true;
 }
