@@ -68,3 +68,32 @@ def test_a_recompile_is_no_compute(query):
     (device,) = overview["devices"]
     assert (device["compute_ns"], device["compile_ns"]) == (about_ms(850, 0.15), about_ms(35_400))
     assert not [op["name"] for op in overview["top_ops"] if op["activity"] == "compile"]
+
+
+def first_finding(query, name):
+    return query("overview", CASES / name)["findings"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("jax-mlp", "hot_op"),
+        ("jax-mlp-loader-outside-step", "input_wait"),
+        ("jax-accumulation", "hot_op"),
+        ("jax-prefetch-queue", "input_wait"),
+        ("jax-mesh-2x2", "exposed_communication"),
+        ("torch-ddp-late-rank", "straggler"),
+        ("torch-dataset-with-ops", "input_wait"),
+        ("torch-recompile", "compiling"),
+        ("mi300-vllm-graph-capture", "graph_capture"),
+    ],
+)
+def test_the_first_finding_is_what_the_script_does(query, name, code):
+    assert first_finding(query, name)["code"] == code
+
+
+def test_two_long_stalls_are_the_idle_time(query):
+    name = "a100-torchscript-stalls"
+    longest = query("gaps", CASES / name, limit=2)["rows"]
+    assert [gap["duration_ns"] for gap in longest] == [about_ms(147)] * 2
+    assert first_finding(query, name)["link"]["cause"] == longest[0]["cause"]
