@@ -12,8 +12,10 @@ static bool try_sources(const struct step_finder *finder, struct step_marks *mar
     struct device_steps on_device = device_steps_inspect(finder);
     if (on_device.kind == DEVICE_STEPS_TURNS && steps_from_device_markers(finder, marks))
         return true;
-    /* With about one run for each marker, the runs are the turns, and no launch needs to be followed. */
-    size_t most_markers = on_device.kind == DEVICE_STEPS_RUNS ? on_device.event_count * 2 / 3 : SIZE_MAX;
+    /* With about one run for each marker, the runs are the turns, and no launch needs to be followed. But if the
+     * device waits between its runs, a turn begins well before its run, and only the host shows when. */
+    size_t most_markers =
+        on_device.kind == DEVICE_STEPS_RUNS && !on_device.waits_between ? on_device.event_count * 2 / 3 : SIZE_MAX;
     enum marker_outcome markers = steps_from_host_markers(finder, most_markers, marks);
     if (markers == MARKERS_USED)
         return true;

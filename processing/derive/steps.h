@@ -17,7 +17,7 @@
  *
  * Invariants:
  * - Times are the host's. A step's marker lies among the bulk of the host's events (step_is_plausible()).
- * - Each step ends where the next begins. A step that launched nothing while a device was behind has no length.
+ * - Each step ends where the next begins.
  * - A step's key comes from its name or its position, and hosts may count from different turns. Use matcher.h to tell
  *   which steps of several hosts are the same.
  * - `basis` is never NULL.

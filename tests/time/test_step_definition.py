@@ -290,3 +290,81 @@ def test_a_turn_may_run_its_costliest_program_several_times(lengths, tmp_path, t
     for number, name in enumerate(turn * 4):
         tpu.run(f"jit_{name}(1)", number * MS, MS)
     assert lengths(space.write(tmp_path / "h.xplane.pb")) == [len(turn) * MS] * 4
+
+
+def test_a_turn_that_launches_nothing_keeps_its_length_on_the_host(lengths, tmp_path):
+    trace = Trace()
+    for step in range(5):
+        trace.step(step, step * MS, MS)
+        if step % 2 == 0:
+            trace.launch("gemm", at_ns=step * MS, start_ns=MS + step * 5 * MS, duration_ns=10 * MS)
+    assert lengths(trace.write(tmp_path / "h.pt.trace.json")) == [10 * MS, MS, 9 * MS, MS, 10 * MS]
+
+
+@pytest.mark.parametrize("loader", ["load_batch", "$data.py:10 __next__"])
+def test_markers_time_a_tpu_that_waits_for_its_loader(lengths, tmp_path, loader):
+    space = Space()
+    tpu, python = Tpu(space), space.plane("/host:CPU").line("python")
+    for step in range(4):
+        python.event(loader, 10 * step * MS, 6 * MS)
+        mark(python, step, (10 * step + 6) * MS, 4 * MS)
+        tpu.run("jit_train(1)", (10 * step + 6) * MS, 4 * MS)
+    assert lengths(space.write(tmp_path / "h.xplane.pb")) == [10 * MS] * 4
+
+
+def test_a_brief_program_does_not_hide_the_first_loader(lengths, tmp_path):
+    space = Space()
+    tpu, python = Tpu(space), space.plane("/host:CPU").line("python")
+    for step in range(4):
+        python.event("load_batch", 4 * step * MS, 3 * MS)
+        tpu.run("jit_split(2)", (10 * step + 3) * MS, 10 * US)
+        tpu.run("jit_train(1)", (10 * step + 3) * MS + 10 * US, 10 * MS - 10 * US)
+    assert sum(lengths(space.write(tmp_path / "h.xplane.pb"))) == 43 * MS
+
+
+@pytest.mark.parametrize("skipped", [(0, 1), (3,), (0, 1, 2, 3)])
+def test_a_turn_whose_update_the_loss_scaler_skips_is_a_step(lengths, tmp_path, skipped):
+    trace = Trace()
+    for step in range(6):
+        trace.operator("aten::mm", 10 * step * MS, 8 * MS)
+        if step not in skipped:
+            trace.annotation("Optimizer.step#SGD.step", (10 * step + 8) * MS, MS)
+        trace.operator("aten::_amp_update_scale_", (10 * step + 9) * MS, MS)
+    assert lengths(trace.write(tmp_path / "h.pt.trace.json")) == [10 * MS] * 6
+
+
+@pytest.mark.parametrize(
+    ("names", "outer", "count"),
+    [
+        (["self_attn", "mlp"], None, 0),
+        (["self_attn"], "forward", 0),
+        (["DecoderLayer"], None, 0),
+        (["self_attn"], None, 4),
+        (["mlp_train_step"], "epoch", 4),
+    ],
+)
+def test_annotations_that_are_named_like_layers_are_no_steps(query, tmp_path, names, outer, count):
+    trace = Trace()
+    if outer:
+        trace.annotation(outer, 0, 5 * MS)
+    for number, name in enumerate(names * 4):
+        trace.annotation(name, number * MS, MS)
+        trace.operator("aten::mm", number * MS, MS)
+    assert query("overview", trace.write(tmp_path / "h.pt.trace.json"))["steps"]["count"] == count
+
+
+@pytest.mark.parametrize("late_ns", [MS, -1500 * US])
+@pytest.mark.parametrize("stall_ms", [0, 30])
+def test_clocks_are_not_aligned_by_numbers_that_count_from_different_turns(lengths, tmp_path, late_ns, stall_ms):
+    """The collectives end like clockwork, so they fit under a shift by any number of steps."""
+    reduce = "%all-reduce.1 = f32[8]{0} all-reduce(f32[8]{0} %g), replica_groups={{0,1}}, to_apply=%add"
+    for rank, turns in enumerate([range(3, 12), range(9)]):
+        space = Space()
+        tpu = Tpu(space)
+        for turn in turns:
+            start_ns = (10 + 10 * turn + stall_ms * (turn > 6)) * MS + rank * late_ns
+            duration_ns = (10 + stall_ms * (turn == 6)) * MS
+            tpu.run("jit_train(1)", start_ns, duration_ns)
+            tpu.ops.event(reduce, start_ns + duration_ns - MS, MS)
+        space.write(tmp_path / f"h{rank}.xplane.pb")
+    assert lengths(tmp_path) == [10 * MS] * 6 + [(10 + stall_ms) * MS] + [10 * MS] * 5

@@ -9,7 +9,7 @@
  *   1. Propose. A few anchor ends are each paired with the reference ends that are near in order or in time. Each pair
  *      gives a candidate offset, which is scored on a sample of the ends (choose_offset()).
  *   2. Break ties. Among the candidates that fit about as well as the best, no shift at all wins. Otherwise the one
- *      nearest to what the step names suggest wins (expected_offset()).
+ *      nearest to what the steps suggest wins (expected_offset()).
  *   3. Refine. The offset becomes the median over all matched ends, and their scatter is its uncertainty. The estimate
  * is dropped if too few ends match, if they scatter too widely, or if the fit could be chance (refine_offset()).
  *
@@ -25,6 +25,7 @@
 #include <math.h>
 
 #include "processing/analysis/fleet/host_collectives.h"
+#include "processing/analysis/fleet/step_matrix.h"
 #include "processing/base/sort.h"
 
 enum {
@@ -150,29 +151,89 @@ static shared_ends list_shared_ends(struct pool *pool, const struct clock_aligne
     return shared;
 }
 
-/* Returns the offset at which steps of the same name would end together. Without such steps, it returns the offset that
- * would hold if no collective were missing, or else 0. */
-static int64_t expected_offset(struct pool *pool, const struct host_clock *clock, shared_ends shared)
+/* One way to pair a host's steps with those of another host. */
+struct step_pairing {
+    VEC(int64_t) offsets; /* that make each pair end together */
+    double misfit_ps;     /* the sum of the differences in length, without the last steps, which end early */
+    double misfit_count;
+};
+
+static void add_step_pair(struct pool *pool, struct step_pairing *pairing, const struct host_clock *clock,
+                          const struct fleet_step *step, const struct host_clock *other, const struct fleet_step *same)
 {
-    const struct host_clock *other = shared.items[0].reference->clock;
-    VEC(int64_t) offsets = {0};
+    VEC_PUSH(pool, pairing->offsets,
+             (same->window.end_ps + other->member->offset_ps + other->estimate.offset_ps) -
+                 (step->window.end_ps + clock->member->offset_ps));
+    if (step == &VEC_LAST(clock->collectives->steps) || same == &VEC_LAST(other->collectives->steps))
+        return;
+    pairing->misfit_ps += (double)magnitude(interval_length(step->window) - interval_length(same->window));
+    pairing->misfit_count++;
+}
+
+static struct step_pairing pair_steps_by_name(struct pool *pool, const struct host_clock *clock,
+                                              const struct host_clock *other)
+{
+    struct step_pairing pairing = {0};
     struct map steps = {0};
-    for (size_t i = 0; clock->collectives->steps_are_marked && other->collectives->steps_are_marked &&
-                       i < other->collectives->steps.count;
-         i++)
-        map_claim(pool, &steps, other->collectives->steps.items[i].key)->pointer = &other->collectives->steps.items[i];
+    VEC_EACH (step, other->collectives->steps)
+        map_claim(pool, &steps, step->key)->pointer = step;
     VEC_EACH (step, clock->collectives->steps) {
         const struct fleet_step *same = map_get_pointer(&steps, step->key);
         if (same)
-            VEC_PUSH(pool, offsets,
-                     (same->window.end_ps + other->member->offset_ps + other->estimate.offset_ps) -
-                         (step->window.end_ps + clock->member->offset_ps));
+            add_step_pair(pool, &pairing, clock, step, other, same);
     }
-    bool has_steps = offsets.count > 0;
+    return pairing;
+}
+
+static struct step_pairing pair_steps_by_time(struct pool *pool, const struct host_clock *clock,
+                                              const struct host_clock *other)
+{
+    struct step_pairing pairing = {0};
+    struct step_matcher matcher = {.pool = pool_new(pool)};
+    /* The first host's steps are numbered by their positions. */
+    fleet_steps_match(&matcher, other->collectives, other->member->offset_ps + other->estimate.offset_ps, false);
+    const size_t *numbers = fleet_steps_match(&matcher, clock->collectives, clock->member->offset_ps, false);
+    for (size_t i = 0; i < clock->collectives->steps.count; i++)
+        if (numbers[i] < other->collectives->steps.count)
+            add_step_pair(pool, &pairing, clock, &clock->collectives->steps.items[i], other,
+                          &other->collectives->steps.items[numbers[i]]);
+    pool_free(matcher.pool);
+    return pairing;
+}
+
+/* Hosts may count their steps from different turns. So steps that overlap are paired if their lengths agree clearly
+ * better than those of namesakes. A TPU's bare numbers always count from the start of its recording, and so also yield
+ * to steps that nearly coincide. */
+static struct step_pairing pair_steps(struct pool *pool, const struct host_clock *clock, const struct host_clock *other)
+{
+    if (!clock->collectives->steps_are_marked || !other->collectives->steps_are_marked)
+        return (struct step_pairing){0};
+    struct step_pairing by_name = pair_steps_by_name(pool, clock, other),
+                        by_time = pair_steps_by_time(pool, clock, other);
+    if (by_time.misfit_count < LEAST_MATCHES)
+        return by_name;
+    double name_misfit_ps = by_name.misfit_ps / fmax(by_name.misfit_count, 1),
+           time_misfit_ps = by_time.misfit_ps / by_time.misfit_count;
+    const struct fleet_step *middle = &clock->collectives->steps.items[clock->collectives->steps.count / 2];
+    bool nearly_coincide =
+        magnitude(quantile(by_time.offsets.items, by_time.offsets.count, 0.5)) < interval_length(middle->window) / 5;
+    bool has_bare_numbers = middle->name && !middle->name[strspn(middle->name, "0123456789")];
+    return 2 * time_misfit_ps + TICK_PS < name_misfit_ps ||
+                   (has_bare_numbers && nearly_coincide && time_misfit_ps <= 2 * name_misfit_ps + TICK_PS)
+               ? by_time
+               : by_name;
+}
+
+/* Returns the offset at which the same steps would end together. Without such steps, it returns the offset that would
+ * hold if no collective were missing, or else 0. */
+static int64_t expected_offset(struct pool *pool, const struct host_clock *clock, shared_ends shared)
+{
+    struct step_pairing pairing = pair_steps(pool, clock, shared.items[0].reference->clock);
+    bool has_steps = pairing.offsets.count > 0;
     VEC_EACH (end, shared)
         if (!has_steps && end->own->ends.count == end->reference->ends.count)
-            VEC_PUSH(pool, offsets, end->reference->ends.items[end->index] - end_time_ps(end));
-    return offsets.count ? quantile(offsets.items, offsets.count, 0.5) : 0;
+            VEC_PUSH(pool, pairing.offsets, end->reference->ends.items[end->index] - end_time_ps(end));
+    return pairing.offsets.count ? quantile(pairing.offsets.items, pairing.offsets.count, 0.5) : 0;
 }
 
 struct offset_candidate {

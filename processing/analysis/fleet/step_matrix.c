@@ -2,7 +2,6 @@
 
 #include "processing/analysis/fleet/lateness.h"
 #include "processing/base/sort.h"
-#include "processing/derive/steps/matcher.h"
 
 static int64_t middle_of(struct interval window)
 {
@@ -15,16 +14,15 @@ static bool column_precedes(const void *columns, uint32_t a, uint32_t b)
     return all[a].window.start_ps < all[b].window.start_ps;
 }
 
-/* Returns a number for each of a host's steps, which is equal for the same step on all hosts, as in the overview. */
-static size_t *match_steps(struct step_matcher *matcher, const struct fleet_host *host)
+size_t *fleet_steps_match(struct step_matcher *matcher, const struct host_collectives *collectives, int64_t offset_ps,
+                          bool are_named)
 {
-    const struct host_collectives *collectives = host->collectives;
     size_t count = collectives->steps.count, *turns = NEW_ARRAY(matcher->pool, size_t, count);
     struct step_mark *marks = NEW_ARRAY(matcher->pool, struct step_mark, count);
     for (size_t i = 0; i < count; i++)
         marks[i] =
             (struct step_mark){.key = collectives->steps.items[i].key, .window = collectives->steps.items[i].window};
-    step_matcher_add(matcher, marks, count, host->member->offset_ps, collectives->steps_are_marked, turns);
+    step_matcher_add(matcher, marks, count, offset_ps, are_named, turns);
     pool_release(matcher->pool, marks);
     return turns;
 }
@@ -42,7 +40,8 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
         const struct fleet_host *host = &fleet->hosts.items[h];
         ptrdiff_t *column_of = matrix->column_numbers[h] = NEW_ARRAY(pool, ptrdiff_t, host->collectives->steps.count);
         bool takes_part = host->is_chosen && host->collectives->steps_are_marked == any_marked;
-        size_t *turns = takes_part ? match_steps(&matcher, host) : NULL;
+        size_t *turns =
+            takes_part ? fleet_steps_match(&matcher, host->collectives, host->member->offset_ps, any_marked) : NULL;
         for (size_t i = 0; i < host->collectives->steps.count; i++) {
             const struct fleet_step *step = &host->collectives->steps.items[i];
             int64_t middle_ps = middle_of(step->window), offset_ps = host->member->offset_ps;

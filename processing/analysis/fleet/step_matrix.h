@@ -3,6 +3,7 @@
 #pragma once
 
 #include "processing/analysis/fleet/collective_instances.h"
+#include "processing/derive/steps/matcher.h"
 
 enum step_measure {
     MEASURE_LATE,    /* see lateness.h */
@@ -40,3 +41,8 @@ struct step_matrix {
 };
 
 struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fleet);
+
+/* Returns a number for each of a host's steps, which is equal for the same step on all hosts, as in the overview. The
+ * numbers live in the matcher's pool. See step_matcher_add(). */
+size_t *fleet_steps_match(struct step_matcher *matcher, const struct host_collectives *collectives, int64_t offset_ps,
+                          bool are_named);

@@ -79,12 +79,25 @@ static size_t count_recorded_turns(const struct step_marks *marks, const struct 
     return count - is_cut;
 }
 
+/* A turn that launches nothing while the devices are behind would have no length. It keeps its length on the host,
+ * which comes out of the turn before it. */
+static void make_room_for_idle_turns(const struct step_marks *marks, int64_t *ready_ps)
+{
+    const struct step_mark *all = marks->all.items;
+    for (size_t i = marks->all.count - 1; i-- > 0;) {
+        int64_t next_ps = MAX(ready_ps[i + 1], all[i + 1].window.start_ps);
+        if (ready_ps[i] >= next_ps)
+            ready_ps[i] = next_ps - interval_length(all[i].window);
+    }
+}
+
 bool steps_time_on_devices(const struct step_finder *finder, struct host_loop loop, struct step_marks *marks)
 {
     struct loop_work work = gather_work(finder, loop, marks);
     marks->all.count -= loop.may_end_in_stub && ends_in_stub(marks, work.turns);
     marks->all.count = count_recorded_turns(marks, &work);
     marks->follows_launches = work.is_recorded;
+    make_room_for_idle_turns(marks, work.ready_ps);
 
     int64_t last_work_ps = INT64_MIN;
     for (size_t i = 0; i < marks->all.count; i++) {

@@ -50,6 +50,17 @@ static bool ran_several_programs(const struct track *runs)
     return false;
 }
 
+static bool waits_between_events(const struct track *track)
+{
+    size_t pauses = 0;
+    int64_t end_ps = event_at(track, 0).start_ps;
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        pauses += event.start_ps - end_ps > event_duration(event) / 10;
+        end_ps = event.end_ps;
+    }
+    return 2 * pauses >= track->count;
+}
+
 struct device_steps device_steps_inspect(const struct step_finder *finder)
 {
     VEC_EACH (device, host_devices(finder->host)->all) {
@@ -61,11 +72,11 @@ struct device_steps device_steps_inspect(const struct step_finder *finder)
         bool lists_runs =
             runs && steps->count + MIN(2, runs->count / 4) >= runs->count && steps->count < 2 * runs->count;
         if (!lists_runs || has_groups(finder, steps))
-            return (struct device_steps){DEVICE_STEPS_TURNS, steps->count};
+            return (struct device_steps){DEVICE_STEPS_TURNS, steps->count, false};
         return (struct device_steps){ran_several_programs(runs) ? DEVICE_STEPS_PROGRAMS : DEVICE_STEPS_RUNS,
-                                     steps->count};
+                                     steps->count, waits_between_events(steps)};
     }
-    return (struct device_steps){DEVICE_STEPS_ABSENT, 0};
+    return (struct device_steps){DEVICE_STEPS_ABSENT, 0, false};
 }
 
 /* Lists one device's steps, each up to the start of the next. On a track with groups, an event without one belongs to

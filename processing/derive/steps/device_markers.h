@@ -15,6 +15,7 @@ enum device_steps_kind {
 struct device_steps {
     enum device_steps_kind kind;
     size_t event_count;
+    bool waits_between; /* most events follow a pause of over a tenth of their length */
 };
 
 /* Looks at the first device that records steps. */

@@ -32,6 +32,11 @@ static bool is_optimizer_step(const struct label *label)
     return name_is_loop_marker(label->name, LOOP_MARKER_OPTIMIZER);
 }
 
+static bool is_loss_scale_update(const struct label *label)
+{
+    return name_is_loop_marker(label->name, LOOP_MARKER_LOSS_SCALE);
+}
+
 static bool is_module_call(const struct label *label)
 {
     return label->kind == KIND_PYTHON && name_is_loop_marker(label->name, LOOP_MARKER_MODULE);
@@ -180,6 +185,27 @@ static struct name_runs rarest_graph(name_runs_list graphs)
     return rarest.runs.count >= MIN_REPEATS ? rarest : (struct name_runs){0};
 }
 
+/* Leaves out the annotations that repeat within a forward pass. A benchmark may loop over one sublayer, so the
+ * costliest annotation stays if it is a sublayer that holds all the others. */
+static name_runs_list without_layers(name_runs_list annotations)
+{
+    struct name_runs costliest = costliest_name(annotations, 1);
+    bool holds_others = costliest.name != NULL;
+    VEC_EACH (annotation, annotations)
+        if (holds_others && model_part_of(annotation->name) == MODEL_PART_SUBLAYER)
+            holds_others = annotation->runs.items[0].start_ps >= costliest.runs.items[0].start_ps &&
+                           annotation->runs.items[0].end_ps <= costliest.runs.items[0].end_ps;
+    size_t kept = 0;
+    VEC_EACH (annotation, annotations) {
+        enum model_part part = model_part_of(annotation->name);
+        if (part == MODEL_PART_NONE ||
+            (part == MODEL_PART_SUBLAYER && holds_others && annotation->name == costliest.name))
+            annotations.items[kept++] = *annotation;
+    }
+    annotations.count = kept;
+    return annotations;
+}
+
 /* Joins each call of a loader with the next if only very brief operators run between them, as at the end of an epoch or
  * with two loaders in one turn. */
 static void join_idle_calls(struct pool *scratch, const struct track *thread, interval_list *calls)
@@ -211,6 +237,10 @@ struct repeated_event repeated_host_call(const struct step_finder *finder)
     struct name_runs loader = costliest_name(list_candidates(finder, thread, is_loader_call, false), MIN_REPEATS);
     struct name_runs optimizer =
         costliest_name(list_candidates(finder, thread, is_optimizer_step, false), loader.name ? 1 : MIN_REPEATS);
+    struct name_runs scaler =
+        costliest_name(list_candidates(finder, thread, is_loss_scale_update, false), loader.name ? 1 : MIN_REPEATS);
+    if (scaler.runs.count > optimizer.runs.count)
+        optimizer = scaler;
     if (optimizer.name && (!loader.name || 2 * optimizer.runs.count < 3 * loader.runs.count))
         return repeated_from(thread, optimizer, ANCHOR_LAST);
     if (loader.name) {
@@ -219,7 +249,7 @@ struct repeated_event repeated_host_call(const struct step_finder *finder)
     }
     struct name_runs call = costliest_name(list_candidates(finder, thread, is_module_call, true), MIN_REPEATS);
     if (!call.name)
-        call = costliest_name(list_candidates(finder, thread, is_annotation, true), MIN_REPEATS);
+        call = costliest_name(without_layers(list_candidates(finder, thread, is_annotation, true)), MIN_REPEATS);
     if (!call.name)
         call = rarest_graph(list_candidates(finder, thread, is_compiled_graph, true));
     return repeated_from(thread, call, ANCHOR_ANYWHERE);

@@ -17,5 +17,6 @@ struct repeated_event repeated_program(const struct step_finder *finder);
 
 /* Finds what repeats on the main thread. It tries the optimizer, the data loader, the outermost module and the user's
  * annotations in that order, and within the first that repeats takes the name with the most time. The loader wins over
- * an optimizer that runs several times for each batch. */
+ * an optimizer that runs several times for each batch. GradScaler's update stands in for an optimizer that skips turns.
+ */
 struct repeated_event repeated_host_call(const struct step_finder *finder);

@@ -199,7 +199,8 @@ void steps_include_first_input(const struct step_finder *finder, struct step_mar
     VEC_EACH (each, waits)
         wait = each->end_ps <= work_ps ? each : wait;
     if (!wait || wait->start_ps >= first->start_ps || first->start_ps - wait->end_ps > interval_length(*first) ||
-        !step_is_plausible(host, *wait) || next_work_ps(host, wait->start_ps) < first->start_ps)
+        !step_is_plausible(host, *wait) ||
+        next_work_ps(host, wait->start_ps) < first->start_ps - interval_length(*first) / 100)
         return;
     first->start_ps = wait->start_ps;
     for (size_t i = 0; marks->by_device && i < host_devices(host)->all.count; i++)

@@ -23,5 +23,6 @@ int64_t steps_widen_to_turns(const struct step_finder *finder, const struct trac
                              struct step_marks *marks);
 
 /* Moves the start of the first step back to the wait for its input, if most steps hold such a wait and the devices have
- * done nothing since. Steps that a device gives, or whose loader hides behind earlier work, would otherwise lack it. */
+ * done next to nothing since. Steps that a device gives, or whose loader hides behind earlier work, would otherwise
+ * lack it. */
 void steps_include_first_input(const struct step_finder *finder, struct step_marks *marks);

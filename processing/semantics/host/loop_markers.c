@@ -12,6 +12,8 @@ bool name_is_loop_marker(const char *name, enum loop_marker marker)
         return text_starts(name, "enumerate(DataLoader)");
     case LOOP_MARKER_OPTIMIZER:
         return text_starts(name, "Optimizer.step") || text_is(name, "train_function");
+    case LOOP_MARKER_LOSS_SCALE:
+        return text_is(name, "aten::_amp_update_scale_");
     case LOOP_MARKER_MODULE:
         return frame_module_name(name) != NULL;
     case LOOP_MARKER_COMPILED_GRAPH:
@@ -77,6 +79,25 @@ bool program_suggests_whole_step(const char *name)
     static const char *const wholes[] = {"step", "train", "update", "decode", "generate", NULL};
     static const char *const parts[] = {"grad", "micro", "accum", "backward", NULL};
     return has_word(name, wholes) && !has_word(name, parts);
+}
+
+static bool has_any_case_one_of(const char *name, const char *const *words)
+{
+    while (*words && !text_has_any_case(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+enum model_part model_part_of(const char *name)
+{
+    static const char *const loops[] = {"step", "iter", "batch", "train", "model", "infer", NULL};
+    static const char *const layers[] = {"layer", "block", NULL};
+    static const char *const sublayers[] = {"attn", "attention", "mlp", "ffn", "moe", "expert", NULL};
+    if (has_any_case_one_of(name, loops))
+        return MODEL_PART_NONE;
+    if (has_any_case_one_of(name, layers))
+        return MODEL_PART_LAYER;
+    return has_any_case_one_of(name, sublayers) ? MODEL_PART_SUBLAYER : MODEL_PART_NONE;
 }
 
 bool program_suggests_update(const char *name)

@@ -7,6 +7,7 @@
 enum loop_marker {
     LOOP_MARKER_LOADER,         /* taking a batch from PyTorch's DataLoader */
     LOOP_MARKER_OPTIMIZER,      /* PyTorch's optimizer step, or Keras's training function */
+    LOOP_MARKER_LOSS_SCALE,     /* GradScaler's update, which also ends a turn whose optimizer step it skipped */
     LOOP_MARKER_MODULE,         /* the forward pass of an nn.Module */
     LOOP_MARKER_COMPILED_GRAPH, /* a call of one graph that torch.compile made */
     LOOP_MARKER_NUMBERED,       /* an annotation such as "iteration_7" */
@@ -33,6 +34,10 @@ bool name_suggests_interlude(const char *name);
 
 /* Whether a program is named like one that does a whole step, and not only a part such as one batch's gradients. */
 bool program_suggests_whole_step(const char *name);
+
+/* The part of a model that an annotation is named after. A sublayer is attention, an MLP or the like. */
+enum model_part { MODEL_PART_NONE, MODEL_PART_LAYER, MODEL_PART_SUBLAYER };
+enum model_part model_part_of(const char *name);
 
 /* Whether a program is named like one that applies gradients. */
 bool program_suggests_update(const char *name);
