@@ -6,7 +6,7 @@
 #include "processing/analysis/overview/overview.h"
 #include "processing/analysis/time/gap_filter.h"
 
-enum { GAPS_EXPLAINED = 100000, CAUSES_BESIDE_ROWS = 1000 };
+enum { CAUSES_BESIDE_ROWS = 1000 };
 
 static const struct parameter_spec min_duration_parameter = {
     .name = "min_ns",
@@ -40,7 +40,7 @@ void handle_gaps(struct request *request)
     struct selection selection = request_selection(request);
     bool by_cause = parameter_choice(request, &group_parameter) == 1;
     struct gap_query query = {.min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
-                              .most_explained = GAPS_EXPLAINED};
+                              .most_explained = MOST_GAPS_EXPLAINED};
     const struct time_breakdown *breakdown = time_breakdown_measure(request->pool, &selection);
     struct gap_table table = find_gaps(request->pool, breakdown, query);
     const char *cause = parameter_text(request, &cause_parameter);
@@ -54,7 +54,7 @@ void handle_gaps(struct request *request)
             request->pool, notes,
             text_format(request->pool,
                         "The %d longest gaps were examined. Choose a shorter range to see the causes of the other %zu.",
-                        GAPS_EXPLAINED, table.unexplained));
+                        MOST_GAPS_EXPLAINED, table.unexplained));
     json_add_ns(out, "total_ns", table.total_ps);
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
     table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);

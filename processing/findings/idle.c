@@ -185,7 +185,8 @@ static const char *explain_by_device(struct finding_context *context, struct fin
 static const char *explain_by_short_gaps(struct finding_context *context, struct finding *finding)
 {
     const struct idle_summary *idle = context_idleness(context);
-    if (idle->short_ps * 2 <= idle->other_ps || idle->short_count < MANY_GAPS)
+    if (idle->short_ps * 2 <= idle->other_ps ||
+        idle->short_count / (int64_t)context->overview->breakdown->hosts.count < MANY_GAPS)
         return NULL;
     wide_t slow_launch_ps = idle->kind_ps[GAP_SLOW_LAUNCH];
     bool is_launch_bound = (idle->dispatch_ps + slow_launch_ps) * 2 > idle->other_ps;
@@ -196,8 +197,8 @@ static const char *explain_by_short_gaps(struct finding_context *context, struct
                                                               : "the host cannot hand out work fast enough";
     finding->next_step = is_launch_bound ? advice_for_dispatch(context)
                                          : "Fuse small ops or use a larger batch, so that there are fewer gaps.";
-    return text_format(context->pool, " Most of it is in %lld gaps under 100 µs: %s.", (long long)idle->short_count,
-                       reason);
+    return text_format(context->pool, " Most of it is in %lld gaps under 100 µs: %s.",
+                       (long long)(idle->short_count / (int64_t)context->overview->breakdown->hosts.count), reason);
 }
 
 static const char *explain_by_cause(struct finding_context *context, struct finding *finding)
@@ -207,10 +208,12 @@ static const char *explain_by_cause(struct finding_context *context, struct find
     if (!cause)
         return NULL;
     wide_t cause_ps = MIN(mean_idle_time(context, cause->other_ps), finding->at_stake_ps);
+    const char *time = text_format(context->pool, "%s%s", idle->has_unexplained ? "at least " : "",
+                                   context_time_text(context, cause_ps));
     if (!cause->is_recorded) {
         finding->next_step = "Record Python frames, or annotate the code between launches, to see what it does.";
         return text_format(context->pool, " For %s of that, the host recorded nothing.",
-                           cause_ps * 2 > finding->at_stake_ps ? "most" : context_time_text(context, cause_ps));
+                           cause_ps * 2 > finding->at_stake_ps ? "most" : time);
     }
     if (cause->other_ps * 4 < idle->other_ps && idle->dispatch_ps * 2 > idle->other_ps &&
         idle->dispatch_count >= MANY_GAPS) {
@@ -223,8 +226,7 @@ static const char *explain_by_cause(struct finding_context *context, struct find
     finding->next_step = advice_for_cause(context, cause, finding->at_stake_ps);
     finding->link.cause = cause->name;
     return text_format(context->pool, " The largest cause is %s, with %s of gaps (%s).",
-                       context_name_text(context, cause->name), context_time_text(context, cause_ps),
-                       cause->recurrence);
+                       context_name_text(context, cause->name), time, cause->recurrence);
 }
 
 bool check_device_idle(struct finding_context *context, struct finding *finding)

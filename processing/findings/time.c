@@ -18,9 +18,15 @@ static const char *explain_by_gap(struct finding_context *context, const struct 
 static const char *advice_for_slow_steps(const struct finding_context *context, struct slow_cause why)
 {
     if (why.name && why.activity == ACTIVITY_INPUT && context_found(context, "input_wait"))
-        return "This is part of the wait for input, not time on top of it. See what is special about these batches.";
+        return text_format(context->pool,
+                           "The extra time in %s is part of the wait for input, not time on top of it. See what is "
+                           "special about these batches.",
+                           context_name_text(context, why.name));
     if (why.name && why.activity == ACTIVITY_COMPILE && context_found(context, "compiling"))
-        return "This is part of the compiling, not time on top of it. See which shape or static argument is new there.";
+        return text_format(context->pool,
+                           "The extra time in %s is part of the compiling, not time on top of it. See which shape or "
+                           "static argument is new there.",
+                           context_name_text(context, why.name));
     bool is_specific = why.activity != ACTIVITY_COMPUTE && why.activity != ACTIVITY_SYNC &&
                        why.activity != ACTIVITY_OTHER && why.activity != ACTIVITY_LAUNCH &&
                        !(why.activity == ACTIVITY_COPY && why.on_device);

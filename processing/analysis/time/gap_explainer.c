@@ -9,7 +9,7 @@
 #include "processing/model/lanes.h"
 #include "processing/semantics/host/input_stages.h"
 
-enum { MAX_DEPTH = 256, MAX_SCANNED = 64, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
+enum { MAX_DEPTH = 256, MAX_SCANNED = 64, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
 
 #define MIN_GAP_FOR_OTHERS_PS ((int64_t)100000000)
 
@@ -46,6 +46,8 @@ struct gap_explainer {
     VEC(struct thread_cursor) threads;   /* the threads of `host`; none if it has very many events */
     uint32_t *heap;                      /* positions in `threads`, by `after_ps` */
     VEC(struct thread_advance) advances; /* in order of time */
+    const struct host *input_host;
+    track_vec input_threads; /* some threads of `input_host` that have events of input */
     struct lane_cache lanes[MAX_DEPTH];
     struct label_rank_cache labels[MAX_DEPTH];
     const char **doing; /* the previous gap's list, which the next gap may share */
@@ -259,6 +261,36 @@ static const struct input_handoff *find_handoff(const struct host *host, struct 
     return handoff && covers_half(handoff->window, gap) ? handoff : NULL;
 }
 
+/* TensorFlow may take the next batch on a pool's thread, while the lead thread waits in a call that does not say why.
+ * Replaces `best` if such a wait covers half of the gap. */
+static void explain_on_input_threads(struct gap_explainer *explainer, const struct host *host, struct interval gap,
+                                     struct thread_explanation *best)
+{
+    const interval_list *waits = &host_waits(host)->input;
+    ptrdiff_t at = waits->count ? intervals_find(waits->items, waits->count, sizeof *waits->items,
+                                                 gap.start_ps + interval_length(gap) / 2)
+                                : -1;
+    if (at < 0 || !covers_half(waits->items[at], gap))
+        return;
+    if (explainer->input_host != host) {
+        explainer->input_host = host;
+        explainer->input_threads.count = 0;
+        VEC_EACH (track, host->tracks)
+            if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_INPUT) &&
+                explainer->input_threads.count < MAX_INPUT_THREADS)
+                VEC_PUSH(explainer->pool, explainer->input_threads, *track);
+    }
+    struct thread_explanation other;
+    VEC_EACH (thread, explainer->input_threads) {
+        explain_on_thread(explainer, *thread, gap, 2, &other);
+        if (other.cause.track && event_get(other.cause).label->activity == ACTIVITY_INPUT &&
+            !loads_in_background(&other)) {
+            *best = other;
+            return;
+        }
+    }
+}
+
 static struct gap_explanation explain_by_overhead(const struct overhead_span *span, const char **doing)
 {
     static const struct label capture = {.name = "Graph capture"};
@@ -290,6 +322,8 @@ struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct
     if (overhead && (best.rank < RANK_ACTIVITY_FRAME || covers_half(overhead->window, gap)))
         return explain_by_overhead(overhead, list_names(explainer, &best));
     const struct input_handoff *handoff = best.rank < RANK_ACTIVITY_FRAME ? find_handoff(host, gap) : NULL;
+    if (!handoff && best.rank < RANK_ACTIVITY_FRAME)
+        explain_on_input_threads(explainer, host, gap, &best);
     explain_on_other_threads(explainer, host, gap, &best);
     /* Without a recorded delivery, another busy thread or the wait's caller says more than the wait itself. */
     if (handoff && handoff->producer.track == handoff->wait.track && handoff->producer.index == handoff->wait.index &&

@@ -8,6 +8,8 @@
 
 #define UNEXPLAINED_GAPS "(shorter gaps, not examined)"
 
+enum { MOST_GAPS_EXPLAINED = 100000 };
+
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
     const struct host_time_breakdown *breakdown;

@@ -78,6 +78,22 @@ static wide_t length_outside(const struct interval_index *waits, interval_list l
     return time_ps;
 }
 
+/* Explains the longest gaps. If the others may hide the largest cause, explains as many as the `gaps` view does. Where
+ * short gaps take most of the time, the findings go by their kinds and need no causes. */
+static struct gap_table explain_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query,
+                                     interval_list all)
+{
+    struct gap_table gaps = find_gaps(pool, breakdown, query);
+    wide_t unexplained_ps = gaps.total_ps, short_ps = 0;
+    VEC_EACH (gap, gaps.rows)
+        unexplained_ps -= gap->duration_ps;
+    VEC_EACH (gap, all)
+        short_ps += interval_length(*gap) < SHORT_GAP_PS ? interval_length(*gap) : 0;
+    query.most_explained = MOST_GAPS_EXPLAINED;
+    return unexplained_ps * 10 > gaps.total_ps && short_ps * 2 <= gaps.total_ps ? find_gaps(pool, breakdown, query)
+                                                                                : gaps;
+}
+
 static void map_idleness(struct aggregator *aggregator, void *aggregate)
 {
     struct idle_summary *idle_summary = aggregate;
@@ -86,7 +102,8 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     struct pool *scratch = pool_new(aggregator->pool);
     struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
     interval_list all = list_gaps(scratch, host, query);
-    struct gap_table gaps = find_gaps(scratch, &alone, query);
+    struct gap_table gaps = explain_gaps(scratch, &alone, query, all);
+    idle_summary->has_unexplained = gaps.unexplained > 0;
     add_unexplained(idle_summary, scratch, host, all, &gaps);
     struct interval_index waits = index_waits(scratch, host->member->host);
     const struct overhead_spans *overhead = host_overhead_spans(host->member->host);
@@ -150,6 +167,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
     code_wide(codec, &idle_summary->dispatch_ps);
     code_tally(codec, &idle_summary->dispatch_count);
     code_wide(codec, &idle_summary->before_graph_ps);
+    CODE_BOOL(codec, idle_summary->has_unexplained);
     CODE_BOOL(codec, idle_summary->has_graphs_disabled);
     CODE_EACH (codec, gap, idle_summary->long_gaps) {
         code_text(codec, &gap->cause);
@@ -187,6 +205,7 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
     all->dispatch_ps += own->dispatch_ps;
     all->dispatch_count += own->dispatch_count;
     all->before_graph_ps += own->before_graph_ps;
+    all->has_unexplained |= own->has_unexplained;
     all->has_graphs_disabled |= own->has_graphs_disabled;
     VEC_EACH (cause, own->causes) {
         size_t number = map_number(pool, &merger->numbers, hash_text(cause->name, 0));

@@ -34,6 +34,7 @@ struct idle_summary {
     wide_t dispatch_ps; /* the part of `other_ps` in which the host was late by under a millisecond */
     int64_t dispatch_count;
     wide_t before_graph_ps;         /* the part of `other_ps` that comes before work of a CUDA or HIP graph */
+    bool has_unexplained;           /* some gaps have no cause, so the times of the causes are lower bounds */
     bool has_graphs_disabled;       /* see struct overhead_spans */
     VEC(struct long_gap) long_gaps; /* gaps long enough to make a step slow; empty after merging */
 };
