@@ -70,7 +70,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
     *finding = roofline_finding(
         text_format(context->pool, "%.0f%% of the time (%s) goes to ops that are %s%s.", percent(context, time_ps),
                     context_time_text(context, wall_time(context, time_ps)), bound_phrase(bound), where),
-        bound_remedy(bound), time_ps, NULL);
+        bound_remedy(bound), wall_time(context, time_ps), NULL);
     return true;
 }
 
