@@ -144,8 +144,8 @@ QUESTIONS = [
         """,
         "fleet": """
             timeline?hosts=1 overview hosts hosts?clocks=file heat_map?by=device&measure=late
-            communication communication?group=step collective?id=7c8314f3b5b62efe
-            collective?id=7c8314f3b5b62efe&instance=2
+            communication communication?group=step collective?id=96611fae10e04e0b
+            collective?id=96611fae10e04e0b&instance=2
         """,
         "leak": """
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0
