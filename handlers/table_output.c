@@ -145,3 +145,9 @@ bool table_begin(struct request *request, const char *name, struct table table)
     read_sort(request, table_schema_of(table.id), &query);
     return begin_reply(request, name, table, table_query_run(request->pool, table, query));
 }
+
+struct table_page table_matches(const struct request *request, struct table table)
+{
+    struct table_query query = {.filter = parameter_text(request, &filter_parameter), .limit = table.row_count};
+    return table_query_run(request->pool, table, query);
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "handlers/request.h"
-#include "processing/analysis/tables/table_catalog.h"
+#include "processing/analysis/tables/table_query.h"
 
 struct table_paging {
     size_t offset, limit;
@@ -16,6 +16,10 @@ struct table_paging request_paging(const struct request *request);
  * false. For JSON, it opens the reply, writes `total` and `rows`, and returns true; the caller adds its other members
  * and closes the reply. */
 bool table_begin(struct request *request, const char *name, struct table table);
+
+/* All the rows that pass the request's filter, on any page and in the table's own order. A reply's totals are sums over
+ * these rows. */
+struct table_page table_matches(const struct request *request, struct table table);
 
 /* Like table_begin(), for rows that are already filtered, sorted and paged, out of `total`. */
 bool table_begin_paged(struct request *request, const char *name, struct table table, uint64_t total);

@@ -127,6 +127,8 @@ static void write_changes(struct buffer *out, const struct run_difference *diffe
     json_add_text(out, "source", difference->memory_source);
     json_add_number(out, "baseline_bytes", difference->baseline_peak_bytes);
     json_add_number(out, "peak_bytes", difference->peak_bytes);
+    json_add_bool(out, "baseline_is_lower_bound", difference->baseline_is_lower_bound);
+    json_add_bool(out, "peak_is_lower_bound", difference->peak_is_lower_bound);
     json_add_number(out, "change_bytes", difference->peak_bytes - difference->baseline_peak_bytes);
     json_close(out, '}');
 }

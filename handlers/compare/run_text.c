@@ -121,6 +121,9 @@ static const char *cell_of(struct pool *pool, const struct compared_run *run, si
         return column.yield.bound ? column.yield.bound : "";
     default:
         row -= ROW_COUNT;
+        if (number_rows[row].offset == AT(record.figures[RUN_PEAK_BYTES]) &&
+            record->figures[RUN_PEAK_IS_LOWER_BOUND] > 0)
+            return text_format(pool, "at least %s", text_size(pool, record->figures[RUN_PEAK_BYTES]));
         return format_if_known(pool, number_rows[row].format,
                                *(const double *)((const char *)&column + number_rows[row].offset));
     }

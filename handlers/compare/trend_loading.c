@@ -46,6 +46,7 @@ trend_points trend_load_points(const struct request *request, series_member_list
                                           .step_p50_ps = TIME_UNKNOWN,
                                           .busy_share = NAN,
                                           .peak_bytes = NAN,
+                                          .peak_is_lower_bound = NAN,
                                           .planned_bytes = NAN};
     trend_points points = {0};
     VEC_EACH (member, members)

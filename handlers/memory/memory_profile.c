@@ -38,6 +38,7 @@ static void write_allocator(struct buffer *out, const struct allocator_use *use)
     json_add_ns(out, "first_ns", allocator_event_time(use, use->samples.from));
     json_add_ns(out, "last_ns", allocator_event_time(use, use->samples.to - 1));
     json_add_number(out, "peak_bytes", counter_point_at(allocator->track, use->peak).value);
+    json_add_bool(out, "peak_is_lower_bound", allocator->omits_earlier);
     json_add_number(out, "end_bytes", counter_point_at(allocator->track, use->samples.to - 1).value);
     json_add_number(out, "lifetime_peak_bytes", allocator->lifetime_peak_bytes);
     json_add_number(out, "capacity_bytes", allocator_capacity_bytes(allocator));

@@ -18,8 +18,15 @@ void handle_kernels(struct request *request)
     struct kernel_table table = total_kernels(request->pool, &selection);
     if (!table_begin(request, "kernels", TABLE_OF(kernels, table.rows)))
         return;
-    json_add_ns(out, "total_ns", table.total_ps);
-    json_add_ns(out, "tensor_core_ns", table.tensor_core_ps);
+    struct table_page matches = table_matches(request, TABLE_OF(kernels, table.rows));
+    wide_t total_ps = 0, tensor_core_ps = 0;
+    for (size_t i = 0; i < matches.count; i++) {
+        const struct kernel_row *row = &table.rows.items[matches.order[i]];
+        total_ps += row->total_ps;
+        tensor_core_ps += row->tensor_core_use == TENSOR_CORES_YES ? row->total_ps : 0;
+    }
+    json_add_ns(out, "total_ns", total_ps);
+    json_add_ns(out, "tensor_core_ns", tensor_core_ps);
     write_window(out, &selection);
     if (table.rows.count == 0)
         write_unavailable(

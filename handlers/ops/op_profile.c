@@ -39,6 +39,9 @@ static void write_node(struct buffer *out, const char *key, struct fusion_cache 
         json_add_text_or_null(out, "program_id", node->costliest->site->program_id);
     json_add_ns(out, "self_ns", node->self_ps);
     json_add_number(out, "share", share_of(node->self_ps, all_ps));
+    json_add_ns(out, "forward_ns", node->passes.forward_ps);
+    json_add_ns(out, "backward_ns", node->passes.backward_ps);
+    json_add_ns(out, "rematerialized_ns", node->passes.rematerialized_ps);
     json_add_integer(out, "count", node->count);
     json_add_number(out, "flops", node->flops);
     json_add_number(out, "bytes", node->bytes);

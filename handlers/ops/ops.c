@@ -21,9 +21,15 @@ static const struct parameter_spec match_parameter = {
     .choices = CHOICES("name", "groups"),
 };
 
+static const struct parameter_spec scope_parameter = {
+    .name = "scope",
+    .type = PARAMETER_TEXT,
+    .meaning = "The name of a row of `group=scope`. Only the work of that row is counted.",
+};
+
 const struct view_interface ops_interface = {
-    .parameters =
-        PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &group_parameter, &side_parameter, &match_parameter, CEILINGS_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &group_parameter, &side_parameter, &match_parameter,
+                             &scope_parameter, CEILINGS_GROUP),
     .tables = TABLES({TABLE_ops, "rows[]", NULL}),
 };
 
@@ -33,12 +39,17 @@ void handle_ops(struct request *request)
     enum op_group group = (enum op_group)parameter_choice(request, &group_parameter);
     enum side side = (enum side)parameter_choice(request, &side_parameter);
     bool matches_groups = parameter_choice(request, &match_parameter) == 1;
-    struct op_listing listing =
-        op_listing_build(request->pool, &selection, request_ceiling_inputs(request), side, group);
+    struct op_listing listing = op_listing_build(request->pool, &selection, request_ceiling_inputs(request), side,
+                                                 group, parameter_text(request, &scope_parameter));
     struct table table = TABLE_OF(ops, listing.table.rows);
     table.more_text = matches_groups ? op_row_groups_text : NULL;
     if (!table_begin(request, "ops", table))
         return;
-    json_add_ns(&request->body, "self_ns", listing.table.self_ps);
+    struct table_page matches = table_matches(request, table);
+    wide_t self_ps = 0;
+    for (size_t i = 0; i < matches.count; i++)
+        self_ps += listing.table.rows.items[matches.order[i]].self_ps;
+    json_add_ns(&request->body, "self_ns", self_ps);
+    json_add_ns(&request->body, "all_self_ns", listing.all_ps);
     finish_op_reply(request, &selection, side, listing.merged, listing.notes);
 }

@@ -42,6 +42,8 @@ static void write_link(struct buffer *out, const struct request *request, const 
         json_add_text(out, "op", link->op);
     if (link->program_id)
         json_add_text(out, "program_id", link->program_id);
+    if (link->group)
+        json_add_text(out, "group", link->group);
     if (link->module)
         json_add_text(out, "module", link->module);
     if (link->allocator)

@@ -17,7 +17,10 @@ static const char *set_framework_name(struct pool *pool, struct op_site *site, c
     struct framework_name name = framework_name_parse(pool, full_name);
     site->scope = name.scope;
     site->framework_op = name.op;
+    site->has_wrapped_scope = true;
+    site->pass = name.pass;
     site->rematerialized |= name.rematerialized;
+    site->hides_recomputation = name.pass == PASS_UNKNOWN;
     return name.type;
 }
 
@@ -57,6 +60,32 @@ static const char *category_of(struct pool *pool, const struct instruction *inst
     return category ? category : instruction->opcode;
 }
 
+void site_inherit(struct op_site *site, const struct op_site *outer)
+{
+    site->owner = outer->name;
+    site->scope = outer->scope;
+    site->source = first_of(site->source, outer->source);
+    site->has_wrapped_scope = outer->has_wrapped_scope;
+    site->pass = outer->pass;
+    site->rematerialized |= outer->rematerialized;
+    site->hides_recomputation = outer->hides_recomputation;
+}
+
+/* An instruction that the compiler added, such as a copy, has no name from the framework. The nearest loop or call
+ * around the instruction that has such a name owns it. */
+static void inherit_from_caller(struct pool *pool, struct op_site *site, const struct instruction *instruction)
+{
+    enum { MAX_CALL_DEPTH = 32 };
+    const struct instruction *caller = instruction->parent->caller;
+    for (int depth = 0; caller && !*caller->op_name && depth < MAX_CALL_DEPTH; depth++)
+        caller = caller->parent->caller;
+    if (!caller || !*caller->op_name)
+        return;
+    struct op_site outer = {.name = caller->name, .source = caller->source};
+    set_framework_name(pool, &outer, caller->op_name);
+    site_inherit(site, &outer);
+}
+
 static void add_instruction(struct pool *pool, struct op_site *site, const struct instruction *instruction)
 {
     const struct instruction *part = main_part(instruction);
@@ -70,6 +99,8 @@ static void add_instruction(struct pool *pool, struct op_site *site, const struc
     site->precision = keeps_precision ? first_of(precision, site->precision) : precision;
     if (!*site->framework_op)
         set_framework_name(pool, site, first_of(instruction->op_name, part->op_name));
+    if (!*site->scope)
+        inherit_from_caller(pool, site, instruction);
 }
 
 /* The kernels of a command buffer all give the buffer as their op, but each kernel's own name is that of its
@@ -106,6 +137,8 @@ struct op_site site_unclaimed(const char *name, const char *category)
                             .scope = "",
                             .framework_op = "",
                             .source = "",
+                            .owner = "",
+                            .hides_recomputation = true,
                             .precision = "",
                             .cost = &none,
                             .origin = SITE_UNCLAIMED,
@@ -218,8 +251,12 @@ struct op_site site_from_operator(struct pool *pool, const struct label *label, 
     site.framework_op = label->name;
 
     site.precision = data_type_name(data_type_from_kineto_list(label->facts[FACT_TYPES]));
-    site.rematerialized |= python && python->recomputes;
     return site;
+}
+
+const char *site_user_scope(struct pool *pool, const struct op_site *site)
+{
+    return site->has_wrapped_scope && *site->scope ? scope_without_wrappers(pool, site->scope) : site->scope;
 }
 
 const struct instruction *site_instruction(const struct host *host, const struct op_site *site)

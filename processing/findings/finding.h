@@ -7,6 +7,7 @@
 /* The page that shows the evidence. Texts are NULL, and the range is empty, where they do not apply. */
 struct finding_link {
     const char *view, *op, *program_id, *cause, *search, *module, *allocator;
+    const char *group;     /* of the table of ops */
     struct interval range; /* in the session's time */
 };
 

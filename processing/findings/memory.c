@@ -54,11 +54,11 @@ bool check_out_of_memory(struct finding_context *context, struct finding *findin
     const char *reserve = would_fit ? text_format(pool, " and another %s was reserved, but in smaller pieces",
                                                   text_size(pool, problem->unused_bytes))
                                     : "";
-    const char *text = text_format(pool, "%s ran out of memory%s: %s asked for %s while %s was in use%s.",
-                                   allocator_title(context, problem), repeats,
-                                   *problem->op ? text_shorten(pool, problem->op, FINDING_NAME_BYTES) : "the program",
-                                   isnan(problem->bytes) ? "more" : text_size(pool, problem->bytes),
-                                   text_size(pool, problem->in_use_bytes), reserve);
+    const char *text = text_format(
+        pool, "%s ran out of memory%s: %s asked for %s while %s%s was in use%s.", allocator_title(context, problem),
+        repeats, *problem->op ? text_shorten(pool, problem->op, FINDING_NAME_BYTES) : "the program",
+        isnan(problem->bytes) ? "more" : text_size(pool, problem->bytes), problem->omits_earlier ? "at least " : "",
+        text_size(pool, problem->in_use_bytes), reserve);
     const char *next_step =
         !would_fit ? "See what was alive then. Use a smaller batch, shard more or, in training, checkpoint activations."
         : problem->is_xla ? XLA_FRAGMENTATION_ADVICE
@@ -96,9 +96,9 @@ bool check_memory_nearly_full(struct finding_context *context, struct finding *f
         return false;
     struct pool *pool = context->pool;
     const char *text =
-        text_format(pool, "%s peaks at %s, which is %.0f%% of its %s.", allocator_title(context, problem),
-                    text_size(pool, problem->bytes), 100 * (problem->bytes / problem->capacity_bytes),
-                    text_size(pool, problem->capacity_bytes));
+        text_format(pool, "%s peaks at %s%s, which is %.0f%% of its %s.", allocator_title(context, problem),
+                    text_size(pool, problem->bytes), problem->omits_earlier ? " or more" : "",
+                    100 * (problem->bytes / problem->capacity_bytes), text_size(pool, problem->capacity_bytes));
     *finding = allocator_finding(
         pool, problem, text,
         "See what is alive at the peak before making the batch, the sequence or the model any larger.");

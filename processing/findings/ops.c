@@ -2,6 +2,7 @@
 
 #include "processing/analysis/time/costliest_transfer.h"
 #include "processing/semantics/ops/collective_names.h"
+#include "processing/semantics/ops/stable_names.h"
 
 static struct finding_link link_to_op(const struct op_row *op)
 {
@@ -107,13 +108,27 @@ bool check_exposed_copies(struct finding_context *context, struct finding *findi
     return check_exposed(context, finding, PART_COPY, ACTIVITY_COPY, "copies");
 }
 
-/* Converts op time to wall time. Streams and threads overlap, so the op's share of all op time is applied to the busy
- * time. */
+/* Converts op time, which is summed over devices, to the time of one device. Ops on a CPU's threads overlap, so the
+ * result is limited to the busy time. */
 static wide_t wall_time(const struct finding_context *context, wide_t op_ps)
 {
-    return context->overview->ops.self_ps > 0
-               ? (wide_t)(share_of(op_ps, context->overview->ops.self_ps) * (double)context->means->busy_ps)
-               : 0;
+    const struct active_means *means = context->means;
+    return means->device_count ? MIN(op_ps / (wide_t)means->device_count, means->busy_ps) : 0;
+}
+
+/* An op time as the table of ops has it. */
+static const char *op_time_text(const struct finding_context *context, wide_t op_ps)
+{
+    const char *time = context_time_text(context, op_ps);
+    size_t devices = context->means->device_count;
+    return devices > 1 ? text_format(context->pool, "%s over %zu devices", time, devices) : time;
+}
+
+/* Whether a scope has a name besides that of a program or of an annotation around everything. */
+static bool is_inner_scope(const struct op_row *scope)
+{
+    return scope->name[0] != '(' && strchr(scope->costliest->site->scope, '/') &&
+           (strchr(scope->name, '/') || !scope_starts_with_jit(scope->name));
 }
 
 static const char *advice_for_hot_op(const struct finding_context *context, const struct op_row *op)
@@ -132,23 +147,21 @@ static bool check_hot_scope(struct finding_context *context, struct finding *fin
     const struct op_row *top = NULL;
     struct op_table scopes = op_table_build(context->pool, context->overview->sites, GROUP_SCOPE);
     VEC_EACH (row, scopes.rows)
-        if (!top && row->activity == ACTIVITY_COMPUTE && strchr(row->scope, '/'))
+        if (!top && row->activity == ACTIVITY_COMPUTE && is_inner_scope(row))
             top = row;
     wide_t time_ps = top ? wall_time(context, top->self_ps) : 0;
     if (!top || !context_matters(context, time_ps, 20))
         return false;
-    const char *name = top->scope;
+    const char *name = top->name;
     while (strlen(name) > FINDING_NAME_BYTES && strchr(name, '/'))
         name = strchr(name, '/') + 1;
-    const struct op_site *site = top->costliest->site;
     const char *text = text_format(
-        context->pool, "The ops under %s are the costliest computation: %.0f%% of all op time, in %lld runs.",
-        context_name_text(context, name), 100 * top->share, (long long)top->count);
-    *finding =
-        (struct finding){.text = text,
-                         .next_step = advice_for_hot_op(context, top),
-                         .at_stake_ps = time_ps,
-                         .link = link_to_op(&(struct op_row){.name = site->name, .program_id = site->program_id})};
+        context->pool, "The ops under %s are the costliest computation: %.0f%% of all op time, in %lld runs (%s).",
+        context_name_text(context, name), 100 * top->share, (long long)top->count, op_time_text(context, top->self_ps));
+    *finding = (struct finding){.text = text,
+                                .next_step = advice_for_hot_op(context, top),
+                                .at_stake_ps = time_ps,
+                                .link = {.view = "op_profile", .group = "scope", .search = top->name}};
     return true;
 }
 
@@ -156,16 +169,16 @@ bool check_rematerialization(struct finding_context *context, struct finding *fi
 {
     wide_t op_ps = 0;
     VEC_EACH (op, context->overview->ops.rows)
-        op_ps += op->rematerialized_ps;
+        op_ps += op->passes.rematerialized_ps == TIME_UNKNOWN ? 0 : op->passes.rematerialized_ps;
     wide_t time_ps = wall_time(context, op_ps);
     if (!context_matters(context, time_ps, 5))
         return false;
     *finding = (struct finding){
-        .text = text_format(context->pool, "%.0f%% of the time (%s) goes to computing values again to save memory.",
-                            context_percent(context, time_ps), context_time_text(context, time_ps)),
+        .text = text_format(context->pool, "%.0f%% of all op time (%s) goes to computing values again to save memory.",
+                            100 * share_of(op_ps, context->overview->ops.self_ps), op_time_text(context, op_ps)),
         .next_step = "If memory allows, checkpoint fewer layers or keep more activations.",
         .at_stake_ps = time_ps,
-        .link = {.view = "op_profile"}};
+        .link = {.view = "op_profile", .group = "scope"}};
     return true;
 }
 
@@ -198,9 +211,9 @@ bool check_hot_op(struct finding_context *context, struct finding *finding)
     if (!is_hot && context->found.count)
         return false;
     *finding = (struct finding){
-        .text = text_format(context->pool, "%s is the costliest computation: %.0f%% of all op time, in %lld %s.",
+        .text = text_format(context->pool, "%s is the costliest computation: %.0f%% of all op time, in %lld %s (%s).",
                             op_row_title(context->pool, hottest), 100 * hottest->share, (long long)hottest->count,
-                            hottest->count == 1 ? "run" : "runs"),
+                            hottest->count == 1 ? "run" : "runs", op_time_text(context, hottest->self_ps)),
         .next_step = advice_for_hot_op(context, hottest),
         .at_stake_ps = time_ps,
         .link = link_to_op(hottest)};

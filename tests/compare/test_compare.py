@@ -135,7 +135,14 @@ def test_kernels_modules_memory_and_versions_of_pytorch(query, tmp_path):
     assert (add["status"], add["scope"], add["kind"], add["shape"]) == ("rose", "Linear", "aten::add", "f32 [4,8]")
     assert (reply["verdict"], reply["parts"]["communication"]["change_ns"]) == ("same", 4000)
     assert "device's time in a step did change: +200%" in reply["summary"]
-    assert reply["memory"] == {"source": "measured", "baseline_bytes": 4096, "peak_bytes": 1024, "change_bytes": -3072}
+    assert reply["memory"] == {
+        "source": "measured",
+        "baseline_bytes": 4096,
+        "peak_bytes": 1024,
+        "change_bytes": -3072,
+        "baseline_is_lower_bound": False,
+        "peak_is_lower_bound": False,
+    }
     assert reply["environment"] == [{"key": "cuda_runtime_version", "baseline": "12000", "value": "12007"}]
 
 

@@ -214,7 +214,7 @@ def test_the_same_op_in_many_unrolled_layers_is_one_hot_spot(query, tmp_path):
         scope = "jit(step)/mlp" if n % 2 else f"jit(step)/part_{n}"
         line.event(plane.metadata(f"fusion.{n}", stats={"tf_op": f"{scope}/dot_general"}), n * MS, MS)
     text = findings(query, space.write(tmp_path / "h.xplane.pb"))["hot_op"]["text"]
-    assert "under jit(step)/mlp are the costliest computation: 50% of all op time, in 20 runs" in text
+    assert "under mlp are the costliest computation: 50% of all op time, in 20 runs" in text
 
 
 def reading_back(folder, kernel_ns, between=None):

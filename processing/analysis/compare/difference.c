@@ -59,6 +59,8 @@ static void compare_memory(struct run_difference *difference)
                       !isnan(before[RUN_PLANNED_BYTES] + after[RUN_PLANNED_BYTES]);
     difference->baseline_peak_bytes = before[is_planned ? RUN_PLANNED_BYTES : RUN_PEAK_BYTES];
     difference->peak_bytes = after[is_planned ? RUN_PLANNED_BYTES : RUN_PEAK_BYTES];
+    difference->baseline_is_lower_bound = !is_planned && before[RUN_PEAK_IS_LOWER_BOUND] > 0;
+    difference->peak_is_lower_bound = !is_planned && after[RUN_PEAK_IS_LOWER_BOUND] > 0;
     bool is_known = !isnan(difference->baseline_peak_bytes) || !isnan(difference->peak_bytes);
     difference->memory_source = is_planned ? "planned" : is_known ? "measured" : NULL;
 }

@@ -15,6 +15,7 @@ struct run_difference {
     const char *summary;
     const char *memory_source; /* measured, planned or NULL */
     double peak_bytes, baseline_peak_bytes;
+    bool peak_is_lower_bound, baseline_is_lower_bound;
     VEC(struct property_change) environment;
     text_list faults; /* each fails the gate: see faults.h */
     text_list notes;

@@ -185,8 +185,10 @@ static void measure_figures(const struct run_stats_builder *builder)
     figures[RUN_COST_COVERAGE] = run.coverage.share;
     figures[RUN_SPARSECORE_SHARE] = sparsecore_share(breakdown);
     figures[RUN_MEASURED_WATTS] = power_mean_watts(scratch, &selection, inputs->power);
-    figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(reduce_allocator_peaks(reduction_new(scratch, inputs->selection)),
-                                                    !run.ceilings || run.ceilings->is_cpu);
+    struct allocator_peaks peaks = reduce_allocator_peaks(reduction_new(scratch, inputs->selection));
+    bool runs_on_cpu = !run.ceilings || run.ceilings->is_cpu;
+    figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(peaks, runs_on_cpu);
+    figures[RUN_PEAK_IS_LOWER_BOUND] = allocator_peaks_lower_bound(peaks, runs_on_cpu);
     /* The totals of a whole host may have come from its summary, whose ops have no HLO, so they are taken from the
      * events again. */
     if (!selection.has_window) {

@@ -23,6 +23,7 @@ enum run_figure {
     RUN_MEASURED_WATTS,
     /* Repeats are merged by their maximum. */
     RUN_PEAK_BYTES,
+    RUN_PEAK_IS_LOWER_BOUND, /* 1 or 0 */
     RUN_PLANNED_BYTES,
     RUN_FIGURE_COUNT
 };

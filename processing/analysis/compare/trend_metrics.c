@@ -29,6 +29,7 @@ struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selec
     bool runs_on_cpu = true;
     VEC_EACH (device, breakdown->devices)
         runs_on_cpu &= !device->host->device_count || device->device->is_cpu;
+    struct allocator_peaks peaks = reduce_allocator_peaks(reduction);
     return (struct trend_metrics){.host_count = (int64_t)selection->hosts.count,
                                   .device_count = (int64_t)breakdown->device_count,
                                   .step_count = (int64_t)breakdown->steps.rows.count,
@@ -37,7 +38,8 @@ struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selec
                                   .step_mean_ps = breakdown->steps.mean_ps,
                                   .step_p50_ps = breakdown->steps.p50_ps,
                                   .busy_share = busy_share_of_active_time(breakdown),
-                                  .peak_bytes = allocator_peaks_bytes(reduce_allocator_peaks(reduction), runs_on_cpu),
+                                  .peak_bytes = allocator_peaks_bytes(peaks, runs_on_cpu),
+                                  .peak_is_lower_bound = allocator_peaks_lower_bound(peaks, runs_on_cpu),
                                   .planned_bytes = reduce_planned_bytes(reduction),
                                   .flaw = describe_missing_data(pool, selection)};
 }

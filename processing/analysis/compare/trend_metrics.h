@@ -12,7 +12,8 @@ struct trend_metrics {
     enum step_source step_source;
     wide_t step_mean_ps, step_p50_ps; /* or TIME_UNKNOWN */
     double busy_share, peak_bytes, planned_bytes;
-    const char *flaw; /* why the figures may be off, or NULL */
+    double peak_is_lower_bound; /* see allocator_peaks_lower_bound() */
+    const char *flaw;           /* why the figures may be off, or NULL */
 };
 
 /* The result points into no session. Its one text lives in `pool`. */

@@ -164,6 +164,7 @@ static void map_problems(struct aggregator *aggregator, void *aggregate)
                                        .allocator = worst->allocator->name,
                                        .track_number = worst->allocator->track->number,
                                        .is_xla = worst->allocator->is_xla,
+                                       .omits_earlier = worst->allocator->omits_earlier,
                                        .capacity_bytes = allocator_capacity_bytes(worst->allocator),
                                        .op = ""};
         detectors[kind].measure(aggregator->pool, worst, &problems->by_kind[kind]);
@@ -183,6 +184,7 @@ static void code_problems(struct codec *codec, const struct host_info *info, voi
         code_text(codec, &problem->op);
         CODE_BELOW(codec, problem->track_number, UINT32_MAX);
         CODE_BOOL(codec, problem->is_xla);
+        CODE_BOOL(codec, problem->omits_earlier);
         code_tally(codec, &problem->count);
         double *numbers[] = {&problem->bytes,        &problem->capacity_bytes, &problem->in_use_bytes,
                              &problem->unused_bytes, &problem->bytes_per_step, &problem->steps_left};

@@ -16,7 +16,7 @@ struct allocator_problem {
     double severity; /* orders the problems of one kind; 0 for no problem, and then nothing else is set */
     const char *allocator;
     uint32_t track_number;
-    bool is_xla;
+    bool is_xla, omits_earlier; /* as in struct allocator */
     double bytes; /* by kind: of the first failed request (or NaN), of the growth, at the peak, or lost to fragments */
     double capacity_bytes;
     int64_t count;                     /* of the failures, or of the steps over which a leak grew */

@@ -75,6 +75,10 @@ text_list allocator_notes(struct pool *pool, const struct allocator_use *use)
         VEC_PUSH(pool, notes,
                  "This capture records only changes, so what was allocated before it is unknown and the lowest point "
                  "is taken as 0. Newer versions of PyTorch record the totals.");
+    else if (use->allocator->omits_earlier)
+        VEC_PUSH(pool, notes,
+                 "On the CPU, PyTorch counts only what it allocates while recording. Weights and optimizer state from "
+                 "before are missing, so the true peak is higher by their size.");
     if (track_memory_event(use->allocator->track, use->peak)->address == NO_ADDRESS)
         VEC_PUSH(pool, notes,
                  "It records no addresses, so a free is taken to end the latest allocation of the same size.");

@@ -32,6 +32,16 @@ static void read_limits(struct pool *pool, struct allocator *allocator)
     allocator->lifetime_peak_bytes = positive_or_nan(argument_size(texts[XLA_LIFETIME_PEAK_BYTES]));
 }
 
+/* PyTorch's CPU allocator counts only the blocks that it handed out while a profiler ran. A device's caching allocator
+ * counts all blocks, and states a reserve. */
+static bool is_torch_host_allocator(const struct allocator *allocator)
+{
+    bool has_reserve = false;
+    for (size_t i = 0; !allocator->is_xla && i < allocator->track->count && !has_reserve; i++)
+        has_reserve = track_memory_event(allocator->track, i)->reserved_bytes > 0;
+    return !allocator->is_xla && !allocator->device && !has_reserve;
+}
+
 static int compare_allocators(const void *left, const void *right)
 {
     const struct allocator *a = left, *b = right;
@@ -63,6 +73,7 @@ static void *find_allocators(struct pool *pool, const void *context)
             allocator.name = text_format(pool, "%s (%u)", allocator.name, (unsigned)repeats);
         for (size_t i = 0; i < track->count && allocator.is_relative; i++)
             allocator.is_relative = !track_memory_event(track, i)->has_total;
+        allocator.omits_earlier = allocator.is_relative || is_torch_host_allocator(&allocator);
         if (allocator.is_xla)
             read_limits(pool, &allocator);
         VEC_PUSH(pool, *all, allocator);

@@ -25,7 +25,8 @@ struct allocator {
     struct memory_capacity capacity;
     double lifetime_peak_bytes; /* the most ever allocated since the process began; NaN unless XLA */
     bool is_xla;
-    bool is_relative; /* the file has only changes, so the lowest point of their sum is taken as 0 */
+    bool is_relative;   /* the file has only changes, so the lowest point of their sum is taken as 0 */
+    bool omits_earlier; /* memory from before recording is not counted, so every total is a lower bound */
     struct lazy series, partners, failures;
 };
 

@@ -40,11 +40,21 @@ struct kernel_table_builder {
     const struct kernel_variant **best_shapes, **best_owners; /* by row */
 };
 
+static bool site_is_only_covered(const struct op_site *site)
+{
+    return site->origin == SITE_UNCLAIMED && site->unclaimed != UNCLAIMED_LAUNCHED_EARLY && *site->owner;
+}
+
+static const char *site_owner_name(const struct op_site *site)
+{
+    return site_is_only_covered(site) ? site->owner : site->name;
+}
+
 static uint64_t hash_variant(struct kernel_variant variant)
 {
     uint64_t hash = variant.row;
     if (variant.site)
-        return hash_text(variant.site->name, hash_text(variant.site->program_id, hash));
+        return hash_text(site_owner_name(variant.site), hash_text(variant.site->program_id, hash));
     static const enum fact facts[] = {FACT_KERNEL_DETAILS, FACT_GRID, FACT_BLOCK, FACT_REGISTERS, FACT_SHARED_BYTES};
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         hash = hash_text(variant.label->facts[facts[i]], hash);
@@ -76,7 +86,7 @@ static struct kernel_label_slots find_slots(struct kernel_table_builder *builder
 static uint32_t find_owner(struct kernel_table_builder *builder, size_t row, const struct label *label,
                            const struct op_site *site)
 {
-    if (!site || (site->origin == SITE_UNCLAIMED && text_is(site->name, label->name)))
+    if (!site || (site->origin == SITE_UNCLAIMED && text_is(site_owner_name(site), label->name)))
         return 0;
     struct map_slot *slot = map_claim(builder->pool, &builder->owner_by_site, hash_pair(row, (uintptr_t)site));
     if (!slot->value)
@@ -127,7 +137,8 @@ static const struct kernel_variant **pick_variants(struct kernel_table_builder *
         NEW_ARRAY(builder->pool, const struct kernel_variant *, builder->table.rows.count);
     VEC_EACH (variant, variants->all) {
         struct kernel_row *row = &builder->table.rows.items[variant->row];
-        ++*(variant->site ? &row->op_count : &row->launch_shapes);
+        row->op_count += variant->site && !site_is_only_covered(variant->site);
+        row->launch_shapes += !variant->site;
         if (!best[variant->row] || variant->total_ps > best[variant->row]->total_ps)
             best[variant->row] = variant;
     }
@@ -148,7 +159,8 @@ static void finish_rows(void *context, size_t first, size_t end)
         row->registers = config.registers;
         row->shared_bytes = config.shared_bytes;
         row->occupancy = config.occupancy;
-        row->op = owner ? owner->site->name : NULL;
+        row->owner = owner ? site_owner_name(owner->site) : NULL;
+        row->op = owner && !site_is_only_covered(owner->site) ? owner->site->name : NULL;
         row->program_id = owner ? owner->site->program_id : NULL;
         row->mean_ps = row->total_ps / row->count;
         row->share = share_of(row->total_ps, builder->table.total_ps);
@@ -176,7 +188,5 @@ struct kernel_table total_kernels(struct pool *pool, const struct selection *sel
     VEC_EACH (row, builder.table.rows)
         builder.table.total_ps += row->total_ps;
     parallel_for_ranges(builder.table.rows.count, finish_rows, &builder);
-    VEC_EACH (row, builder.table.rows)
-        builder.table.tensor_core_ps += row->tensor_core_use == TENSOR_CORES_YES ? row->total_ps : 0;
     return builder.table;
 }

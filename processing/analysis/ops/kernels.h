@@ -8,6 +8,7 @@
  * `launch_delay_ps` is the mean time from the end of a launch to the start of its kernel. */
 struct kernel_row {
     const char *name, *grid, *block, *tensor_core, *op, *program_id;
+    const char *owner;                    /* `op`, or what covers a kernel that no op claims; NULL if nothing does */
     enum tensor_core_use tensor_core_use; /* `tensor_core` is its name */
     enum activity activity;
     int64_t count, launch_shapes, op_count;
@@ -18,7 +19,7 @@ struct kernel_row {
 
 struct kernel_table {
     VEC(struct kernel_row) rows;
-    wide_t total_ps, tensor_core_ps;
+    wide_t total_ps;
 };
 
 struct kernel_table total_kernels(struct pool *pool, const struct selection *selection);

@@ -7,12 +7,15 @@
 struct op_listing {
     struct merged_totals merged;
     struct op_table table;
+    wide_t all_ps; /* the self time of all ops, in any scope */
     text_list notes;
 };
 
-/* With many hosts, the percentiles of single ops come from bins, and a note says so. */
+/* With many hosts, the percentiles of single ops come from bins, and a note says so. Unless `scope` is NULL,
+ * the table holds only the work that counts in the row of that name in the table of scopes. */
 struct op_listing op_listing_build(struct pool *pool, const struct selection *selection,
-                                   const struct ceiling_inputs *inputs, enum side side, enum op_group group);
+                                   const struct ceiling_inputs *inputs, enum side side, enum op_group group,
+                                   const char *scope);
 
 /* The category, program, scope and source of a struct op_row as one text, for a filter to search. */
 const char *op_row_groups_text(struct pool *pool, const void *row);

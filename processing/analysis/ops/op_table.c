@@ -26,7 +26,7 @@ const char *op_row_title(struct pool *pool, const struct op_row *op)
                        text_shorten(pool, source, PART_BYTES));
 }
 
-static const char *group_name(struct pool *pool, const struct op_site *site, enum op_group group)
+const char *site_group_name(struct pool *pool, const struct op_site *site, enum op_group group)
 {
     switch (group) {
     case GROUP_OP:
@@ -35,8 +35,10 @@ static const char *group_name(struct pool *pool, const struct op_site *site, enu
         return *site->category ? site->category : "(no category)";
     case GROUP_MODULE:
         return site_program_name(pool, site);
-    case GROUP_SCOPE:
-        return *site->scope ? site->scope : "(no scope)";
+    case GROUP_SCOPE: {
+        const char *scope = site_user_scope(pool, site);
+        return *scope ? scope : "(no scope)";
+    }
     default:
         return *site->source ? site->source : "(no source line)";
     }
@@ -56,7 +58,7 @@ static void add_to_row(struct op_row *row, const struct site_total *total, bool 
     row->scope = common_text(row->scope, site->scope);
     row->source = common_text(row->source, site->source);
     row->count += total->count;
-    row->rematerialized_ps += site->rematerialized ? total->self_ps : 0;
+    pass_times_add(&row->passes, total);
     row->replayed_ps += site->is_replayed ? total->self_ps : 0;
     double runs = is_op ? total->whole_runs : site_total_summed_runs(total);
     add_known(&row->flops, site->cost->flops * runs);
@@ -97,10 +99,11 @@ struct op_table_builder {
 static void find_keys(void *context, size_t first, size_t end)
 {
     struct op_table_builder *builder = context;
+    struct pool *texts = pool_new(builder->scratch); /* threads would contend for a shared pool */
     for (size_t i = first; i < end; i++) {
         const struct op_site *site = builder->totals.items[i].site;
         builder->keys[i] = builder->by == GROUP_OP ? op_key(site->name, site->program_id)
-                                                   : hash_text(group_name(builder->scratch, site, builder->by), 0);
+                                                   : hash_text(site_group_name(texts, site, builder->by), 0);
     }
 }
 
@@ -140,6 +143,7 @@ static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COU
 {
     row->activity = row->self_ps ? main_activity(activity_ps) : row->costliest->site->activity;
     row->share = share_of(row->self_ps, all_ps);
+    pass_times_finish(&row->passes, row->self_ps);
     row->metrics = rating_metrics(&row->rating);
     row->best_known = row->best_known ? row->best_known : row->costliest;
     row->flops_source = cost_source_name(row->best_known->site->cost->flops_source);
@@ -149,12 +153,13 @@ static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COU
 static struct op_row begin_row(const struct op_table_builder *builder, const struct op_row_group *group)
 {
     const struct op_site *site = builder->totals.items[group->first].site;
-    return (struct op_row){.name = group_name(builder->pool, site, builder->by),
+    return (struct op_row){.name = site_group_name(builder->pool, site, builder->by),
                            .program_id = site->program_id,
                            .module = site->module,
                            .category = site->category,
                            .scope = site->scope,
                            .source = site->source,
+                           .owner = builder->totals.items[group->costliest].site->owner,
                            .total_ps = group->total_ps,
                            .self_ps = group->self_ps,
                            .flops = NAN,
@@ -228,7 +233,8 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
         {unclaimed_ps[UNCLAIMED_GRAPH_REPLAY],
          "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "
          "graphs to see those."},
-        {unclaimed_ps[UNCLAIMED_NO_OPERATOR], "was launched outside any recorded operator or program."},
+        {unclaimed_ps[UNCLAIMED_NO_OPERATOR], "was launched outside any recorded operator, program or annotation."},
+        {unclaimed_ps[UNCLAIMED_NO_LAUNCH], "has no recorded launch, and no operator or annotation covers it."},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].ps > 0 && share_of(parts[i].ps, all_ps) >= 0.001)

@@ -1,16 +1,18 @@
 /* op_table.h - the table of time by op, category, program, scope or source line, made from site totals. */
 #pragma once
 
-#include "processing/analysis/ops/site_totals.h"
+#include "processing/analysis/ops/pass_times.h"
 
 enum op_group { GROUP_OP, GROUP_CATEGORY, GROUP_MODULE, GROUP_SCOPE, GROUP_SOURCE };
 
 /* Texts are "" where unknown or where the row's ops differ. */
 struct op_row {
     const char *name, *program_id, *module, *category, *scope, *source;
+    const char *owner; /* that of `costliest` */
+    struct pass_times passes;
     enum activity activity;
     int64_t count;
-    wide_t total_ps, self_ps, mean_ps, p50_ps, p99_ps, rematerialized_ps, replayed_ps;
+    wide_t total_ps, self_ps, mean_ps, p50_ps, p99_ps, replayed_ps;
     double share, flops, matrix_flops, bytes; /* of all runs, even those that did no work on a device */
     const char *flops_source, *bytes_source;  /* those of `best_known`; NULL if unknown */
     struct rating rating;
@@ -35,6 +37,9 @@ static inline uint64_t op_key(const char *name, const char *program_id)
 {
     return hash_text(name, hash_text(program_id, 0));
 }
+
+/* The name of the row of `group` that a site counts in. */
+const char *site_group_name(struct pool *pool, const struct op_site *site, enum op_group group);
 
 /* Appends sentences on the time that could not be credited to an op. */
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes);

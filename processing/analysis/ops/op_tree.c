@@ -31,6 +31,7 @@ static void add_total(struct op_node *node, const struct site_total *total)
     node->self_ps += total->self_ps;
     for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
         node->activity_ps[activity] += total->activity_ps[activity];
+    pass_times_add(&node->passes, total);
     node->count += total->count;
     const struct cost *cost = total->site->cost;
     double runs = node->is_op && cost->phase == ASYNC_START ? total->whole_runs : site_total_summed_runs(total);
@@ -75,7 +76,7 @@ static struct op_node *descend_groups(struct op_tree_builder *tree, struct op_no
         const char *slash = strrchr(site->source, '/');
         return descend(tree, node, str_of(slash ? slash + 1 : site->source), NODE_LINE, total);
     }
-    const char *rest = *site->scope ? site->scope : "(no scope)";
+    const char *rest = site_group_name(tree->pool, site, GROUP_SCOPE);
     struct str name;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && (name = scope_take_name(&rest)).size; depth++)
         node = descend(tree, node, name, NODE_SCOPE, total);
@@ -134,8 +135,10 @@ const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum 
             descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), NODE_OP, total);
     }
     fold_ops(&tree, totals, leaves, most_ops);
-    VEC_EACH (node, tree.nodes)
+    VEC_EACH (node, tree.nodes) {
         VEC_SORT((*node)->children, compare_nodes);
+        pass_times_finish(&(*node)->passes, (*node)->self_ps);
+    }
     return root;
 }
 

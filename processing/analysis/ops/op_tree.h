@@ -8,6 +8,7 @@ enum tree_order { TREE_BY_PROGRAM, TREE_BY_SCOPE, TREE_BY_SOURCE };
 struct op_node {
     const char *name, *type;
     wide_t self_ps;
+    struct pass_times passes;
     int64_t count;
     double flops, bytes;
     struct rating rating;

@@ -32,13 +32,16 @@ static void code_inputs(struct codec *codec, struct op_site *site)
 
 void code_op_site(struct codec *codec, struct op_site *site)
 {
-    const char **texts[] = {&site->name,  &site->program_id, &site->module,    &site->category,
-                            &site->scope, &site->source,     &site->precision, &site->framework_op};
+    const char **texts[] = {&site->name,   &site->program_id, &site->module,       &site->category, &site->scope,
+                            &site->source, &site->precision,  &site->framework_op, &site->owner};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         code_text(codec, texts[i]);
     CODE_BELOW(codec, site->origin, SITE_UNCLAIMED + 1);
     CODE_BELOW(codec, site->activity, ACTIVITY_COUNT);
     CODE_BELOW(codec, site->unclaimed, UNCLAIMED_REASON_COUNT);
+    CODE_BELOW(codec, site->pass, PASS_COUNT);
+    CODE_BOOL(codec, site->hides_recomputation);
+    CODE_BOOL(codec, site->has_wrapped_scope);
     CODE_BOOL(codec, site->sorts);
     CODE_BOOL(codec, site->rematerialized);
     CODE_BOOL(codec, site->in_graph);

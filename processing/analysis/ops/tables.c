@@ -32,7 +32,8 @@ static const struct column ops_columns[] = {
            "The FLOPs divided by the device time that the cost covers."),
     COLUMN("bytes_per_s", CELL_NUMBER, metrics.bytes_per_s, UNIT_BYTES_PER_S,
            "The bytes divided by the device time that the cost covers."),
-    COLUMN("rematerialized_ns", CELL_TIME, rematerialized_ps, UNIT_NS, "The time spent on recomputing activations."),
+    COLUMN("rematerialized_ns", CELL_TIME, passes.rematerialized_ps, UNIT_NS,
+           "The self time spent on recomputing activations; null if the capture cannot tell."),
     COLUMN("replayed_ns", CELL_TIME, replayed_ps, UNIT_NS, "The time in kernels that a CUDA or HIP graph replays."),
     COLUMN("matrix_flops", CELL_NUMBER, matrix_flops, UNIT_FLOP, "The FLOPs in matrix products and convolutions."),
     COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
@@ -50,6 +51,13 @@ static const struct column ops_columns[] = {
     COLUMN("above_roof", CELL_TEXT, metrics.above_roof, UNIT_NONE,
            "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; null if "
            "it does not."),
+    COLUMN("forward_ns", CELL_TIME, passes.forward_ps, UNIT_NS,
+           "The self time in the forward pass of a gradient; null if the capture cannot tell."),
+    COLUMN("backward_ns", CELL_TIME, passes.backward_ps, UNIT_NS,
+           "The self time in the backward pass, without recomputation; null if the capture cannot tell."),
+    COLUMN("owner", CELL_TEXT, owner, UNIT_NONE,
+           "For work with no operator or scope of its own, the annotation, Python function or op that covers it; of "
+           "several, the costliest."),
 };
 DEFINE_TABLE(ops, NULL,
              "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first.");
@@ -149,6 +157,8 @@ static const struct column kernels_columns[] = {
     COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of that op's compiled program."),
     COLUMN("op_count", CELL_COUNT, op_count, UNIT_NONE, "How many different ops launched the kernel."),
     COLUMN("longest", CELL_EVENT, longest, UNIT_NONE, "The id of the kernel's longest run."),
+    COLUMN("owner", CELL_TEXT, owner, UNIT_NONE,
+           "The op, or else the annotation or Python function, with the most time in this kernel."),
 };
 DEFINE_TABLE(kernels, "-total_ns",
              "GPU kernels by name, over all devices. Of several launch shapes, the costliest is shown.");

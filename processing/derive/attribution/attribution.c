@@ -15,6 +15,7 @@ static void *build_attribution(struct pool *pool, const void *context)
     struct attribution *out = NEW(pool, struct attribution);
     struct attribution_builder builder = {.pool = pool, .scratch = pool_new(pool), .host = host, .out = out};
     builder.roles = NEW_ARRAY(builder.scratch, uint32_t, host->labels->all.count);
+    builder.annotations = NEW_ARRAY(builder.scratch, span_index, host->tracks.count);
     out->by_label = NEW_ARRAY(pool, const struct op_site *, host->labels->all.count);
     out->run_of = NEW_ARRAY(pool, uint32_t *, host->tracks.count);
     out->site_of = NEW_ARRAY(pool, uint32_t *, host->tracks.count);

@@ -1,6 +1,7 @@
 /* builder.h - the state that the passes of an attribution share while it is built, on one thread. */
 #pragma once
 
+#include "processing/derive/attribution/span_index.h"
 #include "processing/derive/attribution/tables.h"
 #include "processing/semantics/host/launch_names.h"
 #include "processing/semantics/host/python_frames.h"
@@ -11,7 +12,10 @@ struct attribution_builder {
     struct attribution *out;
     struct map calls, sites; /* those made so far, by a hash of what tells them apart */
     uint32_t execution_count;
+    int64_t first_launch_ps;           /* meaningless without launches */
     VEC(struct call_context) contexts; /* by run, for operators */
+    span_index *annotations;           /* by track number, for threads with operators or launches */
+    const span_index *tensor_moves;    /* the operators that move tensors; NULL until first needed */
     uint32_t *roles;                   /* by label id: bits of enum label_role */
 };
 
@@ -27,6 +31,22 @@ static inline uint32_t label_roles(struct attribution_builder *builder, const st
                  (span_executes_program(label->name) ? LABEL_EXECUTES_PROGRAM : 0);
     }
     return *roles;
+}
+
+/* The key in `calls` of the frame or annotation with this label, called from `caller`. */
+static inline uint64_t call_key(const struct call *caller, const struct label *label)
+{
+    return hash_pair((uintptr_t)caller, (uintptr_t)label->name);
+}
+
+/* Returns the one call for a label below `caller`. */
+static inline const struct call *builder_call(struct attribution_builder *builder, const struct call *caller,
+                                              const struct label *label)
+{
+    struct map_slot *slot = map_claim(builder->scratch, &builder->calls, call_key(caller, label));
+    if (!slot->pointer)
+        slot->pointer = (void *)call_within(builder->pool, caller, label);
+    return slot->pointer;
 }
 
 /* Copies a site into the attribution and gives it its number. */

@@ -75,10 +75,48 @@ static void find_sorts(struct attribution_builder *builder)
             }
 }
 
+/* Gives the ops without a scope inside the first run of each loop or call the scope of the innermost such op. Returns
+ * whether the track has a loop or call that `is_seen` did not mark yet. The events that are read inside loops are
+ * limited to a few times the track's own. */
+static bool inherit_scopes(struct attribution_builder *builder, const struct track *track, bool *is_seen)
+{
+    const struct op_site **by_label = builder->out->by_label;
+    size_t budget = 4 * (size_t)track->count;
+    bool any = false;
+    EACH_EVENT (loop, events_of(track, ACTIVITY_BIT(ACTIVITY_CONTROL))) {
+        const struct op_site *outer = by_label[event_label_id(loop)];
+        if (is_seen[event_label_id(loop)] || !outer || !*outer->scope)
+            continue;
+        any = is_seen[event_label_id(loop)] = true;
+        EACH_EVENT (event, events_between(track, loop.ref.index + 1, track->count, ANY_TRAITS)) {
+            if (event.start_ps >= loop.end_ps || budget == 0)
+                break;
+            budget--;
+            struct op_site *site = (struct op_site *)by_label[event_label_id(event)];
+            if (site && site != outer && (!*site->scope || *site->owner) &&
+                text_is(site->program_id, outer->program_id))
+                site_inherit(site, outer);
+        }
+    }
+    return any;
+}
+
+/* A TPU's ops get their scopes from the events and not from the HLO. Devices mostly run the same programs, so the
+ * search ends at the first track of loops that shows no new one. */
+static void find_inherited_scopes(struct attribution_builder *builder)
+{
+    bool *is_seen = NEW_ARRAY(builder->scratch, bool, builder->host->labels->all.count);
+    VEC_EACH (track, builder->host->tracks)
+        if ((*track)->role == ROLE_OPS && (*track)->stats.traits & ACTIVITY_BIT(ACTIVITY_CONTROL) &&
+            !inherit_scopes(builder, *track, is_seen))
+            return;
+}
+
 void attribute_compiled_ops(struct attribution_builder *builder)
 {
     const struct host *host = builder->host;
     const struct attribution *out = builder->out;
+    find_inherited_scopes(builder);
     find_sorts(builder);
     VEC_EACH (track, host->tracks) {
         const struct op_site *first =

@@ -1,6 +1,7 @@
 #include "processing/derive/attribution/operators.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/attribution/autograd.h"
 #include "processing/derive/attribution/operator_costs.h"
 #include "processing/derive/devices.h"
 #include "processing/semantics/cost/torch.h"
@@ -93,25 +94,38 @@ static void set_operator_cost(struct pool *pool, struct op_site *site, struct op
         site_set_cost(pool, site, torch_no_cost(label_texts(site->label)));
 }
 
-/* A backward op is credited to the scope and source line of its forward op. */
+/* TensorFlow names an op's scope and pass itself. */
+static void set_operator_place(struct pool *pool, struct op_site *site, const struct operator_place *place)
+{
+    if (site->has_wrapped_scope)
+        return;
+    if (place->module != place->context.python)
+        site->scope = call_scope(pool, place->module, place->context.annotation);
+    site->backward = place->is_at_forward_op;
+    site->pass = place->pass;
+    site->rematerialized = place->is_recomputed;
+    site->hides_recomputation = place->hides_recomputation;
+}
+
 static void find_operator_sites(struct attribution_builder *builder)
 {
     const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
+    const struct operator_place *places = place_operators(builder);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct attributed_run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
-        struct call_context context = builder->contexts.items[i];
-        bool backward = run->forward && !(context.python && context.python->in_checkpoint);
-        if (backward)
-            context = builder->contexts.items[run->forward - 1];
-        uint64_t key = hash_pair(hash_pair(2 * (uint64_t)label->id + backward, (uintptr_t)context.python),
-                                 (uintptr_t)context.annotation);
+        const struct operator_place *place = &places[i];
+        struct call_context context = place->context;
+        uint64_t flags =
+            8U * place->pass + 4U * place->is_recomputed + 2U * place->hides_recomputation + place->is_at_forward_op;
+        uint64_t key = hash_pair(hash_pair((uint64_t)label->id << 8 | flags, (uintptr_t)context.python),
+                                 hash_pair((uintptr_t)context.annotation, (uintptr_t)place->module));
         const struct op_site *owner = find_cost_owner(builder->out, run, costs[i]);
         key = hash_pair(hash_pair(key, (uintptr_t)costs[i].cost + costs[i].is_in_children), (uintptr_t)owner);
         struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
         if (!slot->pointer) {
             struct op_site site = site_from_operator(builder->pool, label, context.python, context.annotation);
-            site.backward = backward;
+            set_operator_place(builder->pool, &site, place);
             site.part_of = owner;
             set_operator_cost(builder->pool, &site, costs[i]);
             slot->pointer = (void *)builder_add_site(builder, site);

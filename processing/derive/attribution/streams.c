@@ -1,59 +1,13 @@
 #include "processing/derive/attribution/streams.h"
 
-#include "processing/semantics/cost/torch.h"
-
-static bool is_from_graph(const struct label *label, const struct launch *launch)
-{
-    return label_graph_id(label) || (launch && launch_replays_graph(event_get(launch->event).label->name));
-}
+#include "processing/derive/attribution/unclaimed.h"
 
 /* Whether the operator around a launch has no cost and only replays a graph, as a region of torch.compile does.
  * Crediting the work to that operator would hide a whole model in one row. */
 static bool only_wraps_graph(const struct attribution *out, const struct label *label, const struct launch *launch)
 {
     const struct op_site *site = out->runs.items[launch->run - 1].site;
-    return !cost_is_known(site->cost) && !site->part_of && is_from_graph(label, launch);
-}
-
-/* Returns the site for work that no op claims. Such work keeps its own name, and its category says why it has no op.
- * All work that was launched before recording began shares one name, since it is the tail of ops that the capture
- * does not show. */
-static const struct op_site *unclaimed_site(struct attribution_builder *builder, const struct label *label,
-                                            const struct launch *launch)
-{
-    const char *graph_id = label_graph_id(label);
-    bool is_early = !launch && !graph_id && builder->out->launches.count > 0;
-    bool keeps_name = !is_early || builder->contexts.count == 0;
-    struct call_context context = launch ? launch->context : (struct call_context){0};
-    bool is_replayed = is_from_graph(label, launch);
-    const char *category = is_early ? UNCLAIMED_EARLY : is_replayed ? UNCLAIMED_REPLAYED : UNCLAIMED_OUTSIDE;
-    uint64_t key =
-        hash_pair(hash_pair(is_early + 2U * is_replayed, label->activity), keeps_name ? (uintptr_t)label->name : 0);
-    bool is_copy = keeps_name && label->activity == ACTIVITY_COPY;
-    key = hash_pair(hash_pair(key, (uintptr_t)context.python), (uintptr_t)context.annotation);
-    key = is_copy ? hash_text(label->facts[FACT_COPY_BYTES], key) : key;
-    key = graph_id ? hash_text(graph_id, key) : key;
-    struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
-    if (!slot->pointer) {
-        struct op_site site = site_unclaimed(keeps_name ? label->name : "(" UNCLAIMED_EARLY ")", category);
-        site.unclaimed = is_early      ? UNCLAIMED_LAUNCHED_EARLY
-                         : is_replayed ? UNCLAIMED_GRAPH_REPLAY
-                                       : UNCLAIMED_NO_OPERATOR;
-        site.activity = label->activity;
-        if (is_copy)
-            site_set_cost(builder->pool, &site, copy_cost(label_texts(label)));
-        else if (is_replayed)
-            site_set_cost(
-                builder->pool, &site,
-                cost_unknown("A graph replays it without its operator. Record without graphs to get its cost."));
-        site_place(builder->pool, &site, context.python, context.annotation);
-        site.is_replayed = is_replayed;
-        if (graph_id)
-            site.scope =
-                text_format(builder->pool, "%s%s" GRAPH_NAME_FORMAT, site.scope, *site.scope ? "/" : "", graph_id);
-        slot->pointer = (void *)builder_add_site(builder, site);
-    }
-    return slot->pointer;
+    return !cost_is_known(site->cost) && !site->part_of && work_is_from_graph(label, launch);
 }
 
 static bool is_same_op(const struct op_site *a, const struct op_site *b)
@@ -91,17 +45,25 @@ void attribute_stream(struct attribution_builder *builder, const struct track *t
     uint32_t *run_of = out->run_of[track->number] = NEW_ARRAY(builder->pool, uint32_t, track->count);
     uint32_t open_run = 0;
     struct map multi_op_programs = {0}; /* the programs that have run two different ops in a row here */
-    EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
+    struct stream_history history = {0};
+    EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS | KIND_BIT(KIND_ANNOTATION))) {
         const struct label *label = event.label;
+        if (label->kind == KIND_ANNOTATION) {
+            stream_history_add_annotation(builder, &history, event);
+            continue;
+        }
         const struct op_site *site = attribution_site(out, event.ref);
         const struct launch *launch = attribution_launch(out, event.ref);
         uint32_t wrapper = launch && launch->run && !site && only_wraps_graph(out, label, launch) ? launch->run : 0;
         if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {
             run_of[event.ref.index] = launch->run;
+            stream_history_add_launched(&history, event, out->runs.items[launch->run - 1].site);
             open_run = 0;
             continue;
         }
-        site = site ? site : unclaimed_site(builder, label, launch);
+        site = site ? site : unclaimed_site(builder, &history, event, launch);
+        if (launch)
+            stream_history_add_launched(&history, event, site);
         const struct attributed_run *open = open_run ? &out->runs.items[open_run - 1] : NULL;
         bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)

@@ -22,13 +22,12 @@ static const struct enclosing_span *innermost(span_stack *stack, int64_t start_p
 static void open_call(struct attribution_builder *builder, span_stack *stack, const struct label *label,
                       int64_t start_ps, int64_t end_ps)
 {
-    const struct call *caller = innermost(stack, start_ps, end_ps)->call;
-    struct map_slot *slot =
-        map_claim(builder->scratch, &builder->calls, hash_pair((uintptr_t)caller, (uintptr_t)label->name));
-    if (!slot->pointer)
-        slot->pointer = (void *)call_within(builder->pool, caller, label);
-    VEC_PUSH(builder->scratch, *stack,
-             (struct enclosing_span){.end_ps = end_ps, .call = slot->pointer, .label = label});
+    const struct enclosing_span *outer = innermost(stack, start_ps, end_ps);
+    /* An asynchronous collective's range outlasts the call that began it, and does not cover what follows that call. */
+    if (outer->call && label->activity == ACTIVITY_COMMUNICATION)
+        end_ps = MIN(end_ps, outer->end_ps);
+    const struct call *call = builder_call(builder, outer->call, label);
+    VEC_PUSH(builder->scratch, *stack, (struct enclosing_span){.end_ps = end_ps, .call = call, .label = label});
 }
 
 static uint32_t add_operator(struct attribution_builder *builder, struct event_ref event, uint32_t parent,
@@ -71,6 +70,7 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
                                      innermost(&operators, start_ps, end_ps)->run,
                                      innermost(&executions, start_ps, end_ps)->run});
             slot->value = out->launches.count;
+            builder->first_launch_ps = slot->value == 1 ? start_ps : MIN(builder->first_launch_ps, start_ps);
         } else if (label->kind == KIND_PYTHON && label_roles(builder, label) & LABEL_IS_STABLE_FRAME) {
             open_call(builder, &frames, label, start_ps, end_ps);
         } else if (label->kind == KIND_SPAN && label_roles(builder, label) & LABEL_EXECUTES_PROGRAM) {
@@ -79,6 +79,9 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
                          (struct enclosing_span){.end_ps = end_ps, .run = ++builder->execution_count});
         } else if (label->kind == KIND_ANNOTATION) {
             open_call(builder, &annotations, label, start_ps, end_ps);
+            span_index_add(builder->scratch, &builder->annotations[track->number],
+                           (struct indexed_span){.time = {start_ps, VEC_LAST(annotations).end_ps},
+                                                 .call = VEC_LAST(annotations).call});
         } else if (label->kind == KIND_OPERATOR && run_of) {
             struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
                                            innermost(&annotations, start_ps, end_ps)->call};

@@ -4,10 +4,14 @@
 #include "processing/base/text.h"
 #include "processing/semantics/fact.h"
 
+/* The pass of automatic differentiation that an op belongs to. An optimizer's ops belong to neither. */
+enum op_pass { PASS_UNKNOWN, PASS_NEITHER, PASS_FORWARD, PASS_BACKWARD, PASS_COUNT };
+
 /* Texts are "" where the name has no such part. */
 struct framework_name {
     const char *scope; /* names between slashes, outermost first */
     const char *op, *type;
+    enum op_pass pass;
     bool rematerialized; /* the scope is one that JAX gives to recomputed activations */
 };
 
@@ -20,3 +24,7 @@ const char *framework_name_in_facts(const char *const *facts);
 /* Removes the first name from a scope and returns it, or an empty text at the end. A slash within brackets separates
  * nothing. */
 struct str scope_take_name(const char **scope);
+
+/* The names in a scope of JAX or TensorFlow that the user chose, without those that transforms and control flow add:
+ * "jit(f)/transpose(jvp(a))/while/body/b" gives "a/b". If the user chose none, the jitted functions stand in. */
+const char *scope_without_wrappers(struct pool *pool, const char *scope);

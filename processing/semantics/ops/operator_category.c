@@ -31,3 +31,14 @@ const char *operator_category(const char *name)
             return categories[i].category;
     return "custom operator";
 }
+
+bool operator_moves_tensor(const char *name)
+{
+    return text_starts(name, "aten::copy_") || text_starts(name, "aten::_copy_from") ||
+           text_is(name, "aten::_local_scalar_dense");
+}
+
+bool operator_is_compiled_backward(const char *name)
+{
+    return text_starts(name, "CompiledFunctionBackward");
+}

@@ -84,8 +84,9 @@ function headline({ verdict, summary, gate, step, device, memory, baseline, run,
       figure(change.change_share, shareChange),
       intervalText(change.change_low_share, change.change_high_share, shareChange) ?? 'no interval',
     );
-  const sizes = [memory.baseline_bytes, memory.peak_bytes].map((bytes) =>
-    bytes == null ? '–' : units.bytes.short(bytes),
+  const areBounds = [memory.baseline_is_lower_bound, memory.peak_is_lower_bound];
+  const sizes = [memory.baseline_bytes, memory.peak_bytes].map((bytes, side) =>
+    bytes == null ? '–' : `${areBounds[side] ? '≥ ' : ''}${units.bytes.short(bytes)}`,
   );
   return card(
     h(

@@ -47,7 +47,7 @@ const NUMBERS = [
   ['hbm_bytes_per_s', 'HBM rate', units.byteRate, 1, 'What one device reads and writes in its main memory.', NO_COSTS],
   ['bandwidth_share', 'Of peak HBM', units.share, 1, 'The HBM rate as a share of the device’s ceiling.', NO_COSTS],
   ['sparsecore_share', 'SparseCore', units.share, 0, 'The share of the time in which SparseCores were busy.', 'No SparseCore ran anything.'],
-  ['peak_bytes', 'Peak memory', units.bytes, -1, 'Of the fullest device’s allocator.', 'The capture holds no allocations.'],
+  ['peak_bytes', 'Peak memory', units.bytes, -1, 'Of the fullest device’s allocator. With ≥, it leaves out what was allocated before recording.', 'The capture holds no allocations.'],
   ['planned_bytes', 'Planned memory', units.bytes, -1, 'The peak of the compiler’s plan for the main program.', 'The capture holds no such plan.'],
   ['tokens_per_s', 'Tokens/s', units.number, 1, 'Tokens per step over the step time; else those of decoding.', needs('tokens per step')],
   ['tokens_per_joule', 'Tokens/s per W', units.number, 1, 'Tokens per second over the power.', needs('tokens per step and watts')],
@@ -74,6 +74,7 @@ export const METRICS = NUMBERS.map(([key, title, unit, best, tip, missing]) => (
   best,
   tip,
   missing,
+  cell: key === 'peak_bytes' ? (run) => metricValue({ key, title, tip, unit, missing }, run) : undefined,
 }));
 METRICS.splice(4, 0, {
   key: 'bound',
@@ -86,8 +87,11 @@ METRICS.splice(4, 0, {
 });
 
 /** @param {Column<RunRow>} column @param {RunRow} run */
-export const metricValue = ({ key, unit, missing, value }, run) =>
-  unit ? figure(run[key], unit, missing) : /** @type {string | null} */ (value?.(run) ?? unknown(missing));
+export const metricValue = ({ key, unit, missing, value }, run) => {
+  if (!unit) return /** @type {string | null} */ (value?.(run) ?? unknown(missing));
+  const shown = figure(run[key], unit, missing);
+  return key === 'peak_bytes' && run.peak_is_lower_bound ? h('span', {}, '≥ ', shown) : shown;
+};
 
 /** @param {RunRow} run */
 export const quotableBadge = ({ quotable, remarks }) =>

@@ -20,7 +20,7 @@ import { toolbar } from './controls.js';
  * @typedef {'step_mean_ns' | 'busy_share' | 'peak_bytes' | 'planned_bytes'} Key
  * @typedef {{key: Key, title: string, tip: string, unit: Unit, color: string, view: string, missing: string}} Measure
  * @typedef {Record<Key, number | null> & {number: number, name: string, session: string | null, status: string,
- *   recorded: number | null, modified: number, remark: string | null}} Capture
+ *   recorded: number | null, modified: number, remark: string | null, peak_is_lower_bound: number | null}} Capture
  * @typedef {{measure: Key, number: number, name: string, previous_number: number, before: number, after: number,
  *   change_share: number | null, link: Params}} Shift
  * @typedef {{rows: Capture[], shifts: Shift[], levels: {measure: Key, first: number, last: number, median: number}[],
@@ -51,7 +51,7 @@ const MEASURES = [
   {
     key: 'peak_bytes',
     title: 'Peak memory',
-    tip: 'The peak of the fullest device’s allocator.',
+    tip: 'The peak of the fullest device’s allocator. For PyTorch on a CPU, it is a lower bound.',
     unit: units.bytes,
     color: 'launch',
     view: 'memory_profile',
@@ -156,7 +156,8 @@ function plotOf({ rows, shifts }, measure) {
       const value = capture[measure.key];
       const lines = [
         dateOf(capture),
-        value != null && `${measure.title}: ${measure.unit.short(value)}`,
+        value != null &&
+          `${measure.title}: ${measure.key === 'peak_bytes' && capture.peak_is_lower_bound ? '≥ ' : ''}${measure.unit.short(value)}`,
         capture.remark ?? (value == null && measure.missing),
       ];
       return [h('b', {}, capture.name), ...lines.map((line) => line && h('div', {}, line))];

@@ -32,7 +32,7 @@
  * @property {Change} decode
  * @property {Record<string, Change>} parts
  * @property {{source: string | null, baseline_bytes: OptionalNumber, peak_bytes: OptionalNumber,
- *   change_bytes: OptionalNumber}} memory
+ *   baseline_is_lower_bound: boolean, peak_is_lower_bound: boolean, change_bytes: OptionalNumber}} memory
  * @property {ChangeRow[]} rows
  * @property {number} total
  * @property {Record<string, ChangeRow[]>} largest

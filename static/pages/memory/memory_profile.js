@@ -41,7 +41,7 @@ function headline(allocator) {
     stat(
       allocator.relative ? 'Peak, above the lowest point' : 'Peak',
       allocator.runtime === 'xla' ? 'The most that was allocated and reserved at once.' : 'The most allocated at once.',
-      figure(allocator.peak_bytes, units.bytes),
+      h('span', {}, allocator.peak_is_lower_bound && '≥ ', figure(allocator.peak_bytes, units.bytes)),
       `at ${units.instant.short(peak.time_ns)}`,
     ),
     stat(
@@ -49,7 +49,7 @@ function headline(allocator) {
       'The allocator’s limit, or else the device’s memory.',
       figure(capacity, units.bytes),
       capacity !== null &&
-        !allocator.relative &&
+        !allocator.peak_is_lower_bound &&
         `${percent(allocator.peak_bytes / capacity)} used${total && total > capacity ? `; the device has ${bytes(total)}` : ''}`,
     ),
     Boolean(peak.reserved_bytes) &&
@@ -91,9 +91,9 @@ const chooseAllocator = (id) => updateState({ allocator: id, event: null });
 function allocatorPicker(allocators, chosen) {
   const hasHosts = allocators.some(({ host }) => host !== chosen.host);
   /** @type {[string, string][]} */
-  const options = allocators.map(({ id, name, host, peak_bytes: peak }) => [
+  const options = allocators.map(({ id, name, host, peak_bytes: peak, peak_is_lower_bound: isBound }) => [
     id,
-    `${hasHosts ? `${shorten(hostLabel(host), 40)}: ` : ''}${shorten(name, 60)} (${bytes(peak)})`,
+    `${hasHosts ? `${shorten(hostLabel(host), 40)}: ` : ''}${shorten(name, 60)} (${isBound ? '≥ ' : ''}${bytes(peak)})`,
   ]);
   return selectBox('Allocator', options, chosen.id, chooseAllocator);
 }

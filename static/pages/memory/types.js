@@ -19,7 +19,7 @@
 /**
  * @typedef {{id: string, name: string, host: string, device: string | null, runtime: string, relative: boolean,
  *   event_count: number, first_ns: number, last_ns: number,
- *   peak_bytes: number, end_bytes: number, lifetime_peak_bytes: number | null,
+ *   peak_bytes: number, peak_is_lower_bound: boolean, end_bytes: number, lifetime_peak_bytes: number | null,
  *   capacity_bytes: number | null, device_bytes: number | null, peak: Moment, growth: Growth, failures: Change[],
  *   failure_count: number, notes: string[]}} Allocator
  */

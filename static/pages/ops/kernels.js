@@ -34,7 +34,8 @@ const shapeColumn = (key, title, tip) => ({
 });
 
 /** @param {Kernel} kernel */
-function owner({ op, program_id: programId, op_count: owners }) {
+function owner({ op, program_id: programId, op_count: owners, owner: cover }) {
+  if (op === null && cover !== null) return h('span', { tip: 'No operator launched it, but this covers it.' }, cover);
   if (op === null) return unknown('Its launch is not in the capture, or names no op.');
   return [
     pageLink(opParams(op, programId), op),
@@ -52,7 +53,14 @@ const COLUMNS = [
       h('span', { tip: shorten(name, 1500) }, shorten(briefName(name), 300)),
     ],
   },
-  { key: 'op', title: 'Op', tip: 'The op that launched it.', width: 120, grow: 1, cell: owner },
+  {
+    key: 'op',
+    title: 'Op',
+    tip: 'The op that launched it, or else the annotation or function.',
+    width: 120,
+    grow: 1,
+    cell: owner,
+  },
   { ...countColumn('Runs', 'On all devices.'), width: 60 },
   { ...timeColumn('total_ns', 'Total', 'Summed over runs and devices.'), width: 72 },
   { ...shareColumn('Of the time of all kernels.'), width: 80 },

@@ -46,6 +46,7 @@ function summary(op) {
     ['Category', op.category, OP_TIPS.category],
     ['Program', op.module, OP_TIPS.module],
     sourceFact(op.source ?? op.stack[0]),
+    ['Owner', op.owner, OP_TIPS.owner],
     ['Scope', op.scope, OP_TIPS.scope],
   ]);
 }

@@ -14,7 +14,10 @@ export const OP_TIPS = {
   self_ns: 'Its time less that of the ops inside it, summed over runs and devices.',
   share: 'Its self time as a share of the self time of all ops.',
   mean_ns: 'Total time divided by runs.',
-  rematerialized_ns: 'Time spent computing values again to save memory.',
+  rematerialized_ns: 'Self time spent computing values again to save memory.',
+  forward_ns: 'Self time in the forward pass of a gradient. An optimizer is in neither pass.',
+  backward_ns: 'Self time in the backward pass, without what is computed again.',
+  owner: 'The annotation, function or op that covers work with no operator or scope of its own.',
   category: 'The kind of op.',
   module: 'The compiled program that holds it.',
   scope: 'The framework’s name for the op, within its scopes.',
@@ -28,8 +31,19 @@ const COSTS = [
   { key: 'bytes', title: 'Bytes', tip: COST_TIPS.bytes, unit: units.bytes, missing: NO_COST },
 ];
 
-/** @param {string} title The title of the first column. @param {boolean} ofOps @returns {Column<Op>[]} */
-export const flatColumns = (title, ofOps) => [
+/** @param {boolean} showsPasses */
+const passColumns = (showsPasses) =>
+  [
+    timeColumn('forward_ns', 'Forward', OP_TIPS.forward_ns),
+    timeColumn('backward_ns', 'Backward', OP_TIPS.backward_ns),
+    timeColumn('rematerialized_ns', 'Recomputed', OP_TIPS.rematerialized_ns),
+  ].map((column) => ({ ...column, width: 96, missing: 'The capture does not show this.', hidden: !showsPasses }));
+
+/**
+ * @param {string} title The title of the first column.
+ * @param {boolean} ofOps @param {boolean} showsPasses @returns {Column<Op>[]}
+ */
+export const flatColumns = (title, ofOps, showsPasses) => [
   nameColumn(title, ofOps ? 'Click an op for its card.' : 'Click a row for the ops in it.'),
   ...(ofOps
     ? [
@@ -37,12 +51,14 @@ export const flatColumns = (title, ofOps) => [
         { key: 'module', title: 'Program', tip: OP_TIPS.module, width: 90, grow: 1 },
         { key: 'program_id', title: 'Program id', tip: 'Tells apart programs of one name.', hidden: true },
         { key: 'scope', title: 'Scope', tip: OP_TIPS.scope, grow: 2, hidden: true },
+        { key: 'owner', title: 'Owner', tip: OP_TIPS.owner, grow: 1, hidden: true },
         { key: 'source', title: 'Source', tip: 'The line that made the op.', grow: 2, hidden: true },
       ]
     : []),
   countColumn('Runs', OP_TIPS.count),
   timeColumn('self_ns', 'Self time', OP_TIPS.self_ns),
   shareColumn(OP_TIPS.share),
+  ...passColumns(showsPasses),
   ROOF_COLUMNS.ideal,
   ROOF_COLUMNS.lost,
   { ...ROOF_COLUMNS.share, hidden: true },
@@ -69,7 +85,6 @@ export const flatColumns = (title, ofOps) => [
     missing: NO_COST,
     hidden: true,
   },
-  { ...timeColumn('rematerialized_ns', 'Remat.', OP_TIPS.rematerialized_ns), hidden: true },
 ];
 
 /**
@@ -78,8 +93,8 @@ export const flatColumns = (title, ofOps) => [
  */
 const blankIfFused = (column) => ({ ...column, cell: (node) => (node.type === 'fused' ? '' : column.cell?.(node)) });
 
-/** @type {Column<OpNode>[]} */
-export const TREE_COLUMNS = [
+/** @param {boolean} showsPasses @returns {Column<OpNode>[]} */
+export const treeColumns = (showsPasses) => [
   {
     ...nameColumn('Name', 'Click an op for its card, and anything else to unfold it.'),
     cell: ({ name, type, activity, category }) =>
@@ -88,7 +103,8 @@ export const TREE_COLUMNS = [
   { key: 'type', title: 'Type', tip: 'What the row stands for.', width: 80, hidden: true },
   ...[
     timeColumn('self_ns', 'Self time', 'Summed over the ops beneath it.'),
-    { ...shareColumn(OP_TIPS.share), width: 180 },
+    { ...shareColumn(OP_TIPS.share), width: showsPasses ? 110 : 180 },
+    ...passColumns(showsPasses),
     { ...ROOF_COLUMNS.ideal, tip: `${COST_TIPS.ideal_ns} Only ops with a known cost count.` },
     ROOF_COLUMNS.lost,
     ROOF_COLUMNS.share,

@@ -1,5 +1,5 @@
 // op_profile.js - the Op profile page: where the time goes, as a tree with an icicle chart or as a flat table.
-// URL state: by (the tree) or group (the table), side, zoom, q, sort, and op with program_id for the open card.
+// URL state: by (the tree) or group (the table), side, scope, zoom, q, sort, and op and program_id for the open card.
 
 /** @import { Page, Params, Rows, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
@@ -9,12 +9,12 @@ import { ceilingParams, recordState, scopeParams, updateState } from '../../base
 import { icicle } from '../../widgets/chart.js';
 import { OP_LIMIT } from '../../widgets/columns.js';
 import { fill, h, notes, notice, segmented } from '../../widgets/dom.js';
-import { count, duration, percent } from '../../widgets/format.js';
+import { count, duration, percent, shorten } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
 import { Table } from '../../widgets/table.js';
 import { opCard } from './op_card.js';
-import { flatColumns, TREE_COLUMNS } from './op_columns.js';
+import { flatColumns, treeColumns } from './op_columns.js';
 import { depthOf, initiallyExpanded, pathTo, timedChildren } from './op_tree.js';
 
 /**
@@ -33,10 +33,13 @@ const isOpen = (op, state) => op.name === state.op && (op.program_id ?? undefine
 /** @param {{name: string, program_id?: string | null}} op */
 const openOp = (op) => updateState({ op: op.name, program_id: op.program_id });
 
+/** @param {{backward_ns?: number | null, rematerialized_ns?: number | null}} row */
+const hasPasses = (row) => Boolean(row.backward_ns || row.rematerialized_ns);
+
 /** @param {State} state @param {string} side @param {boolean} hasHostOps */
-function controls({ by = 'program', group }, side, hasHostOps) {
+function controls({ by = 'program', group, scope }, side, hasHostOps) {
   /** @param {Params} changes */
-  const change = (changes) => updateState({ zoom: null, q: null, sort: null, ...changes });
+  const change = (changes) => updateState({ zoom: null, q: null, sort: null, scope: null, ...changes });
   /** @type {[string, string, string][]} */
   const sides = [
     ['device', 'Device', 'The work on devices.'],
@@ -58,6 +61,9 @@ function controls({ by = 'program', group }, side, hasHostOps) {
       : segmented('Group by', Object.entries(TREES), by, (value) => change({ by: value })),
     (hasHostOps || side === 'host') &&
       segmented('Side', sides, side, (value) => change({ side: value, op: null, program_id: null })),
+    group &&
+      scope &&
+      h('button', { tip: 'Show the ops of all scopes.', onclick: () => change({}) }, `In ${shorten(scope, 60)} ×`),
   ];
 }
 
@@ -74,8 +80,8 @@ function treeBody(root, state, tools) {
   let chosen;
   /** @type {Table<OpNode>} */
   const table = new Table({
-    name: 'op tree',
-    columns: TREE_COLUMNS,
+    name: state.by === 'scope' ? 'op tree by scope' : 'op tree',
+    columns: treeColumns(state.by === 'scope' && hasPasses(root)),
     rows: root.children ?? [],
     children: (node) => node.children,
     sort: '-self_ns',
@@ -125,7 +131,7 @@ function tableBody({ rows, total }, params, tools) {
   const group = String(params.group);
   const table = new Table({
     name: group === 'op' ? 'ops' : `ops by ${group}`,
-    columns: flatColumns(GROUPS[group], group === 'op'),
+    columns: flatColumns(GROUPS[group], group === 'op', group === 'scope' && rows.some(hasPasses)),
     rows,
     total,
     source: { view: 'ops', params },
@@ -134,8 +140,11 @@ function tableBody({ rows, total }, params, tools) {
     tools,
     searchText: (op) =>
       [op.name, op.category, op.module && `${op.module}(${op.program_id})`, op.scope, op.source].join('\n'),
-    onOpen: (row) =>
-      group === 'op' ? openOp(row) : updateState({ group: 'op', q: row.name.slice(0, 200), sort: null }),
+    onOpen: (row) => {
+      if (group === 'op') return openOp(row);
+      const filter = group === 'scope' ? { scope: row.name, q: null } : { q: row.name.slice(0, 200) };
+      updateState({ group: 'op', sort: null, ...filter });
+    },
   });
   return {
     elements: [table.element],
@@ -147,7 +156,7 @@ function tableBody({ rows, total }, params, tools) {
 export async function render({ root, state, signal, watch }) {
   const { by, group } = state;
   const base = { ...scopeParams(), ...ceilingParams(), side: state.side };
-  const params = { ...base, group, match: 'groups', limit: OP_LIMIT };
+  const params = { ...base, group, scope: state.scope, match: 'groups', limit: OP_LIMIT };
   /** @type {[Rows<Op> & {side?: string, has_host_ops?: boolean}, {root?: OpNode, unavailable?: string} | null]} */
   const [ops, tree] = await Promise.all([
     getJson('ops', group ? params : { ...base, group: 'category', limit: 1 }, signal),

@@ -6,12 +6,13 @@
 /**
  * @typedef {Cost & {name: string, program_id: string | null, module: string | null, category: string | null,
  *   activity: string, scope: string | null, source: string | null, count: number, total_ns: number, self_ns: number,
- *   share: number, mean_ns: number, p50_ns: number, p99_ns: number, rematerialized_ns: number | null}} Op
+ *   share: number, mean_ns: number, p50_ns: number, p99_ns: number, rematerialized_ns: number | null,
+ *   forward_ns: number | null, backward_ns: number | null, owner: string | null}} Op
  */
 
 /**
  * @typedef {RoofComparison & {name: string, type: string, self_ns?: number, share?: number, count?: number,
- *   flops?: number | null,
+ *   backward_ns?: number | null, rematerialized_ns?: number | null, flops?: number | null,
  *   bytes?: number | null, activity?: string, category?: string, program_id?: string | null,
  *   children?: OpNode[]}} OpNode
  */
@@ -30,7 +31,7 @@
 /**
  * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, mean_ns: number,
  *   grid: unknown, block: unknown, tensor_core: string, op: string | null, program_id: string | null,
- *   op_count: number, longest: string}} Kernel
+ *   op_count: number, owner: string | null, longest: string}} Kernel
  */
 
 export {};

@@ -1,0 +1,195 @@
+#include "processing/derive/attribution/autograd.h"
+
+#include "processing/semantics/ops/operator_category.h"
+
+/* Each member is 1 + a run, or 0. */
+struct autograd_links {
+    uint32_t node;                          /* the innermost autograd operator around this one */
+    uint32_t first_numbered, last_numbered; /* of a node: among its children that are no nodes themselves */
+    uint32_t first_node, last_child;        /* of a node: among all its children */
+    uint32_t recomputing_node;              /* the innermost node around this operator that recomputes values */
+};
+
+struct operator_placer {
+    struct attribution_builder *builder;
+    struct autograd_links *links;
+    struct operator_place *places;
+    struct map modules;         /* by name: the module's frame in the forward pass */
+    struct map forward_threads; /* by process: the thread that runs most of the forward pass */
+    struct map recomputed;      /* by node and sequence number: 1 + a run */
+};
+
+static bool run_is_node(struct attribution_builder *builder, const struct attributed_run *run)
+{
+    return label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD;
+}
+
+static void link_nodes(struct operator_placer *placer)
+{
+    const struct attributed_run *runs = placer->builder->out->runs.items;
+    for (uint32_t i = 0; i < placer->builder->contexts.count; i++) {
+        if (!runs[i].parent)
+            continue;
+        struct autograd_links *parent = &placer->links[runs[i].parent - 1];
+        bool is_in_node = run_is_node(placer->builder, &runs[runs[i].parent - 1]);
+        placer->links[i].node = is_in_node ? runs[i].parent : parent->node;
+        if (!is_in_node)
+            continue;
+        parent->last_child = i + 1;
+        uint64_t number = event_tag(event_get(runs[i].event));
+        /* A node may have any name, but shares its number with the engine's call around it. */
+        bool is_called_node = number && runs[i].parent == i && !parent->node &&
+                              number == event_tag(event_get(runs[runs[i].parent - 1].event));
+        if (is_called_node || run_is_node(placer->builder, &runs[i])) {
+            parent->first_node = parent->first_node ? parent->first_node : i + 1;
+        } else if (number && !parent->first_node) {
+            parent->first_numbered = parent->first_numbered ? parent->first_numbered : i + 1;
+            parent->last_numbered = i + 1;
+        }
+    }
+}
+
+/* A node that recomputes runs operators with autograd on, and then works out its gradients with autograd off. With
+ * create_graph=True, and in old versions of PyTorch, a node's operators have numbers up to the last one. */
+static bool node_recomputes(const struct autograd_links *node)
+{
+    return node->first_numbered && node->last_child > node->last_numbered;
+}
+
+/* Notes the threads and the modules of the forward pass. */
+static void survey_forward_pass(struct operator_placer *placer)
+{
+    struct attribution_builder *builder = placer->builder;
+    uint32_t *counts = NEW_ARRAY(builder->scratch, uint32_t, builder->host->tracks.count);
+    for (size_t i = 0; i < builder->contexts.count; i++) {
+        const struct attributed_run *run = &builder->out->runs.items[i];
+        if (placer->links[i].node || run_is_node(builder, run))
+            continue;
+        counts[run->event.track->number] += event_tag(event_get(run->event)) != 0;
+        for (const struct call *python = builder->contexts.items[i].python; python && python->module;
+             python = python->module->caller) {
+            struct map_slot *slot =
+                map_claim(builder->scratch, &placer->modules, (uintptr_t)python->module->label->name);
+            if (slot->pointer)
+                break;
+            slot->pointer = (void *)python->module;
+        }
+    }
+    VEC_EACH (track, builder->host->tracks) {
+        const struct track *best = map_get_pointer(&placer->forward_threads, (uintptr_t)(*track)->process);
+        if (counts[(*track)->number] > (best ? counts[best->number] : 0))
+            map_claim(builder->scratch, &placer->forward_threads, (uintptr_t)(*track)->process)->pointer =
+                (void *)*track;
+    }
+}
+
+/* Returns the annotation of the forward pass that `replayed` repeats, or NULL. `outside` is the annotation around the
+ * recomputing node, and `anchor` is the one around the node's forward op. The annotations below `outside` are looked
+ * for below the anchor, and then below each of its callers. */
+static const struct call *find_original_annotation(const struct attribution_builder *builder,
+                                                   const struct call *replayed, const struct call *outside,
+                                                   const struct call *anchor)
+{
+    enum { MAX_DEPTH = 16 };
+    const struct label *path[MAX_DEPTH];
+    size_t length = 0;
+    for (; replayed && replayed != outside && length < MAX_DEPTH; replayed = replayed->caller)
+        path[length++] = replayed->label;
+    for (int depth = 0; depth < MAX_DEPTH; depth++, anchor = anchor->caller) {
+        const struct call *call = anchor;
+        size_t left = length;
+        while (left && (call = map_get_pointer(&builder->calls, call_key(call, path[left - 1]))))
+            left--;
+        if (!left || !anchor)
+            return call;
+    }
+    return NULL;
+}
+
+/* A recomputed operator keeps its source line. Its stack lacks the modules and annotations outside the checkpoint, so
+ * its scope is taken from the forward pass. */
+static void place_recomputed(struct operator_placer *placer, uint32_t node, struct operator_place *place)
+{
+    const struct attribution_builder *builder = placer->builder;
+    const struct call *own = place->context.python ? place->context.python->module : NULL;
+    const struct call *module = own ? map_get_pointer(&placer->modules, (uintptr_t)own->label->name) : NULL;
+    place->module = module ? module : place->module;
+    if (!node || !placer->places[node - 1].is_at_forward_op)
+        return;
+    const struct operator_place *anchor = &placer->places[node - 1];
+    place->module = own ? place->module : anchor->module;
+    const struct call *annotation = find_original_annotation(
+        builder, place->context.annotation, builder->contexts.items[node - 1].annotation, anchor->context.annotation);
+    place->context.annotation = annotation ? annotation : place->context.annotation;
+}
+
+/* A backward op is credited to the scope and source line of its forward op. If the capture lacks that op, the backward
+ * op belongs to the annotation in which the forward thread waits for it. */
+static void place_backward(struct operator_placer *placer, uint32_t index, struct operator_place *place)
+{
+    const struct attributed_run *run = &placer->builder->out->runs.items[index];
+    struct event event = event_get(run->event);
+    uint32_t forward = run->forward, checkpoint = placer->links[index].recomputing_node;
+    if (checkpoint) {
+        uint32_t again =
+            event_tag(event) ? (uint32_t)map_get(&placer->recomputed, hash_pair(checkpoint, event_tag(event))) : 0;
+        forward = again ? again : run->parent;
+    }
+    if (forward) {
+        const struct operator_place *from = &placer->places[forward - 1];
+        place->context = from->context;
+        place->module = from->module;
+        place->is_at_forward_op = from->pass != PASS_BACKWARD || from->is_recomputed || from->is_at_forward_op;
+        return;
+    }
+    const struct track *thread = map_get_pointer(&placer->forward_threads, (uintptr_t)run->event.track->process);
+    if (thread && !place->context.annotation)
+        place->context.annotation =
+            span_index_find(&placer->builder->annotations[thread->number], event_interval(event)).call;
+}
+
+static void place_operator(struct operator_placer *placer, uint32_t index)
+{
+    struct attribution_builder *builder = placer->builder;
+    const struct attributed_run *run = &builder->out->runs.items[index];
+    struct autograd_links *links = &placer->links[index];
+    struct operator_place *place = &placer->places[index];
+    const struct operator_place *outer = run->parent ? &placer->places[run->parent - 1] : &(struct operator_place){0};
+    uint64_t number = event_tag(event_get(run->event));
+    bool is_node = run_is_node(builder, run);
+    place->pass = is_node || links->node                  ? PASS_BACKWARD
+                  : number || outer->pass == PASS_FORWARD ? PASS_FORWARD
+                                                          : PASS_NEITHER;
+    place->is_recomputed = outer->is_recomputed || (place->context.python && place->context.python->recomputes);
+    place->hides_recomputation =
+        outer->hides_recomputation || (is_node && operator_is_compiled_backward(event_get(run->event).label->name));
+    if (run->parent) {
+        const struct autograd_links *parent = &placer->links[run->parent - 1];
+        links->recomputing_node = node_recomputes(parent) ? run->parent : parent->recomputing_node;
+        place->is_recomputed |=
+            node_recomputes(parent) && index + 1 >= parent->first_numbered && index + 1 <= parent->last_numbered;
+    }
+    if (place->is_recomputed) {
+        place_recomputed(placer, links->node, place);
+        if (number && links->node)
+            map_claim(builder->scratch, &placer->recomputed, hash_pair(links->node, number))->value = index + 1;
+    } else if (place->pass == PASS_BACKWARD) {
+        place_backward(placer, index, place);
+    }
+}
+
+const struct operator_place *place_operators(struct attribution_builder *builder)
+{
+    size_t count = builder->contexts.count;
+    struct operator_placer placer = {.builder = builder,
+                                     .links = NEW_ARRAY(builder->scratch, struct autograd_links, count),
+                                     .places = NEW_ARRAY(builder->scratch, struct operator_place, count)};
+    link_nodes(&placer);
+    survey_forward_pass(&placer);
+    for (size_t i = 0; i < count; i++)
+        placer.places[i] =
+            (struct operator_place){.context = builder->contexts.items[i], .module = builder->contexts.items[i].python};
+    for (uint32_t i = 0; i < count; i++)
+        place_operator(&placer, i);
+    return placer.places;
+}
