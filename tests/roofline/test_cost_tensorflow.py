@@ -96,3 +96,25 @@ def test_a_real_capture_with_shapes_in_its_kernels_names(query, corpus):
     assert 4 * 16 * 384 * 384 in {row["flops"] for row in rows}
     (row, *_) = query("ops", corpus / "nvidia-v100-tf2-multiworker", q="word_embeddings/GatherV2/Cast")["rows"]
     assert row["bytes"] == 30522 * 1024 * (4 + 2)
+
+
+@pytest.mark.parametrize("host_records_op", [True, False])
+def test_an_op_on_several_streams_runs_once(query, tmp_path, host_records_op):
+    space = Space()
+    host, gpu = space.plane("/host:CPU"), space.plane("/device:GPU:0")
+    thread, streams = host.line("tf_Compute"), [gpu.line("Stream #1"), gpu.line("Stream #2")]
+    stats = {"kernel_details": "regs:1", "tf_op": "dense:MatMul", "shape": "(float[3,5];float[5,7])"}
+    for run in range(3):
+        if host_records_op:
+            thread.event(host.metadata("dense:MatMul", "MatMul"), run * 1000, 100)
+        for number, stream in enumerate(streams):
+            launch = {"correlation_id": 2 * run + number + 1}
+            thread.event("gemm", run * 1000 + 10 + 20 * number, 10, launch)
+            stream.event("gemm", run * 1000 + 200, 300, stats | launch)
+    (row,) = query("ops", space.write(tmp_path / "h.xplane.pb"))["rows"]
+    assert (row["count"], row["flops"], row["self_ns"]) == (3, 3 * 210, 1800)
+
+
+def test_a_real_convolution_on_two_streams_runs_once(query, corpus):
+    counts = by_name(query("ops", corpus / "nvidia-t4-tf2-keras-a", limit=999)["rows"], "count")
+    assert {count for name, count in counts.items() if "Conv2D" in name} == {1}

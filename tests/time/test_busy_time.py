@@ -203,12 +203,16 @@ def test_copies_from_the_host_queue_for_the_link(query, tmp_path):
     assert rates == pytest.approx([4e9] * 3, rel=1e-3)
 
 
-def test_a_prefetch_that_found_its_data_in_place_is_not_plotted(query, tmp_path):
+def test_a_prefetch_that_found_its_data_in_place_moves_no_bytes(query, tmp_path):
     prefetch = {"result": ":S(3)", "attributes": ", cross_program_prefetch_index=0"}
     ops = copy(0, 0, 10, MS, **prefetch) + copy(0, MS + 10, MS + 20, MS + 50, **prefetch)
     path = tpu(*ops, fusion("f", MS + 50, MS - 50, 8)).write(tmp_path / "h.xplane.pb")
     rates = query("utilization_curve", path, buckets=2)["curves"]["memory_bytes_per_s"]
     assert rates == pytest.approx([4e9, 0], abs=1e6)
+    assert query("utilization", path)["rows"][0]["memory_bytes_per_s"] == pytest.approx(2e9, rel=1e-3)
+    assert query("overview", path)["utilization"]["hbm_bytes"] == 4_000_000
+    done = by_name(query("ops", path)["rows"])["copy-done.0"]
+    assert (done["count"], done["bytes"]) == (2, 8_000_000)
 
 
 @pytest.mark.parametrize("name", ["tpu-v6e-4chip-inference", "tpu-v4-jax-matmul-50"])

@@ -94,24 +94,13 @@ static double share_shown(struct utilization_builder *builder, const struct cost
     return span->share * shown_ps / (shown_ps + (double)span->drift_ps);
 }
 
-/* The file states a prefetch's bytes for every run, but the memory cannot have given them in less than their ideal
- * time. Such a run found the data in place, so a curve leaves it out. */
-static bool was_skipped(struct utilization_builder *builder, const struct cost_span *span)
-{
-    double seconds = ((double)(span->end_ps - span->start_ps) + (double)span->drift_ps) / 1e12;
-    bool skipped = builder->is_curve && span->may_be_skipped &&
-                   span->site->cost->level_bytes[LEVEL_MAIN] > seconds * builder->ceilings->used[CEILING_HBM].value;
-    builder->is_thinned |= skipped;
-    return skipped;
-}
-
 static void add_span(void *context, const struct cost_span *span)
 {
     struct utilization_builder *builder = context;
     const struct cost *cost = span->site->cost;
     double amounts[RESOURCE_COUNT] = {cost->flops, cost->level_bytes[LEVEL_MAIN], cost->link_bytes,
                                       cost->level_bytes[LEVEL_HOST]};
-    double share = was_skipped(builder, span) ? 0 : share_shown(builder, span);
+    double share = share_shown(builder, span);
     struct bucket_span buckets = locate_span(builder, span->start_ps, span->end_ps);
     builder->has_compute_cost |= span->computes;
     /* A zero makes a resource known only if it comes from an op that computes. That a copy does no arithmetic, or that

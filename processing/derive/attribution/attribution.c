@@ -3,6 +3,7 @@
 #include "processing/derive/attribution/compiled.h"
 #include "processing/derive/attribution/graph_nodes.h"
 #include "processing/derive/attribution/operators.h"
+#include "processing/derive/attribution/skipped_prefetches.h"
 #include "processing/derive/attribution/streams.h"
 #include "processing/derive/attribution/tensorflow_costs.h"
 #include "processing/derive/attribution/threads.h"
@@ -28,10 +29,12 @@ static void *build_attribution(struct pool *pool, const void *context)
     attribute_operators(&builder);
     cost_tensorflow_ops(&builder);
     attribute_graph_nodes(&builder);
+    builder.run_of_launch = NEW_ARRAY(builder.scratch, uint32_t, out->launches.count);
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_STREAM)
             attribute_stream(&builder, *track);
     attribute_compiled_ops(&builder);
+    attribute_skipped_prefetches(&builder);
     pool_free(builder.scratch);
     return out;
 }

@@ -11,6 +11,7 @@ struct attribution_builder {
     const struct host *host;
     struct attribution *out;
     struct map calls, sites; /* those made so far, by a hash of what tells them apart */
+    uint32_t *run_of_launch; /* by launch: 1 + the run of its kernel, or 0 before its stream is read */
     uint32_t execution_count;
     int64_t first_launch_ps;           /* meaningless without launches */
     VEC(struct call_context) contexts; /* by run, for operators */
@@ -57,4 +58,14 @@ static inline const struct op_site *builder_add_site(struct attribution_builder 
     kept->number = (uint32_t)builder->out->sites.count;
     VEC_PUSH(builder->pool, builder->out->sites, kept);
     return kept;
+}
+
+/* Gives one event a site other than the one that its label gives. */
+static inline void builder_set_site(struct attribution_builder *builder, struct event_ref event,
+                                    const struct op_site *site)
+{
+    uint32_t **site_of = &builder->out->site_of[event.track->number];
+    if (!*site_of)
+        *site_of = NEW_ARRAY(builder->pool, uint32_t, event.track->count);
+    (*site_of)[event.index] = site->number + 1;
 }

@@ -41,9 +41,7 @@ static void credit_to_sort(struct attribution_builder *builder, struct event_ref
         site_set_cost(builder->pool, &preparation, cost_unknown("It prepares the sort, which bears the cost."));
         slot->pointer = (void *)builder_add_site(builder, preparation);
     }
-    if (!out->site_of[event.track->number])
-        out->site_of[event.track->number] = NEW_ARRAY(builder->pool, uint32_t, event.track->count);
-    out->site_of[event.track->number][event.index] = ((const struct op_site *)slot->pointer)->number + 1;
+    builder_set_site(builder, event, slot->pointer);
 }
 
 /* On a CPU, XLA copies a sort's operands and then sorts the copies, all under the sort's name. In each run of the

@@ -39,6 +39,32 @@ static bool continues_run(const struct attribution_builder *builder, const struc
     return a->execution == b->execution && (!instruction || instruction->in_entry);
 }
 
+/* A library such as cuDNN may spread one op's kernels over several streams, and launches them in a row. Returns 1 + the
+ * run that the op already has on another stream of the device, or 0. That run is the one of the nearest launch, before
+ * or after, whose stream has been read. */
+static uint32_t run_on_other_stream(const struct attribution_builder *builder, const struct track *track,
+                                    const struct op_site *site, const struct launch *launch)
+{
+    enum { MAX_LAUNCHES_APART = 32 };
+    const struct attribution *out = builder->out;
+    if (site->origin != SITE_OPERATOR || site->is_replayed || !launch)
+        return 0;
+    for (ptrdiff_t step = -1; step <= 1; step += 2)
+        for (ptrdiff_t distance = 1; distance <= MAX_LAUNCHES_APART; distance++) {
+            size_t at = (size_t)(launch - out->launches.items + step * distance);
+            if (at >= out->launches.count || out->launches.items[at].event.track != launch->event.track ||
+                out->launches.items[at].run != launch->run)
+                break;
+            if (!builder->run_of_launch[at])
+                continue;
+            const struct attributed_run *run = &out->runs.items[builder->run_of_launch[at] - 1];
+            if (run->event.track != track && run->event.track->process == track->process && is_same_op(run->site, site))
+                return builder->run_of_launch[at];
+            break;
+        }
+    return 0;
+}
+
 void attribute_stream(struct attribution_builder *builder, const struct track *track)
 {
     struct attribution *out = builder->out;
@@ -68,11 +94,16 @@ void attribute_stream(struct attribution_builder *builder, const struct track *t
         bool is_same = open && site->origin != SITE_UNCLAIMED && is_same_op(open->site, site);
         if (open && !is_same && site->origin == SITE_HLO && open->site->program_id == site->program_id)
             map_claim(builder->scratch, &multi_op_programs, (uintptr_t)site->program_id)->value = 1;
-        if (!is_same || !continues_run(builder, &multi_op_programs, site, open->event, event.ref)) {
+        uint32_t shared_run = run_on_other_stream(builder, track, site, launch);
+        if (shared_run) {
+            open_run = shared_run;
+        } else if (!is_same || !continues_run(builder, &multi_op_programs, site, open->event, event.ref)) {
             VEC_PUSH(builder->pool, out->runs,
                      (struct attributed_run){.site = site, .event = event.ref, .parent = wrapper});
             open_run = (uint32_t)out->runs.count;
         }
+        if (launch)
+            builder->run_of_launch[launch - out->launches.items] = open_run;
         run_of[event.ref.index] = open_run;
     }
 }

@@ -10,7 +10,6 @@ struct cost_span {
     double share;             /* of the site's cost; a run's kernels share it in proportion to their time */
     int64_t drift_ps;         /* what to add to the length to get the length by the device's clock */
     bool computes;            /* false for a memset, even one that a computing op launched */
-    bool may_be_skipped;      /* a prefetch that moves nothing if an earlier run left the data in place */
 };
 
 typedef void cost_span_fn(void *context, const struct cost_span *span);

@@ -5,7 +5,6 @@
 #include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
 #include "processing/semantics/hlo/line.h"
-#include "processing/semantics/ops/xla_op_names.h"
 
 /* Returns the run whose known cost covers `run`, which may be `run` itself, or else NULL. */
 static const struct attributed_run *cost_owner_of(const struct attribution *attribution,
@@ -43,15 +42,9 @@ static void visit_stream(const struct attribution *attribution, const struct tra
         if (run && event_duration(event) > 0)
             visit(context, &(struct cost_span){run->site, event.start_ps, event.end_ps,
                                                (double)event_duration(event) / times_ps[run - attribution->runs.items],
-                                               0, event.label->activity == ACTIVITY_COMPUTE, false});
+                                               0, event.label->activity == ACTIVITY_COMPUTE});
     }
 }
-
-struct transfer_start {
-    struct track_instant instant;
-    const struct op_site *site;
-    bool may_be_skipped;
-};
 
 static const char *line_of(const struct op_site *site)
 {
@@ -88,7 +81,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
 {
     const struct attribution *attribution = host_attribution(host);
     struct work_rules rules = device_work_rules(device);
-    struct map started = {0}; /* the latest struct transfer_start of each transfer */
+    struct map started = {0}; /* the struct track_instant of the latest start of each transfer */
     host_transfers to_host = {0}, to_device = {0};
     int64_t drift_ps = 0; /* summed so far, without loops, which repeat the drift of their bodies */
     uint64_t order = 0;
@@ -103,26 +96,23 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
             continue;
         if (site->cost->phase == ASYNC_START) {
             struct map_slot *slot = map_claim(scratch, &started, hash_text(site->program_id, site->cost->transfer));
-            struct transfer_start *start = slot->pointer =
-                slot->pointer ? slot->pointer : NEW(scratch, struct transfer_start);
-            bool may_be_skipped =
-                start->site == site ? start->may_be_skipped : xla_line_is_cross_program_prefetch(line_of(site));
-            *start = (struct transfer_start){begin, site, may_be_skipped};
+            slot->pointer = slot->pointer ? slot->pointer : NEW(scratch, struct track_instant);
+            *(struct track_instant *)slot->pointer = begin;
             continue;
         }
         struct track_instant end = {begin.order + 1, work_end_ps(rules, event), drift_ps};
-        const struct transfer_start *start =
+        const struct track_instant *start =
             site->cost->phase == ASYNC_DONE
                 ? map_get_pointer(&started, hash_text(site->program_id, site->cost->transfer))
                 : NULL;
-        begin = start ? start->instant : begin;
+        begin = start ? *start : begin;
         if (start && site->cost->level_bytes[LEVEL_HOST] > 0) {
             host_transfers *way =
                 hlo_line_parse(line_of(site)).result.level_bytes[LEVEL_HOST] > 0 ? &to_host : &to_device;
             VEC_PUSH(scratch, *way, (struct host_transfer){site, begin, end});
         } else if (interval_touches(window, begin.time_ps, end.time_ps)) {
             visit(context, &(struct cost_span){site, begin.time_ps, end.time_ps, 1, drift_ps - begin.drift_ps,
-                                               site->activity == ACTIVITY_COMPUTE, start && start->may_be_skipped});
+                                               site->activity == ACTIVITY_COMPUTE});
         }
     }
     host_transfers_visit(to_host, window, visit, context);
