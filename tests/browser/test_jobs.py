@@ -69,7 +69,7 @@ def test_1_where_the_time_goes(start):
 
 def test_2_whether_a_layer_is_as_fast_as_it_can_be(start):
     tab = start("tpu-vllm-tracejson-a")
-    assert "The ops under jit(step_fun)/MergedColumnParallelLinear" in tab.text
+    assert "The ops under MergedColumnParallelLinear" in tab.text
     go(tab, "Timeline")
     work = tab.server.get("timeline")["work"]
     assert tab.zoom[0] < work["start_ns"] < work["end_ns"] < tab.zoom[1] < tab.zoom[0] + 100e6, "of 2.3 s"

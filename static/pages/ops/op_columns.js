@@ -37,7 +37,7 @@ const passColumns = (showsPasses) =>
     timeColumn('forward_ns', 'Forward', OP_TIPS.forward_ns),
     timeColumn('backward_ns', 'Backward', OP_TIPS.backward_ns),
     timeColumn('rematerialized_ns', 'Recomputed', OP_TIPS.rematerialized_ns),
-  ].map((column) => ({ ...column, width: 96, missing: 'The capture does not show this.', hidden: !showsPasses }));
+  ].map((column) => ({ ...column, width: 108, missing: 'The capture does not show this.', hidden: !showsPasses }));
 
 /**
  * @param {string} title The title of the first column.
