@@ -97,3 +97,13 @@ def test_two_long_stalls_are_the_idle_time(query):
     longest = query("gaps", CASES / name, limit=2)["rows"]
     assert [gap["duration_ns"] for gap in longest] == [about_ms(147)] * 2
     assert first_finding(query, name)["link"]["cause"] == longest[0]["cause"]
+
+
+def test_transfers_without_a_launch_were_not_launched_before_the_recording(query):
+    (row,) = query("ops", CASES / "mtia-dma-without-launch", q="launched before recording began")["rows"]
+    assert row["count"] < 10, "the capture has 22,361 transfers without a launch"
+
+
+def test_checkpointing_is_found(query):
+    findings = query("overview", CASES / "torch-checkpointing")["findings"]
+    assert "rematerialization" in [finding["code"] for finding in findings]

@@ -6,6 +6,7 @@ import random
 
 import pytest
 from support import Space, Trace
+from support.bounds import PRODUCT
 
 PEAKS = "bf16:1T,hbm:100G"
 
@@ -39,6 +40,16 @@ def test_each_bucket_holds_its_part_of_every_op(serve, tmp_path):
             busy, flops, size = (sum(part * op[field] for part, op in parts) / width for field in (1, 2, 3))
             found = [curves[key][at] for key in ("busy_share", "flops_per_s", "compute_share", "memory_share")]
             assert found == pytest.approx([busy, flops * 1e9, flops / 1000, size / 100], rel=1e-4, abs=1e-7)
+
+
+def test_known_costs_on_two_streams_at_once_count_once(query, tmp_path):
+    trace, (name, arguments) = Trace(), PRODUCT
+    for stream in (7, 8):
+        trace.operator(name, stream * 100, 90, arguments)
+        trace.launch("gemm", at_ns=stream * 100 + 10, start_ns=1000, duration_ns=1000, stream=stream)
+    trace.kernel("unknown", 2000, 1000)
+    (row,) = query("utilization", trace.write(tmp_path / "h.pt.trace.json"))["rows"]
+    assert row["costed_share"] == pytest.approx(0.5)
 
 
 def test_unknown_cost_is_not_zero_and_its_share_is_stated(query, tmp_path):

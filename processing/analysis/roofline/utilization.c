@@ -16,12 +16,14 @@ struct bucket_amounts {
 };
 
 struct utilization_builder {
+    struct pool *pool;
     const struct ceilings *ceilings;
     struct interval window;
     size_t buckets;
     double buckets_per_ps;
     struct bucket_amounts work[RESOURCE_COUNT], compute_seconds, costed, busy;
-    bool is_curve, is_thinned, lacks_compute_roof;
+    interval_list costed_spans; /* kept only if the device has several tracks, whose work can overlap */
+    bool is_curve, is_thinned, lacks_compute_roof, has_several_tracks;
     bool computes, has_compute_cost; /* some op computes; some op that computes has a cost */
 };
 
@@ -94,6 +96,16 @@ static double share_shown(struct utilization_builder *builder, const struct cost
     return span->share * shown_ps / (shown_ps + (double)span->drift_ps);
 }
 
+/* Time in which two streams both run work of known cost counts once, as it does in the busy time. */
+HOT_INLINE void add_costed_time(struct utilization_builder *builder, struct bucket_span buckets, int64_t start_ps,
+                                int64_t end_ps)
+{
+    if (builder->has_several_tracks)
+        VEC_PUSH(builder->pool, builder->costed_spans, (struct interval){start_ps, end_ps});
+    else
+        spread(builder, &builder->costed, buckets, (double)(end_ps - start_ps));
+}
+
 static void add_span(void *context, const struct cost_span *span)
 {
     struct utilization_builder *builder = context;
@@ -117,7 +129,7 @@ static void add_span(void *context, const struct cost_span *span)
         spread(builder, &builder->compute_seconds, buckets, seconds);
     }
     if (cost->phase == ASYNC_WHOLE)
-        spread(builder, &builder->costed, buckets, (double)(span->end_ps - span->start_ps));
+        add_costed_time(builder, buckets, span->start_ps, span->end_ps);
 }
 
 /* Adds the busy time. Other ops run during an asynchronous transfer, so only the ops that start it and wait for it are
@@ -135,8 +147,7 @@ static void add_busy_time(struct pool *pool, struct utilization_builder *builder
         const struct op_site *site =
             event.ref.track->role == ROLE_STREAM ? NULL : attribution_site(attribution, event.ref);
         if (site && site->cost->phase != ASYNC_WHOLE && cost_is_known(site->cost) && end_ps > builder->window.start_ps)
-            spread(builder, &builder->costed, locate_span(builder, event.start_ps, event.end_ps),
-                   (double)event_duration(event));
+            add_costed_time(builder, locate_span(builder, event.start_ps, event.end_ps), event.start_ps, event.end_ps);
         builder->computes |= end_ps > builder->window.start_ps && event.label->activity == ACTIVITY_COMPUTE;
         if (end_ps > start_ps) {
             spread(builder, &builder->busy, locate_span(builder, start_ps, end_ps), (double)(end_ps - start_ps));
@@ -165,7 +176,9 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
     double rates[RESOURCE_COUNT] = {[RESOURCE_MEMORY] = used[CEILING_HBM].value,
                                     [RESOURCE_LINK] = used[CEILING_INTERCONNECT].value,
                                     [RESOURCE_HOST_LINK] = fmin(to_device, to_host) + fmax(to_device, to_host)};
-    struct utilization_builder builder = {.ceilings = ceilings,
+    struct utilization_builder builder = {.pool = pool,
+                                          .ceilings = ceilings,
+                                          .has_several_tracks = device->tracks.count > 1,
                                           .window = window,
                                           .is_curve = is_curve,
                                           .buckets = buckets,
@@ -177,6 +190,11 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
         builder.work[resource] = bucket_amounts_new(pool, buckets);
     cost_spans_visit(pool, host, device, window, add_span, &builder);
     add_busy_time(pool, &builder, host, device);
+    intervals_merge(&builder.costed_spans);
+    VEC_EACH (span, builder.costed_spans)
+        spread(&builder, &builder.costed, locate_span(&builder, span->start_ps, span->end_ps),
+               (double)interval_length(*span));
+    pool_release(pool, builder.costed_spans.items);
     /* As in rate_run(), if no op that computes has a cost, the copies alone say nothing about the rates. */
     if (builder.computes && !builder.has_compute_cost)
         builder.work[RESOURCE_COMPUTE].is_used = builder.work[RESOURCE_MEMORY].is_used = false;
