@@ -69,6 +69,7 @@ def test_the_op_tree_opens_on_the_hottest_op_and_its_card_leads_to_a_run(view, s
     viewer.reload()
     assert viewer.title == node["name"]
     assert card["hlo"] in viewer.panel.inner_text()
+    assert viewer.panel.get_by_role("gridcell", name=card["runs"]["rows"][0]["device"], exact=True).count()
     assert viewer.page.locator(".icicle [aria-current]").get_attribute("aria-label") == node["name"]
     viewer.click(viewer.link("Longest run"))
     assert (viewer.state["view"], viewer.state["event"]) == ("timeline", card["runs"]["rows"][0]["id"])

@@ -90,7 +90,9 @@ function runTable({ runs }) {
         tip: 'The host and device that ran it.',
         grow: 1,
         width: 90,
-        value: (/** @type {Run} */ run) => [
+        value: (/** @type {Run} */ run) =>
+          [run.device, (!oneHost || !run.device) && run.host].filter(Boolean).join(' · '),
+        cell: (/** @type {Run} */ run) => [
           run.device,
           run.device && !oneHost && ' · ',
           (!oneHost || !run.device) && hostElement(run.host),
