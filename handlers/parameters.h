@@ -20,9 +20,9 @@ enum parameter_type {
 struct parameter_spec {
     const char *name;
     enum parameter_type type;
-    const char *meaning; /* for users; names and values go between backticks */
-    const char *group;   /* the heading under which the reference describes a shared parameter once; or NULL */
     bool is_required;
+    const char *meaning;        /* for users; names and values go between backticks */
+    const char *group;          /* the heading under which the reference describes a shared parameter once; or NULL */
     const char *default_note;   /* what applies without the parameter, unless that is the first choice or `fallback` */
     const char *const *choices; /* of a PARAMETER_CHOICE: use CHOICES() */
     int64_t least, most, fallback; /* of a PARAMETER_INTEGER */

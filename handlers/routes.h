@@ -10,11 +10,11 @@ struct route {
     const char *name;
     void (*handle)(struct request *);
     const struct view_interface *interface;
-    enum route_need need;
     const char *summary;
     /* NULL if the view needs loaded hosts. Otherwise the view merges aggregates, and this function says whether the
      * summaries hold every aggregate that a request needs, so that no host is read again. */
     bool (*is_stored)(const struct request *);
+    enum route_need need;
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };

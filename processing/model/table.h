@@ -57,8 +57,8 @@ enum column_unit {
 struct column {
     const char *name; /* the key in JSON and the title in CSV */
     enum cell_type type;
-    size_t offset; /* within a row */
     enum column_unit unit;
+    size_t offset;       /* within a row */
     const char *meaning; /* for users; names and values go between backticks */
 };
 
@@ -81,7 +81,7 @@ struct table_schema {
  * COLUMN() does not compile unless the member has the C type that belongs to the cell type. */
 // clang-format off
 #define COLUMN(name, type, member, unit, meaning) \
-    {name, type, _Generic(((ROW *)0)->member, CELL_C_TYPE_##type: offsetof(ROW, member)), unit, meaning}
+    {name, type, unit, _Generic(((ROW *)0)->member, CELL_C_TYPE_##type: offsetof(ROW, member)), meaning}
 // clang-format on
 
 #define DEFINE_TABLE(name, default_sort, description)                                                                  \

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 
 import pytest
 from support import ROOT, Server
-from support.scan import PARTS, covered, diagnostics, ps, span_of
+from support.scan import PARTS, covered, diagnostics, merge, ps, span_of
 
+LATE_PS = 5_000_000  # An end mark sooner than this after its op is only bookkeeping.
 WORK = ("op", "kernel", "copy")
 
 
@@ -23,6 +24,39 @@ class Capture:
         self.overview = server.get("overview")
 
     @functools.cached_property
+    def input_spans(self):
+        spans = defaultdict(list)
+        for row in self.events:
+            if row["activity"] == "input" or row["kind"] == "input_stage":
+                spans[row["track"]].append(span_of(row))
+        return {track: merge(found) for track, found in spans.items()}
+
+    def loads_input(self, row):
+        start, end = span_of(row)
+        if self.tracks[row["track"]]["name"].startswith("tf_data"):
+            return True
+        return any(first <= start and end <= last for first, last in self.input_spans.get(row["track"], ()))
+
+    @functools.cached_property
+    def end_marks(self):
+        """When XLA on the CPU said that an op was complete, by host and by the id that the op and its mark share."""
+        op_ends, marks = {}, {}
+        for row in self.events:
+            start, end = span_of(row)
+            if row["kind"] == "op":
+                op_ends[row["track"], f"end: {row['name']}"] = end
+            elif row["name"].startswith("end: ") and start > op_ends.get((row["track"], row["name"]), -1e18) + LATE_PS:
+                key = self.server.get("event", id=row["id"])["args"].get("_c", row["id"])
+                marks[self.tracks[row["track"]]["host"], key] = start
+        return marks
+
+    def work_span(self, row):
+        """An op that went to the thread pool lasts until its mark."""
+        start, end = span_of(row)
+        mark = self.end_marks.get((self.tracks[row["track"]]["host"], row.get("producer")), end)
+        return start, mark if mark - end > LATE_PS else end
+
+    @functools.cached_property
     def device_work(self):
         """Event rows by host and device. Without a device, XLA's ops on threads stand in, or else the operators
         of a run that launched no kernels."""
@@ -33,8 +67,8 @@ class Capture:
                 on_devices[track["host"], track["process_id"]].append(row)
             elif track["role"] == "thread" and row["kind"] == "op":
                 args = self.server.get("event", id=row["id"])["args"]
-                ops[track["host"], args.get("device_ordinal")].append(row)
-            elif track["role"] == "thread" and row["kind"] == "operator" and row["activity"] != "input":
+                ops[track["host"], args.get("device_ordinal")].append(row | {"producer": args.get("_p")})
+            elif track["role"] == "thread" and row["kind"] == "operator" and not self.loads_input(row):
                 operators[track["host"], None].append(row)
         launches = any(row["kind"] == "launch" and "Launch" in row["name"] for row in self.events)
         return on_devices or ops or ({} if launches else operators)
@@ -84,9 +118,11 @@ def test_events_open_and_their_links_lead_back(capture):
 def test_busy_time_and_parts(capture):
     overview = capture.overview
     window = ps(overview["window"]["start_ns"]), ps(overview["window"]["end_ns"])
-    busy = sum(covered(map(span_of, rows), window) for rows in capture.device_work.values())
-    assert overview["busy_ns"] == (near(busy / 1000) if capture.device_work else None)
-    assert sum(device["busy_ns"] for device in overview["devices"]) == near(busy / 1000)
+    busy = sum(covered(map(capture.work_span, rows), window) for rows in capture.device_work.values())
+    # Only the program tells whether the last microseconds before a late mark are the op's or bookkeeping.
+    wanted = pytest.approx(busy / 1000, rel=1e-5) if capture.end_marks else near(busy / 1000)
+    assert overview["busy_ns"] == (wanted if capture.device_work else None)
+    assert sum(device["busy_ns"] for device in overview["devices"]) == wanted
     for device in overview["devices"]:
         assert sum(device[part] for part in PARTS[:6]) == near(device["busy_ns"] + device["idle_ns"])
         if device["name"] != "CPU":  # which may communicate while it is idle
@@ -120,8 +156,8 @@ def test_ops(capture):
     if not work:
         assert answer["unavailable"]
         return
-    if work[0]["kind"] == "operator":  # one that waits for input is still an operator
-        work = [row for row in capture.events if row["kind"] == "operator"]
+    if work[0]["kind"] == "operator":  # Gloo's collectives are ops too, although they keep no device busy
+        work += [row for row in capture.events if row["name"].startswith("gloo:")]
     by_track = defaultdict(list)
     for row in work:
         by_track[row["track"]].append(row)
@@ -135,7 +171,9 @@ def test_ops(capture):
     if "clock_drift" in diagnostics(capture.timeline):
         leaves = [server.get("event", id=row["id"]) for row in work if row["activity"] != "control"]
         wanted += sum(int(event["args"]["device_duration_ps"]) / 1000 - event["duration_ns"] for event in leaves)
-    assert answer["self_ns"] == pytest.approx(wanted, rel=1e-4)
+    # An op has the time up to its late mark, less what the ops that waited for it took of that.
+    late_ns = sum(capture.work_span(row)[1] - span_of(row)[1] for row in work) / 1000
+    assert wanted * (1 - 1e-4) <= answer["self_ns"] <= (wanted + late_ns) * (1 + 1e-4)
     for group in ("op", "category", "module", "scope", "source"):
         assert sum(row["self_ns"] for row in server.rows("ops", group=group)) == near(answer["self_ns"])
     for by in ("program", "scope", "source"):
@@ -151,7 +189,7 @@ def test_gaps_and_input(capture):
     gaps = server.get("gaps", limit=10)
     assert gaps.get("unavailable") or gaps["total_ns"] <= capture.overview["idle_ns"] + 0.01
     for gap in gaps.get("rows", ()):
-        spans = [span_of(row) for (host, _), rows in work.items() if host == gap["host"] for row in rows]
+        spans = [capture.work_span(row) for (host, _), rows in work.items() if host == gap["host"] for row in rows]
         assert covered(spans, span_of(gap)) <= 20, "picoseconds, which a double may lose"
     stages = server.get("input")
     assert stages.get("unavailable") or all(0 <= row["self_ns"] <= row["total_ns"] for row in stages["rows"])

@@ -66,7 +66,7 @@ GUARDED_TEST(every_operation_agrees_with_a_bitmap)
 {
     struct dice dice = {.seed = 1};
     for (int round = 0; round < 500; round++) {
-        uint64_t a = dice_bits(&dice) & dice_bits(&dice), b = dice_bits(&dice) | dice_bits(&dice);
+        uint64_t mask = dice_bits(&dice), a = dice_bits(&dice) & mask, b = dice_bits(&dice) | mask >> 1;
         interval_list x = from_bits(a), y = from_bits(b);
         EXPECT(text_is(print(intervals_intersect(test_pool, x, y)), print(from_bits(a & b))), "round %d", round);
         EXPECT(text_is(print(intervals_subtract(test_pool, y, x)), print(from_bits(b & ~a))), "round %d", round);

@@ -13,4 +13,4 @@ struct run_efficiency {
     const char *bound; /* what limits the run: "input", "idle" or the bound of its ops; NULL if unknown */
 };
 
-struct run_efficiency run_efficiency_of(const struct run_stats *record);
+struct run_efficiency run_efficiency_of(const struct run_stats *run);

@@ -157,6 +157,8 @@ size_t stalls_keep_recurring(struct step_series *series)
     VEC_EACH (step, series->steps)
         if (step->status != STEP_WARMUP && (!longest || step->stall_ns > longest->stall_ns))
             longest = step;
+    if (!longest)
+        return 0;
     double elsewhere_ns = 0; /* the longest stall outside the session of `longest` */
     VEC_EACH (step, series->steps)
         if (step->status != STEP_WARMUP && step->repeat != longest->repeat)

@@ -7,8 +7,8 @@
 
 struct precision_row {
     const char *name;
-    wide_t self_ps;
     double share;
+    wide_t self_ps;
 };
 
 typedef VEC(struct precision_row) precision_rows;

@@ -1,5 +1,7 @@
 #include "processing/analysis/power/log_alignment.h"
 
+#include <assert.h>
+
 #define QUARTER_HOUR_NS (900 * SECOND_NS)
 #define YEAR_2010_NS (1262304000 * SECOND_NS)
 #define YEAR_2100_NS (4102444800 * SECOND_NS)
@@ -84,6 +86,7 @@ static const char *describe_fit(struct pool *pool, const struct power_log *log, 
 
 static const char *ask_for_zone(struct pool *pool, const struct power_log *log, text_list zones)
 {
+    assert(zones.count && zones.items);
     const char *where =
         zones.count == 1
             ? text_format(pool, "only if they are in %s; otherwise it is of another time", zones.items[0])

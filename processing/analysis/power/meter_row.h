@@ -21,4 +21,4 @@ struct meter_row {
 
 /* `window` is in the session's time, and is ignored for a meter that is not aligned with the capture. The members on
  * steps and phases are left unknown. */
-struct meter_row power_measure_meter(struct pool *pool, const struct aligned_meter *meter, struct interval window);
+struct meter_row power_measure_meter(struct pool *pool, const struct aligned_meter *aligned, struct interval window);

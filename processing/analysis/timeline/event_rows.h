@@ -13,7 +13,7 @@ struct event_row {
 
 typedef VEC(struct event_row) event_rows;
 
-struct event_row event_row_of(struct pool *pool, struct session_event event);
+struct event_row event_row_of(struct pool *pool, struct session_event id);
 
 /* The rows for a search's matches, without the first `offset`. */
 event_rows event_rows_of_search(struct pool *pool, const struct search_result *found, size_t offset);

@@ -1,5 +1,7 @@
 #include "processing/derive/steps/host_markers.h"
 
+#include <assert.h>
+
 #include "processing/base/sort.h"
 #include "processing/derive/steps/async_dispatch.h"
 #include "processing/derive/steps/turns.h"
@@ -78,6 +80,7 @@ static void list_markers(const struct step_finder *finder, const struct track *l
 static bool time_markers(const struct step_finder *finder, const struct track *track, const char *basis,
                          struct step_marks *marks)
 {
+    assert(track);
     struct host_loop loop = {track, steps_widen_to_turns(finder, track, ANCHOR_ANYWHERE, marks),
                              marker_may_be_stub(VEC_LAST(marks->all).name)};
     marks->source = STEPS_MARKED;

@@ -1,5 +1,6 @@
 #include "processing/derive/steps/turns.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "processing/base/sort.h"
@@ -73,6 +74,7 @@ static struct turn_opener find_opener(struct pool *scratch, const struct track *
         size_t number = map_number(scratch, &numbers, (uintptr_t)event.label->name);
         if (number == candidates.count)
             VEC_PUSH(scratch, candidates, (struct opener_candidate){.first = event});
+        assert(candidates.items);
         candidates.items[number].count++;
     }
     EACH_EVENT (event, events_starting_in(track, lead_in, ANY_TRAITS)) {

@@ -12,27 +12,27 @@ enum { MAX_ELEMENTS = 10, MAX_RANK = 16 };
 
 /* A literal stores the elements of these types as little-endian bytes, in the member at offset `field`. */
 static const struct narrow_float {
-    enum data_type type;
     size_t field;
+    enum data_type type;
     int exponent_bits, mantissa_bits, bias, digits;
     enum { HAS_INFINITY, NAN_IS_ALL_ONES, NAN_IS_MINUS_ZERO } specials;
 } narrow_floats[] = {
-    {DATA_TYPE_F16, offsetof(Hlo__Literal, f16s), 5, 10, 15, 5, HAS_INFINITY},
-    {DATA_TYPE_BF16, offsetof(Hlo__Literal, bf16s), 8, 7, 127, 4, HAS_INFINITY},
-    {DATA_TYPE_F8E5M2, offsetof(Hlo__Literal, f8e5m2s), 5, 2, 15, 2, HAS_INFINITY},
-    {DATA_TYPE_F8E4M3FN, offsetof(Hlo__Literal, f8e4m3fns), 4, 3, 7, 3, NAN_IS_ALL_ONES},
-    {DATA_TYPE_F8E5M2FNUZ, offsetof(Hlo__Literal, f8e5m2fnuzs), 5, 2, 16, 2, NAN_IS_MINUS_ZERO},
-    {DATA_TYPE_F8E4M3FNUZ, offsetof(Hlo__Literal, f8e4m3fnuzs), 4, 3, 8, 3, NAN_IS_MINUS_ZERO},
+    {offsetof(Hlo__Literal, f16s), DATA_TYPE_F16, 5, 10, 15, 5, HAS_INFINITY},
+    {offsetof(Hlo__Literal, bf16s), DATA_TYPE_BF16, 8, 7, 127, 4, HAS_INFINITY},
+    {offsetof(Hlo__Literal, f8e5m2s), DATA_TYPE_F8E5M2, 5, 2, 15, 2, HAS_INFINITY},
+    {offsetof(Hlo__Literal, f8e4m3fns), DATA_TYPE_F8E4M3FN, 4, 3, 7, 3, NAN_IS_ALL_ONES},
+    {offsetof(Hlo__Literal, f8e5m2fnuzs), DATA_TYPE_F8E5M2FNUZ, 5, 2, 16, 2, NAN_IS_MINUS_ZERO},
+    {offsetof(Hlo__Literal, f8e4m3fnuzs), DATA_TYPE_F8E4M3FNUZ, 4, 3, 8, 3, NAN_IS_MINUS_ZERO},
 };
 
 static const struct narrow_integer {
-    enum data_type type;
     size_t field;
+    enum data_type type;
     int bits;
 } narrow_integers[] = {
-    {DATA_TYPE_S4, offsetof(Hlo__Literal, s4s), 4},    {DATA_TYPE_U4, offsetof(Hlo__Literal, u4s), 4},
-    {DATA_TYPE_S8, offsetof(Hlo__Literal, s8s), 8},    {DATA_TYPE_U8, offsetof(Hlo__Literal, u8s), 8},
-    {DATA_TYPE_S16, offsetof(Hlo__Literal, s16s), 16}, {DATA_TYPE_U16, offsetof(Hlo__Literal, u16s), 16},
+    {offsetof(Hlo__Literal, s4s), DATA_TYPE_S4, 4},    {offsetof(Hlo__Literal, u4s), DATA_TYPE_U4, 4},
+    {offsetof(Hlo__Literal, s8s), DATA_TYPE_S8, 8},    {offsetof(Hlo__Literal, u8s), DATA_TYPE_U8, 8},
+    {offsetof(Hlo__Literal, s16s), DATA_TYPE_S16, 16}, {offsetof(Hlo__Literal, u16s), DATA_TYPE_U16, 16},
 };
 
 /* Returns the bits of the element at position `at`, or -1 if the literal has no such element. */

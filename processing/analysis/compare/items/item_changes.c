@@ -34,7 +34,7 @@ static const char *shape_of(struct pool *pool, const struct item_match *match, s
 
 static struct item_change describe_match(struct pool *pool, const struct item_match *match, uint32_t order)
 {
-    static const struct work_item absent = {.name = "", .program_id = "", .time = {0, 0, 1}};
+    static const struct work_item absent = {.name = "", .program_id = "", .scope = "", .time = {0, 0, 1}};
     const struct work_item *before = match->counts[0] ? &match->sides[0] : &absent;
     const struct work_item *after = match->counts[1] ? &match->sides[1] : &absent,
                            *either = match->counts[1] ? after : before;
