@@ -68,8 +68,9 @@ static bool op_uses_matrix_unit(const struct finding_context *context, const str
 
 const char *advice_for_bound(const struct finding_context *context, enum bound bound, const struct op_row *op)
 {
-    if (bound == BOUND_COMPUTE && !op_uses_matrix_unit(context, op))
-        return "Use a narrower data type if the device is faster at it, or do less arithmetic.";
+    if (bound == BOUND_COMPUTE && op_uses_matrix_unit(context, op))
+        return "Use a narrower data type, pad dimensions to multiples of the matrix unit's tile, or do less "
+               "arithmetic.";
     return bound_remedy(bound);
 }
 

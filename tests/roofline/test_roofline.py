@@ -43,6 +43,7 @@ def test_the_whole_run(ask, query, tmp_path):
     run = answer["utilization"]
     assert (run["bound"], answer["ceilings"]["flops_per_s"]) == ("memory", 100e12)
     assert "fuse" in run["remedy"]
+    assert not any("matrix unit" in (part["remedy"] or "") for part in answer["bounds"])  # Not every op uses one.
     assert (run["flops_share"], run["bandwidth_share"]) == pytest.approx((0.1001, 0.0905), rel=1e-3)
     assert sum(part["time_ns"] for part in answer["bounds"]) == 1000 * US
     assert ask(every_bound(), "overview")["utilization"] == run

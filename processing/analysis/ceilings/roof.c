@@ -185,8 +185,7 @@ static const struct {
     const char *name, *phrase, *remedy;
 } bounds[BOUND_COUNT] = {
     [BOUND_COMPUTE] = {"compute", "compute-bound",
-                       "Use a narrower data type, pad dimensions to multiples of the matrix unit's tile, or do less "
-                       "arithmetic."},
+                       "Use a narrower data type if the device is faster at it, or do less arithmetic."},
     [BOUND_MEMORY] = {"memory", "memory-bound",
                       "Move fewer bytes: fuse neighbouring ops, store narrower types, avoid layout changes, or raise "
                       "the batch size so that each weight is used more often."},
