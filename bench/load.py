@@ -38,6 +38,7 @@ STATES = ("first", "second", "cut", "missing", "unlisted")
 COURSE = ("cut", "second", "missing", "first", "second", "first", "cut", "missing", "second", "first")
 VERSION = re.compile(rb'"version":"([0-9a-f]+)"')
 FROM_FILE_TIMES = re.compile(VERSION.pattern + rb'|"modified":[0-9]+|"choices":\[[^]]*')  # or from other sessions
+OUTSIDE_VERSION = re.compile("repeats=|baseline=|_marker=")  # A version covers one session with one set of markers.
 REFUSALS = (http.HTTPStatus.INSUFFICIENT_STORAGE, http.HTTPStatus.SERVICE_UNAVAILABLE)
 BROKEN_OFF: Answer = (0, b"")
 CATALOG_VIEWS = ("runs?", "trend?")  # they take no session
@@ -273,7 +274,7 @@ class Mixed:
                 and dice.randrange(QUESTIONS_PER_VISIT * (1 if self.args.only else VISITS_PER_CHANGE)) == 0
             ):
                 self.count(session.change())
-            is_versioned = keeps_version and "repeats=" not in question and "baseline=" not in question  # one session
+            is_versioned = keeps_version and not OUTSIDE_VERSION.search(question)
             outcome, version = session.ask(connection, question, version if is_versioned else b"")
             self.count(outcome, question)
         if self.args.summaries and dice.randrange(VISITS_PER_CHANGE) == 0:

@@ -14,8 +14,8 @@ const struct parameter_spec session_parameter = {
 const struct parameter_spec version_parameter = {
     .name = "version",
     .type = PARAMETER_TEXT,
-    .meaning = "The `version` from `timeline`. It makes the reply cacheable for good. Once the files or the program "
-               "have changed and that version is gone, the answer is 409 `changed`.",
+    .meaning = "The `version` from `timeline`. It makes the reply cacheable for good. Once the files, the markers or "
+               "the program have changed and that version is gone, the answer is 409 `changed`.",
     .group = "session",
     .default_note = "the files as they are now",
 };
