@@ -170,10 +170,10 @@ def test_9_whether_a_change_helped(start):
     go(tab, "Compare")
     tab.page.get_by_label("Baseline", exact=True).select_option(index=1)
     tab.ready()
-    assert (stat(tab, "Step time"), stat(tab, "Device time")) == ("+12.0%", "+23.5%") and "9 of 12 steps" in tab.text
+    assert (stat(tab, "Step time"), stat(tab, "Device time")) == ("+14.1%", "+25.7%") and "9 of 12 steps" in tab.text
     assert (cell(tab, "op changes", "Status"), cell(tab, "op changes", "Scope")[-3:]) == ("rose", "mlp")
     tab.page.get_by_label("Gate").select_option("5%")
-    assert tab.ready().page.inner_text(".gate .verdict") == "Gate: undecided"
+    assert tab.ready().page.inner_text(".gate .verdict") == "Gate: failed"
 
 
 def test_10_what_limits_each_op(start):

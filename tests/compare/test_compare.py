@@ -420,7 +420,7 @@ def test_the_example_matrix(query):
 
 def test_a_wider_transformer(query, corpus):
     reply = query("compare", corpus / "jax-cpu-transformer-wider", baseline=corpus / "jax-cpu-transformer", limit=1000)
-    assert reply["verdict"] == "same" and reply["parts"]["compute"]["change_low_ns"] > 0
+    assert reply["verdict"] == "slower" and reply["parts"]["compute"]["change_low_ns"] > 0
     assert all("dot" in row["kind"] and row["shape"] != row["baseline_shape"] for row in reply["rows"][:3])
     assert sum(abs(row["change_ns"]) for row in reply["rows"] if row["status"] in ("came", "went")) < 0.2 * MS
     assert reply["memory"]["source"] == "planned" and reply["memory"]["change_bytes"] > 0

@@ -52,6 +52,14 @@ def test_equal_runs_pass_wherever_their_scheduled_stalls_fall(query, tmp_path):
     assert (reply["gate"]["result"], reply["step"]["change_share"]) == ("passed", pytest.approx(0, abs=1e-9))
 
 
+def test_frequent_stalls_in_a_short_noisy_run_count_at_their_rate(query, tmp_path):
+    loops = {"a": [17, 16, 15, 56], "b": [18, 23, 24, 58]}
+    runs = [write_run(tmp_path / name, steady_steps([each * MS for each in loop * 3])) for name, loop in loops.items()]
+    reply = gate(query, *runs)
+    assert [reply[side]["steps"]["stall_period"] for side in ("baseline", "run")] == [4, 4]
+    assert reply["step"]["change_share"] == pytest.approx(sum(loops["b"]) / sum(loops["a"]) - 1)
+
+
 @pytest.mark.parametrize(
     ("stalls", "outliers", "result"),
     [

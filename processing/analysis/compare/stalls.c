@@ -13,24 +13,30 @@ struct typical_step {
     double tolerance_ns; /* a step that is further than this from the median is not noise */
 };
 
-static struct sample_stats sample_kept(struct pool *pool, const struct timed_step *first, const struct timed_step *end,
-                                       double center_ns)
+/* The distances from `center_ns` of the kept steps that take no longer than `most_ns`. */
+static struct sample_stats sample_up_to(struct pool *pool, const struct timed_step *first, const struct timed_step *end,
+                                        double center_ns, double most_ns)
 {
     double *distances_ns = NEW_ARRAY(pool, double, (size_t)(end - first));
     size_t count = 0;
     for (const struct timed_step *step = first; step < end; step++)
-        if (step->status == STEP_KEPT)
+        if (step->status == STEP_KEPT && step->wall_ns <= most_ns)
             distances_ns[count++] = fabs(step->wall_ns - center_ns);
     struct sample_stats sample = sample_of(pool, distances_ns, count);
     pool_release(pool, distances_ns);
     return sample;
 }
 
-static struct typical_step typical_step_of(struct pool *pool, const struct timed_step *first,
-                                           const struct timed_step *end)
+static struct sample_stats sample_kept(struct pool *pool, const struct timed_step *first, const struct timed_step *end)
 {
-    double median_ns = sample_kept(pool, first, end, 0).median;
-    double sigma_ns = SIGMAS_PER_MEDIAN_DEVIATION * sample_kept(pool, first, end, median_ns).median;
+    return sample_up_to(pool, first, end, 0, INFINITY);
+}
+
+static struct typical_step typical_step_of(struct pool *pool, const struct timed_step *first,
+                                           const struct timed_step *end, double most_ns)
+{
+    double median_ns = sample_up_to(pool, first, end, 0, most_ns).median;
+    double sigma_ns = SIGMAS_PER_MEDIAN_DEVIATION * sample_up_to(pool, first, end, median_ns, most_ns).median;
     return (struct typical_step){median_ns, fmax(STALL_SIGMAS * sigma_ns, 0.01 * median_ns)};
 }
 
@@ -39,9 +45,9 @@ static void mark_cut_step(struct pool *pool, struct timed_step *first, struct ti
 {
     if (last - first < 2)
         return;
-    struct typical_step typical = typical_step_of(pool, first, last);
+    struct typical_step typical = typical_step_of(pool, first, last, INFINITY);
     if (last->wall_ns < typical.median_ns - typical.tolerance_ns &&
-        last->wall_ns < 0.99 * sample_kept(pool, first, last, 0).least)
+        last->wall_ns < 0.99 * sample_kept(pool, first, last).least)
         last->status = STEP_CUT;
 }
 
@@ -139,13 +145,14 @@ void stalls_classify(struct pool *pool, struct step_series *series)
     if (series->is_last_step_open)
         mark_cut_step(pool, first, last);
     last -= last->status == STEP_CUT;
-    struct typical_step typical = typical_step_of(pool, first, last + 1);
+    struct sample_stats kept = sample_kept(pool, first, last + 1);
+    /* Frequent stalls would widen the tolerance until it hid them, so the slowest steps have no part in it. */
+    struct typical_step typical = typical_step_of(pool, first, last + 1, (kept.median + kept.most) / 2);
     VEC_EACH (step, series->steps) {
         double excess_ns = step->wall_ns - typical.median_ns;
         step->stall_ns = excess_ns > typical.tolerance_ns ? excess_ns : 0;
         step->weight = 1;
     }
-    struct sample_stats kept = sample_kept(pool, first, last + 1, 0);
     mark_outlier(series, kept, typical, 1);
     mark_outlier(series, kept, typical, -1);
     weigh_scheduled_stalls(series, first, last);

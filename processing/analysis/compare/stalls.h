@@ -1,8 +1,8 @@
 /* stalls.h - tells a stall that happens once, which is an outlier, from stalls that recur, which are part of the run.
  *
- * A stall is a step that lies far above the median, measured in median absolute deviations, which stalls do not
- * inflate. The slowest step is an outlier if it is more than 3 standard deviations from the mean and no other step
- * resembles it. The fastest step is judged in the same way, so a session has at most two outliers.
+ * A stall is a step that lies far above the median, measured in median absolute deviations. The slowest step is
+ * an outlier if it is more than 3 standard deviations from the mean and no other step resembles it. The fastest step is
+ * judged in the same way, so a session has at most two outliers.
  *
  * Stalls may come on a schedule, as a checkpoint at every 20th step does. A recording of 50 steps then holds two or
  * three, depending on where it began, and its plain mean would differ between equal runs. Such stalls are therefore
