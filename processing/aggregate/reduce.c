@@ -93,20 +93,36 @@ static const struct host *load_member(const struct session *session, struct pool
     return load.host;
 }
 
-/* Loads the host, computes all the aggregates that the request may ask for, and releases the host again. */
-static void summarize_for_request(struct aggregate_fetch *fetch)
+struct summary_task {
+    const struct aggregate_fetch *fetch;
+    struct pool *scratch; /* holds the host */
+};
+
+static void run_summary(void *context)
 {
+    const struct summary_task *task = context;
+    const struct aggregate_fetch *fetch = task->fetch;
     struct reduction *reduction = fetch->reduction;
     const struct session *session = reduction->selection->session;
     struct session_host member = *reduction_member(reduction, fetch->place);
-    struct pool *scratch = pool_new(fetch->pool);
-    member.host = load_member(session, scratch, member.number);
+    member.host = load_member(session, task->scratch, member.number);
     struct str bytes =
-        summary_write(reduction->pool, aggregator_new(scratch, reduction->selection, &member),
+        summary_write(reduction->pool, aggregator_new(task->scratch, reduction->selection, &member),
                       (struct summary_plan){.extra = fetch->type,
                                             .types = reduction->has_one_question ? NULL : session->summary_contents});
-    pool_free(scratch);
     reduction->sources[fetch->place].summary = summary_in_memory(reduction->pool, bytes);
+}
+
+/* Loads the host, computes all the aggregates that the request may ask for, and releases the host again. It is released
+ * after a failure too, because the request's pool may outlive the session. */
+static void summarize_for_request(const struct aggregate_fetch *fetch)
+{
+    struct summary_task task = {fetch, pool_new(fetch->pool)};
+    struct error err;
+    bool is_done = guard_run(run_summary, &task, &err);
+    pool_free(task.scratch);
+    if (!is_done)
+        fail_with(&err);
 }
 
 static void fetch_aggregate(void *context)

@@ -242,5 +242,5 @@ bool session_was_overwritten(const struct loaded_session *loaded)
     for (size_t i = 0; i < loaded->held.count; i++)
         if (loaded->held.entries[i] && host_cache_is_overwritten(loaded->held.entries[i]))
             return true;
-    return loaded->session && atomic_load(&loaded->session->host_provider->was_overwritten);
+    return loaded->session && host_provider_was_overwritten(loaded->session->host_provider);
 }

@@ -37,7 +37,7 @@ static struct str summarize(struct summary_lookup *lookup)
     struct str bytes = summary_write(lookup->scratch, aggregator,
                                      (struct summary_plan){.types = summary_contents, .source = lookup->source_hash});
     pool_free(host_pool);
-    if (atomic_load(&lookup->provider.was_overwritten))
+    if (host_provider_was_overwritten(&lookup->provider))
         fail(ERR_CHANGED, "it changed while it was read");
     return bytes;
 }

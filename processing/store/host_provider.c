@@ -1,5 +1,7 @@
 #include "processing/store/host_provider.h"
 
+#include <assert.h>
+
 #include "processing/store/host_cache.h"
 
 static void drop_from_cache(void *object)
@@ -19,6 +21,7 @@ static void check_for_overwrite(void *object)
     const struct overwrite_check *check = object;
     if (host_cache_is_overwritten(check->entry))
         atomic_store(&check->provider->was_overwritten, true);
+    atomic_fetch_sub(&check->provider->hosts_in_use, 1);
 }
 
 const struct host *host_provider_load(struct host_provider *provider, struct pool *pool, size_t number)
@@ -29,6 +32,7 @@ const struct host *host_provider_load(struct host_provider *provider, struct poo
     struct host_cache_entry *entry = host_cache_hold(pool, file);
     struct overwrite_check *check = pool_defer(pool, sizeof *check, check_for_overwrite);
     *check = (struct overwrite_check){provider, entry};
+    atomic_fetch_add(&provider->hosts_in_use, 1);
 
     bool was_loaded = host_cache_peek(entry);
     if (was_loaded && host_cache_is_overwritten(entry))
@@ -41,4 +45,10 @@ const struct host *host_provider_load(struct host_provider *provider, struct poo
         fail_with(&err);
     *to_drop = was_loaded ? NULL : file;
     return host;
+}
+
+bool host_provider_was_overwritten(struct host_provider *provider)
+{
+    assert(atomic_load(&provider->hosts_in_use) == 0);
+    return atomic_load(&provider->was_overwritten);
 }
