@@ -46,9 +46,9 @@ struct session_host {
     struct clock_estimate clock; /* set by session_estimate_clocks() */
 
     /* Set by session_align(). */
-    uint32_t number;
     int64_t offset_ps; /* added to the host's times to give the session's */
-    bool unaligned;    /* its clock is too far from the others', so it was put at the start */
+    uint32_t number;
+    bool unaligned; /* its clock is too far from the others', so it was put at the start */
 };
 
 /* With this many hosts a session is a fleet, and is answered from summaries. */

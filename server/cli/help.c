@@ -53,7 +53,7 @@ void help_print(void)
          "      --version\n"
          "\n"
          "Options for comparing:\n"
-         "      --fail-above LIMIT   exit with 1 if a run is slower than A by more than, say, 5%, or a file is damaged\n"
+         "      --fail-above LIMIT   exit with 1 if a run is over, say, 5% slower than A, or a file is damaged\n"
          "                           or missing\n"
          "      --format NAME        text (the default), markdown, json or csv\n"
          "      --warmup N           the steps to discard at the start of each run; 10 by default\n"
