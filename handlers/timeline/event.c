@@ -9,6 +9,7 @@
 #include "processing/analysis/timeline/event_relations.h"
 #include "processing/analysis/timeline/event_rows.h"
 #include "processing/analysis/timeline/ids.h"
+#include "processing/analysis/timeline/self_time.h"
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/cursor.h"
 
@@ -132,7 +133,7 @@ void handle_event(struct request *request)
     json_add_text(out, "process", event.track->process->name);
     json_add_text(out, "track_name", event.track->name);
     json_add_text_or_null(out, "category", label->category);
-    json_add_ns(out, "self_ns", nesting_self_time(event));
+    json_add_ns(out, "self_ns", event_self_time(request->pool, event));
     json_add_bool(out, "unfinished", label->flags & LABEL_UNFINISHED);
     write_arguments(out, member->host, event);
     write_op(out, member->host, event);

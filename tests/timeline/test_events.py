@@ -5,6 +5,7 @@ import random
 from collections import defaultdict
 
 import pytest
+from support import Trace
 from support.scan import by_name, covered, overlap, ps, span_of, touches
 from support.spans import FORMATS, random_spans, write_spans
 
@@ -116,3 +117,32 @@ def test_selection_equals_a_scan(serve, tmp_path, form, nested):
             longest = server.get("event", id=row["longest"])
             assert longest["name"] == row["name"]
             assert overlap(span_of(longest), window) == max(run[1] for run in wanted[row["name"]])
+
+
+def test_a_kernel_and_a_launch_of_the_same_name_are_two_rows(query, tmp_path):
+    trace = Trace()
+    correlation = trace.kernel("pool", 100, 50)
+    trace.span("pool", 0, 10, cat="cuda_runtime", args={"correlation": correlation})
+    trace.annotation("forward", 0, 20)
+    trace.span("forward", 90, 70, cat="gpu_user_annotation", pid=0, tid=7)
+    rows = query("selection", trace.write(tmp_path / "run.pt.trace.json"))["rows"]
+    assert [(row["name"], row["kind"], row["track_role"], row["count"], row["total_ns"]) for row in rows] == [
+        ("forward", "annotation", "stream", 1, 70),
+        ("pool", "kernel", "stream", 1, 50),
+        ("forward", "annotation", "thread", 1, 20),
+        ("pool", "launch", "thread", 1, 10),
+    ]
+
+
+def test_the_self_time_of_a_range_on_a_stream_leaves_out_its_work_and_inner_ranges(serve, tmp_path):
+    trace = Trace()
+    for name, start, duration in ("a", 0, 30), ("b", 20, 20), ("c", 50, 10), ("d", 95, 10), ("e", 200, 10):
+        trace.kernel(name, start, duration)
+    for name, start, duration in ("outer", 0, 100), ("inner", 45, 25), ("exact", 200, 10):
+        trace.span(name, start, duration, cat="gpu_user_annotation", pid=0, tid=7)
+    server = serve(trace.write(tmp_path / "run.pt.trace.json"))
+    wanted = {"outer": 30, "inner": 15, "exact": 0, "a": 30, "b": 20, "c": 10, "d": 10, "e": 10}
+    assert by_name(server.rows("selection"), "self_ns") == wanted
+    assert {row["name"]: server.get("event", id=row["id"])["self_ns"] for row in server.rows("events")} == wanted
+    cut = by_name(server.rows("selection", start_ns=55, end_ns=80), "self_ns")
+    assert cut == {"outer": 10, "inner": 10, "c": 5}

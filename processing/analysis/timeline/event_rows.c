@@ -28,7 +28,10 @@ struct selection_table selection_table_build(struct pool *pool, const struct sel
     struct selection_table table = {0};
     name_totals totals = total_by_name(pool, selection, tracks, ANY_TRAITS);
     VEC_EACH (total, totals) {
-        VEC_PUSH(pool, table.rows, (struct selection_row){*total, total->total_ps / total->count});
+        struct event_ref longest = total->longest.event;
+        VEC_PUSH(pool, table.rows,
+                 (struct selection_row){*total, kind_name(event_get(longest).label->kind),
+                                        role_name(longest.track->role), total->total_ps / total->count});
         table.event_count += total->count;
     }
     return table;

@@ -20,6 +20,7 @@ event_rows event_rows_of_search(struct pool *pool, const struct search_result *f
 
 struct selection_row {
     struct name_total sums;
+    const char *kind, *track_role;
     wide_t mean_ps;
 };
 
@@ -28,5 +29,5 @@ struct selection_table {
     int64_t event_count;
 };
 
-/* Sums the events on `tracks` by name, cut to the selection's window. */
+/* Sums the events on `tracks` by name, kind and role of the track, cut to the selection's window. */
 struct selection_table selection_table_build(struct pool *pool, const struct selection *selection, track_list tracks);

@@ -1,6 +1,6 @@
 #include "processing/analysis/timeline/name_totals.h"
 
-#include "processing/derive/nesting.h"
+#include "processing/analysis/timeline/self_time.h"
 #include "processing/semantics/host/input_stages.h"
 
 struct track_name_totals {
@@ -51,6 +51,12 @@ HOT_INLINE void add_event(void *context, const struct nested_event *nested)
                                    .longest = {sums->where.member, nested->event.ref}});
 }
 
+/* Keeps add_event() inlined where it is the inner loop. */
+static void add_range(void *context, const struct nested_event *range)
+{
+    add_event(context, range);
+}
+
 struct name_totals_task {
     struct track_name_totals *tracks;
     size_t most_labels;
@@ -67,7 +73,12 @@ static void total_track(void *context, size_t index, unsigned worker)
     if (!task->index_by_label[worker])
         task->index_by_label[worker] = NEW_ARRAY(sums.pool, uint32_t, task->most_labels);
     sums.index_by_label = task->index_by_label[worker];
-    nesting_walk(sums.pool, track, sums.window, sums.traits, add_event, &sums);
+    uint32_t traits = sums.traits;
+    if (traits == ANY_TRAITS && track_has_stream_ranges(track)) {
+        stream_ranges_walk(sums.pool, track, sums.window, add_range, &sums);
+        traits = (KIND_BIT(KIND_COUNT) - 1) & ~STREAM_RANGE_BITS;
+    }
+    nesting_walk(sums.pool, track, sums.window, traits, add_event, &sums);
     VEC_EACH (total, sums.totals) {
         struct event longest = event_get(total->longest.event);
         sums.index_by_label[event_label_id(longest)] = 0;
@@ -75,6 +86,14 @@ static void total_track(void *context, size_t index, unsigned worker)
             total->name = input_stage_name(label_texts(longest.label));
     }
     task->tracks[index] = sums;
+}
+
+/* One name can stand for different things: a kernel and the call that launched it, a range on a thread and its image on
+ * a stream, or an op and its transfer in flight. */
+static uint64_t hash_identity(const struct name_total *total)
+{
+    const struct track *track = total->longest.event.track;
+    return hash_text(total->name, hash_pair(event_get(total->longest.event).label->kind, track->role));
 }
 
 name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits)
@@ -95,7 +114,9 @@ name_totals total_by_name(struct pool *pool, const struct selection *selection, 
     struct map by_name = {0};
     name_totals totals = {0};
     for (size_t i = 0; i < tracks.count; i++)
-        VEC_EACH (part, sums[i].totals)
-            add_total(total_for(pool, &by_name, &totals, hash_text(part->name, 0)), part);
+        VEC_EACH (part, sums[i].totals) {
+            uint64_t key = traits == ANY_TRAITS ? hash_identity(part) : hash_text(part->name, 0);
+            add_total(total_for(pool, &by_name, &totals, key), part);
+        }
     return totals;
 }

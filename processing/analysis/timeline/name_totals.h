@@ -14,6 +14,7 @@ struct name_total {
 typedef VEC(struct name_total) name_totals;
 
 /* Sums the events that have one of `traits`, cut to the selection's window. The tracks are summed in parallel, and
- * the totals are in the order in which their names were first met. Unless all events are summed, the stages of an input
- * pipeline go by their input_stage_name(). */
+ * the totals are in the order in which their names were first met. If all events are summed, those of one name stay
+ * apart where their kinds or their tracks' roles differ. Otherwise the stages of an input pipeline go by their
+ * input_stage_name(). */
 name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits);

@@ -25,12 +25,15 @@ DEFINE_TABLE(events, NULL, "Spans and instants, one row for each event.");
 static const struct column selection_columns[] = {
     COLUMN("name", CELL_NAME, sums.name, UNIT_NONE, "The name that the events share."),
     COLUMN("activity", CELL_ACTIVITY, sums.activity, UNIT_NONE, "What the events' time is spent on."),
-    COLUMN("count", CELL_COUNT, sums.count, UNIT_NONE, "How many events have this name."),
+    COLUMN("count", CELL_COUNT, sums.count, UNIT_NONE, "How many events the row sums."),
     COLUMN("total_ns", CELL_TIME, sums.total_ps, UNIT_NS, "The sum of the events' time inside the window."),
     COLUMN("self_ns", CELL_TIME, sums.self_ps, UNIT_NS,
            "The total less the time covered by the events nested inside them."),
     COLUMN("mean_ns", CELL_TIME, mean_ps, UNIT_NS, "The total divided by the count."),
     COLUMN("longest", CELL_EVENT, sums.longest, UNIT_NONE, "The id of the longest of the events."),
+    COLUMN("kind", CELL_TEXT, kind, UNIT_NONE, "The kind that the events share, as in `events`."),
+    COLUMN("track_role", CELL_TEXT, track_role, UNIT_NONE, "The role that their tracks share, as in `timeline`."),
 };
-DEFINE_TABLE(selection, "-total_ns", "The events in an area of the timeline, summed by name.");
+DEFINE_TABLE(selection, "-total_ns",
+             "The events in an area of the timeline, summed by name, kind and role of the track.");
 #undef ROW
