@@ -6,6 +6,18 @@
 #include "processing/analysis/fleet/missing_hosts.h"
 #include "processing/model/table.h"
 
+/* How the total of a struct communication_times divides. */
+// clang-format off
+#define COMMUNICATION_PART_COLUMNS \
+    COLUMN("hidden_ns", CELL_TIME, times.hidden_ps, UNIT_NS, "The total less the exposed time."), \
+    COLUMN("exposed_ns", CELL_TIME, times.exposed_ps, UNIT_NS, \
+           "The part of the total in which no other kernel or op runs on that device. A memcpy hides nothing."), \
+    COLUMN("waiting_ns", CELL_TIME, times.waiting_ps, UNIT_NS, \
+           "The time from each call's start to the start of the last member; null if no other member was recorded."), \
+    COLUMN("moving_ns", CELL_TIME, times.moving_ps, UNIT_NS, \
+           "The time in the calls after the last member has started; null if no other member was recorded.")
+// clang-format on
+
 #define ROW struct collective_row
 static const struct column communication_columns[] = {
     COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The collective's id, which the view `collective` takes."),
@@ -18,13 +30,7 @@ static const struct column communication_columns[] = {
            "The larger of a member's input and output, as a mean over calls."),
     COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many calls there are on all devices."),
     COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The sum of the calls."),
-    COLUMN("hidden_ns", CELL_TIME, times.hidden_ps, UNIT_NS, "The total less the exposed time."),
-    COLUMN("exposed_ns", CELL_TIME, times.exposed_ps, UNIT_NS,
-           "The part of the total in which no other kernel or op runs on that device. A memcpy hides nothing."),
-    COLUMN("waiting_ns", CELL_TIME, times.waiting_ps, UNIT_NS,
-           "The time from each call's start to the start of the last member; null if no other member was recorded."),
-    COLUMN("moving_ns", CELL_TIME, times.moving_ps, UNIT_NS,
-           "The time in the calls after the last member has started; null if no other member was recorded."),
+    COMMUNICATION_PART_COLUMNS,
     COLUMN("p50_ns", CELL_TIME, p50_ps, UNIT_NS, "The median length of a call."),
     COLUMN("p99_ns", CELL_TIME, p99_ps, UNIT_NS, "The 99th percentile of the length of a call."),
     COLUMN("longest_wait_ns", CELL_TIME, longest_wait_ps, UNIT_NS, "The longest that any member waited."),
@@ -42,13 +48,7 @@ DEFINE_TABLE(communication, "-exposed_ns", "Each collective's time, summed over 
 #define ROW struct communication
 static const struct column communication_totals_columns[] = {
     COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The union of each device's collectives."),
-    COLUMN("hidden_ns", CELL_TIME, times.hidden_ps, UNIT_NS, "The total less the exposed time."),
-    COLUMN("exposed_ns", CELL_TIME, times.exposed_ps, UNIT_NS,
-           "The part of the total in which no other kernel or op runs on that device. A memcpy hides nothing."),
-    COLUMN("waiting_ns", CELL_TIME, times.waiting_ps, UNIT_NS,
-           "The time from each call's start to the start of the last member; null if no other member was recorded."),
-    COLUMN("moving_ns", CELL_TIME, times.moving_ps, UNIT_NS,
-           "The time in the calls after the last member has started; null if no other member was recorded."),
+    COMMUNICATION_PART_COLUMNS,
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many devices ran any collective."),
 };
 DEFINE_TABLE(communication_totals, NULL, "One row with the time in all collectives, summed over devices.");
@@ -60,13 +60,7 @@ static const struct column communication_steps_columns[] = {
     COLUMN("start_ns", CELL_TIME, start_ps, UNIT_NS, "When the step starts."),
     COLUMN("duration_ns", CELL_TIME, duration_ps, UNIT_NS, "The step's length."),
     COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The union of a device's collectives in the step."),
-    COLUMN("hidden_ns", CELL_TIME, times.hidden_ps, UNIT_NS, "The total less the exposed time."),
-    COLUMN("exposed_ns", CELL_TIME, times.exposed_ps, UNIT_NS,
-           "The part of the total in which no other kernel or op runs on that device. A memcpy hides nothing."),
-    COLUMN("waiting_ns", CELL_TIME, times.waiting_ps, UNIT_NS,
-           "The time from each call's start to the start of the last member; null if no other member was recorded."),
-    COLUMN("moving_ns", CELL_TIME, times.moving_ps, UNIT_NS,
-           "The time in the calls after the last member has started; null if no other member was recorded."),
+    COMMUNICATION_PART_COLUMNS,
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many devices the means are over."),
 };
 DEFINE_TABLE(communication_steps, NULL, "The time in collectives in each step, as means over devices.");

@@ -1,5 +1,6 @@
 /* tables.c - the tables of the ops feature. processing/analysis/tables/tables.def lists them. */
 #include "processing/analysis/ops/kernels.h"
+#include "processing/analysis/ops/op_columns.h"
 #include "processing/analysis/ops/op_details.h"
 #include "processing/analysis/ops/precision.h"
 #include "processing/model/table.h"
@@ -7,50 +8,27 @@
 #define ROW struct op_row
 static const struct column ops_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator, or of the group."),
-    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE,
-           "The id of the op's compiled program. Like the other texts, it is null if it is unknown or a group's ops "
-           "differ."),
-    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
-    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
-    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
+    OP_KIND_COLUMNS,
     COLUMN("scope", CELL_TEXT, scope, UNIT_NONE, "The framework's name scope of the op."),
     COLUMN("source", CELL_TEXT, source, UNIT_NONE, "The file and line of the user's code that made the op."),
-    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
+    OP_COUNT_COLUMN,
     COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS,
            "The op's time, including the ops inside it. For a PyTorch operator, the device work launched inside it."),
-    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS,
-           "The op's time without the ops inside it. For a PyTorch operator, the device work for which it is the "
-           "innermost."),
-    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The self time divided by that of all ops."),
+    OP_SELF_TIME_COLUMNS,
     COLUMN("mean_ns", CELL_TIME, mean_ps, UNIT_NS, "The mean of the total time of one run."),
     COLUMN("p50_ns", CELL_TIME, p50_ps, UNIT_NS, "The median of the total time of one run."),
     COLUMN("p99_ns", CELL_TIME, p99_ps, UNIT_NS, "The 99th percentile of the total time of one run."),
-    COLUMN("flops", CELL_NUMBER, flops, UNIT_FLOP,
-           "The floating-point operations of all runs. A multiply-add counts as 2."),
-    COLUMN("bytes", CELL_NUMBER, bytes, UNIT_BYTES, "The bytes that all runs read and wrote, in all memories."),
-    COLUMN("flops_per_s", CELL_NUMBER, metrics.flops_per_s, UNIT_FLOP_PER_S,
-           "The FLOPs divided by the device time that the cost covers."),
+    OP_FLOPS_COLUMN(flops),
+    OP_BYTES_COLUMN(bytes),
+    OP_FLOP_RATE_COLUMN,
     COLUMN("bytes_per_s", CELL_NUMBER, metrics.bytes_per_s, UNIT_BYTES_PER_S,
            "The bytes divided by the device time that the cost covers."),
     COLUMN("rematerialized_ns", CELL_TIME, passes.rematerialized_ps, UNIT_NS,
            "The self time spent on recomputing activations; null if the capture cannot tell."),
     COLUMN("replayed_ns", CELL_TIME, replayed_ps, UNIT_NS, "The time in kernels that a CUDA or HIP graph replays."),
-    COLUMN("matrix_flops", CELL_NUMBER, matrix_flops, UNIT_FLOP, "The FLOPs in matrix products and convolutions."),
-    COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
-           "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),
-    COLUMN("bytes_source", CELL_TEXT, bytes_source, UNIT_NONE,
-           "Where the byte count comes from: `file`, `hlo` or `shapes`."),
-    COLUMN("ideal_ns", CELL_TIME, metrics.ideal_ps, UNIT_NS,
-           "The time that the work would take at the device's ceilings. It covers the ops whose cost and ceilings are "
-           "known."),
-    COLUMN("lost_ns", CELL_TIME, metrics.lost_ps, UNIT_NS,
-           "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
-    COLUMN("roof_share", CELL_NUMBER, metrics.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
-    COLUMN("bound", CELL_TEXT, metrics.bound, UNIT_NONE,
-           "What sets the ideal time: `compute`, `memory`, `communication`, `host_transfer` or `too_small`."),
-    COLUMN("above_roof", CELL_TEXT, metrics.above_roof, UNIT_NONE,
-           "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; null if "
-           "it does not."),
+    OP_MATRIX_FLOPS_COLUMN(matrix_flops),
+    OP_COST_SOURCE_COLUMNS,
+    OP_ROOF_COLUMNS,
     COLUMN("forward_ns", CELL_TIME, passes.forward_ps, UNIT_NS,
            "The self time in the forward pass of a gradient; null if the capture cannot tell."),
     COLUMN("backward_ns", CELL_TIME, passes.backward_ps, UNIT_NS,
@@ -60,21 +38,16 @@ static const struct column ops_columns[] = {
            "several, the costliest."),
 };
 DEFINE_TABLE(ops, NULL,
-             "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first.");
+             "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first. A "
+             "text is null if it is unknown or a group's ops differ.");
 #undef ROW
 
 #define ROW struct op_row
 static const struct column top_ops_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator."),
-    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the op's compiled program."),
-    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
-    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
-    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
-    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
-    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS,
-           "The op's time without the ops inside it. For a PyTorch operator, the device work for which it is the "
-           "innermost."),
-    COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The self time divided by that of all ops."),
+    OP_KIND_COLUMNS,
+    OP_COUNT_COLUMN,
+    OP_SELF_TIME_COLUMNS,
 };
 DEFINE_TABLE(top_ops, NULL, "The ops with the most self time, with a few of the columns of `ops`.");
 #undef ROW

@@ -1,4 +1,5 @@
 /* tables.c - the tables of the roofline feature. processing/analysis/tables/tables.def lists them. */
+#include "processing/analysis/ops/op_columns.h"
 #include "processing/analysis/roofline/counter_totals.h"
 #include "processing/analysis/roofline/device_utilization.h"
 #include "processing/analysis/roofline/roofline.h"
@@ -8,37 +9,22 @@
 #define ROW struct roofline_row
 static const struct column roofline_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the HLO instruction or PyTorch operator."),
-    COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the op's compiled program."),
-    COLUMN("module", CELL_TEXT, module, UNIT_NONE, "The name of the op's compiled program."),
-    COLUMN("category", CELL_TEXT, category, UNIT_NONE, "The kind of op, such as a convolution or a loop fusion."),
-    COLUMN("activity", CELL_ACTIVITY, activity, UNIT_NONE, "What most of the row's time is spent on."),
+    OP_KIND_COLUMNS,
     COLUMN("shapes", CELL_TEXT, shapes, UNIT_NONE, "The dimensions of a PyTorch operator's inputs."),
     COLUMN("data_type", CELL_TEXT, data_type, UNIT_NONE, "The data type in which the op computes."),
-    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op ran, however many kernels one run launches."),
+    OP_COUNT_COLUMN,
     COLUMN("time_ns", CELL_TIME, time_ps, UNIT_NS,
            "The device time that the cost covers, summed over runs and devices."),
     COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The time divided by that of all rows."),
-    COLUMN("ideal_ns", CELL_TIME, metrics.ideal_ps, UNIT_NS,
-           "The time that the work would take at the device's ceilings. It covers the ops whose cost and ceilings are "
-           "known."),
-    COLUMN("lost_ns", CELL_TIME, metrics.lost_ps, UNIT_NS,
-           "The time less the ideal time; 0 for work that is faster than the ceilings allow."),
-    COLUMN("roof_share", CELL_NUMBER, metrics.roof_share, UNIT_SHARE, "The ideal time divided by the time."),
-    COLUMN("bound", CELL_TEXT, metrics.bound, UNIT_NONE,
-           "What sets the ideal time: `compute`, `memory`, `communication`, `host_transfer` or `too_small`."),
-    COLUMN("above_roof", CELL_TEXT, metrics.above_roof, UNIT_NONE,
-           "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; null if "
-           "it does not."),
+    OP_ROOF_COLUMNS,
     COLUMN("intensity", CELL_NUMBER, metrics.intensity, UNIT_FLOP_PER_BYTE,
            "The FLOPs divided by the bytes moved in main memory."),
-    COLUMN("flops_per_s", CELL_NUMBER, metrics.flops_per_s, UNIT_FLOP_PER_S, "The FLOPs divided by the time."),
+    OP_FLOP_RATE_COLUMN,
     COLUMN("hbm_bytes_per_s", CELL_NUMBER, metrics.main_bytes_per_s, UNIT_BYTES_PER_S,
            "The bytes moved in main memory divided by the time."),
-    COLUMN("flops", CELL_NUMBER, rating.flops, UNIT_FLOP,
-           "The floating-point operations of all runs. A multiply-add counts as 2."),
-    COLUMN("matrix_flops", CELL_NUMBER, rating.matrix_flops, UNIT_FLOP,
-           "The FLOPs in matrix products and convolutions."),
-    COLUMN("bytes", CELL_NUMBER, rating.bytes, UNIT_BYTES, "The bytes that all runs read and wrote, in all memories."),
+    OP_FLOPS_COLUMN(rating.flops),
+    OP_MATRIX_FLOPS_COLUMN(rating.matrix_flops),
+    OP_BYTES_COLUMN(rating.bytes),
     COLUMN("hbm_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_MAIN], UNIT_BYTES,
            "The bytes read and written in main memory, of whatever kind."),
     COLUMN("vmem_bytes", CELL_NUMBER, rating.level_bytes[LEVEL_VMEM], UNIT_BYTES,
@@ -50,10 +36,7 @@ static const struct column roofline_columns[] = {
     COLUMN("link_bytes", CELL_NUMBER, rating.link_bytes, UNIT_BYTES, "The bytes sent to other devices."),
     COLUMN("roof", CELL_TEXT, roof, UNIT_NONE, "The ceiling that applies to the op's arithmetic."),
     COLUMN("roof_flops_per_s", CELL_NUMBER, roof_flops_per_s, UNIT_FLOP_PER_S, "The value of that ceiling."),
-    COLUMN("flops_source", CELL_TEXT, flops_source, UNIT_NONE,
-           "Where the FLOP count comes from: `file`, `hlo` or `shapes`."),
-    COLUMN("bytes_source", CELL_TEXT, bytes_source, UNIT_NONE,
-           "Where the byte count comes from: `file`, `hlo` or `shapes`."),
+    OP_COST_SOURCE_COLUMNS,
     COLUMN("basis", CELL_TEXT, basis, UNIT_NONE, "The formula of the cost, or the reason why there is none."),
 };
 DEFINE_TABLE(
@@ -91,7 +74,7 @@ static const struct column utilization_columns[] = {
            "The share of all the time from `start_ns` to `end_ns` in which this one device is busy. Unrecorded time "
            "counts as not busy."),
     COLUMN("costed_share", CELL_NUMBER, costed_share, UNIT_SHARE,
-           "The share of the busy time that is in ops with a known cost. It can be too high where streams overlap."),
+           "The share of the busy time that is in ops with a known cost."),
     COLUMN("compute_share", CELL_NUMBER, shares[RESOURCE_COMPUTE], UNIT_SHARE,
            "The FLOP rate against the ceiling: that of its own data type for a matrix product, and otherwise the "
            "device's main one."),
