@@ -88,10 +88,27 @@ const struct parameter_spec end_parameter = {
 const struct parameter_spec hosts_parameter = {
     .name = "hosts",
     .type = PARAMETER_LIST,
-    .meaning = "Whose tracks are covered: host numbers separated by commas, `first` or `auto`. `first` is all of up to "
-               "16 hosts, and otherwise the first 8. `auto` is all hosts, or none if the session has summaries, so "
-               "that nothing is loaded.",
+    .meaning = "Only these hosts: their ids or numbers in `timeline`, separated by commas. `first` is all of up to 16 "
+               "hosts, and otherwise the first 8. In `timeline`, `auto` is all hosts, or none if the session has "
+               "summaries, so that nothing is loaded.",
+    .group = "selection",
     .default_note = "all hosts",
+};
+
+const struct parameter_spec track_ids_parameter = {
+    .name = "tracks",
+    .type = PARAMETER_LIST,
+    .meaning = "Only these tracks: their ids in `timeline`, separated by commas.",
+    .group = "selection",
+    .default_note = "all tracks",
+};
+
+const struct parameter_spec step_parameter = {
+    .name = "step",
+    .type = PARAMETER_TEXT,
+    .meaning = "Only the work that this step launched, wherever it ran: an `id` or a `name` in `steps`.",
+    .group = "selection",
+    .default_note = "all work",
 };
 
 const struct parameter_spec sort_parameter = {

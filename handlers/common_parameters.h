@@ -10,10 +10,12 @@ extern const struct parameter_spec step_marker_parameter, input_marker_parameter
 #define MARKERS_GROUP &step_marker_parameter, &input_marker_parameter
 #define SESSION_GROUP &session_parameter, &version_parameter, &clocks_parameter, MARKERS_GROUP, &power_zone_parameter
 
-/* request_selection() reads these, and `hosts`. */
-extern const struct parameter_spec host_parameter, device_parameter, start_parameter, end_parameter;
-#define SELECTION_GROUP &host_parameter, &device_parameter, &start_parameter, &end_parameter
-extern const struct parameter_spec hosts_parameter;
+/* request_selection() reads these. */
+extern const struct parameter_spec host_parameter, hosts_parameter, device_parameter, track_ids_parameter;
+extern const struct parameter_spec start_parameter, end_parameter, step_parameter;
+#define SELECTION_GROUP                                                                                                \
+    &host_parameter, &hosts_parameter, &device_parameter, &track_ids_parameter, &start_parameter, &end_parameter,      \
+        &step_parameter
 
 /* table_begin() reads these. */
 extern const struct parameter_spec sort_parameter, filter_parameter, limit_parameter, offset_parameter,

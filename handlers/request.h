@@ -8,9 +8,16 @@
 struct ceiling_inputs;
 struct open_session;
 struct power_inputs;
+struct widenings;
 
 struct parameter {
     const char *key, *value;
+};
+
+/* How a view treats the selection, where that differs from analysing whole devices over time. */
+enum selection_trait {
+    COUNTS_BY_TRACK = 1, /* it adds up ops or kernels, and so can leave out some tracks of a device */
+    IGNORES_TIME = 2,    /* it shows what holds at any time, such as a program's text */
 };
 
 /* What the command line says about all views. */
@@ -40,7 +47,11 @@ struct request {
     /* A child of `pool` that keeps the catalog and the hosts in memory. It may be freed as soon as the reply is built.
      */
     struct pool *lease;
-    struct open_session *opened; /* see session_access.h; NULL if `session` was not loaded from files */
+    const struct session_version *version; /* the files of `session`, set before they are loaded; or NULL */
+    struct open_session *opened;           /* see session_access.h; NULL if `session` was not loaded from files */
+
+    unsigned selection_traits;   /* the route's: see enum selection_trait */
+    struct widenings *widenings; /* see widening.h; NULL if nobody will report them */
 
     struct buffer body;
     const char *content_type;  /* NULL for JSON */

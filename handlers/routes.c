@@ -2,11 +2,11 @@
 
 #include "handlers/views.h"
 
-/* Summaries hold aggregates over whole hosts, so they cannot answer for one device or a window. */
+/* Summaries hold aggregates over whole hosts, so they cannot answer for one device, a window or a step. */
 static bool covers_whole_hosts(const struct request *request)
 {
     return !parameter_is_given(request, &device_parameter) && !parameter_is_given(request, &start_parameter) &&
-           !parameter_is_given(request, &end_parameter);
+           !parameter_is_given(request, &end_parameter) && !parameter_is_given(request, &step_parameter);
 }
 
 /* The percentiles of single ops need every run, which summaries do not hold. */

@@ -15,6 +15,7 @@ struct route {
      * summaries hold every aggregate that a request needs, so that no host is read again. */
     bool (*is_stored)(const struct request *);
     enum route_need need;
+    unsigned selection_traits;  /* see enum selection_trait */
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };

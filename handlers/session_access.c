@@ -18,7 +18,7 @@ const struct catalog_session *find_session(struct pool *pool, const char *parame
 {
     const struct catalog *searched = catalog_cache_current(pool);
     const struct catalog_session *session = searched ? catalog_find(pool, searched, key) : NULL;
-    if (!session) {
+    if (!session || catalog_session_may_have_grown(pool, session)) {
         searched = catalog_cache_rescan(pool);
         session = catalog_find(pool, searched, key);
     }
@@ -122,7 +122,7 @@ static void load_and_run(struct request *request, void *context)
 {
     const struct session_task *task = context;
     struct open_session *opened = request->opened = NEW(request->pool, struct open_session);
-    opened->version = choose_version(request);
+    request->version = opened->version = choose_version(request);
     struct load_request load = {.version = opened->version,
                                 .options = &request->options->loader,
                                 .access = task->access,

@@ -1,6 +1,7 @@
 #include "server/dispatch.h"
 
 #include "handlers/session_access.h"
+#include "handlers/widening.h"
 #include "processing/base/deadline.h"
 #include "processing/base/system.h"
 #include "processing/loader/summary_cache.h"
@@ -23,7 +24,7 @@ void dispatch_open(const struct options *options)
                    .never_summarizes = options->has_no_index,
                    .always_summarizes = options->index_folder != NULL,
                    .logs_progress = !is_serving},
-        .roots = {options->paths, is_serving},
+        .roots = {.paths = options->paths, .is_confined = is_serving},
         .report_paths = options->report_paths,
         .power_paths = options->power_paths,
         .ceiling_flags = &options->ceiling_flags,
@@ -64,12 +65,16 @@ static void run_view(struct request *request, void *context)
         tile_scheduler_wait(&scheduler, request->lease);
         deadline_resume(paused);
     }
+    request->widenings = NEW(request->pool, struct widenings);
+    request->widenings->pool = request->pool;
     route->handle(request);
+    request_write_widenings(request);
 }
 
 static enum host_access host_access_of(const struct route *route, const struct request *request)
 {
-    if (!route->is_stored)
+    /* Only a loaded host knows its tracks. */
+    if (!route->is_stored || request_text(request, "tracks"))
         return ACCESS_EVENTS;
     return route->is_stored(request) ? ACCESS_STORED_AGGREGATES : ACCESS_AGGREGATES;
 }
@@ -88,6 +93,7 @@ void dispatch_run(const struct route *route, struct request *request)
     route_check(route, request);
     request_markers(request); /* A bad marker must fail the request, and not each of the sessions that it visits. */
     request->options = &view_options;
+    request->selection_traits = route->selection_traits;
     if (route->need != NEEDS_SESSION) {
         request_retry_on_change(request, run_view, (void *)route);
         return;

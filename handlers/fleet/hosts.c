@@ -6,6 +6,7 @@
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
+#include "handlers/widening.h"
 #include "processing/analysis/fleet/communication.h"
 #include "processing/analysis/fleet/host_rows.h"
 #include "processing/analysis/fleet/missing_hosts.h"
@@ -58,6 +59,11 @@ void handle_hosts(struct request *request)
     struct selection selection = request_selection(request);
     const struct fleet *fleet = fleet_gather(pool, &selection);
     const struct straggler_report *found = find_straggler(pool, fleet);
+    if (selection.hosts.count < fleet->hosts.count)
+        request_widen(request, "hosts", "Lateness and the verdict compare the selected hosts with all the others.");
+    if (selection_narrows_devices(&selection) && fleet->hosts.count > 1 && !fleet_compared_device(fleet))
+        request_widen(request, selection.device ? "device" : "tracks",
+                      "Lateness and the verdict cover all devices, because other hosts lack the selected ones.");
     host_rows rows = host_rows_build(pool, fleet, found);
     if (!table_begin(request, "hosts", TABLE_OF(hosts, rows)))
         return;

@@ -1,6 +1,7 @@
 #include "handlers/memory/allocator_reply.h"
 
 #include "handlers/reply_fields.h"
+#include "handlers/selection_parameters.h"
 #include "processing/analysis/timeline/ids.h"
 
 const struct parameter_spec allocator_parameter = {
@@ -13,7 +14,7 @@ const struct parameter_spec allocator_parameter = {
 const struct allocator_use *choose_allocator(const struct request *request, const struct selection *selection)
 {
     struct pool *pool = request->pool;
-    const char *wanted = parameter_text(request, &allocator_parameter);
+    const char *wanted = id_with_host_id(request, parameter_text(request, &allocator_parameter));
     const struct allocator_use *found = allocators_find_main(pool, allocators_in_selection(pool, selection), wanted);
     if (!found && wanted && !session_has_allocator(pool, selection->session, wanted))
         fail(ERR_BAD_REQUEST, "no allocator has the id or name \"%.80s\". The memory_profile view lists them", wanted);

@@ -20,11 +20,11 @@ const struct view_interface overview_interface = {
                      {TABLE_precision, "precision[]", NULL}),
 };
 
-/* The parts of a step are the last columns of the table `steps`. */
+/* In the table `steps`, the parts of a step follow its name, start and duration. */
 static const char *part_key(int part)
 {
     const struct table_schema *schema = table_schema_of(TABLE_steps);
-    return schema->columns[schema->column_count - PART_COUNT + (size_t)part].name;
+    return schema->columns[3 + part].name;
 }
 
 /* A link keeps the request's selection and ceilings. A range of time is marked, with as much room again on each side.

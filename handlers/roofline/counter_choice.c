@@ -9,7 +9,7 @@ track_list choose_counters(const struct request *request, const struct parameter
     const char *id = parameter_text(request, spec);
     if (!id)
         return counters_in_selection(request->pool, selection);
-    track_list tracks = select_tracks(request, selection, spec, false);
+    track_list tracks = request_tracks(request, spec);
     if (tracks.count != 1 || tracks.items[0].track->role != ROLE_COUNTER)
         fail(ERR_BAD_REQUEST, "track: \"%.80s\" is not one counter. The counters view lists them", id);
     return tracks;

@@ -34,9 +34,8 @@ static const struct parameter_spec derived_parameter = {
 };
 
 const struct view_interface events_interface = {
-    .parameters =
-        PARAMETERS(SELECTION_GROUP, &order_parameter, &filter_parameter, &limit_parameter, &offset_parameter,
-                   &format_parameter, &hosts_parameter, &track_parameter, &min_duration_parameter, &derived_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, &order_parameter, &filter_parameter, &limit_parameter, &offset_parameter,
+                             &format_parameter, &track_parameter, &min_duration_parameter, &derived_parameter),
     .tables = TABLES({TABLE_events, "rows[]", NULL}),
 };
 

@@ -1,6 +1,7 @@
 /* tile.c - the `tile` view. A tile can hold millions of numbers, so each track is printed into a buffer of its own, on
  * all cores, and the buffers are then joined. */
 #include "processing/analysis/timeline/tile.h"
+#include "processing/analysis/timeline/track_listing.h"
 
 #include "handlers/selection_parameters.h"
 #include "handlers/views.h"
@@ -22,13 +23,6 @@ static const struct parameter_spec index_parameter = {
     .most = ((int64_t)1 << MAX_TILE_LEVEL) - 1,
 };
 
-static const struct parameter_spec tracks_parameter = {
-    .name = "tracks",
-    .type = PARAMETER_LIST,
-    .meaning = "Track ids, separated by commas.",
-    .default_note = "all tracks",
-};
-
 static const struct parameter_spec band_parameter = {
     .name = "band",
     .type = PARAMETER_INTEGER,
@@ -45,7 +39,8 @@ static const struct parameter_spec name_parameter = {
 };
 
 const struct view_interface tile_interface = {
-    .parameters = PARAMETERS(&level_parameter, &index_parameter, &tracks_parameter, &band_parameter, &name_parameter),
+    .parameters =
+        PARAMETERS(&level_parameter, &index_parameter, &track_ids_parameter, &band_parameter, &name_parameter),
 };
 
 static void print_numbers(struct buffer *text, const int64_t *numbers, size_t count)
@@ -168,7 +163,7 @@ void handle_tile(struct request *request)
     struct tile_query query = {(unsigned)level, (uint64_t)index, parameter_integer(request, &band_parameter),
                                parameter_text(request, &name_parameter)};
     struct selection selection = request_timeline_selection(request);
-    track_list tracks = select_tracks(request, &selection, &tracks_parameter, true);
+    track_list tracks = tracks_in_selection(request->pool, &selection, true);
     const struct tile *tile = tile_build(request->pool, request->session, tracks, query);
 
     json_open(out, NULL, '{');

@@ -57,6 +57,7 @@ static void write_hosts(struct buffer *out, const struct selection *selection)
         if (!info)
             continue;
         json_open(out, NULL, '{');
+        json_add_text(out, "id", member->id);
         json_add_text(out, "name", member->name);
         json_add_text(out, "label", labels[member->number]);
         json_add_integer(out, "number", member->number);

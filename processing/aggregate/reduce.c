@@ -19,7 +19,7 @@ struct reduction *reduction_new(struct pool *pool, const struct selection *selec
                                     .sources = NEW_ARRAY(pool, struct aggregate_source, selection->hosts.count)};
     for (size_t i = 0; i < selection->hosts.count; i++) {
         const struct session_host *member = selection->hosts.items[i];
-        bool is_whole = !selection->has_window && !selection->device;
+        bool is_whole = selection_is_whole(selection);
         if (member->host) {
             reduction->sources[i].aggregator = aggregator_new(pool, selection, member);
             reduction->sources[i].aggregator->uses_cache = is_whole;

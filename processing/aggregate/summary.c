@@ -6,7 +6,7 @@
 
 static const char magic[8] = {'R', 'I', 'D', 'G', 'S', 'U', 'M', '\n'};
 
-enum { FORMAT_VERSION = 1, ZSTD_LEVEL = 1, MAX_SUMMARY_BYTES = 1 << 30 };
+enum { FORMAT_VERSION = 2, ZSTD_LEVEL = 1, MAX_SUMMARY_BYTES = 1 << 30 };
 
 struct summary_section {
     uint64_t name, offset, size, plain_size, checksum;

@@ -46,7 +46,30 @@ static inline bool device_runs(const struct device *device, const struct label *
            (!device->ordinal || text_is(label->facts[FACT_DEVICE], device->ordinal));
 }
 
+/* Whether the track holds the device's work, or anything else that an accelerator recorded. */
+static inline bool device_owns_track(const struct device *device, const struct track *track)
+{
+    VEC_EACH (own, device->tracks)
+        if (*own == track)
+            return true;
+    return !device->is_cpu && device->process == track->process;
+}
+
 static inline bool selection_has_device(const struct selection *selection, const struct device *device)
 {
-    return !selection->device || text_is(selection->device, device->name);
+    const struct selected_tracks *tracks = selection->tracks;
+    return (!selection->device || text_is(selection->device, device->name)) &&
+           (!tracks || !map_get(&tracks->left_out_devices, (uintptr_t)device));
+}
+
+/* For counters and allocators, which know their device only by name. `name` is NULL for those of the host itself. */
+static inline bool selection_has_device_named(const struct selection *selection, const struct host *host,
+                                              const char *name)
+{
+    if (!selection_narrows_devices(selection))
+        return true;
+    VEC_EACH (device, host_devices(host)->all)
+        if (name && text_is(device->name, name) && selection_has_device(selection, device))
+            return true;
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "processing/derive/device_work.h"
 #include "processing/derive/inner_ops.h"
 #include "processing/derive/nesting.h"
+#include "processing/derive/track_selection.h"
 
 static void attribute_host(void *context, size_t index, unsigned worker)
 {
@@ -35,12 +36,13 @@ bool selection_has_host_ops(const struct selection *selection)
 }
 
 struct op_run_visitor {
+    const struct run_part *part;
     const struct attribution *attribution;
     const struct device *device;
     const bool *is_wanted; /* by site number; NULL for all sites */
     run_fn *visit;
     void *context;
-    struct interval window;
+    struct interval window;              /* of the current track */
     struct work_rules rules;             /* of the device */
     const struct interval_index *pauses; /* of the current thread: operators that start in them are left out */
 };
@@ -117,6 +119,7 @@ static void visit_earlier_ops(struct op_run_visitor *visitor, const struct track
 static void visit_track(struct pool *scratch, struct op_run_visitor *visitor, const struct track *track,
                         uint32_t traits)
 {
+    visitor->window = selection_on_track(visitor->part->selection, visitor->part->member, track).window;
     if (visitor->rules.pool_times)
         visit_earlier_ops(visitor, track, traits);
     if (visitor->is_wanted) {
@@ -144,9 +147,11 @@ static void visit_cpu_collectives(struct pool *scratch, struct op_run_visitor *v
 {
     uint32_t communicates = ACTIVITY_BIT(ACTIVITY_COMMUNICATION);
     VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & communicates)
+        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & communicates) {
+            visitor->window = selection_on_track(visitor->part->selection, visitor->part->member, *track).window;
             nesting_walk(scratch, *track, visitor->window, communicates | KIND_BIT(KIND_OPERATOR),
                          visit_collective_range, visitor);
+        }
 }
 
 /* The time of one run's kernels and copies. `whole_ps` ignores the window, and the other times lie within it. */
@@ -156,7 +161,7 @@ struct stream_time {
 };
 
 static void add_stream(const struct attribution *attribution, const struct device *device, const struct track *track,
-                       struct interval window, struct stream_time *times)
+                       struct track_selection selected, struct stream_time *times)
 {
     const uint32_t *run_of = attribution->run_of[track->number];
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
@@ -164,8 +169,8 @@ static void add_stream(const struct attribution *attribution, const struct devic
             continue;
         struct stream_time *time = &times[run_of[event.ref.index] - 1];
         time->whole_ps = saturating_add(time->whole_ps, event_duration(event));
-        if (interval_touches(window, event.start_ps, event.end_ps)) {
-            int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
+        if (track_selection_holds(&selected, event)) {
+            int64_t time_ps = interval_overlap(selected.window, event.start_ps, event.end_ps);
             enum activity activity = event.label->activity;
             time->self_ps = saturating_add(time->self_ps, time_ps);
             time->communication_ps =
@@ -178,8 +183,7 @@ static void add_stream(const struct attribution *attribution, const struct devic
 
 /* Sums the work on streams by run, adds each run's time to the operators around it, and visits the runs. An operator
  * that launched nothing still ran, so it is visited if it lies in the window, unless the compiler only traced it. */
-static void visit_streams(struct pool *scratch, const struct run_part *part, struct interval window,
-                          const struct op_run_visitor *visitor)
+static void visit_streams(struct pool *scratch, const struct run_part *part, const struct op_run_visitor *visitor)
 {
     const struct attribution *attribution = visitor->attribution;
     struct stream_time *times = NULL;
@@ -187,7 +191,8 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         VEC_EACH (track, device->tracks)
             if ((*track)->role == ROLE_STREAM && selection_has_device(part->selection, device)) {
                 times = times ? times : NEW_ARRAY(scratch, struct stream_time, attribution->runs.count);
-                add_stream(attribution, device, *track, window, times);
+                add_stream(attribution, device, *track, selection_on_track(part->selection, part->member, *track),
+                           times);
             }
     for (size_t i = times ? attribution->runs.count : 0; i-- > 0;) {
         const struct attributed_run *run = &attribution->runs.items[i];
@@ -200,14 +205,20 @@ static void visit_streams(struct pool *scratch, const struct run_part *part, str
         parent->device = parent->device ? parent->device : times[i].device;
     }
     const struct operator_pauses *pauses = times ? host_operator_pauses(part->member->host) : NULL;
+    const struct track *thread = NULL;
+    struct track_selection on_thread = {0};
     for (size_t i = 0; times && i < attribution->runs.count; i++) {
         const struct attributed_run *run = &attribution->runs.items[i];
         const struct stream_time *time = &times[i];
 
+        if (run->on_host && run->event.track != thread) {
+            thread = run->event.track;
+            on_thread = selection_on_track(part->selection, part->member, thread);
+        }
         /* TensorFlow names the op in each kernel, so visiting its operators on the host would count those runs
          * twice. */
         bool is_idle_operator = run->on_host && !part->selection->device && !*run->site->label->facts[FACT_LONG_NAME] &&
-                                interval_touches(window, event_get(run->event).start_ps, event_get(run->event).end_ps);
+                                track_selection_holds(&on_thread, event_get(run->event));
         if (is_idle_operator && !time->device)
             is_idle_operator =
                 !pauses_hold(&pauses->by_track[run->event.track->number].compiling, event_get(run->event).start_ps);
@@ -233,13 +244,12 @@ void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bo
 {
     const struct host *host = part->member->host;
     struct pool *scratch = pool_new(pool);
-    struct interval window = selection_event_window(part->selection, part->member);
-    struct op_run_visitor visitor = {.attribution = host_attribution(host),
+    struct op_run_visitor visitor = {.part = part,
+                                     .attribution = host_attribution(host),
                                      .device = part->device,
                                      .is_wanted = is_wanted,
                                      .visit = visit,
-                                     .context = context,
-                                     .window = window};
+                                     .context = context};
     if (part->device) {
         visitor.rules = device_work_rules(part->device);
         VEC_EACH (track, part->device->tracks) {
@@ -249,7 +259,7 @@ void op_runs_visit_some(struct pool *pool, const struct run_part *part, const bo
                             part->device->traits & ~(KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY)));
         }
     } else if (part->side == SIDE_DEVICE) {
-        visit_streams(scratch, part, window, &visitor);
+        visit_streams(scratch, part, &visitor);
     } else {
         VEC_EACH (track, host->tracks)
             if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & KIND_BIT(KIND_OPERATOR)) {

@@ -39,7 +39,7 @@ static struct finding allocator_finding(struct pool *pool, const struct allocato
         .next_step = next_step,
         .at_stake_bytes = problem->bytes >= 1 ? (int64_t)MIN(problem->bytes, 0x1p62) : 1,
         .link = {.view = "memory_profile",
-                 .allocator = text_format(pool, "%u-%u", problem->member->number, problem->track_number)}};
+                 .allocator = text_format(pool, "%s-%u", problem->member->id, problem->track_number)}};
 }
 
 bool check_out_of_memory(struct finding_context *context, struct finding *finding)

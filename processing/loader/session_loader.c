@@ -151,8 +151,11 @@ static struct session *session_new(struct pool *pool, const struct session_versi
     session->host_provider->files = version->files;
     for (size_t i = 0; i < version->file_count; i++) {
         const struct host_file *file = &version->files[i];
-        session->hosts[i] = (struct session_host){
-            .name = file->host_name, .file_name = file->file_name, .note = file->note, .capture = file->capture};
+        session->hosts[i] = (struct session_host){.name = file->host_name,
+                                                  .id = file->host_id,
+                                                  .file_name = file->file_name,
+                                                  .note = file->note,
+                                                  .capture = file->capture};
     }
     return session;
 }
@@ -164,6 +167,7 @@ static void add_lost_hosts(struct pool *pool, struct session *session, const str
         const char *file_name = text_clean(pool, str_of(path_name(lost->path)));
         session->hosts[session->host_count] =
             (struct session_host){.name = text_copy(pool, name_stem(file_name)),
+                                  .id = "",
                                   .file_name = file_name,
                                   .failure = text_format(pool, "%s: %s", file_name, lost->reason),
                                   .is_lost = true,

@@ -1,16 +1,12 @@
-/* selection.h - the part of a session that a question is about. */
+/* selection.h - the part of a session that a question is about: hosts, devices, tracks, a range of time and a step.
+ *
+ * The parts intersect. Analyses ask about them only through the functions here, in derive/devices.h and in
+ * derive/track_selection.h, so that a part means the same in every view. */
 #pragma once
 
 #include "processing/base/interval.h"
+#include "processing/base/map.h"
 #include "processing/model/session.h"
-
-struct selection {
-    const struct session *session;
-    VEC(const struct session_host *) hosts; /* all loaded, unless the session is summarized */
-    const char *device;                     /* a device's name, or NULL for all */
-    struct interval window;                 /* in the session's time */
-    bool has_window;                        /* if not, `window` is the session without its outliers */
-};
 
 struct session_track {
     const struct session_host *member;
@@ -19,12 +15,63 @@ struct session_track {
 
 typedef VEC(struct session_track) track_list;
 
+/* The tracks of a selection. The hosts of the listed tracks stay loaded, so their tracks and devices are known by their
+ * addresses. Nothing of another host is left out, so those need not be loaded. */
+struct selected_tracks {
+    track_list listed;
+    const bool *is_whole_host; /* by host number: all of its tracks are selected, and none is in `listed` */
+    struct map left_out_tracks, left_out_devices; /* what analyses skip on the hosts of the listed tracks */
+};
+
+/* The selected step on one host. Times are the host's. */
+struct selected_step {
+    size_t number;          /* among the host's marks; NO_STEP if the host lacks the step */
+    struct interval range;  /* the selected range of time, or all time */
+    struct interval window; /* the part of the step that lies in `range` */
+};
+
+#define NO_STEP SIZE_MAX
+
+struct selection {
+    const struct session *session;
+    VEC(const struct session_host *) hosts; /* all loaded, unless the session is summarized */
+    const char *device;                     /* a device's name, or NULL for all */
+    const struct selected_tracks *tracks;   /* NULL for all */
+    const struct selected_step *steps;      /* by host number; NULL unless a step is selected */
+    struct interval window;                 /* in the session's time; for a step, it spans that step on all hosts */
+    bool has_window;                        /* if not, `window` is the session without its outliers */
+    bool keeps_outliers; /* events are listed and not analysed, so without a window all of them count */
+};
+
+/* Whether some devices of the selected hosts may be left out. */
+static inline bool selection_narrows_devices(const struct selection *selection)
+{
+    return selection->device || (selection->tracks && selection->tracks->left_out_devices.count);
+}
+
+/* Whether all of each selected host is selected, so that what is cached or stored for a host answers for it. */
+static inline bool selection_is_whole(const struct selection *selection)
+{
+    return !selection->has_window && !selection->device && !selection->tracks;
+}
+
+/* Returns the selection with another window, in the session's time, in place of its range and its step. */
+static inline struct selection selection_with_window(struct selection selection, struct interval window)
+{
+    selection.steps = NULL;
+    selection.window = window;
+    selection.has_window = true;
+    return selection;
+}
+
 /* The selected window in one host's time, or all time if no window was chosen. */
 static inline struct interval selection_chosen_window(const struct selection *selection,
                                                       const struct session_host *member)
 {
     if (!selection->has_window)
         return (struct interval){-4 * TIME_LIMIT_PS, 4 * TIME_LIMIT_PS};
+    if (selection->steps)
+        return selection->steps[member->number].window;
     return (struct interval){selection->window.start_ps - member->offset_ps,
                              selection->window.end_ps - member->offset_ps};
 }

@@ -29,6 +29,7 @@ struct clock_estimate {
 struct session_host {
     /* The loader fills these. */
     const char *name;        /* from the file's name; unique in the session */
+    const char *id;          /* begins the ids of its tracks and events; see struct catalog_host */
     const char *file_name;   /* without its folder */
     const char *note;        /* why this file stands in for another, or NULL */
     const struct host *host; /* NULL if it is not loaded */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "processing/base/sort.h"
+#include "processing/io/folder.h"
+#include "processing/read/file_names.h"
 
 const char *catalog_id(struct pool *pool, const char *kind, const char *real_path)
 {
@@ -23,6 +25,21 @@ const char *catalog_unique_name(struct pool *pool, struct map *taken, const char
         unique = text_format(pool, "%s (%" PRIu64 ")", name, ++map_claim(pool, taken, hash_text(name, 0))->value);
     map_claim(pool, taken, hash_text(unique, 0))->value = 1;
     return unique;
+}
+
+/* An id has no digit, so it cannot be taken for a host's number. In the rare case that another host of the session has
+ * the id already, the name is hashed again. */
+static const char *unique_host_id(struct pool *pool, struct map *taken, const char *name)
+{
+    enum { ID_LETTERS = 6 };
+    char id[ID_LETTERS];
+    for (uint64_t seed = 0;; seed++) {
+        uint64_t hash = hash_text(name, seed);
+        for (size_t i = 0; i < ID_LETTERS; i++, hash /= 26)
+            id[i] = (char)('a' + hash % 26);
+        if (!map_claim(pool, taken, hash_bytes(id, ID_LETTERS, 0))->value++)
+            return text_copy(pool, (struct str){id, ID_LETTERS});
+    }
 }
 
 static int compare_hosts(const void *left, const void *right)
@@ -49,7 +66,7 @@ static void add_programs(struct pool *pool, struct catalog_session *session, fil
 
 void catalog_fill_session(struct pool *pool, struct catalog_session *session, file_list files)
 {
-    struct map seen = {0}, names = {0};
+    struct map seen = {0}, names = {0}, ids = {0};
     add_programs(pool, session, files);
     /* Files come before symbolic links, so that a file that is reached both ways keeps its own name. */
     for (int links = 0; links <= 1; links++)
@@ -64,10 +81,13 @@ void catalog_fill_session(struct pool *pool, struct catalog_session *session, fi
     VEC_EACH (host, session->hosts)
         host->name = catalog_unique_name(pool, &names, host->file->stem);
     if (session->hosts.count == 0 && files.count) {
-        VEC_PUSH(pool, session->hosts, (struct catalog_host){"HLO", files.items[0]});
+        VEC_PUSH(pool, session->hosts, (struct catalog_host){.name = "HLO", .file = files.items[0]});
         VEC_EACH (program, session->programs)
             session->modified_s = MAX(session->modified_s, (*program)->modified_s);
     }
+    VEC_EACH (host, session->hosts)
+        host->id = unique_host_id(pool, &ids, host->name);
+    pool_release(pool, ids.slots);
     pool_release(pool, seen.slots);
     pool_release(pool, names.slots);
 }
@@ -120,6 +140,24 @@ const struct catalog_session *catalog_find(struct pool *pool, const struct catal
         if (!*at)
             return session_of_files(pool, files);
     }
+}
+
+bool catalog_session_may_have_grown(struct pool *pool, const struct catalog_session *session)
+{
+    const struct folder_contents *folder = session->folder;
+    if (!folder)
+        return false;
+    VEC_EACH (file, folder->unfilled)
+        if (file_info((*file)->real_path).size_bytes > 0)
+            return true;
+    if (file_info(folder->real_path).stamp == folder->stamp)
+        return false;
+    struct folder_listing listing = folder_list(pool, folder->real_path);
+    VEC_EACH (entry, listing.entries)
+        if (name_is_candidate(entry->name) && !name_is_program(entry->name) &&
+            !map_get(&folder->names, hash_text(entry->name, 0)))
+            return true;
+    return false;
 }
 
 const struct catalog_session *catalog_merge(struct pool *pool, const struct catalog *catalog)

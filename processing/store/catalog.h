@@ -28,6 +28,7 @@ struct catalog_file {
 
 struct catalog_host {
     const char *name; /* unique in its session */
+    const char *id;   /* letters made from the name alone, so that it stays the same when other hosts come or go */
     const struct catalog_file *file;
 };
 
@@ -37,12 +38,21 @@ struct catalog_skip {
 
 typedef VEC(struct catalog_skip) skip_list;
 
+/* What a scan saw in a folder, so that a later arrival can be noticed without another scan. */
+struct folder_contents {
+    const char *real_path;
+    uint64_t stamp;     /* from before the folder was listed */
+    struct map names;   /* the hashes of the names of its candidates */
+    file_list unfilled; /* the candidates that were still empty */
+};
+
 struct catalog_session {
     const char *id, *name;
     int64_t modified_s;
-    VEC(struct catalog_host) hosts; /* in natural order of name; never empty */
-    file_list programs;             /* HLO files; without a capture, the first of them is also the one host */
-    skip_list lost_files;           /* the files of its other hosts, which hold nothing to read */
+    VEC(struct catalog_host) hosts;       /* in natural order of name; never empty */
+    file_list programs;                   /* HLO files; without a capture, the first of them is also the one host */
+    skip_list lost_files;                 /* the files of its other hosts, which hold nothing to read */
+    const struct folder_contents *folder; /* NULL if its files were named one by one */
 };
 
 /* A capture that left only files with nothing to read, so that it is no session. */
@@ -60,12 +70,17 @@ struct catalog {
     VEC(struct catalog_loss) losses;
     struct map sessions_by_key; /* by the hash of an id or a name */
     struct map files_by_id;
-    struct map sniffed; /* every file that was looked into, by the hash of its real path and stamp */
+    struct map skips_by_folder; /* kept by lost_files.c */
+    struct map sniffed;         /* every file that was looked into, by the hash of its real path and stamp */
 };
 
 /* Returns the session that `key` names: by its id, by its name, or by the ids of its files between commas. Returns NULL
  * if there is none. The result may point into both `pool` and the catalog's pool. */
 const struct catalog_session *catalog_find(struct pool *pool, const struct catalog *catalog, const char *key);
+
+/* Whether a file has arrived in the session's folder since the scan, or an empty one was filled. It usually costs one
+ * call to the file system. */
+bool catalog_session_may_have_grown(struct pool *pool, const struct catalog_session *session);
 
 /* Returns all the catalog's files as one session, or NULL if there are none. */
 const struct catalog_session *catalog_merge(struct pool *pool, const struct catalog *catalog);

@@ -172,8 +172,8 @@ static void add_key(struct catalog *catalog, const char *key, struct catalog_ses
     map_claim(catalog->pool, &catalog->sessions_by_key, hash_text(key, 0))->pointer = session;
 }
 
-/* A capture is found by an id made from its first file, and a folder's first capture by the folder's id as well, so
- * that links keep working when the folder gains a second capture or loses an old one. */
+/* A capture is found by an id made from any of its files, and a folder's first capture by the folder's id as well, so
+ * that links keep working when the capture gains a rank, or the folder gains a second capture or loses an old one. */
 static void add_session(struct catalog *catalog, const struct catalog_folder *folder, file_list files, size_t number,
                         size_t count)
 {
@@ -193,7 +193,8 @@ static void add_session(struct catalog *catalog, const struct catalog_folder *fo
     VEC_EACH (file, files)
         (*file)->capture = session;
     VEC_PUSH(pool, catalog->sessions, session);
-    add_key(catalog, capture_id, session);
+    VEC_EACH (file, files)
+        add_key(catalog, catalog_id(pool, "capture", (*file)->id), session);
     if (number == 0)
         add_key(catalog, folder_id, session);
 }
@@ -216,6 +217,19 @@ static void note_losses(struct catalog *catalog, struct pool *scratch, const str
                                        text_format(pool, "%s: %s", file->name, reason), file->modified_s});
         has_profiles = true;
     }
+}
+
+static const struct folder_contents *note_contents(struct pool *pool, const struct catalog_folder *folder)
+{
+    struct folder_contents *contents = NEW(pool, struct folder_contents);
+    *contents =
+        (struct folder_contents){.real_path = text_copy(pool, str_of(folder->real_path)), .stamp = folder->stamp};
+    VEC_EACH (file, folder->files) {
+        map_claim(pool, &contents->names, hash_text((*file)->name, 0))->value = 1;
+        if ((*file)->size_bytes == 0)
+            VEC_PUSH(pool, contents->unfilled, *file);
+    }
+    return contents;
 }
 
 void catalog_group(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder)
@@ -246,6 +260,9 @@ void catalog_group(struct catalog *catalog, struct pool *scratch, const struct c
             VEC_PUSH(scratch, captures, (file_list){0});
         VEC_PUSH(scratch, captures.items[number], *file);
     }
-    for (size_t i = 0; i < captures.count; i++)
+    const struct folder_contents *contents = folder->stamp ? note_contents(catalog->pool, folder) : NULL;
+    for (size_t i = 0; i < captures.count; i++) {
         add_session(catalog, folder, captures.items[i], i, captures.count);
+        VEC_LAST(catalog->sessions)->folder = contents;
+    }
 }

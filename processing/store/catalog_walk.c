@@ -127,12 +127,16 @@ static void walk_tree(struct folder_walk *walk, struct walked_folder top)
         if (map_number(walk->scratch, &walk->visited, hash_text(place.real_path, 0)) < seen)
             continue;
         struct pool *pool = pool_new(walk->scratch);
+        uint64_t stamp = file_info(place.real_path).stamp;
         struct folder_listing listing = folder_list(pool, place.real_path);
         if (listing.error_number)
             skip_unreadable(walk, place.path, listing.error_number);
         VEC_EACH (entry, listing.entries)
             if (!folder_is_ignored(entry->name))
                 visit_entry(walk, pool, &place, *entry);
+        struct catalog_folder *folder = map_get_pointer(&walk->folders_by_path, hash_text(place.real_path, 0));
+        if (folder)
+            folder->stamp = stamp;
         pool_free(pool);
     }
 }

@@ -10,6 +10,7 @@
 struct catalog_folder {
     const char *path, *real_path;
     const char *name; /* of its session */
+    uint64_t stamp;   /* from before it was listed; 0 if it was not, since only files in it were given */
     file_list files, programs;
     VEC(struct catalog_skip) by_products; /* these are mentioned only if the folder has no profile */
 };

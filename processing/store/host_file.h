@@ -19,6 +19,7 @@ struct session_markers {
 
 struct host_file {
     const char *host_name, *file_name, *note, *path, *real_path; /* as in struct catalog_file */
+    const char *host_id;                                         /* as in struct catalog_host */
     const char *capture; /* the name of the catalog's session that lists the file */
     uint64_t stamp;      /* covers the file, the programs and the markers; with the path, the host cache's key */
     struct file_version version; /* all zero if the file has been deleted */

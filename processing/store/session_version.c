@@ -58,6 +58,7 @@ const struct session_version *session_version_new(struct pool *pool, const struc
                                    : host_cache_last_stamp(file->real_path, version->markers.hash);
         version->files[version->file_count++] = (struct host_file){
             .host_name = host->name,
+            .host_id = host->id,
             .file_name = file->name,
             .note = file->note,
             .capture = file->capture ? file->capture->name : session->name,
@@ -130,8 +131,8 @@ static void copy_version(struct pool *pool, const struct session_version *from, 
         *file = from->files[i];
         file->programs = &to->programs;
         file->markers = &to->markers;
-        const char **texts[] = {&file->host_name, &file->file_name, &file->note,
-                                &file->path,      &file->real_path, &file->capture};
+        const char **texts[] = {&file->host_name, &file->file_name, &file->note,   &file->path,
+                                &file->real_path, &file->capture,   &file->host_id};
         for (size_t j = 0; j < COUNT_OF(texts); j++)
             copy_text(pool, texts[j]);
     }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "handlers/widening.h"
 #include "processing/base/terminal.h"
 #include "processing/store/catalog_cache.h"
 #include "processing/store/power_logs.h"
@@ -109,5 +110,9 @@ void command_query(struct pool *pool, const struct options *options)
     else if (route_has_session(route))
         request.default_session = merge_paths(&request, route);
     dispatch_run(route, &request);
+    /* A JSON reply says this itself. */
+    if (request.content_type)
+        VEC_EACH (widening, request.widenings->all)
+            fprintf(stderr, "ridgeline: %s: %s\n", widening->part, widening->message);
     print_reply(&request);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "handlers/session_access.h"
+#include "handlers/widening.h"
 #include "server/http/compress.h"
 
 enum { SMALLEST_COMPRESSED_BYTES = 1024, STREAM_BLOCK_BYTES = 256 << 10, STREAM_BATCH_BYTES = 1 << 20 };
@@ -177,6 +178,11 @@ void reply_with_view(struct exchange *exchange)
     else
         reply_with_body(exchange, buffer_str(&request->body), request->content_type,
                         request_reply_is_immutable(request));
+    struct buffer widened = {.pool = exchange->pool};
+    VEC_EACH (widening, request->widenings->all)
+        buffer_add_format(&widened, "%s%s", widened.size ? ", " : "", widening->part);
+    if (widened.size)
+        reply_add_header(exchange, "Ridgeline-Widened", buffer_text(&widened));
     if (request->download_name)
         reply_add_header(exchange, "Content-Disposition", attachment(exchange->pool, request->download_name));
     if (!request->stream)

@@ -13,7 +13,10 @@ export class ApiError extends Error {
   }
 }
 
-/** Dispatches `changed` when the server says that a session's files are no longer the ones on screen. */
+/**
+ * Dispatches `changed` when the server says that a session's files are no longer the ones on screen, and `widened`,
+ * with the reply's list as its detail, when a reply covers more than was selected.
+ */
 export const serverEvents = new EventTarget();
 
 /**
@@ -55,6 +58,7 @@ async function request(method, view, params, signal) {
   const body = await reply?.json().catch(() => null);
   signal?.throwIfAborted();
   if (!reply) throw new ApiError('unreachable', 'The server does not answer. Check that ridgeline is still running.');
+  if (body?.widened) serverEvents.dispatchEvent(new CustomEvent('widened', { detail: body.widened }));
   if (reply.ok && body) return body;
   if (reply.status === 401 && linkToken && !sent) {
     token = linkToken;

@@ -6,6 +6,14 @@
 /** @typedef {{start_ns: number, end_ns: number}} Range */
 
 /**
+ * The part of a session that the pages analyse. Null and an empty list stand for all.
+ * @typedef {{host: string | null, hosts: string[], device: string | null, tracks: string[], range: Range | null,
+ *   step: string | null}} Selection
+ */
+
+/** @typedef {{part: string, message: string}} Widening A part of the selection that a reply could not honour. */
+
+/**
  * The argument of a page's `render` function.
  * @typedef {object} Page
  * @property {HTMLElement} root
@@ -17,7 +25,8 @@
  */
 
 /**
- * @typedef {Record<string, {tab?: string, title?: string,
+ * A page takes the parameters in its `shares` from the page before it, if that page shares them too.
+ * @typedef {Record<string, {tab?: string, title?: string, shares?: string[], ignoresSelection?: boolean,
  *   load: () => Promise<{render: (page: Page) => Promise<void>}>}>} PageTable
  */
 
@@ -45,7 +54,8 @@
  * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
  *   has_programs: boolean, step_marker: string | null, input_marker: string | null,
  *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
- *   hosts: {name: string, label: string, number: number, shown: boolean, format: string, devices: string[]}[],
+ *   hosts: {id: string, name: string, label: string, number: number, shown: boolean, format: string,
+ *     devices: string[]}[],
  *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
  */
 

@@ -3,6 +3,7 @@
 /** @import { Params, State } from './types.js' */
 import { parseQuery, queryString } from './query.js';
 import { debounced } from './ready.js';
+import { applyChanges, parseSelection, SELECTION_KEYS } from './selection.js';
 import { keptInAddress } from './token.js';
 
 /** These parameters name the events that mark a step and that count as input. */
@@ -10,7 +11,7 @@ const MARKER_KEYS = ['step_marker', 'input_marker'];
 /** These parameters change how a session is read, so every request about the session carries them. */
 const SESSION_KEYS = ['clocks', 'power_zone', ...MARKER_KEYS];
 /** These parameters select the data that is analysed, and are kept when the page changes. */
-const SCOPE_KEYS = ['session', 'host', 'device', 'start_ns', 'end_ns', ...SESSION_KEYS];
+const SCOPE_KEYS = ['session', ...SELECTION_KEYS, ...SESSION_KEYS];
 /**
  * These parameters override a device's ceilings. They are kept when the page changes, but only some views accept them.
  */
@@ -18,11 +19,15 @@ const CEILING_KEYS = ['chip', 'peak', 'roof'];
 
 /** @type {State} */
 let state = parseQuery(location.search);
-/** @type {(changed: string[]) => void} */
+/** @type {(changed: string[], previous: State) => void} */
 let listener = () => {};
+let onRecorded = () => {};
 
 // Browsers limit how often the address may change, so a zoom or a scroll is written only when it pauses.
-const writeAddress = debounced(120, () => history.replaceState(null, '', ownAddress(state)));
+const writeAddress = debounced(120, () => {
+  history.replaceState(null, '', ownAddress(state));
+  onRecorded();
+});
 
 /** @param {Params} params */
 const address = (params) => `?${queryString(params)}`;
@@ -51,24 +56,37 @@ export const sessionParams = () => stateParams(SESSION_KEYS);
 export const ceilingParams = () => stateParams(CEILING_KEYS);
 
 /**
- * Returns the session, host, device and range that an analysis covers.
+ * Returns the session and the whole selection. Every request for an analysis or an export carries all of these.
  * @returns {State}
  */
 export const scopeParams = () => stateParams(SCOPE_KEYS);
 
+/** @param {number} [durationNs] The session's, which ends a range that has only a start. */
+export const currentSelection = (durationNs) => parseSelection(state, durationNs);
+
 /**
- * Returns the address of another page with the same scope.
+ * Returns the parameters that belong to the page itself, and are not carried to other pages.
+ * @param {State} of @returns {State}
+ */
+export const ownParams = (of) =>
+  Object.fromEntries(Object.entries(of).filter(([key]) => ![...SCOPE_KEYS, ...CEILING_KEYS].includes(key)));
+
+/**
+ * Returns the address of another page with the same scope, less any part that `params` contradicts.
  * @param {Params} params
  */
 export function pageUrl(params) {
-  return address({ session: state.session, view: params.view, ...scopeParams(), ...ceilingParams(), ...params });
+  return address(
+    applyChanges({ session: state.session, view: params.view, ...scopeParams(), ...ceilingParams() }, params),
+  );
 }
 
 /** @param {State} next */
 function setState(next) {
   const changed = Object.keys({ ...state, ...next }).filter((key) => state[key] !== next[key]);
+  const previous = state;
   state = next;
-  listener(changed);
+  listener(changed, previous);
 }
 
 /**
@@ -90,10 +108,10 @@ export function navigate(search, { replace = false } = {}) {
 export const goTo = (params) => navigate(pageUrl(params));
 
 /**
- * Changes some parameters, and tells the page about the change.
+ * Changes some parameters, drops those that they contradict, and tells the page about the change.
  * @param {Params} changes @param {{replace?: boolean}} [options]
  */
-export const updateState = (changes, options) => navigate(address({ ...state, ...changes }), options);
+export const updateState = (changes, options) => navigate(address(applyChanges(state, changes)), options);
 
 /**
  * Writes to the URL a change that the page already shows. The page is not told, and no history entry is added.
@@ -104,9 +122,13 @@ export function recordState(changes) {
   writeAddress();
 }
 
-/** @param {(changed: string[]) => void} onChange */
-export function watchUrl(onChange) {
+/**
+ * @param {(changed: string[], previous: State) => void} onChange
+ * @param {() => void} onRecord Is called once changes that the page recorded have reached the address.
+ */
+export function watchUrl(onChange, onRecord) {
   listener = onChange;
+  onRecorded = onRecord;
   addEventListener('popstate', () => {
     writeAddress.cancel();
     setState(parseQuery(location.search));
@@ -115,6 +137,8 @@ export function watchUrl(onChange) {
     const link = event.target instanceof Element && event.target.closest('a[href^="?"]');
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
+    // A tab's link depends on the changes that are still waiting to be written.
+    writeAddress.flush();
     navigate(link.getAttribute('href') ?? '');
   });
 }

@@ -3,6 +3,8 @@
 
 /** @import { PageTable } from '../base/types.js' */
 
+const PROGRAM_KEYS = ['module', 'stage'];
+
 /** @type {PageTable} */
 export const PAGES = {
   sessions: { load: () => import('./sessions/sessions.js') },
@@ -17,15 +19,20 @@ export const PAGES = {
   ceilings: { tab: 'Roofline', title: 'Ceilings', load: () => import('./ceilings/ceilings.js') },
   utilization: { tab: 'Roofline', title: 'Utilisation', load: () => import('./roofline/utilization.js') },
   power: { tab: 'Roofline', title: 'Power and heat', load: () => import('./power/power.js') },
-  memory_viewer: { tab: 'Memory', title: 'Compiler’s plan', load: () => import('./memory/memory_viewer.js') },
+  memory_viewer: {
+    tab: 'Memory',
+    title: 'Compiler’s plan',
+    shares: PROGRAM_KEYS,
+    load: () => import('./memory/memory_viewer.js'),
+  },
   memory_profile: { tab: 'Memory', title: 'At run time', load: () => import('./memory/memory_profile.js') },
-  graph: { tab: 'Graph', load: () => import('./program/graph.js') },
+  graph: { tab: 'Graph', shares: PROGRAM_KEYS, load: () => import('./program/graph.js') },
   compare: { tab: 'Compare', title: 'Two runs', load: () => import('./compare/compare.js') },
   compare_timelines: {
     tab: 'Compare',
     title: 'Timelines',
     load: () => import('./compare/compare_timelines.js'),
   },
-  runs: { tab: 'Compare', title: 'Many runs', load: () => import('./compare/runs.js') },
-  trend: { tab: 'Compare', title: 'Trend', load: () => import('./compare/trend.js') },
+  runs: { tab: 'Compare', title: 'Many runs', ignoresSelection: true, load: () => import('./compare/runs.js') },
+  trend: { tab: 'Compare', title: 'Trend', ignoresSelection: true, load: () => import('./compare/trend.js') },
 };

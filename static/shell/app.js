@@ -4,6 +4,7 @@
 import { ApiError, getJson, isAbort, messageOf, serverEvents, signalFactory } from '../base/api.js';
 import { parseQuery, queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
+import { SELECTION_KEYS } from '../base/selection.js';
 import { linkToken } from '../base/token.js';
 import { currentLink, currentState, navigate, sessionParams, watchUrl } from '../base/url.js';
 import { button, byId, fill, h, isTyping, notice, toast } from '../widgets/dom.js';
@@ -12,8 +13,10 @@ import { setHostLabels } from '../widgets/host_labels.js';
 import { closePanel, dismissPanel, installPanel } from '../widgets/panel.js';
 import { hideTip, installTooltips } from '../widgets/tooltip.js';
 import { dumpNotice, isDump } from './dump_notice.js';
+import { keepView } from './kept_views.js';
+import { clearWidenings, showWidenings } from './selection_controls.js';
 import { firstView, installTabs } from './tabs.js';
-import { drawTopbar } from './topbar.js';
+import { drawTopbar, refreshTabs } from './topbar.js';
 import { translateLink } from './xprof.js';
 
 /** @type {Record<string, string>} */
@@ -163,6 +166,8 @@ async function renderView(root, signal) {
   if (!Object.hasOwn(pages, name)) {
     throw new ApiError('not_found', `There is no page "${name}". The pages are ${Object.keys(pages).join(', ')}.`);
   }
+  if (pages[name].ignoresSelection && SELECTION_KEYS.some((key) => currentState()[key]))
+    showWidenings([{ part: 'all', message: 'This page covers whole sessions.' }]);
   const { render } = await pages[name].load();
   signal.throwIfAborted();
   // The page starts rendering without waiting for the session. A notice replaces the page if the session has no times.
@@ -198,6 +203,7 @@ async function openView() {
   const session = loaded?.promise.catch(() => null);
   closePanel();
   hideTip();
+  clearWidenings();
   redrawTopbar();
   fill(byId('view'), root);
   showProgress(root, progress.signal);
@@ -215,10 +221,12 @@ function reload() {
   whileBusy(openView);
 }
 
-/** @param {string[]} changed */
-function onStateChange(changed) {
+/** @param {string[]} changed @param {State} previous */
+function onStateChange(changed, previous) {
+  if (changed.includes('view') || changed.includes('session')) keepView(previous);
   const watched = changed.every((key) => watchers.some(({ keys }) => keys.includes(key)));
   if (!watched || watchers.length === 0) return void whileBusy(openView);
+  if (changed.some((key) => SELECTION_KEYS.includes(key))) clearWidenings();
   redrawTopbar();
   for (const { keys, apply } of watchers) {
     if (keys.some((key) => changed.includes(key))) whileBusy(() => apply(currentState()));
@@ -238,6 +246,8 @@ serverEvents.addEventListener('changed', () => {
     reload();
   });
 });
+
+serverEvents.addEventListener('widened', (event) => showWidenings(/** @type {CustomEvent} */ (event).detail));
 
 addEventListener('unhandledrejection', (event) => {
   if (event.reason instanceof ApiError) toast(event.reason.message);
@@ -263,6 +273,6 @@ export function startApp(table) {
   installTabs(pages);
   installTooltips();
   installPanel();
-  watchUrl(onStateChange);
+  watchUrl(onStateChange, () => refreshTabs(viewName(), loaded?.timeline ?? null));
   whileBusy(openView);
 }

@@ -3,6 +3,7 @@
 /** @import { PageTable, Params, Session, Timeline } from '../base/types.js' */
 import { currentState, goTo, pageUrl } from '../base/url.js';
 import { h, segmented } from '../widgets/dom.js';
+import { keptParams, lastViewOf } from './kept_views.js';
 
 /** @type {PageTable} */
 let pages = {};
@@ -19,7 +20,8 @@ export function installTabs(table) {
 export const tabOf = (view) => (Object.hasOwn(pages, view) ? pages[view].tab : undefined);
 
 /**
- * Builds a link for each tab. A tab skips its first page if that page has nothing to show for the session.
+ * Builds a link for each tab, which opens the tab's last page as it was left. A tab that was not opened yet skips its
+ * first page if that page has nothing to show for the session.
  * @param {string} view @param {Timeline | null} timeline
  */
 export function tabLinks(view, timeline) {
@@ -29,9 +31,11 @@ export function tabLinks(view, timeline) {
     memory_viewer: timeline?.has_programs === false && 'memory_profile',
     hosts: timeline?.hosts.length === 1 && 'communication',
   };
-  return firstPages.map(([key, { tab }]) =>
-    h('a', { href: pageUrl({ view: substitutes[key] || key }), 'aria-current': tab === tabOf(view) && 'page' }, tab),
-  );
+  return firstPages.map(([key, { tab }]) => {
+    const target =
+      lastViewOf(Object.keys(pages).filter((each) => pages[each].tab === tab)) ?? (substitutes[key] || key);
+    return h('a', { href: pageUrl(keptParams(pages, target)), 'aria-current': tab === tabOf(view) && 'page' }, tab);
+  });
 }
 
 /**
@@ -45,7 +49,7 @@ export function pageSwitch(kept = {}) {
     'Page',
     siblings.map(([view, { title }]) => [view, title ?? view]),
     current,
-    (view) => goTo({ ...kept, view }),
+    (view) => goTo({ ...keptParams(pages, view), ...kept }),
   );
 }
 

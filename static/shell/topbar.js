@@ -1,15 +1,15 @@
-// topbar.js - the top bar: the session picker, the tabs, the host and device menus, Capture and Copy link.
+// topbar.js - the top bar: the session picker, the tabs, the selection, Capture and Copy link.
 
 /** @import { Catalog, Timeline } from '../base/types.js' */
 import { getJson, messageOf, tokenToShare } from '../base/api.js';
-import { parseRange, queryString } from '../base/query.js';
+import { queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
-import { currentLink, currentState, updateState } from '../base/url.js';
+import { currentLink, currentState } from '../base/url.js';
 import { diagnosticList } from '../widgets/diagnostics.js';
-import { button, byId, copyText, fill, h, icon, popup, symbolButton } from '../widgets/dom.js';
-import { count, duration, plural, units } from '../widgets/format.js';
-import { hostLabel } from '../widgets/host_labels.js';
+import { button, byId, copyText, fill, h, icon, popup } from '../widgets/dom.js';
+import { count, plural, units } from '../widgets/format.js';
 import { captureButton } from './capture_button.js';
+import { selectionControls } from './selection_controls.js';
 import { firstView, tabLinks, tabOf } from './tabs.js';
 
 const PICKER_ROWS = 100;
@@ -78,35 +78,6 @@ async function openPicker(anchor) {
   }
 }
 
-/** @param {'host' | 'device'} key @param {string[]} names */
-function scopeSelect(key, names) {
-  const chosen = currentState()[key];
-  if (names.length < 2 && !chosen) return null;
-  const options = [...new Set(chosen ? [...names, chosen] : names)].map((name) =>
-    h('option', { value: name, selected: name === chosen }, key === 'host' ? hostLabel(name) : name),
-  );
-  const select = h(
-    'select',
-    { 'aria-label': key },
-    h('option', { value: '' }, `All ${plural(names.length, key)}`),
-    options,
-  );
-  select.onchange = () => updateState({ device: null, [key]: select.value });
-  return select;
-}
-
-/** @param {Timeline | null} timeline */
-function rangeChip(timeline) {
-  const { start_ns: start, end_ns: end } = currentState();
-  const range = (start || end) && parseRange(start ?? '0', end ?? String(timeline?.duration_ns));
-  if (!range) return null;
-  const tip = `The analyses cover only ${units.instant.short(range.start_ns)} to ${units.instant.short(range.end_ns)}.`;
-  const clear = symbolButton('×', 'Analyse the whole session', () =>
-    updateState({ start_ns: null, end_ns: null, tracks: null }),
-  );
-  return h('span', { class: 'chip' }, h('span', { tip }, `Range ${duration(range.end_ns - range.start_ns)}`), clear);
-}
-
 /** @param {Timeline} timeline */
 function warningsButton({ diagnostics, partial }) {
   if (!diagnostics.length && !partial) return null;
@@ -115,9 +86,20 @@ function warningsButton({ diagnostics, partial }) {
   return element;
 }
 
+/**
+ * Brings the tabs' links up to date, and leaves the elements in place, since one may be under the pointer.
+ * @param {string} view @param {Timeline | null} timeline
+ */
+export function refreshTabs(view, timeline) {
+  const links = tabLinks(view, timeline);
+  byId('topbar')
+    .querySelectorAll('nav a')
+    .forEach((link, at) => link.setAttribute('href', links[at].getAttribute('href') ?? ''));
+}
+
 /** @param {string} view @param {Timeline | null} timeline Null until the session has loaded. */
 export function drawTopbar(view, timeline) {
-  const { session, host } = currentState();
+  const { session } = currentState();
   const name = timeline?.name ?? (session ? 'Session' : 'Choose a session');
   const picker = h(
     'button',
@@ -127,8 +109,6 @@ export function drawTopbar(view, timeline) {
   );
   picker.onclick = () => whileBusy(() => openPicker(picker));
   const tabs = session ? tabLinks(view, timeline) : [];
-  const hosts = timeline?.hosts ?? [];
-  const devices = new Set(hosts.flatMap((each) => (!host || each.name === host ? each.devices : [])));
   const bar = byId('topbar');
   const stops = () => /** @type {HTMLElement[]} */ ([...bar.querySelectorAll('a, button, select')]);
   const focused = stops().findIndex((stop) => stop === document.activeElement);
@@ -142,13 +122,8 @@ export function drawTopbar(view, timeline) {
     ),
     picker,
     h('nav', { 'aria-label': 'Views' }, tabs),
-    rangeChip(timeline),
     timeline && warningsButton(timeline),
-    scopeSelect(
-      'host',
-      hosts.map((each) => each.name),
-    ),
-    scopeSelect('device', [...devices]),
+    selectionControls(timeline),
     capture,
     button('Copy link', () => whileBusy(copyLink)),
   );

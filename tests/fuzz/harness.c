@@ -218,7 +218,7 @@ static void exercise_views(void *context)
 {
     struct view_exercise *exercise = context;
     const struct host *host = exercise->result.host;
-    struct session_host member = {.name = "host", .file_name = "host", .host = host};
+    struct session_host member = {.name = "host", .id = "host", .file_name = "host", .host = host};
     struct session session = {.id = "id", .name = "session", .version = "1", .hosts = &member, .host_count = 1};
     session_align(&session);
     const char *event = "", *name = "";
@@ -286,7 +286,7 @@ static void exercise_program(void *context)
         &computation->instructions.items[(dice >> 32) % computation->instructions.count];
     VEC_EACH (each, computation->instructions)
         xla_cost(pool, each, NULL);
-    struct session_host member = {.name = "host", .file_name = "host", .host = host};
+    struct session_host member = {.name = "host", .id = "host", .file_name = "host", .host = host};
     struct session session = {.id = "id", .name = "session", .version = "1", .hosts = &member, .host_count = 1};
     session_align(&session);
     const struct {

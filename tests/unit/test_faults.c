@@ -68,7 +68,7 @@ static void trial_aim(struct trial *trial, const struct host *host, const struct
                       const struct route *route)
 {
     *trial = (struct trial){.pool = trial->pool, .route = route};
-    trial->member = (struct session_host){.name = "host", .file_name = "file", .host = host};
+    trial->member = (struct session_host){.name = "host", .id = "host", .file_name = "file", .host = host};
     trial->session = (struct session){.id = "1", .name = "s", .version = "1", .hosts = &trial->member, .host_count = 1};
     session_align(&trial->session);
     if (text_is(route->name, "tile")) {

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "processing/aggregate/host_info.h"
 #include "processing/aggregate/host_labels.h"
 #include "processing/analysis/fleet/host_collectives_aggregate.h"
 #include "processing/base/sort.h"
@@ -61,8 +62,10 @@ static bool keep_collectives(void *context, size_t place, const void *aggregate)
 /* A summary covers only the whole host, so for a window the hosts are loaded again, a few at a time. */
 static void reduce_within_window(struct pool *pool, struct fleet *fleet)
 {
-    struct selection all = {
-        .session = fleet->selection->session, .window = fleet->selection->window, .has_window = true};
+    struct selection all = {.session = fleet->selection->session,
+                            .steps = fleet->selection->steps,
+                            .window = fleet->selection->window,
+                            .has_window = true};
     VEC_EACH (host, fleet->hosts)
         VEC_PUSH(pool, all.hosts, host->member);
     struct reduction *reduction = reduction_new(pool, &all);
@@ -308,8 +311,22 @@ struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
 const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host)
 {
     bool *chosen = NEW_ARRAY(pool, bool, host->collectives->devices.count);
-    const char *name = fleet->selection->device;
+    bool has_all = !selection_narrows_devices(fleet->selection);
     for (size_t i = 0; host->is_chosen && i < host->collectives->devices.count; i++)
-        chosen[i] = !name || text_is(name, host->collectives->devices.items[i].name);
+        chosen[i] =
+            has_all || selection_has_device(fleet->selection, &member_info(host->member)->devices->all.items[i]);
     return chosen;
+}
+
+const char *fleet_compared_device(const struct fleet *fleet)
+{
+    const char *name = fleet->selection->device;
+    VEC_EACH (host, fleet->hosts) {
+        bool has_device = false;
+        VEC_EACH (device, host->collectives->devices)
+            has_device |= name && text_is(device->name, name);
+        if (!has_device && host->collectives->calls.count)
+            return NULL;
+    }
+    return name;
 }

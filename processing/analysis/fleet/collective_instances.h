@@ -57,6 +57,10 @@ struct fleet *fleet_gather(struct pool *pool, const struct selection *selection)
 /* Returns, for each of the host's devices, whether the selection includes it. */
 const bool *fleet_chosen_devices(struct pool *pool, const struct fleet *fleet, const struct fleet_host *host);
 
+/* Returns the name of the device by which hosts are compared with each other, or NULL for all of their devices. A
+ * selected device counts only if every host with collectives has one of that name, or else some would never be late. */
+const char *fleet_compared_device(const struct fleet *fleet);
+
 static inline const struct collective *call_collective(const struct fleet_host *host, size_t call)
 {
     const struct collective_calls *calls = &host->collectives->calls;
@@ -90,7 +94,13 @@ static inline int64_t call_late_ps(const struct fleet *fleet, const struct fleet
     return MAX(0, MIN(call_start_ps(host, call) - instance->median_start_ps, instance->median_exposed_ps));
 }
 
-/* A call belongs to the selection's window if its middle lies there. */
+static inline bool call_touches_window(const struct fleet_host *host, size_t call)
+{
+    const struct collective_calls *calls = &host->collectives->calls;
+    return interval_touches(host->window, calls->starts_ps[call], calls->starts_ps[call] + calls->durations_ps[call]);
+}
+
+/* Lateness cannot be cut at the edge of a window, so a call's lateness counts where the call's middle lies. */
 static inline bool call_is_in_window(const struct fleet_host *host, size_t call)
 {
     const struct collective_calls *calls = &host->collectives->calls;

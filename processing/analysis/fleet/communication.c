@@ -113,9 +113,10 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
             (struct collective_totals){.host = host, .device = calls->device_numbers[call], .collective = collective};
     int64_t wait_ps = call_wait_ps(fleet, host, call);
     VEC_PUSH(pool, totals->durations, calls->durations_ps[call]);
-    totals->times.total_ps += calls->durations_ps[call];
-    totals->times.exposed_ps += calls->exposed_ps[call];
-    totals->times.waiting_ps += wait_ps;
+    int64_t start_ps = calls->starts_ps[call];
+    totals->times.total_ps += interval_overlap(host->window, start_ps, start_ps + calls->durations_ps[call]);
+    totals->times.exposed_ps += (calls->exposed_in_window_ps ? calls->exposed_in_window_ps : calls->exposed_ps)[call];
+    totals->times.waiting_ps += interval_overlap(host->window, start_ps, start_ps + wait_ps);
     totals->longest_wait_ps = MAX(totals->longest_wait_ps, wait_ps);
     totals->matched += instance->count > 1;
     uint32_t size = group_size_of(host, collective, instance);
@@ -227,7 +228,7 @@ struct communication *measure_communication(struct pool *pool, const struct flee
         const bool *chosen = fleet_chosen_devices(pool, fleet, host);
         size_t *row_numbers = NEW_ARRAY(pool, size_t, calls->collectives.count); /* from 1; 0 until it is looked up */
         for (size_t call = 0; call < calls->count; call++) {
-            if (!chosen[calls->device_numbers[call]] || !call_is_in_window(host, call))
+            if (!chosen[calls->device_numbers[call]] || !call_touches_window(host, call))
                 continue;
             size_t *row_number = &row_numbers[calls->collective_numbers[call]];
             if (!*row_number)

@@ -12,6 +12,7 @@ struct host_collectives_builder {
     struct host_collectives *out;
     struct device_spans *calls; /* by device */
     struct interval window;
+    int64_t *exposed_in_window_ps; /* by call, over all devices; NULL for a whole host */
 };
 
 struct device_time_indexes {
@@ -57,10 +58,19 @@ static void measure_device(void *context, size_t number, unsigned worker)
     interval_list exposed = device_exposed_intervals(pool, builder->host, device, occupied, work.hiding);
     struct device_time_indexes time = {interval_index_new(pool, work.hiding), interval_index_new(pool, collectives),
                                        interval_index_new(pool, exposed)};
+    size_t row = 0;
+    for (size_t i = 0; i < number; i++)
+        row += builder->calls[i].spans.count;
     VEC_EACH (call, calls->spans) {
         /* With several transfers in flight, the device waits only for the one whose op it is running. */
         call->exposed_ps = MIN(
             interval_index_length_within(&time.exposed, (struct interval){call->start_ps, call->end_ps}), call->own_ps);
+        struct interval inside = {MAX(call->start_ps, builder->window.start_ps),
+                                  MIN(call->end_ps, builder->window.end_ps)};
+        if (builder->exposed_in_window_ps && inside.start_ps < inside.end_ps)
+            builder->exposed_in_window_ps[row] =
+                MIN(interval_index_length_within(&time.exposed, inside), call->exposed_ps);
+        row++;
     }
 
     struct host_collectives *out = builder->out;
@@ -137,8 +147,6 @@ static void mark_local(struct host_collectives_builder *builder)
 static void write_columns(struct host_collectives_builder *builder)
 {
     struct collective_calls *calls = &builder->out->calls;
-    for (size_t device = 0; device < builder->out->devices.count; device++)
-        calls->count += builder->calls[device].spans.count;
     size_t count = calls->count, i = 0;
     calls->starts_ps = NEW_ARRAY(builder->pool, int64_t, count);
     calls->durations_ps = NEW_ARRAY(builder->pool, int64_t, count);
@@ -173,7 +181,7 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
 {
     struct pool *scratch = pool_new(pool);
     struct host_collectives *out = NEW(pool, struct host_collectives);
-    struct host_collectives_builder builder = {pool, scratch, host, out, NULL, {0, 0}};
+    struct host_collectives_builder builder = {.pool = pool, .scratch = scratch, .host = host, .out = out};
     out->rank = integer_property(host, "rank");
     out->world_size = integer_property(host, "world_size");
     out->has_subgroups = integer_property(host, "pg_count") > 1;
@@ -183,6 +191,10 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
     struct collective_op_cache ops = {.pool = pool, .scratch = scratch, .host = host};
     builder.calls = find_collective_spans(&ops, out->devices.count);
     out->calls.group_texts = ops.group_texts;
+    for (size_t device = 0; device < out->devices.count; device++)
+        out->calls.count += builder.calls[device].spans.count;
+    if (window)
+        builder.exposed_in_window_ps = out->calls.exposed_in_window_ps = NEW_ARRAY(pool, int64_t, out->calls.count);
     parallel_for(out->devices.count, measure_device, &builder);
     write_columns(&builder);
     pool_free(scratch);

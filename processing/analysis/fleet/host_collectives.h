@@ -17,9 +17,10 @@ struct collective_calls {
     text_list group_texts;              /* their distinct replica groups, as HLO writes them */
     size_t count;
     int64_t *starts_ps, *durations_ps;
-    int64_t *exposed_ps;          /* the part of the duration in which the device ran nothing but collectives */
-    int64_t *offloaded_ps;        /* the part of the duration in which SparseCores ran the transfer */
-    uint32_t *collective_numbers; /* positions in `collectives` */
+    int64_t *exposed_ps;           /* the part of the duration in which the device ran nothing but collectives */
+    int64_t *exposed_in_window_ps; /* the part of that within the window; NULL for a whole host */
+    int64_t *offloaded_ps;         /* the part of the duration in which SparseCores ran the transfer */
+    uint32_t *collective_numbers;  /* positions in `collectives` */
     uint16_t *device_numbers;
     uint8_t *ends_late; /* 1 if an asynchronous transfer was over before the device asked, so its true end is unknown */
 };

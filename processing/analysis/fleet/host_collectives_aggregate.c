@@ -6,8 +6,9 @@
 static void map_collectives(struct aggregator *aggregator, void *aggregate)
 {
     struct interval window = selection_chosen_window(&aggregator->selection, aggregator->member);
-    const struct host_time_breakdown *breakdown =
-        aggregator->selection.device ? NULL : aggregator_peek(aggregator, &time_breakdown_aggregate);
+    const struct host_time_breakdown *breakdown = selection_narrows_devices(&aggregator->selection)
+                                                      ? NULL
+                                                      : aggregator_peek(aggregator, &time_breakdown_aggregate);
     *(struct host_collectives *)aggregate = *host_collectives_build(
         aggregator->pool, aggregator->member->host, aggregator->selection.has_window ? &window : NULL, breakdown);
 }
@@ -71,6 +72,12 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         if (!codec->out)
             calls->exposed_ps[i] = calls->durations_ps[i] - hidden_ps;
     }
+    bool has_window = calls->exposed_in_window_ps != NULL;
+    CODE_BOOL(codec, has_window);
+    if (has_window && !codec->out)
+        calls->exposed_in_window_ps = NEW_ARRAY(codec->pool, int64_t, count);
+    for (size_t i = 0; has_window && i < count; i++)
+        CODE_BELOW(codec, calls->exposed_in_window_ps[i], calls->exposed_ps[i] + 1);
     for (size_t i = 0; i < count; i++)
         CODE_BELOW(codec, calls->offloaded_ps[i], calls->durations_ps[i] + 1);
     for (size_t i = 0; i < count; i++)

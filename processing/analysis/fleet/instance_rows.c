@@ -44,8 +44,8 @@ instance_rows list_instances(struct pool *pool, const struct fleet *fleet, uint6
         for (size_t call = 0; call < calls->count; call++) {
             uint8_t *match = &matches[host->instance_numbers[call]];
             if (wanted[calls->collective_numbers[call]] && *match != IN_SELECTION)
-                *match = chosen[calls->device_numbers[call]] && call_is_in_window(host, call) ? IN_SELECTION
-                                                                                              : OUTSIDE_SELECTION;
+                *match = chosen[calls->device_numbers[call]] && call_touches_window(host, call) ? IN_SELECTION
+                                                                                                : OUTSIDE_SELECTION;
         }
     }
     instance_rows rows = {0};

@@ -134,6 +134,9 @@ struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fle
     VEC_EACH (host, fleet->hosts) {
         const struct collective_calls *calls = &host->collectives->calls;
         const bool *chosen = fleet_chosen_devices(pool, fleet, host);
+        bool has_lead = false;
+        for (size_t i = 0; i < host->collectives->devices.count; i++)
+            has_lead |= chosen[i] && host->collectives->devices.items[i].leads;
         size_t first = 0, end = 0;
         for (uint32_t number = 0; number < host->collectives->devices.count; number++, first = end) {
             for (; end < calls->count && calls->device_numbers[end] == number; end++)
@@ -141,7 +144,7 @@ struct step_matrix *step_matrix_build(struct pool *pool, const struct fleet *fle
             if (!chosen[number])
                 continue;
             struct step_matrix_row device = {
-                host, number, host->collectives->devices.items[number].leads || fleet->selection->device, {{0}}, NULL};
+                host, number, host->collectives->devices.items[number].leads || !has_lead, {{0}}, NULL};
             fill_device(pool, fleet, &device, first, end);
             VEC_PUSH(pool, matrix->devices, device);
         }

@@ -12,6 +12,7 @@ struct lateness_task {
     struct pool *pool;
     const struct fleet *fleet;
     struct host_lateness *by_host;
+    const char *device; /* NULL for all */
 };
 
 static void measure_lateness(void *context, size_t index, unsigned worker)
@@ -30,7 +31,7 @@ static void measure_lateness(void *context, size_t index, unsigned worker)
         const struct collective_instance *instance = call_instance(fleet, host, call);
         const char *device = host->collectives->devices.items[calls->device_numbers[call]].name;
         if (!instance->spans_hosts || !call_is_in_window(host, call) ||
-            (fleet->selection->device && !text_is(fleet->selection->device, device)))
+            (task->device && !text_is(task->device, device)))
             continue;
         int64_t late_ps = call_late_ps(fleet, host, call);
         int64_t *most_ps = &late_times_ps[map_number(pool, &numbers, host->instance_numbers[call])];
@@ -280,7 +281,8 @@ struct straggler_report *find_straggler(struct pool *pool, const struct fleet *f
 {
     struct straggler_report *report = NEW(pool, struct straggler_report);
     report->by_host = NEW_ARRAY(pool, struct host_lateness, fleet->hosts.count);
-    parallel_for(fleet->hosts.count, measure_lateness, &(struct lateness_task){pool, fleet, report->by_host});
+    parallel_for(fleet->hosts.count, measure_lateness,
+                 &(struct lateness_task){pool, fleet, report->by_host, fleet_compared_device(fleet)});
     choose_straggler(pool, fleet, report);
     if (report->straggler) {
         find_causes(pool, fleet, report);

@@ -173,7 +173,7 @@ allocator_uses allocators_in_selection(struct pool *pool, const struct selection
     allocator_uses uses = {0};
     VEC_EACH (member, selection->hosts)
         VEC_EACH (allocator, *host_allocators((*member)->host)) {
-            if (selection->device && (!allocator->device || !text_is(allocator->device, selection->device)))
+            if (!selection_has_device_named(selection, (*member)->host, allocator->device))
                 continue;
             struct allocator_use use = {*member, allocator, .window = selection_event_window(selection, *member)};
             use.samples = counter_samples_in(allocator->track, use.window, true);
@@ -187,5 +187,5 @@ allocator_uses allocators_in_selection(struct pool *pool, const struct selection
 
 const char *allocator_id(struct pool *pool, const struct allocator_use *use)
 {
-    return text_format(pool, "%u-%u", use->member->number, use->allocator->track->number);
+    return text_format(pool, "%s-%u", use->member->id, use->allocator->track->number);
 }

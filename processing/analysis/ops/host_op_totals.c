@@ -92,10 +92,9 @@ static void map_early_totals(struct aggregator *aggregator, void *aggregate)
         any |= host->devices[i].whole.busy_ps > host->devices[i].active.busy_ps;
     if (!any || host->active.start_ps <= host->window.start_ps)
         return;
-    struct selection before = aggregator->selection;
     int64_t offset_ps = aggregator->member->offset_ps;
-    before.window = (struct interval){host->window.start_ps + offset_ps, host->active.start_ps + offset_ps};
-    before.has_window = true;
+    struct selection before = selection_with_window(
+        aggregator->selection, (struct interval){host->window.start_ps + offset_ps, host->active.start_ps + offset_ps});
     fill_totals(aggregator, aggregate, total_by_site(aggregator->pool, &before, SIDE_DEVICE, false));
 }
 
@@ -171,7 +170,7 @@ site_totals aggregator_site_totals(struct aggregator *aggregator, enum side side
 
 site_totals selection_site_totals(struct pool *pool, const struct selection *selection, enum side side)
 {
-    if (selection->has_window || selection->device)
+    if (!selection_is_whole(selection))
         return total_by_site(pool, selection, side, false);
     struct reduction *reduction = reduction_new(pool, selection);
     reduction_prepare(reduction, (const struct host_aggregate_type *[]){&totals_aggregates[side]}, 1);

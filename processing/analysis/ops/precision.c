@@ -1,6 +1,7 @@
 #include "processing/analysis/ops/precision.h"
 
 #include "processing/base/sort.h"
+#include "processing/derive/track_selection.h"
 #include "processing/semantics/data_type.h"
 
 #define UNKNOWN "unknown"
@@ -28,18 +29,18 @@ static size_t row_for(struct precision_sums *sums, const char *name)
 /* Where a kernel's op has no data type, moves the kernel's time from the unknown row to the type in the kernel's
  * name. */
 static void add_stream(struct precision_sums *sums, const struct attribution *attribution, const struct track *track,
-                       struct interval window)
+                       struct track_selection selected)
 {
     struct map row_by_label = {0};
     size_t unknown = row_for(sums, UNKNOWN);
-    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+    EACH_SELECTED_EVENT (event, track, &selected, ANY_TRAITS) {
         const struct attributed_run *run = attribution_run(attribution, event.ref);
         if (!run || *run->site->precision)
             continue;
         struct map_slot *slot = map_claim(sums->pool, &row_by_label, event_label_id(event));
         if (!slot->value)
             slot->value = row_for(sums, precision_of_kernel(event.label->name)) + 1;
-        int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
+        int64_t time_ps = interval_overlap(selected.window, event.start_ps, event.end_ps);
         sums->rows.items[unknown].self_ps -= time_ps;
         sums->rows.items[slot->value - 1].self_ps += time_ps;
     }
@@ -59,7 +60,7 @@ static void map_corrections(struct aggregator *aggregator, void *aggregate)
         VEC_EACH (track, device->tracks)
             if ((*track)->role == ROLE_STREAM && selection_has_device(&aggregator->selection, device))
                 add_stream(&sums, host_attribution(host), *track,
-                           selection_event_window(&aggregator->selection, aggregator->member));
+                           selection_on_track(&aggregator->selection, aggregator->member, *track));
     *(precision_rows *)aggregate = sums.rows;
 }
 

@@ -164,7 +164,7 @@ const struct power_alignment *power_align(struct pool *pool, const struct sessio
 
 bool selection_has_meter(const struct selection *selection, const struct aligned_meter *aligned)
 {
-    if (selection->device && (!aligned->device || !selection_has_device(selection, aligned->device)))
+    if (selection_narrows_devices(selection) && (!aligned->device || !selection_has_device(selection, aligned->device)))
         return false;
     VEC_EACH (member, selection->hosts)
         if (*member == aligned->member)

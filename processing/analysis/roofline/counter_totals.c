@@ -27,7 +27,7 @@ track_list counters_in_selection(struct pool *pool, const struct selection *sele
     VEC_EACH (member, selection->hosts)
         VEC_EACH (track, (*member)->host->tracks)
             if ((*track)->role == ROLE_COUNTER && !track_is_allocator(*track) &&
-                (!selection->device || text_is((*track)->process->name, selection->device)))
+                selection_has_device_named(selection, (*member)->host, (*track)->process->name))
                 VEC_PUSH(pool, counters, (struct session_track){*member, *track});
     return counters;
 }
@@ -140,7 +140,7 @@ static void add_counter(struct counter_table_builder *builder, struct session_tr
         return;
     struct counter_row blank = {.name = track->name,
                                 .counter = track->name,
-                                .id = text_format(pool, "%u-%u", counter.member->number, track->number),
+                                .id = text_format(pool, "%s-%u", counter.member->id, track->number),
                                 .host = counter.member->name,
                                 .process = track->process->name,
                                 .least = INFINITY,

@@ -206,7 +206,7 @@ static void map_usage(struct aggregator *aggregator, void *aggregate)
     struct host_usage_task task = {aggregator->pool, &aggregator->selection, breakdown};
     breakdown->member = aggregator->member;
     list_devices(aggregator->pool, &aggregator->selection, breakdown);
-    breakdown->lacks_device = aggregator->selection.device && breakdown->device_count == 0;
+    breakdown->lacks_device = selection_narrows_devices(&aggregator->selection) && breakdown->device_count == 0;
     if (breakdown->lacks_device)
         return;
     select_steps(&task);

@@ -21,7 +21,7 @@ struct device_time_breakdown {
 };
 
 struct step_row {
-    const char *name; /* NULL until steps_name() */
+    const char *name, *id; /* NULL until steps_name() */
     wide_t start_ps, duration_ps, parts_ps[PART_COUNT];
     const struct host_time_breakdown *host; /* the first host that has the step */
     uint32_t mark;                          /* the step's number among that host's marks */

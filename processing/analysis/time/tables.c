@@ -22,6 +22,7 @@ static const struct column steps_columns[] = {
            "The part in which the device is idle for any other reason."),
     COLUMN("unrecorded_ns", CELL_TIME, parts_ps[PART_UNRECORDED], UNIT_NS,
            "The part in which the collector dropped events or the file is cut short. It is neither busy nor idle."),
+    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The step's id, which the parameter `step` takes."),
 };
 DEFINE_TABLE(steps, "start_ns",
              "The steps of the run. Each part is a mean over devices, and the parts add up to the step.");

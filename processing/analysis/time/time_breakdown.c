@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "processing/analysis/timeline/ids.h"
 #include "processing/base/sort.h"
 #include "processing/derive/steps/matcher.h"
 
@@ -174,6 +175,9 @@ struct time_breakdown *time_breakdown_measure(struct pool *pool, const struct se
 
 void steps_name(struct pool *pool, struct step_summary *steps, size_t count)
 {
-    for (size_t i = 0; i < MIN(count, steps->rows.count); i++)
-        steps->rows.items[i].name = step_mark_name(pool, steps->rows.items[i].host->marks, steps->rows.items[i].mark);
+    for (size_t i = 0; i < MIN(count, steps->rows.count); i++) {
+        struct step_row *row = &steps->rows.items[i];
+        row->name = step_mark_name(pool, row->host->marks, row->mark);
+        row->id = step_id(pool, row->host->member, row->mark);
+    }
 }

@@ -4,12 +4,12 @@
 
 const char *process_id(struct pool *pool, const struct session_host *member, const struct process *process)
 {
-    return process ? text_format(pool, "%u-p%u", member->number, process->number) : NULL;
+    return process ? text_format(pool, "%s-p%u", member->id, process->number) : NULL;
 }
 
 const char *track_id(struct pool *pool, const struct session_host *member, const struct track *track)
 {
-    return text_format(pool, "%u-%s%u", member->number,
+    return text_format(pool, "%s-%s%u", member->id,
                        track->is_logged                         ? "w"
                        : track_is_computed(member->host, track) ? "d"
                                                                 : "",
@@ -20,6 +20,11 @@ const char *event_id(struct pool *pool, const struct session_host *member, struc
 {
     if (!event.track)
         return NULL;
-    return text_format(pool, "%u-%s%u-%u", member->number, track_is_computed(member->host, event.track) ? "d" : "",
+    return text_format(pool, "%s-%s%u-%u", member->id, track_is_computed(member->host, event.track) ? "d" : "",
                        event.track->number, event.index);
+}
+
+const char *step_id(struct pool *pool, const struct session_host *member, size_t number)
+{
+    return text_format(pool, "%s-s%zu", member->id, number);
 }

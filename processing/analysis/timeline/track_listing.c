@@ -5,18 +5,14 @@
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/cursor.h"
 
-static bool track_is_selected(const struct selection *selection, const struct host *host, const struct track *track)
+bool track_is_on_selected_device(const struct selection *selection, const struct host *host, const struct track *track)
 {
     if (!selection->device || text_is(track->process->name, selection->device))
         return true;
-    VEC_EACH (device, host_devices(host)->all) {
-        if (!selection_has_device(selection, device))
-            continue;
-        if (!device->is_cpu && device->process == track->process)
+    for (size_t i = 0; host && i < host_devices(host)->all.count; i++) {
+        const struct device *device = &host_devices(host)->all.items[i];
+        if (selection_has_device(selection, device) && device_owns_track(device, track))
             return true;
-        VEC_EACH (own, device->tracks)
-            if (*own == track)
-                return true;
     }
     return false;
 }
@@ -24,15 +20,19 @@ static bool track_is_selected(const struct selection *selection, const struct ho
 track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived)
 {
     track_list tracks = {0};
+    for (size_t i = 0; selection->tracks && i < selection->tracks->listed.count; i++)
+        VEC_PUSH(pool, tracks, selection->tracks->listed.items[i]);
     VEC_EACH (member, selection->hosts) {
+        if (selection->tracks && !selection->tracks->is_whole_host[(*member)->number])
+            continue;
         const struct host *host = (*member)->host;
         VEC_EACH (track, host->tracks)
-            if ((with_derived || !(*track)->derived) && track_is_selected(selection, host, *track))
+            if ((with_derived || !(*track)->derived) && track_is_on_selected_device(selection, host, *track))
                 VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
         if (!with_derived)
             continue;
         VEC_EACH (track, *host_derived_tracks(host))
-            if (track_is_selected(selection, host, *track))
+            if (track_is_on_selected_device(selection, host, *track))
                 VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
     }
     return tracks;

@@ -4,7 +4,10 @@
 #include "processing/model/lanes.h"
 #include "processing/model/selection.h"
 
-/* The tracks of the selected hosts that belong to the selected device, or all of them if no device is selected. */
+/* Whether the track belongs to the selected device, or no device is selected. `host` may be NULL for a log's track. */
+bool track_is_on_selected_device(const struct selection *selection, const struct host *host, const struct track *track);
+
+/* The selected tracks. Derived tracks are among them if they are selected by id, or if `with_derived` is set. */
 track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived);
 
 /* Like tracks_in_selection() with derived tracks, but it also builds every track's lanes, on all cores. */

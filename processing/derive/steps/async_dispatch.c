@@ -94,6 +94,11 @@ static void make_room_for_idle_turns(const struct step_marks *marks, int64_t *re
 bool steps_time_on_devices(const struct step_finder *finder, struct host_loop loop, struct step_marks *marks)
 {
     struct loop_work work = gather_work(finder, loop, marks);
+    marks->turns = NEW_ARRAY(finder->pool, struct interval, marks->all.count);
+    for (size_t i = 0; i < marks->all.count; i++)
+        marks->turns[i] =
+            (struct interval){marks->all.items[i].window.start_ps,
+                              i + 1 < marks->all.count ? marks->all.items[i + 1].window.start_ps : loop.limit_ps};
     marks->all.count -= loop.may_end_in_stub && ends_in_stub(marks, work.turns);
     marks->all.count = count_recorded_turns(marks, &work);
     marks->follows_launches = work.is_recorded;

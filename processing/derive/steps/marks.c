@@ -36,3 +36,16 @@ ptrdiff_t step_marks_find(const struct step_marks *marks, int64_t time_ps)
 {
     return VEC_FIND_INTERVAL(marks->all, time_ps);
 }
+
+ptrdiff_t step_marks_find_marker(struct pool *pool, const struct step_marks *marks, struct event event)
+{
+    const char *name = step_marker_name(pool, event.label);
+    int64_t middle_ps = event.start_ps + event_duration(event) / 2;
+    bool is_on_thread = event.ref.track->role == ROLE_THREAD;
+    for (size_t i = 0; i < marks->all.count; i++) {
+        struct interval span = is_on_thread && marks->turns ? marks->turns[i] : marks->all.items[i].window;
+        if (interval_touches(span, middle_ps, middle_ps) && text_is(step_mark_name(pool, marks, i), name))
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}

@@ -22,6 +22,8 @@ struct step_marks {
     /* If devices mark their own steps, each device's window for each step, at step * device count + device. It is
      * empty where the device lacks the step. Otherwise this is NULL. */
     struct interval *by_device;
+    /* If the host gives the turns, when it launched each step's work. Otherwise, and in a summary, this is NULL. */
+    struct interval *turns;
 };
 
 /* What every source of steps works with. The steps live in `pool`, and all else in `scratch`. */
@@ -42,6 +44,9 @@ const char *step_mark_name(struct pool *pool, const struct step_marks *marks, si
 
 /* Returns the number of the step that holds a time, or -1. */
 ptrdiff_t step_marks_find(const struct step_marks *marks, int64_t time_ps);
+
+/* Returns the number of the step that an event marks, on the host or on a device, or -1. */
+ptrdiff_t step_marks_find_marker(struct pool *pool, const struct step_marks *marks, struct event event);
 
 /* Returns a marker's name, followed by its step number unless the name has a digit already. */
 const char *step_marker_name(struct pool *pool, const struct label *label);
