@@ -226,7 +226,11 @@ static void find_on_thread(struct handoff_finder *finder, const struct track *th
             future_count++;
             future_at = found->count;
         }
-        VEC_PUSH(finder->pool, *found, (struct input_handoff){event_interval(event), event.ref, producer});
+        /* A bare built-in such as sleep() says less than the wait, whose callers are in the profile. */
+        bool is_builtin = producer.track != thread && inner == HANDOFF_PLUMBING;
+        VEC_PUSH(finder->pool, *found,
+                 (struct input_handoff){event_interval(event), event.ref, is_builtin ? event.ref : producer,
+                                        is_builtin ? producer : (struct event_ref){0}});
         passed_ps = event.end_ps;
     }
     pool_release(finder->scratch, call_counts);

@@ -18,6 +18,9 @@ struct input_handoff {
     struct interval window;
     struct event_ref wait;
     struct event_ref producer; /* what made the value; the wait itself if that was not recorded */
+    /* If another thread made the value in code whose frame began before the recording: the built-in function in which
+     * that thread spent the wait. Otherwise this has no track. */
+    struct event_ref builtin;
 };
 
 typedef VEC(struct input_handoff) input_handoffs;

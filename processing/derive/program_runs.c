@@ -2,6 +2,7 @@
 
 #include "processing/derive/attribution/attribution.h"
 #include "processing/derive/device_work.h"
+#include "processing/derive/first_program_op.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/device/derived_track_names.h"
 
@@ -17,6 +18,12 @@ struct program_run_finder {
     const struct host *host;
     struct track *runs;
     struct map label_by_site, row_by_run_id, open_by_label;
+    const struct op_site *cut_first_op; /* of the device's first program, if that program's first run is cut */
+};
+
+struct device_runs {
+    const struct track *track;
+    bool is_first_cut;
 };
 
 static const struct label *program_label(struct program_run_finder *finder, const struct op_site *site)
@@ -28,13 +35,6 @@ static const struct label *program_label(struct program_run_finder *finder, cons
         slot->pointer = (void *)track_intern_label(finder->runs, str_of(name), KIND_MODULE, ACTIVITY_OTHER);
     }
     return slot->pointer;
-}
-
-/* Whether an op is outside any loop. An op without HLO is assumed to be. */
-static bool runs_once(const struct host *host, const struct op_site *site)
-{
-    const struct instruction *instruction = site_instruction(host, site);
-    return !instruction || instruction->in_entry;
 }
 
 /* Returns a number that is equal for all the work of one run of a program, or 0 if the capture has none. */
@@ -55,16 +55,17 @@ static size_t find_run_without_id(struct program_run_finder *finder, const struc
     struct map_slot *slot = map_claim(finder->scratch, &finder->open_by_label, label->id);
     bool begins = !slot->pointer;
     struct open_program *open = slot->pointer = begins ? NEW(finder->scratch, struct open_program) : slot->pointer;
-    const struct attributed_run *run = attribution_run(host_attribution(finder->host), event.ref);
     uint64_t tag = event_tag(event);
-    bool op_begins = !run || (run->event.track == event.ref.track && run->event.index == event.ref.index);
+    bool op_begins = event_begins_op(host_attribution(finder->host), event.ref);
     if (open->first_op)
         begins = op_begins && site == open->first_op && (!tag || tag != open->first_tag);
     else
         begins |= open->row + 1 != finder->runs->count;
     if (begins)
         *open = (struct open_program){.row = track_append_span(finder->runs, label, event.start_ps, event.end_ps)};
-    if (!open->first_op && runs_once(finder->host, site))
+    if (begins && open->row == 0)
+        open->first_op = finder->cut_first_op;
+    if (!open->first_op && site_runs_once(finder->host, site))
         *open = (struct open_program){open->row, site, tag};
     return open->row;
 }
@@ -86,34 +87,52 @@ static struct track *find_runs(struct program_run_finder *finder, const struct d
                 slot->value ? slot->value : track_append_span(finder->runs, label, event.start_ps, end_ps) + 1;
             track_extend_span(finder->runs, slot->value - 1, end_ps);
         } else {
+            if (finder->runs->count == 0)
+                finder->cut_first_op = find_first_op_of_cut_program(finder->scratch, finder->host, device);
             track_extend_span(finder->runs, find_run_without_id(finder, label, site, event), end_ps);
         }
     }
     return track_finish(finder->runs);
 }
 
+static bool has_hlo_ops(const struct host *host)
+{
+    VEC_EACH (site, host_attribution(host)->sites)
+        if ((*site)->origin == SITE_HLO)
+            return true;
+    return false;
+}
+
 static void *find_all_runs(struct pool *pool, const void *context)
 {
     const struct host *host = context;
     const struct devices *devices = host_devices(host);
-    const struct track **tracks = NEW_ARRAY(pool, const struct track *, devices->all.count);
+    struct device_runs *all = NEW_ARRAY(pool, struct device_runs, devices->all.count);
     struct label_table *labels = label_table_new(pool);
     VEC_EACH (device, devices->all) {
-        tracks[device->number] = process_track(host, device->process, ROLE_MODULES);
-        if (tracks[device->number])
+        struct device_runs *runs = &all[device->number];
+        runs->track = process_track(host, device->process, ROLE_MODULES);
+        if (runs->track || !has_hlo_ops(host))
             continue;
         struct program_run_finder finder = {
             .scratch = pool_new(pool),
             .host = host,
             .runs = track_new(pool, labels, device->process, PROGRAM_RUNS_TRACK_NAME, ROLE_MODULES)};
-        tracks[device->number] = find_runs(&finder, device);
+        runs->track = find_runs(&finder, device);
+        runs->is_first_cut = finder.cut_first_op != NULL;
         pool_free(finder.scratch);
     }
-    return tracks;
+    return all;
 }
 
 const struct track *device_program_runs(const struct host *host, const struct device *device)
 {
-    const struct track *const *tracks = host_memoize(host, find_all_runs);
-    return tracks[device->number];
+    const struct device_runs *all = host_memoize(host, find_all_runs);
+    return all[device->number].track;
+}
+
+bool device_first_run_is_cut(const struct host *host, const struct device *device)
+{
+    const struct device_runs *all = host_memoize(host, find_all_runs);
+    return all[device->number].is_first_cut;
 }

@@ -6,3 +6,6 @@
 
 /* Returns NULL if the device ran no program. The track is built on first use, belongs to the host and never changes. */
 const struct track *device_program_runs(const struct host *host, const struct device *device);
+
+/* Whether the first event of a track that is worked out from the ops holds only the end of a run. */
+bool device_first_run_is_cut(const struct host *host, const struct device *device);

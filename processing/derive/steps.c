@@ -1,5 +1,6 @@
 #include "processing/derive/steps.h"
 
+#include "processing/derive/steps/async_dispatch.h"
 #include "processing/derive/steps/device_markers.h"
 #include "processing/derive/steps/host_markers.h"
 #include "processing/derive/steps/inferred.h"
@@ -19,6 +20,7 @@ static bool try_sources(const struct step_finder *finder, struct step_marks *mar
     enum marker_outcome markers = steps_from_host_markers(finder, most_markers, marks);
     if (markers == MARKERS_USED)
         return true;
+    marks->basis = markers == MARKERS_UNUSABLE ? UNTIMED_STEPS_BASIS : NULL;
     const char *why = markers == MARKERS_ABSENT ? "the capture has no step markers"
                                                 : "the host's markers end before the work that they launch";
     if (on_device.kind == DEVICE_STEPS_PROGRAMS && steps_infer(finder, why, marks))
@@ -34,7 +36,7 @@ static void *find_step_marks(struct pool *pool, const void *context)
     const char *named = host->labels->markers.step;
     if (try_sources(&finder, marks))
         steps_include_first_input(&finder, marks);
-    else
+    else if (!marks->basis)
         *marks = (struct step_marks){
             .basis = named ? text_format(
                                  pool, "No event matches the step marker \"%s\". Name another one, or clear it.", named)

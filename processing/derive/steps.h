@@ -13,7 +13,8 @@
  *    If none has, the source is STEPS_NONE and `basis` tells the user how to mark steps.
  * 2. Widen those events to whole turns, which may begin earlier, as with a loader before the marker (turns.h).
  * 3. If the turns are the host's, move each to where the devices ran the work that it launched (async_dispatch.h,
- *    launched_work.h). This also drops the turns at the end whose work is not in the capture.
+ *    launched_work.h). This also drops the turns at the end whose work is not in the capture. If the host is far ahead
+ *    and nothing tells which work is whose, there are no steps.
  *
  * Invariants:
  * - Times are the host's. A step's marker lies among the bulk of the host's events (step_is_plausible()).

@@ -16,6 +16,7 @@ struct finding {
     wide_t at_stake_ps;     /* of wall time */
     double share;           /* of the time in which the run was at work */
     int64_t at_stake_bytes; /* above 0 for a finding on memory, which has no time and no share */
+    const char *follows;    /* the code of the finding that names this one's cause and so ranks before it, or NULL */
     struct finding_link link;
 };
 

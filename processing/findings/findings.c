@@ -56,6 +56,7 @@ static const struct finding_rule {
 struct ranked_finding {
     const struct finding_rule *rule;
     struct finding finding;
+    wide_t rank_ps; /* the time at stake or, if that is less, just below that of the finding that this one follows */
 };
 
 static bool is_about_device_time(const struct finding_rule *rule)
@@ -72,8 +73,8 @@ static int compare_findings(const void *a, const void *b)
         return COMPARE(ranks[x->rule->kind], ranks[y->rule->kind]);
     if (x->rule->kind == FINDING_MEMORY)
         return COMPARE(x->rule, y->rule);
-    if (x->finding.at_stake_ps != y->finding.at_stake_ps)
-        return COMPARE(y->finding.at_stake_ps, x->finding.at_stake_ps);
+    if (x->rank_ps != y->rank_ps)
+        return COMPARE(y->rank_ps, x->rank_ps);
     return strcmp(x->rule->code, y->rule->code);
 }
 
@@ -92,7 +93,9 @@ finding_list findings_build(struct pool *pool, const struct overview *overview, 
             finding.share = share_of(finding.at_stake_ps, overview->means.active_ps);
         }
         VEC_PUSH(pool, context.found, finding);
-        VEC_PUSH(pool, ranked, (struct ranked_finding){rule, finding});
+        const struct finding *cause = finding.follows ? context_found(&context, finding.follows) : NULL;
+        wide_t rank_ps = cause ? MIN(finding.at_stake_ps, cause->at_stake_ps - 1) : finding.at_stake_ps;
+        VEC_PUSH(pool, ranked, (struct ranked_finding){rule, finding, rank_ps});
     }
     VEC_SORT(ranked, compare_findings);
     finding_list shown = {0};

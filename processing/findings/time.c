@@ -2,6 +2,7 @@
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/slow_steps.h"
+#include "processing/semantics/host/handoff_frames.h"
 
 /* Explains the slowest step by its longest gap, if that gap is a good part of the step's excess. This serves when no
  * single op or call ran longer. */
@@ -15,14 +16,23 @@ static const char *explain_by_gap(struct finding_context *context, const struct 
                        context_time_text(context, longest.duration_ps), context_name_text(context, longest.cause));
 }
 
+/* Returns the code of the finding that already holds the time of this cause, or NULL. */
+static const char *find_holder(const struct finding_context *context, struct slow_cause why)
+{
+    const char *code = why.activity == ACTIVITY_INPUT     ? "input_wait"
+                       : why.activity == ACTIVITY_COMPILE ? "compiling"
+                                                          : NULL;
+    return why.name && code && context_found(context, code) ? code : NULL;
+}
+
 static const char *advice_for_slow_steps(const struct finding_context *context, struct slow_cause why)
 {
-    if (why.name && why.activity == ACTIVITY_INPUT && context_found(context, "input_wait"))
+    if (find_holder(context, why) && why.activity == ACTIVITY_INPUT)
         return text_format(context->pool,
                            "The extra time in %s is part of the wait for input, not time on top of it. See what is "
                            "special about these batches.",
                            context_name_text(context, why.name));
-    if (why.name && why.activity == ACTIVITY_COMPILE && context_found(context, "compiling"))
+    if (find_holder(context, why))
         return text_format(context->pool,
                            "The extra time in %s is part of the compiling, not time on top of it. See which shape or "
                            "static argument is new there.",
@@ -90,6 +100,7 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
     *finding = (struct finding){.text = describe_slow_steps(context, &slow),
                                 .next_step = advice_for_slow_steps(context, top->cause),
                                 .at_stake_ps = slow.excess_ps,
+                                .follows = find_holder(context, top->cause),
                                 .link = {.view = "timeline",
                                          .range = {(int64_t)top->slowest->start_ps,
                                                    (int64_t)(top->slowest->start_ps + top->slowest->duration_ps)}}};
@@ -115,10 +126,13 @@ static bool check_wait(struct finding_context *context, struct finding *finding,
     const char *where =
         cause ? text_format(context->pool, ", in %s (%s)", context_name_text(context, cause->name), cause->recurrence)
               : "";
+    bool is_prefetched = cause && handoff_role_of_frame(cause->name) == HANDOFF_QUEUE_GET;
     *finding = (struct finding){.text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s%s.",
                                                     context_percent(context, time_ps),
                                                     context_time_text(context, time_ps), what, where),
-                                .next_step = advice_for_activity(activity),
+                                .next_step = is_prefetched ? "The queue is filled more slowly than the steps empty it. "
+                                                             "Add loader workers, or make each batch cheaper."
+                                                           : advice_for_activity(activity),
                                 .at_stake_ps = time_ps,
                                 .link = {.view = "idle", .cause = cause ? cause->name : NULL}};
     return true;

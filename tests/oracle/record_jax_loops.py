@@ -291,11 +291,13 @@ def inference(timer: Timer, weights: Weights, x: jax.Array) -> Any:
 
 @loop
 def first_step_compiles(timer: Timer, weights: Weights, x: jax.Array) -> Any:
+    """Making the function and freeing its program take milliseconds, and are no part of the loop."""
     fresh = jax.jit(lambda weights, x: decode(weights, x))
+    timer.start()
     for _ in range(STEPS):
         jax.block_until_ready(fresh(weights, x))
         timer.lap()
-    return weights
+    return fresh
 
 
 @loop
@@ -349,8 +351,9 @@ def record(name: str) -> None:
     with tempfile.TemporaryDirectory() as logdir:
         with jax.profiler.trace(logdir):
             timer.start()
-            jax.block_until_ready(LOOPS[name](timer, weights, x))
+            result = jax.block_until_ready(LOOPS[name](timer, weights, x))
             timer.stop()
+        del result
         space = without_host_name(next(Path(logdir).rglob("*.xplane.pb")).read_bytes())
     (empty_folder(name) / "host.xplane.pb.gz").write_bytes(gzip.compress(space, mtime=0))
     keep_answer(name, jax.__version__, timer)

@@ -17,9 +17,6 @@ TIMERS = json.loads((FOLDER / "answers.json").read_text())
 # The edges take up to a few milliseconds of a run of some hundreds. No loop has more than 16 steps, so a step
 # that is lost or counted twice changes the result by three times this share.
 TOLERANCE = 0.02
-# Without markers, the first step begins with its first op, as docs/reference/time.md explains. In these loops that op
-# comes long after the timer's start: one compiles first, and in the other XLA's thread waited 8 ms for a core.
-LATE_FIRST_OP = ("jax-first-step-compiles", "jax-without-jit")
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +33,7 @@ def steps_of(binary):
 def test_the_steps_are_the_turns_of_the_loop(steps_of, name):
     steps, timer = steps_of(name), TIMERS[name]
     assert steps["count"] == timer["steps"]
-    before_ns = steps["rows"][0]["start_ns"] if name in LATE_FIRST_OP else 0
-    assert before_ns + steps["mean_ns"] * timer["steps"] == pytest.approx(timer["wall_ns"], rel=TOLERANCE)
+    assert steps["mean_ns"] * timer["steps"] == pytest.approx(timer["wall_ns"], rel=TOLERANCE)
 
 
 @pytest.mark.parametrize("name", [name for name, timer in TIMERS.items() if timer["input_ns"]])

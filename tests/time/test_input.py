@@ -45,12 +45,21 @@ def input_ms(query, path):
     [
         (GET, DECODE, PUT, DECODE[0]),
         (GET, (), None, GET[0]),
+        (GET, DECODE[1:], PUT, GET[0]),
         (RESULT, DECODE, SET_RESULT, DECODE[0]),
         (["$builtins next", *DECODE], (), None, DECODE[0]),
         (["$app.py:1 batches", *DECODE], (), None, DECODE[0]),
         (["$builtins next", "$app.py:1 items", *GET], DECODE, PUT, DECODE[0]),
     ],
-    ids=["queue", "unseen producer", "future", "next", "generator", "generator around a queue"],
+    ids=[
+        "queue",
+        "unseen producer",
+        "producer without a frame",
+        "future",
+        "next",
+        "generator",
+        "generator around a queue",
+    ],
 )
 def test_a_wait_for_a_batch_is_input_and_names_its_producer(query, tmp_path, wait, producer, delivery, cause):
     path = loop(tmp_path, wait, producer, delivery)
@@ -100,12 +109,24 @@ def test_a_loop_that_is_named_like_a_generator_is_not_input(query, tmp_path, cal
     assert query("input", space.write(tmp_path / "h.xplane.pb"))["wait_ns"] == calls * 10 * MS
 
 
+def test_a_queue_whose_producer_began_before_the_recording(query, tmp_path):
+    path = loop(tmp_path, GET, ["$time sleep"], PUT)
+    assert query("input", path)["slowest_function"] == "$time sleep"
+    finding = query("overview", path)["findings"][0]
+    assert "queue.py:154 get" in finding["text"] and "prefetch" not in finding["next_step"]
+
+
+def test_a_slow_loader_ranks_above_the_slow_steps_that_it_causes(query):
+    first, second, *_ = query("overview", ROOT / "examples/pytorch-cpu")["findings"]
+    assert (first["code"], second["code"]) == ("input_wait", "slow_steps")
+
+
 def test_a_real_prefetch_queue(query):
     path = ROOT.parent / "shared/cases/jax-prefetch-queue"
     if not path.exists():
         pytest.skip("no shared cases")
     top = query("gaps", path)["causes"][0]
-    assert (top["name"], top["activity"]) == ("$time sleep", "input")
+    assert (top["name"], top["activity"]) == (GET[0], "input")
     gets = query("events", path, q="queue.py:154 get")["rows"]
     assert query("input", path)["wait_ns"] == approx(sum(row["duration_ns"] for row in gets), abs=MS)
 

@@ -368,3 +368,67 @@ def test_clocks_are_not_aligned_by_numbers_that_count_from_different_turns(lengt
             tpu.ops.event(reduce, start_ns + duration_ns - MS, MS)
         space.write(tmp_path / f"h{rank}.xplane.pb")
     assert lengths(tmp_path) == [10 * MS] * 6 + [(10 + stall_ms) * MS] + [10 * MS] * 5
+
+
+def unlinked_run(turns, *, markers=6, start_ns=100 * US):
+    """The host marks 1 ms for each step. The GPU runs each turn's kernels in a row, and no launch is recorded."""
+    trace = Trace()
+    for step in range(markers):
+        trace.step(step, step * MS, MS)
+        trace.operator("aten::mm", step * MS, 100 * US)
+    for name, length in itertools.chain(*turns):
+        trace.kernel(name, start_ns, length)
+        start_ns += length
+    return trace
+
+
+TURN = [("gemm", 3 * MS), ("gemm", 3 * MS), ("loss", MS), ("add", MS), ("add", 2 * MS)]
+SLOW_TURN = [("gemm", 23 * MS), *TURN[1:]]
+
+
+@pytest.mark.parametrize("has_stub", [False, True])
+def test_the_order_of_kernels_times_the_steps_without_launches(lengths, tmp_path, has_stub):
+    trace = unlinked_run([TURN, TURN, SLOW_TURN, TURN, TURN, TURN])
+    if has_stub:
+        trace.step(6, 6 * MS, 50 * US)
+    assert lengths(trace.write(tmp_path / "h.json")) == [10 * MS + 100 * US, 10 * MS, 30 * MS] + [10 * MS] * 3
+
+
+def test_unlinked_kernels_from_before_the_capture_belong_to_no_step(lengths, tmp_path):
+    trace = unlinked_run([TURN[1:], SLOW_TURN] + [TURN] * 6, start_ns=0)
+    assert lengths(trace.write(tmp_path / "h.json")) == [10 * MS] * 6
+
+
+@pytest.mark.parametrize("marker", ["auto", "ProfilerStep*"])
+def test_steps_are_unknown_if_nothing_tells_whose_kernels_lag(query, tmp_path, marker):
+    trace = unlinked_run([[(f"k{number}", 3 * MS) for number in range(20)]])
+    steps = query("overview", trace.write(tmp_path / "h.json"), step_marker=marker)["steps"]
+    assert (steps["count"], steps["mean_ns"]) == (0, None) and "runs ahead" in steps["basis"]
+
+
+def test_work_after_a_loop_that_waits_for_its_gpu_is_no_step(lengths, tmp_path):
+    trace = unlinked_run([[("evaluate", 3 * MS)] * 12], start_ns=6100 * US)
+    for step in range(6):
+        trace.kernel("gemm", step * MS + 100 * US, 500 * US)
+    assert lengths(trace.write(tmp_path / "h.json")) == [MS] * 6
+
+
+def test_a_marker_that_never_ends_is_no_step(lengths, tmp_path):
+    trace = Trace()
+    for step in range(3):
+        trace.step(step, step * 10 * MS, 10 * MS)
+        trace.operator("aten::mm", step * 10 * MS, 10 * MS)
+    trace.add("B", "ProfilerStep#3", 30 * MS, cat="user_annotation")
+    trace.operator("aten::mm", 30 * MS, 4 * MS)
+    assert lengths(trace.write(tmp_path / "h.json")) == [10 * MS] * 3
+
+
+def test_the_first_inferred_step_begins_with_its_call(lengths, tmp_path):
+    space = Space()
+    python, plane = space.plane("/host:CPU").line("python"), space.plane("/device:TPU:0")
+    runs, ops = plane.line("XLA Modules"), plane.line("XLA Ops")
+    python.event("setup", 0, 5 * MS).event("PjitFunction(train)", 5 * MS, 40 * MS)
+    for step in range(4):
+        runs.event("jit_train(1)", (45 + 10 * step) * MS, 10 * MS)
+        ops.event("fusion.1", (45 + 10 * step) * MS, 10 * MS)
+    assert lengths(space.write(tmp_path / "h.xplane.pb")) == [50 * MS] + [10 * MS] * 3

@@ -106,17 +106,6 @@ def test_short_steps_that_wait_for_their_work_keep_their_markers(query, tmp_path
     assert (steps["source"], [row["duration_ns"] for row in steps["rows"]]) == ("marked", lengths)
 
 
-@pytest.mark.parametrize(("kernel_ns", "is_behind"), [(500 * US, False), (10 * MS, True)])
-def test_a_note_says_when_the_gpu_is_behind_and_no_launch_is_recorded(query, tmp_path, kernel_ns, is_behind):
-    trace = Trace()
-    for step in range(6):
-        trace.step(step, step * MS, MS)
-        trace.operator("aten::mm", step * MS, 100 * US)
-        trace.kernel("gemm", 100 * US + step * max(kernel_ns, MS), kernel_ns)
-    overview = query("overview", trace.write(tmp_path / "h.pt.trace.json"))
-    assert any("runs ahead" in text for text in overview["notes"]) == is_behind
-
-
 def test_gloo_is_communication_on_a_cpu(query, tmp_path):
     trace = Trace()
     trace.step(1, 0, 10 * MS)

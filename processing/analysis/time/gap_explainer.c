@@ -326,8 +326,8 @@ struct gap_explanation gap_explain(struct gap_explainer *explainer, const struct
         explain_on_input_threads(explainer, host, gap, &best);
     explain_on_other_threads(explainer, host, gap, &best);
     /* Without a recorded delivery, another busy thread or the wait's caller says more than the wait itself. */
-    if (handoff && handoff->producer.track == handoff->wait.track && handoff->producer.index == handoff->wait.index &&
-        best.rank >= RANK_ORDINARY)
+    if (handoff && !handoff->builtin.track && handoff->producer.track == handoff->wait.track &&
+        handoff->producer.index == handoff->wait.index && best.rank >= RANK_ORDINARY)
         return (struct gap_explanation){list_names(explainer, &best), best.cause, event_get(best.cause).label,
                                         ACTIVITY_INPUT, false};
     if (handoff) {

@@ -60,10 +60,15 @@ static void add_handoffs(struct pool *pool, const struct selection *selection, t
 }
 
 /* A stage's self time includes the user's functions that the stage calls. This names the one that fills the stage's
- * longest run, unless the stage only waited there. */
+ * longest run, unless the stage only waited there. For a wait whose producer is unknown, it names what the other
+ * thread was calling. */
 static const char *find_slowest_function(const struct input_stage *stage)
 {
     struct event run = event_get(stage->sums.longest.event);
+    const input_handoffs *handoffs = host_input_handoffs(stage->sums.longest.member->host);
+    VEC_EACH (handoff, *handoffs)
+        if (handoff->builtin.track && handoff->wait.track == run.ref.track && handoff->wait.index == run.ref.index)
+            return event_get(handoff->builtin).label->name;
     struct event_ref frame = thread_main_frame(run.ref.track, event_interval(run));
     if (!frame.track || frame.index <= run.ref.index)
         return NULL;

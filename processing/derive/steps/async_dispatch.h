@@ -16,6 +16,11 @@ struct host_loop {
     bool may_end_in_stub; /* the last turn is no step unless it does work, as with a loader that has run out */
 };
 
+/* The basis of a host that has no steps because steps_time_on_devices() returned false. */
+#define UNTIMED_STEPS_BASIS                                                                                            \
+    "The host runs ahead of the device, and the capture does not tell which step launched which work, so the step "    \
+    "times are unknown. Record the launches too, or wait for the device at the end of each step."
+
 /* Changes the windows, and drops the turns at the end that are stubs or whose work is not in the capture. Returns false
  * if the turns are far shorter than their work and the capture does not tell which work is whose. */
 bool steps_time_on_devices(const struct step_finder *finder, struct host_loop loop, struct step_marks *marks);

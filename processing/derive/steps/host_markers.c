@@ -40,7 +40,7 @@ static bool repeats_step(const struct marker_event *marker, const struct marker_
 
 /* Other threads count only with markers of the names that `loop_track` has. A loop may move between threads, but a
  * thread with markers of its own, such as a loader's, runs another loop. The markers of an evaluation count
- * only if there are no others, or the user named them. */
+ * only if there are no others, or the user named them. A marker that never ends holds only a part of its step. */
 static void list_markers(const struct step_finder *finder, const struct track *loop_track, uint32_t traits,
                          struct step_marks *marks)
 {
@@ -57,7 +57,7 @@ static void list_markers(const struct step_finder *finder, const struct track *l
         if (!is_beside || !(track->stats.traits & traits))
             continue;
         EACH_EVENT (event, events_of(track, traits))
-            if (step_is_plausible(finder->host, event_interval(event)) &&
+            if (step_is_plausible(finder->host, event_interval(event)) && !(event.label->flags & LABEL_UNFINISHED) &&
                 map_get(&loops, marker_loop_key(event.label->name)))
                 VEC_PUSH(finder->scratch, found,
                          (struct marker_event){{.name = step_marker_name(finder->pool, event.label),
@@ -118,7 +118,9 @@ bool steps_from_named_marker(const struct step_finder *finder, struct step_marks
     if (marks->all.count == 0)
         return false;
     const char *pattern = finder->host->labels->markers.step;
-    time_markers(finder, track, text_format(finder->pool, "The events that match the step marker \"%s\".", pattern),
-                 marks);
-    return true;
+    if (time_markers(finder, track, text_format(finder->pool, "The events that match the step marker \"%s\".", pattern),
+                     marks))
+        return true;
+    *marks = (struct step_marks){.basis = UNTIMED_STEPS_BASIS};
+    return false;
 }

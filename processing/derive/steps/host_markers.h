@@ -15,5 +15,5 @@ enum marker_outcome steps_from_host_markers(const struct step_finder *finder, si
                                             struct step_marks *marks);
 
 /* Fills `marks` from the events with NAMED_STEP_BIT: those on host threads, or else those on the first device that has
- * any. Returns false if there is none. */
+ * any. Returns false if there is none, or if the turns cannot be timed, in which case only `basis` is set. */
 bool steps_from_named_marker(const struct step_finder *finder, struct step_marks *marks);

@@ -4,6 +4,7 @@
 #include "processing/derive/device_work.h"
 #include "processing/derive/program_runs.h"
 #include "processing/derive/steps/program_launches.h"
+#include "processing/derive/steps/work_order.h"
 
 struct turn_work_builder {
     const struct step_finder *finder;
@@ -37,6 +38,8 @@ HOT_INLINE void add_work(struct turn_work_builder *builder, struct event event, 
 
 static const struct track *busiest_stream(const struct device *device)
 {
+    if (device->tracks.count == 1)
+        return device->tracks.items[0];
     const struct track *busiest = NULL;
     wide_t most_ps = -1;
     VEC_EACH (track, device->tracks) {
@@ -100,13 +103,30 @@ static void add_runs(struct turn_work_builder *builder, const struct track *runs
     builder->out.is_lost = launches.is_lost;
 }
 
-static void add_last_events(struct turn_work_builder *builder, const struct device *device)
+/* Adds the work of the last few turns, and that which follows them up to `end_ps`. */
+static void add_last_events(struct turn_work_builder *builder, const struct device *device, int64_t end_ps)
 {
     size_t count = builder->turn_count;
-    struct interval last_turns = {builder->edges_ps[count - MIN(count, TURNS_ALWAYS_FILLED)], builder->edges_ps[count]};
+    int64_t limit_ps = builder->edges_ps[count];
+    struct interval last_turns = {builder->edges_ps[count - MIN(count, TURNS_ALWAYS_FILLED)], MAX(limit_ps, end_ps)};
     VEC_EACH (track, device->tracks)
         EACH_EVENT (event, events_starting_in(*track, last_turns, device->traits))
-            add_work(builder, event, LAUNCH_UNKNOWN, false);
+            add_work(builder, event, event.start_ps < limit_ps ? LAUNCH_UNKNOWN : builder->edges_ps[count - 1], false);
+}
+
+static void add_in_order(struct turn_work_builder *builder, const struct device *device, const struct track *thread,
+                         const struct step_marks *turns)
+{
+    const struct track *busiest = busiest_stream(device);
+    struct work_order order = work_order_find(builder->finder, device, busiest, thread, turns);
+    builder->out.is_lost = order.is_lost;
+    if (!order.firsts) {
+        add_last_events(builder, device, order.last_end_ps);
+        return;
+    }
+    for (size_t i = 0; i <= order.turn_count; i++)
+        EACH_EVENT (event, events_between(busiest, i ? order.firsts[i - 1] : 0, order.firsts[i], device->traits))
+            add_work(builder, event, i ? builder->edges_ps[i - 1] : LAUNCH_BEFORE_CAPTURE, true);
 }
 
 static bool has_launched_streams(const struct host *host, const struct device *device)
@@ -150,8 +170,10 @@ struct launched_work launched_work_find(const struct step_finder *finder, const 
         const struct track *runs = device_program_runs(finder->host, device);
         if (runs)
             add_runs(&builder, runs, program_launches_find(finder, runs, thread, turns));
+        else if (device->is_cpu)
+            add_last_events(&builder, device, INT64_MIN);
         else
-            add_last_events(&builder, device);
+            add_in_order(&builder, device, thread, turns);
     }
     if (!earlier_work_holds_up(&builder))
         builder.out.turns[0] = TURN_WORK_NONE;

@@ -18,7 +18,7 @@ struct turn_work {
 struct launched_work {
     struct turn_work *turns; /* [0] is for earlier work that holds up the first turn, and [1 + N] for turn N */
     bool is_recorded;        /* the capture says when some work was launched */
-    bool is_lost;            /* see struct program_launches */
+    bool is_lost;            /* see struct program_launches and struct work_order */
 };
 
 /* The last of `turns` takes the launches up to `limit_ps`. `thread` runs the loop. If no launch is known, only the last

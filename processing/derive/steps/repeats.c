@@ -168,8 +168,16 @@ struct repeated_event repeated_program(const struct step_finder *finder)
         const struct track *track = device->process->is_auxiliary ? NULL : device_program_runs(finder->host, device);
         name_runs_list programs = track ? list_candidates(finder, track, is_program_run, false) : (name_runs_list){0};
         struct name_runs costliest = costliest_name(programs, MIN_REPEATS);
-        if (costliest.name)
-            return once_per_turn(track, programs, with_recompiled(finder, track, costliest));
+        if (!costliest.name)
+            continue;
+        struct repeated_event anchor = once_per_turn(track, programs, with_recompiled(finder, track, costliest));
+        /* A run whose start was not recorded is no whole turn. */
+        if (device_first_run_is_cut(finder->host, device) && anchor.runs.count > 1 &&
+            anchor.runs.items[0].start_ps == event_at(track, 0).start_ps) {
+            anchor.runs.items++;
+            anchor.runs.count--;
+        }
+        return anchor;
     }
     return (struct repeated_event){0};
 }

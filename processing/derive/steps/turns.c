@@ -5,6 +5,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/waits.h"
+#include "processing/semantics/host/launch_names.h"
 #include "processing/semantics/host/loop_markers.h"
 
 /* The event with which each turn begins. */
@@ -208,4 +209,43 @@ void steps_include_first_input(const struct step_finder *finder, struct step_mar
     for (size_t i = 0; marks->by_device && i < host_devices(host)->all.count; i++)
         if (interval_overlap(*first, marks->by_device[i].start_ps, marks->by_device[i].end_ps))
             marks->by_device[i].start_ps = first->start_ps;
+}
+
+/* Whether a transfer that began before `wait` goes on for a quarter of that time. */
+static bool waits_for_earlier_transfer(const struct host *host, struct interval wait)
+{
+    struct interval before = {INT64_MIN, wait.start_ps};
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role == ROLE_THREAD)
+            EACH_EVENT (event, events_starting_in(*track, before, KIND_BIT(KIND_SPAN)))
+                if (event.end_ps > wait.start_ps + interval_length(wait) / 4 &&
+                    (event.label->activity == ACTIVITY_COPY || span_prepares_transfer(event.label->name)))
+                    return true;
+    return false;
+}
+
+void steps_include_first_call(const struct step_finder *finder, const struct track *runs, struct step_marks *marks)
+{
+    const track_vec *leads = &host_devices(finder->host)->lead_threads;
+    struct interval *first = &marks->all.items[0].window;
+    size_t index = track_count_before(runs, first->start_ps), earlier_runs = 0;
+    if (leads->count == 0 || index == runs->count)
+        return;
+    uint64_t key = program_function_key(event_at(runs, index).label->name);
+    int64_t free_ps = finder->host->dense_first_ps, call_end_ps = INT64_MIN;
+    EACH_EVENT (run, events_between(runs, 0, index, ANY_TRAITS)) {
+        earlier_runs += program_function_key(run.label->name) == key;
+        free_ps = MAX(free_ps, run.end_ps);
+    }
+    struct interval before = {INT64_MIN, first->start_ps};
+    EACH_EVENT (call, events_starting_in(leads->items[0], before, KIND_BIT(KIND_SPAN))) {
+        /* A call inside another is the same call recorded twice, or one that is only traced. */
+        uint64_t called = call.start_ps < call_end_ps ? 0 : called_function_key(call.label->name);
+        call_end_ps = called ? call.end_ps : call_end_ps;
+        if (called == key && earlier_runs-- == 0) {
+            if (!waits_for_earlier_transfer(finder->host, (struct interval){call.start_ps, first->start_ps}))
+                first->start_ps = MIN(first->start_ps, MAX(call.start_ps, free_ps));
+            return;
+        }
+    }
 }

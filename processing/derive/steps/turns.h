@@ -26,3 +26,8 @@ int64_t steps_widen_to_turns(const struct step_finder *finder, const struct trac
  * done next to nothing since. Steps that a device gives, or whose loader hides behind earlier work, would otherwise
  * lack it. */
 void steps_include_first_input(const struct step_finder *finder, struct step_marks *marks);
+
+/* For steps that are inferred from the track `runs` of programs: moves the start of the first step back to the host's
+ * call of its first program, which includes any compiling, but not into the device's earlier work. A call that waits
+ * for the setup's transfers is left out too. */
+void steps_include_first_call(const struct step_finder *finder, const struct track *runs, struct step_marks *marks);

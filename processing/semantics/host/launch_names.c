@@ -7,6 +7,11 @@ bool span_executes_program(const char *name)
     return strstr(name, "ExecuteThunks") || strstr(name, "XLA GPU module");
 }
 
+bool span_prepares_transfer(const char *name)
+{
+    return text_is(name, "MapDmaBuffer");
+}
+
 bool span_starts_pool_task(const char *name)
 {
     return text_is(name, "ThreadpoolListener::StartRegion");

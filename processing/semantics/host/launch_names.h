@@ -6,6 +6,9 @@
 /* Whether a span on the host holds the launches of one run of an XLA program. */
 bool span_executes_program(const char *name);
 
+/* Whether a span on the host prepares memory for a transfer to or from a TPU. */
+bool span_prepares_transfer(const char *name);
+
 /* Whether a span marks the start of a task of XLA's CPU thread pool. */
 bool span_starts_pool_task(const char *name);
 
