@@ -80,6 +80,7 @@ void request_visit_session(const struct request *request, const struct session_v
 
     /* The session's side files are searched for up to the paths of its own catalog. */
     struct view_options options = *request->options;
+    options.roots.cache = ref.side_files;
     options.roots.paths = (text_list){0};
     for (size_t i = 0; i < ref.catalog->path_count; i++)
         VEC_PUSH(pool, options.roots.paths, ref.catalog->paths[i]);

@@ -14,6 +14,7 @@ struct session_ref {
     const char *key;       /* an id or a name; on the command line, also a path */
     const struct catalog *catalog;
     const struct catalog_session *session;
+    struct side_file_cache *side_files; /* shared by the sessions of a long list; may be NULL */
 };
 
 struct other_session {

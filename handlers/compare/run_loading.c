@@ -63,6 +63,8 @@ static void measure_session(void *context, const struct other_session *other)
                                       .has_all_hosts = !parameter_text(other->request, &host_parameter)};
     task->record = run_stats_measure(task->pool, other->request->pool, &inputs);
     task->record->modified_s = other->files->modified_s;
+    VEC_EACH (host, other->files->hosts)
+        task->record->files_hash += hash_text(host->file->real_path, 0);
 }
 
 struct run_stats *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,

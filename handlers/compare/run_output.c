@@ -39,6 +39,7 @@ static void begin_series(struct buffer *out, const char *key, const struct step_
     json_add_number(out, "variation_share", series->variation);
     json_add_number(out, "margin_share", series->margin_share);
     json_add_number(out, "between_repeats_ns", series->between_ns);
+    json_add_bool(out, "drifts", series->drifts);
     json_add_bool(out, "quotable", series->is_quotable);
     json_add_number(out, "more_steps", series->more_steps);
     json_add_text(out, "verdict", series->verdict);
@@ -119,6 +120,14 @@ static void write_changes(struct buffer *out, const struct run_difference *diffe
     write_change(out, "device", before->steps.device.estimate, after->steps.device.estimate, difference->device);
     write_change(out, "prefill", before->prefill.wall.estimate, after->prefill.wall.estimate, difference->prefill);
     write_change(out, "decode", before->decode.wall.estimate, after->decode.wall.estimate, difference->decode);
+    if (difference->host.run) {
+        struct host_change host = difference->host;
+        json_add_text(out, "slower_host_label", host.run->label);
+        write_change(out, "slower_host", host.baseline->step, host.run->step, host.change);
+    } else {
+        json_add_null(out, "slower_host_label");
+        json_add_null(out, "slower_host");
+    }
     json_open(out, "parts", '{');
     for (size_t i = 0; i < COUNT_OF(part_keys); i++)
         write_change(out, part_keys[i], before->steps.split[i], after->steps.split[i], difference->split[i]);
@@ -129,7 +138,9 @@ static void write_changes(struct buffer *out, const struct run_difference *diffe
     json_add_number(out, "peak_bytes", difference->peak_bytes);
     json_add_bool(out, "baseline_is_lower_bound", difference->baseline_is_lower_bound);
     json_add_bool(out, "peak_is_lower_bound", difference->peak_is_lower_bound);
-    json_add_number(out, "change_bytes", difference->peak_bytes - difference->baseline_peak_bytes);
+    json_add_number(out, "change_bytes", difference->change_bytes);
+    json_add_number(out, "change_low_bytes", difference->change_low_bytes);
+    json_add_number(out, "change_high_bytes", difference->change_high_bytes);
     json_close(out, '}');
 }
 
@@ -142,6 +153,7 @@ static void write_gate(struct buffer *out, const struct run_difference *differen
     json_open(out, "gate", '{');
     json_add_number(out, "limit_share", limit);
     json_add_text(out, "result", gate_name(gate_of(difference, limit)));
+    json_add_bool(out, "stops_build", gate_stops_build(difference, limit));
     json_add_number(out, "more_steps", gate_more_steps(difference, limit));
     json_add_text(out, "text", gate_sentence(out->pool, difference, limit));
     json_close(out, '}');
@@ -163,6 +175,12 @@ void write_difference_reply(struct request *request, const struct run_difference
     json_add_text(out, "summary", difference->summary);
     write_gate(out, difference, limit);
     write_changes(out, difference);
+    struct change_account account = change_account_of(difference, changes.groups[chosen]);
+    json_open(out, "account", '{');
+    json_add_number(out, "rows_change_ns", account.rows_ns);
+    json_add_number(out, "overlap_change_ns", account.overlap_ns);
+    json_add_number(out, "idle_change_ns", account.idle_ns);
+    json_close(out, '}');
     json_open(out, "largest", '{');
     for (size_t group = 0; group < ITEM_GROUP_COUNT; group++)
         table_write_rows(out, item_group_parameter.choices[group], TABLE_OF(compare, changes.groups[group]),

@@ -5,7 +5,7 @@
 #include "handlers/text_units.h"
 #include "processing/analysis/compare/efficiency.h"
 #include "processing/analysis/compare/gate.h"
-#include "processing/analysis/compare/items/item_changes.h"
+#include "processing/analysis/compare/run_rows.h"
 
 enum { WIDTH = 110, LISTED_OPS = 10, LISTED_OTHERS = 5, LISTED_FACTS = 20, NAME_BYTES = 64, RUNS_ACROSS = 4 };
 
@@ -263,6 +263,13 @@ static void write_items(struct text_writer *writer, const struct run_difference 
     text_write_heading(writer, text_format(pool, "%s: %zu of %zu changed (time in a step, on one device)",
                                            titles[group], changed, changes.count));
     text_table_end(writer);
+    struct change_account account = change_account_of(difference, changes);
+    if (group == ITEMS_OP && !isnan(account.overlap_ns))
+        text_write_paragraph(
+            writer, text_format(pool, "Of the step's %s, all rows make %s, their overlap %s, and time without work %s.",
+                                format_time_change(pool, difference->wall.difference),
+                                format_time_change(pool, account.rows_ns), format_time_change(pool, account.overlap_ns),
+                                format_time_change(pool, account.idle_ns)));
 }
 
 static void write_environment(struct text_writer *writer, const struct run_difference *difference)
@@ -333,10 +340,10 @@ static void write_matrix(struct text_writer *writer, const struct run_set *set)
             VEC_PUSH(pool, workloads, workload);
         if (column == hardware.count)
             VEC_PUSH(pool, hardware, run->record->hardware);
-        const char *before = map_get_pointer(&cells, hash_pair(row, column));
-        char *text =
-            text_format(pool, "%s%s%s", before ? before : "", before ? "; " : "", cell_of(pool, run, ROW_STEP));
-        map_claim(pool, &cells, hash_pair(row, column))->pointer = text;
+        struct map_slot *slot = map_claim(pool, &cells, hash_pair(row, column));
+        struct buffer *cell = slot->pointer = slot->pointer ? slot->pointer : NEW(pool, struct buffer);
+        cell->pool = pool;
+        buffer_add_format(cell, "%s%s", cell->size ? "; " : "", cell_of(pool, run, ROW_STEP));
     }
     if (workloads.count < 2)
         return;
@@ -350,8 +357,8 @@ static void write_matrix(struct text_writer *writer, const struct run_set *set)
     for (size_t row = 0; row < workloads.count; row++) {
         text_table_add_cell(writer, text_shorten(pool, workloads.items[row], NAME_BYTES));
         for (size_t column = 0; column < hardware.count; column++) {
-            const char *text = map_get_pointer(&cells, hash_pair(row, column));
-            text_table_add_cell(writer, text ? text : "");
+            struct buffer *cell = map_get_pointer(&cells, hash_pair(row, column));
+            text_table_add_cell(writer, cell ? buffer_text(cell) : "");
         }
     }
     text_table_end(writer);
@@ -360,19 +367,20 @@ static void write_matrix(struct text_writer *writer, const struct run_set *set)
 static void write_workloads(struct text_writer *writer, const struct run_set *set)
 {
     struct pool *pool = writer->out->pool;
-    struct map seen = {0};
-    VEC_EACH (first, set->runs) {
-        const char *workload = first->record->settings.texts[RUN_WORKLOAD];
-        if (map_claim(pool, &seen, hash_text(workload, 0))->value++)
-            continue;
-        VEC(struct compared_run) runs = {0};
-        VEC_EACH (run, set->runs)
-            if (text_is(run->record->settings.texts[RUN_WORKLOAD], workload))
-                VEC_PUSH(pool, runs, *run);
-        for (size_t at = 0; at < runs.count; at += RUNS_ACROSS) {
+    struct map numbers = {0};
+    VEC(compared_run_list) by_workload = {0};
+    VEC_EACH (run, set->runs) {
+        size_t number = map_number(pool, &numbers, hash_text(run->record->settings.texts[RUN_WORKLOAD], 0));
+        if (number == by_workload.count)
+            VEC_PUSH(pool, by_workload, (compared_run_list){0});
+        VEC_PUSH(pool, by_workload.items[number], *run);
+    }
+    VEC_EACH (runs, by_workload) {
+        const char *workload = runs->items[0].record->settings.texts[RUN_WORKLOAD];
+        for (size_t at = 0; at < runs->count; at += RUNS_ACROSS) {
             text_write_heading(writer, text_format(pool, "%s (± is the 95%% interval of the mean)",
                                                    *workload ? text_shorten(pool, workload, NAME_BYTES) : "Runs"));
-            write_columns(writer, runs.items + at, MIN(RUNS_ACROSS, runs.count - at));
+            write_columns(writer, runs->items + at, MIN(RUNS_ACROSS, runs->count - at));
         }
     }
 }

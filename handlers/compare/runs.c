@@ -39,7 +39,7 @@ static session_list chosen_sessions(const struct request *request)
 
 struct run_load_attempt {
     const struct request *request;
-    const struct catalog_session *session;
+    struct session_ref ref;
     struct run_stats *record;
 };
 
@@ -47,8 +47,7 @@ static void try_loading(void *context)
 {
     struct run_load_attempt *attempt = context;
     const struct request *request = attempt->request;
-    attempt->record = load_run(request, (struct session_ref){.catalog = request->catalog, .session = attempt->session},
-                               request_parameters(request), false);
+    attempt->record = load_run(request, attempt->ref, request_parameters(request), false);
 }
 
 /* A session that cannot be read is listed as a failure. A bad parameter or a lack of memory fails the whole request. */
@@ -61,8 +60,10 @@ void handle_runs(struct request *request)
     session_list sessions = chosen_sessions(request);
     struct run_set set = {.limit = NAN};
     VEC(struct run_stats *) records = {0};
+    struct side_file_cache side_files = {.pool = pool};
     VEC_EACH (session, sessions) {
-        struct run_load_attempt attempt = {request, *session, NULL};
+        struct run_load_attempt attempt = {
+            request, {.catalog = request->catalog, .session = *session, .side_files = &side_files}, NULL};
         struct error err;
         if (guard_run(try_loading, &attempt, &err))
             VEC_PUSH(pool, records, attempt.record);

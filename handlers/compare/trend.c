@@ -56,6 +56,7 @@ static void write_shift(struct buffer *out, const struct trend_shift *shift)
     json_add_number(out, "before", shift->before);
     json_add_number(out, "after", shift->after);
     json_add_number(out, "change_share", shift->change_share);
+    json_add_bool(out, "is_gradual", shift->is_gradual);
     json_open(out, "link", '{');
     json_add_text(out, "session", shift->typical_after->session);
     json_add_text(out, "view", "compare");

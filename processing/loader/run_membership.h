@@ -3,6 +3,7 @@
  * The user may open any files together. The files are one run unless something speaks against that:
  *
  * - Two files state the same rank, or jobs of different sizes.
+ * - Wall clocks put two files more than ten minutes apart, and their collectives do not prove that a clock is wrong.
  * - Files of one capture in the catalog have no ranks and share no collective, and their wall clocks put them apart.
  * - Files of different captures lack a sign that they belong together. The signs are ranks of one job with clocks that
  *   are near or that collectives align, or else times that overlap. A file name that repeats suggests a second run on

@@ -12,6 +12,7 @@ struct report_search {
     struct pool *pool;
     report_list *reports;
     bool is_given;
+    struct side_file_cache *cache;
     struct map visited_folders;
     size_t found_count; /* also counts the reports that an earlier search had already added to the list */
 };
@@ -76,7 +77,7 @@ static bool add_folder(struct report_search *search, const char *folder, int dep
         map_number(search->pool, &search->visited_folders, info.node) < visited_count)
         return false;
     bool has_summary = false;
-    side_file_list files = side_files_in(search->pool, folder, depth > 0 ? NULL : may_lead_to_reports);
+    side_file_list files = side_files_in(search->pool, search->cache, folder, depth > 0 ? NULL : may_lead_to_reports);
     VEC_EACH (file, files) {
         enum report_file_kind kind = report_file_kind(file->name);
         if (file->info.type == FILE_FOLDER)
@@ -109,7 +110,7 @@ static void mark_as_distant(struct pool *pool, struct report *report, const char
 void benchmark_reports_add_nearest(struct pool *pool, const struct session_version *version, struct search_roots roots,
                                    bool is_only_session, report_list *reports)
 {
-    struct report_search search = {.pool = pool, .reports = reports};
+    struct report_search search = {.pool = pool, .reports = reports, .cache = roots.cache};
     text_list paths = session_version_one_path_per_folder(pool, version);
     VEC_EACH (path, paths) {
         text_list folders = side_file_folders(pool, *path, roots);

@@ -88,18 +88,18 @@ struct folder_skip {
 void lost_files_assign(struct catalog *catalog)
 {
     struct pool *scratch = pool_new(catalog->pool);
-    struct map skips_by_folder = {0};
     for (size_t i = catalog->skipped.count; i-- > 0;) {
-        struct folder_skip *entry = NEW(scratch, struct folder_skip);
+        struct folder_skip *entry = NEW(catalog->pool, struct folder_skip);
         entry->skip = &catalog->skipped.items[i];
         entry->keys = file_keys_of(scratch, entry->skip->path);
-        struct map_slot *slot = map_claim(scratch, &skips_by_folder, entry->keys.folder);
+        struct map_slot *slot = map_claim(catalog->pool, &catalog->skips_by_folder, entry->keys.folder);
         entry->next = slot->pointer;
         slot->pointer = entry;
     }
     VEC_EACH (session, catalog->sessions) {
         const struct catalog_file *first = (*session)->hosts.items[0].file;
-        const struct folder_skip *entry = map_get_pointer(&skips_by_folder, file_keys_of(scratch, first->path).folder);
+        const struct folder_skip *entry =
+            map_get_pointer(&catalog->skips_by_folder, file_keys_of(scratch, first->path).folder);
         if (!entry || first->is_program)
             continue;
         struct pool *pool = pool_new(scratch);
@@ -123,13 +123,16 @@ text_list lost_files_of_session(struct pool *pool, const struct catalog *catalog
     struct host_file_index index = {0};
     text_list sentences = {0};
     index_session(scratch, &index, session);
-    VEC_EACH (skip, catalog->skipped) {
-        struct str folder = path_folder(skip->path);
-        if (!map_get(&index.folders, hash_bytes(folder.data, folder.size, 0)))
+    struct map visited = {0};
+    VEC_EACH (host, session->hosts) {
+        uint64_t folder = file_keys_of(scratch, host->file->path).folder;
+        if (map_claim(scratch, &visited, folder)->value++)
             continue;
-        struct file_keys keys = file_keys_of(scratch, skip->path);
-        if (is_of_indexed_hosts(scratch, &index, skip->path, keys) && is_lost(scratch, &index, skip->path, keys))
-            VEC_PUSH(pool, sentences, loss_sentence(pool, skip));
+        for (const struct folder_skip *entry = map_get_pointer(&catalog->skips_by_folder, folder); entry;
+             entry = entry->next)
+            if (is_of_indexed_hosts(scratch, &index, entry->skip->path, entry->keys) &&
+                is_lost(scratch, &index, entry->skip->path, entry->keys))
+                VEC_PUSH(pool, sentences, loss_sentence(pool, entry->skip));
     }
     pool_free(scratch);
     return sentences;

@@ -88,6 +88,7 @@ enum visit_result { VISIT_NONE, VISIT_HAS_NO_LOG, VISIT_HAS_LOG };
 struct log_search {
     struct pool *pool;
     struct power_inputs *inputs;
+    struct side_file_cache *cache;
     struct map visits;      /* an enum visit_result by the node of a file or folder */
     bool is_beside_capture; /* then only the folders that are named for power logs are entered */
 };
@@ -110,7 +111,8 @@ static bool add_path(struct log_search *search, const char *path, int depth, boo
     map_claim(pool, &search->visits, info.node)->value = VISIT_HAS_NO_LOG;
     bool has_log = false;
     if (info.type == FILE_FOLDER) {
-        side_file_list files = side_files_in(pool, path, search->is_beside_capture ? may_lead_to_logs : NULL);
+        side_file_list files =
+            side_files_in(pool, search->cache, path, search->is_beside_capture ? may_lead_to_logs : NULL);
         VEC_EACH (file, files)
             if (file->info.type == FILE_FOLDER ? depth > 0 : name_may_be_power_log(file->name))
                 has_log |= add_path(search, file->path, depth - 1, false);
@@ -141,7 +143,7 @@ static void add_nearest(struct log_search *search, const struct session_version 
 void power_logs_add(struct pool *pool, text_list given_paths, const struct session_version *version,
                     struct search_roots roots, struct power_inputs *inputs)
 {
-    struct log_search search = {.pool = pool, .inputs = inputs};
+    struct log_search search = {.pool = pool, .inputs = inputs, .cache = roots.cache};
     /* A parsed log serves later requests too, so the time to parse it does not count against this one. */
     struct deadline paused = deadline_pause();
     VEC_EACH (path, given_paths)

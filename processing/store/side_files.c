@@ -53,7 +53,7 @@ text_list side_file_folders(struct pool *pool, const char *path, struct search_r
     return folders;
 }
 
-side_file_list side_files_in(struct pool *pool, const char *folder, bool (*is_wanted)(const char *name))
+static side_file_list list_side_files(struct pool *pool, const char *folder, bool (*is_wanted)(const char *name))
 {
     struct pool *scratch = pool_new(pool);
     struct folder_listing listing = folder_list(scratch, folder);
@@ -70,6 +70,21 @@ side_file_list side_files_in(struct pool *pool, const char *folder, bool (*is_wa
         }
     pool_free(scratch);
     return files;
+}
+
+side_file_list side_files_in(struct pool *pool, struct side_file_cache *cache, const char *folder,
+                             bool (*is_wanted)(const char *name))
+{
+    if (!cache)
+        return list_side_files(pool, folder, is_wanted);
+    uint64_t key = hash_text(folder, (uintptr_t)is_wanted);
+    side_file_list *files = map_get_pointer(&cache->listings, key);
+    if (!files) {
+        files = NEW(cache->pool, side_file_list);
+        *files = list_side_files(cache->pool, folder, is_wanted);
+        map_claim(cache->pool, &cache->listings, key)->pointer = files;
+    }
+    return *files;
 }
 
 void side_file_check_given(const char *flag, const char *path)

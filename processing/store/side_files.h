@@ -4,11 +4,21 @@
  * RUN/plugins/profile/TIME and then up to the path that the user gave. Any thread may call these. */
 #pragma once
 
+#include "processing/base/map.h"
 #include "processing/io/folder.h"
 
+/* What the searches of one request have found in each folder. Many sessions share their upper folders, and a request
+ * about all of them would otherwise list those once for each session. Set `pool` and zero the rest. Only one thread at
+ * a time may use the cache. */
+struct side_file_cache {
+    struct pool *pool;
+    struct map listings;
+};
+
 struct search_roots {
-    text_list paths;  /* those that were searched for profiles */
-    bool is_confined; /* true for a server, which must never read outside those paths */
+    text_list paths;               /* those that were searched for profiles */
+    bool is_confined;              /* true for a server, which must never read outside those paths */
+    struct side_file_cache *cache; /* may be NULL */
 };
 
 /* The folders to search for the side files of the profile at `path`, nearest first, as absolute paths. A symbolic link
@@ -23,8 +33,10 @@ struct side_file {
 typedef VEC(struct side_file) side_file_list;
 
 /* The files and folders in `folder` that are not hidden and whose names are wanted. `is_wanted` may be NULL, for all.
- * They are sorted by name, with JSON files last, because tools write a table and a JSON file that repeats it. */
-side_file_list side_files_in(struct pool *pool, const char *folder, bool (*is_wanted)(const char *name));
+ * They are sorted by name, with JSON files last, because tools write a table and a JSON file that repeats it. `cache`
+ * may be NULL. */
+side_file_list side_files_in(struct pool *pool, struct side_file_cache *cache, const char *folder,
+                             bool (*is_wanted)(const char *name));
 
 /* Fails with ERR_IO, naming `flag`, unless the path that was given with that flag is a file or a folder. */
 void side_file_check_given(const char *flag, const char *path);

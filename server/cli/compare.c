@@ -98,10 +98,12 @@ static void add_path(const struct request *request, const struct options *option
                                      : catalog_explain_empty(pool, catalog));
     parameter_list parameters = parameters_of_path(pool, options, at + 1);
     VEC(struct run_stats *) records = {0};
+    struct side_file_cache side_files = {.pool = pool};
     VEC_EACH (session, sessions)
         VEC_PUSH(pool, records,
-                 load_run(request, (struct session_ref){.catalog = catalog, .session = *session}, parameters,
-                          options->paths.count <= 2));
+                 load_run(request,
+                          (struct session_ref){.catalog = catalog, .session = *session, .side_files = &side_files},
+                          parameters, options->paths.count <= 2));
     bool has_others = options->paths.count > 1;
     size_t first = set->runs.count;
     path = distinct_part(options->paths, path);
@@ -131,7 +133,7 @@ static void apply_gate(struct pool *pool, const struct run_set *set)
             fail(ERR_NOT_FOUND, "--fail-above: %s has no baseline: no run under the first path has its workload", name);
         enum gate gate = gate_of(run->difference, set->limit);
         const char *sentence = text_format(pool, "%s: %s", name, gate_sentence(pool, run->difference, set->limit));
-        if (gate == GATE_FAILED && !failure)
+        if (gate_stops_build(run->difference, set->limit) && !failure)
             failure = sentence;
         else if (gate != GATE_PASSED)
             log_message("%s", sentence);

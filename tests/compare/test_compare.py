@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 
 import pytest
 from support import ROOT, Space, Trace, power
@@ -54,8 +55,10 @@ def test_the_stub_of_a_last_step_is_left_out(query, tmp_path):
     assert ([row["status"] for row in reply["rows"]], reply["run"]["step_ns"]) == (["kept"] * 3 + ["cut"], MS)
 
 
-def test_drift_is_noted(query, tmp_path):
-    assert "drift" in query("run", write_run(tmp_path, steady_steps(range(MS, MS + 80_000, 2000))))["run"]["remarks"]
+def test_the_interval_of_drifting_steps_spans_the_drift(query, tmp_path):
+    run = query("run", write_run(tmp_path, steady_steps(range(MS, MS + 80_000, 2000))))["run"]
+    assert run["step_low_ns"] < run["steps"]["wall"]["min_ns"] and run["steps"]["drifts"]
+    assert run["quotable"] == "no" and "drift" in run["remarks"]
 
 
 def test_without_steps_the_whole_run_is_one_and_without_work_there_is_none(query, tmp_path):
@@ -84,9 +87,9 @@ def test_the_gate_over_200_seeded_pairs(serve, tmp_path):
         return [server.get("compare", fail_above="5%", limit=1, **pair) for pair in pairs]
 
     equal, slow = replies("b"), replies("slow")
-    assert sum(reply["gate"]["result"] == "failed" for reply in equal) == 0
+    assert sum(reply["gate"]["stops_build"] for reply in equal) == 0
     assert 1 <= sum(reply["verdict"] != "same" for reply in equal) <= 20  # one in twenty is due
-    missed = [reply for reply in slow if reply["gate"]["result"] != "failed"]
+    missed = [reply for reply in slow if not reply["gate"]["stops_build"]]
     assert len(missed) <= 2 and {reply["gate"]["result"] for reply in missed} <= {"undecided"}
     assert {(reply["rows"][0]["name"], reply["rows"][0]["status"]) for reply in slow} == {("aten::softmax", "rose")}
 
@@ -140,10 +143,63 @@ def test_kernels_modules_memory_and_versions_of_pytorch(query, tmp_path):
         "baseline_bytes": 4096,
         "peak_bytes": 1024,
         "change_bytes": -3072,
+        "change_low_bytes": -3072,
+        "change_high_bytes": -3072,
         "baseline_is_lower_bound": False,
         "peak_is_lower_bound": False,
     }
     assert reply["environment"] == [{"key": "cuda_runtime_version", "baseline": "12000", "value": "12007"}]
+
+
+@pytest.mark.parametrize(
+    ("bounded", "changes"), [("ab", [None, None, None]), ("a", [None, None, 3072]), ("b", [None, 3072, None])]
+)
+def test_lower_bounds_of_memory_are_not_subtracted(query, tmp_path, bounded, changes):
+    for name, peak in (("a", 1024), ("b", 4096)):
+        trace = Trace()
+        trace.step(0, 0, MS)
+        if name in bounded:
+            trace.operator("aten::mm", 10, 1000)
+        else:
+            trace.kernel("gemm", 10, 1000)
+        trace.memory(5, peak, peak, device=-1 if name in bounded else 0)
+        trace.write(tmp_path / name / "host.json")
+    memory = query("compare", tmp_path / "b", baseline=tmp_path / "a")["memory"]
+    assert [memory[key] for key in ("change_bytes", "change_low_bytes", "change_high_bytes")] == changes
+
+
+def test_of_many_unchanged_ops_none_rises_by_chance(query, tmp_path):
+    dice = random.Random(0)
+    for side in "ab":
+        times = {f"op{number}x": 1000 + 200 * (side == "b" and number == 7) for number in range(200)}
+        steps = [{name: round(dice.gauss(time, 30)) for name, time in times.items()} | {"idle": 9} for _ in range(30)]
+        write_tpu(tmp_path / side, steps)
+    rows = query("compare", tmp_path / "b", baseline=tmp_path / "a", limit=200)["rows"]
+    assert [(row["name"], row["status"]) for row in rows if row["status"] != "same"] == [("op7x", "rose")]
+
+
+def test_rows_overlap_and_idle_time_add_up_to_the_change(query, tmp_path):
+    trace = trace_of(steady_steps([2 * MS] * 8))
+    for step in range(8):
+        trace.kernel("beside", 1000 + 2 * MS * step + MS, MS // 4, stream=8)
+    paths = write_run(tmp_path / "a", steady_steps([MS] * 8)), trace.write(tmp_path / "b/host.json")
+    reply = as_json(query, *paths)
+    assert list(reply["account"].values()) == [0.75 * MS, -0.25 * MS, 0.5 * MS] and reply["step"]["change_ns"] == MS
+    assert "all rows make +750 µs, their overlap -250 µs, and time without work +500 µs" in printed(query, *paths)
+
+
+def test_an_op_that_stalls_on_a_schedule_counts_at_its_rate(query, tmp_path):
+    for side, first in (("a", 5), ("b", 15)):
+        write_run(tmp_path / side, steady_steps([11 * MS if at % 20 == first else MS for at in range(60)]))
+    (row,) = as_json(query, tmp_path / "a", tmp_path / "b")["rows"]
+    assert (row["baseline_ns"], row["time_ns"], row["count"]) == pytest.approx((0.75 * MS, 0.75 * MS, 1))
+
+
+def test_the_environment_is_that_of_every_host(query, tmp_path):
+    for side, host, version in (("a", 0, 1), ("a", 1, 1), ("b", 0, 1), ("b", 1, 2)):
+        trace_of(steady_steps([MS]), cuda_driver_version=version).write(tmp_path / side / f"worker{host}.json")
+    reply = as_json(query, tmp_path / "a", tmp_path / "b")
+    assert reply["environment"] == [{"key": "cuda_driver_version", "baseline": "1", "value": "1 | 2"}]
 
 
 def test_a_compiled_operator_matches_the_one_in_its_module(query, tmp_path):
@@ -235,11 +291,12 @@ def pair(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("limit", "result"), [("5%", "failed"), ("10%", "failed"), ("12%", "undecided"), ("20", "passed")]
+    ("limit", "result", "status"),
+    [("5%", "failed", 1), ("10%", "undecided", 1), ("12%", "undecided", 0), ("20", "passed", 0)],
 )
-def test_the_exit_status_follows_the_gate(query, pair, limit, result):
+def test_the_exit_status_follows_the_gate(query, pair, limit, result, status):
     done = query.run("compare", *pair, "--fail-above", limit, "--format=json")
-    assert (json.loads(done.stdout)["gate"]["result"], done.returncode) == (result, result == "failed")
+    assert (json.loads(done.stdout)["gate"]["result"], done.returncode) == (result, status)
     assert (result in done.stderr.decode()) == (result != "passed")
 
 
@@ -444,6 +501,7 @@ def test_one_step_on_two_kinds_of_gpu(query, corpus):
             row[key] for row in reply["largest"]["category"] if row["name"] == "launched before recording began"
         )
         assert sum(row[key] for row in reply["rows"]) - early == launched_in_step_ns(path)
+    assert sum(row["change_ns"] for row in reply["rows"]) == pytest.approx(reply["device"]["change_ns"])
     operators = [row for row in reply["rows"] if row["kind"].startswith("aten::")]
     assert not [row for row in operators[:20] if row["status"] in ("came", "went")]
 

@@ -1,12 +1,16 @@
 """The gate never passes what it has not seen."""
 
+import itertools
 import json
+import math
 import os
 import random
 import re
+from collections import Counter
 
 import pytest
 from support import Space, Trace
+from support.ranks import group_args
 from support.runs import noisy_steps, space_of, steady_steps, trace_of, write_run
 
 MS = 1_000_000
@@ -17,7 +21,8 @@ def gate(query, *arguments):
     done = query.run("compare", *arguments, "--fail-above", "5%", "--format", "json")
     reply = json.loads(done.stdout)
     result = reply["gate"]["result"]
-    assert done.returncode == (result == "failed")
+    assert done.returncode == reply["gate"]["stops_build"]
+    assert result == "undecided" or done.returncode == (result == "failed")
     assert (result in done.stderr.decode()) == (result != "passed")
     return reply
 
@@ -41,7 +46,8 @@ def write_ranks(folder, ranks, world_size=None, length=MS, name="rank{}.pt.trace
 def test_a_stall_at_every_20th_step_is_part_of_the_run(query, tmp_path, count, first):
     stalled = write_lengths(tmp_path / "b", count, dict.fromkeys(range(first, count, 20), 11 * MS))
     reply = gate(query, write_lengths(tmp_path / "a", count), stalled)
-    assert (reply["gate"]["result"], reply["step"]["change_share"]) == ("failed", pytest.approx(0.5))
+    assert (reply["gate"]["stops_build"], reply["step"]["change_share"]) == (True, pytest.approx(0.5))
+    assert reply["gate"]["result"] == ("failed" if count > 40 else "undecided")  # Two stalls may be chance.
     assert (reply["run"]["steps"]["outlier_count"], reply["run"]["steps"]["stall_period"]) == (0, 20)
     assert sum(part["change_ns"] for part in reply["parts"].values()) == pytest.approx(0.5 * MS)
 
@@ -66,16 +72,16 @@ def test_frequent_stalls_in_a_short_noisy_run_count_at_their_rate(query, tmp_pat
         ({30: 40}, [30], "passed"),
         ({0: 900, 30: 40}, [30], "passed"),
         ({99: 40}, [99], "passed"),
-        ({14: 6, 23: 30, 71: 9}, [], "failed"),
-        ({14: 5, 23: 900, 71: 5, 80: 5}, [23], "failed"),
-        ({97: 9, 98: 9, 99: 9}, [], "failed"),
+        ({14: 6, 23: 30, 71: 9}, [], "undecided"),
+        ({14: 5, 23: 900, 71: 5, 80: 5}, [23], "undecided"),
+        ({97: 9, 98: 9, 99: 9}, [], "undecided"),
     ],
 )
 def test_only_a_stall_that_happens_once_is_an_outlier(query, tmp_path, stalls, outliers, result):
     stalled = write_lengths(tmp_path / "b", 100, {number: length * MS for number, length in stalls.items()})
     reply = gate(query, write_lengths(tmp_path / "a", 100), stalled)
     assert [row["name"] for row in reply["run"]["steps"]["outliers"]] == [f"ProfilerStep#{n}" for n in outliers]
-    assert reply["gate"]["result"] == result
+    assert (reply["gate"]["result"], reply["gate"]["stops_build"]) == (result, result != "passed")
     assert ("which do not count" in reply["gate"]["text"]) == (result == "passed")
 
 
@@ -86,7 +92,7 @@ def test_a_stall_in_each_repeat_recurs(query, tmp_path):
     assert gate(query, before, tmp_path / "b")["run"]["outlier_count"] == 1
     write_lengths(tmp_path / "b/2", 40, {31: 16 * MS})
     reply = gate(query, before, tmp_path / "b")
-    assert (reply["gate"]["result"], reply["step"]["change_share"]) == ("failed", pytest.approx(0.5))
+    assert (reply["gate"]["stops_build"], reply["step"]["change_share"]) == (True, pytest.approx(0.5))
     assert [repeat["count"] for repeat in reply["run"]["repeats"]] == [30, 30] and "3σ" not in reply["run"]["remarks"]
 
 
@@ -97,15 +103,15 @@ def test_a_last_step_without_its_loader_does_not_dilute_the_change(query, tmp_pa
     assert (reply["gate"]["result"], reply["step"]["change_share"]) == ("failed", pytest.approx(0.07))
 
 
-def trial_steps(seed, count, noise, period=0, chance=0.0, slowdown=0.0):
+def trial_steps(seed, count, noise, period=0, chance=0.0, slowdown=0.0, correlation=0.0):
     """Steps of 1 ms, which stall for 10 ms once in `period` steps, or for 1 to 3 ms by `chance`."""
     dice = random.Random(str(seed))
-    phase = dice.randrange(period or 1)
-    stalls = [
-        10 * (period > 0 and number % period == phase) + dice.uniform(1, 3) * (dice.random() < chance)
-        for number in range(count)
-    ]
-    return steady_steps([round(MS * (1 + stall) * (1 + slowdown) * dice.lognormvariate(0, noise)) for stall in stalls])
+    phase, lengths, pace = dice.randrange(period or 1), [], dice.gauss(0, noise)
+    for number in range(count):
+        stall = 10 * (period > 0 and number % period == phase) + dice.uniform(1, 3) * (dice.random() < chance)
+        pace = correlation * pace + dice.gauss(0, noise * math.sqrt(1 - correlation**2))
+        lengths.append(round(MS * (1 + stall) * (1 + slowdown) * math.exp(pace)))
+    return steady_steps(lengths)
 
 
 TRIALS = int(os.environ.get("GATE_TRIALS", "8"))
@@ -122,12 +128,13 @@ TRIALS = int(os.environ.get("GATE_TRIALS", "8"))
         ({"count": 55, "noise": 0.2}, {"slowdown": 0.1}, 0.4),
         ({"count": 400, "noise": 0.03, "chance": 0.05}, {"slowdown": 0.1}, 0.25),
         ({"count": 55, "noise": 0.03, "chance": 0.05}, {"slowdown": 0.1}, 0.5),
+        ({"count": 55, "noise": 0.05, "correlation": 0.9}, {"slowdown": 0.1}, 0.4),
         ({"count": 3, "noise": 0.03}, {"slowdown": 0.1}, 0.25),
     ],
     ids=str,
 )
 def test_seeded_runs_fail_if_they_are_slower(serve, tmp_path, shape, change, most_wrong_share):
-    """Runs that are too short for their noise are judged by their estimates, which may be wrong but never pass."""
+    """Runs that are too short for their noise are undecided, and then stop the build by their estimates."""
     for seed in range(TRIALS):
         for name, options in (("a", shape), ("b", shape), ("slow", shape | change)):
             space_of(trial_steps((name, seed), **options)).write(tmp_path / f"{name}{seed}/host.xplane.pb")
@@ -137,11 +144,12 @@ def test_seeded_runs_fail_if_they_are_slower(serve, tmp_path, shape, change, mos
         pairs = ({"session": f"{name}{seed}", "baseline": f"a{seed}"} for seed in range(TRIALS))
         return [server.get("compare", fail_above="5%", limit=0, **pair)["gate"] for pair in pairs]
 
-    alarms = [one for one in gates("b") if one["result"] == "failed"]
-    misses = [one for one in gates("slow") if one["result"] != "failed"]
-    decided = [one for one in alarms + misses if one["more_steps"] == 0]
-    print(f"{shape} {change}: {len(alarms)} false alarms, {len(misses)} misses, {len(decided)} of them decided")
-    assert max(len(alarms), len(misses)) <= most_wrong_share * TRIALS and len(decided) <= 0.025 * TRIALS
+    equal, slow = gates("b"), gates("slow")
+    alarms, misses = [one for one in equal if one["stops_build"]], [one for one in slow if not one["stops_build"]]
+    counts = [Counter(one["result"] for one in side) for side in (equal, slow)]
+    print(f"{shape} {change}: {counts}, {len(alarms)} equal runs stopped, {len(misses)} slow runs not stopped")
+    assert max(len(alarms), len(misses)) <= most_wrong_share * TRIALS
+    assert counts[0]["failed"] + counts[1]["passed"] <= 0.025 * TRIALS
 
 
 # Too few steps
@@ -150,17 +158,17 @@ def test_seeded_runs_fail_if_they_are_slower(serve, tmp_path, shape, change, mos
 @pytest.mark.parametrize("count", [1, 2, 3, 12, 60])
 def test_a_run_passes_against_itself(query, tmp_path, count):
     run = write_run(tmp_path, noisy_steps(count, count=count, noise=0.5))
-    assert gate(query, run, run)["gate"]["result"] != "failed"
+    assert not gate(query, run, run)["gate"]["stops_build"]
 
 
-def test_one_step_that_is_ten_times_slower_fails(query, tmp_path):
+def test_one_step_that_is_ten_times_slower_stops_the_build(query, tmp_path):
     reply = gate(query, write_lengths(tmp_path / "a", 1), write_lengths(tmp_path / "b", 1, length=10 * MS))
-    assert (reply["gate"]["result"], reply["gate"]["more_steps"]) == ("failed", 1)
+    assert [reply["gate"][key] for key in ("result", "stops_build", "more_steps")] == ["undecided", True, 1]
     assert "+900%, is over the limit" in reply["gate"]["text"] and "1 more step " in reply["gate"]["text"]
 
 
-@pytest.mark.parametrize(("factor", "undecided", "decided"), [(1.1, "failed", "failed"), (1, "undecided", "passed")])
-def test_the_steps_that_it_asks_for_decide(query, tmp_path, factor, undecided, decided):
+@pytest.mark.parametrize(("factor", "decided"), [(1.1, "failed"), (1, "passed")])
+def test_the_steps_that_it_asks_for_decide(query, tmp_path, factor, decided):
     def reply_for(count):
         lengths = [1.1 * MS, 0.9 * MS, 0.9 * MS, 1.1 * MS] * -(-count // 4)
         a, b = (write_run(tmp_path / name, steady_steps([round(by * length) for length in lengths]))
@@ -169,7 +177,8 @@ def test_the_steps_that_it_asks_for_decide(query, tmp_path, factor, undecided, d
 
     first = reply_for(8)
     more = first["more_steps"]
-    assert first["result"] == undecided and f"about {more} more steps" in first["text"]
+    assert (first["result"], first["stops_build"]) == ("undecided", decided == "failed")
+    assert f"about {more} more steps" in first["text"]
     assert reply_for(8 + more // 2)["more_steps"] > 0
     enough = reply_for(8 + more)
     assert (enough["result"], enough["more_steps"]) == (decided, 0)
@@ -245,13 +254,48 @@ def test_a_repeat_that_left_an_empty_file_fails(query, tmp_path, lost):
         (([0, 1, 2], None), ([0, 2], None), "The run: It has 2 hosts, and the baseline has 3: it lacks rank1."),
         (([0], None), ([0, 1], None), "The baseline: It has 1 host, and the run has 2"),
         (([0, 1, 2, 3], 4), ([0, 1], 2), "The run: It has 2 hosts"),
-        (([0], 4), ([0], 4), None),
+        (([0], 4), ([0], 4), "do not wait for all others"),
         (([0, 1], 2), ([0, 1, 2, 3], 4), None),
     ],
 )
 def test_missing_ranks_and_hosts(query, tmp_path, before, after, fault):
     result = gate(query, write_ranks(tmp_path / "a", *before), write_ranks(tmp_path / "b", *after))["gate"]
     assert result["result"] == ("failed" if fault else "passed") and (fault or "") in result["text"]
+
+
+@pytest.mark.parametrize(("group", "result"), [(None, "passed"), ([0, 1, 2, 3], "passed"), ([0, 1], "failed")], ids=str)
+def test_rank_0_stands_for_the_job_only_if_it_waits_for_every_rank(query, tmp_path, group, result):
+    for side in "ab":
+        trace = trace_of(steady_steps([MS] * 8), distributedInfo={"rank": 0, "world_size": 4})
+        for step in range(8):
+            trace.kernel("ncclDevKernel_AllReduce", step * MS + 2000, 1000, args=group and group_args("g", group))
+        trace.write(tmp_path / side / "rank0.pt.trace.json")
+    assert gate(query, tmp_path / "a", tmp_path / "b")["gate"]["result"] == result
+    assert gate(query, tmp_path / "a", tmp_path / "a")["gate"]["result"] == "passed"
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize(("slowdown", "result"), [(0, "passed"), (0.03, "passed"), (0.15, "failed")])
+def test_one_slower_rank_of_four_that_do_not_wait_for_it(query, tmp_path, repeats, slowdown, result):
+    for side, repeat, rank in itertools.product("ab", range(repeats), range(4)):
+        steps = trial_steps((side, repeat, rank), 50, 0.01, slowdown=slowdown * (side == "b" and rank == 2))
+        trace = trace_of(steps, distributedInfo={"rank": rank, "world_size": 4})
+        trace.write(tmp_path / f"{side}/{repeat}/w{rank}.pt.trace.json")
+    reply = gate(query, tmp_path / "a", tmp_path / "b")
+    assert (reply["gate"]["result"], reply["slower_host_label"]) == (result, "rank 2" if slowdown else None)
+    assert ("the change of rank 2" in reply["gate"]["text"]) == (result == "failed")
+    assert not slowdown or reply["slower_host"]["change_share"] == pytest.approx(slowdown, abs=0.01)
+
+
+def test_ranks_that_were_recorded_hours_apart_fail(query, tmp_path):
+    for rank in range(2):
+        header = {
+            "distributedInfo": {"rank": rank, "world_size": 2},
+            "baseTimeNanoseconds": 1760 * 10**15 + rank * 10**13,
+        }
+        trace_of(steady_steps([MS] * 8), **header).write(tmp_path / f"b/rank{rank}.pt.trace.json")
+    (fault,) = gate(query, write_ranks(tmp_path / "a", [0, 1], 2), tmp_path / "b")["faults"]
+    assert "not all recorded together" in fault
 
 
 def test_a_chosen_host_is_gated_alone(query, tmp_path):

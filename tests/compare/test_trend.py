@@ -6,7 +6,7 @@ import os
 import shutil
 
 import pytest
-from support import ROOT, Space
+from support import ROOT, Space, Trace
 from support.fleet import Fleet, host_name
 from support.heaps import MIB, Heap
 from support.runs import space_of, steady_steps, trace_of, write_series
@@ -134,6 +134,30 @@ def test_captures_are_in_the_order_of_their_clocks(query, tmp_path):
         trace = trace_of(steady_steps([MS] * 2), baseTimeNanoseconds=EPOCH_NS + day * DAY_NS)
         trace.write(tmp_path / commit / "h.pt.trace.json")
     assert names(query("trend", tmp_path)) == ["f00d", "beef", "cafe"]
+
+
+@pytest.mark.parametrize("follows_dates", [False, True])
+def test_an_undated_capture_hides_no_shift(query, tmp_path, follows_dates):
+    for day in range(20):
+        trace = trace_of(steady_steps([MS + 300_000 * (day >= 10)] * 2), baseTimeNanoseconds=EPOCH_NS + day * DAY_NS)
+        trace.write(tmp_path / f"c{day if follows_dates else day * 7 % 20}/h.pt.trace.json")
+    trace_of(steady_steps([MS] * 2)).write(tmp_path / "c1x/h.pt.trace.json")
+    trend = query("trend", tmp_path)
+    (shift,) = trend["shifts"]
+    assert (shift["name"], shift["change_share"], shift["is_gradual"]) == ("c10", pytest.approx(0.3), False)
+    assert [row["status"] for row in trend["rows"] if not row["recorded"]] == ["ok" if follows_dates else "undated"]
+
+
+def test_a_leak_is_gradual_and_a_lower_bound_is_no_level(query, tmp_path):
+    for name, device in (("exact", 0), ("bound", -1)):
+        for number in range(30):
+            trace = Trace()
+            (trace.operator if device < 0 else trace.kernel)("aten::mm", 10, 1000)
+            trace.memory(5, (30 + number) * MIB, (30 + number) * MIB, device=device)
+            trace.write(tmp_path / f"{name}/{number}/h.json")
+    shifts = query("trend", tmp_path, series="exact")["shifts"]
+    assert {(shift["measure"], shift["is_gradual"]) for shift in shifts} == {("peak_bytes", True)}
+    assert query("trend", tmp_path, series="bound")["shifts"] == []
 
 
 def test_traces_side_by_side_are_a_series(query, tmp_path):

@@ -217,6 +217,24 @@ def test_separate_runs_are_listed_and_not_compared(query, tmp_path, apart_ns):
     assert "separate_runs" in codes(overview) and "straggler" not in [each["code"] for each in overview["findings"]]
 
 
+@pytest.mark.parametrize("name", ["rank{}.pt.trace.json", "rank{}/trace.json"])
+@pytest.mark.parametrize(("seeds", "is_one_run"), [((1, 1), True), ((1, 2), False), ((None, None), False)])
+def test_files_hours_apart_are_one_run_only_if_their_collectives_share_each_delay(
+    query, tmp_path, name, seeds, is_one_run
+):
+    for rank, seed in enumerate(seeds):
+        trace = Trace(distributedInfo={"rank": rank, "world_size": 2}, baseTimeNanoseconds=NOW_NS + rank * 10**13)
+        dice, at_ns = random.Random(seed), 0
+        for step in range(20):
+            length_ns = 10 * MS + (dice.randrange(100_000) if seed else 0)
+            trace.step(step, at_ns, length_ns)
+            trace.kernel("gemm", at_ns, 5 * MS)
+            trace.kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", at_ns + 5 * MS, length_ns - 6 * MS)
+            at_ns += length_ns
+        trace.write(tmp_path / name.format(rank))
+    assert ("separate_runs" not in codes(query("overview", tmp_path))) == is_one_run
+
+
 def test_ranks_in_sibling_folders_are_one_run(query, tmp_path):
     write_job(tmp_path, name="rank{}/trace.json")
     assert b"3 hosts, 3 devices" in query.raw("report", tmp_path)

@@ -79,7 +79,9 @@ class Trace:
         self.span(name, start_ns, duration_ns, cat="cpu_op", tid=tid, args=dict(args or {}))
 
     def memory(self, at_ns: Nanoseconds, allocated_bytes: int, change_bytes: int, device: int = 0) -> None:
-        args = {"Total Allocated": allocated_bytes, "Bytes": change_bytes, "Device Id": device, "Device Type": 1}
+        """Device -1 is the CPU."""
+        args = {"Total Allocated": allocated_bytes, "Bytes": change_bytes, "Device Id": device}
+        args["Device Type"] = int(device >= 0)
         self.add("i", "[memory]", at_ns, cat="cpu_instant_event", s="t", args=args)
 
     def kernel(

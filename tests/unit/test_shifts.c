@@ -8,7 +8,7 @@
 #include "tests/unit/unit.h"
 
 enum { LONGEST = 300, TRIALS = 100 };
-enum noise { NORMAL, STALLS, WANDERING };
+enum noise { NORMAL, STALLS, WANDERING, DRIFTING };
 
 static double uniform(struct dice *dice)
 {
@@ -34,7 +34,9 @@ static const struct scenario {
     {"steady, 60", NORMAL, 60, .least_right = 0.97},
     {"steady, 300", NORMAL, 300, .least_right = 0.97},
     {"steady with stalls, 60", STALLS, 60, .least_right = 0.97},
-    {"wandering, 60", WANDERING, 60, .least_right = 0.85},
+    {"wandering, 60", WANDERING, 60, .least_right = 0.92},
+    {"drifting, 60", DRIFTING, 60, .least_right = 0.92},
+    {"3 sigma while drifting", DRIFTING, 60, 30, 60, 3, 0.8},
     {"2 sigma after 30 of 60", NORMAL, 60, 30, 60, 2, 0.8},
     {"3 sigma after 30 of 60", NORMAL, 60, 30, 60, 3, 0.93},
     {"3 sigma with stalls", STALLS, 60, 30, 60, 3, 0.85},
@@ -51,16 +53,21 @@ static bool is_near(size_t at, size_t wanted)
 static bool is_found_right(const struct scenario *scenario, struct dice *dice)
 {
     double values[LONGEST], noise = normal(dice);
+    double correlation = scenario->noise == WANDERING ? 0.5 : scenario->noise == DRIFTING ? 0.9 : 0;
     for (size_t i = 0; i < scenario->count; i++) {
-        noise = scenario->noise == WANDERING ? 0.5 * noise + sqrt(0.75) * normal(dice) : normal(dice);
+        noise = correlation * noise + sqrt(1 - correlation * correlation) * normal(dice);
         values[i] = 100 + 3 * (noise + (i >= scenario->from && i < scenario->to ? scenario->sigmas : 0));
         if (scenario->noise == STALLS && uniform(dice) < 0.05)
             values[i] *= 1.5 + 4 * uniform(dice);
     }
     level_list levels = find_levels(test_pool, values, scenario->count, (struct least_change){0.02, 0});
+    VEC(size_t) found = {0};
+    VEC_EACH (level, levels)
+        if (level->from && !level->is_gradual)
+            VEC_PUSH(test_pool, found, level->from);
     size_t cuts = (scenario->from > 0) + (scenario->from > 0 && scenario->to < scenario->count);
-    return levels.count == cuts + 1 && (cuts < 1 || is_near(levels.items[1].from, scenario->from)) &&
-           (cuts < 2 || is_near(levels.items[2].from, scenario->to));
+    return found.count == cuts && (cuts < 1 || is_near(found.items[0], scenario->from)) &&
+           (cuts < 2 || is_near(found.items[1], scenario->to));
 }
 
 START_TEST(shifts_are_found_and_noise_is_not)
@@ -108,7 +115,7 @@ START_TEST(values_without_noise_are_cut_exactly)
 }
 END_TEST
 
-START_TEST(a_steady_climb_is_a_staircase)
+START_TEST(a_steady_climb_is_gradual)
 {
     double values[LONGEST];
     for (size_t count = 30; count <= LONGEST; count *= 3) {
@@ -117,7 +124,7 @@ START_TEST(a_steady_climb_is_a_staircase)
         level_list levels = find_levels(test_pool, values, count, (struct least_change){0.02, 0});
         ck_assert_msg(levels.count > 1, "a climb over %zu values has no shift", count);
         for (size_t i = 1; i < levels.count; i++)
-            ck_assert(levels.items[i].median > levels.items[i - 1].median);
+            ck_assert(levels.items[i].median > levels.items[i - 1].median && levels.items[i].is_gradual);
     }
 }
 END_TEST
@@ -127,5 +134,5 @@ TEST_CASE("shifts", tests)
     tcase_set_tags(tests, "serial");
     tcase_add_loop_test(tests, shifts_are_found_and_noise_is_not, 0, COUNT_OF(scenarios));
     tcase_add_test(tests, values_without_noise_are_cut_exactly);
-    tcase_add_test(tests, a_steady_climb_is_a_staircase);
+    tcase_add_test(tests, a_steady_climb_is_gradual);
 }

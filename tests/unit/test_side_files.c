@@ -5,7 +5,8 @@
 /* None of these paths exists, so they resolve to themselves. */
 static const char *searched(const char *profile, const char *root, bool is_confined)
 {
-    text_list folders = side_file_folders(test_pool, profile, (struct search_roots){{&root, 1, 1}, is_confined});
+    text_list folders = side_file_folders(test_pool, profile,
+                                          (struct search_roots){.paths = {&root, 1, 1}, .is_confined = is_confined});
     struct buffer out = {.pool = test_pool};
     VEC_EACH (folder, folders)
         buffer_add_format(&out, "%s%s", out.size ? " " : "", *folder);

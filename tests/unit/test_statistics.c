@@ -54,6 +54,39 @@ GUARDED_TEST(a_change_has_welchs_and_fiellers_intervals)
     ck_assert_double_eq_tol((110 - 100 * high) / sqrt(1 + high * high), -2.7764, 1e-3);
 }
 
+GUARDED_TEST(a_change_at_the_end_of_its_interval_has_a_chance_of_one_in_twenty)
+{
+    struct change change =
+        change_between((struct estimate){100, 1, 2}, (struct estimate){100 + 2.7764 * sqrt(2), 1, 2});
+    ck_assert_double_eq_tol(change.chance, 0.05, 1e-4);
+}
+
+/* Returns how often the interval holds the true mean of 0, for 45 values with this correlation between neighbours. */
+static double covered_share(double correlation)
+{
+    enum { TRIALS = 1000, COUNT = 45, SETTLING = 100 };
+    struct dice dice = {.seed = 1};
+    double covered = 0, values[COUNT], value = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        for (int i = 0; i < SETTLING + COUNT; i++) {
+            value = correlation * value + (double)(dice_bits(&dice) >> 11) * 0x1p-53 - 0.5;
+            values[MAX(i - SETTLING, 0)] = value;
+        }
+        struct estimate estimate =
+            estimate_with_correlation(sample_of(test_pool, values, COUNT).estimate, values, COUNT);
+        covered += fabs(estimate.mean) <= estimate_margin(estimate);
+    }
+    return covered / TRIALS;
+}
+
+GUARDED_TEST(an_interval_holds_the_mean_of_values_that_depend_on_their_neighbours)
+{
+    ck_assert_double_eq_tol(covered_share(0), 0.95, 0.02);
+    ck_assert_double_eq_tol(covered_share(0.3), 0.95, 0.03);
+    ck_assert_double_eq_tol(covered_share(0.6), 0.95, 0.03);
+    ck_assert_double_eq_tol(covered_share(0.9), 0.95, 0.03);
+}
+
 GUARDED_TEST(a_baseline_that_may_be_zero_allows_any_rise)
 {
     ck_assert_double_infinite(change_between((struct estimate){1, 1, 9}, (struct estimate){5, 1, 9}).share_high);
@@ -65,14 +98,14 @@ static enum gate gate_at_five_percent(double share_low, double share, double sha
     return gate_of(&(struct run_difference){.wall = wall}, 0.05);
 }
 
-GUARDED_TEST(the_gate_goes_by_the_estimate_if_the_interval_holds_the_limit)
+GUARDED_TEST(only_an_interval_on_one_side_of_the_limit_decides)
 {
     ck_assert_int_eq(gate_at_five_percent(-0.02, 0.01, 0.04), GATE_PASSED);
     ck_assert_int_eq(gate_at_five_percent(0.05, 0.05, 0.05), GATE_PASSED);
     ck_assert_int_eq(gate_at_five_percent(-0.04, 0.04, 0.12), GATE_UNDECIDED);
     ck_assert_int_eq(gate_at_five_percent(NAN, 0, NAN), GATE_UNDECIDED);
-    ck_assert_int_eq(gate_at_five_percent(0.04, 0.12, 0.20), GATE_FAILED);
-    ck_assert_int_eq(gate_at_five_percent(NAN, 9, NAN), GATE_FAILED);
+    ck_assert_int_eq(gate_at_five_percent(0.04, 0.12, 0.20), GATE_UNDECIDED);
+    ck_assert_int_eq(gate_at_five_percent(NAN, 9, NAN), GATE_UNDECIDED);
     ck_assert_int_eq(gate_at_five_percent(NAN, NAN, NAN), GATE_FAILED);
     ck_assert_int_eq(gate_at_five_percent(0.06, 0.065, 0.07), GATE_FAILED);
 }
@@ -100,7 +133,9 @@ TEST_CASE("statistics", tests)
     tcase_add_test(tests, one_value_has_no_interval_and_a_nan_spoils_all);
     tcase_add_test(tests, groups_give_the_error_between_their_means);
     tcase_add_test(tests, a_change_has_welchs_and_fiellers_intervals);
+    tcase_add_test(tests, a_change_at_the_end_of_its_interval_has_a_chance_of_one_in_twenty);
+    tcase_add_test(tests, an_interval_holds_the_mean_of_values_that_depend_on_their_neighbours);
     tcase_add_test(tests, a_baseline_that_may_be_zero_allows_any_rise);
-    tcase_add_test(tests, the_gate_goes_by_the_estimate_if_the_interval_holds_the_limit);
+    tcase_add_test(tests, only_an_interval_on_one_side_of_the_limit_decides);
     tcase_add_test(tests, warm_up_and_outliers_are_left_out_of_the_mean);
 }

@@ -12,6 +12,8 @@ enum { SHUFFLES = 1999 };
 #define BUMP_CHANCE 0.01
 #define LEAST_STRENGTH 4.0   /* in standard errors */
 #define MOST_CORRELATION 0.6 /* a steady climb has nearly 1, and would otherwise pass for noise */
+#define WANDERING_SIGMAS 2.0 /* how significant the correlation must be for values to wander */
+#define JUMP_SIGMAS 3.5
 #define SIGMAS_PER_MAD 1.4826
 
 struct level_search {
@@ -149,7 +151,7 @@ static struct trend_level measure_level(const struct level_search *search, size_
         search->spare[i - 1] = fabs(search->values[from + i] - search->values[from + i - 1]);
     if (count > FEWEST_OF_A_LEVEL)
         spread = fmin(spread, 2 * median_of(search->spare, count - 1));
-    return (struct trend_level){from, to, median, SIGMAS_PER_MAD * spread};
+    return (struct trend_level){from, to, median, SIGMAS_PER_MAD * spread, false};
 }
 
 static void propose_cuts(struct level_search *search)
@@ -200,15 +202,21 @@ static void refine_cut(struct level_search *search, size_t cut)
     *after = measure_level(search, best, after->to);
 }
 
-/* Correlated values wander further than shuffled ones. Returns the factor by which that widens standard errors. */
-static double autocorrelation_factor(const struct level_search *search)
+/* Returns the correlation of each value's distance from its level with the next one's. */
+static double residual_correlation(const struct level_search *search)
 {
     VEC_EACH (level, search->levels)
         for (size_t i = level->from; i < level->to; i++)
             search->spare[i] = fmax(-2 * level->scatter, fmin(search->values[i] - level->median, 2 * level->scatter));
     /* Fitting a level removes some of the correlation, which is added back here. */
     double lost = 2 * (double)search->levels.count / (double)search->count;
-    double correlation = fmin(fmax(serial_correlation(search->spare, search->count) + lost, 0), MOST_CORRELATION);
+    return fmax(serial_correlation(search->spare, search->count) + lost, 0);
+}
+
+/* Correlated values wander further than shuffled ones. Returns the factor by which that widens standard errors. */
+static double autocorrelation_factor(const struct level_search *search)
+{
+    double correlation = fmin(residual_correlation(search), MOST_CORRELATION);
     return sqrt((1 + correlation) / (1 - correlation));
 }
 
@@ -247,6 +255,26 @@ static bool drop_weakest(struct level_search *search)
     return true;
 }
 
+/* Returns the largest jump between neighbours, in the direction of the cut, at the cut or next to it. */
+static double jump_at(const struct level_search *search, const struct trend_level *after)
+{
+    double sign = after->median > after[-1].median ? 1 : -1, jump = 0;
+    for (size_t at = after->from - 1; at <= after->from + 1; at++)
+        jump = fmax(jump, sign * (search->values[at] - search->values[at - 1]));
+    return jump;
+}
+
+static void mark_gradual_cuts(struct level_search *search)
+{
+    if (search->levels.count < 2 || residual_correlation(search) < WANDERING_SIGMAS / sqrt((double)search->count))
+        return;
+    for (size_t i = 1; i < search->count; i++)
+        search->spare[i - 1] = fabs(search->values[i] - search->values[i - 1]);
+    double usual_jump = SIGMAS_PER_MAD * median_of(search->spare, search->count - 1);
+    for (struct trend_level *level = search->levels.items + 1; level <= &VEC_LAST(search->levels); level++)
+        level->is_gradual = jump_at(search, level) <= JUMP_SIGMAS * usual_jump;
+}
+
 level_list find_levels(struct pool *pool, const double *values, size_t count, struct least_change least)
 {
     if (count == 0)
@@ -258,6 +286,7 @@ level_list find_levels(struct pool *pool, const double *values, size_t count, st
         refine_cut(&search, cut);
     while (drop_weakest(&search))
         continue;
+    mark_gradual_cuts(&search);
     pool_release(pool, room);
     return search.levels;
 }

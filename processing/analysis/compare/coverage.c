@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "processing/analysis/fleet/host_collectives.h"
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 
@@ -9,9 +10,9 @@ enum { LISTED_RANGES = 12, LISTED_HOSTS = 5 };
 
 static void check_file(struct pool *pool, struct coverage *coverage, const struct session_host *member)
 {
-    const struct host *host = member->host;
-    const struct diagnostic *by_code = host->diagnostics.by_code;
-    if (host_is_partial(host))
+    const struct diagnostics *diagnostics = member_info(member)->diagnostics;
+    const struct diagnostic *by_code = diagnostics->by_code;
+    if (diagnostics_show_loss(diagnostics))
         VEC_PUSH(
             pool, coverage->damage,
             text_format(pool, "%s is %s.", member->file_name, by_code[DIAG_CUT_SHORT].count ? "cut short" : "damaged"));
@@ -29,8 +30,11 @@ static int compare_ranks(const void *a, const void *b)
 static void find_absent_ranks(struct pool *pool, struct coverage *coverage, const struct selection *selection)
 {
     VEC(int64_t) ranks = {0};
-    SESSION_EACH_HOST (member, selection->session) {
-        const property_list *properties = &member->host->properties;
+    const struct session *session = selection->session;
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
+        if (!member_is_readable(member))
+            continue;
+        const property_list *properties = &member_info(member)->properties;
         double rank = argument_size(property_get(properties, "rank"));
         double size = argument_size(property_get(properties, "world_size"));
         if (rank < size && size <= INT32_MAX) {
@@ -57,6 +61,22 @@ static void find_absent_ranks(struct pool *pool, struct coverage *coverage, cons
                                              buffer_text(&text), ranges > LISTED_RANGES ? ", …" : "");
 }
 
+/* Whether each of the host's steps holds a collective that no rank can finish before all ranks have joined it. */
+static bool waits_for_all_ranks(const struct session_host *member)
+{
+    const struct host_collectives *host = member_collectives(member);
+    const struct collective_calls *calls = &host->calls;
+    size_t step = 0;
+    for (size_t i = 0; i < calls->count && step < host->steps.count; i++) {
+        const struct collective *collective = &calls->collectives.items[calls->collective_numbers[i]];
+        bool spans_job = collective->group_size ? collective->group_size == host->world_size : !host->has_subgroups;
+        step += spans_job && collective_ends_together(collective->type) &&
+                interval_touches(host->steps.items[step].window, calls->starts_ps[i],
+                                 calls->starts_ps[i] + calls->durations_ps[i]);
+    }
+    return step > 0 && step == host->steps.count;
+}
+
 struct coverage coverage_measure(struct pool *pool, const struct selection *selection,
                                  const struct time_breakdown *breakdown, text_list lost_files, bool has_all_hosts)
 {
@@ -67,15 +87,19 @@ struct coverage coverage_measure(struct pool *pool, const struct selection *sele
             VEC_PUSH(pool, coverage.damage, text_copy(pool, str_of(*sentence)));
         for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count;
              member++)
-            if (member->is_auxiliary && member->host)
+            if (member->is_auxiliary && member_is_readable(member))
                 check_file(pool, &coverage, member);
             else if (member->failure && !member->is_lost)
                 VEC_PUSH(pool, coverage.damage,
                          text_format(pool, "%s cannot be read (%s).", member->file_name, member->failure));
         find_absent_ranks(pool, &coverage, selection);
     }
+    if (session->is_mixed && selection->hosts.count > 1)
+        VEC_PUSH(pool, coverage.damage, "Its files were not all recorded together, so they are not one run.");
+    coverage.waits_for_all_ranks = coverage.absent_count > 0;
     VEC_EACH (member, selection->hosts) {
         check_file(pool, &coverage, *member);
+        coverage.waits_for_all_ranks = coverage.waits_for_all_ranks && waits_for_all_ranks(*member);
         VEC_PUSH(pool, coverage.host_names, text_copy(pool, str_of((*member)->name)));
     }
     VEC_EACH (host, breakdown->hosts) {

@@ -4,7 +4,8 @@
 #include "processing/analysis/time/time_breakdown.h"
 
 struct coverage {
-    text_list damage;      /* a sentence for each file that is unreadable, empty, cut or damaged */
+    text_list
+        damage; /* a sentence for each file that is unreadable, empty, cut or damaged, and for files of separate runs */
     text_list lost_events; /* a sentence for each file that is whole, but whose collector dropped events */
     text_list host_names;
     size_t device_count;       /* of the devices that recorded work */
@@ -13,6 +14,7 @@ struct coverage {
     int64_t world_size;        /* the job's number of ranks; 0 if no file states it, or if one host was chosen */
     int64_t absent_count;      /* of the ranks that no file holds */
     const char *absent_ranks;  /* such as "rank 3" or "ranks 1, 4–7"; "" for none */
+    bool waits_for_all_ranks;  /* each host joins a collective of the whole job in every step, so none outruns a rank */
     uint64_t ranks_hash;       /* of the ranks that are present */
 };
 

@@ -61,6 +61,11 @@ static void compare_memory(struct run_difference *difference)
     difference->peak_bytes = after[is_planned ? RUN_PLANNED_BYTES : RUN_PEAK_BYTES];
     difference->baseline_is_lower_bound = !is_planned && before[RUN_PEAK_IS_LOWER_BOUND] > 0;
     difference->peak_is_lower_bound = !is_planned && after[RUN_PEAK_IS_LOWER_BOUND] > 0;
+    double change_bytes = difference->peak_bytes - difference->baseline_peak_bytes;
+    difference->change_low_bytes = difference->baseline_is_lower_bound ? NAN : change_bytes;
+    difference->change_high_bytes = difference->peak_is_lower_bound ? NAN : change_bytes;
+    difference->change_bytes =
+        difference->baseline_is_lower_bound || difference->peak_is_lower_bound ? NAN : change_bytes;
     bool is_known = !isnan(difference->baseline_peak_bytes) || !isnan(difference->peak_bytes);
     difference->memory_source = is_planned ? "planned" : is_known ? "measured" : NULL;
 }
@@ -68,6 +73,15 @@ static void compare_memory(struct run_difference *difference)
 static void add_notes(struct pool *pool, struct run_difference *difference)
 {
     const struct run_stats *before = difference->baseline, *after = difference->run;
+    struct host_change host = difference->host;
+    if (host.run)
+        VEC_PUSH(pool, difference->notes,
+                 text_format(pool,
+                             "The step time is a mean over hosts that do not keep pace with each other. A step of %s "
+                             "takes %s against %s: %s (%s).",
+                             host.run->label, text_duration(pool, 1000 * host.run->step.mean),
+                             text_duration(pool, 1000 * host.baseline->step.mean), share_text(pool, host.change.share),
+                             share_interval_text(pool, host.change)));
     double share = after->steps.mean_with_outliers_ns / before->steps.mean_with_outliers_ns - 1;
     if (fabs(share - difference->wall.share) > 0.01)
         VEC_PUSH(pool, difference->notes,
@@ -92,6 +106,7 @@ struct run_difference *compare_runs(struct pool *pool, const struct run_stats *b
     for (size_t i = 0; i < SPLIT_COUNT; i++)
         difference->split[i] = change_between(baseline->steps.split[i], run->steps.split[i]);
     struct change wall = difference->wall;
+    difference->host = host_paces_compare(baseline->host_paces, run->host_paces, wall);
     difference->verdict = isnan(wall.share_low) ? "unknown"
                           : wall.low > 0        ? "slower"
                           : wall.high < 0       ? "faster"

@@ -11,10 +11,13 @@ struct property_change {
 struct run_difference {
     const struct run_stats *baseline, *run;
     struct change wall, device, split[SPLIT_COUNT], prefill, decode;
-    const char *verdict; /* slower, faster, same (within noise) or unknown (no interval) */
+    struct host_change host; /* a host that slowed down more than the run as a whole */
+    const char *verdict;     /* slower, faster, same (within noise) or unknown (no interval) */
     const char *summary;
     const char *memory_source; /* measured, planned or NULL */
     double peak_bytes, baseline_peak_bytes;
+    /* The change in memory is NaN if a peak is a lower bound. One exact peak still bounds the change on one side. */
+    double change_bytes, change_low_bytes, change_high_bytes;
     bool peak_is_lower_bound, baseline_is_lower_bound;
     VEC(struct property_change) environment;
     text_list faults; /* each fails the gate: see faults.h */

@@ -18,7 +18,7 @@ void faults_add_damage(struct pool *pool, text_list *faults, const struct run_st
 }
 
 /* Many jobs record only rank 0, or one rank of each machine. Ranks were left out on purpose if both runs hold the same
- * ones, and those are at most half of the job. */
+ * ones, and those are at most half of the job. Their steps show a slower absent rank only if they wait for it. */
 static bool is_same_sample_of_ranks(const struct coverage *own, const struct coverage *other)
 {
     return own->ranks_hash == other->ranks_hash && 2 * own->absent_count >= own->world_size;
@@ -65,6 +65,11 @@ static void add_faults_of_run(struct pool *pool, text_list *faults, const struct
         const char *sentence = NULL;
         if (own->absent_count && !is_same_sample_of_ranks(own, wanted))
             sentence = coverage_absent_sentence(pool, own);
+        else if (own->absent_count && !own->waits_for_all_ranks && run->files_hash != other->files_hash)
+            sentence = text_format(pool,
+                                   "%s The recorded ranks do not wait for all others in each step, so those may be "
+                                   "slower. Choose a host to judge it alone.",
+                                   coverage_absent_sentence(pool, own));
         else if (repeat->count == 0)
             sentence = "It holds neither steps nor work on a device.";
         else if (!text_is(repeat->step_source, run->step_source))

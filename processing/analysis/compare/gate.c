@@ -14,26 +14,49 @@ static bool is_decided(struct change change, double limit)
     return change.share_low > limit + ROUNDING || change.share_high <= limit + ROUNDING;
 }
 
-enum gate gate_of(const struct run_difference *difference, double limit)
+static bool is_over(double share, double limit)
 {
-    if (difference->faults.count || !(difference->wall.share <= limit + ROUNDING))
-        return GATE_FAILED;
-    return is_decided(difference->wall, limit) ? GATE_PASSED : GATE_UNDECIDED;
+    return share > limit + ROUNDING;
 }
 
-static struct estimate estimate_with_more_steps(const struct step_series *series, double more)
+static bool judges_one_host(const struct run_difference *difference, double limit)
 {
-    struct estimate now = series->wall.estimate;
+    return difference->host.run && is_over(difference->host.change.share, limit) &&
+           !is_over(difference->wall.share_low, limit);
+}
+
+static struct change judged_change(const struct run_difference *difference, double limit)
+{
+    return judges_one_host(difference, limit) ? difference->host.change : difference->wall;
+}
+
+enum gate gate_of(const struct run_difference *difference, double limit)
+{
+    struct change change = judged_change(difference, limit);
+    if (difference->faults.count || isnan(change.share) || is_over(change.share_low, limit))
+        return GATE_FAILED;
+    return is_decided(change, limit) ? GATE_PASSED : GATE_UNDECIDED;
+}
+
+bool gate_stops_build(const struct run_difference *difference, double limit)
+{
+    return gate_of(difference, limit) == GATE_FAILED || is_over(judged_change(difference, limit).share, limit);
+}
+
+static struct estimate estimate_with_more_steps(const struct run_stats *run, const struct host_pace *host, double more)
+{
+    struct estimate now = host ? host->step : run->steps.wall.estimate;
     if (isnan(now.error))
         now = (struct estimate){now.mean, ASSUMED_VARIATION * now.mean, 0};
-    double growth = 1 + more / (double)series->counts[STEP_KEPT];
+    double growth = 1 + more / (double)run->steps.counts[STEP_KEPT];
     return (struct estimate){now.mean, now.error / sqrt(growth), (now.freedom + 1) * growth - 1};
 }
 
 static bool is_decided_with_more_steps(const struct run_difference *difference, double limit, int more)
 {
-    return is_decided(change_between(estimate_with_more_steps(&difference->baseline->steps, more),
-                                     estimate_with_more_steps(&difference->run->steps, more)),
+    struct host_change host = judges_one_host(difference, limit) ? difference->host : (struct host_change){0};
+    return is_decided(change_between(estimate_with_more_steps(difference->baseline, host.baseline, more),
+                                     estimate_with_more_steps(difference->run, host.run, more)),
                       limit);
 }
 
@@ -41,7 +64,7 @@ double gate_more_steps(const struct run_difference *difference, double limit)
 {
     if (difference->faults.count || isnan(difference->wall.share))
         return NAN;
-    if (is_decided(difference->wall, limit))
+    if (is_decided(judged_change(difference, limit), limit))
         return 0;
     int too_few = 0, enough = MOST_MORE_STEPS;
     if (!is_decided_with_more_steps(difference, limit, enough))
@@ -65,17 +88,23 @@ static void add_faults(struct buffer *out, text_list faults)
         buffer_add_format(out, " And %zu more.", faults.count - LISTED_FAULTS);
 }
 
+static const char *judged_name(struct pool *pool, const struct run_difference *difference, double limit)
+{
+    return judges_one_host(difference, limit) ? text_format(pool, "the change of %s", difference->host.run->label)
+                                              : "the change";
+}
+
 static void add_estimate(struct buffer *out, const struct run_difference *difference, double limit)
 {
-    struct change wall = difference->wall;
-    bool has_failed = gate_of(difference, limit) == GATE_FAILED;
-    buffer_add_format(out, "%s: the best estimate of the change, %s, is %s the limit, but ",
-                      has_failed ? "failed" : "is undecided", share_text(out->pool, wall.share),
-                      has_failed ? "over" : "within");
-    if (isnan(wall.share_low))
+    struct change change = judged_change(difference, limit);
+    bool stops_build = gate_stops_build(difference, limit);
+    buffer_add_format(out, "is undecided%s: the best estimate of %s, %s, is %s the limit, but ",
+                      stops_build ? ", and stops the build" : "", judged_name(out->pool, difference, limit),
+                      share_text(out->pool, change.share), stops_build ? "over" : "within");
+    if (isnan(change.share_low))
         buffer_add_text(out, "one step gives no interval.");
     else
-        buffer_add_format(out, "the interval is %s.", share_interval_text(out->pool, wall));
+        buffer_add_format(out, "the interval is %s.", share_interval_text(out->pool, change));
     double more = gate_more_steps(difference, limit);
     bool has_repeats = difference->baseline->repeats.count > 1 || difference->run->repeats.count > 1;
     if (isnan(more))
@@ -94,12 +123,13 @@ const char *gate_sentence(struct pool *pool, const struct run_difference *differ
         add_faults(&out, difference->faults);
     else if (isnan(difference->wall.share))
         buffer_add_text(&out, "failed: the baseline's steps take no time.");
-    else if (is_decided(difference->wall, limit))
-        buffer_add_format(&out, "%s: the change is %s.", gate_name(gate), share_interval_text(pool, difference->wall));
+    else if (gate != GATE_UNDECIDED)
+        buffer_add_format(&out, "%s: %s is %s.", gate_name(gate), judged_name(pool, difference, limit),
+                          share_interval_text(pool, judged_change(difference, limit)));
     else
         add_estimate(&out, difference, limit);
     double share = difference->run->steps.mean_of_all_ns / difference->baseline->steps.mean_of_all_ns - 1;
-    if (gate != GATE_FAILED && share > limit + ROUNDING)
+    if (!gate_stops_build(difference, limit) && is_over(share, limit))
         buffer_add_format(&out, " With the warm-up and the outliers, which do not count, the change is %s.",
                           share_text(pool, share));
     return buffer_text(&out);

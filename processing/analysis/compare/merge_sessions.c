@@ -50,15 +50,23 @@ static work_item_list merge_items(struct pool *pool, struct run_stats *const *re
             double share = weights[i] / weight;
             sums[number * count + i] = item->time.mean * weights[i];
             all->count += share * item->count;
-            double error = share * item->time.error; /* added without hypot(), which would require glibc 2.35 */
-            all->time = (struct estimate){all->time.mean + share * item->time.mean,
-                                          sqrt(all->time.error * all->time.error + error * error),
-                                          all->time.freedom + item->time.freedom};
+            all->time = estimate_add_share(all->time, item->time, share);
         }
     for (size_t i = 0; i < items.count; i++)
         items.items[i].time = estimate_wider(items.items[i].time, estimate_of_groups(sums + i * count, weights, count));
     pool_free(scratch);
     return items;
+}
+
+static host_pace_list merge_paces(struct pool *pool, struct run_stats *const *repeats, size_t count)
+{
+    host_pace_list *lists = NEW_ARRAY(pool, host_pace_list, count);
+    double *weights = NEW_ARRAY(pool, double, count);
+    for (size_t i = 0; i < count; i++) {
+        lists[i] = repeats[i]->host_paces;
+        weights[i] = (double)repeats[i]->steps.counts[STEP_KEPT];
+    }
+    return host_paces_merge(pool, lists, weights, count);
 }
 
 /* Which steps are outliers is decided again for the pooled steps, so a repeat's own note on them is left out. */
@@ -122,6 +130,7 @@ struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *re
     memset(&merged->repeats, 0, sizeof merged->repeats);
     for (uint32_t i = 0; i < count; i++) {
         VEC_PUSH(pool, merged->repeats, repeats[i]->repeats.items[0]);
+        merged->files_hash += i ? repeats[i]->files_hash : 0;
         add_steps(pool, &merged->steps, &repeats[i]->steps, i);
         add_steps(pool, &merged->prefill, &repeats[i]->prefill, i);
         add_steps(pool, &merged->decode, &repeats[i]->decode, i);
@@ -131,6 +140,7 @@ struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *re
     step_series_summarise(pool, &merged->steps, count);
     step_series_summarise(pool, &merged->prefill, count);
     step_series_summarise(pool, &merged->decode, count);
+    merged->host_paces = merge_paces(pool, repeats, count);
     merge_figures(merged, repeats, count);
     for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++)
         merged->items[group] = merge_items(pool, repeats, count, group);

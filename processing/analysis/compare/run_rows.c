@@ -40,6 +40,16 @@ run_step_rows run_step_rows_build(struct pool *pool, const struct step_series *s
     return rows;
 }
 
+struct change_account change_account_of(const struct run_difference *difference, item_changes changes)
+{
+    double rows_ns = 0, device_ns = difference->device.difference;
+    VEC_EACH (row, changes)
+        rows_ns += row->change.difference;
+    /* Each step's parts are rounded to picoseconds, which is no overlap. */
+    double overlap_ns = fabs(device_ns - rows_ns) < 0.01 ? 0 : device_ns - rows_ns;
+    return (struct change_account){rows_ns, overlap_ns, difference->wall.difference - device_ns};
+}
+
 struct item_comparison_task {
     struct pool *pool;
     const struct run_difference *difference;

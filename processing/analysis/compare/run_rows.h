@@ -32,6 +32,15 @@ const char *step_status_name(enum step_status status);
 run_step_rows run_step_rows_build(struct pool *pool, const struct step_series *series, bool only_outliers,
                                   size_t limit);
 
+/* How the change of a group's rows relates to that of the step. The three parts add up to the step's change. */
+struct change_account {
+    double rows_ns;    /* the sum of the rows' changes */
+    double overlap_ns; /* the change in device time, less `rows_ns`: rows may run at once, and some work has no row */
+    double idle_ns;    /* the change in the time in which the device did not work */
+};
+
+struct change_account change_account_of(const struct run_difference *difference, item_changes changes);
+
 struct item_changes_by_group {
     item_changes groups[ITEM_GROUP_COUNT];
 };

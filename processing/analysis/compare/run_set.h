@@ -9,8 +9,10 @@ struct compared_run {
     struct run_difference *difference; /* from its baseline, or NULL */
 };
 
+typedef VEC(struct compared_run) compared_run_list;
+
 struct run_set {
-    VEC(struct compared_run) runs;
+    compared_run_list runs;
     property_list failures; /* each has a session's name, and why it could not be read */
     double limit;           /* of the gate, as a share; NaN for none */
 };

@@ -250,7 +250,9 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
     VEC_PUSH(pool, stats->repeats,
              (struct run_session){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
     struct run_session *repeat = &stats->repeats.items[0];
-    struct time_breakdown *breakdown = time_breakdown_measure(scratch, selection);
+    struct reduction *reduction = reduction_new(scratch, selection);
+    struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
+    stats->host_paces = host_paces_measure(pool, reduction, stats->settings.numbers[RUN_WARMUP]);
     repeat->coverage = coverage_measure(pool, selection, breakdown, inputs->lost_files, inputs->has_all_hosts);
     note_coverage(pool, &repeat->coverage, &stats->notes);
     measure_steps(&builder, breakdown);

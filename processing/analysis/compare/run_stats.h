@@ -6,6 +6,7 @@
 
 #include "processing/analysis/ceilings/ceilings.h"
 #include "processing/analysis/compare/coverage.h"
+#include "processing/analysis/compare/host_paces.h"
 #include "processing/analysis/compare/items/work_items.h"
 #include "processing/analysis/compare/step_series.h"
 #include "processing/analysis/power/alignment.h"
@@ -51,7 +52,9 @@ struct run_stats {
     bool has_inferred_steps;
     const char *op_bound;                                     /* what limits the ops, as bound_name() gives it */
     int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
+    uint64_t files_hash;                                      /* of the paths of its files; set by the caller */
     struct step_series steps, prefill, decode;
+    host_pace_list host_paces;
     double figures[RUN_FIGURE_COUNT];
     VEC(struct matmul) matmuls;
     work_item_list items[ITEM_GROUP_COUNT];

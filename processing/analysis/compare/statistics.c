@@ -3,6 +3,7 @@
 #include "processing/base/sort.h"
 
 #define NORMAL_975 1.959963984540054
+#define NORMAL_95 1.644853626951472
 
 static double log_gamma(double x)
 {
@@ -31,7 +32,7 @@ static double incomplete_beta(double a, double b, double x)
 
 double student_t(double freedom)
 {
-    if (!(freedom >= 1))
+    if (!(freedom >= 1 - 1e-9)) /* Welch's formula may round 1 down. */
         return NAN;
     double t = NORMAL_975, cube = t * t * t;
     /* The start is the first terms of the quantile's series in 1 / freedom. They fall short, so Newton's steps all go
@@ -130,6 +131,13 @@ struct estimate estimate_of_groups(const double *sums, const double *weights, si
     return (struct estimate){mean, sqrt(squares * groups / (groups - 1)) / weight, groups - 1};
 }
 
+struct estimate estimate_add_share(struct estimate sum, struct estimate part, double share)
+{
+    double error = share * part.error; /* It is added without hypot(), which would require glibc 2.35. */
+    return (struct estimate){sum.mean + share * part.mean, sqrt(sum.error * sum.error + error * error),
+                             sum.freedom + part.freedom};
+}
+
 struct estimate estimate_wider(struct estimate a, struct estimate b)
 {
     return isnan(a.error) || estimate_margin(b) > estimate_margin(a) ? b : a;
@@ -145,13 +153,59 @@ double serial_correlation(const double *values, size_t count)
     return squares > 0 ? products / squares : NAN;
 }
 
+/* Replaces the values with the means of `batch_count` batches of neighbours. */
+static void average_batches(double *values, size_t count, size_t batch_count)
+{
+    for (size_t batch = 0; batch < batch_count; batch++) {
+        size_t first = batch * count / batch_count, end = (batch + 1) * count / batch_count;
+        values[batch] = mean_of(values + first, end - first);
+    }
+}
+
+/* The estimate from values that tell as much as `effective_count` independent ones. */
+static struct estimate estimate_of_effective_count(double mean, const double *values, size_t count,
+                                                   double effective_count)
+{
+    double center = mean_of(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - center) * (values[i] - center);
+    return (struct estimate){mean, sqrt(squares / (double)count / (effective_count - 1)), effective_count - 1};
+}
+
+/* A slow drift under fast noise shows only in the means of batches, so the values are tested as they are, then in
+ * batches of 4, 16 and so on. Where neighbours are significantly correlated, by r, n values tell as much as
+ * n (1 - r) / (1 + r) independent ones. The drift may be slower than any test can see, so correlated values also get
+ * the interval between their four quarters. The widest interval wins. */
+struct estimate estimate_with_correlation(struct estimate estimate, double *values, size_t count)
+{
+    enum { FEWEST_TO_TEST = 8, BATCH_SIZE = 4, QUARTERS = 4 };
+    bool is_correlated = false;
+    while (count >= FEWEST_TO_TEST && estimate.error > 0) {
+        double n = (double)count, correlation = serial_correlation(values, count);
+        if (correlation + 1 / n > NORMAL_95 / sqrt(n)) {
+            /* A sample's correlation is biased towards 0. */
+            correlation = fmin(correlation + (1 + 4 * correlation) / n, 1);
+            double effective_count = fmax(n * (1 - correlation) / (1 + correlation), 2);
+            estimate =
+                estimate_wider(estimate, estimate_of_effective_count(estimate.mean, values, count, effective_count));
+            is_correlated = true;
+        }
+        size_t batch_count = count / BATCH_SIZE < FEWEST_TO_TEST ? QUARTERS : count / BATCH_SIZE;
+        average_batches(values, count, batch_count);
+        count = batch_count;
+    }
+    return is_correlated ? estimate_wider(estimate, estimate_of_effective_count(estimate.mean, values, count, QUARTERS))
+                         : estimate;
+}
+
 struct change change_between(struct estimate before, struct estimate after)
 {
     double a = before.mean, b = after.mean, va = before.error * before.error, vb = after.error * after.error;
-    double t =
-        va + vb == 0 ? 0 : student_t((va + vb) * (va + vb) / (va * va / before.freedom + vb * vb / after.freedom));
-    double margin = t * sqrt(va + vb);
-    struct change change = {b - a, b - a - margin, b - a + margin, NAN, NAN, NAN};
+    double freedom = (va + vb) * (va + vb) / (va * va / before.freedom + vb * vb / after.freedom);
+    double t = va + vb == 0 ? 0 : student_t(freedom), margin = t * sqrt(va + vb);
+    struct change change = {b - a, b - a - margin, b - a + margin, NAN, NAN, NAN, va + vb == 0 ? a == b : NAN};
+    if (t > 0)
+        change.chance = incomplete_beta(freedom / 2, 0.5, freedom / (freedom + (b - a) * (b - a) / (va + vb)));
     if (!(a > 0))
         return change;
     change.share = (b - a) / a;

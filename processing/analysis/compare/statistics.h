@@ -33,8 +33,15 @@ void sample_set_estimate(struct sample_stats *sample, struct estimate estimate);
  * `weights[i]` values, which may be none, and they add up to `sums[i]`. */
 struct estimate estimate_of_groups(const double *sums, const double *weights, size_t count);
 
+/* Adds a share of an independent estimate to a weighted mean, which starts as all zero. */
+struct estimate estimate_add_share(struct estimate sum, struct estimate part, double share);
+
 /* Returns whichever of two estimates of one mean has the wider interval. */
 struct estimate estimate_wider(struct estimate a, struct estimate b);
+
+/* Returns `estimate`, widened if `values` depend on their neighbours. The values are those of the estimate in order of
+ * time, or their distances from any constant. The function overwrites them. */
+struct estimate estimate_with_correlation(struct estimate estimate, double *values, size_t count);
 
 /* The correlation of each value with the next. */
 double serial_correlation(const double *values, size_t count);
@@ -42,6 +49,7 @@ double serial_correlation(const double *values, size_t count);
 struct change {
     double difference, low, high;        /* after minus before, with Welch's interval */
     double share, share_low, share_high; /* as a share of before, with Fieller's interval, which may be infinite */
+    double chance;                       /* of so large a difference between equal means: Welch's two-sided p-value */
 };
 
 struct change change_between(struct estimate before, struct estimate after);

@@ -50,10 +50,30 @@ static struct estimate stratified_estimate(const struct step_series *series, siz
     return (struct estimate){(sums[0] + sums[1]) / weight, sqrt(variance), freedom};
 }
 
+/* Widens the estimate if the steps depend on their neighbours. The differences between repeats and the stalls on a
+ * schedule have their own part in the error, so they are left out here. */
+static struct estimate allow_for_drift(struct pool *scratch, const struct step_series *series, size_t offset,
+                                       size_t repeat_count, struct estimate estimate)
+{
+    double *sums = NEW_ARRAY(scratch, double, repeat_count), *counts = NEW_ARRAY(scratch, double, repeat_count);
+    double *residuals = NEW_ARRAY(scratch, double, series->steps.count);
+    size_t count = 0;
+    VEC_EACH (step, series->steps)
+        if (step->status == STEP_KEPT && !step->is_scheduled) {
+            sums[step->repeat] += field_of(step, offset);
+            counts[step->repeat]++;
+        }
+    VEC_EACH (step, series->steps)
+        if (step->status == STEP_KEPT && !step->is_scheduled)
+            residuals[count++] = field_of(step, offset) - sums[step->repeat] / counts[step->repeat];
+    return estimate_with_correlation(estimate, residuals, count);
+}
+
 /* The steps of one session share a machine and a moment, so they understate the noise. The interval is therefore
- * widened to that between the repeats' means, if that is wider. */
+ * widened to that between the repeats' means, if that is wider. `drifts` may be NULL. It receives whether the steps'
+ * dependence on their neighbours sets the interval. */
 static struct sample_stats sample_field(struct pool *pool, const struct step_series *series, size_t offset,
-                                        size_t repeat_count)
+                                        size_t repeat_count, bool *drifts)
 {
     struct pool *scratch = pool_new(pool);
     size_t count;
@@ -67,10 +87,12 @@ static struct sample_stats sample_field(struct pool *pool, const struct step_ser
             weights[step->repeat] += step->weight;
             is_weighted |= step->weight != 1 || step->is_scheduled;
         }
-    if (is_weighted)
-        sample_set_estimate(&sample, stratified_estimate(series, offset));
-    if (repeat_count > 1)
-        sample_set_estimate(&sample, estimate_wider(sample.estimate, estimate_of_groups(sums, weights, repeat_count)));
+    struct estimate independent = is_weighted ? stratified_estimate(series, offset) : sample.estimate;
+    struct estimate within = allow_for_drift(scratch, series, offset, repeat_count, independent);
+    sample_set_estimate(
+        &sample, repeat_count > 1 ? estimate_wider(within, estimate_of_groups(sums, weights, repeat_count)) : within);
+    if (drifts)
+        *drifts = within.freedom < independent.freedom && sample.estimate.error == within.error;
     pool_free(scratch);
     return sample;
 }
@@ -130,7 +152,9 @@ static void assess_precision(struct pool *pool, struct step_series *series, size
     if (more > 0)
         buffer_add_format(&out, " It needs about %.0f more step%s%s.", more, more == 1 ? "" : "s",
                           varies ? " for the interval" : "");
-    if (repeats_differ)
+    if (is_wide && series->drifts)
+        buffer_add_text(&out, " Step times drift, which widens the interval: record longer, or discard more warm-up.");
+    else if (repeats_differ)
         buffer_add_text(&out, " The repeats differ, so it takes more repeats to narrow the interval.");
     else if (varies)
         buffer_add_text(&out, " No number of steps lessens the variation: find what makes them differ.");
@@ -150,10 +174,11 @@ void step_series_summarise(struct pool *pool, struct step_series *series, size_t
     series->mean_with_outliers_ns = after_warmup ? sum_ns / (double)after_warmup : NAN;
     series->mean_of_all_ns =
         after_warmup ? (sum_ns + warmup_ns) / (double)(after_warmup + series->counts[STEP_WARMUP]) : NAN;
-    series->wall = sample_field(pool, series, STEP_FIELD(wall_ns), repeat_count);
-    series->device = sample_field(pool, series, STEP_FIELD(device_ns), repeat_count);
+    series->wall = sample_field(pool, series, STEP_FIELD(wall_ns), repeat_count, &series->drifts);
+    series->device = sample_field(pool, series, STEP_FIELD(device_ns), repeat_count, NULL);
     for (size_t i = 0; i < SPLIT_COUNT; i++)
-        series->split[i] = sample_field(pool, series, STEP_FIELD(split_ns) + i * sizeof(double), repeat_count).estimate;
+        series->split[i] =
+            sample_field(pool, series, STEP_FIELD(split_ns) + i * sizeof(double), repeat_count, NULL).estimate;
     double mean_ns = series->wall.estimate.mean > 0 ? series->wall.estimate.mean : NAN;
     series->variation = series->wall.stddev / mean_ns;
     series->margin_share = estimate_margin(series->wall.estimate) / mean_ns;
@@ -174,7 +199,7 @@ void step_series_note_outliers(struct pool *pool, const struct step_series *seri
 void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes)
 {
     int64_t dropped = series->counts[STEP_WARMUP];
-    size_t all = series->steps.count, count;
+    size_t all = series->steps.count;
     double wanted = isnan(warmup) ? DEFAULT_WARMUP : warmup;
     if (all > 1 && (double)dropped < wanted)
         VEC_PUSH(pool, *notes,
@@ -186,10 +211,4 @@ void step_series_add_notes(struct pool *pool, const struct step_series *series, 
         VEC_PUSH(pool, *notes,
                  text_format(pool, "One step in every %zu stalls. The means count the stalls at that rate.",
                              (size_t)series->stall_period));
-    double *values = kept_values(pool, series, STEP_FIELD(wall_ns), &count);
-    if (count >= 20 && series->variation > 0.005 && serial_correlation(values, count) > 0.6)
-        VEC_PUSH(pool, *notes,
-                 "Step times drift: each is close to the one before. The interval takes them as independent, so it is "
-                 "too narrow. Discard more warm-up, or pool repeats.");
-    pool_release(pool, values);
 }

@@ -49,6 +49,7 @@ struct step_series {
     double mean_with_outliers_ns, variation, margin_share;
     double mean_of_all_ns; /* with the warm-up too */
     double between_ns;     /* the standard deviation of the repeats' means */
+    bool drifts;           /* the steps depend on their neighbours, and the interval is wider for it */
     bool is_quotable;
     double more_steps;   /* needed to be quotable; NaN if no number of steps would do */
     const char *verdict; /* a sentence on whether it is quotable */
@@ -63,6 +64,5 @@ void step_series_summarise(struct pool *pool, struct step_series *series, size_t
 /* Adds one note if there are outliers. */
 void step_series_note_outliers(struct pool *pool, const struct step_series *series, text_list *notes);
 
-/* Adds the other notes on the steps of one session: which were left out, and what makes the statistics less reliable.
- */
+/* Adds the other notes on the steps of one session: which were left out, and how stalls count. */
 void step_series_add_notes(struct pool *pool, const struct step_series *series, double warmup, text_list *notes);

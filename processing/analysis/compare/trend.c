@@ -28,7 +28,8 @@ static double value_of(const struct trend_point *point, enum trend_measure measu
     case TREND_BUSY_SHARE:
         return metrics->busy_share;
     case TREND_PEAK:
-        return metrics->peak_bytes;
+        /* Two lower bounds may differ where the peaks do not. */
+        return metrics->peak_is_lower_bound > 0 ? NAN : metrics->peak_bytes;
     default:
         return metrics->planned_bytes;
     }
@@ -39,7 +40,7 @@ static struct measure_history follow_measure(struct pool *pool, trend_points poi
 {
     struct measure_history history = {.measure = measure_names[measure]};
     VEC_EACH (point, points)
-        if (point->is_whole && isfinite(value_of(point, measure))) {
+        if (point->is_whole && !point->is_misplaced && isfinite(value_of(point, measure))) {
             VEC_PUSH(pool, history.points, point);
             VEC_PUSH(pool, history.values, value_of(point, measure));
         }
@@ -82,6 +83,7 @@ static struct trend_shift shift_to(const struct measure_history *history, const 
         .before = before->median,
         .after = after->median,
         .change_share = before->median > 0 ? (after->median - before->median) / before->median : NAN,
+        .is_gradual = after->is_gradual,
     };
 }
 
@@ -110,8 +112,12 @@ void trend_add_notes(struct pool *pool, trend_points points, text_list *notes)
 {
     const struct trend_point *first = NULL, *other_size = NULL, *other_source = NULL;
     size_t whole = 0;
+    size_t dated = 0;
+    bool has_lower_bound = false;
     VEC_EACH (point, points) {
-        whole += point->is_whole;
+        whole += point->is_whole && !point->is_misplaced;
+        dated += !isnan(point->metrics.recorded_s);
+        has_lower_bound |= point->metrics.peak_is_lower_bound > 0;
         if (!point->is_whole || !point->metrics.step_count)
             continue;
         first = first ? first : point;
@@ -124,6 +130,10 @@ void trend_add_notes(struct pool *pool, trend_points points, text_list *notes)
         VEC_PUSH(pool, *notes,
                  text_format(pool, "It takes %d whole captures to tell a shift from noise, and this series has %zu.",
                              FEWEST_FOR_A_SHIFT, whole));
+    if (points.count > 1 && dated == 0)
+        VEC_PUSH(pool, *notes, "No capture's clock gives a date, so the captures are in the order of their names.");
+    if (has_lower_bound)
+        VEC_PUSH(pool, *notes, "Peaks of memory that are only lower bounds are not used to find shifts.");
     if (other_size)
         VEC_PUSH(pool, *notes,
                  text_format(pool,
@@ -155,19 +165,39 @@ static bool is_earlier(const void *dates, uint32_t a, uint32_t b)
     return ((const double *)dates)[a] < ((const double *)dates)[b];
 }
 
+/* Whether the captures that have dates are in the order of those dates. */
+static bool are_in_order_of_date(trend_points points)
+{
+    double latest = 0;
+    VEC_EACH (point, points) {
+        if (point->metrics.recorded_s < latest)
+            return false;
+        latest = fmax(latest, point->metrics.recorded_s);
+    }
+    return true;
+}
+
 trend_points trend_order_points(struct pool *pool, trend_points points)
 {
     double *dates = NEW_ARRAY(pool, double, points.count);
-    bool is_dated = true;
+    size_t dated = 0, undated = 0;
+    VEC_EACH (point, points)
+        *(isnan(point->metrics.recorded_s) ? &undated : &dated) += point->metrics.step_count > 0;
+    bool is_by_name = undated > dated || are_in_order_of_date(points);
     for (size_t i = 0; i < points.count; i++) {
-        double date = points.items[i].metrics.recorded_s;
-        is_dated &= !isnan(date) || !points.items[i].is_whole || !points.items[i].metrics.device_count;
+        struct trend_point *point = &points.items[i];
+        double date = point->metrics.recorded_s;
         dates[i] = !isnan(date) ? date : i ? dates[i - 1] : 0;
+        point->is_misplaced = isnan(date) && !is_by_name;
+        if (point->is_misplaced && text_is(point->status, "ok")) {
+            point->status = "undated";
+            point->remark = "Its clock gives no date, and the other captures' names do not follow their dates.";
+        }
     }
     const uint32_t *order = sorted_order(pool, points.count, is_earlier, dates);
     trend_points sorted = {0};
     for (size_t i = 0; i < points.count; i++) {
-        VEC_PUSH(pool, sorted, points.items[is_dated ? order[i] : i]);
+        VEC_PUSH(pool, sorted, points.items[is_by_name ? i : order[i]]);
         VEC_LAST(sorted).number = (int64_t)i + 1;
     }
     return sorted;

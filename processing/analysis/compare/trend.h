@@ -16,6 +16,7 @@ struct trend_point {
     struct trend_metrics metrics;
     bool is_whole; /* nothing of the capture was lost, so it counts towards the levels */
     bool lacks_memory;
+    bool is_misplaced; /* nothing tells its place in the series, so it does not count towards the levels */
 };
 
 typedef VEC(struct trend_point) trend_points;
@@ -23,9 +24,9 @@ typedef VEC(struct trend_point) trend_points;
 /* Fills in a point from its session's metrics, whose text it copies into `pool`. */
 void trend_point_set_metrics(struct pool *pool, struct trend_point *point, struct trend_metrics metrics);
 
-/* Orders and numbers points that are sorted by name. If every whole capture has a date, the order is by date, and a
- * capture without one stays behind its predecessor by name. The files' times are not used, since copying resets them.
- */
+/* Orders and numbers points that are sorted by name. The order is by date, and a capture without one stays behind its
+ * predecessor by name. If the names do not follow the dates, that place is a guess. If most captures have no date, the
+ * order stays that of the names. The files' times are not used, since copying resets them. */
 trend_points trend_order_points(struct pool *pool, trend_points points);
 
 /* A folder that holds a series: a row of the table `trend_choices`. */
@@ -49,6 +50,7 @@ struct trend_shift {
      * of the few nearest on each side. */
     const struct trend_point *typical_before, *typical_after;
     double before, after, change_share; /* of the levels' medians */
+    bool is_gradual;                    /* the measure drifted there, so `first` is not where anything changed */
 };
 
 struct trend_result {

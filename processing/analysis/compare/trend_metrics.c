@@ -13,9 +13,13 @@ double extent_date_s(const struct host_extent *extent)
 
 static const char *describe_missing_data(struct pool *pool, const struct selection *selection)
 {
-    size_t all = selection->session->host_count;
-    if (selection->hosts.count < all)
-        return text_format(pool, "%zu of its %zu files cannot be read.", all - selection->hosts.count, all);
+    size_t all = selection->session->host_count, unreadable = 0;
+    for (size_t i = 0; i < all; i++)
+        unreadable += !member_is_readable(&selection->session->hosts[i]);
+    if (unreadable)
+        return text_format(pool, "%zu of its %zu files cannot be read.", unreadable, all);
+    if (selection->session->is_mixed)
+        return "Its files were not all recorded together.";
     VEC_EACH (member, selection->hosts)
         if (diagnostics_show_loss(member_info(*member)->diagnostics))
             return text_format(pool, "%s is cut short or damaged.", (*member)->file_name);

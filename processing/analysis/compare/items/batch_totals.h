@@ -7,6 +7,7 @@
 struct batch_window {
     struct interval window; /* in the host's time */
     size_t batch;
+    double weight; /* of the step in the run's means */
 };
 
 /* The work of one site on the device or, if `site` is NULL, of the kernel with this label. */

@@ -2,6 +2,8 @@
 
 #include "processing/base/sort.h"
 
+#define FALSE_DISCOVERY_SHARE 0.05
+
 struct item_match {
     struct work_item sides[2]; /* the baseline's and the run's */
     bool has_shapes[2];        /* the items of a side differ in shape */
@@ -39,7 +41,7 @@ static struct item_change describe_match(struct pool *pool, const struct item_ma
     const struct work_item *after = match->counts[1] ? &match->sides[1] : &absent,
                            *either = match->counts[1] ? after : before;
     struct change change = change_between(before->time, after->time);
-    bool is_same = (change.low <= 0 && change.high >= 0) || fabs(change.share) < 1e-9;
+    bool is_same = change.difference == 0 || fabs(change.share) < 1e-9;
     return (struct item_change){.status = !match->counts[0]       ? "came"
                                           : !match->counts[1]     ? "went"
                                           : is_same               ? "same"
@@ -67,6 +69,34 @@ static int compare_changes(const void *a, const void *b)
     const struct item_change *x = a, *y = b;
     double first = fabs(x->change.difference), second = fabs(y->change.difference);
     return first != second ? COMPARE(second, first) : COMPARE(x->order, y->order);
+}
+
+static int compare_chances(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static bool is_tested(const struct item_change *row)
+{
+    return row->time_ns > 0 && row->baseline_ns > 0 && !isnan(row->change.chance);
+}
+
+/* Of many unchanged rows, one in twenty has an interval without 0. The method of Benjamini and Hochberg keeps the rows
+ * that rose or fell by chance to a twentieth of those that are said to have changed. */
+static void discard_chance_changes(struct pool *scratch, item_changes changes)
+{
+    VEC(double) chances = {0};
+    VEC_EACH (row, changes)
+        if (is_tested(row))
+            VEC_PUSH(scratch, chances, row->change.chance);
+    VEC_SORT(chances, compare_chances);
+    double most = -1;
+    for (size_t i = 0; i < chances.count; i++)
+        if (chances.items[i] <= FALSE_DISCOVERY_SHARE * (double)(i + 1) / (double)chances.count)
+            most = chances.items[i];
+    VEC_EACH (row, changes)
+        if (is_tested(row) && row->change.chance > most)
+            row->status = "same";
 }
 
 /* The ways to pair items, in the order in which they are tried. */
@@ -116,6 +146,7 @@ item_changes compare_items(struct pool *pool, work_item_list baseline, work_item
     VEC_RESERVE(pool, changes, matches.count);
     for (uint32_t i = 0; i < matches.count; i++)
         VEC_PUSH(pool, changes, describe_match(pool, &matches.items[i], i));
+    discard_chance_changes(scratch, changes);
     VEC_SORT(changes, compare_changes);
     pool_free(scratch);
     return changes;

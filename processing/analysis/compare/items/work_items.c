@@ -32,9 +32,10 @@ struct work_items_builder {
 
 /* Steps */
 
-/* Returns the batch of a host's step, or BATCHES if the step is not kept. Hosts number their steps from their own
- * start, so the step is identified by its time. */
-static size_t batch_of_mark(const struct work_items_builder *builder, const struct step_mark *mark, int64_t offset_ps)
+/* Returns a host's step with its batch, which is BATCHES if the step is not kept. Hosts number their steps from their
+ * own start, so the step is identified by its time. */
+static struct batch_window window_of_mark(const struct work_items_builder *builder, const struct step_mark *mark,
+                                          int64_t offset_ps)
 {
     const timed_steps *steps = &builder->series->steps;
     double middle_ns = ((double)mark->window.start_ps + (double)mark->window.end_ps) / 2e3 + (double)offset_ps / 1e3;
@@ -42,8 +43,8 @@ static size_t batch_of_mark(const struct work_items_builder *builder, const stru
     for (size_t high = steps->count, half; (half = (high - low) / 2);)
         *(steps->items[low + half].start_ns <= middle_ns ? &low : &high) = low + half;
     const struct timed_step *step = &steps->items[low];
-    return middle_ns >= step->start_ns && middle_ns <= step->start_ns + step->wall_ns ? builder->batch_of[low]
-                                                                                      : BATCHES;
+    bool is_inside = middle_ns >= step->start_ns && middle_ns <= step->start_ns + step->wall_ns;
+    return (struct batch_window){mark->window, is_inside ? builder->batch_of[low] : BATCHES, step->weight};
 }
 
 static int compare_windows(const void *a, const void *b)
@@ -59,11 +60,11 @@ static void list_windows(struct work_items_builder *builder, struct batch_totals
     const struct session_host *member = sums->part.member;
     const struct step_marks *marks = host_step_marks(member->host);
     if (!has_steps)
-        VEC_PUSH(sums->scratch, sums->windows, (struct batch_window){chosen, 0});
+        VEC_PUSH(sums->scratch, sums->windows, (struct batch_window){chosen, 0, 1});
     for (size_t i = 0; has_steps && i < marks->all.count; i++) {
         const struct step_mark *mark = &marks->all.items[i];
         int64_t middle_ps = mark->window.start_ps + (mark->window.end_ps - mark->window.start_ps) / 2;
-        struct batch_window step = {mark->window, batch_of_mark(builder, mark, member->offset_ps)};
+        struct batch_window step = window_of_mark(builder, mark, member->offset_ps);
         if (marks->by_device)
             step.window = marks->by_device[i * host_devices(member->host)->all.count + sums->part.device->number];
         if (step.batch < BATCHES && step.window.end_ps > step.window.start_ps &&
@@ -72,7 +73,7 @@ static void list_windows(struct work_items_builder *builder, struct batch_totals
     }
     VEC_SORT(sums->windows, compare_windows);
     VEC_EACH (step, sums->windows)
-        builder->weights[step->batch]++;
+        builder->weights[step->batch] += step->weight;
 }
 
 /* Items */
@@ -198,6 +199,17 @@ static void add_host(struct work_items_builder *builder, const struct selection 
     pool_free(scratch);
 }
 
+static struct estimate estimate_item_time(const struct work_items_builder *builder, const double *sums_ns)
+{
+    double means_ns[BATCHES];
+    size_t count = 0;
+    for (size_t batch = 0; batch < builder->batch_count; batch++)
+        if (builder->weights[batch] > 0)
+            means_ns[count++] = sums_ns[batch] / builder->weights[batch];
+    return estimate_with_correlation(estimate_of_groups(sums_ns, builder->weights, builder->batch_count), means_ns,
+                                     count);
+}
+
 static void note_early_work(struct pool *pool, work_item_list categories, text_list *notes)
 {
     double all_ns = 0, early_ns = 0;
@@ -238,7 +250,7 @@ void measure_work_items(struct pool *pool, struct pool *scratch, const struct se
             for (size_t i = 0; i < COUNT_OF(texts); i++)
                 *texts[i] = text_copy(pool, str_of(*texts[i]));
             size_t first = (size_t)(totals - builder.items[group].items) * builder.batch_count;
-            item.time = estimate_of_groups(&builder.sums_ns[group].items[first], builder.weights, builder.batch_count);
+            item.time = estimate_item_time(&builder, &builder.sums_ns[group].items[first]);
             item.count = totals->runs / weight;
             if (item.time.mean > 0)
                 VEC_PUSH(pool, items[group], item);
