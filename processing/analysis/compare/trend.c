@@ -189,7 +189,7 @@ trend_points trend_order_points(struct pool *pool, trend_points points)
         double date = point->metrics.recorded_s;
         dates[i] = !isnan(date) ? date : i ? dates[i - 1] : 0;
         point->is_misplaced = isnan(date) && !is_by_name;
-        if (point->is_misplaced && text_is(point->status, "ok")) {
+        if (point->is_misplaced && !point->remark) {
             point->status = "undated";
             point->remark = "Its clock gives no date, and the other captures' names do not follow their dates.";
         }
