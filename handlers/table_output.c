@@ -1,6 +1,6 @@
 #include "handlers/table_output.h"
 
-#include "handlers/common_parameters.h"
+#include "handlers/row_parameters.h"
 #include "processing/analysis/tables/cells.h"
 #include "processing/analysis/tables/table_query.h"
 
@@ -140,14 +140,18 @@ static void read_sort(const struct request *request, const struct table_schema *
 bool table_begin(struct request *request, const char *name, struct table table)
 {
     struct table_paging paging = request_paging(request);
-    struct table_query query = {
-        .filter = parameter_text(request, &filter_parameter), .offset = paging.offset, .limit = paging.limit};
+    struct table_query query = {.filter = parameter_text(request, &filter_parameter),
+                                .key = parameter_text(request, &row_parameter),
+                                .offset = paging.offset,
+                                .limit = paging.limit};
     read_sort(request, table_schema_of(table.id), &query);
     return begin_reply(request, name, table, table_query_run(request->pool, table, query));
 }
 
 struct table_page table_matches(const struct request *request, struct table table)
 {
-    struct table_query query = {.filter = parameter_text(request, &filter_parameter), .limit = table.row_count};
+    struct table_query query = {.filter = parameter_text(request, &filter_parameter),
+                                .key = parameter_text(request, &row_parameter),
+                                .limit = table.row_count};
     return table_query_run(request->pool, table, query);
 }

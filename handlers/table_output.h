@@ -1,7 +1,7 @@
 /* table_output.h - writes the tables of the catalog as JSON or CSV, filtered, sorted and paged as the request asks. */
 #pragma once
 
-#include "handlers/request.h"
+#include "handlers/row_parameters.h"
 #include "processing/analysis/tables/table_query.h"
 
 struct table_paging {

@@ -72,6 +72,8 @@ static void write_table(struct buffer *out, const struct table_schema *schema)
     json_add_text(out, "name", schema->name);
     json_add_text(out, "description", schema->description);
     json_add_text(out, "default_sort", schema->default_sort);
+    const struct column *key = table_key_column(schema);
+    json_add_text(out, "key", key ? key->name : NULL);
     json_open(out, "columns", '[');
     for (const struct column *column = schema->columns; column < schema->columns + schema->column_count; column++) {
         json_open(out, NULL, '{');

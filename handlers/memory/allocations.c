@@ -28,9 +28,12 @@ static const struct parameter_spec group_parameter = {
     .choices = CHOICES("allocation", "op", "scope", "source"),
 };
 
+static const struct parameter_spec within_parameter =
+    WITHIN_PARAMETER("Each is the `id` of a group of allocations. Only the allocations in all of them are listed.");
+
 const struct view_interface allocations_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &allocator_parameter, &at_parameter, &since_parameter,
-                             &group_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, &allocator_parameter, &at_parameter, &since_parameter,
+                             &group_parameter, &within_parameter),
     .tables = TABLES({TABLE_allocations, "rows[]", NULL}),
 };
 
@@ -41,14 +44,16 @@ void handle_allocations(struct request *request)
     enum allocation_group group = (enum allocation_group)parameter_choice(request, &group_parameter);
     int64_t at_ps = parameter_time_ps(request, &at_parameter, 0);
     int64_t since_ps = parameter_time_ps(request, &since_parameter, 0);
+    row_groups within = request_within(request, &within_parameter);
     const struct allocator_use *use = choose_allocator(request, &selection);
     struct live_allocations live = {.bytes = NAN};
     size_t index = 0;
     if (use) {
         index = parameter_is_given(request, &at_parameter) ? allocator_event_at(use, at_ps) : use->peak;
         bool is_recent = parameter_is_given(request, &since_parameter);
-        live = live_allocations_find(request->pool, use, index,
-                                     is_recent ? allocator_count_before(use, since_ps) : ALL_ALLOCATIONS, group);
+        live =
+            live_allocations_find(request->pool, use, index,
+                                  is_recent ? allocator_count_before(use, since_ps) : ALL_ALLOCATIONS, group, within);
     }
     if (!table_begin(request, "allocations", TABLE_OF(allocations, live.rows)))
         return;
@@ -65,6 +70,7 @@ void handle_allocations(struct request *request)
         write_allocator_state(out, use, index);
         json_close(out, '}');
     }
+    write_within(out, within);
     write_texts(out, "notes", notes);
     finish_allocator_reply(out, &selection, use);
 }

@@ -19,9 +19,12 @@ static const struct parameter_spec group_parameter = {
     .choices = CHOICES("buffer", "kind", "scope", "source"),
 };
 
+static const struct parameter_spec within_parameter =
+    WITHIN_PARAMETER("Each is the `id` of a group of buffers. Only the buffers in all of them are counted.");
+
 const struct view_interface buffers_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, PROGRAM_GROUP, &memory_space_parameter, &point_parameter,
-                             &group_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, PROGRAM_GROUP, &memory_space_parameter,
+                             &point_parameter, &group_parameter, &within_parameter),
     .tables = TABLES({TABLE_buffers, "rows[]", NULL}, {TABLE_buffer_groups, "rows[]", "with any other `group`"}),
 };
 
@@ -41,12 +44,14 @@ void handle_buffers(struct request *request)
     struct memory_plan plan = {0};
     bool has_plan = choose_plan(request, &choice, &plan);
     int64_t point = has_plan ? choose_point(request, &plan) : ALL_POINTS;
-    buffer_rows rows = buffer_rows_build(request->pool, &plan, point, group);
+    row_groups within = request_within(request, &within_parameter);
+    buffer_rows rows = buffer_rows_build(request->pool, &plan, point, group, within);
     if (!table_begin(request, "buffers",
                      group == BUFFERS_SINGLY ? TABLE_OF(buffers, rows) : TABLE_OF(buffer_groups, rows)))
         return;
     if (write_module(out, &choice) && !has_plan)
         write_why_no_plan(out, &choice);
+    write_within(out, within);
     json_add_number(out, "point", point < 0 ? NAN : (double)point);
     json_add_text(out, "op", point < 0 ? NULL : plan.points.items[point].instruction->name);
     json_add_number(out, "used_bytes", point < 0 ? NAN : (double)plan.points.items[point].used_bytes);

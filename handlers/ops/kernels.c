@@ -1,13 +1,14 @@
 /* kernels.c - the `kernels` view. */
 #include "processing/analysis/ops/kernels.h"
 
+#include "handlers/ops/op_reply.h"
 #include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 
 const struct view_interface kernels_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, &ops_within_parameter),
     .tables = TABLES({TABLE_kernels, "rows[]", NULL}),
 };
 
@@ -15,7 +16,8 @@ void handle_kernels(struct request *request)
 {
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
-    struct kernel_table table = total_kernels(request->pool, &selection);
+    row_groups within = request_within(request, &ops_within_parameter);
+    struct kernel_table table = total_kernels(request->pool, &selection, within);
     if (!table_begin(request, "kernels", TABLE_OF(kernels, table.rows)))
         return;
     struct table_page matches = table_matches(request, TABLE_OF(kernels, table.rows));
@@ -27,8 +29,9 @@ void handle_kernels(struct request *request)
     }
     json_add_ns(out, "total_ns", total_ps);
     json_add_ns(out, "tensor_core_ns", tensor_core_ps);
+    write_within(out, within);
     write_window(out, &selection);
-    if (table.rows.count == 0)
+    if (table.rows.count == 0 && within.count == 0)
         write_unavailable(
             out, &selection,
             "The capture holds no GPU kernels. TPUs and CPUs run ops instead: see the op profile. On a GPU, "

@@ -29,16 +29,31 @@ const struct view_interface op_profile_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, &by_parameter, &side_parameter, &most_ops_parameter, CEILINGS_GROUP),
 };
 
-static void write_node(struct buffer *out, const char *key, struct fusion_cache *fusions, const struct op_node *node,
-                       wide_t all_ps) // NOLINT(misc-no-recursion): bounded
+struct op_tree_writer {
+    struct buffer *out;
+    struct fusion_cache fusions;
+    enum tree_order order;
+    wide_t all_ps;
+};
+
+static void write_node(struct op_tree_writer *writer, const char *key,
+                       const struct op_node *node) // NOLINT(misc-no-recursion): bounded
 {
+    struct buffer *out = writer->out;
     json_open(out, key, '{');
+    json_add_text(out, "id", row_id_text(out->pool, node->id));
     json_add_text(out, "name", node->name);
     json_add_text(out, "type", node->type);
-    if (node->is_op)
-        json_add_text_or_null(out, "program_id", node->costliest->site->program_id);
+    if (node->is_op) {
+        const struct op_site *site = node->costliest->site;
+        json_add_text_or_null(out, "program_id", site->program_id);
+        json_add_text(out, "op_id", row_id_text(out->pool, op_id(site->name, site->program_id)));
+    }
+    if (node->is_op || node->folded_ops)
+        json_add_text(out, "within", op_node_within(out->pool, node, writer->order));
     json_add_ns(out, "self_ns", node->self_ps);
-    json_add_number(out, "share", share_of(node->self_ps, all_ps));
+    json_add_ns(out, "direct_ns", node->direct_ps);
+    json_add_number(out, "share", share_of(node->self_ps, writer->all_ps));
     json_add_ns(out, "forward_ns", node->passes.forward_ps);
     json_add_ns(out, "backward_ns", node->passes.backward_ps);
     json_add_ns(out, "rematerialized_ns", node->passes.rematerialized_ps);
@@ -49,8 +64,8 @@ static void write_node(struct buffer *out, const char *key, struct fusion_cache 
     json_add_text(out, "activity", activity_name(main_activity(node->activity_ps)));
     json_open(out, "children", '[');
     VEC_EACH (child, node->children)
-        write_node(out, NULL, fusions, *child, all_ps);
-    fused_ops fused = node->is_op ? fusions_find(fusions, node->costliest) : (fused_ops){0};
+        write_node(writer, NULL, *child);
+    fused_ops fused = node->is_op ? fusions_find(&writer->fusions, node->costliest) : (fused_ops){0};
     VEC_EACH (op, fused) {
         json_open(out, NULL, '{');
         json_add_text(out, "name", op->name);
@@ -72,6 +87,6 @@ void handle_op_profile(struct request *request)
     struct merged_totals merged = reduce_op_totals(reduction, request_ceiling_inputs(request), side, false);
     const struct op_node *root = op_tree_build(request->pool, merged.totals, order, most_ops);
     json_open(&request->body, NULL, '{');
-    write_node(&request->body, "root", &(struct fusion_cache){.reduction = reduction}, root, root->self_ps);
+    write_node(&(struct op_tree_writer){&request->body, {.reduction = reduction}, order, root->self_ps}, "root", root);
     finish_op_reply(request, &selection, side, merged, (text_list){0});
 }

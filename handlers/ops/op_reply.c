@@ -1,6 +1,7 @@
 #include "handlers/ops/op_reply.h"
 
 #include "handlers/reply_fields.h"
+#include "handlers/row_parameters.h"
 #include "processing/analysis/overview/overview.h"
 
 const struct parameter_spec side_parameter = {
@@ -10,6 +11,10 @@ const struct parameter_spec side_parameter = {
                "the host's threads.",
     .choices = CHOICES("device", "host"),
 };
+
+const struct parameter_spec ops_within_parameter =
+    WITHIN_PARAMETER("Each is the `id` of a row of `ops`, in any `group`, or of `roofline`. Only the work that counts "
+                     "in all of those rows is counted.");
 
 void finish_op_reply(struct request *request, const struct selection *selection, enum side side,
                      struct merged_totals merged, text_list notes)

@@ -28,8 +28,8 @@ static const struct parameter_spec scope_parameter = {
 };
 
 const struct view_interface ops_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &group_parameter, &side_parameter, &match_parameter,
-                             &scope_parameter, CEILINGS_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, &group_parameter, &side_parameter, &match_parameter,
+                             &ops_within_parameter, &scope_parameter, CEILINGS_GROUP),
     .tables = TABLES({TABLE_ops, "rows[]", NULL}),
 };
 
@@ -39,8 +39,12 @@ void handle_ops(struct request *request)
     enum op_group group = (enum op_group)parameter_choice(request, &group_parameter);
     enum side side = (enum side)parameter_choice(request, &side_parameter);
     bool matches_groups = parameter_choice(request, &match_parameter) == 1;
-    struct op_listing listing = op_listing_build(request->pool, &selection, request_ceiling_inputs(request), side,
-                                                 group, parameter_text(request, &scope_parameter));
+    row_groups within = request_within(request, &ops_within_parameter);
+    const char *scope = parameter_text(request, &scope_parameter);
+    if (scope)
+        VEC_PUSH(request->pool, within, (struct row_group){.id = op_group_id(GROUP_SCOPE, scope)});
+    struct op_listing listing =
+        op_listing_build(request->pool, &selection, request_ceiling_inputs(request), side, group, within);
     struct table table = TABLE_OF(ops, listing.table.rows);
     table.more_text = matches_groups ? op_row_groups_text : NULL;
     if (!table_begin(request, "ops", table))
@@ -51,5 +55,6 @@ void handle_ops(struct request *request)
         self_ps += listing.table.rows.items[matches.order[i]].self_ps;
     json_add_ns(&request->body, "self_ns", self_ps);
     json_add_ns(&request->body, "all_self_ns", listing.all_ps);
+    write_within(&request->body, within);
     finish_op_reply(request, &selection, side, listing.merged, listing.notes);
 }

@@ -30,16 +30,33 @@ static const struct parameter_spec category_parameter = {
     .meaning = "Keeps only the rows of this category. The other fields still cover all ops.",
 };
 
+/* The choices are in the order of enum roofline_subset. */
+static const struct parameter_spec only_parameter = {
+    .name = "only",
+    .type = PARAMETER_CHOICE,
+    .meaning = "`computing` leaves out copies, collectives and waits for them. `fp32_products` keeps only the matrix "
+               "products and convolutions that the FP32 ceiling bounds.",
+    .choices = CHOICES("all", "computing", "fp32_products"),
+};
+
+static const struct parameter_spec within_parameter = WITHIN_PARAMETER(
+    "Each is the `id` of a row of `ops`, in any `group`. Keeps the rows that have work in all of them.");
+
 const struct view_interface roofline_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, CEILINGS_GROUP, &bound_parameter, &category_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, CEILINGS_GROUP, &bound_parameter, &category_parameter,
+                             &only_parameter, &within_parameter),
     .tables = TABLES({TABLE_roofline, "rows[]", NULL}, {TABLE_roofline_steps, "steps[]", NULL}),
 };
 
-static roofline_rows filter_rows(const struct request *request, roofline_rows all)
+static roofline_rows filter_rows(const struct request *request, roofline_rows all, site_totals totals,
+                                 row_groups within)
 {
     enum bound bound = (enum bound)parameter_choice(request, &bound_parameter);
-    return roofline_filter(request->pool, all, parameter_is_given(request, &bound_parameter) ? &bound : NULL,
-                           parameter_text(request, &category_parameter));
+    return roofline_filter(request->pool, all, totals,
+                           (struct roofline_filter){parameter_is_given(request, &bound_parameter) ? &bound : NULL,
+                                                    parameter_text(request, &category_parameter),
+                                                    (enum roofline_subset)parameter_choice(request, &only_parameter),
+                                                    within});
 }
 
 /* The unknown bound comes last. */
@@ -67,7 +84,8 @@ void handle_roofline(struct request *request)
     struct reduction *reduction = reduction_new(pool, &selection);
     const struct ceiling_inputs *inputs = request_ceiling_inputs(request);
     site_totals totals = reduce_op_totals(reduction, inputs, SIDE_DEVICE, false).totals;
-    roofline_rows all = roofline_ops(pool, totals), rows = filter_rows(request, all);
+    row_groups within = request_within(request, &within_parameter);
+    roofline_rows all = roofline_ops(pool, totals), rows = filter_rows(request, all, totals, within);
     if (!table_begin(request, "roofline", TABLE_OF(roofline, rows)))
         return;
     const struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
@@ -82,6 +100,7 @@ void handle_roofline(struct request *request)
     write_bounds(out, all);
     table_write_rows(out, "steps", TABLE_OF(roofline_steps, steps), SIZE_MAX);
     write_texts(out, "notes", roofline_notes(pool, &run, all));
+    write_within(out, within);
     write_window(out, &selection);
     if (!has_costs)
         write_unavailable(out, &selection, all.count ? NO_COSTS : NO_DEVICE_WORK);

@@ -1,5 +1,13 @@
 #include "processing/model/table.h"
 
+const struct column *table_key_column(const struct table_schema *schema)
+{
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (schema->columns[i].is_key)
+            return &schema->columns[i];
+    return NULL;
+}
+
 const char *cell_type_name(enum cell_type type)
 {
     switch (type) {

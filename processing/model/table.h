@@ -20,6 +20,7 @@ enum cell_type {
     CELL_NUMBER,   /* NaN and infinities are null */
     CELL_ACTIVITY, /* shown as the activity's name */
     CELL_EVENT,    /* shown as the event's id; null if it has no track */
+    CELL_ID,       /* see row_id.h; 0 is null */
 };
 
 #define CELL_C_TYPE_CELL_TEXT const char *
@@ -31,6 +32,7 @@ enum cell_type {
 #define CELL_C_TYPE_CELL_NUMBER double
 #define CELL_C_TYPE_CELL_ACTIVITY enum activity
 #define CELL_C_TYPE_CELL_EVENT struct session_event
+#define CELL_C_TYPE_CELL_ID uint64_t
 
 /* The unit in which a column is shown. */
 enum column_unit {
@@ -60,6 +62,7 @@ struct column {
     enum column_unit unit;
     size_t offset;       /* within a row */
     const char *meaning; /* for users; names and values go between backticks */
+    bool is_key;         /* the column's value identifies a row; a table has at most one such column */
 };
 
 struct table_schema {
@@ -78,15 +81,21 @@ struct table_schema {
  *     DEFINE_TABLE(kernels, "-total_ns", "GPU kernels by name.");
  *     #undef ROW
  *
- * COLUMN() does not compile unless the member has the C type that belongs to the cell type. */
+ * COLUMN() does not compile unless the member has the C type that belongs to the cell type. KEY_COLUMN() declares the
+ * column by which links and the parameter `row` name a row. No two rows may have the same value in it. */
 // clang-format off
 #define COLUMN(name, type, member, unit, meaning) \
-    {name, type, unit, _Generic(((ROW *)0)->member, CELL_C_TYPE_##type: offsetof(ROW, member)), meaning}
+    {name, type, unit, _Generic(((ROW *)0)->member, CELL_C_TYPE_##type: offsetof(ROW, member)), meaning, false}
+#define KEY_COLUMN(name, type, member, unit, meaning) \
+    {name, type, unit, _Generic(((ROW *)0)->member, CELL_C_TYPE_##type: offsetof(ROW, member)), meaning, true}
 // clang-format on
 
 #define DEFINE_TABLE(name, default_sort, description)                                                                  \
     const struct table_schema name##_schema = {#name,       description, name##_columns, COUNT_OF(name##_columns),     \
                                                sizeof(ROW), default_sort}
+
+/* NULL if the table has no key. */
+const struct column *table_key_column(const struct table_schema *schema);
 
 /* The type that a client sees: "text", "list", "integer" or "number". */
 const char *cell_type_name(enum cell_type type);

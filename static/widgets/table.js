@@ -26,6 +26,7 @@ import { figure, unknown } from './values.js';
  * @property {number} [grow] The column's share of the spare width.
  * @property {boolean} [hidden] The column is hidden until the user turns it on.
  * @property {boolean} [graphic] The column is a graphic, and is left out of CSV.
+ * @property {boolean} [sums] The values add up, so their sum is shown while the table is sorted by the column.
  * @property {string} [missing] Why a value may be unknown.
  * @property {(row: T) => string} [bar] The colour of a bar behind the number.
  * @property {(row: T) => unknown} [value]
@@ -38,9 +39,11 @@ import { figure, unknown } from './values.js';
  * @property {string} name Names the CSV file and the saved choice of columns.
  * @property {Column<T>[]} columns
  * @property {T[]} rows
+ * @property {string} [key] The field that identifies a row, which is the table's key in the API. The default is `id`.
  * @property {number} [total] If there are more than `rows`, sorting, filtering and CSV are left to `source`.
  * @property {{view: string, params: Params}} [source]
- * @property {string} [sort] A key, with "-" in front for descending.
+ * @property {object} [sums] The reply of `source`, whose members named like columns are sums over all rows.
+ * @property {string} [sort] A column's key, with "-" in front for descending.
  * @property {string} [urlPrefix] Keeps the order and the filter in the URL, as PREFIXsort and PREFIXq.
  * @property {Child[]} [tools] Shown at the start of the toolbar.
  * @property {number} [maxRows] Makes the table as tall as its rows, up to this many. Otherwise it fills its parent.
@@ -64,6 +67,9 @@ export class Table {
   /** @type {Set<T>} */ #opened = new Set();
   /** @type {Map<Column<T>, number>} */ #greatest = new Map();
   /** @type {T | undefined} */ #selected;
+  /** @type {string | undefined} */ #selectedKey;
+  /** @type {Promise<void> | undefined} */ #loading;
+  /** @type {any} */ #sums;
   #nextSignal = signalFactory();
   #head = h('div', { class: 'head', role: 'row' });
   #body = h('div', { class: 'rows', role: 'rowgroup' });
@@ -83,6 +89,7 @@ export class Table {
     const saved = urlPrefix === undefined ? {} : currentState();
     this.#options = options;
     this.#rows = rows;
+    this.#sums = options.sums;
     this.#total = options.total ?? rows.length;
     this.#remote = this.#total > rows.length ? options.source : undefined;
     this.#sort = saved[`${urlPrefix}sort`] ?? options.sort ?? '';
@@ -101,9 +108,41 @@ export class Table {
       this.#toolbar(),
       this.#scroller,
     );
-    onResize(this.#scroller, () => this.#drawRows());
+    // The selected row stays in sight when the table is first laid out, and when the details panel takes room.
+    onResize(this.#scroller, () => this.#highlight(this.#selected));
     this.refresh();
     if (this.#remote && (this.#filter.value || this.#sort !== (options.sort ?? ''))) whileBusy(() => this.#changed());
+  }
+
+  /**
+   * Highlights the row with a key and returns it. A row beyond the first page is fetched, and listed first.
+   * @param {string | number | null | undefined} key
+   */
+  async selectKey(key) {
+    const wanted = (this.#selectedKey = key == null ? undefined : String(key));
+    await this.#loading;
+    const row = await this.#find(wanted);
+    if (this.#selectedKey === wanted) this.#highlight(row);
+    return row;
+  }
+
+  /** @param {T | undefined} row */
+  #keyOf(row) {
+    const key = /** @type {any} */ (row)?.[this.#options.key ?? 'id'];
+    return key == null ? undefined : String(key);
+  }
+
+  /** @param {string | undefined} key @returns {Promise<T | undefined>} */
+  async #find(key) {
+    if (key === undefined) return undefined;
+    const listed = () => this.#rows.find((row) => this.#keyOf(row) === key);
+    if (!this.#remote || listed()) return listed();
+    const [row] = (await getJson(this.#remote.view, { ...this.#remote.params, row: key })).rows ?? [];
+    if (row && !listed() && !this.#filter.value) {
+      this.#rows = [row, ...this.#rows];
+      this.refresh();
+    }
+    return listed() ?? row;
   }
 
   /**
@@ -111,6 +150,12 @@ export class Table {
    * @param {T | undefined} row @param {T[]} ancestors These rows are expanded first.
    */
   select(row, ancestors = []) {
+    this.#selectedKey = undefined;
+    this.#highlight(row, ancestors);
+  }
+
+  /** @param {T | undefined} row @param {T[]} ancestors */
+  #highlight(row, ancestors = []) {
     this.#selected = row;
     for (const ancestor of ancestors) this.#opened.add(ancestor);
     if (ancestors.length > 0) this.refresh();
@@ -131,10 +176,7 @@ export class Table {
         this.#rows.reduce((most, row) => Math.max(most, valueOf(column, row) ?? 0), 0),
       );
     }
-    const shown = this.#lines.filter((line) => line.depth === 0).length;
-    const all = plural(this.#total, 'row');
-    this.#rowCount.textContent =
-      shown < this.#total ? `${count(shown)} of ${all}` : this.#options.children || this.#options.small ? '' : all;
+    this.#rowCount.textContent = this.#tally();
     this.#body.style.height = `${Math.max(1, this.#lines.length) * ROW_PX}px`;
     this.#scroller.setAttribute('aria-rowcount', String(this.#lines.length + 1));
     this.#drawn.clear();
@@ -147,19 +189,41 @@ export class Table {
     this.#drawRows();
   }
 
-  /** Returns the columns that the user last chose, or else the default columns that have at least one known value. */
+  /** Says how many rows there are and, if the sorted column adds up, what they come to. */
+  #tally() {
+    const { children, small } = this.#options;
+    const rows = this.#lines.filter((line) => line.depth === 0).map((line) => line.row);
+    const all = plural(this.#total, 'row');
+    const size = rows.length < this.#total ? `${count(rows.length)} of ${all}` : children || small ? '' : all;
+    const by = this.#sortColumn();
+    if (!size || children || !by?.sums || rows.length < 2) return size;
+    const sum = this.#remote ? this.#sums?.[by.key] : rows.reduce((before, row) => before + (valueOf(by, row) ?? 0), 0);
+    return sum ? `${size} · ${by.title} ${by.unit?.short(sum)}` : size;
+  }
+
+  #sortColumn() {
+    return this.#options.columns.find(({ key }) => key === this.#sort.replace(/^-/, ''));
+  }
+
+  /**
+   * Returns the columns that the user last chose, or else the default columns that have at least one known value. A
+   * column by which a link sorts is always among them, because the link is about it.
+   */
   #firstColumns() {
     const { name, columns, rows } = this.#options;
     const saved = preference(`columns.${name}`)?.split(',');
     /** @param {Column<T>} column */
     const usual = (column) => !column.hidden && (rows.length === 0 || rows.some((row) => valueOf(column, row) != null));
-    return columns.filter((column, position) => position === 0 || (saved ? saved.includes(column.key) : usual(column)));
+    const asked = this.#sort !== (this.#options.sort ?? '') && this.#sortColumn();
+    return columns.filter(
+      (column, position) => position === 0 || column === asked || (saved ? saved.includes(column.key) : usual(column)),
+    );
   }
 
   /** @param {(row: T) => boolean} isOpen */
   #arranged(isOpen) {
-    const { columns, children, searchText } = this.#options;
-    const by = !this.#remote && columns.find(({ key }) => key === this.#sort.replace(/^-/, ''));
+    const { children, searchText } = this.#options;
+    const by = !this.#remote && this.#sortColumn();
     const needle = this.#remote ? '' : this.#filter.value.toLowerCase();
     const texts = this.#shown.filter((column) => !column.unit);
     const textOf = searchText ?? ((row) => texts.map((column) => valueOf(column, row) ?? '').join('\n'));
@@ -185,12 +249,22 @@ export class Table {
       });
     }
     if (this.#remote) {
-      const reply = await getJson(this.#remote.view, this.#sourceParams(), this.#nextSignal());
-      this.#rows = reply.rows ?? [];
-      this.#total = reply.total ?? 0;
+      const loading = this.#load(this.#remote.view);
+      this.#loading = loading.catch(() => {});
+      await loading;
     }
     this.#scroller.scrollTop = 0;
     this.refresh();
+  }
+
+  /** @param {string} view */
+  async #load(view) {
+    const reply = await getJson(view, this.#sourceParams(), this.#nextSignal());
+    this.#rows = reply.rows ?? [];
+    this.#total = reply.total ?? 0;
+    this.#sums = reply;
+    const key = this.#selectedKey ?? this.#keyOf(this.#selected);
+    this.#selected = key === undefined ? undefined : this.#rows.find((row) => this.#keyOf(row) === key);
   }
 
   #toolbar() {

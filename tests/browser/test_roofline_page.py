@@ -36,10 +36,13 @@ def test_a_point_opens_its_card(viewer):
     viewer.open("roofline", peak=PEAKS, kind="product")
     viewer.page.locator(".plot").focus()
     viewer.press(*["ArrowRight"] * 10, "Enter")  # the product has the highest intensity
-    assert (viewer.state["op"], viewer.state["shapes"]) == ("aten::mm", "1000×5000, 5000×1000")
+    (row,) = viewer.server.rows("roofline", row=viewer.state["row"])
+    assert (row["name"], row["shapes"].replace(" ", "")) == ("aten::mm", "[[1000,5000],[5000,1000]]")
     panel = viewer.page.locator("#panel").inner_text()
     assert "200 µs · 100 µs · 50.0%" in panel
     assert "from its input shapes" in panel
+    viewer.open("roofline", peak=PEAKS, op="aten::mm", shapes="1000×5000, 5000×1000")
+    assert viewer.page.locator("#panel").inner_text() == panel
 
 
 def test_the_ideal_time_is_in_the_op_profile_and_the_overview(viewer):

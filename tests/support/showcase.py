@@ -139,6 +139,8 @@ QUESTIONS = [
         "torch": """
             timeline overview steps kernels input gaps ops?group=module&side=host op?op=aten::mm
             event?id=0-1-1 event?id=0-3-7 export?end_ns=3000000 roofline utilization
+            ops?within=22d2f35e5c54ce88 ops?row=120334298324af2c op?id=7081210ed61d6686
+            kernels?within=120334298324af2c roofline?within=120334298324af2c&only=computing
             memory_profile memory_curve allocations?group=source counters?group=kernel
             steps?step_marker=aten::m*&input_marker=cudaLaunchKernel
         """,
@@ -149,7 +151,7 @@ QUESTIONS = [
         """,
         "leak": """
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0
-            allocations allocations?at_ns=32000000&since_ns=10000000&group=op
+            allocations allocations?at_ns=32000000&since_ns=10000000&group=op allocations?within=9f1c226f836949a2
         """,
         "logged": """
             power power?power_zone=-02:00 timeline?power_zone=-02:00 overview?power_zone=-02:00
@@ -158,7 +160,7 @@ QUESTIONS = [
         "dump": """
             timeline overview?peak=capacity:100Mi modules memory_viewer?op=down memory_viewer?memory_space=5
             buffers buffers?point=all&group=scope graph?layout=0&op=act&open=act graph?width=0
-            hlo?format=text
+            hlo?format=text buffers?within=0cafa5626310140c
             hlo?module=jit_step&stage=before_optimizations instructions instructions?only=copies
             stage_changes?from_stage=before_optimizations&group=scope
         """,

@@ -29,17 +29,39 @@ static struct buffer_row buffer_row_of(struct pool *pool, const struct memory_pl
     };
 }
 
-static void add_to_group(struct pool *pool, buffer_rows *rows, struct map *numbers, const struct buffer_row *row,
-                         enum buffer_group grouping)
+uint64_t buffer_group_id(enum buffer_group grouping, const char *name)
+{
+    return hash_text(name, grouping);
+}
+
+static const char *const grouping_names[] = {"buffer", "kind", "scope", "source"};
+
+static const char *group_name(struct pool *pool, const struct buffer_row *row, enum buffer_group grouping)
 {
     const char *name = grouping == BUFFERS_BY_KIND    ? row->kind
                        : grouping == BUFFERS_BY_SCOPE ? row->from.scope
                                                       : row->from.source;
-    if (!*name)
-        name = text_format(pool, "(%s, no %s)", row->kind, grouping == BUFFERS_BY_SCOPE ? "scope" : "source");
-    size_t number = map_number(pool, numbers, hash_text(name, 0));
+    return *name ? name : text_format(pool, "(%s, no %s)", row->kind, grouping_names[grouping]);
+}
+
+static bool is_within(struct pool *pool, const struct buffer_row *row, row_groups groups)
+{
+    size_t matches = 0;
+    for (enum buffer_group by = BUFFERS_BY_KIND; groups.count && by <= BUFFERS_BY_SOURCE; by++) {
+        const char *name = group_name(pool, row, by);
+        matches += row_groups_match(groups, (struct row_group){buffer_group_id(by, name), grouping_names[by], name});
+    }
+    return matches == groups.count;
+}
+
+static void add_to_group(struct pool *pool, buffer_rows *rows, struct map *numbers, const struct buffer_row *row,
+                         enum buffer_group grouping)
+{
+    const char *name = group_name(pool, row, grouping);
+    uint64_t id = buffer_group_id(grouping, name);
+    size_t number = map_number(pool, numbers, id);
     if (number >= rows->count)
-        VEC_PUSH(pool, *rows, (struct buffer_row){.name = name, .kind = row->kind});
+        VEC_PUSH(pool, *rows, (struct buffer_row){.group_id = id, .name = name, .kind = row->kind});
     struct buffer_row *group = &rows->items[number];
     group->kind = group->kind == row->kind ? row->kind : NULL;
     group->count++;
@@ -49,7 +71,7 @@ static void add_to_group(struct pool *pool, buffer_rows *rows, struct map *numbe
 }
 
 buffer_rows buffer_rows_build(struct pool *pool, const struct memory_plan *plan, int64_t point,
-                              enum buffer_group grouping)
+                              enum buffer_group grouping, row_groups within)
 {
     buffer_rows rows = {0};
     struct map numbers = {0};
@@ -57,6 +79,8 @@ buffer_rows buffer_rows_build(struct pool *pool, const struct memory_plan *plan,
         if (point != ALL_POINTS && !lifetime_holds(lifetime, (uint32_t)point))
             continue;
         struct buffer_row row = buffer_row_of(pool, plan, lifetime);
+        if (!is_within(pool, &row, within))
+            continue;
         if (grouping == BUFFERS_SINGLY)
             VEC_PUSH(pool, rows, row);
         else

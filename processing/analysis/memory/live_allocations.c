@@ -69,6 +69,7 @@ struct live_list_builder {
     struct pool *pool;
     const struct allocator_use *use;
     enum allocation_group group;
+    row_groups within;
     struct map groups;
     struct live_allocations out;
 };
@@ -106,18 +107,32 @@ static void merge_row(struct live_allocation *group, const struct live_allocatio
     group->start_ps = group->end_ps = TIME_UNKNOWN;
 }
 
+static struct row_group group_of(const struct live_allocation *row, enum row_kind kind, enum allocation_group by)
+{
+    static const char *const types[] = {"op", "op", "scope", "source"};
+    static const char *const unknown_names[] = {"(no op)", "(no op)", "(no scope)", "(no source line)"};
+    const char *name = kind != ROW_ALLOCATION || by < ALLOCATIONS_BY_SCOPE ? row->origin.name
+                       : by == ALLOCATIONS_BY_SCOPE                        ? row->origin.scope
+                                                                           : row->origin.source;
+    name = *name ? name : unknown_names[by];
+    return (struct row_group){hash_text(name, hash_pair(kind, by)), types[by], name};
+}
+
+/* `row.id` is that of a single block, or 0 for memory that no block explains. */
 static void add_row(struct live_list_builder *builder, enum row_kind kind, struct live_allocation row)
 {
-    static const char *const unknown_names[] = {"(no op)", "(no op)", "(no scope)", "(no source line)"};
-    const char **name = &row.origin.name;
-    row.kind = row_kind_names[kind];
-    if (kind == ROW_ALLOCATION && builder->group >= ALLOCATIONS_BY_SCOPE)
-        *name = builder->group == ALLOCATIONS_BY_SCOPE ? row.origin.scope : row.origin.source;
-    *name = **name ? *name : unknown_names[builder->group];
     builder->out.bytes += row.bytes;
-    size_t number = builder->group == ALLOCATIONS_SINGLY
-                        ? builder->out.rows.count
-                        : map_number(builder->pool, &builder->groups, hash_text(*name, kind));
+    size_t matches = 0;
+    for (enum allocation_group by = ALLOCATIONS_BY_OP; builder->within.count && by <= ALLOCATIONS_BY_SOURCE; by++)
+        matches += row_groups_match(builder->within, group_of(&row, kind, by));
+    if (matches != builder->within.count)
+        return;
+    struct row_group group = group_of(&row, kind, builder->group);
+    bool is_single = builder->group == ALLOCATIONS_SINGLY;
+    row.id = is_single && row.id ? row.id : group.id;
+    row.origin.name = group.name;
+    row.kind = row_kind_names[kind];
+    size_t number = is_single ? builder->out.rows.count : map_number(builder->pool, &builder->groups, row.id);
     if (number < builder->out.rows.count)
         merge_row(&builder->out.rows.items[number], &row);
     else
@@ -143,18 +158,19 @@ static void add_block(struct live_list_builder *builder, struct origin_finder *f
         row.end_ps = counter_point_at(track, end).time_ps + member->offset_ps;
     uint64_t address = track_memory_event(track, shown)->address;
     row.address = address == NO_ADDRESS ? NULL : text_format(builder->pool, "0x%" PRIx64, address);
+    row.id = hash_pair(shown, 0);
     row.count = 1;
     row.event = (struct session_event){member, track_sample_event(track, shown)};
     add_row(builder, start == NO_PARTNER ? ROW_EARLIER : ROW_ALLOCATION, row);
 }
 
 struct live_allocations live_allocations_find(struct pool *pool, const struct allocator_use *use, size_t index,
-                                              size_t since, enum allocation_group group)
+                                              size_t since, enum allocation_group group, row_groups within)
 {
     const struct allocator *allocator = use->allocator;
     const struct track *track = allocator->track;
     const uint32_t *partners = allocator_partners(allocator);
-    struct live_list_builder builder = {.pool = pool, .use = use, .group = group};
+    struct live_list_builder builder = {.pool = pool, .use = use, .group = group, .within = within};
     struct origin_finder finder = {.pool = pool, .allocator = allocator};
     for (size_t i = since == ALL_ALLOCATIONS ? 0 : since; i <= index; i++)
         if (partners[i] > index && track_memory_event(track, i)->action == MEMORY_ALLOCATE)

@@ -4,6 +4,7 @@
 
 #include "processing/analysis/memory/allocation_origin.h"
 #include "processing/analysis/timeline/search.h"
+#include "processing/model/row_id.h"
 
 #define NO_PARTNER UINT32_MAX
 
@@ -16,6 +17,7 @@ const uint32_t *allocator_partners(const struct allocator *allocator);
 double allocator_event_bytes(const struct allocator *allocator, size_t index);
 
 struct live_allocation {
+    uint64_t id;
     struct allocation_origin origin;
     const char *kind; /* "allocation", "earlier" (made before recording) or "reserved" */
     const char *address;
@@ -28,13 +30,14 @@ enum allocation_group { ALLOCATIONS_SINGLY, ALLOCATIONS_BY_OP, ALLOCATIONS_BY_SC
 
 struct live_allocations {
     VEC(struct live_allocation) rows; /* in the order of their allocation */
-    double bytes;                     /* of all rows */
+    double bytes;                     /* of all rows, and of those that `within` left out */
     double excess_bytes;              /* above 0 if frees are missing, so that the rows come to more than is in use */
 };
 
 #define ALL_ALLOCATIONS SIZE_MAX
 
 /* Lists the allocations that are alive after the event at `index` and were made by the event at `since` or later. If
- * `since` is ALL_ALLOCATIONS, the list also covers memory that was allocated before recording or is reserved. */
+ * `since` is ALL_ALLOCATIONS, the list also covers memory that was allocated before recording or is reserved. It
+ * keeps only what is in all of the groups `within`, which get their names. */
 struct live_allocations live_allocations_find(struct pool *pool, const struct allocator_use *use, size_t index,
-                                              size_t since, enum allocation_group group);
+                                              size_t since, enum allocation_group group, row_groups within);

@@ -14,7 +14,7 @@ static const struct column buffers_columns[] = {
     COLUMN("size_bytes", CELL_COUNT, size_bytes, UNIT_BYTES, "The buffer's size, with padding."),
     COLUMN("unpadded_bytes", CELL_COUNT, unpadded_bytes, UNIT_BYTES, "The buffer's elements times their size."),
     COLUMN("padding_bytes", CELL_COUNT, padding_bytes, UNIT_BYTES, "The size less the unpadded size."),
-    COLUMN("id", CELL_COUNT, id, UNIT_NONE, "The buffer's number within this plan."),
+    KEY_COLUMN("id", CELL_COUNT, id, UNIT_NONE, "The buffer's number within this plan."),
     COLUMN("shape", CELL_SEARCHED, shape, UNIT_NONE, "The shape of the buffer's value, with its layout."),
     COLUMN("op", CELL_TEXT, op, UNIT_NONE, "The instruction that makes the value."),
     COLUMN("opcode", CELL_SEARCHED, opcode, UNIT_NONE, "That instruction's opcode."),
@@ -45,6 +45,7 @@ static const struct column buffer_groups_columns[] = {
     COLUMN("size_bytes", CELL_COUNT, size_bytes, UNIT_BYTES, "The total size of the buffers, with padding."),
     COLUMN("unpadded_bytes", CELL_COUNT, unpadded_bytes, UNIT_BYTES, "The total size without padding."),
     COLUMN("padding_bytes", CELL_COUNT, padding_bytes, UNIT_BYTES, "The total padding."),
+    KEY_COLUMN("id", CELL_ID, group_id, UNIT_NONE, "The group's id, for `row` and `within`."),
 };
 DEFINE_TABLE(buffer_groups, "-size_bytes", "The buffers of the plan, summed by kind, scope or source line.");
 #undef ROW
@@ -90,6 +91,7 @@ static const struct column allocations_columns[] = {
            "The file and line of the user's code that led to the allocation."),
     COLUMN("event", CELL_EVENT, event, UNIT_NONE,
            "The id of the allocation's event; for a group, that of its first allocation."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The id of the allocation within its allocator, or of the group."),
 };
 DEFINE_TABLE(allocations, "-size_bytes",
              "The allocations that are alive at one moment. A group keeps the values that all its members share.");

@@ -2,8 +2,9 @@
 
 #include <assert.h>
 
+#include "processing/analysis/ops/host_op_totals.h"
 #include "processing/base/share.h"
-#include "processing/derive/attribution/attribution.h"
+#include "processing/derive/track_selection.h"
 #include "processing/semantics/device/kernel_details.h"
 
 /* One launch shape of a kernel, or one op that launched it. The row shows the variant of each kind with the most
@@ -34,6 +35,7 @@ struct launch_delays {
 struct kernel_table_builder {
     struct pool *pool;
     struct kernel_table table;
+    const bool *is_wanted; /* by run of the current host; NULL for all */
     struct map row_by_name, owner_by_site;
     VEC(struct launch_delays) delays; /* by row */
     struct kernel_variants shapes, owners;
@@ -72,11 +74,12 @@ static uint32_t find_variant(struct pool *pool, struct kernel_variants *variants
 
 static struct kernel_label_slots find_slots(struct kernel_table_builder *builder, const struct label *label)
 {
-    size_t row = map_number(builder->pool, &builder->row_by_name, hash_text(label->name, 0));
+    uint64_t id = kernel_id(label->name);
+    size_t row = map_number(builder->pool, &builder->row_by_name, id);
     if (row >= builder->table.rows.count) {
-        VEC_PUSH(
-            builder->pool, builder->table.rows,
-            (struct kernel_row){.name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
+        VEC_PUSH(builder->pool, builder->table.rows,
+                 (struct kernel_row){
+                     .id = id, .name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
         VEC_PUSH(builder->pool, builder->delays, (struct launch_delays){0});
     }
     uint32_t shape = find_variant(builder->pool, &builder->shapes, (struct kernel_variant){.row = row, .label = label});
@@ -95,13 +98,17 @@ static uint32_t find_owner(struct kernel_table_builder *builder, size_t row, con
 }
 
 static void add_stream(struct kernel_table_builder *builder, const struct session_host *member,
-                       const struct track *track, struct interval window, struct kernel_label_slots *by_label)
+                       const struct track *track, struct track_selection selected, struct kernel_label_slots *by_label)
 {
     const struct attribution *attribution = host_attribution(member->host);
-    EACH_EVENT (event, events_touching(track, window, KIND_BIT(KIND_KERNEL))) {
+    EACH_SELECTED_EVENT (event, track, &selected, KIND_BIT(KIND_KERNEL)) {
         const struct label *label = event.label;
-
-        int64_t time_ps = interval_overlap(window, event.start_ps, event.end_ps);
+        if (builder->is_wanted) {
+            const struct attributed_run *run = attribution_run(attribution, event.ref);
+            if (!run || !builder->is_wanted[run - attribution->runs.items])
+                continue;
+        }
+        int64_t time_ps = interval_overlap(selected.window, event.start_ps, event.end_ps);
         struct kernel_label_slots *slots = &by_label[label->id];
         if (!slots->row)
             *slots = find_slots(builder, label);
@@ -162,6 +169,7 @@ static void finish_rows(void *context, size_t first, size_t end)
         row->owner = owner ? site_owner_name(owner->site) : NULL;
         row->op = owner && !site_is_only_covered(owner->site) ? owner->site->name : NULL;
         row->program_id = owner ? owner->site->program_id : NULL;
+        row->op_id = row->op ? op_id(row->op, row->program_id) : 0;
         row->mean_ps = row->total_ps / row->count;
         row->share = share_of(row->total_ps, builder->table.total_ps);
         row->launch_delay_ps = delays.count ? delays.total_ps / delays.count : TIME_UNKNOWN;
@@ -171,16 +179,22 @@ static void finish_rows(void *context, size_t first, size_t end)
     }
 }
 
-struct kernel_table total_kernels(struct pool *pool, const struct selection *selection)
+struct kernel_table total_kernels(struct pool *pool, const struct selection *selection, row_groups within)
 {
     struct kernel_table_builder builder = {.pool = pool};
+    site_totals ops = {0};
+    if (within.count)
+        ops = site_totals_within(pool, selection_site_totals(pool, selection, SIDE_DEVICE), within);
     VEC_EACH (member, selection->hosts) {
         const struct host *host = (*member)->host;
+        if (within.count)
+            builder.is_wanted =
+                runs_inside_sites(pool, host_attribution(host), host_sites_of_totals(pool, *member, ops));
         struct kernel_label_slots *by_label = NEW_ARRAY(pool, struct kernel_label_slots, host->labels->all.count);
         VEC_EACH (device, host_devices(host)->all)
             VEC_EACH (track, device->tracks)
                 if ((*track)->role == ROLE_STREAM && selection_has_device(selection, device))
-                    add_stream(&builder, *member, *track, selection_event_window(selection, *member), by_label);
+                    add_stream(&builder, *member, *track, selection_on_track(selection, *member, *track), by_label);
         pool_release(pool, by_label);
     }
     builder.best_shapes = pick_variants(&builder, &builder.shapes);

@@ -1,7 +1,9 @@
 #include "processing/analysis/ops/op_details.h"
 
 #include "processing/analysis/ops/host_op_totals.h"
+#include "processing/analysis/ops/kernels.h"
 #include "processing/base/sort.h"
+#include "processing/derive/track_selection.h"
 
 enum { HISTOGRAM_BINS = 24 };
 
@@ -9,19 +11,20 @@ struct op_details_builder {
     struct pool *pool;
     struct op_details *card;
     const struct session_host *member;
-    bool *is_wanted; /* by site number, on that host */
+    site_totals totals; /* of the op */
     struct map shapes, kernels;
     VEC(int64_t) durations; /* of the runs that are not inside a run of the same op */
 };
 
-static void add_part(struct pool *pool, struct map *numbers, op_details_parts *parts, const char *name,
-                     const char *types, int64_t time_ps)
+static struct op_details_part *add_part(struct pool *pool, struct map *numbers, op_details_parts *parts,
+                                        const char *name, const char *types, int64_t time_ps)
 {
     size_t number = map_number(pool, numbers, hash_text(name, hash_text(types, 0)));
     if (number == parts->count)
         VEC_PUSH(pool, *parts, (struct op_details_part){.name = name, .types = types});
     parts->items[number].count++;
     parts->items[number].total_ps += time_ps;
+    return &parts->items[number];
 }
 
 static void add_run(void *context, const struct op_run *run)
@@ -42,48 +45,45 @@ static void add_run(void *context, const struct op_run *run)
                  label->facts[FACT_TYPES], run->repeats ? 0 : run->total_ps);
 }
 
-/* Returns, by run, whether the run is one of the op's or lies inside one. */
-static bool *runs_within(struct op_details_builder *builder, const struct attribution *attribution)
+static void add_kernel(struct op_details_builder *builder, const struct label *label, struct event_ref event,
+                       int64_t time_ps)
 {
-    bool *is_within = NEW_ARRAY(builder->pool, bool, attribution->runs.count);
-    for (size_t i = 0; i < attribution->runs.count; i++) {
-        const struct attributed_run *run = &attribution->runs.items[i];
-        is_within[i] = builder->is_wanted[run->site->number] || (run->parent && is_within[run->parent - 1]);
-    }
-    return is_within;
+    struct op_details_part *kernel =
+        add_part(builder->pool, &builder->kernels, &builder->card->kernels, label->name, "", time_ps);
+    if (kernel->count > 1 && time_ps <= kernel->longest_ps)
+        return;
+    kernel->id = label->kind == KIND_KERNEL ? kernel_id(label->name) : 0;
+    kernel->longest_ps = time_ps;
+    kernel->longest = (struct session_event){builder->member, event};
 }
 
 static void add_kernels(struct op_details_builder *builder, const struct selection *selection,
                         const struct track *stream, const bool *is_within)
 {
     const struct attribution *attribution = host_attribution(builder->member->host);
-    struct interval window = selection_event_window(selection, builder->member);
-    EACH_EVENT (event, events_touching(stream, window, ANY_TRAITS)) {
+    struct track_selection selected = selection_on_track(selection, builder->member, stream);
+    EACH_SELECTED_EVENT (event, stream, &selected, ANY_TRAITS) {
         const struct attributed_run *run = attribution_run(attribution, event.ref);
         if (run && is_within[run - attribution->runs.items])
-            add_part(builder->pool, &builder->kernels, &builder->card->kernels, event.label->name, "",
-                     interval_overlap(window, event.start_ps, event.end_ps));
+            add_kernel(builder, event.label, event.ref,
+                       interval_overlap(selected.window, event.start_ps, event.end_ps));
     }
 }
 
 static void add_runs_of_part(struct op_details_builder *builder, const struct run_part *part)
 {
     const struct host *host = part->member->host;
-    const struct op_row *row = &builder->card->row;
     const struct attribution *attribution = host_attribution(host);
     builder->member = part->member;
-    builder->is_wanted = NEW_ARRAY(builder->pool, bool, attribution->sites.count);
-    VEC_EACH (site, attribution->sites)
-        builder->is_wanted[(*site)->number] =
-            text_is((*site)->name, row->name) && text_is((*site)->program_id, row->program_id);
-    op_runs_visit_some(builder->pool, part, builder->is_wanted, add_run, builder);
-    bool *is_within = part->device ? NULL : runs_within(builder, attribution);
+    bool *is_wanted = host_sites_of_totals(builder->pool, part->member, builder->totals);
+    op_runs_visit_some(builder->pool, part, is_wanted, add_run, builder);
+    bool *is_within = part->device ? NULL : runs_inside_sites(builder->pool, attribution, is_wanted);
     VEC_EACH (device, host_devices(host)->all)
         VEC_EACH (track, device->tracks)
             if (is_within && (*track)->role == ROLE_STREAM && selection_has_device(part->selection, device))
                 add_kernels(builder, part->selection, *track, is_within);
     pool_release(builder->pool, is_within);
-    pool_release(builder->pool, builder->is_wanted);
+    pool_release(builder->pool, is_wanted);
 }
 
 static int compare_runs(const struct op_details_run *x, const struct op_details_run *y)
@@ -147,42 +147,49 @@ static void make_histogram(struct pool *pool, struct op_details *card)
     }
 }
 
-/* Makes the costliest row of this name as the table of ops has it, without percentiles. The row is zeroed if there
- * is none. */
-static struct op_row find_row(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs,
-                              const char *name, const char *program_id)
+/* Returns the totals of the op that `lookup` names, which are empty if there is none. */
+static site_totals find_totals(struct pool *pool, site_totals totals, const struct op_lookup *lookup)
 {
-    site_totals named = {0};
-    wide_t all_ps = 0;
-    VEC_EACH (total, totals) {
-        all_ps += total->self_ps;
-        if (text_is(total->site->name, name) && (!program_id || text_is(total->site->program_id, program_id)))
+    site_totals named = {0}, within = site_totals_within(pool, totals, lookup->within);
+    VEC_EACH (total, within)
+        if ((!lookup->name || text_is(total->site->name, lookup->name)) &&
+            (!lookup->program_id || text_is(total->site->program_id, lookup->program_id)))
             VEC_PUSH(pool, named, *total);
-    }
     if (named.count == 0)
-        return (struct op_row){0};
-    site_totals_set_limits(pool, named, inputs);
-    struct op_row row = op_table_build(pool, named, GROUP_OP).rows.items[0];
-    row.share = share_of(row.self_ps, all_ps);
-    return row;
+        return named;
+    struct op_table ops = op_table_build(pool, named, GROUP_OP);
+    struct row_group op = {.id = ops.rows.items[0].id};
+    VEC_EACH (row, ops.rows)
+        op.id = lookup->name && !*row->program_id ? row->id : op.id;
+    return site_totals_within(pool, named, (row_groups){.items = &op, .count = 1});
+}
+
+static wide_t sum_self_time(site_totals totals)
+{
+    wide_t all_ps = 0;
+    VEC_EACH (total, totals)
+        all_ps += total->self_ps;
+    return all_ps;
 }
 
 bool op_details_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
-                      enum side side, const char *name, const char *program_id, size_t most_runs,
-                      struct op_details *card)
+                      const struct op_lookup *lookup, struct op_details *card)
 {
-    site_totals totals = selection_site_totals(pool, selection, side);
+    site_totals totals = selection_site_totals(pool, selection, lookup->side);
     site_totals sparse_core_totals = site_totals_take_sparse_cores(pool, &totals);
-    *card = (struct op_details){.row = find_row(pool, totals, inputs, name, program_id)};
-    bool is_on_sparse_core = !card->row.name;
+    struct op_details_builder builder = {.pool = pool, .card = card, .totals = find_totals(pool, totals, lookup)};
+    bool is_on_sparse_core = builder.totals.count == 0;
     if (is_on_sparse_core)
-        card->row = find_row(pool, sparse_core_totals, inputs, name, program_id);
-    if (!card->row.name)
+        builder.totals = find_totals(pool, sparse_core_totals, lookup);
+    if (builder.totals.count == 0)
         return false;
-    struct op_details_builder builder = {.pool = pool, .card = card};
+    site_totals_set_limits(pool, builder.totals, inputs);
+    *card = (struct op_details){.row = op_table_build(pool, builder.totals, GROUP_OP).rows.items[0],
+                                .sources = op_table_build(pool, builder.totals, GROUP_SOURCE)};
+    card->row.share = share_of(card->row.self_ps, sum_self_time(is_on_sparse_core ? sparse_core_totals : totals));
     VEC_RESERVE(pool, card->runs, (size_t)card->row.count);
     VEC_RESERVE(pool, builder.durations, (size_t)card->row.count);
-    run_parts parts = op_runs_divide(pool, selection, side);
+    run_parts parts = op_runs_divide(pool, selection, lookup->side);
     VEC_EACH (part, parts)
         if (!sparse_core_totals.count ||
             (part->device && part->device->process->kind == PROCESS_SPARSE_CORE) == is_on_sparse_core)
@@ -192,6 +199,6 @@ bool op_details_build(struct pool *pool, const struct selection *selection, cons
     VEC_SORT(card->kernels, compare_parts);
     if (card->runs.count)
         make_histogram(pool, card);
-    keep_longest(pool, card, most_runs);
+    keep_longest(pool, card, lookup->most_runs);
     return true;
 }

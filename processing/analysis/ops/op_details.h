@@ -14,6 +14,10 @@ struct op_details_part {
     const char *name, *types; /* a kernel's name, or input shapes with their types */
     int64_t count;
     wide_t total_ps;
+    /* These are set only for a kernel. A copy or a memset has no row among the kernels, and so no id. */
+    uint64_t id;
+    int64_t longest_ps;
+    struct session_event longest;
 };
 
 struct op_details_bin {
@@ -29,11 +33,19 @@ struct op_details {
     VEC(struct op_details_run) runs; /* the longest few, longest first */
     size_t run_count;
     op_details_parts shapes, kernels; /* costliest first */
+    struct op_table sources;          /* the op by source line */
     VEC(struct op_details_bin) histogram;
 };
 
-/* Returns false if no such op ran in the selection. If `program_id` is NULL, the costliest op of that name in any
- * program is taken. The hosts must be loaded. */
+/* Names an op, or a part of its runs. Of several ops that fit, the costliest is taken. */
+struct op_lookup {
+    const char *name;       /* NULL for any name */
+    const char *program_id; /* NULL prefers the op of that name that is in no program */
+    row_groups within;      /* only the work in all of these counts */
+    enum side side;
+    size_t most_runs;
+};
+
+/* Returns false if no such op ran in the selection. The hosts must be loaded. */
 bool op_details_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
-                      enum side side, const char *name, const char *program_id, size_t most_runs,
-                      struct op_details *card);
+                      const struct op_lookup *lookup, struct op_details *card);

@@ -3,13 +3,6 @@
 #include "processing/base/sort.h"
 #include "processing/semantics/device/kernel_details.h"
 
-const char *site_program_name(struct pool *pool, const struct op_site *site)
-{
-    if (*site->program_id)
-        return text_format(pool, "%s(%s)", *site->module ? site->module : "program", site->program_id);
-    return *site->module ? site->module : "(outside any compiled program)";
-}
-
 const char *op_row_title(struct pool *pool, const struct op_row *op)
 {
     enum { NAME_BYTES = 70, PART_BYTES = 40 };
@@ -24,24 +17,6 @@ const char *op_row_title(struct pool *pool, const struct op_row *op)
         return name;
     return text_format(pool, "%s (%s%s%s)", name, framework_op, *framework_op && *source ? ", " : "",
                        text_shorten(pool, source, PART_BYTES));
-}
-
-const char *site_group_name(struct pool *pool, const struct op_site *site, enum op_group group)
-{
-    switch (group) {
-    case GROUP_OP:
-        return site->name;
-    case GROUP_CATEGORY:
-        return *site->category ? site->category : "(no category)";
-    case GROUP_MODULE:
-        return site_program_name(pool, site);
-    case GROUP_SCOPE: {
-        const char *scope = site_user_scope(pool, site);
-        return *scope ? scope : "(no scope)";
-    }
-    default:
-        return *site->source ? site->source : "(no source line)";
-    }
 }
 
 static const char *common_text(const char *a, const char *b)
@@ -101,9 +76,7 @@ static void find_keys(void *context, size_t first, size_t end)
     struct op_table_builder *builder = context;
     struct pool *texts = pool_new(builder->scratch); /* threads would contend for a shared pool */
     for (size_t i = first; i < end; i++) {
-        const struct op_site *site = builder->totals.items[i].site;
-        builder->keys[i] = builder->by == GROUP_OP ? op_key(site->name, site->program_id)
-                                                   : hash_text(site_group_name(texts, site, builder->by), 0);
+        builder->keys[i] = site_group_id(texts, builder->totals.items[i].site, builder->by);
     }
 }
 
@@ -153,7 +126,8 @@ static void finish_row(struct op_row *row, const wide_t activity_ps[ACTIVITY_COU
 static struct op_row begin_row(const struct op_table_builder *builder, const struct op_row_group *group)
 {
     const struct op_site *site = builder->totals.items[group->first].site;
-    return (struct op_row){.name = site_group_name(builder->pool, site, builder->by),
+    return (struct op_row){.id = builder->keys[group->first],
+                           .name = site_group_name(builder->pool, site, builder->by),
                            .program_id = site->program_id,
                            .module = site->module,
                            .category = site->category,
@@ -213,12 +187,11 @@ struct op_table op_table_build(struct pool *pool, site_totals totals, enum op_gr
 
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
 {
-    wide_t all_ps = 0, in_graph_ps = 0, from_graph_ps = 0, unclaimed_ps[UNCLAIMED_REASON_COUNT] = {0};
+    wide_t all_ps = 0, in_graph_ps = 0, unclaimed_ps[UNCLAIMED_REASON_COUNT] = {0};
     VEC_EACH (total, totals) {
         const struct op_site *site = total->site;
         all_ps += total->self_ps;
         in_graph_ps += site->in_graph ? total->self_ps : 0;
-        from_graph_ps += site->from_graph ? total->self_ps : 0;
         unclaimed_ps[site->unclaimed] += total->self_ps;
     }
     const struct {
@@ -227,8 +200,6 @@ void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes)
     } parts[] = {
         {in_graph_ps, "ran inside command buffers and could not be traced back to an op. Record with "
                       "XLA_FLAGS=--xla_gpu_enable_command_buffer= to see every op."},
-        {from_graph_ps, "was matched to ops by its kernels' names. Identical fusions share one kernel and are told "
-                        "apart by their order; where that fails, all count under the first."},
         {unclaimed_ps[UNCLAIMED_LAUNCHED_EARLY], "was launched before recording began, so it has no operator."},
         {unclaimed_ps[UNCLAIMED_GRAPH_REPLAY],
          "was replayed from CUDA or HIP graphs, which record no operators or shapes. Record a run without "

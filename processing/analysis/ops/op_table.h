@@ -1,12 +1,12 @@
 /* op_table.h - the table of time by op, category, program, scope or source line, made from site totals. */
 #pragma once
 
+#include "processing/analysis/ops/op_ids.h"
 #include "processing/analysis/ops/pass_times.h"
-
-enum op_group { GROUP_OP, GROUP_CATEGORY, GROUP_MODULE, GROUP_SCOPE, GROUP_SOURCE };
 
 /* Texts are "" where unknown or where the row's ops differ. */
 struct op_row {
+    uint64_t id;
     const char *name, *program_id, *module, *category, *scope, *source;
     const char *owner; /* that of `costliest` */
     struct pass_times passes;
@@ -32,20 +32,8 @@ struct op_table op_table_build(struct pool *pool, site_totals totals, enum op_gr
 /* Sets the mean and the percentiles from the durations of the row's runs, which it reorders. */
 void op_row_set_durations(struct op_row *row, int64_t *durations_ps, size_t count);
 
-/* Returns a key that is equal for the sites of one row of GROUP_OP. */
-static inline uint64_t op_key(const char *name, const char *program_id)
-{
-    return hash_text(name, hash_text(program_id, 0));
-}
-
-/* The name of the row of `group` that a site counts in. */
-const char *site_group_name(struct pool *pool, const struct op_site *site, enum op_group group);
-
 /* Appends sentences on the time that could not be credited to an op. */
 void ops_add_notes(struct pool *pool, site_totals totals, text_list *notes);
-
-/* Returns a name such as "jit_f(123)", or a placeholder for an op outside any program. */
-const char *site_program_name(struct pool *pool, const struct op_site *site);
 
 /* Names an op for use in a sentence. A compiler's name says little, so the framework's name and the source line
  * follow: "fusion.3 (dot_general, model.py:12)". */

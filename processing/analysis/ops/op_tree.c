@@ -6,6 +6,8 @@ enum { MAX_SCOPE_DEPTH = 32 };
 
 struct op_tree_builder {
     struct pool *pool;
+    enum tree_order order;
+    uint64_t scope_id; /* of the total that is being added, in a tree by scope */
     struct map by_path;
     VEC(struct op_node *) nodes;
 };
@@ -47,36 +49,45 @@ static struct op_node *descend(struct op_tree_builder *tree, struct op_node *par
                                enum node_type type, const struct site_total *total)
 {
     bool is_op = type == NODE_OP;
-    uint64_t seed = hash_pair((uintptr_t)parent, is_op ? hash_text(total->site->program_id, 0) : 0);
-    struct map_slot *slot = map_claim(tree->pool, &tree->by_path, hash_bytes(name.data, name.size, seed));
+    uint64_t seed = hash_pair(parent->id, is_op ? hash_text(total->site->program_id, 0) : 0);
+    uint64_t id = hash_bytes(name.data, name.size, seed);
+    if (is_op && tree->order == TREE_BY_SCOPE) /* scopes that differ only below MAX_SCOPE_DEPTH share a node */
+        id = hash_pair(id, tree->scope_id);
+    struct map_slot *slot = map_claim(tree->pool, &tree->by_path, id);
     if (!slot->pointer) {
         struct op_node *child = new_node(tree, name, type);
+        child->id = id;
         child->is_op = is_op;
         child->parent = parent;
         VEC_PUSH(tree->pool, parent->children, child);
         slot->pointer = child;
     }
     add_total(slot->pointer, total);
+    if (is_op) {
+        parent->direct_ps += total->self_ps;
+        ((struct op_node *)slot->pointer)->direct_ps += total->self_ps;
+    }
     return slot->pointer;
 }
 
 static struct op_node *descend_groups(struct op_tree_builder *tree, struct op_node *node,
-                                      const struct site_total *total, enum tree_order order)
+                                      const struct site_total *total)
 {
     const struct op_site *site = total->site;
-    if (order == TREE_BY_PROGRAM) {
+    if (tree->order == TREE_BY_PROGRAM) {
         node = descend(tree, node, str_of(site_program_name(tree->pool, site)), NODE_PROGRAM, total);
-        return descend(tree, node, str_of(*site->category ? site->category : "(no category)"), NODE_CATEGORY, total);
+        return descend(tree, node, str_of(site_group_name(tree->pool, site, GROUP_CATEGORY)), NODE_CATEGORY, total);
     }
-    if (order == TREE_BY_SOURCE) {
+    if (tree->order == TREE_BY_SOURCE) {
         const char *colon = strrchr(site->source, ':');
         if (!colon)
-            return descend(tree, node, str_of(*site->source ? site->source : "(no source line)"), NODE_FILE, total);
+            return descend(tree, node, str_of(site_group_name(tree->pool, site, GROUP_SOURCE)), NODE_FILE, total);
         node = descend(tree, node, str_between(site->source, colon), NODE_FILE, total);
         const char *slash = strrchr(site->source, '/');
         return descend(tree, node, str_of(slash ? slash + 1 : site->source), NODE_LINE, total);
     }
     const char *rest = site_group_name(tree->pool, site, GROUP_SCOPE);
+    tree->scope_id = op_group_id(GROUP_SCOPE, rest);
     struct str name;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH && (name = scope_take_name(&rest)).size; depth++)
         node = descend(tree, node, name, NODE_SCOPE, total);
@@ -119,20 +130,23 @@ static void fold_ops(struct op_tree_builder *tree, site_totals totals, struct op
                 node->children.items[kept++] = *child;
         node->children.items[kept] = node->others;
         node->children.count = kept + 1;
+        node->others->id = hash_pair(node->id, 1);
+        node->others->direct_ps = node->others->self_ps;
         node->others->name = text_format(tree->pool, "(%zu smaller op%s)", count, count == 1 ? "" : "s");
     }
 }
 
 const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum tree_order order, size_t most_ops)
 {
-    struct op_tree_builder tree = {.pool = pool};
+    struct op_tree_builder tree = {.pool = pool, .order = order};
     map_reserve(pool, &tree.by_path, totals.count);
     struct op_node *root = new_node(&tree, str_of("All ops"), NODE_ROOT);
+    root->id = hash_text(root->name, 0);
     struct op_node **leaves = NEW_ARRAY(pool, struct op_node *, totals.count);
     VEC_EACH (total, totals) {
         add_total(root, total);
         leaves[total - totals.items] =
-            descend(&tree, descend_groups(&tree, root, total, order), str_of(total->site->name), NODE_OP, total);
+            descend(&tree, descend_groups(&tree, root, total), str_of(total->site->name), NODE_OP, total);
     }
     fold_ops(&tree, totals, leaves, most_ops);
     VEC_EACH (node, tree.nodes) {
@@ -140,6 +154,16 @@ const struct op_node *op_tree_build(struct pool *pool, site_totals totals, enum 
         pass_times_finish(&(*node)->passes, (*node)->self_ps);
     }
     return root;
+}
+
+const char *op_node_within(struct pool *pool, const struct op_node *node, enum tree_order order)
+{
+    static const enum op_group groups[] = {GROUP_CATEGORY, GROUP_SCOPE, GROUP_SOURCE}; /* by order */
+    const struct op_site *site = node->costliest->site;
+    const char *group = row_id_text(pool, site_group_id(pool, site, groups[order]));
+    if (order != TREE_BY_PROGRAM || node->is_op) /* an op's id implies its program */
+        return group;
+    return text_format(pool, "%s,%s", row_id_text(pool, site_group_id(pool, site, GROUP_MODULE)), group);
 }
 
 instruction_list fused_instructions(struct pool *pool, const struct site_total *total)

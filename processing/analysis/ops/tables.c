@@ -36,6 +36,8 @@ static const struct column ops_columns[] = {
     COLUMN("owner", CELL_TEXT, owner, UNIT_NONE,
            "For work with no operator or scope of its own, the annotation, Python function or op that covers it; of "
            "several, the costliest."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE,
+               "The id of the op or of the group, for `row`, `within` and the view `op`."),
 };
 DEFINE_TABLE(ops, NULL,
              "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first. A "
@@ -48,6 +50,7 @@ static const struct column top_ops_columns[] = {
     OP_KIND_COLUMNS,
     OP_COUNT_COLUMN,
     OP_SELF_TIME_COLUMNS,
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The op's id, as in `ops`."),
 };
 DEFINE_TABLE(top_ops, NULL, "The ops with the most self time, with a few of the columns of `ops`.");
 #undef ROW
@@ -89,8 +92,21 @@ static const struct column op_kernels_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The kernel's name, as in the file."),
     COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How often the op launched the kernel."),
     COLUMN("total_ns", CELL_TIME, total_ps, UNIT_NS, "The total time of those launches."),
+    COLUMN("kernel_id", CELL_ID, id, UNIT_NONE, "The kernel's id in `kernels`; null for a copy or a memset."),
+    COLUMN("longest", CELL_EVENT, longest, UNIT_NONE, "The id of the longest of those launches."),
 };
 DEFINE_TABLE(op_kernels, NULL, "The kernels that one op launched, costliest first.");
+#undef ROW
+
+#define ROW struct op_row
+static const struct column op_sources_columns[] = {
+    COLUMN("source", CELL_TEXT, source, UNIT_NONE,
+           "The file and line of the user's code; null for runs that have none."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many of the op's runs the line made."),
+    COLUMN("self_ns", CELL_TIME, self_ps, UNIT_NS, "The self time of those runs."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The line's id, as in `ops` with `group=source`."),
+};
+DEFINE_TABLE(op_sources, NULL, "The runs of one op by the line that made them, costliest first.");
 #undef ROW
 
 #define ROW struct op_details_bin
@@ -132,6 +148,8 @@ static const struct column kernels_columns[] = {
     COLUMN("longest", CELL_EVENT, longest, UNIT_NONE, "The id of the kernel's longest run."),
     COLUMN("owner", CELL_TEXT, owner, UNIT_NONE,
            "The op, or else the annotation or Python function, with the most time in this kernel."),
+    COLUMN("op_id", CELL_ID, op_id, UNIT_NONE, "The id of `op`, as in `ops`."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The kernel's id."),
 };
 DEFINE_TABLE(kernels, "-total_ns",
              "GPU kernels by name, over all devices. Of several launch shapes, the costliest is shown.");

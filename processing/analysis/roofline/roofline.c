@@ -19,7 +19,9 @@ static void finish_row(struct roofline_row *row, wide_t all_ps)
     const struct site_total *total = row->costliest;
     const struct op_site *site = total->site;
     enum ceiling_kind kind = site->cost->flops > 0 ? total->limit.kind : CEILING_NONE;
+    row->op_id = op_id(site->name, site->program_id);
     row->name = site->name;
+    row->shapes = site_cost_shapes(site);
     row->program_id = site->program_id;
     row->module = site->module;
     row->category = site->category;
@@ -34,6 +36,18 @@ static void finish_row(struct roofline_row *row, wide_t all_ps)
     row->metrics = rating_metrics(&row->rating);
 }
 
+/* An op and its inputs identify a row, unless they ran on several kinds of device. */
+static void tell_devices_apart(struct pool *pool, roofline_rows rows)
+{
+    struct map counts = {0};
+    map_reserve(pool, &counts, rows.count);
+    VEC_EACH (row, rows)
+        map_claim(pool, &counts, row->id)->value++;
+    VEC_EACH (row, rows)
+        if (map_get(&counts, row->id) > 1)
+            row->id = site_total_device_inputs_id(row->costliest);
+}
+
 roofline_rows roofline_ops(struct pool *pool, site_totals totals)
 {
     roofline_rows rows = {0};
@@ -41,17 +55,12 @@ roofline_rows roofline_ops(struct pool *pool, site_totals totals)
     wide_t all_ps = 0;
     map_reserve(pool, &numbers, totals.count);
     VEC_EACH (total, totals) {
-        const struct op_site *site = total->site;
-        if (!total->ceilings || total->costed_ps <= 0 || total->holds_ops)
+        if (!total->ceilings || !site_total_is_rated(total))
             continue;
-        bool is_known = cost_is_known(site->cost), has_shapes = is_known && site->origin == SITE_OPERATOR;
-        const char *shapes = has_shapes ? site->label->facts[FACT_SHAPES] : "";
-        uint64_t key = hash_text(site->name, hash_text(site->program_id, 2 * is_known + site->cost->crosses_host));
-        key = hash_pair(key, site->origin == SITE_UNCLAIMED ? site->activity : 0);
-        key = hash_text(shapes, hash_text(has_shapes ? site->label->facts[FACT_TYPES] : "", key));
-        size_t number = map_number(pool, &numbers, hash_pair(site_total_device_kind(total), key));
+        uint64_t id = site_inputs_id(total->site);
+        size_t number = map_number(pool, &numbers, hash_pair(site_total_device_kind(total), id));
         if (number >= rows.count)
-            VEC_PUSH(pool, rows, (struct roofline_row){.shapes = shapes, .rating = RATING_EMPTY, .costliest = total});
+            VEC_PUSH(pool, rows, (struct roofline_row){.id = id, .rating = RATING_EMPTY, .costliest = total});
         struct roofline_row *row = &rows.items[number];
         row->count += total->working_count;
         row->time_ps += total->costed_ps;
@@ -61,6 +70,7 @@ roofline_rows roofline_ops(struct pool *pool, site_totals totals)
     }
     VEC_EACH (row, rows)
         finish_row(row, all_ps);
+    tell_devices_apart(pool, rows);
     VEC_SORT(rows, compare_rows);
     return rows;
 }

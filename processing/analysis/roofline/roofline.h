@@ -8,6 +8,7 @@ uint64_t site_total_device_kind(const struct site_total *total);
 
 /* An op, or a PyTorch operator with inputs of one shape and type. */
 struct roofline_row {
+    uint64_t id, op_id;
     const char *name, *program_id, *module, *category, *shapes, *data_type;
     const char *flops_source, *bytes_source, *basis, *roof;
     enum activity activity;
@@ -18,6 +19,13 @@ struct roofline_row {
     struct roof_metrics metrics;
     const struct site_total *costliest;
 };
+
+/* Whether a total is a matrix product or a convolution that the FP32 ceiling bounds. */
+static inline bool site_total_is_fp32_product(const struct site_total *total)
+{
+    return total->limit.bound == BOUND_COMPUTE && total->limit.kind == CEILING_FP32 &&
+           total->site->cost->matrix_flops > 0;
+}
 
 typedef VEC(struct roofline_row) roofline_rows;
 

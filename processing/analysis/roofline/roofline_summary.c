@@ -1,12 +1,28 @@
 #include "processing/analysis/roofline/roofline_summary.h"
 
-roofline_rows roofline_filter(struct pool *pool, roofline_rows all, const enum bound *bound, const char *category)
+static bool is_in_subset(const struct roofline_row *row, enum roofline_subset only)
 {
-    if (!bound && !category)
+    if (only == ROOFLINE_COMPUTING)
+        return row->activity == ACTIVITY_COMPUTE && row->costliest->site->cost->phase == ASYNC_WHOLE;
+    return only == ROOFLINE_ALL || site_total_is_fp32_product(row->costliest);
+}
+
+roofline_rows roofline_filter(struct pool *pool, roofline_rows all, site_totals totals, struct roofline_filter filter)
+{
+    if (!filter.bound && !filter.category && filter.only == ROOFLINE_ALL && filter.within.count == 0)
         return all;
+    struct map wanted = {0};
+    site_totals members = filter.within.count ? site_totals_within(pool, totals, filter.within) : (site_totals){0};
+    VEC_EACH (total, members)
+        if (site_total_is_rated(total)) {
+            map_number(pool, &wanted, site_inputs_id(total->site));
+            map_number(pool, &wanted, site_total_device_inputs_id(total));
+        }
     roofline_rows rows = {0};
     VEC_EACH (row, all)
-        if ((!bound || rating_bound(&row->rating) == *bound) && (!category || text_is(row->category, category)))
+        if ((!filter.bound || rating_bound(&row->rating) == *filter.bound) &&
+            (!filter.category || text_is(row->category, filter.category)) && is_in_subset(row, filter.only) &&
+            (filter.within.count == 0 || map_get(&wanted, row->id)))
             VEC_PUSH(pool, rows, *row);
     return rows;
 }

@@ -4,8 +4,18 @@
 #include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/roofline/run_rating.h"
 
-/* Keeps the rows with this bound and this category. Either may be NULL for any. */
-roofline_rows roofline_filter(struct pool *pool, roofline_rows all, const enum bound *bound, const char *category);
+enum roofline_subset { ROOFLINE_ALL, ROOFLINE_COMPUTING, ROOFLINE_FP32_PRODUCTS };
+
+struct roofline_filter {
+    const enum bound *bound; /* NULL for any */
+    const char *category;    /* NULL for any */
+    enum roofline_subset only;
+    row_groups within; /* they get their names */
+};
+
+/* Keeps the rows that pass the filter and have work in all of its groups. `all` must be the rows of `totals`. A row is
+ * kept whole, so that its id means the same under every filter. */
+roofline_rows roofline_filter(struct pool *pool, roofline_rows all, site_totals totals, struct roofline_filter filter);
 
 struct bound_totals {
     wide_t time_ps[BOUND_COUNT], all_ps;

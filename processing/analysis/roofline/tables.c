@@ -38,6 +38,8 @@ static const struct column roofline_columns[] = {
     COLUMN("roof_flops_per_s", CELL_NUMBER, roof_flops_per_s, UNIT_FLOP_PER_S, "The value of that ceiling."),
     OP_COST_SOURCE_COLUMNS,
     COLUMN("basis", CELL_TEXT, basis, UNIT_NONE, "The formula of the cost, or the reason why there is none."),
+    COLUMN("op_id", CELL_ID, op_id, UNIT_NONE, "The id of the op, as in `ops`."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The id of the op with these inputs, for `row` and the view `op`."),
 };
 DEFINE_TABLE(
     roofline, "-lost_ns",

@@ -3,6 +3,7 @@
 #include "processing/analysis/tables/cells.h"
 #include "processing/base/sort.h"
 #include "processing/base/text.h"
+#include "processing/model/row_id.h"
 
 /* A page that ends within this fraction of the table is selected with a heap, which spares sorting the rest. */
 enum { SMALL_PAGE_DIVISOR = 16 };
@@ -51,8 +52,33 @@ static bool row_matches(struct pool *pool, struct table table, size_t index, con
     return table.more_text && text_has_any_case(table.more_text(pool, row), filter);
 }
 
+static bool row_has_key(struct pool *pool, const struct column *column, const void *row, const char *key)
+{
+    if (column->type == CELL_ID)
+        return CELL(uint64_t, row, column) && CELL(uint64_t, row, column) == row_id_parse(str_of(key));
+    if (column->type == CELL_COUNT)
+        return text_is(text_format(pool, "%lld", (long long)CELL(int64_t, row, column)), key);
+    const char *text = cell_text(pool, column, row);
+    return text && text_is(text, key);
+}
+
+static struct table_page find_by_key(struct pool *pool, struct table table, struct table_query query)
+{
+    const struct table_schema *schema = table_schema_of(table.id);
+    const struct column *column = table_key_column(schema);
+    if (!column)
+        fail(ERR_BAD_REQUEST, "row: the rows of the table %s have no key", schema->name);
+    uint32_t *found = NEW(pool, uint32_t);
+    while (*found < table.row_count && !row_has_key(pool, column, table_row_at(schema, table.rows, *found), query.key))
+        ++*found;
+    size_t total = *found < table.row_count && (!query.filter || row_matches(pool, table, *found, query.filter));
+    return (struct table_page){found, query.offset ? 0 : MIN(total, query.limit), total};
+}
+
 struct table_page table_query_run(struct pool *pool, struct table table, struct table_query query)
 {
+    if (query.key)
+        return find_by_key(pool, table, query);
     struct row_order by = {table_schema_of(table.id), table.rows, query.sort_column, query.is_descending, NULL};
     if (by.column && !column_is_numeric(by.column)) {
         by.texts = NEW_ARRAY(pool, const char *, table.row_count);

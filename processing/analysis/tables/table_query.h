@@ -5,6 +5,7 @@
 
 struct table_query {
     const char *filter;               /* keeps the rows with this text, in any case, in a searched column; or NULL */
+    const char *key;                  /* keeps the row with this value in the key column; or NULL */
     const struct column *sort_column; /* NULL keeps the order of the rows */
     bool is_descending;
     size_t offset, limit;
@@ -13,7 +14,7 @@ struct table_query {
 struct table_page {
     const uint32_t *order; /* the indices of the page's rows */
     size_t count;
-    size_t total; /* of the rows that pass the filter */
+    size_t total; /* of the rows that pass the filter and have the key */
 };
 
 /* Nulls come last in either direction, texts are in natural order, and equal rows keep their order. */

@@ -45,9 +45,18 @@ export function bufferColumns(group, isPadded) {
         row.note === 'aliased' && h('small', { tip: NOTES.aliased }, 'aliased'),
       ],
     },
-    { ...bufferSizeColumn('size_bytes', 'Size', 'With padding.'), width: 100, bar: (row) => `var(--${colorOf(row)})` },
+    {
+      ...bufferSizeColumn('size_bytes', 'Size', 'With padding.'),
+      width: 100,
+      sums: true,
+      bar: (row) => `var(--${colorOf(row)})`,
+    },
     { ...bufferSizeColumn('unpadded_bytes', 'Unpadded', 'Its elements times their size.'), hidden: !isPadded },
-    { ...bufferSizeColumn('padding_bytes', 'Padding', 'What tiling and alignment add.'), hidden: !isPadded },
+    {
+      ...bufferSizeColumn('padding_bytes', 'Padding', 'What tiling and alignment add.'),
+      sums: true,
+      hidden: !isPadded,
+    },
   ];
   if (group !== 'buffer') return [...common, { key: 'count', title: 'Buffers', tip: 'How many.', unit: units.count }];
   const missing = 'The compiler kept no name from your program for it.';

@@ -1,6 +1,6 @@
 // memory_profile.js - the page about memory at run time, which shows what an allocator did.
-// URL state: allocator, from_ns, to_ns and scale of the curve; at_ns, since_ns, group, q and sort of the table;
-// steps_sort; event for the details panel.
+// URL state: allocator, from_ns, to_ns and scale of the curve; at_ns, since_ns, group, within, row, q and sort of the
+// table; steps_sort; event for the details panel.
 
 /** @import { Page, Range } from '../../base/types.js' */
 /** @import { Allocator, Growth } from './types.js' */
@@ -85,7 +85,7 @@ function headline(allocator) {
 }
 
 /** @param {string} id */
-const chooseAllocator = (id) => updateState({ allocator: id, event: null });
+const chooseAllocator = (id) => updateState({ allocator: id, event: null, row: null });
 
 /** @param {Allocator[]} allocators @param {Allocator} chosen */
 function allocatorPicker(allocators, chosen) {
@@ -125,8 +125,10 @@ export async function render({ root, state, signal, watch, timeline }) {
   await Promise.all([
     watch(ZOOM_KEYS, (now) => curve.zoom.restore(now)),
     watch(['scale', 'at_ns', 'event'], (now) => curve.choose(now)),
-    watch(['at_ns', 'since_ns', 'group'], async (now) => fill(alive, await aliveCard(allocator, now, nextSignal()))),
-    watch(['event'], (now) => showEvent(now, 'An event of the allocator')),
+    watch(['at_ns', 'since_ns', 'group', 'within'], async (now) =>
+      fill(alive, await aliveCard(allocator, now, nextSignal())),
+    ),
+    watch(['event'], (now) => showEvent(now, 'An event of the allocator', { row: null })),
     stepsCard(allocator, signal).then((steps) => steps && alive.after(steps)),
   ]);
 }

@@ -2,10 +2,11 @@
 
 /** @import { Rows, State } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
+/** @import { Group } from '../../widgets/within.js' */
 /** @import { Allocation, Allocator, Moment, StepMemory } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { opParams, roundTime } from '../../base/query.js';
-import { scopeParams, updateState } from '../../base/url.js';
+import { recordState, scopeParams, updateState } from '../../base/url.js';
 import { colorOf } from '../../widgets/colors.js';
 import { ROW_LIMIT, sizeColumn, startColumn } from '../../widgets/columns.js';
 import { button, card, h, heading, notes, segmented, symbolButton } from '../../widgets/dom.js';
@@ -14,6 +15,7 @@ import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
+import { withinChip } from '../../widgets/within.js';
 
 const LISTED_ALLOCATIONS = 10_000;
 const NO_SINGLE_TIME = 'It lies outside the capture, or differs within the group.';
@@ -39,7 +41,7 @@ const allocationColumns = (group) => [
   {
     key: 'name',
     title: group === 'allocation' ? 'Made by' : GROUPS[group],
-    tip: 'The op that asked for it; if none is known, the program or the call. Click a row for its event.',
+    tip: `The op that asked for it; if none is known, the program or the call. Click a row for its ${group === 'allocation' ? 'event' : 'allocations'}.`,
     width: 220,
     grow: 3,
     cell: ({ name, op, program_id: id }) =>
@@ -48,6 +50,7 @@ const allocationColumns = (group) => [
   {
     ...sizeColumn('size_bytes', 'Size', 'As the allocator counts it, after rounding up.'),
     width: 130,
+    sums: true,
     bar: ({ kind }) => colorOf(kind === 'allocation' ? 'compute' : kind === 'reserved' ? 'launch' : 'other'),
   },
   { key: 'share', title: 'Share', tip: 'Of all the rows.', unit: units.share, width: 70 },
@@ -87,16 +90,17 @@ const allocationColumns = (group) => [
 ];
 
 /** @param {Allocator} allocator @param {State} state @param {AbortSignal} signal */
-export async function aliveCard(allocator, { at_ns: at, since_ns: since, group = 'op' }, signal) {
+export async function aliveCard(allocator, { at_ns: at, since_ns: since, group = 'op', within, row }, signal) {
   const params = {
     ...scopeParams(),
     allocator: allocator.id,
     at_ns: at,
     since_ns: since,
     group,
+    within,
     limit: LISTED_ALLOCATIONS,
   };
-  const reply = /** @type {Rows<Allocation> & {at: Moment, total_bytes: number}} */ (
+  const reply = /** @type {Rows<Allocation> & {at: Moment, total_bytes: number, within?: Group[]}} */ (
     await getJson('allocations', params, signal)
   );
   const chosen = [
@@ -109,8 +113,9 @@ export async function aliveCard(allocator, { at_ns: at, since_ns: since, group =
     h('b', { class: 'number' }, figure(reply.total_bytes, units.bytes)),
     chosen.length > 0 && h('span', { class: 'chip' }, chosen.join(', '), symbolButton('×', 'Back to the peak', toPeak)),
     segmented('Group by', Object.entries(GROUPS), group, (value) =>
-      updateState({ group: value === 'op' ? null : value }),
+      updateState({ group: value === 'op' ? null : value, within: null, row: null }),
     ),
+    withinChip(reply),
   ];
   const table = new Table({
     name: `allocations by ${group}`,
@@ -122,8 +127,16 @@ export async function aliveCard(allocator, { at_ns: at, since_ns: since, group =
     urlPrefix: '',
     maxRows: 12,
     tools,
-    onOpen: ({ event }) => updateState({ event }),
+    onOpen: ({ id, event }) => {
+      recordState({ row: id });
+      updateState(
+        group === 'allocation'
+          ? { event }
+          : { group: 'allocation', within: id, row: null, q: null, sort: null, event: null },
+      );
+    },
   });
+  await table.selectKey(row);
   return card(notes(reply.notes), table.element);
 }
 

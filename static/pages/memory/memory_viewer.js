@@ -1,7 +1,8 @@
 // memory_viewer.js - the page about the compiler's plan for a program's memory.
-// URL state: module, stage, memory_space, point or op, from_point and to_point, group, buffer, q and sort.
+// URL state: module, stage, memory_space, point or op, from_point and to_point, group, within, buffer, q and sort.
 
 /** @import { Page, Rows, State } from '../../base/types.js' */
+/** @import { Group } from '../../widgets/within.js' */
 /** @import { Module } from '../program/types.js' */
 /** @import { Buffer, Plan } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
@@ -16,6 +17,7 @@ import { clamp } from '../../widgets/math.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
+import { withinChip } from '../../widgets/within.js';
 import { catchModuleError, loadModules, modulePicker } from '../program/picker.js';
 import { bufferColumns, bufferDetails } from './buffers.js';
 import { partsBar, PlanCharts } from './plan_charts.js';
@@ -94,7 +96,7 @@ function tableTools(plan, point, group) {
     link,
     !isPeak && button('Go to the peak', () => updateState({ point: plan.peak_point })),
     segmented('Group', GROUPS, group, (value) =>
-      updateState({ group: value === 'buffer' ? null : value, q: null, sort: null }),
+      updateState({ group: value === 'buffer' ? null : value, within: null, q: null, sort: null }),
     ),
   ];
 }
@@ -141,14 +143,14 @@ export async function render({ root, state, signal, watch }) {
   recordState({ op: null, module: plan.module });
 
   const nextSignal = signalFactory(signal);
-  /** @type {{table: Table<Buffer>, rows: Buffer[]} | undefined} */
+  /** @type {Table<Buffer> | undefined} The table, while it lists single buffers. */
   let shown;
-  const select = () => shown?.table.select(shown.rows.find(({ id }) => String(id) === (currentState().buffer ?? '')));
+  const select = () => shown?.selectKey(currentState().buffer);
   await watch(['point', 'buffer', 'from_point', 'to_point'], draw);
-  await watch(['point', 'group', 'q', 'sort'], async (now) => {
+  await watch(['point', 'group', 'within', 'q', 'sort'], async (now) => {
     const [point, group] = [pointOf(plan, now), now.group ?? 'buffer'];
-    const params = { ...asked, module: plan.module, point, group };
-    const { rows, total } = /** @type {Rows<Buffer>} */ (
+    const params = { ...asked, module: plan.module, point, group, within: now.within };
+    const reply = /** @type {Rows<Buffer> & {within?: Group[]}} */ (
       await getJson('buffers', { ...params, limit: ROW_LIMIT }, nextSignal())
     );
     const table = new Table({
@@ -157,30 +159,30 @@ export async function render({ root, state, signal, watch }) {
         group,
         all.rows.some((buffer) => buffer.padding_bytes > 0),
       ),
-      rows,
-      total,
+      rows: reply.rows,
+      total: reply.total,
       source: { view: 'buffers', params },
       sort: '-size_bytes',
       urlPrefix: '',
-      tools: tableTools(plan, point, group),
+      tools: [...tableTools(plan, point, group), withinChip(reply)],
       searchText: ({ name, kind, shape, opcode, framework_op: origin, scope: place, source }) =>
         [name, kind, shape, opcode, origin, place, source].join(' '),
-      onOpen: ({ id, name, kind }) =>
-        updateState(
-          group === 'buffer' ? { buffer: id } : { group: null, sort: null, q: name.startsWith('(') ? kind : name },
-        ),
+      onOpen: ({ id }) =>
+        updateState(group === 'buffer' ? { buffer: id } : { group: null, sort: null, q: null, within: id }),
     });
-    shown = { table, rows };
+    shown = group === 'buffer' ? table : undefined;
     fill(holder, table.element);
-    select();
+    await select();
   });
-  await watch(['buffer'], (now) => {
-    const buffer = all.rows.find(({ id }) => String(id) === now.buffer);
-    select();
-    if (!buffer) return closePanel();
-    return openPanel(
-      (panelSignal) => bufferDetails(plan, buffer, panelSignal),
-      () => updateState({ buffer: null }),
-    );
+  await watch(['buffer'], async ({ buffer: id }) => {
+    const beyond = async () => (await getJson('buffers', { ...asked, point: 'all', row: id }, signal)).rows[0];
+    const buffer = id && (all.rows.find((each) => String(each.id) === id) ?? (await beyond()));
+    const opened = buffer
+      ? openPanel(
+          (panelSignal) => bufferDetails(plan, buffer, panelSignal),
+          () => updateState({ buffer: null }),
+        )
+      : closePanel();
+    await Promise.all([opened, select()]);
   });
 }

@@ -30,7 +30,7 @@
  */
 
 /**
- * @typedef {{name: string, kind: string, count: number | null, size_bytes: number, start_ns: number | null,
+ * @typedef {{id: string, name: string, kind: string, count: number | null, size_bytes: number, start_ns: number | null,
  *   end_ns: number | null, op: string | null, program_id: string | null, module: string | null,
  *   source: string | null, event: string | null}} Allocation
  */

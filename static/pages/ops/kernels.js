@@ -1,11 +1,11 @@
 // kernels.js - the Kernels page: GPU kernels by time.
-// URL state: q, sort, and event for the run in the details panel.
+// URL state: within, q and sort; row for the chosen kernel, or event for the run in the details panel.
 
 /** @import { Page, Rows } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
+/** @import { Group } from '../../widgets/within.js' */
 /** @import { Kernel } from './types.js' */
 import { getJson } from '../../base/api.js';
-import { opParams } from '../../base/query.js';
 import { scopeParams, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, OP_LIMIT, shareColumn, timeColumn } from '../../widgets/columns.js';
@@ -15,6 +15,7 @@ import { briefName, count, percent, plural, shorten, units } from '../../widgets
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure, unknown } from '../../widgets/values.js';
+import { withinChip } from '../../widgets/within.js';
 
 const TENSOR_CORES = 'Whether it uses tensor or matrix cores, told from its name.';
 
@@ -34,11 +35,11 @@ const shapeColumn = (key, title, tip) => ({
 });
 
 /** @param {Kernel} kernel */
-function owner({ op, program_id: programId, op_count: owners, owner: cover }) {
+function owner({ op, op_id: id, op_count: owners, owner: cover }) {
   if (op === null && cover !== null) return h('span', { tip: 'No operator launched it, but this covers it.' }, cover);
   if (op === null) return unknown('Its launch is not in the capture, or names no op.');
   return [
-    pageLink(opParams(op, programId), op),
+    pageLink({ view: 'op_profile', row: id }, op),
     owners > 1 &&
       h('small', { tip: `${plural(owners, 'op')} launch it. This is the costliest.` }, `+${count(owners - 1)}`),
   ];
@@ -62,7 +63,7 @@ const COLUMNS = [
     cell: owner,
   },
   { ...countColumn('Runs', 'On all devices.'), width: 60 },
-  { ...timeColumn('total_ns', 'Total', 'Summed over runs and devices.'), width: 72 },
+  { ...timeColumn('total_ns', 'Total', 'Summed over runs and devices.'), width: 72, sums: true },
   { ...shareColumn('Of the time of all kernels.'), width: 80 },
   { ...timeColumn('mean_ns', 'Mean', 'Total divided by runs.'), width: 72 },
   { ...timeColumn('min_ns', 'Min', 'Its shortest run.'), hidden: true },
@@ -105,9 +106,9 @@ const COLUMNS = [
 ];
 
 /** @param {Page} page */
-export async function render({ root, signal, watch }) {
-  const params = { ...scopeParams(), limit: OP_LIMIT };
-  const reply = /** @type {Rows<Kernel> & {total_ns: number, tensor_core_ns: number}} */ (
+export async function render({ root, state, signal, watch }) {
+  const params = { ...scopeParams(), within: state.within, limit: OP_LIMIT };
+  const reply = /** @type {Rows<Kernel> & {total_ns: number, tensor_core_ns: number, within?: Group[]}} */ (
     await getJson('kernels', params, signal)
   );
   if (reply.unavailable) {
@@ -142,21 +143,24 @@ export async function render({ root, signal, watch }) {
       unknownNs > 0 && `not known for ${total > rows.length ? 'at least ' : ''}another ${percent(unknownNs / totalNs)}`,
     ),
   ];
-  const onOpen = (/** @type {Kernel} */ kernel) => updateState({ event: kernel.longest });
+  const onOpen = (/** @type {Kernel} */ kernel) => updateState({ row: kernel.id, event: null });
   const table = new Table({
     name: 'kernels',
     columns: COLUMNS,
     rows,
     total,
     source: { view: 'kernels', params },
+    sums: reply,
+    tools: [withinChip(reply)],
     sort: '-total_ns',
     urlPrefix: '',
     onOpen,
   });
   fill(root, h('div', { class: 'stats' }, stats), notes(reply.notes), table.element);
-  await watch(['event'], (state) => {
-    const opened = showEvent(state, 'Its longest run');
-    table.select(rows.find((kernel) => kernel.longest === state.event));
-    return opened;
+  await watch(['row', 'event'], async (now) => {
+    const id = now.row ?? rows.find(({ longest }) => longest === now.event)?.id;
+    const kernel = await table.selectKey(id);
+    signal.throwIfAborted();
+    await showEvent({ ...now, event: now.event ?? kernel?.longest }, 'Its longest run', { row: null });
   });
 }

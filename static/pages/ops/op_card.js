@@ -2,7 +2,6 @@
 
 /** @import { Params } from '../../base/types.js' */
 /** @import { Details } from '../../widgets/panel.js' */
-/** @import { Cost } from '../../widgets/types.js' */
 /** @import { OpCard, Run } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { eventParams } from '../../base/query.js';
@@ -15,22 +14,44 @@ import { codeBlock, factList, h, heading, section } from '../../widgets/dom.js';
 import { hloSection, sourceFact, stackSection } from '../../widgets/event_details.js';
 import { instant, percent, plural, shorten, units } from '../../widgets/format.js';
 import { hostElement } from '../../widgets/host_labels.js';
-import { linkButton } from '../../widgets/links.js';
+import { linkButton, pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
-import { figure } from '../../widgets/values.js';
-import { OP_TIPS } from './op_columns.js';
+import { figure, fileAndLine } from '../../widgets/values.js';
+import { groupsText } from '../../widgets/within.js';
+import { OP_TIPS, timeTitles } from './op_columns.js';
 
 const LISTED_RUNS = 1000;
+/** A longer name would make a link too long for some servers. */
+const SEARCHED_CHARACTERS = 2000;
+
+/** Returns the groups that narrow the card to a part of the op's runs. @param {OpCard} op */
+const partOf = ({ within = [] }) => within.filter(({ type }) => type !== 'op');
+
+/** Returns the `within` that narrows another view to the card's runs and to a further group. @param {OpCard} op @param {string} id */
+const narrowedTo = (op, id) => [...partOf(op).map((group) => group.id), id].join();
+
+/** @param {OpCard} op */
+function partFact(op) {
+  const groups = partOf(op);
+  if (groups.length === 0) return null;
+  const all = pageLink({ view: 'op_profile', group: 'op', row: op.id, side: op.side }, 'All its runs');
+  const text = groupsText(groups).replace(`${op.name} `, '');
+  return text === op.name
+    ? null
+    : h('span', { tip: shorten(text, 1500) }, shorten(text.replace(/^\S*\/(?=[^/]*:\d+$)/, ''), 120), ' · ', all);
+}
 
 /** @param {OpCard} op */
 function summary(op) {
+  const titles = timeTitles(op.side);
   return factList([
+    ['Only in', partFact(op), 'The card covers only these runs of the op.'],
     [
-      'Self time',
+      titles.self,
       h('span', {}, figure(op.self_ns, units.time), op.share != null && ` · ${percent(op.share)}`),
       OP_TIPS.self_ns,
     ],
-    ['Total time', figure(op.total_ns, units.time), OP_TIPS.total_ns],
+    [titles.total, figure(op.total_ns, units.time), OP_TIPS.total_ns],
     ['Runs', figure(op.count, units.count), OP_TIPS.count],
     ['Mean', figure(op.mean_ns, units.time), OP_TIPS.mean_ns],
     [
@@ -45,7 +66,7 @@ function summary(op) {
     ],
     ['Category', op.category, OP_TIPS.category],
     ['Program', op.module, OP_TIPS.module],
-    sourceFact(op.source ?? op.stack[0]),
+    sourceFact(op.sources.find(({ source }) => source)?.source),
     ['Owner', op.owner, OP_TIPS.owner],
     ['Scope', op.scope, OP_TIPS.scope],
   ]);
@@ -106,7 +127,8 @@ function runTable({ runs }) {
 }
 
 /** @param {OpCard} op */
-function contents({ hlo, stack, source, shapes, kernels, fused }) {
+function contents(op) {
+  const { hlo, stack, source, sources, shapes, kernels, fused } = op;
   const totals = [countColumn('Runs', 'How often.'), timeColumn('total_ns', 'Total', 'Summed over those runs.')];
   const small = { maxRows: 6, small: true };
   return [
@@ -130,6 +152,27 @@ function contents({ hlo, stack, source, shapes, kernels, fused }) {
           ...totals,
         ],
       }).element,
+    sources.length > 1 &&
+      new Table({
+        ...small,
+        name: 'source lines',
+        rows: sources,
+        tools: [heading('Source lines', 'The op’s runs, by the line of your program that made them.')],
+        columns: [
+          {
+            key: 'source',
+            title: 'Line',
+            tip: 'Click one for the op’s runs from that line.',
+            grow: 1,
+            cell: (line) => fileAndLine(line.source),
+            missing: 'These runs have no source line.',
+          },
+          totals[0],
+          timeColumn('self_ns', timeTitles(op.side).self, 'Summed over those runs.'),
+        ],
+        onOpen: ({ id }) =>
+          goTo({ view: 'op_profile', group: 'op', side: op.side, within: narrowedTo(op, id), row: op.id }),
+      }).element,
     stackSection(stack.length > 0 ? stack : source ? [source] : []),
     kernels.length > 0 &&
       new Table({
@@ -138,10 +181,16 @@ function contents({ hlo, stack, source, shapes, kernels, fused }) {
         rows: kernels,
         tools: [heading('Kernels', 'What the op launched.')],
         columns: [
-          { key: 'name', title: 'Kernel', tip: 'Click one to find it on the kernels page.', grow: 1 },
+          {
+            key: 'name',
+            title: 'Kernel',
+            tip: 'Click a kernel for its row among the op’s kernels, or a copy for its longest run.',
+            grow: 1,
+          },
           ...totals,
         ],
-        onOpen: ({ name }) => goTo({ view: 'kernels', q: name.slice(0, 200) }),
+        onOpen: ({ kernel_id: id, longest }) =>
+          goTo(id ? { view: 'kernels', within: narrowedTo(op, op.id), row: id } : eventParams(longest)),
       }).element,
     fused.length > 0 &&
       section(
@@ -154,16 +203,17 @@ function contents({ hlo, stack, source, shapes, kernels, fused }) {
 
 /**
  * @param {Params} params @param {AbortSignal} signal
- * @param {Cost & {title: string, time_ns: number}} [part] The cost of some runs, shown instead of the op's total.
- * @returns {Promise<Details>}
+ * @returns {Promise<Details & {op: OpCard}>}
  */
-export async function opCard(params, signal, part) {
+export async function opCard(params, signal) {
   const op = /** @type {OpCard} */ (await getJson('op', { ...params, ...ceilingParams(), limit: LISTED_RUNS }, signal));
-  if (op.unavailable) return { title: String(params.op), body: h('p', { class: 'note' }, op.unavailable) };
   const basis = op.basis && op.cost_ns && op.shapes.length > 1 ? `With its costliest inputs: ${op.basis}` : op.basis;
   const [longest] = op.runs.rows;
-  const all = linkButton({ view: 'timeline', q: op.name.slice(0, 200) }, 'Find on the timeline');
+  const all =
+    op.name.length <= SEARCHED_CHARACTERS &&
+    linkButton({ view: 'timeline', q: op.name, match: 'exact' }, 'Find on the timeline');
   return {
+    op,
     title: [swatch(op.activity), shorten(op.name, 600)],
     actions: [
       longest && linkButton(eventParams(longest.id), 'Longest run'),
@@ -174,12 +224,7 @@ export async function opCard(params, signal, part) {
       'div',
       { class: 'columns' },
       h('div', { class: 'narrow' }, summary(op)),
-      h(
-        'div',
-        { class: 'wide' },
-        part ? costSection(part.title, part, part.time_ns) : costSection('Cost', { ...op, basis }, op.cost_ns),
-        contents(op),
-      ),
+      h('div', { class: 'wide' }, costSection('Cost', { ...op, basis }, op.cost_ns), contents(op)),
       h('div', {}, histogram(op), runTable(op)),
     ),
   };

@@ -23,6 +23,14 @@ export const OP_TIPS = {
   scope: 'The framework’s name for the op, within its scopes.',
 };
 
+/**
+ * Returns the titles of an op's times. Time on the host says so, because it is no part of any device's time.
+ * @param {string} side
+ */
+export const timeTitles = (side) =>
+  side === 'host' ? { self: 'Host self time', total: 'Host total' } : { self: 'Self time', total: 'Total' };
+
+const OWN_TIME = 'The self time of its own ops. A scope leaves out the scopes inside it.';
 const NO_COST = 'Its cost is not known, or another op bears it. Its card says which.';
 
 /** @type {Column<unknown>[]} */
@@ -37,13 +45,19 @@ const passColumns = (showsPasses) =>
     timeColumn('forward_ns', 'Forward', OP_TIPS.forward_ns),
     timeColumn('backward_ns', 'Backward', OP_TIPS.backward_ns),
     timeColumn('rematerialized_ns', 'Recomputed', OP_TIPS.rematerialized_ns),
-  ].map((column) => ({ ...column, width: 108, missing: 'The capture does not show this.', hidden: !showsPasses }));
+  ].map((column) => ({
+    ...column,
+    width: 108,
+    sums: true,
+    missing: 'The capture does not show this.',
+    hidden: !showsPasses,
+  }));
 
 /**
  * @param {string} title The title of the first column.
- * @param {boolean} ofOps @param {boolean} showsPasses @returns {Column<Op>[]}
+ * @param {boolean} ofOps @param {boolean} showsPasses @param {string} side @returns {Column<Op>[]}
  */
-export const flatColumns = (title, ofOps, showsPasses) => [
+export const flatColumns = (title, ofOps, showsPasses, side) => [
   nameColumn(title, ofOps ? 'Click an op for its card.' : 'Click a row for the ops in it.'),
   ...(ofOps
     ? [
@@ -56,14 +70,14 @@ export const flatColumns = (title, ofOps, showsPasses) => [
       ]
     : []),
   countColumn('Runs', OP_TIPS.count),
-  timeColumn('self_ns', 'Self time', OP_TIPS.self_ns),
+  { ...timeColumn('self_ns', timeTitles(side).self, ofOps ? OP_TIPS.self_ns : OWN_TIME), sums: true },
   shareColumn(OP_TIPS.share),
   ...passColumns(showsPasses),
   ROOF_COLUMNS.ideal,
   ROOF_COLUMNS.lost,
   { ...ROOF_COLUMNS.share, hidden: true },
   { ...ROOF_COLUMNS.bound, hidden: true },
-  { ...timeColumn('total_ns', 'Total', OP_TIPS.total_ns), width: 76 },
+  { ...timeColumn('total_ns', timeTitles(side).total, OP_TIPS.total_ns), width: side === 'host' ? 100 : 76 },
   { ...timeColumn('mean_ns', 'Mean', OP_TIPS.mean_ns), width: 76 },
   { ...timeColumn('p50_ns', 'p50', 'Half of the runs are no longer than this.'), hidden: true },
   { ...timeColumn('p99_ns', 'p99', '99% of the runs are no longer than this.'), width: 76 },
@@ -93,8 +107,8 @@ export const flatColumns = (title, ofOps, showsPasses) => [
  */
 const blankIfFused = (column) => ({ ...column, cell: (node) => (node.type === 'fused' ? '' : column.cell?.(node)) });
 
-/** @param {boolean} showsPasses @returns {Column<OpNode>[]} */
-export const treeColumns = (showsPasses) => [
+/** @param {boolean} ofScopes @param {boolean} showsPasses @param {string} side @returns {Column<OpNode>[]} */
+export const treeColumns = (ofScopes, showsPasses, side) => [
   {
     ...nameColumn('Name', 'Click an op for its card, and anything else to unfold it.'),
     cell: ({ name, type, activity, category }) =>
@@ -102,7 +116,16 @@ export const treeColumns = (showsPasses) => [
   },
   { key: 'type', title: 'Type', tip: 'What the row stands for.', width: 80, hidden: true },
   ...[
-    timeColumn('self_ns', 'Self time', 'Summed over the ops beneath it.'),
+    ...(ofScopes
+      ? [
+          timeColumn('direct_ns', timeTitles(side).self, OWN_TIME),
+          timeColumn(
+            'self_ns',
+            'With subscopes',
+            'The self time of all ops beneath it. The later columns cover those too.',
+          ),
+        ]
+      : [timeColumn('self_ns', timeTitles(side).self, 'Summed over the ops beneath it.')]),
     { ...shareColumn(OP_TIPS.share), width: showsPasses ? 110 : 180 },
     ...passColumns(showsPasses),
     { ...ROOF_COLUMNS.ideal, tip: `${COST_TIPS.ideal_ns} Only ops with a known cost count.` },

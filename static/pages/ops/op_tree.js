@@ -18,6 +18,32 @@ export function pathTo(node, passes) {
   return [];
 }
 
+/**
+ * Returns the nodes of one op. A tree by scope or by source has one under each scope or line that ran the op.
+ * @param {OpNode} node @param {string | undefined} opId @returns {OpNode[]}
+ */
+export const nodesOfOp = (node, opId) =>
+  node.type === 'op'
+    ? node.op_id === opId
+      ? [node]
+      : []
+    : timedChildren(node).flatMap((child) => nodesOfOp(child, opId));
+
+/**
+ * Returns the path to the node that the URL's `zoom` names: by its id, or by its position at each depth.
+ * @param {OpNode} root @param {string | undefined} zoom
+ */
+export function zoomPath(root, zoom) {
+  const named = zoom ? pathTo(root, ({ id }) => id === zoom) : [root];
+  if (named.length > 0) return named;
+  const path = [root];
+  for (const position of zoom?.split('.') ?? []) {
+    const child = timedChildren(path[path.length - 1])[Number(position)];
+    if (child) path.push(child);
+  }
+  return path;
+}
+
 /** @param {OpNode} node */
 export const timedChildren = (node) => (node.type === 'op' ? [] : (node.children ?? []));
 

@@ -1,13 +1,13 @@
 // roofline.js - the Roofline page: every op against its device's ceilings.
-// URL state: the filters kind, category, bound and q; memory, intensity (the zoom) and sort; op, program_id and shapes
-// for the open card; chip, peak and roof.
+// URL state: the filters kind, category, bound, only, within and q; memory, intensity (the zoom) and sort; row, or else
+// op, program_id and shapes, for the open card; chip, peak and roof.
 
 /** @import { Page, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { PlotPosition } from '../../widgets/plot.js' */
 /** @import { Level } from './roofline_chart.js' */
 /** @import { Roofline, RooflineRow } from './types.js' */
-import { getJson } from '../../base/api.js';
+import { getJson, signalFactory } from '../../base/api.js';
 import { parseRange, rangeParams } from '../../base/query.js';
 import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
@@ -23,6 +23,7 @@ import { Plot } from '../../widgets/plot.js';
 import { selectBox } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
+import { filterChip, withinChip } from '../../widgets/within.js';
 import { ceilingsEditor } from '../ceilings/ceilings_editor.js';
 import { opCard } from '../ops/op_card.js';
 import { briefShapes, FAMILIES, familyOf, INTENSITY } from './op_labels.js';
@@ -32,18 +33,22 @@ import { COLUMNS, searchText } from './roofline_table.js';
 /** @type {Level[]} */
 const LEVELS = ['hbm', 'vmem', 'cmem'];
 
-/** @param {RooflineRow} row @param {State} state */
-const isChosen = (row, { op, program_id: programId, shapes }) =>
-  row.name === op && (!programId || row.program_id === programId) && (!shapes || briefShapes(row.shapes) === shapes);
+const NO_ROW = { row: null, op: null, program_id: null, shapes: null };
+
+/** @type {Record<string, string>} */
+const SUBSETS = { computing: 'Only ops that compute', fp32_products: 'Only products in FP32' };
 
 /** @param {RooflineRow} row */
-const openRow = (row) => updateState({ op: row.name, program_id: row.program_id, shapes: briefShapes(row.shapes) });
+const openRow = ({ id }) => updateState({ ...NO_ROW, row: id });
 
-/** @param {RooflineRow} row @param {State} state */
-const passes = (row, { kind, category, bound }) =>
-  (!kind || familyOf(row).key === kind) &&
-  (!category || row.category === category) &&
-  (!bound || (row.bound ?? 'unknown') === bound);
+/**
+ * Returns the parameters that name the card's op. A link may name a row by its op and its shapes instead of by its id.
+ * @param {RooflineRow[]} rows @param {State} state
+ */
+function cardParams(rows, { row: id, op, program_id: programId, shapes }) {
+  const row = shapes && rows.find((each) => each.name === op && briefShapes(each.shapes) === shapes);
+  return row ? { id: row.id } : op ? { op, program_id: programId } : { id };
+}
 
 /**
  * Builds a button that turns a filter on and off.
@@ -202,7 +207,9 @@ export async function render({ root, signal, watch }) {
   ];
   const cut =
     reply.total > reply.rows.length
-      ? [`Only the ${units.count.short(reply.rows.length)} ops that lose the most time are shown.`]
+      ? [
+          `Only the ${units.count.short(reply.rows.length)} ops that lose the most time are drawn at once. The filters and the table reach the others.`,
+        ]
       : [];
   const remarks = notes([[...ceilings.notes, ...(reply.notes ?? []), ...cut].join(' ')].filter(Boolean));
   const top = h(
@@ -214,6 +221,9 @@ export async function render({ root, signal, watch }) {
   fill(root, toolbar, top, slot, remarks.length > 0 && h('footer', {}, remarks));
 
   let rows = reply.rows;
+  /** @type {string | undefined} The id of the card's row, or of its op if the card covers all of the op's rows. */
+  let chosen;
+  const isChosen = (/** @type {RooflineRow} */ row) => row.id === chosen || row.op_id === chosen;
   /** @type {Table<RooflineRow> | undefined} */
   let table;
   const draw = () => {
@@ -224,21 +234,41 @@ export async function render({ root, signal, watch }) {
     const needle = slot.querySelector('input')?.value.toLowerCase() ?? '';
     const shown = rows.filter((row) => !needle || searchText(row).toLowerCase().includes(needle));
     fill(keys, ...legend(reply, level));
-    plot.show(
-      rooflinePlotData({ ...reply, ceilings }, shown, { level, zoom, isChosen: (row) => isChosen(row, state) }),
-    );
+    plot.show(rooflinePlotData({ ...reply, ceilings }, shown, { level, zoom, isChosen }));
   };
   slot.oninput = draw;
 
-  await watch(['kind', 'category', 'bound'], (state) => {
+  /** Selects the card's row, if it has one row. Returns how many rows it has. */
+  const selectChosen = async () => {
+    const isCut = reply.total > reply.rows.length;
+    const asked = { ...base, within: chosen, limit: 2 };
+    /** @type {RooflineRow[]} */
+    const own = chosen && isCut ? (await getJson('roofline', asked, signal)).rows : reply.rows.filter(isChosen);
+    await table?.selectKey(own.length === 1 ? own[0].id : null);
+    return own.length;
+  };
+
+  const nextSignal = signalFactory(signal);
+  await watch(['kind', 'category', 'bound', 'only', 'within'], async (state) => {
+    const { kind, category, bound, only, within } = state;
+    const params = { ...base, category, bound, only, within, limit: OP_LIMIT };
+    const own = nextSignal();
+    /** @type {Roofline} */
+    const kept = category || bound || only || within ? await getJson('roofline', params, own) : reply;
     const focused = root.querySelector('[data-filter]:focus')?.getAttribute('data-filter');
-    rows = reply.rows.filter((row) => passes(row, state));
+    rows = kept.rows.filter((row) => !kind || familyOf(row).key === kind);
     const sort = rows.some((row) => row.lost_ns != null) ? '-lost_ns' : '-time_ns';
-    const tools = [categoryFilter(reply.rows, state)];
+    const tools = [
+      categoryFilter(reply.rows, state),
+      only && SUBSETS[only] && filterChip(SUBSETS[only], { only: null }),
+      withinChip(kept, NO_ROW),
+    ];
     table = new Table({
       name: 'roofline',
       columns: COLUMNS,
       rows,
+      total: kind ? rows.length : kept.total,
+      source: { view: 'roofline', params },
       sort,
       urlPrefix: '',
       tools,
@@ -247,23 +277,31 @@ export async function render({ root, signal, watch }) {
     });
     fill(slot, table.element);
     fill(side, summary(reply));
-    table.select(rows.find((row) => isChosen(row, state)));
     draw();
     /** @type {HTMLElement | null} */ (root.querySelector(`[data-filter="${focused}"]`))?.focus();
+    await selectChosen();
   });
   await watch(['memory', 'intensity'], draw);
-  await watch(['op', 'program_id', 'shapes'], (state) => {
-    const row = reply.rows.find((each) => isChosen(each, state));
-    const remedy = reply.bounds.find(({ bound }) => bound === row?.bound)?.remedy;
-    const part =
-      row && state.shapes ? { ...row, remedy, title: `Cost with inputs ${shorten(state.shapes, 60)}` } : undefined;
-    const load = (/** @type {AbortSignal} */ cardSignal) =>
-      opCard({ ...scopeParams(), op: state.op, program_id: state.program_id }, cardSignal, part);
-    const opened = state.op
-      ? openPanel(load, () => updateState({ op: null, program_id: null, shapes: null }))
-      : closePanel();
-    table?.select(row);
+  /** @param {State} state @param {AbortSignal} cardSignal */
+  const loadCard = async (state, cardSignal) => {
+    const named = cardParams(reply.rows, state);
+    const card = await opCard({ ...scopeParams(), ...named }, cardSignal);
+    chosen = named.id ?? card.op.id;
     draw();
-    return opened;
+    // The card of an op with several rows covers them all, so the table lists just those.
+    if ((await selectChosen()) > 1 && !cardSignal.aborted && currentState().within !== chosen)
+      updateState({ within: chosen }, { replace: true });
+    return card;
+  };
+  await watch(Object.keys(NO_ROW), (state) => {
+    if (state.row || state.op)
+      return openPanel(
+        (cardSignal) => loadCard(state, cardSignal),
+        () => updateState(NO_ROW),
+      );
+    closePanel();
+    chosen = undefined;
+    table?.select(undefined);
+    return draw();
   });
 }

@@ -2,11 +2,13 @@
 
 /** @import { Rows } from '../../base/types.js' */
 /** @import { Cost, Coverage, Utilization } from '../../widgets/types.js' */
+/** @import { Group } from '../../widgets/within.js' */
 /** @import { Ceilings } from '../ceilings/types.js' */
 
 /**
  * @typedef {{from: number, to: number}} AxisRange
- * @typedef {Cost & {name: string, program_id: string | null, module: string | null, category: string | null,
+ * @typedef {Cost & {id: string, op_id: string, link_bytes: number | null, host_bytes: number | null,
+ *   name: string, program_id: string | null, module: string | null, category: string | null,
  *   activity: string, shapes: string | null, count: number, time_ns: number, share: number, intensity: number | null,
  *   matrix_flops: number | null, hbm_bytes: number | null, vmem_bytes: number | null, cmem_bytes: number | null,
  *   hbm_bytes_per_s: number | null, roof: string | null}} RooflineRow
@@ -14,7 +16,7 @@
  *   flops_per_s: number | null, hbm_bytes_per_s: number | null}} RooflineStep
  * @typedef {Rows<RooflineRow> & {ceilings: Ceilings | null, utilization: Utilization, coverage: Coverage,
  *   bounds: {bound: string, time_ns: number, share: number | null, remedy: string | null}[],
- *   steps: RooflineStep[]}} Roofline
+ *   within?: Group[], steps: RooflineStep[]}} Roofline
  */
 
 export {};
