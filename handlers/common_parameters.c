@@ -88,9 +88,11 @@ const struct parameter_spec end_parameter = {
 const struct parameter_spec hosts_parameter = {
     .name = "hosts",
     .type = PARAMETER_LIST,
-    .meaning = "Only these hosts: their ids or numbers in `timeline`, separated by commas. `first` is all of up to 16 "
-               "hosts, and otherwise the first 8. In `timeline`, `auto` is all hosts, or none if the session has "
-               "summaries, so that nothing is loaded.",
+    .meaning =
+        "Only these hosts: their ids or numbers in `timeline`, separated by commas. `all` is every host. `first` is "
+        "all of up to 16 hosts, and otherwise the first 8. Without this parameter, `timeline` folds each of more "
+        "than 16 hosts into one row. With `auto`, it does so for any session that has summaries, so that nothing "
+        "is loaded.",
     .group = "selection",
     .default_note = "all hosts",
 };

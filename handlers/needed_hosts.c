@@ -1,6 +1,6 @@
 #include "handlers/needed_hosts.h"
 
-enum { FEW_HOSTS = 16, FIRST_HOSTS = 8 };
+enum { FIRST_HOSTS = 8 };
 
 static size_t count_hosts(const struct request *request)
 {
@@ -35,8 +35,8 @@ const bool *request_host_numbers(const struct request *request)
         return NULL;
     size_t count = count_hosts(request);
     bool *chosen = NEW_ARRAY(request->pool, bool, count);
-    if (text_is(text, "first")) {
-        memset(chosen, true, count <= FEW_HOSTS ? count : FIRST_HOSTS);
+    if (text_is(text, "first") || text_is(text, "all")) {
+        memset(chosen, true, count <= MOST_HOSTS_UNFOLDED || text_is(text, "all") ? count : FIRST_HOSTS);
         return chosen;
     }
     do {
@@ -44,7 +44,8 @@ const bool *request_host_numbers(const struct request *request)
         size_t number;
         if (!request_take_host(request, &at, &number) || (*at && *at != ','))
             fail(ERR_BAD_REQUEST,
-                 "hosts: \"%.*s\" is not `first`, `auto`, a host's id or a number from 0 to %zu. The timeline view "
+                 "hosts: \"%.*s\" is not `all`, `first`, `auto`, a host's id or a number from 0 to %zu. The timeline "
+                 "view "
                  "lists "
                  "the hosts",
                  (int)MIN(strcspn(id, ","), 80), id, MAX(count, 1) - 1);
@@ -58,23 +59,28 @@ static void mark_owners(const struct request *request, const char *ids, bool *is
 {
     for (size_t number; ids; ids = strchr(ids, ',')) {
         text_take_char(&ids, ',');
-        if (request_take_host(request, &ids, &number) && *ids == '-')
+        if (request_take_host(request, &ids, &number) && *ids == '-' && ids[1] != HOST_ROW_LETTER)
             is_needed[number] = true;
     }
 }
 
-const bool *request_needed_hosts(const struct request *request, const struct session_version *version)
+static const char *const id_parameters[] = {"tracks", "track", "id"};
+
+const bool *request_held_hosts(const struct request *request)
 {
-    const char *ids[] = {request_text(request, "tracks"), request_text(request, "track"), request_text(request, "id")};
-    const char *host = request_text(request, "host"), *hosts = request_text(request, "hosts");
+    bool *is_held = NEW_ARRAY(request->pool, bool, count_hosts(request));
+    for (size_t i = 0; i < COUNT_OF(id_parameters); i++)
+        mark_owners(request, request_text(request, id_parameters[i]), is_held);
+    return is_held;
+}
+
+bool request_names_some_hosts(const struct request *request)
+{
     const bool *chosen = request_host_numbers(request);
-    bool *is_needed = NEW_ARRAY(request->pool, bool, version->file_count), has_ids = false;
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        has_ids |= ids[i] != NULL;
-        mark_owners(request, ids[i], is_needed);
-    }
-    /* The hosts of the selected tracks are the only ones that the selection can hold. */
-    for (size_t i = 0; i < version->file_count && !ids[0]; i++)
-        is_needed[i] |= host ? text_is(host, version->files[i].host_name) : chosen ? chosen[i] : !has_ids && !hosts;
-    return is_needed;
+    if (chosen && memchr(chosen, false, count_hosts(request)))
+        return true;
+    bool names_one = request_text(request, "host") != NULL;
+    for (size_t i = 0; i < COUNT_OF(id_parameters); i++)
+        names_one |= request_text(request, id_parameters[i]) != NULL;
+    return (names_one && count_hosts(request) > 1) || (!chosen && request_text(request, "hosts"));
 }

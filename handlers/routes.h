@@ -11,11 +11,12 @@ struct route {
     void (*handle)(struct request *);
     const struct view_interface *interface;
     const char *summary;
-    /* NULL if the view needs loaded hosts. Otherwise the view merges aggregates, and this function says whether the
+    /* NULL if the view visits the hosts. Otherwise the view merges aggregates, and this function says whether the
      * summaries hold every aggregate that a request needs, so that no host is read again. */
     bool (*is_stored)(const struct request *);
     enum route_need need;
     unsigned selection_traits;  /* see enum selection_trait */
+    bool holds_hosts;           /* it needs all selected hosts in memory at once */
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };

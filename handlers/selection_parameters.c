@@ -3,8 +3,10 @@
 #include "handlers/common_parameters.h"
 #include "handlers/needed_hosts.h"
 #include "handlers/power/power_inputs.h"
+#include "handlers/session_access.h"
 #include "handlers/widening.h"
 #include "processing/aggregate/host_info.h"
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/time/step_selection.h"
 #include "processing/analysis/timeline/track_listing.h"
@@ -53,8 +55,8 @@ static bool take_whole_host(const struct request *request, const char **at, bool
 {
     const char *rest = *at;
     size_t number;
-    if (!request_take_host(request, &rest, &number) || !text_take_char(&rest, '-') || !text_take_char(&rest, 'h') ||
-        (*rest && *rest != ','))
+    if (!request_take_host(request, &rest, &number) || !text_take_char(&rest, '-') ||
+        !text_take_char(&rest, HOST_ROW_LETTER) || (*rest && *rest != ','))
         return false;
     is_whole_host[number] = true;
     *at = rest;
@@ -62,9 +64,10 @@ static bool take_whole_host(const struct request *request, const char **at, bool
 }
 
 /* `is_whole_host` is by host number, or NULL to refuse whole hosts. */
-static track_list parse_tracks(const struct request *request, const struct parameter_spec *spec, bool *is_whole_host)
+static track_list parse_tracks(const struct request *request, const char *parameter, const char *ids,
+                               bool *is_whole_host)
 {
-    const char *at = parameter_text(request, spec);
+    const char *at = ids;
     track_list tracks = {0};
     struct map seen = {0};
     do {
@@ -73,7 +76,7 @@ static track_list parse_tracks(const struct request *request, const struct param
         if (is_whole_host && take_whole_host(request, &at, is_whole_host))
             continue;
         if (!take_track(request, &at, &found) || (*at && *at != ','))
-            fail(ERR_BAD_REQUEST, "%s: there is no track \"%.*s\". The timeline view lists the tracks", spec->name,
+            fail(ERR_BAD_REQUEST, "%s: there is no track \"%.*s\". The timeline view lists the tracks", parameter,
                  (int)MIN(strcspn(id, ","), 80), id);
         if (map_number(request->pool, &seen, hash_pair((uintptr_t)found.track, found.member->number)) == tracks.count)
             VEC_PUSH(request->pool, tracks, found);
@@ -83,7 +86,7 @@ static track_list parse_tracks(const struct request *request, const struct param
 
 track_list request_tracks(const struct request *request, const struct parameter_spec *spec)
 {
-    return parse_tracks(request, spec, NULL);
+    return parse_tracks(request, spec->name, parameter_text(request, spec), NULL);
 }
 
 static void read_hosts(const struct request *request, struct selection *selection)
@@ -91,20 +94,14 @@ static void read_hosts(const struct request *request, struct selection *selectio
     const struct session *session = request->session;
     const char *host = parameter_text(request, &host_parameter);
     const bool *chosen = request_host_numbers(request);
-    struct selection named = *selection;
-    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
-        if (!member_is_readable(member) || (host && !text_is(host, member->name)) ||
-            (chosen && !chosen[member->number]))
-            continue;
-        VEC_PUSH(request->pool, named.hosts, member);
-        if (member->host || session->is_summarized)
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
+        if (member_is_readable(member) && (!host || text_is(host, member->name)) && (!chosen || chosen[member->number]))
             VEC_PUSH(request->pool, selection->hosts, member);
-    }
-    if (host && named.hosts.count == 0)
+    if (host && selection->hosts.count == 0)
         fail(ERR_BAD_REQUEST, "no host%s is named \"%.80s\". The timeline view lists the hosts",
              chosen ? " among `hosts`" : "", host);
     if (selection->device)
-        require_device(request, &named);
+        require_device(request, selection);
 }
 
 static struct map track_addresses(struct pool *pool, track_list tracks)
@@ -141,7 +138,9 @@ static struct selected_tracks *read_tracks(const struct request *request, struct
     bool *has_track = NEW_ARRAY(pool, bool, selection->session->host_count);
     struct selected_tracks *tracks = NEW(pool, struct selected_tracks);
     tracks->is_whole_host = is_whole_host;
-    track_list listed = keep_selected(pool, selection, parse_tracks(request, &track_ids_parameter, is_whole_host));
+    track_list listed = keep_selected(
+        pool, selection,
+        parse_tracks(request, track_ids_parameter.name, parameter_text(request, &track_ids_parameter), is_whole_host));
     VEC_EACH (each, listed) {
         has_track[each->member->number] = true;
         if (!is_whole_host[each->member->number])
@@ -289,6 +288,8 @@ struct selection request_selection(const struct request *request)
     struct selection selection = {.session = session, .device = parameter_text(request, &device_parameter)};
     read_hosts(request, &selection);
     struct selected_tracks *tracks = read_tracks(request, &selection);
+    for (size_t i = 0; request->opened && request->opened->holds_selected_hosts && i < selection.hosts.count; i++)
+        member_hold(session, selection.hosts.items[i]);
     drop_auxiliary_hosts(&selection);
     const char *side = request_text(request, "side");
     if (side && text_is(side, "host"))
@@ -309,12 +310,29 @@ struct selection request_selection(const struct request *request)
     return selection;
 }
 
-track_list select_tracks(const struct request *request, const struct selection *selection,
-                         const struct parameter_spec *spec, bool with_derived)
+struct selection request_all_hosts(const struct request *request)
 {
-    if (!parameter_is_given(request, spec))
-        return tracks_in_selection(request->pool, selection, with_derived);
-    return keep_selected(request->pool, selection, request_tracks(request, spec));
+    struct selection selection = {.session = request->session, .keeps_outliers = true};
+    read_hosts(request, &selection);
+    return selection;
+}
+
+void selection_narrow_to_ids(const struct request *request, struct selection *selection, const char *parameter,
+                             const char *ids)
+{
+    struct pool *pool = request->pool;
+    struct selected_tracks *tracks = NEW(pool, struct selected_tracks);
+    bool *has_track = NEW_ARRAY(pool, bool, selection->session->host_count);
+    tracks->is_whole_host = NEW_ARRAY(pool, bool, selection->session->host_count);
+    tracks->listed = keep_selected(pool, selection, parse_tracks(request, parameter, ids, NULL));
+    VEC_EACH (each, tracks->listed)
+        has_track[each->member->number] = true;
+    size_t kept = 0;
+    VEC_EACH (member, selection->hosts)
+        if (has_track[(*member)->number])
+            selection->hosts.items[kept++] = *member;
+    selection->hosts.count = kept;
+    selection->tracks = tracks;
 }
 
 const char *id_with_host_id(const struct request *request, const char *id)

@@ -16,10 +16,12 @@ struct selection request_timeline_selection(const struct request *request);
 /* Returns the tracks whose ids the parameter lists, whether or not they are selected. The parameter must be given. */
 track_list request_tracks(const struct request *request, const struct parameter_spec *spec);
 
-/* Returns the selected tracks among those that the parameter lists. Without the parameter, it returns all tracks of the
- * selection, and the derived ones only if they are selected by id or `with_derived` is set. */
-track_list select_tracks(const struct request *request, const struct selection *selection,
-                         const struct parameter_spec *spec, bool with_derived);
+/* The selection of a view that takes none of SELECTION_GROUP but a list of tracks, before that list is read. */
+struct selection request_all_hosts(const struct request *request);
+
+/* Narrows the selection of a view that shows events to those of its tracks that are among `ids`, which may be none. */
+void selection_narrow_to_ids(const struct request *request, struct selection *selection, const char *parameter,
+                             const char *ids);
 
 /* An id may begin with its host's number in place of the host's id. Returns such an id as replies write it, and any
  * other text, or NULL, as it is. */

@@ -109,18 +109,27 @@ void request_check_files(const struct request *request)
 static void run_in_time(struct request *request, const struct session_task *task)
 {
     struct error err;
+    struct deadline outer = deadline_get();
     deadline_set(deadline_after(request->options->timeout_s));
     bool is_done = guard_run(run_attempt, &(struct request_attempt){request, task->run, task->context}, &err);
-    deadline_set((struct deadline){0});
+    deadline_set(outer);
     /* An overwritten file may be what made the view fail, so it is reported in place of that failure. */
     request_check_files(request);
     if (!is_done)
         fail_with(&err);
 }
 
+struct session_attempt {
+    struct request *request;
+    struct session_task task;
+    bool has_lacked_memory;
+};
+
 static void load_and_run(struct request *request, void *context)
 {
-    const struct session_task *task = context;
+    const struct session_attempt *attempt = context;
+    const struct session_task *task = &attempt->task;
+    deadline_check_client();
     struct open_session *opened = request->opened = NEW(request->pool, struct open_session);
     request->version = opened->version = choose_version(request);
     struct load_request load = {.version = opened->version,
@@ -129,8 +138,13 @@ static void load_and_run(struct request *request, void *context)
                                 .is_pinned = request_text(request, "version") != NULL,
                                 .keeps_file_clocks = parameter_choice(request, &clocks_parameter) == 1,
                                 .summaries_only = task->summaries_only};
-    if (task->access == ACCESS_EVENTS)
-        load.wanted_hosts = request_needed_hosts(request, opened->version);
+    load.has_lacked_memory = attempt->has_lacked_memory;
+    if (task->access <= ACCESS_VISITS) {
+        load.held_hosts = request_held_hosts(request);
+        load.names_some_hosts = request_names_some_hosts(request);
+    }
+    opened->holds_selected_hosts = task->access == ACCESS_EVENTS;
+    opened->can_shrink = task->access != ACCESS_EVENTS && session_load_can_shrink(request->lease, &load);
     opened->loaded = session_load(request->lease, &load);
     if (!request->default_session)
         session_version_remember(request->lease, opened->version, session_key(request), request_markers(request));
@@ -138,9 +152,28 @@ static void load_and_run(struct request *request, void *context)
     run_in_time(request, task);
 }
 
+static void attempt_session(void *context)
+{
+    struct session_attempt *attempt = context;
+    request_retry_on_change(attempt->request, load_and_run, attempt);
+}
+
+/* The size of a file says only roughly how much memory its host will take. A session that turns out not to fit is
+ * opened again from summaries. */
 void request_run_with_session(struct request *request, struct session_task task)
 {
-    request_retry_on_change(request, load_and_run, &task);
+    const struct request fresh = *request;
+    struct session_attempt attempt = {request, task, false};
+    struct error err;
+    if (guard_run(attempt_session, &attempt, &err))
+        return;
+    if (err.code != ERR_NO_MEMORY || request->opened == fresh.opened || !request->opened ||
+        !request->opened->can_shrink)
+        fail_with(&err);
+    pool_free(request->lease);
+    *request = fresh;
+    attempt.has_lacked_memory = true;
+    attempt_session(&attempt);
 }
 
 static void run_on_empty_session(struct request *request, void *task)

@@ -23,7 +23,8 @@ void dispatch_open(const struct options *options)
         .loader = {.memory_limit_bytes = options->memory_limit_bytes,
                    .never_summarizes = options->has_no_index,
                    .always_summarizes = options->index_folder != NULL,
-                   .logs_progress = !is_serving},
+                   .logs_progress = !is_serving,
+                   .expects_more_requests = is_serving},
         .roots = {.paths = options->paths, .is_confined = is_serving},
         .report_paths = options->report_paths,
         .power_paths = options->power_paths,
@@ -75,7 +76,7 @@ static enum host_access host_access_of(const struct route *route, const struct r
 {
     /* Only a loaded host knows its tracks. */
     if (!route->is_stored || request_text(request, "tracks"))
-        return ACCESS_EVENTS;
+        return route->holds_hosts ? ACCESS_EVENTS : ACCESS_VISITS;
     return route->is_stored(request) ? ACCESS_STORED_AGGREGATES : ACCESS_AGGREGATES;
 }
 

@@ -4,6 +4,7 @@
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
+#include "processing/aggregate/host_info.h"
 #include "processing/analysis/ceilings/measurement_rows.h"
 
 const struct view_interface ceilings_interface = {
@@ -55,7 +56,7 @@ void handle_ceilings(struct request *request)
     const struct ceiling_inputs *inputs = request_ceiling_inputs(request);
     struct session_device chosen = selection_main_device(&selection);
     const struct ceilings *ceilings =
-        device_ceilings(request->pool, inputs, host_devices(chosen.member->host), chosen.device);
+        device_ceilings(request->pool, inputs, member_info(chosen.member)->devices, chosen.device);
     measurement_rows rows = measurement_rows_build(request->pool, ceilings, &inputs->reports);
     if (!table_begin(request, "ceilings", TABLE_OF(ceilings, rows)))
         return;

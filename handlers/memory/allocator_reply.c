@@ -15,7 +15,7 @@ const struct allocator_use *choose_allocator(const struct request *request, cons
 {
     struct pool *pool = request->pool;
     const char *wanted = id_with_host_id(request, parameter_text(request, &allocator_parameter));
-    const struct allocator_use *found = allocators_find_main(pool, allocators_in_selection(pool, selection), wanted);
+    const struct allocator_use *found = allocator_find_main(pool, selection, wanted);
     if (!found && wanted && !session_has_allocator(pool, selection->session, wanted))
         fail(ERR_BAD_REQUEST, "no allocator has the id or name \"%.80s\". The memory_profile view lists them", wanted);
     return found;
@@ -59,15 +59,20 @@ void write_growth(struct buffer *out, const struct memory_growth *growth)
     json_close(out, '}');
 }
 
-void finish_allocator_reply(struct buffer *out, const struct selection *selection, const struct allocator_use *use)
+void finish_reply_with_allocator_id(struct buffer *out, const struct selection *selection, const char *id)
 {
     bool is_elsewhere = session_has_allocator(out->pool, selection->session, NULL);
-    json_add_text(out, "allocator", use ? allocator_id(out->pool, use) : NULL);
+    json_add_text(out, "allocator", id);
     write_window(out, selection);
-    if (!use)
+    if (!id)
         json_add_text(out, "unavailable",
                       is_elsewhere
                           ? "No allocations were recorded for the chosen host, device and range. Widen the choice."
                           : NO_MEMORY_EVENTS);
     json_close(out, '}');
+}
+
+void finish_allocator_reply(struct buffer *out, const struct selection *selection, const struct allocator_use *use)
+{
+    finish_reply_with_allocator_id(out, selection, use ? allocator_id(out->pool, use) : NULL);
 }

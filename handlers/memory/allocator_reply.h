@@ -23,3 +23,5 @@ void write_growth(struct buffer *out, const struct memory_growth *growth);
 
 /* Writes `allocator`, `window` and, if `use` is NULL, `unavailable`. Then it closes the reply. */
 void finish_allocator_reply(struct buffer *out, const struct selection *selection, const struct allocator_use *use);
+/* The same, for a caller that has only the allocator's id, or NULL. */
+void finish_reply_with_allocator_id(struct buffer *out, const struct selection *selection, const char *id);

@@ -53,15 +53,32 @@ static void write_allocator(struct buffer *out, const struct allocator_use *use)
     pool_release(out->pool, growth.steps.items);
 }
 
+struct allocator_writer {
+    struct buffer *out;
+    struct allocator_ranking ranking;
+};
+
+static void write_host(void *context, struct pool *scratch, const struct selection *one, void *uses)
+{
+    (void)one;
+    struct allocator_writer *writer = context;
+    VEC_EACH (use, *(allocator_uses *)uses) {
+        struct buffer text = {.pool = scratch};
+        write_allocator(&text, use);
+        json_key(writer->out, NULL);
+        buffer_add(writer->out, buffer_str(&text));
+        allocator_ranking_add(&writer->ranking, use);
+    }
+}
+
 void handle_memory_profile(struct request *request)
 {
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
-    allocator_uses uses = allocators_in_selection(request->pool, &selection);
+    struct allocator_writer writer = {out, {.pool = request->pool}};
     json_open(out, NULL, '{');
     json_open(out, "allocators", '[');
-    VEC_EACH (use, uses)
-        write_allocator(out, use);
+    allocators_visit(request->pool, &selection, write_host, &writer);
     json_close(out, ']');
-    finish_allocator_reply(out, &selection, allocators_find_main(request->pool, uses, NULL));
+    finish_reply_with_allocator_id(out, &selection, writer.ranking.id);
 }

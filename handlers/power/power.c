@@ -5,8 +5,6 @@
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/power/power_metrics.h"
-#include "processing/analysis/power/tracks.h"
-#include "processing/analysis/timeline/ids.h"
 
 enum { LISTED_STEPS = 1000 };
 
@@ -69,7 +67,7 @@ static void write_logs(struct buffer *out, const struct power_alignment *placeme
     json_close(out, ']');
 }
 
-static void write_tracks(struct buffer *out, const struct session *session, const struct power_metrics *figures)
+static void write_tracks(struct buffer *out, const struct power_metrics *figures)
 {
     static const char *const keys[] = {[GAUGE_POWER] = "power",
                                        [GAUGE_TEMPERATURE] = "temperature",
@@ -81,15 +79,11 @@ static void write_tracks(struct buffer *out, const struct session *session, cons
     VEC_EACH (row, figures->rows) {
         if (!row->aligned->member)
             continue;
-        struct pool *scratch = pool_new(out->pool);
         json_open(out, NULL, '{');
         json_add_integer(out, "meter", row->number);
-        for (size_t gauge = 0; gauge < COUNT_OF(keys); gauge++) {
-            const struct track *track = power_track(scratch, session, row->aligned, (enum gauge)gauge);
-            json_add_text(out, keys[gauge], track ? track_id(scratch, row->aligned->member, track) : NULL);
-        }
+        for (size_t gauge = 0; gauge < COUNT_OF(keys); gauge++)
+            json_add_text(out, keys[gauge], row->track_ids[gauge]);
         json_close(out, '}');
-        pool_free(scratch);
     }
     json_close(out, ']');
 }
@@ -104,7 +98,7 @@ void handle_power(struct request *request)
         return;
     write_run(out, &figures->run);
     write_logs(out, placement);
-    write_tracks(out, request->session, figures);
+    write_tracks(out, figures);
     write_texts(out, "notes", figures->notes);
     write_window(out, &selection);
     if (!figures->rows.count)

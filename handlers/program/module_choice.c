@@ -1,7 +1,6 @@
 #include "handlers/program/module_choice.h"
 
 #include "handlers/selection_parameters.h"
-#include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/program/instruction_rows.h"
 #include "processing/semantics/hlo/stage.h"
 
@@ -25,7 +24,7 @@ const struct parameter_spec stage_parameter = {
 static site_totals choice_totals(struct pool *pool, struct module_choice *choice)
 {
     if (!choice->has_totals)
-        choice->totals = selection_site_totals(pool, &choice->selection, SIDE_DEVICE);
+        choice->totals = modules_op_totals(pool, &choice->selection);
     choice->has_totals = true;
     return choice->totals;
 }
@@ -45,7 +44,7 @@ const struct program_source *choose_stage(const struct request *request, const s
 
 const struct program *open_stage(const struct module *module, const struct program_source *source)
 {
-    const struct program *program = program_of(module->member->host, source);
+    const struct program *program = module_open(module, source);
     if (!program)
         fail(ERR_CORRUPT,
              "%.1000s: the HLO of %.200s is empty, cut short, damaged or unreadable. Copy or record it again",

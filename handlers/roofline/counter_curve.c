@@ -23,11 +23,13 @@ void handle_counter_curve(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     size_t buckets = (size_t)parameter_integer(request, &buckets_parameter);
-    track_list counters = choose_counters(request, &track_parameter, &selection);
+    struct session_track counter = choose_counter(request, &track_parameter);
+    if (!counter.track)
+        counter = selection_first_counter(request->pool, &selection);
     json_open(out, NULL, '{');
-    if (counters.count) {
-        const struct session_host *member = counters.items[0].member;
-        const struct track *track = counters.items[0].track;
+    if (counter.track) {
+        const struct session_host *member = counter.member;
+        const struct track *track = counter.track;
         sample_ranges ranges =
             counter_buckets(request->pool, track, selection_event_window(&selection, member), buckets);
         json_add_text(out, "name", track->name);

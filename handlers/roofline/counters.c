@@ -31,8 +31,8 @@ void handle_counters(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     enum counter_group group = (enum counter_group)parameter_choice(request, &group_parameter);
-    track_list counters = choose_counters(request, &track_parameter, &selection);
-    struct counter_table table = total_counters(request->pool, &selection, counters, group);
+    struct counter_table table =
+        total_counters(request->pool, &selection, choose_counter(request, &track_parameter), group);
     if (!table_begin(request, "counters", TABLE_OF(counters, table.rows)))
         return;
     text_list notes = {0};
@@ -44,6 +44,7 @@ void handle_counters(struct request *request)
     write_window(out, &selection);
     if (table.rows.count == 0)
         write_unavailable(out, &selection,
-                          counters.count ? "These counters are sampled over time, not for each kernel." : NO_COUNTERS);
+                          table.has_counters ? "These counters are sampled over time, not for each kernel."
+                                             : NO_COUNTERS);
     json_close(out, '}');
 }

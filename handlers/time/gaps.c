@@ -41,8 +41,8 @@ void handle_gaps(struct request *request)
     bool by_cause = parameter_choice(request, &group_parameter) == 1;
     struct gap_query query = {.min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
                               .most_explained = MOST_GAPS_EXPLAINED};
-    const struct time_breakdown *breakdown = time_breakdown_measure(request->pool, &selection);
-    struct gap_table table = find_gaps(request->pool, breakdown, query);
+    bool has_devices;
+    struct gap_table table = selection_gaps(request->pool, &selection, query, &has_devices);
     const char *cause = parameter_text(request, &cause_parameter);
     if (cause)
         gaps_keep_cause(&table, cause);
@@ -60,7 +60,7 @@ void handle_gaps(struct request *request)
     table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);
     write_texts(out, "notes", notes);
     write_window(out, &selection);
-    if (breakdown->device_count == 0)
+    if (!has_devices)
         json_add_text(out, "unavailable", NO_DEVICE_WORK);
     json_close(out, '}');
 }

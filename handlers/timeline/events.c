@@ -44,12 +44,15 @@ void handle_events(struct request *request)
     struct selection selection = request_timeline_selection(request);
     struct table_paging paging = request_paging(request);
     size_t order = parameter_choice(request, &order_parameter);
-    struct event_query search = {parameter_text(request, &filter_parameter),
-                                 parameter_time_ps(request, &min_duration_parameter, 0), (enum search_order)(order / 2),
-                                 order % 2, paging.limit ? paging.offset + paging.limit : 0};
-    track_list tracks =
-        select_tracks(request, &selection, &track_parameter, parameter_integer(request, &derived_parameter));
-    struct search_result found = search_events(request->pool, &selection, tracks, &search);
+    struct event_query query = {.text = parameter_text(request, &filter_parameter),
+                                .min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
+                                .order = (enum search_order)(order / 2),
+                                .descending = order % 2,
+                                .with_derived = parameter_integer(request, &derived_parameter),
+                                .wanted = paging.limit ? paging.offset + paging.limit : 0};
+    if (parameter_is_given(request, &track_parameter))
+        selection_narrow_to_ids(request, &selection, track_parameter.name, parameter_text(request, &track_parameter));
+    struct search_result found = search_events(request->pool, &selection, &query);
     event_rows rows = event_rows_of_search(request->pool, &found, paging.offset);
     if (!table_begin_paged(request, "events", TABLE_OF(events, rows), found.total))
         return;

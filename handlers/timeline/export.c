@@ -1,25 +1,20 @@
 /* export.c - the `export` view: Chrome trace JSON that reads back as the same spans.
  *
  * The reply can be larger than memory, so it is streamed. The exporter is a state machine that writes one record in
- * each step. It works through one host at a time, and frees that host's plan before the next. */
+ * each step. It works through one host at a time, and releases that host before the next. */
 #include <inttypes.h>
 
 #include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
 #include "handlers/views.h"
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/export_plan.h"
+#include "processing/analysis/timeline/track_listing.h"
 
 enum { PIECE_BYTES = 256 << 10, PS_PER_US_DIGITS = 6 };
 
-static const struct parameter_spec tracks_parameter = {
-    .name = "tracks",
-    .type = PARAMETER_LIST,
-    .meaning = "Track ids, separated by commas.",
-    .default_note = "all tracks that are in the files",
-};
-
 const struct view_interface export_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, &hosts_parameter, &tracks_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP),
 };
 
 /* What is written for each host, in this order. */
@@ -28,7 +23,6 @@ enum export_stage { EXPORT_NAMES, EXPORT_EVENTS, EXPORT_SAMPLES, EXPORT_FLOWS, E
 struct exporter {
     struct pool *pool;
     struct selection selection;
-    track_list tracks;
     size_t hosts_begun;
     size_t pid_count; /* of the processes that have been named */
     bool has_head, has_events;
@@ -204,9 +198,11 @@ static void begin_host(struct exporter *exporter)
     exporter->earlier_pids = exporter->pid_count;
     exporter->earlier_tids += exporter->plan.tracks.count;
     pool_free(exporter->host_pool);
-    exporter->host_pool = pool_new(exporter->pool);
-    exporter->member = exporter->selection.hosts.items[exporter->hosts_begun++];
-    exporter->plan = export_plan_build(exporter->host_pool, &exporter->selection, exporter->member, exporter->tracks);
+    exporter->host_pool = NULL;
+    const struct session_host *member = exporter->member = exporter->selection.hosts.items[exporter->hosts_begun++];
+    struct pool *pool = exporter->host_pool = member_borrow(exporter->pool, exporter->selection.session, member);
+    struct selection one = selection_of_member(pool, &exporter->selection, member);
+    exporter->plan = export_plan_build(pool, &one, member, tracks_in_selection(pool, &one, false));
     exporter->stage = EXPORT_NAMES;
 }
 
@@ -271,7 +267,6 @@ void handle_export(struct request *request)
     struct exporter *exporter = NEW(request->pool, struct exporter);
     *exporter = (struct exporter){
         .pool = request->pool, .selection = request_timeline_selection(request), .stage = EXPORT_DONE};
-    exporter->tracks = select_tracks(request, &exporter->selection, &tracks_parameter, false);
     request->download_name = "export.trace.json";
     request->stream = write_piece;
     request->stream_state = exporter;

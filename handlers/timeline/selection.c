@@ -5,23 +5,15 @@
 #include "handlers/views.h"
 #include "processing/analysis/timeline/event_rows.h"
 
-static const struct parameter_spec tracks_parameter = {
-    .name = "tracks",
-    .type = PARAMETER_LIST,
-    .meaning = "Track ids, separated by commas.",
-    .default_note = "all tracks that are in the files",
-};
-
 const struct view_interface selection_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &hosts_parameter, &tracks_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
     .tables = TABLES({TABLE_selection, "rows[]", NULL}),
 };
 
 void handle_selection(struct request *request)
 {
     struct selection selection = request_timeline_selection(request);
-    track_list tracks = select_tracks(request, &selection, &tracks_parameter, false);
-    struct selection_table table = selection_table_build(request->pool, &selection, tracks);
+    struct selection_table table = selection_table_build(request->pool, &selection);
     if (!table_begin(request, "selection", TABLE_OF(selection, table.rows)))
         return;
     json_add_integer(&request->body, "event_count", table.event_count);

@@ -1,11 +1,13 @@
 /* tile.c - the `tile` view. A tile can hold millions of numbers, so each track is printed into a buffer of its own, on
- * all cores, and the buffers are then joined. */
+ * all cores, and the buffers are then joined. Each host's part of the tile is built by itself. */
 #include "processing/analysis/timeline/tile.h"
-#include "processing/analysis/timeline/track_listing.h"
 
 #include "handlers/selection_parameters.h"
+#include "handlers/timeline/host_rows.h"
 #include "handlers/views.h"
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/ids.h"
+#include "processing/analysis/timeline/track_listing.h"
 
 enum { ROW_NUMBERS = 6, TYPICAL_ROW_BYTES = 32 };
 
@@ -122,37 +124,94 @@ static void print_track(void *context, size_t index, unsigned worker)
     task->texts[index] = buffer_str(&text);
 }
 
-static void write_tracks(struct buffer *out, const struct tile *tile)
+/* What a tile's reply says about the events that share a name. */
+struct tile_name {
+    const char *name;
+    enum kind kind;
+    enum activity activity;
+};
+
+struct tile_writer {
+    struct pool *pool;
+    struct tile_query query;
+    struct map name_numbers;
+    VEC(struct tile_name) names;
+    VEC(struct str) texts; /* of the tracks that have something in the tile */
+};
+
+static void *build_host_tile(void *context, struct pool *scratch, const struct selection *one)
 {
-    struct str *texts = NEW_ARRAY(out->pool, struct str, tile->track_count);
-    parallel_for(tile->track_count, print_track, &(struct tile_print_task){out->pool, tile, texts});
+    const struct tile_writer *writer = context;
+    return (void *)tile_build(scratch, one->session, tracks_in_selection(scratch, one, true), writer->query);
+}
+
+/* Replaces the numbers of one host's names with those of the reply. */
+static void number_names(struct tile_writer *writer, struct pool *scratch, const struct tile *tile)
+{
+    uint32_t *numbers = NEW_ARRAY(scratch, uint32_t, tile->labels.count);
+    for (size_t i = 0; i < tile->labels.count; i++) {
+        const struct label *label = tile->labels.items[i];
+        uint64_t key = hash_bytes(label->name, strnlen(label->name, TILE_NAME_BYTES + 1), label->traits);
+        numbers[i] = (uint32_t)map_number(writer->pool, &writer->name_numbers, key);
+        if (numbers[i] < writer->names.count)
+            continue;
+        const char *name = text_copy(writer->pool, str_of(text_shorten(scratch, label->name, TILE_NAME_BYTES)));
+        VEC_PUSH(writer->pool, writer->names, (struct tile_name){name, label->kind, label->activity});
+    }
+    for (const struct tile_track *track = tile->tracks; track < tile->tracks + tile->track_count; track++)
+        for (size_t i = 0; i < track->labels.count; i++)
+            track->names[i] = numbers[track->names[i]];
+}
+
+static void print_host_tile(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)one;
+    struct tile_writer *writer = context;
+    const struct tile *tile = part;
+    number_names(writer, scratch, tile);
+    struct str *texts = NEW_ARRAY(scratch, struct str, tile->track_count);
+    parallel_for(tile->track_count, print_track, &(struct tile_print_task){writer->pool, tile, texts});
+    for (size_t i = 0; i < tile->track_count; i++)
+        if (texts[i].size)
+            VEC_PUSH(writer->pool, writer->texts, texts[i]);
+}
+
+static void write_tracks(struct buffer *out, const struct tile_writer *writer)
+{
     size_t size = 0;
-    for (size_t i = 0; i < tile->track_count; i++)
-        size += texts[i].size + 1;
-    json_open(out, "tracks", '[');
+    VEC_EACH (text, writer->texts)
+        size += text->size + 1;
     buffer_room(out, size + 2);
-    for (size_t i = 0; i < tile->track_count; i++)
-        if (texts[i].size) {
-            json_key(out, NULL);
-            buffer_add(out, texts[i]);
-        }
+    VEC_EACH (text, writer->texts) {
+        json_key(out, NULL);
+        buffer_add(out, *text);
+    }
+}
+
+static void write_names(struct buffer *out, const struct tile_writer *writer)
+{
+    json_open(out, "names", '[');
+    VEC_EACH (each, writer->names)
+        json_add_text(out, NULL, each->name);
+    json_close(out, ']');
+    json_open(out, "kinds", '[');
+    VEC_EACH (each, writer->names)
+        json_add_text(out, NULL, kind_name(each->kind));
+    json_close(out, ']');
+    json_open(out, "activities", '[');
+    VEC_EACH (each, writer->names)
+        json_add_text(out, NULL, activity_name(each->activity));
     json_close(out, ']');
 }
 
-static void write_names(struct buffer *out, const struct tile *tile)
+/* `ids` is NULL for all tracks. */
+static void print_events(const struct request *request, const char *ids, struct tile_writer *writer)
 {
-    json_open(out, "names", '[');
-    VEC_EACH (label, tile->labels)
-        json_add_text(out, NULL, text_shorten(out->pool, (*label)->name, TILE_NAME_BYTES));
-    json_close(out, ']');
-    json_open(out, "kinds", '[');
-    VEC_EACH (label, tile->labels)
-        json_add_text(out, NULL, kind_name((*label)->kind));
-    json_close(out, ']');
-    json_open(out, "activities", '[');
-    VEC_EACH (label, tile->labels)
-        json_add_text(out, NULL, activity_name((*label)->activity));
-    json_close(out, ']');
+    struct selection selection = request_all_hosts(request);
+    if (ids)
+        selection_narrow_to_ids(request, &selection, track_ids_parameter.name, ids);
+    hosts_visit(request->pool, &selection,
+                &(struct host_visitor){.map = build_host_tile, .add = print_host_tile, .context = writer});
 }
 
 void handle_tile(struct request *request)
@@ -160,18 +219,28 @@ void handle_tile(struct request *request)
     struct buffer *out = &request->body;
     int64_t level = parameter_integer(request, &level_parameter);
     int64_t index = parameter_integer_within(request, &index_parameter, 0, 0, ((int64_t)1 << level) - 1);
-    struct tile_query query = {(unsigned)level, (uint64_t)index, parameter_integer(request, &band_parameter),
-                               parameter_text(request, &name_parameter)};
-    struct selection selection = request_timeline_selection(request);
-    track_list tracks = tracks_in_selection(request->pool, &selection, true);
-    const struct tile *tile = tile_build(request->pool, request->session, tracks, query);
+    struct tile_writer writer = {.pool = request->pool,
+                                 .query = {(unsigned)level, (uint64_t)index,
+                                           parameter_integer(request, &band_parameter),
+                                           parameter_text(request, &name_parameter)}};
+    const char *ids = parameter_text(request, &track_ids_parameter);
+    bool has_rows = ids || request_folds_hosts(request);
+    struct host_row_choice rows = has_rows ? choose_host_rows(request, ids) : (struct host_row_choice){0};
+    if (!has_rows || rows.other_ids)
+        print_events(request, rows.other_ids, &writer);
+    struct tile_grid grid;
+    tile_grid_init(&grid, request->session->duration_ps, writer.query.level, writer.query.index);
 
     json_open(out, NULL, '{');
     json_add_integer(out, "level", level);
     json_add_integer(out, "index", index);
-    json_add_ns(out, "start_ns", tile->grid.edges[0]);
-    json_add_ns(out, "end_ns", tile->grid.edges[TILE_BUCKETS]);
-    write_names(out, tile);
-    write_tracks(out, tile);
+    json_add_ns(out, "start_ns", grid.edges[0]);
+    json_add_ns(out, "end_ns", grid.edges[TILE_BUCKETS]);
+    write_names(out, &writer);
+    json_open(out, "tracks", '[');
+    write_tracks(out, &writer);
+    if (has_rows)
+        write_host_row_tiles(out, &rows, &grid);
+    json_close(out, ']');
     json_close(out, '}');
 }

@@ -3,9 +3,11 @@
 #include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
 #include "handlers/session_access.h"
+#include "handlers/timeline/host_rows.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_info.h"
 #include "processing/aggregate/host_labels.h"
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/timeline/ids.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
@@ -44,12 +46,12 @@ static void write_track(struct buffer *out, const struct session_host *member, c
     json_close(out, '}');
 }
 
-static void write_hosts(struct buffer *out, const struct selection *selection)
+static void write_hosts(struct buffer *out, const struct selection *selection, bool is_folded)
 {
     const struct session *session = selection->session;
     bool *is_shown = NEW_ARRAY(out->pool, bool, session->host_count);
     VEC_EACH (member, selection->hosts)
-        is_shown[(*member)->number] = true;
+        is_shown[(*member)->number] = !is_folded;
     const char *const *labels = session_host_labels(out->pool, session);
     json_open(out, "hosts", '[');
     for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++) {
@@ -62,6 +64,7 @@ static void write_hosts(struct buffer *out, const struct selection *selection)
         json_add_text(out, "label", labels[member->number]);
         json_add_integer(out, "number", member->number);
         json_add_bool(out, "shown", is_shown[member->number]);
+        json_add_text(out, "track", host_row_id(out->pool, member));
         json_add_text(out, "file", member->file_name);
         json_add_text(out, "format", info->format);
         json_add_ns(out, "clock_offset_ns", session_clock_offset_ps(session, member));
@@ -74,20 +77,47 @@ static void write_hosts(struct buffer *out, const struct selection *selection)
     json_close(out, ']');
 }
 
-static void write_blind_ranges(struct buffer *out, const struct selection *selection)
+static void write_blind_ranges(struct buffer *out, const struct session_host *member)
 {
-    json_open(out, "blind_ranges", '[');
-    VEC_EACH (each, selection->hosts) {
-        const struct session_host *member = *each;
-        VEC_EACH (range, member->host->blind_ranges) {
-            json_open(out, NULL, '{');
-            json_add_text(out, "host", member->name);
-            json_add_text(out, "process_id", process_id(out->pool, member, range->process));
-            json_add_ns(out, "start_ns", range->start_ps + member->offset_ps);
-            json_add_ns(out, "end_ns", range->end_ps + member->offset_ps);
-            json_close(out, '}');
-        }
+    VEC_EACH (range, member->host->blind_ranges) {
+        json_open(out, NULL, '{');
+        json_add_text(out, "host", member->name);
+        json_add_text(out, "process_id", process_id(out->pool, member, range->process));
+        json_add_ns(out, "start_ns", range->start_ps + member->offset_ps);
+        json_add_ns(out, "end_ns", range->end_ps + member->offset_ps);
+        json_close(out, '}');
     }
+}
+
+/* The buffers hold the items of the reply's two lists, without their brackets. */
+struct track_writer {
+    const struct power_alignment *power;
+    struct buffer tracks, blind_ranges;
+};
+
+static void *lay_out_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    track_list *tracks = NEW(scratch, track_list);
+    *tracks = tracks_lay_out(scratch, one);
+    power_add_tracks(scratch, one, ((const struct track_writer *)context)->power, tracks);
+    tracks_sort_for_display(*tracks);
+    return tracks;
+}
+
+static void write_host_tracks(void *context, struct pool *scratch, const struct selection *one, void *tracks)
+{
+    (void)scratch;
+    struct track_writer *writer = context;
+    VEC_EACH (each, *(track_list *)tracks)
+        write_track(&writer->tracks, each->member, each->track);
+    write_blind_ranges(&writer->blind_ranges, visited_member(one));
+}
+
+static void write_items(struct buffer *out, const char *key, const struct buffer *items)
+{
+    json_open(out, key, '[');
+    if (items->size)
+        buffer_add(out, buffer_str(items));
     json_close(out, ']');
 }
 
@@ -105,9 +135,13 @@ void handle_timeline(struct request *request)
     const struct session *session = request->session;
     struct buffer *out = &request->body;
     struct selection selection = request_timeline_selection(request);
-    track_list tracks = tracks_lay_out(request->pool, &selection);
-    power_add_tracks(request->pool, &selection, request_power_alignment(request), &tracks);
-    tracks_sort_for_display(tracks);
+    bool is_folded = request_folds_hosts(request);
+    struct track_writer writer = {request_power_alignment(request), {.pool = request->pool}, {.pool = request->pool}};
+    if (is_folded)
+        write_host_rows(&writer.tracks, &selection);
+    else
+        hosts_visit(request->pool, &selection,
+                    &(struct host_visitor){.map = lay_out_host, .add = write_host_tracks, .context = &writer});
 
     json_open(out, NULL, '{');
     json_add_text(out, "id", session->id);
@@ -116,20 +150,19 @@ void handle_timeline(struct request *request)
     json_add_text(out, "step_marker", request->opened ? request->opened->version->markers.names.step : NULL);
     json_add_text(out, "input_marker", request->opened ? request->opened->version->markers.names.input : NULL);
     json_add_ns(out, "duration_ns", session->duration_ps);
-    json_add_integer(out, "event_count", tracks_count_events(tracks));
+    json_add_integer(out, "event_count", selection_count_events(&selection));
     json_add_bool(out, "has_programs", session_has_programs(session));
     json_add_bool(out, "partial", session_is_partial(session));
     write_interval(out, "focus", (struct interval){session->dense_start_ps, session->dense_end_ps});
     write_work(out, &selection);
     json_add_integer(out, "max_level", tile_deepest_level(session));
-    write_hosts(out, &selection);
-    json_open(out, "tracks", '[');
-    VEC_EACH (each, tracks)
-        write_track(out, each->member, each->track);
-    json_close(out, ']');
-    write_blind_ranges(out, &selection);
+    json_add_bool(out, "folded", is_folded);
+    json_add_text(out, "busy_track", FLEET_ROW_ID);
+    write_hosts(out, &selection, is_folded);
+    write_items(out, "tracks", &writer.tracks);
+    write_items(out, "blind_ranges", &writer.blind_ranges);
     write_diagnostics(out, session);
-    if (tracks.count == 0 && selection.hosts.count)
+    if (writer.tracks.size == 0 && selection.hosts.count)
         json_add_text(
             out, "unavailable",
             "The capture holds no events. Check that the work ran between the profiler's start and its stop.");

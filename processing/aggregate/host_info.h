@@ -5,6 +5,7 @@
  * changes, so any thread may read it. */
 #pragma once
 
+#include "processing/base/interval.h"
 #include "processing/derive/devices.h"
 #include "processing/derive/meters.h"
 #include "processing/model/session.h"
@@ -15,6 +16,13 @@ struct host_info {
     property_list properties;
     VEC(struct process *) device_processes;
     size_t process_count, program_count;
+    uint64_t event_count;              /* of the spans and instants that are in the file */
+    uint32_t traits;                   /* the union of the traits of all events */
+    bool has_allocators, has_counters; /* an allocator does not count as a counter */
+    /* From the first event on an accelerator to the last, in the host's time; unless `has_work` is set, there is none.
+     * The CPU is left out, because its threads hold more than the ops. */
+    struct interval work;
+    bool has_work;
     const struct diagnostics *diagnostics;
     const struct devices *devices; /* when read from a summary, the devices have no tracks */
     const capture_meters *meters;  /* when read from a summary, only meters that show throttling have readings */

@@ -149,6 +149,12 @@ static void code_host_info(struct codec *codec, const struct host_info *unused, 
         code_process(codec, process);
     CODE_BELOW(codec, info->process_count, UINT32_MAX);
     CODE_BELOW(codec, info->program_count, UINT32_MAX);
+    CODE_BELOW(codec, info->event_count, (uint64_t)1 << 48);
+    CODE_BELOW(codec, info->traits, (uint64_t)UINT32_MAX + 1);
+    CODE_BOOL(codec, info->has_allocators);
+    CODE_BOOL(codec, info->has_counters);
+    CODE_BOOL(codec, info->has_work);
+    code_interval(codec, &info->work);
     /* These casts are safe because the codec writes through them only when it reads into the new objects above. */
     for (unsigned code = 0; code < DIAG_COUNT; code++)
         code_diagnostic(codec, (struct diagnostic *)&info->diagnostics->by_code[code]);

@@ -1,7 +1,6 @@
 #include "processing/aggregate/reduce.h"
 
 #include "processing/aggregate/summary.h"
-#include "processing/base/deadline.h"
 #include "processing/store/host_provider.h"
 
 enum { HOSTS_AT_ONCE = 32 };
@@ -67,62 +66,19 @@ static void read_aggregate(void *context)
     fetch->aggregate = summary ? summary_read(fetch->pool, summary, info, fetch->type) : NULL;
 }
 
-struct member_load {
-    struct host_provider *provider;
-    struct pool *pool;
-    size_t number;
-    const struct host *host;
-};
-
-static void run_load(void *context)
+/* Computes all the aggregates that the request may ask for, so that the host is loaded only once. */
+static void summarize_for_request(void *context, struct pool *scratch, const struct host *host)
 {
-    struct member_load *load = context;
-    load->host = host_provider_load(load->provider, load->pool, load->number);
-}
-
-static const struct host *load_member(const struct session *session, struct pool *pool, size_t number)
-{
-    struct member_load load = {session->host_provider, pool, number, NULL};
-    struct error err;
-    /* The host cache remembers a failed load, so the request's time limit must not be what makes this one fail. */
-    struct deadline paused = deadline_pause();
-    bool is_loaded = guard_run(run_load, &load, &err);
-    deadline_resume(paused);
-    if (!is_loaded)
-        fail(err.code, "%s: %s", session->host_provider->files[number].path, err.message);
-    return load.host;
-}
-
-struct summary_task {
-    const struct aggregate_fetch *fetch;
-    struct pool *scratch; /* holds the host */
-};
-
-static void run_summary(void *context)
-{
-    const struct summary_task *task = context;
-    const struct aggregate_fetch *fetch = task->fetch;
+    const struct aggregate_fetch *fetch = context;
     struct reduction *reduction = fetch->reduction;
     const struct session *session = reduction->selection->session;
     struct session_host member = *reduction_member(reduction, fetch->place);
-    member.host = load_member(session, task->scratch, member.number);
+    member.host = host;
     struct str bytes =
-        summary_write(reduction->pool, aggregator_new(task->scratch, reduction->selection, &member),
+        summary_write(reduction->pool, aggregator_new(scratch, reduction->selection, &member),
                       (struct summary_plan){.extra = fetch->type,
                                             .types = reduction->has_one_question ? NULL : session->summary_contents});
     reduction->sources[fetch->place].summary = summary_in_memory(reduction->pool, bytes);
-}
-
-/* Loads the host, computes all the aggregates that the request may ask for, and releases the host again. It is released
- * after a failure too, because the request's pool may outlive the session. */
-static void summarize_for_request(const struct aggregate_fetch *fetch)
-{
-    struct summary_task task = {fetch, pool_new(fetch->pool)};
-    struct error err;
-    bool is_done = guard_run(run_summary, &task, &err);
-    pool_free(task.scratch);
-    if (!is_done)
-        fail_with(&err);
 }
 
 static void fetch_aggregate(void *context)
@@ -142,7 +98,8 @@ static void fetch_aggregate(void *context)
     }
     if (fetch->aggregate)
         return;
-    summarize_for_request(fetch);
+    host_provider_visit(fetch->reduction->selection->session->host_provider,
+                        reduction_member(fetch->reduction, fetch->place)->number, summarize_for_request, fetch);
     read_aggregate(fetch);
 }
 

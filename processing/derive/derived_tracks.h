@@ -13,5 +13,6 @@ const track_vec *host_derived_tracks(const struct host *host);
 /* Whether a track comes from host_derived_tracks(). A counter that a reader derived does not. */
 static inline bool track_is_computed(const struct host *host, const struct track *track)
 {
-    return track->label_table != host->labels;
+    /* A track without labels stands in for one whose host was released, and says so itself. */
+    return track->label_table ? track->label_table != host->labels : track->derived;
 }

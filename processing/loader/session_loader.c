@@ -57,14 +57,22 @@ static bool should_use_summaries(struct pool *pool, const struct load_request *r
     const struct loader_options *options = request->options;
     if (options->never_summarizes || version->programs.has_no_capture)
         return false;
-    if (request->access == ACCESS_EVENTS && !memchr(request->wanted_hosts, false, version->file_count))
-        return false;
-    if (is_fleet(version, options->memory_limit_bytes))
+    if (request->has_lacked_memory || is_fleet(version, options->memory_limit_bytes))
         return true;
+    if (request->access <= ACCESS_VISITS && !request->names_some_hosts)
+        return false;
     /* A small session uses summaries only if they hold the whole answer, and only if the user has asked for them, which
      * an earlier `ridgeline index` does too. */
     return request->access != ACCESS_AGGREGATES &&
            (request->summaries_only || options->always_summarizes || summary_store_has(pool, &version->files[0]));
+}
+
+bool session_load_can_shrink(struct pool *pool, const struct load_request *request)
+{
+    struct load_request smaller = *request;
+    smaller.has_lacked_memory = true;
+    return request->version->file_count > 1 && !should_use_summaries(pool, request) &&
+           should_use_summaries(pool, &smaller);
 }
 
 struct host_failure {
@@ -137,8 +145,12 @@ static void load_host_task(void *context, size_t index, unsigned worker)
     note_failure(builder, number, err.code, err.message);
 }
 
-static struct session *session_new(struct pool *pool, const struct session_version *version)
+static struct session *session_new(struct pool *pool, const struct load_request *request)
 {
+    const struct session_version *version = request->version;
+    bool retains = request->options->expects_more_requests && !request->summaries_only;
+    struct host_provider_options provider = {
+        .files = version->files, .retention = retains ? RETAIN_IF_ROOM : RETAIN_NEVER, .names_file = true};
     struct session *session = NEW(pool, struct session);
     *session =
         (struct session){.id = version->session_id,
@@ -146,9 +158,9 @@ static struct session *session_new(struct pool *pool, const struct session_versi
                          .version = version->tag,
                          .hosts = NEW_ARRAY(pool, struct session_host, version->file_count + version->lost_files.count),
                          .host_count = version->file_count,
-                         .host_provider = NEW(pool, struct host_provider),
                          .summary_contents = summary_contents};
-    session->host_provider->files = version->files;
+    /* The provider is newer than the members, so its loans end before the members are freed. */
+    session->host_provider = host_provider_new(pool, provider);
     for (size_t i = 0; i < version->file_count; i++) {
         const struct host_file *file = &version->files[i];
         session->hosts[i] = (struct session_host){.name = file->host_name,
@@ -194,7 +206,7 @@ static void record_damage(const struct session_builder *builder, size_t number)
 struct loaded_session session_load(struct pool *pool, const struct load_request *request)
 {
     const struct session_version *version = request->version;
-    struct session *session = session_new(pool, version);
+    struct session *session = session_new(pool, request);
     size_t count = version->file_count;
     struct session_builder builder = {
         .pool = pool,
@@ -203,13 +215,12 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
         .entries = NEW_ARRAY(pool, struct host_cache_entry *, count),
         .failures = NEW_ARRAY(pool, struct host_failure, count),
     };
-    bool reads_events = request->access == ACCESS_EVENTS;
     bool uses_summaries = should_use_summaries(pool, request);
     if (uses_summaries)
         take_summaries(&builder, request);
     /* All hosts are held before any is loaded, so that loading one cannot evict another. */
     for (size_t i = 0; i < count; i++)
-        if (!session->hosts[i].failure && (!uses_summaries || (reads_events && request->wanted_hosts[i])))
+        if (!session->hosts[i].failure && (!uses_summaries || (request->held_hosts && request->held_hosts[i])))
             hold_host(&builder, i, request->is_pinned);
     if (builder.to_load.count)
         parallel_for(builder.to_load.count, load_host_task, &builder);
@@ -222,7 +233,7 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
     }
     if (!has_readable_host)
         fail(builder.failures[0].code, "%s", describe_failure(pool, version, builder.failures[0].cause));
-    session->is_summarized = uses_summaries && !reads_events;
+    session->is_summarized = uses_summaries;
     if (!uses_summaries && count > 1) {
         session_align(session);
         /* Clocks that were estimated without one of the hosts are not cached, since that host may be back next time. */

@@ -9,11 +9,13 @@
 #include "processing/analysis/ops/op_durations.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/ops/precision.h"
+#include "processing/analysis/program/modules.h"
 #include "processing/analysis/roofline/roofline_steps.h"
 #include "processing/analysis/time/costliest_transfer.h"
 #include "processing/analysis/time/idle_summary.h"
 #include "processing/analysis/time/slow_steps.h"
 #include "processing/analysis/time/sync_stalls.h"
+#include "processing/analysis/timeline/busy_curve.h"
 
 /* The order matters for speed: the fleet's aggregate reuses the usage, and the totals reuse the durations. */
 const struct host_aggregate_type *const summary_contents[] = {
@@ -39,6 +41,8 @@ const struct host_aggregate_type *const summary_contents[] = {
     &allocator_problems_aggregate,
     &main_plan_aggregate,
     &allocator_peaks_aggregate,
+    &busy_curve_aggregate,
+    &program_list_aggregate,
     NULL,
 };
 

@@ -17,8 +17,7 @@ struct summary_lookup {
     bool ignores_stored;
     const char *path; /* of the blob */
     uint64_t source_hash;
-    /* The provider is here, and not on the stack of summarize(), because a clean-up of `scratch` writes to it. */
-    struct host_provider provider;
+    struct str bytes; /* of a new summary */
     struct stored_summary result;
 };
 
@@ -29,17 +28,21 @@ static void open_stored(void *context)
     blob_note_use(lookup->path);
 }
 
+static void write_summary(void *context, struct pool *host_pool, const struct host *host)
+{
+    struct summary_lookup *lookup = context;
+    lookup->bytes = summary_write(lookup->scratch, aggregator_for_whole_host(host_pool, host),
+                                  (struct summary_plan){.types = summary_contents, .source = lookup->source_hash});
+}
+
 static struct str summarize(struct summary_lookup *lookup)
 {
-    struct pool *host_pool = pool_new(lookup->scratch);
-    struct aggregator *aggregator =
-        aggregator_for_whole_host(host_pool, host_provider_load(&lookup->provider, host_pool, 0));
-    struct str bytes = summary_write(lookup->scratch, aggregator,
-                                     (struct summary_plan){.types = summary_contents, .source = lookup->source_hash});
-    pool_free(host_pool);
-    if (host_provider_was_overwritten(&lookup->provider))
+    struct host_provider *provider =
+        host_provider_new(lookup->scratch, (struct host_provider_options){.files = lookup->file});
+    host_provider_visit(provider, 0, write_summary, lookup);
+    if (host_provider_was_overwritten(provider))
         fail(ERR_CHANGED, "it changed while it was read");
-    return bytes;
+    return lookup->bytes;
 }
 
 /* Writes the blob and opens it, so that its bytes need not stay in memory. Returns NULL, or why that did not work. */
@@ -78,11 +81,8 @@ static void find_or_build(void *context)
 /* The scratch pool is freed after a failure too, because callers go on to other hosts with the same `pool`. */
 static struct stored_summary look_up(struct pool *pool, const struct host_file *file, bool ignores_stored)
 {
-    struct summary_lookup lookup = {.pool = pool,
-                                    .scratch = pool_new(pool),
-                                    .file = file,
-                                    .ignores_stored = ignores_stored,
-                                    .provider.files = file};
+    struct summary_lookup lookup = {
+        .pool = pool, .scratch = pool_new(pool), .file = file, .ignores_stored = ignores_stored};
     struct error err;
     bool is_done = guard_run(find_or_build, &lookup, &err);
     pool_free(lookup.scratch);

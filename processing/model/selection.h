@@ -34,7 +34,7 @@ struct selected_step {
 
 struct selection {
     const struct session *session;
-    VEC(const struct session_host *) hosts; /* all loaded, unless the session is summarized */
+    VEC(const struct session_host *) hosts; /* not all loaded: see aggregate/host_visit.h */
     const char *device;                     /* a device's name, or NULL for all */
     const struct selected_tracks *tracks;   /* NULL for all */
     const struct selected_step *steps;      /* by host number; NULL unless a step is selected */

@@ -63,10 +63,10 @@ struct session {
     bool keeps_file_clocks; /* clock estimates are not applied */
     bool is_mixed;          /* its hosts were not all recorded together, so no analysis may compare them */
 
-    /* These two serve hosts that are not loaded, when a request asks for an aggregate that their summaries lack. */
+    /* These two serve hosts that are not loaded, when a request asks for something that their summaries lack. */
     struct host_provider *host_provider;
     const struct host_aggregate_type *const *summary_contents; /* ends with NULL */
-    bool is_summarized; /* the view is answered from summaries, and no host is loaded */
+    bool is_summarized; /* summaries stand in for the hosts, which are loaded only while they are needed */
 
     /* Set by session_align(). */
     int64_t duration_ps, dense_start_ps, dense_end_ps;

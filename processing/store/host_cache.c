@@ -410,6 +410,11 @@ const struct host *host_cache_peek(struct host_cache_entry *entry)
     return host;
 }
 
+size_t host_cache_peak_bytes(const struct host_cache_entry *entry)
+{
+    return atomic_load(&entry->account.wanted_bytes);
+}
+
 bool host_cache_is_overwritten(struct host_cache_entry *entry)
 {
     if (host_cache_peek(entry) && fingerprint(entry->file) != entry->fingerprint)

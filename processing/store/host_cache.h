@@ -71,6 +71,9 @@ const struct host *host_cache_load(struct host_cache_entry *entry, struct host_c
 /* Returns the host if it is loaded already, and otherwise NULL. */
 const struct host *host_cache_peek(struct host_cache_entry *entry);
 
+/* The most memory that a held entry's host has taken, with all that was built on it. */
+size_t host_cache_peak_bytes(const struct host_cache_entry *entry);
+
 /* Whether the file was cut or overwritten in place under a loaded host, which still reads event arguments from it.
  * Appending to the file, renaming another over it and deleting it do no harm. Once this has returned true, lookups no
  * longer find the entry. */

@@ -1,26 +1,45 @@
-/* host_provider.h - loads hosts one at a time for a request that does not keep them all in memory.
+/* host_provider.h - lends hosts to a request that does not keep them all in memory.
  *
  * A request about a large session is answered from summaries. When a summary lacks what is asked, such as a range of
- * time, the host is loaded, used and dropped again. Any thread may call this. */
+ * time or the events themselves, the host is loaded, used and released again. Every loan belongs to the provider's
+ * pool, so no host outlives its provider, whatever fails. Any thread may call these. */
 #pragma once
-
-#include <stdatomic.h>
 
 #include "processing/store/host_file.h"
 
-/* Set `files` and zero the rest. */
-struct host_provider {
-    const struct host_file *files; /* by host number */
-    /* Set once a file turns out to have been cut or overwritten while its host was in use. Nothing that was computed
-     * from the provider's hosts may be used after that. */
-    atomic_bool was_overwritten;
-    atomic_size_t hosts_in_use;
+struct host_provider;
+
+/* What becomes of a host that was not in the host cache before, once it is released. */
+enum host_retention {
+    RETAIN_NEVER,
+    RETAIN_IF_ROOM, /* while under half of the memory limit is in use, so that a pass over a fleet evicts nothing */
+    RETAIN_ALWAYS,  /* until the host cache evicts it */
 };
 
-/* Returns the host, which stays in memory until `pool` is freed. Unless it was in the host cache already, it is then
- * dropped, so that a pass over a fleet does not evict the hosts that people are looking at. Fails as loading does.
- * The caller must free `pool` before the provider, also after a failure. */
-const struct host *host_provider_load(struct host_provider *provider, struct pool *pool, size_t number);
+struct host_provider_options {
+    const struct host_file *files; /* by host number */
+    enum host_retention retention; /* the least that any loan gets */
+    bool names_file;               /* the message of a failed load begins with the file's path */
+};
 
-/* A file is checked when its host is released, so every host must have been released by now. */
+/* The provider is freed with `pool`. */
+struct host_provider *host_provider_new(struct pool *pool, struct host_provider_options options);
+
+const struct host_file *host_provider_file(const struct host_provider *provider, size_t number);
+
+/* Loads the host, calls `visit`, and releases the host and `scratch`, also after a failure of either step. */
+void host_provider_visit(struct host_provider *provider, size_t number,
+                         void (*visit)(void *context, struct pool *scratch, const struct host *), void *context);
+
+struct host_loan {
+    struct pool *pool; /* freeing it releases the host; it is freed with the provider at the latest */
+    const struct host *host;
+    const struct host_cache_entry *entry;
+};
+
+/* Loads the host, for a caller that needs it for longer than one call. Fails as loading does. */
+struct host_loan host_provider_lend(struct host_provider *provider, size_t number, enum host_retention retention);
+
+/* Whether a file was cut or overwritten while its host was on loan. Nothing that was computed from the provider's hosts
+ * may be used after that. */
 bool host_provider_was_overwritten(struct host_provider *provider);

@@ -1,5 +1,6 @@
 #include "server/http/router.h"
 
+#include "processing/base/deadline.h"
 #include "server/assets.h"
 #include "server/http/reply.h"
 
@@ -235,7 +236,12 @@ struct http_response router_answer(const struct router *router, struct MHD_Conne
                              "only this server's own pages may start or stop a capture. A proxy must pass on the Host "
                              "header. In a script, use `ridgeline capture`");
     struct error err;
-    if (guard_run(answer_visit, &routed, &err))
+    struct client_watch client = {
+        .socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+    deadline_set((struct deadline){.client = &client});
+    bool is_answered = guard_run(answer_visit, &routed, &err);
+    deadline_set((struct deadline){0});
+    if (is_answered)
         return (struct http_response){routed.exchange->status, routed.exchange->response, routed.pool};
     if (routed.exchange && routed.exchange->response)
         MHD_destroy_response(routed.exchange->response);

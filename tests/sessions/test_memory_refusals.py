@@ -40,8 +40,8 @@ def state(server, session):
 
 @pytest.mark.parametrize(
     ("session", "flags"),
-    [("one", ["6M"]), ("many/s", ["32M", "--no-index"]), ("many/s", ["32M"]), ("many/s", ["6M"])],
-    ids=["one host", "hosts that fit singly", "the same with summaries", "a host too large to summarize"],
+    [("one", ["6M"]), ("many/s", ["32M", "--no-index"]), ("many/s", ["6M"])],
+    ids=["one host", "hosts that fit singly", "a host too large to summarize"],
 )
 def test_a_session_that_was_refused_evicts_no_one_again(serve, logs, session, flags):
     server = serve(logs, flags=["--memory-limit", *flags])
@@ -59,6 +59,11 @@ def test_the_hosts_of_a_refused_session_still_load_one_by_one(serve, logs):
     assert ask(server, "many/s")[0] == 507
     [many] = [session for session in server.get("sessions")["sessions"] if session["name"] == "many/s"]
     assert [ask(server, file["id"])[0] for file in many["files"]] == [200] * 6
+
+
+def test_hosts_that_fit_singly_are_visited(serve, logs):
+    server = serve(logs, flags=["--memory-limit", "32M"])
+    assert server.get("events", session="many/s", limit=1)["total"] == 6 * EVENTS
 
 
 def test_a_refusal_ends_when_the_file_changes(serve, tmp_path):

@@ -178,7 +178,8 @@ def test_a_fleet_needs_memory_for_only_a_few_hosts(query, tmp_path):
 
 def test_the_pages_list_a_fleets_hosts_without_loading_any(query, sample, fleet):
     answer = query("timeline", fleet, hosts="auto")
-    assert ([host["shown"] for host in answer["hosts"]], answer["tracks"]) == ([False] * HOSTS, [])
+    assert [host["shown"] for host in answer["hosts"]] == [False] * HOSTS
+    assert [track["id"] for track in answer["tracks"]] == [host["track"] for host in answer["hosts"]]
     assert "unavailable" not in answer
     small = sample("jax-gpu-2host")
     assert query("timeline", small, hosts="auto") == query("timeline", small)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "processing/aggregate/host_info.h"
 #include "processing/analysis/ceilings/report_fit.h"
 
 static const char *why_left_out(const struct ceilings *ceilings, const struct measurement *measurement)
@@ -52,7 +53,7 @@ struct session_device selection_main_device(const struct selection *selection)
     struct session_device chosen = {selection->hosts.items[0], &idle_cpu};
     int best_rank = 0;
     VEC_EACH (member, selection->hosts)
-        VEC_EACH (device, host_devices((*member)->host)->all) {
+        VEC_EACH (device, member_info(*member)->devices->all) {
             int rank = !selection_has_device(selection, device) ? 0
                        : device->process->is_auxiliary          ? 1
                        : device->is_cpu                         ? 2

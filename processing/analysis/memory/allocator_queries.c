@@ -2,35 +2,105 @@
 
 #include <math.h>
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/ids.h"
 #include "processing/derive/steps.h"
 #include "processing/model/cursor.h"
 
-static bool outranks(const struct allocator_use *a, const struct allocator_use *b)
+void allocator_ranking_add(struct allocator_ranking *ranking, const struct allocator_use *use)
 {
-    if (!a->allocator->device != !b->allocator->device)
-        return a->allocator->device;
-    return counter_point_at(a->allocator->track, a->peak).value > counter_point_at(b->allocator->track, b->peak).value;
+    bool is_on_device = use->allocator->device;
+    double peak_bytes = counter_point_at(use->allocator->track, use->peak).value;
+    bool is_better =
+        !ranking->member || (is_on_device != ranking->is_on_device ? is_on_device : peak_bytes > ranking->peak_bytes);
+    const char *id = is_better ? allocator_id(ranking->pool, use) : NULL, *wanted = ranking->wanted;
+    if (is_better && (!wanted || text_is(wanted, use->allocator->name) || text_is(wanted, id)))
+        *ranking = (struct allocator_ranking){ranking->pool, wanted, use->member, id, is_on_device, peak_bytes};
 }
 
-const struct allocator_use *allocators_find_main(struct pool *pool, allocator_uses uses, const char *wanted)
+static bool host_has_allocators(const struct host_info *info)
 {
-    const struct allocator_use *found = NULL;
+    return info->has_allocators;
+}
+
+static void *list_uses(void *context, struct pool *scratch, const struct selection *one)
+{
+    (void)context;
+    allocator_uses *uses = NEW(scratch, allocator_uses);
+    *uses = allocators_in_selection(scratch, one);
+    return uses;
+}
+
+void allocators_visit(struct pool *pool, const struct selection *selection,
+                      void (*add)(void *context, struct pool *scratch, const struct selection *one, void *uses),
+                      void *context)
+{
+    hosts_visit(pool, selection,
+                &(struct host_visitor){.map = list_uses, .add = add, .context = context, .wants = host_has_allocators});
+}
+
+static void rank_uses(void *ranking, struct pool *scratch, const struct selection *one, void *uses)
+{
+    (void)scratch;
+    (void)one;
+    VEC_EACH (use, *(allocator_uses *)uses)
+        allocator_ranking_add(ranking, use);
+}
+
+/* An id begins with its host's, so it spares the visits to all other hosts. */
+static struct selection narrow_to_owner(struct pool *pool, const struct selection *selection, const char *wanted)
+{
+    VEC_EACH (member, selection->hosts)
+        if (wanted && text_starts(wanted, (*member)->id) && wanted[strlen((*member)->id)] == '-')
+            return selection_of_member(pool, selection, *member);
+    return *selection;
+}
+
+const struct allocator_use *allocator_find_main(struct pool *pool, const struct selection *selection,
+                                                const char *wanted)
+{
+    struct selection candidates = narrow_to_owner(pool, selection, wanted);
+    struct allocator_ranking ranking = {.pool = pool, .wanted = wanted};
+    allocators_visit(pool, &candidates, rank_uses, &ranking);
+    if (!ranking.member)
+        return NULL;
+    member_hold(selection->session, ranking.member);
+    struct selection one = selection_of_member(pool, selection, ranking.member);
+    allocator_uses uses = allocators_in_selection(pool, &one);
     VEC_EACH (use, uses)
-        if ((!wanted || text_is(wanted, use->allocator->name) || text_is(wanted, allocator_id(pool, use))) &&
-            (!found || outranks(use, found)))
-            found = use;
-    return found;
+        if (text_is(allocator_id(pool, use), ranking.id))
+            return use;
+    return NULL;
+}
+
+struct allocator_search {
+    const char *wanted;
+    bool is_found;
+};
+
+static void search_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)part;
+    struct allocator_search *search = context;
+    const struct session_host *member = visited_member(one);
+    VEC_EACH (allocator, *host_allocators(member->host))
+        search->is_found |= text_is(search->wanted, allocator->name) ||
+                            text_is(search->wanted, track_id(scratch, member, allocator->track));
 }
 
 bool session_has_allocator(struct pool *pool, const struct session *session, const char *wanted)
 {
-    SESSION_EACH_HOST (member, session)
-        VEC_EACH (allocator, *host_allocators(member->host))
-            if (!wanted || text_is(wanted, allocator->name) ||
-                text_is(wanted, track_id(pool, member, allocator->track)))
-                return true;
-    return false;
+    struct selection owners = {.session = session};
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
+        if (member_is_readable(member) && member_info(member)->has_allocators)
+            VEC_PUSH(pool, owners.hosts, member);
+    if (!wanted)
+        return owners.hosts.count > 0;
+    owners = narrow_to_owner(pool, &owners, wanted);
+    struct allocator_search search = {wanted, false};
+    hosts_visit(pool, &owners,
+                &(struct host_visitor){.add = search_host, .context = &search, .is_done = &search.is_found});
+    return search.is_found;
 }
 
 wide_t allocator_event_time(const struct allocator_use *use, size_t index)

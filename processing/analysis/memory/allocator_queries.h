@@ -4,11 +4,31 @@
 #include "processing/analysis/memory/growth.h"
 #include "processing/analysis/memory/live_allocations.h"
 
-/* Among the allocators whose id or name is `wanted`, or among all if that is NULL, returns the one with the highest
- * peak. A device's allocator comes before the host's. NULL if there is none. */
-const struct allocator_use *allocators_find_main(struct pool *pool, allocator_uses uses, const char *wanted);
+/* Finds the main allocator of one host after another: the one with the highest peak, and a device's before the host's.
+ * Set `pool` and `wanted`, and zero the rest. */
+struct allocator_ranking {
+    struct pool *pool;
+    const char *wanted; /* only the allocators with this id or name compete; NULL for all */
+    /* These describe the best allocator so far. */
+    const struct session_host *member; /* NULL if there is none */
+    const char *id;
+    bool is_on_device;
+    double peak_bytes;
+};
 
-/* Whether a loaded host has an allocator with this id or name, in the selection or not. NULL matches any allocator. */
+void allocator_ranking_add(struct allocator_ranking *ranking, const struct allocator_use *use);
+
+/* Visits the selected hosts that have allocators. The visitor's part is the host's allocator_uses. */
+void allocators_visit(struct pool *pool, const struct selection *selection,
+                      void (*add)(void *context, struct pool *scratch, const struct selection *one, void *uses),
+                      void *context);
+
+/* Returns the main allocator among those whose id or name is `wanted`, or among all if that is NULL, and keeps its host
+ * loaded. Returns NULL if there is none. */
+const struct allocator_use *allocator_find_main(struct pool *pool, const struct selection *selection,
+                                                const char *wanted);
+
+/* Whether any host has an allocator with this id or name, in the selection or not. NULL matches any allocator. */
 bool session_has_allocator(struct pool *pool, const struct session *session, const char *wanted);
 
 /* The time of the allocator's event at `index`, in the session's time. */

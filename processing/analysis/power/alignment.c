@@ -157,7 +157,7 @@ const struct power_alignment *power_align(struct pool *pool, const struct sessio
     }
     uint32_t logged_count = (uint32_t)alignment->meters.count;
     for (size_t i = 0; i < session->host_count; i++)
-        if (session->hosts[i].host || (session->is_summarized && session->hosts[i].stored_info))
+        if (member_is_readable(&session->hosts[i]))
             add_capture_meters(pool, alignment, &session->hosts[i], logged_count);
     return alignment;
 }

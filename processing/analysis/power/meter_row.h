@@ -7,10 +7,11 @@
 struct meter_row {
     const struct aligned_meter *aligned;
     const char *name, *log, *host, *device, *model, *status, *power_column;
-    unsigned throttles;             /* a set of enum throttle */
-    const char *throttle_causes;    /* the names of those causes, between spaces */
-    const char *phases_unavailable; /* why it has no `communication_w`, or NULL */
-    bool is_in_run;                 /* it counts toward the whole run's power */
+    unsigned throttles;                 /* a set of enum throttle */
+    const char *throttle_causes;        /* the names of those causes, between spaces */
+    const char *phases_unavailable;     /* why it has no `communication_w`, or NULL */
+    const char *track_ids[GAUGE_COUNT]; /* of the timeline's tracks; NULL for a gauge that has none */
+    bool is_in_run;                     /* it counts toward the whole run's power */
     int64_t number, count;
     wide_t start_ps, end_ps; /* in the session's time, if the meter is aligned */
     wide_t interval_ps, covered_ps, throttled_ps;

@@ -2,7 +2,11 @@
 
 #include <math.h>
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/power/phases.h"
+#include "processing/analysis/power/tracks.h"
+#include "processing/analysis/timeline/ids.h"
+#include "processing/analysis/timeline/result_keeper.h"
 #include "processing/derive/readings.h"
 #include "processing/derive/steps.h"
 #include "processing/semantics/device/power_names.h"
@@ -11,24 +15,37 @@
 #define STEP_COVERED_SHARE 0.99
 #define IDLE_PERCENT 1.0
 
+static void widen_to_work(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)scratch;
+    (void)part;
+    struct interval *found = context;
+    const struct host *host = visited_member(one)->host;
+    int64_t offset_ps = visited_member(one)->offset_ps;
+    VEC_EACH (mark, host_step_marks(host)->all)
+        *found = (struct interval){MIN(found->start_ps, mark->window.start_ps + offset_ps),
+                                   MAX(found->end_ps, mark->window.end_ps + offset_ps)};
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (track, device->tracks)
+            *found = (struct interval){MIN(found->start_ps, (*track)->stats.first_ps + offset_ps),
+                                       MAX(found->end_ps, (*track)->stats.last_ps + offset_ps)};
+}
+
+static void *find_steps(void *context, struct pool *scratch, const struct selection *one)
+{
+    (void)context;
+    (void)scratch;
+    return (void *)host_step_marks(visited_member(one)->host);
+}
+
 /* Returns the chosen window or, without one, the time from the first step or op to the last, in the session's time. */
-static struct interval find_window(const struct selection *selection)
+static struct interval find_window(struct pool *pool, const struct selection *selection)
 {
     if (selection->has_window)
         return (struct interval){MAX(MIN(selection->window.start_ps, selection->session->duration_ps), 0),
                                  MAX(MIN(selection->window.end_ps, selection->session->duration_ps), 0)};
     struct interval found = {INT64_MAX, INT64_MIN};
-    VEC_EACH (member, selection->hosts) {
-        const struct host *host = (*member)->host;
-        int64_t offset_ps = (*member)->offset_ps;
-        VEC_EACH (mark, host_step_marks(host)->all)
-            found = (struct interval){MIN(found.start_ps, mark->window.start_ps + offset_ps),
-                                      MAX(found.end_ps, mark->window.end_ps + offset_ps)};
-        VEC_EACH (device, host_devices(host)->all)
-            VEC_EACH (track, device->tracks)
-                found = (struct interval){MIN(found.start_ps, (*track)->stats.first_ps + offset_ps),
-                                          MAX(found.end_ps, (*track)->stats.last_ps + offset_ps)};
-    }
+    hosts_visit(pool, selection, &(struct host_visitor){.map = find_steps, .add = widen_to_work, .context = &found});
     found =
         (struct interval){MAX(found.start_ps, selection->window.start_ps), MIN(found.end_ps, selection->window.end_ps)};
     return found.start_ps < found.end_ps ? found : selection->window;
@@ -87,7 +104,7 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
 {
     struct power_run *run = &metrics->run;
     VEC_EACH (member, selection->hosts)
-        VEC_EACH (device, host_devices((*member)->host)->all)
+        VEC_EACH (device, member_info(*member)->devices->all)
             run->device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     struct pool *scratch = pool_new(pool);
     VEC(struct readings) parts = {0};
@@ -112,6 +129,7 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
         run->peak_w = power.most;
         run->energy_j = power.covered_ns ? power.integral : NAN;
         run->covered_share = (double)power.covered_ns / (double)MAX(range.end_ns - range.start_ns, 1);
+        member_hold(selection->session, first->member);
         run->energy_per_step_j = measure_steps(pool, first->member, run->window, &sum, 0, run);
         /* A run on the CPU is measured by a meter of its machine, not by the meter of a GPU that it does not use. */
         bool is_of_machine =
@@ -174,6 +192,86 @@ static void note_run(struct pool *pool, struct power_metrics *metrics)
                  "power.draw.instant too.");
 }
 
+typedef VEC(struct meter_row *) meter_row_list;
+
+struct meter_measurer {
+    struct pool *pool;
+    struct interval window;
+    meter_row_list *rows_by_host;
+};
+
+/* Returns the meter with all of its readings, in memory that outlives the visit to its host. */
+static const struct aligned_meter *keep_readings(struct pool *pool, const struct aligned_meter *aligned)
+{
+    if (aligned->log || !member_may_be_released(aligned->member))
+        return aligned;
+    struct aligned_meter *kept = NEW(pool, struct aligned_meter);
+    struct meter *meter = NEW(pool, struct meter);
+    *kept = *aligned;
+    *meter = *aligned->meter;
+    kept->meter = meter;
+    for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+        struct readings own = meter_on_loaded_host(aligned).meter->gauges[gauge];
+        meter->gauges[gauge] = (struct readings){.count = own.count, .interval_ns = own.interval_ns};
+        if (!own.count)
+            continue;
+        meter->gauges[gauge].times_ns =
+            memcpy(NEW_ARRAY(pool, int64_t, own.count), own.times_ns, own.count * sizeof *own.times_ns);
+        meter->gauges[gauge].values =
+            memcpy(NEW_ARRAY(pool, double, own.count), own.values, own.count * sizeof *own.values);
+    }
+    return kept;
+}
+
+static void measure_host_meters(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)part;
+    struct meter_measurer *measurer = context;
+    struct pool *pool = measurer->pool;
+    const struct session_host *member = visited_member(one);
+    VEC_EACH (each, measurer->rows_by_host[member->number]) {
+        const struct aligned_meter *aligned = (*each)->aligned, *kept = keep_readings(pool, aligned);
+        const struct aligned_meter loaded = meter_on_loaded_host(aligned);
+        struct meter_row row = power_measure_meter(pool, kept, measurer->window);
+        row.number = (*each)->number;
+        row.energy_per_step_j =
+            measure_steps(pool, member, measurer->window, &kept->meter->gauges[GAUGE_POWER], kept->shift_ns, NULL);
+        row.aligned = &loaded;
+        power_measure_phases(pool, &row);
+        row.aligned = kept;
+        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+            const struct track *track = power_track(scratch, one->session, aligned, (enum gauge)gauge);
+            row.track_ids[gauge] = track ? track_id(pool, member, track) : NULL;
+        }
+        **each = row;
+    }
+}
+
+/* Only the hosts that have a meter are visited. */
+static void measure_rows(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
+{
+    struct meter_measurer measurer = {.pool = pool,
+                                      .window = metrics->run.window,
+                                      .rows_by_host = NEW_ARRAY(pool, meter_row_list, selection->session->host_count)};
+    VEC_EACH (row, metrics->rows) {
+        if (row->aligned->member) {
+            VEC_PUSH(pool, measurer.rows_by_host[row->aligned->member->number], row);
+            continue;
+        }
+        int64_t number = row->number;
+        *row = power_measure_meter(pool, row->aligned, measurer.window);
+        row->number = number;
+        power_measure_phases(pool, row);
+    }
+    struct selection metered = *selection;
+    memset(&metered.hosts, 0, sizeof metered.hosts);
+    VEC_EACH (member, selection->hosts)
+        if (measurer.rows_by_host[(*member)->number].count)
+            VEC_PUSH(pool, metered.hosts, *member);
+    hosts_visit(pool, &metered,
+                &(struct host_visitor){.map = find_steps, .add = measure_host_meters, .context = &measurer});
+}
+
 struct power_metrics *power_measure(struct pool *pool, const struct selection *selection,
                                     const struct power_alignment *alignment)
 {
@@ -182,18 +280,12 @@ struct power_metrics *power_measure(struct pool *pool, const struct selection *s
     run->mean_w = run->min_w = run->peak_w = run->energy_j = run->energy_per_step_j = run->covered_share = NAN;
     if (!alignment->meters.count)
         return metrics;
-    run->window = find_window(selection);
-    VEC_EACH (aligned, alignment->meters) {
-        if (aligned->member && !selection_has_meter(selection, aligned))
-            continue;
-        struct meter_row row = power_measure_meter(pool, aligned, run->window);
-        row.number = aligned - alignment->meters.items;
-        if (aligned->member)
-            row.energy_per_step_j = measure_steps(pool, aligned->member, run->window,
-                                                  &aligned->meter->gauges[GAUGE_POWER], aligned->shift_ns, NULL);
-        power_measure_phases(pool, &row);
-        VEC_PUSH(pool, metrics->rows, row);
-    }
+    run->window = find_window(pool, selection);
+    VEC_EACH (aligned, alignment->meters)
+        if (!aligned->member || selection_has_meter(selection, aligned))
+            VEC_PUSH(pool, metrics->rows,
+                     (struct meter_row){.aligned = aligned, .number = aligned - alignment->meters.items});
+    measure_rows(pool, selection, metrics);
     choose_run_meters(pool, metrics);
     measure_run(pool, selection, metrics);
     note_run(pool, metrics);

@@ -1,5 +1,6 @@
 #include "processing/analysis/power/tracks.h"
 
+#include "processing/aggregate/host_info.h"
 #include "processing/derive/readings.h"
 #include "processing/model/track_builder.h"
 
@@ -11,18 +12,38 @@ static const char *const names[GAUGE_COUNT] = {[GAUGE_POWER] = "Power (W)",
                                                [GAUGE_MEMORY_CLOCK] = "Memory clock (MHz)",
                                                [GAUGE_THROTTLE] = "Throttled"};
 
+struct aligned_meter meter_on_loaded_host(const struct aligned_meter *aligned)
+{
+    const struct session_host *member = aligned->member;
+    struct aligned_meter loaded = *aligned;
+    if (aligned->device) {
+        loaded.device = &host_devices(member->host)->all.items[aligned->device->number];
+        loaded.process = (struct process *)loaded.device->process;
+    }
+    for (size_t i = 0; !aligned->log && i < host_meters(member->host)->count; i++) {
+        const struct capture_meter *own = &host_meters(member->host)->items[i];
+        if (aligned->meter == &own->meter || (member->stored_info && i < member->stored_info->meters->count &&
+                                              aligned->meter == &member->stored_info->meters->items[i].meter)) {
+            loaded.meter = &own->meter;
+            loaded.process = own->process;
+        }
+    }
+    return loaded;
+}
+
 const struct track *power_track(struct pool *pool, const struct session *session, const struct aligned_meter *aligned,
                                 enum gauge gauge)
 {
-    const struct readings *readings = &aligned->meter->gauges[gauge];
     if (!aligned->member || !aligned->member->host || !names[gauge])
         return NULL;
+    const struct aligned_meter loaded = meter_on_loaded_host(aligned);
+    const struct readings *readings = &loaded.meter->gauges[gauge];
     if (readings->source && gauge != GAUGE_THROTTLE)
         return readings->source;
     struct interval_ns capture = {-aligned->shift_ns, session->duration_ps / 1000 + 1 - aligned->shift_ns};
     struct readings slice = readings_slice(pool, readings, capture, aligned->shift_ns);
     slice.count -= slice.count && slice.times_ns[slice.count - 1] > session->duration_ps / 1000;
-    struct track *track = track_new(pool, aligned->member->host->labels, aligned->process, names[gauge], ROLE_COUNTER);
+    struct track *track = track_new(pool, aligned->member->host->labels, loaded.process, names[gauge], ROLE_COUNTER);
     track_allocate(track, slice.count, 0);
     bool has_any = false;
     for (size_t i = 0; i < slice.count; i++) {

@@ -17,3 +17,7 @@ const struct track *power_find_track(struct pool *pool, const struct session *se
 /* Adds the logged tracks of the selected hosts. */
 void power_add_tracks(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment,
                       track_list *tracks);
+
+/* A session's meters may have been aligned from summaries, which hold no tracks and few readings. Returns the meter
+ * with the device, the process and the readings of its host, which must be loaded. */
+struct aligned_meter meter_on_loaded_host(const struct aligned_meter *aligned);

@@ -1,12 +1,10 @@
 #include "processing/analysis/program/module_rows.h"
 
-#include "processing/analysis/ops/op_totals.h"
-
 module_rows module_rows_build(struct pool *pool, const struct selection *selection)
 {
     module_list modules = modules_list(pool, selection);
     if (modules.count)
-        modules_rank(pool, &modules, selection_site_totals(pool, selection, SIDE_DEVICE));
+        modules_rank(pool, &modules, modules_op_totals(pool, selection));
     module_rows rows = {0};
     VEC_EACH (module, modules) {
         const struct program_source *last = VEC_LAST(module->stages);

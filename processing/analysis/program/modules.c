@@ -1,5 +1,7 @@
 #include "processing/analysis/program/modules.h"
 
+#include "processing/aggregate/host_visit.h"
+#include "processing/analysis/ops/op_totals.h"
 #include "processing/base/sort.h"
 #include "processing/semantics/hlo/stage.h"
 
@@ -19,26 +21,86 @@ static int by_time_then_size(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
+struct program_list {
+    struct program_source *items;
+    size_t count, capacity;
+};
+
+static void map_program_list(struct aggregator *aggregator, void *aggregate)
+{
+    const struct host *host = aggregator->member->host;
+    *(struct program_list *)aggregate = (struct program_list){host->programs.items, host->programs.count, 0};
+}
+
+static void code_program_list(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    (void)info;
+    CODE_EACH (codec, source, *(struct program_list *)aggregate) {
+        code_text(codec, &source->name);
+        code_text(codec, &source->id);
+        code_text(codec, &source->stage);
+        code_text_or_null(codec, &source->path);
+        CODE_BELOW(codec, source->bytes.size, INT64_MAX);
+    }
+}
+
+const struct host_aggregate_type program_list_aggregate = {
+    .name = "programs", .size = sizeof(struct program_list), .map = map_program_list, .code = code_program_list};
+
+struct module_lister {
+    struct reduction *reduction;
+    struct map numbers;
+    module_list modules;
+};
+
+static bool add_programs(void *context, size_t place, const void *aggregate)
+{
+    struct module_lister *lister = context;
+    struct pool *pool = lister->reduction->pool;
+    const struct session_host *member = reduction_member(lister->reduction, place);
+    const struct program_list *programs = aggregate;
+    size_t known_count = lister->modules.count;
+    VEC_EACH (source, *programs) {
+        size_t number = map_number(pool, &lister->numbers, hash_text(source->name, hash_text(source->id, 0)));
+        if (number >= lister->modules.count)
+            VEC_PUSH(pool, lister->modules,
+                     (struct module){.name = *source->id ? text_format(pool, "%s(%s)", source->name, source->id)
+                                                         : source->name,
+                                     .session = lister->reduction->selection->session,
+                                     .member = member,
+                                     .sources = programs->items,
+                                     .self_ps = TIME_UNKNOWN});
+        if (lister->modules.items[number].member == member)
+            VEC_PUSH(pool, lister->modules.items[number].stages, source);
+    }
+    return lister->modules.count > known_count;
+}
+
 module_list modules_list(struct pool *pool, const struct selection *selection)
 {
-    module_list modules = {0};
-    struct map numbers = {0};
-    VEC_EACH (member, selection->hosts)
-        VEC_EACH (source, (*member)->host->programs) {
-            size_t number = map_number(pool, &numbers, hash_text(source->name, hash_text(source->id, 0)));
-            if (number >= modules.count)
-                VEC_PUSH(pool, modules,
-                         (struct module){.name = *source->id ? text_format(pool, "%s(%s)", source->name, source->id)
-                                                             : source->name,
-                                         .member = *member,
-                                         .self_ps = TIME_UNKNOWN});
-            if (modules.items[number].member == *member)
-                VEC_PUSH(pool, modules.items[number].stages, source);
-        }
-    VEC_EACH (module, modules)
+    struct selection whole_hosts = {.session = selection->session, .hosts = selection->hosts};
+    struct module_lister lister = {.reduction = reduction_new(pool, &whole_hosts)};
+    reduce_hosts(lister.reduction, &program_list_aggregate, add_programs, &lister);
+    VEC_EACH (module, lister.modules)
         VEC_SORT(module->stages, by_stage);
-    VEC_SORT(modules, by_time_then_size);
-    return modules;
+    VEC_SORT(lister.modules, by_time_then_size);
+    return lister.modules;
+}
+
+const struct program *module_open(const struct module *module, const struct program_source *stage)
+{
+    const struct host *host = member_hold(module->session, module->member);
+    size_t position = (size_t)(stage - module->sources);
+    return position < host->programs.count ? program_of(host, &host->programs.items[position]) : NULL;
+}
+
+site_totals modules_op_totals(struct pool *pool, const struct selection *selection)
+{
+    struct reduction *reduction = reduction_new(pool, selection);
+    struct merged_totals merged = reduce_op_totals(reduction, &(struct ceiling_inputs){0}, SIDE_DEVICE, false);
+    VEC_EACH (total, merged.sparse_core_totals)
+        VEC_PUSH(pool, merged.totals, *total);
+    return merged.totals;
 }
 
 /* Ops name their program by its id or, in older captures, by its name alone. */

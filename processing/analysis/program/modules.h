@@ -1,20 +1,32 @@
 /* modules.h - the compiled programs of a session, and the time that their instructions took. */
 #pragma once
 
+#include "processing/aggregate/aggregator.h"
 #include "processing/analysis/ops/op_table.h"
 
 /* One program, at every stage of compilation that the session has. */
 struct module {
-    const char *name;                          /* such as "jit_f(123)" */
+    const char *name; /* such as "jit_f(123)" */
+    const struct session *session;
     const struct session_host *member;         /* the first host that has the program */
     VEC(const struct program_source *) stages; /* in the order of compilation */
+    const struct program_source *sources;      /* all of that host's, in its order; the stages point into them */
     wide_t self_ps;                            /* of all its ops; TIME_UNKNOWN unless modules_rank() found some */
 };
 
 typedef VEC(struct module) module_list;
 
-/* Lists the modules, largest first, without parsing any of them. */
+/* What a host's programs are called, and their sizes, without their bytes. */
+extern const struct host_aggregate_type program_list_aggregate;
+
+/* Lists the modules, largest first, without parsing any of them and without loading a host. */
 module_list modules_list(struct pool *pool, const struct selection *selection);
+
+/* Parses one of the module's stages, and keeps the module's host loaded. Returns NULL if the HLO cannot be read. */
+const struct program *module_open(const struct module *module, const struct program_source *stage);
+
+/* The totals of the ops on all selected devices, for modules_rank() and module_times(). */
+site_totals modules_op_totals(struct pool *pool, const struct selection *selection);
 
 /* Sets each module's time, and sorts the list. The main module comes first: the one with the most time or, if none ran,
  * the largest. */

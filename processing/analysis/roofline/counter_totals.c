@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/curve.h"
+#include "processing/analysis/timeline/result_keeper.h"
 #include "processing/base/sort.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/attribution/attribution.h"
@@ -21,7 +23,7 @@ struct counter_table_builder {
     launch_list launches;
 };
 
-track_list counters_in_selection(struct pool *pool, const struct selection *selection)
+static track_list counters_in_selection(struct pool *pool, const struct selection *selection)
 {
     track_list counters = {0};
     VEC_EACH (member, selection->hosts)
@@ -171,11 +173,86 @@ static void add_counter(struct counter_table_builder *builder, struct session_tr
     finish_rows(builder, counter, from);
 }
 
-struct counter_table total_counters(struct pool *pool, const struct selection *selection, track_list counters,
+static bool host_has_counters(const struct host_info *info)
+{
+    return info->has_counters;
+}
+
+struct counter_search {
+    const struct session_host *member;
+    bool is_found;
+};
+
+static void search_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)part;
+    *(struct counter_search *)context =
+        (struct counter_search){visited_member(one), counters_in_selection(scratch, one).count > 0};
+}
+
+struct session_track selection_first_counter(struct pool *pool, const struct selection *selection)
+{
+    struct counter_search search = {0};
+    hosts_visit(pool, selection,
+                &(struct host_visitor){
+                    .add = search_host, .context = &search, .wants = host_has_counters, .is_done = &search.is_found});
+    if (!search.is_found)
+        return (struct session_track){0};
+    member_hold(selection->session, search.member);
+    struct selection one = selection_of_member(pool, selection, search.member);
+    track_list counters = counters_in_selection(pool, &one);
+    return counters.count ? counters.items[0] : (struct session_track){0};
+}
+
+struct counter_merger {
+    struct result_keeper keeper;
+    enum counter_group group;
+    struct counter_table table;
+};
+
+static void *total_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    struct counter_table_builder *builder = NEW(scratch, struct counter_table_builder);
+    *builder = (struct counter_table_builder){
+        .pool = scratch, .selection = one, .group = ((const struct counter_merger *)context)->group};
+    track_list counters = counters_in_selection(scratch, one);
+    VEC_EACH (counter, counters)
+        add_counter(builder, *counter);
+    builder->out.has_counters = counters.count > 0;
+    return &builder->out;
+}
+
+static void merge_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)scratch;
+    struct counter_merger *merger = context;
+    struct result_keeper *keeper = &merger->keeper;
+    const struct counter_table *own = part;
+    merger->table.has_counters |= own->has_counters;
+    merger->table.has_even_ranges |= own->has_even_ranges;
+    VEC_EACH (row, own->rows) {
+        const char **texts[] = {&row->name, &row->counter, &row->process, &row->op, &row->program_id};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = keeper_text(keeper, visited_member(one), *texts[i]);
+        row->id = keeper_copy(keeper, row->id);
+        row->description = keeper_copy(keeper, row->description);
+        row->event = keeper_event(keeper, row->event);
+        VEC_PUSH(keeper->pool, merger->table.rows, *row);
+    }
+}
+
+struct counter_table total_counters(struct pool *pool, const struct selection *selection, struct session_track only,
                                     enum counter_group group)
 {
-    struct counter_table_builder builder = {.pool = pool, .selection = selection, .group = group};
-    VEC_EACH (counter, counters)
-        add_counter(&builder, *counter);
-    return builder.out;
+    if (only.track) {
+        struct counter_table_builder builder = {
+            .pool = pool, .selection = selection, .group = group, .out.has_counters = true};
+        add_counter(&builder, only);
+        return builder.out;
+    }
+    struct counter_merger merger = {.keeper.pool = pool, .group = group};
+    hosts_visit(
+        pool, selection,
+        &(struct host_visitor){.map = total_host, .add = merge_host, .context = &merger, .wants = host_has_counters});
+    return merger.table;
 }

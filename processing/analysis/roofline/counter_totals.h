@@ -18,13 +18,16 @@ struct counter_row {
 
 struct counter_table {
     VEC(struct counter_row) rows;
+    bool has_counters;    /* whether they gave rows or not */
     bool has_even_ranges; /* some samples are in the right order, but the collector made up their times */
 };
 
-/* Lists the selection's counter tracks, other than those of allocators. */
-track_list counters_in_selection(struct pool *pool, const struct selection *selection);
+/* Returns the selection's first counter, and keeps its host loaded. The result has no track if there is none. An
+ * allocator does not count as a counter here. */
+struct session_track selection_first_counter(struct pool *pool, const struct selection *selection);
 
-struct counter_table total_counters(struct pool *pool, const struct selection *selection, track_list counters,
+/* Sums the counter `only`, whose host is loaded, or all counters of the selection if `only` has no track. */
+struct counter_table total_counters(struct pool *pool, const struct selection *selection, struct session_track only,
                                     enum counter_group group);
 
 #define NO_COUNTERS                                                                                                    \

@@ -1,23 +1,39 @@
 #include "processing/analysis/time/gaps.h"
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/time/gap_explainer.h"
+#include "processing/analysis/timeline/result_keeper.h"
 #include "processing/base/share.h"
 #include "processing/base/sort.h"
 
-enum { GAPS_PER_TASK = 256 };
+enum { GAPS_PER_TASK = 256, SPARE_ROWS = 50000 };
+
+/* Intersects in pairs, so that each gap is copied once for each doubling of the devices and not once for each device.
+ */
+static interval_list intersect_all(struct pool *pool, const interval_list *lists, size_t count)
+{
+    if (count == 1)
+        return lists[0];
+    size_t half = count / 2;
+    interval_list left = intersect_all(pool, lists, half), right = intersect_all(pool, lists + half, count - half);
+    interval_list both = intervals_intersect(pool, left, right);
+    pool_release(pool, half > 1 ? left.items : NULL);
+    pool_release(pool, count - half > 1 ? right.items : NULL);
+    return both;
+}
 
 interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *breakdown, struct gap_query query)
 {
-    struct interval within = query.active_only ? breakdown->active : breakdown->window;
-    interval_list idle = {0};
-    if (breakdown->device_count)
-        VEC_PUSH(pool, idle, within);
+    if (!breakdown->device_count)
+        return (interval_list){0};
+    interval_list *lists = NEW_ARRAY(pool, interval_list, breakdown->device_count + 1);
+    size_t count = 1;
+    VEC_PUSH(pool, lists[0], query.active_only ? breakdown->active : breakdown->window);
     for (size_t i = 0; i < breakdown->device_count; i++)
-        if (!query.active_only || device_sets_pace(&breakdown->devices[i])) {
-            struct interval *before = idle.items;
-            idle = intervals_intersect(pool, idle, breakdown->devices[i].gaps);
-            pool_release(pool, before);
-        }
+        if (!query.active_only || device_sets_pace(&breakdown->devices[i]))
+            lists[count++] = breakdown->devices[i].gaps;
+    interval_list idle = intersect_all(pool, lists, count);
+    pool_release(pool, lists);
     size_t kept = 0;
     VEC_EACH (gap, idle)
         if (interval_length(*gap) >= MAX(query.min_ps, SHORTEST_GAP_PS))
@@ -78,56 +94,141 @@ struct gap_threshold {
     size_t ties;
 };
 
-static struct gap_threshold find_threshold(struct pool *pool, const interval_list *idle, size_t hosts, size_t count,
-                                           size_t most)
+/* The table is built from one host after another. The explained gaps are the longest so far, so a later host may take
+ * the explanation from an earlier one's gap. */
+struct gap_table_builder {
+    struct result_keeper keeper;
+    struct gap_query query;
+    struct gap_table table;
+    size_t gap_count, explained_count;
+    size_t omitted_count; /* of the unexplained gaps whose rows were dropped */
+    wide_t omitted_ps;
+    bool has_devices;
+};
+
+static struct gap_threshold find_threshold(struct pool *scratch, const struct gap_table_builder *builder,
+                                           interval_list idle)
 {
+    size_t count = builder->explained_count + idle.count, most = builder->query.most_explained;
     struct gap_threshold threshold = {0, most};
     if (count <= most)
         return threshold;
-    int64_t *durations = NEW_ARRAY(pool, int64_t, count), *next = durations;
-    for (size_t i = 0; i < hosts; i++)
-        VEC_EACH (gap, idle[i])
-            *next++ = interval_length(*gap);
+    int64_t *durations = NEW_ARRAY(scratch, int64_t, count), *next = durations;
+    VEC_EACH (gap, builder->table.rows)
+        if (gap->cause)
+            *next++ = (int64_t)gap->duration_ps;
+    VEC_EACH (gap, idle)
+        *next++ = interval_length(*gap);
     threshold.least_ps = quantile(durations, count, (double)(count - most + 1) / (double)count);
     for (size_t i = 0; i < count; i++)
         threshold.ties -= threshold.ties && durations[i] > threshold.least_ps;
-    pool_release(pool, durations);
+    pool_release(scratch, durations);
     return threshold;
 }
 
-static void add_rows(struct pool *pool, struct gap_table *table, const struct time_breakdown *breakdown,
-                     struct gap_query query)
+static bool threshold_admits(struct gap_threshold *threshold, wide_t length_ps)
 {
-    interval_list *idle = NEW_ARRAY(pool, interval_list, breakdown->hosts.count);
-    size_t count = 0;
-    for (size_t i = 0; i < breakdown->hosts.count; i++) {
-        idle[i] = list_gaps(pool, &breakdown->hosts.items[i], query);
-        count += idle[i].count;
-    }
-    struct gap_threshold threshold = find_threshold(pool, idle, breakdown->hosts.count, count, query.most_explained);
-    struct gap_explain_task task = {.pool = pool};
-    VEC_RESERVE(pool, table->rows, query.explained_only ? MIN(count, query.most_explained) : count);
-    VEC_EACH (host, breakdown->hosts) {
-        struct gap_classifier *classifier = gap_classifier_new(pool, host);
-        VEC_EACH (gap, idle[host - breakdown->hosts.items]) {
-            int64_t length_ps = interval_length(*gap);
-            bool is_explained = length_ps > threshold.least_ps ||
-                                (length_ps == threshold.least_ps && threshold.ties && threshold.ties--);
-            table->total_ps += length_ps;
-            if (is_explained)
-                VEC_PUSH(pool, task.rows, table->rows.count);
-            if (is_explained || !query.explained_only)
-                VEC_PUSH(pool, table->rows,
-                         (struct gap){.start_ps = gap->start_ps + host->member->offset_ps,
-                                      .duration_ps = length_ps,
-                                      .breakdown = host,
-                                      .host = host->member->name,
-                                      .class = is_explained ? gap_classify(classifier, *gap) : (struct gap_class){0}});
+    return length_ps > threshold->least_ps ||
+           (length_ps == threshold->least_ps && threshold->ties && threshold->ties--);
+}
+
+static struct gap unexplained_gap(const struct host_time_breakdown *host, wide_t start_ps, wide_t duration_ps)
+{
+    return (struct gap){
+        .start_ps = start_ps, .duration_ps = duration_ps, .breakdown = host, .host = host->member->name};
+}
+
+static void withdraw_explanations(struct gap_table_builder *builder, struct gap_threshold *threshold)
+{
+    size_t kept = 0;
+    VEC_EACH (gap, builder->table.rows) {
+        if (gap->cause && !threshold_admits(threshold, gap->duration_ps)) {
+            *gap = unexplained_gap(gap->breakdown, gap->start_ps, gap->duration_ps);
+            builder->explained_count--;
         }
+        if (gap->cause || !builder->query.explained_only)
+            builder->table.rows.items[kept++] = *gap;
     }
-    table->unexplained = count - task.rows.count;
+    builder->table.rows.count = kept;
+}
+
+/* Drops the rows of the unexplained gaps that come after the page. The longest stays, for the table of causes. */
+static void omit_unseen_rows(struct pool *scratch, struct gap_table_builder *builder)
+{
+    struct gap_table *table = &builder->table;
+    struct table_query query = *builder->query.page;
+    query.limit += query.offset;
+    query.offset = 0;
+    if (table->rows.count - builder->explained_count <= 2 * query.limit + SPARE_ROWS)
+        return;
+    VEC(struct gap) unexplained = {0};
+    size_t longest = 0;
+    VEC_EACH (gap, table->rows)
+        if (!gap->cause) {
+            VEC_PUSH(scratch, unexplained, *gap);
+            longest = gap->duration_ps > unexplained.items[longest].duration_ps ? unexplained.count - 1 : longest;
+        }
+    struct table_page page = table_query_run(scratch, TABLE_OF(gaps, unexplained), query);
+    bool *is_kept = NEW_ARRAY(scratch, bool, unexplained.count);
+    for (size_t i = 0; i < page.count; i++)
+        is_kept[page.order[i]] = true;
+    table->omitted_matches += page.total - page.count;
+    if (!is_kept[longest])
+        table->omitted_matches -=
+            table_query_run(scratch, TABLE_OF_ROW(gaps, &unexplained.items[longest]), query).total;
+    is_kept[longest] = true;
+    size_t kept = 0;
+    VEC_EACH (gap, table->rows)
+        if (gap->cause || *is_kept++) {
+            table->rows.items[kept++] = *gap;
+        } else {
+            builder->omitted_count++;
+            builder->omitted_ps += gap->duration_ps;
+        }
+    table->rows.count = kept;
+}
+
+/* The rows point to `lasting`, which must outlive the table. Their texts and events may point into `texts` and into
+ * the host. */
+static void add_host_rows(struct gap_table_builder *builder, struct pool *texts, const struct host_time_breakdown *host,
+                          const struct host_time_breakdown *lasting)
+{
+    struct gap_table *table = &builder->table;
+    struct pool *pool = builder->keeper.pool, *scratch = pool_new(texts);
+    interval_list idle = list_gaps(scratch, host, builder->query);
+    struct gap_threshold threshold = find_threshold(scratch, builder, idle);
+    if (threshold.least_ps)
+        withdraw_explanations(builder, &threshold);
+    if (builder->query.page)
+        omit_unseen_rows(scratch, builder);
+    struct gap_explain_task task = {.pool = texts};
+    struct gap_classifier *classifier = gap_classifier_new(scratch, host);
+    VEC_RESERVE(pool, table->rows,
+                table->rows.count +
+                    MIN(idle.count, builder->query.explained_only ? builder->query.most_explained : SIZE_MAX));
+    VEC_EACH (gap, idle) {
+        struct gap row = unexplained_gap(lasting, gap->start_ps + host->member->offset_ps, interval_length(*gap));
+        bool is_explained = threshold_admits(&threshold, row.duration_ps);
+        table->total_ps += row.duration_ps;
+        if (is_explained) {
+            row.class = gap_classify(classifier, *gap);
+            VEC_PUSH(scratch, task.rows, table->rows.count);
+        }
+        if (is_explained || !builder->query.explained_only)
+            VEC_PUSH(pool, table->rows, row);
+    }
+    builder->gap_count += idle.count;
+    builder->explained_count += task.rows.count;
     task.gaps = table->rows.items;
     parallel_for((task.rows.count + GAPS_PER_TASK - 1) / GAPS_PER_TASK, explain_batch, &task);
+    VEC_EACH (position, task.rows) {
+        struct gap *gap = &table->rows.items[*position];
+        gap->cause = keeper_text(&builder->keeper, host->member, gap->cause);
+        gap->step = keeper_text(&builder->keeper, host->member, gap->step);
+        gap->doing = keeper_texts(&builder->keeper, host->member, gap->doing);
+        gap->event = keeper_event(&builder->keeper, gap->event);
+    }
+    pool_free(scratch);
 }
 
 typedef VEC(const struct gap *) gap_list;
@@ -163,8 +264,9 @@ static int compare_causes(const void *a, const void *b)
     return x->total_ps != y->total_ps ? COMPARE(y->total_ps, x->total_ps) : strcmp(x->name, y->name);
 }
 
-static void group_by_cause(struct pool *pool, struct gap_table *table)
+static void group_by_cause(struct pool *pool, struct gap_table_builder *builder)
 {
+    struct gap_table *table = &builder->table;
     struct map numbers = {0};
     VEC(gap_list) members = {0};
     VEC_EACH (gap, table->rows) {
@@ -173,6 +275,8 @@ static void group_by_cause(struct pool *pool, struct gap_table *table)
             VEC_PUSH(pool, table->causes,
                      (struct gap_cause){.name = gap->cause ? gap->cause : UNEXPLAINED_GAPS,
                                         .activity = gap->activity,
+                                        .count = gap->cause ? 0 : (int64_t)builder->omitted_count,
+                                        .total_ps = gap->cause ? 0 : builder->omitted_ps,
                                         .period_ps = TIME_UNKNOWN});
             VEC_PUSH(pool, members, (gap_list){0});
         }
@@ -213,11 +317,59 @@ static void group_by_kind(struct pool *pool, struct gap_table *table)
     }
 }
 
+static struct gap_table finish_table(struct gap_table_builder *builder)
+{
+    builder->table.unexplained = builder->gap_count - builder->explained_count;
+    group_by_cause(builder->keeper.pool, builder);
+    group_by_kind(builder->keeper.pool, &builder->table);
+    return builder->table;
+}
+
 struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query)
 {
-    struct gap_table table = {0};
-    add_rows(pool, &table, breakdown, query);
-    group_by_cause(pool, &table);
-    group_by_kind(pool, &table);
-    return table;
+    struct gap_table_builder builder = {.keeper.pool = pool, .query = query};
+    VEC_EACH (host, breakdown->hosts)
+        add_host_rows(&builder, pool, host, host);
+    return finish_table(&builder);
+}
+
+static void *measure_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    (void)context;
+    return time_breakdown_measure(scratch, one);
+}
+
+/* Copies what a gap's step and a cause's recurrence are found from. */
+static const struct host_time_breakdown *keep_steps(struct result_keeper *keeper,
+                                                    const struct host_time_breakdown *host)
+{
+    struct step_marks *marks = NEW(keeper->pool, struct step_marks);
+    VEC_RESERVE(keeper->pool, marks->all, host->marks->all.count);
+    VEC_EACH (mark, host->marks->all) {
+        VEC_PUSH(keeper->pool, marks->all, *mark);
+        VEC_LAST(marks->all).name = keeper_text(keeper, host->member, mark->name);
+    }
+    struct host_time_breakdown *kept = NEW(keeper->pool, struct host_time_breakdown);
+    *kept = (struct host_time_breakdown){.member = host->member, .marks = marks, .steps.count = host->steps.count};
+    return kept;
+}
+
+static void add_visited_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    struct gap_table_builder *builder = context;
+    const struct time_breakdown *breakdown = part;
+    struct pool *texts = member_may_be_released(visited_member(one)) ? scratch : builder->keeper.pool;
+    builder->has_devices |= breakdown->device_count > 0;
+    VEC_EACH (host, breakdown->hosts)
+        add_host_rows(builder, texts, host, keep_steps(&builder->keeper, host));
+}
+
+struct gap_table selection_gaps(struct pool *pool, const struct selection *selection, struct gap_query query,
+                                bool *has_devices)
+{
+    struct gap_table_builder builder = {.keeper.pool = pool, .query = query};
+    hosts_visit(pool, selection,
+                &(struct host_visitor){.map = measure_host, .add = add_visited_host, .context = &builder});
+    *has_devices = builder.has_devices;
+    return finish_table(&builder);
 }

@@ -1,6 +1,7 @@
-/* gaps.h - the times when all of a host's selected devices are idle, with their causes. The hosts must be loaded. */
+/* gaps.h - the times when all of a host's selected devices are idle, with their causes. */
 #pragma once
 
+#include "processing/analysis/tables/table_query.h"
 #include "processing/analysis/time/gap_kind.h"
 #include "processing/analysis/time/recurrence.h"
 #include "processing/analysis/time/time_breakdown.h"
@@ -51,6 +52,7 @@ struct gap_table {
     VEC(struct gap_kind_total) kinds; /* the known kinds that occur, in the order of enum gap_kind */
     wide_t total_ps;
     size_t unexplained;
+    size_t omitted_matches; /* unexplained gaps that pass the filter of the query's `page`, and have no row */
 };
 
 struct gap_query {
@@ -58,9 +60,17 @@ struct gap_query {
     size_t most_explained; /* how many of the longest gaps get a cause */
     bool active_only;      /* only within each host's active window, and only for the devices that set the pace */
     bool explained_only;   /* gaps without a cause get no row, but still count in `total_ps` */
+    /* If it is set, an unexplained gap may lack its row unless it is on this page of the unexplained gaps, or before.
+     */
+    const struct table_query *page;
 };
 
 /* Lists the gaps of one host in that host's time. Of the query, only `min_ps` and `active_only` apply. */
 interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *breakdown, struct gap_query query);
 
+/* Visits the selected hosts. `*has_devices` receives whether any of them has a selected device. */
+struct gap_table selection_gaps(struct pool *pool, const struct selection *selection, struct gap_query query,
+                                bool *has_devices);
+
+/* The hosts of the breakdown must be loaded. */
 struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query);

@@ -29,5 +29,5 @@ struct selection_table {
     int64_t event_count;
 };
 
-/* Sums the events on `tracks` by name, kind and role of the track, cut to the selection's window. */
-struct selection_table selection_table_build(struct pool *pool, const struct selection *selection, track_list tracks);
+/* Sums the events of the selection by name, kind and role of the track, cut to the selection's window. */
+struct selection_table selection_table_build(struct pool *pool, const struct selection *selection);

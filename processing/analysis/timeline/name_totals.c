@@ -17,6 +17,7 @@ HOT_INLINE void add_total(struct name_total *sum, const struct name_total *part)
     if (sum->count == 0 || part->longest_ps > sum->longest_ps) {
         sum->name = part->name;
         sum->activity = part->activity;
+        sum->kind = part->kind;
         sum->longest_ps = part->longest_ps;
         sum->longest = part->longest;
     }
@@ -82,6 +83,7 @@ static void total_track(void *context, size_t index, unsigned worker)
     VEC_EACH (total, sums.totals) {
         struct event longest = event_get(total->longest.event);
         sums.index_by_label[event_label_id(longest)] = 0;
+        total->kind = longest.label->kind;
         if (sums.traits != ANY_TRAITS)
             total->name = input_stage_name(label_texts(longest.label));
     }
@@ -90,10 +92,9 @@ static void total_track(void *context, size_t index, unsigned worker)
 
 /* One name can stand for different things: a kernel and the call that launched it, a range on a thread and its image on
  * a stream, or an op and its transfer in flight. */
-static uint64_t hash_identity(const struct name_total *total)
+static uint64_t hash_identity(const struct name_total *total, uint32_t traits)
 {
-    const struct track *track = total->longest.event.track;
-    return hash_text(total->name, hash_pair(event_get(total->longest.event).label->kind, track->role));
+    return hash_text(total->name, traits == ANY_TRAITS ? hash_pair(total->kind, total->longest.event.track->role) : 0);
 }
 
 name_totals total_by_name(struct pool *pool, const struct selection *selection, track_list tracks, uint32_t traits)
@@ -114,9 +115,18 @@ name_totals total_by_name(struct pool *pool, const struct selection *selection, 
     struct map by_name = {0};
     name_totals totals = {0};
     for (size_t i = 0; i < tracks.count; i++)
-        VEC_EACH (part, sums[i].totals) {
-            uint64_t key = traits == ANY_TRAITS ? hash_identity(part) : hash_text(part->name, 0);
-            add_total(total_for(pool, &by_name, &totals, key), part);
-        }
+        VEC_EACH (part, sums[i].totals)
+            add_total(total_for(pool, &by_name, &totals, hash_identity(part, traits)), part);
     return totals;
+}
+
+size_t name_merger_add(struct name_merger *merger, const struct name_total *part, uint32_t traits)
+{
+    struct name_total kept = *part;
+    kept.name = keeper_text(&merger->keeper, part->longest.member, part->name);
+    kept.longest = keeper_event(&merger->keeper, part->longest);
+    struct name_total *sum =
+        total_for(merger->keeper.pool, &merger->numbers, &merger->totals, hash_identity(part, traits));
+    add_total(sum, &kept);
+    return (size_t)(sum - merger->totals.items);
 }

@@ -1,5 +1,9 @@
 #include "processing/analysis/timeline/search.h"
 
+#include "processing/aggregate/host_visit.h"
+#include "processing/analysis/timeline/result_keeper.h"
+#include "processing/analysis/timeline/track_listing.h"
+#include "processing/base/sort.h"
 #include "processing/model/cursor.h"
 
 const bool *name_filter_labels(struct name_filter *filter, const struct track *track)
@@ -45,40 +49,42 @@ static void count_matches(void *context, size_t index, unsigned worker)
     *shared = search;
 }
 
+typedef VEC(struct track_search) track_searches;
+
 struct search_hit {
-    int64_t start_ps, duration_ps;
-    uint32_t track, index;
+    struct found_event event;
+    size_t track; /* counts the tracks of all hosts */
 };
 
-/* The best `wanted` hits so far. Once there are that many, they form a heap with the worst at its root. */
-struct hit_heap {
-    const struct event_query *search;
-    const struct track_search *tracks;
-    struct search_hit *hits;
-    uint32_t *heap;
-    size_t count, wanted;
+/* The best `query->wanted` hits so far. Once there are that many, they form a heap with the worst at its root. */
+struct event_searcher {
+    const struct event_query *query;
+    struct result_keeper keeper;
+    struct search_result result;
+    size_t track_count;
+    VEC(struct search_hit) hits;
+    VEC(uint32_t) heap;
 };
 
-static int compare_hits(const struct hit_heap *best, const struct search_hit *a, const struct search_hit *b)
+static int compare_hits(const struct event_query *query, const struct search_hit *a, const struct search_hit *b)
 {
     int order = 0;
-    if (best->search->order == BY_DURATION)
-        order = COMPARE(a->duration_ps, b->duration_ps);
-    else if (best->search->order == BY_NAME)
-        order = text_compare_natural(event_at(best->tracks[a->track].where.track, a->index).label->name,
-                                     event_at(best->tracks[b->track].where.track, b->index).label->name);
+    if (query->order == BY_DURATION)
+        order = COMPARE(a->event.duration_ps, b->event.duration_ps);
+    else if (query->order == BY_NAME && a->event.name != b->event.name)
+        order = text_compare_natural(a->event.name, b->event.name);
     if (order)
-        return best->search->descending ? -order : order;
-    order = a->start_ps != b->start_ps ? COMPARE(a->start_ps, b->start_ps)
-            : a->track != b->track     ? COMPARE(a->track, b->track)
-                                       : COMPARE(a->index, b->index);
-    return best->search->descending && best->search->order == BY_START ? -order : order;
+        return query->descending ? -order : order;
+    order = a->event.start_ps != b->event.start_ps ? COMPARE(a->event.start_ps, b->event.start_ps)
+            : a->track != b->track                 ? COMPARE(a->track, b->track)
+                                                   : COMPARE(a->event.id.event.index, b->event.id.event.index);
+    return query->descending && query->order == BY_START ? -order : order;
 }
 
 static bool ranks_later(const void *context, uint32_t a, uint32_t b)
 {
-    const struct hit_heap *best = context;
-    return compare_hits(best, &best->hits[a], &best->hits[b]) > 0;
+    const struct event_searcher *searcher = context;
+    return compare_hits(searcher->query, &searcher->hits.items[a], &searcher->hits.items[b]) > 0;
 }
 
 static bool ranks_sooner(const void *context, uint32_t a, uint32_t b)
@@ -87,74 +93,86 @@ static bool ranks_sooner(const void *context, uint32_t a, uint32_t b)
 }
 
 /* Returns whether the hit is among the best so far. */
-static bool offer_hit(struct hit_heap *best, struct search_hit hit)
+static bool offer_hit(struct event_searcher *searcher, const struct search_hit *hit)
 {
-    if (best->count < best->wanted) {
-        best->hits[best->count] = hit;
-        best->heap[best->count] = (uint32_t)best->count;
-        if (++best->count == best->wanted)
-            for (size_t at = best->count / 2; at-- > 0;)
-                heap_sink(best->heap, best->count, at, ranks_later, best);
+    size_t count = searcher->hits.count, wanted = MIN(searcher->query->wanted, UINT32_MAX);
+    if (count < wanted) {
+        VEC_PUSH(searcher->keeper.pool, searcher->hits, *hit);
+        VEC_PUSH(searcher->keeper.pool, searcher->heap, (uint32_t)count);
+        for (size_t at = count + 1 == wanted ? wanted / 2 : 0; at-- > 0;)
+            heap_sink(searcher->heap.items, wanted, at, ranks_later, searcher);
         return true;
     }
-    if (compare_hits(best, &hit, &best->hits[best->heap[0]]) > 0)
+    struct search_hit *worst = &searcher->hits.items[searcher->heap.items[0]];
+    if (compare_hits(searcher->query, hit, worst) > 0)
         return false;
-    best->hits[best->heap[0]] = hit;
-    heap_sink(best->heap, best->count, 0, ranks_later, best);
+    *worst = *hit;
+    heap_sink(searcher->heap.items, count, 0, ranks_later, searcher);
     return true;
 }
 
 /* In a search by start, the events come best first, so the first one that is refused ends the track. */
-static void rank_track(struct hit_heap *best, uint32_t number)
+static void rank_track(struct event_searcher *searcher, const struct track_search *search)
 {
-    const struct track_search *search = &best->tracks[number];
-    const struct track *track = search->where.track;
-    bool by_start = best->search->order == BY_START, backwards = by_start && best->search->descending;
-    for (size_t step = 0; search->total && step < search->end; step++) {
-        struct event event = event_at(track, backwards ? search->end - 1 - step : step);
+    const struct session_host *member = search->where.member;
+    bool by_start = searcher->query->order == BY_START, backwards = by_start && searcher->query->descending;
+    for (size_t step = 0; step < search->end; step++) {
+        struct event event = event_at(search->where.track, backwards ? search->end - 1 - step : step);
         if (!matches(search, event))
             continue;
-        struct search_hit hit = {event.start_ps + search->where.member->offset_ps, event_duration(event), number,
-                                 event.ref.index};
-        if (!offer_hit(best, hit) && by_start)
+        struct search_hit hit = {found_event_of(member, event), searcher->track_count};
+        if (!offer_hit(searcher, &hit) && by_start)
             break;
     }
+    searcher->track_count++;
 }
 
-struct search_result search_events(struct pool *pool, const struct selection *selection, track_list tracks,
-                                   const struct event_query *search)
+static void *count_host(void *context, struct pool *scratch, const struct selection *one)
 {
-    struct name_filter filter = {.pool = pool, .text = search->text};
-    VEC(struct track_search) searches = {0};
+    const struct event_query *query = ((const struct event_searcher *)context)->query;
+    struct name_filter filter = {.pool = scratch, .text = query->text};
+    track_searches *searches = NEW(scratch, track_searches);
+    track_list tracks = tracks_in_selection(scratch, one, query->with_derived);
     VEC_EACH (where, tracks) {
         const struct track *track = where->track;
         if (track->role == ROLE_COUNTER)
             continue;
-        struct interval window = selection_chosen_window(selection, where->member);
-        VEC_PUSH(pool, searches,
+        struct interval window = selection_chosen_window(one, where->member);
+        VEC_PUSH(scratch, *searches,
                  (struct track_search){.where = *where,
                                        .kept = name_filter_labels(&filter, track),
                                        .window = window,
-                                       .min_ps = search->min_ps,
+                                       .min_ps = query->min_ps,
                                        .end = track_count_before(track, window.end_ps)});
     }
-    parallel_for(searches.count, count_matches, searches.items);
-    struct search_result result = {0};
-    VEC_EACH (each, searches) {
-        result.total += each->total;
-        result.total_ps += each->total_ps;
-    }
+    parallel_for(searches->count, count_matches, searches->items);
+    return searches;
+}
 
-    struct hit_heap best = {search, searches.items, .wanted = MIN(MIN(search->wanted, result.total), UINT32_MAX)};
-    best.hits = NEW_ARRAY(pool, struct search_hit, best.wanted);
-    best.heap = NEW_ARRAY(pool, uint32_t, best.wanted);
-    for (uint32_t number = 0; best.wanted && number < searches.count; number++)
-        rank_track(&best, number);
-    const uint32_t *order = sorted_order(pool, best.count, ranks_sooner, &best);
-    for (size_t i = 0; searches.items && i < best.count; i++) {
-        const struct search_hit *hit = &best.hits[order[i]];
-        struct session_track where = searches.items[hit->track].where;
-        VEC_PUSH(pool, result.first, (struct session_event){where.member, {where.track, hit->index}});
+static void rank_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    (void)scratch;
+    struct event_searcher *searcher = context;
+    VEC_EACH (search, *(track_searches *)part) {
+        searcher->result.total += search->total;
+        searcher->result.total_ps += search->total_ps;
+        if (search->total && searcher->query->wanted)
+            rank_track(searcher, search);
     }
-    return result;
+    VEC_EACH (hit, searcher->hits)
+        if (hit->event.id.member == visited_member(one)) {
+            hit->event.name = keeper_text(&searcher->keeper, visited_member(one), hit->event.name);
+            hit->event.id = keeper_event(&searcher->keeper, hit->event.id);
+        }
+}
+
+struct search_result search_events(struct pool *pool, const struct selection *selection,
+                                   const struct event_query *query)
+{
+    struct event_searcher searcher = {.query = query, .keeper.pool = pool};
+    hosts_visit(pool, selection, &(struct host_visitor){.map = count_host, .add = rank_host, .context = &searcher});
+    const uint32_t *order = sorted_order(pool, searcher.hits.count, ranks_sooner, &searcher);
+    for (size_t i = 0; i < searcher.hits.count; i++)
+        VEC_PUSH(pool, searcher.result.first, searcher.hits.items[order[i]].event);
+    return searcher.result;
 }

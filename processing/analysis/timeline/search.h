@@ -1,8 +1,9 @@
-/* search.h - finds events by name, length and time. A search counts all matches in parallel, and keeps only the
- * first few in memory. */
+/* search.h - finds events by name, length and time. A search visits the hosts, counts all matches in parallel, and
+ * keeps only the first few in memory. */
 #pragma once
 
 #include "processing/analysis/timeline/session_event.h"
+#include "processing/model/cursor.h"
 
 /* Tells which labels have a name that contains a text, in any letter case. Set `pool` and `text`, and zero the rest. */
 struct name_filter {
@@ -22,15 +23,34 @@ struct event_query {
     int64_t min_ps;
     enum search_order order;
     bool descending;
-    size_t wanted; /* how many of the first matches to return */
+    bool with_derived; /* as in tracks_in_selection() */
+    size_t wanted;     /* how many of the first matches to return */
 };
+
+struct found_event {
+    struct session_event id; /* as keeper_event() leaves it */
+    const char *name;
+    enum kind kind;
+    enum activity activity;
+    int64_t start_ps, duration_ps; /* in the session's time */
+};
+
+static inline struct found_event found_event_of(const struct session_host *member, struct event event)
+{
+    return (struct found_event){.id = {member, event.ref},
+                                .name = event.label->name,
+                                .kind = event.label->kind,
+                                .activity = event.label->activity,
+                                .start_ps = event.start_ps + member->offset_ps,
+                                .duration_ps = event_duration(event)};
+}
 
 /* `total` and `total_ps` cover all matches, with their whole durations. */
 struct search_result {
     uint64_t total;
     wide_t total_ps;
-    VEC(struct session_event) first;
+    VEC(struct found_event) first;
 };
 
-struct search_result search_events(struct pool *pool, const struct selection *selection, track_list tracks,
-                                   const struct event_query *search);
+struct search_result search_events(struct pool *pool, const struct selection *selection,
+                                   const struct event_query *query);

@@ -20,11 +20,13 @@ bool track_is_on_selected_device(const struct selection *selection, const struct
 track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived)
 {
     track_list tracks = {0};
-    for (size_t i = 0; selection->tracks && i < selection->tracks->listed.count; i++)
-        VEC_PUSH(pool, tracks, selection->tracks->listed.items[i]);
     VEC_EACH (member, selection->hosts) {
-        if (selection->tracks && !selection->tracks->is_whole_host[(*member)->number])
+        if (selection->tracks && !selection->tracks->is_whole_host[(*member)->number]) {
+            VEC_EACH (each, selection->tracks->listed)
+                if (each->member == *member)
+                    VEC_PUSH(pool, tracks, *each);
             continue;
+        }
         const struct host *host = (*member)->host;
         VEC_EACH (track, host->tracks)
             if ((with_derived || !(*track)->derived) && track_is_on_selected_device(selection, host, *track))
@@ -102,13 +104,12 @@ void tracks_sort_for_display(track_list tracks)
     VEC_SORT(tracks, compare_display_order);
 }
 
-int64_t tracks_count_events(track_list tracks)
+int64_t selection_count_events(const struct selection *selection)
 {
-    int64_t count = 0;
-    VEC_EACH (each, tracks)
-        if (!each->track->derived && each->track->role != ROLE_COUNTER)
-            count += (int64_t)each->track->count;
-    return count;
+    uint64_t count = 0;
+    VEC_EACH (member, selection->hosts)
+        count += member_info(*member)->event_count;
+    return (int64_t)count;
 }
 
 bool track_is_lead_thread(struct session_track track)
@@ -130,13 +131,12 @@ struct block_summary counter_value_range(const struct track *counter)
 struct interval selection_work_interval(const struct selection *selection)
 {
     struct interval work = {INT64_MAX, INT64_MIN};
-    VEC_EACH (member, selection->hosts)
-        VEC_EACH (device, host_devices((*member)->host)->all)
-            VEC_EACH (track, device->tracks)
-                if (!device->is_cpu && (*track)->count) {
-                    work.start_ps = MIN(work.start_ps, (*track)->stats.first_ps + (*member)->offset_ps);
-                    work.end_ps = MAX(work.end_ps, (*track)->stats.last_ps + (*member)->offset_ps);
-                }
+    VEC_EACH (member, selection->hosts) {
+        const struct host_info *info = member_info(*member);
+        if (info->has_work)
+            work = (struct interval){MIN(work.start_ps, info->work.start_ps + (*member)->offset_ps),
+                                     MAX(work.end_ps, info->work.end_ps + (*member)->offset_ps)};
+    }
     return work;
 }
 

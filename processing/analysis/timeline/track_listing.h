@@ -16,8 +16,8 @@ track_list tracks_lay_out(struct pool *pool, const struct selection *selection);
 /* Sorts by host and process, and then from the whole to the part: steps, programs, scopes, ops, streams, threads. */
 void tracks_sort_for_display(track_list tracks);
 
-/* Counts the spans and instants that are in the files. */
-int64_t tracks_count_events(track_list tracks);
+/* Counts the spans and instants that are in the files of the selected hosts. */
+int64_t selection_count_events(const struct selection *selection);
 
 /* Whether the track is a thread that drives the devices' work. */
 bool track_is_lead_thread(struct session_track track);
