@@ -44,7 +44,8 @@ import { figure, unknown } from './values.js';
  * @property {{view: string, params: Params}} [source]
  * @property {object} [sums] The reply of `source`, whose members named like columns are sums over all rows.
  * @property {string} [sort] A column's key, with "-" in front for descending.
- * @property {string} [urlPrefix] Keeps the order and the filter in the URL, as PREFIXsort and PREFIXq.
+ * @property {string} [urlPrefix] The order and the filter are in the URL as PREFIXsort and PREFIXq. The default is the
+ *   name, with underscores for spaces and one at its end.
  * @property {Child[]} [tools] Shown at the start of the toolbar.
  * @property {number} [maxRows] Makes the table as tall as its rows, up to this many. Otherwise it fills its parent.
  * @property {boolean} [small] Leaves out the filter.
@@ -85,9 +86,9 @@ export class Table {
 
   /** @param {Options<T>} options */
   constructor(options) {
-    const { name, rows, urlPrefix } = options;
-    const saved = urlPrefix === undefined ? {} : currentState();
-    this.#options = options;
+    const { name, rows, urlPrefix = `${name.replaceAll(' ', '_')}_` } = options;
+    const saved = currentState();
+    this.#options = { ...options, urlPrefix };
     this.#rows = rows;
     this.#sums = options.sums;
     this.#total = options.total ?? rows.length;
@@ -242,7 +243,7 @@ export class Table {
 
   async #changed() {
     const { urlPrefix, sort } = this.#options;
-    if (urlPrefix !== undefined && this.element.isConnected) {
+    if (this.element.isConnected) {
       recordState({
         [`${urlPrefix}sort`]: this.#sort === sort ? null : this.#sort,
         [`${urlPrefix}q`]: this.#filter.value,

@@ -3,10 +3,9 @@
 /** @import { Params } from '../base/types.js' */
 import { updateState } from '../base/url.js';
 import { h, symbolButton } from './dom.js';
+import { cutAtStart } from './values.js';
 
 /** @typedef {{id: string, type: string | null, name: string | null}} Group */
-
-const NAME_CHARACTERS = 48;
 
 /** Names groups of a reply's `within`. @param {Group[]} groups */
 export const groupsText = (groups) => groups.map(({ name }) => name ?? 'a group with nothing here').join(' · ');
@@ -18,8 +17,8 @@ export const groupsText = (groups) => groups.map(({ name }) => name ?? 'a group 
 export const filterChip = (text, cleared) =>
   h(
     'span',
-    { class: 'chip within', tip: text.slice(0, 1500) },
-    text.length > NAME_CHARACTERS ? `…${text.slice(-NAME_CHARACTERS)}` : text,
+    { class: 'chip within' },
+    cutAtStart(text),
     symbolButton('×', 'List all rows', () => updateState(cleared)),
   );
 

@@ -91,6 +91,12 @@ class Viewer:
         """The first cell of each row that is drawn."""
         return self.table(table).locator(".row > :first-child").all_inner_texts()
 
+    def cell(self, table: str, title: str) -> str:
+        """The selected row's cell in the column with this title."""
+        titles = self.table(table).get_by_role("columnheader").all_inner_texts()
+        row = self.table(table).locator(".row[aria-selected=true]")
+        return row.get_by_role("gridcell").nth(titles.index(title)).inner_text()
+
     def download(self, target: Locator) -> str:
         with self.page.expect_download() as pending:
             target.click()
