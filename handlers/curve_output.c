@@ -2,11 +2,12 @@
 
 #include "processing/model/cursor.h"
 
-void write_curve_times(struct buffer *out, const struct track *counter, sample_ranges ranges, int64_t offset_ps)
+void write_curve_times(struct buffer *out, const struct track *counter, sample_ranges ranges,
+                       const struct session_host *member)
 {
     json_open(out, "times_ns", '[');
     VEC_EACH (range, ranges)
-        json_add_ns(out, NULL, (wide_t)counter_point_at(counter, range->from).time_ps + offset_ps);
+        json_add_ns(out, NULL, member_session_ps(member, counter_point_at(counter, range->from).time_ps));
     json_close(out, ']');
     json_open(out, "counts", '[');
     VEC_EACH (range, ranges)

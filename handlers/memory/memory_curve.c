@@ -14,7 +14,7 @@ static void write_curve(struct buffer *out, const struct allocator_use *use, siz
 {
     const struct allocator *allocator = use->allocator;
     sample_ranges ranges = counter_buckets(out->pool, allocator->track, use->window, buckets);
-    write_curve_times(out, allocator->track, ranges, use->member->offset_ps);
+    write_curve_times(out, allocator->track, ranges, use->member);
     for (enum memory_series series = 0; series < SERIES_COUNT; series++)
         write_curve_values(out, memory_series_key(series), allocator_series(allocator, series), ranges);
     struct sample_range own = counter_samples_in(allocator->track, use->window, false);

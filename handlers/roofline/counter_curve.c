@@ -34,7 +34,7 @@ void handle_counter_curve(struct request *request)
             counter_buckets(request->pool, track, selection_event_window(&selection, member), buckets);
         json_add_text(out, "name", track->name);
         json_add_text(out, "track", track_id(request->pool, member, track));
-        write_curve_times(out, track, ranges, member->offset_ps);
+        write_curve_times(out, track, ranges, member);
         write_curve_values(out, "values", track, ranges);
     } else {
         json_add_text(out, "unavailable", NO_COUNTERS);

@@ -72,7 +72,7 @@ static void open_timed_event(struct exporter *exporter, const char *phase, const
                              const struct export_track *chosen, int64_t time_ps)
 {
     open_event(exporter, phase, name, chosen);
-    write_microseconds(exporter->out, "ts", time_ps + exporter->member->offset_ps);
+    write_microseconds(exporter->out, "ts", member_session_ps(exporter->member, time_ps));
 }
 
 static void write_sort_index(struct exporter *exporter, const char *name, const struct export_track *chosen,
@@ -136,9 +136,11 @@ static void write_event(struct exporter *exporter, const struct export_track *ch
     const struct track *track = chosen->track;
     const struct label *label = event.label;
     const struct host *host = exporter->member->host;
-    open_timed_event(exporter, event_duration(event) ? "X" : "i", label->name, chosen, event.start_ps);
-    if (event_duration(event))
-        write_microseconds(out, "dur", event_duration(event));
+    /* Both ends follow a drifting clock, so that spans nest as they did. */
+    int64_t duration_ps = interval_length(member_session_interval(exporter->member, event_interval(event)));
+    open_timed_event(exporter, duration_ps ? "X" : "i", label->name, chosen, event.start_ps);
+    if (duration_ps)
+        write_microseconds(out, "dur", duration_ps);
     else
         json_add_text(out, "s", "t");
     if (*label->category)

@@ -134,15 +134,25 @@ struct tile_name {
 struct tile_writer {
     struct pool *pool;
     struct tile_query query;
+    struct tile_grid grid;
     struct map name_numbers;
     VEC(struct tile_name) names;
     VEC(struct str) texts; /* of the tracks that have something in the tile */
 };
 
+/* A drifting host is drawn with the offset that it has in the middle of the tile. Even at the fastest drift that is
+ * accepted, this moves no event by more than about half a bucket. */
 static void *build_host_tile(void *context, struct pool *scratch, const struct selection *one)
 {
     const struct tile_writer *writer = context;
-    return (void *)tile_build(scratch, one->session, tracks_in_selection(scratch, one, true), writer->query);
+    struct session_host *member = NEW(scratch, struct session_host);
+    *member = *visited_member(one);
+    int64_t middle_ps = writer->grid.edges[TILE_BUCKETS / 2];
+    member->offset_ps = middle_ps - member_host_ps(member, middle_ps);
+    track_list tracks = tracks_in_selection(scratch, one, true);
+    VEC_EACH (each, tracks)
+        each->member = member;
+    return (void *)tile_build(scratch, one->session, tracks, writer->query);
 }
 
 /* Replaces the numbers of one host's names with those of the reply. */
@@ -223,24 +233,23 @@ void handle_tile(struct request *request)
                                  .query = {(unsigned)level, (uint64_t)index,
                                            parameter_integer(request, &band_parameter),
                                            parameter_text(request, &name_parameter)}};
+    tile_grid_init(&writer.grid, request->session->duration_ps, writer.query.level, writer.query.index);
     const char *ids = parameter_text(request, &track_ids_parameter);
     bool has_rows = ids || request_folds_hosts(request);
     struct host_row_choice rows = has_rows ? choose_host_rows(request, ids) : (struct host_row_choice){0};
     if (!has_rows || rows.other_ids)
         print_events(request, rows.other_ids, &writer);
-    struct tile_grid grid;
-    tile_grid_init(&grid, request->session->duration_ps, writer.query.level, writer.query.index);
 
     json_open(out, NULL, '{');
     json_add_integer(out, "level", level);
     json_add_integer(out, "index", index);
-    json_add_ns(out, "start_ns", grid.edges[0]);
-    json_add_ns(out, "end_ns", grid.edges[TILE_BUCKETS]);
+    json_add_ns(out, "start_ns", writer.grid.edges[0]);
+    json_add_ns(out, "end_ns", writer.grid.edges[TILE_BUCKETS]);
     write_names(out, &writer);
     json_open(out, "tracks", '[');
     write_tracks(out, &writer);
     if (has_rows)
-        write_host_row_tiles(out, &rows, &grid);
+        write_host_row_tiles(out, &rows, &writer.grid);
     json_close(out, ']');
     json_close(out, '}');
 }

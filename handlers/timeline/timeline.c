@@ -67,7 +67,10 @@ static void write_hosts(struct buffer *out, const struct selection *selection, b
         json_add_text(out, "track", host_row_id(out->pool, member));
         json_add_text(out, "file", member->file_name);
         json_add_text(out, "format", info->format);
+        json_add_ns(out, "start_ns",
+                    member->extent.has_events ? member_session_ps(member, member->extent.first_ps) : TIME_UNKNOWN);
         json_add_ns(out, "clock_offset_ns", session_clock_offset_ps(session, member));
+        json_add_number(out, "clock_drift_ppm", member->drift * 1e6);
         json_open(out, "devices", '[');
         VEC_EACH (device, info->devices->all)
             json_add_text(out, NULL, device->name);
@@ -83,8 +86,8 @@ static void write_blind_ranges(struct buffer *out, const struct session_host *me
         json_open(out, NULL, '{');
         json_add_text(out, "host", member->name);
         json_add_text(out, "process_id", process_id(out->pool, member, range->process));
-        json_add_ns(out, "start_ns", range->start_ps + member->offset_ps);
-        json_add_ns(out, "end_ns", range->end_ps + member->offset_ps);
+        json_add_ns(out, "start_ns", member_session_ps(member, range->start_ps));
+        json_add_ns(out, "end_ns", member_session_ps(member, range->end_ps));
         json_close(out, '}');
     }
 }

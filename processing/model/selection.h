@@ -72,8 +72,7 @@ static inline struct interval selection_chosen_window(const struct selection *se
         return (struct interval){-4 * TIME_LIMIT_PS, 4 * TIME_LIMIT_PS};
     if (selection->steps)
         return selection->steps[member->number].window;
-    return (struct interval){selection->window.start_ps - member->offset_ps,
-                             selection->window.end_ps - member->offset_ps};
+    return member_host_interval(member, selection->window);
 }
 
 /* The selected window in one host's time, cut to the time in which that host recorded. */

@@ -9,6 +9,20 @@ struct host_extent host_extent(const struct host *host)
                                 host->last_ps,          host->dense_first_ps, host->dense_last_ps};
 }
 
+int64_t member_host_ps(const struct session_host *member, int64_t session_ps)
+{
+    int64_t host_ps = session_ps - member->offset_ps;
+    if (member->drift == 0)
+        return host_ps;
+    host_ps -= drift_shift_ps(member->drift / (1 + member->drift), member->clock.pivot_ps, host_ps);
+    /* Rounding leaves the result a few picoseconds off at most. */
+    while (member_session_ps(member, host_ps - 1) >= session_ps)
+        host_ps--;
+    while (member_session_ps(member, host_ps) < session_ps)
+        host_ps++;
+    return host_ps;
+}
+
 int64_t session_correction_ps(const struct session *session, const struct session_host *member)
 {
     struct clock_estimate clock = member->clock;
@@ -30,6 +44,7 @@ static void align_to_first(struct session *session)
         struct session_host *member = &session->hosts[i];
         member->number = (uint32_t)i;
         member->offset_ps = 0;
+        member->drift = session->keeps_file_clocks ? 0 : member->clock.drift;
         member->unaligned = false;
         if (member->host && member->host->tracks.count)
             member->extent = host_extent(member->host);
@@ -55,10 +70,10 @@ void session_align(struct session *session)
             continue;
         has_slice |= host->is_slice;
         has_whole |= !host->is_slice;
-        first_ps = MIN(first_ps, host->first_ps + member->offset_ps);
-        last_ps = MAX(last_ps, host->last_ps + member->offset_ps);
-        dense_first_ps = MIN(dense_first_ps, host->dense_first_ps + member->offset_ps);
-        dense_last_ps = MAX(dense_last_ps, host->dense_last_ps + member->offset_ps);
+        first_ps = MIN(first_ps, member_session_ps(member, host->first_ps));
+        last_ps = MAX(last_ps, member_session_ps(member, host->last_ps));
+        dense_first_ps = MIN(dense_first_ps, member_session_ps(member, host->dense_first_ps));
+        dense_last_ps = MAX(dense_last_ps, member_session_ps(member, host->dense_last_ps));
     }
     if (first_ps > last_ps)
         first_ps = last_ps = dense_first_ps = dense_last_ps = 0;

@@ -1,9 +1,11 @@
 /* session.h - the hosts of one run, on one time axis. A session only points to its hosts, so each request builds its
  * own.
  *
- * A host keeps its own times. Adding its `offset_ps` gives the session's times, which begin at 0. */
+ * A host keeps its own times. member_session_ps() turns them into the session's times, which begin at 0, by adding
+ * the host's offset and, if its clock drifts, a little more or less. Lengths of time stay as the host measured them. */
 #pragma once
 
+#include "processing/base/interval.h"
 #include "processing/model/host.h"
 
 struct host_collectives;
@@ -23,6 +25,8 @@ struct host_extent {
 struct clock_estimate {
     int64_t offset_ps, uncertainty_ps; /* to add to its times, to agree with most hosts */
     uint32_t matches;                  /* the collectives that it rests on; 0 if there is no estimate */
+    double drift;     /* how much the shift grows with each unit of time; 0 unless a line fits clearly better */
+    int64_t pivot_ps; /* the host's time at which the shift is `offset_ps` */
 };
 
 /* A host as a member of a session, which is why variables of this type are called `member`. */
@@ -47,7 +51,8 @@ struct session_host {
     struct clock_estimate clock; /* set by session_estimate_clocks() */
 
     /* Set by session_align(). */
-    int64_t offset_ps; /* added to the host's times to give the session's */
+    int64_t offset_ps; /* added to the host's time to give the session's, at the pivot of its clock */
+    double drift;      /* that of `clock`, or 0 if estimates are not applied */
     uint32_t number;
     bool unaligned; /* its clock is too far from the others', so it was put at the start */
 };
@@ -72,6 +77,30 @@ struct session {
     int64_t duration_ps, dense_start_ps, dense_end_ps;
     bool is_slice; /* every host is an exported range, so nothing is known outside the dense range */
 };
+
+static inline int64_t drift_shift_ps(double drift, int64_t pivot_ps, int64_t time_ps)
+{
+    return drift == 0 ? 0 : (int64_t)(drift * ((double)time_ps - (double)pivot_ps));
+}
+
+/* Converts a time of the member's host to the session's time. The order of times is kept. */
+static inline int64_t member_session_ps(const struct session_host *member, int64_t host_ps)
+{
+    return host_ps + member->offset_ps + drift_shift_ps(member->drift, member->clock.pivot_ps, host_ps);
+}
+
+/* Returns the first time of the host that is not before a time of the session. */
+int64_t member_host_ps(const struct session_host *member, int64_t session_ps);
+
+static inline struct interval member_session_interval(const struct session_host *member, struct interval on_host)
+{
+    return (struct interval){member_session_ps(member, on_host.start_ps), member_session_ps(member, on_host.end_ps)};
+}
+
+static inline struct interval member_host_interval(const struct session_host *member, struct interval in_session)
+{
+    return (struct interval){member_host_ps(member, in_session.start_ps), member_host_ps(member, in_session.end_ps)};
+}
 
 struct host_extent host_extent(const struct host *host);
 

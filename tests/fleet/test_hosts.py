@@ -64,6 +64,38 @@ def test_offsets_survive_late_starts_and_lost_events(query, tmp_path, seed):
     assert reply["straggler"] == f"rank{slow}"
 
 
+@pytest.mark.parametrize(
+    ("drifts_ppm", "steps", "ahead"),
+    [({}, 40, {1: 3 * MS}), ({2: 40}, 40, {}), ({0: -90, 3: 25}, 40, {3: 5 * MS}), ({1: 800}, 150, {1: -2 * MS})],
+    ids=["none", "one host", "the first host too", "by more than the time between calls"],
+)
+def test_a_clock_that_drifts_is_followed(serve, tmp_path, drifts_ppm, steps, ahead):
+    dice = random.Random(1)
+    delays = [dice.randrange(40 * MS, 90 * MS) if steps == 40 else dice.randrange(9 * MS) for _ in range(steps)]
+    data_parallel(tmp_path, 5, steps, offsets=ahead, drifts_ppm=drifts_ppm, delay=lambda rank, step: delays[step])
+    server = serve(tmp_path)
+    reply, timeline = server.get("hosts"), server.get("timeline")
+    wanted = [pytest.approx(-drifts_ppm[n], rel=0.03) if n in drifts_ppm else 0 for n in range(5)]
+    assert [host["clock_drift_ppm"] for host in timeline["hosts"]] == wanted
+    at_middle = [-ahead.get(n, 0) - drifts_ppm.get(n, 0) * timeline["duration_ns"] / 2e6 for n in range(5)]
+    assert column(reply, "clock_offset_ns") == pytest.approx(at_middle, abs=6 * US)
+    assert max(column(reply, "clock_uncertainty_ns")) < 6 * US and reply["straggler"] is None
+    for sort in "start_ns", "-start_ns":
+        calls = server.get("events", q="nccl", sort=sort, limit=5)["rows"]
+        ends = [call["start_ns"] + call["duration_ns"] for call in calls]
+        assert max(ends) - min(ends) < 6 * US
+        for call in calls:  # a range and a tile find each call where the list puts it
+            found = server.get("events", track=call["track"], start_ns=call["start_ns"], limit=1)["rows"]
+            before = server.get("events", track=call["track"], end_ns=call["start_ns"], sort="-start_ns", limit=1)
+            assert found == [call] and call not in before["rows"]
+            index = int(call["start_ns"] / timeline["duration_ns"] * (1 << 12))
+            tile = server.get("tile", level=12, index=index, tracks=call["track"])
+            drawn = tile["tracks"][0]["lanes"][0]["rows"][::6]
+            place = (call["start_ns"] - tile["start_ns"]) / (tile["end_ns"] - tile["start_ns"]) * 65536
+            assert pytest.approx(place, abs=40) in drawn
+    assert {host["clock_drift_ppm"] for host in server.get("timeline", clocks="file")["hosts"]} == {0}
+
+
 @pytest.mark.parametrize("marks_steps", [True, False])
 @pytest.mark.parametrize("ahead", [MS, 5 * MS, -7 * MS])
 def test_an_offset_in_a_run_that_repeats_exactly(query, tmp_path, ahead, marks_steps):
@@ -202,7 +234,7 @@ def test_the_timeline_lists_the_tracks_of_chosen_hosts(query, tmp_path):
         assert (len(reply["hosts"]), set(names)) == (17, {track["host"] for track in reply["tracks"]})
         return names
 
-    assert (len(shown()), len(shown(hosts="first")), shown(hosts="16,2")) == (17, 8, ["rank2", "rank16"])
+    assert (len(shown(hosts="all")), len(shown(hosts="first")), shown(hosts="16,2")) == (17, 8, ["rank2", "rank16"])
     for bad in ("17", "1,", "rank1"):
         assert "from 0 to 16" in query.error("timeline", tmp_path, hosts=bad)
 

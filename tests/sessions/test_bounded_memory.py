@@ -27,6 +27,8 @@ SKIPPED_VIEWS = {
     "utilization",
     "utilization_curve",
 }
+PLAIN_VIEWS = """events selection export gaps input kernels power modules hlo memory_profile memory_curve allocations
+    counters counter_curve utilization utilization_curve ceilings ops op_profile roofline run"""
 
 
 def write_fleet(folder, session):
@@ -56,30 +58,7 @@ def questions_about(server, session):
     selections = [{}, {"start_ns": middle_ns // 2, "end_ns": middle_ns}, {"hosts": "4,7"}]
     selections += [{"device": name} for name in device]
     selections += [{"tracks": ",".join(track["id"] for track in timeline["tracks"][::3])}]
-    views = [
-        "events",
-        "selection",
-        "export",
-        "gaps",
-        "input",
-        "kernels",
-        "power",
-        "modules",
-        "hlo",
-        "memory_profile",
-        "memory_curve",
-        "allocations",
-        "counters",
-        "counter_curve",
-        "utilization",
-        "utilization_curve",
-        "ceilings",
-        "ops",
-        "op_profile",
-        "roofline",
-        "run",
-    ]
-    yield from itertools.product(views, selections)
+    yield from itertools.product(PLAIN_VIEWS.split(), selections)
     for row in server.get("ops", limit=1)["rows"]:
         yield from (("op", {"op": row["name"], **selection}) for selection in selections)
     for hosts in "all", "first":

@@ -43,14 +43,23 @@ def data_parallel(
     steps: int = 12,
     *,
     offsets: dict[int, int] | None = None,
+    drifts_ppm: dict[int, float] | None = None,
     delay: Callable[[int, int], int] = lambda rank, step: 0,
     keeps: Callable[[int, int, int], bool] = lambda rank, step, bucket: True,
     jitter_ns: int = 30 * US,
     end_jitter_ns: int = 2 * US,
     marks_steps: bool = True,
 ) -> Path:
-    """Each step loads a batch, `delay` longer than usual, and then computes and all-reduces three times."""
+    """Each step loads a batch, `delay` longer than usual, and then computes and all-reduces three times.
+
+    A clock that drifts has its offset at the start, and gains that many millionths of the time since.
+    """
     dice, traces, now = random.Random(ranks), [rank_trace(rank, ranks) for rank in range(ranks)], 100_000 * MS
+    first = now
+
+    def shift_at(rank: int, time: int) -> int:
+        return (offsets or {}).get(rank, 0) + round((drifts_ppm or {}).get(rank, 0) * (time - first) / 1e6)
+
     for step in range(steps):
         begin = now
         starts = [begin + 100 * US + delay(rank, step) for rank in range(ranks)]
@@ -59,16 +68,16 @@ def data_parallel(
             readies = [start + 700 * US + dice.randint(0, jitter_ns) for start in starts]
             now = max(readies) + 290 * US
             for rank, trace in enumerate(traces):
-                shift, end = (offsets or {}).get(rank, 0), now + dice.randint(0, end_jitter_ns)
+                shift, end = shift_at(rank, now), now + dice.randint(0, end_jitter_ns)
                 if keeps(rank, step, bucket):
                     trace.kernel("gemm", starts[rank] + shift, readies[rank] - starts[rank])
                     collective(trace, readies[rank] + shift, end + shift)
                 starts[rank] = end + 10 * US
         now += 10 * US + end_jitter_ns
         for rank, trace in enumerate(traces):
-            shift = (offsets or {}).get(rank, 0)
+            shift = shift_at(rank, begin)
             if any(keeps(rank, step, bucket) for bucket in range(3)):
                 trace.python("data.py(7): load_batch", begin + shift, loaded[rank] - begin)
                 if marks_steps:
-                    trace.step(step, begin + shift, now - begin)
+                    trace.step(step, begin + shift, now + shift_at(rank, now) - begin - shift)
     return write_ranks(folder, traces)

@@ -11,7 +11,11 @@
  *   2. Break ties. Among the candidates that fit about as well as the best, no shift at all wins. Otherwise the one
  *      nearest to what the steps suggest wins (expected_offset()).
  *   3. Refine. The offset becomes the median over all matched ends, and their scatter is its uncertainty. The estimate
- * is dropped if too few ends match, if they scatter too widely, or if the fit could be chance (refine_offset()).
+ *    is dropped if too few ends match, if they scatter too widely, or if the fit could be chance (refine_offset()).
+ *   4. Try drift. A clock that runs at another rate needs a shift that grows with time. A line is fitted to the shifts
+ *      of the ends. If no constant shift fitted, the fit starts from the ends in the middle and is extended outward,
+ *      so that each end is paired by a line that has nearly reached it. The line is kept only if it halves the scatter
+ *      (estimate_with_drift()).
  *
  * Not every pair of hosts shares a group, so alignment spreads in rounds from a root host to the hosts that share a
  * collective with an aligned one. A host inherits the uncertainty of its references. Hosts that the root cannot reach
@@ -33,10 +37,13 @@ enum {
     SAMPLES = 32, /* ends on which a candidate offset is scored */
     ANCHORS = 6,  /* ends from which candidates are proposed */
     REACH = 48,   /* an anchor is paired with reference ends up to this many positions away */
-    LEAST_MATCHES = 3
+    LEAST_MATCHES = 3,
+    LEAST_DRIFT_MATCHES = 12,
+    FIRST_FITTED = 48, /* ends from which a line is extended */
 };
 
 #define MOST_CHANCE 0.01           /* the probability of a false fit that is accepted */
+#define MOST_DRIFT 1e-3            /* twice the rate at which NTP slews a clock */
 #define TICK_PS ((int64_t)1000000) /* the resolution of many traces */
 
 /* The ends of one collective key's calls on one device, ascending, in the session's time. */
@@ -53,6 +60,8 @@ struct host_clock {
     const struct host_collectives *collectives;
     VEC(struct end_series) series;
     struct clock_estimate estimate;
+    double drift;     /* the rate of the shift, as it is being tried or was accepted */
+    int64_t pivot_ps; /* the session's time at which the shift is the offset; it is the same for all hosts */
     const struct host_clock *root; /* the host from which alignment reached this one; NULL until it is aligned */
     bool is_estimated;             /* in the current round */
 };
@@ -117,9 +126,14 @@ static void collect_series(void *context, size_t index, unsigned worker)
     pool_release(aligner->pool, numbers.slots);
 }
 
+static int64_t without_drift(const struct host_clock *clock, int64_t time_ps)
+{
+    return time_ps + drift_shift_ps(clock->drift, clock->pivot_ps, time_ps);
+}
+
 static int64_t end_time_ps(const struct shared_end *end)
 {
-    return end->own->ends.items[end->index];
+    return without_drift(end->own->clock, end->own->ends.items[end->index]);
 }
 
 /* Returns the signed distance from an end, moved by `offset_ps`, to the nearest end in its reference. */
@@ -334,7 +348,7 @@ static int64_t usual_spacing(struct pool *pool, shared_ends shared)
         first_ps = MIN(first_ps, end_time_ps(end));
         last_ps = MAX(last_ps, end_time_ps(end));
         if (end->index)
-            VEC_PUSH(pool, spacings, end_time_ps(end) - end->own->ends.items[end->index - 1]);
+            VEC_PUSH(pool, spacings, end->own->ends.items[end->index] - end->own->ends.items[end->index - 1]);
     }
     return spacings.count ? quantile(spacings.items, spacings.count, 0.5) : last_ps - first_ps;
 }
@@ -381,13 +395,89 @@ static struct clock_estimate refine_offset(struct pool *pool, shared_ends shared
     if (scatter_ps > (double)spacing_ps / 5 || magnitude(offset_ps) > TIME_LIMIT_PS / 16)
         return (struct clock_estimate){0};
     scatter_ps *= (count + 4) / (count - 1); /* a small sample understates the scatter */
-    struct clock_estimate estimate = {offset_ps + median_ps,
-                                      MIN((int64_t)scatter_ps + TICK_PS + inherited_ps, TIME_LIMIT_PS / 16),
-                                      (uint32_t)MIN(residuals.count, UINT32_MAX)};
-    bool moves = magnitude(estimate.offset_ps) > estimate.uncertainty_ps;
+    struct clock_estimate estimate = {.offset_ps = offset_ps + median_ps,
+                                      .uncertainty_ps =
+                                          MIN((int64_t)scatter_ps + TICK_PS + inherited_ps, TIME_LIMIT_PS / 16),
+                                      .matches = (uint32_t)MIN(residuals.count, UINT32_MAX)};
+    bool moves = magnitude(estimate.offset_ps) > estimate.uncertainty_ps || shared.items[0].own->clock->drift != 0;
     return moves && could_be_chance(residuals.items, residuals.count, shared.count, spacing_ps)
                ? (struct clock_estimate){0}
                : estimate;
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+    const struct shared_end *x = a, *y = b;
+    int order = COMPARE(x->own->ends.items[x->index], y->own->ends.items[y->index]);
+    return order ? order : x->own != y->own ? COMPARE(x->own, y->own) : COMPARE(x->index, y->index);
+}
+
+/* Returns up to `count` of the ends, which are in order of time, from their middle. */
+static shared_ends middle_ends(shared_ends all, size_t count)
+{
+    count = MIN(count, all.count);
+    return (shared_ends){all.items + (all.count - count) / 2, count, count};
+}
+
+/* Corrects the clock's drift and `*offset_ps` by the ends that come within `reach_ps` of a reference end. The slope is
+ * the median over pairs of ends that are half of the list apart, which outliers do not move. Returns false if the ends
+ * give no plausible line. */
+static bool fit_line(struct pool *pool, struct host_clock *clock, shared_ends ends, int64_t reach_ps,
+                     int64_t *offset_ps)
+{
+    const double slope_unit = 1e-15;
+    VEC(int64_t) times = {0}, residuals = {0}, slopes = {0};
+    VEC_EACH (end, ends) {
+        int64_t residual_ps = residual(end, *offset_ps);
+        if (magnitude(residual_ps) <= reach_ps) {
+            VEC_PUSH(pool, times, end->own->ends.items[end->index]);
+            VEC_PUSH(pool, residuals, residual_ps);
+        }
+    }
+    for (size_t i = 0, j = (times.count + 1) / 2; j < times.count; i++, j++)
+        if (times.items[j] > times.items[i]) {
+            double slope =
+                (double)(residuals.items[j] - residuals.items[i]) / (double)(times.items[j] - times.items[i]);
+            VEC_PUSH(pool, slopes, (int64_t)(fmax(fmin(slope, 1), -1) / slope_unit));
+        }
+    if (slopes.count < LEAST_DRIFT_MATCHES / 2)
+        return false;
+    double slope = (double)quantile(slopes.items, slopes.count, 0.5) * slope_unit;
+    /* A few noisy ends that lie close together give a wild slope, which must not be extended. */
+    slope = fmax(fmin(clock->drift + slope, 2 * MOST_DRIFT), -2 * MOST_DRIFT) - clock->drift;
+    for (size_t i = 0; i < times.count; i++)
+        residuals.items[i] -= drift_shift_ps(slope, clock->pivot_ps, times.items[i]);
+    clock->drift += slope;
+    *offset_ps += quantile(residuals.items, residuals.count, 0.5);
+    return magnitude(*offset_ps) <= TIME_LIMIT_PS / 16;
+}
+
+/* Returns the estimate of a drifting clock, and sets the clock's drift, if that is clearly better than `constant`.
+ * Otherwise it returns `constant`. The ends are put in order of time. */
+static struct clock_estimate estimate_with_drift(struct pool *pool, struct host_clock *clock, shared_ends shared,
+                                                 int64_t expected_ps, struct clock_estimate constant)
+{
+    if (shared.count < LEAST_DRIFT_MATCHES || (constant.matches && constant.uncertainty_ps < 2 * TICK_PS))
+        return constant;
+    VEC_SORT(shared, compare_ends);
+    int64_t reach_ps = usual_spacing(pool, shared) / 3;
+    size_t count = constant.matches ? shared.count : FIRST_FITTED;
+    int64_t offset_ps =
+        constant.matches ? constant.offset_ps : choose_offset(pool, middle_ends(shared, count), expected_ps);
+    bool fits = true;
+    /* The last round repeats the fit on all ends, some of which the round before may have paired wrongly. */
+    for (; fits && count / 4 < shared.count; count *= 2)
+        fits = fit_line(pool, clock, middle_ends(shared, count), reach_ps, &offset_ps);
+    struct clock_estimate drifting = {0};
+    if (fits && fabs(clock->drift) <= MOST_DRIFT)
+        drifting = refine_offset(pool, shared, offset_ps);
+    double change_ps = fabs(clock->drift) * (double)(end_time_ps(&VEC_LAST(shared)) - end_time_ps(shared.items));
+    if (drifting.matches >= MAX(LEAST_DRIFT_MATCHES, constant.matches / 2) &&
+        change_ps > (double)drifting.uncertainty_ps &&
+        (!constant.matches || 2 * drifting.uncertainty_ps <= constant.uncertainty_ps))
+        return drifting;
+    clock->drift = 0;
+    return constant;
 }
 
 static void estimate_clock(void *context, size_t index, unsigned worker)
@@ -400,9 +490,11 @@ static void estimate_clock(void *context, size_t index, unsigned worker)
         return;
     struct pool *pool = pool_new(aligner->pool);
     shared_ends shared = list_shared_ends(pool, aligner, clock);
-    if (shared.count >= LEAST_MATCHES)
-        clock->estimate =
-            refine_offset(pool, shared, choose_offset(pool, shared, expected_offset(pool, clock, shared)));
+    if (shared.count >= LEAST_MATCHES) {
+        int64_t expected_ps = expected_offset(pool, clock, shared);
+        struct clock_estimate constant = refine_offset(pool, shared, choose_offset(pool, shared, expected_ps));
+        clock->estimate = estimate_with_drift(pool, clock, shared, expected_ps, constant);
+    }
     clock->is_estimated = clock->estimate.matches > 0;
     pool_free(pool);
 }
@@ -416,7 +508,7 @@ static bool add_references(struct clock_aligner *aligner, struct host_clock *clo
         if (map_get(&aligner->references, series->key))
             continue;
         VEC_EACH (end, series->ends)
-            *end += clock->estimate.offset_ps;
+            *end = without_drift(clock, *end) + clock->estimate.offset_ps;
         map_claim(aligner->pool, &aligner->references, series->key)->pointer = series;
     }
     return aligner->references.count > known;
@@ -427,6 +519,11 @@ static int compare_offsets(const void *a, const void *b)
     const struct host_clock *x = *(struct host_clock *const *)a, *y = *(struct host_clock *const *)b;
     return x->estimate.offset_ps != y->estimate.offset_ps ? COMPARE(x->estimate.offset_ps, y->estimate.offset_ps)
                                                           : COMPARE(x, y);
+}
+
+static int compare_drifts(const void *a, const void *b)
+{
+    return COMPARE((*(struct host_clock *const *)a)->drift, (*(struct host_clock *const *)b)->drift);
 }
 
 /* Writes the estimates of one root's hosts to the session, measured from their median host instead of the root. */
@@ -451,10 +548,21 @@ static void publish_estimates(struct clock_aligner *aligner, struct host_clock *
     struct clock_estimate lower = aligned.items[(aligned.count - 1) / 2]->estimate;
     struct clock_estimate upper = aligned.items[aligned.count / 2]->estimate;
     struct clock_estimate centre = magnitude(upper.offset_ps) < magnitude(lower.offset_ps) ? upper : lower;
+    VEC_SORT(aligned, compare_drifts);
+    double slower = aligned.items[(aligned.count - 1) / 2]->drift, faster = aligned.items[aligned.count / 2]->drift;
+    double centre_drift = fabs(faster) < fabs(slower) ? faster : slower;
     VEC_EACH (each, clocks) {
+        struct session_host *member = (*each)->member;
         struct clock_estimate own = (*each)->estimate;
-        (*each)->member->clock = (struct clock_estimate){own.offset_ps - centre.offset_ps,
-                                                         MAX(own.uncertainty_ps, centre.uncertainty_ps), own.matches};
+        int64_t uncertainty_ps = MAX(own.uncertainty_ps, centre.uncertainty_ps);
+        /* Hosts that agree with each other still differ by the noise of their fits to a root that drifts. */
+        double drift = (*each)->drift - centre_drift;
+        double change_ps = fabs(drift) * (double)(member->extent.dense_last_ps - member->extent.dense_first_ps);
+        member->clock = (struct clock_estimate){.offset_ps = own.offset_ps - centre.offset_ps,
+                                                .uncertainty_ps = uncertainty_ps,
+                                                .matches = own.matches,
+                                                .drift = change_ps > (double)uncertainty_ps ? drift : 0,
+                                                .pivot_ps = (*each)->pivot_ps - member->offset_ps};
     }
 }
 
@@ -467,7 +575,9 @@ void session_estimate_clocks(struct pool *scratch, struct session *session)
         pool, NEW_ARRAY(pool, struct host_clock, session->host_count), session->host_count, {0}, NULL};
     struct host_clock *end = aligner.clocks + aligner.count;
     for (size_t i = 0; i < aligner.count; i++)
-        aligner.clocks[i].member = &session->hosts[i];
+        aligner.clocks[i] = (struct host_clock){.member = &session->hosts[i],
+                                                .pivot_ps = session->dense_start_ps +
+                                                            (session->dense_end_ps - session->dense_start_ps) / 2};
     parallel_for(aligner.count, collect_series, &aligner);
     int rounds = 0;
     for (struct host_clock *root = aligner.clocks; root < end && rounds < MAX_ROUNDS; root++) {

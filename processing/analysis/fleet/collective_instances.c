@@ -184,9 +184,12 @@ static struct key_ends list_ends(struct pool *pool, const struct fleet *fleet, c
         size_t device = host->first_device + calls->device_numbers[participant.call];
         key.device_count += device != last_device;
         last_device = device;
-        int64_t unapplied_ps =
-            host->member->clock.offset_ps - session_correction_ps(fleet->selection->session, host->member);
-        int64_t end_ps = call_start_ps(host, participant.call) + calls->durations_ps[participant.call] + unapplied_ps;
+        /* Ends are paired by the estimated clock, whether or not the session applies it. */
+        const struct session_host *member = host->member;
+        int64_t own_ps = calls->starts_ps[participant.call] + calls->durations_ps[participant.call];
+        int64_t unapplied_ps = member->clock.offset_ps - session_correction_ps(fleet->selection->session, member);
+        int64_t end_ps = own_ps + member->offset_ps + unapplied_ps +
+                         drift_shift_ps(member->clock.drift, member->clock.pivot_ps, own_ps);
         key.ends[i] = (struct call_end){end_ps, participant, key.device_count - 1, 0};
     }
     return key;

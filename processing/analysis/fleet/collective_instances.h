@@ -76,7 +76,7 @@ static inline const struct collective_instance *call_instance(const struct fleet
 /* The call's start in the session's time. */
 static inline int64_t call_start_ps(const struct fleet_host *host, size_t call)
 {
-    return host->collectives->calls.starts_ps[call] + host->member->offset_ps;
+    return member_session_ps(host->member, host->collectives->calls.starts_ps[call]);
 }
 
 /* How long the call waited for the last participant to start. It is 0 if no other participant is known. */

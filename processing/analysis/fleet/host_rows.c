@@ -46,6 +46,7 @@ static struct host_row row_of(const struct fleet *fleet, const struct straggler_
         .offset_ps = session_clock_offset_ps(fleet->selection->session, host->member),
         .estimate_ps = clock.matches ? clock.offset_ps : TIME_UNKNOWN,
         .uncertainty_ps = clock.matches ? clock.uncertainty_ps : TIME_UNKNOWN,
+        .drift_ppm = clock.matches ? clock.drift * 1e6 : NAN,
         .late_ps = lateness->instance_count ? lateness->late_ps : TIME_UNKNOWN,
     };
 }

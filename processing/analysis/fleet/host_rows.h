@@ -7,7 +7,7 @@
 struct host_row {
     const char *name, *label, *standing;
     int64_t number, device_count, clock_matches;
-    double rank, last_share;
+    double rank, last_share, drift_ppm;
     wide_t offset_ps, estimate_ps, uncertainty_ps, late_ps;
     wide_t means_ps[MEASURE_COUNT]; /* over the host's devices, and for MEASURE_STEP also over its steps */
 };

@@ -44,7 +44,7 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
             takes_part ? fleet_steps_match(&matcher, host->collectives, host->member->offset_ps, any_marked) : NULL;
         for (size_t i = 0; i < host->collectives->steps.count; i++) {
             const struct fleet_step *step = &host->collectives->steps.items[i];
-            int64_t middle_ps = middle_of(step->window), offset_ps = host->member->offset_ps;
+            int64_t middle_ps = middle_of(step->window);
             column_of[i] = -1;
             if (!takes_part || middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps)
                 continue;
@@ -52,8 +52,8 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
             if (number >= columns.count)
                 VEC_PUSH(pool, columns, (struct step_matrix_column){step->name, {INT64_MAX, INT64_MIN}});
             struct interval *window = &columns.items[number].window;
-            *window = (struct interval){MIN(window->start_ps, step->window.start_ps + offset_ps),
-                                        MAX(window->end_ps, step->window.end_ps + offset_ps)};
+            *window = (struct interval){MIN(window->start_ps, member_session_ps(host->member, step->window.start_ps)),
+                                        MAX(window->end_ps, member_session_ps(host->member, step->window.end_ps))};
             column_of[i] = (ptrdiff_t)number;
         }
         pool_release(pool, turns);

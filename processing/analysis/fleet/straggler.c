@@ -197,14 +197,11 @@ static int compare_causes(const void *a, const void *b)
 static void find_causes(struct pool *pool, const struct fleet *fleet, struct straggler_report *report)
 {
     const struct host_collectives *collectives = report->straggler->collectives;
-    int64_t offset_ps = report->straggler->member->offset_ps;
     VEC_EACH (cause, collectives->idle_causes)
         VEC_PUSH(pool, report->causes,
-                 (struct straggler_cause){cause->name,
-                                          NULL,
-                                          cause->activity,
+                 (struct straggler_cause){cause->name, NULL, cause->activity,
                                           cause->total_ps - median_of_others(pool, fleet, report, cause->name),
-                                          {cause->longest.start_ps + offset_ps, cause->longest.end_ps + offset_ps}});
+                                          member_session_interval(report->straggler->member, cause->longest)});
     const struct fleet_device *busiest = busiest_device(collectives);
     if (busiest)
         VEC_PUSH(pool, report->causes,

@@ -105,13 +105,13 @@ bool session_has_allocator(struct pool *pool, const struct session *session, con
 
 wide_t allocator_event_time(const struct allocator_use *use, size_t index)
 {
-    return (wide_t)counter_point_at(use->allocator->track, index).time_ps + use->member->offset_ps;
+    return member_session_ps(use->member, counter_point_at(use->allocator->track, index).time_ps);
 }
 
 size_t allocator_count_before(const struct allocator_use *use, int64_t time_ps)
 {
     const struct track *track = use->allocator->track;
-    return track_count_before(track, time_ps - use->member->offset_ps);
+    return track_count_before(track, member_host_ps(use->member, time_ps));
 }
 
 size_t allocator_event_at(const struct allocator_use *use, int64_t time_ps)

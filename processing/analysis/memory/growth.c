@@ -28,7 +28,7 @@ static void measure_steps(struct pool *pool, const struct allocator_use *use, st
         if (samples.from >= samples.to)
             continue;
         VEC_PUSH(pool, growth->steps,
-                 (struct step_memory){.start_ps = (wide_t)window.start_ps + use->member->offset_ps,
+                 (struct step_memory){.start_ps = member_session_ps(use->member, window.start_ps),
                                       .duration_ps = window.end_ps - window.start_ps,
                                       .least_bytes = counter_extremes(allocated_track(use->allocator), samples).least,
                                       .peak_bytes = counter_extremes(track, samples).greatest,

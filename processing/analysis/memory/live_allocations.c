@@ -152,10 +152,10 @@ static void add_block(struct live_list_builder *builder, struct origin_finder *f
     struct live_allocation row = new_row(EARLIER_NAME, bytes);
     if (start != NO_PARTNER) {
         row.origin = allocation_origin(finder, start);
-        row.start_ps = counter_point_at(track, start).time_ps + member->offset_ps;
+        row.start_ps = member_session_ps(member, counter_point_at(track, start).time_ps);
     }
     if (end != NO_PARTNER)
-        row.end_ps = counter_point_at(track, end).time_ps + member->offset_ps;
+        row.end_ps = member_session_ps(member, counter_point_at(track, end).time_ps);
     uint64_t address = track_memory_event(track, shown)->address;
     row.address = address == NO_ADDRESS ? NULL : text_format(builder->pool, "0x%" PRIx64, address);
     row.id = hash_pair(shown, 0);

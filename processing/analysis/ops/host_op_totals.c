@@ -92,9 +92,9 @@ static void map_early_totals(struct aggregator *aggregator, void *aggregate)
         any |= host->devices[i].whole.busy_ps > host->devices[i].active.busy_ps;
     if (!any || host->active.start_ps <= host->window.start_ps)
         return;
-    int64_t offset_ps = aggregator->member->offset_ps;
     struct selection before = selection_with_window(
-        aggregator->selection, (struct interval){host->window.start_ps + offset_ps, host->active.start_ps + offset_ps});
+        aggregator->selection,
+        member_session_interval(aggregator->member, (struct interval){host->window.start_ps, host->active.start_ps}));
     fill_totals(aggregator, aggregate, total_by_site(aggregator->pool, &before, SIDE_DEVICE, false));
 }
 

@@ -105,7 +105,7 @@ static void add_sample(struct counter_row *row, struct session_track counter, si
     double value = point.value;
     if (isnan(value))
         return;
-    row->last_ps = (wide_t)point.time_ps + counter.member->offset_ps;
+    row->last_ps = member_session_ps(counter.member, point.time_ps);
     if (row->count++ == 0)
         row->first_ps = row->last_ps;
     if (value > row->greatest) {

@@ -44,8 +44,7 @@ interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *bre
 
 static struct interval gap_in_host_time(const struct gap *gap)
 {
-    int64_t start_ps = (int64_t)gap->start_ps - gap->breakdown->member->offset_ps;
-    return (struct interval){start_ps, start_ps + (int64_t)gap->duration_ps};
+    return (struct interval){gap->host_start_ps, gap->host_start_ps + (int64_t)gap->duration_ps};
 }
 
 static void explain_row(struct pool *pool, struct gap_explainer *explainer, struct gap *gap)
@@ -103,7 +102,7 @@ struct gap_table_builder {
     size_t gap_count, explained_count;
     size_t omitted_count; /* of the unexplained gaps whose rows were dropped */
     wide_t omitted_ps;
-    bool has_devices;
+    bool follows_drift, has_devices;
 };
 
 static struct gap_threshold find_threshold(struct pool *scratch, const struct gap_table_builder *builder,
@@ -132,10 +131,16 @@ static bool threshold_admits(struct gap_threshold *threshold, wide_t length_ps)
            (length_ps == threshold->least_ps && threshold->ties && threshold->ties--);
 }
 
-static struct gap unexplained_gap(const struct host_time_breakdown *host, wide_t start_ps, wide_t duration_ps)
+static struct gap unexplained_gap(const struct gap_table_builder *builder, const struct host_time_breakdown *host,
+                                  struct interval window)
 {
-    return (struct gap){
-        .start_ps = start_ps, .duration_ps = duration_ps, .breakdown = host, .host = host->member->name};
+    const struct session_host *member = host->member;
+    return (struct gap){.start_ps = builder->follows_drift ? member_session_ps(member, window.start_ps)
+                                                           : window.start_ps + member->offset_ps,
+                        .duration_ps = interval_length(window),
+                        .host_start_ps = window.start_ps,
+                        .breakdown = host,
+                        .host = member->name};
 }
 
 static void withdraw_explanations(struct gap_table_builder *builder, struct gap_threshold *threshold)
@@ -143,7 +148,7 @@ static void withdraw_explanations(struct gap_table_builder *builder, struct gap_
     size_t kept = 0;
     VEC_EACH (gap, builder->table.rows) {
         if (gap->cause && !threshold_admits(threshold, gap->duration_ps)) {
-            *gap = unexplained_gap(gap->breakdown, gap->start_ps, gap->duration_ps);
+            *gap = unexplained_gap(builder, gap->breakdown, gap_in_host_time(gap));
             builder->explained_count--;
         }
         if (gap->cause || !builder->query.explained_only)
@@ -207,7 +212,7 @@ static void add_host_rows(struct gap_table_builder *builder, struct pool *texts,
                 table->rows.count +
                     MIN(idle.count, builder->query.explained_only ? builder->query.most_explained : SIZE_MAX));
     VEC_EACH (gap, idle) {
-        struct gap row = unexplained_gap(lasting, gap->start_ps + host->member->offset_ps, interval_length(*gap));
+        struct gap row = unexplained_gap(builder, lasting, *gap);
         bool is_explained = threshold_admits(&threshold, row.duration_ps);
         table->total_ps += row.duration_ps;
         if (is_explained) {
@@ -367,7 +372,7 @@ static void add_visited_host(void *context, struct pool *scratch, const struct s
 struct gap_table selection_gaps(struct pool *pool, const struct selection *selection, struct gap_query query,
                                 bool *has_devices)
 {
-    struct gap_table_builder builder = {.keeper.pool = pool, .query = query};
+    struct gap_table_builder builder = {.keeper.pool = pool, .query = query, .follows_drift = true};
     hosts_visit(pool, selection,
                 &(struct host_visitor){.map = measure_host, .add = add_visited_host, .context = &builder});
     *has_devices = builder.has_devices;

@@ -13,6 +13,7 @@ enum { MOST_GAPS_EXPLAINED = 100000 };
 
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
+    int64_t host_start_ps;
     const struct host_time_breakdown *breakdown;
     const char *host, *cause, *step; /* the last two are NULL if the gap was not explained */
     const char **doing;              /* what the host was doing, outermost first, then NULL */
@@ -72,5 +73,6 @@ interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *bre
 struct gap_table selection_gaps(struct pool *pool, const struct selection *selection, struct gap_query query,
                                 bool *has_devices);
 
-/* The hosts of the breakdown must be loaded. */
+/* For aggregates. The hosts of the breakdown must be loaded, and a gap's `start_ps` is the host's time plus its offset,
+ * whatever the drift. */
 struct gap_table find_gaps(struct pool *pool, const struct time_breakdown *breakdown, struct gap_query query);

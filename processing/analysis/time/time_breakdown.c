@@ -54,7 +54,7 @@ static bool add_steps(struct usage_merger *merger, const struct host_time_breakd
         struct step_row row = *own;
         row.host = host;
         row.host_count = 1;
-        row.start_ps += host->member->offset_ps;
+        row.start_ps = member_session_ps(host->member, (int64_t)row.start_ps);
         size_t number = turns ? map_number(pool, &merger->row_numbers, turns[row.mark]) : steps->rows.count;
         if (number >= steps->rows.count) {
             VEC_PUSH(pool, steps->rows, row);

@@ -125,8 +125,7 @@ static bool add_host_tile(void *context, size_t place, const void *aggregate)
     struct busy_tile tile;
     for (size_t i = 0; i < TILE_BUCKETS; i++) {
         int64_t start_ps = task->grid->edges[i], end_ps = MAX(task->grid->edges[i + 1], start_ps + 1);
-        tile.shares[i] =
-            mean_share(aggregate, (struct interval){start_ps - member->offset_ps, end_ps - member->offset_ps});
+        tile.shares[i] = mean_share(aggregate, member_host_interval(member, (struct interval){start_ps, end_ps}));
     }
     task->add(task->context, member, &tile);
     return false;

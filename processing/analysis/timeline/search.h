@@ -41,7 +41,7 @@ static inline struct found_event found_event_of(const struct session_host *membe
                                 .name = event.label->name,
                                 .kind = event.label->kind,
                                 .activity = event.label->activity,
-                                .start_ps = event.start_ps + member->offset_ps,
+                                .start_ps = member_session_ps(member, event.start_ps),
                                 .duration_ps = event_duration(event)};
 }
 

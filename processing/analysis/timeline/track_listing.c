@@ -134,8 +134,8 @@ struct interval selection_work_interval(const struct selection *selection)
     VEC_EACH (member, selection->hosts) {
         const struct host_info *info = member_info(*member);
         if (info->has_work)
-            work = (struct interval){MIN(work.start_ps, info->work.start_ps + (*member)->offset_ps),
-                                     MAX(work.end_ps, info->work.end_ps + (*member)->offset_ps)};
+            work = (struct interval){MIN(work.start_ps, member_session_ps(*member, info->work.start_ps)),
+                                     MAX(work.end_ps, member_session_ps(*member, info->work.end_ps))};
     }
     return work;
 }
