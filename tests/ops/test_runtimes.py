@@ -168,3 +168,16 @@ def test_a_kernel_that_only_names_matrix_types_uses_no_tensor_cores(query, tmp_p
     trace = Trace()
     trace.kernel("device_kernel<flash::FlashAttnBwdPostprocessConvertdQ<cute::GMMA::MMA_64x96x16>>", 0, US)
     assert query("kernels", trace.write(tmp_path / "t.json"))["rows"][0]["tensor_core"] == "no"
+
+
+def test_kernels_find_their_launches_in_any_order_of_ids(query, tmp_path):
+    """Two threads launch with ids that fall and interleave, and a driver's call repeats the id of the runtime's."""
+    trace, names = Trace(), {}
+    for number, correlation in enumerate([90, 7, 2**40, 8, 3, 55]):
+        at, tid, args = number * MS, 1 + number % 2, {"correlation": correlation}
+        names[f"aten::op{number}"] = (number + 1) * 10 * US
+        trace.operator(f"aten::op{number}", at, 100 * US, tid=tid)
+        trace.span("cudaLaunchKernel", at + US, 5 * US, cat="cuda_runtime", tid=tid, args=args)
+        trace.span("cuLaunchKernel", at + 2 * US, US, cat="cuda_driver", tid=tid, args=args)
+        trace.kernel("k", at + 200 * US, (number + 1) * 10 * US, args=args)
+    assert by_name(query("ops", trace.write(tmp_path / "h.json"))["rows"], "self_ns") == names

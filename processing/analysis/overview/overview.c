@@ -82,22 +82,6 @@ static void find_active_time(struct pool *pool, struct overview *overview)
                              text_duration(pool, (double)rest_ps)));
 }
 
-static void note_lagging_device(struct pool *pool, struct overview *overview)
-{
-    VEC_EACH (host, overview->breakdown->hosts) {
-        if (host->lag_ps) {
-            VEC_PUSH(pool, overview->notes,
-                     text_format(
-                         pool,
-                         "Device work goes on for %s after the last step has ended on the host. If the host runs ahead "
-                         "of the device, the "
-                         "true step time is longer than its markers say: wait for the device at the end of each step.",
-                         text_duration(pool, (double)host->lag_ps)));
-            return;
-        }
-    }
-}
-
 static void note_clocks(struct pool *pool, const struct session *session, text_list *notes)
 {
     size_t count = 0;
@@ -180,7 +164,6 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     overview->plan_capacity_bytes = main_plan_capacity_bytes(overview->reduction, inputs, &overview->plan);
 
     find_active_time(pool, overview);
-    note_lagging_device(pool, overview);
     add_device_notes(pool, overview);
     note_auxiliary_hosts(pool, overview);
     ops_add_notes(pool, overview->sites, &overview->notes);

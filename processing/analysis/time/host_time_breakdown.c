@@ -178,19 +178,6 @@ static void list_rows(struct pool *pool, struct host_time_breakdown *breakdown)
     pool_release(pool, durations);
 }
 
-/* If a capture does not record launches, markers on a host that runs ahead give the pace of launching. That shows as
- * devices that go on after the last step for over a quarter of the time of all steps. */
-static int64_t find_lag(const struct selection *selection, const struct host_time_breakdown *breakdown)
-{
-    const struct step_marks *marks = breakdown->marks;
-    if (marks->all.count == 0 || marks->device_timed || marks->follows_launches || marks->source != STEPS_MARKED ||
-        selection->has_window)
-        return 0;
-    struct interval last = VEC_LAST(marks->all).window;
-    int64_t lag_ps = breakdown->active.end_ps - last.end_ps;
-    return lag_ps > (last.end_ps - marks->all.items[0].window.start_ps) / 4 ? lag_ps : 0;
-}
-
 static bool host_has(const struct host *host, uint32_t traits)
 {
     VEC_EACH (track, host->tracks)
@@ -212,7 +199,6 @@ static void map_usage(struct aggregator *aggregator, void *aggregate)
     select_steps(&task);
     parallel_for(MAX(breakdown->device_count, 1), measure_device, &task);
     list_rows(aggregator->pool, breakdown);
-    breakdown->lag_ps = find_lag(&aggregator->selection, breakdown);
     breakdown->lacks_device_work = host_has(host, KIND_BIT(KIND_LAUNCH)) && !host_has(host, DEVICE_WORK_BITS);
 }
 
@@ -263,7 +249,6 @@ static void code_usage(struct codec *codec, const struct host_info *info, void *
         return;
     code_interval(codec, &breakdown->window);
     code_interval(codec, &breakdown->active);
-    code_time(codec, &breakdown->lag_ps);
     CODE_BOOL(codec, breakdown->has_main_device);
     CODE_BOOL(codec, breakdown->lacks_device_work);
     code_devices(codec, info, breakdown);

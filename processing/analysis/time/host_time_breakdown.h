@@ -34,7 +34,6 @@ struct host_time_breakdown {
     /* When the run was active: the chosen window, or else from the first step or op to the last. Findings are about
      * this time, so that the profiler's own starting and stopping are not blamed on the run. */
     struct interval active;
-    int64_t lag_ps;         /* how long devices go on after the host's last step, or 0 if that is short */
     bool has_main_device;   /* a selected device is not auxiliary */
     bool lacks_device_work; /* the host launched work, but no device recorded any */
     bool lacks_device;      /* the host lacks the selected device, and no other member is set */

@@ -2,6 +2,7 @@
 
 #include "processing/derive/attribution/compiled.h"
 #include "processing/derive/attribution/graph_nodes.h"
+#include "processing/derive/attribution/launch_index.h"
 #include "processing/derive/attribution/operators.h"
 #include "processing/derive/attribution/skipped_prefetches.h"
 #include "processing/derive/attribution/streams.h"
@@ -23,9 +24,11 @@ static void *build_attribution(struct pool *pool, const void *context)
     VEC_EACH (label, host->labels->all)
         if ((*label)->kind == KIND_OP || ((*label)->traits & DEVICE_WORK_BITS && site_is_in_label(*label)))
             out->by_label[(*label)->id] = builder_add_site(&builder, site_from_label(pool, host, *label));
+    reserve_for_threads(&builder);
     VEC_EACH (track, host->tracks)
-        if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH)))
+        if (thread_is_attributed(*track))
             attribute_thread(&builder, *track);
+    index_launches(&builder);
     attribute_operators(&builder);
     cost_tensorflow_ops(&builder);
     attribute_graph_nodes(&builder);

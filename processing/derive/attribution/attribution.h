@@ -4,8 +4,8 @@
  * (see op_site.h). Work on a stream belongs to a run: one execution of an op, which may launch several kernels. A
  * framework operator on a host thread is a run too, and the runs of operators nest.
  *
- * The tables are built on first use, in a few passes over the host's events. They take four bytes for each event of
- * a stream or of a thread with operators, belong to the host and never change. */
+ * The tables are built on first use, in a few passes over the host's events. They take eight bytes for each event of
+ * a stream and four for each of a thread with operators, belong to the host and never change. */
 #pragma once
 
 #include "processing/derive/attribution/tables.h"

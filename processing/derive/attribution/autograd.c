@@ -19,11 +19,6 @@ struct operator_placer {
     struct map recomputed;      /* by node and sequence number: 1 + a run */
 };
 
-static bool run_is_node(struct attribution_builder *builder, const struct attributed_run *run)
-{
-    return label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD;
-}
-
 static void link_nodes(struct operator_placer *placer)
 {
     const struct attributed_run *runs = placer->builder->out->runs.items;
@@ -31,16 +26,16 @@ static void link_nodes(struct operator_placer *placer)
         if (!runs[i].parent)
             continue;
         struct autograd_links *parent = &placer->links[runs[i].parent - 1];
-        bool is_in_node = run_is_node(placer->builder, &runs[runs[i].parent - 1]);
+        bool is_in_node = runs[runs[i].parent - 1].is_autograd;
         placer->links[i].node = is_in_node ? runs[i].parent : parent->node;
         if (!is_in_node)
             continue;
         parent->last_child = i + 1;
-        uint64_t number = event_tag(event_get(runs[i].event));
+        uint64_t number = run_sequence_tag(&runs[i]);
         /* A node may have any name, but shares its number with the engine's call around it. */
-        bool is_called_node = number && runs[i].parent == i && !parent->node &&
-                              number == event_tag(event_get(runs[runs[i].parent - 1].event));
-        if (is_called_node || run_is_node(placer->builder, &runs[i])) {
+        bool is_called_node =
+            number && runs[i].parent == i && !parent->node && number == run_sequence_tag(&runs[runs[i].parent - 1]);
+        if (is_called_node || runs[i].is_autograd) {
             parent->first_node = parent->first_node ? parent->first_node : i + 1;
         } else if (number && !parent->first_node) {
             parent->first_numbered = parent->first_numbered ? parent->first_numbered : i + 1;
@@ -63,9 +58,9 @@ static void survey_forward_pass(struct operator_placer *placer)
     uint32_t *counts = NEW_ARRAY(builder->scratch, uint32_t, builder->host->tracks.count);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         const struct attributed_run *run = &builder->out->runs.items[i];
-        if (placer->links[i].node || run_is_node(builder, run))
+        if (placer->links[i].node || run->is_autograd)
             continue;
-        counts[run->event.track->number] += event_tag(event_get(run->event)) != 0;
+        counts[run->event.track->number] += run->is_numbered;
         for (const struct call *python = builder->contexts.items[i].python; python && python->module;
              python = python->module->caller) {
             struct map_slot *slot =
@@ -128,11 +123,10 @@ static void place_recomputed(struct operator_placer *placer, uint32_t node, stru
 static void place_backward(struct operator_placer *placer, uint32_t index, struct operator_place *place)
 {
     const struct attributed_run *run = &placer->builder->out->runs.items[index];
-    struct event event = event_get(run->event);
     uint32_t forward = run->forward, checkpoint = placer->links[index].recomputing_node;
     if (checkpoint) {
         uint32_t again =
-            event_tag(event) ? (uint32_t)map_get(&placer->recomputed, hash_pair(checkpoint, event_tag(event))) : 0;
+            run->is_numbered ? (uint32_t)map_get(&placer->recomputed, hash_pair(checkpoint, run_sequence_tag(run))) : 0;
         forward = again ? again : run->parent;
     }
     if (forward) {
@@ -145,7 +139,7 @@ static void place_backward(struct operator_placer *placer, uint32_t index, struc
     const struct track *thread = map_get_pointer(&placer->forward_threads, (uintptr_t)run->event.track->process);
     if (thread && !place->context.annotation)
         place->context.annotation =
-            span_index_find(&placer->builder->annotations[thread->number], event_interval(event)).call;
+            span_index_find(&placer->builder->annotations[thread->number], event_interval(event_get(run->event))).call;
 }
 
 static void place_operator(struct operator_placer *placer, uint32_t index)
@@ -155,11 +149,10 @@ static void place_operator(struct operator_placer *placer, uint32_t index)
     struct autograd_links *links = &placer->links[index];
     struct operator_place *place = &placer->places[index];
     const struct operator_place *outer = run->parent ? &placer->places[run->parent - 1] : &(struct operator_place){0};
-    uint64_t number = event_tag(event_get(run->event));
-    bool is_node = run_is_node(builder, run);
-    place->pass = is_node || links->node                  ? PASS_BACKWARD
-                  : number || outer->pass == PASS_FORWARD ? PASS_FORWARD
-                                                          : PASS_NEITHER;
+    bool is_node = run->is_autograd;
+    place->pass = is_node || links->node                            ? PASS_BACKWARD
+                  : run->is_numbered || outer->pass == PASS_FORWARD ? PASS_FORWARD
+                                                                    : PASS_NEITHER;
     place->is_recomputed = outer->is_recomputed || (place->context.python && place->context.python->recomputes);
     place->hides_recomputation =
         outer->hides_recomputation || (is_node && operator_is_compiled_backward(event_get(run->event).label->name));
@@ -171,8 +164,9 @@ static void place_operator(struct operator_placer *placer, uint32_t index)
     }
     if (place->is_recomputed) {
         place_recomputed(placer, links->node, place);
-        if (number && links->node)
-            map_claim(builder->scratch, &placer->recomputed, hash_pair(links->node, number))->value = index + 1;
+        if (run->is_numbered && links->node)
+            map_claim(builder->scratch, &placer->recomputed, hash_pair(links->node, run_sequence_tag(run)))->value =
+                index + 1;
     } else if (place->pass == PASS_BACKWARD) {
         place_backward(placer, index, place);
     }

@@ -1,4 +1,4 @@
-/* builder.h - the state that the passes of an attribution share while it is built, on one thread. */
+/* builder.h - the state that the passes of an attribution share while it is built. Only one thread changes it. */
 #pragma once
 
 #include "processing/derive/attribution/span_index.h"
@@ -13,6 +13,7 @@ struct attribution_builder {
     struct map calls, sites; /* those made so far, by a hash of what tells them apart */
     uint32_t *run_of_launch; /* by launch: 1 + the run of its kernel, or 0 before its stream is read */
     uint32_t execution_count;
+    VEC(int64_t) launch_tags;          /* by launch */
     int64_t first_launch_ps;           /* meaningless without launches */
     VEC(struct call_context) contexts; /* by run, for operators */
     span_index *annotations;           /* by track number, for threads with operators or launches */

@@ -4,17 +4,17 @@
 
 enum { TRAIT_KNOWN = 1, TRAIT_COSTED = 2, TRAIT_NEIGHBOURS = 4, TRAIT_GRADIENT = 8 };
 
-/* What the events around one operator say about it. */
+/* What the events around one operator say about it. There may be millions, so a label is 1 + its id, or 0 for none. */
 struct operator_facts {
-    const struct label *kernel;   /* the longest that the operator launched */
-    const struct label *gradient; /* the backward op of the convolution that the operator is part of */
-    int64_t kernel_ps;
+    uint32_t kernel;                  /* the label of the longest kernel that the operator launched */
+    uint32_t gradient;                /* the label of the backward op of the convolution that the operator is part of */
     float flops, matrix_flops, bytes; /* summed over the operators inside it */
     bool is_traced;                   /* the compiler only traced the operator, which computed nothing */
 };
 
 struct operator_cost_finder {
     struct pool *pool, *scratch;
+    const struct label_table *labels;
     const struct attributed_run *runs;
     struct operator_facts *facts;
     uint8_t *traits; /* by label id */
@@ -24,6 +24,11 @@ struct operator_cost_finder {
 static const struct label *label_of(const struct operator_cost_finder *finder, size_t run)
 {
     return event_get(finder->runs[run].event).label;
+}
+
+static const struct label *label_or_null(const struct operator_cost_finder *finder, uint32_t number)
+{
+    return number ? finder->labels->all.items[number - 1] : NULL;
 }
 
 static unsigned traits_of(struct operator_cost_finder *finder, const struct label *label)
@@ -36,29 +41,48 @@ static unsigned traits_of(struct operator_cost_finder *finder, const struct labe
     return *traits;
 }
 
-static void find_longest_kernels(struct operator_cost_finder *finder, const struct attribution *attribution,
-                                 const struct track *stream)
+struct launched_kernel {
+    int64_t duration_ps;
+    uint32_t label, run;
+};
+
+/* Of equally long kernels, the first wins. */
+static void find_longest_kernels(struct operator_cost_finder *finder, const struct host *host,
+                                 const struct attribution *attribution)
 {
-    EACH_EVENT (event, events_of(stream, DEVICE_WORK_BITS)) {
-        const struct launch *launch = attribution_launch(attribution, event.ref);
-        struct operator_facts *facts = launch && launch->run ? &finder->facts[launch->run - 1] : NULL;
-        if (facts && (!facts->kernel || event_duration(event) > facts->kernel_ps)) {
-            facts->kernel = event.label;
-            facts->kernel_ps = event_duration(event);
+    VEC(struct launched_kernel) longest = {0}; /* meanwhile, an operator's `kernel` is 1 + its position here */
+    VEC_EACH (track, host->tracks) {
+        if ((*track)->role != ROLE_STREAM)
+            continue;
+        EACH_EVENT (event, events_of(*track, DEVICE_WORK_BITS)) {
+            const struct launch *launch = attribution_launch(attribution, event.ref);
+            if (!launch || !launch->run)
+                continue;
+            struct launched_kernel kernel = {event_duration(event), event.label->id + 1, launch->run - 1};
+            uint32_t *place = &finder->facts[kernel.run].kernel;
+            if (!*place || !longest.items) {
+                VEC_PUSH(finder->scratch, longest, kernel);
+                *place = (uint32_t)longest.count;
+            } else if (kernel.duration_ps > longest.items[*place - 1].duration_ps) {
+                longest.items[*place - 1] = kernel;
+            }
         }
     }
+    VEC_EACH (kernel, longest)
+        finder->facts[kernel->run].kernel = kernel->label;
+    pool_release(finder->scratch, longest.items);
 }
 
 static const struct cost *find_cost(struct operator_cost_finder *finder, size_t run)
 {
-    const struct label *label = label_of(finder, run), *kernel = finder->facts[run].kernel;
+    const struct label *label = label_of(finder, run), *kernel = label_or_null(finder, finder->facts[run].kernel);
     unsigned traits = traits_of(finder, label);
     if (!(traits & TRAIT_COSTED) && (!kernel || kernel->activity == ACTIVITY_COMPUTE))
         return NULL;
     const struct label *parent = NULL, *gradient = NULL;
     if (traits & TRAIT_NEIGHBOURS) {
         parent = finder->runs[run].parent ? label_of(finder, finder->runs[run].parent - 1) : NULL;
-        gradient = finder->facts[run].gradient;
+        gradient = label_or_null(finder, finder->facts[run].gradient);
     }
     /* Only the name of a compute kernel matters to the cost, whereas its labels differ by launch shape. */
     uintptr_t kernel_key = kernel && kernel->activity == ACTIVITY_COMPUTE ? (uintptr_t)kernel->name : (uintptr_t)kernel;
@@ -94,16 +118,15 @@ struct operator_cost *cost_operators(struct pool *pool, struct pool *scratch, co
     struct operator_cost *costs = NEW_ARRAY(scratch, struct operator_cost, count);
     struct operator_cost_finder finder = {pool,
                                           scratch,
+                                          host->labels,
                                           attribution->runs.items,
                                           NEW_ARRAY(scratch, struct operator_facts, count),
                                           NEW_ARRAY(scratch, uint8_t, host->labels->all.count),
                                           {0}};
-    VEC_EACH (track, host->tracks)
-        if (count && (*track)->role == ROLE_STREAM)
-            find_longest_kernels(&finder, attribution, *track);
+    find_longest_kernels(&finder, host, attribution);
     for (size_t i = 0; i < count; i++)
         if (finder.runs[i].forward && traits_of(&finder, label_of(&finder, i)) & TRAIT_GRADIENT)
-            finder.facts[finder.runs[i].forward - 1].gradient = label_of(&finder, i);
+            finder.facts[finder.runs[i].forward - 1].gradient = label_of(&finder, i)->id + 1;
     for (size_t i = 0; i < count; i++) {
         struct operator_facts *own = &finder.facts[i];
         own->is_traced = label_of(&finder, i)->activity == ACTIVITY_COMPILE;

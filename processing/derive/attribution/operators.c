@@ -46,9 +46,8 @@ static void link_backward_ops(struct attribution_builder *builder)
     bool any_shared = false;
     for (size_t i = 0; i < out->runs.count; i++) {
         struct attributed_run *run = &out->runs.items[i];
-        uint64_t tag = event_tag(event_get(run->event));
-        in_backward[i] = label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD ||
-                         (run->parent && in_backward[run->parent - 1]);
+        uint64_t tag = run_sequence_tag(run);
+        in_backward[i] = run->is_autograd || (run->parent && in_backward[run->parent - 1]);
         if (!tag || in_backward[i])
             continue;
         struct map_slot *slot = map_claim(builder->scratch, &forward_by_tag, tag);
@@ -63,9 +62,8 @@ static void link_backward_ops(struct attribution_builder *builder)
         struct attributed_run *run = &out->runs.items[i];
         if (!in_backward[i])
             continue;
-        uint64_t tag = event_tag(event_get(run->event));
-        if (tag && !run->forward && label_roles(builder, event_get(run->event).label) & LABEL_IS_AUTOGRAD &&
-            map_get(&forward_by_tag, tag) != AMBIGUOUS)
+        uint64_t tag = run_sequence_tag(run);
+        if (tag && !run->forward && run->is_autograd && map_get(&forward_by_tag, tag) != AMBIGUOUS)
             run->forward = (uint32_t)map_get(&forward_by_tag, tag);
         if (!run->forward && run->parent)
             run->forward = out->runs.items[run->parent - 1].forward;
@@ -107,10 +105,30 @@ static void set_operator_place(struct pool *pool, struct op_site *site, const st
     site->hides_recomputation = place->hides_recomputation;
 }
 
+struct operator_survey_task {
+    struct attribution_builder *builder;
+    const struct operator_cost *costs;
+    const struct operator_place *places;
+};
+
+/* Costs and places do not depend on each other, and neither changes the builder. */
+static void survey_operators(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct operator_survey_task *task = context;
+    const struct attribution_builder *builder = task->builder;
+    if (index == 0)
+        task->costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
+    else
+        task->places = place_operators(task->builder);
+}
+
 static void find_operator_sites(struct attribution_builder *builder)
 {
-    const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
-    const struct operator_place *places = place_operators(builder);
+    struct operator_survey_task survey = {.builder = builder};
+    parallel_for(2, survey_operators, &survey);
+    const struct operator_cost *costs = survey.costs;
+    const struct operator_place *places = survey.places;
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct attributed_run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
@@ -150,7 +168,9 @@ static void find_collective_sites(struct attribution_builder *builder)
 
 void attribute_operators(struct attribution_builder *builder)
 {
-    link_backward_ops(builder);
-    find_operator_sites(builder);
+    if (builder->contexts.count) {
+        link_backward_ops(builder);
+        find_operator_sites(builder);
+    }
     find_collective_sites(builder);
 }

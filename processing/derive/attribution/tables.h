@@ -1,6 +1,7 @@
 /* tables.h - the tables of an attribution, and the lookups in them. attribution.h describes the model.
  *
- * Every lookup takes constant time. Its event must be on one of the file's own tracks. */
+ * A lookup takes constant time, except that the launch of an event that is not on a stream takes a search. Its event
+ * must be on one of the file's own tracks. */
 #pragma once
 
 #include "processing/derive/op_site.h"
@@ -14,6 +15,8 @@ struct attributed_run {
     uint32_t cost_owner;      /* the operator whose cost covers this run, if the site is part of another */
     bool on_host;             /* the run is an operator */
     bool repeats;             /* an operator of the same name is around it */
+    bool is_autograd;         /* the operator is a node of the backward pass, or the engine's call of one */
+    bool is_numbered;         /* the operator has a sequence number, which is its tag */
 };
 
 /* Where in the program a host call was made. */
@@ -37,7 +40,9 @@ struct attribution {
     uint32_t **run_of;                 /* by track number, then event: 1 + a run, or 0; NULL for a track without runs */
     uint32_t **site_of;                /* likewise 1 + a site, for ops whose site depends on the events around them */
     VEC(struct launch) launches;
-    struct map launch_by_tag; /* 1 + a position in `launches` */
+    const int64_t *launch_tags;      /* the launches' tags, sorted as signed numbers */
+    const uint32_t *launches_by_tag; /* for each of `launch_tags`, a position in `launches` */
+    uint32_t **launch_of;            /* like `run_of`: 1 + a launch, for the streams that have tags */
 };
 
 /* Returns the run that an operator is, or that a kernel or copy belongs to; NULL for any other event. */
@@ -46,6 +51,12 @@ static inline const struct attributed_run *attribution_run(const struct attribut
 {
     const uint32_t *run_of = attribution->run_of[event.track->number];
     return run_of && run_of[event.index] ? &attribution->runs.items[run_of[event.index] - 1] : NULL;
+}
+
+/* Returns the tag of an operator, or 0 if it has no sequence number. */
+static inline uint64_t run_sequence_tag(const struct attributed_run *run)
+{
+    return run->is_numbered ? event_tag(event_get(run->event)) : 0;
 }
 
 /* Returns NULL for an event that is neither an op nor a part of one. */
@@ -61,6 +72,13 @@ static inline const struct op_site *attribution_site(const struct attribution *a
 /* Returns the host call that launched a kernel or copy, or NULL. */
 static inline const struct launch *attribution_launch(const struct attribution *attribution, struct event_ref event)
 {
-    uint64_t tag = event_tag(event_get(event)), number = tag ? map_get(&attribution->launch_by_tag, tag) : 0;
-    return number ? &attribution->launches.items[number - 1] : NULL;
+    const uint32_t *launch_of = attribution->launch_of[event.track->number];
+    if (launch_of)
+        return launch_of[event.index] ? &attribution->launches.items[launch_of[event.index] - 1] : NULL;
+    size_t count = attribution->launches.count;
+    int64_t tag = count ? (int64_t)event_tag(event_get(event)) : 0;
+    size_t at = tag ? lower_bound(attribution->launch_tags, count, tag) : count;
+    return at < count && attribution->launch_tags[at] == tag
+               ? &attribution->launches.items[attribution->launches_by_tag[at]]
+               : NULL;
 }

@@ -30,13 +30,17 @@ static void open_call(struct attribution_builder *builder, span_stack *stack, co
     VEC_PUSH(builder->scratch, *stack, (struct enclosing_span){.end_ps = end_ps, .call = call, .label = label});
 }
 
-static uint32_t add_operator(struct attribution_builder *builder, struct event_ref event, uint32_t parent,
+static uint32_t add_operator(struct attribution_builder *builder, struct event event, uint32_t parent,
                              struct call_context context)
 {
     enum { MAX_DEPTH_COMPARED = 64 };
     struct attribution *out = builder->out;
-    struct attributed_run run = {.event = event, .parent = parent, .on_host = true};
-    const char *name = event_get(event).label->name;
+    struct attributed_run run = {.event = event.ref,
+                                 .parent = parent,
+                                 .on_host = true,
+                                 .is_autograd = label_roles(builder, event.label) & LABEL_IS_AUTOGRAD,
+                                 .is_numbered = event_tag(event) != 0};
+    const char *name = event.label->name;
     for (uint32_t around = parent, depth = 0; around && depth < MAX_DEPTH_COMPARED && !run.repeats; depth++) {
         const struct attributed_run *outer = &out->runs.items[around - 1];
         run.repeats = event_get(outer->event).label->name == name;
@@ -45,6 +49,23 @@ static uint32_t add_operator(struct attribution_builder *builder, struct event_r
     VEC_PUSH(builder->pool, out->runs, run);
     VEC_PUSH(builder->scratch, builder->contexts, context);
     return (uint32_t)out->runs.count;
+}
+
+/* Tables that grow by doubling lose their huge pages, which costs more than this count. */
+void reserve_for_threads(struct attribution_builder *builder)
+{
+    size_t operators = 0, launches = 0;
+    VEC_EACH (track, builder->host->tracks)
+        if (thread_is_attributed(*track))
+            EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
+                operators += event.label->kind == KIND_OPERATOR;
+                launches += event.label->kind == KIND_LAUNCH;
+            }
+    /* A launch that no operator claims becomes a run of its own. */
+    VEC_RESERVE(builder->pool, builder->out->runs, operators + launches);
+    VEC_RESERVE(builder->scratch, builder->contexts, operators);
+    VEC_RESERVE(builder->pool, builder->out->launches, launches);
+    VEC_RESERVE(builder->scratch, builder->launch_tags, launches);
 }
 
 /* Frames, annotations and operators each have their own stack, because an annotation begins and ends inside Python
@@ -60,17 +81,14 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
         const struct label *label = event.label;
         int64_t start_ps = event.start_ps, end_ps = event.end_ps;
         if (label->kind == KIND_LAUNCH && event_tag(event)) {
-            struct map_slot *slot = map_claim(builder->pool, &out->launch_by_tag, event_tag(event));
-            if (slot->value)
-                continue;
             struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
                                            innermost(&annotations, start_ps, end_ps)->call};
             VEC_PUSH(builder->pool, out->launches,
                      (struct launch){event.ref, context, innermost(&annotations, start_ps, end_ps)->label,
                                      innermost(&operators, start_ps, end_ps)->run,
                                      innermost(&executions, start_ps, end_ps)->run});
-            slot->value = out->launches.count;
-            builder->first_launch_ps = slot->value == 1 ? start_ps : MIN(builder->first_launch_ps, start_ps);
+            VEC_PUSH(builder->scratch, builder->launch_tags, (int64_t)event_tag(event));
+            builder->first_launch_ps = out->launches.count == 1 ? start_ps : MIN(builder->first_launch_ps, start_ps);
         } else if (label->kind == KIND_PYTHON && label_roles(builder, label) & LABEL_IS_STABLE_FRAME) {
             open_call(builder, &frames, label, start_ps, end_ps);
         } else if (label->kind == KIND_SPAN && label_roles(builder, label) & LABEL_EXECUTES_PROGRAM) {
@@ -86,7 +104,7 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
             struct call_context context = {innermost(&frames, start_ps, end_ps)->call,
                                            innermost(&annotations, start_ps, end_ps)->call};
             run_of[event.ref.index] =
-                add_operator(builder, event.ref, innermost(&operators, start_ps, end_ps)->run, context);
+                add_operator(builder, event, innermost(&operators, start_ps, end_ps)->run, context);
             VEC_PUSH(builder->scratch, operators,
                      (struct enclosing_span){.end_ps = end_ps, .run = run_of[event.ref.index]});
         }

@@ -5,3 +5,11 @@
 #include "processing/derive/attribution/builder.h"
 
 void attribute_thread(struct attribution_builder *builder, const struct track *track);
+
+static inline bool thread_is_attributed(const struct track *track)
+{
+    return track->role == ROLE_THREAD && track->stats.traits & (KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_LAUNCH));
+}
+
+/* Makes room for what attribute_thread() adds for all threads. */
+void reserve_for_threads(struct attribution_builder *builder);

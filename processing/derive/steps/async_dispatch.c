@@ -101,7 +101,6 @@ bool steps_time_on_devices(const struct step_finder *finder, struct host_loop lo
                               i + 1 < marks->all.count ? marks->all.items[i + 1].window.start_ps : loop.limit_ps};
     marks->all.count -= loop.may_end_in_stub && ends_in_stub(marks, work.turns);
     marks->all.count = count_recorded_turns(marks, &work);
-    marks->follows_launches = work.is_recorded;
     make_room_for_idle_turns(marks, work.ready_ps);
 
     int64_t last_work_ps = INT64_MIN;

@@ -64,7 +64,8 @@ static size_t count_backlog(const struct attribution *attribution, const struct 
             end_ps = MAX(end_ps, first.end_ps);
             continue;
         }
-        if (track->stats.first_ps >= loop_start_ps && end_ps <= event_get(launch->event).start_ps)
+        if (first.ref.index == 0 ||
+            (track->stats.first_ps >= loop_start_ps && end_ps <= event_get(launch->event).start_ps))
             return 0;
         size_t unknown = 0;
         EACH_EVENT (later, events_between(track, first.ref.index, track->count, DEVICE_WORK_BITS))
