@@ -137,15 +137,27 @@ static void read_sort(const struct request *request, const struct table_schema *
         fail(ERR_BAD_REQUEST, "sort: there is no column \"%.80s\". The columns are %s", key, buffer_text(&known));
 }
 
-bool table_begin(struct request *request, const char *name, struct table table)
+struct table_query request_table_query(const struct request *request, enum table_id id)
 {
     struct table_paging paging = request_paging(request);
     struct table_query query = {.filter = parameter_text(request, &filter_parameter),
                                 .key = parameter_text(request, &row_parameter),
                                 .offset = paging.offset,
                                 .limit = paging.limit};
-    read_sort(request, table_schema_of(table.id), &query);
-    return begin_reply(request, name, table, table_query_run(request->pool, table, query));
+    read_sort(request, table_schema_of(id), &query);
+    return query;
+}
+
+bool table_begin_thinned(struct request *request, const char *name, struct table table, size_t omitted_count)
+{
+    struct table_page page = table_query_run(request->pool, table, request_table_query(request, table.id));
+    page.total += omitted_count;
+    return begin_reply(request, name, table, page);
+}
+
+bool table_begin(struct request *request, const char *name, struct table table)
+{
+    return table_begin_thinned(request, name, table, 0);
 }
 
 struct table_page table_matches(const struct request *request, struct table table)

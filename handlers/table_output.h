@@ -17,6 +17,12 @@ struct table_paging request_paging(const struct request *request);
  * and closes the reply. */
 bool table_begin(struct request *request, const char *name, struct table table);
 
+/* The filter, the order and the page that table_begin() will apply to a table of this kind. */
+struct table_query request_table_query(const struct request *request, enum table_id id);
+
+/* Like table_begin(), for a table that lacks `omitted_count` rows which pass the filter and come after the page. */
+bool table_begin_thinned(struct request *request, const char *name, struct table table, size_t omitted_count);
+
 /* All the rows that pass the request's filter, on any page and in the table's own order. A reply's totals are sums over
  * these rows. */
 struct table_page table_matches(const struct request *request, struct table table);

@@ -39,7 +39,7 @@ const struct view_interface op_interface = {
 
 static void write_card(struct buffer *out, const struct op_details *card)
 {
-    const struct site_total *costliest = card->row.costliest;
+    const struct site_total *costliest = card->example;
     table_write_cells(out, TABLE_OF_ROW(ops, &card->row));
     json_add_text_or_null(out, "data_type", card->row.best_known->site->cost->data_type);
     json_add_text_or_null(out, "basis", card->row.best_known->site->cost->basis);

@@ -39,14 +39,19 @@ void handle_gaps(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     bool by_cause = parameter_choice(request, &group_parameter) == 1;
+    struct table_query page = by_cause ? (struct table_query){0} : request_table_query(request, TABLE_gaps);
     struct gap_query query = {.min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
-                              .most_explained = MOST_GAPS_EXPLAINED};
+                              .most_explained = MOST_GAPS_EXPLAINED,
+                              .page = &page};
     bool has_devices;
     struct gap_table table = selection_gaps(request->pool, &selection, query, &has_devices);
     const char *cause = parameter_text(request, &cause_parameter);
     if (cause)
         gaps_keep_cause(&table, cause);
-    if (!table_begin(request, "gaps", by_cause ? TABLE_OF(gap_causes, table.causes) : TABLE_OF(gaps, table.rows)))
+    bool lists_unexplained = !by_cause && (!cause || text_is(cause, UNEXPLAINED_GAPS));
+    if (!table_begin_thinned(request, "gaps",
+                             by_cause ? TABLE_OF(gap_causes, table.causes) : TABLE_OF(gaps, table.rows),
+                             lists_unexplained ? table.omitted_matches : 0))
         return;
     text_list notes = {0};
     if (table.unexplained)

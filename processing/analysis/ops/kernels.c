@@ -2,7 +2,9 @@
 
 #include <assert.h>
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/ops/host_op_totals.h"
+#include "processing/analysis/timeline/result_keeper.h"
 #include "processing/base/share.h"
 #include "processing/derive/track_selection.h"
 #include "processing/semantics/device/kernel_details.h"
@@ -11,8 +13,9 @@
  * time. */
 struct kernel_variant {
     size_t row;
-    const struct label *label;
-    const struct op_site *site;
+    const char *const *facts;       /* of a launch shape; NULL for an op */
+    const char *owner, *program_id; /* of an op, or of what only covers the kernel */
+    bool is_op;
     wide_t total_ps;
 };
 
@@ -35,8 +38,16 @@ struct launch_delays {
 struct kernel_table_builder {
     struct pool *pool;
     struct kernel_table table;
-    const bool *is_wanted; /* by run of the current host; NULL for all */
-    struct map row_by_name, owner_by_site;
+    struct result_keeper keeper;
+    row_groups within;
+    struct map row_by_name;
+
+    /* These four are about the host that is being visited. */
+    struct pool *scratch;
+    const struct session_host *member;
+    const bool *is_wanted; /* by run; NULL for all */
+    struct map owner_by_site;
+
     VEC(struct launch_delays) delays; /* by row */
     struct kernel_variants shapes, owners;
     const struct kernel_variant **best_shapes, **best_owners; /* by row */
@@ -55,20 +66,34 @@ static const char *site_owner_name(const struct op_site *site)
 static uint64_t hash_variant(struct kernel_variant variant)
 {
     uint64_t hash = variant.row;
-    if (variant.site)
-        return hash_text(site_owner_name(variant.site), hash_text(variant.site->program_id, hash));
+    if (variant.owner)
+        return hash_text(variant.owner, hash_text(variant.program_id, hash));
     static const enum fact facts[] = {FACT_KERNEL_DETAILS, FACT_GRID, FACT_BLOCK, FACT_REGISTERS, FACT_SHARED_BYTES};
     for (size_t i = 0; i < COUNT_OF(facts); i++)
-        hash = hash_text(variant.label->facts[facts[i]], hash);
+        hash = hash_text(variant.facts[facts[i]], hash);
     return hash;
 }
 
-/* Returns 1 + the variant's position, and adds the variant if it is new. */
-static uint32_t find_variant(struct pool *pool, struct kernel_variants *variants, struct kernel_variant variant)
+static struct kernel_variant keep_variant(struct kernel_table_builder *builder, struct kernel_variant variant)
 {
-    size_t number = map_number(pool, &variants->by_text, hash_variant(variant));
+    variant.owner = keeper_text(&builder->keeper, builder->member, variant.owner);
+    variant.program_id = keeper_text(&builder->keeper, builder->member, variant.program_id);
+    if (!variant.facts || !member_may_be_released(builder->member))
+        return variant;
+    const char **facts = pool_small(builder->pool, FACT_COUNT * sizeof *facts);
+    for (size_t i = 0; i < FACT_COUNT; i++)
+        facts[i] = keeper_copy(&builder->keeper, variant.facts[i]);
+    variant.facts = facts;
+    return variant;
+}
+
+/* Returns 1 + the variant's position, and adds the variant if it is new. */
+static uint32_t find_variant(struct kernel_table_builder *builder, struct kernel_variants *variants,
+                             struct kernel_variant variant)
+{
+    size_t number = map_number(builder->pool, &variants->by_text, hash_variant(variant));
     if (number >= variants->all.count)
-        VEC_PUSH(pool, variants->all, variant);
+        VEC_PUSH(builder->pool, variants->all, keep_variant(builder, variant));
     return (uint32_t)number + 1;
 }
 
@@ -78,11 +103,15 @@ static struct kernel_label_slots find_slots(struct kernel_table_builder *builder
     size_t row = map_number(builder->pool, &builder->row_by_name, id);
     if (row >= builder->table.rows.count) {
         VEC_PUSH(builder->pool, builder->table.rows,
-                 (struct kernel_row){
-                     .id = id, .name = label->name, .activity = label->activity, .min_ps = INT64_MAX, .max_ps = -1});
+                 (struct kernel_row){.id = id,
+                                     .name = keeper_text(&builder->keeper, builder->member, label->name),
+                                     .activity = label->activity,
+                                     .min_ps = INT64_MAX,
+                                     .max_ps = -1});
         VEC_PUSH(builder->pool, builder->delays, (struct launch_delays){0});
     }
-    uint32_t shape = find_variant(builder->pool, &builder->shapes, (struct kernel_variant){.row = row, .label = label});
+    uint32_t shape =
+        find_variant(builder, &builder->shapes, (struct kernel_variant){.row = row, .facts = label->facts});
     return (struct kernel_label_slots){.row = (uint32_t)row + 1, .shape = shape};
 }
 
@@ -91,9 +120,13 @@ static uint32_t find_owner(struct kernel_table_builder *builder, size_t row, con
 {
     if (!site || (site->origin == SITE_UNCLAIMED && text_is(site_owner_name(site), label->name)))
         return 0;
-    struct map_slot *slot = map_claim(builder->pool, &builder->owner_by_site, hash_pair(row, (uintptr_t)site));
+    struct map_slot *slot = map_claim(builder->scratch, &builder->owner_by_site, hash_pair(row, (uintptr_t)site));
     if (!slot->value)
-        slot->value = find_variant(builder->pool, &builder->owners, (struct kernel_variant){.row = row, .site = site});
+        slot->value = find_variant(builder, &builder->owners,
+                                   (struct kernel_variant){.row = row,
+                                                           .owner = site_owner_name(site),
+                                                           .program_id = site->program_id,
+                                                           .is_op = !site_is_only_covered(site)});
     return (uint32_t)slot->value;
 }
 
@@ -144,8 +177,8 @@ static const struct kernel_variant **pick_variants(struct kernel_table_builder *
         NEW_ARRAY(builder->pool, const struct kernel_variant *, builder->table.rows.count);
     VEC_EACH (variant, variants->all) {
         struct kernel_row *row = &builder->table.rows.items[variant->row];
-        row->op_count += variant->site && !site_is_only_covered(variant->site);
-        row->launch_shapes += !variant->site;
+        row->op_count += variant->is_op;
+        row->launch_shapes += !variant->owner;
         if (!best[variant->row] || variant->total_ps > best[variant->row]->total_ps)
             best[variant->row] = variant;
     }
@@ -160,15 +193,15 @@ static void finish_rows(void *context, size_t first, size_t end)
         struct kernel_row *row = &builder->table.rows.items[i];
         const struct kernel_variant *owner = builder->best_owners[i];
         struct launch_delays delays = builder->delays.items[i];
-        struct launch_config config = launch_config_from_facts(texts, builder->best_shapes[i]->label->facts);
+        struct launch_config config = launch_config_from_facts(texts, builder->best_shapes[i]->facts);
         row->grid = config.grid;
         row->block = config.block;
         row->registers = config.registers;
         row->shared_bytes = config.shared_bytes;
         row->occupancy = config.occupancy;
-        row->owner = owner ? site_owner_name(owner->site) : NULL;
-        row->op = owner && !site_is_only_covered(owner->site) ? owner->site->name : NULL;
-        row->program_id = owner ? owner->site->program_id : NULL;
+        row->owner = owner ? owner->owner : NULL;
+        row->op = owner && owner->is_op ? owner->owner : NULL;
+        row->program_id = owner ? owner->program_id : NULL;
         row->op_id = row->op ? op_id(row->op, row->program_id) : 0;
         row->mean_ps = row->total_ps / row->count;
         row->share = share_of(row->total_ps, builder->table.total_ps);
@@ -179,24 +212,54 @@ static void finish_rows(void *context, size_t first, size_t end)
     }
 }
 
+static bool host_has_kernels(const struct host_info *info)
+{
+    return info->traits & KIND_BIT(KIND_KERNEL);
+}
+
+/* Returns the totals of the host's ops, if the table needs them. */
+static void *prepare_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    site_totals *ops = NEW(scratch, site_totals);
+    host_attribution(visited_member(one)->host);
+    if (((const struct kernel_table_builder *)context)->within.count)
+        *ops = selection_site_totals(scratch, one, SIDE_DEVICE);
+    return ops;
+}
+
+static void add_host(void *context, struct pool *scratch, const struct selection *one, void *ops)
+{
+    struct kernel_table_builder *builder = context;
+    const struct session_host *member = builder->member = visited_member(one);
+    const struct host *host = member->host;
+    builder->scratch = scratch;
+    builder->owner_by_site = (struct map){0};
+    if (builder->within.count) {
+        site_totals within = site_totals_within(scratch, *(site_totals *)ops, builder->within);
+        builder->is_wanted =
+            runs_inside_sites(scratch, host_attribution(host), host_sites_of_totals(scratch, member, within));
+        VEC_EACH (group, builder->within)
+            group->name = keeper_copy(&builder->keeper, group->name);
+    }
+    struct kernel_label_slots *by_label = NEW_ARRAY(scratch, struct kernel_label_slots, host->labels->all.count);
+    VEC_EACH (device, host_devices(host)->all)
+        VEC_EACH (track, device->tracks)
+            if ((*track)->role == ROLE_STREAM && selection_has_device(one, device))
+                add_stream(builder, member, *track, selection_on_track(one, member, *track), by_label);
+    VEC_EACH (row, builder->table.rows)
+        if (row->longest.member == member)
+            row->longest = keeper_event(&builder->keeper, row->longest);
+}
+
 struct kernel_table total_kernels(struct pool *pool, const struct selection *selection, row_groups within)
 {
-    struct kernel_table_builder builder = {.pool = pool};
-    site_totals ops = {0};
-    if (within.count)
-        ops = site_totals_within(pool, selection_site_totals(pool, selection, SIDE_DEVICE), within);
-    VEC_EACH (member, selection->hosts) {
-        const struct host *host = (*member)->host;
-        if (within.count)
-            builder.is_wanted =
-                runs_inside_sites(pool, host_attribution(host), host_sites_of_totals(pool, *member, ops));
-        struct kernel_label_slots *by_label = NEW_ARRAY(pool, struct kernel_label_slots, host->labels->all.count);
-        VEC_EACH (device, host_devices(host)->all)
-            VEC_EACH (track, device->tracks)
-                if ((*track)->role == ROLE_STREAM && selection_has_device(selection, device))
-                    add_stream(&builder, *member, *track, selection_on_track(selection, *member, *track), by_label);
-        pool_release(pool, by_label);
-    }
+    struct kernel_table_builder builder = {.pool = pool, .keeper.pool = pool, .within = within};
+    /* The groups get their names from the ops, so a host without kernels is visited for those too. */
+    hosts_visit(pool, selection,
+                &(struct host_visitor){.map = prepare_host,
+                                       .add = add_host,
+                                       .context = &builder,
+                                       .wants = within.count ? NULL : host_has_kernels});
     builder.best_shapes = pick_variants(&builder, &builder.shapes);
     builder.best_owners = pick_variants(&builder, &builder.owners);
     VEC_EACH (row, builder.table.rows)

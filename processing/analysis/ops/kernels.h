@@ -1,4 +1,4 @@
-/* kernels.h - the table of GPU kernels, with a row for each name. The hosts must be loaded. */
+/* kernels.h - the table of GPU kernels, with a row for each name. */
 #pragma once
 
 #include "processing/analysis/ops/op_ids.h"

@@ -30,7 +30,8 @@ typedef VEC(struct op_details_part) op_details_parts;
 
 struct op_details {
     struct op_row row;
-    VEC(struct op_details_run) runs; /* the longest few, longest first */
+    const struct site_total *example; /* the op's costliest total on one host; its site is that host's own */
+    VEC(struct op_details_run) runs;  /* the longest few, longest first */
     size_t run_count;
     op_details_parts shapes, kernels; /* costliest first */
     struct op_table sources;          /* the op by source line */
@@ -46,6 +47,6 @@ struct op_lookup {
     size_t most_runs;
 };
 
-/* Returns false if no such op ran in the selection. The hosts must be loaded. */
+/* Returns false if no such op ran in the selection. The host of the card's `example` stays loaded. */
 bool op_details_build(struct pool *pool, const struct selection *selection, const struct ceiling_inputs *inputs,
                       const struct op_lookup *lookup, struct op_details *card);
