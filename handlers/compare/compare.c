@@ -19,32 +19,29 @@ static const struct parameter_spec baseline_repeats_parameter = {
     .meaning = "Further sessions to pool with the baseline, separated by semicolons.",
 };
 
-static const struct parameter_spec baseline_host_parameter = {
-    .name = "baseline_host",
-    .type = PARAMETER_TEXT,
-    .meaning = "Like `host`, for the baseline.",
-    .default_note = "all hosts",
+#define BASELINE_PARAMETER(name_, type_, default_)                                                                     \
+    {                                                                                                                  \
+        .name = BASELINE_PREFIX name_, .type = (type_), .meaning = "Like `" name_ "`, for the baseline.",              \
+        .default_note = (default_)                                                                                     \
+    }
+
+static const struct parameter_spec baseline_own_parameters[] = {
+    BASELINE_PARAMETER("host", PARAMETER_TEXT, "the counterparts of the run's hosts"),
+    BASELINE_PARAMETER("hosts", PARAMETER_LIST, "the counterparts of the run's hosts"),
+    BASELINE_PARAMETER("device", PARAMETER_TEXT, "the counterpart of the run's device"),
+    BASELINE_PARAMETER("start_ns", PARAMETER_TIME, "the run's range"),
+    BASELINE_PARAMETER("end_ns", PARAMETER_TIME, "the run's range"),
+    BASELINE_PARAMETER("step", PARAMETER_TEXT, "the counterpart of the run's step"),
+    BASELINE_PARAMETER("chip", PARAMETER_TEXT, "the recognised chip"),
+    BASELINE_PARAMETER("peak", PARAMETER_LIST, "the chip's figures"),
 };
 
-static const struct parameter_spec baseline_device_parameter = {
-    .name = "baseline_device",
-    .type = PARAMETER_TEXT,
-    .meaning = "Like `device`, for the baseline.",
-    .default_note = "all devices",
-};
-
-static const struct parameter_spec baseline_start_parameter = {
-    .name = "baseline_start_ns",
-    .type = PARAMETER_TIME,
-    .meaning = "Like `start_ns`, for the baseline.",
-    .default_note = "the start of the baseline",
-};
-
-static const struct parameter_spec baseline_end_parameter = {
-    .name = "baseline_end_ns",
-    .type = PARAMETER_TIME,
-    .meaning = "Like `end_ns`, for the baseline.",
-    .default_note = "the end of the baseline",
+static const struct parameter_spec same_selection_parameter = {
+    .name = "same_selection",
+    .type = PARAMETER_INTEGER,
+    .meaning = "0 keeps the run's selection from the baseline, which only the `baseline_` parameters then narrow.",
+    .most = 1,
+    .fallback = 1,
 };
 
 static const struct parameter_spec fail_above_parameter = {
@@ -55,27 +52,54 @@ static const struct parameter_spec fail_above_parameter = {
 
 const struct view_interface compare_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, RUN_TABLE_GROUP, CEILINGS_GROUP, SETTINGS_GROUP, &repeats_parameter,
-                             &baseline_parameter, &baseline_repeats_parameter, &baseline_host_parameter,
-                             &baseline_device_parameter, &baseline_start_parameter, &baseline_end_parameter,
-                             &item_group_parameter, &fail_above_parameter),
+                             &baseline_parameter, &baseline_repeats_parameter, &baseline_own_parameters[0], &baseline_own_parameters[1], &baseline_own_parameters[2], &baseline_own_parameters[3], &baseline_own_parameters[4], &baseline_own_parameters[5], &baseline_own_parameters[6], &baseline_own_parameters[7], &same_selection_parameter, &item_group_parameter, &fail_above_parameter),
     .tables = TABLES({TABLE_compare, "rows[]", NULL}, {TABLE_compare_environment, "environment[]", NULL},
                      {TABLE_runs, "baseline", NULL}, {TABLE_runs, "run", NULL}),
 };
 
-/* The baseline has a selection of its own, so that two parts of one session can be compared. It shares the other
- * parameters with the run, except for the label. */
-static parameter_list baseline_parameters(const struct request *request)
+/* The baseline's range and step are one choice of time, so giving any part of it replaces all of the run's. */
+static bool baseline_has_own_time(const struct request *request)
 {
-    parameter_list list = {0};
-    for (size_t i = 0; i < request->parameter_count; i++) {
-        struct parameter parameter = request->parameters[i];
-        if (text_starts(parameter.key, BASELINE_PREFIX))
-            parameter.key += strlen(BASELINE_PREFIX);
-        else if (parameter_specs_include(PARAMETERS(SELECTION_GROUP, &setting_parameters[RUN_LABEL]), parameter.key))
-            continue;
-        VEC_PUSH(request->pool, list, parameter);
+    return request_text(request, BASELINE_PREFIX "start_ns") || request_text(request, BASELINE_PREFIX "end_ns") ||
+           request_text(request, BASELINE_PREFIX "step");
+}
+
+/* The baseline shares the run's parameters, except for its label and for the chip and peaks that the user gave to the
+ * run's own session. The `baseline_` parameters come first, and so replace the run's. */
+static struct run_request baseline_request(const struct request *request, const struct run_stats *run)
+{
+    struct pool *pool = request->pool;
+    bool is_selected_alike = parameter_integer(request, &same_selection_parameter);
+    const char *key = parameter_text(request, &baseline_parameter);
+    parameter_list own = {0}, shared = parameters_without(pool, request_parameters(request),
+                                                          PARAMETERS(SESSION_BOUND_GROUP, &setting_parameters[RUN_LABEL]));
+    if (!is_selected_alike || baseline_has_own_time(request))
+        shared = parameters_without(pool, shared, PARAMETERS(&start_parameter, &end_parameter));
+    if (!text_is(key, run->repeats.items[0].id) && !text_is(key, run->repeats.items[0].name))
+        shared = parameters_without(pool, shared, PARAMETERS(&chip_parameter, &peak_parameter));
+    VEC_EACH (parameter, shared)
+        if (text_starts(parameter->key, BASELINE_PREFIX))
+            VEC_PUSH(pool, own, (struct parameter){parameter->key + strlen(BASELINE_PREFIX), parameter->value});
+    VEC_EACH (parameter, shared)
+        VEC_PUSH(pool, own, *parameter);
+    struct selection_outline *outline = NEW(pool, struct selection_outline);
+    *outline = run->outline;
+    outline->step = baseline_has_own_time(request) ? NULL : outline->step;
+    return (struct run_request){own, true, is_selected_alike ? outline : NULL};
+}
+
+/* Two parts of one session may be compared, but a repeat that is on both sides would shrink the change. */
+static void refuse_shared_repeats(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run)
+{
+    struct map places = {0};
+    for (size_t i = 0; i < baseline->repeats.count; i++)
+        map_claim(pool, &places, hash_text(baseline->repeats.items[i].id, 0))->value = i + 1;
+    for (size_t i = 0; i < run->repeats.count; i++) {
+        uint64_t place = map_get(&places, hash_text(run->repeats.items[i].id, 0));
+        if (place > 1 || (place == 1 && i > 0))
+            fail(ERR_BAD_REQUEST, "%s: \"%.80s\" cannot be part of both the run and the baseline",
+                 i > 0 ? repeats_parameter.name : baseline_repeats_parameter.name, run->repeats.items[i].name);
     }
-    return list;
 }
 
 void handle_compare(struct request *request)
@@ -86,8 +110,10 @@ void handle_compare(struct request *request)
     double limit = parameter_share(request, &fail_above_parameter);
     request_run_format(request);
     request_item_group(request);
+    struct run_stats *run = load_run_with_repeats(request, own, &repeats_parameter,
+                                                  (struct run_request){request_parameters(request), true, NULL});
     struct run_stats *baseline =
-        load_run_with_repeats(request, other, &baseline_repeats_parameter, baseline_parameters(request), true);
-    struct run_stats *run = load_run_with_repeats(request, own, &repeats_parameter, request_parameters(request), true);
+        load_run_with_repeats(request, other, &baseline_repeats_parameter, baseline_request(request, run));
+    refuse_shared_repeats(request->pool, baseline, run);
     write_difference_reply(request, compare_runs(request->pool, baseline, run), limit);
 }

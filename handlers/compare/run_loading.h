@@ -12,15 +12,23 @@ parameter_list request_parameters(const struct request *request);
 /* Fails with ERR_BAD_REQUEST unless the settings among `parameters` are valid. */
 void check_settings(struct pool *pool, parameter_list parameters);
 
-/* Loads one session as a run. It uses the settings and the PER_SESSION_GROUP among `parameters`, and ignores the rest.
- * `with_items` also measures each op and kernel, which a comparison of two runs needs. */
-struct run_stats *load_run(const struct request *request, struct session_ref ref, parameter_list parameters,
-                           bool with_items);
+/* How to load the sessions of a run. */
+struct run_request {
+    parameter_list parameters; /* the settings and the PER_SESSION_GROUP among these are used, and the rest ignored */
+    bool with_items;           /* each op and kernel is measured too, which a comparison of two runs needs */
+    /* Another session's hosts, device and step, which apply where `parameters` select none. It may be NULL. */
+    const struct selection_outline *selected_like;
+};
 
-/* Like load_run(), but pools the session with those that the parameter `repeats` lists. */
+struct run_stats *load_run(const struct request *request, struct session_ref ref, struct run_request run);
+
+/* Like load_run(), but pools the session with those that the parameter `repeats` lists. These are narrowed like it. */
 struct run_stats *load_run_with_repeats(const struct request *request, struct session_ref ref,
-                                        const struct parameter_spec *repeats, parameter_list parameters,
-                                        bool with_items);
+                                        const struct parameter_spec *repeats, struct run_request run);
+
+/* Returns `parameters` without those in `specs`, which ends with NULL. */
+parameter_list parameters_without(struct pool *pool, parameter_list parameters,
+                                  const struct parameter_spec *const *specs);
 
 /* Splits a list of sessions at its semicolons. NULL gives an empty list. */
 text_list split_sessions(struct pool *pool, const char *text);

@@ -17,6 +17,9 @@ extern const struct parameter_spec run_format_parameter, item_group_parameter, r
 /* TABLE_GROUP, with more formats. */
 #define RUN_TABLE_GROUP &sort_parameter, &filter_parameter, &limit_parameter, &offset_parameter, &run_format_parameter
 
+/* The parts of a selection that name something in one session, and so are not passed on to another as they stand. */
+#define SESSION_BOUND_GROUP &host_parameter, &hosts_parameter, &device_parameter, &track_ids_parameter, &step_parameter
+
 /* The parameters that are passed on to each session that is opened. */
 #define PER_SESSION_GROUP SELECTION_GROUP, &clocks_parameter, MARKERS_GROUP, &power_zone_parameter, CEILINGS_GROUP
 

@@ -47,7 +47,7 @@ static void try_loading(void *context)
 {
     struct run_load_attempt *attempt = context;
     const struct request *request = attempt->request;
-    attempt->record = load_run(request, attempt->ref, request_parameters(request), false);
+    attempt->record = load_run(request, attempt->ref, (struct run_request){.parameters = request_parameters(request)});
 }
 
 /* A session that cannot be read is listed as a failure. A bad parameter or a lack of memory fails the whole request. */

@@ -99,11 +99,10 @@ static void add_path(const struct request *request, const struct options *option
     parameter_list parameters = parameters_of_path(pool, options, at + 1);
     VEC(struct run_stats *) records = {0};
     struct side_file_cache side_files = {.pool = pool};
-    VEC_EACH (session, sessions)
-        VEC_PUSH(pool, records,
-                 load_run(request,
-                          (struct session_ref){.catalog = catalog, .session = *session, .side_files = &side_files},
-                          parameters, options->paths.count <= 2));
+    VEC_EACH (session, sessions) {
+        struct session_ref ref = {.catalog = catalog, .session = *session, .side_files = &side_files};
+        VEC_PUSH(pool, records, load_run(request, ref, (struct run_request){parameters, options->paths.count <= 2, NULL}));
+    }
     bool has_others = options->paths.count > 1;
     size_t first = set->runs.count;
     path = distinct_part(options->paths, path);

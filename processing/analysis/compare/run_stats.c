@@ -13,6 +13,7 @@
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/roofline/run_rating.h"
+#include "processing/analysis/timeline/ids.h"
 
 enum { MAIN_MATMULS = 5 };
 
@@ -102,16 +103,15 @@ static struct selection rated_selection(const struct run_stats_builder *builder)
     struct selection selection = *builder->inputs->selection;
     const struct timed_step *first = NULL;
     ptrdiff_t most = -1;
-    if (!builder->has_steps)
+    if (!builder->has_steps || selection.steps)
         return selection;
     VEC_EACH (step, builder->stats->steps.steps) {
         first = step->status != STEP_KEPT ? NULL : first ? first : step;
         if (!first || step - first <= most)
             continue;
         most = step - first;
-        selection.has_window = true;
-        selection.window =
-            (struct interval){llround(first->start_ns * 1e3), llround((step->start_ns + step->wall_ns) * 1e3)};
+        selection = selection_with_window(selection, (struct interval){llround(first->start_ns * 1e3),
+                                                                       llround((step->start_ns + step->wall_ns) * 1e3)});
     }
     return selection;
 }
@@ -238,6 +238,19 @@ static void measure_figures_or_items(void *context, size_t index, unsigned worke
                            builder->has_steps, builder->stats->items, &builder->item_notes);
 }
 
+static void describe_selection(struct pool *pool, const struct run_stats_inputs *inputs, struct run_stats *stats)
+{
+    const struct selection *selection = inputs->selection;
+    struct run_session *repeat = &stats->repeats.items[0];
+    struct buffer ids = {.pool = pool};
+    for (size_t i = 0; !inputs->has_all_hosts && i < selection->hosts.count; i++)
+        buffer_add_format(&ids, "%s%s", i ? "," : "", selection->hosts.items[i]->id);
+    stats->outline = selection_outline_of(pool, selection, inputs->has_all_hosts);
+    repeat->host_ids = ids.size ? buffer_text(&ids) : NULL;
+    repeat->device = stats->outline.device;
+    repeat->step_id = selection->steps ? step_id(pool, selection->hosts.items[0], stats->outline.step_number) : NULL;
+}
+
 struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs)
 {
     const struct selection *selection = inputs->selection;
@@ -250,6 +263,7 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
     VEC_PUSH(pool, stats->repeats,
              (struct run_session){.id = text_copy(pool, str_of(selection->session->id)), .name = stats->name});
     struct run_session *repeat = &stats->repeats.items[0];
+    describe_selection(pool, inputs, stats);
     struct reduction *reduction = reduction_new(scratch, selection);
     struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
     stats->host_paces = host_paces_measure(pool, reduction, stats->settings.numbers[RUN_WARMUP]);

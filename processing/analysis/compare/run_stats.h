@@ -8,6 +8,7 @@
 #include "processing/analysis/compare/coverage.h"
 #include "processing/analysis/compare/host_paces.h"
 #include "processing/analysis/compare/items/work_items.h"
+#include "processing/analysis/compare/selection_outline.h"
 #include "processing/analysis/compare/step_series.h"
 #include "processing/analysis/power/alignment.h"
 #include "processing/model/run_settings.h"
@@ -40,6 +41,7 @@ struct run_session {
     double rated_start_ns, rated_end_ns; /* the range over which the rates were measured */
     double count, mean_ns, stddev_ns;    /* of its kept steps */
     const char *step_source;
+    const char *host_ids, *device, *step_id; /* its selection, as parameters; NULL for all */
     struct coverage coverage;
 };
 
@@ -52,6 +54,7 @@ struct run_stats {
     bool has_inferred_steps;
     const char *op_bound;                                     /* what limits the ops, as bound_name() gives it */
     int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
+    struct selection_outline outline; /* of the first session */
     uint64_t files_hash;                                      /* of the paths of its files; set by the caller */
     struct step_series steps, prefill, decode;
     host_pace_list host_paces;
@@ -64,7 +67,7 @@ struct run_stats {
 };
 
 struct run_stats_inputs {
-    const struct selection *selection;
+    const struct selection *selection; /* without tracks */
     const struct ceiling_inputs *ceilings;
     struct run_settings settings; /* its texts must live as long as the result */
     bool with_items;              /* work items take a further pass over the events */

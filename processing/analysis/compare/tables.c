@@ -132,6 +132,9 @@ DEFINE_TABLE(run, NULL, "The steps of one run, and whether each counts in its st
 static const struct column run_repeats_columns[] = {
     COLUMN("session", CELL_NAME, id, UNIT_NONE, "The session's id."),
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The session's name."),
+    COLUMN("hosts", CELL_TEXT, host_ids, UNIT_NONE, "The ids of the selected hosts, between commas; null for all."),
+    COLUMN("device", CELL_TEXT, device, UNIT_NONE, "The name of the selected device; null for all."),
+    COLUMN("step", CELL_TEXT, step_id, UNIT_NONE, "The id of the selected step; null for all."),
     COLUMN("count", CELL_NUMBER, count, UNIT_NONE, "How many of the session's steps were kept."),
     COLUMN("mean_ns", CELL_NUMBER, mean_ns, UNIT_NS, "The mean length of the kept steps."),
     COLUMN("stddev_ns", CELL_NUMBER, stddev_ns, UNIT_NS, "The standard deviation of the kept steps."),

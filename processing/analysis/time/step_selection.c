@@ -3,7 +3,7 @@
 #include "processing/analysis/time/host_time_breakdown.h"
 #include "processing/derive/steps/matcher.h"
 
-static const struct step_marks *member_marks(struct pool *pool, const struct session *session,
+const struct step_marks *member_step_marks(struct pool *pool, const struct session *session,
                                              const struct session_host *member)
 {
     if (member->host)
@@ -19,7 +19,7 @@ struct session_step selection_find_step(struct pool *pool, const struct selectio
     struct session_step found = {0};
     for (size_t place = 0; place < selection->hosts.count && !found.member; place++) {
         struct pool *scratch = pool_new(pool);
-        const struct step_marks *marks = member_marks(scratch, selection->session, selection->hosts.items[place]);
+        const struct step_marks *marks = member_step_marks(scratch, selection->session, selection->hosts.items[place]);
         for (size_t i = 0; i < marks->all.count && !found.member; i++)
             if (text_is(step_mark_name(scratch, marks, i), name))
                 found = (struct session_step){selection->hosts.items[place], i};
@@ -48,7 +48,7 @@ bool selection_narrow_to_step(struct pool *pool, struct selection *selection, st
 {
     const struct session *session = selection->session;
     struct step_matcher matcher = {.pool = pool};
-    const struct step_marks *named = member_marks(pool, session, step.member);
+    const struct step_marks *named = member_step_marks(pool, session, step.member);
     if (step.number >= named->all.count)
         return false;
     const size_t *named_turns = match_marks(pool, &matcher, named, step.member);
@@ -62,7 +62,7 @@ bool selection_narrow_to_step(struct pool *pool, struct selection *selection, st
     VEC_EACH (each, selection->hosts) {
         const struct session_host *member = *each;
         struct pool *scratch = pool_new(pool);
-        const struct step_marks *marks = member == step.member ? named : member_marks(scratch, session, member);
+        const struct step_marks *marks = member == step.member ? named : member_step_marks(scratch, session, member);
         const size_t *turns = member == step.member ? named_turns : match_marks(scratch, &matcher, marks, member);
         struct selected_step *own = &steps[member->number];
         for (size_t i = 0; i < marks->all.count && own->number == NO_STEP; i++) {

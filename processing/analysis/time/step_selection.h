@@ -4,12 +4,17 @@
  * steps of a host that is not loaded come from its summary. */
 #pragma once
 
+#include "processing/derive/steps.h"
 #include "processing/model/selection.h"
 
 struct session_step {
     const struct session_host *member; /* NULL for no step */
     size_t number;                     /* among the member's marks */
 };
+
+/* Returns a readable member's steps. Those of a host that is not loaded live in `pool`. */
+const struct step_marks *member_step_marks(struct pool *pool, const struct session *session,
+                                           const struct session_host *member);
 
 /* Returns the first step of this name on the first selected host that has one. */
 struct session_step selection_find_step(struct pool *pool, const struct selection *selection, const char *name);

@@ -172,6 +172,7 @@ static void add_host(struct work_items_builder *builder, const struct selection 
     /* A step counts whole, even where the chosen range cuts it. */
     struct selection all_time = *selection;
     all_time.has_window = false;
+    all_time.steps = NULL;
     bool has_main = false, *is_run_seen = NEW_ARRAY(scratch, bool, host_attribution(host)->runs.count);
     VEC_EACH (device, host_devices(host)->all)
         has_main |= selection_has_device(selection, device) && !device->process->is_auxiliary;
