@@ -1,24 +1,27 @@
 // compare.js - the Two runs page: a session against a baseline or, without a baseline, the statistics of the session's
 // steps.
-// URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, fail_above, group, sort and q.
+// URL state: baseline, repeats, baseline_repeats, the baseline's scope, the settings, fail_above, group, sort, q and row.
 
 /** @import { Page, Session, State } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Change, ChangeRow, Comparison, Run } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
-import { opParams } from '../../base/query.js';
-import { currentState, goTo, updateState } from '../../base/url.js';
+import { SELECTION_KEYS } from '../../base/selection.js';
+import { currentState, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { OP_LIMIT, timeColumn } from '../../widgets/columns.js';
-import { card, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
+import { card, factList, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { briefName, changeUnit, count, shareChange, shorten, timeChange, units } from '../../widgets/format.js';
+import { linkButton } from '../../widgets/links.js';
+import { closePanel, openPanel } from '../../widgets/panel.js';
 import { Table } from '../../widgets/table.js';
 import { cutAtStart, figure, unknown } from '../../widgets/values.js';
 import {
   baselinePicker,
   compareParams,
   gatePicker,
+  getOrRefusal,
   listSessions,
   runParams,
   sessionChooser,
@@ -28,6 +31,7 @@ import {
 } from './controls.js';
 import { intervalText, METRICS, metricValue, ONE_STEP } from './metrics.js';
 import { plainTable, runCard, stepAxisTop } from './run_card.js';
+import { BASELINE, isSelectedAlike, sessionScope } from './sides.js';
 
 const GROUPS = { op: 'Ops', kernel: 'Kernels', scope: 'Scopes', category: 'Categories' };
 const PARTS = {
@@ -39,20 +43,21 @@ const PARTS = {
   idle: 'Idle',
   unrecorded: 'Unrecorded',
 };
+const PER_STEP = 'Self time in a kept step, on one device.';
 const LISTED_FAULTS = 5;
 const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'No interval' };
 
 /**
  * Draws a change as a bar from the middle, with its interval as a line.
- * @param {Change} change @param {number} most
+ * @param {Change & {status?: string}} change @param {number} most
  */
-function changeBar({ change_ns: change, change_low_ns: low, change_high_ns: high }, most) {
+function changeBar({ status, change_ns: change, change_low_ns: low, change_high_ns: high }, most) {
   /** @param {number} from @param {number} to */
   const span = (from, to) => {
     const [left, right] = [from, to].map((ns) => 50 + 50 * Math.max(-1, Math.min(1, ns / (most || 1))));
     return { left: `${Math.min(left, right)}%`, width: `${Math.abs(right - left)}%` };
   };
-  const isNoise = low != null && high != null && low <= 0 && high >= 0;
+  const isNoise = status ? status === 'same' : low != null && high != null && low <= 0 && high >= 0;
   return h(
     'div',
     { class: 'change' },
@@ -72,6 +77,20 @@ function keptSteps(runs) {
   if (runs.every(({ steps }) => steps.kept_count === steps.total)) return [];
   const [before, after] = runs.map(({ steps }) => `${count(steps.kept_count)} of ${count(steps.total)}`);
   return [`Without warm-up and outliers: ${before} steps of the baseline count, and ${after} of this run.`];
+}
+
+function selectionNote() {
+  const state = currentState();
+  if (!isSelectedAlike()) return ['The baseline has a selection of its own.'];
+  return SELECTION_KEYS.some((key) => state[key]) ? ['Both runs are narrowed to the selection.'] : [];
+}
+
+/** @param {Comparison['memory']} memory */
+function memoryChange({ change_bytes: change, change_low_bytes: low, change_high_bytes: high, ...memory }) {
+  const unit = changeUnit(units.bytes);
+  if (change == null && (low ?? high) != null) return h('span', {}, low == null ? '≤ ' : '≥ ', figure(low ?? high, unit));
+  const areBounds = memory.baseline_is_lower_bound && memory.peak_is_lower_bound;
+  return figure(change, unit, areBounds ? 'Both peaks are lower bounds.' : 'A run holds neither allocations nor the compiler’s plan.');
 }
 
 /** @param {Comparison} comparison */
@@ -118,15 +137,11 @@ function headline({ verdict, summary, gate, step, device, memory, baseline, run,
       stat(
         memory.source === 'planned' ? 'Planned memory' : 'Peak memory',
         'The peak of the fullest device’s allocator or, if a run lacks that, of the compiler’s plans.',
-        figure(
-          memory.change_bytes,
-          changeUnit(units.bytes),
-          'A run holds neither allocations nor the compiler’s plan.',
-        ),
+        memoryChange(memory),
         memory.source && sizes.join(' → '),
       ),
     ),
-    notes([...keptSteps([baseline, run]), ...remarks]),
+    notes([...selectionNote(), ...keptSteps([baseline, run]), ...remarks]),
   );
 }
 
@@ -169,7 +184,6 @@ const shapesOf = ({ shape, baseline_shape: before }) =>
 function itemColumns(group, rows) {
   const most = greatest(rows);
   const runsAlike = rows.every(({ count: runs, baseline_count: before }) => !runs || !before || runs === before);
-  const perStep = 'Self time in a kept step, on one device.';
   /** @type {Column<ChangeRow>[]} */
   const ofOps = [
     {
@@ -201,9 +215,9 @@ function itemColumns(group, rows) {
       cell: (row) => [swatch(row.activity), shorten(briefName(row.kind), 1500)],
     },
     ...(group === 'op' ? ofOps : []),
-    { key: 'status', title: 'Status', tip: 'It is the same if the interval of its change holds 0.', width: 60 },
-    timeColumn('baseline_ns', 'Baseline', perStep),
-    { ...timeColumn('time_ns', 'This run', perStep), width: 84 },
+    { key: 'status', title: 'Status', tip: 'It is the same if chance can explain its change, among this many rows.', width: 60 },
+    timeColumn('baseline_ns', 'Baseline', PER_STEP),
+    { ...timeColumn('time_ns', 'This run', PER_STEP), width: 84 },
     { key: 'change_ns', title: 'Change', tip: 'This run’s time less the baseline’s.', unit: timeChange },
     {
       key: 'change_share',
@@ -255,19 +269,53 @@ function itemColumns(group, rows) {
 }
 
 /**
- * Opens an op or kernel in the run that has it, which is the baseline if this run lacks it.
- * @param {string} group @param {ChangeRow} item
+ * Returns the details of a row. Other pages total whole runs and not steps, so the links say what they lead to.
+ * @param {Comparison} comparison @param {string} group @param {ChangeRow} row
  */
-function openItem(group, { name, kind, program_id: programId, status }) {
-  const whole = { host: null, device: null, start_ns: null, end_ns: null };
-  const where = status === 'went' ? { ...whole, session: currentState().baseline } : {};
-  goTo({ ...where, ...(group === 'op' ? opParams(name, programId) : { view: 'kernels', q: kind.slice(0, 200) }) });
+function itemDetails({ baseline, run }, group, row) {
+  /** @param {string} prefix @param {Run} side @param {string | null} id @param {string | null} name */
+  const link = (prefix, side, id, name) => {
+    const page = { op: { view: 'op_profile', row: id }, kernel: { view: 'kernels', row: id } }[group];
+    return (
+      id &&
+      linkButton(
+        { ...sessionScope(prefix, side.repeats[0]), ...(page ?? { view: 'op_profile', group: 'op', within: id }) },
+        `All of ${shorten(briefName(name ?? ''), 30)} in ${prefix ? 'the baseline' : 'this run'}`,
+      )
+    );
+  };
+  const facts = factList([
+    ['Status', row.status],
+    ['Baseline', figure(row.baseline_ns, units.time), PER_STEP],
+    ['This run', figure(row.time_ns, units.time), PER_STEP],
+    ['Change', figure(row.change_ns, timeChange)],
+    ['95% interval', intervalText(row.change_low_ns, row.change_high_ns, timeChange)],
+    ['Runs before', figure(row.baseline_count, units.number)],
+    ['Runs', figure(row.count, units.number)],
+    ['Scope', row.scope],
+    ['Shape', shapesOf(row)],
+  ]);
+  return {
+    title: shorten(briefName(row.kind), 1500),
+    actions: [link(BASELINE, baseline, row.baseline_op_id, row.baseline_name), link('', run, row.op_id, row.name)],
+    body: [facts, ...notes(['These figures are for one kept step on one device.'])],
+  };
+}
+
+/** @param {Comparison} comparison @param {string} group */
+function accountNote({ step, account }, group) {
+  const rest = group === 'kernel' ? 'their overlap and work that is no kernel' : 'their overlap';
+  const [all, rows, overlap, idle] = [step.change_ns, account.rows_change_ns, account.overlap_change_ns, account.idle_change_ns].map(
+    (ns) => timeChange.short(ns ?? 0),
+  );
+  const sentence = `Of the step’s ${all}, all rows make ${rows}, ${rest} ${overlap}, and time without work ${idle}.`;
+  return notes(account.overlap_change_ns == null ? [] : [sentence]);
 }
 
 /** @param {Comparison} comparison @param {string} group */
 function itemTable({ rows, total, largest }, group) {
   const groups = Object.entries(GROUPS).filter(([key]) => largest[key].length > 0);
-  const choose = (/** @type {string} */ key) => updateState({ group: key === 'op' ? null : key });
+  const choose = (/** @type {string} */ key) => updateState({ group: key === 'op' ? null : key, row: null });
   return new Table({
     name: `${group} changes`,
     columns: itemColumns(group, rows),
@@ -277,8 +325,8 @@ function itemTable({ rows, total, largest }, group) {
     urlPrefix: '',
     maxRows: 12,
     tools: [heading('What changed', 'The greatest change first.'), segmented('Group', groups, group, choose)],
-    onOpen: group === 'op' || group === 'kernel' ? (item) => openItem(group, item) : undefined,
-  }).element;
+    onOpen: ({ id }) => updateState({ row: id }),
+  });
 }
 
 /** @param {string[]} titles @param {Run[]} runs */
@@ -312,7 +360,7 @@ function matmulsCard(title, { matmuls: rows }) {
 
 /** @param {Comparison['environment']} rows */
 function environmentCard(rows) {
-  const title = heading('Environment', 'What differs between the first hosts, their first devices and the settings.');
+  const title = heading('Environment', 'What differs between the hosts, the devices and the settings.');
   if (rows.length === 0) return card(title, notes(['Nothing that the captures state differs.']));
   const missing = 'That capture does not state it.';
   const columns = [
@@ -323,16 +371,22 @@ function environmentCard(rows) {
   return card(new Table({ name: 'environment', columns, rows, maxRows: 12, small: true, tools: [title] }).element);
 }
 
-/** @param {Session[]} sessions @param {State} state */
-function controls(sessions, { session, baseline, repeats, baseline_repeats: baselineRepeats }) {
-  const others = sessions.filter(({ id }) => id !== session && id !== baseline);
-  const tip = 'Pool other captures of the same run, such as those from other machines';
+/** @param {Session[]} sessions @param {State} state @param {Comparison} [comparison] */
+function controls(sessions, { session, baseline, repeats, baseline_repeats: baselineRepeats }, comparison) {
+  /** @param {string} label @param {string} key @param {string | undefined} own @param {string | undefined} other */
+  const chooser = (label, key, own, other) => {
+    const taken = [session, baseline, ...splitSessions(other)];
+    const free = sessions.filter(({ id, name }) => !taken.includes(id) && !taken.includes(name));
+    const chosen = splitSessions(own).filter((each) => !taken.includes(each));
+    const tip = 'Pool other captures of the same run, such as those from other machines';
+    return sessionChooser(label, tip, key, free, chosen);
+  };
   return toolbar(
-    baselinePicker(sessions),
+    baselinePicker(sessions, comparison),
     baseline && gatePicker(),
     h('span', { class: 'tally' }),
-    baseline && sessionChooser('Baseline’s repeats', tip, 'baseline_repeats', others, splitSessions(baselineRepeats)),
-    sessionChooser('Repeats', tip, 'repeats', others, splitSessions(repeats)),
+    baseline && chooser('Baseline’s repeats', 'baseline_repeats', baselineRepeats, repeats),
+    chooser('Repeats', 'repeats', repeats, baselineRepeats),
     settingsEditor(),
   );
 }
@@ -342,7 +396,7 @@ const halves = (...cards) => h('div', { class: 'halves' }, cards);
 
 /** @param {Run} run */
 const singleRunCards = (run) => [
-  runCard('This run', run, stepAxisTop([run])),
+  runCard('', run, stepAxisTop([run])),
   halves(figuresCard([''], [run]), matmulsCard('Main matmuls', run)),
 ];
 
@@ -353,7 +407,7 @@ function pairCards(comparison, items) {
   return [
     h('div', { class: 'halves answer' }, headline(comparison), splitCard(comparison)),
     items,
-    halves(runCard('Baseline', baseline, top), runCard('This run', run, top)),
+    halves(runCard(BASELINE, baseline, top), runCard('', run, top)),
     halves(figuresCard(['Baseline', 'This run'], [baseline, run]), environmentCard(comparison.environment)),
     halves(matmulsCard('The baseline’s main matmuls', baseline), matmulsCard('This run’s main matmuls', run)),
   ];
@@ -361,13 +415,14 @@ function pairCards(comparison, items) {
 
 /** @param {Page} page */
 export async function render({ root, signal, state, watch }) {
-  /** @param {string | undefined} group @param {AbortSignal} until */
-  const compare = (group, until) => getJson('compare', { ...compareParams(), group, limit: OP_LIMIT }, until);
+  /** @param {string | undefined} group */
+  const paramsFor = (group) => ({ ...compareParams(), group, limit: OP_LIMIT });
   const [sessions, reply] = await Promise.all([
     listSessions(signal),
-    state.baseline ? compare(state.group, signal) : getJson('run', { ...runParams(), limit: 0 }, signal),
+    state.baseline ? getOrRefusal('compare', paramsFor(state.group), signal) : getOrRefusal('run', { ...runParams(), limit: 0 }, signal),
   ]);
-  const bar = controls(sessions, state);
+  const bar = controls(sessions, state, reply.baseline && reply);
+  if (reply.refusal) return fill(root, bar, reply.refusal);
   if (reply.unavailable) {
     const reasons = [reply.unavailable, reply.gate?.text].map((text) => text && h('p', {}, text));
     return fill(root, bar, notice('Nothing to compare', ...reasons));
@@ -380,8 +435,19 @@ export async function render({ root, signal, state, watch }) {
   );
   if (!state.baseline) return;
   const nextSignal = signalFactory(signal);
-  await watch(['group'], async ({ group }) => {
+  /** @type {{group: string, table: Table<ChangeRow>} | undefined} */
+  let shown;
+  await watch(['group', 'row'], async (now) => {
     const until = nextSignal();
-    fill(items, itemTable(group === state.group ? reply : await compare(group, until), group ?? 'op'));
+    const group = now.group ?? 'op';
+    if (shown?.group !== group) {
+      const changes = now.group === state.group ? reply : await getJson('compare', paramsFor(group), until);
+      shown = { group, table: itemTable(changes, group) };
+      fill(items, shown.table.element, accountNote(changes, group));
+    }
+    const row = await shown.table.selectKey(now.row);
+    until.throwIfAborted();
+    if (!row) return closePanel();
+    await openPanel(async () => itemDetails(reply, group, row), () => updateState({ row: null }));
   });
 }

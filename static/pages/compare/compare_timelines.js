@@ -1,13 +1,13 @@
 // compare_timelines.js - the Timelines page: the baseline's timeline above this session's, lined up at the start of a
 // step in each.
-// URL state: baseline, step and baseline_step (indexes of steps), from_ns and to_ns (relative to the steps' starts),
+// URL state: baseline, at and baseline_at (indexes of steps), from_ns and to_ns (relative to the steps' starts),
 // and y, fold, unfold and pin, with "baseline_" in front for the upper timeline.
 
 /** @import { Page, Params, State, Timeline } from '../../base/types.js' */
-/** @import { RunStep } from './types.js' */
+/** @import { Comparison, Run, RunStep } from './types.js' */
 import { getJson } from '../../base/api.js';
-import { parseRange, roundTime } from '../../base/query.js';
-import { goTo, recordState, updateState } from '../../base/url.js';
+import { parseQuery, parseRange, queryString, roundTime } from '../../base/query.js';
+import { navigate, pageUrl, recordState, updateState } from '../../base/url.js';
 import { button, fill, h, heading, notice } from '../../widgets/dom.js';
 import { duration, shorten } from '../../widgets/format.js';
 import { clamp } from '../../widgets/math.js';
@@ -16,9 +16,9 @@ import { Pointer } from '../timeline/pointer.js';
 import { LABELS_PX, Stage } from '../timeline/stage.js';
 import { Viewport } from '../timeline/viewport.js';
 import { zoomButtons } from '../timeline/zoom_buttons.js';
-import { baselinePicker, listSessions, settingParams, toolbar } from './controls.js';
+import { baselinePicker, compareParams, getOrRefusal, listSessions, toolbar } from './controls.js';
+import { BASELINE, sessionScope, TIMELINE_PARTS } from './sides.js';
 
-const OWN_KEYS = ['y', 'fold', 'unfold', 'pin'];
 const MARGIN = 0.04;
 
 /** A viewport that may go past the session's ends, so that two timelines stay lined up there. */
@@ -43,21 +43,15 @@ class OpenViewport extends Viewport {
 
 /** @typedef {{prefix: string, scope: State, timeline: Timeline, steps: RunStep[], place: number, name: string}} Side */
 
-/** @param {string} prefix @param {State} state @param {AbortSignal} signal @returns {Promise<Side>} */
-async function loadSide(prefix, state, signal) {
-  const session = prefix ? state.baseline : state.session;
-  const scope = { session, host: state[`${prefix}host`], device: state[`${prefix}device`] };
-  const range = { start_ns: state[`${prefix}start_ns`], end_ns: state[`${prefix}end_ns`] };
-  const [timeline, { run }] = await Promise.all([
-    getJson('timeline', { session }, signal),
-    getJson('run', { ...scope, ...range, ...settingParams(), limit: 0 }, signal),
-  ]);
-  /** @type {RunStep[]} */
+/** @param {string} prefix @param {Run} run @param {State} state @param {AbortSignal} signal @returns {Promise<Side>} */
+async function loadSide(prefix, run, state, signal) {
+  const scope = parseQuery(pageUrl(sessionScope(prefix, run.repeats[0])));
+  const timeline = await getJson('timeline', { session: scope.session, hosts: 'auto' }, signal);
   const steps = run.steps.rows;
   const distance = (/** @type {RunStep} */ step) =>
     step.status === 'kept' ? Math.abs(step.duration_ns - run.median_ns) : Infinity;
   const typical = steps.reduce((best, step, at) => (distance(step) < distance(steps[best]) ? at : best), 0);
-  const chosen = Number(state[`${prefix}step`]);
+  const chosen = Number(state[`${prefix}at`]);
   return { prefix, scope, timeline, steps, place: steps[chosen] ? chosen : typical, name: run.name };
 }
 
@@ -79,7 +73,7 @@ function sideBar({ prefix, steps, place, name }) {
     ),
   );
   const select = h('select', { 'aria-label': prefix ? 'Step of the baseline' : 'Step' }, options);
-  select.onchange = () => updateState({ [`${prefix}step`]: select.value, from_ns: null, to_ns: null });
+  select.onchange = () => updateState({ [`${prefix}at`]: select.value, from_ns: null, to_ns: null });
   const title = heading(prefix ? 'Baseline' : 'This run', 'At first, the kept step that is nearest to the median.');
   return h('div', { class: 'toolbar side' }, title, h('b', { class: 'cut' }, name), steps.length > 0 && select);
 }
@@ -105,7 +99,7 @@ function linkStages(sides, state, signal) {
     stage.view = Object.assign(new OpenViewport(stage.timeline.duration_ns), { reach });
     stage.record = (/** @type {Params} */ changes) => {
       recordState(
-        Object.fromEntries(OWN_KEYS.filter((key) => key in changes).map((key) => [prefix + key, changes[key]])),
+        Object.fromEntries(TIMELINE_PARTS.filter((key) => key in changes).map((key) => [prefix + key, changes[key]])),
       );
       if (!('from_ns' in changes)) return;
       const { from, to } = stage.view.target;
@@ -115,7 +109,7 @@ function linkStages(sides, state, signal) {
     stage.element.addEventListener('scroll', () => stage.record({ y: stage.scroll || null }), { signal });
     stage.select = ({ event, start_ns: start, end_ns: end }) => {
       stage.area = null;
-      if (event) goTo({ ...scope, view: 'timeline', event, start_ns: null, end_ns: null });
+      if (event) navigate(queryString({ ...scope, view: 'timeline', event }));
       else if (start != null) stage.show(Number(start), Number(end), true);
     };
   });
@@ -123,7 +117,7 @@ function linkStages(sides, state, signal) {
   const whole = { start_ns: -MARGIN * longest, end_ns: (1 + MARGIN) * longest };
   const start = () => {
     stages.forEach((stage, at) => {
-      const own = Object.fromEntries(OWN_KEYS.map((key) => [key, state[sides[at].prefix + key]]));
+      const own = Object.fromEntries(TIMELINE_PARTS.map((key) => [key, state[sides[at].prefix + key]]));
       stage.restore({ ...own, mark: `${starts[at]},${starts[at] + stepOf(sides[at]).duration_ns}` });
     });
     const range = parseRange(state.from_ns, state.to_ns) ?? whole;
@@ -135,13 +129,23 @@ function linkStages(sides, state, signal) {
 
 /** @param {Page} page */
 export async function render({ root, signal, state }) {
+  // A bare number is a step's index, as `at` takes it, and not the id of a selected step.
+  const indexed = [BASELINE, ''].filter((prefix) => /^\d+$/.test(state[`${prefix}step`] ?? ''));
+  if (indexed.length > 0) {
+    const changes = indexed.flatMap((prefix) => [[`${prefix}at`, state[`${prefix}step`]], [`${prefix}step`, null]]);
+    return updateState(Object.fromEntries(changes), { replace: true });
+  }
   const sessions = listSessions(signal);
   if (!state.baseline) {
     const how = 'Choose a baseline above to see its timeline over this one, lined up at a step.';
     return fill(root, toolbar(baselinePicker(await sessions)), notice('No baseline is chosen', h('p', {}, how)));
   }
-  const sides = await Promise.all(['baseline_', ''].map((prefix) => loadSide(prefix, state, signal)));
-  const picker = baselinePicker(await sessions);
+  const params = { ...compareParams(), repeats: null, baseline_repeats: null, limit: 0 };
+  /** @type {Comparison & {refusal?: HTMLElement}} */
+  const comparison = await getOrRefusal('compare', params, signal);
+  if (comparison.refusal) return fill(root, toolbar(baselinePicker(await sessions)), comparison.refusal);
+  const sides = await Promise.all([loadSide(BASELINE, comparison.baseline, state, signal), loadSide('', comparison.run, state, signal)]);
+  const picker = baselinePicker(await sessions, comparison);
   const { stages, start, reset } = linkStages(sides, state, signal);
   const [upper] = stages;
   const bar = toolbar(

@@ -2,8 +2,10 @@
 
 /** @import { Catalog, Params, Session } from '../../base/types.js' */
 /** @import { Child } from '../../widgets/dom.js' */
-import { getJson } from '../../base/api.js';
+/** @import { Comparison } from './types.js' */
+import { ApiError, getJson } from '../../base/api.js';
 import { queryString } from '../../base/query.js';
+import { SELECTION_KEYS } from '../../base/selection.js';
 import {
   ceilingParams,
   currentState,
@@ -14,8 +16,9 @@ import {
   updateState,
 } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
-import { button, fill, h, popup } from '../../widgets/dom.js';
+import { button, fill, h, notice, popup } from '../../widgets/dom.js';
 import { dropdown } from '../../widgets/select.js';
+import { BASELINE_KEYS, isSelectedAlike, swappedState, withoutBaseline } from './sides.js';
 
 /** @type {[key: string, title: string, hint: string][]} */
 const SETTINGS = [
@@ -31,12 +34,11 @@ const SETTINGS = [
   ['decode_tokens', 'Tokens per decode', ''],
 ];
 const SETTING_KEYS = SETTINGS.map(([key]) => key);
-const SCOPE_KEYS = ['host', 'device', 'start_ns', 'end_ns'];
-const BASELINE_KEYS = ['baseline', 'baseline_repeats', ...SCOPE_KEYS.map((key) => `baseline_${key}`)];
 const LISTED_SESSIONS = 300;
 
-export const settingParams = () => ({ ...ceilingParams(), ...markerParams(), ...stateParams(SETTING_KEYS) });
-export const runParams = () => ({ ...scopeParams(), ...settingParams(), ...stateParams(['repeats']) });
+/** Returns the parameters that hold for every run. A chip and peaks are not among them: they are one session's. */
+export const settingParams = () => ({ ...markerParams(), ...stateParams([...SETTING_KEYS, 'roof']) });
+export const runParams = () => ({ ...scopeParams(), ...ceilingParams(), ...settingParams(), ...stateParams(['repeats']) });
 export const compareParams = () => ({ ...runParams(), ...stateParams([...BASELINE_KEYS, 'fail_above']) });
 
 /** @param {string | undefined} text */
@@ -60,31 +62,53 @@ export const toolbar = (...tools) =>
     ...tools,
   );
 
-function swapRuns() {
-  const state = currentState();
-  /** @type {Params} */
-  const swapped = { session: state.baseline, baseline: state.session };
-  for (const key of ['repeats', ...SCOPE_KEYS])
-    Object.assign(swapped, { [key]: state[`baseline_${key}`], [`baseline_${key}`]: state[key] });
-  navigate(queryString({ view: state.view, ...settingParams(), ...swapped }));
-}
-
-/** @param {Session[]} sessions */
-export function baselinePicker(sessions) {
-  const { baseline, session } = currentState();
+/** @param {Session[]} sessions @param {Comparison} [comparison] Without it, the sides cannot be swapped. */
+export function baselinePicker(sessions, comparison) {
+  const { baseline, session, repeats } = currentState();
   const others = sessions.filter(({ id }) => id !== session || id === baseline);
   const isListed = others.some(({ id }) => id === baseline);
+  /** @param {Session} other */
+  const option = ({ id, name }) => {
+    const isRepeat = splitSessions(repeats).some((key) => key === id || key === name);
+    return h('option', { value: id, selected: id === baseline, disabled: isRepeat }, isRepeat ? `${name} (a repeat)` : name);
+  };
   const select = h(
     'select',
     { 'aria-label': 'Baseline', class: 'baseline' },
     h('option', { value: '' }, others.length > 0 ? 'No baseline' : 'There is no other session'),
     baseline && !isListed && h('option', { value: baseline, selected: true }, baseline),
-    others.map(({ id, name }) => h('option', { value: id, selected: id === baseline }, name)),
+    others.map(option),
   );
-  const cleared = Object.fromEntries([...BASELINE_KEYS, 'baseline_step', 'from_ns', 'to_ns'].map((key) => [key, null]));
-  select.onchange = () => updateState({ ...cleared, baseline: select.value });
-  const swap = baseline && button('Swap', swapRuns, { class: 'quiet', tip: 'Make this session the baseline' });
+  select.onchange = () =>
+    updateState({ ...withoutBaseline(), from_ns: null, to_ns: null, row: null, baseline: select.value });
+  const swap =
+    comparison &&
+    button('Swap', () => navigate(queryString(swappedState(comparison))), {
+      class: 'quiet',
+      tip: 'Make this session the baseline',
+    });
   return [h('span', { class: 'note' }, 'Against'), select, swap];
+}
+
+/**
+ * Fetches a view. If the server refuses the request, the result holds a notice that says why, so that the page can keep
+ * the controls that mend it.
+ * @param {string} view @param {Params} params @param {AbortSignal} signal
+ */
+export async function getOrRefusal(view, params, signal) {
+  try {
+    return await getJson(view, params, signal);
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.code !== 'bad_request') throw error;
+    const state = currentState();
+    const whole = Object.fromEntries(SELECTION_KEYS.map((key) => [key, null]));
+    const actions = SELECTION_KEYS.some((key) => state[key]) && [
+      button('Clear the selection', () => updateState(whole)),
+      state.baseline && isSelectedAlike() && button('Keep the baseline whole', () => updateState({ same_selection: 0 })),
+    ];
+    const reason = h('p', { role: 'alert' }, error.message);
+    return { refusal: notice('This cannot be compared', reason, h('div', { class: 'actions' }, actions)) };
+  }
 }
 
 /** Builds the menu for the regression gate, which works like `ridgeline compare --fail-above`. */

@@ -66,6 +66,9 @@ const NUMBERS = [
   ['sequence_tokens_per_s', 'Sequence tokens/s', units.number, 1, 'Decodes per second: what one sequence sees.', NO_PHASE],
 ];
 
+/** @param {string} key @param {RunRow} run */
+export const isLowerBound = (key, run) => key === 'peak_bytes' && run.peak_is_lower_bound > 0;
+
 /** @type {(Column<RunRow> & {best: number})[]} */
 export const METRICS = NUMBERS.map(([key, title, unit, best, tip, missing]) => ({
   key,
@@ -90,7 +93,7 @@ METRICS.splice(4, 0, {
 export const metricValue = ({ key, unit, missing, value }, run) => {
   if (!unit) return /** @type {string | null} */ (value?.(run) ?? unknown(missing));
   const shown = figure(run[key], unit, missing);
-  return key === 'peak_bytes' && run.peak_is_lower_bound ? h('span', {}, '≥ ', shown) : shown;
+  return isLowerBound(key, run) ? h('span', {}, '≥ ', shown) : shown;
 };
 
 /** @param {RunRow} run */

@@ -12,7 +12,9 @@ import { count, duration, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { Plot } from '../../widgets/plot.js';
 import { figure, unknown } from '../../widgets/values.js';
+import { settingParams } from './controls.js';
 import { intervalText, ONE_STEP, quotableBadge } from './metrics.js';
+import { sessionScope } from './sides.js';
 
 /** @type {Record<string, {label: string, color: string}>} */
 const STATUSES = {
@@ -23,9 +25,9 @@ const STATUSES = {
 };
 const LISTED_OUTLIERS = 8;
 
-/** @param {RunStep} step */
-const stepParams = ({ session, start_ns: start, duration_ns: length }) => ({
-  ...{ session, host: null, device: null, start_ns: null, end_ns: null },
+/** @param {string} prefix @param {Run} run @param {RunStep} step */
+const stepParams = (prefix, { repeats }, { session, start_ns: start, duration_ns: length }) => ({
+  ...sessionScope(prefix, repeats.find((repeat) => repeat.session === session) ?? repeats[0]),
   ...rangeParams(start, length),
 });
 
@@ -40,14 +42,15 @@ export function stepAxisTop(runs) {
   return 1.08 * Math.min(longest(steps), 2 * longest(steps.filter(({ status }) => status === 'kept')));
 }
 
-/** @param {Run} run @param {number} top */
-function stepPlot({ name, steps: { rows, wall } }, top) {
+/** @param {string} prefix @param {Run} run @param {number} top */
+function stepPlot(prefix, run, top) {
+  const { name, steps: { rows, wall } } = run;
   const plot = new Plot({
     label: `Step times of ${name}`,
     height: 130,
     describe: ({ data }) =>
       data && [h('b', {}, duration(data.duration_ns)), `${shorten(data.name, 100)} · ${STATUSES[data.status].label}`],
-    open: ({ data }) => data && goTo(stepParams(data)),
+    open: ({ data }) => data && goTo(stepParams(prefix, run, data)),
   });
   const items = rows.map((step, at) => ({
     x: at + 1,
@@ -95,10 +98,10 @@ const sampleRow = (title, tip, sample) => [
   intervalText(sample.low_ns, sample.high_ns, units.time) ?? unknown(ONE_STEP),
 ];
 
-/** @param {Run} run */
-function repeatsTable({ repeats, between_repeats_ns: spread }) {
+/** @param {string} prefix @param {Run} run */
+function repeatsTable(prefix, { repeats, between_repeats_ns: spread }) {
   const rows = repeats.map((repeat) => [
-    pageLink({ view: 'compare', session: repeat.session }, shorten(repeat.name, 50)),
+    pageLink({ view: 'compare', ...settingParams(), ...sessionScope(prefix, repeat) }, shorten(repeat.name, 50)),
     count(repeat.count),
     figure(repeat.mean_ns, units.time),
     figure(repeat.stddev_ns, units.time, ONE_STEP),
@@ -107,8 +110,8 @@ function repeatsTable({ repeats, between_repeats_ns: spread }) {
   return repeats.length > 1 && plainTable(['Repeat', 'Steps', 'Mean', 'Std. deviation'], [...rows, between]);
 }
 
-/** @param {string} role @param {Run} run @param {number} top The end of the plot's axis. */
-export function runCard(role, run, top) {
+/** @param {string} prefix `BASELINE`, or "" for the run. @param {Run} run @param {number} top The end of the plot's axis. */
+export function runCard(prefix, run, top) {
   const { steps } = run;
   const present = Object.keys(STATUSES).filter((status) => /** @type {any} */ (steps)[`${status}_count`] > 0);
   const counts = present.map((status) => count(/** @type {any} */ (steps)[`${status}_count`]));
@@ -116,13 +119,13 @@ export function runCard(role, run, top) {
     .slice(0, LISTED_OUTLIERS)
     .flatMap((step, at) => [
       at > 0 && ', ',
-      pageLink(stepParams(step), `${shorten(step.name, 30)} (${duration(step.duration_ns)})`),
+      pageLink(stepParams(prefix, run, step), `${shorten(step.name, 30)} (${duration(step.duration_ns)})`),
     ]);
   const cut = steps.total > steps.rows.length ? [`The plot shows the first ${count(steps.rows.length)} steps.`] : [];
   return card(
-    h('div', { class: 'title' }, heading(role, steps.basis), h('b', { class: 'cut' }, run.name), quotableBadge(run)),
+    h('div', { class: 'title' }, heading(prefix ? 'Baseline' : 'This run', steps.basis), h('b', { class: 'cut' }, run.name), quotableBadge(run)),
     steps.rows.length > 1 && [
-      stepPlot(run, top),
+      stepPlot(prefix, run, top),
       legend(
         present.map((status) => STATUSES[status]),
         counts,
@@ -135,7 +138,7 @@ export function runCard(role, run, top) {
         sampleRow('Device', 'The part of it in which a device worked, as the mean over devices.', steps.device),
       ],
     ),
-    repeatsTable(run),
+    repeatsTable(prefix, run),
     notes([steps.verdict, ...run.notes, ...cut]),
     outliers.length > 0 && h('p', { class: 'note' }, 'Outliers: ', outliers),
   );

@@ -6,7 +6,7 @@
 /** @import { RunRow } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { queryString } from '../../base/query.js';
-import { navigate, updateState } from '../../base/url.js';
+import { navigate, stateParams, updateState } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice } from '../../widgets/dom.js';
 import { count, shareChange, units } from '../../widgets/format.js';
@@ -14,7 +14,7 @@ import { selectBox } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
 import { cutAtStart, unknown } from '../../widgets/values.js';
 import { listSessions, sessionChooser, settingParams, settingsEditor, splitSessions, toolbar } from './controls.js';
-import { intervalText, marginText, METRICS, metricValue, ONE_STEP } from './metrics.js';
+import { intervalText, isLowerBound, marginText, METRICS, metricValue, ONE_STEP } from './metrics.js';
 
 /**
  * The server loads every session that is shown, so by default the page shows only the open session and the newest ones.
@@ -30,7 +30,7 @@ function runUrl(run, rows) {
   const [session, ...repeats] = splitSessions(run.sessions);
   const [baseline, ...others] = splitSessions(run.baseline ? first?.sessions : '');
   const pooled = { repeats: repeats.join(';'), baseline_repeats: others.join(';') };
-  return `?${queryString({ session, view: 'compare', baseline, ...pooled, ...settingParams() })}`;
+  return `?${queryString({ session, view: 'compare', baseline, ...pooled, ...settingParams(), ...stateParams(['fail_above']) })}`;
 }
 
 /**
@@ -40,7 +40,9 @@ function runUrl(run, rows) {
 function matrixEntry(column, run, peers, rows) {
   const { key, best, unit } = column;
   const values = peers.map((peer) => peer[key]).filter((value) => value != null);
-  const isBest = best !== 0 && values.length > 1 && values.every((value) => best * (run[key] - value) >= 0);
+  // A lower bound cannot be shown to be the least, and nothing can be shown to exceed one.
+  const isSure = best < 0 ? !isLowerBound(key, run) : peers.every((peer) => peer === run || !isLowerBound(key, peer));
+  const isBest = best !== 0 && isSure && values.length > 1 && values.every((value) => best * (run[key] - value) >= 0);
   const share = unit && run[key] != null ? run[key] / (Math.max(...values) || 1) : 0;
   const details = [
     key === 'step_ns' && marginText(run.step_ns, run.step_high_ns),

@@ -14,6 +14,7 @@ import { count, plural, shareChange, units } from '../../widgets/format.js';
 import { Plot } from '../../widgets/plot.js';
 import { selectBox } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
+import { figure } from '../../widgets/values.js';
 import { toolbar } from './controls.js';
 
 /**
@@ -22,7 +23,7 @@ import { toolbar } from './controls.js';
  * @typedef {Record<Key, number | null> & {number: number, name: string, session: string | null, status: string,
  *   recorded: number | null, modified: number, remark: string | null, peak_is_lower_bound: number | null}} Capture
  * @typedef {{measure: Key, number: number, name: string, previous_number: number, before: number, after: number,
- *   change_share: number | null, link: Params}} Shift
+ *   change_share: number | null, is_gradual: boolean, link: Params}} Shift
  * @typedef {{rows: Capture[], shifts: Shift[], levels: {measure: Key, first: number, last: number, median: number}[],
  *   series: string, choices: {name: string, count: number}[], min_change_share: number, notes: string[],
  *   unavailable?: string}} Trend
@@ -51,7 +52,7 @@ const MEASURES = [
   {
     key: 'peak_bytes',
     title: 'Peak memory',
-    tip: 'The peak of the fullest device’s allocator. For PyTorch on a CPU, it is a lower bound.',
+    tip: 'The peak of the fullest device’s allocator. With ≥, it leaves out what was allocated before recording.',
     unit: units.bytes,
     color: 'launch',
     view: 'memory_profile',
@@ -69,7 +70,7 @@ const MEASURES = [
 ];
 
 /** @type {Record<string, string>} */
-const STATUSES = { no_steps: 'No steps', partial: 'Partial', unreadable: 'Unreadable', no_memory: 'Too large' };
+const STATUSES = { no_steps: 'No steps', undated: 'Undated', partial: 'Partial', unreadable: 'Unreadable', no_memory: 'Too large' };
 const LEAST_CHANGES = [0.5, 1, 2, 5, 10, 25];
 const PLOT_PX = 140;
 
@@ -82,9 +83,17 @@ const measureOf = (shift) => MEASURES.find(({ key }) => key === shift.measure) ?
 /** @param {Shift} shift */
 const placeOf = (shift) => (shift.previous_number + shift.number) / 2;
 /** @param {Shift} shift */
-const changeText = ({ change_share: share }) => (share == null ? 'from 0' : shareChange.short(share));
+const changeText = ({ change_share: share, is_gradual: isGradual }) =>
+  `${share == null ? 'from 0' : shareChange.short(share)}${isGradual ? ', gradually' : ''}`;
+/**
+ * Returns the address of a page of another session, whose steps are marked as in the trend.
+ * @param {Params} params
+ */
+const addressOf = (params) => `?${queryString({ ...params, ...markerParams() })}`;
 /** @param {Capture} capture @param {string} view */
-const openCapture = ({ session }, view) => session && navigate(queryString({ session, view }));
+const openCapture = ({ session }, view) => session && navigate(addressOf({ session, view }));
+/** @param {Key} key @param {Capture} capture */
+const isLowerBound = (key, capture) => key === 'peak_bytes' && Boolean(capture.peak_is_lower_bound);
 
 /**
  * Returns the top of the y axis. The axis starts at 0, so that a change looks as large as it is. A single stall must
@@ -115,7 +124,7 @@ function plotData(trend, measure, range) {
       y: isOff ? ceiling * 1.1 : value,
       radius,
       color: isOff ? 'warning' : color,
-      hollow: row.status === 'partial',
+      hollow: row.status === 'partial' || row.status === 'undated' || isLowerBound(key, row),
     };
   });
   /** @type {Mark[]} */
@@ -157,14 +166,14 @@ function plotOf({ rows, shifts }, measure) {
       const lines = [
         dateOf(capture),
         value != null &&
-          `${measure.title}: ${measure.key === 'peak_bytes' && capture.peak_is_lower_bound ? '≥ ' : ''}${measure.unit.short(value)}`,
+          `${measure.title}: ${isLowerBound(measure.key, capture) ? '≥ ' : ''}${measure.unit.short(value)}`,
         capture.remark ?? (value == null && measure.missing),
       ];
       return [h('b', {}, capture.name), ...lines.map((line) => line && h('div', {}, line))];
     },
     open: ({ x }) => {
       const shift = shiftAt(x);
-      return shift ? navigate(queryString(shift.link)) : openCapture(captureAt(x), measure.view);
+      return shift ? navigate(addressOf(shift.link)) : openCapture(captureAt(x), measure.view);
     },
     zoom: (range) => updateState({ from: range?.from.toFixed(1), to: range?.to.toFixed(1) }, { replace: true }),
   });
@@ -196,15 +205,22 @@ function shiftTable({ shifts, min_change_share: least, notes: remarks }) {
     level('after', 'After'),
     { key: 'change_share', title: 'Change', tip: 'As a share of the level before.', unit: shareChange },
     {
+      key: 'is_gradual',
+      title: 'How',
+      tip: 'A gradual change crept in, so no single capture is to blame.',
+      width: 84,
+      value: (shift) => (shift.is_gradual ? 'gradually' : 'at once'),
+    },
+    {
       key: 'link',
       title: 'Why',
       tip: 'Compares a typical capture from just before with one from just after.',
       width: 100,
       graphic: true,
-      cell: ({ link }) => h('a', { href: `?${queryString(link)}` }, 'Compare'),
+      cell: ({ link }) => h('a', { href: addressOf(link) }, 'Compare'),
     },
   ];
-  const onOpen = (/** @type {Shift} */ { link }) => navigate(queryString(link));
+  const onOpen = (/** @type {Shift} */ { link }) => navigate(addressOf(link));
   const options = { name: 'shifts', columns, rows: shifts, maxRows: 6, small: true, tools: [title], onOpen };
   return [new Table(options).element, ...notes(remarks)];
 }
@@ -225,7 +241,8 @@ function captureTable(rows) {
       cell: dateOf,
     },
     { key: 'step_count', title: 'Steps', tip: 'All that were found.', unit: units.count, width: 60 },
-    ...MEASURES.map(({ key, title, tip, unit, missing }) => ({ key, title, tip, unit, missing, width: 130 })),
+    ...MEASURES.map(({ key, title, tip, unit, missing }) => ({ key, title, tip, unit, missing, width: 130,
+ cell: (/** @type {Capture} */ row) => [isLowerBound(key, row) && '≥ ', figure(row[key], unit, missing)] })),
     {
       key: 'status',
       title: 'Gap',
@@ -293,7 +310,7 @@ export async function render({ root, signal, state, watch }) {
     plots.get(measure)?.element ?? notes([measure.missing])[0],
   ]);
   const key =
-    'Each dot is a capture, oldest first; lines are levels. Shaded: no figure. Hollow: a partial capture. Amber: off the scale. Drag to zoom.';
+    'Each dot is a capture; lines are levels. Shaded: no figure. Hollow: not counted in a level. Amber: off the scale. Drag to zoom.';
   const cards = [card(shiftTable(trend)), card(parts, plots.size > 0 && notes([key])), card(captureTable(trend.rows))];
   fill(root, controls(trend), h('div', { class: 'cards compare' }, cards));
   await watch(['from', 'to'], (now) => {

@@ -11,12 +11,14 @@
  *   high_ns: OptionalNumber}} Sample
  * @typedef {{basis: string, total: number, kept_count: number, warmup_count: number, outlier_count: number,
  *   wall: Sample, device: Sample, quotable: boolean, verdict: string, rows: RunStep[], outliers: RunStep[]}} Series
- * @typedef {{session: string, name: string, count: number, mean_ns: OptionalNumber, stddev_ns: OptionalNumber}} Repeat
+ * @typedef {{session: string, name: string, hosts: string | null, device: string | null, step: string | null,
+ *   count: number, mean_ns: OptionalNumber, stddev_ns: OptionalNumber}} Repeat
  * @typedef {RunRow & {steps: Series, repeats: Repeat[], matmuls: Record<string, any>[], notes: string[]}} Run
  * @typedef {{baseline_ns: OptionalNumber, time_ns: OptionalNumber, change_ns: OptionalNumber,
  *   change_low_ns: OptionalNumber, change_high_ns: OptionalNumber,
  *   change_share: OptionalNumber, change_low_share?: OptionalNumber, change_high_share?: OptionalNumber}} Change
- * @typedef {Change & {name: string, status: string, kind: string, scope: string | null, shape: string | null,
+ * @typedef {Change & {id: string, op_id: string | null, baseline_op_id: string | null, baseline_name: string | null,
+ *   name: string, status: string, kind: string, scope: string | null, shape: string | null,
  *   baseline_shape: string | null, activity: string, count: number, baseline_count: number,
  *   program_id: string | null}} ChangeRow
  */
@@ -32,7 +34,9 @@
  * @property {Change} decode
  * @property {Record<string, Change>} parts
  * @property {{source: string | null, baseline_bytes: OptionalNumber, peak_bytes: OptionalNumber,
- *   baseline_is_lower_bound: boolean, peak_is_lower_bound: boolean, change_bytes: OptionalNumber}} memory
+ *   baseline_is_lower_bound: boolean, peak_is_lower_bound: boolean, change_bytes: OptionalNumber,
+ *   change_low_bytes: OptionalNumber, change_high_bytes: OptionalNumber}} memory
+ * @property {Record<'rows_change_ns' | 'overlap_change_ns' | 'idle_change_ns', OptionalNumber>} account
  * @property {ChangeRow[]} rows
  * @property {number} total
  * @property {Record<string, ChangeRow[]>} largest
