@@ -55,6 +55,12 @@ def test_the_stub_of_a_last_step_is_left_out(query, tmp_path):
     assert ([row["status"] for row in reply["rows"]], reply["run"]["step_ns"]) == (["kept"] * 3 + ["cut"], MS)
 
 
+def test_frequent_stalls_do_not_hide_a_last_step_that_is_cut(query, tmp_path):
+    lengths = [10, 11, 50, 12, 56, 11, 60, 3]
+    reply = query("run", write_run(tmp_path, steady_steps([length * MS for length in lengths])), warmup=0)
+    assert reply["rows"][-1]["status"] == "cut"
+
+
 def test_the_interval_of_drifting_steps_spans_the_drift(query, tmp_path):
     run = query("run", write_run(tmp_path, steady_steps(range(MS, MS + 80_000, 2000))))["run"]
     assert run["step_low_ns"] < run["steps"]["wall"]["min_ns"] and run["steps"]["drifts"]
@@ -271,6 +277,58 @@ def test_two_ranges_of_one_session_over_http(serve, tmp_path):
     assert server.fetch("run", repeats=server.session).status == 400
 
 
+def write_ranks(folder, lengths, name="w{}"):
+    """A rank for each length, with ten steps of that length and then ten of twice that."""
+    for rank, length in enumerate(lengths):
+        trace = trace_of(steady_steps([length] * 10 + [2 * length] * 10), distributedInfo={"rank": rank})
+        trace.write(folder / f"{name.format(len(lengths) - rank)}.json")
+
+
+def test_a_selection_narrows_the_baseline_and_the_repeats_too(serve, tmp_path):
+    write_ranks(tmp_path / "a", [MS, 3 * MS], "old{}")
+    write_ranks(tmp_path / "a2", [MS, 3 * MS], "older{}")
+    write_ranks(tmp_path / "b", [MS, 6 * MS])
+    write_ranks(tmp_path / "small", [MS])
+    server = serve(tmp_path)
+    timeline = server.get("timeline", session="b")
+    (host,) = (each["id"] for each in timeline["hosts"] if each["name"] == "w1")
+    stream = next(each["id"] for each in timeline["tracks"] if each["id"].startswith(host) and "Stream" in each["name"])
+
+    def times(**selection):
+        reply = server.get("compare", session="b", baseline="a", baseline_repeats="a2", warmup=0, **selection)
+        return [each["mean_ns"] / MS for side in ("baseline", "run") for each in reply[side]["repeats"]]
+
+    assert times(host="w1") == times(hosts=host) == times(tracks=stream) == [4.5, 4.5, 9]
+    assert times(host="w1", end_ns=30 * MS) == [3, 3, 6]
+    assert times(host="w1", step="ProfilerStep#12") == times(host="w1", step=f"{host}-s12") == [6, 6, 12]
+    assert times(host="w1", end_ns=30 * MS, baseline_start_ns=30 * MS) == [6, 6, 6]
+    assert times(host="w1", baseline_host="old2") == [1.5, 1.5, 9]
+    assert times(host="w1", same_selection=0)[:2] == times()[:2]
+    refusal = server.fetch("compare", session="b", baseline="small", host="w1")
+    assert refusal.status == 400 and "small has no host like w1" in refusal.json()["error"]["message"]
+
+
+def test_a_chip_belongs_to_its_own_run(query, tmp_path):
+    paths = [write_tpu(tmp_path / name, steady_steps([MS] * 4)) for name in "ab"]
+
+    def shares(**ceilings):
+        reply = query("compare", paths[1], baseline=paths[0], **ceilings)
+        return [reply[side]["flops_share"] for side in ("baseline", "run")]
+
+    recognised, _ = shares()
+    assert shares(peak="bf16:10T") == [recognised, pytest.approx(0.1)]
+    assert shares(baseline_peak="bf16:10T") == [pytest.approx(0.1), recognised]
+
+
+@pytest.mark.parametrize(
+    "shared", [{"repeats": "a"}, {"baseline_repeats": "b"}, {"repeats": "c", "baseline_repeats": "c"}], ids=str
+)
+def test_a_repeat_cannot_be_on_both_sides(query, tmp_path, shared):
+    for name in "abc":
+        write_run(tmp_path / name, steady_steps([MS]))
+    assert "cannot be part of both" in query.error("compare", tmp_path, session="b", baseline="a", **shared)
+
+
 def test_a_version_is_never_answered_from_later_files(serve, tmp_path):
     server = serve(write_run(tmp_path, steady_steps([MS])))
     version = server.get("timeline")["version"]
@@ -481,6 +539,15 @@ def test_a_wider_transformer(query, corpus):
     assert all("dot" in row["kind"] and row["shape"] != row["baseline_shape"] for row in reply["rows"][:3])
     assert sum(abs(row["change_ns"]) for row in reply["rows"] if row["status"] in ("came", "went")) < 0.2 * MS
     assert reply["memory"]["source"] == "planned" and reply["memory"]["change_bytes"] > 0
+
+
+def test_a_device_narrows_both_transformers(query, corpus):
+    paths = corpus / "jax-cpu-transformer", corpus / "jax-cpu-transformer-wider"
+    device = query("overview", paths[1])["devices"][0]["name"]
+    reply = query("compare", paths[1], baseline=paths[0], device=device)
+    for side, path in zip(("baseline", "run"), paths, strict=True):
+        assert reply[side]["flops_per_s"] == query("run", path, device=device)["run"]["flops_per_s"]
+    assert reply["run"]["flops_per_s"] / reply["baseline"]["flops_per_s"] == pytest.approx(1.35, abs=0.03)
 
 
 def launched_in_step_ns(folder):

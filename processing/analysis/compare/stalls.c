@@ -32,9 +32,11 @@ static struct sample_stats sample_kept(struct pool *pool, const struct timed_ste
     return sample_up_to(pool, first, end, 0, INFINITY);
 }
 
+/* Frequent stalls would widen the tolerance until it hid them, so the slowest steps have no part in it. */
 static struct typical_step typical_step_of(struct pool *pool, const struct timed_step *first,
-                                           const struct timed_step *end, double most_ns)
+                                           const struct timed_step *end, struct sample_stats kept)
 {
+    double most_ns = (kept.median + kept.most) / 2;
     double median_ns = sample_up_to(pool, first, end, 0, most_ns).median;
     double sigma_ns = SIGMAS_PER_MEDIAN_DEVIATION * sample_up_to(pool, first, end, median_ns, most_ns).median;
     return (struct typical_step){median_ns, fmax(STALL_SIGMAS * sigma_ns, 0.01 * median_ns)};
@@ -45,9 +47,11 @@ static void mark_cut_step(struct pool *pool, struct timed_step *first, struct ti
 {
     if (last - first < 2)
         return;
-    struct typical_step typical = typical_step_of(pool, first, last, INFINITY);
-    if (last->wall_ns < typical.median_ns - typical.tolerance_ns &&
-        last->wall_ns < 0.99 * sample_kept(pool, first, last).least)
+    for (const struct timed_step *step = first; step < last; step++)
+        if (last->wall_ns >= 0.99 * step->wall_ns)
+            return;
+    struct typical_step typical = typical_step_of(pool, first, last, sample_kept(pool, first, last));
+    if (last->wall_ns < typical.median_ns - typical.tolerance_ns)
         last->status = STEP_CUT;
 }
 
@@ -146,8 +150,7 @@ void stalls_classify(struct pool *pool, struct step_series *series)
         mark_cut_step(pool, first, last);
     last -= last->status == STEP_CUT;
     struct sample_stats kept = sample_kept(pool, first, last + 1);
-    /* Frequent stalls would widen the tolerance until it hid them, so the slowest steps have no part in it. */
-    struct typical_step typical = typical_step_of(pool, first, last + 1, (kept.median + kept.most) / 2);
+    struct typical_step typical = typical_step_of(pool, first, last + 1, kept);
     VEC_EACH (step, series->steps) {
         double excess_ns = step->wall_ns - typical.median_ns;
         step->stall_ns = excess_ns > typical.tolerance_ns ? excess_ns : 0;
