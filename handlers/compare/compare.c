@@ -2,6 +2,7 @@
 #include "handlers/compare/run_loading.h"
 #include "handlers/compare/run_output.h"
 #include "handlers/compare/run_parameters.h"
+#include "handlers/row_parameters.h"
 #include "handlers/views.h"
 
 #define BASELINE_PREFIX "baseline_"
@@ -51,8 +52,12 @@ static const struct parameter_spec fail_above_parameter = {
 };
 
 const struct view_interface compare_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, RUN_TABLE_GROUP, CEILINGS_GROUP, SETTINGS_GROUP, &repeats_parameter,
-                             &baseline_parameter, &baseline_repeats_parameter, &baseline_own_parameters[0], &baseline_own_parameters[1], &baseline_own_parameters[2], &baseline_own_parameters[3], &baseline_own_parameters[4], &baseline_own_parameters[5], &baseline_own_parameters[6], &baseline_own_parameters[7], &same_selection_parameter, &item_group_parameter, &fail_above_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, RUN_TABLE_GROUP, &row_parameter, CEILINGS_GROUP, SETTINGS_GROUP,
+                             &repeats_parameter, &baseline_parameter, &baseline_repeats_parameter,
+                             &baseline_own_parameters[0], &baseline_own_parameters[1], &baseline_own_parameters[2],
+                             &baseline_own_parameters[3], &baseline_own_parameters[4], &baseline_own_parameters[5],
+                             &baseline_own_parameters[6], &baseline_own_parameters[7], &same_selection_parameter,
+                             &item_group_parameter, &fail_above_parameter),
     .tables = TABLES({TABLE_compare, "rows[]", NULL}, {TABLE_compare_environment, "environment[]", NULL},
                      {TABLE_runs, "baseline", NULL}, {TABLE_runs, "run", NULL}),
 };
@@ -71,8 +76,9 @@ static struct run_request baseline_request(const struct request *request, const 
     struct pool *pool = request->pool;
     bool is_selected_alike = parameter_integer(request, &same_selection_parameter);
     const char *key = parameter_text(request, &baseline_parameter);
-    parameter_list own = {0}, shared = parameters_without(pool, request_parameters(request),
-                                                          PARAMETERS(SESSION_BOUND_GROUP, &setting_parameters[RUN_LABEL]));
+    parameter_list own = {0},
+                   shared = parameters_without(pool, request_parameters(request),
+                                               PARAMETERS(SESSION_BOUND_GROUP, &setting_parameters[RUN_LABEL]));
     if (!is_selected_alike || baseline_has_own_time(request))
         shared = parameters_without(pool, shared, PARAMETERS(&start_parameter, &end_parameter));
     if (!text_is(key, run->repeats.items[0].id) && !text_is(key, run->repeats.items[0].name))

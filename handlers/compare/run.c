@@ -15,6 +15,6 @@ void handle_run(struct request *request)
 {
     request_run_format(request);
     struct session_ref own = {.parameter = session_parameter.name};
-    write_run_reply(request,
-                    load_run_with_repeats(request, own, &repeats_parameter, (struct run_request){.parameters = request_parameters(request)}));
+    write_run_reply(request, load_run_with_repeats(request, own, &repeats_parameter,
+                                                   (struct run_request){.parameters = request_parameters(request)}));
 }

@@ -66,7 +66,8 @@ static struct selection read_selection(const struct run_load_task *task, const s
 {
     struct selection selection = request_selection(request);
     if (!selection_drop_tracks(&selection))
-        request_widen(request, "tracks", "The selected tracks are on several devices, so this covers their whole hosts.");
+        request_widen(request, "tracks",
+                      "The selected tracks are on several devices, so this covers their whole hosts.");
     *has_all_hosts = !parameter_is_given(request, &host_parameter) && !request_host_numbers(request) &&
                      !parameter_is_given(request, &track_ids_parameter);
     if (!task->run.selected_like)

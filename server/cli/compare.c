@@ -101,7 +101,8 @@ static void add_path(const struct request *request, const struct options *option
     struct side_file_cache side_files = {.pool = pool};
     VEC_EACH (session, sessions) {
         struct session_ref ref = {.catalog = catalog, .session = *session, .side_files = &side_files};
-        VEC_PUSH(pool, records, load_run(request, ref, (struct run_request){parameters, options->paths.count <= 2, NULL}));
+        VEC_PUSH(pool, records,
+                 load_run(request, ref, (struct run_request){parameters, options->paths.count <= 2, NULL}));
     }
     bool has_others = options->paths.count > 1;
     size_t first = set->runs.count;

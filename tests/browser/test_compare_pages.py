@@ -1,7 +1,7 @@
 """The pages of the Compare tab."""
 
 import pytest
-from support.runs import noisy_steps, steady_steps, write_run
+from support.runs import noisy_steps, steady_steps, trace_of, write_run
 
 MS = 1_000_000
 
@@ -29,11 +29,52 @@ def test_from_one_run_to_the_op_that_rose(view, tmp_path):
     tab.reload()
     assert tab.names("kernel changes")[0] == "softmax_kernel" and "Tokens/s" in tab.text
 
-    tab.click(tab.button("Swap"))
-    assert (tab.state["session"], tab.state["baseline"]) == (ids["before"], ids["after"])
+    tab.page.get_by_label("Gate").select_option("5%")
+    tab.ready().click(tab.button("Swap"))
+    assert (tab.state["session"], tab.state["baseline"]) == (ids["before"], ids["after"]) and "Gate: passed" in tab.text
     assert tab.page.locator(".verdict").first.inner_text() == "Faster"
+    tab.click(tab.button("Ops"))
+    row = tab.table("op changes").locator(".row").first
+    tab.click(row)
+    tab.reload()
+    assert tab.title == "aten::softmax"
+    assert set(tab.panel.locator("dd").all_inner_texts()[:4]) <= set(row.locator("> *").all_inner_texts())
+    tab.click(tab.link("All of aten::softmax in the baseline"))
+    assert (tab.state["view"], tab.state["session"], tab.title) == ("op_profile", ids["after"], "aten::softmax")
+
+
+def test_the_selection_and_the_chip_follow_their_runs(view, tmp_path):
+    for name, lengths in (("a", [MS, 3 * MS]), ("b", [MS, 6 * MS]), ("c", [MS])):
+        for rank, length in enumerate(lengths):
+            trace = trace_of(steady_steps([length] * 8), distributedInfo={"rank": rank})
+            trace.write(tmp_path / name / f"{name}{rank}.json")
+    tab = view(tmp_path)
+    ids = ids_of(tab)
+    tab.open("compare", session=ids["b"], baseline=ids["a"], host="b1", end_ns=24 * MS, chip="h100-sxm")
+    assert "6 ms against the baseline's 3 ms" in tab.text
+    assert "H100" in tab.page.locator("tr", has_text="Hardware").locator("td").last.inner_text()
+    tab.click(tab.button("Swap"))
+    assert "3 ms against the baseline's 6 ms" in tab.text
+    assert ("chip" not in tab.state, tab.state["baseline_chip"]) == (True, "h100-sxm")
     tab.click(tab.table("op changes").locator(".row").first)
-    assert (tab.state["view"], tab.state["op"]) == ("op_profile", "aten::softmax")
+    tab.click(tab.link("All of aten::mm in the baseline"))
+    assert tab.state["chip"] == "h100-sxm" and "12.0 ms" in tab.panel.inner_text()
+    tab.back()
+    tab.click(tab.button("Timelines"))
+    assert [text[:14] for text in tab.page.locator(".side option:checked").all_inner_texts()] == [
+        "ProfilerStep#1",
+        "ProfilerStep#2",
+    ]
+
+    tab.open("compare", session=ids["b"], baseline=ids["c"], host="b1")
+    assert "c has no host like b1" in tab.text
+    tab.click(tab.button("Keep the baseline whole"))
+    assert "6 ms against the baseline's 1 ms" in tab.text
+    tab.click(tab.button("Swap"))
+    assert "1 ms against the baseline's 6 ms" in tab.text
+
+    tab.open("compare", session=ids["b"], repeats=ids["a"])
+    assert tab.page.get_by_role("option", name="a (a repeat)").is_disabled()
 
 
 def test_an_empty_file_is_named_and_fails_the_gate(view, tmp_path):

@@ -39,6 +39,7 @@ static work_item_list merge_items(struct pool *pool, struct run_stats *const *re
             if (map_number(scratch, &numbers, item->key) == items.count) {
                 VEC_PUSH(pool, items, *item);
                 VEC_LAST(items).count = 0;
+                VEC_LAST(items).op_id = i == 0 ? item->op_id : 0; /* Links lead to the first session. */
                 VEC_LAST(items).time = (struct estimate){0};
             }
     }

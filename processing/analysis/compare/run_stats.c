@@ -110,8 +110,9 @@ static struct selection rated_selection(const struct run_stats_builder *builder)
         if (!first || step - first <= most)
             continue;
         most = step - first;
-        selection = selection_with_window(selection, (struct interval){llround(first->start_ns * 1e3),
-                                                                       llround((step->start_ns + step->wall_ns) * 1e3)});
+        selection =
+            selection_with_window(selection, (struct interval){llround(first->start_ns * 1e3),
+                                                               llround((step->start_ns + step->wall_ns) * 1e3)});
     }
     return selection;
 }

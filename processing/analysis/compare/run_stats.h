@@ -54,7 +54,7 @@ struct run_stats {
     bool has_inferred_steps;
     const char *op_bound;                                     /* what limits the ops, as bound_name() gives it */
     int64_t host_count, device_count, recorded_s, modified_s; /* seconds since 1970; recorded_s is 0 if unknown */
-    struct selection_outline outline; /* of the first session */
+    struct selection_outline outline;                         /* of the first session */
     uint64_t files_hash;                                      /* of the paths of its files; set by the caller */
     struct step_series steps, prefill, decode;
     host_pace_list host_paces;

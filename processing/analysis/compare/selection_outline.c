@@ -114,7 +114,8 @@ static void narrow_step(struct pool *pool, struct selection *selection, const st
         fail(ERR_BAD_REQUEST, "%.80s has no step like %.80s. " WHAT_TO_DO, selection->session->name, outline->step);
 }
 
-void selection_narrow_to_outline(struct pool *pool, struct selection *selection, const struct selection_outline *outline)
+void selection_narrow_to_outline(struct pool *pool, struct selection *selection,
+                                 const struct selection_outline *outline)
 {
     if (outline->hosts.count)
         narrow_hosts(pool, selection, outline);

@@ -14,11 +14,11 @@ struct host_outline {
 };
 
 struct selection_outline {
-    VEC(struct host_outline) hosts; /* none for all */
-    size_t host_count;              /* of the session */
-    const char *device;             /* NULL for all */
+    VEC(struct host_outline) hosts;     /* none for all */
+    size_t host_count;                  /* of the session */
+    const char *device;                 /* NULL for all */
     size_t device_number, device_count; /* on the first selected host that has the device */
-    const char *step;               /* its name; NULL for all */
+    const char *step;                   /* its name; NULL for all */
     size_t step_number;
 };
 
@@ -30,4 +30,5 @@ bool selection_drop_tracks(struct selection *selection);
 struct selection_outline selection_outline_of(struct pool *pool, const struct selection *selection, bool has_all_hosts);
 
 /* Narrows a selection of another session to the outline. Fails with ERR_BAD_REQUEST if a part has no counterpart. */
-void selection_narrow_to_outline(struct pool *pool, struct selection *selection, const struct selection_outline *outline);
+void selection_narrow_to_outline(struct pool *pool, struct selection *selection,
+                                 const struct selection_outline *outline);

@@ -188,6 +188,9 @@ static const struct column compare_columns[] = {
     COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the compiled program of `name`."),
     COLUMN("baseline_name", CELL_SEARCHED, baseline_name, UNIT_NONE,
            "The name of the row's costliest op in the baseline."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The row's id."),
+    COLUMN("op_id", CELL_ID, op_id, UNIT_NONE, "The id of `name` in the run's `ops` or `kernels`; null for a scope."),
+    COLUMN("baseline_op_id", CELL_ID, baseline_op_id, UNIT_NONE, "The id of `baseline_name` in the baseline."),
     COLUMN("baseline_program_id", CELL_TEXT, baseline_program_id, UNIT_NONE,
            "The id of the compiled program of `baseline_name`."),
 };

@@ -4,7 +4,7 @@
 #include "processing/derive/steps/matcher.h"
 
 const struct step_marks *member_step_marks(struct pool *pool, const struct session *session,
-                                             const struct session_host *member)
+                                           const struct session_host *member)
 {
     if (member->host)
         return host_step_marks(member->host);

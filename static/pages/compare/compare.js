@@ -11,7 +11,7 @@ import { SELECTION_KEYS } from '../../base/selection.js';
 import { currentState, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { OP_LIMIT, timeColumn } from '../../widgets/columns.js';
-import { card, factList, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
+import { card, factList, fill, h, heading, notes, notice, section, segmented, stat } from '../../widgets/dom.js';
 import { briefName, changeUnit, count, shareChange, shorten, timeChange, units } from '../../widgets/format.js';
 import { linkButton } from '../../widgets/links.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
@@ -88,9 +88,14 @@ function selectionNote() {
 /** @param {Comparison['memory']} memory */
 function memoryChange({ change_bytes: change, change_low_bytes: low, change_high_bytes: high, ...memory }) {
   const unit = changeUnit(units.bytes);
-  if (change == null && (low ?? high) != null) return h('span', {}, low == null ? '≤ ' : '≥ ', figure(low ?? high, unit));
+  if (change == null && (low ?? high) != null)
+    return h('span', {}, low == null ? '≤ ' : '≥ ', figure(low ?? high, unit));
   const areBounds = memory.baseline_is_lower_bound && memory.peak_is_lower_bound;
-  return figure(change, unit, areBounds ? 'Both peaks are lower bounds.' : 'A run holds neither allocations nor the compiler’s plan.');
+  return figure(
+    change,
+    unit,
+    areBounds ? 'Both peaks are lower bounds.' : 'A run holds neither allocations nor the compiler’s plan.',
+  );
 }
 
 /** @param {Comparison} comparison */
@@ -118,7 +123,7 @@ function headline({ verdict, summary, gate, step, device, memory, baseline, run,
       h(
         'div',
         { class: 'title gate' },
-        h('span', { class: `verdict ${gate.result}` }, `Gate: ${gate.result}`),
+        h('span', { class: `verdict ${gate.stops_build ? 'failed' : gate.result}` }, `Gate: ${gate.result}`),
         h('p', {}, gate.text),
       ),
     !gate &&
@@ -215,7 +220,12 @@ function itemColumns(group, rows) {
       cell: (row) => [swatch(row.activity), shorten(briefName(row.kind), 1500)],
     },
     ...(group === 'op' ? ofOps : []),
-    { key: 'status', title: 'Status', tip: 'It is the same if chance can explain its change, among this many rows.', width: 60 },
+    {
+      key: 'status',
+      title: 'Status',
+      tip: 'It is the same if chance can explain its change, among this many rows.',
+      width: 60,
+    },
     timeColumn('baseline_ns', 'Baseline', PER_STEP),
     { ...timeColumn('time_ns', 'This run', PER_STEP), width: 84 },
     { key: 'change_ns', title: 'Change', tip: 'This run’s time less the baseline’s.', unit: timeChange },
@@ -298,16 +308,19 @@ function itemDetails({ baseline, run }, group, row) {
   return {
     title: shorten(briefName(row.kind), 1500),
     actions: [link(BASELINE, baseline, row.baseline_op_id, row.baseline_name), link('', run, row.op_id, row.name)],
-    body: [facts, ...notes(['These figures are for one kept step on one device.'])],
+    body: section('In one kept step, on one device', null, facts),
   };
 }
 
 /** @param {Comparison} comparison @param {string} group */
 function accountNote({ step, account }, group) {
   const rest = group === 'kernel' ? 'their overlap and work that is no kernel' : 'their overlap';
-  const [all, rows, overlap, idle] = [step.change_ns, account.rows_change_ns, account.overlap_change_ns, account.idle_change_ns].map(
-    (ns) => timeChange.short(ns ?? 0),
-  );
+  const [all, rows, overlap, idle] = [
+    step.change_ns,
+    account.rows_change_ns,
+    account.overlap_change_ns,
+    account.idle_change_ns,
+  ].map((ns) => timeChange.short(ns ?? 0));
   const sentence = `Of the step’s ${all}, all rows make ${rows}, ${rest} ${overlap}, and time without work ${idle}.`;
   return notes(account.overlap_change_ns == null ? [] : [sentence]);
 }
@@ -419,7 +432,9 @@ export async function render({ root, signal, state, watch }) {
   const paramsFor = (group) => ({ ...compareParams(), group, limit: OP_LIMIT });
   const [sessions, reply] = await Promise.all([
     listSessions(signal),
-    state.baseline ? getOrRefusal('compare', paramsFor(state.group), signal) : getOrRefusal('run', { ...runParams(), limit: 0 }, signal),
+    state.baseline
+      ? getOrRefusal('compare', paramsFor(state.group), signal)
+      : getOrRefusal('run', { ...runParams(), limit: 0 }, signal),
   ]);
   const bar = controls(sessions, state, reply.baseline && reply);
   if (reply.refusal) return fill(root, bar, reply.refusal);
@@ -448,6 +463,9 @@ export async function render({ root, signal, state, watch }) {
     const row = await shown.table.selectKey(now.row);
     until.throwIfAborted();
     if (!row) return closePanel();
-    await openPanel(async () => itemDetails(reply, group, row), () => updateState({ row: null }));
+    await openPanel(
+      async () => itemDetails(reply, group, row),
+      () => updateState({ row: null }),
+    );
   });
 }

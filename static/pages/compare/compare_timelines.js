@@ -134,7 +134,10 @@ export async function render({ root, signal, state }) {
   // A bare number is a step's index, as `at` takes it, and not the id of a selected step.
   const indexed = [BASELINE, ''].filter((prefix) => /^\d+$/.test(state[`${prefix}step`] ?? ''));
   if (indexed.length > 0) {
-    const changes = indexed.flatMap((prefix) => [[`${prefix}at`, state[`${prefix}step`]], [`${prefix}step`, null]]);
+    const changes = indexed.flatMap((prefix) => [
+      [`${prefix}at`, state[`${prefix}step`]],
+      [`${prefix}step`, null],
+    ]);
     return updateState(Object.fromEntries(changes), { replace: true });
   }
   const sessions = listSessions(signal);
@@ -146,7 +149,10 @@ export async function render({ root, signal, state }) {
   /** @type {Comparison & {refusal?: HTMLElement}} */
   const comparison = await getOrRefusal('compare', params, signal);
   if (comparison.refusal) return fill(root, toolbar(baselinePicker(await sessions)), comparison.refusal);
-  const sides = await Promise.all([loadSide(BASELINE, comparison.baseline, state, signal), loadSide('', comparison.run, state, signal)]);
+  const sides = await Promise.all([
+    loadSide(BASELINE, comparison.baseline, state, signal),
+    loadSide('', comparison.run, state, signal),
+  ]);
   const picker = baselinePicker(await sessions, comparison);
   const { stages, start, reset } = linkStages(sides, state, signal);
   const [upper] = stages;

@@ -38,7 +38,12 @@ const LISTED_SESSIONS = 300;
 
 /** Returns the parameters that hold for every run. A chip and peaks are not among them: they are one session's. */
 export const settingParams = () => ({ ...markerParams(), ...stateParams([...SETTING_KEYS, 'roof']) });
-export const runParams = () => ({ ...scopeParams(), ...ceilingParams(), ...settingParams(), ...stateParams(['repeats']) });
+export const runParams = () => ({
+  ...scopeParams(),
+  ...ceilingParams(),
+  ...settingParams(),
+  ...stateParams(['repeats']),
+});
 export const compareParams = () => ({ ...runParams(), ...stateParams([...BASELINE_KEYS, 'fail_above']) });
 
 /** @param {string | undefined} text */
@@ -70,7 +75,11 @@ export function baselinePicker(sessions, comparison) {
   /** @param {Session} other */
   const option = ({ id, name }) => {
     const isRepeat = splitSessions(repeats).some((key) => key === id || key === name);
-    return h('option', { value: id, selected: id === baseline, disabled: isRepeat }, isRepeat ? `${name} (a repeat)` : name);
+    return h(
+      'option',
+      { value: id, selected: id === baseline, disabled: isRepeat },
+      isRepeat ? `${name} (a repeat)` : name,
+    );
   };
   const select = h(
     'select',
@@ -104,7 +113,9 @@ export async function getOrRefusal(view, params, signal) {
     const whole = Object.fromEntries(SELECTION_KEYS.map((key) => [key, null]));
     const actions = SELECTION_KEYS.some((key) => state[key]) && [
       button('Clear the selection', () => updateState(whole)),
-      state.baseline && isSelectedAlike() && button('Keep the baseline whole', () => updateState({ same_selection: 0 })),
+      state.baseline &&
+        isSelectedAlike() &&
+        button('Keep the baseline whole', () => updateState({ same_selection: 0 })),
     ];
     const reason = h('p', { role: 'alert' }, error.message);
     return { refusal: notice('This cannot be compared', reason, h('div', { class: 'actions' }, actions)) };

@@ -44,7 +44,10 @@ export function stepAxisTop(runs) {
 
 /** @param {string} prefix @param {Run} run @param {number} top */
 function stepPlot(prefix, run, top) {
-  const { name, steps: { rows, wall } } = run;
+  const {
+    name,
+    steps: { rows, wall },
+  } = run;
   const plot = new Plot({
     label: `Step times of ${name}`,
     height: 130,
@@ -123,7 +126,13 @@ export function runCard(prefix, run, top) {
     ]);
   const cut = steps.total > steps.rows.length ? [`The plot shows the first ${count(steps.rows.length)} steps.`] : [];
   return card(
-    h('div', { class: 'title' }, heading(prefix ? 'Baseline' : 'This run', steps.basis), h('b', { class: 'cut' }, run.name), quotableBadge(run)),
+    h(
+      'div',
+      { class: 'title' },
+      heading(prefix ? 'Baseline' : 'This run', steps.basis),
+      h('b', { class: 'cut' }, run.name),
+      quotableBadge(run),
+    ),
     steps.rows.length > 1 && [
       stepPlot(prefix, run, top),
       legend(

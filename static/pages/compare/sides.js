@@ -41,9 +41,12 @@ export function isSelectedAlike() {
 export function sessionScope(prefix, { session, hosts, device, step }) {
   const state = currentState();
   if (!prefix && session === state.session) return {};
-  const hasOwnTime = state.same_selection === '0' || ofBaseline(['start_ns', 'end_ns', 'step']).some((key) => state[key]);
+  const hasOwnTime =
+    state.same_selection === '0' || ofBaseline(['start_ns', 'end_ns', 'step']).some((key) => state[key]);
   const [start, end] = ['start_ns', 'end_ns'].map((key) => state[(hasOwnTime ? prefix : '') + key] ?? null);
-  const [chip, peak] = CEILING_PARTS.map((key) => state[prefix + key] ?? (session === state.session ? state[key] : null));
+  const [chip, peak] = CEILING_PARTS.map(
+    (key) => state[prefix + key] ?? (session === state.session ? state[key] : null),
+  );
   return { session, host: null, hosts, device, tracks: null, start_ns: start, end_ns: end, step, chip, peak };
 }
 
@@ -54,7 +57,12 @@ export function sessionScope(prefix, { session, hosts, device, step }) {
 export function swappedState({ baseline, run }) {
   const state = currentState();
   /** @type {Params} */
-  const next = { ...state, ...withoutBaseline(), ...sessionScope(BASELINE, baseline.repeats[0]), baseline: state.session };
+  const next = {
+    ...state,
+    ...withoutBaseline(),
+    ...sessionScope(BASELINE, baseline.repeats[0]),
+    baseline: state.session,
+  };
   for (const key of ['repeats', 'at', ...TIMELINE_PARTS, ...CEILING_PARTS]) {
     next[key] = CEILING_PARTS.includes(key) ? next[key] : state[BASELINE + key];
     next[BASELINE + key] = state[key];

@@ -70,7 +70,13 @@ const MEASURES = [
 ];
 
 /** @type {Record<string, string>} */
-const STATUSES = { no_steps: 'No steps', undated: 'Undated', partial: 'Partial', unreadable: 'Unreadable', no_memory: 'Too large' };
+const STATUSES = {
+  no_steps: 'No steps',
+  undated: 'Undated',
+  partial: 'Partial',
+  unreadable: 'Unreadable',
+  no_memory: 'Too large',
+};
 const LEAST_CHANGES = [0.5, 1, 2, 5, 10, 25];
 const PLOT_PX = 140;
 
@@ -241,8 +247,15 @@ function captureTable(rows) {
       cell: dateOf,
     },
     { key: 'step_count', title: 'Steps', tip: 'All that were found.', unit: units.count, width: 60 },
-    ...MEASURES.map(({ key, title, tip, unit, missing }) => ({ key, title, tip, unit, missing, width: 130,
- cell: (/** @type {Capture} */ row) => [isLowerBound(key, row) && '≥ ', figure(row[key], unit, missing)] })),
+    ...MEASURES.map(({ key, title, tip, unit, missing }) => ({
+      key,
+      title,
+      tip,
+      unit,
+      missing,
+      width: 130,
+      cell: (/** @type {Capture} */ row) => [isLowerBound(key, row) && '≥ ', figure(row[key], unit, missing)],
+    })),
     {
       key: 'status',
       title: 'Gap',

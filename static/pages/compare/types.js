@@ -27,7 +27,7 @@
  * @typedef {object} Comparison
  * @property {string} verdict
  * @property {string} summary
- * @property {{result: string, text: string} | null} gate
+ * @property {{result: string, stops_build: boolean, text: string} | null} gate
  * @property {Change} step
  * @property {Change} device
  * @property {Change} prefill

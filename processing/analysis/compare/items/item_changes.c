@@ -5,6 +5,7 @@
 #define FALSE_DISCOVERY_SHARE 0.05
 
 struct item_match {
+    uint64_t key;
     struct work_item sides[2]; /* the baseline's and the run's */
     bool has_shapes[2];        /* the items of a side differ in shape */
     size_t counts[2];          /* of the items that were summed into each side */
@@ -42,7 +43,10 @@ static struct item_change describe_match(struct pool *pool, const struct item_ma
                            *either = match->counts[1] ? after : before;
     struct change change = change_between(before->time, after->time);
     bool is_same = change.difference == 0 || fabs(change.share) < 1e-9;
-    return (struct item_change){.status = !match->counts[0]       ? "came"
+    return (struct item_change){.id = match->key,
+                                .op_id = after->op_id,
+                                .baseline_op_id = before->op_id,
+                                .status = !match->counts[0]       ? "came"
                                           : !match->counts[1]     ? "went"
                                           : is_same               ? "same"
                                           : change.difference > 0 ? "rose"
@@ -139,7 +143,7 @@ item_changes compare_items(struct pool *pool, work_item_list baseline, work_item
             uint64_t key = paired_key(sides_by_key, PAIRING_COUNT, item);
             size_t number = map_number(scratch, &numbers, key ? key : item->key);
             if (number >= matches.count)
-                VEC_PUSH(scratch, matches, (struct item_match){0});
+                VEC_PUSH(scratch, matches, (struct item_match){.key = key ? key : item->key});
             add_to_side(&matches.items[number], side, item);
         }
     item_changes changes = {0};

@@ -4,7 +4,9 @@
 #include "processing/analysis/compare/items/work_items.h"
 
 struct item_change {
-    const char *status; /* rose, fell, came, went or same */
+    uint64_t id;                    /* the key by which its items were paired */
+    uint64_t op_id, baseline_op_id; /* 0 where there is none */
+    const char *status;             /* rose, fell, came, went or same */
     const char *name, *program_id, *baseline_name, *baseline_program_id;
     const char *scope, *kind, *shape, *baseline_shape;
     enum activity activity;

@@ -2,6 +2,8 @@
 
 #include "processing/analysis/compare/items/batch_totals.h"
 #include "processing/analysis/compare/items/site_names.h"
+#include "processing/analysis/ops/kernels.h"
+#include "processing/analysis/ops/op_ids.h"
 #include "processing/base/sort.h"
 #include "processing/derive/steps.h"
 #include "processing/semantics/ops/stable_names.h"
@@ -106,6 +108,7 @@ static struct item_source describe_site(struct work_items_builder *builder, cons
                                     .shape = "",
                                     .name = category,
                                     .program_id = "",
+                                    .op_id = op_group_id(GROUP_CATEGORY, category),
                                     .is_launched_early = site->unclaimed == UNCLAIMED_LAUNCHED_EARLY};
     return (struct item_source){.items = {[ITEMS_OP] = item_number(builder, ITEMS_OP, op),
                                           [ITEMS_SCOPE] = item_number(builder, ITEMS_SCOPE, of_scope),
@@ -139,6 +142,8 @@ static void add_to_items(struct work_items_builder *builder, struct item_source 
         if (group == ITEMS_OP || group == ITEMS_KERNEL) {
             totals->item.name = work->site ? work->site->name : work->label->name;
             totals->item.program_id = work->site ? work->site->program_id : "";
+            totals->item.op_id =
+                work->site ? op_id(work->site->name, work->site->program_id) : kernel_id(work->label->name);
         }
     }
 }

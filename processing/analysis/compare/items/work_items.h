@@ -15,6 +15,7 @@ enum item_group { ITEMS_OP, ITEMS_KERNEL, ITEMS_SCOPE, ITEMS_CATEGORY, ITEM_GROU
 struct work_item {
     const char *scope, *kind, *shape;
     const char *name, *program_id; /* of its costliest op */
+    uint64_t op_id;                /* of that op, kernel or category in its own view; 0 for a scope */
     enum activity activity;
     bool is_operator;       /* a framework's operator, whose scope is lost if it is compiled */
     bool is_launched_early; /* the category of the work that was launched before recording began */
