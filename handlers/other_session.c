@@ -53,7 +53,7 @@ static void open_and_visit(void *context)
     struct visit_task *task = context;
     bool summaries_only = task->visit->summaries_only;
     request_run_with_session(&task->request,
-                             (struct session_task){summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_EVENTS,
+                             (struct session_task){summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_VISITS,
                                                    summaries_only, run_visitor, task});
 }
 

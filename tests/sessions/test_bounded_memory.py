@@ -19,8 +19,6 @@ SKIPPED_VIEWS = {
     "status",
     "runs",
     "trend",
-    "compare",
-    "run",
     "op",
     "kernels",
     "input",
@@ -61,6 +59,8 @@ def questions_about(server, session):
     yield from itertools.product(PLAIN_VIEWS.split(), selections)
     for row in server.get("ops", limit=1)["rows"]:
         yield from (("op", {"op": row["name"], **selection}) for selection in selections)
+    for selection in selections[:3]:
+        yield "compare", {"baseline": server.session, "fail_above": "5%", **selection}
     for hosts in "all", "first":
         yield "timeline", {"hosts": hosts}
     for sort in "-start_ns", "-duration_ns", "name":

@@ -12,9 +12,26 @@ enum inference_phase { PHASE_NEITHER, PHASE_PREFILL, PHASE_DECODE, PHASE_COUNT }
 /* The sources are tried in this order, because a host's annotation may end before the work that it launched. */
 enum phase_source { FROM_PROGRAMS, FROM_DEVICE, FROM_HOST, PHASE_SOURCE_COUNT };
 
+/* The outermost events of a phase on one track. */
+struct phase_events {
+    timed_steps steps;
+    const char *name; /* of the first */
+    int64_t total_ps;
+    enum phase_source source;
+};
+
 struct phase_finder {
-    struct pool *scratch;
+    struct pool *pool;
+    const struct run_settings *settings;
     const char *prefill, *decode;
+    struct phase_events best[PHASE_COUNT]; /* from the earliest source, on the track with the most time in the phase */
+};
+
+/* The search of one host. */
+struct phase_search {
+    const struct phase_finder *finder;
+    struct pool *scratch;
+    const struct selection *selection;
     struct map by_table; /* by label table: a struct label_phases */
 };
 
@@ -49,84 +66,101 @@ struct label_phases {
     bool occurs[PHASE_COUNT];
 };
 
-static const struct label_phases *phases_of(struct phase_finder *finder, const struct label_table *table)
+static const struct label_phases *phases_of(struct phase_search *search, const struct label_table *table)
 {
-    struct map_slot *slot = map_claim(finder->scratch, &finder->by_table, (uintptr_t)table);
+    struct map_slot *slot = map_claim(search->scratch, &search->by_table, (uintptr_t)table);
     if (!slot->pointer) {
-        struct label_phases *phases = slot->pointer = NEW(finder->scratch, struct label_phases);
-        phases->by_id = NEW_ARRAY(finder->scratch, uint8_t, table->all.count);
+        struct label_phases *phases = slot->pointer = NEW(search->scratch, struct label_phases);
+        phases->by_id = NEW_ARRAY(search->scratch, uint8_t, table->all.count);
         for (size_t id = 0; id < table->all.count; id++) {
-            phases->by_id[id] = (uint8_t)phase_of(finder, table->all.items[id]);
+            phases->by_id[id] = (uint8_t)phase_of(search->finder, table->all.items[id]);
             phases->occurs[phases->by_id[id]] = true;
         }
     }
     return slot->pointer;
 }
 
-struct phase_track {
-    const struct session_host *member;
-    const struct track *track;
-    VEC(uint32_t) events; /* the indices of the phase's outermost events */
-    int64_t total_ps;
-};
-
 /* Replaces `best` if this track spends more time in the phase. */
-static void search_track(struct phase_finder *finder, const struct selection *selection, struct phase_track here,
-                         enum inference_phase phase, struct phase_track *best)
+static void search_track(struct phase_search *search, const struct track *track, enum inference_phase phase,
+                         struct phase_events *best)
 {
-    const struct track *track = here.track;
-    const struct label_phases *phases = track ? phases_of(finder, track->label_table) : NULL;
+    const struct label_phases *phases = track ? phases_of(search, track->label_table) : NULL;
     if (!phases || !phases->occurs[phase])
         return;
-    struct interval window = selection_event_window(selection, here.member);
+    const struct session_host *member = search->selection->hosts.items[0];
+    struct phase_events here = {.source = best->source};
     int64_t end_ps = INT64_MIN;
-    EACH_EVENT (event, events_starting_in(track, window, ANY_TRAITS)) {
+    EACH_EVENT (event, events_starting_in(track, selection_event_window(search->selection, member), ANY_TRAITS)) {
         if (phases->by_id[event_label_id(event)] != phase || event.start_ps < end_ps || event_duration(event) == 0)
             continue;
         end_ps = event.end_ps;
         here.total_ps += event_duration(event);
-        VEC_PUSH(finder->scratch, here.events, event.ref.index);
+        here.name = here.name ? here.name : event.label->name;
+        VEC_PUSH(search->scratch, here.steps,
+                 (struct timed_step){.start_ns = (double)(event.start_ps + member->offset_ps) / 1e3,
+                                     .wall_ns = (double)(event_duration(event) + event_drift(event)) / 1e3,
+                                     .device_ns = NAN});
     }
     if (here.total_ps > best->total_ps)
         *best = here;
 }
 
-static struct phase_track search_source(struct phase_finder *finder, const struct selection *selection,
-                                        enum phase_source source, enum inference_phase phase)
+static struct phase_events search_source(struct phase_search *search, enum phase_source source,
+                                         enum inference_phase phase)
 {
-    struct phase_track best = {0};
-    VEC_EACH (member, selection->hosts) {
-        const struct host *host = (*member)->host;
-        VEC_EACH (device, host_devices(host)->all)
-            if (source == FROM_PROGRAMS && selection_has_device(selection, device) && !device->process->is_auxiliary)
-                search_track(finder, selection,
-                             (struct phase_track){.member = *member, .track = device_program_runs(host, device)}, phase,
-                             &best);
-        VEC_EACH (track, host->tracks) {
-            bool is_annotated = (*track)->process->is_device && (*track)->stats.traits & KIND_BIT(KIND_ANNOTATION);
-            if (source == FROM_HOST ? (*track)->role == ROLE_THREAD : source == FROM_DEVICE && is_annotated)
-                search_track(finder, selection, (struct phase_track){.member = *member, .track = *track}, phase, &best);
-        }
+    struct phase_events best = {.source = source};
+    const struct host *host = search->selection->hosts.items[0]->host;
+    VEC_EACH (device, host_devices(host)->all)
+        if (source == FROM_PROGRAMS && selection_has_device(search->selection, device) &&
+            !device->process->is_auxiliary)
+            search_track(search, device_program_runs(host, device), phase, &best);
+    VEC_EACH (track, host->tracks) {
+        bool is_annotated = (*track)->process->is_device && (*track)->stats.traits & KIND_BIT(KIND_ANNOTATION);
+        if (source == FROM_HOST ? (*track)->role == ROLE_THREAD : source == FROM_DEVICE && is_annotated)
+            search_track(search, *track, phase, &best);
     }
     return best;
 }
 
-static void fill_series(struct pool *pool, struct step_series *series, const struct phase_track *found,
-                        enum phase_source source)
+struct phase_finder *phase_finder_new(struct pool *scratch, const struct run_settings *settings)
+{
+    const char *const *texts = settings->texts;
+    struct phase_finder *finder = NEW(scratch, struct phase_finder);
+    *finder = (struct phase_finder){.pool = scratch,
+                                    .settings = settings,
+                                    .prefill = *texts[RUN_PREFILL] ? texts[RUN_PREFILL] : "prefill",
+                                    .decode = *texts[RUN_DECODE] ? texts[RUN_DECODE] : "decode"};
+    finder->best[PHASE_PREFILL].source = finder->best[PHASE_DECODE].source = FROM_HOST;
+    return finder;
+}
+
+void phase_finder_add_host(struct phase_finder *finder, struct pool *scratch, const struct selection *one)
+{
+    struct phase_search search = {.finder = finder, .scratch = scratch, .selection = one};
+    for (enum inference_phase phase = PHASE_PREFILL; phase < PHASE_COUNT; phase++) {
+        struct phase_events *best = &finder->best[phase];
+        for (enum phase_source source = 0; source <= best->source; source++) {
+            struct phase_events found = search_source(&search, source, phase);
+            if (found.total_ps <= (source == best->source ? best->total_ps : 0))
+                continue;
+            best->steps.count = 0;
+            VEC_EACH (step, found.steps)
+                VEC_PUSH(finder->pool, best->steps, *step);
+            best->name = text_copy(finder->pool, str_of(text_shorten(scratch, found.name, 80)));
+            best->total_ps = found.total_ps;
+            best->source = source;
+        }
+    }
+}
+
+static void fill_series(struct pool *pool, struct step_series *series, const struct phase_events *found)
 {
     static const char *const sources[] = {"The runs of the program", "On the device, the annotation",
                                           "On the host, the annotation"};
-    for (size_t i = 0; i < found->events.count; i++) {
-        struct event event = event_at(found->track, found->events.items[i]);
-        int64_t duration_ps = event_duration(event) + event_drift(event);
-        VEC_PUSH(pool, series->steps,
-                 (struct timed_step){.start_ns = (double)(event.start_ps + found->member->offset_ps) / 1e3,
-                                     .wall_ns = (double)duration_ps / 1e3,
-                                     .device_ns = NAN});
-    }
-    if (found->events.count)
-        series->basis = text_format(pool, "%s %s", sources[source],
-                                    text_shorten(pool, event_at(found->track, found->events.items[0]).label->name, 80));
+    VEC_EACH (step, found->steps)
+        VEC_PUSH(pool, series->steps, *step);
+    if (found->steps.count)
+        series->basis = text_format(pool, "%s %s", sources[found->source], found->name);
 }
 
 /* A token takes the time from one decode's start to the next, which includes the sampling between them. The last
@@ -150,26 +184,13 @@ static void time_from_start_to_start(struct pool *pool, struct step_series *deco
     }
 }
 
-static void find_phase(struct pool *pool, struct phase_finder *finder, const struct selection *selection,
-                       enum inference_phase phase, struct step_series *series)
+void phase_finder_finish(const struct phase_finder *finder, struct pool *pool, struct step_series *prefill,
+                         struct step_series *decode, text_list *notes)
 {
-    for (enum phase_source source = 0; source < PHASE_SOURCE_COUNT && !series->steps.count; source++) {
-        struct phase_track found = search_source(finder, selection, source, phase);
-        fill_series(pool, series, &found, source);
-    }
-}
-
-void measure_inference_phases(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                              const struct run_settings *settings, struct step_series *prefill,
-                              struct step_series *decode, text_list *notes)
-{
+    const struct run_settings *settings = finder->settings;
     const char *const *texts = settings->texts;
-    struct phase_finder finder = {scratch,
-                                  *texts[RUN_PREFILL] ? texts[RUN_PREFILL] : "prefill",
-                                  *texts[RUN_DECODE] ? texts[RUN_DECODE] : "decode",
-                                  {0}};
-    find_phase(pool, &finder, selection, PHASE_PREFILL, prefill);
-    find_phase(pool, &finder, selection, PHASE_DECODE, decode);
+    fill_series(pool, prefill, &finder->best[PHASE_PREFILL]);
+    fill_series(pool, decode, &finder->best[PHASE_DECODE]);
     time_from_start_to_start(pool, decode, prefill);
     struct step_series *both[] = {prefill, decode};
     for (size_t i = 0; i < COUNT_OF(both); i++) {

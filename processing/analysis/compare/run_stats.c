@@ -1,16 +1,16 @@
 #include "processing/analysis/compare/run_stats.h"
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/compare/environment.h"
 #include "processing/analysis/compare/inference_phases.h"
 #include "processing/analysis/compare/items/site_names.h"
 #include "processing/analysis/compare/stalls.h"
 #include "processing/analysis/compare/trend_metrics.h"
 #include "processing/analysis/memory/allocator_peaks.h"
-#include "processing/analysis/memory/memory_plan.h"
+#include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/ops/op_totals.h"
-#include "processing/analysis/ops/site_totals.h"
+#include "processing/analysis/ops/site_codec.h"
 #include "processing/analysis/power/power_metrics.h"
-#include "processing/analysis/program/modules.h"
 #include "processing/analysis/roofline/roofline.h"
 #include "processing/analysis/roofline/run_rating.h"
 #include "processing/analysis/timeline/ids.h"
@@ -21,8 +21,9 @@ struct run_stats_builder {
     struct pool *pool, *scratch;
     const struct run_stats_inputs *inputs;
     struct run_stats *stats;
-    bool has_steps; /* false if the whole run stands as one step */
-    text_list item_notes;
+    bool has_steps;                   /* false if the whole run stands as one step */
+    struct work_items_builder *items; /* NULL unless items are measured */
+    struct phase_finder *phases;
 };
 
 static void add_step(const struct run_stats_builder *builder, struct timed_step step, const double *parts_ps,
@@ -117,6 +118,24 @@ static struct selection rated_selection(const struct run_stats_builder *builder)
     return selection;
 }
 
+/* A site from a summary has no HLO, so its shape is taken from the equal site of its host, which is loaded for that. */
+static const char *shape_of(const struct run_stats_builder *builder, const struct site_total *total)
+{
+    const struct session *session = builder->inputs->selection->session;
+    if (!session->is_summarized)
+        return site_shape(builder->scratch, total->member->host, total->site);
+    struct buffer bytes = {.pool = builder->scratch};
+    code_op_site(&(struct codec){.pool = builder->scratch, .out = &bytes}, (struct op_site *)total->site);
+    uint64_t key = hash_bytes(bytes.data, bytes.size, 0);
+    const struct host *host = member_hold(session, total->member);
+    const struct attribution *attribution = host_attribution(host);
+    const uint64_t *keys = host_site_keys(host);
+    for (size_t i = 0; i < attribution->sites.count; i++)
+        if (keys[i] == key)
+            return site_shape(builder->scratch, host, attribution->sites.items[i]);
+    return "";
+}
+
 static void measure_matmuls(const struct run_stats_builder *builder, site_totals totals)
 {
     struct pool *pool = builder->pool;
@@ -137,11 +156,10 @@ static void measure_matmuls(const struct run_stats_builder *builder, site_totals
         const struct site_total *total = row->costliest;
         if (row->rating.matrix_flops > 0 && stats->matmuls.count < MAIN_MATMULS)
             VEC_PUSH(pool, stats->matmuls,
-                     (struct matmul){
-                         text_copy(pool, str_of(row->name)),
-                         total->site->origin == SITE_HLO ? text_copy(pool, str_of(total->site->scope)) : "",
-                         text_copy(pool, str_of(site_shape(builder->scratch, total->member->host, total->site))),
-                         (double)row->time_ps / time_ps, row->rating.matrix_flops / (double)row->time_ps * 1e12});
+                     (struct matmul){text_copy(pool, str_of(row->name)),
+                                     total->site->origin == SITE_HLO ? text_copy(pool, str_of(total->site->scope)) : "",
+                                     text_copy(pool, str_of(shape_of(builder, total))), (double)row->time_ps / time_ps,
+                                     row->rating.matrix_flops / (double)row->time_ps * 1e12});
     }
 }
 
@@ -154,18 +172,6 @@ static double sparsecore_share(const struct time_breakdown *breakdown)
             all_ps += (double)device->active_ps;
         }
     return all_ps > 0 ? busy_ps / all_ps : NAN;
-}
-
-static double planned_bytes(const struct run_stats_builder *builder, site_totals totals)
-{
-    struct pool *scratch = builder->scratch;
-    module_list modules = modules_list(scratch, builder->inputs->selection);
-    modules_rank(scratch, &modules, totals);
-    const struct module *module = modules.count ? &modules.items[0] : NULL;
-    const struct program *program =
-        module && module->self_ps > 0 ? program_of(module->member->host, VEC_LAST(module->stages)) : NULL;
-    struct numbers spaces = program ? memory_spaces(scratch, program) : (struct numbers){0};
-    return spaces.count && spaces.items[0] == 0 ? (double)memory_plan_new(scratch, program, 0).peak_bytes : NAN;
 }
 
 static void measure_figures(const struct run_stats_builder *builder)
@@ -190,13 +196,7 @@ static void measure_figures(const struct run_stats_builder *builder)
     bool runs_on_cpu = !run.ceilings || run.ceilings->is_cpu;
     figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(peaks, runs_on_cpu);
     figures[RUN_PEAK_IS_LOWER_BOUND] = allocator_peaks_lower_bound(peaks, runs_on_cpu);
-    /* The totals of a whole host may have come from its summary, whose ops have no HLO, so they are taken from the
-     * events again. */
-    if (!selection.has_window) {
-        totals = selection_site_totals(scratch, &selection, SIDE_DEVICE);
-        site_totals_set_limits(scratch, totals, inputs->ceilings);
-    }
-    figures[RUN_PLANNED_BYTES] = planned_bytes(builder, totals);
+    figures[RUN_PLANNED_BYTES] = reduce_planned_bytes(reduction);
     measure_matmuls(builder, totals);
     stats->op_bound = bound_name(rating_bound(&run.rating));
     stats->device_count = (int64_t)run.device_count;
@@ -226,17 +226,48 @@ static void note_coverage(struct pool *pool, const struct coverage *coverage, te
         VEC_PUSH(pool, *notes, coverage_absent_sentence(pool, coverage));
 }
 
-/* The figures and the work items each take a pass over the events, so they are measured side by side. The two write
- * different members of the run, and the items keep their notes apart. */
-static void measure_figures_or_items(void *context, size_t index, unsigned worker)
+static void *measure_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    const struct run_stats_builder *builder = context;
+    return builder->items ? work_items_measure_host(builder->items, scratch, one) : NULL;
+}
+
+static void add_host(void *context, struct pool *scratch, const struct selection *one, void *part)
+{
+    const struct run_stats_builder *builder = context;
+    if (part)
+        work_items_add_host(builder->items, part);
+    phase_finder_add_host(builder->phases, scratch, one);
+}
+
+static void measure_figures_or_hosts(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct run_stats_builder *builder = context;
     if (index == 0)
         measure_figures(builder);
     else
-        measure_work_items(builder->pool, builder->scratch, builder->inputs->selection, &builder->stats->steps,
-                           builder->has_steps, builder->stats->items, &builder->item_notes);
+        hosts_visit(builder->scratch, builder->inputs->selection,
+                    &(struct host_visitor){.map = measure_host, .add = add_host, .context = builder});
+}
+
+/* The figures and the visit each take a pass over the events. They run side by side only if every host is loaded, since
+ * loading a host changes its member. */
+static void measure_events(struct run_stats_builder *builder)
+{
+    struct run_stats *stats = builder->stats;
+    if (builder->inputs->with_items && stats->steps.counts[STEP_KEPT])
+        builder->items = work_items_begin(builder->pool, builder->scratch, &stats->steps, builder->has_steps);
+    builder->phases = phase_finder_new(builder->scratch, &stats->settings);
+    if (builder->items && !builder->inputs->selection->session->is_summarized) {
+        parallel_for(2, measure_figures_or_hosts, builder);
+    } else {
+        measure_figures_or_hosts(builder, 0, 0);
+        measure_figures_or_hosts(builder, 1, 0);
+    }
+    phase_finder_finish(builder->phases, builder->pool, &stats->prefill, &stats->decode, &stats->notes);
+    if (builder->items)
+        work_items_finish(builder->items, stats->items, &stats->notes);
 }
 
 static void describe_selection(struct pool *pool, const struct run_stats_inputs *inputs, struct run_stats *stats)
@@ -275,15 +306,11 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
     repeat->count = (double)stats->steps.counts[STEP_KEPT];
     repeat->mean_ns = stats->steps.wall.estimate.mean;
     repeat->stddev_ns = stats->steps.wall.stddev;
-    parallel_for(1 + inputs->with_items, measure_figures_or_items, &builder);
+    measure_events(&builder);
     if (*stats->settings.texts[RUN_HARDWARE])
         stats->hardware = stats->settings.texts[RUN_HARDWARE];
     stats->environment =
         describe_environment(pool, scratch, selection, &stats->settings, stats->hardware, (size_t)stats->device_count);
-    measure_inference_phases(pool, scratch, selection, &stats->settings, &stats->prefill, &stats->decode,
-                             &stats->notes);
-    VEC_EACH (note, builder.item_notes)
-        VEC_PUSH(pool, stats->notes, *note);
     step_series_note_outliers(pool, &stats->steps, &stats->notes);
     return stats;
 }

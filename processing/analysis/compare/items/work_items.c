@@ -22,8 +22,9 @@ struct item_source {
 };
 
 struct work_items_builder {
-    struct pool *scratch;
+    struct pool *pool, *scratch; /* `pool` holds the result, and so the items' texts */
     const struct step_series *series;
+    bool has_steps;
     size_t *batch_of; /* by step; BATCHES for one that is not kept */
     size_t batch_count;
     double weights[BATCHES]; /* by batch: its steps times the devices that took part */
@@ -56,14 +57,13 @@ static int compare_windows(const void *a, const void *b)
                                                     : COMPARE(x->batch, y->batch);
 }
 
-static void list_windows(struct work_items_builder *builder, struct batch_totals *sums, struct interval chosen,
-                         bool has_steps)
+static void list_windows(const struct work_items_builder *builder, struct batch_totals *sums, struct interval chosen)
 {
     const struct session_host *member = sums->part.member;
     const struct step_marks *marks = host_step_marks(member->host);
-    if (!has_steps)
+    if (!builder->has_steps)
         VEC_PUSH(sums->scratch, sums->windows, (struct batch_window){chosen, 0, 1});
-    for (size_t i = 0; has_steps && i < marks->all.count; i++) {
+    for (size_t i = 0; builder->has_steps && i < marks->all.count; i++) {
         const struct step_mark *mark = &marks->all.items[i];
         int64_t middle_ps = mark->window.start_ps + (mark->window.end_ps - mark->window.start_ps) / 2;
         struct batch_window step = window_of_mark(builder, mark, member->offset_ps);
@@ -74,11 +74,16 @@ static void list_windows(struct work_items_builder *builder, struct batch_totals
             VEC_PUSH(sums->scratch, sums->windows, step);
     }
     VEC_SORT(sums->windows, compare_windows);
-    VEC_EACH (step, sums->windows)
-        builder->weights[step->batch] += step->weight;
 }
 
 /* Items */
+
+static void copy_texts(struct pool *pool, struct work_item *item)
+{
+    const char **texts[] = {&item->scope, &item->kind, &item->shape, &item->name, &item->program_id};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = *texts[i] ? text_copy(pool, str_of(*texts[i])) : "";
+}
 
 static size_t item_number(struct work_items_builder *builder, enum item_group group, struct work_item item)
 {
@@ -87,6 +92,7 @@ static size_t item_number(struct work_items_builder *builder, enum item_group gr
     size_t number = map_number(builder->scratch, &builder->numbers[group], item.key);
     if (number < builder->items[group].count)
         return number + 1;
+    copy_texts(builder->pool, &item);
     VEC_PUSH(builder->scratch, builder->items[group], (struct item_totals){.item = item, .costliest_ns = -1});
     for (size_t batch = 0; batch < builder->batch_count; batch++)
         VEC_PUSH(builder->scratch, builder->sums_ns[group], 0);
@@ -115,10 +121,23 @@ static struct item_source describe_site(struct work_items_builder *builder, cons
                                           [ITEMS_CATEGORY] = item_number(builder, ITEMS_CATEGORY, of_category)}};
 }
 
-static struct item_source describe_kernel(struct work_items_builder *builder, const struct label *label)
+static struct item_source describe_kernel(struct work_items_builder *builder, struct pool *scratch,
+                                          const struct label *label)
 {
-    struct work_item kernel = {.scope = "", .kind = name_without_number(builder->scratch, label->name), .shape = ""};
+    struct work_item kernel = {.scope = "", .kind = name_without_number(scratch, label->name), .shape = ""};
     return (struct item_source){.items = {[ITEMS_KERNEL] = item_number(builder, ITEMS_KERNEL, kernel)}};
+}
+
+static void name_item(struct pool *pool, struct work_item *item, const struct batch_work *work)
+{
+    const char *name = work->site ? work->site->name : work->label->name;
+    const char *program_id = work->site ? work->site->program_id : "";
+    uint64_t id = work->site ? op_id(name, program_id) : kernel_id(name);
+    if (id == item->op_id)
+        return;
+    item->op_id = id;
+    item->name = text_copy(pool, str_of(name));
+    item->program_id = text_copy(pool, str_of(program_id));
 }
 
 static void add_to_items(struct work_items_builder *builder, struct item_source *source, const struct batch_work *work,
@@ -139,12 +158,8 @@ static void add_to_items(struct work_items_builder *builder, struct item_source 
             continue;
         totals->costliest_ns = source->total_ns;
         totals->item.activity = work->label->activity;
-        if (group == ITEMS_OP || group == ITEMS_KERNEL) {
-            totals->item.name = work->site ? work->site->name : work->label->name;
-            totals->item.program_id = work->site ? work->site->program_id : "";
-            totals->item.op_id =
-                work->site ? op_id(work->site->name, work->site->program_id) : kernel_id(work->label->name);
-        }
+        if (group == ITEMS_OP || group == ITEMS_KERNEL)
+            name_item(builder->pool, &totals->item, work);
     }
 }
 
@@ -152,12 +167,14 @@ static void add_to_items(struct work_items_builder *builder, struct item_source 
 static void add_device(struct work_items_builder *builder, const struct batch_totals *sums, struct item_source *sources)
 {
     const struct stable_name *names = host_stable_names(sums->part.member->host);
+    VEC_EACH (step, sums->windows)
+        builder->weights[step->batch] += step->weight;
     for (size_t i = 0; i < sums->works.count; i++) {
         const struct batch_work *work = &sums->works.items[i];
         struct item_source *source = &sources[batch_work_number(sums, work->site, work->label)];
         if (!source->items[work->site ? ITEMS_OP : ITEMS_KERNEL])
             *source = work->site ? describe_site(builder, work->site, names[work->site->number])
-                                 : describe_kernel(builder, work->label);
+                                 : describe_kernel(builder, sums->scratch, work->label);
         add_to_items(builder, source, work, &sums->sums_ns.items[i * sums->batch_count]);
     }
 }
@@ -168,41 +185,52 @@ static void add_nested_ops(void *devices, size_t index, unsigned worker)
     batch_totals_add_nested_ops((struct batch_totals *)devices + index);
 }
 
-static void add_host(struct work_items_builder *builder, const struct selection *selection,
-                     const struct session_host *member, bool has_steps)
+struct host_batch_totals {
+    VEC(struct batch_totals) devices;
+    struct item_source *sources; /* by batch_work_number() */
+};
+
+struct host_batch_totals *work_items_measure_host(const struct work_items_builder *builder, struct pool *scratch,
+                                                  const struct selection *one)
 {
+    const struct session_host *member = one->hosts.items[0];
     const struct host *host = member->host;
-    struct pool *scratch = pool_new(builder->scratch);
     size_t site_count = host_attribution(host)->sites.count, work_count = site_count + host->labels->all.count;
     /* A step counts whole, even where the chosen range cuts it. */
-    struct selection all_time = *selection;
-    all_time.has_window = false;
-    all_time.steps = NULL;
+    struct selection *all_time = NEW(scratch, struct selection);
+    *all_time = *one;
+    all_time->has_window = false;
+    all_time->steps = NULL;
     bool has_main = false, *is_run_seen = NEW_ARRAY(scratch, bool, host_attribution(host)->runs.count);
     VEC_EACH (device, host_devices(host)->all)
-        has_main |= selection_has_device(selection, device) && !device->process->is_auxiliary;
-    VEC(struct batch_totals) devices = {0};
+        has_main |= selection_has_device(one, device) && !device->process->is_auxiliary;
+    struct host_batch_totals *totals = NEW(scratch, struct host_batch_totals);
     VEC_EACH (device, host_devices(host)->all) {
-        if (!selection_has_device(selection, device) || (has_main && device->process->is_auxiliary))
+        if (!selection_has_device(one, device) || (has_main && device->process->is_auxiliary))
             continue;
         struct batch_totals sums = {.scratch = scratch,
-                                    .part = {&all_time, member, device, SIDE_DEVICE},
+                                    .part = {all_time, member, device, SIDE_DEVICE},
                                     .batch_count = builder->batch_count,
                                     .site_count = site_count,
                                     .positions = NEW_ARRAY(scratch, uint32_t, work_count)};
-        list_windows(builder, &sums, selection_event_window(selection, member), has_steps);
+        list_windows(builder, &sums, selection_event_window(one, member));
         if (sums.windows.count)
-            VEC_PUSH(scratch, devices, sums);
+            VEC_PUSH(scratch, totals->devices, sums);
     }
-    parallel_for(devices.count, add_nested_ops, devices.items);
-    struct item_source *sources = NEW_ARRAY(scratch, struct item_source, work_count);
-    VEC_EACH (sums, devices) {
+    parallel_for(totals->devices.count, add_nested_ops, totals->devices.items);
+    VEC_EACH (sums, totals->devices)
         VEC_EACH (track, sums->part.device->tracks)
             if ((*track)->role == ROLE_STREAM)
                 batch_totals_add_stream(sums, *track, is_run_seen);
-        add_device(builder, sums, sources);
-    }
-    pool_free(scratch);
+    host_stable_names(host);
+    totals->sources = NEW_ARRAY(scratch, struct item_source, work_count);
+    return totals;
+}
+
+void work_items_add_host(struct work_items_builder *builder, const struct host_batch_totals *host)
+{
+    VEC_EACH (sums, host->devices)
+        add_device(builder, sums, host->sources);
 }
 
 static struct estimate estimate_item_time(const struct work_items_builder *builder, const double *sums_ns)
@@ -231,35 +259,36 @@ static void note_early_work(struct pool *pool, work_item_list categories, text_l
                              100 * early_ns / all_ns));
 }
 
-void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                        const struct step_series *series, bool has_steps, work_item_list *items, text_list *notes)
+struct work_items_builder *work_items_begin(struct pool *pool, struct pool *scratch, const struct step_series *series,
+                                            bool has_steps)
 {
     size_t kept = (size_t)series->counts[STEP_KEPT], seen = 0;
-    if (kept == 0)
-        return;
-    struct work_items_builder builder = {.scratch = scratch,
-                                         .series = series,
-                                         .batch_count = MIN(kept, BATCHES),
-                                         .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
+    struct work_items_builder *builder = NEW(scratch, struct work_items_builder);
+    *builder = (struct work_items_builder){.scratch = scratch,
+                                           .pool = pool,
+                                           .series = series,
+                                           .has_steps = has_steps,
+                                           .batch_count = MIN(kept, BATCHES),
+                                           .batch_of = NEW_ARRAY(scratch, size_t, series->steps.count)};
     for (size_t i = 0; i < series->steps.count; i++)
-        builder.batch_of[i] =
-            series->steps.items[i].status == STEP_KEPT ? seen++ * builder.batch_count / kept : BATCHES;
-    VEC_EACH (member, selection->hosts)
-        add_host(&builder, selection, *member, has_steps);
+        builder->batch_of[i] =
+            series->steps.items[i].status == STEP_KEPT ? seen++ * builder->batch_count / kept : BATCHES;
+    return builder;
+}
+
+void work_items_finish(const struct work_items_builder *builder, work_item_list *items, text_list *notes)
+{
     double weight = 0;
     for (size_t i = 0; i < BATCHES; i++)
-        weight += builder.weights[i];
+        weight += builder->weights[i];
     for (size_t group = 0; group < ITEM_GROUP_COUNT; group++)
-        VEC_EACH (totals, builder.items[group]) {
+        VEC_EACH (totals, builder->items[group]) {
             struct work_item item = totals->item;
-            const char **texts[] = {&item.scope, &item.kind, &item.shape, &item.name, &item.program_id};
-            for (size_t i = 0; i < COUNT_OF(texts); i++)
-                *texts[i] = text_copy(pool, str_of(*texts[i]));
-            size_t first = (size_t)(totals - builder.items[group].items) * builder.batch_count;
-            item.time = estimate_item_time(&builder, &builder.sums_ns[group].items[first]);
+            size_t first = (size_t)(totals - builder->items[group].items) * builder->batch_count;
+            item.time = estimate_item_time(builder, &builder->sums_ns[group].items[first]);
             item.count = totals->runs / weight;
             if (item.time.mean > 0)
-                VEC_PUSH(pool, items[group], item);
+                VEC_PUSH(builder->pool, items[group], item);
         }
-    note_early_work(pool, items[ITEMS_CATEGORY], notes);
+    note_early_work(builder->pool, items[ITEMS_CATEGORY], notes);
 }

@@ -26,7 +26,21 @@ struct work_item {
 
 typedef VEC(struct work_item) work_item_list;
 
-/* Fills `items`, which has ITEM_GROUP_COUNT lists, in `pool`. `series` must be summarised. Without `has_steps`, its one
- * step stands for the whole selection. */
-void measure_work_items(struct pool *pool, struct pool *scratch, const struct selection *selection,
-                        const struct step_series *series, bool has_steps, work_item_list *items, text_list *notes);
+/* Collects the items of one host after another (aggregate/host_visit.h), and keeps nothing that points into a host. */
+struct work_items_builder;
+struct host_batch_totals;
+
+/* `series` must be summarised, and have a kept step. Without `has_steps`, its one step stands for the whole selection.
+ */
+struct work_items_builder *work_items_begin(struct pool *pool, struct pool *scratch, const struct step_series *series,
+                                            bool has_steps);
+
+/* Takes a pass over the events of the selection's one host. Several threads may call this at once. */
+struct host_batch_totals *work_items_measure_host(const struct work_items_builder *builder, struct pool *scratch,
+                                                  const struct selection *one);
+
+/* The host must still be loaded. */
+void work_items_add_host(struct work_items_builder *builder, const struct host_batch_totals *host);
+
+/* Fills `items`, which has ITEM_GROUP_COUNT lists, in the `pool` that the builder began with. */
+void work_items_finish(const struct work_items_builder *builder, work_item_list *items, text_list *notes);
