@@ -42,10 +42,12 @@ static wide_t time_between_ps(const struct host_extent *a, const struct host_ext
 static int64_t *call_ends_ps(struct pool *pool, const struct session *session, const struct session_host *member)
 {
     const struct collective_calls *calls = &member_collectives(member)->calls;
-    int64_t offset_ps = member->offset_ps - session_correction_ps(session, member) + member->clock.offset_ps;
+    struct session_host corrected = *member;
+    corrected.offset_ps += member->clock.offset_ps - session_correction_ps(session, member);
+    corrected.drift = member->clock.drift;
     int64_t *ends_ps = NEW_ARRAY(pool, int64_t, calls->count);
     for (size_t i = 0; i < calls->count; i++)
-        ends_ps[i] = calls->starts_ps[i] + calls->durations_ps[i] + offset_ps;
+        ends_ps[i] = member_session_ps(&corrected, calls->starts_ps[i] + calls->durations_ps[i]);
     sort_items(ends_ps, calls->count, sizeof *ends_ps, compare_times);
     return ends_ps;
 }

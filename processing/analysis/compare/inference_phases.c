@@ -97,7 +97,7 @@ static void search_track(struct phase_search *search, const struct track *track,
         here.total_ps += event_duration(event);
         here.name = here.name ? here.name : event.label->name;
         VEC_PUSH(search->scratch, here.steps,
-                 (struct timed_step){.start_ns = (double)(event.start_ps + member->offset_ps) / 1e3,
+                 (struct timed_step){.start_ns = (double)member_session_ps(member, event.start_ps) / 1e3,
                                      .wall_ns = (double)(event_duration(event) + event_drift(event)) / 1e3,
                                      .device_ns = NAN});
     }

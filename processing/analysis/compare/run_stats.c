@@ -51,7 +51,7 @@ static void add_whole_run(const struct run_stats_builder *builder, const struct 
             continue;
         devices++;
         length_ps += (double)device->active_ps;
-        start_ps = fmin(start_ps, (double)(device->host->active.start_ps + device->host->member->offset_ps));
+        start_ps = fmin(start_ps, (double)member_session_ps(device->host->member, device->host->active.start_ps));
         for (int part = 0; part < PART_COUNT; part++)
             parts_ps[part] += (double)device->active.parts_ps[part];
     }

@@ -11,7 +11,6 @@ import { navigate, pageUrl, recordState, updateState } from '../../base/url.js';
 import { button, fill, h, heading, notice } from '../../widgets/dom.js';
 import { duration, shorten } from '../../widgets/format.js';
 import { clamp } from '../../widgets/math.js';
-import { chosenTimeline } from '../timeline/hosts.js';
 import { installKeys } from '../timeline/keys.js';
 import { Pointer } from '../timeline/pointer.js';
 import { LABELS_PX, Stage } from '../timeline/stage.js';
@@ -47,8 +46,8 @@ class OpenViewport extends Viewport {
 /** @param {string} prefix @param {Run} run @param {State} state @param {AbortSignal} signal @returns {Promise<Side>} */
 async function loadSide(prefix, run, state, signal) {
   const scope = parseQuery(pageUrl(sessionScope(prefix, run.repeats[0])));
-  const first = await getJson('timeline', { session: scope.session, hosts: 'auto' }, signal);
-  const timeline = await chosenTimeline(first, scope, signal);
+  const hosts = run.repeats[0].hosts ?? 'first';
+  const timeline = await getJson('timeline', { session: scope.session, hosts }, signal);
   const steps = run.steps.rows;
   const distance = (/** @type {RunStep} */ step) =>
     step.status === 'kept' ? Math.abs(step.duration_ns - run.median_ns) : Infinity;

@@ -38,10 +38,11 @@ struct work_items_builder {
 /* Returns a host's step with its batch, which is BATCHES if the step is not kept. Hosts number their steps from their
  * own start, so the step is identified by its time. */
 static struct batch_window window_of_mark(const struct work_items_builder *builder, const struct step_mark *mark,
-                                          int64_t offset_ps)
+                                          const struct session_host *member)
 {
     const timed_steps *steps = &builder->series->steps;
-    double middle_ns = ((double)mark->window.start_ps + (double)mark->window.end_ps) / 2e3 + (double)offset_ps / 1e3;
+    double middle_ns =
+        (double)member_session_ps(member, mark->window.start_ps + interval_length(mark->window) / 2) / 1e3;
     size_t low = 0;
     for (size_t high = steps->count, half; (half = (high - low) / 2);)
         *(steps->items[low + half].start_ns <= middle_ns ? &low : &high) = low + half;
@@ -66,7 +67,7 @@ static void list_windows(const struct work_items_builder *builder, struct batch_
     for (size_t i = 0; builder->has_steps && i < marks->all.count; i++) {
         const struct step_mark *mark = &marks->all.items[i];
         int64_t middle_ps = mark->window.start_ps + (mark->window.end_ps - mark->window.start_ps) / 2;
-        struct batch_window step = window_of_mark(builder, mark, member->offset_ps);
+        struct batch_window step = window_of_mark(builder, mark, member);
         if (marks->by_device)
             step.window = marks->by_device[i * host_devices(member->host)->all.count + sums->part.device->number];
         if (step.batch < BATCHES && step.window.end_ps > step.window.start_ps &&
