@@ -35,6 +35,7 @@ static void write_ceiling(struct buffer *out, const struct ceilings *ceilings, e
     json_add_text(out, "unit", ceiling_kind_unit(kind));
     json_add_number(out, "value", ceilings->used[kind].value);
     json_add_text(out, "origin", origin_name(ceilings->used[kind].origin));
+    json_add_bool(out, "is_upper_bound", ceilings->used[kind].is_upper_bound);
     json_add_number(out, "datasheet", ceilings->datasheet[kind].value);
     json_add_text(out, "datasheet_source", ceilings->datasheet[kind].source);
     json_add_number(out, "measured", ceilings->measured[kind].value);
@@ -71,6 +72,7 @@ void write_roof_metrics(struct buffer *out, const struct rating *rating)
     json_add_number(out, "roof_share", metrics.roof_share);
     json_add_text(out, "bound", metrics.bound);
     json_add_text(out, "above_roof", metrics.above_roof);
+    json_add_text(out, "upper_bound", metrics.upper_bound);
 }
 
 void write_cost_sources(struct buffer *out, const struct cost *cost)
@@ -95,6 +97,8 @@ void write_run_rating(struct buffer *out, const struct run_rating *run)
     json_add_number(out, "matrix_flops", rating->matrix_flops);
     json_add_number(out, "hbm_bytes", rating->level_bytes[LEVEL_MAIN]);
     json_add_number(out, "intensity", run->flops_per_s / run->main_bytes_per_s);
+    write_texts(out, "at_most", run->bounded.at_most);
+    write_texts(out, "at_least", run->bounded.at_least);
     write_roof_metrics(out, rating);
     json_add_text(out, "remedy", bound_remedy(rating_bound(rating)));
     json_close(out, '}');

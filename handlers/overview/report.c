@@ -90,11 +90,23 @@ static void write_devices(struct buffer *out, const struct time_breakdown *break
         buffer_add_format(out, "  and %zu more\n", breakdown->device_count - shown);
 }
 
-static void write_rate(struct buffer *out, const char *name, double share, double rate, value_formatter *format)
+/* The remark that marks a field as only a bound, or "". */
+static const char *bound_remark(const struct run_rating *run, const char *field)
+{
+    bool is_at_most = false, is_at_least = false;
+    VEC_EACH (name, run->bounded.at_most)
+        is_at_most |= text_is(*name, field);
+    VEC_EACH (name, run->bounded.at_least)
+        is_at_least |= text_is(*name, field);
+    return is_at_most && is_at_least ? " (an estimate)" : is_at_most ? " (at most)" : is_at_least ? " (at least)" : "";
+}
+
+static void write_rate(struct buffer *out, const char *name, double share, double rate, value_formatter *format,
+                       const char *remark)
 {
     if (!isnan(rate))
-        buffer_add_format(out, "  %6s  %s, %s\n", isnan(share) ? "-" : format_share(out->pool, share), name,
-                          format(out->pool, rate));
+        buffer_add_format(out, "  %6s  %s, %s%s\n", isnan(share) ? "-" : format_share(out->pool, share), name,
+                          format(out->pool, rate), remark);
 }
 
 static void write_utilization(struct buffer *out, const struct run_rating *run)
@@ -104,12 +116,14 @@ static void write_utilization(struct buffer *out, const struct run_rating *run)
         return;
     buffer_add_format(out, "\nUtilisation of one device while at work (%s)\n",
                       terminal_blank_controls(out->pool, run->ceilings->name));
-    write_rate(out, "arithmetic", run->flops_share, run->flops_per_s, format_flop_rate);
-    write_rate(out, "memory bandwidth", run->bandwidth_share, run->main_bytes_per_s, format_byte_rate);
+    write_rate(out, "arithmetic", run->flops_share, run->flops_per_s, format_flop_rate,
+               bound_remark(run, isnan(run->flops_share) ? "flops_per_s" : "flops_share"));
+    write_rate(out, "memory bandwidth", run->bandwidth_share, run->main_bytes_per_s, format_byte_rate,
+               bound_remark(run, isnan(run->bandwidth_share) ? "hbm_bytes_per_s" : "bandwidth_share"));
     if (isnan(run->flops_share) || isnan(run->bandwidth_share))
         write_wrapped(out, "  ", "A ceiling is unknown. Name the chip with --chip, or give a report with --ceilings.");
     if (run->coverage.share < 0.995)
-        buffer_add_format(out, "  Costs are known for %.0f%% of the compute time, so these are lower bounds.\n",
+        buffer_add_format(out, "  Costs are known for %.0f%% of the compute time, and the rest adds nothing.\n",
                           100 * run->coverage.share);
     if (bound)
         write_wrapped(out, "  ",

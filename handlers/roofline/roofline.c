@@ -12,8 +12,8 @@
 
 #define NO_COSTS                                                                                                       \
     "No op that computes has a known cost. In PyTorch, record with record_shapes=True. In JAX, keep the HLO protos "   \
-    "in the profile, and open the .xplane.pb rather than its trace JSON. TensorFlow has costs only for what XLA "      \
-    "compiled."
+    "in the profile, and open the .xplane.pb rather than its trace JSON. In TensorFlow, record with "                  \
+    "host_tracer_level=3."
 
 /* The choices are in the order of enum bound. */
 static const struct parameter_spec bound_parameter = {

@@ -35,10 +35,6 @@ static void write_values(struct buffer *out, const char *key, const double *valu
 
 void handle_utilization_curve(struct request *request)
 {
-    static const char *const share_keys[RESOURCE_COUNT] = {"compute_share", "memory_share", "link_share",
-                                                           "host_link_share"};
-    static const char *const rate_keys[RESOURCE_COUNT] = {"flops_per_s", "memory_bytes_per_s", "link_bytes_per_s",
-                                                          "host_link_bytes_per_s"};
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     size_t buckets = (size_t)parameter_integer(request, &buckets_parameter);
@@ -51,8 +47,8 @@ void handle_utilization_curve(struct request *request)
         write_values(out, "busy_share", measured.busy_shares, buckets);
         write_values(out, "costed_busy_share", measured.costed_shares, buckets);
         for (size_t resource = 0; resource < RESOURCE_COUNT; resource++) {
-            write_values(out, share_keys[resource], measured.shares[resource], buckets);
-            write_values(out, rate_keys[resource], measured.rates[resource], buckets);
+            write_values(out, resource_share_names[resource], measured.shares[resource], buckets);
+            write_values(out, resource_rate_names[resource], measured.rates[resource], buckets);
         }
         json_close(out, '}');
         write_ceilings(out, rows.items->ceilings, CEILING_NONE);

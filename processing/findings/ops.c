@@ -134,7 +134,7 @@ static bool is_inner_scope(const struct op_row *scope)
 static const char *advice_for_hot_op(const struct finding_context *context, const struct op_row *op)
 {
     enum bound bound = rating_bound(&op->rating);
-    if (bound == BOUND_UNKNOWN || !(op->metrics.roof_share <= 1))
+    if (bound == BOUND_UNKNOWN || op->rating.upper_bounds || !(op->metrics.roof_share <= 1))
         return "Any speed-up has to start here. Check whether smaller shapes, a narrower type or a cheaper op would "
                "do.";
     return text_format(context->pool, "It is %s, at %.0f%% of its roof. %s", bound_phrase(bound),

@@ -32,7 +32,8 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
     VEC_EACH (op, context->overview->ops.rows) {
         enum bound bound = rating_bound(&op->rating);
         if ((bound == BOUND_COMPUTE || bound == BOUND_MEMORY) && op->metrics.roof_share < 0.5 &&
-            op->activity == ACTIVITY_COMPUTE && (!worst || op->rating.lost_ps > worst->rating.lost_ps))
+            !op->rating.upper_bounds && op->activity == ACTIVITY_COMPUTE &&
+            (!worst || op->rating.lost_ps > worst->rating.lost_ps))
             worst = op;
     }
     const struct active_means *means = context->means;
@@ -58,7 +59,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
     double time_ps = 0;
     VEC_EACH (total, context->overview->sites)
         if (total->limit.bound == bound && total->site->cost->phase == ASYNC_WHOLE &&
-            main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
+            !total->site->cost->is_upper_bound && main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
             time_ps += (double)total->costed_ps;
     if (!(percent(context, time_ps) >= least_percent))
         return false;
@@ -93,9 +94,9 @@ bool check_fp32_products(struct finding_context *context, struct finding *findin
     double gain = ceilings->used[narrow].value / ceilings->used[CEILING_FP32].value, time_ps = 0;
     VEC_EACH (total, context->overview->sites)
         if (total->limit.bound == BOUND_COMPUTE && total->limit.kind == CEILING_FP32 &&
-            total->site->cost->matrix_flops > 0)
+            total->site->cost->matrix_flops > 0 && !total->limit.upper_bounds)
             time_ps += (double)total->costed_ps;
-    if (ceilings->is_cpu || !(gain >= 2) || !(percent(context, time_ps) >= 10))
+    if (ceilings->is_cpu || ceilings->used[narrow].is_upper_bound || !(gain >= 2) || !(percent(context, time_ps) >= 10))
         return false;
     *finding = roofline_finding(
         text_format(context->pool,

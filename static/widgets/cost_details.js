@@ -4,10 +4,10 @@
 /** @import { Child } from './dom.js' */
 /** @import { Unit } from './format.js' */
 /** @import { Column } from './table.js' */
-/** @import { Cost, Coverage, RoofComparison, Utilization } from './types.js' */
+/** @import { BoundedFields, Cost, RoofComparison, Utilization } from './types.js' */
 import { timeColumn } from './columns.js';
 import { factList, h, section, stat } from './dom.js';
-import { percent, units } from './format.js';
+import { units } from './format.js';
 import { linkButton, pageLink } from './links.js';
 import { figure, unknown } from './values.js';
 
@@ -43,20 +43,68 @@ export const COST_TIPS = {
 
 export const NO_ROOF = 'Its cost, or a ceiling of its device, is not known.';
 
+/** Why a figure is only a bound, by the reply's `upper_bound`. @type {Record<string, string>} */
+const UPPER_BOUNDS = {
+  cost: 'The capture gives only an upper bound on the work.',
+  ceiling: 'The device’s real ceiling may be lower.',
+  both: 'The capture gives only an upper bound on the work, and the device’s real ceiling may be lower.',
+};
+
+/**
+ * Returns the sign that marks a figure as a bound, or '' for an exact figure.
+ * @param {boolean} isAtMost @param {boolean} isAtLeast
+ */
+const boundSign = (isAtMost, isAtLeast) => (isAtMost && isAtLeast ? '≈ ' : isAtMost ? '≤ ' : isAtLeast ? '≥ ' : '');
+
+/**
+ * Returns the sign for one figure of an op's cost, or of its comparison with the roof.
+ * @param {RoofComparison} row @param {string} key
+ */
+function opBoundSign({ upper_bound: kind }, key) {
+  const [ofCost, ofCeiling] = [kind === 'cost' || kind === 'both', kind === 'ceiling' || kind === 'both'];
+  if (key === 'lost_ns') return boundSign(ofCeiling, ofCost);
+  return boundSign(ofCost, ofCeiling && (key === 'ideal_ns' || key === 'roof_share'));
+}
+
+/**
+ * Shows one figure of an op's cost, or of its comparison with the roof, with a sign if the figure is only a bound.
+ * @param {RoofComparison & Record<string, any>} row @param {string} key @param {Unit} unit @param {string} [reason]
+ */
+export function opFigure(row, key, unit, reason) {
+  const sign = row[key] == null ? '' : opBoundSign(row, key);
+  if (!sign) return figure(row[key], unit, reason);
+  const tip = `${sign}${unit.exact(row[key])}. ${UPPER_BOUNDS[row.upper_bound ?? '']}`;
+  return h('span', { class: 'figure', tip }, sign + unit.short(row[key]));
+}
+
+/**
+ * Makes a column of an op's cost mark the figures that are only bounds.
+ * @template T @param {Column<T>} column @returns {Column<T>}
+ */
+export const markBounds = (column) => ({
+  ...column,
+  cell: (/** @type {any} */ row) =>
+    row.upper_bound && row[column.key] != null && column.unit
+      ? opFigure(row, column.key, column.unit)
+      : column.cell?.(row),
+});
+
 /**
  * Shows the share of the roof that was reached, with a marker if the op is above its roof.
  * @param {RoofComparison} grade @returns {Child[]}
  */
-const roofShare = ({ roof_share: share, above_roof: above }) => [
-  above &&
-    h('span', { class: 'above-roof', tip: ABOVE_ROOF[above], role: 'img', 'aria-label': ABOVE_ROOF[above] }, '▲'),
-  figure(share, units.share, above ? ABOVE_ROOF[above] : NO_ROOF),
-];
+function roofShare(grade) {
+  const why = ABOVE_ROOF[grade.above_roof ?? ''];
+  return [
+    why && h('span', { class: 'above-roof', tip: why, role: 'img', 'aria-label': why }, '▲'),
+    opFigure(grade, 'roof_share', units.share, why ?? NO_ROOF),
+  ];
+}
 
 /** @type {Record<'ideal' | 'lost' | 'share' | 'bound', Column<RoofComparison>>} */
 export const ROOF_COLUMNS = {
-  ideal: { ...timeColumn('ideal_ns', 'Ideal', COST_TIPS.ideal_ns), width: 76, missing: NO_ROOF },
-  lost: { ...timeColumn('lost_ns', 'Lost', COST_TIPS.lost_ns), width: 76, missing: NO_ROOF },
+  ideal: markBounds({ ...timeColumn('ideal_ns', 'Ideal', COST_TIPS.ideal_ns), width: 84, missing: NO_ROOF }),
+  lost: markBounds({ ...timeColumn('lost_ns', 'Lost', COST_TIPS.lost_ns), width: 84, missing: NO_ROOF }),
   share: {
     key: 'roof_share',
     title: 'Of roof',
@@ -74,10 +122,12 @@ export const ROOF_COLUMNS = {
   },
 };
 
-/** @param {number | null} amount @param {Unit} unit @param {Child} rate @param {string | null} source */
-const amountOf = (amount, unit, rate, source) =>
-  amount != null &&
-  h('span', {}, figure(amount, unit), rate && [' · ', rate], source && h('small', {}, ` ${SOURCES[source]}`));
+/** @param {Cost} cost @param {'flops' | 'bytes'} key @param {Unit} unit @param {Unit} rateUnit */
+function amountOf(cost, key, unit, rateUnit) {
+  const source = cost[`${key}_source`];
+  const rate = Boolean(cost[`${key}_per_s`]) && [' · ', opFigure(cost, `${key}_per_s`, rateUnit)];
+  return h('span', {}, opFigure(cost, key, unit), rate, source && h('small', {}, ` ${SOURCES[source]}`));
+}
 
 /** @param {string} title @param {Cost} cost @param {number | null} timeNs The time that the cost covers. */
 export function costSection(title, cost, timeNs) {
@@ -85,7 +135,16 @@ export function costSection(title, cost, timeNs) {
   const isKnown = flops != null || bytes != null;
   const times =
     ideal != null &&
-    h('span', {}, figure(timeNs, units.time), ' · ', figure(ideal, units.time), ' · ', roofShare(cost), ' of its roof');
+    h(
+      'span',
+      {},
+      figure(timeNs, units.time),
+      ' · ',
+      opFigure(cost, 'ideal_ns', units.time),
+      ' · ',
+      roofShare(cost),
+      ' of its roof',
+    );
   const lacksRoof = Boolean(flops || bytes) && timeNs != null && !bound && Boolean(flopRate || byteRate);
   const roofless = h(
     'span',
@@ -106,13 +165,10 @@ export function costSection(title, cost, timeNs) {
         `${COST_TIPS.ideal_ns} Then the share of the roof that it reaches.`,
       ],
       ['Bound', bound && h('span', { tip: cost.remedy }, BOUNDS[bound].phrase), COST_TIPS.bound],
-      [
-        'FLOPs',
-        amountOf(flops || null, units.flops, flopRate ? figure(flopRate, units.flopRate) : null, cost.flops_source),
-      ],
+      ['FLOPs', Boolean(flops) && amountOf(cost, 'flops', units.flops, units.flopRate)],
       [
         'Bytes',
-        amountOf(bytes, units.bytes, byteRate ? figure(byteRate, units.byteRate) : null, cost.bytes_source),
+        bytes != null && amountOf(cost, 'bytes', units.bytes, units.byteRate),
         'In every kind of memory. The roofline’s bandwidth counts only those of main memory.',
       ],
       [isKnown ? 'One run' : 'Unknown', basis && [basis, cost.data_type].filter(Boolean).join(' · ')],
@@ -137,15 +193,20 @@ export function opLinks({ name, program_id: programId, module, in_program: inPro
   ];
 }
 
+const AT_MOST =
+  'It may be lower: some costs are only upper bounds, or ops that beat the ceiling count as using all of it.';
+const AT_LEAST = 'It may be higher: some costs are unknown, or the real ceiling may be lower.';
+
 /**
- * Shows a utilisation. While some costs are unknown the value is a lower bound, and is shown with "≥".
- * @param {number | null} share @param {Coverage} coverage
+ * Shows a rate or a share of a ceiling, with a sign if the reply lists the field as only a bound.
+ * @param {BoundedFields & Record<string, any>} use @param {string} key @param {Unit} unit @param {string} [reason]
  */
-function utilizationFigure(share, coverage) {
-  if (share == null) return unknown('The ops’ costs, or the device’s ceiling, are not known. See the Roofline tab.');
-  if ((coverage.share ?? 1) >= 0.995) return figure(share, units.share);
-  const tip = `At least: costs are known for ${percent(coverage.share ?? 0)} of the compute time.`;
-  return h('span', { tip }, share < 0.0005 ? percent(share) : `≥ ${percent(share)}`);
+export function useFigure(use, key, unit, reason) {
+  const [isAtMost, isAtLeast] = [use.at_most.includes(key), use.at_least.includes(key)];
+  if (use[key] == null || !(isAtMost || isAtLeast)) return figure(use[key], unit, reason);
+  const text = unit.short(use[key]);
+  const tip = [isAtMost && AT_MOST, isAtLeast && AT_LEAST].filter(Boolean).join(' ');
+  return h('span', { class: 'figure', tip }, text.startsWith('<') ? text : boundSign(isAtMost, isAtLeast) + text);
 }
 
 const UTILIZATION_TIPS = {
@@ -155,37 +216,40 @@ const UTILIZATION_TIPS = {
     'The bytes moved to and from main memory as a share of what the devices could have moved while the run was at work. Beneath it: the rate of one device.',
 };
 
+const NO_SHARE = 'The ops’ costs, or the device’s ceiling, are not known. See the Roofline tab.';
+
 /**
  * Builds a headline figure for a utilisation. If no ceiling is known, the rate is shown instead of the share.
- * @param {string} name @param {string} tip @param {number | null} share @param {Child} rate @param {Coverage} coverage
+ * @param {string} name @param {string} tip @param {Utilization} run @param {'flops_share' | 'bandwidth_share'} share
+ * @param {Child} rate
  */
-const utilizationStat = (name, tip, share, rate, coverage) =>
-  share == null && rate
+const utilizationStat = (name, tip, run, share, rate) =>
+  run[share] == null && rate
     ? stat(
         name === 'FLOP' ? 'FLOP rate' : name,
         'Of one device while the run was at work, idle time included.',
         rate,
         'no ceiling known',
       )
-    : stat(`${name} utilisation`, tip, utilizationFigure(share, coverage), rate);
+    : stat(`${name} utilisation`, tip, useFigure(run, share, units.share, NO_SHARE), rate);
 
 /**
  * Builds the headline figures for a run's FLOP and bandwidth utilisation.
- * @param {Utilization} run @param {Coverage} coverage
+ * @param {Utilization} run
  */
-export const utilizationPair = ({ flops_per_s: flopRate, hbm_bytes_per_s: byteRate, ...run }, coverage) => [
+export const utilizationPair = (run) => [
   utilizationStat(
     'FLOP',
     UTILIZATION_TIPS.flops,
-    run.flops_share,
-    flopRate != null && units.flopRate.short(flopRate),
-    coverage,
+    run,
+    'flops_share',
+    run.flops_per_s != null && useFigure(run, 'flops_per_s', units.flopRate),
   ),
   utilizationStat(
     'Bandwidth',
     UTILIZATION_TIPS.bandwidth,
-    run.bandwidth_share,
-    byteRate != null && units.byteRate.short(byteRate),
-    coverage,
+    run,
+    'bandwidth_share',
+    run.hbm_bytes_per_s != null && useFigure(run, 'hbm_bytes_per_s', units.byteRate),
   ),
 ];

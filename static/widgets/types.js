@@ -2,11 +2,12 @@
 
 /**
  * @typedef {{ideal_ns?: number | null, lost_ns?: number | null, roof_share?: number | null, bound?: string | null,
- *   above_roof?: string | null}} RoofComparison
+ *   above_roof?: string | null, upper_bound?: string | null}} RoofComparison
  * @typedef {RoofComparison & {flops: number | null, bytes: number | null, flops_per_s: number | null,
  *   bytes_per_s?: number | null, flops_source: string | null, bytes_source: string | null, data_type?: string | null,
  *   basis?: string | null, remedy?: string | null}} Cost
- * @typedef {RoofComparison & {flops_share: number | null, bandwidth_share: number | null, flops_per_s: number | null,
+ * @typedef {{at_most: string[], at_least: string[]}} BoundedFields
+ * @typedef {RoofComparison & BoundedFields & {flops_share: number | null, bandwidth_share: number | null, flops_per_s: number | null,
  *   hbm_bytes_per_s: number | null, intensity: number | null, busy_share: number | null,
  *   remedy: string | null}} Utilization
  * @typedef {{compute_ns: number, known_ns: number, early_ns: number, handwritten_ns: number, share: number | null,

@@ -103,7 +103,7 @@ def test_3_how_it_is_sharded_and_what_is_copied(start):
     assert cell(tab, "collectives", "Groups", row=1) == "{{0,1,2,3}}"
     open_row(tab, "collectives", "reduce-scatter-start.2")
     assert (fact(tab, "Moves"), fact(tab, "Replica groups")) == (moved, "{{0,1,2,3}}")
-    assert fact(tab, "Hidden by").startswith("custom-call.75.0")
+    assert fact(tab, "Runs beside").startswith("custom-call.75.0")
     tab.back()
     tab.click(tab.button("Copies"))
     assert (tab.names("copies")[0], cell(tab, "copies", "Moves")) == ("wrapped_copy.2", "512 MiB")

@@ -162,6 +162,29 @@ def test_the_bus_rate_is_held_against_the_chips_links(query, tmp_path):
     assert row["ceiling_share"] == pytest.approx(row["bus_bytes_per_s"] / row["ceiling_bytes_per_s"])
 
 
+@pytest.mark.parametrize(
+    ("machines", "members", "link", "ceiling", "at_least"),
+    [
+        (["a", "a"], 2, "interconnect", 450e9, []),
+        (["a", "b"], 2, "dcn", None, []),
+        ([None, None], 16, "dcn", None, ["waiting_ns", "bus_bytes_per_s"]),
+        ([None, None], 2, None, 450e9, ["ceiling_share"]),
+        (["a", "a"], 4, None, 450e9, ["waiting_ns", "bus_bytes_per_s", "ceiling_share"]),
+    ],
+)
+def test_a_group_that_spans_nodes_is_not_held_against_a_nodes_links(
+    query, tmp_path, machines, members, link, ceiling, at_least
+):
+    traces = [rank_trace(rank, members) for rank in range(2)]
+    for trace, machine in zip(traces, machines, strict=True):
+        trace.header |= {"host_name": machine} if machine else {}
+        collective(trace, 0, MS, group_args("0", list(range(members))))
+    (row,) = query("communication", write_ranks(tmp_path, traces), chip="h100-sxm")["rows"]
+    assert (row["link"], row["ceiling_bytes_per_s"], row["at_least"]) == (link, ceiling, at_least)
+    (row,) = query("communication", tmp_path, chip="h100-sxm", peak="dcn:50G")["rows"]
+    assert row["ceiling_bytes_per_s"] == (ceiling or 50e9)
+
+
 def test_a_capture_without_collectives_says_what_to_record(query, tmp_path):
     trace = Trace()
     trace.kernel("gemm", 0, US)

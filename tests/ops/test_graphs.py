@@ -12,7 +12,17 @@ def layers():
     for number, opcode in {1: "tanh", 2: "negate", 3: "tanh", 4: "tanh"}.items():
         parameter = Instruction(f"p.{number}", "parameter")
         program.computation(f"body.{number}", parameter, Instruction(f"r.{number}", opcode, operands=[parameter.name]))
-    fusions = [Instruction(f"fusion.{n}", "fusion", operands=["x"], calls=[f"body.{n}"]) for n in (1, 2, 3, 4)]
+    fusions = [
+        Instruction(
+            f"fusion.{n}",
+            "fusion",
+            operands=["x"],
+            calls=[f"body.{n}"],
+            op_name=f"jit(step)/model/layer{n}/act",
+            stack=[("model.py", "layer", n)],
+        )
+        for n in (1, 2, 3, 4)
+    ]
     return program.computation("main", Instruction("x", "parameter"), *fusions)
 
 
@@ -46,9 +56,12 @@ def test_node_ids_give_the_order_where_kernels_overtake_each_other(query, tmp_pa
     assert by_name(query("ops", path)["rows"], "self_ns") == TIMES
 
 
-def test_too_few_nodes_stay_with_the_first_fusion(query, tmp_path):
-    path = replay(tmp_path, NODES[:3], lambda _: {"hlo_op": "command_buffer"})
-    assert by_name(query("ops", path)["rows"], "self_ns") == {"fusion.1": 8 * MS, "fusion.2": 4 * MS}
+def test_too_few_nodes_are_credited_to_none_of_the_fusions(query, tmp_path):
+    rows = query("ops", replay(tmp_path, NODES[:3], lambda _: {"hlo_op": "command_buffer"}))["rows"]
+    assert by_name(rows, "self_ns") == {"one of 3 fusions like fusion.1": 8 * MS, "fusion.2": 4 * MS}
+    shared, own = rows
+    assert (shared["scope"], shared["source"], own["scope"]) == ("jit(step)/model", None, "jit(step)/model/layer2")
+    assert (shared["count"], shared["bytes"]) == (4, 2 * own["bytes"])
 
 
 def test_a_kernel_without_an_op_belongs_to_its_graph(query, tmp_path):

@@ -144,15 +144,13 @@ def test_step_time_times_steps_is_the_time_that_they_span(answers):
             assert total_ns == pytest.approx(span_ns, abs=ROUNDING_NS * len(rows)), answer["selection"]
 
 
-def may_pass_1(key, fields, answer):
+def may_pass_1(key, fields):
     """An estimated cost can be too high: a cache serves bytes, or Winograd's method saves FLOPs.
 
-    An op's row must then give the reason. A TPU's costs are its compiler's own, so its utilisation has no such excuse.
+    An op's row must then give the reason. Utilisation never passes 1.
     """
     if key == "roof_share":
         return fields["above_roof"] is not None
-    if key in ("compute_share", "memory_share"):
-        return not any("TPU" in device["name"] for device in answer["overview"]["devices"])
     return key in UNBOUNDED_SHARES
 
 
@@ -162,7 +160,7 @@ def test_no_share_passes_1(answers, analyses):
             for key in (key for key in fields if key in analyses.share_names or key.endswith("share")):
                 values = fields[key] if isinstance(fields[key], list) else [fields[key]]
                 outside = [share for share in values if share is not None and not 0 <= share <= 1 + 1e-9]
-                assert not outside or may_pass_1(key, fields, answer), (path, key, outside[0], answer["selection"])
+                assert not outside or may_pass_1(key, fields), (path, key, outside[0], answer["selection"])
 
 
 def test_exposed_time_is_at_most_total_time(answers):

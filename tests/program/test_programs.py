@@ -262,3 +262,16 @@ def test_collectives_and_copies_are_listed_once_with_their_size_and_what_hides_t
     meanwhile = [query("hlo", path, op=op)["instruction"]["meanwhile"] for op in ("start", "after")]
     assert meanwhile == [["during"], None]
     assert "XLA dump" in query("overview", path)["notes"][0]
+
+
+def test_a_transfer_is_listed_with_the_time_of_its_wait(query, sample):
+    path = sample("tpu-training")
+    times = {row["name"]: row["self_ns"] for row in query("instructions", path, limit=1000)["rows"]}
+    row = next(row for row in query("instructions", path, only="collectives")["rows"] if "gather-start" in row["name"])
+    assert row["transfer_ns"] == pytest.approx(row["self_ns"] + times[row["name"].replace("start", "done")])
+    assert row["transfer_ns"] > 10 * row["self_ns"]
+
+
+def test_real_copies_are_ordered_by_their_waits(query, corpus):
+    first = query("instructions", corpus / "tpu-v6e-4chip-inference", only="copies")["rows"][0]
+    assert (first["name"], first["transfer_ns"]) == ("copy-start.4", pytest.approx(77.8e9, rel=1e-3))

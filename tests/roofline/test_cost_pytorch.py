@@ -167,11 +167,12 @@ def test_a_window_keeps_the_pairs_that_its_mask_keeps(ops):
     assert ops(trace)["flash_attn_3::fwd"]["flops"] == expected
 
 
-def test_an_estimate_for_packed_sequences_says_so(query, tmp_path):
+def test_packed_sequences_of_unequal_lengths_get_an_upper_bound(query, tmp_path):
     call = ("flash_attn_3::fwd", inputs(*flash_3(PACKED, PACKED, False, starts=STARTS, longest=12)))
     (row,) = query("roofline", Operators().call(call).write(tmp_path / "h.pt.trace.json"), peak=PEAKS)["rows"]
-    assert row["flops"] == 2 * 24 * 100 * 32
-    assert "an estimate" in row["basis"]
+    # The three sequences have 30 positions, and the most pairs if their lengths are 12, 12 and 6.
+    assert 2 * 8 * (144 + 144 + 36) * 32 <= row["flops"] == 2 * 8 * 30 * 12 * 32
+    assert row["upper_bound"] == "cost" and row["basis"].startswith("At most")
 
 
 def test_fp4_is_rated_against_its_own_ceiling(query, tmp_path):

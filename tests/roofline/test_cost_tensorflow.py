@@ -12,7 +12,7 @@ CONVOLUTION = (2 * 300 * 36, 2 * (800 + 216 + 300))
 CASES = [
     ("dense/MatMul:MatMul", "float[3,5];float[5,7]", 210, 4 * (15 + 35 + 21)),
     ("dense/Relu:_FusedMatMul", "float[3,5];float[7,5];float[7]", 210, 4 * (15 + 35 + 21)),
-    ("gradient_tape/dense/MatMul:MatMul", "float[3,5];float[3,5]", 2 * 3 * 3 * 5, 4 * (30 + 9)),
+    ("biased/Relu:_FusedMatMul", "float[3,5];float[5,3];float[3]", 2 * 3 * 3 * 5, 4 * (30 + 9)),
     ("gradient_tape/dense/MatMul_1:MatMul", "float[3,5];float[3,5]", 2 * 5 * 5 * 3, 4 * (30 + 25)),
     ("scores:BatchMatMulV2", "half[2,1,3,5];half[4,5,7]", 1680, 2 * (30 + 140 + 168)),
     ("misfit:MatMul", "float[3,5];float[6,7]", None, None),
@@ -60,6 +60,25 @@ def test_a_convolution_and_its_gradients_complete_one_another(costs):
     assert list(costs(forward, of_input, of_filter).values()) == [CONVOLUTION] * 3
     other_stride = op("gradient_tape/model/conv/other:Conv2DBackpropFilter", f"{IMAGE};int32[4];half[2,10,10,6]")
     assert costs(forward, of_filter, other_stride)["model/conv/Relu"] == (None, None)
+
+
+@pytest.mark.parametrize(("m", "n", "k"), [(3, 3, 5), (3, 5, 3), (5, 3, 3), (5, 5, 3), (5, 3, 5), (3, 5, 5)])
+def test_a_product_and_its_gradients_settle_their_transpositions(costs, m, n, k):
+    x, weights, result = f"float[{m},{k}]", f"float[{k},{n}]", f"float[{m},{n}]"
+    found = costs(
+        op("dense/MatMul:MatMul", f"{x};{weights}"),
+        op("gradient_tape/dense/MatMul/MatMul:MatMul", f"{result};{weights}"),
+        op("gradient_tape/dense/MatMul/MatMul_1:MatMul", f"{x};{result}"),
+    )
+    assert list(found.values()) == [(2 * m * n * k, 4 * (m * k + k * n + m * n))] * 3
+
+
+def test_a_product_alone_with_two_transpositions_gets_the_higher_cost_as_a_bound(query, tmp_path):
+    space = Space()
+    stats = op("scores:MatMul", "float[3,5];float[3,5]", correlation_id=1, kernel_details="regs:1")
+    space.plane("/device:GPU:0").line("Stream #1").event("kernel", 0, 1000, stats)
+    (row,) = query("roofline", space.write(tmp_path / "h.xplane.pb"))["rows"]
+    assert (row["flops"], row["upper_bound"]) == (2 * 5 * 5 * 3, "cost")
 
 
 def test_an_op_that_repeats_a_kernel_costs_once(query, tmp_path):

@@ -9,6 +9,7 @@ from support import Space, Trace
 from support.bounds import PRODUCT
 
 PEAKS = "bf16:1T,hbm:100G"
+HIGH_PEAKS = "bf16:1P,hbm:100T"  # no op of a million FLOPs and 100 kB in a nanosecond passes these
 
 
 def tpu(folder, ops):
@@ -33,13 +34,15 @@ def test_each_bucket_holds_its_part_of_every_op(serve, tmp_path):
         first, last = sorted(dice.sample(range(end), 2))
         buckets = dice.choice([1, 9, 150])
         width = (last - first) / buckets
-        curves = server.get("utilization_curve", start_ns=first, end_ns=last, buckets=buckets, peak=PEAKS)["curves"]
+        curves = server.get("utilization_curve", start_ns=first, end_ns=last, buckets=buckets, peak=HIGH_PEAKS)[
+            "curves"
+        ]
         for at in range(buckets):
             low, high = first + at * width, first + (at + 1) * width
             parts = [(max(0, min(high, op[0] + op[1]) - max(low, op[0])) / op[1], op) for op in ops]
             busy, flops, size = (sum(part * op[field] for part, op in parts) / width for field in (1, 2, 3))
             found = [curves[key][at] for key in ("busy_share", "flops_per_s", "compute_share", "memory_share")]
-            assert found == pytest.approx([busy, flops * 1e9, flops / 1000, size / 100], rel=1e-4, abs=1e-7)
+            assert found == pytest.approx([busy, flops * 1e9, flops / 1e6, size / 1e5], rel=1e-4, abs=1e-10)
 
 
 def test_known_costs_on_two_streams_at_once_count_once(query, tmp_path):

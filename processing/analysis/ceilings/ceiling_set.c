@@ -34,6 +34,23 @@ enum ceiling_kind ceilings_compute_kind(const struct ceilings *ceilings, enum ce
     return found != CEILING_NONE ? found : is_dense ? wanted : choices[0];
 }
 
+enum link_reach ceilings_reach_of_group(const struct ceilings *ceilings, double group_size)
+{
+    if (ceilings->is_tpu || ceilings->is_cpu)
+        return REACH_ONE_NODE;
+    return group_size > chip_node_size(ceilings->chip) ? REACH_SEVERAL_NODES : REACH_UNKNOWN;
+}
+
+struct ceiling ceilings_link(const struct ceilings *ceilings, enum link_reach reach)
+{
+    struct ceiling inner = ceilings->used[CEILING_INTERCONNECT], outer = ceilings->used[CEILING_DCN];
+    /* A user who gives a GPU only one rate for its links means the link that the job uses. */
+    if (inner.origin == ORIGIN_OVERRIDE && !outer.origin && !ceilings->is_tpu)
+        return inner;
+    inner.is_upper_bound |= reach == REACH_UNKNOWN;
+    return reach == REACH_SEVERAL_NODES ? outer : inner;
+}
+
 const char *origin_name(enum ceiling_origin origin)
 {
     static const char *const names[] = {NULL, "override", "file", "table", "estimate", "measured"};

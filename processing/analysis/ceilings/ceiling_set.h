@@ -9,7 +9,8 @@ enum ceiling_origin { ORIGIN_NONE, ORIGIN_OVERRIDE, ORIGIN_FILE, ORIGIN_TABLE, O
 struct ceiling {
     double value; /* positive, or NaN if unknown */
     enum ceiling_origin origin;
-    const char *source; /* a phrase for the user; NULL if unknown */
+    const char *source;  /* a phrase for the user; NULL if unknown */
+    bool is_upper_bound; /* the device's real peak may be lower */
 };
 
 struct ceilings {
@@ -32,5 +33,14 @@ struct ceilings {
  * the type in which the device does such arithmetic, such as BF16 for a TPU's FP32. CEILING_NONE asks for the device's
  * main type. The result is always a valid index; its value is NaN if nothing fits. */
 enum ceiling_kind ceilings_compute_kind(const struct ceilings *ceilings, enum ceiling_kind wanted);
+
+/* Whether the members of a collective share a node, and so need only the `interconnect`. */
+enum link_reach { REACH_UNKNOWN, REACH_ONE_NODE, REACH_SEVERAL_NODES };
+
+/* What the number of a collective's members shows. `group_size` is 0 if unknown. */
+enum link_reach ceilings_reach_of_group(const struct ceilings *ceilings, double group_size);
+
+/* The ceiling of the slowest link that a collective needs. If the reach is unknown, that is an upper bound. */
+struct ceiling ceilings_link(const struct ceilings *ceilings, enum link_reach reach);
 
 const char *origin_name(enum ceiling_origin origin); /* NULL for ORIGIN_NONE */

@@ -70,7 +70,7 @@ const struct ceilings *device_ceilings(struct pool *pool, const struct ceiling_i
     bool is_beside_accelerators = device->is_cpu && device->process->is_auxiliary;
     for (size_t i = 0; i < CEILING_COUNT && !is_beside_accelerators; i++)
         if (inputs->peaks[i] > 0)
-            ceilings->datasheet[i] = (struct ceiling){inputs->peaks[i], ORIGIN_OVERRIDE, "Given by you"};
+            ceilings->datasheet[i] = (struct ceiling){inputs->peaks[i], ORIGIN_OVERRIDE, "Given by you", false};
     ceilings_fill_measured(pool, ceilings, &inputs->reports, is_beside_accelerators);
     for (size_t i = 0; i < CEILING_COUNT; i++) {
         struct ceiling datasheet = ceilings->datasheet[i], measured = ceilings->measured[i];

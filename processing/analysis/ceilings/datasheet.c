@@ -5,6 +5,10 @@
 #include "processing/semantics/chips/chip_match.h"
 
 #define GIB 1073741824.0
+/* Datasheets round, so rates this close count as equal. */
+#define SAME_RATE_SHARE 0.02
+/* A device with a smaller share of its chip's cores is a partition, which shares the memory with the others. */
+#define LEAST_WHOLE_MEMORY_CORE_SHARE 0.75
 
 struct datasheet_builder {
     struct pool *pool;
@@ -19,7 +23,7 @@ static void set_datasheet(struct datasheet_builder *builder, enum ceiling_kind k
                           enum ceiling_origin origin, const char *source)
 {
     if (value > 0)
-        builder->ceilings->datasheet[kind] = (struct ceiling){value, origin, source};
+        builder->ceilings->datasheet[kind] = (struct ceiling){value, origin, source, origin == ORIGIN_ESTIMATE};
 }
 
 /* Estimates each rate of arithmetic that has no value yet. `cycles_per_s` is summed over the cores. */
@@ -102,6 +106,35 @@ static void apply_capture(struct datasheet_builder *builder)
         set_datasheet(builder, CEILING_BF16, peak, ORIGIN_FILE, source);
     if (has_fp16)
         set_datasheet(builder, CEILING_FP16, peak, ORIGIN_FILE, source);
+    for (enum ceiling_kind kind = CEILING_BF16; kind <= CEILING_FP16; kind++)
+        builder->ceilings->datasheet[kind].is_upper_bound |= !builder->ceilings->chip && !builder->ceilings->is_tpu;
+}
+
+/* Where a chip that fits the capture equally well has another rate, the higher of the two is an upper bound. */
+static void allow_for_alternative(struct datasheet_builder *builder, const struct chip *chip, double core_share)
+{
+    struct ceilings other = {0};
+    apply_chip_table(&(struct datasheet_builder){builder->pool, &other, builder->spec}, chip, core_share);
+    for (size_t i = 0; i < CEILING_COUNT; i++) {
+        struct ceiling *own = &builder->ceilings->datasheet[i];
+        if (i == CEILING_CAPACITY || !other.datasheet[i].origin ||
+            !(fabs(other.datasheet[i].value / own->value - 1) > SAME_RATE_SHARE))
+            continue;
+        *own = other.datasheet[i].value > own->value ? other.datasheet[i] : *own;
+        own->is_upper_bound = true;
+    }
+}
+
+/* A device with fewer cores than its chip is a slice or a partition of it, or a product with some cores turned off. */
+static void apply_slice(struct datasheet_builder *builder, const struct chip_match *match, double core_share)
+{
+    struct ceiling *memory = &builder->ceilings->datasheet[CEILING_HBM];
+    if (match->mig_memory_share > 0)
+        memory->value *= match->mig_memory_share;
+    else
+        memory->is_upper_bound |= core_share < LEAST_WHOLE_MEMORY_CORE_SHARE;
+    NOTE(builder, "This device has %g of the GPU's %d cores, and that share of its arithmetic.%s", builder->spec.cores,
+         match->chip->cores, match->mig_memory_share > 0 ? " Its bandwidth follows its share of the memory." : "");
 }
 
 static void apply_recognised_chip(struct datasheet_builder *builder)
@@ -113,17 +146,17 @@ static void apply_recognised_chip(struct datasheet_builder *builder)
              chip->name);
     struct buffer alternatives = {.pool = builder->pool};
     VEC_EACH (alternative, match.alternatives)
-        buffer_add_format(&alternatives, "%s%s", alternatives.size ? " or the " : "", *alternative);
+        buffer_add_format(&alternatives, "%s%s", alternatives.size ? " or the " : "", (*alternative)->name);
     if (alternatives.size)
         NOTE(builder, "It could as well be the %s.", buffer_text(&alternatives));
     if (chip) {
         bool is_slice = builder->spec.cores > 0 && builder->spec.cores < 0.95 * chip->cores;
-        apply_chip_table(builder, chip, is_slice ? builder->spec.cores / chip->cores : 1);
+        double core_share = is_slice ? builder->spec.cores / chip->cores : 1;
+        apply_chip_table(builder, chip, core_share);
+        VEC_EACH (alternative, match.alternatives)
+            allow_for_alternative(builder, *alternative, core_share);
         if (is_slice)
-            NOTE(builder,
-                 "This device has %g of the GPU's %d cores, and that share of its arithmetic. The bandwidths are "
-                 "those of the whole GPU.",
-                 builder->spec.cores, chip->cores);
+            apply_slice(builder, &match, core_share);
     }
     apply_architecture(builder);
     apply_capture(builder);

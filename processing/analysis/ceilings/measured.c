@@ -108,7 +108,8 @@ void ceilings_fill_measured(struct pool *pool, struct ceilings *ceilings, const 
             continue;
         const char *source = text_format(pool, "%s (%s%s%s)", best[i].report->name, measurement->series,
                                          *measurement->shape ? ", " : "", measurement->shape);
-        ceilings->measured[i] = (struct ceiling){best[i].rate, ORIGIN_MEASURED, source};
+        ceilings->measured[i] =
+            (struct ceiling){best[i].rate, ORIGIN_MEASURED, source, i == CEILING_HBM && may_be_cached(measurement)};
         if (best[i].rate > 1.1 * ceilings->datasheet[i].value && ceilings->datasheet[i].origin != ORIGIN_OVERRIDE)
             CEILINGS_NOTE(
                 pool, ceilings,

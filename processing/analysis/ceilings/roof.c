@@ -9,6 +9,9 @@
 #define CACHE_BYTES (256.0 * 1024 * 1024)
 /* No listed device does more 16-bit FLOPs than this in the time that it moves a byte. */
 #define MAX_RIDGE 700
+/* A ceiling that is an upper bound is at most this many times too high. The H20 has a seventh of its architecture's
+ * matrix rate, and the smallest partition of a GPU an eighth of its bandwidth. */
+#define MAX_OVERRATING 8
 
 static double ceiling_of(const struct ceilings *ceilings, enum ceiling_kind kind)
 {
@@ -27,15 +30,27 @@ static enum ceiling_kind arithmetic_ceiling(const struct ceilings *ceilings, con
     return isnan(ceiling_of(ceilings, vector)) ? ceilings_compute_kind(ceilings, CEILING_NONE) : vector;
 }
 
-double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost)
-{
-    enum ceiling_kind kind = arithmetic_ceiling(ceilings, cost);
-    return kind == CEILING_NONE ? NAN : ceiling_of(ceilings, kind);
-}
-
 static double time_ps_at_rate(double amount, double rate)
 {
     return amount == 0 ? 0 : 1e12 * amount / rate;
+}
+
+enum ceiling_kind roof_arithmetic_kind(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
+{
+    enum ceiling_kind kind = arithmetic_ceiling(ceilings, cost);
+    /* Not every kernel that rounds FP32 to TF32 says so in its name, but only such a kernel can beat the FP32 ceiling.
+     */
+    bool rounds = kind == CEILING_FP32 && cost->matrix_flops > 0 &&
+                  time_ps_at_rate(cost->flops, ceiling_of(ceilings, kind)) > time_ps &&
+                  ceiling_of(ceilings, CEILING_TF32) > ceiling_of(ceilings, kind);
+    return rounds ? CEILING_TF32 : kind;
+}
+
+/* A copy between two GPUs has no group, and stays inside a node. */
+struct ceiling roof_link_ceiling(const struct ceilings *ceilings, const struct cost *cost)
+{
+    return ceilings_link(ceilings,
+                         cost->group_size > 0 ? ceilings_reach_of_group(ceilings, cost->group_size) : REACH_ONE_NODE);
 }
 
 /* On-chip memories read and write at the same time, so their two rates add. fmax() skips a memory without a ceiling. */
@@ -49,19 +64,33 @@ static double memory_time_ps(const struct ceilings *ceilings, const struct cost 
     return isnan(main_ps) ? NAN : fmax(main_ps, fmax(vmem_ps, cmem_ps));
 }
 
+/* Marks a limit whose ideal time could be longer because a ceiling is only an upper bound. If the real ceiling could
+ * also change what bounds the op, the bound becomes unknown. */
+static void allow_for_lower_ceilings(const struct ceilings *ceilings, const struct cost *cost, double compute_ps,
+                                     double memory_ps, struct roof_limit *limit)
+{
+    bool doubts_compute = limit->kind != CEILING_NONE && ceilings->used[limit->kind].is_upper_bound;
+    double most_compute_ps = compute_ps * (doubts_compute && cost->matrix_flops > 0 ? MAX_OVERRATING : 1);
+    double most_memory_ps = memory_ps * (ceilings->used[CEILING_HBM].is_upper_bound ? MAX_OVERRATING : 1);
+    double most_ps = fmax(most_compute_ps, most_memory_ps);
+    if (most_ps > limit->ideal_ps || (doubts_compute && limit->bound == BOUND_COMPUTE))
+        limit->upper_bounds |= UPPER_BOUND_CEILING;
+    if (limit->bound == BOUND_SMALL    ? most_ps >= SMALL_PS
+        : limit->bound == BOUND_MEMORY ? most_compute_ps > limit->ideal_ps
+                                       : most_memory_ps > limit->ideal_ps)
+        limit->bound = BOUND_UNKNOWN;
+    /* An op on one of several CPU devices may have had only a part of the processor. */
+    if (ceilings->sharers > 1)
+        limit->upper_bounds |= UPPER_BOUND_CEILING;
+}
+
 /* The limit on one run of an op that does not communicate. */
 static struct roof_limit local_limit(const struct ceilings *ceilings, const struct cost *cost, double time_ps)
 {
     struct roof_limit limit = ROOF_LIMIT_NONE;
-    limit.kind = arithmetic_ceiling(ceilings, cost);
-    double compute_ps = time_ps_at_rate(cost->flops, roof_flops_per_s(ceilings, cost));
-    /* Not every kernel that rounds FP32 to TF32 says so in its name, but only such a kernel can beat the FP32 ceiling.
-     */
-    if (limit.kind == CEILING_FP32 && cost->matrix_flops > 0 && compute_ps > time_ps &&
-        ceiling_of(ceilings, CEILING_TF32) > ceiling_of(ceilings, CEILING_FP32)) {
-        limit.kind = CEILING_TF32;
-        compute_ps = time_ps_at_rate(cost->flops, ceiling_of(ceilings, CEILING_TF32));
-    }
+    limit.kind = roof_arithmetic_kind(ceilings, cost, time_ps);
+    double compute_ps =
+        time_ps_at_rate(cost->flops, limit.kind == CEILING_NONE ? NAN : ceiling_of(ceilings, limit.kind));
     double memory_ps = memory_time_ps(ceilings, cost);
     /* A matrix product needs a known arithmetic ceiling, and any other op needs a known memory ceiling. */
     if (isnan(cost->matrix_flops > 0 ? compute_ps : memory_ps))
@@ -74,10 +103,11 @@ static struct roof_limit local_limit(const struct ceilings *ceilings, const stru
     /* An op that stays in a memory without a ceiling has no ideal time, rather than a tiny one. */
     if (cost->level_bytes[LEVEL_VMEM] + cost->level_bytes[LEVEL_CMEM] > cost->level_bytes[LEVEL_MAIN] &&
         isnan(ceiling_of(ceilings, CEILING_VMEM_READ)) && !(cost->matrix_flops > 0))
-        return (struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, limit.kind};
+        return (struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, limit.kind, 0};
     limit.bound = limit.ideal_ps < SMALL_PS && cost->phase == ASYNC_WHOLE ? BOUND_SMALL
                   : compute_ps > 0 && limit.ideal_ps == compute_ps        ? BOUND_COMPUTE
                                                                           : BOUND_MEMORY;
+    allow_for_lower_ceilings(ceilings, cost, compute_ps, memory_ps, &limit);
     if (limit.ideal_ps == memory_ps && !ceilings->is_tpu && cost->bytes <= CACHE_BYTES)
         limit.excess = EXCESS_CACHE;
     else if (limit.ideal_ps == compute_ps && cost->convolves)
@@ -93,8 +123,9 @@ struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct co
         return limit;
     if (activity == ACTIVITY_COMMUNICATION || cost->link_bytes > 0) {
         limit.bound = BOUND_COMMUNICATION;
-        if (cost->link_bytes > 0)
-            limit.ideal_ps = time_ps_at_rate(cost->link_bytes, ceiling_of(ceilings, CEILING_INTERCONNECT));
+        struct ceiling link = roof_link_ceiling(ceilings, cost);
+        limit.ideal_ps = cost->link_bytes > 0 ? time_ps_at_rate(cost->link_bytes, link.value) : NAN;
+        limit.upper_bounds = link.is_upper_bound && !isnan(limit.ideal_ps) ? UPPER_BOUND_CEILING : 0;
     } else if (cost->crosses_host) {
         limit.bound = BOUND_HOST;
         limit.ideal_ps =
@@ -104,6 +135,7 @@ struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct co
         limit = local_limit(ceilings, cost, time_ps / runs);
     }
     limit.ideal_ps *= runs;
+    limit.upper_bounds |= cost->is_upper_bound ? UPPER_BOUND_COST : 0;
     if (!(limit.ideal_ps > time_ps)) {
         limit.excess = EXCESS_NONE;
     } else if (cost->phase == ASYNC_DONE) {
@@ -118,6 +150,7 @@ struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct co
 void rating_add(struct rating *rating, const struct cost *cost, struct roof_limit limit, double runs, double time_ps)
 {
     rating->bound_ps[limit.bound] += time_ps;
+    rating->upper_bounds |= limit.upper_bounds | (cost->is_upper_bound ? UPPER_BOUND_COST : 0);
     if (!(runs > 0 && time_ps > 0) || cost->phase == ASYNC_START)
         return;
     add_known(&rating->flops, runs * cost->flops);
@@ -178,7 +211,8 @@ struct roof_metrics rating_metrics(const struct rating *rating)
                                  ratio(1e12 * rating->timed_bytes, rating->bytes_ps),
                                  ratio(1e12 * rating->timed_main_bytes, rating->bytes_ps),
                                  bound_name(rating_bound(rating)),
-                                 is_above ? excesses[rating->excess] : NULL};
+                                 is_above ? excesses[rating->excess] : NULL,
+                                 upper_bounds_name(rating->upper_bounds)};
 }
 
 static const struct {
@@ -197,6 +231,12 @@ static const struct {
     [BOUND_SMALL] = {"too_small", "too small to fill the device",
                      "Give each op more work: raise the batch size, or fuse small ops with a compiler."},
 };
+
+const char *upper_bounds_name(unsigned upper_bounds)
+{
+    static const char *const names[] = {NULL, "cost", "ceiling", "both"};
+    return names[upper_bounds];
+}
 
 const char *bound_name(enum bound bound)
 {

@@ -10,22 +10,29 @@ enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY, BOUND_COMMUNICATION, BO
 /* Why an op seems faster than its roof allows. */
 enum excess { EXCESS_NONE, EXCESS_OVERLAP, EXCESS_CACHE, EXCESS_ALGORITHM, EXCESS_CEILING };
 
+/* Which inputs of a comparison with the roof are only upper bounds. The values form a set. */
+enum { UPPER_BOUND_COST = 1, UPPER_BOUND_CEILING = 2 };
+
 /* What the roofline allows for some runs of one op. */
 struct roof_limit {
     double ideal_ps; /* NaN if the cost or a ceiling is unknown */
     enum bound bound;
     enum excess excess;
     enum ceiling_kind kind; /* the ceiling of the op's arithmetic */
+    unsigned upper_bounds;
 };
 
-#define ROOF_LIMIT_NONE ((struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, CEILING_NONE})
+#define ROOF_LIMIT_NONE ((struct roof_limit){NAN, BOUND_UNKNOWN, EXCESS_NONE, CEILING_NONE, 0})
 
 /* The limit on `runs` runs of an op that took `time_ps` together. */
 struct roof_limit roof_limit_of(const struct ceilings *ceilings, const struct cost *cost, enum activity activity,
                                 double runs, double time_ps);
 
-/* The ceiling of an op's arithmetic, or NaN. */
-double roof_flops_per_s(const struct ceilings *ceilings, const struct cost *cost);
+/* The ceiling of the arithmetic of an op whose run took `time_ps`, or CEILING_NONE. */
+enum ceiling_kind roof_arithmetic_kind(const struct ceilings *ceilings, const struct cost *cost, double time_ps);
+
+/* The ceiling of the bytes that an op sends to other devices. */
+struct ceiling roof_link_ceiling(const struct ceilings *ceilings, const struct cost *cost);
 
 /* The sum of some ops' costs and limits, over the runs that did work on a device. Start from RATING_EMPTY. */
 struct rating {
@@ -35,6 +42,7 @@ struct rating {
     double ideal_ps, lost_ps;
     double bound_ps[BOUND_COUNT];
     enum excess excess;
+    unsigned upper_bounds;
 };
 
 #define RATING_EMPTY                                                                                                   \
@@ -52,7 +60,7 @@ void rating_add(struct rating *rating, const struct cost *cost, struct roof_limi
 struct roof_metrics {
     wide_t ideal_ps, lost_ps;
     double roof_share, intensity, flops_per_s, bytes_per_s, main_bytes_per_s;
-    const char *bound, *above_roof;
+    const char *bound, *above_roof, *upper_bound;
 };
 
 struct roof_metrics rating_metrics(const struct rating *rating);
@@ -61,9 +69,10 @@ struct roof_metrics rating_metrics(const struct rating *rating);
  */
 enum bound rating_bound(const struct rating *rating);
 
-const char *bound_name(enum bound bound);   /* for the API; NULL for BOUND_UNKNOWN */
-const char *bound_phrase(enum bound bound); /* such as "memory-bound" */
-const char *bound_remedy(enum bound bound); /* advice, as whole sentences */
+const char *upper_bounds_name(unsigned upper_bounds); /* for the API; NULL for the empty set */
+const char *bound_name(enum bound bound);             /* for the API; NULL for BOUND_UNKNOWN */
+const char *bound_phrase(enum bound bound);           /* such as "memory-bound" */
+const char *bound_remedy(enum bound bound);           /* advice, as whole sentences */
 
 /* Adds `part` unless it is NaN. A sum stays NaN until its first known part. */
 static inline void add_known(double *sum, double part)

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "processing/aggregate/host_info.h"
+#include "processing/analysis/fleet/group_reach.h"
 #include "processing/analysis/fleet/step_matrix.h"
 #include "processing/base/sort.h"
 
@@ -68,6 +69,7 @@ struct collective_totals {
     const struct fleet_host *host; /* of the row's first call, like `device` and `collective` */
     uint32_t device;
     const struct collective *collective;
+    const struct collective_instance *fullest; /* the instance with the most participants */
     struct communication_times times;
     VEC(int64_t) durations;
     int64_t longest_wait_ps;
@@ -111,6 +113,7 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
     if (!totals->collective)
         *totals =
             (struct collective_totals){.host = host, .device = calls->device_numbers[call], .collective = collective};
+    totals->fullest = totals->fullest && totals->fullest->count >= instance->count ? totals->fullest : instance;
     int64_t wait_ps = call_wait_ps(fleet, host, call);
     VEC_PUSH(pool, totals->durations, calls->durations_ps[call]);
     int64_t start_ps = calls->starts_ps[call];
@@ -159,12 +162,36 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceiling
     return ceilings;
 }
 
-static struct collective_row row_of(struct pool *pool, struct link_ceilings_cache *cache,
+static bool lacks_members(size_t incomplete, size_t calls)
+{
+    return incomplete * 4 > calls;
+}
+
+/* The wait for a member that was not recorded counts as moving data. */
+static const char **list_lower_bounds(struct pool *pool, const struct collective_totals *totals, double rate,
+                                      const struct ceiling *ceiling)
+{
+    bool hides_waits = lacks_members(totals->incomplete, totals->durations.count);
+    text_list names = {0};
+    if (hides_waits && totals->matched)
+        VEC_PUSH(pool, names, "waiting_ns");
+    if (hides_waits && !isnan(rate))
+        VEC_PUSH(pool, names, "bus_bytes_per_s");
+    if ((hides_waits || ceiling->is_upper_bound) && !isnan(rate / ceiling->value))
+        VEC_PUSH(pool, names, "ceiling_share");
+    VEC_PUSH(pool, names, NULL);
+    return names.items;
+}
+
+static struct collective_row row_of(struct pool *pool, const struct fleet *fleet, struct link_ceilings_cache *cache,
                                     struct collective_totals *totals)
 {
     const struct collective *collective = totals->collective;
-    enum ceiling_kind kind = collective->flags & COLLECTIVE_CROSS_SLICE ? CEILING_DCN : CEILING_INTERCONNECT;
-    struct ceiling ceiling = ceilings_of(pool, cache, totals)->used[kind];
+    const struct ceilings *ceilings = ceilings_of(pool, cache, totals);
+    enum link_reach reach = collective->flags & COLLECTIVE_CROSS_SLICE
+                                ? REACH_SEVERAL_NODES
+                                : instance_reach(fleet, totals->fullest, totals->group_size, ceilings);
+    struct ceiling ceiling = ceilings_link(ceilings, reach);
     double rate = totals->link_ps > 0 ? totals->link_bytes / totals->link_ps * 1e12 : NAN;
     complete_times(&totals->times, totals->matched > 0);
     return (struct collective_row){
@@ -173,7 +200,9 @@ static struct collective_row row_of(struct pool *pool, struct link_ceilings_cach
         .type = collective_type_name(collective->type),
         .program_id = collective->program_id,
         .group = collective->group,
-        .link = ceiling_kind_key(kind),
+        .link = reach == REACH_UNKNOWN ? NULL
+                                       : ceiling_kind_key(reach == REACH_ONE_NODE ? CEILING_INTERCONNECT : CEILING_DCN),
+        .at_least = list_lower_bounds(pool, totals, rate, &ceiling),
         .ceiling_source = ceiling.source,
         .group_size = totals->group_size ? (double)totals->group_size : NAN,
         .bytes = totals->sized ? round(totals->bytes / (double)totals->sized) : NAN,
@@ -194,7 +223,7 @@ static void add_notes(struct pool *pool, struct communication *out, size_t calls
         VEC_PUSH(pool, out->notes,
                  "No other member of these collectives was recorded, so waiting cannot be told from moving data, and "
                  "bandwidths are lower bounds. Open the files of all ranks together.");
-    else if (incomplete * 4 > calls)
+    else if (lacks_members(incomplete, calls))
         VEC_PUSH(pool, out->notes,
                  "Some members of these collectives may be missing from the files. Waiting for those counts as moving "
                  "data, so waiting and bandwidths are lower bounds.");
@@ -246,7 +275,7 @@ struct communication *measure_communication(struct pool *pool, const struct flee
         calls += totals->durations.count;
         matched += totals->matched;
         incomplete += totals->incomplete;
-        VEC_PUSH(pool, out->rows, row_of(pool, &cache, totals));
+        VEC_PUSH(pool, out->rows, row_of(pool, fleet, &cache, totals));
     }
     add_notes(pool, out, calls, matched, incomplete);
     return out;

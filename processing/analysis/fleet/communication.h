@@ -19,6 +19,7 @@ struct communication_step {
 
 struct collective_row {
     const char *id, *name, *type, *program_id, *group, *link, *ceiling_source;
+    const char **at_least;    /* the names of the figures that are lower bounds; NULL ends the list */
     double group_size, bytes; /* NaN if unknown; `bytes` is the mean over the calls */
     int64_t count;            /* of calls, over all devices */
     struct communication_times times;

@@ -36,11 +36,15 @@ static const struct column communication_columns[] = {
     COLUMN("longest_wait_ns", CELL_TIME, longest_wait_ps, UNIT_NS, "The longest that any member waited."),
     COLUMN("bus_bytes_per_s", CELL_NUMBER, bus_bytes_per_s, UNIT_BYTES_PER_S,
            "What a member sends, divided by the time spent moving data."),
-    COLUMN("link", CELL_TEXT, link, UNIT_NONE, "What the data crosses: `interconnect`, or `dcn` between slices."),
+    COLUMN("link", CELL_TEXT, link, UNIT_NONE,
+           "What the data crosses: `interconnect`, or `dcn` between slices or nodes; null if the capture does not show "
+           "where the members are."),
     COLUMN("ceiling_bytes_per_s", CELL_NUMBER, ceiling_bytes_per_s, UNIT_BYTES_PER_S,
            "The device's ceiling for that link."),
     COLUMN("ceiling_share", CELL_NUMBER, ceiling_share, UNIT_SHARE, "The bus rate divided by that ceiling."),
     COLUMN("ceiling_source", CELL_TEXT, ceiling_source, UNIT_NONE, "Where that ceiling comes from."),
+    COLUMN("at_least", CELL_NAMES, at_least, UNIT_NONE,
+           "The figures that may be higher, because members were not recorded or the real link may be slower."),
 };
 DEFINE_TABLE(communication, "-exposed_ns", "Each collective's time, summed over its calls on all devices.");
 #undef ROW

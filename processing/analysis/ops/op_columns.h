@@ -52,4 +52,9 @@
     COLUMN("above_roof", CELL_TEXT, metrics.above_roof, UNIT_NONE, \
            "Why the work appears faster than the ceilings allow: `overlap`, `cache`, `algorithm` or `ceiling`; " \
            "null if it does not.")
+
+#define OP_UPPER_BOUND_COLUMN \
+    COLUMN("upper_bound", CELL_TEXT, metrics.upper_bound, UNIT_NONE, \
+           "What the capture gives only as an upper bound: `cost`, `ceiling` or `both`; null if neither. With " \
+           "`cost`, the work, the rates and the ideal time may be lower. With `ceiling`, the ideal time may be higher.")
 // clang-format on

@@ -2,7 +2,7 @@
 
 static void code_cost(struct codec *codec, struct cost *cost)
 {
-    double *amounts[] = {&cost->flops, &cost->matrix_flops, &cost->bytes, &cost->link_bytes};
+    double *amounts[] = {&cost->flops, &cost->matrix_flops, &cost->bytes, &cost->link_bytes, &cost->group_size};
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         code_amount(codec, amounts[i]);
     for (int level = 0; level < MEMORY_LEVELS; level++)
@@ -15,6 +15,7 @@ static void code_cost(struct codec *codec, struct cost *cost)
     CODE_BOOL(codec, cost->crosses_host);
     CODE_BOOL(codec, cost->convolves);
     CODE_BOOL(codec, cost->is_opaque);
+    CODE_BOOL(codec, cost->is_upper_bound);
     CODE_BOOL(codec, cost->at_main_rate);
 }
 

@@ -38,6 +38,7 @@ static const struct column ops_columns[] = {
            "several, the costliest."),
     KEY_COLUMN("id", CELL_ID, id, UNIT_NONE,
                "The id of the op or of the group, for `row`, `within` and the view `op`."),
+    OP_UPPER_BOUND_COLUMN,
 };
 DEFINE_TABLE(ops, NULL,
              "Time and cost for each op or group of ops, summed over runs and devices, greatest self time first. A "

@@ -1,11 +1,25 @@
 #include "processing/analysis/program/instruction_rows.h"
 
 #include "processing/analysis/program/transfers.h"
+#include "processing/base/sort.h"
+
+/* Returns the time of a transfer's start and of the ops that wait for it, or TIME_UNKNOWN if none of them ran. */
+static wide_t transfer_time_ps(const struct instruction *transfer, const struct instruction_time *times)
+{
+    wide_t time_ps = 0;
+    bool has_run = false;
+    for (const struct instruction *part = transfer; part; part = transfer_next_part(part)) {
+        time_ps += times[part->index].self_ps;
+        has_run |= times[part->index].count > 0;
+    }
+    return has_run ? time_ps : TIME_UNKNOWN;
+}
 
 struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
                                           const struct instruction_time *times)
 {
     const struct instruction_time *time = &times[instruction->index];
+    bool is_transfer = transfer_activity(instruction) != ACTIVITY_OTHER;
     return (struct instruction_row){
         .name = instruction->name,
         .opcode = instruction_opcode(pool, instruction),
@@ -17,11 +31,29 @@ struct instruction_row instruction_row_of(struct pool *pool, const struct instru
         .replica_groups = (instruction->wrapped ? instruction->wrapped : instruction)->replica_groups,
         .from = instruction_provenance(pool, instruction),
         .result_bytes = instruction->shape->bytes,
-        .transfer_bytes = transfer_activity(instruction) == ACTIVITY_OTHER ? NAN : (double)transfer_bytes(instruction),
+        .transfer_bytes = is_transfer ? (double)transfer_bytes(instruction) : NAN,
+        .transfer_ps = is_transfer ? transfer_time_ps(instruction, times) : TIME_UNKNOWN,
         .count = time->count ? (double)time->count : NAN,
         .self_ps = time->count ? time->self_ps : TIME_UNKNOWN,
         .total_ps = time->count ? time->total_ps : TIME_UNKNOWN,
     };
+}
+
+static bool is_longer(wide_t a_ps, wide_t b_ps)
+{
+    return a_ps != TIME_UNKNOWN && (b_ps == TIME_UNKNOWN || a_ps > b_ps);
+}
+
+static bool has_more_self_time(const void *rows, uint32_t a, uint32_t b)
+{
+    const struct instruction_row *all = rows;
+    return is_longer(all[a].self_ps, all[b].self_ps);
+}
+
+static bool has_more_transfer_time(const void *rows, uint32_t a, uint32_t b)
+{
+    const struct instruction_row *all = rows;
+    return is_longer(all[a].transfer_ps, all[b].transfer_ps);
 }
 
 instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
@@ -34,7 +66,14 @@ instruction_rows instruction_rows_build(struct pool *pool, const struct program 
             if (line->instruction && instruction_is_fused(line->instruction) == fused &&
                 (only == ACTIVITY_OTHER || transfer_activity(line->instruction) == only))
                 VEC_PUSH(pool, rows, instruction_row_of(pool, line->instruction, times));
-    return rows;
+    const uint32_t *order = sorted_order(
+        pool, rows.count, only == ACTIVITY_OTHER ? has_more_self_time : has_more_transfer_time, rows.items);
+    instruction_rows sorted = {0};
+    VEC_RESERVE(pool, sorted, rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        VEC_PUSH(pool, sorted, rows.items[order[i]]);
+    pool_release(pool, rows.items);
+    return sorted;
 }
 
 const struct instruction *instruction_find(const struct program *program, const char *name)

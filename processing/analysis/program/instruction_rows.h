@@ -10,7 +10,7 @@ struct instruction_row {
     struct provenance from;
     int64_t result_bytes;
     double transfer_bytes, count;
-    wide_t self_ps, total_ps;
+    wide_t self_ps, total_ps, transfer_ps;
 };
 
 typedef VEC(struct instruction_row) instruction_rows;
@@ -19,8 +19,9 @@ typedef VEC(struct instruction_row) instruction_rows;
 struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
                                           const struct instruction_time *times);
 
-/* Lists the instructions in the order of the program's text, the fused ones last. Unless `only` is ACTIVITY_OTHER, it
- * keeps only the transfers with that activity. */
+/* Lists the instructions by self time, and those of equal time in the order of the program's text, the fused ones last.
+ * Unless `only` is ACTIVITY_OTHER, it keeps only the transfers with that activity, and orders them by their whole time.
+ */
 instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
                                         const struct instruction_time *times, enum activity only);
 

@@ -42,8 +42,12 @@ static const struct column instructions_columns[] = {
            "The instruction's time with the ops inside it, summed over runs and devices."),
     COLUMN("transfer_bytes", CELL_NUMBER, transfer_bytes, UNIT_BYTES,
            "For a collective or a copy, the larger of its input and its output."),
+    COLUMN("transfer_ns", CELL_TIME, transfer_ps, UNIT_NS,
+           "For a collective or a copy, its self time plus that of the ops that wait for it."),
 };
-DEFINE_TABLE(instructions, "-self_ns", "The HLO instructions of one program.");
+DEFINE_TABLE(instructions, NULL,
+             "The HLO instructions of one program, greatest self time first. Collectives or copies alone are ordered "
+             "by `transfer_ns`.");
 #undef ROW
 
 #define ROW struct stage_change

@@ -56,6 +56,15 @@ bool transfer_is_start(const struct instruction *instruction)
     return instruction_has(instruction, HLO_STARTS);
 }
 
+const struct instruction *transfer_next_part(const struct instruction *part)
+{
+    VEC_EACH (user, part->users)
+        if (instruction_has(part, HLO_STARTS | HLO_CONTINUES) && is_later_part(*user) &&
+            (*user)->operands.items[0] == part && (*user)->index > part->index)
+            return *user;
+    return NULL;
+}
+
 instruction_list transfer_meanwhile(struct pool *pool, const struct instruction *start)
 {
     instruction_list work = {0};

@@ -13,5 +13,8 @@ int64_t transfer_bytes(const struct instruction *transfer);
 
 bool transfer_is_start(const struct instruction *instruction);
 
+/* The update or the done that follows a part of a transfer, or NULL. */
+const struct instruction *transfer_next_part(const struct instruction *part);
+
 /* The instructions that compute between a start and its done, in the order of the schedule. */
 instruction_list transfer_meanwhile(struct pool *pool, const struct instruction *start);

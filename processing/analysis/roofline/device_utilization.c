@@ -38,16 +38,27 @@ utilization_rows utilization_list_devices(struct pool *pool, const struct select
     return rows;
 }
 
-static struct utilization measure_row(struct pool *pool, struct utilization_row *row, size_t buckets, bool is_curve)
+/* The row's lists go to `pool`, and the result to `scratch`. */
+static struct utilization measure_row(struct pool *pool, struct pool *scratch, struct utilization_row *row,
+                                      size_t buckets, bool is_curve)
 {
     struct utilization measured =
-        measure_utilization(pool, row->loaded, row->device, row->ceilings, row->window, buckets, is_curve);
+        measure_utilization(scratch, row->loaded, row->device, row->ceilings, row->window, buckets, is_curve);
     row->busy_share = utilization_mean(&measured, measured.busy_shares);
     row->costed_share = measured.costed_share;
+    struct bounded_fields bounded = {0};
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
+        double share = utilization_mean(&measured, measured.shares[resource]);
         row->rates[resource] = utilization_mean(&measured, measured.rates[resource]);
-        row->shares[resource] = utilization_mean(&measured, measured.shares[resource]);
+        row->shares[resource] = share > 1 ? 1 : share;
+        resource_use_list_bounds(pool, &measured.uses[resource], resource < RESOURCE_LINK ? row->costed_share : 1,
+                                 measured.rates[resource] ? resource_rate_names[resource] : NULL,
+                                 measured.shares[resource] ? resource_share_names[resource] : NULL, &bounded);
     }
+    VEC_PUSH(pool, bounded.at_most, NULL);
+    VEC_PUSH(pool, bounded.at_least, NULL);
+    row->at_most = bounded.at_most.items;
+    row->at_least = bounded.at_least.items;
     return measured;
 }
 
@@ -61,7 +72,7 @@ static void measure_device(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct utilization_rows_task *task = context;
     struct pool *scratch = pool_new(task->pool);
-    measure_row(scratch, &task->rows[index], BUCKETS_FOR_MEANS, false);
+    measure_row(task->pool, scratch, &task->rows[index], BUCKETS_FOR_MEANS, false);
     pool_free(scratch);
 }
 
@@ -72,9 +83,9 @@ void utilization_measure_rows(struct pool *pool, utilization_rows rows)
 
 struct utilization utilization_measure_curves(struct pool *pool, struct utilization_row *row, size_t buckets)
 {
-    struct utilization curves = measure_row(pool, row, buckets, true);
+    struct utilization curves = measure_row(pool, pool, row, buckets, true);
     /* The means of a thinned curve are too low, so the row's means are measured again. */
     if (curves.is_thinned)
-        measure_row(pool, row, BUCKETS_FOR_MEANS, false);
+        measure_row(pool, pool, row, BUCKETS_FOR_MEANS, false);
     return curves;
 }

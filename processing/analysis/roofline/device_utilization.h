@@ -8,6 +8,7 @@ struct utilization_row {
     const char *host, *name, *model;
     wide_t start_ps, end_ps;
     double busy_share, costed_share, rates[RESOURCE_COUNT], shares[RESOURCE_COUNT];
+    const char **at_most, **at_least; /* the names of the rates and shares that are only bounds; NULL ends a list */
     const struct host *loaded;
     const struct device *device;
     const struct ceilings *ceilings;

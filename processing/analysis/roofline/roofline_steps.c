@@ -69,7 +69,7 @@ static struct roofline_step merge_step(const struct host_time_breakdown *host, c
         if (sums->flops && sums->flops[mark] + sums->bytes[mark] > 0) {
             step.flops += sums->flops[mark];
             step.main_bytes += sums->bytes[mark];
-            seconds = (sums->breakdown->device->is_cpu ? 0 : seconds) + (double)step.duration_ps / 1e12;
+            seconds += (double)step.duration_ps / 1e12;
         }
     step.main_bytes = step.main_bytes > 0 ? step.main_bytes : NAN;
     step.intensity = step.flops / step.main_bytes;

@@ -81,13 +81,15 @@ static double add_devices(struct run_rating *run, const struct time_breakdown *b
     return all_ps;
 }
 
-/* An amount of work, and the seconds that it would take at the ceilings. */
 struct run_work {
-    double flops, main_bytes, compute_s, memory_s;
+    struct resource_use compute, memory;
+    bool has_flops, has_bytes, has_compute_ceiling, has_memory_ceiling; /* for any op */
 };
 
-static void add_work(struct run_work *work, site_totals totals, enum ceiling_kind main, bool has_main, double sign)
+static struct run_work sum_work(site_totals totals, enum ceiling_kind main, bool has_main)
 {
+    static const struct ceiling unknown = {.value = NAN};
+    struct run_work work = {0};
     VEC_EACH (total, totals) {
         const struct cost *cost = total->site->cost;
         if (!is_rated(total, has_main) || total->holds_ops || cost->phase == ASYNC_START || total->costed_ps <= 0)
@@ -95,19 +97,40 @@ static void add_work(struct run_work *work, site_totals totals, enum ceiling_kin
         const struct ceiling *used = total->ceilings->used;
         enum ceiling_kind kind =
             cost->matrix_flops > 0 ? total->limit.kind : ceilings_compute_kind(total->ceilings, main);
-        double flops = sign * total->working_runs * cost->flops;
-        double bytes = sign * total->working_runs * cost->level_bytes[LEVEL_MAIN];
-        add_known(&work->flops, flops);
-        add_known(&work->main_bytes, bytes);
-        add_known(&work->compute_s, kind == CEILING_NONE ? NAN : flops / used[kind].value);
-        add_known(&work->memory_s, bytes / used[CEILING_HBM].value);
+        const struct ceiling *arithmetic = kind == CEILING_NONE ? &unknown : &used[kind];
+        /* A transfer also runs before the wait for it. */
+        double available_s = cost->phase == ASYNC_DONE ? INFINITY : (double)total->costed_ps / 1e12;
+        double flops = total->working_runs * cost->flops, bytes = total->working_runs * cost->level_bytes[LEVEL_MAIN];
+        resource_use_add(&work.compute, flops, cost->is_upper_bound, arithmetic, available_s);
+        resource_use_add(&work.memory, bytes, cost->is_upper_bound, &used[CEILING_HBM], available_s);
+        work.has_flops |= !isnan(flops);
+        work.has_bytes |= !isnan(bytes);
+        work.has_compute_ceiling |= !isnan(flops + arithmetic->value);
+        work.has_memory_ceiling |= !isnan(bytes + used[CEILING_HBM].value);
     }
+    return work;
 }
 
 /* Rounding can leave a difference just below 0. */
-static double per_second(double amount, double seconds)
+static double per_second(bool is_known, double amount, double seconds)
 {
-    return amount < 0 ? 0 : amount / seconds;
+    return is_known ? fmax(amount, 0) / seconds : NAN;
+}
+
+/* Ops that run side by side, each at the ceiling, would add up to more than all of it. */
+static double share_of_ceiling(bool is_known, double busy_s, double seconds)
+{
+    double share = per_second(is_known, busy_s, seconds);
+    return share > 1 ? 1 : share;
+}
+
+static void list_bounds(struct pool *pool, struct run_rating *run, const struct run_work *work)
+{
+    resource_use_list_bounds(pool, &work->compute, run->coverage.share, isnan(run->flops_per_s) ? NULL : "flops_per_s",
+                             isnan(run->flops_share) ? NULL : "flops_share", &run->bounded);
+    resource_use_list_bounds(pool, &work->memory, run->coverage.share,
+                             isnan(run->main_bytes_per_s) ? NULL : "hbm_bytes_per_s",
+                             isnan(run->bandwidth_share) ? NULL : "bandwidth_share", &run->bounded);
 }
 
 struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inputs *inputs, site_totals totals,
@@ -121,21 +144,16 @@ struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inp
             add_coverage(&run.coverage, total);
             rating_add_total(&run.rating, total);
         }
-    struct run_work work = {NAN, NAN, NAN, NAN};
-    add_work(&work, totals, run.main, has_main, 1);
+    struct run_work work = sum_work(totals, run.main, has_main), early = {0};
     /* Rates leave out the ops before the first step. Subtracting those is cheaper than summing all the others again. */
     if (run.coverage.known_ps > 0)
-        add_work(&work, reduce_early_totals(reduction, inputs), run.main, has_main, -1);
+        early = sum_work(reduce_early_totals(reduction, inputs), run.main, has_main);
     struct cost_coverage *coverage = &run.coverage;
     coverage->share = share_of(coverage->known_ps, coverage->compute_ps);
     coverage->fair_share =
         share_of(coverage->known_ps, coverage->compute_ps - coverage->early_ps - coverage->opaque_ps);
 
-    /* XLA's CPU devices are one machine, with one set of ceilings. */
     double seconds = add_devices(&run, breakdown) / 1e12;
-    seconds /= run.ceilings
-                   ? (double)MAX(MIN(run.ceilings->sharers, run.device_count / MAX(breakdown->hosts.count, 1)), 1)
-                   : 1;
     seconds = seconds > 0 ? seconds : NAN;
     /* If no op that computes has a cost, the copies alone say nothing about the run's rates. */
     if (coverage->share == 0) {
@@ -144,9 +162,14 @@ struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inp
         run.rating = bounds_only;
         seconds = NAN;
     }
-    run.flops_per_s = per_second(work.flops, seconds);
-    run.main_bytes_per_s = per_second(work.main_bytes, seconds);
-    run.flops_share = per_second(work.compute_s, seconds);
-    run.bandwidth_share = per_second(work.memory_s, seconds);
+    run.flops_per_s = per_second(work.has_flops, work.compute.work - early.compute.work, seconds);
+    run.main_bytes_per_s = per_second(work.has_bytes, work.memory.work - early.memory.work, seconds);
+    /* XLA's CPU devices are one machine, with one set of ceilings. */
+    if (run.ceilings)
+        seconds /= (double)MAX(MIN(run.ceilings->sharers, run.device_count / MAX(breakdown->hosts.count, 1)), 1);
+    run.flops_share = share_of_ceiling(work.has_compute_ceiling, work.compute.seconds - early.compute.seconds, seconds);
+    run.bandwidth_share =
+        share_of_ceiling(work.has_memory_ceiling, work.memory.seconds - early.memory.seconds, seconds);
+    list_bounds(reduction->pool, &run, &work);
     return run;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "processing/analysis/ops/op_table.h"
+#include "processing/analysis/roofline/resource_use.h"
 #include "processing/analysis/time/time_breakdown.h"
 
 /* How much of the time in which ops computed, rather than communicated or copied, has a known cost. */
@@ -22,7 +23,8 @@ struct run_rating {
     double active_ps; /* the mean over those devices */
     double busy_share;
     double flops_per_s, main_bytes_per_s; /* of one device, idle time included */
-    double flops_share, bandwidth_share;  /* of one device's ceilings */
+    double flops_share, bandwidth_share;  /* of the ceilings, which the CPU devices of a host have in common */
+    struct bounded_fields bounded;        /* which of those four are only bounds */
 };
 
 /* `totals` and `usage` must come from `reduction`, and the totals must have verdicts. The rating and the coverage

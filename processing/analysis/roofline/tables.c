@@ -40,6 +40,7 @@ static const struct column roofline_columns[] = {
     COLUMN("basis", CELL_TEXT, basis, UNIT_NONE, "The formula of the cost, or the reason why there is none."),
     COLUMN("op_id", CELL_ID, op_id, UNIT_NONE, "The id of the op, as in `ops`."),
     KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The id of the op with these inputs, for `row` and the view `op`."),
+    OP_UPPER_BOUND_COLUMN,
 };
 DEFINE_TABLE(
     roofline, "-lost_ns",
@@ -81,20 +82,25 @@ static const struct column utilization_columns[] = {
            "The FLOP rate against the ceiling: that of its own data type for a matrix product, and otherwise the "
            "device's main one."),
     COLUMN("memory_share", CELL_NUMBER, shares[RESOURCE_MEMORY], UNIT_SHARE,
-           "The memory rate against the bandwidth of main memory."),
+           "The memory rate against the bandwidth of main memory, of which an op uses at most all."),
     COLUMN("link_share", CELL_NUMBER, shares[RESOURCE_LINK], UNIT_SHARE,
-           "The link rate against the interconnect in one direction."),
+           "The link rate against the link that each collective needs, in one direction."),
     COLUMN(
         "host_link_share", CELL_NUMBER, shares[RESOURCE_HOST_LINK], UNIT_SHARE,
         "The host link rate against both directions of that link together, so copies that all go one way reach 0.5."),
     COLUMN("flops_per_s", CELL_NUMBER, rates[RESOURCE_COMPUTE], UNIT_FLOP_PER_S,
            "The rate of floating-point operations."),
-    COLUMN("memory_bytes_per_s", CELL_NUMBER, rates[RESOURCE_MEMORY], UNIT_BYTES_PER_S,
-           "The rate of reading and writing in HBM, or in a CPU's RAM."),
+    COLUMN(
+        "memory_bytes_per_s", CELL_NUMBER, rates[RESOURCE_MEMORY], UNIT_BYTES_PER_S,
+        "The rate at which ops read and write arrays in HBM, or in a CPU's RAM, whether or not a cache serves them."),
     COLUMN("link_bytes_per_s", CELL_NUMBER, rates[RESOURCE_LINK], UNIT_BYTES_PER_S,
            "The rate at which collectives send."),
     COLUMN("host_link_bytes_per_s", CELL_NUMBER, rates[RESOURCE_HOST_LINK], UNIT_BYTES_PER_S,
            "The rate of copying to and from the host."),
+    COLUMN("at_most", CELL_NAMES, at_most, UNIT_NONE,
+           "The rates and shares that may be lower, because a cost is an upper bound or an op beat the ceiling."),
+    COLUMN("at_least", CELL_NAMES, at_least, UNIT_NONE,
+           "The rates and shares that may be higher, because some costs are unknown or a ceiling is an upper bound."),
 };
 DEFINE_TABLE(utilization, NULL,
              "Each device's mean use of its ceilings, idle time included. A rate that no op states is null, and so is "

@@ -6,6 +6,11 @@
 #include "processing/derive/cost_spans/cost_spans.h"
 #include "processing/derive/device_work.h"
 
+const char *const resource_rate_names[RESOURCE_COUNT] = {"flops_per_s", "memory_bytes_per_s", "link_bytes_per_s",
+                                                         "host_link_bytes_per_s"};
+const char *const resource_share_names[RESOURCE_COUNT] = {"compute_share", "memory_share", "link_share",
+                                                          "host_link_share"};
+
 /* Amounts by bucket. A span adds the same amount to each bucket that it covers whole, and that is recorded only as a
  * change at either end. So a long span costs no more than a short one. */
 struct bucket_amounts {
@@ -21,9 +26,12 @@ struct utilization_builder {
     struct interval window;
     size_t buckets;
     double buckets_per_ps;
-    struct bucket_amounts work[RESOURCE_COUNT], compute_seconds, costed, busy;
-    interval_list costed_spans; /* kept only if the device has several tracks, whose work can overlap */
-    bool is_curve, is_thinned, lacks_compute_roof, has_several_tracks;
+    struct bucket_amounts work[RESOURCE_COUNT], seconds[RESOURCE_COUNT], costed, busy;
+    struct resource_use uses[RESOURCE_COUNT];
+    const struct ceiling *main_ceiling; /* of arithmetic */
+    struct ceiling host_ceiling;        /* of one direction */
+    interval_list costed_spans;         /* kept only if the device has several tracks, whose work can overlap */
+    bool is_curve, is_thinned, has_several_tracks;
     bool computes, has_compute_cost; /* some op computes; some op that computes has a cost */
 };
 
@@ -106,6 +114,27 @@ HOT_INLINE void add_costed_time(struct utilization_builder *builder, struct buck
         spread(builder, &builder->costed, buckets, (double)(end_ps - start_ps));
 }
 
+/* Adds the time for which a span's part of the work keeps a resource busy. */
+HOT_INLINE void add_use(struct utilization_builder *builder, enum resource resource, const struct cost_span *span,
+                        struct bucket_span buckets, double work, const struct ceiling *ceiling)
+{
+    double available_ps = buckets.length_ps + (builder->is_curve ? 0 : (double)MAX(span->drift_ps, 0));
+    spread(builder, &builder->seconds[resource], buckets,
+           resource_use_add(&builder->uses[resource], work, span->site->cost->is_upper_bound, ceiling,
+                            available_ps * 1e-12));
+}
+
+static const struct ceiling *arithmetic_ceiling_of(const struct utilization_builder *builder,
+                                                   const struct cost_span *span)
+{
+    static const struct ceiling unknown = {.value = NAN};
+    if (!(span->site->cost->matrix_flops > 0))
+        return builder->main_ceiling;
+    double run_ps = (double)(span->end_ps - span->start_ps) / span->share;
+    enum ceiling_kind kind = roof_arithmetic_kind(builder->ceilings, span->site->cost, run_ps);
+    return kind == CEILING_NONE ? &unknown : &builder->ceilings->used[kind];
+}
+
 static void add_span(void *context, const struct cost_span *span)
 {
     struct utilization_builder *builder = context;
@@ -120,14 +149,17 @@ static void add_span(void *context, const struct cost_span *span)
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         if (amounts[resource] > 0 || (resource < RESOURCE_LINK && span->site->activity == ACTIVITY_COMPUTE))
             spread(builder, &builder->work[resource], buckets, amounts[resource] * share);
-    if (cost->flops > 0) {
-        const struct ceilings *ceilings = builder->ceilings;
-        double roof = cost->matrix_flops > 0 ? roof_flops_per_s(ceilings, cost)
-                                             : ceilings->used[ceilings_compute_kind(ceilings, CEILING_NONE)].value;
-        double seconds = cost->flops * share / roof;
-        builder->lacks_compute_roof |= isnan(seconds);
-        spread(builder, &builder->compute_seconds, buckets, seconds);
+    if (cost->flops > 0)
+        add_use(builder, RESOURCE_COMPUTE, span, buckets, cost->flops * share, arithmetic_ceiling_of(builder, span));
+    add_use(builder, RESOURCE_MEMORY, span, buckets, amounts[RESOURCE_MEMORY] * share,
+            &builder->ceilings->used[CEILING_HBM]);
+    if (cost->link_bytes > 0) {
+        struct ceiling link = roof_link_ceiling(builder->ceilings, cost);
+        add_use(builder, RESOURCE_LINK, span, buckets, cost->link_bytes * share, &link);
     }
+    if (amounts[RESOURCE_HOST_LINK] > 0)
+        add_use(builder, RESOURCE_HOST_LINK, span, buckets, amounts[RESOURCE_HOST_LINK] * share,
+                &builder->host_ceiling);
     if (cost->phase == ASYNC_WHOLE)
         add_costed_time(builder, buckets, span->start_ps, span->end_ps);
 }
@@ -156,13 +188,16 @@ static void add_busy_time(struct pool *pool, struct utilization_builder *builder
     }
 }
 
-static double *shares_of(struct pool *pool, const double *rates, size_t buckets, double ceiling)
+/* Ops that run side by side do not work at an even pace, so their even spread can add up to more than the ceiling. A
+ * curve is cut off there. */
+static double *finish_shares(struct utilization_builder *builder, enum resource resource, double factor)
 {
-    if (!rates || isnan(ceiling))
-        return NULL;
-    double *shares = NEW_ARRAY(pool, double, buckets);
-    for (size_t i = 0; i < buckets; i++)
-        shares[i] = rates[i] / ceiling;
+    const double rounding = 1e-9;
+    double *shares = bucket_amounts_finish(builder, &builder->seconds[resource], factor);
+    for (size_t i = 0; builder->is_curve && i < builder->buckets; i++) {
+        builder->is_thinned |= shares[i] > 1 + rounding;
+        shares[i] = MIN(shares[i], 1);
+    }
     return shares;
 }
 
@@ -173,9 +208,7 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
     const struct ceiling *used = ceilings->used;
     /* A copy's cost has no direction. If only one direction's ceiling is known, the other is taken to be equal. */
     double to_device = used[CEILING_HOST_TO_DEVICE].value, to_host = used[CEILING_DEVICE_TO_HOST].value;
-    double rates[RESOURCE_COUNT] = {[RESOURCE_MEMORY] = used[CEILING_HBM].value,
-                                    [RESOURCE_LINK] = used[CEILING_INTERCONNECT].value,
-                                    [RESOURCE_HOST_LINK] = fmin(to_device, to_host) + fmax(to_device, to_host)};
+    double one_way = fmax(to_device, to_host), one_way_share = one_way / (one_way + fmin(to_device, to_host));
     struct utilization_builder builder = {.pool = pool,
                                           .ceilings = ceilings,
                                           .has_several_tracks = device->tracks.count > 1,
@@ -183,11 +216,14 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
                                           .is_curve = is_curve,
                                           .buckets = buckets,
                                           .buckets_per_ps = (double)buckets / (double)(window.end_ps - window.start_ps),
-                                          .compute_seconds = bucket_amounts_new(pool, buckets),
+                                          .main_ceiling = &used[ceilings_compute_kind(ceilings, CEILING_NONE)],
+                                          .host_ceiling = {.value = one_way},
                                           .costed = bucket_amounts_new(pool, buckets),
                                           .busy = bucket_amounts_new(pool, buckets)};
-    for (int resource = 0; resource < RESOURCE_COUNT; resource++)
+    for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
         builder.work[resource] = bucket_amounts_new(pool, buckets);
+        builder.seconds[resource] = bucket_amounts_new(pool, buckets);
+    }
     cost_spans_visit(pool, host, device, window, add_span, &builder);
     add_busy_time(pool, &builder, host, device);
     intervals_merge(&builder.costed_spans);
@@ -201,16 +237,17 @@ struct utilization measure_utilization(struct pool *pool, const struct host *hos
 
     double buckets_per_s = builder.buckets_per_ps * 1e12;
     struct utilization out = {.buckets = buckets,
-                              .is_thinned = builder.is_thinned,
                               .busy_shares = bucket_amounts_finish(&builder, &builder.busy, builder.buckets_per_ps)};
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
-        if (builder.work[resource].is_used)
-            out.rates[resource] = bucket_amounts_finish(&builder, &builder.work[resource], buckets_per_s);
-        if (resource != RESOURCE_COMPUTE)
-            out.shares[resource] = shares_of(pool, out.rates[resource], buckets, rates[resource]);
+        if (!builder.work[resource].is_used)
+            continue;
+        out.uses[resource] = builder.uses[resource];
+        out.rates[resource] = bucket_amounts_finish(&builder, &builder.work[resource], buckets_per_s);
+        if (!out.uses[resource].lacks_ceiling && (resource != RESOURCE_MEMORY || used[CEILING_HBM].origin))
+            out.shares[resource] = finish_shares(&builder, (enum resource)resource,
+                                                 buckets_per_s * (resource == RESOURCE_HOST_LINK ? one_way_share : 1));
     }
-    if (out.rates[RESOURCE_COMPUTE] && !builder.lacks_compute_roof)
-        out.shares[RESOURCE_COMPUTE] = bucket_amounts_finish(&builder, &builder.compute_seconds, buckets_per_s);
+    out.is_thinned = builder.is_thinned;
 
     double *costed = out.costed_shares = bucket_amounts_finish(&builder, &builder.costed, builder.buckets_per_ps);
     for (size_t i = 0; i < buckets; i++) {

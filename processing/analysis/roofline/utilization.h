@@ -2,8 +2,12 @@
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
+#include "processing/analysis/roofline/resource_use.h"
 
 enum resource { RESOURCE_COMPUTE, RESOURCE_MEMORY, RESOURCE_LINK, RESOURCE_HOST_LINK, RESOURCE_COUNT };
+
+/* The API's names for each resource's rate, and for that rate's share of the ceiling. */
+extern const char *const resource_rate_names[RESOURCE_COUNT], *const resource_share_names[RESOURCE_COUNT];
 
 /* Each array has a value for each bucket. */
 struct utilization {
@@ -15,11 +19,12 @@ struct utilization {
     /* The rates as shares of their ceilings; NULL also if a ceiling is unknown. A matrix product is held against the
      * ceiling of its own data type, and other arithmetic against the device's main one. */
     double *shares[RESOURCE_COUNT];
-    bool is_thinned; /* the curve omits some work of ops that are drawn shorter than they ran, so its means are low */
+    struct resource_use uses[RESOURCE_COUNT]; /* of the ops that touch the window */
+    bool is_thinned;                          /* the curve omits some work, so its means are low */
 };
 
 /* Cuts `window`, which is in the host's time and not empty, into equal buckets. With `is_curve` every op keeps its true
- * rate, and without it every op keeps its true amount of work. */
+ * rate and no bucket's share passes 1, and without it every op keeps its true amount of work. */
 struct utilization measure_utilization(struct pool *pool, const struct host *host, const struct device *device,
                                        const struct ceilings *ceilings, struct interval window, size_t buckets,
                                        bool is_curve);

@@ -165,6 +165,46 @@ static uint32_t find_site(struct attribution_builder *builder, const struct labe
     return ((const struct op_site *)slot->pointer)->number + 1;
 }
 
+/* The names with which two scopes begin alike. */
+static const char *common_scope(struct pool *pool, const char *a, const char *b)
+{
+    size_t size = 0;
+    for (size_t i = 0;; i++) {
+        size = (!a[i] || a[i] == '/') && (!b[i] || b[i] == '/') ? i : size;
+        if (!a[i] || a[i] != b[i])
+            return a[size] ? text_copy(pool, (struct str){a, size}) : a;
+    }
+}
+
+/* Returns 1 + the number of the site of a kernel that runs any one of the fusions. The site has their cost, and only
+ * what they have in common of their places in the program. */
+static uint32_t find_shared_site(struct attribution_builder *builder, const struct label *label,
+                                 const instruction_list *fusions)
+{
+    struct map_slot *slot =
+        map_claim(builder->scratch, &builder->sites, hash_pair((uintptr_t)fusions, (uintptr_t)label));
+    if (slot->pointer)
+        return ((const struct op_site *)slot->pointer)->number + 1;
+    struct op_site site = site_from_graph_node(builder->pool, builder->host, label, fusions->items[0]);
+    for (size_t i = 1; i < fusions->count; i++) {
+        struct pool *texts = pool_new(builder->scratch);
+        struct op_site other = site_from_graph_node(texts, builder->host, label, fusions->items[i]);
+        site.scope = common_scope(builder->pool, site.scope, other.scope);
+        site.source = text_is(site.source, other.source) ? site.source : "";
+        site.owner = text_is(site.owner, other.owner) ? site.owner : "";
+        site.framework_op = text_is(site.framework_op, other.framework_op) ? site.framework_op : "";
+        site.hides_recomputation |= other.hides_recomputation || site.rematerialized != other.rematerialized;
+        site.rematerialized &= other.rematerialized;
+        site.pass = site.pass == other.pass ? site.pass : PASS_UNKNOWN;
+        pool_free(texts);
+    }
+    if (fusions->count > 1)
+        site.name = text_format(builder->pool, "one of %zu fusions like %s", fusions->count, site.name);
+    const struct op_site *added = builder_add_site(builder, site);
+    slot->pointer = (void *)added;
+    return added->number + 1;
+}
+
 void attribute_graph_nodes(struct attribution_builder *builder)
 {
     const struct host *host = builder->host;
@@ -204,9 +244,15 @@ void attribute_graph_nodes(struct attribution_builder *builder)
     const struct instruction **paired = pair_nodes(&matcher);
     VEC_EACH (track, host->tracks) {
         uint32_t *site_of = (*track)->role == ROLE_STREAM ? out->site_of[(*track)->number] : NULL;
-        for (size_t i = 0; site_of && i < (*track)->count; i++) {
-            const struct instruction *fusion = site_of[i] ? paired[site_of[i] - 1] : NULL;
-            site_of[i] = fusion ? find_site(builder, event_at(*track, i).label, fusion) : 0;
+        if (!site_of)
+            continue;
+        EACH_EVENT (event, events_of(*track, DEVICE_WORK_BITS)) {
+            const instruction_list *fusions = by_label[event_label_id(event)];
+            uint32_t *site = &site_of[event.ref.index];
+            const struct instruction *fusion = fusions && *site ? paired[*site - 1] : NULL;
+            if (fusions)
+                *site =
+                    fusion ? find_site(builder, event.label, fusion) : find_shared_site(builder, event.label, fusions);
         }
     }
 }

@@ -39,11 +39,30 @@ static const struct layer_shapes *add_to_layer(struct pool *scratch, struct map 
     return layer;
 }
 
+/* In which passes a layer has a matrix product that is certain to cost some number of FLOPs. */
+enum { SEEN_FORWARD = 1, SEEN_IN_GRADIENT = 2 };
+
+static uint64_t product_key(const struct tensorflow_op *op, double flops)
+{
+    return hash_bytes(&flops, sizeof flops, tensorflow_layer_hash(op));
+}
+
+/* A matrix product and its two gradients cost the same, and the shapes of at least one of the three fit only one
+ * transposition. Returns the FLOPs that such a relative shows, or 0. */
+static double settle_product(const struct map *certain_products, const struct tensorflow_op *op)
+{
+    struct product_flops_range range = tensorflow_product_flops(op);
+    uint64_t relatives = SEEN_IN_GRADIENT | (tensorflow_is_gradient(op) ? SEEN_FORWARD : 0);
+    bool fits_least = map_get(certain_products, product_key(op, range.least)) & relatives;
+    bool fits_most = map_get(certain_products, product_key(op, range.most)) & relatives;
+    return fits_least == fits_most ? 0 : fits_least ? range.least : range.most;
+}
+
 void cost_tensorflow_ops(struct attribution_builder *builder)
 {
     struct pool *scratch = builder->scratch;
     VEC(struct tensorflow_site) sites = {0};
-    struct map layers = {0};
+    struct map layers = {0}, certain_products = {0};
     VEC_EACH (site, builder->out->sites) {
         if ((*site)->origin != SITE_OPERATOR || cost_is_known((*site)->cost))
             continue;
@@ -63,9 +82,14 @@ void cost_tensorflow_ops(struct attribution_builder *builder)
             found.layer = add_to_layer(scratch, &layers, &found, found.own.filter, true);
         if (found.own.input.size)
             found.layer = add_to_layer(scratch, &layers, &found, found.own.input, false);
+        struct product_flops_range range = tensorflow_product_flops(&found.op);
+        if (range.least == range.most)
+            map_claim(scratch, &certain_products, product_key(&found.op, range.most))->value |=
+                tensorflow_is_gradient(&found.op) ? SEEN_IN_GRADIENT : SEEN_FORWARD;
         VEC_PUSH(scratch, sites, found);
     }
     VEC_EACH (found, sites) {
+        found->op.product_flops = settle_product(&certain_products, &found->op);
         bool is_completed = found->layer && !found->layer->is_ambiguous;
         site_set_cost(builder->pool, found->site,
                       tensorflow_cost(builder->pool, &found->op, is_completed ? found->layer->shapes : found->own));

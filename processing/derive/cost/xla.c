@@ -189,10 +189,13 @@ struct cost xla_cost(struct pool *pool, const struct instruction *instruction, c
         int64_t members = instruction->geometry->group_size;
         cost.link_bytes =
             collective_link_bytes(instruction->opcode, read, written, members > 0 ? (double)members : NAN);
+        cost.group_size = (double)MAX(members, 1);
     }
     if ((instruction->op == HLO_COPY || instruction->op == HLO_COPY_START) &&
         is_in_host_memory(shape_first_array(instruction->shape)) !=
             is_in_host_memory(instruction_operand_shape(instruction, 0)))
         cost_cross_host(&cost, read);
+    if (count.product && count.product->op == HLO_RAGGED_DOT)
+        return cost_at_most(pool, cost, "only an array says how much of the operands the groups fill");
     return cost;
 }

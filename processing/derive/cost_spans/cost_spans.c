@@ -46,10 +46,16 @@ static void visit_stream(const struct attribution *attribution, const struct tra
     }
 }
 
-static const char *line_of(const struct op_site *site)
+/* `directions` caches the answer by site, plus 1, because parsing a line of HLO is slow. */
+static bool copies_to_host(struct pool *scratch, struct map *directions, const struct op_site *site)
 {
-    const char *long_name = site->label->facts[FACT_LONG_NAME];
-    return *long_name ? long_name : site->label->name;
+    struct map_slot *slot = map_claim(scratch, directions, (uintptr_t)site);
+    if (!slot->value) {
+        const char *long_name = site->label->facts[FACT_LONG_NAME];
+        slot->value =
+            1 + (hlo_line_parse(*long_name ? long_name : site->label->name).result.level_bytes[LEVEL_HOST] > 0);
+    }
+    return slot->value > 1;
 }
 
 /* A drifting clock can squeeze several ops into one instant. The track then has the longest of them first, although
@@ -82,6 +88,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
     const struct attribution *attribution = host_attribution(host);
     struct work_rules rules = device_work_rules(device);
     struct map started = {0}; /* the struct track_instant of the latest start of each transfer */
+    struct map directions = {0};
     host_transfers to_host = {0}, to_device = {0};
     int64_t drift_ps = 0; /* summed so far, without loops, which repeat the drift of their bodies */
     uint64_t order = 0;
@@ -107,8 +114,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
                 : NULL;
         begin = start ? *start : begin;
         if (start && site->cost->level_bytes[LEVEL_HOST] > 0) {
-            host_transfers *way =
-                hlo_line_parse(line_of(site)).result.level_bytes[LEVEL_HOST] > 0 ? &to_host : &to_device;
+            host_transfers *way = copies_to_host(scratch, &directions, site) ? &to_host : &to_device;
             VEC_PUSH(scratch, *way, (struct host_transfer){site, begin, end});
         } else if (interval_touches(window, begin.time_ps, end.time_ps)) {
             visit(context, &(struct cost_span){site, begin.time_ps, end.time_ps, 1, drift_ps - begin.drift_ps,

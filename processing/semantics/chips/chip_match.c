@@ -70,8 +70,6 @@ static double distance(const struct chip *chip, const struct device_spec *spec, 
     return sum + (is_named && *chip->form && !name_has_token(spec->name, chip->form) ? 0.1 : 0);
 }
 
-typedef VEC(const struct chip *) chip_list;
-
 static chip_list chips_that_fit(struct pool *pool, const struct device_spec *spec,
                                 bool (*fits)(const struct chip *, const struct device_spec *))
 {
@@ -112,10 +110,13 @@ struct chip_match chip_recognise(struct pool *pool, const struct device_spec *st
         if (distance(*chip, spec, match.is_named) > least + tie)
             continue;
         if (match.chip)
-            VEC_PUSH(pool, match.alternatives, (*chip)->name);
+            VEC_PUSH(pool, match.alternatives, *chip);
         else
             match.chip = *chip;
     }
+    /* MIG hands out memory in eighths. */
+    if (match.chip && match.chip->capacity_gib > 0 && name_has_token(stated->name, "mig"))
+        match.mig_memory_share = fmin(round(8 * stated->capacity_bytes / (match.chip->capacity_gib * GIB)) / 8, 1);
     return match;
 }
 

@@ -6,10 +6,13 @@
 
 #include "processing/semantics/chips/device_spec.h"
 
+typedef VEC(const struct chip *) chip_list;
+
 struct chip_match {
     const struct chip *chip; /* or NULL */
     bool is_named;           /* false if the chip was only inferred from its cores and memory */
-    text_list alternatives;  /* the names of other chips that fit equally well */
+    double mig_memory_share; /* the part of the memory and its bandwidth that a MIG slice has; otherwise 0 */
+    chip_list alternatives;  /* other chips that fit equally well */
 };
 
 struct chip_match chip_recognise(struct pool *pool, const struct device_spec *stated);

@@ -186,6 +186,25 @@ const struct chip *chip_by_key(const char *key)
     return NULL;
 }
 
+int chip_node_size(const struct chip *chip)
+{
+    /* NVLink's switches join the GPUs of a whole rack or of a DGX-2. Any other server has eight chips at most. */
+    static const struct {
+        const char *family;
+        int devices;
+    } large_nodes[] = {{"gb200", 72}, {"gb300", 72}, {"gh200", 32}, {"v100", 16}};
+    for (size_t i = 0; chip && i < COUNT_OF(large_nodes); i++)
+        if (strcmp(chip->family, large_nodes[i].family) == 0)
+            return large_nodes[i].devices;
+    return 8 * (chip ? chip->parts : 1);
+}
+
+bool chip_links_machines(const struct chip *chip)
+{
+    enum { MOST_IN_ONE_MACHINE = 16 };
+    return chip_node_size(chip) > MOST_IN_ONE_MACHINE;
+}
+
 struct core_rates core_rates_of(enum maker maker, int capability)
 {
     /* gfx908 and gfx90a both report capability 9.0, and have the same rates. The operations are in the order FP64,

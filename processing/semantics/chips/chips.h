@@ -28,6 +28,12 @@ extern const size_t chip_count;
 /* Finds a chip by its key, in any letter case. Returns NULL if there is none. */
 const struct chip *chip_by_key(const char *key);
 
+/* The most devices that the `interconnect` of a GPU joins. A larger group also uses the network. `chip` may be NULL. */
+int chip_node_size(const struct chip *chip);
+
+/* Whether a GPU's `interconnect` can reach the GPUs of other machines. `chip` may be NULL. */
+bool chip_links_machines(const struct chip *chip);
+
 /* What each core of a GPU does in one cycle. */
 struct core_rates {
     double ops[DENSE_CEILING_COUNT];

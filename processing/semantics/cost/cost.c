@@ -31,6 +31,14 @@ struct cost product_cost(double flops, double bytes, enum data_type type, const 
     return isnan(cost.flops) ? cost_unknown(SIZE_UNKNOWN) : cost;
 }
 
+struct cost cost_at_most(struct pool *pool, struct cost cost, const char *why)
+{
+    cost.is_upper_bound = cost_is_known(&cost);
+    if (cost.is_upper_bound)
+        cost.basis = text_format(pool, "At most %s; %s", cost.basis, why);
+    return cost;
+}
+
 void cost_cross_host(struct cost *cost, double bytes)
 {
     cost->crosses_host = true;

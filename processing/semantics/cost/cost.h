@@ -17,15 +17,17 @@ struct cost {
     double bytes;                      /* read and written, in any memory */
     double level_bytes[MEMORY_LEVELS]; /* LEVEL_MAIN is HBM, or a CPU's RAM; LEVEL_HOST crosses the link to the host */
     double link_bytes;                 /* what this device sends to the others */
+    double group_size;                 /* the least that a collective may have; 0 for any other op */
     const char *data_type;             /* as data_type_name() or the HLO spells it; "" if unknown */
     const char *basis;                 /* how the figures were reached or, if there are none, why; or "" */
     uint64_t transfer;                 /* equal for the two phases of one transfer of a program */
     enum cost_source flops_source, bytes_source;
     enum async_phase phase;
-    bool crosses_host; /* a copy to or from the host, even one of unknown size */
-    bool convolves;    /* Winograd's method or an FFT may need fewer FLOPs than are counted */
-    bool is_opaque;    /* a hand-written kernel that states no cost */
-    bool at_main_rate; /* the FLOPs are scaled to the device's main data type, whatever the op's own */
+    bool crosses_host;   /* a copy to or from the host, even one of unknown size */
+    bool convolves;      /* Winograd's method or an FFT may need fewer FLOPs than are counted */
+    bool is_opaque;      /* a hand-written kernel that states no cost */
+    bool is_upper_bound; /* the capture allows less work than the figures say, but not more */
+    bool at_main_rate;   /* the FLOPs are scaled to the device's main data type, whatever the op's own */
 };
 
 /* A cost without figures. `why` is a sentence for the user. */
@@ -38,6 +40,9 @@ struct cost cost_of(enum cost_source source, double flops, double bytes, const c
 
 /* The cost of a matrix product, a convolution or attention, computed from shapes. Unknown if the FLOPs are. */
 struct cost product_cost(double flops, double bytes, enum data_type type, const char *basis);
+
+/* Marks a known cost as an upper bound. `why` is a clause that says what the capture leaves open. */
+struct cost cost_at_most(struct pool *pool, struct cost cost, const char *why);
 
 static inline bool cost_is_known(const struct cost *cost)
 {

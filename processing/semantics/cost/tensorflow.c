@@ -90,29 +90,67 @@ static const char *plain_type(const struct tensorflow_op *op)
     return type;
 }
 
-/* Either operand may be transposed, so the summed dimension is one that both have. Where two fit, the usual form is
- * taken: no transposition, else the left operand for the gradient of the second input, else the right operand. */
-static struct cost matrix_cost(struct pool *pool, const struct tensorflow_op *op)
+static bool is_matrix_product(const struct tensorflow_op *op)
+{
+    return is_one_of_words(plain_type(op), " MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 ");
+}
+
+struct product_sizes {
+    double batch, m, n, k;
+};
+
+static double product_flops(struct product_sizes sizes)
+{
+    return 2 * sizes.batch * sizes.m * sizes.n * sizes.k;
+}
+
+/* Either operand may be transposed, so the summed dimension is one that both have. Stores the sizes for each such
+ * dimension, the costliest first, and returns how many there are. A bias has the size N. */
+static size_t find_product_sizes(const struct tensorflow_op *op, struct product_sizes found[2])
 {
     struct tensorflow_tensor left = parse_tensor(input_shape(op, 0)), right = parse_tensor(input_shape(op, 1));
+    struct tensorflow_tensor bias = parse_tensor(input_shape(op, 2));
     double rows = size_from_end(&left, 2), columns = size_from_end(&left, 1);
     double right_rows = size_from_end(&right, 2), right_columns = size_from_end(&right, 1);
-    bool columns_fit = columns == right_rows || columns == right_columns;
-    bool rows_fit = rows == right_rows || rows == right_columns;
-    if (left.rank < 2 || right.rank < 2 || (!columns_fit && !rows_fit))
+    size_t count = 0;
+    for (int side = 0; side < 1 + (rows != columns) && left.rank >= 2 && right.rank >= 2; side++) {
+        double k = side ? fmax(rows, columns) : fmin(rows, columns), n = k == right_rows ? right_columns : right_rows;
+        if (k == right_rows || k == right_columns)
+            found[count++] = (struct product_sizes){broadcast_elements(&left, &right, 2), rows + columns - k, n, k};
+    }
+    for (size_t i = 0; count == 2 && i < 2; i++)
+        if (product_flops(found[i]) == op->product_flops || (bias.rank == 1 && bias.elements == found[i].n)) {
+            found[0] = found[i];
+            count = 1;
+        }
+    return count;
+}
+
+struct product_flops_range tensorflow_product_flops(const struct tensorflow_op *op)
+{
+    struct product_sizes sizes[2];
+    size_t count = is_matrix_product(op) ? find_product_sizes(op, sizes) : 0;
+    return count ? (struct product_flops_range){product_flops(sizes[count - 1]), product_flops(sizes[0])}
+                 : (struct product_flops_range){NAN, NAN};
+}
+
+bool tensorflow_is_gradient(const struct tensorflow_op *op)
+{
+    return strstr(op->scope, "gradient") != NULL;
+}
+
+static struct cost matrix_cost(struct pool *pool, const struct tensorflow_op *op)
+{
+    struct product_sizes sizes[2];
+    size_t count = find_product_sizes(op, sizes);
+    if (!count)
         return cost_unknown(SIZE_UNKNOWN);
-    bool is_second_gradient = strstr(op->scope, "gradient") && text_ends_any_case(op->name, "_1");
-    bool transposes_left = !columns_fit || (rows == right_rows && is_second_gradient);
-    double k = transposes_left ? rows : columns, m = transposes_left ? columns : rows;
-    double n = k == right_rows ? right_columns : right_rows, batch = broadcast_elements(&left, &right, 2);
-    /* Only a product of two transposes could sum over the left operand's rows and the right one's columns. */
-    const char *note = !(columns_fit && rows_fit) || rows == columns ? ""
-                       : transposes_left       ? "; transpositions are not recorded, and the left one is assumed"
-                       : columns == right_rows ? "; transpositions are not recorded, and none is assumed"
-                                               : "; transpositions are not recorded, and the right one is assumed";
-    return product_cost(2 * batch * m * n * k, left.bytes + right.bytes + batch * m * n * data_type_bytes(left.type),
-                        left.type,
-                        text_format(pool, "2 × batch %.0f × M %.0f × N %.0f × K %.0f%s", batch, m, n, k, note));
+    struct tensorflow_tensor left = parse_tensor(input_shape(op, 0)), right = parse_tensor(input_shape(op, 1));
+    double result_bytes = sizes->batch * sizes->m * sizes->n * data_type_bytes(left.type);
+    struct cost cost = product_cost(
+        product_flops(*sizes), left.bytes + right.bytes + result_bytes, left.type,
+        text_format(pool, "2 × batch %.0f × M %.0f × N %.0f × K %.0f", sizes->batch, sizes->m, sizes->n, sizes->k));
+    return count == 1 ? cost : cost_at_most(pool, cost, "two transpositions fit its shapes, and neither is recorded");
 }
 
 /* Stores the size of each of an operand's labels, and returns the dimensions that an ellipsis stands for. */
@@ -170,7 +208,7 @@ uint64_t tensorflow_layer_hash(const struct tensorflow_op *op)
     uint64_t hash = 0;
     for (struct str part, rest = str_of(op->scope); (part = take_until(&rest, "/")).size;)
         if (!str_is(part, "gradient_tape") && !str_is(part, "depthwise") && !str_is(part, "convolution") &&
-            !str_is(part, "Conv2D") && !str_is(part, "Conv3D"))
+            !str_is(part, "Conv2D") && !str_is(part, "Conv3D") && !str_is(part, "MatMul") && !str_is(part, "matmul"))
             hash = hash_bytes(part.data, part.size, hash);
     return hash;
 }
@@ -274,7 +312,7 @@ struct cost tensorflow_cost(struct pool *pool, const struct tensorflow_op *op, s
     if (text_is(type, "Cast"))
         return cast_cost(pool, op);
     struct cost cost = cost_unknown("There is no formula for this op.");
-    if (is_one_of_words(type, " MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 "))
+    if (is_matrix_product(op))
         cost = matrix_cost(pool, op);
     else if (text_is(type, "Einsum"))
         cost = einsum_cost(pool, op);

@@ -12,6 +12,7 @@ struct tensorflow_op {
     struct str shapes;               /* "float[32,64];float[64,8]"; empty if they are not recorded */
     struct str equation;             /* of an Einsum */
     const char *kernel;              /* the name of a kernel that the op launched, or "" */
+    double product_flops;            /* of a matrix product, if the other ops of its layer show them; otherwise 0 */
 };
 
 /* Reads the arguments of the op with this full name. The caller fills in the scope, the name and the type. */
@@ -24,6 +25,16 @@ struct convolution_shapes {
 
 /* The shapes among the inputs of a convolution or of one of its gradients. Any other op has none. */
 struct convolution_shapes tensorflow_convolution_shapes(const struct tensorflow_op *op);
+
+/* The FLOPs that the shapes of a matrix product allow. They differ if two transpositions fit, and are NaN for any
+ * other op. */
+struct product_flops_range {
+    double least, most;
+};
+
+struct product_flops_range tensorflow_product_flops(const struct tensorflow_op *op);
+
+bool tensorflow_is_gradient(const struct tensorflow_op *op);
 
 /* A hash of the op's layer, which is equal for a forward op and for its gradients. */
 uint64_t tensorflow_layer_hash(const struct tensorflow_op *op);

@@ -102,6 +102,7 @@ static struct cost collective_cost(struct pool *pool, struct event_texts event)
                                text_format(pool, "%s of %s; each device sends %s", name,
                                            text_size(pool, fmax(in_bytes, out_bytes)), text_size(pool, link_bytes)));
     cost.link_bytes = link_bytes;
+    cost.group_size = fmax(members, 1);
     return cost;
 }
 

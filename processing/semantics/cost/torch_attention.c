@@ -1,6 +1,6 @@
 #include "processing/semantics/cost/torch_attention.h"
 
-/* Packed sequences are taken to be equally long only if the longest is at most this many times the mean. */
+/* If the longest of packed sequences exceeds this many times the mean, it gives too loose a bound on their cost. */
 #define MAX_LENGTH_RATIO 1.25
 
 #define AT(position) (1U << (position))
@@ -116,7 +116,8 @@ static bool depends_on_data(const struct attention_rule *rule, const struct torc
 }
 
 /* The lengths of packed sequences are in a tensor, which is not recorded. But their number, their sum and the longest
- * are, and those give every length if there is one sequence or if the longest equals the mean. */
+ * are, and those give every length if there is one sequence or if the longest equals the mean. Otherwise the most
+ * work is that of as many sequences of the greatest length as the positions allow. */
 struct cost torch_attention_cost(struct pool *pool, const char *name, const struct torch_inputs *inputs)
 {
     const struct attention_rule *rule = find_rule(name, inputs);
@@ -130,19 +131,22 @@ struct cost torch_attention_cost(struct pool *pool, const char *name, const stru
     int position = is_packed || rule->layout != HEADS_FIRST ? -3 : -2;
     double queries = torch_dim(query, position) / (is_packed ? sequences : 1);
     double keys = torch_dim(key, position) / (is_packed ? sequences : 1);
+    double heads = query->elements / (queries * torch_dim(query, -1));
+    const char *open_question = NULL;
     struct buffer notes = {.pool = pool};
     if (is_packed && sequences > 1) {
         double longest_queries = torch_value(&inputs->at[rule->longest], 0);
         double longest_keys = torch_value(&inputs->at[rule->longest + 1], 0);
         if (!(longest_queries <= MAX_LENGTH_RATIO * queries && longest_keys <= MAX_LENGTH_RATIO * keys))
             return cost_unknown("Its work depends on the lengths of packed sequences, which only a tensor holds.");
-        if (longest_queries == queries && longest_keys == keys)
+        if (longest_queries > queries || longest_keys > keys) {
+            open_question = "only a tensor holds the lengths of the packed sequences";
+            heads *= queries == keys && longest_queries == longest_keys ? queries / longest_queries : 1;
+            queries = fmax(queries, longest_queries);
+            keys = fmax(keys, longest_keys);
+        } else {
             buffer_add_format(&notes, "; the heads are those of %.0f packed sequences of equal length", sequences);
-        else
-            buffer_add_format(&notes,
-                              "; an estimate that takes the %.0f packed sequences to be equally long, though they "
-                              "have up to %.0f queries and %.0f keys",
-                              sequences, longest_queries, longest_keys);
+        }
     }
     double causal = torch_value(&inputs->at[rule->causal], 0);
     struct attention_reach reach = window_reach(rule, inputs);
@@ -151,11 +155,12 @@ struct cost torch_attention_cost(struct pool *pool, const char *name, const stru
     buffer_add_format(&notes, "%s",
                       reach.left < keys || (!(causal > 0) && reach.right < keys)
                           ? "; pairs outside the sliding window are left out"
-                      : causal > 0    ? "; pairs that the causal mask hides are left out"
-                      : isnan(causal) ? "; the trace does not say whether it is causal"
-                                      : "");
-    return pairs_cost(pool, query, rule->is_backward, query->elements / (queries * torch_dim(query, -1)), pairs,
-                      buffer_text(&notes));
+                      : causal > 0 ? "; pairs that the causal mask hides are left out"
+                                   : "");
+    if (isnan(causal) && !open_question)
+        open_question = "the trace does not say whether it is causal";
+    struct cost cost = pairs_cost(pool, query, rule->is_backward, heads, pairs, buffer_text(&notes));
+    return open_question ? cost_at_most(pool, cost, open_question) : cost;
 }
 
 /* A flex attention kernel takes the query, the key, the value and a statistic for each query, then more buffers of

@@ -117,8 +117,8 @@ static double extra_bytes(const struct matrix_rule *rule, const struct torch_inp
 }
 
 /* In a grouped product, an operand of two dimensions is cut into the groups: along M if it is the left operand, along
- * N if it is the right one, and along K if both are. The groups together are then one product of M × N × K. Groups
- * along K each have a result of their own. */
+ * N if it is the right one, and along K if both are. The groups together are then at most one product of M × N × K.
+ * Groups along K each have a result of their own. */
 static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule, const struct torch_inputs *inputs)
 {
     const struct torch_input *left = &inputs->at[rule->left], *right = left + 1;
@@ -140,10 +140,10 @@ static struct cost matrix_cost(struct pool *pool, const struct matrix_rule *rule
     /* The result of a product of narrow types is wider than its operands. */
     double result_bytes = left->element_bytes != 1 ? left->element_bytes : data_type_is_float(type) ? 2 : 4;
     double bytes = torch_bytes(left) + torch_bytes(right) + extra_bytes(rule, inputs) + results * m * n * result_bytes;
-    const char *basis = batch == 1 ? text_format(pool, "2 × M %.0f × N %.0f × K %.0f%s", m, n, k,
-                                                 is_cut ? "; the groups are taken to fill the operands" : "")
+    const char *basis = batch == 1 ? text_format(pool, "2 × M %.0f × N %.0f × K %.0f", m, n, k)
                                    : text_format(pool, "2 × batch %.0f × M %.0f × N %.0f × K %.0f", batch, m, n, k);
-    return product_cost(2 * batch * m * n * k, bytes, type, basis);
+    struct cost cost = product_cost(2 * batch * m * n * k, bytes, type, basis);
+    return is_cut ? cost_at_most(pool, cost, "only a tensor says how much of the operands the groups fill") : cost;
 }
 
 static double value_or(const struct torch_inputs *inputs, int position, int index, double absent)
@@ -168,12 +168,12 @@ static double convolution_result(const struct convolution_rule *rule, const stru
 }
 
 static struct cost convolve(struct pool *pool, int passes, double positions, const struct torch_input *weight,
-                            double bytes, const char *note)
+                            double bytes)
 {
     double taps = weight->rank >= 3 ? weight->elements / torch_dim(weight, 0) : NAN;
     struct cost cost = product_cost(2 * passes * positions * taps, bytes, weight->type,
-                                    text_format(pool, "%s2 × %.0f elements × %.0f weights for each%s",
-                                                passes == 2 ? "2 gradients × " : "", positions, taps, note));
+                                    text_format(pool, "%s2 × %.0f elements × %.0f weights for each",
+                                                passes == 2 ? "2 gradients × " : "", positions, taps));
     cost.convolves = true;
     return cost;
 }
@@ -194,7 +194,7 @@ static struct cost convolution_cost(struct pool *pool, const struct convolution_
     if (isnan(result) && transposed != 1)
         return cost_unknown("Its stride and padding are not recorded. Newer versions of PyTorch record them.");
     return convolve(pool, 1, transposed == 1 ? input->elements : result, weight,
-                    torch_bytes(input) + torch_bytes(weight) + result * input->element_bytes, "");
+                    torch_bytes(input) + torch_bytes(weight) + result * input->element_bytes);
 }
 
 /* Each gradient is a convolution of the same size as the forward one. */
@@ -213,9 +213,9 @@ static struct cost gradient_cost(struct pool *pool, const struct gradient_rule *
     if (isnan(transposed))
         transposed = gradient->elements / torch_dim(gradient, 1) > input->elements / torch_dim(input, 1);
     int count = isnan(passes) ? 2 : (passes >= 1) + (passes >= 2);
-    return convolve(pool, count, transposed == 1 ? input->elements : gradient->elements, weight,
-                    torch_bytes(gradient) + count * (torch_bytes(input) + torch_bytes(weight)),
-                    isnan(passes) ? "; the trace does not say whether both were wanted" : "");
+    struct cost cost = convolve(pool, count, transposed == 1 ? input->elements : gradient->elements, weight,
+                                torch_bytes(gradient) + count * (torch_bytes(input) + torch_bytes(weight)));
+    return isnan(passes) ? cost_at_most(pool, cost, "the trace does not say whether both were wanted") : cost;
 }
 
 /* A recurrent network multiplies each position by every weight once. The backward pass does that for the gradient of

@@ -19,6 +19,8 @@ import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 import { collectiveDetails, NO_OTHER_MEMBER } from './instances.js';
 
+const AT_LEAST = 'It may be higher: some members were not recorded, or the group may use a slower link.';
+
 /** @type {Record<keyof Times, {label: string, color: string, tip: string}>} */
 const PARTS = {
   total_ns: { label: 'Total', color: 'communication', tip: 'The time in which a device is in a collective.' },
@@ -33,6 +35,18 @@ const partColumn = (key) => ({
   ...timeColumn(key, PARTS[key].label, PARTS[key].tip),
   missing: NO_OTHER_MEMBER,
   width: 80,
+});
+
+/**
+ * Makes a column mark the figures that are lower bounds.
+ * @param {Column<Collective>} column @returns {Column<Collective>}
+ */
+const markLowerBounds = (column) => ({
+  ...column,
+  cell: (/** @type {Collective & Record<string, any>} */ row) =>
+    row.at_least.includes(column.key)
+      ? h('span', { tip: AT_LEAST }, `≥ ${column.unit?.short(row[column.key])}`)
+      : undefined,
 });
 
 /** @type {Column<Collective>[]} */
@@ -52,7 +66,7 @@ const COLUMNS = [
   partColumn('total_ns'),
   { ...partColumn('exposed_ns'), width: 100, bar: () => colorOf('communication') },
   { ...partColumn('hidden_ns'), hidden: true },
-  { ...partColumn('waiting_ns'), bar: () => colorOf('sync') },
+  markLowerBounds({ ...partColumn('waiting_ns'), bar: () => colorOf('sync') }),
   { ...partColumn('moving_ns'), hidden: true },
   { ...timeColumn('p50_ns', 'p50', 'The median length of a call.'), width: 72 },
   { ...timeColumn('p99_ns', 'p99', '99% of its calls are no longer.'), width: 72 },
@@ -61,21 +75,22 @@ const COLUMNS = [
     missing: NO_OTHER_MEMBER,
     width: 100,
   },
-  {
+  markLowerBounds({
     key: 'bus_bytes_per_s',
     title: 'Bus rate',
     tip: 'What a member sends, over the time spent moving data.',
     unit: units.byteRate,
     missing: 'Its size, its group or the end of its transfer is not recorded.',
-  },
-  {
+    width: 104,
+  }),
+  markLowerBounds({
     key: 'ceiling_share',
     title: 'Of link',
-    tip: 'The bus rate over what the device can send on its interconnect, or between slices.',
+    tip: 'The bus rate over what the device can send on its interconnect, or on the network between slices or nodes.',
     unit: units.share,
-    width: 70,
-    missing: 'The bus rate or the link’s ceiling is unknown.',
-  },
+    width: 78,
+    missing: 'The bus rate or the link’s ceiling is unknown. Give the network’s rate as the ceiling dcn.',
+  }),
 ];
 
 /** @param {Communication} reply */

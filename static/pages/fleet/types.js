@@ -10,8 +10,8 @@
 /**
  * @typedef {Times & {id: string, name: string, type: string, program_id: string | null, group: string | null,
  *   group_size: number | null, size_bytes: number | null, count: number, p50_ns: number, p99_ns: number,
- *   longest_wait_ns: number | null, bus_bytes_per_s: number | null, link: string, ceiling_bytes_per_s: number | null,
- *   ceiling_share: number | null, ceiling_source: string | null}} Collective
+ *   longest_wait_ns: number | null, bus_bytes_per_s: number | null, link: string | null, ceiling_bytes_per_s: number | null,
+ *   ceiling_share: number | null, ceiling_source: string | null, at_least: string[]}} Collective
  */
 
 /** @typedef {{name: string, start_ns: number, duration_ns: number}} Span */

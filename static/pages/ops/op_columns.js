@@ -4,7 +4,7 @@
 /** @import { Op, OpNode } from './types.js' */
 import { swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, shareColumn, timeColumn } from '../../widgets/columns.js';
-import { COST_TIPS, ROOF_COLUMNS } from '../../widgets/cost_details.js';
+import { COST_TIPS, markBounds, ROOF_COLUMNS } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { shorten, units } from '../../widgets/format.js';
 
@@ -37,7 +37,7 @@ const NO_COST = 'Its cost is not known, or another op bears it. Its card says wh
 const COSTS = [
   { key: 'flops', title: 'FLOPs', tip: COST_TIPS.flops, unit: units.flops, width: 100, missing: NO_COST },
   { key: 'bytes', title: 'Bytes', tip: COST_TIPS.bytes, unit: units.bytes, missing: NO_COST },
-];
+].map(markBounds);
 
 /** @param {boolean} showsPasses */
 const passColumns = (showsPasses) =>
@@ -82,7 +82,7 @@ export const flatColumns = (title, ofOps, showsPasses, side) => [
   { ...timeColumn('p50_ns', 'p50', 'Half of the runs are no longer than this.'), hidden: true },
   { ...timeColumn('p99_ns', 'p99', '99% of the runs are no longer than this.'), width: 76 },
   ...COSTS,
-  {
+  markBounds({
     key: 'flops_per_s',
     title: 'FLOP/s',
     tip: 'FLOPs divided by time.',
@@ -90,15 +90,15 @@ export const flatColumns = (title, ofOps, showsPasses, side) => [
     width: 110,
     missing: NO_COST,
     hidden: true,
-  },
-  {
+  }),
+  markBounds({
     key: 'bytes_per_s',
     title: 'Bytes/s',
     tip: 'Bytes divided by time.',
     unit: units.byteRate,
     missing: NO_COST,
     hidden: true,
-  },
+  }),
 ];
 
 /**

@@ -122,12 +122,12 @@ function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy,
 }
 
 /** @param {Overview} overview */
-function utilizationStats({ utilization: run, coverage }) {
+function utilizationStats({ utilization: run }) {
   if (run.flops_per_s == null && run.hbm_bytes_per_s == null) return null;
   return h(
     'div',
     { class: 'stats utilization' },
-    utilizationPair(run, coverage),
+    utilizationPair(run),
     stat(
       'Largest part of op time',
       'What bounds the largest part of the ops’ time.',

@@ -16,7 +16,7 @@ import { GraphDrawing } from './graph_drawing.js';
 import { HloListing } from './listing.js';
 import { catchModuleError, loadModules, modulePicker, stagePicker, timeLinks } from './picker.js';
 import { instructionSearch } from './search.js';
-import { changeTable, instructionTable, TRANSFER_TIP } from './tables.js';
+import { changeTable, instructionTable, TRANSFER_TIME_TIP, TRANSFER_TIP } from './tables.js';
 
 const WIDTHS = [0, 1, 2, 3, 4, 6, 10, 20];
 const LISTED_NAMES = 8;
@@ -63,11 +63,16 @@ function summary(graph, linkTo) {
         'Its size without padding, its shape and its layout.',
       ],
       ['Self time', time || null, 'Summed over runs and devices.'],
+      [
+        'With its wait',
+        op.meanwhile && op.transfer_ns !== null && figure(op.transfer_ns, units.time),
+        TRANSFER_TIME_TIP,
+      ],
       ['Moves', op.transfer_bytes !== null && figure(op.transfer_bytes, units.bytes), TRANSFER_TIP],
       ['Sharding', line(op.sharding), 'How its result is split over devices.'],
       ['Replica groups', line(op.replica_groups), 'The devices that take part together. {} means all.'],
       [
-        'Hidden by',
+        'Runs beside',
         op.meanwhile && (nameList(op.meanwhile, linkTo) || 'Nothing: the wait for it comes before any other work'),
         'The work that the compiler put between its start and the wait for it.',
       ],

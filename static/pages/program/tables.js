@@ -15,6 +15,7 @@ import { stagePicker } from './picker.js';
 /** With more rows than this, a table sorts and filters on the server. */
 const MAX_FETCHED_ROWS = 2000;
 export const TRANSFER_TIP = 'The larger of its input and its output, on one device.';
+export const TRANSFER_TIME_TIP = 'The time in which devices started it or waited for it, summed over runs and devices.';
 const NOT_SEEN = 'It was not seen to run by itself.';
 
 /** @type {Column<InstructionRow>[]} */
@@ -26,6 +27,7 @@ const INSTRUCTION_COLUMNS = [
   { key: 'result_bytes', title: 'Result', tip: 'Without padding.', unit: units.bytes, width: 76 },
   { key: 'transfer_bytes', title: 'Moves', tip: TRANSFER_TIP, unit: units.bytes, width: 84 },
   { ...timeColumn('self_ns', 'Self', 'Summed over runs and devices.'), width: 72, missing: NOT_SEEN },
+  { ...timeColumn('transfer_ns', 'Time', TRANSFER_TIME_TIP), width: 72, missing: NOT_SEEN },
   { ...countColumn('Runs', 'On all devices.'), hidden: true, missing: NOT_SEEN },
   {
     key: 'sharding',
@@ -74,7 +76,7 @@ const INSTRUCTION_COLUMNS = [
 /** @type {[string, string, string?][]} */
 const SUBSETS = [
   ['', 'All'],
-  ['collectives', 'Collectives', 'With their replica groups and bytes. Click one to see what hides it.'],
+  ['collectives', 'Collectives', 'With their replica groups and bytes. Click one to see what runs beside it.'],
   ['copies', 'Copies', 'Copies, and fusions that only change a layout'],
 ];
 
@@ -84,11 +86,12 @@ export async function instructionTable(asked, { only = '' }, signal) {
   const { rows, total } = /** @type {Rows<InstructionRow>} */ (
     await getJson('instructions', { ...params, limit: MAX_FETCHED_ROWS }, signal)
   );
-  const bySize = only && total === rows.length && rows.every((row) => row.self_ns === null);
-  const sort = bySize ? '-transfer_bytes' : '-self_ns';
+  const bySize = only && total === rows.length && rows.every((row) => row.transfer_ns === null);
+  const sort = bySize ? '-transfer_bytes' : only ? '-transfer_ns' : '-self_ns';
+  const omitted = only ? ['result_bytes', 'self_ns'] : ['transfer_bytes', 'transfer_ns'];
   return new Table({
     name: only || 'instructions',
-    columns: INSTRUCTION_COLUMNS.filter(({ key }) => key !== (only ? 'result_bytes' : 'transfer_bytes')),
+    columns: INSTRUCTION_COLUMNS.filter(({ key }) => !omitted.includes(key)),
     rows,
     total,
     source: { view: 'instructions', params },

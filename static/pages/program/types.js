@@ -14,7 +14,7 @@
  *   transfer_bytes: number | null,
  *   computation: string, fusion: string | null, sharding: string | null, replica_groups: string | null,
  *   scope: string | null, framework_op: string | null, source: string | null, count: number | null,
- *   self_ns: number | null, total_ns: number | null}} InstructionRow
+ *   self_ns: number | null, transfer_ns: number | null, total_ns: number | null}} InstructionRow
  */
 
 /**

@@ -13,7 +13,7 @@ import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../
 import { pageSwitch } from '../../shell/tabs.js';
 import { colorDot, colorOf } from '../../widgets/colors.js';
 import { OP_LIMIT } from '../../widgets/columns.js';
-import { BOUNDS, NO_ROOF, utilizationPair } from '../../widgets/cost_details.js';
+import { BOUNDS, NO_ROOF, opFigure, utilizationPair } from '../../widgets/cost_details.js';
 import { factList, fill, h, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { briefName, duration, percent, shorten, units } from '../../widgets/format.js';
 import { hostLabel } from '../../widgets/host_labels.js';
@@ -77,7 +77,12 @@ function describe({ data }, reply) {
       ['Intensity', item.intensity != null && INTENSITY.short(item.intensity)],
       ['Arithmetic', item.flops_per_s != null && units.flopRate.short(item.flops_per_s)],
       ['Bandwidth', item.hbm_bytes_per_s != null && units.byteRate.short(item.hbm_bytes_per_s)],
-      ['Of its roof', data.row && share != null && `${percent(share)} · ${BOUNDS[item.bound ?? 'unknown'].phrase}`],
+      [
+        'Of its roof',
+        data.row &&
+          share != null &&
+          h('span', {}, opFigure(item, 'roof_share', units.share), ` · ${BOUNDS[item.bound ?? 'unknown'].phrase}`),
+      ],
     ]),
   ];
 }
@@ -95,12 +100,12 @@ function summary({ utilization: run, coverage, bounds, ceilings }) {
   const stats = h(
     'div',
     { class: 'stats' },
-    utilizationPair(run, coverage),
+    utilizationPair(run),
     stat(
       'Lost to the roof',
       'The time of all ops less their ideal time, summed over devices. Idle time is not in it.',
-      figure(run.lost_ns, units.time, NO_ROOF),
-      run.roof_share != null && `ops reach ${percent(run.roof_share)}`,
+      opFigure(run, 'lost_ns', units.time, NO_ROOF),
+      run.roof_share != null && h('span', {}, 'ops reach ', opFigure(run, 'roof_share', units.share)),
     ),
     stat(
       'Cost known for',

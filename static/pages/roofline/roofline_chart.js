@@ -74,6 +74,27 @@ function roofMarks({ kind, memory, bandwidth, peaks }, x, y, order, other) {
   return marks;
 }
 
+/** The links that bound copies and collectives: the bound, the keys of its ceilings, and a title. */
+const LINKS = [
+  { bound: 'host_transfer', keys: ['host_to_device', 'device_to_host'], title: 'host link', color: 'copy' },
+  { bound: 'communication', keys: ['interconnect'], title: 'interconnect', color: 'communication' },
+  { bound: 'communication', keys: ['dcn'], title: 'network', color: 'communication' },
+];
+
+/**
+ * Returns the bandwidth of each link that bounds a noticeable op.
+ * @param {Ceilings} ceilings @param {RooflineRow[]} rows
+ */
+function linkRoofs({ figures }, rows) {
+  const longest = rows.reduce((most, row) => Math.max(most, row.time_ns), 0);
+  const rated = rows.filter((row) => row.ideal_ns != null && row.time_ns >= longest / 1000);
+  return LINKS.flatMap((link) => {
+    const rates = figures.filter(({ key }) => link.keys.includes(key)).map(({ value }) => value);
+    const isUsed = rates.length > 0 && rated.some(({ bound }) => bound === link.bound);
+    return isUsed ? { ...link, bandwidth: Math.max(...rates) } : [];
+  });
+}
+
 /**
  * Returns an op's intensity and rates, or null if they are not known.
  * @param {RooflineRow} row @param {Level} level
@@ -82,6 +103,9 @@ function placeOf(row, level) {
   const [flops, bytes] = [row.flops ?? 0, row[`${level}_bytes`]];
   const seconds = row.time_ns / 1e9;
   if (bytes == null || row.hbm_bytes_per_s == null || (flops === 0 && bytes === 0)) return null;
+  // A transfer is placed by what crosses its link, so that its distance from that link's slope is its share of the roof.
+  const sent = level === 'hbm' && (row.bound === 'communication' ? row.link_bytes : row.host_bytes);
+  if (sent) return { intensity: 0, flopRate: 0, byteRate: sent / seconds, time: row.time_ns };
   return { intensity: flops / bytes, flopRate: flops / seconds, byteRate: bytes / seconds, time: row.time_ns };
 }
 
@@ -119,6 +143,8 @@ export function rooflinePlotData(reply, rows, { level, zoom, isChosen }) {
   );
   const rates = [...places.map(spot), ...totals].map((point) => point.y);
   const lows = [...significant.map(spot), ...totals].map((point) => point.y);
+  const links = level === 'hbm' ? linkRoofs(reply.ceilings, reply.rows) : [];
+  lows.push(...links.map(({ bandwidth }) => least * bandwidth));
   const peaks = roofs.flatMap((roof) => roof.peaks.map(({ rate }) => rate));
   const top = extreme([...rates, ...peaks], Math.max, 1) * 5;
   const y = { from: Math.max(extreme(lows, Math.min, top / 100) / 4, top / 10 ** MAX_DECADES), to: top };
@@ -151,6 +177,11 @@ export function rooflinePlotData(reply, rows, { level, zoom, isChosen }) {
     const end = reply.ceilings.flops_per_s / cache;
     marks.unshift({ type: 'line', xs: [x.from, end], ys: [x.from * cache, end * cache], color: 'other', dashed: true });
     marks.push(caption(end / (x.to / x.from) ** 0.16, end * cache, `cache ${units.byteRate.short(cache)}`));
+  }
+  for (const { title, color, bandwidth } of x.from < least ? links : []) {
+    const end = least * (x.to / x.from) ** LABEL_SHARE;
+    marks.unshift({ type: 'line', xs: [x.from, end], ys: [x.from * bandwidth, end * bandwidth], color });
+    marks.push(caption(end, end * bandwidth, `${title} ${units.byteRate.short(bandwidth)}`));
   }
   if (points.some((point) => point.x === least)) {
     marks.unshift({

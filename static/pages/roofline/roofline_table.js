@@ -4,7 +4,7 @@
 /** @import { RooflineRow } from './types.js' */
 import { colorDot, colorOf } from '../../widgets/colors.js';
 import { countColumn, sizeColumn, timeColumn } from '../../widgets/columns.js';
-import { COST_TIPS, ROOF_COLUMNS, SOURCES } from '../../widgets/cost_details.js';
+import { COST_TIPS, markBounds, ROOF_COLUMNS, SOURCES } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { briefName, shorten, units } from '../../widgets/format.js';
 import { unknown } from '../../widgets/values.js';
@@ -30,7 +30,7 @@ const explainUnknown = (key) => (row) =>
   row[key] == null && row.flops == null && row.bytes == null && row.basis ? unknown(row.basis) : undefined;
 
 /** @param {string} key @param {string} title @param {string} tip @returns {Column<RooflineRow>} */
-const bytesColumn = (key, title, tip) => ({ ...sizeColumn(key, title, tip), hidden: true });
+const bytesColumn = (key, title, tip) => markBounds({ ...sizeColumn(key, title, tip), hidden: true });
 
 /** @param {'flops_source' | 'bytes_source'} key @param {string} title @returns {Column<RooflineRow>} */
 const sourceColumn = (key, title) => ({
@@ -68,6 +68,7 @@ export const COLUMNS = [
       'Its device time, summed over runs and devices. On a CPU it lasts until the thread pool has finished its work.',
     ),
     width: 76,
+    sums: true,
   },
   { key: 'share', title: 'Share', tip: 'Of the time of all ops.', unit: units.share, hidden: true },
   ROOF_COLUMNS.ideal,
@@ -82,23 +83,23 @@ export const COLUMNS = [
     width: 76,
     cell: explainUnknown('intensity'),
   },
-  {
+  markBounds({
     key: 'flops_per_s',
     title: 'FLOP/s',
     tip: 'Its FLOPs divided by its time.',
     unit: units.flopRate,
-    width: 108,
+    width: 116,
     cell: explainUnknown('flops_per_s'),
-  },
-  {
+  }),
+  markBounds({
     key: 'hbm_bytes_per_s',
     title: 'Bandwidth',
     tip: 'Its bytes of main memory divided by its time.',
     unit: units.byteRate,
-    width: 90,
+    width: 98,
     cell: explainUnknown('hbm_bytes_per_s'),
-  },
-  { key: 'flops', title: 'FLOPs', tip: COST_TIPS.flops, unit: units.flops, width: 100, hidden: true },
+  }),
+  markBounds({ key: 'flops', title: 'FLOPs', tip: COST_TIPS.flops, unit: units.flops, width: 100, hidden: true }),
   bytesColumn('bytes', 'Bytes', COST_TIPS.bytes),
   bytesColumn('hbm_bytes', 'HBM bytes', 'Of main memory.'),
   bytesColumn('vmem_bytes', 'VMEM bytes', 'Of a TPU’s vector memory.'),

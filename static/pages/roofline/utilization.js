@@ -7,6 +7,7 @@
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Mark } from '../../widgets/plot.js' */
 /** @import { Column } from '../../widgets/table.js' */
+/** @import { BoundedFields } from '../../widgets/types.js' */
 /** @import { Ceilings } from '../ceilings/types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
 import { rangeParams } from '../../base/query.js';
@@ -14,6 +15,7 @@ import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../
 import { pageSwitch } from '../../shell/tabs.js';
 import { legend } from '../../widgets/chart.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
+import { useFigure } from '../../widgets/cost_details.js';
 import { card, fill, h, heading, notes, stat } from '../../widgets/dom.js';
 import { showEvent } from '../../widgets/event_panel.js';
 import { duration, instant, percent, units } from '../../widgets/format.js';
@@ -27,7 +29,7 @@ import { figure } from '../../widgets/values.js';
 import { ceilingNotes, ceilingsEditor } from '../ceilings/ceilings_editor.js';
 import { showCounters } from './utilization_counters.js';
 
-/** @typedef {Range & {name: string, host: string, model: string | null} & Record<string, any>} Device */
+/** @typedef {Range & BoundedFields & {name: string, host: string, model: string | null} & Record<string, any>} Device */
 /** @typedef {Device & {curves: Record<string, number[] | null>, ceilings: Ceilings, unavailable?: string}} Curves */
 /** @typedef {{title: string, tip: string, share: string, rate: string, unit: Unit, color: string}} Resource */
 
@@ -48,7 +50,7 @@ const RESOURCES = [
   },
   {
     title: 'Memory',
-    tip: 'Bytes that ops read and write in HBM, or a CPU’s RAM, as a share of its bandwidth. Caches can put it over 100%.',
+    tip: 'Bytes that ops read and write in HBM, or a CPU’s RAM, as a share of its bandwidth. An op that a cache makes faster than that counts as using all of it.',
     share: 'memory_share',
     rate: 'memory_bytes_per_s',
     unit: units.byteRate,
@@ -56,7 +58,7 @@ const RESOURCES = [
   },
   {
     title: 'Link',
-    tip: 'Bytes that collectives send to other devices, as a share of the interconnect’s rate in one direction.',
+    tip: 'Bytes that collectives send to other devices, as a share of the link’s rate in one direction.',
     share: 'link_share',
     rate: 'link_bytes_per_s',
     unit: units.byteRate,
@@ -86,8 +88,13 @@ function headline(device) {
   const known = RESOURCES.filter(({ rate }, at) => at < 2 || device[rate] !== null);
   const stats = known.map(({ title, tip, share, rate, unit }) =>
     device[share] === null
-      ? stat(title, tip, figure(device[rate], unit, 'No op states this cost.'), device[rate] !== null && 'no ceiling')
-      : stat(title, tip, figure(device[share], units.share), unit.short(device[rate])),
+      ? stat(
+          title,
+          tip,
+          useFigure(device, rate, unit, 'No op states this cost.'),
+          device[rate] !== null && 'no ceiling',
+        )
+      : stat(title, tip, useFigure(device, share, units.share), useFigure(device, rate, unit)),
   );
   return h(
     'div',
@@ -125,7 +132,6 @@ function devicePlots(device, editor, signal) {
         steps(reply, shares ? (reply.curves.costed_busy_share ?? []) : [], 'idle', false),
         steps(reply, values, resource.color, false),
       ];
-      if (shares && most > 1) marks.push({ type: 'rule', y: 1, color: 'text', dashed: true });
       plot.show({ x: zoom.axis, y: { from: 0, to: most, unit: shares ? units.share : resource.unit }, marks });
     }
   };
@@ -157,7 +163,7 @@ function devicePlots(device, editor, signal) {
     const { curves } = reply;
     const { at, from, width } = bucketOf(reply, x);
     const lines = shown.map(({ title, share, rate, unit }) => {
-      const part = curves[share] ? ` (${percent(curves[share][at])})` : '';
+      const part = curves[share] ? ` (${curves[share][at] >= 1 ? 'up to ' : ''}${percent(curves[share][at])})` : '';
       return h('div', {}, `${title}: ${unit.short(curves[rate]?.[at] ?? 0)}${part}`);
     });
     return [
@@ -211,12 +217,19 @@ const deviceColumns = (devices) => [
   hostColumn(devices, 'Whose it is.'),
   { key: 'busy_share', title: 'Busy', tip: BUSY, unit: units.share },
   ...RESOURCES.flatMap(({ title, tip, share, rate, unit }) => [
-    { key: share, title, tip, unit: units.share },
+    {
+      key: share,
+      title,
+      tip,
+      unit: units.share,
+      cell: (/** @type {Device} */ row) => useFigure(row, share, units.share),
+    },
     {
       key: rate,
       title: `${title} rate`,
       tip: 'The mean over the time at work.',
       unit,
+      cell: (/** @type {Device} */ row) => useFigure(row, rate, unit),
       hidden: unit !== units.flopRate && devices.some((device) => device[share] !== null),
     },
   ]),
