@@ -57,7 +57,8 @@ class Analyses:
         self.views = {"overview", "steps", "communication", "op_profile", "utilization_curve"}
         for view in catalog["views"]:
             names = {parameter["name"] for parameter in view["parameters"]}
-            needs_more = any(parameter["required"] for parameter in view["parameters"])
+            # The view `op` needs either a name or an id, so neither is required by itself.
+            needs_more = view["name"] == "op" or any(parameter["required"] for parameter in view["parameters"])
             if "start_ns" in names and not needs_more and any(shares[table["name"]] for table in view["tables"]):
                 self.views.add(view["name"])
 
