@@ -5,6 +5,7 @@
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
+#include "handlers/widening.h"
 
 const struct view_interface input_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
@@ -16,6 +17,10 @@ void handle_input(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     struct input_table table = total_input(request->pool, &selection);
+    if (table.rows.count && selection.device)
+        request_widen(request, "device", "The input pipeline feeds all devices of its host.");
+    if (table.rows.count && parameter_is_given(request, &track_ids_parameter))
+        request_widen(request, "tracks", "The input pipeline covers all threads of its host.");
     if (!table_begin(request, "input", TABLE_OF(input, table.rows)))
         return;
     json_add_text(out, "slowest", table.slowest ? table.slowest->sums.name : NULL);

@@ -58,7 +58,6 @@ async function request(method, view, params, signal) {
   const body = await reply?.json().catch(() => null);
   signal?.throwIfAborted();
   if (!reply) throw new ApiError('unreachable', 'The server does not answer. Check that ridgeline is still running.');
-  if (body?.widened) serverEvents.dispatchEvent(new CustomEvent('widened', { detail: body.widened }));
   if (reply.ok && body) return body;
   if (reply.status === 401 && linkToken && !sent) {
     token = linkToken;
@@ -74,7 +73,17 @@ async function request(method, view, params, signal) {
  * Fetches a view. The promise never resolves once `signal` has aborted, so an old reply cannot overwrite a new one.
  * @param {string} view @param {Params} params @param {AbortSignal} [signal]
  */
-export const getJson = (view, params, signal) => request('GET', view, params, signal);
+export async function getJson(view, params, signal) {
+  const body = await request('GET', view, params, signal);
+  if (body.widened) serverEvents.dispatchEvent(new CustomEvent('widened', { detail: body.widened }));
+  return body;
+}
+
+/**
+ * Fetches a view for a form. What the reply widened is not reported, because it is not true of the page behind.
+ * @param {string} view @param {Params} params
+ */
+export const getForForm = (view, params) => request('GET', view, params);
 
 /** @param {string} action @param {Params} params */
 export const postJson = (action, params) => request('POST', action, params);

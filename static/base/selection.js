@@ -53,6 +53,8 @@ export function applyChanges(state, changes) {
   const dropped = Object.entries(CONTRADICTED).flatMap(([key, others]) =>
     (changes[key] ?? '') !== '' && String(changes[key]) !== state[key] ? others : [],
   );
+  // Other markers, or none, give other steps.
+  if ('step_marker' in changes && (changes.step_marker || undefined) !== state.step_marker) dropped.push('step');
   return { ...state, ...Object.fromEntries(dropped.map((key) => [key, null])), ...changes };
 }
 

@@ -1,6 +1,8 @@
 // url.js - reads and changes the page's state, all of which is kept in the URL.
 
+/** @import { HostStarts } from './origin.js' */
 /** @import { Params, State } from './types.js' */
+import { atCurrentOrigin, originOf } from './origin.js';
 import { parseQuery, queryString } from './query.js';
 import { debounced } from './ready.js';
 import { applyChanges, parseSelection, SELECTION_KEYS } from './selection.js';
@@ -17,6 +19,28 @@ const SCOPE_KEYS = ['session', ...SELECTION_KEYS, ...SESSION_KEYS];
  */
 const CEILING_KEYS = ['chip', 'peak', 'roof'];
 
+/**
+ * The hosts of the session that was loaded last.
+ * @type {{session?: string, hosts: HostStarts}}
+ */
+let known = { hosts: [] };
+
+/**
+ * Takes the `origin` out of a state and moves its times to match. Until its session has loaded, a state keeps both.
+ * @param {State} of
+ */
+export const withCurrentTimes = (of) => (of.session === known.session ? atCurrentOrigin(of, known.hosts) : of);
+
+/** @param {string} search */
+const stateOf = (search) => withCurrentTimes(parseQuery(search));
+
+/**
+ * Adds the `origin` from which the times among some parameters count.
+ * @template {Params} T @param {T} params @returns {T}
+ */
+export const withOrigin = (params) =>
+  params.session === known.session ? { ...params, origin: originOf(params, known.hosts) ?? undefined } : params;
+
 /** @type {State} */
 let state = parseQuery(location.search);
 /** @type {(changed: string[], previous: State) => void} */
@@ -30,7 +54,7 @@ const writeAddress = debounced(120, () => {
 });
 
 /** @param {Params} params */
-const address = (params) => `?${queryString(params)}`;
+const address = (params) => `?${queryString(withOrigin(params))}`;
 
 /** @param {Params} params */
 const ownAddress = (params) => address({ ...params, ...keptInAddress });
@@ -95,7 +119,7 @@ function setState(next) {
  */
 export function navigate(search, { replace = false } = {}) {
   writeAddress.flush();
-  const next = parseQuery(search);
+  const next = stateOf(search);
   if (replace || address(next) === address(state)) history.replaceState(null, '', ownAddress(next));
   else history.pushState(null, '', ownAddress(next));
   setState(next);
@@ -118,8 +142,22 @@ export const updateState = (changes, options) => navigate(address(applyChanges(s
  * @param {Params} changes
  */
 export function recordState(changes) {
-  state = parseQuery(address({ ...state, ...changes }));
+  state = stateOf(address({ ...state, ...changes }));
   writeAddress();
+}
+
+/**
+ * Notes when the hosts of the current session start. If that moves the times in the URL, the page is told.
+ * @param {HostStarts} hosts
+ */
+export function setHostStarts(hosts) {
+  const before = state;
+  const pinned = withOrigin(state);
+  known = { session: state.session, hosts };
+  const next = withCurrentTimes(pinned);
+  if (Object.keys(next).some((key) => next[key] !== before[key])) return navigate(address(next), { replace: true });
+  state = next;
+  if (withOrigin(state).origin !== pinned.origin) writeAddress();
 }
 
 /**
@@ -131,7 +169,7 @@ export function watchUrl(onChange, onRecord) {
   onRecorded = onRecord;
   addEventListener('popstate', () => {
     writeAddress.cancel();
-    setState(parseQuery(location.search));
+    setState(stateOf(location.search));
   });
   addEventListener('click', (event) => {
     const link = event.target instanceof Element && event.target.closest('a[href^="?"]');

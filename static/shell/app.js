@@ -6,7 +6,7 @@ import { parseQuery, queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
 import { SELECTION_KEYS } from '../base/selection.js';
 import { linkToken } from '../base/token.js';
-import { currentLink, currentState, navigate, sessionParams, watchUrl } from '../base/url.js';
+import { currentLink, currentState, navigate, sessionParams, setHostStarts, watchUrl } from '../base/url.js';
 import { button, byId, fill, h, isTyping, notice, toast } from '../widgets/dom.js';
 import { percent } from '../widgets/format.js';
 import { setHostLabels } from '../widgets/host_labels.js';
@@ -79,6 +79,7 @@ function loadSession(id) {
       entry.timeline = timeline;
       if (loaded !== entry) return;
       setHostLabels(timeline.hosts);
+      setHostStarts(timeline.hosts);
       redrawTopbar();
     },
     () => loaded === entry && (loaded = null),

@@ -5,7 +5,7 @@
 
 /** @import { PageTable, Params, State } from '../base/types.js' */
 import { withoutLostPlaces } from '../base/selection.js';
-import { currentState, ownParams, stateParams } from '../base/url.js';
+import { currentState, ownParams, stateParams, withCurrentTimes, withOrigin } from '../base/url.js';
 
 const STORAGE_KEY = 'ridgeline.views';
 const MOST_KEPT = 200;
@@ -27,7 +27,7 @@ export function keepView(state) {
   if (!state.session) return;
   const view = state.view ?? 'overview';
   const others = kept.filter((each) => each.session !== state.session || each.view !== view);
-  kept = [{ ...state, view }, ...others].slice(0, MOST_KEPT);
+  kept = [withOrigin({ ...state, view }), ...others].slice(0, MOST_KEPT);
   try {
     sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
   } catch {
@@ -58,6 +58,6 @@ export function keptParams(pages, view) {
   const offered = Object.hasOwn(pages, now.view ?? '') ? pages[now.view ?? ''].shares : null;
   const keys = pages[view].shares?.filter((key) => offered?.includes(key)) ?? [];
   /** @type {State} */
-  const own = ownParams(withoutLostPlaces(left, now));
+  const own = ownParams(withoutLostPlaces(withCurrentTimes(left), now));
   return { ...(keys.every((key) => own[key] === now[key]) && own), ...stateParams(keys), view };
 }

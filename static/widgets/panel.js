@@ -1,9 +1,11 @@
 // panel.js - the resizable details panel along the bottom of every page.
 
 /** @import { Child } from './dom.js' */
-import { isAbort, messageOf, signalFactory } from '../base/api.js';
+import { ApiError, isAbort, messageOf, signalFactory } from '../base/api.js';
 import { whileBusy } from '../base/ready.js';
-import { byId, fill, h, preference, symbolButton } from './dom.js';
+import { SELECTION_KEYS } from '../base/selection.js';
+import { currentState, updateState } from '../base/url.js';
+import { button, byId, fill, h, preference, symbolButton } from './dom.js';
 import { clamp } from './math.js';
 
 /** @typedef {{title: Child | Child[], actions?: Child[], body: Child | Child[]}} Details */
@@ -59,6 +61,19 @@ function show(details) {
 }
 
 /**
+ * A link may name something that lies outside the selection, such as the op that made a buffer long before a range.
+ * @param {unknown} error @returns {Details}
+ */
+function failureDetails(error) {
+  const note = h('p', { class: 'note' }, messageOf(error));
+  const selected = SELECTION_KEYS.filter((key) => currentState()[key]);
+  if (!(error instanceof ApiError && error.code === 'not_found' && selected.length))
+    return { title: 'No details', body: note };
+  const clear = () => updateState(Object.fromEntries(selected.map((key) => [key, null])));
+  return { title: 'Not in the selection', actions: [button('Look in the whole session', clear)], body: note };
+}
+
+/**
  * Opens the panel and shows the result of `load`, unless the panel has been closed or reopened meanwhile.
  * @param {(signal: AbortSignal) => Promise<Details>} load @param {() => void} onDismiss
  */
@@ -74,7 +89,7 @@ export function openPanel(load, onDismiss) {
       const details = await load(signal);
       if (!signal.aborted) show(details);
     } catch (error) {
-      if (!isAbort(error)) show({ title: 'No details', body: h('p', { class: 'note' }, messageOf(error)) });
+      if (!isAbort(error)) show(failureDetails(error));
     }
     if (!signal.aborted) panel.removeAttribute('aria-busy');
   });

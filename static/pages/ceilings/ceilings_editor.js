@@ -1,7 +1,7 @@
 // ceilings_editor.js - the button and form that override a device's ceilings. URL state: chip, peak and roof.
 
 /** @import { CeilingChoices, CeilingKind, Ceilings, CeilingValue } from './types.js' */
-import { getJson, messageOf } from '../../base/api.js';
+import { getForForm, messageOf } from '../../base/api.js';
 import { whileBusy } from '../../base/ready.js';
 import { ceilingParams, currentState, scopeParams, updateState } from '../../base/url.js';
 import { button, fill, h, icon, popup, segmented } from '../../widgets/dom.js';
@@ -85,9 +85,8 @@ function form({ ceilings, chips, known_figures: kinds }, close) {
 
 /** @param {Element} anchor */
 async function openForm(anchor) {
-  const { session, host, device } = scopeParams();
-  const params = { session, host, device, ...ceilingParams(), limit: 0 };
-  const content = await getJson('ceilings', params).then(
+  const params = { ...scopeParams(), ...ceilingParams(), limit: 0 };
+  const content = await getForForm('ceilings', params).then(
     (choices) => form(choices, () => menu.hidePopover()),
     (error) => h('p', { class: 'note' }, messageOf(error)),
   );
