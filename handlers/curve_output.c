@@ -21,7 +21,7 @@ void write_curve_values(struct buffer *out, const char *key, const struct track 
         json_add_null(out, key);
         return;
     }
-    struct block_summary *extremes = NEW_ARRAY(out->pool, struct block_summary, ranges.count);
+    struct value_range *extremes = NEW_ARRAY(out->pool, struct value_range, ranges.count);
     json_open(out, key, '{');
     json_open(out, "min", '[');
     for (size_t i = 0; i < ranges.count; i++) {

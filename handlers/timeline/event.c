@@ -97,7 +97,7 @@ static void write_related(struct buffer *out, const struct session_host *member,
     json_open(out, NULL, '{');
     write_event_row(out, member, event);
     json_add_text(out, "track_name", event.track->name);
-    json_add_integer(out, "lane", (int64_t)lanes_locate(event).lane);
+    json_add_integer(out, "lane", event_lane(event));
     json_add_text(out, key, value);
     json_close(out, '}');
 }

@@ -13,6 +13,7 @@
 #include "processing/analysis/timeline/session_diagnostics.h"
 #include "processing/analysis/timeline/tile.h"
 #include "processing/analysis/timeline/track_listing.h"
+#include "processing/model/tiles/counter_index.h"
 
 const struct view_interface timeline_interface = {
     .parameters = PARAMETERS(&hosts_parameter),
@@ -20,7 +21,7 @@ const struct view_interface timeline_interface = {
 
 static void write_counter_range(struct buffer *out, const struct track *track)
 {
-    struct block_summary range = counter_value_range(track);
+    struct value_range range = counter_extremes(track, (struct sample_range){0, track->count});
     json_add_number(out, "min", range.least);
     json_add_number(out, "max", range.greatest);
     json_add_text(out, "unit", text_ends_any_case(track->name, "(bytes)") ? "bytes" : NULL);

@@ -1,6 +1,5 @@
 #include "processing/derive/input_handoffs.h"
 
-#include "processing/model/lanes.h"
 #include "processing/semantics/host/handoff_frames.h"
 
 /* A shorter call of next() or get() found its value ready. */
@@ -34,12 +33,12 @@ struct thread_stack {
 
 static void read_stack(const struct track *thread, int64_t time_ps, struct thread_stack *stack)
 {
-    const struct lanes *lanes = track_lanes(thread);
     stack->depth = 0;
-    for (size_t i = 0; i < MIN(lanes->count, MAX_DEPTH); i++) {
-        size_t count = lane_count_before(thread, &lanes->items[i], time_ps + 1);
-        if (count && event_at(thread, lane_member(&lanes->items[i], count - 1)).end_ps > time_ps)
-            stack->events[stack->depth++] = event_at(thread, lane_member(&lanes->items[i], count - 1));
+    EACH_EVENT (event, events_open_at(thread, time_ps)) {
+        if (stack->depth == MAX_DEPTH)
+            break;
+        if (event.end_ps > time_ps)
+            stack->events[stack->depth++] = event;
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/attribution/attribution.h"
-#include "processing/model/lanes.h"
 #include "processing/semantics/host/launch_names.h"
 
 enum { MAX_CHAIN = 160 };
@@ -134,7 +133,7 @@ static struct event_ref bind_flow(const struct flow_point *flow)
         return (struct event_ref){next < track->count ? track : NULL, (uint32_t)next};
     struct event_ref event = {next > 0 ? track : NULL, (uint32_t)next - 1};
     while (event.track && event_get(event).end_ps < flow->time_ps)
-        event = lanes_parent(event);
+        event = event_parent(event);
     return event;
 }
 
@@ -314,7 +313,7 @@ static struct event_ref find_executor(const struct host *host, struct event_ref 
         struct event_ref event =
             bind_flow(&(struct flow_point){.time_ps = event_get(launch).start_ps, .track = *track});
         while (event.track && !span_executes_program(event_get(event).label->name))
-            event = lanes_parent(event);
+            event = event_parent(event);
         if (event.track && found.track)
             return (struct event_ref){0};
         found = event.track ? event : found;
@@ -337,7 +336,7 @@ static struct chain_step next_step(struct pool *pool, const struct host *host, s
         bool is_backward = run && event_get(other).label->kind == KIND_OPERATOR;
         return (struct chain_step){other, is_backward ? RELATION_FORWARD_OP : RELATION_LAUNCHED_BY};
     }
-    other = event.track->role == ROLE_STREAM ? (struct event_ref){0} : lanes_parent(event);
+    other = event.track->role == ROLE_STREAM ? (struct event_ref){0} : event_parent(event);
     if (!other.track && (event.track->role == ROLE_OPS || event.track->role == ROLE_ASYNC_OPS))
         other = find_program_run(host, event);
     if (!other.track && event_get(event).label->kind == KIND_LAUNCH)
@@ -370,7 +369,7 @@ int64_t program_run_launch_ps(struct pool *pool, const struct host *host, struct
         struct event_ref launcher = find_launcher(pool, index, event);
         if (launcher.track && launcher.track->role == ROLE_THREAD)
             launch_ps = event_get(launcher).start_ps;
-        event = launcher.track || event.track->role != ROLE_THREAD ? launcher : lanes_parent(event);
+        event = launcher.track || event.track->role != ROLE_THREAD ? launcher : event_parent(event);
     }
     return launch_ps;
 }

@@ -3,8 +3,9 @@
  * A cursor yields the events of one track in the track's order: by start, then longest first. Callers see a
  * `struct event` and never the storage behind it, so that storage can change without touching an analysis.
  *
- * A cursor is a small value that allocates nothing. Copy it to look ahead. Everything here is inlined, so a loop over a
- * cursor compiles to a loop over the columns, and members of the event that the caller ignores are never loaded. */
+ * A cursor is a small value that allocates nothing. Copy it to look ahead. Its steps are inlined, and members of the
+ * event that the caller ignores are never loaded. If a track's events are in its file, reading one fails with
+ * ERR_CHANGED when the file has been overwritten. */
 #pragma once
 
 #include "processing/base/interval.h"
@@ -18,11 +19,17 @@ struct event {
     int64_t start_ps, end_ps;
 };
 
-/* Reads one event. Prefer a cursor for a run of events: only a cursor is sure to stay cheap for each of them. */
+/* Reads one event. That may decode the block of 64 around it, so read events in order where the order is free. */
 HOT_INLINE struct event event_at(const struct track *track, size_t index)
 {
-    return (struct event){
-        {track, (uint32_t)index}, track_label(track, index), track->columns.starts[index], track_end(track, index)};
+    struct event_ref ref = {track, (uint32_t)index};
+    if (track_is_in_file(track)) {
+        const struct event_block *block = track_block_of(track, index);
+        size_t at = index % BLOCK_EVENTS;
+        return (struct event){ref, track->label_table->all.items[block->labels[at]], block->starts[at],
+                              block->ends[at]};
+    }
+    return (struct event){ref, track_label(track, index), track_start(track, index), track_end(track, index)};
 }
 
 HOT_INLINE struct event event_get(struct event_ref ref)
@@ -40,10 +47,10 @@ HOT_INLINE struct interval event_interval(struct event event)
     return (struct interval){event.start_ps, event.end_ps};
 }
 
-/* The id of the event's label, for tables that are indexed by it. It is cheaper than `event.label->id`. */
+/* The id of the event's label, for tables that are indexed by it. */
 HOT_INLINE uint32_t event_label_id(struct event event)
 {
-    return event.ref.track->columns.labels[event.ref.index];
+    return event.label->id;
 }
 
 /* 1 + the event's correlation id, sequence number or run id; 0 if it has none. */
@@ -61,14 +68,18 @@ HOT_INLINE int64_t event_drift(struct event event)
 /* Whether any event of the track can have a tag, so that a caller may skip the track. */
 static inline bool track_has_tags(const struct track *track)
 {
-    return track->columns.tags != NULL;
+    return track->columns.tags != NULL || track->blocks.has_tags;
 }
 
 /* How many events or samples start before `time_ps`, which is also the index of the first that does not. */
-static inline size_t track_count_before(const struct track *track, int64_t time_ps)
-{
-    return lower_bound(track->columns.starts, track->count, time_ps);
-}
+size_t track_count_before(const struct track *track, int64_t time_ps);
+
+/* The first index from `index` on whose block may hold an event that ends at `time_ps` or later, or the track's count.
+ */
+size_t track_skip_ended(const struct track *track, size_t index, int64_t time_ps);
+
+/* The innermost event that contains `event` on its track, or none. */
+struct event_ref event_parent(struct event_ref event);
 
 /* As a cursor's `traits`, this keeps every event. */
 #define ANY_TRAITS UINT32_MAX
@@ -97,11 +108,18 @@ HOT_INLINE struct event_cursor events_starting_in(const struct track *track, str
                           traits);
 }
 
-/* The events for which interval_touches() holds. A span that began long ago may still reach into the window, so the
- * cursor passes over every earlier event. */
+/* The events for which interval_touches() holds. Of the events before the window, the cursor reads only the blocks
+ * that hold one that reaches into it. */
 HOT_INLINE struct event_cursor events_touching(const struct track *track, struct interval window, uint32_t traits)
 {
-    return (struct event_cursor){track, 0, track_count_before(track, window.end_ps), traits, window.start_ps};
+    return (struct event_cursor){track, track_skip_ended(track, 0, window.start_ps),
+                                 track_count_before(track, window.end_ps), traits, window.start_ps};
+}
+
+/* The spans that have begun by `time_ps` and end after it, and the instants at that time, outermost first. */
+HOT_INLINE struct event_cursor events_open_at(const struct track *track, int64_t time_ps)
+{
+    return events_touching(track, (struct interval){time_ps, time_ps + 1}, ANY_TRAITS);
 }
 
 /* Fills `event` with the next event, or returns false if none is left. */
@@ -109,9 +127,12 @@ HOT_INLINE bool event_cursor_next(struct event_cursor *cursor, struct event *eve
 {
     while (cursor->next < cursor->end) {
         *event = event_at(cursor->track, cursor->next++);
-        if ((cursor->traits == ANY_TRAITS || event->label->traits & cursor->traits) &&
-            (event->start_ps >= cursor->reaching_ps || event->end_ps > cursor->reaching_ps))
+        if (UNLIKELY(event->start_ps < cursor->reaching_ps && event->end_ps <= cursor->reaching_ps)) {
+            if (cursor->next % BLOCK_EVENTS == 0)
+                cursor->next = track_skip_ended(cursor->track, cursor->next, cursor->reaching_ps);
+        } else if (cursor->traits == ANY_TRAITS || event->label->traits & cursor->traits) {
             return true;
+        }
     }
     return false;
 }
@@ -119,19 +140,11 @@ HOT_INLINE bool event_cursor_next(struct event_cursor *cursor, struct event *eve
 /* The start of the next event, whether or not the cursor would yield that event; INT64_MAX if none is left. */
 HOT_INLINE int64_t event_cursor_next_start(const struct event_cursor *cursor)
 {
-    return cursor->next < cursor->end ? cursor->track->columns.starts[cursor->next] : INT64_MAX;
+    return cursor->next < cursor->end ? track_start(cursor->track, cursor->next) : INT64_MAX;
 }
 
 /* Moves past the events that start before `time_ps`. The cost is the logarithm of the distance moved. */
-static inline void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps)
-{
-    const int64_t *starts = cursor->track->columns.starts;
-    size_t step = 1;
-    for (; cursor->next + step < cursor->end && starts[cursor->next + step] < time_ps; step *= 2)
-        cursor->next += step;
-    if (cursor->next < cursor->end)
-        cursor->next += lower_bound(starts + cursor->next, MIN(step, cursor->end - cursor->next), time_ps);
-}
+void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps);
 
 /* Loops `event`, a struct event, over what a cursor yields. `break` and `continue` work as in any loop. */
 #define EACH_EVENT(name, ...)                                                                                          \

@@ -40,6 +40,7 @@ struct track *host_add_track(struct host *host, struct process *process, struct 
     track->label_table = host->labels;
     track->role = role;
     track->pool = host->pool;
+    track->number = (uint32_t)host->tracks.count;
     VEC_PUSH(host->pool, host->tracks, track);
     return track;
 }
@@ -86,6 +87,12 @@ const struct track *process_track(const struct host *host, const struct process 
         if ((*track)->process == process && (*track)->role == role)
             return *track;
     return NULL;
+}
+
+void host_fail_as_overwritten(const struct host *host)
+{
+    atomic_store(&((struct host *)host)->is_overwritten, true);
+    fail(ERR_CHANGED, "a file of the session was overwritten while it was open. Ask again");
 }
 
 bool host_is_partial(const struct host *host)

@@ -99,6 +99,8 @@ struct host {
     int64_t dense_first_ps, dense_last_ps; /* the extent without a few events that lie far from the rest */
     VEC(struct blind_range) blind_ranges;
 
+    atomic_bool is_overwritten; /* a reader found other bytes in the file than those that it had indexed */
+
     struct host_memo_slot {
         _Atomic(uintptr_t) key;
         struct lazy lazy;
@@ -130,6 +132,9 @@ void host_diagnose_event(struct host *host, enum diagnostic_code code, struct ev
 
 /* The first track of a process with this role, or NULL. */
 const struct track *process_track(const struct host *host, const struct process *process, enum role role);
+
+/* Sets `is_overwritten`, and fails with ERR_CHANGED. */
+_Noreturn void host_fail_as_overwritten(const struct host *host);
 
 /* Whether part of the file could not be read. */
 bool host_is_partial(const struct host *host);

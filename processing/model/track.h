@@ -3,13 +3,15 @@
  * Order:     a finished track is sorted by start, then longest first, then by the order in which the rows were written.
  * Times:     picoseconds from the host's origin, within TIME_LIMIT_PS of that origin. Spans are [start, end).
  * Threading: a finished track never changes, so any thread may read it without a lock.
- * Storage:   `columns` is private to model/. Write a track with track_builder.h and read it with cursor.h.
+ * Storage:   the events lie either in `columns`, or in the file, from which a reader decodes `blocks` on demand. Both
+ *            are private to model/. Write a track with track_builder.h and read it with cursor.h.
  *
  * A "row" is the position at which an event was written. An "index" is its position after sorting. */
 #pragma once
 
 #include "processing/base/narrow.h"
 #include "processing/base/parallel.h"
+#include "processing/model/block_cache.h"
 #include "processing/model/label.h"
 #include "processing/semantics/track_role.h"
 
@@ -22,9 +24,9 @@ struct memory_event;
 struct process;
 struct track;
 
-/* The event in whose arguments a counter's sample was found. */
+/* The event in whose arguments a counter's sample was found. A zeroed origin stands for no event. */
 struct sample_origin {
-    const struct track *track;
+    uint32_t track; /* 1 + its number; host_finish() keeps this in step when it numbers the tracks again */
     uint32_t row;
 };
 
@@ -51,11 +53,29 @@ struct track_columns {
     uint64_t *file_offsets; /* where the event begins in the file's text */
     struct narrow drifts;   /* see track_set_device_duration() */
     struct sample_origin *origins;
+    struct track *const *origin_tracks; /* the tracks of the host, once it is finished */
     struct memory_event *memory;
 
     size_t capacity;   /* in rows */
     unsigned optional; /* the bits of enum track_column */
     bool has_stats;    /* the track's `stats` cover all rows */
+};
+
+/* A track whose events stay in the file. Its rows are in order, so they are its indices. */
+struct track_blocks {
+    struct block_source source; /* `decode` is NULL for a track in columns */
+    int64_t *first_starts;      /* of each block */
+    bool has_tags, has_drifts;
+};
+
+enum { REACH_BITS = 4, REACH_LEVELS = 7 };
+
+/* A tree with which a search skips the events that are over by some time. No event of block b ends after levels[0][b],
+ * and each level above holds the greatest of 16 values below it. A counter or a track of one block has no levels. */
+struct track_reach {
+    int64_t *levels[REACH_LEVELS];
+    size_t sizes[REACH_LEVELS];
+    unsigned level_count;
 };
 
 struct track {
@@ -74,7 +94,9 @@ struct track {
     const void *reader_data;           /* whatever the reader needs to find the track's events in the file again */
 
     struct track_columns columns;
-    struct lazy lanes; /* the tile index: see lanes.h */
+    struct track_blocks blocks;
+    struct track_reach reach;
+    struct lazy tile_index; /* see tiles/lanes.h, and tiles/counter_index.h for a counter */
     struct pool *pool;
 };
 
@@ -112,39 +134,63 @@ static inline uint64_t track_file_offset(const struct track *track, size_t index
     return track_has_file_offsets(track) ? track->columns.file_offsets[track_row(track, index)] : 0;
 }
 
-/* Starts to load a span into the processor's cache, for a caller that is about to read many scattered spans. */
-HOT_INLINE void track_prefetch(const struct track *track, size_t index)
-{
-    __builtin_prefetch(&track->columns.starts[index]);
-    __builtin_prefetch(&track->columns.durations.cells[index]);
-    __builtin_prefetch(&track->columns.labels[index]);
-}
-
 /* The functions below are the parts from which cursor.h makes an event. Only model/ calls them. */
 
-static inline const struct label *track_label(const struct track *track, size_t index)
+HOT_INLINE bool track_is_in_file(const struct track *track)
 {
-    return track->label_table->all.items[track->columns.labels[index]];
+    return track->blocks.source.decode != NULL;
 }
 
-HOT_INLINE int64_t track_duration(const struct track *track, size_t index)
+/* The block that holds an event of a track that is in the file. See block_cache.h for how long it is valid. */
+HOT_INLINE const struct event_block *track_block_of(const struct track *track, size_t index)
 {
-    return narrow_get(&track->columns.durations, index);
+    return block_cache_get(track, &track->blocks.source, index / BLOCK_EVENTS);
+}
+
+/* Returns the times and labels of a block of any track of spans, for a loop that needs many of them. `scratch` is
+ * filled if the track is in columns. */
+const struct event_block *track_read_block(const struct track *track, size_t number, struct event_block *scratch);
+
+HOT_INLINE const struct label *track_label(const struct track *track, size_t index)
+{
+    uint32_t id = track_is_in_file(track) ? track_block_of(track, index)->labels[index % BLOCK_EVENTS]
+                                          : track->columns.labels[index];
+    return track->label_table->all.items[id];
+}
+
+HOT_INLINE int64_t track_start(const struct track *track, size_t index)
+{
+    return track_is_in_file(track) ? track_block_of(track, index)->starts[index % BLOCK_EVENTS]
+                                   : track->columns.starts[index];
 }
 
 HOT_INLINE int64_t track_end(const struct track *track, size_t index)
 {
-    return track->columns.starts[index] + track_duration(track, index);
+    return track_is_in_file(track) ? track_block_of(track, index)->ends[index % BLOCK_EVENTS]
+                                   : track->columns.starts[index] + narrow_get(&track->columns.durations, index);
+}
+
+HOT_INLINE int64_t track_duration(const struct track *track, size_t index)
+{
+    return track_end(track, index) - track_start(track, index);
 }
 
 static inline uint64_t track_tag(const struct track *track, size_t index)
 {
+    if (track->blocks.has_tags) {
+        const struct event_block *block = track_block_of(track, index);
+        return block->tagged >> index % BLOCK_EVENTS & 1 ? block->tags[index % BLOCK_EVENTS] : 0;
+    }
     return track->columns.tags ? track->columns.tags[track_row(track, index)] : 0;
 }
 
 /* A narrow cell has no sign, so a drift is stored as twice its size, plus one if the drift is negative. */
-static inline int64_t track_drift(const struct track *track, size_t index)
+HOT_INLINE int64_t track_drift(const struct track *track, size_t index)
 {
+    if (track->blocks.has_drifts) {
+        const struct event_block *block = track_block_of(track, index);
+        return block->drifted >> index % BLOCK_EVENTS & 1 ? block->drifts[index % BLOCK_EVENTS] : 0;
+    }
     int64_t stored = track->columns.drifts.cells ? narrow_get(&track->columns.drifts, track_row(track, index)) : 0;
     return stored % 2 ? -(stored / 2) : stored / 2;
 }

@@ -3,6 +3,9 @@
 #include "processing/base/sort.h"
 #include "processing/model/allocations.h"
 
+/* Fewer rows take little memory, and a capture with thousands of such tracks would overflow the block cache. */
+enum { MIN_ROWS_IN_FILE = 1024 };
+
 struct track *track_new(struct pool *pool, struct label_table *labels, const struct process *process, const char *name,
                         enum role role)
 {
@@ -90,26 +93,77 @@ void track_set_memory_event(struct track *counter, size_t row, const struct memo
     counter->columns.memory[row] = *event;
 }
 
+void track_set_blocks(struct track *track, struct block_index index)
+{
+    require_within_limit(index.count);
+    track->count = index.count;
+    track->stats = index.stats;
+    track->columns.has_stats = true;
+    track->blocks = (struct track_blocks){
+        {index.decode, block_cache_new_key()}, index.first_starts, index.has_tags, index.has_drifts};
+    track->reach.levels[0] = index.latest_ends;
+}
+
+/* The ranges of parallel_for_ranges() begin at multiples of BLOCK_EVENTS. */
+static void copy_block(void *context, size_t first, size_t end)
+{
+    struct track *track = context;
+    struct event_block block = {0};
+    for (size_t row = first; row < end; row++) {
+        size_t at = row % BLOCK_EVENTS;
+        if (at == 0)
+            track->blocks.source.decode(track, row / BLOCK_EVENTS, &block);
+        track_set_span(track, row, block.labels[at], block.starts[at], block.ends[at] - block.starts[at]);
+        if (block.tagged >> at & 1)
+            track_set_tag(track, row, block.tags[at]);
+        if (block.drifted >> at & 1)
+            track_set_drift(track, row, block.drifts[at]);
+    }
+}
+
+static void copy_into_columns(struct track *track)
+{
+    track_allocate(track, track->count,
+                   (track->blocks.has_tags ? TRACK_TAGS : 0) | (track->blocks.has_drifts ? TRACK_DRIFTS : 0));
+    parallel_for_ranges(track->count, copy_block, track);
+    pool_release(track->pool, track->blocks.first_starts);
+    pool_release(track->pool, track->reach.levels[0]);
+    track->blocks = (struct track_blocks){0};
+    track->reach.levels[0] = NULL;
+}
+
+static void build_reach(struct track *track)
+{
+    struct track_reach *reach = &track->reach;
+    size_t size = reach->sizes[0] = blocks_for(track->count);
+    if (!track_is_in_file(track)) {
+        reach->levels[0] = NEW_ARRAY(track->pool, int64_t, size);
+        for (size_t block = 0, i = 0; block < size; block++) {
+            int64_t latest_ps = INT64_MIN;
+            for (size_t end = MIN(i + BLOCK_EVENTS, track->count); i < end; i++)
+                latest_ps = MAX(latest_ps, track_end(track, i));
+            reach->levels[0][block] = latest_ps;
+        }
+    }
+    unsigned level = 1;
+    for (; size > 1 << REACH_BITS; size = reach->sizes[level++]) {
+        reach->sizes[level] = ((size - 1) >> REACH_BITS) + 1;
+        int64_t *above = reach->levels[level] = NEW_ARRAY(track->pool, int64_t, reach->sizes[level]);
+        const int64_t *below = reach->levels[level - 1];
+        for (size_t i = 0; i < size; i++)
+            if (i % (1 << REACH_BITS) == 0 || below[i] > above[i >> REACH_BITS])
+                above[i >> REACH_BITS] = below[i];
+    }
+    reach->level_count = level;
+}
+
 static bool row_precedes(const void *context, uint32_t a, uint32_t b)
 {
     const struct track *track = context;
     if (track->columns.starts[a] != track->columns.starts[b])
         return track->columns.starts[a] < track->columns.starts[b];
-    return track->role != ROLE_COUNTER && track_duration(track, a) > track_duration(track, b);
-}
-
-void track_add_run_stats(struct track *track, size_t first_row, struct track_stats run)
-{
-    struct track_stats *all = &track->stats;
-    if (first_row == 0)
-        *all = TRACK_STATS_EMPTY;
-    else
-        all->unsorted |= row_precedes(track, (uint32_t)first_row, (uint32_t)first_row - 1);
-    all->first_ps = MIN(all->first_ps, run.first_ps);
-    all->last_ps = MAX(all->last_ps, run.last_ps);
-    all->traits |= run.traits;
-    all->unsorted |= run.unsorted;
-    track->columns.has_stats = true;
+    return track->role != ROLE_COUNTER &&
+           narrow_get(&track->columns.durations, a) > narrow_get(&track->columns.durations, b);
 }
 
 static struct track_stats compute_stats(const struct track *track)
@@ -170,12 +224,17 @@ static void sort_rows(struct track *track)
 
 struct track *track_finish(struct track *track)
 {
+    if (track_is_in_file(track) &&
+        (track->count < MIN_ROWS_IN_FILE || track->stats.unsorted || track->role == ROLE_STREAM))
+        copy_into_columns(track);
     if (!track->columns.has_stats)
         track->stats = compute_stats(track);
     track->columns.has_stats = true;
     if (track->stats.unsorted)
         sort_rows(track);
     track->stats.unsorted = false;
+    if (track->role != ROLE_COUNTER && track->count > BLOCK_EVENTS)
+        build_reach(track);
     return track->count ? track : NULL;
 }
 

@@ -10,6 +10,8 @@
  *         track_set_span(track, row, label->id, start_ps, duration_ps);    or    track_discard_row(track, row);
  *     Threads need no lock as long as they write different rows. Every setter is inlined to its stores.
  *
+ * A reader that can decode any block of the rows again calls track_set_blocks() instead, and writes no row.
+ *
  * Rows may come in any order of time. track_finish() sorts them, and host_finish() calls it for each track of a host.
  * Times must lie within TIME_LIMIT_PS of the origin, and no duration may be negative. The builder checks neither.
  * All memory comes from the track's pool. */
@@ -34,6 +36,21 @@ struct track *track_new(struct pool *pool, struct label_table *labels, const str
  * optional columns, call this first with a count of 0. Fails with ERR_LIMIT beyond MAX_TRACK_EVENTS. */
 void track_allocate(struct track *track, size_t count, unsigned optional);
 
+/* What one pass over the rows in a file has shown. The arrays have an element for each block, and belong to the track.
+ */
+struct block_index {
+    block_decoder *decode; /* gives a row that holds no event the start START_DISCARDED */
+    size_t count;          /* of rows */
+    int64_t *first_starts, *latest_ends;
+    struct track_stats stats;
+    bool has_tags, has_drifts;
+};
+
+/* Gives an empty track rows that stay in the file. track_finish() still copies them into columns if they are few, if
+ * they need sorting, or if the track is a stream, whose ends may need repair and whose kernels are read in any order.
+ */
+void track_set_blocks(struct track *track, struct block_index index);
+
 /* Sorts the rows, removes the discarded ones and fills `track->stats`. Returns the track, or NULL if it is empty.
  * No thread may be adding to the track's label table. */
 struct track *track_finish(struct track *track);
@@ -44,32 +61,12 @@ struct track *track_with_values(struct pool *pool, const struct track *counter, 
 
 /* Writing rows */
 
-/* The addresses of the three columns of spans. A loop that keeps a writer in a local variable need not load them again
- * after each store. Appending to the track makes the writer invalid. */
-struct span_writer {
-    int64_t *starts;
-    struct narrow durations;
-    uint32_t *labels;
-};
-
-HOT_INLINE struct span_writer track_span_writer(struct track *track)
-{
-    return (struct span_writer){track->columns.starts, track->columns.durations, track->columns.labels};
-}
-
-HOT_INLINE void span_writer_set(const struct span_writer *writer, size_t row, uint32_t label_id, int64_t start_ps,
-                                int64_t duration_ps)
-{
-    writer->starts[row] = start_ps;
-    narrow_set(&writer->durations, row, duration_ps);
-    writer->labels[row] = label_id;
-}
-
 HOT_INLINE void track_set_span(struct track *track, size_t row, uint32_t label_id, int64_t start_ps,
                                int64_t duration_ps)
 {
-    struct span_writer writer = track_span_writer(track);
-    span_writer_set(&writer, row, label_id, start_ps, duration_ps);
+    track->columns.starts[row] = start_ps;
+    narrow_set(&track->columns.durations, row, duration_ps);
+    track->columns.labels[row] = label_id;
 }
 
 HOT_INLINE void track_set_sample(struct track *counter, size_t row, int64_t time_ps, double value)
@@ -143,6 +140,12 @@ HOT_INLINE void track_set_file_offset(struct track *track, size_t row, uint64_t 
     track->columns.file_offsets[row] = offset;
 }
 
+/* `track` must belong to the same host as the counter will. */
+HOT_INLINE struct sample_origin sample_origin_at(const struct track *track, size_t row)
+{
+    return (struct sample_origin){track->number + 1, (uint32_t)row};
+}
+
 HOT_INLINE void track_set_origin(struct track *counter, size_t row, struct sample_origin origin)
 {
     counter->columns.origins[row] = origin;
@@ -152,21 +155,28 @@ void track_set_memory_event(struct track *counter, size_t row, const struct memo
 
 /* A TPU times its ops by its own clock, and the collector maps those times to the host's clock, which the timeline
  * uses. That mapping can wobble by a tenth of a second. Where the two durations differ by more than 0.05% and 1 ns, the
- * difference is kept in TRACK_DRIFTS, and op and step times follow the device. Returns whether a drift was kept. */
-static inline bool track_set_device_duration(struct track *track, size_t row, int64_t duration_ps, uint64_t device_ps)
+ * difference is kept as the event's drift, and op and step times follow the device. Returns the drift, or 0. */
+HOT_INLINE int64_t drift_between(int64_t duration_ps, uint64_t device_ps)
 {
     if (device_ps >= TIME_LIMIT_PS)
-        return false;
+        return 0;
     int64_t drift_ps = (int64_t)device_ps - duration_ps, size_ps = MAX(drift_ps, -drift_ps);
-    if (size_ps <= 1000 || size_ps <= duration_ps / 2000)
-        return false;
-    narrow_set(&track->columns.drifts, row, 2 * size_ps + (drift_ps < 0));
-    return true;
+    return size_ps > 1000 && size_ps > duration_ps / 2000 ? drift_ps : 0;
 }
 
-/* Optional: a reader that gathered the statistics of a run of spans while writing them saves track_finish() a pass over
- * the track. Call this once all rows are written, on one thread, for every run in row order. */
-void track_add_run_stats(struct track *track, size_t first_row, struct track_stats run);
+static inline void track_set_drift(struct track *track, size_t row, int64_t drift_ps)
+{
+    narrow_set(&track->columns.drifts, row, 2 * MAX(drift_ps, -drift_ps) + (drift_ps < 0));
+}
+
+/* Returns whether the row has a drift. */
+static inline bool track_set_device_duration(struct track *track, size_t row, int64_t duration_ps, uint64_t device_ps)
+{
+    int64_t drift_ps = drift_between(duration_ps, device_ps);
+    if (drift_ps)
+        track_set_drift(track, row, drift_ps);
+    return drift_ps != 0;
+}
 
 /* The label of a computed span, which has a name and no facts. */
 const struct label *track_intern_label(struct track *track, struct str name, enum kind kind, enum activity activity);

@@ -417,7 +417,8 @@ size_t host_cache_peak_bytes(const struct host_cache_entry *entry)
 
 bool host_cache_is_overwritten(struct host_cache_entry *entry)
 {
-    if (host_cache_peek(entry) && fingerprint(entry->file) != entry->fingerprint)
+    const struct host *host = host_cache_peek(entry);
+    if (host && (atomic_load(&host->is_overwritten) || fingerprint(entry->file) != entry->fingerprint))
         atomic_store(&entry->is_overwritten, true);
     return atomic_load(&entry->is_overwritten);
 }

@@ -130,7 +130,7 @@ static void add_event(struct writer *writer, message *line, uint64_t offset_ps)
     uint64_t duration_ps = dice_any_size(&writer->dice, 36);
     if (id)
         add_number(writer, &event, 1, id);
-    bool is_aggregate = one_in(writer, 30);
+    bool is_aggregate = one_in(writer, 30) && !writer->shape.in_order;
     if (!is_aggregate)
         add_number(writer, &event, 2, offset_ps);
     if (duration_ps)
@@ -149,10 +149,10 @@ static void add_line(struct writer *writer, message *plane)
     add_number(writer, &line, 1, ++writer->line_count);
     add_bytes(writer, &line, 2, str_of(text_format(writer->pool, "line %u", writer->line_count)));
     add_number(writer, &line, 3, 1760000000000000000 + dice_any_size(&writer->dice, 30));
-    bool is_sorted = one_in(writer, 2);
+    bool is_sorted = one_in(writer, 2) || writer->shape.in_order;
     uint64_t offset_ps = 0;
     for (size_t left = dice_below(&writer->dice, writer->shape.most_events + 1); left; left--) {
-        offset_ps = (is_sorted ? offset_ps : 0) + dice_any_size(&writer->dice, 36);
+        offset_ps = (is_sorted ? offset_ps + writer->shape.in_order : 0) + dice_any_size(&writer->dice, 36);
         add_event(writer, &line, offset_ps);
     }
     add_message(writer, plane, 3, &line);

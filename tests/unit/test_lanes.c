@@ -1,5 +1,9 @@
 /* test_lanes.c - lanes and their summaries, against a plain scan. */
-#include "processing/model/tile_query.h"
+#include <math.h>
+
+#include "processing/model/cursor.h"
+#include "processing/model/tiles/counter_index.h"
+#include "processing/model/tiles/tile_query.h"
 #include "processing/model/track_builder.h"
 #include "tests/unit/host_from_text.h"
 
@@ -7,12 +11,12 @@
 static const char *lanes_of(const char *events)
 {
     const struct track *track = track_named(host_from_text(events), "main");
-    const struct lanes *lanes = track_lanes(track);
     struct buffer text = {.pool = test_pool};
-    for (const struct lane *lane = lanes->items; lane < lanes->items + lanes->count; lane++)
-        for (size_t at = 0; at < lane->count; at++)
-            buffer_add_format(&text, "%s%c", track_label(track, lane_member(lane, at))->name,
-                              at + 1 < lane->count ? ' ' : '\n');
+    for (size_t lane = 0; lane < track_lanes(track)->count; lane++)
+        EACH_EVENT (event, events_of(track, ANY_TRAITS))
+            if (event_lane(event.ref) == lane)
+                buffer_add_format(&text, "%s%c", event.label->name,
+                                  event_lane_neighbour(event.ref, 1).track ? ' ' : '\n');
     return buffer_text(&text);
 }
 
@@ -46,15 +50,16 @@ GUARDED_TEST(a_bucket_counts_what_starts_in_it_and_the_time_that_is_covered)
                                             "main");
     struct tile_grid grid;
     tile_grid_init(&grid, 10 * TILE_BUCKETS - 1, 0, 0); /* buckets of 10 ps */
-    static struct bucket_list list;
-    lane_summarise(track, track_lanes(track)->items, &grid, 0, NULL, &list);
+    struct bucket_list list = {.pool = test_pool};
+    track_summarise(track, (struct track_query){.grid = &grid, .end_lane = SIZE_MAX}, &list);
 
-    ck_assert_uint_eq(list.count, 2);
-    ck_assert_uint_eq(list.items[0].count, 2);
-    ck_assert_str_eq(track_label(track, list.items[0].sum.longest)->name, "b");
-    ck_assert_int_eq(list.items[0].sum.busy_ps, 2 + 6);
-    ck_assert_uint_eq(list.items[1].count, 1);
-    ck_assert_int_eq(list.items[1].sum.busy_ps, 3 + 1);
+    ck_assert_uint_eq(list.buckets.count, 2);
+    const struct bucket *buckets = list.buckets.items;
+    ck_assert_uint_eq(buckets[0].count, 2);
+    ck_assert_str_eq(track_label(track, buckets[0].longest)->name, "b");
+    ck_assert_int_eq(buckets[0].busy_ps, 2 + 6);
+    ck_assert_uint_eq(buckets[1].count, 1);
+    ck_assert_int_eq(buckets[1].busy_ps, 3 + 1);
 }
 
 static struct track *new_track(enum role role, size_t count)
@@ -75,15 +80,16 @@ static bool contains(const struct track *track, size_t outer, size_t inner)
 
 static void check_placement(const struct track *track, uint32_t index)
 {
-    struct event_ref event = {track, index}, parent = lanes_parent(event);
-    struct lane_position position = lanes_locate(event);
-    EXPECT(lane_member(&track_lanes(track)->items[position.lane], position.at) == index, "%u is misplaced", index);
+    struct event_ref event = {track, index}, parent = event_parent(event), before = event_lane_neighbour(event, -1);
+    EXPECT(event_lane(event) < track_lanes(track)->count, "%u is in no lane", index);
+    EXPECT(!before.track || track_end(track, before.index) <= track_start(track, index), "%u overlaps", index);
+    EXPECT(!before.track || event_lane_neighbour(before, 1).index == index, "%u has the wrong neighbour", index);
     EXPECT(!parent.track || contains(track, parent.index, index), "%u is not inside its parent", index);
     for (uint32_t outer = 0; outer < index; outer++) {
         if (!contains(track, outer, index))
             continue;
-        EXPECT(lanes_locate((struct event_ref){track, outer}).lane < position.lane, "%u is above %u", index, outer);
-        EXPECT(parent.track && !contains(track, parent.index, outer), "%u has the wrong parent", index);
+        EXPECT(event_lane((struct event_ref){track, outer}) < event_lane(event), "%u is above %u", index, outer);
+        EXPECT(parent.track && parent.index >= outer, "%u has the wrong parent", index);
     }
 }
 
@@ -106,16 +112,7 @@ static void check_lanes(void *context)
     }
     track_finish(track);
 
-    const struct lanes *lanes = track_lanes(track);
-    size_t placed = 0;
-    for (const struct lane *lane = lanes->items; lane < lanes->items + lanes->count; lane++) {
-        placed += lane->count;
-        for (size_t at = 1; at < lane->count; at++)
-            EXPECT(track_end(track, lane_member(lane, at - 1)) <= track->columns.starts[lane_member(lane, at)],
-                   "overlap");
-    }
-    ck_assert_uint_eq(placed, track->count);
-    ck_assert_int_eq(lanes->busy_ps, busy_ps);
+    ck_assert_int_eq(track_lanes(track)->busy_ps, busy_ps);
     for (uint32_t i = 0; i < track->count; i++)
         check_placement(track, i);
 }
@@ -127,88 +124,135 @@ START_TEST(every_event_has_a_lane_below_those_that_contain_it)
 }
 END_TEST
 
-/* Makes events that never overlap, in bursts and pauses of every size, so that buckets begin and end anywhere in the
- * index. */
-static struct track *bursts(struct dice *dice, enum role role, int64_t *end_ps)
+enum track_shape { SHAPE_FLAT, SHAPE_NESTED, SHAPE_VERY_DEEP, SHAPE_COUNTER, SHAPE_COUNT };
+
+/* Makes events in bursts and pauses of every size, so that buckets begin and end anywhere in the index. */
+static struct track *bursts(struct dice *dice, enum track_shape shape)
 {
-    struct track *track = new_track(role, 150000);
-    *end_ps = 0;
+    struct track *track = new_track(shape == SHAPE_COUNTER ? ROLE_COUNTER : ROLE_THREAD, 30000);
+    int64_t time_ps = 0;
     for (size_t i = 0; i < track->count; i++) {
-
         int64_t duration_ps = 1 + (int64_t)dice_any_size(dice, dice_below(dice, 1000) ? 3 : 12);
-        if (role == ROLE_COUNTER) {
-            track_set_sample(track, i, *end_ps, (double)dice_any_size(dice, 40) - (double)dice_any_size(dice, 40));
-        } else {
-            track_set_span(track, i, (uint32_t)dice_below(dice, 2), *end_ps, duration_ps);
-        }
-        *end_ps += duration_ps + (int64_t)dice_any_size(dice, dice_below(dice, 8000) ? 1 : 32);
-    }
-    track_finish(track);
-    return track;
-}
-
-static void scan_bucket(const struct track *track, int64_t start_ps, int64_t end_ps, const bool *wanted, uint32_t *next,
-                        struct bucket *out)
-{
-    bool is_counter = track->role == ROLE_COUNTER;
-    *out = (struct bucket){.sum = is_counter ? COUNTER_SUMMARY_EMPTY : SPAN_SUMMARY_EMPTY};
-    for (uint32_t i = *next ? *next - 1 : 0; i < track->count && track->columns.starts[i] < end_ps; *next = ++i) {
-        if (wanted && !wanted[track->columns.labels[i]])
-            continue;
-        if (!is_counter)
-            out->sum.busy_ps += MAX(0, MIN(track_end(track, i), end_ps) - MAX(track->columns.starts[i], start_ps));
-        if (track->columns.starts[i] < start_ps)
-            continue;
-        out->last = i;
-        out->count++;
-        if (is_counter) {
-            summary_add_range(&out->sum, track->columns.values[i], track->columns.values[i]);
-        } else if (track_duration(track, i) > out->sum.longest_ps) {
-            out->sum.longest_ps = track_duration(track, i);
-            out->sum.longest = i;
-        }
-    }
-}
-
-static void check_tile(const struct track *track, const struct tile_grid *grid, int64_t offset_ps, const bool *wanted)
-{
-    static struct bucket_list list;
-    lane_summarise(track, track_lanes(track)->items, grid, offset_ps, wanted, &list);
-    size_t found = 0;
-    uint32_t next = 0;
-    for (size_t b = 0; b < TILE_BUCKETS; b++) {
-        struct bucket scan;
-        scan_bucket(track, grid->edges[b] - offset_ps, grid->edges[b + 1] - offset_ps, wanted, &next, &scan);
-        if (!scan.count)
-            continue;
-        const struct bucket *bucket = &list.items[found++];
-        EXPECT(found <= list.count && bucket->count == scan.count, "the count of bucket %zu", b);
-        if (track->role == ROLE_COUNTER)
-            EXPECT(bucket->sum.least == scan.sum.least && bucket->sum.greatest == scan.sum.greatest &&
-                       bucket->last == scan.last,
-                   "the values of bucket %zu", b);
+        if (shape == SHAPE_VERY_DEEP && i >= 5000 && i < 6500)
+            duration_ps = (int64_t)1 << 24;
+        if (shape == SHAPE_COUNTER)
+            track_set_sample(track, i, time_ps, (double)dice_any_size(dice, 40) - (double)dice_any_size(dice, 40));
         else
-            EXPECT(bucket->sum.longest == scan.sum.longest && bucket->sum.busy_ps == scan.sum.busy_ps,
-                   "the spans of bucket %zu", b);
+            track_set_span(track, i, (uint32_t)dice_below(dice, 2), time_ps, duration_ps);
+        time_ps += shape == SHAPE_FLAT ? duration_ps : 0;
+        time_ps += (int64_t)dice_any_size(dice, dice_below(dice, 2000) ? 2 : 22);
     }
-    ck_assert_uint_eq(list.count, found);
+    return track_finish(track);
+}
+
+/* The slow, obvious answer for one lane. `buckets[0]` is for a span that began before the tile. */
+static void scan_lane(const struct track *track, const uint32_t *lane_of, uint32_t lane, struct track_query query,
+                      struct bucket *buckets)
+{
+    const int64_t *edges = query.grid->edges;
+    for (uint32_t i = 0; i < track->count; i++) {
+        if (lane_of[i] != lane || (query.wanted && !query.wanted[track_label(track, i)->id]))
+            continue;
+        int64_t start_ps = track_start(track, i) + query.offset_ps, end_ps = start_ps + track_duration(track, i);
+        if (end_ps <= edges[0] || start_ps >= edges[TILE_BUCKETS])
+            continue;
+        size_t first = lower_bound(edges, TILE_BUCKETS, start_ps + 1);
+        buckets[first].count++;
+        if (end_ps - start_ps > buckets[first].longest_ps) {
+            buckets[first].longest_ps = end_ps - start_ps;
+            buckets[first].longest = i;
+        }
+        for (size_t b = MAX(first, 1); b <= TILE_BUCKETS && edges[b - 1] < end_ps; b++)
+            buckets[b].busy_ps += interval_overlap((struct interval){edges[b - 1], edges[b]}, start_ps, end_ps);
+    }
+}
+
+static void check_lane(const struct track *track, const uint32_t *lane_of, uint32_t lane, struct track_query query,
+                       const struct bucket_list *list)
+{
+    static struct bucket scan[1 + TILE_BUCKETS];
+    memset(scan, 0, sizeof scan);
+    scan_lane(track, lane_of, lane, query, scan);
+    uint32_t at = list->lanes.items[lane - query.first_lane].first;
+    for (size_t b = 0; b <= TILE_BUCKETS; b++) {
+        if (scan[b].count == 0)
+            continue;
+        EXPECT(at, "lane %u lacks bucket %zu", lane, b);
+        const struct bucket *found = &list->buckets.items[at - 1];
+        EXPECT(found->count == (b ? scan[b].count : 0) && found->busy_ps == scan[b].busy_ps &&
+                   found->longest == scan[b].longest && found->longest_ps == scan[b].longest_ps &&
+                   found->longest_start_ps == track_start(track, found->longest) &&
+                   found->longest_label == track_label(track, found->longest)->id,
+               "bucket %zu of lane %u", b, lane);
+        at = found->next;
+    }
+    EXPECT(!at, "lane %u has a bucket too many", lane);
+}
+
+static void check_tiles(struct dice *dice, const struct track *track, const bool *wanted)
+{
+    uint32_t *lane_of = NEW_ARRAY(test_pool, uint32_t, track->count);
+    for (uint32_t i = 0; i < track->count; i++)
+        lane_of[i] = event_lane((struct event_ref){track, i});
+    struct bucket_list list = {.pool = test_pool};
+    int64_t offset_ps = (int64_t)dice_any_size(dice, 20), duration_ps = track->stats.last_ps + offset_ps;
+    for (unsigned level = 0; level < 18; level++) {
+        struct tile_grid grid;
+        wide_t time_ps = track_start(track, dice_below(dice, track->count)) + offset_ps;
+        tile_grid_init(&grid, duration_ps, level, (uint64_t)((time_ps << level) / (duration_ps + 1)));
+        EXPECT(grid.edges[0] <= time_ps && time_ps < grid.edges[TILE_BUCKETS], "the edges at level %u", level);
+        uint32_t first_lane = level % 2 ? (uint32_t)dice_below(dice, track_lanes(track)->count) : 0;
+        struct track_query query = {&grid, offset_ps, first_lane, first_lane + 3, wanted};
+        track_summarise(track, query, &list);
+        ck_assert_uint_eq(list.lanes.count, MIN(3, track_lanes(track)->count - first_lane));
+        for (uint32_t lane = first_lane; lane < first_lane + list.lanes.count; lane++)
+            check_lane(track, lane_of, lane, query, &list);
+    }
+}
+
+static void check_extremes(struct dice *dice, const struct track *counter)
+{
+    for (int i = 0; i < 100; i++) {
+        size_t from = dice_below(dice, counter->count);
+        size_t to = from + 1 + dice_any_size(dice, 15) % (counter->count - from);
+        struct value_range scan = {INFINITY, -INFINITY};
+        for (size_t at = from; at < to; at++) {
+            scan.least = MIN(scan.least, counter_point_at(counter, at).value);
+            scan.greatest = MAX(scan.greatest, counter_point_at(counter, at).value);
+        }
+        struct value_range found = counter_extremes(counter, (struct sample_range){from, to});
+        EXPECT(found.least == scan.least && found.greatest == scan.greatest, "samples %zu to %zu", from, to);
+    }
+}
+
+static void check_touching(struct dice *dice, const struct track *track)
+{
+    for (int i = 0; i < 20; i++) {
+        int64_t start_ps = track_end(track, dice_below(dice, track->count)) - (int64_t)dice_below(dice, 2);
+        struct interval window = {start_ps, start_ps + (int64_t)dice_any_size(dice, 12)};
+        struct event_cursor cursor = events_touching(track, window, ANY_TRAITS);
+        struct event found;
+        EACH_EVENT (event, events_of(track, ANY_TRAITS))
+            if (interval_touches(window, event.start_ps, event.end_ps))
+                EXPECT(event_cursor_next(&cursor, &found) && found.ref.index == event.ref.index, "%u is missed",
+                       event.ref.index);
+        ck_assert(!event_cursor_next(&cursor, &found));
+    }
 }
 
 static void check_summaries(void *context)
 {
     unsigned seed = *(const int *)context;
     struct dice dice = {.seed = seed};
-    int64_t end_ps, offset_ps = (int64_t)dice_any_size(&dice, 20);
-    const struct track *track = bursts(&dice, seed % 3 == 2 ? ROLE_COUNTER : ROLE_STREAM, &end_ps);
-    ck_assert_uint_eq(track_lanes(track)->count, 1);
-    static const bool only_odd[] = {false, true};
-    for (unsigned level = 0; level < 30; level++) {
-        struct tile_grid grid;
-        wide_t time_ps = track->columns.starts[dice_below(&dice, track->count)] + offset_ps;
-        tile_grid_init(&grid, end_ps + offset_ps, level, (uint64_t)((time_ps << level) / (end_ps + offset_ps + 1)));
-        EXPECT(grid.edges[0] <= time_ps && time_ps < grid.edges[TILE_BUCKETS], "the edges at level %u", level);
-        check_tile(track, &grid, offset_ps, seed % 3 == 1 ? only_odd : NULL);
+    enum track_shape shape = seed % SHAPE_COUNT;
+    const struct track *track = bursts(&dice, shape);
+    if (shape == SHAPE_COUNTER) {
+        check_extremes(&dice, track);
+        return;
     }
+    static const bool only_odd[] = {false, true};
+    check_tiles(&dice, track, seed % 3 == 1 ? only_odd : NULL);
+    check_touching(&dice, track);
 }
 
 START_TEST(summaries_equal_a_scan)
@@ -224,5 +268,5 @@ TEST_CASE("lanes", tests)
     tcase_add_test(tests, an_event_that_outlives_its_parent_takes_a_free_lane);
     tcase_add_test(tests, a_bucket_counts_what_starts_in_it_and_the_time_that_is_covered);
     tcase_add_loop_test(tests, every_event_has_a_lane_below_those_that_contain_it, 0, 40);
-    tcase_add_loop_test(tests, summaries_equal_a_scan, 0, 9);
+    tcase_add_loop_test(tests, summaries_equal_a_scan, 0, 12);
 }

@@ -79,18 +79,6 @@ GUARDED_TEST(appended_rows_have_no_tag_unless_one_is_set)
         EXPECT(event_tag(event) == (event.start_ps % 100 ? 0 : 5), "the tag of event %u", event.ref.index);
 }
 
-GUARDED_TEST(sorted_runs_that_overlap_are_still_sorted_together)
-{
-    struct track *track = new_track(ROLE_THREAD);
-    track_allocate(track, 2, 0);
-    track_set_span(track, 0, label(track, "inner")->id, 5, 1);
-    track_set_span(track, 1, label(track, "outer")->id, 5, 9);
-    track_add_run_stats(track, 0, (struct track_stats){.first_ps = 5, .last_ps = 6});
-    track_add_run_stats(track, 1, (struct track_stats){.first_ps = 5, .last_ps = 14});
-    ck_assert_str_eq(track_to_text(track_finish(track)), "outer 5 14\ninner 5 6\n");
-    ck_assert_int_eq(track->stats.last_ps, 14);
-}
-
 GUARDED_TEST(an_empty_track_finishes_as_null)
 {
     ck_assert_ptr_null(track_finish(new_track(ROLE_STEPS)));
@@ -103,6 +91,5 @@ TEST_CASE("track_builder", tests)
     tcase_add_test(tests, a_span_is_extended_and_never_shortened);
     tcase_add_test(tests, optional_columns_follow_their_rows_and_discarded_rows_vanish);
     tcase_add_test(tests, appended_rows_have_no_tag_unless_one_is_set);
-    tcase_add_test(tests, sorted_runs_that_overlap_are_still_sorted_together);
     tcase_add_test(tests, an_empty_track_finishes_as_null);
 }

@@ -172,6 +172,78 @@ START_TEST(long_lines_agree_with_protobuf_c)
 }
 END_TEST
 
+START_TEST(lines_that_stay_in_the_file_agree_with_protobuf_c)
+{
+    check_whole_file((uint64_t)_i, (struct space_shape){.most_events = 6000, .unusual = _i % 2, .in_order = true});
+}
+END_TEST
+
+static void put_varint(struct buffer *out, uint64_t value)
+{
+    for (; value > 127; value >>= 7)
+        buffer_add_char(out, (char)(value | 128));
+    buffer_add_char(out, (char)value);
+}
+
+static struct str nested(char tag, struct str body)
+{
+    struct buffer out = {.pool = test_pool};
+    buffer_add_char(&out, tag);
+    put_varint(&out, body.size);
+    buffer_add(&out, body);
+    return buffer_str(&out);
+}
+
+/* One line of events that start a picosecond apart and last for one, except that the event at `tied_row` starts with
+ * the one before it and lasts for two. */
+static struct str one_long_line(size_t count, size_t tied_row)
+{
+    struct buffer line = {.pool = test_pool}, event = {.pool = test_pool};
+    for (size_t row = 0; row < count; row++) {
+        event.size = 0;
+        buffer_add_text(&event, "\x08\x01\x10");
+        put_varint(&event, row - (row == tied_row));
+        buffer_add_text(&event, row == tied_row ? "\x18\x02" : "\x18\x01");
+        buffer_add_format(&line, "\x22%c", (int)event.size);
+        buffer_add(&line, buffer_str(&event));
+    }
+    struct buffer plane = {.pool = test_pool};
+    buffer_add_text(&plane, "\x22\x07\x08\x01\x12\x03\x12\x01x");
+    buffer_add(&plane, nested('\x1a', buffer_str(&line)));
+    return mapping_copy(test_pool, nested('\x0a', buffer_str(&plane)));
+}
+
+/* The rows are inside a block, at the start of a block, and at the start of a chunk that another task indexes. */
+static const size_t tied_rows[] = {1000, 1024, 65536};
+
+START_TEST(a_tie_is_sorted_wherever_it_falls)
+{
+    struct error err;
+    const struct track *track = try_load(test_pool, one_long_line(66000, tied_rows[_i]), &err)->tracks.items[0];
+    ck_assert_int_eq(event_duration(event_at(track, tied_rows[_i] - 1)), 2);
+    ck_assert_int_eq(event_duration(event_at(track, tied_rows[_i])), 1);
+}
+END_TEST
+
+static void read_all_events(void *track)
+{
+    EACH_EVENT (event, events_of(track, ANY_TRAITS))
+        EXPECT(event_duration(event) == 1, "event %u was misread", event.ref.index);
+}
+
+START_TEST(an_overwritten_event_fails_and_is_never_misread)
+{
+    struct str file = one_long_line(5000, SIZE_MAX);
+    struct error err;
+    const struct host *host = try_load(test_pool, file, &err);
+    ck_assert(guard_run(read_all_events, host->tracks.items[0], &err));
+    *(char *)memmem(file.data + file.size / 2, 100, "\x18\x01\x22", 3) = 0x20;
+    ck_assert(!guard_run(read_all_events, host->tracks.items[0], &err));
+    ck_assert_int_eq(err.code, ERR_CHANGED);
+    ck_assert(atomic_load(&host->is_overwritten));
+}
+END_TEST
+
 static uint64_t take_varint(const char **at)
 {
     uint64_t value = 0;
@@ -303,6 +375,9 @@ TEST_CASE("wire", tests)
 {
     tcase_add_loop_test(tests, small_files_agree_with_protobuf_c, 0, 60);
     tcase_add_loop_test(tests, long_lines_agree_with_protobuf_c, 0, 2);
+    tcase_add_loop_test(tests, lines_that_stay_in_the_file_agree_with_protobuf_c, 0, 8);
+    tcase_add_loop_test(tests, a_tie_is_sorted_wherever_it_falls, 0, COUNT_OF(tied_rows));
+    tcase_add_test(tests, an_overwritten_event_fails_and_is_never_misread);
     tcase_add_loop_test(tests, a_cut_keeps_exactly_the_whole_events, 0, 3);
     tcase_add_loop_test(tests, damage_gives_a_sound_host_or_an_error, 0, 6);
 }

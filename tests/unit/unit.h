@@ -48,6 +48,7 @@ static inline uint64_t dice_any_size(struct dice *dice, unsigned bits)
 struct space_shape {
     size_t most_events; /* on a line */
     bool unusual;       /* fields in any order, unknown fields, and varints longer than they need be */
+    bool in_order;      /* every event has a time, and starts after the one before */
 };
 
 /* A valid XSpace, padded. No two of its lines have the same name. */

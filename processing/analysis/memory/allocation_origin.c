@@ -23,22 +23,19 @@ static const struct label *call_label(const struct open_calls *calls, size_t at)
     return event_get(calls->items[at]).label;
 }
 
-/* Appends the spans of a thread that are open at `time_ps`. Each lane of the track holds at most one of them. */
+/* Appends the spans of a thread that are open at `time_ps`. When times are whole microseconds, an allocation at the
+ * very end of a span is still made in it, unless another span begins then. */
 static void add_calls(struct open_calls *calls, const struct track *track, int64_t time_ps)
 {
-    const struct lanes *lanes = track_lanes(track);
-    for (size_t i = 0; i < MIN(lanes->count, MAX_CALLS) && calls->count < MAX_CALLS; i++) {
-        size_t before = lane_count_before(track, &lanes->items[i], time_ps + 1);
-        /* When times are whole microseconds, allocations at the very end of a span may follow that span in its lane. So
-         * the search looks back past a few of them. */
-        for (size_t tries = 0; before > 0 && tries < 8; before--, tries++) {
-            struct event event = event_at(track, lane_member(&lanes->items[i], before - 1));
-            if (event.label->kind == KIND_ALLOCATION && event.start_ps == time_ps)
-                continue;
-            if (event.end_ps >= time_ps && event.label->kind != KIND_ALLOCATION)
-                calls->items[calls->count++] = event.ref;
+    size_t first = calls->count;
+    EACH_EVENT (event, events_touching(track, (struct interval){time_ps - 1, time_ps + 1}, ANY_TRAITS)) {
+        if (event.label->kind == KIND_ALLOCATION || event.end_ps < time_ps)
+            continue;
+        while (calls->count > first && event_get(calls->items[calls->count - 1]).end_ps <= event.start_ps)
+            calls->count--;
+        if (calls->count == MAX_CALLS)
             break;
-        }
+        calls->items[calls->count++] = event.ref;
     }
 }
 

@@ -6,10 +6,9 @@
 #include "processing/derive/input_handoffs.h"
 #include "processing/derive/waits.h"
 #include "processing/model/cursor.h"
-#include "processing/model/lanes.h"
 #include "processing/semantics/host/input_stages.h"
 
-enum { MAX_DEPTH = 256, MAX_SCANNED = 64, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
+enum { MAX_DEPTH = 256, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
 
 #define MIN_GAP_FOR_OTHERS_PS ((int64_t)100000000)
 
@@ -26,14 +25,6 @@ struct thread_advance {
     uint32_t thread;
 };
 
-/* Where the last search of a lane ended and what it found. Both usually serve the next gap too. */
-struct lane_cache {
-    size_t place;
-    struct event_ref cover;
-    struct interval window; /* the span of `cover` */
-    enum cause_rank rank;
-};
-
 struct label_rank_cache {
     const struct label *label;
     enum cause_rank rank;
@@ -48,7 +39,6 @@ struct gap_explainer {
     VEC(struct thread_advance) advances; /* in order of time */
     const struct host *input_host;
     track_vec input_threads; /* some threads of `input_host` that have events of input */
-    struct lane_cache lanes[MAX_DEPTH];
     struct label_rank_cache labels[MAX_DEPTH];
     const char **doing; /* the previous gap's list, which the next gap may share */
 };
@@ -62,39 +52,6 @@ static const struct label_rank_cache *cached_label(struct gap_explainer *explain
     return cached;
 }
 
-/* Gives the answer of lane_count_before(), and saves the search if that answer is `guess`. */
-static size_t count_before(const struct track *track, const struct lane *lane, int64_t time_ps, size_t guess)
-{
-    bool holds = guess <= lane->count &&
-                 (guess == 0 || event_at(track, lane_member(lane, guess - 1)).start_ps < time_ps) &&
-                 (guess == lane->count || event_at(track, lane_member(lane, guess)).start_ps >= time_ps);
-    return holds ? guess : lane_count_before(track, lane, time_ps);
-}
-
-/* Finds the event of a lane that covers the most of the gap, if it covers at least `least_ps`. `*place` is a guess
- * at the gap's position in the lane, and is updated. */
-static bool find_cover(const struct track *track, const struct lane *lane, struct interval gap, int64_t least_ps,
-                       size_t *place, uint32_t *found)
-{
-    size_t at = *place = count_before(track, lane, gap.start_ps + (gap.end_ps - gap.start_ps) / 2 + 1, *place);
-    size_t from = at > MAX_SCANNED / 2 ? at - MAX_SCANNED / 2 : 0;
-    bool any = false;
-    /* An event that covers half of the gap holds the gap's middle, so only a smaller share needs a wider search. */
-    if (least_ps * 2 >= gap.end_ps - gap.start_ps)
-        from = at ? at - 1 : 0;
-    for (size_t end = from + 1 == at ? at : MIN(at + MAX_SCANNED / 2, lane->count); from < end; from++) {
-        uint32_t index = lane_member(lane, from);
-        struct event event = event_at(track, index);
-        int64_t overlap_ps = interval_overlap(gap, event.start_ps, event.end_ps);
-        if (overlap_ps >= least_ps) {
-            least_ps = overlap_ps + 1;
-            *found = index;
-            any = true;
-        }
-    }
-    return any;
-}
-
 struct thread_explanation {
     const struct track *track;
     uint32_t stack[MAX_DEPTH];
@@ -103,31 +60,45 @@ struct thread_explanation {
     enum cause_rank rank;
 };
 
+/* Finds, at each depth of the thread's calls, the event that covers the most of the gap, if it covers `least_ps`. */
+static void find_covers(const struct track *track, struct interval gap, int64_t least_ps,
+                        struct thread_explanation *out)
+{
+    /* An event that covers half of the gap holds the gap's middle, so only a smaller share needs a wider search. */
+    int64_t middle_ps = gap.start_ps + interval_length(gap) / 2;
+    struct interval window = least_ps * 2 >= interval_length(gap) ? (struct interval){middle_ps, middle_ps + 1} : gap;
+    int64_t open_ends[MAX_DEPTH], overlaps[MAX_DEPTH];
+    size_t depth = out->depth = 0;
+    EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
+        int64_t overlap_ps = interval_overlap(gap, event.start_ps, event.end_ps);
+        if (overlap_ps < least_ps)
+            continue;
+        while (depth > 0 && open_ends[depth - 1] <= event.start_ps)
+            depth--;
+        if (depth == MAX_DEPTH)
+            break;
+        if (depth == out->depth || overlap_ps > overlaps[depth]) {
+            out->stack[depth] = event.ref.index;
+            overlaps[depth] = overlap_ps;
+        }
+        open_ends[depth++] = event.end_ps;
+        out->depth = MAX(out->depth, depth);
+    }
+}
+
 /* Collects the events that cover 1/`divisor` of the gap or more. The cause is the one of highest rank. Among equals
  * it is the outermost if they load, compile or profile, and otherwise the innermost. */
 static void explain_on_thread(struct gap_explainer *explainer, const struct track *track, struct interval gap,
                               int divisor, struct thread_explanation *out)
 {
     assert(track);
-    const struct lanes *lanes = track_lanes(track);
-    int64_t least_ps = (gap.end_ps - gap.start_ps + divisor - 1) / divisor;
     out->track = track;
-    out->depth = 0;
     out->cause = (struct event_ref){0};
     out->rank = RANK_NONE;
-    for (size_t lane = 0; lane < MIN(lanes->count, MAX_DEPTH); lane++) {
-        struct lane_cache *cached = &explainer->lanes[lane];
-        uint32_t index = cached->cover.index;
-        if (cached->cover.track != track || gap.start_ps < cached->window.start_ps ||
-            gap.end_ps > cached->window.end_ps) {
-            if (!find_cover(track, &lanes->items[lane], gap, least_ps, &cached->place, &index))
-                continue;
-            cached->cover = (struct event_ref){track, index};
-            cached->window = event_interval(event_at(track, index));
-            cached->rank = cached_label(explainer, event_at(track, index).label)->rank;
-        }
-        out->stack[out->depth++] = index;
-        enum cause_rank rank = cached->rank;
+    find_covers(track, gap, (interval_length(gap) + divisor - 1) / divisor, out);
+    for (size_t i = 0; i < out->depth; i++) {
+        uint32_t index = out->stack[i];
+        enum cause_rank rank = cached_label(explainer, event_at(track, index).label)->rank;
         if (rank > out->rank || (rank == out->rank && rank < RANK_ACTIVITY_FRAME)) {
             out->rank = rank;
             out->cause = (struct event_ref){track, index};
@@ -212,7 +183,6 @@ static void explain_on_other_threads(struct gap_explainer *explainer, const stru
         const struct track *track = thread->events.track;
         if (thread->last_advance != i || thread->before_ps < middle_ps - longest_ps || track == best->track)
             continue;
-        explainer->lanes[0].place = thread->events.next; /* a good guess if the thread has one lane */
         explain_on_thread(explainer, track, gap, 2, &other);
         if (other.rank < RANK_ORDINARY || event_at(track, other.cause.index).label->activity == ACTIVITY_INPUT ||
             event_duration(event_at(track, other.cause.index)) > longest_ps)

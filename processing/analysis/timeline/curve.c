@@ -11,33 +11,6 @@ struct sample_range counter_samples_in(const struct track *counter, struct inter
     return range;
 }
 
-/* Summarises the largest block of the index that begins at `*at` and ends by `to`, or else the one sample at `*at`.
- * Moves `*at` past what it took. */
-static struct block_summary take_block(const struct track *counter, const struct lane *lane, size_t *at, size_t to)
-{
-    double value = counter_point_at(counter, *at).value;
-    struct block_summary found = {.least = value, .greatest = value};
-    size_t taken = 1;
-    for (size_t level = 0, size = BLOCK_EVENTS; level < BLOCK_LEVELS && *at % size == 0 && *at + size <= to;
-         level++, size <<= BLOCK_BITS) {
-        found = lane->blocks[level][*at / size];
-        taken = size;
-    }
-    *at += taken;
-    return found;
-}
-
-struct block_summary counter_extremes(const struct track *counter, struct sample_range range)
-{
-    const struct lane *lane = track_lanes(counter)->items;
-    struct block_summary sum = COUNTER_SUMMARY_EMPTY;
-    for (size_t at = range.from; at < range.to;) {
-        struct block_summary block = take_block(counter, lane, &at, range.to);
-        summary_add_range(&sum, block.least, block.greatest);
-    }
-    return sum;
-}
-
 size_t counter_peak(const struct track *counter, struct sample_range range)
 {
     double greatest = counter_extremes(counter, range).greatest;

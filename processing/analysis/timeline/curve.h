@@ -2,22 +2,14 @@
  * of samples, and no spike is lost. */
 #pragma once
 
-#include "processing/model/lanes.h"
 #include "processing/model/selection.h"
+#include "processing/model/tiles/counter_index.h"
 
 enum { MAX_CURVE_BUCKETS = 8192 };
-
-/* The samples of a counter with indices from `from` up to, but without, `to`. */
-struct sample_range {
-    size_t from, to;
-};
 
 /* Returns the samples in a window. `with_earlier` adds the last sample before the window, if its value still holds
  * at the window's start. */
 struct sample_range counter_samples_in(const struct track *counter, struct interval window, bool with_earlier);
-
-/* Returns the least and the greatest value in a range, which must not be empty. */
-struct block_summary counter_extremes(const struct track *counter, struct sample_range range);
 
 /* Returns the index of the first sample in a range that has the greatest value. */
 size_t counter_peak(const struct track *counter, struct sample_range range);

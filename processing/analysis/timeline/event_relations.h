@@ -3,7 +3,7 @@
 
 #include "processing/derive/links.h"
 #include "processing/derive/nesting.h"
-#include "processing/model/lanes.h"
+#include "processing/model/tiles/lanes.h"
 
 /* A reference has no track where there is no such event. */
 struct event_relations {

@@ -2,6 +2,7 @@
 
 #include "processing/analysis/timeline/search.h"
 #include "processing/model/cursor.h"
+#include "processing/model/tiles/counter_index.h"
 
 struct tile_task {
     struct pool *pool;
@@ -10,52 +11,60 @@ struct tile_task {
     struct bucket_list *buckets[MAX_WORKERS]; /* scratch space, by worker */
 };
 
-static void add_row(struct pool *pool, struct tile_track *out, struct tile_row row)
+static void add_row(const struct tile_task *task, struct tile_track *out, const struct bucket *bucket)
 {
-    struct event event = event_at(out->where.track, row.index);
-    row.duration_ps = event_duration(event);
-    row.name = (uint32_t)map_number(pool, &out->label_numbers, event_label_id(event));
+    int64_t time_ps = bucket->longest_start_ps + (bucket->count ? 0 : bucket->longest_ps);
+    struct tile_row row = {
+        .duration_ps = bucket->longest_ps,
+        .position = tile_position(&task->tile->grid, time_ps + out->where.member->offset_ps),
+        .index = bucket->longest,
+        .name = (uint32_t)map_number(task->pool, &out->label_numbers, bucket->longest_label),
+        .count = bucket->count,
+    };
+    if (bucket->count)
+        row.fill = (uint32_t)((double)bucket->busy_ps * TILE_FULL_BUCKET / (double)bucket->width_ps + 0.5);
     if (row.name == out->labels.count)
-        VEC_PUSH(pool, out->labels, event.label);
-    VEC_PUSH(pool, out->rows, row);
+        VEC_PUSH(task->pool, out->labels, out->where.track->label_table->all.items[bucket->longest_label]);
+    out->rows.items[out->rows.count++] = row;
 }
 
-static void add_lane(const struct tile_task *task, struct tile_track *out, size_t number,
-                     const struct bucket_list *buckets)
+static void add_lanes(const struct tile_task *task, struct tile_track *out, struct bucket_list *list)
+{
+    list->pool = task->pool;
+    track_summarise(out->where.track,
+                    (struct track_query){&task->tile->grid, out->where.member->offset_ps, task->first_lane,
+                                         task->end_lane, out->wanted},
+                    list);
+    VEC_RESERVE(task->pool, out->rows, list->buckets.count);
+    for (size_t i = 0; i < list->lanes.count; i++) {
+        size_t first = list->lanes.items[i].first, first_row = out->rows.count;
+        for (size_t at = first; at; at = list->buckets.items[at - 1].next)
+            add_row(task, out, &list->buckets.items[at - 1]);
+        if (first)
+            VEC_PUSH(task->pool, out->lanes,
+                     (struct tile_lane){task->first_lane + i, first_row, out->rows.count - first_row,
+                                        list->buckets.items[first - 1].count == 0});
+    }
+}
+
+static void add_counter(const struct tile_task *task, struct tile_track *out)
 {
     const struct track *track = out->where.track;
+    const struct tile_grid *grid = &task->tile->grid;
     int64_t offset_ps = out->where.member->offset_ps;
-    /* A bucket's longest event often comes from the index alone, so it is not yet in the CPU's cache. */
-    for (size_t i = 0; i < buckets->count; i++)
-        track_prefetch(track, buckets->items[i].sum.longest);
-    VEC_PUSH(task->pool, out->lanes,
-             (struct tile_lane){number, out->rows.count, buckets->count + buckets->has_before, buckets->has_before});
-    if (buckets->has_before)
-        add_row(task->pool, out,
-                (struct tile_row){
-                    .position = tile_position(&task->tile->grid, event_at(track, buckets->before).end_ps + offset_ps),
-                    .index = buckets->before});
-    for (const struct bucket *bucket = buckets->items; bucket < buckets->items + buckets->count; bucket++)
-        add_row(
-            task->pool, out,
-            (struct tile_row){
-                .position = tile_position(&task->tile->grid, event_at(track, bucket->sum.longest).start_ps + offset_ps),
-                .index = bucket->sum.longest,
-                .count = bucket->count,
-                .fill = (uint32_t)((double)bucket->sum.busy_ps * TILE_FULL_BUCKET / (double)bucket->width_ps + 0.5)});
-}
-
-static void add_counter(const struct tile_task *task, struct tile_track *out, const struct bucket_list *buckets)
-{
-    const struct track *track = out->where.track;
-    out->has_value_before = buckets->has_before;
-    if (buckets->has_before)
-        out->value_before = counter_point_at(track, buckets->before).value;
-    for (const struct bucket *bucket = buckets->items; bucket < buckets->items + buckets->count; bucket++) {
-        int64_t first_ps = counter_point_at(track, bucket->first).time_ps + out->where.member->offset_ps;
+    struct interval window = {grid->edges[0] - offset_ps, grid->edges[TILE_BUCKETS] - offset_ps};
+    struct event_cursor samples = events_starting_in(track, window, ANY_TRAITS);
+    out->has_value_before = samples.next > 0;
+    if (samples.next > 0)
+        out->value_before = counter_point_at(track, samples.next - 1).value;
+    while (samples.next < samples.end) {
+        size_t first = samples.next;
+        int64_t first_ps = counter_point_at(track, first).time_ps + offset_ps;
+        event_cursor_seek(&samples, grid->edges[tile_bucket_of(grid, first_ps) + 1] - offset_ps);
+        struct value_range range = counter_extremes(track, (struct sample_range){first, samples.next});
         VEC_PUSH(task->pool, out->samples,
-                 (struct tile_sample){tile_position(&task->tile->grid, first_ps), bucket->sum.least,
-                                      bucket->sum.greatest, counter_point_at(track, bucket->last).value});
+                 (struct tile_sample){tile_position(grid, first_ps), range.least, range.greatest,
+                                      counter_point_at(track, samples.next - 1).value});
     }
 }
 
@@ -63,23 +72,12 @@ static void summarise_track(void *context, size_t index, unsigned worker)
 {
     struct tile_task *task = context;
     struct tile_track *out = &task->tile->tracks[index];
-    const struct track *track = out->where.track;
     if (!task->buckets[worker])
         task->buckets[worker] = NEW(task->pool, struct bucket_list);
-    struct bucket_list *buckets = task->buckets[worker];
-    const struct lanes *lanes = track_lanes(track);
-    if (track->role == ROLE_COUNTER && out->wanted)
-        return;
-    for (size_t number = task->first_lane; number < MIN(lanes->count, task->end_lane); number++) {
-        lane_summarise(track, &lanes->items[number], &task->tile->grid, out->where.member->offset_ps, out->wanted,
-                       buckets);
-        if (buckets->count == 0 && !buckets->has_before)
-            continue;
-        if (track->role == ROLE_COUNTER)
-            add_counter(task, out, buckets);
-        else
-            add_lane(task, out, number, buckets);
-    }
+    if (out->where.track->role != ROLE_COUNTER)
+        add_lanes(task, out, task->buckets[worker]);
+    else if (!out->wanted && task->first_lane == 0)
+        add_counter(task, out);
 }
 
 static void number_names(struct pool *pool, struct tile *tile)

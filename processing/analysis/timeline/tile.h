@@ -2,12 +2,12 @@
  *
  * Level L cuts the session into 2^L tiles of TILE_BUCKETS buckets. For each bucket of each lane, a tile keeps the
  * longest event that starts there, so its size follows the pixels and not the events. The summaries come from the
- * lanes' indexes (model/tile_query.h). Tracks are summarised on all cores, each with its own numbering of labels, and
- * one serial pass then maps those numbers to one list of names. Everything lives in the pool that is passed. */
+ * lanes' indexes (model/tiles/tile_query.h). Tracks are summarised on all cores, each with its own numbering of labels,
+ * and one serial pass then maps those numbers to one list of names. Everything lives in the pool that is passed. */
 #pragma once
 
 #include "processing/model/selection.h"
-#include "processing/model/tile_query.h"
+#include "processing/model/tiles/tile_query.h"
 
 enum {
     TILE_BAND_LANES = 64,  /* a band is this many lanes of a track */

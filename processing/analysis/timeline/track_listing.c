@@ -120,14 +120,6 @@ bool track_is_lead_thread(struct session_track track)
     return false;
 }
 
-struct block_summary counter_value_range(const struct track *counter)
-{
-    struct block_summary range = COUNTER_SUMMARY_EMPTY;
-    for (size_t i = 0; i < counter->count; i++)
-        summary_add_range(&range, counter_point_at(counter, i).value, counter_point_at(counter, i).value);
-    return range;
-}
-
 struct interval selection_work_interval(const struct selection *selection)
 {
     struct interval work = {INT64_MAX, INT64_MIN};

@@ -1,8 +1,8 @@
 /* track_listing.h - the tracks of a selection, and what the timeline needs to know before it asks for tiles. */
 #pragma once
 
-#include "processing/model/lanes.h"
 #include "processing/model/selection.h"
+#include "processing/model/tiles/lanes.h"
 
 /* Whether the track belongs to the selected device, or no device is selected. `host` may be NULL for a log's track. */
 bool track_is_on_selected_device(const struct selection *selection, const struct host *host, const struct track *track);
@@ -21,9 +21,6 @@ int64_t selection_count_events(const struct selection *selection);
 
 /* Whether the track is a thread that drives the devices' work. */
 bool track_is_lead_thread(struct session_track track);
-
-/* The least and the greatest value of a counter. */
-struct block_summary counter_value_range(const struct track *counter);
 
 /* The time from the first event on the selected hosts' accelerators to the last. Its start is after its end if there is
  * no such event. The CPU is left out, because its threads hold more than the ops. */

@@ -1,6 +1,6 @@
 #include "processing/model/finish/blind_ranges.h"
 
-#include "processing/base/sort.h"
+#include "processing/model/cursor.h"
 #include "processing/semantics/host/collector_loss.h"
 
 static void add_blind_range(struct host *host, const struct process *process, int64_t start_ps, int64_t end_ps)
@@ -19,9 +19,9 @@ static int64_t next_work_ps(const struct host *host, const struct process *proce
         const struct track *track = *each;
         if (!(track->stats.traits & DEVICE_WORK_BITS) || (process && track->process != process))
             continue;
-        size_t at = lower_bound(track->columns.starts, track->count, from_ps + 1);
+        size_t at = track_count_before(track, from_ps + 1);
         if (at < track->count)
-            next_ps = MIN(next_ps, track->columns.starts[at]);
+            next_ps = MIN(next_ps, track_start(track, at));
     }
     return next_ps;
 }
@@ -49,7 +49,7 @@ static void read_loss_marker(struct host *host, const struct track *track, size_
     enum loss_marker marker = loss_marker_from_name(track_label(track, index)->name);
     const struct process *process =
         track->process->is_device || marker == LOSS_MARKER_HOST_EVENTS ? track->process : NULL;
-    int64_t start_ps = track->columns.starts[index];
+    int64_t start_ps = track_start(track, index);
     add_blind_range(host, process, start_ps,
                     track_duration(track, index) > 1 ? track_end(track, index) : next_work_ps(host, process, start_ps));
     if (marker == LOSS_MARKER_FOREIGN)

@@ -31,6 +31,25 @@ static void find_extent(struct host *host)
     host->dense_last_ps = host->last_ps;
 }
 
+/* Gives the tracks that are left their final numbers, and makes the origins of samples follow. */
+static void number_tracks(struct host *host, size_t added_count)
+{
+    uint32_t *by_old_origin = NEW_ARRAY(host->pool, uint32_t, added_count + 1);
+    bool has_moved = host->tracks.count != added_count;
+    for (uint32_t i = 0; i < host->tracks.count; i++) {
+        struct track *track = host->tracks.items[i];
+        has_moved |= track->number != i;
+        by_old_origin[track->number + 1] = i + 1;
+        track->number = i;
+    }
+    VEC_EACH (track, host->tracks) {
+        struct track_columns *columns = &(*track)->columns;
+        for (size_t row = 0; has_moved && columns->origins && row < columns->capacity; row++)
+            columns->origins[row].track = by_old_origin[columns->origins[row].track];
+    }
+    pool_release(host->pool, by_old_origin);
+}
+
 void host_finish(struct host *host, struct far_event *far, size_t far_count)
 {
     parallel_for(host->tracks.count, finish_track, host);
@@ -40,12 +59,14 @@ void host_finish(struct host *host, struct far_event *far, size_t far_count)
         if (track_is_allocator(*track))
             allocation_order_repair(*track);
     }
+    size_t added_count = host->tracks.count;
     find_extent(host);
+    number_tracks(host, added_count);
     allocations_finish(host);
     outliers_find_dense_range(host);
     blind_ranges_find(host);
     outliers_add_tracks(host, far, far_count);
-    for (size_t i = 0; i < host->tracks.count; i++)
-        host->tracks.items[i]->number = (uint32_t)i;
+    VEC_EACH (track, host->tracks)
+        (*track)->columns.origin_tracks = host->tracks.items;
     atomic_store(host->progress, 1.0F);
 }

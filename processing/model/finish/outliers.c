@@ -30,7 +30,7 @@ static struct interval find_dense_starts(struct host *host, struct pool *scratch
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
         for (size_t i = 0; track->role != ROLE_COUNTER && i < track->count; i++) {
-            VEC_PUSH(scratch, edges, (struct interval){track->columns.starts[i], track_end(track, i)});
+            VEC_PUSH(scratch, edges, (struct interval){track_start(track, i), track_end(track, i)});
             if (i == few && track->count > 2 * (few + 1))
                 i = track->count - few - 2;
         }
@@ -72,7 +72,7 @@ void outliers_find_dense_range(struct host *host)
     VEC_EACH (each, host->tracks) {
         const struct track *track = *each;
         for (size_t i = 0; track->role != ROLE_COUNTER && i < track->count; i++) {
-            int64_t start_ps = track->columns.starts[i], end_ps = track_end(track, i);
+            int64_t start_ps = track_start(track, i), end_ps = track_end(track, i);
             if (start_ps >= dense.start_ps && start_ps <= dense.end_ps && end_ps <= latest_end_ps) {
                 host->dense_last_ps = MAX(host->dense_last_ps, end_ps);
                 continue;

@@ -102,14 +102,14 @@ static void place_span(struct trace_assembly *assembly, struct chunk_placement *
         place_edge(part, item, label, row);
     if (UNLIKELY(item->is_far || duration_ps >= TIME_LIMIT_PS)) {
         track_discard_row(track, row);
-        part->last_span.track = NULL;
+        part->last_span = (struct sample_origin){0};
         VEC_PUSH(assembly->scratch, part->far,
                  (struct far_event){item->offset, label->id, MIN(duration_ps, TIME_LIMIT_PS), NULL, track->process});
         return;
     }
     track_set_span(track, row, label->id, item->time_ps, duration_ps);
     track_set_file_offset(track, row, item->offset);
-    part->last_span = (struct sample_origin){track, (uint32_t)row};
+    part->last_span = sample_origin_at(track, row);
     if (record->tag)
         track_set_tag(track, row, record->tag + item->source->id_offset);
     part->last_ps = MAX(part->last_ps, item->time_ps + duration_ps);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "processing/base/json_writer.h"
+#include "processing/read/xplane/blocks.h"
 #include "processing/read/xplane/stats.h"
 
 #define LARGEST_EXACT_INTEGER ((uint64_t)1 << 53)
@@ -34,8 +35,8 @@ static struct wire find_event(const struct xspace *space, const struct track *tr
     if (track_has_file_offsets(track)) {
         in.at += track_file_offset(track, index);
     } else {
-        in.at = line->checkpoints.items[track_row(track, index) / CHECKPOINT_EVENTS];
-        to_skip = track_row(track, index) % CHECKPOINT_EVENTS;
+        in = xline_from_block(line, track_row(track, index) / BLOCK_EVENTS);
+        to_skip = track_row(track, index) % BLOCK_EVENTS;
     }
     for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;)
         if (field.tag == LINE_EVENT && to_skip-- == 0)
@@ -145,12 +146,12 @@ static void read_links(const struct host *host, const struct track *track, link_
     struct wire in = {0};
     size_t next = SIZE_MAX; /* the row at which `in` stands */
     for (uint32_t i = 0; i < track->count; i++) {
-        size_t row = track_row(track, i), checkpoint = row / CHECKPOINT_EVENTS;
-        if (!(line->linked[checkpoint] >> row % CHECKPOINT_EVENTS & 1))
+        size_t row = track_row(track, i), block = row / BLOCK_EVENTS;
+        if (!(line->blocks.items[block].linked >> row % BLOCK_EVENTS & 1))
             continue;
-        if (next > row || next / CHECKPOINT_EVENTS != checkpoint) {
-            in = (struct wire){line->checkpoints.items[checkpoint], line->body.end};
-            next = checkpoint * CHECKPOINT_EVENTS;
+        if (next > row || next / BLOCK_EVENTS != block) {
+            in = xline_from_block(line, block);
+            next = block * BLOCK_EVENTS;
         }
         __builtin_prefetch(in.at + 1024);
         for (struct wire_field field; next <= row && wire_next(&in, &field) == WIRE_OK;)

@@ -1,7 +1,7 @@
 #include "processing/read/xplane/layout.h"
 
 /* Raises a diagnostic if a message stopped at damage. A cut at the end of the file is reported once, by
- * xspace_read_layout(). */
+ * xspace_read_planes(). */
 static void diagnose_stop(const struct xspace *space, enum wire_result result, struct wire rest, bool is_cut)
 {
     if (result == WIRE_BAD || (result == WIRE_SHORT && !is_cut))
@@ -34,8 +34,6 @@ static void add_stat_type(struct pool *pool, struct xplane *plane, struct wire e
     map_claim(pool, &plane->stat_types, id)->pointer = type;
     if (id < SMALL_IDS)
         plane->small_keys[id] = (uint8_t)type->key;
-    plane->has_device_durations |= type->key == KEY_DEVICE_DURATION;
-    plane->has_tags |= type->key == KEY_CORRELATION || type->key == KEY_RUN;
 }
 
 static void add_event_type(struct pool *pool, struct xplane *plane, struct wire entry)
@@ -46,7 +44,7 @@ static void add_event_type(struct pool *pool, struct xplane *plane, struct wire 
     map_claim(pool, &plane->event_types, id)->pointer = type;
 }
 
-static void add_line(struct xspace *space, const struct xplane *plane, struct wire body, bool is_cut)
+static void add_line(struct xspace *space, struct xplane *plane, struct wire body, bool is_cut)
 {
     struct xline *line = NEW(space->host->pool, struct xline);
     *line = (struct xline){.plane = plane, .body = body, .is_cut = is_cut, .name = str_of("")};
@@ -57,6 +55,7 @@ static void read_plane(struct xspace *space, struct wire in, bool is_cut)
 {
     struct pool *pool = space->host->pool;
     struct xplane *plane = NEW(pool, struct xplane);
+    plane->space = space;
     plane->body = in;
     plane->is_cut = is_cut;
     plane->name = str_of("");
@@ -78,11 +77,11 @@ static void read_plane(struct xspace *space, struct wire in, bool is_cut)
     diagnose_stop(space, result, in, is_cut);
 }
 
-/* Steps over events of under 128 bytes, which nearly all are, up to the next checkpoint. */
+/* Steps over events of under 128 bytes, which nearly all are, up to the next block. */
 HOT_INLINE const uint8_t *skip_short_events(const uint8_t *at, const uint8_t *end, size_t *count)
 {
     size_t number = *count;
-    while (number % CHECKPOINT_EVENTS && end - at > 130 && at[0] == LINE_EVENT && at[1] < 0x80) {
+    while (number % BLOCK_EVENTS && end - at > 130 && at[0] == LINE_EVENT && at[1] < 0x80) {
         __builtin_prefetch(at + 1024);
         at += 2 + at[1];
         number++;
@@ -102,8 +101,8 @@ static void scan_line(void *context, size_t index, unsigned worker)
     enum wire_result result;
     for (const uint8_t *event_start = in.at; (result = wire_next(&in, &field)) == WIRE_OK; event_start = in.at) {
         if (field.tag == LINE_EVENT) {
-            if (line->count++ % CHECKPOINT_EVENTS == 0)
-                VEC_PUSH(space->host->pool, line->checkpoints, event_start);
+            if (line->count++ % BLOCK_EVENTS == 0)
+                VEC_PUSH(space->host->pool, line->blocks, (struct xblock){.offset = xspace_offset(space, event_start)});
             in.at = skip_short_events(in.at, in.end, &line->count);
         } else if (field.tag == LINE_ID) {
             line->id = field.value;
@@ -121,7 +120,7 @@ static void scan_line(void *context, size_t index, unsigned worker)
     atomic_store(space->host->progress, 0.25F * (float)xspace_offset(space, in.end) / (float)space->file.size);
 }
 
-void xspace_read_layout(struct xspace *space)
+void xspace_read_planes(struct xspace *space)
 {
     struct host *host = space->host;
     struct wire in = wire_of(space->file);
@@ -140,5 +139,9 @@ void xspace_read_layout(struct xspace *space)
             read_plane(space, field.body, true);
     }
     diagnose_stop(space, result, in, true);
+}
+
+void xspace_scan_lines(struct xspace *space)
+{
     parallel_for(space->lines.count, scan_line, space);
 }

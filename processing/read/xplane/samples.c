@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "processing/model/track_builder.h"
 #include "processing/semantics/classify/counter_samples.h"
 
 /* The value of a numeric stat, or of a number written as a string; otherwise NaN. */
@@ -29,7 +30,7 @@ static double number_at(const struct xplane *plane, const struct known_stats *st
 
 static struct counter_sample sample_of(const struct xline *line, size_t row, int64_t start_ps, double value)
 {
-    return (struct counter_sample){start_ps, value, {line->track, (uint32_t)row}};
+    return (struct counter_sample){start_ps, value, sample_origin_at(line->track, row)};
 }
 
 static struct counter_series *find_allocator(struct counter_set *set, const struct xplane *plane,

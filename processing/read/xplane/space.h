@@ -6,8 +6,8 @@
 #include "processing/semantics/classify/argument_keys.h"
 
 enum {
-    CHECKPOINT_EVENTS = 64, /* a line keeps the address of every 64th event */
-    SMALL_IDS = 1 << 7,     /* ids below this take one byte */
+    CHUNK_BLOCKS = 1024, /* one task indexes this many blocks of a line */
+    SMALL_IDS = 1 << 7,  /* ids below this take one byte */
 };
 
 struct xstat_type {
@@ -19,19 +19,36 @@ struct xevent_type {
     struct wire metadata;
 };
 
+/* The label that the events of each type have on the lines of one role in one plane, unless they have a patch. Threads
+ * that meet a type at the same time store the same label. */
+struct type_labels {
+    _Atomic(uint32_t) *by_id; /* with one more element, which stands for all ids from `id_limit` on */
+    size_t id_limit;
+    uint32_t number; /* from 1, and unique in the file */
+};
+
 struct xplane {
+    struct xspace *space;
     struct process *process;
     struct str name;
     struct wire body;
     struct map stat_types, event_types; /* by metadata id */
     uint8_t small_keys[SMALL_IDS];      /* the enum key of each small stat id */
-    bool is_cut, has_device_durations;
-    bool has_tags; /* some stat of the plane is a correlation id or a run id */
+    bool is_cut;
+    struct type_labels *type_labels[ROLE_COUNT]; /* NULL for a role that no line has */
+};
+
+/* What is kept of every 64 events of a line. */
+struct xblock {
+    uint64_t offset;     /* of the first event, in the file */
+    uint64_t linked;     /* a bit for each event that names a run, a producer or a consumer */
+    uint32_t patches_at; /* where the block's patches begin among those of its chunk */
+    uint32_t checksum;
 };
 
 /* A line. It is the `reader_data` of its track. */
 struct xline {
-    const struct xplane *plane;
+    struct xplane *plane;
     struct wire body;
     bool is_cut; /* the file ends within the line */
 
@@ -39,18 +56,19 @@ struct xline {
     int64_t timestamp_ns;
     struct str name;
     size_t count;
-    VEC(const uint8_t *) checkpoints;
-    uint64_t *linked; /* for each checkpoint, a bit for each event that names a run, a producer or a consumer */
+    VEC(struct xblock) blocks;
+    struct str *patches; /* by chunk: see blocks.h */
+    int64_t start_ps; /* added to an event's offset, gives the host's time; it wraps around if the line lies far off */
+    const struct type_labels *type_labels;
     struct track *track;
 };
 
-#define LINK_KEYS (KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PRODUCER) | KEY_BIT(KEY_CONSUMER))
-
-/* Chunks begin at checkpoints, so no two threads write one word. */
-static inline void xline_note_link(const struct xline *line, size_t row)
+static inline size_t xline_chunk_count(const struct xline *line)
 {
-    line->linked[row / CHECKPOINT_EVENTS] |= (uint64_t)1 << row % CHECKPOINT_EVENTS;
+    return (line->blocks.count + CHUNK_BLOCKS - 1) / CHUNK_BLOCKS;
 }
+
+#define LINK_KEYS (KEY_BIT(KEY_RUN) | KEY_BIT(KEY_PRODUCER) | KEY_BIT(KEY_CONSUMER))
 
 /* The whole file. It is the `reader_data` of the host. */
 struct xspace {
@@ -58,6 +76,7 @@ struct xspace {
     struct str file;
     VEC(struct xplane *) planes;
     VEC(struct xline *) lines;
+    uint32_t type_labels_count;
 };
 
 static inline uint64_t xspace_offset(const struct xspace *space, const uint8_t *at)

@@ -23,6 +23,17 @@ uint64_t stat_integer(struct wire body);
 /* Returns false unless the value is of a numeric type. */
 bool stat_number(const struct xstat *stat, double *number);
 
+/* Adds a stat to `stats` if its key is known. */
+HOT_INLINE void note_stat(const struct xplane *plane, struct wire body, struct known_stats *stats)
+{
+    bool is_short = body.end - body.at > 2 && body.at[0] == STAT_METADATA_ID && body.at[1] < SMALL_IDS;
+    enum key key = is_short ? plane->small_keys[body.at[1]] : stat_type_of(plane, stat_read(body).id)->key;
+    if (key < KEY_OTHER) {
+        stats->present |= KEY_BIT(key);
+        stats->bodies[key] = body;
+    }
+}
+
 /* Reads the usual form of an integer stat, and returns false for any other. */
 HOT_INLINE bool read_short_integer(struct wire stat, uint64_t *value)
 {

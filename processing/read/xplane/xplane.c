@@ -5,6 +5,7 @@
 #include "processing/base/sort.h"
 #include "processing/read/hlo/hlo.h"
 #include "processing/read/xplane/arguments.h"
+#include "processing/read/xplane/blocks.h"
 #include "processing/read/xplane/events.h"
 #include "processing/read/xplane/layout.h"
 #include "processing/read/xplane/stats.h"
@@ -132,8 +133,8 @@ static wide_t find_origin(const struct xspace *space)
         const struct xline *line = *each;
         if (line->count == 0)
             continue;
-        struct wire in = {line->checkpoints.items[(line->checkpoints.count - 1) / 2], line->body.end};
-        size_t weight = line->checkpoints.count, left = CHECKPOINT_EVENTS;
+        struct wire in = xline_from_block(line, (line->blocks.count - 1) / 2);
+        size_t weight = line->blocks.count, left = BLOCK_EVENTS;
         wide_t time_ps;
         for (struct wire_field field; left > 0 && wire_next(&in, &field) == WIRE_OK; left--)
             if (field.tag == LINE_EVENT && sample_event(line, field.body, &time_ps)) {
@@ -170,7 +171,8 @@ void xplane_read(struct host *host, struct str file)
     host->reader = &xplane_reader;
     host->reader_data = space;
     host->parse_program = hlo_parse;
-    xspace_read_layout(space);
+    xspace_read_planes(space);
+    xspace_scan_lines(space);
     add_processes(space);
     add_tracks(space);
     host->origin_ps = find_origin(space);

@@ -5,21 +5,22 @@
  *
  * The result equals that of the slow, obvious reader: unpack the file with protobuf-c, and append each event to the
  * track of its line. test_wire.c checks that. Unpacking, however, takes about 280 bytes for each event and cannot pass
- * 2 GiB, so this reader decodes the wire format in place (wire.h), in two passes:
+ * 2 GiB, so this reader decodes the wire format in place (wire.h), and leaves the events in the file:
  *
  *   1. layout.c finds the planes and their metadata. One task for each line steps over the events by their lengths,
- *      counts them, and keeps a checkpoint: the address of every 64th event.
- *   2. events.c allocates each track at its final size. Tasks then decode chunks of 65,536 events, each from a
- * checkpoint straight into its own rows. fast_path.c takes the runs of simple events, which are nearly all.
+ *      counts them, and keeps the offset of each block of 64.
+ *   2. events.c indexes chunks of 65,536 events on all cores. It finds the times that each block spans, the labels, the
+ *      counters' samples and the damage. fast_path.c takes the runs of simple events, which are nearly all.
+ *   3. blocks.c decodes a block again whenever a cursor needs it.
  *
  * Invariants.
  *   - Row n of a track is event n of its line. An event that cannot be placed leaves a discarded row.
  *   - The result does not depend on the number of threads, nor on which events took the fast path.
  *   - Damage costs at most the rest of the message that holds it, and raises a diagnostic.
  *
- * Cost. Loading is linear in the file's size. No text is hashed for an event that has the label of its type. Stats that
- * analyses need go into labels and tags; the rest stay in the file. To show an event's arguments, arguments.c steps
- * over at most 63 events from a checkpoint, so finding events again costs an eighth of a byte for each.
+ * Cost. Loading is linear in the file's size, and the index takes 40 bytes for each block. No text is hashed for an
+ * event that has the label of its type. Stats that analyses need go into labels and patches; the rest stay in the file,
+ * where arguments.c finds them. A line that is out of order is copied into columns and sorted (track_builder.h).
  *
  * Ownership. The host points into `file`, which must live as long as the host. All else is in the host's pool. */
 #pragma once

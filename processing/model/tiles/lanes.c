@@ -1,0 +1,195 @@
+#include "processing/model/tiles/lanes.h"
+
+#include "processing/model/tiles/lane_layout.h"
+
+enum {
+    MAX_RUN_EVENTS = 512,
+    MIN_RUN_EVENTS = 64,      /* before a pause may end a run */
+    MIN_EVENTS_PER_TOTAL = 8, /* for a run to keep its totals */
+};
+
+/* The run that is growing on one level. */
+struct open_run {
+    struct event_run run;
+    uint32_t deepest;
+    VEC(struct lane_total) totals; /* by lane. All lanes from NESTED_LANES on share the last, which is never kept. */
+};
+
+struct lanes_builder {
+    struct pool *pool, *scratch;
+    struct lanes *lanes;
+    struct open_run open[RUN_LEVELS];
+    uint32_t lane_of[MAX_RUN_EVENTS]; /* for the events of the open run of level 0 */
+};
+
+static void make_room_for_lane(struct lanes_builder *builder, struct open_run *open, uint32_t lane)
+{
+    while (open->totals.count <= MIN(lane, NESTED_LANES))
+        VEC_PUSH(builder->scratch, open->totals, (struct lane_total){0});
+}
+
+static void pack_lanes(struct lanes_builder *builder, struct event_run *run)
+{
+    struct lanes *lanes = builder->lanes;
+    size_t count = run->end - run->first, bytes = (count * run->lane_bits + 7) / 8;
+    run->lanes_at = lanes->packed_lanes.count;
+    VEC_RESERVE(builder->pool, lanes->packed_lanes, run->lanes_at + bytes + sizeof(uint64_t));
+    uint8_t *out = lanes->packed_lanes.items + run->lanes_at;
+    uint64_t pending = 0;
+    for (size_t i = 0, bits = 0; bytes && i < count; i++) {
+        pending |= (uint64_t)builder->lane_of[i] << bits;
+        bits += run->lane_bits;
+        uint64_t word = htole64(pending);
+        memcpy(out, &word, sizeof word);
+        out += bits / 8;
+        pending >>= bits & ~(size_t)7;
+        bits %= 8;
+    }
+    lanes->packed_lanes.count += bytes;
+    memset(lanes->packed_lanes.items + lanes->packed_lanes.count, 0, sizeof(uint64_t));
+}
+
+/* Keeps the open run of a level, and adds it to the open run of the level above. */
+static void close_run(struct lanes_builder *builder, unsigned level)
+{
+    struct lanes *lanes = builder->lanes;
+    struct open_run *open = &builder->open[level], *above = level + 1 < RUN_LEVELS ? open + 1 : NULL;
+    struct event_run run = open->run;
+    run.lane_bits = (uint8_t)(open->deepest ? 32 - __builtin_clz(open->deepest) : 0);
+    run.first_total = (uint32_t)lanes->totals.count;
+    if (level == 0)
+        pack_lanes(builder, &run);
+    if (above) {
+        make_room_for_lane(builder, above, open->deepest);
+        above->deepest = MAX(above->deepest, open->deepest);
+        if (above->run.first == above->run.end)
+            above->run = (struct event_run){.first_start_ps = run.first_start_ps, .first = run.first};
+        above->run.last_start_ps = run.last_start_ps;
+        above->run.end = run.end;
+    }
+    for (uint32_t lane = 0; lane <= MIN(open->deepest, NESTED_LANES); lane++) {
+        struct lane_total *total = &open->totals.items[lane];
+        if (total->count == 0)
+            continue;
+        total->lane = lane;
+        if (lane < NESTED_LANES)
+            VEC_PUSH(builder->pool, lanes->totals, *total);
+        if (above && lane < NESTED_LANES)
+            lane_total_add(&above->totals.items[lane], total);
+        *total = (struct lane_total){0};
+    }
+    size_t total_count = lanes->totals.count - run.first_total;
+    if (open->deepest < NESTED_LANES && total_count * MIN_EVENTS_PER_TOTAL <= run.end - run.first)
+        run.total_count = (uint16_t)total_count;
+    lanes->totals.count = run.first_total + run.total_count;
+    lanes->count = MAX(lanes->count, (size_t)open->deepest + 1);
+    VEC_PUSH(builder->pool, lanes->levels[level], run);
+    open->run.first = open->run.end;
+    open->deepest = 0;
+    if (above && lanes->levels[level].count % RUN_FANOUT == 0)
+        close_run(builder, level + 1);
+}
+
+/* Adds events of a block to the open run, from index `from` until the run or the block ends. Returns the next index. */
+static size_t extend_run(struct lanes_builder *builder, const struct event_block *block, const uint32_t *lane_of,
+                         size_t from, size_t end)
+{
+    struct open_run *open = &builder->open[0];
+    size_t first = open->run.first, index = from;
+    if (from == first)
+        open->run.first_start_ps = block->starts[from % BLOCK_EVENTS];
+    int64_t first_ps = open->run.first_start_ps, last_ps = open->run.last_start_ps;
+    uint32_t deepest = open->deepest;
+    struct lane_total *totals = open->totals.items;
+    for (end = MIN(end, first + MAX_RUN_EVENTS); index < end; index++) {
+        int64_t start_ps = block->starts[index % BLOCK_EVENTS];
+        if (UNLIKELY((index - first >= MIN_RUN_EVENTS) & (start_ps - last_ps > last_ps - first_ps)))
+            break;
+        uint32_t lane = builder->lane_of[index - first] = lane_of[index % BLOCK_EVENTS];
+        deepest = MAX(deepest, lane);
+        if (!UNLIKELY(lane >= NESTED_LANES))
+            lane_total_add_event(&totals[lane], block, index);
+        last_ps = start_ps;
+    }
+    open->run.last_start_ps = last_ps;
+    open->run.end = (uint32_t)index;
+    open->deepest = deepest;
+    return index;
+}
+
+static void *build_lanes(struct pool *pool, const void *context)
+{
+    const struct track *track = context;
+    struct lanes *lanes = NEW_ARRAY(pool, struct lanes, 1);
+    struct lanes_builder builder = {.pool = pool, .scratch = pool_new(pool), .lanes = lanes};
+    struct lane_layout *layout = lane_layout_new(builder.scratch);
+    struct event_block scratch;
+    int64_t covered_ps = INT64_MIN, busy_ps = 0;
+    for (size_t index = 0; index < track->count;) {
+        const struct event_block *block = track_read_block(track, index / BLOCK_EVENTS, &scratch);
+        size_t count = MIN(BLOCK_EVENTS, track->count - index), end = index + count;
+        uint32_t lane_of[BLOCK_EVENTS], deepest = 0;
+        lane_layout_place(layout, block->starts, block->ends, count, lane_of);
+        for (size_t i = 0; i < count; i++) {
+            busy_ps += MAX(block->ends[i], covered_ps) - MAX(block->starts[i], covered_ps);
+            covered_ps = MAX(covered_ps, block->ends[i]);
+            deepest = MAX(deepest, lane_of[i]);
+        }
+        make_room_for_lane(&builder, &builder.open[0], deepest);
+        while ((index = extend_run(&builder, block, lane_of, index, end)) < end)
+            close_run(&builder, 0);
+    }
+    /* The top level is the first that has no more runs than one run above it would. */
+    for (bool is_top = track->count == 0; !is_top; lanes->level_count++) {
+        unsigned level = lanes->level_count;
+        if (builder.open[level].run.first < builder.open[level].run.end)
+            close_run(&builder, level);
+        is_top = lanes->levels[level].count < RUN_FANOUT || level + 1 == RUN_LEVELS;
+    }
+    lanes->count = MAX(lanes->count, 1);
+    lanes->busy_ps = busy_ps;
+    pool_free(builder.scratch);
+    return lanes;
+}
+
+const struct lanes *track_lanes(const struct track *track)
+{
+    static const struct lanes of_counter = {.count = 1};
+    if (track->role == ROLE_COUNTER)
+        return &of_counter;
+    return lazy_get((struct lazy *)&track->tile_index, track->pool, build_lanes, track);
+}
+
+static const struct event_run *run_holding(const struct lanes *lanes, size_t index)
+{
+    size_t low = 0, high = lanes->levels[0].count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (lanes->levels[0].items[middle].end <= index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &lanes->levels[0].items[low];
+}
+
+uint32_t event_lane(struct event_ref event)
+{
+    const struct lanes *lanes = track_lanes(event.track);
+    return run_lane_of(lanes, run_holding(lanes, event.index), event.index);
+}
+
+struct event_ref event_lane_neighbour(struct event_ref event, int step)
+{
+    const struct lanes *lanes = track_lanes(event.track);
+    const struct event_run *run = run_holding(lanes, event.index);
+    uint32_t lane = run_lane_of(lanes, run, event.index);
+    for (int64_t index = (int64_t)event.index + step; index >= 0 && index < (int64_t)event.track->count;
+         index += step) {
+        if (index < run->first || index >= run->end)
+            run += step;
+        if (run_lane_of(lanes, run, (size_t)index) == lane)
+            return (struct event_ref){event.track, (uint32_t)index};
+    }
+    return (struct event_ref){0};
+}
