@@ -4,9 +4,11 @@
 #include "handlers/widening.h"
 #include "processing/base/deadline.h"
 #include "processing/base/system.h"
+#include "processing/loader/index_writer.h"
 #include "processing/loader/summary_cache.h"
 #include "processing/store/blob_store.h"
 #include "processing/store/catalog_cache.h"
+#include "processing/store/host_index.h"
 #include "processing/store/power_logs.h"
 #include "server/tile_scheduler.h"
 
@@ -37,6 +39,7 @@ void dispatch_open(const struct options *options)
     host_cache_open(options->memory_limit_bytes);
     catalog_cache_open(options->paths.items, options->paths.count);
     blob_store_open(options->index_folder);
+    host_index_enable(!options->has_no_index);
 }
 
 void dispatch_close(void)
@@ -69,6 +72,8 @@ static void run_view(struct request *request, void *context)
     request->widenings = NEW(request->pool, struct widenings);
     request->widenings->pool = request->pool;
     route->handle(request);
+    if (request->opened)
+        index_writer_offer(request->opened->version);
     request_write_widenings(request);
 }
 
@@ -91,6 +96,7 @@ static bool has_only_side_files(const struct request *request)
 
 void dispatch_run(const struct route *route, struct request *request)
 {
+    index_writer_note_request(request->pool);
     route_check(route, request);
     request_markers(request); /* A bad marker must fail the request, and not each of the sessions that it visits. */
     request->options = &view_options;

@@ -5,7 +5,7 @@
 
 #include "handlers/request.h"
 #include "processing/model/selection.h"
-#include "processing/model/tile_query.h"
+#include "processing/model/tiles/tile_query.h"
 
 /* The id of the row that is the mean of all hosts. */
 #define FLEET_ROW_ID "all-h"

@@ -36,6 +36,11 @@ int64_t *overflow_at(const struct overflow *overflow, uint32_t number)
     return atomic_load((_Atomic(int64_t *) *)&overflow->segments[place.segment]) + place.at;
 }
 
+size_t overflow_count(const struct overflow *overflow)
+{
+    return atomic_load((atomic_size_t *)&overflow->count);
+}
+
 uint32_t overflow_add(struct overflow *overflow, int64_t value)
 {
     size_t number = atomic_fetch_add(&overflow->count, 1);

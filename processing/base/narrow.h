@@ -24,6 +24,7 @@ struct narrow {
 struct narrow narrow_new(struct pool *pool, size_t count);
 
 int64_t *overflow_at(const struct overflow *overflow, uint32_t number) __attribute__((pure, cold));
+size_t overflow_count(const struct overflow *overflow);
 uint32_t overflow_add(struct overflow *overflow, int64_t value) __attribute__((cold));
 
 HOT_INLINE int64_t narrow_get(const struct narrow *column, size_t index)

@@ -199,9 +199,27 @@ static void add_track(struct pool *pool, track_vec *tracks, struct track *track)
     VEC_PUSH(pool, *tracks, track);
 }
 
+/* A device's program runs are not stored, because analyses and links refer to the track that program_runs.h makes. Each
+ * takes the number that the stored tracks skip. */
+static track_vec *restore_derived_tracks(struct pool *pool, const struct host *host)
+{
+    track_vec *tracks = NEW(pool, track_vec);
+    const struct devices *devices = host_devices(host);
+    struct track *const *stored = host->stored_tracks.items, *const *end = stored + host->stored_tracks.count;
+    for (size_t device = 0;; device++) {
+        for (; stored < end && (*stored)->number == tracks->count; stored++)
+            VEC_PUSH(pool, *tracks, *stored);
+        if (devices->runs_operators || device == devices->all.count)
+            return tracks;
+        add_track(pool, tracks, (struct track *)device_program_runs(host, &devices->all.items[device]));
+    }
+}
+
 static void *build_derived_tracks(struct pool *pool, const void *context)
 {
     const struct host *host = context;
+    if (host->is_from_index)
+        return restore_derived_tracks(pool, host);
     const struct devices *devices = host_devices(host);
     track_vec *tracks = NEW(pool, track_vec);
     add_track(pool, tracks, build_step_track(pool, host));
@@ -222,4 +240,13 @@ static void *build_derived_tracks(struct pool *pool, const void *context)
 const track_vec *host_derived_tracks(const struct host *host)
 {
     return host_memoize(host, build_derived_tracks);
+}
+
+track_vec derived_tracks_to_store(struct pool *pool, const struct host *host)
+{
+    track_vec tracks = {0};
+    VEC_EACH (track, *host_derived_tracks(host))
+        if ((*track)->role != ROLE_MODULES)
+            VEC_PUSH(pool, tracks, *track);
+    return tracks;
 }

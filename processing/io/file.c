@@ -69,18 +69,19 @@ ssize_t file_read_at(const char *path, int64_t offset, void *out, size_t capacit
     return size;
 }
 
-static int write_and_close(int descriptor, struct str bytes)
+static int write_and_close(int descriptor, const struct str *parts, size_t count)
 {
     int error = 0;
-    for (size_t done = 0; !error && done < bytes.size;) {
-        ssize_t size = write(descriptor, bytes.data + done, bytes.size - done);
-        error = size < 0 && errno != EINTR ? errno : 0;
-        done += (size_t)MAX(size, 0);
-    }
+    for (const struct str *part = parts; part < parts + count; part++)
+        for (size_t done = 0; !error && done < part->size;) {
+            ssize_t size = write(descriptor, part->data + done, part->size - done);
+            error = size < 0 && errno != EINTR ? errno : 0;
+            done += (size_t)MAX(size, 0);
+        }
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
-int file_write_atomically(struct pool *scratch, const char *path, struct str bytes)
+int file_write_atomically(struct pool *scratch, const char *path, const struct str *parts, size_t count)
 {
     /* Other threads, and processes on other machines that share the folder, may be writing the same file. */
     struct timespec now;
@@ -90,7 +91,7 @@ int file_write_atomically(struct pool *scratch, const char *path, struct str byt
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
-    int error = write_and_close(descriptor, bytes);
+    int error = write_and_close(descriptor, parts, count);
     if (!error && rename(temporary, path) != 0)
         error = errno;
     if (error)

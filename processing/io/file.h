@@ -38,9 +38,10 @@ struct file_version file_version_of(const char *path);
  * a negated errno. It never waits for a pipe that has taken the file's place. */
 ssize_t file_read_at(const char *path, int64_t offset, void *out, size_t capacity);
 
-/* Replaces the file in one step, so that a reader sees either the old bytes or the new ones. The bytes are first
- * written to "PATH.HASH.part", which a killed process may leave behind. Returns 0 or an errno. */
-int file_write_atomically(struct pool *scratch, const char *path, struct str bytes);
+/* Replaces the file with the `parts`, one after another. It does so in one step, so that a reader sees either the old
+ * bytes or the new ones. The bytes are first written to "PATH.HASH.part", which a killed process may leave behind.
+ * Returns 0 or an errno. */
+int file_write_atomically(struct pool *scratch, const char *path, const struct str *parts, size_t count);
 
 /* These two serve caches, to which it makes no difference if they have no effect. */
 void file_delete(const char *path);

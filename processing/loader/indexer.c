@@ -4,6 +4,9 @@
 
 #include "processing/base/system.h"
 #include "processing/base/terminal.h"
+#include "processing/loader/index_writer.h"
+#include "processing/store/host_index.h"
+#include "processing/store/host_provider.h"
 
 enum { PROGRESS_PERIOD_S = 2 };
 
@@ -29,10 +32,28 @@ static time_t now_s(void)
     return now.tv_sec;
 }
 
+/* The summary is made while the host is in memory, so that the file is read once. */
+static void write_both(void *context, struct pool *scratch, const struct host *loaded)
+{
+    const struct index_task *task = context;
+    struct indexed_host *host = task->host;
+    int error_number = index_write(scratch, host->file, loaded);
+    host->stored = summary_store_get(task->pool, host->file);
+    host->stored.is_new = true;
+    if (error_number && !host->stored.unsaved_reason)
+        host->stored.unsaved_reason =
+            text_format(task->pool, "its index cannot be written: %s", strerror(error_number));
+}
+
 static void summarize(void *context)
 {
     const struct index_task *task = context;
-    task->host->stored = summary_store_get(task->pool, task->host->file);
+    const struct host_file *file = task->host->file;
+    if (task->host->wants_index && host_index_is_wanted(file) && !host_index_is_fresh(task->pool, file))
+        host_provider_visit(host_provider_new(task->pool, (struct host_provider_options){.files = file}), 0, write_both,
+                            context);
+    else
+        task->host->stored = summary_store_get(task->pool, file);
 }
 
 static void index_host(void *context, size_t index, unsigned worker)

@@ -5,6 +5,7 @@
 
 struct indexed_host {
     const struct host_file *file; /* set by the caller */
+    bool wants_index;             /* set by the caller, to have the host's index written too */
     struct stored_summary stored; /* its summary is NULL if the file cannot be loaded */
     enum error_code error_code;   /* ERR_NONE unless the file cannot be loaded */
     const char *error_message;

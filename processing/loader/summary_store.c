@@ -53,7 +53,7 @@ static const char *save(struct summary_lookup *lookup, struct str bytes, bool wa
     if (!was_current || !host_file_is_current(lookup->file))
         return text_format(lookup->pool, "%s is still changing", lookup->file->path);
     struct error err;
-    int error_number = blob_write(lookup->scratch, lookup->path, bytes);
+    int error_number = blob_write(lookup->scratch, lookup->path, &bytes, 1);
     if (!error_number && guard_run(open_stored, lookup, &err))
         return NULL;
     return text_format(lookup->pool, "%s cannot be written: %s. Give another --index-dir", blob_store_folder(),

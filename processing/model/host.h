@@ -99,7 +99,9 @@ struct host {
     int64_t dense_first_ps, dense_last_ps; /* the extent without a few events that lie far from the rest */
     VEC(struct blind_range) blind_ranges;
 
-    atomic_bool is_overwritten; /* a reader found other bytes in the file than those that it had indexed */
+    bool is_from_index;                /* the host was read from its index, and not made from its file */
+    VEC(struct track *) stored_tracks; /* the computed tracks that were kept in that index */
+    atomic_bool is_overwritten;        /* a reader found other bytes in the file than those that it had indexed */
 
     struct host_memo_slot {
         _Atomic(uintptr_t) key;

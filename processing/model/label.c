@@ -4,10 +4,10 @@
 #include "processing/semantics/classify/event.h"
 #include "processing/semantics/ops/xla_op_names.h"
 
-static const char *const no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "",
-                                                 "", "", "", "", "", "", "", "", "", "", "", "", "",
-                                                 "", "", "", "", "", "", "", "", "", "", ""};
-_Static_assert(FACT_COUNT == 37, "no_facts needs an entry for each fact");
+const char *const label_no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "",
+                                                "", "", "", "", "", "", "", "", "", "", "", "", "",
+                                                "", "", "", "", "", "", "", "", "", "", ""};
+_Static_assert(FACT_COUNT == 37, "label_no_facts needs an entry for each fact");
 
 struct label_table *label_table_new(struct pool *pool)
 {
@@ -53,7 +53,7 @@ static struct label *label_new(struct label_table *table, const struct label_dra
     *label = (struct label){
         .name = name,
         .category = category,
-        .facts = no_facts,
+        .facts = label_no_facts,
         .id = (uint32_t)table->all.count,
         .traits = KIND_BIT(draft->kind) | ACTIVITY_BIT(draft->activity) |
                   (draft->flags & LABEL_NAMED_STEP ? NAMED_STEP_BIT : 0) |

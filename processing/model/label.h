@@ -31,6 +31,9 @@ struct label {
     uint8_t kind, activity, flags;
 };
 
+/* The `facts` of a label that has none. */
+extern const char *const label_no_facts[FACT_COUNT];
+
 /* The input of label_intern(). Its texts may hold any bytes, and a zeroed draft is valid. */
 struct label_draft {
     struct str name, category, facts[FACT_COUNT];

@@ -57,6 +57,7 @@ struct track_columns {
     struct memory_event *memory;
 
     size_t capacity;   /* in rows */
+    size_t row_count;  /* with the discarded rows; set together with `rows` */
     unsigned optional; /* the bits of enum track_column */
     bool has_stats;    /* the track's `stats` cover all rows */
 };

@@ -205,6 +205,7 @@ HOT_INLINE void reorder_column(const struct track *track, void *column, size_t i
 static void sort_rows(struct track *track)
 {
     struct track_columns *columns = &track->columns;
+    columns->row_count = track->count;
     columns->rows = sorted_order(track->pool, track->count, row_precedes, track);
     while (track->count > 0 && track_row_is_discarded(track, columns->rows[track->count - 1]))
         track->count--;

@@ -1,6 +1,7 @@
 #include "processing/read/formats.h"
 
 #include "processing/read/chrome_json/chrome_json.h"
+#include "processing/read/xplane/stored.h"
 #include "processing/read/xplane/xplane.h"
 
 /* An XSpace begins with a plane, which begins with its id, its name or a line. No JSON text begins with those bytes. */
@@ -48,12 +49,14 @@ const struct format formats[] = {
         .is_surely = opens_like_xspace,
         .may_be = may_be_xspace,
         .read = xplane_read,
+        .code = xplane_code,
     },
     {
         .name = "trace",
         .suffixes = {".json", ".trace"},
         .may_be = is_json,
         .read = chrome_json_read,
+        .code = chrome_json_code,
         .inflates = true,
     },
 };

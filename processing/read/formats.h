@@ -1,6 +1,7 @@
 /* formats.h - the one table of the formats that hold events. */
 #pragma once
 
+#include "processing/io/archive.h"
 #include "processing/model/host.h"
 
 /* A `head` is the first few kilobytes of a file after decompression, and is never empty. */
@@ -14,6 +15,9 @@ struct format {
     bool (*may_be)(struct str head);
     /* Fills and finishes `host`. `file` is padded (mapping.h) and lives as long as the host. */
     void (*read)(struct host *host, struct str file);
+    /* Writes what the reader keeps of a host to the host's index, or reads that into a host whose model has just been
+     * read (model/stored/). `file` is as for `read`, and is empty when writing. */
+    void (*code)(struct archive *archive, struct host *host, struct str file);
     bool inflates; /* `read` decompresses a file itself; otherwise the caller does that first */
 };
 

@@ -2,6 +2,7 @@
 
 #include "processing/io/inflate.h"
 #include "processing/model/finish/finish.h"
+#include "processing/model/stored/host_codec.h"
 #include "processing/read/file_names.h"
 #include "processing/read/formats.h"
 #include "processing/read/hlo/hlo.h"
@@ -32,13 +33,16 @@ static void diagnose_unmatched(struct pool *scratch, struct host *host, const ch
                                        text_shorten(scratch, marker, 200))));
 }
 
-struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress)
+struct file_start {
+    const struct format *format;
+    struct str head;
+    struct inflater *inflater; /* what has decompressed the head, if the format leaves decompressing to its caller */
+};
+
+static struct file_start read_start(struct pool *scratch, struct str file)
 {
     if (file.size == 0)
         fail(ERR_CORRUPT, "it is empty. The profiler may still be writing it, or gave up on a capture over 2 GiB");
-    struct host *host = host_new(pool, progress);
-    host->labels->markers = markers_copy(pool, markers);
-    struct pool *scratch = pool_new(pool);
     struct str head = {file.data, MIN(file.size, HEAD_BYTES)};
     struct inflater *inflater = inflate_is_compressed(file) ? inflater_new(scratch, file) : NULL;
     if (inflater) {
@@ -50,14 +54,46 @@ struct host *load_host(struct pool *pool, struct str file, struct markers marker
     const struct format *format = format_to_try(head);
     if (!format)
         fail(ERR_NOT_A_PROFILE, "it is neither an XSpace nor trace JSON");
-    if (inflater && !format->inflates)
-        inflate_and_read(format, host, inflater, head);
+    return (struct file_start){format, head, format->inflates ? NULL : inflater};
+}
+
+struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress)
+{
+    struct host *host = host_new(pool, progress);
+    host->labels->markers = markers_copy(pool, markers);
+    struct pool *scratch = pool_new(pool);
+    struct file_start start = read_start(scratch, file);
+    if (start.inflater)
+        inflate_and_read(start.format, host, start.inflater, start.head);
     else
-        format->read(host, file);
+        start.format->read(host, file);
     power_mark_counters(host);
     diagnose_unmatched(scratch, host, "step", markers.step, NAMED_STEP_BIT);
     diagnose_unmatched(scratch, host, "input", markers.input, NAMED_INPUT_BIT);
     pool_free(scratch);
+    return host;
+}
+
+void store_host(struct archive *archive, const struct host *host, struct track *const *computed, size_t computed_count)
+{
+    const struct format *format = formats;
+    while (!text_is(format->name, host->reader->format))
+        format++;
+    host_code(archive, (struct host *)host, computed, computed_count);
+    format->code(archive, (struct host *)host, (struct str){0});
+}
+
+struct host *load_stored_host(struct archive *archive, struct str file, struct markers markers)
+{
+    struct pool *pool = archive->codec.pool;
+    struct host *host = host_new(pool, NULL);
+    host->labels->markers = markers_copy(pool, markers);
+    struct file_start start = read_start(archive->scratch, file);
+    host_code(archive, host, NULL, 0);
+    start.format->code(archive, host, start.inflater ? inflate_rest(pool, start.inflater, start.head) : file);
+    archive_read_arrays(archive);
+    host->parse_program = hlo_parse;
+    power_mark_counters(host);
     return host;
 }
 

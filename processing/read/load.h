@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "processing/io/archive.h"
 #include "processing/io/file.h"
 #include "processing/model/host.h"
 
@@ -23,3 +24,9 @@ typedef VEC(struct program_file) program_files;
 /* Adds the programs that the host does not have yet, without opening their files. Call this before any other thread
  * sees the host. */
 void load_program_files(struct host *host, program_files files);
+
+/* Writes a host that load_host() returned to an archive. `computed` is as in host_code(). */
+void store_host(struct archive *archive, const struct host *host, struct track *const *computed, size_t computed_count);
+
+/* Reads from an archive what load_host() would return for the same file and markers. */
+struct host *load_stored_host(struct archive *archive, struct str file, struct markers markers);

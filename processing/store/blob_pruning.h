@@ -8,5 +8,6 @@
 
 void blob_pruning_note_use(const char *path);
 
-/* Deletes old blobs by the rules in docs/reference/summaries.md, and no other file. It runs at most once an hour. */
-void blob_pruning_run(struct pool *scratch, const char *folder);
+/* Deletes old blobs by the rules in docs/reference/summaries.md, and no other file. Call it after each write. It
+ * runs once an hour, and whenever much has been written since it last ran. */
+void blob_pruning_run(struct pool *scratch, const char *folder, size_t written_bytes);

@@ -73,15 +73,18 @@ uint64_t blob_source_hash(const struct host_file *file)
     return hash_size_and_time(info, hash) | 1;
 }
 
-int blob_write(struct pool *scratch, const char *path, struct str bytes)
+int blob_write(struct pool *scratch, const char *path, const struct str *parts, size_t count)
 {
-    int error = file_write_atomically(scratch, path, bytes);
+    int error = file_write_atomically(scratch, path, parts, count);
     if (error == ENOENT) {
         folder_create(scratch, store_folder, is_user_cache);
-        error = file_write_atomically(scratch, path, bytes);
+        error = file_write_atomically(scratch, path, parts, count);
     }
+    size_t written_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        written_bytes += parts[i].size;
     if (is_user_cache)
-        blob_pruning_run(scratch, store_folder);
+        blob_pruning_run(scratch, store_folder, written_bytes);
     return error;
 }
 

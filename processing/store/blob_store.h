@@ -25,7 +25,7 @@ const char *blob_path(struct pool *pool, const struct host_file *file, const cha
 uint64_t blob_source_hash(const struct host_file *file);
 
 /* Creates the folder if need be, and prunes the user's cache from time to time. Returns 0 or an errno. */
-int blob_write(struct pool *scratch, const char *path, struct str bytes);
+int blob_write(struct pool *scratch, const char *path, const struct str *parts, size_t count);
 
 /* Keeps a blob that has been read from being pruned soon. */
 void blob_note_use(const char *path);

@@ -3,6 +3,7 @@
 #include "processing/base/budget.h"
 #include "processing/base/system.h"
 #include "processing/io/mapping.h"
+#include "processing/store/host_index.h"
 #include "processing/store/oom_history.h"
 
 enum {
@@ -18,7 +19,7 @@ struct host_cache_entry {
     const char *path;
     uint64_t path_hash, stamp, markers_hash;
     _Atomic(float) progress;
-    atomic_bool is_overwritten;
+    atomic_bool is_overwritten, is_written;
     struct budget_account account; /* of the host, and of all that is built on it */
 
     /* Guarded by `lock`. */
@@ -36,6 +37,7 @@ struct host_cache_entry {
     const struct host *host;
     struct str file;
     uint64_t fingerprint;
+    const char *index_path; /* or NULL */
 };
 
 /* Nothing allocates under this lock, because an allocation may evict. */
@@ -267,9 +269,12 @@ static void open_file(void *context)
 static void read_file(void *context)
 {
     struct host_cache_entry *entry = context;
-    struct host *host = entry->source->programs->has_no_capture
-                            ? load_empty_host(entry->host_pool)
-                            : load_host(entry->host_pool, entry->file, entry->source->markers->names, &entry->progress);
+    const struct host_file *source = entry->source;
+    struct host *host = source->programs->has_no_capture ? load_empty_host(entry->host_pool)
+                                                         : host_index_read(entry->host_pool, source, entry->file);
+    if (!host)
+        host = load_host(entry->host_pool, entry->file, source->markers->names, &entry->progress);
+    entry->index_path = host_index_path(entry->host_pool, source);
     load_program_files(host, entry->source->programs->files);
     entry->host = host;
 }
@@ -418,9 +423,17 @@ size_t host_cache_peak_bytes(const struct host_cache_entry *entry)
 bool host_cache_is_overwritten(struct host_cache_entry *entry)
 {
     const struct host *host = host_cache_peek(entry);
+    /* The file may have kept its size and its time, and then its index would be taken for fresh again. */
+    if (host && atomic_load(&host->is_overwritten) && entry->index_path)
+        file_delete(entry->index_path);
     if (host && (atomic_load(&host->is_overwritten) || fingerprint(entry->file) != entry->fingerprint))
         atomic_store(&entry->is_overwritten, true);
     return atomic_load(&entry->is_overwritten);
+}
+
+bool host_cache_take_unwritten(struct host_cache_entry *entry)
+{
+    return !atomic_exchange(&entry->is_written, true);
 }
 
 struct load_status host_cache_status(struct pool *pool, const struct host_file *file)

@@ -79,5 +79,8 @@ size_t host_cache_peak_bytes(const struct host_cache_entry *entry);
  * longer find the entry. */
 bool host_cache_is_overwritten(struct host_cache_entry *entry);
 
+/* Returns true only once for each entry, so that the index of a host is written, or tried, once. */
+bool host_cache_take_unwritten(struct host_cache_entry *entry);
+
 /* Never waits. A load of the same path at another stamp counts too, because a growing file never keeps its stamp. */
 struct load_status host_cache_status(struct pool *pool, const struct host_file *file);

@@ -117,8 +117,7 @@ static void copy_text(struct pool *pool, const char **text)
         *text = text_copy(pool, str_of(*text));
 }
 
-/* A version points into the catalog and into its request's pool, and a remembered one must outlive both. */
-static void copy_version(struct pool *pool, const struct session_version *from, struct session_version *to)
+void session_version_copy(struct pool *pool, const struct session_version *from, struct session_version *to)
 {
     *to = *from;
     copy_text(pool, &to->session_id);
@@ -156,7 +155,7 @@ void session_version_remember(struct pool *pool, const struct session_version *v
     if (session_version_recall(pool, version->tag, key, requested))
         return;
     struct remembered_version *copy = SHARED_NEW(pool, struct remembered_version);
-    copy_version(copy->shared.pool, version, &copy->version);
+    session_version_copy(copy->shared.pool, version, &copy->version);
     const char *keys[KEYS_PER_VERSION] = {version->session_name, version->session_id, key};
     for (size_t i = 0; i < KEYS_PER_VERSION; i++)
         lru_cache_add(&remembered, pool, cache_key(version->tag, keys[i], requested), &copy->shared, 0);

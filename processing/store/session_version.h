@@ -36,6 +36,9 @@ text_list session_version_one_path_per_folder(struct pool *pool, const struct se
 
 _Noreturn void session_version_fail_as_changed(const struct session_version *version);
 
+/* A version points into the catalog and into its request's pool. The copy outlives both. */
+void session_version_copy(struct pool *pool, const struct session_version *from, struct session_version *to);
+
 /* `key` is the text by which the request named the session: its id, its name, or the ids of its files. `requested` are
  * the request's own markers. */
 void session_version_remember(struct pool *pool, const struct session_version *version, const char *key,

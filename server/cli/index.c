@@ -120,6 +120,8 @@ void command_index(struct pool *pool, const struct options *options)
         hand_to_ray(pool, options, all.count);
     for (size_t i = options->shard; i < all.count; i += MAX(options->shard_count, 1))
         VEC_PUSH(pool, hosts, all.items[i]);
+    VEC_EACH (host, hosts)
+        host->wants_index = true;
     atomic_size_t done = 0;
     index_hosts(pool, hosts.items, hosts.count, &done, true);
     print_outcome(pool, hosts);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "processing/base/terminal.h"
+#include "processing/loader/index_writer.h"
 #include "processing/store/catalog_cache.h"
 #include "server/cli/commands.h"
 #include "server/http/http.h"
@@ -101,6 +102,7 @@ void command_serve(struct pool *pool, const struct options *options)
     struct router *router = NEW(pool, struct router);
     *router = (struct router){options->path_prefix, access_new(pool, options, &listener),
                               capture_button_new(pool, &options->capture.plan)};
+    index_writer_start();
     struct MHD_Daemon *daemon = http_start(pool, listener.socket, router, options);
     print_url(pool, &listener, router);
     explain_access(pool, &listener, &router->access, options->host);
@@ -119,6 +121,7 @@ void command_serve(struct pool *pool, const struct options *options)
     if (router->button)
         capture_button_stop(router->button);
     http_stop(daemon);
+    index_writer_stop();
     capture_button_close(router->button);
     if (is_scanning)
         pthread_join(scanner, NULL);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "processing/aggregate/reduce.h"
-#include "processing/model/tile_query.h"
+#include "processing/model/tiles/tile_query.h"
 
 extern const struct host_aggregate_type busy_curve_aggregate;
 

@@ -47,6 +47,7 @@ static void apply_order(struct track *track, size_t first, size_t count, const s
 {
     struct track_columns *columns = &track->columns;
     if (!columns->rows) {
+        columns->row_count = track->count;
         columns->rows = NEW_ARRAY(track->pool, uint32_t, track->count);
         for (uint32_t i = 0; i < track->count; i++)
             columns->rows[i] = i;

@@ -56,3 +56,16 @@ void chrome_json_read(struct host *host, struct str file)
     drop_unplaced_flow_points(host);
     pool_free(assembly.scratch);
 }
+
+void chrome_json_code(struct archive *archive, struct host *host, struct str file)
+{
+    if (archive_is_reading(archive)) {
+        host->reader = &chrome_json_reader;
+        host->reader_data = NEW(host->pool, struct trace_data);
+    }
+    struct trace_data *data = host->reader_data;
+    text_store_code(archive, &data->store, file);
+    CODE_VALUE(archive, data->ends_by_begin.count);
+    CODE_VALUE(archive, data->ends_by_begin.capacity);
+    CODE_ARRAY(archive, data->ends_by_begin.slots, data->ends_by_begin.capacity);
+}

@@ -26,11 +26,15 @@
  * Ownership. The host points into `file`, which must live as long as the host. All else is in the host's pool. */
 #pragma once
 
+#include "processing/io/archive.h"
 #include "processing/model/host.h"
 
 /* Fills and finishes `host`. `file` must be padded (io/mapping.h). Fails with ERR_NOT_A_PROFILE for JSON that is not a
  * trace, with ERR_CORRUPT if no event is whole, or with ERR_LIMIT. */
 void chrome_json_read(struct host *host, struct str file);
+
+/* The `code` function of the format: see formats.h. */
+void chrome_json_code(struct archive *archive, struct host *host, struct str file);
 
 /* For tests: sets the size of the pieces into which the text is divided. The default, 0, chooses the fastest size. Call
  * this only while no file is being read. */

@@ -90,6 +90,21 @@ void text_store_add(struct text_store *store, struct block_compressor **compress
     }
 }
 
+void text_store_code(struct archive *archive, struct text_store **place, struct str file)
+{
+    struct codec *codec = &archive->codec;
+    size_t block_bytes = codec_pass(codec, codec->out ? (*place)->block_bytes : 0);
+    if (!codec->out)
+        *place = block_bytes ? text_store_of_blocks(codec->pool, block_bytes) : text_store_of_file(codec->pool, file);
+    if (!block_bytes)
+        return;
+    CODE_VALUE(archive, (*place)->size);
+    CODE_EACH (codec, block, (*place)->blocks) {
+        CODE_BELOW(codec, block->size, UINT32_MAX);
+        CODE_ARRAY(archive, block->data, block->size);
+    }
+}
+
 static const char *decompress_block(struct text_store *store, size_t number)
 {
     struct cached_block *oldest = store->cache;

@@ -2,6 +2,7 @@
  * is the file itself. For a compressed file the store holds small zstd blocks. */
 #pragma once
 
+#include "processing/io/archive.h"
 #include "processing/read/chrome_json/event.h"
 
 struct text_store;
@@ -17,6 +18,9 @@ void text_store_reserve(struct text_store *store, uint64_t text_bytes);
 struct block_compressor;
 void text_store_add(struct text_store *store, struct block_compressor **compressor, struct pool *scratch,
                     uint64_t offset, struct str text);
+
+/* Writes a store to an archive, or reads one. A store of a file is read as a store of `file`. */
+void text_store_code(struct archive *archive, struct text_store **place, struct str file);
 
 /* Scans the event at `offset`. Its tokens are valid as long as `scratch`. Returns false if the file has changed there.
  * Any thread may call this. Recent blocks are cached, so reading in the order of the file is cheap. */

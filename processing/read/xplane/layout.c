@@ -47,7 +47,8 @@ static void add_event_type(struct pool *pool, struct xplane *plane, struct wire 
 static void add_line(struct xspace *space, struct xplane *plane, struct wire body, bool is_cut)
 {
     struct xline *line = NEW(space->host->pool, struct xline);
-    *line = (struct xline){.plane = plane, .body = body, .is_cut = is_cut, .name = str_of("")};
+    *line = (struct xline){
+        .plane = plane, .body = body, .is_cut = is_cut, .number = space->lines.count, .name = str_of("")};
     VEC_PUSH(space->host->pool, space->lines, line);
 }
 

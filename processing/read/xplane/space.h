@@ -52,6 +52,7 @@ struct xline {
     struct wire body;
     bool is_cut; /* the file ends within the line */
 
+    size_t number; /* among the lines of the file */
     uint64_t id;
     int64_t timestamp_ns;
     struct str name;

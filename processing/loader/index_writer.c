@@ -1,0 +1,191 @@
+#include "processing/loader/index_writer.h"
+
+#include <time.h>
+
+#include "processing/base/budget.h"
+#include "processing/derive/derived_tracks.h"
+#include "processing/loader/summary_store.h"
+#include "processing/model/tiles/lanes.h"
+#include "processing/store/host_cache.h"
+#include "processing/store/host_index.h"
+
+enum {
+    MAX_OFFERS = 16,
+    PAUSE_MS = 200,  /* between requests, after which the writer begins */
+    MAX_PAUSES = 50, /* that the writer waits, so that a server that is always busy still gets its indexes */
+    NS_PER_MS = 1000000,
+};
+
+struct index_offer {
+    struct pool *pool;
+    struct session_version version;
+};
+
+static pthread_t thread;
+static bool is_started;
+static atomic_size_t requests_running, requests_begun;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
+static struct index_offer *offers[MAX_OFFERS];
+static size_t offer_count;
+static atomic_bool is_stopping;
+
+static void lay_out_track(void *tracks, size_t index, unsigned worker)
+{
+    (void)worker;
+    track_lanes(((struct track **)tracks)[index]);
+}
+
+int index_write(struct pool *scratch, const struct host_file *file, const struct host *host)
+{
+    if (!host_index_is_wanted(file))
+        return 0;
+    parallel_for(host->tracks.count, lay_out_track, host->tracks.items);
+    track_vec computed = derived_tracks_to_store(scratch, host);
+    return host_index_write(scratch, file, host, (struct track *const *)computed.items, computed.count);
+}
+
+struct writing_task {
+    struct pool *pool;
+    const struct host_file *file;
+};
+
+/* Writing takes memory, which must not come at the cost of a request. */
+static void write_for_host(void *context)
+{
+    const struct writing_task *task = context;
+    struct host_cache_entry *entry = host_cache_hold_resident(task->pool, task->file);
+    const struct host *host = entry ? host_cache_peek(entry) : NULL;
+    if (!host || budget_used_bytes() > budget_limit_bytes() / 2 || !host_cache_take_unwritten(entry))
+        return;
+    if (!host->is_from_index)
+        index_write(task->pool, task->file, host);
+    summary_store_get(task->pool, task->file);
+}
+
+static void write_for_session(void *context)
+{
+    const struct index_offer *offer = context;
+    for (size_t i = 0; i < offer->version.file_count && !atomic_load(&is_stopping); i++) {
+        if (!host_index_is_wanted(&offer->version.files[i]))
+            continue;
+        struct writing_task task = {pool_new(offer->pool), &offer->version.files[i]};
+        struct error err;
+        guard_run(write_for_host, &task, &err);
+        pool_free(task.pool);
+    }
+}
+
+/* The caller holds the lock. */
+static void wait_for_pause(void)
+{
+    for (int pauses = 0; pauses < MAX_PAUSES && !atomic_load(&is_stopping); pauses++) {
+        size_t begun = atomic_load(&requests_begun);
+        bool was_idle = atomic_load(&requests_running) == 0;
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += (long)PAUSE_MS * NS_PER_MS;
+        until.tv_sec += until.tv_nsec / (1000L * NS_PER_MS);
+        until.tv_nsec %= 1000L * NS_PER_MS;
+        if (pthread_cond_timedwait(&woken, &lock, &until) && was_idle && begun == atomic_load(&requests_begun))
+            return;
+    }
+}
+
+static void *run_writer(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    while (offer_count || !atomic_load(&is_stopping)) {
+        if (!offer_count) {
+            pthread_cond_wait(&woken, &lock);
+            continue;
+        }
+        wait_for_pause();
+        struct index_offer *offer = offers[--offer_count];
+        pthread_mutex_unlock(&lock);
+        struct error err;
+        guard_run(write_for_session, offer, &err);
+        pool_free(offer->pool);
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+void index_writer_start(void)
+{
+    atomic_store(&is_stopping, false);
+    is_started = pthread_create(&thread, NULL, run_writer, NULL) == 0;
+}
+
+void index_writer_stop(void)
+{
+    if (!is_started)
+        return;
+    pthread_mutex_lock(&lock);
+    atomic_store(&is_stopping, true);
+    pthread_cond_signal(&woken);
+    pthread_mutex_unlock(&lock);
+    pthread_join(thread, NULL);
+    is_started = false;
+}
+
+static void end_request(void *unused)
+{
+    (void)unused;
+    atomic_fetch_sub(&requests_running, 1);
+}
+
+void index_writer_note_request(struct pool *pool)
+{
+    if (!is_started)
+        return;
+    pool_defer(pool, 0, end_request);
+    atomic_fetch_add(&requests_running, 1);
+    atomic_fetch_add(&requests_begun, 1);
+}
+
+/* The caller holds the lock. */
+static bool has_room_for(const struct session_version *version)
+{
+    for (size_t i = 0; i < offer_count; i++)
+        if (text_is(offers[i]->version.tag, version->tag))
+            return false;
+    return offer_count < MAX_OFFERS;
+}
+
+struct offer_copy {
+    const struct session_version *version;
+    struct pool *pool;
+    struct index_offer *offer;
+};
+
+static void copy_offer(void *context)
+{
+    struct offer_copy *copy = context;
+    copy->pool = pool_new(NULL);
+    copy->offer = NEW(copy->pool, struct index_offer);
+    copy->offer->pool = copy->pool;
+    session_version_copy(copy->pool, copy->version, &copy->offer->version);
+}
+
+void index_writer_offer(const struct session_version *version)
+{
+    bool is_wanted = false;
+    for (size_t i = 0; is_started && !is_wanted && i < version->file_count; i++)
+        is_wanted = host_index_is_wanted(&version->files[i]);
+    if (!is_wanted)
+        return;
+    struct offer_copy copy = {.version = version};
+    struct error err;
+    pthread_mutex_lock(&lock);
+    if (has_room_for(version) && guard_run(copy_offer, &copy, &err)) {
+        offers[offer_count++] = copy.offer;
+        copy.pool = NULL;
+        pthread_cond_signal(&woken);
+    }
+    pthread_mutex_unlock(&lock);
+    pool_free(copy.pool);
+}
