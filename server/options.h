@@ -3,7 +3,7 @@
 
 #include "capture/plan.h"
 #include "handlers/ceilings/ceiling_inputs.h"
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 enum command {
     COMMAND_SERVE,

@@ -31,6 +31,7 @@ static void write_run(struct buffer *out, const struct power_run *run)
     json_add_integer(out, "meter_count", (int64_t)run->meter_count);
     json_add_integer(out, "device_count", (int64_t)run->device_count);
     json_add_bool(out, "whole", run->is_whole);
+    json_add_bool(out, "is_lower_bound", run->is_lower_bound);
     json_add_number(out, "covered_share", run->covered_share);
     json_add_number(out, "mean_w", run->mean_w);
     json_add_number(out, "min_w", run->min_w);
@@ -57,7 +58,7 @@ static void write_logs(struct buffer *out, const struct power_alignment *placeme
         json_add_text(out, "zone_from", placed->zone_from);
         write_texts(out, "zones", placed->zones);
         json_add_text(out, "first_time", log_time_text(out->pool, log->clock, log->first_ns));
-        json_add_text(out, "last_time", log_time_text(out->pool, log->clock, log->last_ns));
+        json_add_text(out, "last_time", log_time_text(out->pool, log->clock, log_last_written_ns(log)));
         json_add_ns(out, "start_ns",
                     placed->status == LOG_PLACED ? ((wide_t)log->first_ns + placed->shift_ns) * 1000 : TIME_UNKNOWN);
         json_add_integer(out, "meter_count", (int64_t)log->meters.count);

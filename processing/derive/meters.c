@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "processing/derive/meters/energy_counters.h"
-#include "processing/derive/readings.h"
 #include "processing/model/cursor.h"
+#include "processing/model/power/readings.h"
 #include "processing/semantics/device/power_names.h"
 
 enum { MOST_PARTS = 4 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "processing/model/host.h"
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 struct capture_meter {
     struct meter meter; /* its times are the host's own */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "processing/analysis/power/meter_row.h"
-#include "processing/derive/readings.h"
+#include "processing/model/power/readings.h"
 
 #define LEAST_THROTTLED_SHARE 0.05
 #define LEAST_CLOCK_LOSS 0.01
@@ -50,7 +50,9 @@ bool check_throttling(struct finding_context *context, struct finding *finding)
         if (!(row.throttled_share >= LEAST_THROTTLED_SHARE))
             continue;
         /* Without readings of the clock, all of the throttled time is at stake. */
-        double top_mhz = readings_measure(&aligned->meter->gauges[GAUGE_CLOCK], ALL_TIME_NS).most;
+        const struct meter *meter = aligned->meter;
+        double top_mhz = meter->totals ? meter->totals->gauges[GAUGE_CLOCK].most
+                                       : readings_measure(&meter->gauges[GAUGE_CLOCK], ALL_TIME_NS).most;
         double loss = row.throttled_mhz < top_mhz ? 1 - row.throttled_mhz / top_mhz : 0;
         bool is_unknown = isnan(row.throttled_mhz);
         if (!is_unknown && loss < LEAST_CLOCK_LOSS &&

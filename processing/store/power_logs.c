@@ -1,87 +1,10 @@
 #include "processing/store/power_logs.h"
 
 #include "processing/base/deadline.h"
-#include "processing/base/shared.h"
-#include "processing/io/mapping.h"
-#include "processing/io/path.h"
-#include "processing/read/power/power.h"
 #include "processing/read/side_file_names.h"
+#include "processing/store/power_cache.h"
 
-enum { MAX_CACHED_LOGS = 512, MAX_CACHED_BYTES = 64 << 20, MAX_DEPTH = 4, BYTES_PER_READING = 16 };
-
-struct cached_log {
-    struct shared shared;
-    struct power_log log;
-    uint64_t stamp;
-};
-
-static struct lru_cache cache = LRU_CACHE(MAX_CACHED_LOGS, MAX_CACHED_BYTES);
-
-void power_logs_forget_all(void)
-{
-    lru_cache_clear(&cache);
-}
-
-struct log_read {
-    struct pool *scratch, *pool;
-    const char *path;
-    bool is_log; /* set beforehand if the file must be a log whatever its content looks like */
-    struct power_log log;
-};
-
-static void read_log(void *context)
-{
-    struct log_read *read = context;
-    struct str bytes = mapping_open(read->scratch, read->path);
-    read->is_log = read->is_log || power_sniff(read->scratch, bytes, name_claims_power_log(path_name(read->path)));
-    if (read->is_log)
-        read->log = power_read(read->pool, bytes);
-}
-
-static size_t log_size_bytes(const struct power_log *log)
-{
-    size_t bytes = 0;
-    VEC_EACH (meter, log->meters)
-        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
-            bytes += meter->gauges[gauge].capacity * BYTES_PER_READING;
-    return bytes;
-}
-
-/* Returns NULL if the file is no power log. A log that cannot be read has a `failure`. */
-static const struct power_log *get_log(struct pool *pool, const char *path, uint64_t stamp, bool must_be_log)
-{
-    uint64_t key = hash_text(path, must_be_log);
-    struct pool *holder = pool_new(pool);
-    struct cached_log *cached = lru_cache_get(&cache, holder, key);
-    if (cached && cached->stamp == stamp)
-        return &cached->log;
-    if (cached)
-        lru_cache_remove(&cache, key, &cached->shared);
-    pool_free(holder);
-
-    holder = pool_new(pool);
-    cached = SHARED_NEW(holder, struct cached_log);
-    struct log_read read = {
-        .scratch = pool_new(holder), .pool = pool_new(cached->shared.pool), .path = path, .is_log = must_be_log};
-    struct error err = {0};
-    if (!guard_run(read_log, &read, &err)) {
-        if (err.code == ERR_NO_MEMORY)
-            fail(ERR_NO_MEMORY, "%s: %s", path, err.message);
-        pool_free(read.pool);
-        read.log = (struct power_log){.failure = text_clean(cached->shared.pool, str_of(err.message))};
-    }
-    if (!read.is_log) {
-        pool_free(holder);
-        return NULL;
-    }
-    pool_free(read.scratch);
-    cached->log = read.log;
-    cached->stamp = stamp;
-    /* A file may become readable without a change to its stamp, so that failure is not cached. */
-    if (err.code != ERR_IO)
-        lru_cache_add(&cache, holder, key, &cached->shared, log_size_bytes(&cached->log));
-    return &cached->log;
-}
+enum { MAX_DEPTH = 4 };
 
 enum visit_result { VISIT_NONE, VISIT_HAS_NO_LOG, VISIT_HAS_LOG };
 
@@ -117,11 +40,10 @@ static bool add_path(struct log_search *search, const char *path, int depth, boo
             if (file->info.type == FILE_FOLDER ? depth > 0 : name_may_be_power_log(file->name))
                 has_log |= add_path(search, file->path, depth - 1, false);
     } else if (info.type == FILE_REGULAR) {
-        const struct power_log *log = get_log(pool, path, info.stamp, must_be_log);
-        has_log = log != NULL;
-        if (log)
-            VEC_PUSH(pool, search->inputs->files,
-                     (struct power_file){path, text_clean(pool, str_of(path_name(path))), log});
+        struct power_file file = power_cache_open(pool, path, info, must_be_log);
+        has_log = file.log != NULL;
+        if (has_log)
+            VEC_PUSH(pool, search->inputs->files, file);
     }
     if (has_log)
         map_claim(pool, &search->visits, info.node)->value = VISIT_HAS_LOG;
@@ -144,7 +66,7 @@ void power_logs_add(struct pool *pool, text_list given_paths, const struct sessi
                     struct search_roots roots, struct power_inputs *inputs)
 {
     struct log_search search = {.pool = pool, .inputs = inputs, .cache = roots.cache};
-    /* A parsed log serves later requests too, so the time to parse it does not count against this one. */
+    /* An index serves later requests too, so the time to build it does not count against this one. */
     struct deadline paused = deadline_pause();
     VEC_EACH (path, given_paths)
         add_path(&search, *path, MAX_DEPTH, true);
@@ -167,4 +89,9 @@ void power_logs_check_given(struct pool *pool, const char *path)
         if (file->log->failure)
             fail(ERR_CORRUPT, "--power %s: %s", file->path, file->log->failure);
     pool_free(search.pool);
+}
+
+void power_logs_forget_all(void)
+{
+    power_cache_forget_all();
 }

@@ -1,7 +1,7 @@
-/* power_logs.h - finds power logs, and caches the parsed logs until their files change. Any thread may call these. */
+/* power_logs.h - finds power logs, and opens them through power_cache.h. Any thread may call these. */
 #pragma once
 
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 #include "processing/store/session_version.h"
 #include "processing/store/side_files.h"
 

@@ -45,6 +45,7 @@ enum {
     FLAG_POWER,
     FLAG_POWER_ZONE,
     FLAG_POWER_START,
+    FLAG_POWER_DEVICES,
     FLAG_STEP_MARKER,
     FLAG_INPUT_MARKER,
     FLAG_INDEX_DIR,
@@ -79,6 +80,7 @@ static const struct option flags[] = {
     {"power", required_argument, NULL, FLAG_POWER},
     {"power-zone", required_argument, NULL, FLAG_POWER_ZONE},
     {"power-start", required_argument, NULL, FLAG_POWER_START},
+    {"power-devices", required_argument, NULL, FLAG_POWER_DEVICES},
     {"step-marker", required_argument, NULL, FLAG_STEP_MARKER},
     {"input-marker", required_argument, NULL, FLAG_INPUT_MARKER},
     {"index-dir", required_argument, NULL, FLAG_INDEX_DIR},
@@ -134,6 +136,21 @@ static const char *take_token(struct pool *pool, char *word)
     const char *token = text_copy(pool, str_of(word));
     memset(word, '*', strlen(word));
     return token;
+}
+
+static void parse_power_devices(struct pool *pool, struct power_inputs *inputs, const char *text)
+{
+    enum { MAX_DIGITS = 6 };
+    inputs->devices.count = 0;
+    for (const char *at = text;; at++) {
+        size_t digits = strspn(at, "0123456789");
+        if (!digits || digits > MAX_DIGITS || (at[digits] && at[digits] != ','))
+            fail(ERR_BAD_REQUEST, "--power-devices takes the numbers of GPUs, such as 4,5, not \"%.80s\"", text);
+        VEC_PUSH(pool, inputs->devices, (int)strtol(at, NULL, 10));
+        at += digits;
+        if (!*at)
+            return;
+    }
 }
 
 static int64_t parse_power_start(const char *text)
@@ -307,6 +324,9 @@ static void read_flag(struct pool *pool, struct options *options, struct words *
     case FLAG_POWER_START:
         options->power_flags.has_start = true;
         options->power_flags.start_ns = parse_power_start(optarg);
+        break;
+    case FLAG_POWER_DEVICES:
+        parse_power_devices(pool, &options->power_flags, optarg);
         break;
     case FLAG_PEAK:
         parse_peaks(pool, &options->ceiling_flags, optarg, "--peak");

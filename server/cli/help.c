@@ -45,6 +45,7 @@ void help_print(void)
          "      --power PATH         a log of power and heat, or a folder of them\n"
          "      --power-zone ZONE    the time zone of logs that state none, such as UTC or -07:00\n"
          "      --power-start SEC    the second on the timeline at which each log begins, whatever its clock\n"
+         "      --power-devices LIST the logs' numbers of the job's GPUs, as in CUDA_VISIBLE_DEVICES\n"
          "      --step-marker NAMES  the events or Python functions that begin a step, such as 'train_step|eval_*'\n"
          "      --input-marker NAMES further host events that count as input, written the same way\n"
          "      --index-dir DIR      keep summaries here, not in $XDG_CACHE_HOME/ridgeline\n"

@@ -1,11 +1,13 @@
 /* The libFuzzer target for the tables beside a capture: reports of microbenchmarks, and power logs. */
 #include <assert.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "processing/analysis/power/power_metrics.h"
 #include "processing/base/budget.h"
 #include "processing/read/microbench/microbench.h"
-#include "processing/read/power/power.h"
+#include "processing/read/power/power_index.h"
+#include "processing/read/power/sniff.h"
 
 struct attempt {
     struct pool *pool;
@@ -33,19 +35,40 @@ static void check_readings(const struct readings *readings)
     assert(!readings->count || isnan(readings->values[readings->count - 1]));
 }
 
+/* Indexes the first half of the bytes and then all of them, in small pieces, as if the file had grown. */
+static const struct power_index *index_as_it_grows(const struct attempt *attempt)
+{
+    enum { PIECE_BYTES = 512 };
+    static FILE *file;
+    file = file ? file : tmpfile();
+    assert(file);
+    rewind(file);
+    bool is_written = fwrite(attempt->bytes.data, 1, attempt->bytes.size, file) == attempt->bytes.size && !fflush(file);
+    assert(is_written);
+    const char *path = text_format(attempt->pool, "/proc/self/fd/%d", fileno(file));
+    int64_t size = (int64_t)attempt->bytes.size;
+    return power_index_build(attempt->pool, path, size, PIECE_BYTES,
+                             power_index_build(attempt->pool, path, size / 2, PIECE_BYTES, NULL));
+}
+
 /* Reads a power log and places it beside a capture of one minute, on the day that the seed files use. */
 static void read_power_log(void *context)
 {
     const struct attempt *attempt = context;
     const int64_t minute_ps = 60000 * SECOND_NS;
     power_sniff(attempt->pool, attempt->bytes, true);
-    struct power_log log = power_read(attempt->pool, attempt->bytes);
+    const struct power_index *index = index_as_it_grows(attempt);
+    struct power_log log = *power_index_log(index);
+    if (log.failure)
+        fail(ERR_CORRUPT, "%s", log.failure);
     assert(log.meters.count > 0 && log.first_ns <= log.last_ns);
     struct session session = {.duration_ps = minute_ps, .dense_end_ps = minute_ps};
     struct session_host member = {.name = "host", .extent.origin_ps = (wide_t)1709876890 * 1000 * SECOND_NS};
-    struct aligned_log placed =
-        power_align_log(attempt->pool, &session, &member, &(struct power_inputs){0}, (struct power_file){"", "", &log});
+    struct aligned_log placed = power_align_log(attempt->pool, &session, &member, &(struct power_inputs){0},
+                                                (struct power_file){"", "", &log, index});
+    const struct meter *loaded = power_index_load(attempt->pool, index, ALL_TIME_NS);
     VEC_EACH (meter, log.meters) {
+        memcpy(meter->gauges, loaded[meter - log.meters.items].gauges, sizeof meter->gauges);
         assert(str_is_clean(str_of(meter->name)) && str_is_clean(str_of(meter->power_column)));
         for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
             check_readings(&meter->gauges[gauge]);

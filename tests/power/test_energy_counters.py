@@ -40,7 +40,8 @@ def test_each_joule_counts_once(query, tmp_path, on):
 
 def test_time_without_a_count_makes_a_lower_bound(query, tmp_path):
     reply = query("power", tpu(on=["ops"], op_ms=40).write(tmp_path / "h.xplane.pb"))
-    assert reply["run"]["energy_j"] == approx(80) and any("lower bounds" in note for note in reply["notes"])
+    assert reply["run"]["energy_j"] == approx(80) and reply["run"]["is_lower_bound"]
+    assert any("lower bounds" in note for note in reply["notes"])
 
 
 def test_the_firmwares_meter_is_not_added_to_the_counts(query, tmp_path):

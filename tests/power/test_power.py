@@ -2,7 +2,7 @@
 
 import csv
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pytest import approx
@@ -17,6 +17,12 @@ def beside(folder, text, name="gpu.csv", trace=None):
     (trace or training()).write(folder / "worker.pt.trace.json")
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return folder
+
+
+def seeing(count, trace):
+    """The job can see `count` GPUs."""
+    trace.header["deviceProperties"] = [{"id": number, "name": "NVIDIA H100 80GB HBM3"} for number in range(count)]
+    return trace
 
 
 def figures(reply):
@@ -55,6 +61,24 @@ def test_coarse_readings_give_no_phases(query, tmp_path):
     assert reply["rows"][0]["communication_w"] is None
     assert "too coarse" in reply["rows"][0]["phases_unavailable"]
     assert any("Changes within it are not seen" in note for note in reply["notes"])
+
+
+@pytest.mark.parametrize(
+    ("major", "column", "watts"),
+    [(7, "power.draw", 200.25), (9, "power.draw", None), (9, "power.draw.instant", 200.25)],
+)
+def test_means_of_a_second_give_no_shorter_phases(query, tmp_path, major, column, watts):
+    trace = training(range(1))
+    trace.header["deviceProperties"] = [{"id": 0, "name": "NVIDIA GPU", "computeMajor": major, "computeMinor": 0}]
+    text = nvidia(readings(devices=1)).replace("power.draw", column)
+    (row,) = query("power", beside(tmp_path, text, trace=trace))["rows"]
+    assert row["communication_w"] == watts and (watts or "power.draw.instant" in row["phases_unavailable"])
+
+
+def test_a_meters_id_stays_when_another_log_appears(query, tmp_path):
+    before = [row["id"] for row in query("power", beside(tmp_path, PLAIN))["rows"]]
+    after = [row["id"] for row in query("power", beside(tmp_path, PLAIN, "a.csv"))["rows"]]
+    assert after[2:] == before and len(set(after)) == 4
 
 
 def test_throttling_is_a_finding(query, tmp_path):
@@ -227,7 +251,7 @@ def test_pauses_and_ends_of_a_log_are_not_filled_in(query, tmp_path):
 
 def test_ranks_of_one_machine_share_a_log_and_machines_have_their_own(query, tmp_path):
     for rank in (1, 2):
-        training(range(rank, rank + 1)).write(tmp_path / "one" / f"rank{rank}.pt.trace.json")
+        seeing(4, training(range(rank, rank + 1))).write(tmp_path / "one" / f"rank{rank}.pt.trace.json")
     (tmp_path / "one/gpu.csv").write_text(nvidia(readings(devices=4)))
     reply = query("power", tmp_path / "one")
     assert [row["device"] for row in reply["rows"]] == [None, "GPU 1", "GPU 2", None]
@@ -243,11 +267,77 @@ def test_ranks_of_one_machine_share_a_log_and_machines_have_their_own(query, tmp
     assert not reply["run"]["whole"] and "Only 2 of the 4" in reply["notes"][0]
 
 
+def with_utilization(text, working):
+    """Adds nvidia-smi's column of utilisation, which shows only the GPUs numbered `working` at work."""
+    header, *lines = text.splitlines()
+    cells = [f"{line}, {97 * (int(line.split(',')[1]) in working)} %" for line in lines]
+    return "\n".join([f"{header}, utilization.gpu [%]", *cells, ""])
+
+
+def matches(reply):
+    return {row["name"]: row["device"] for row in reply["rows"] if row["device"]}
+
+
+def test_a_job_that_sees_only_some_gpus_is_not_matched_by_number(query, tmp_path):
+    """The job runs with CUDA_VISIBLE_DEVICES=2,3, and the log's GPU 1, which is another job's, throttles."""
+    text, theirs = nvidia(readings(devices=4), reasons=True), {"GPU 2": "GPU 0", "GPU 3": "GPU 1"}
+    reply = query("power", beside(tmp_path, text, trace=seeing(2, training())))
+    assert (matches(reply), reply["run"]) == ({}, None) and "--power-devices" in reply["notes"][0]
+    assert "throttling" not in [each["code"] for each in query("overview", tmp_path)["findings"]]
+    reply = query("power", tmp_path, "--power-devices", "2,3")
+    assert (matches(reply), reply["run"]["mean_w"]) == (theirs, approx(360.25 + 370.25))
+    assert "numbers of GPUs" in query.error("power", tmp_path, "--power-devices", "2,")
+    for working, expected in [({2, 3}, theirs), ({1, 2, 3}, {})]:
+        (tmp_path / "gpu.csv").write_text(with_utilization(text, working))
+        assert matches(query("power", tmp_path)) == expected
+
+
+def test_a_log_of_idle_gpus_is_not_the_jobs(query, tmp_path):
+    reply = query("power", beside(tmp_path, with_utilization(PLAIN, ())))
+    assert (matches(reply), reply["run"]) == ({}, None)
+
+
+def paris_log(change, hours_before, hours_after):
+    """Six hours around a change of the clock, at 100 W before the change and 300 W after it. `change` is in UTC."""
+    lines = ["timestamp, power.draw [W]"]
+    for minute in range(-180, 181):
+        local = change + timedelta(minutes=minute, hours=hours_before if minute < 0 else hours_after)
+        lines.append(f"{power.nvidia_time(local)}, {100 if minute < 0 else 300} W")
+    return "\n".join([*lines, ""])
+
+
+@pytest.mark.parametrize(("day", "before", "after"), [((3, 31), 1, 2), ((10, 27), 2, 1)], ids=["spring", "autumn"])
+def test_a_change_of_daylight_saving_time_is_undone(query, tmp_path, day, before, after):
+    change = datetime(2024, *day, 1, tzinfo=UTC)
+    (tmp_path / "gpu.csv").write_text(paris_log(change, before, after))
+    (row,) = query("power", tmp_path)["rows"]
+    assert (row["covered_ns"], row["energy_j"]) == (6 * 3600 * 1000 * MS, approx(3 * 3600 * 400))
+    for minutes, hours, watts in [(-100, before, 100), (100, after, 300)]:
+        training(range(1), change + timedelta(minutes=minutes)).write(tmp_path / "worker.pt.trace.json")
+        reply = query("power", tmp_path, power_zone=f"+0{hours}:00")
+        assert (reply["run"]["mean_w"], reply["logs"][0]["start_ns"]) == (watts, -(180 + minutes) * 60_000 * MS)
+
+
+def test_a_capture_in_the_repeated_hour_is_not_placed_by_a_guess(query, tmp_path):
+    change = datetime(2024, 10, 27, 1, tzinfo=UTC)
+    beside(tmp_path, paris_log(change, 2, 1), trace=training(range(1), change + timedelta(minutes=30)))
+    reply = query("power", tmp_path, power_zone="+01:00")
+    assert reply["run"] is None and "twice" in reply["logs"][0]["message"]
+    assert query("power", tmp_path, f"--power-start={-210 * 60}")["run"]["mean_w"] == 300
+
+
+def test_a_table_that_lists_one_device_after_the_other_keeps_its_times(query, tmp_path):
+    rows = [f"2024-10-27 02:{minute:02}:00,{gpu},100" for gpu in range(2) for minute in range(60)]
+    (tmp_path / "gpu.csv").write_text("\n".join(["time,gpu,watts", *rows, ""]))
+    assert query("power", tmp_path)["logs"][0]["last_time"] == "2024-10-27 02:59:00.000"
+    assert query("power", tmp_path)["logs"][0]["notes"] == []
+
+
 def test_pytorchs_numbers_for_amd_gpus_are_not_the_logs(query, tmp_path):
     trace = training(range(2, 3))
     trace.header["deviceProperties"] = [{"id": 2, "name": "AMD Instinct MI300X"}]
     reply = query("power", beside(tmp_path, power.amd_csv(readings(devices=4)), trace=trace))
-    assert not reply["run"]["whole"] and [row["device"] for row in reply["rows"]] == [None] * 4
+    assert reply["run"] is None and [row["device"] for row in reply["rows"]] == [None] * 4
     (row,) = query("power", beside(tmp_path, power.amd_csv(readings(devices=1)), trace=trace))["rows"]
     assert (row["name"], row["device"]) == ("GPU 0", "GPU 2")
 

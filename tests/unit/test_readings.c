@@ -1,7 +1,7 @@
 /* test_readings.c - integrals, slices and sums of readings over time. */
 #include <math.h>
 
-#include "processing/derive/readings.h"
+#include "processing/model/power/readings.h"
 #include "tests/unit/host_from_text.h"
 
 /* Takes pairs of a time in seconds and a value. */

@@ -4,8 +4,13 @@
 
 #include "processing/aggregate/host_info.h"
 #include "processing/base/sort.h"
+#include "processing/model/power/readings.h"
 #include "processing/semantics/device/power_names.h"
 #include "processing/semantics/host/capture_properties.h"
+#include "processing/store/power_cache.h"
+
+/* A GPU whose logged utilisation stays below this ran no work. */
+#define IDLE_PERCENT 1.0
 
 struct machine_device {
     const struct session_host *member;
@@ -17,6 +22,7 @@ struct machine_device {
 struct power_machine {
     const struct session_host *first;   /* NULL if none has events */
     VEC(struct machine_device) devices; /* by ordinal */
+    long visible_count;                 /* how many GPUs the job could see, as far as the capture shows */
 };
 
 static long ordinal_of(const char *name)
@@ -51,29 +57,80 @@ static struct power_machine find_machine(struct pool *pool, const struct session
         if (!member_is_readable(member) || !member->extent.has_events || (text && !names_host(pool, text, member)))
             continue;
         machine.first = machine.first ? machine.first : member;
+        const char *visible = property_get(&member_info(member)->properties, VISIBLE_GPUS_PROPERTY);
+        machine.visible_count = MAX(machine.visible_count, strtol(visible, NULL, 10));
         VEC_EACH (device, member_info(member)->devices->all)
             if (device_is_accelerator(device))
                 VEC_PUSH(pool, machine.devices, (struct machine_device){member, device, ordinal_of(device->name)});
     }
     VEC_SORT(machine.devices, compare_devices);
+    if (machine.devices.count && VEC_LAST(machine.devices).ordinal < INT32_MAX)
+        machine.visible_count = MAX(machine.visible_count, VEC_LAST(machine.devices).ordinal + 1);
     return machine;
 }
 
-/* Pairs meters with devices in order if there are equally many, and otherwise by number. Returns NULL if two devices
- * have the same number: they are on different machines, and nothing tells which one is meant. */
-static const struct machine_device *find_device(const struct power_machine *machine, const struct meter *meter,
-                                                size_t position, size_t meter_count)
+/* The meters that one log has for one machine. */
+struct machine_meters {
+    const struct meter *meters;
+    size_t count;
+    struct interval_ns capture; /* in the log's time */
+};
+
+/* Returns NaN if the log does not say. */
+static double peak_busy_percent(const struct machine_meters *logged, size_t position)
 {
-    const struct machine_device *found = NULL;
-    VEC_EACH (each, machine->devices) {
-        if (each > machine->devices.items && each->ordinal == each[-1].ordinal)
-            return NULL;
-        found = meter->index >= 0 && each->ordinal == meter->index &&
-                        device_number_matches_power_log(each->device->name, each->device->model)
-                    ? each
-                    : found;
+    return readings_measure(&logged->meters[position].gauges[GAUGE_BUSY], logged->capture).most;
+}
+
+/* Two devices with one number are on different machines, or were renumbered, and nothing tells which one is meant. */
+static bool repeats_ordinal(const struct power_machine *machine)
+{
+    for (size_t i = 1; i < machine->devices.count; i++)
+        if (machine->devices.items[i].ordinal == machine->devices.items[i - 1].ordinal)
+            return true;
+    return false;
+}
+
+/* The log's number for a device, or -1. CUDA_VISIBLE_DEVICES renumbers a job's devices but not a log's, so the two
+ * numbers are known to agree only if the job saw as many devices as the log has. */
+static long logged_number(const struct power_inputs *inputs, const struct power_machine *machine,
+                          const struct machine_meters *logged, const struct machine_device *device)
+{
+    if (inputs->devices.count)
+        return device->ordinal >= 0 && (size_t)device->ordinal < inputs->devices.count
+                   ? inputs->devices.items[device->ordinal]
+                   : -1;
+    bool sees_all = machine->visible_count > logged->meters[logged->count - 1].index;
+    return sees_all && device_number_matches_power_log(device->device->name, device->device->model) ? device->ordinal
+                                                                                                    : -1;
+}
+
+/* Returns the device of each meter, or NULL. */
+static const struct machine_device **match_meters(struct pool *pool, const struct power_inputs *inputs,
+                                                  const struct power_machine *machine,
+                                                  const struct machine_meters *logged)
+{
+    const struct machine_device **found = NEW_ARRAY(pool, const struct machine_device *, logged->count);
+    if (repeats_ordinal(machine))
+        return found;
+    size_t numbered = 0, working = 0;
+    for (size_t i = 0; i < logged->count; i++) {
+        VEC_EACH (device, machine->devices)
+            if (logged->meters[i].index >= 0 &&
+                logged_number(inputs, machine, logged, device) == logged->meters[i].index)
+                found[i] = device;
+        /* A GPU that the log shows idle throughout is not one that ran the capture's work. */
+        bool is_idle = !inputs->devices.count && peak_busy_percent(logged, i) < IDLE_PERCENT;
+        found[i] = is_idle ? NULL : found[i];
+        numbered += found[i] != NULL;
+        working += !is_idle;
     }
-    return meter_count == machine->devices.count ? &machine->devices.items[position] : found;
+    if (inputs->devices.count || numbered == machine->devices.count || working != machine->devices.count)
+        return found;
+    /* Exactly as many meters as the job has devices may have been at work, so they are the job's, in order. */
+    for (size_t i = 0, next = 0; i < logged->count; i++)
+        found[i] = peak_busy_percent(logged, i) < IDLE_PERCENT ? NULL : &machine->devices.items[next++];
+    return found;
 }
 
 static void attach(struct pool *pool, struct aligned_meter *aligned, const struct session_host *member,
@@ -95,11 +152,19 @@ static void attach(struct pool *pool, struct aligned_meter *aligned, const struc
                          .number = (uint32_t)(info->process_count + info->devices->all.count) + aligned->number};
 }
 
-static void add_log_meters(struct pool *pool, const struct session *session, struct power_alignment *alignment,
-                           const struct aligned_log *log, const struct power_machine *by_name)
+static void add_log_meters(struct pool *pool, const struct session *session, const struct power_inputs *inputs,
+                           struct power_alignment *alignment, struct aligned_log *log,
+                           const struct power_machine *by_name)
 {
-    const struct meter *first = log->file.log->meters.items;
+    struct interval_ns capture = {-log->shift_ns, session->duration_ps / 1000 + 1 - log->shift_ns};
+    const struct meter *first =
+        log->status == LOG_PLACED ? power_cache_load(pool, log->file, capture) : log->file.log->meters.items;
     size_t count = log->file.log->meters.count;
+    if (!first && count) {
+        log->status = LOG_DAMAGED;
+        log->message = "It cannot be read: it changed while it was read.";
+        return;
+    }
     for (size_t from = 0, to = 0; from < count; from = to) {
         while (to < count && text_is(first[to].machine, first[from].machine))
             to++;
@@ -107,11 +172,13 @@ static void add_log_meters(struct pool *pool, const struct session *session, str
             *first[from].machine ? find_machine(pool, session, first[from].machine) : *by_name;
         if (!machine.first)
             machine = to - from == count ? *by_name : (struct power_machine){.first = by_name->first};
+        const struct machine_device **devices =
+            match_meters(pool, inputs, &machine, &(struct machine_meters){first + from, to - from, capture});
         for (size_t i = from; i < to; i++) {
             struct aligned_meter aligned = {
                 .meter = &first[i], .log = log, .shift_ns = log->shift_ns, .number = (uint32_t)alignment->meters.count};
             if (log->status == LOG_PLACED && machine.first)
-                attach(pool, &aligned, machine.first, find_device(&machine, &first[i], i - from, to - from));
+                attach(pool, &aligned, machine.first, devices[i - from]);
             VEC_PUSH(pool, alignment->meters, aligned);
         }
     }
@@ -153,13 +220,20 @@ const struct power_alignment *power_align(struct pool *pool, const struct sessio
         struct power_machine named = find_machine(pool, session, file->name);
         const struct power_machine *machine = named.first ? &named : &all;
         VEC_PUSH(pool, alignment->logs, power_align_log(pool, session, machine->first, inputs, *file));
-        add_log_meters(pool, session, alignment, &VEC_LAST(alignment->logs), machine);
+        add_log_meters(pool, session, inputs, alignment, &VEC_LAST(alignment->logs), machine);
     }
     uint32_t logged_count = (uint32_t)alignment->meters.count;
     for (size_t i = 0; i < session->host_count; i++)
         if (member_is_readable(&session->hosts[i]))
             add_capture_meters(pool, alignment, &session->hosts[i], logged_count);
     return alignment;
+}
+
+const char *power_meter_id(struct pool *pool, const struct aligned_meter *aligned)
+{
+    const char *source = aligned->log ? aligned->log->file.name : aligned->member->name;
+    const char *place = aligned->log ? aligned->meter->machine : aligned->process->name;
+    return text_format(pool, "%s/%s%s%s", source, place, *place ? "/" : "", aligned->meter->name);
 }
 
 bool selection_has_meter(const struct selection *selection, const struct aligned_meter *aligned)

@@ -21,7 +21,8 @@ struct power_alignment {
     VEC(struct aligned_meter) meters;
 };
 
-/* The cost does not depend on the length of the logs. The session may have no hosts. */
+/* The cost depends on the readings during the capture, and not on the length of the logs.
+ * The session may have no hosts. */
 const struct power_alignment *power_align(struct pool *pool, const struct session *session,
                                           const struct power_inputs *inputs);
 
@@ -35,6 +36,9 @@ static inline int64_t meter_time_ns(const struct aligned_meter *meter, wide_t se
 {
     return (int64_t)(session_ps / 1000) - meter->shift_ns;
 }
+
+/* Names a meter by its log or host and its own name, so the id stays the same when other logs or hosts appear. */
+const char *power_meter_id(struct pool *pool, const struct aligned_meter *aligned);
 
 bool selection_has_meter(const struct selection *selection, const struct aligned_meter *meter);
 

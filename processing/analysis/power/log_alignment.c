@@ -11,6 +11,7 @@
 struct zone_fit {
     int64_t zone_ns, shift_ns;
     bool is_swapped;
+    bool is_repeated; /* the capture lies in the hour that the log has twice, because its clock was put back */
 };
 
 struct zone_search {
@@ -42,26 +43,37 @@ static int64_t overlap_of(const struct zone_search *search, int64_t shift_ns)
            MAX(search->log->first_ns + shift_ns, search->start_ns);
 }
 
-static void try_fit(struct pool *pool, struct zone_search *search, struct zone_fit fit)
-{
-    bool is_new_zone = !search->fits.count || VEC_LAST(search->fits).zone_ns != fit.zone_ns;
-    if (is_new_zone && overlap_of(search, fit.shift_ns) > 0)
-        VEC_PUSH(pool, search->fits, fit);
-}
-
-static void try_zone(struct pool *pool, struct zone_search *search, int64_t zone_ns)
+/* `zone_ns` is the zone when the capture began. Between two changes of the log's clock, a constant is added to the
+ * written times, so each such stretch of the log gives its own shift, which fits if it puts the capture's start there.
+ */
+static void try_stretch(struct pool *pool, struct zone_search *search, int64_t zone_ns, size_t stretch)
 {
     const struct power_log *log = search->log;
-    int64_t shift_ns = -zone_ns - search->epoch_ns;
+    const struct clock_change *before = stretch ? &log->changes.items[stretch - 1] : NULL;
+    const struct clock_change *after = stretch < log->changes.count ? &log->changes.items[stretch] : NULL;
+    int64_t shift_ns = -zone_ns - search->epoch_ns - (before ? before->added_ns : 0);
     if (log->clock == LOG_TIME_OF_DAY) {
         /* A log without dates is put on the last day on which it begins before the capture ends. */
         int64_t lead_ns = search->end_ns - (log->first_ns + shift_ns);
         shift_ns += lead_ns - (lead_ns % DAY_NS + DAY_NS) % DAY_NS;
     }
-    try_fit(pool, search, (struct zone_fit){.zone_ns = zone_ns, .shift_ns = shift_ns});
-    if (log->swap_ns)
-        try_fit(pool, search,
-                (struct zone_fit){.zone_ns = zone_ns, .shift_ns = shift_ns + log->swap_ns, .is_swapped = true});
+    for (int is_swapped = 0; is_swapped <= (log->swap_ns != 0); is_swapped++) {
+        struct zone_fit fit = {zone_ns, shift_ns + is_swapped * log->swap_ns, is_swapped, false};
+        int64_t start_ns = search->start_ns - fit.shift_ns;
+        if ((before && start_ns < before->time_ns) || (after && start_ns >= after->time_ns) ||
+            overlap_of(search, fit.shift_ns) <= 0)
+            continue;
+        if (search->fits.count && VEC_LAST(search->fits).zone_ns == zone_ns)
+            VEC_LAST(search->fits).is_repeated |= VEC_LAST(search->fits).is_swapped == fit.is_swapped;
+        else
+            VEC_PUSH(pool, search->fits, fit);
+    }
+}
+
+static void try_zone(struct pool *pool, struct zone_search *search, int64_t zone_ns)
+{
+    for (size_t stretch = 0; stretch <= search->log->changes.count; stretch++)
+        try_stretch(pool, search, zone_ns, stretch);
 }
 
 static const char *describe_lack(const struct power_log *log)
@@ -92,7 +104,7 @@ static const char *ask_for_zone(struct pool *pool, const struct power_log *log, 
             ? text_format(pool, "only if they are in %s; otherwise it is of another time", zones.items[0])
             : text_format(pool, "in %zu zones, from %s to %s", zones.count, zones.items[0], VEC_LAST(zones));
     return text_format(pool,
-                       "Its times have %s. It overlaps the capture %s. Which zone did the machine keep? "
+                       "Its times have %s. It overlaps the capture %s. Which zone did the machine keep at that time? "
                        "Choose it on the power page, or give --power-zone.",
                        describe_lack(log), where);
 }
@@ -113,7 +125,10 @@ static void fit_by_clock(struct pool *pool, struct zone_search *search, const st
         try_zone(pool, search, known_ns);
     }
     const struct zone_fit *fit = search->fits.items;
-    if (search->fits.count == 1 && (is_known || fit->zone_ns == 0)) {
+    if (search->fits.count == 1 && fit->is_repeated) {
+        aligned->message =
+            "The capture lies in the hour that the log has twice, because daylight saving time ended. " START_HELP;
+    } else if (search->fits.count == 1 && (is_known || fit->zone_ns == 0)) {
         aligned->status = LOG_PLACED;
         aligned->shift_ns = fit->shift_ns;
         aligned->zone = zone_text(pool, fit->zone_ns);
@@ -129,7 +144,7 @@ static void fit_by_clock(struct pool *pool, struct zone_search *search, const st
             log->clock == LOG_UTC ? ""
             : is_known            ? zone_text(pool, known_ns)
                                   : "any time zone",
-            log_time_text(pool, log->clock, log->first_ns), log_time_text(pool, log->clock, log->last_ns),
+            log_time_text(pool, log->clock, log->first_ns), log_time_text(pool, log->clock, log_last_written_ns(log)),
             log_time_text(pool, LOG_UTC, search->epoch_ns + search->start_ns),
             log_time_text(pool, LOG_UTC, search->epoch_ns + search->end_ns));
     }
@@ -139,7 +154,7 @@ static bool is_snapshot(const struct power_log *log)
 {
     VEC_EACH (meter, log->meters)
         for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
-            if (meter->gauges[gauge].interval_ns)
+            if (meter->totals->intervals_ns[gauge])
                 return false;
     return true;
 }

@@ -6,7 +6,7 @@
  * left unaligned, with the zones that the user may choose from. */
 #pragma once
 
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 #include "processing/model/session.h"
 
 enum log_status {

@@ -2,58 +2,44 @@
 
 #include <math.h>
 
-#include "processing/derive/readings.h"
+#include "processing/model/power/readings.h"
 
 static bool is_timed(const struct aligned_meter *aligned)
 {
     return !aligned->log || aligned->log->file.log->clock != LOG_UNTIMED;
 }
 
-/* Readings without times all have the same weight in the mean, and cover no time. */
+/* A meter that is not aligned with the capture is measured over its whole log. */
 static struct reading_stats measure(const struct aligned_meter *aligned, enum gauge gauge, struct interval_ns range)
 {
-    const struct readings *readings = &aligned->meter->gauges[gauge];
-    struct reading_stats stats = readings_measure(readings, range);
-    if (is_timed(aligned) || !stats.count)
-        return stats;
-    double sum = 0;
-    for (size_t i = 0; i < stats.count; i++)
-        sum += readings->values[i];
-    stats.mean = sum / (double)stats.count;
-    stats.covered_ns = 0;
-    return stats;
+    const struct meter *meter = aligned->meter;
+    return aligned->member ? readings_measure(&meter->gauges[gauge], range) : meter->totals->gauges[gauge];
+}
+
+static double mean_mhz(struct clocked_time time)
+{
+    return time.clocked_ns > 0 ? time.cycles / time.clocked_ns : NAN;
 }
 
 static void add_throttling(struct pool *pool, struct meter_row *row, struct interval_ns range)
 {
     static const char *const causes[] = {"power", "thermal", "hardware", "unstated", "at_limit"};
-    const struct readings *states = &row->aligned->meter->gauges[GAUGE_THROTTLE];
-    struct {
-        double ns, clocked_ns, cycles;
-    } sums[2] = {0};
-    for (size_t at = readings_at(states, range.start_ns); at < states->count && states->times_ns[at] < range.end_ns;
-         at++) {
-        int64_t held_ns = readings_held_ns(states, at, range), start_ns = MAX(states->times_ns[at], range.start_ns);
-        if (isnan(states->values[at]) || (!held_ns && states->times_ns[at] < range.start_ns))
-            continue;
-        bool is_throttled = states->values[at] > 0;
-        struct reading_stats clock = readings_measure(&row->aligned->meter->gauges[GAUGE_CLOCK],
-                                                      (struct interval_ns){start_ns, start_ns + held_ns});
-        row->throttles |= (unsigned)states->values[at];
-        sums[is_throttled].ns += (double)held_ns;
-        sums[is_throttled].clocked_ns += (double)clock.covered_ns;
-        sums[is_throttled].cycles += clock.integral * 1e9;
-    }
+    struct throttle_stats stats = {0};
+    if (row->aligned->member)
+        readings_measure_throttling(row->aligned->meter, range, &stats);
+    else
+        stats = row->aligned->meter->totals->throttling;
+    row->throttles = stats.causes;
     struct buffer names = {.pool = pool};
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         if (row->throttles >> i & 1)
             buffer_add_format(&names, "%s%s", names.size ? " " : "", causes[i]);
     row->throttle_causes = buffer_text(&names);
-    double known_ns = is_timed(row->aligned) ? sums[0].ns + sums[1].ns : 0;
-    row->throttled_ps = known_ns > 0 ? (wide_t)(int64_t)sums[1].ns * 1000 : TIME_UNKNOWN;
-    row->throttled_share = known_ns > 0 ? sums[1].ns / known_ns : NAN;
-    row->unthrottled_mhz = sums[0].clocked_ns > 0 ? sums[0].cycles / sums[0].clocked_ns : NAN;
-    row->throttled_mhz = sums[1].clocked_ns > 0 ? sums[1].cycles / sums[1].clocked_ns : NAN;
+    double known_ns = is_timed(row->aligned) ? stats.unthrottled.ns + stats.throttled.ns : 0;
+    row->throttled_ps = known_ns > 0 ? (wide_t)(int64_t)stats.throttled.ns * 1000 : TIME_UNKNOWN;
+    row->throttled_share = known_ns > 0 ? stats.throttled.ns / known_ns : NAN;
+    row->unthrottled_mhz = mean_mhz(stats.unthrottled);
+    row->throttled_mhz = mean_mhz(stats.throttled);
 }
 
 struct meter_row power_measure_meter(struct pool *pool, const struct aligned_meter *aligned, struct interval window)
@@ -67,10 +53,12 @@ struct meter_row power_measure_meter(struct pool *pool, const struct aligned_met
     struct reading_stats clock = measure(aligned, GAUGE_CLOCK, range);
     int64_t interval_ns = 0;
     for (int gauge = 0; gauge < GAUGE_COUNT && !interval_ns && is_timed(aligned); gauge++)
-        interval_ns = meter->gauges[gauge].interval_ns;
-    size_t count = meter->gauges[GAUGE_POWER].count ? power.count : MAX(heat.count, clock.count);
+        interval_ns = meter->totals ? meter->totals->intervals_ns[gauge] : meter->gauges[gauge].interval_ns;
+    bool has_power = meter->totals ? meter->totals->gauges[GAUGE_POWER].count : meter->gauges[GAUGE_POWER].count;
+    size_t count = has_power ? power.count : MAX(heat.count, clock.count);
     struct meter_row row = {
         .aligned = aligned,
+        .id = power_meter_id(pool, aligned),
         .name = *meter->name || !aligned->log ? meter->name : aligned->log->file.name,
         .log = aligned->log ? aligned->log->file.name : NULL,
         .host = *meter->machine && !aligned->device ? meter->machine
@@ -84,7 +72,7 @@ struct meter_row power_measure_meter(struct pool *pool, const struct aligned_met
         .start_ps = aligned->member ? window.start_ps : TIME_UNKNOWN,
         .end_ps = aligned->member ? window.end_ps : TIME_UNKNOWN,
         .interval_ps = interval_ns ? (wide_t)interval_ns * 1000 : TIME_UNKNOWN,
-        .covered_ps = interval_ns || aligned->member ? (wide_t)power.covered_ns * 1000 : TIME_UNKNOWN,
+        .covered_ps = power.covered_ns || aligned->member ? (wide_t)power.covered_ns * 1000 : TIME_UNKNOWN,
         .mean_w = power.mean,
         .min_w = power.least,
         .peak_w = power.most,

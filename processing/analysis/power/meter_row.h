@@ -6,7 +6,7 @@
 /* Unknown values are NaN or TIME_UNKNOWN. */
 struct meter_row {
     const struct aligned_meter *aligned;
-    const char *name, *log, *host, *device, *model, *status, *power_column;
+    const char *id, *name, *log, *host, *device, *model, *status, *power_column;
     unsigned throttles;                 /* a set of enum throttle */
     const char *throttle_causes;        /* the names of those causes, between spaces */
     const char *phases_unavailable;     /* why it has no `communication_w`, or NULL */

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "processing/analysis/ceilings/ceilings.h"
 #include "processing/analysis/time/sweep.h"
+#include "processing/semantics/device/power_names.h"
 
 enum { LEAST_READINGS = 5 };
 
@@ -14,22 +16,28 @@ void power_measure_phases(struct pool *pool, struct meter_row *row)
     const struct readings *power = &aligned->meter->gauges[GAUGE_POWER];
     if (!aligned->device || !power->count) {
         row->phases_unavailable =
-            power->count ? "It is not matched to a device of a capture." : "It has no power readings.";
+            isnan(row->peak_w) ? "It has no power readings." : "It is not matched to a device of a capture.";
         return;
     }
     struct pool *scratch = pool_new(pool);
     int64_t start_ns = meter_time_ns(aligned, row->start_ps), end_ns = meter_time_ns(aligned, row->end_ps);
     int64_t offset_ps = aligned->member->offset_ps;
     struct interval whole = {(int64_t)row->start_ps - offset_ps, (int64_t)row->end_ps - offset_ps};
+    /* A reading that is the mean of the last second lies within a phase only if that whole second does. */
+    bool is_smoothed =
+        power_column_is_smoothed(row->power_column, process_device_spec(aligned->device->process).capability);
     interval_list windows = {0}, gaps = {0};
     VEC(double) values = {0};
-    for (size_t at = readings_at(power, start_ns) + 1; at + 1 < power->count && power->times_ns[at + 1] <= end_ns; at++)
-        if (power->times_ns[at - 1] >= start_ns && !isnan(power->values[at - 1] + power->values[at])) {
-            VEC_PUSH(scratch, windows,
-                     (struct interval){(power->times_ns[at - 1] + aligned->shift_ns) * 1000 - offset_ps,
-                                       (power->times_ns[at + 1] + aligned->shift_ns) * 1000 - offset_ps});
-            VEC_PUSH(scratch, values, power->values[at]);
-        }
+    for (size_t at = readings_at(power, start_ns) + 1; at + 1 < power->count && power->times_ns[at + 1] <= end_ns;
+         at++) {
+        int64_t from_ns = MIN(power->times_ns[at - 1], power->times_ns[at] - (is_smoothed ? SECOND_NS : 0));
+        if (from_ns < start_ns || isnan(power->values[at - 1] + power->values[at]))
+            continue;
+        VEC_PUSH(scratch, windows,
+                 (struct interval){(from_ns + aligned->shift_ns) * 1000 - offset_ps,
+                                   (power->times_ns[at + 1] + aligned->shift_ns) * 1000 - offset_ps});
+        VEC_PUSH(scratch, values, power->values[at]);
+    }
     VEC_PUSH(scratch, windows, whole);
     const struct time_split *splits = sweep_device(scratch, aligned->member->host, aligned->device, windows.items,
                                                    windows.count, (struct interval){0}, &gaps);
@@ -48,6 +56,9 @@ void power_measure_phases(struct pool *pool, struct meter_row *row)
     }
     if (!splits[values.count].parts_ps[PART_COMMUNICATION])
         row->phases_unavailable = "The device has no communication that compute does not hide.";
+    else if (isnan(row->compute_w + row->communication_w) && is_smoothed)
+        row->phases_unavailable = "Readings of power.draw are means of the last second on this GPU, and the phases are "
+                                  "shorter. Log power.draw.instant too.";
     else if (isnan(row->compute_w + row->communication_w))
         row->phases_unavailable =
             text_format(pool, "Readings %s apart are too coarse: fewer than %d lie well within %s.",

@@ -7,13 +7,12 @@
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/timeline/ids.h"
 #include "processing/analysis/timeline/result_keeper.h"
-#include "processing/derive/readings.h"
 #include "processing/derive/steps.h"
+#include "processing/model/power/readings.h"
 #include "processing/semantics/device/power_names.h"
 
 #define WHOLE_SHARE 0.9 /* readings must cover this much of a window for their mean to stand for it */
 #define STEP_COVERED_SHARE 0.99
-#define IDLE_PERCENT 1.0
 
 static void widen_to_work(void *context, struct pool *scratch, const struct selection *one, void *part)
 {
@@ -79,16 +78,21 @@ static double measure_steps(struct pool *pool, const struct session_host *member
 }
 
 /* Marks one meter for each device as part of the run. If no meter is matched to a device, it marks those of each host's
- * first log. */
-static void choose_run_meters(struct pool *pool, struct power_metrics *metrics)
+ * first log, unless they are of GPUs that may be other than the run's. */
+static void choose_run_meters(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
 {
+    VEC_EACH (member, selection->hosts)
+        VEC_EACH (device, member_info(*member)->devices->all)
+            metrics->run.device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     bool any_matched = false;
     VEC_EACH (row, metrics->rows)
         any_matched |= row->aligned->device && row->covered_ps > 0;
     struct map taken = {0};
     VEC_EACH (row, metrics->rows) {
         const struct aligned_meter *aligned = row->aligned;
-        if (!aligned->member || row->covered_ps <= 0 || (any_matched && !aligned->device))
+        bool is_of_gpu = aligned->log && (aligned->log->file.log->tool || aligned->meter->index >= 0);
+        if (!aligned->member || row->covered_ps <= 0 ||
+            (!aligned->device && (any_matched || (is_of_gpu && metrics->run.device_count))))
             continue;
         struct map_slot *slot =
             map_claim(pool, &taken, any_matched ? (uintptr_t)aligned->device : aligned->member->number);
@@ -103,9 +107,6 @@ static void choose_run_meters(struct pool *pool, struct power_metrics *metrics)
 static void measure_run(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
 {
     struct power_run *run = &metrics->run;
-    VEC_EACH (member, selection->hosts)
-        VEC_EACH (device, member_info(*member)->devices->all)
-            run->device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     struct pool *scratch = pool_new(pool);
     VEC(struct readings) parts = {0};
     const struct aligned_meter *first = NULL;
@@ -114,6 +115,7 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
         if (!row->is_in_run)
             continue;
         first = first ? first : aligned;
+        run->is_lower_bound |= power_column_counts_energy(row->power_column) && row->min_w == 0;
         struct interval_ns capture = {meter_time_ns(aligned, 0),
                                       meter_time_ns(aligned, selection->session->duration_ps)};
         VEC_PUSH(scratch, parts,
@@ -143,26 +145,22 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
 static void note_run(struct pool *pool, struct power_metrics *metrics)
 {
     const struct power_run *run = &metrics->run;
-    const struct meter_row *first = NULL, *idle = NULL, *smoothed = NULL;
+    const struct meter_row *first = NULL;
+    bool has_placed = false;
     VEC_EACH (row, metrics->rows) {
-        const struct aligned_meter *aligned = row->aligned;
+        has_placed |= row->aligned->member && row->covered_ps > 0;
         if (!row->is_in_run)
             continue;
         first = first ? first : row;
-        struct interval_ns range = {meter_time_ns(aligned, row->start_ps), meter_time_ns(aligned, row->end_ps)};
-        if (!idle && aligned->device &&
-            readings_measure(&aligned->meter->gauges[GAUGE_BUSY], range).most < IDLE_PERCENT)
-            idle = row;
-        if (!isnan(row->communication_w) && power_column_is_smoothed(row->power_column))
-            smoothed = row;
     }
+    if (has_placed && run->device_count && (!first || !first->device))
+        VEC_PUSH(pool, metrics->notes,
+                 "Nothing says which of the capture's devices these readings are of. Give --power-devices with the "
+                 "job's CUDA_VISIBLE_DEVICES, or log only the devices that it uses. For several machines, put the "
+                 "host's name in the file's.");
     if (!first)
         return;
-    if (!first->device && run->device_count)
-        VEC_PUSH(pool, metrics->notes,
-                 "Nothing says which of the capture's devices these readings are of. Log only the devices that were "
-                 "recorded and, for several machines, put the host's name in the file's.");
-    else if (run->meter_count < run->device_count)
+    if (first->device && run->meter_count < run->device_count)
         VEC_PUSH(pool, metrics->notes,
                  text_format(pool, "Only %zu of the %zu devices are measured.", run->meter_count, run->device_count));
     if (run->covered_share < STEP_COVERED_SHARE)
@@ -175,21 +173,10 @@ static void note_run(struct pool *pool, struct power_metrics *metrics)
                  text_format(pool, "Readings are %s apart, and %s lasts %s. Changes within it are not seen.",
                              text_duration(pool, (double)first->interval_ps), run->steps.count ? "a step" : "the work",
                              text_duration(pool, (double)step_ps)));
-    if (power_column_counts_energy(first->power_column) && first->min_w == 0)
+    if (run->is_lower_bound)
         VEC_PUSH(pool, metrics->notes,
                  "The capture counts energy only during some events. The time between them adds none, so the energy "
                  "and the mean power are lower bounds.");
-    if (idle)
-        VEC_PUSH(pool, metrics->notes,
-                 text_format(pool,
-                             "The log shows %s idle throughout, yet it is matched to %s, which ran work. The time zone "
-                             "may be wrong, or CUDA_VISIBLE_DEVICES may have renumbered the devices: log only those "
-                             "that the job uses.",
-                             idle->name, idle->device));
-    if (smoothed)
-        VEC_PUSH(pool, metrics->notes,
-                 "On recent NVIDIA GPUs power.draw is the mean of the last second, which blurs shorter phases. Log "
-                 "power.draw.instant too.");
 }
 
 typedef VEC(struct meter_row *) meter_row_list;
@@ -286,7 +273,7 @@ struct power_metrics *power_measure(struct pool *pool, const struct selection *s
             VEC_PUSH(pool, metrics->rows,
                      (struct meter_row){.aligned = aligned, .number = aligned - alignment->meters.items});
     measure_rows(pool, selection, metrics);
-    choose_run_meters(pool, metrics);
+    choose_run_meters(pool, selection, metrics);
     measure_run(pool, selection, metrics);
     note_run(pool, metrics);
     return metrics;
@@ -295,5 +282,5 @@ struct power_metrics *power_measure(struct pool *pool, const struct selection *s
 double power_mean_watts(struct pool *pool, const struct selection *selection, const struct power_alignment *alignment)
 {
     const struct power_run *run = &power_measure(pool, selection, alignment)->run;
-    return run->is_whole ? run->mean_w : NAN;
+    return run->is_whole && !run->is_lower_bound ? run->mean_w : NAN;
 }

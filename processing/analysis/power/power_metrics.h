@@ -12,6 +12,7 @@ struct power_step {
 /* The sum over the selected devices, with one meter for each. */
 struct power_run {
     size_t meter_count, device_count; /* `device_count` is of the selected accelerators, measured or not */
+    bool is_lower_bound;              /* the capture counts energy only during some events */
     bool is_whole;                    /* every device is measured, for nearly all of the window */
     struct interval window;
     double mean_w, min_w, peak_w, energy_j, energy_per_step_j, covered_share;

@@ -51,6 +51,7 @@ static const struct column power_columns[] = {
     COLUMN("throttle_causes", CELL_TEXT, throttle_causes, UNIT_NONE,
            "The causes of throttling, separated by spaces: `power`, `thermal`, `hardware`, `unstated` and `at_limit`."),
     COLUMN("meter", CELL_COUNT, number, UNIT_NONE, "The meter's number in this reply, which `tracks` refers to."),
+    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "A name for the meter that stays the same when other logs or hosts appear."),
 };
 DEFINE_TABLE(power, NULL, "Each meter's readings over the chosen range, or else over the time at work.");
 #undef ROW

@@ -1,7 +1,7 @@
 #include "processing/analysis/power/tracks.h"
 
 #include "processing/aggregate/host_info.h"
-#include "processing/derive/readings.h"
+#include "processing/model/power/readings.h"
 #include "processing/model/track_builder.h"
 
 /* Only the gauges that have a name here are drawn. */

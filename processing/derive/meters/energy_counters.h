@@ -6,7 +6,7 @@
 
 #include "processing/base/interval.h"
 #include "processing/model/host.h"
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 /* Returns no readings if the counter gives no power. Between two spans that carry a count, the power is 0. */
 struct readings power_from_energy_counter(struct pool *pool, const struct track *counter);

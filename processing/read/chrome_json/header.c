@@ -1,6 +1,7 @@
 #include "processing/read/chrome_json/header.h"
 
 #include "processing/base/sort.h"
+#include "processing/semantics/host/capture_properties.h"
 
 enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MILLION = 1000000 };
 
@@ -40,7 +41,8 @@ static void read_devices(struct header_reader *header, const struct header_membe
     struct json_token first = {0};
     struct str model = {0};
     bool alike = true;
-    for (struct json_items list = items_of(member->scanner, member->value); items_take(&list);) {
+    size_t count = 0;
+    for (struct json_items list = items_of(member->scanner, member->value); items_take(&list); count++) {
         header->host->lists_accelerators = true;
         struct str id = value_member(member->scanner, list.value, "id").text;
         struct process *process = map_get_pointer(&header->devices_by_id, hash_bytes(id.data, id.size, 0));
@@ -53,6 +55,9 @@ static void read_devices(struct header_reader *header, const struct header_membe
         }
         alike &= name.size && name.size == model.size && memcmp(name.data, model.data, name.size) == 0;
     }
+    if (count)
+        property_add(header->host->pool, &header->host->properties, str_of(VISIBLE_GPUS_PROPERTY),
+                     str_of(text_format(header->assembly->scratch, "%zu", count)));
     VEC_EACH (process, header->host->processes)
         if (alike && model.size && !*(*process)->model && *property_get(&(*process)->properties, "id"))
             describe_device(header, *process, member->scanner, first);

@@ -1,7 +1,7 @@
 /* columns.h - what the columns of power logs, and the counters of captures, mean. */
 #pragma once
 
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 /* What a column holds: a value of enum gauge, or one of these, which continue that enum. */
 enum power_meaning {

@@ -3,7 +3,6 @@
 #include "processing/base/json_reader.h"
 #include "processing/io/mapping.h"
 #include "processing/read/power/columns.h"
-#include "processing/read/tabular/delimited.h"
 #include "processing/read/tabular/tabular_text.h"
 
 enum { MAX_DEPTH = 4, MAX_TIME_CELLS = 4 };
@@ -13,7 +12,8 @@ struct json_log_reader {
     tabular_visit_fn *visit;
     void *context;
     size_t line;
-    bool is_done;
+    bool is_last_piece, is_done;
+    struct str open_document;
 };
 
 static const char *text_of(struct pool *pool, const json_t *value)
@@ -112,19 +112,24 @@ static size_t visit_document(struct json_log_reader *reader, struct str text)
     struct json_document document = json_read_document(reader->pool, text);
     if (document.root)
         visit_devices(reader, document.root, &(struct tabular_record){0}, 0);
+    else if (document.is_cut_short && !reader->is_last_piece)
+        reader->open_document = text;
     else if (document.is_cut_short)
         visit_lone_cell(reader, "{", true);
     else
         fail(ERR_CORRUPT, "line %zu is not the start of a whole JSON object", reader->line);
-    return document.size;
+    return reader->open_document.size ? 0 : document.size;
 }
 
 /* Reads objects that follow one another. The brackets and commas of an array around the objects are skipped, so that a
  * log that was cut short keeps its whole objects. */
-static void read_json_log(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
+static void read_json_log(struct pool *pool, struct str text, bool is_last, struct record_position *position,
+                          tabular_visit_fn *visit, void *context)
 {
-    struct json_log_reader reader = {.visit = visit, .context = context, .line = 1};
-    for (const char *at = text.data, *end = at + text.size; at < end && !reader.is_done;) {
+    struct json_log_reader reader = {
+        .visit = visit, .context = context, .line = position->table.lines_read + 1, .is_last_piece = is_last};
+    for (const char *at = text.data, *end = at + text.size;
+         at < end && !reader.is_done && !reader.open_document.size;) {
         const char *next = at + 1;
         if (!strchr(" \t\r\n[],", *at)) {
             reader.pool = pool_new(pool);
@@ -134,6 +139,8 @@ static void read_json_log(struct pool *pool, struct str text, tabular_visit_fn *
         for (; at < next; at++)
             reader.line += *at == '\n';
     }
+    position->table.lines_read = reader.line - 1;
+    position->open_document = reader.open_document;
 }
 
 /* A script may write the date, or a warning, before each document. */
@@ -168,15 +175,24 @@ static struct str dmon_as_csv(struct pool *pool, struct str text)
     return mapping_copy(pool, buffer_str(&out));
 }
 
-char power_visit_records(struct pool *pool, struct str text, tabular_visit_fn *visit, void *context)
+static struct str join(struct pool *pool, struct str first, struct str second)
 {
-    struct pool *scratch = pool_new(pool);
-    char delimiter = 0;
-    if (holds_json(text))
-        read_json_log(scratch, text, visit, context);
+    struct buffer both = {.pool = pool};
+    buffer_add(&both, first);
+    buffer_add(&both, second);
+    return mapping_copy(pool, buffer_str(&both));
+}
+
+void power_visit_records(struct pool *pool, struct str text, bool is_last, struct record_position *position,
+                         tabular_visit_fn *visit, void *context)
+{
+    if (position->syntax == SYNTAX_UNDECIDED)
+        position->syntax = holds_json(text) ? SYNTAX_JSON : is_dmon(text) ? SYNTAX_DMON : SYNTAX_DELIMITED;
+    if (position->open_document.size)
+        text = join(pool, position->open_document, text);
+    if (position->syntax == SYNTAX_JSON)
+        read_json_log(pool, text, is_last, position, visit, context);
     else
-        delimiter = delimited_read(scratch, is_dmon(text) ? dmon_as_csv(scratch, text) : text, DELIMITED_LOG,
-                                   power_column_is_known, visit, context);
-    pool_free(scratch);
-    return delimiter;
+        delimited_read(pool, position->syntax == SYNTAX_DMON ? dmon_as_csv(pool, text) : text, &position->table,
+                       DELIMITED_LOG, power_column_is_known, visit, context);
 }

@@ -6,24 +6,19 @@
 #include <stdlib.h>
 
 #include "processing/base/map.h"
-#include "processing/read/power/records.h"
-#include "processing/read/power/stamp.h"
 #include "processing/read/tabular/number.h"
 
-enum { MAX_METERS = 4096, MAX_CELL_BYTES = 120, ROWS_FOR_DECIMAL_MARK = 2000, LEAST_ROWS_FOR_SHAPE = 2 };
+enum { MAX_CELL_BYTES = 120, ROWS_FOR_DECIMAL_MARK = 2000, LEAST_ROWS_FOR_SHAPE = 2 };
 
 #define AT_LIMIT_SHARE 0.98
 #define LARGEST_READING 1e9
 
 struct power_row_pass {
     struct pool *pool;
-    struct power_assumptions assumptions;
+    struct power_row_state state;
     struct power_rows rows;
-    char decimal_mark;
-    size_t points, commas, row_count;
+    size_t points, commas, sampled_rows; /* the evidence for the decimal mark */
     struct map columns, meters;
-    struct log_timestamp lone_time; /* from a line of its own, for the rows below it */
-    size_t least_size, least_tail;  /* the least among the last cells of earlier rows: see is_cut() */
 };
 
 /* One record, with the best-ranked cell for each meaning. */
@@ -87,7 +82,7 @@ static double number_of(const struct power_row_pass *pass, const struct power_ro
         return NAN;
     char number[MAX_CELL_BYTES], unit[MAX_CELL_BYTES];
     split_unit(cell->text, number, unit);
-    double value = tabular_number(pass->decimal_mark, row->record,
+    double value = tabular_number(pass->state.decimal_mark, row->record,
                                   &(struct tabular_cell){cell->key, cell->heading, *number ? number : cell->text});
     if (!power_convert(meaning, *unit ? unit : row->columns[meaning]->unit, &value))
         fail(ERR_CORRUPT, "line %zu: \"%.60s\" in the column %.60s has a unit that is not known", row->record->line,
@@ -132,7 +127,7 @@ static struct power_row choose_cells(struct power_row_pass *pass, const struct t
         if (meaning == MEANS_NOTHING || column->index != index ||
             (is_number_meaning(meaning) && is_no_reading(cell->text)))
             continue;
-        pass->rows.tool = pass->rows.tool ? pass->rows.tool : column->tool;
+        pass->state.tool = pass->state.tool ? pass->state.tool : column->tool;
         int throttle = meaning == GAUGE_THROTTLE ? throttle_of(column, cell->text) : -1;
         if (throttle >= 0)
             row.throttle = throttle | (isnan(row.throttle) ? 0 : (int)row.throttle);
@@ -164,16 +159,16 @@ static struct raw_meter *meter_of(struct power_row_pass *pass, const struct powe
     struct pool *pool = pass->pool;
     /* In a tool's own log the column "index" names the device. In other tables that column may count the rows. */
     const struct tabular_cell *index_cell = row->cells[MEANS_INDEX];
-    bool has_index = index_cell && (pass->rows.tool || !text_is(index_cell->key, "index"));
+    bool has_index = index_cell && (pass->state.tool || !text_is(index_cell->key, "index"));
     const char *identity = index >= 0 ? "" : has_index ? index_cell->text : text_in(row, MEANS_IDENTITY);
     const char *machine = text_in(row, MEANS_MACHINE), *part = text_in(row, MEANS_PART);
     bool is_tile = is_digit(*part) && text_is(row->cells[MEANS_PART]->key, "tileid");
     if (!is_tile && index_in(part) > 0)
         return NULL; /* every partition repeats the readings of its device */
-    pass->rows.names_devices |= index >= 0 || *identity || *machine;
+    pass->state.names_devices |= index >= 0 || *identity || *machine;
     index = index < 0 && has_index ? index_in(identity) : index;
-    if (pass->assumptions.interleaved_devices)
-        index = (int)(pass->row_count % pass->assumptions.interleaved_devices);
+    if (pass->state.assumptions.interleaved_devices)
+        index = (int)(pass->state.row_count % pass->state.assumptions.interleaved_devices);
     uint64_t key =
         hash_text(machine, hash_text(is_tile ? part : "", hash_text(index < 0 ? identity : "", (uint64_t)index)));
     size_t number = map_number(pool, &pass->meters, key);
@@ -186,7 +181,7 @@ static struct raw_meter *meter_of(struct power_row_pass *pass, const struct powe
                               .model = text_copy(pool, str_of(text_in(row, MEANS_MODEL))),
                               .power_column = "",
                               .index = is_tile ? -1 : index};
-        VEC_PUSH(pool, pass->rows.meters, (struct raw_meter){.meter = meter, .position = number});
+        VEC_PUSH(pool, pass->rows.meters, (struct raw_meter){.meter = meter, .key = key, .instant_column = ""});
     }
     return &pass->rows.meters.items[number];
 }
@@ -198,7 +193,7 @@ static void add_readings(struct power_row_pass *pass, const struct power_row *sh
     double values[MEANS_VALUE + 1];
     bool has_any = false;
     int power =
-        own->cells[GAUGE_POWER] || own->cells[MEANS_INSTANT_POWER] || pass->rows.tool ? GAUGE_POWER : MEANS_VALUE;
+        own->cells[GAUGE_POWER] || own->cells[MEANS_INSTANT_POWER] || pass->state.tool ? GAUGE_POWER : MEANS_VALUE;
     for (int meaning = 0; meaning < MEANS_VALUE; meaning++) {
         values[meaning] = meaning == GAUGE_THROTTLE ? own->throttle : number_of(pass, own, meaning ? meaning : power);
         has_any |= !isnan(values[meaning]);
@@ -209,13 +204,14 @@ static void add_readings(struct power_row_pass *pass, const struct power_row *sh
     struct raw_meter *raw = has_any ? meter_of(pass, shared, index) : NULL;
     if (!raw)
         return;
+    if (pass->state.clock == LOG_LOCAL || pass->state.clock == LOG_TIME_OF_DAY)
+        time_ns = steady_clock_advance(pass->pool, &pass->state.steady, time_ns, raw->key, &pass->rows.changes);
     for (int meaning = 0; meaning < MEANS_VALUE; meaning++)
         if (!isnan(values[meaning]))
-            readings_add(pass->pool, meaning < GAUGE_COUNT ? &raw->meter.gauges[meaning] : &raw->instant_power, time_ns,
-                         values[meaning]);
+            readings_add(pass->pool, raw_meter_series(raw, meaning), time_ns, values[meaning]);
     if (own->cells[power] && !*raw->meter.power_column)
         raw->meter.power_column = text_copy(pass->pool, str_of(own->cells[power]->heading));
-    if (own->cells[MEANS_INSTANT_POWER] && !raw->instant_column)
+    if (own->cells[MEANS_INSTANT_POWER] && !*raw->instant_column)
         raw->instant_column = text_copy(pass->pool, str_of(own->cells[MEANS_INSTANT_POWER]->heading));
     pass->rows.first_ns = MIN(pass->rows.first_ns, time_ns);
     pass->rows.last_ns = MAX(pass->rows.last_ns, time_ns);
@@ -223,8 +219,8 @@ static void add_readings(struct power_row_pass *pass, const struct power_row *sh
 
 static void skip_record(struct power_row_pass *pass, const struct tabular_record *record)
 {
-    if (pass->row_count && !pass->rows.skipped_count++)
-        pass->rows.first_skipped_line = record->line;
+    if (pass->state.row_count && !pass->state.skipped_count++)
+        pass->state.first_skipped_line = record->line;
 }
 
 /* Reads the time of a row. Returns false if the row is to be skipped. */
@@ -232,9 +228,10 @@ static bool take_timestamp(struct power_row_pass *pass, const struct power_row *
 {
     const struct tabular_cell *time = row->cells[MEANS_TIME], *date = row->cells[MEANS_DATE];
     if (!time && !date) {
-        *stamp = pass->lone_time.clock != LOG_UNTIMED ? pass->lone_time
-                                                      : (struct log_timestamp){.time_ns = (int64_t)pass->row_count};
-        return stamp->clock == pass->rows.clock || !pass->row_count;
+        *stamp = pass->state.lone_time.clock != LOG_UNTIMED
+                     ? pass->state.lone_time
+                     : (struct log_timestamp){.time_ns = (int64_t)pass->state.row_count};
+        return stamp->clock == pass->state.clock || !pass->state.row_count;
     }
     char text[2 * MAX_CELL_BYTES];
     bool is_split = time && date && strchr(time->text, ':') && strcspn(time->text, ":") <= 2;
@@ -247,10 +244,10 @@ static bool take_timestamp(struct power_row_pass *pass, const struct power_row *
     double unit_ns = 1;
     power_convert(MEANS_TIME, is_elapsed && !*unit ? "s" : unit, &unit_ns);
     bool has_unit = (*unit && !is_utc) || (is_elapsed && !text_is(time->key, "epoch"));
-    bool is_read = timestamp_parse(text, has_unit ? (int64_t)unit_ns : 0, pass->assumptions.is_day_first, stamp);
-    pass->rows.has_ambiguous_date |= stamp->has_ambiguous_date;
+    bool is_read = timestamp_parse(text, has_unit ? (int64_t)unit_ns : 0, pass->state.assumptions.is_day_first, stamp);
+    pass->state.has_ambiguous_date |= stamp->has_ambiguous_date;
     stamp->clock = is_utc && stamp->clock == LOG_LOCAL ? LOG_UTC : stamp->clock;
-    if (is_read && (stamp->clock == pass->rows.clock || !pass->row_count))
+    if (is_read && (stamp->clock == pass->state.clock || !pass->state.row_count))
         return true;
     const char *problem = text_format(
         pass->pool, "line %zu: \"%.60s\" in the column %.60s is %s", row->record->line, text,
@@ -272,9 +269,10 @@ static bool is_cut(struct power_row_pass *pass, const struct tabular_record *rec
         return record->is_short && record->is_unended;
     size_t size = strlen(last->text), tail = size - strspn(last->text, "0123456789");
     if (record->is_unended)
-        return pass->row_count >= LEAST_ROWS_FOR_SHAPE && (size < pass->least_size || tail < pass->least_tail);
-    pass->least_size = MIN(pass->least_size, size);
-    pass->least_tail = MIN(pass->least_tail, tail);
+        return pass->state.row_count >= LEAST_ROWS_FOR_SHAPE &&
+               (size < pass->state.least_size || tail < pass->state.least_tail);
+    pass->state.least_size = MIN(pass->state.least_size, size);
+    pass->state.least_tail = MIN(pass->state.least_tail, tail);
     return false;
 }
 
@@ -295,14 +293,14 @@ static bool take_record(void *context, const struct tabular_record *record)
     if (!record->cells.count)
         return true;
     if (is_cut(pass, record)) {
-        pass->rows.cut_line = record->line;
+        pass->state.cut_line = record->line;
         return true;
     }
     struct log_timestamp stamp;
     if (record->cells.count == 1 && !*record->cells.items[0].key) {
         const char *text = record->cells.items[0].text;
-        if (timestamp_parse(text, 0, pass->assumptions.is_day_first, &stamp) && stamp.clock != LOG_ELAPSED)
-            pass->lone_time = stamp;
+        if (timestamp_parse(text, 0, pass->state.assumptions.is_day_first, &stamp) && stamp.clock != LOG_ELAPSED)
+            pass->state.lone_time = stamp;
         else
             skip_record(pass, record);
         return true;
@@ -315,20 +313,20 @@ static bool take_record(void *context, const struct tabular_record *record)
         skip_record(pass, record);
         return !pass->rows.bad_date;
     }
-    if (stamp.clock == LOG_TIME_OF_DAY && pass->rows.meters.count) {
-        int64_t days = llround((double)(pass->rows.last_ns - stamp.time_ns) / (double)DAY_NS);
-        stamp.time_ns += MIN(days, 10000) * DAY_NS;
+    if (stamp.clock == LOG_TIME_OF_DAY && pass->state.steady.has_row) {
+        int64_t days = llround((double)(pass->state.steady.written_ns - stamp.time_ns) / (double)DAY_NS);
+        stamp.time_ns += MAX(MIN(days, 10000), -10000) * DAY_NS;
     }
-    pass->rows.clock = stamp.clock;
+    pass->state.clock = stamp.clock;
     int first = next_named_device(pass, record, -1);
     for (int index = first; index >= 0; index = next_named_device(pass, record, index)) {
         struct power_row own = choose_cells(pass, record, index);
         add_readings(pass, &row, &own, index, stamp.time_ns);
     }
     /* In a table with a column for each device, a column that names no device is their sum, and is left out. */
-    if (first < 0 || !pass->rows.names_devices)
+    if (first < 0 || !pass->state.names_devices)
         add_readings(pass, &row, &row, -1, stamp.time_ns);
-    pass->row_count++;
+    pass->state.row_count++;
     return true;
 }
 
@@ -342,22 +340,36 @@ static bool count_decimal_marks(void *context, const struct tabular_record *reco
         pass->points += mark == '.';
         pass->commas += mark == ',';
     }
-    return ++pass->row_count < ROWS_FOR_DECIMAL_MARK;
+    return ++pass->sampled_rows < ROWS_FOR_DECIMAL_MARK;
 }
 
-struct power_rows power_read_rows(struct pool *pool, struct str text, struct power_assumptions assumptions)
+static void choose_decimal_mark(struct power_row_pass *pass, struct str text, bool is_last)
 {
-    struct power_row_pass pass = {.pool = pool,
-                                  .assumptions = assumptions,
-                                  .rows = {.first_ns = INT64_MAX, .last_ns = INT64_MIN},
-                                  .least_size = SIZE_MAX,
-                                  .least_tail = SIZE_MAX};
-    char delimiter = power_visit_records(pool, text, count_decimal_marks, &pass);
-    if (pass.points != pass.commas)
-        pass.decimal_mark = pass.points > pass.commas ? '.' : ',';
-    else if (delimiter == ',' || !delimiter)
-        pass.decimal_mark = '.';
-    pass.row_count = 0;
-    power_visit_records(pool, text, take_record, &pass);
+    struct record_position start = {0};
+    power_visit_records(pass->pool, text, is_last, &start, count_decimal_marks, pass);
+    if (pass->points != pass->commas)
+        pass->state.decimal_mark = pass->points > pass->commas ? '.' : ',';
+    else if (start.table.delimiter == ',' || !start.table.delimiter)
+        pass->state.decimal_mark = '.';
+}
+
+struct power_row_state power_row_state_new(struct power_assumptions assumptions)
+{
+    return (struct power_row_state){.assumptions = assumptions,
+                                    .first_ns = INT64_MAX,
+                                    .last_ns = INT64_MIN,
+                                    .least_size = SIZE_MAX,
+                                    .least_tail = SIZE_MAX};
+}
+
+struct power_rows power_read_rows(struct pool *pool, struct str text, bool is_last, struct power_row_state *state)
+{
+    struct power_row_pass pass = {.pool = pool, .state = *state, .rows = {.first_ns = INT64_MAX, .last_ns = INT64_MIN}};
+    if (state->position.syntax == SYNTAX_UNDECIDED)
+        choose_decimal_mark(&pass, text, is_last);
+    power_visit_records(pool, text, is_last, &pass.state.position, take_record, &pass);
+    *state = pass.state;
+    state->first_ns = MIN(state->first_ns, pass.rows.first_ns);
+    state->last_ns = MAX(state->last_ns, pass.rows.last_ns);
     return pass.rows;
 }

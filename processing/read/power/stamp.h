@@ -1,7 +1,7 @@
 /* stamp.h - dates and times, as logs and spreadsheets spell them. */
 #pragma once
 
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 struct log_timestamp {
     enum log_clock clock;

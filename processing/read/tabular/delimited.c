@@ -36,8 +36,10 @@ static bool take_row(struct pool *pool, struct delimited_cursor *cursor, text_li
             cursor->at++;
         if (cursor->at < cursor->end && *cursor->at == '"')
             take_quoted(cursor);
-        for (; !ends_field(cursor, cursor->at); cursor->at++)
-            buffer_add_char(&cursor->field, *cursor->at);
+        const char *start = cursor->at;
+        while (!ends_field(cursor, cursor->at))
+            cursor->at++;
+        buffer_add(&cursor->field, str_between(start, cursor->at));
         VEC_PUSH(pool, *fields, tabular_cell_text(pool, buffer_str(&cursor->field)));
         if (cursor->at == cursor->end)
             return false;
@@ -124,16 +126,33 @@ static bool repeats_header(const struct tabular_record *header, text_list fields
     return fields.count == header->cells.count;
 }
 
-char delimited_read(struct pool *pool, struct str text, enum delimited_mode mode, tabular_known_fn *is_known,
-                    tabular_visit_fn *visit, void *context)
+static struct delimited_cursor cursor_at(struct pool *pool, struct str text, const struct delimited_position *position)
+{
+    return (struct delimited_cursor){.at = text.data,
+                                     .end = text.data + text.size,
+                                     .line = position->lines_read + 1,
+                                     .delimiter = position->delimiter,
+                                     .field = {.pool = pool}};
+}
+
+static struct tabular_record header_in_force(struct pool *pool, const struct delimited_position *position)
+{
+    if (!position->header.size)
+        return (struct tabular_record){0};
+    struct delimited_cursor cursor = cursor_at(pool, position->header, position);
+    text_list fields = {0};
+    take_row(pool, &cursor, &fields);
+    return header_of(pool, fields, position->header_line);
+}
+
+void delimited_read(struct pool *pool, struct str text, struct delimited_position *position, enum delimited_mode mode,
+                    tabular_known_fn *is_known, tabular_visit_fn *visit, void *context)
 {
     bool is_log = mode == DELIMITED_LOG;
-    struct delimited_cursor cursor = {.at = text.data,
-                                      .end = text.data + text.size,
-                                      .line = 1,
-                                      .delimiter = choose_delimiter(pool, is_known, text),
-                                      .field = {.pool = pool}};
-    struct tabular_record header = {0};
+    if (!position->delimiter)
+        position->delimiter = choose_delimiter(pool, is_known, text);
+    struct delimited_cursor cursor = cursor_at(pool, text, position);
+    struct tabular_record header = header_in_force(pool, position);
     text_list fields = {0};
     struct pool *batch = pool_new(pool); /* holds the records */
     for (size_t row = 0; cursor.at < cursor.end; row++) {
@@ -143,6 +162,7 @@ char delimited_read(struct pool *pool, struct str text, enum delimited_mode mode
             fields = (text_list){0};
         }
         size_t line = cursor.line;
+        const char *start = cursor.at;
         bool is_ended = take_row(batch, &cursor, &fields);
         /* A log that is still being written may end inside a quote in its last line. */
         if (cursor.has_open_quote && (!is_log || cursor.line > line))
@@ -155,6 +175,8 @@ char delimited_read(struct pool *pool, struct str text, enum delimited_mode mode
         struct tabular_record record = {.line = line};
         if (count_known(batch, is_known, fields) >= LEAST_KNOWN_COLUMNS) {
             header = header_of(pool, fields, line);
+            position->header = str_between(start, cursor.at);
+            position->header_line = line;
         } else if (is_log && fields.count == 1 && *fields.items[0]) {
             VEC_PUSH(batch, record.cells, (struct tabular_cell){"", "", fields.items[0]});
             record.is_short = true;
@@ -169,5 +191,5 @@ char delimited_read(struct pool *pool, struct str text, enum delimited_mode mode
     }
     if (is_log)
         pool_free(batch);
-    return cursor.delimiter;
+    position->lines_read = cursor.line - 1;
 }

@@ -14,6 +14,13 @@ enum delimited_mode {
     DELIMITED_LOG,
 };
 
-/* Visits the records of text from tabular_decode(), and returns the delimiter. */
-char delimited_read(struct pool *pool, struct str text, enum delimited_mode mode, tabular_known_fn *is_known,
-                    tabular_visit_fn *visit, void *context);
+/* Where reading stands, so that a text can be read in pieces of whole lines. A zeroed position is the text's start. */
+struct delimited_position {
+    char delimiter;
+    size_t lines_read, header_line;
+    struct str header; /* the row of the header in force, which points into the piece that had it; or empty */
+};
+
+/* Visits the records of text from tabular_decode(), and moves `position` past them. */
+void delimited_read(struct pool *pool, struct str text, struct delimited_position *position, enum delimited_mode mode,
+                    tabular_known_fn *is_known, tabular_visit_fn *visit, void *context);

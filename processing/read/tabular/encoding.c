@@ -25,6 +25,14 @@ static struct str convert_utf16(struct pool *pool, struct str bytes, const char 
     return str_between(text, out);
 }
 
+/* UTF-16 without a byte order mark shows by the zero byte of its first character. */
+const char *tabular_utf16_mark(struct str bytes)
+{
+    if (starts(bytes, "\xff\xfe") || (bytes.size > 1 && bytes.data[0] && !bytes.data[1]))
+        return "\xff\xfe";
+    return starts(bytes, "\xfe\xff") || (bytes.size > 1 && !bytes.data[0] && bytes.data[1]) ? "\xfe\xff" : "";
+}
+
 struct str tabular_decode(struct pool *pool, struct str bytes)
 {
     static const char byte_order_mark[] = "\ufeff";
@@ -33,11 +41,9 @@ struct str tabular_decode(struct pool *pool, struct str bytes)
     if (starts(bytes, "\x1f\x8b"))
         fail(ERR_CORRUPT, "it is compressed. Unpack it with gunzip");
 
-    /* UTF-16 without a byte order mark shows by the zero byte of its first character. */
-    if (starts(bytes, "\xff\xfe") || (bytes.size > 1 && bytes.data[0] && !bytes.data[1]))
-        bytes = convert_utf16(pool, bytes, "UTF-16LE");
-    else if (starts(bytes, "\xfe\xff") || (bytes.size > 1 && !bytes.data[0] && bytes.data[1]))
-        bytes = convert_utf16(pool, bytes, "UTF-16BE");
+    const char *utf16_mark = tabular_utf16_mark(bytes);
+    if (*utf16_mark)
+        bytes = convert_utf16(pool, bytes, *utf16_mark == '\xff' ? "UTF-16LE" : "UTF-16BE");
     while (starts(bytes, byte_order_mark))
         bytes = str_between(bytes.data + strlen(byte_order_mark), bytes.data + bytes.size);
 

@@ -112,11 +112,11 @@ struct tabular_text tabular_read(struct pool *pool, struct str bytes, tabular_kn
 {
     struct tabular_text_builder builder = {.pool = pool};
     struct str text = tabular_decode(pool, bytes);
-    char delimiter = 0;
+    struct delimited_position position = {0};
     if (tabular_is_json(text))
         read_json(&builder, text);
     else
-        delimiter = delimited_read(pool, text, DELIMITED_TABLE, is_known, add_record, &builder);
-    builder.table.decimal_mark = find_decimal_mark(&builder.table, delimiter);
+        delimited_read(pool, text, &position, DELIMITED_TABLE, is_known, add_record, &builder);
+    builder.table.decimal_mark = find_decimal_mark(&builder.table, position.delimiter);
     return builder.table;
 }

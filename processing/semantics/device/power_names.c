@@ -1,8 +1,9 @@
 #include "processing/semantics/device/power_names.h"
 
-bool power_column_is_smoothed(const char *column)
+bool power_column_is_smoothed(const char *column, int capability)
 {
-    return text_starts(column, "power.draw") && !strstr(column, "instant");
+    enum { FIRST_AVERAGING_CAPABILITY = 86 };
+    return capability >= FIRST_AVERAGING_CAPABILITY && text_starts(column, "power.draw") && !strstr(column, "instant");
 }
 
 bool device_number_matches_power_log(const char *device_name, const char *model)

@@ -3,8 +3,9 @@
 
 #include "processing/base/text.h"
 
-/* Whether a log's column of power holds a mean over the last second, as nvidia-smi's does on recent GPUs. */
-bool power_column_is_smoothed(const char *column);
+/* Whether a log's column of power holds a mean over the last second, as nvidia-smi's does on recent GPUs.
+ * `capability` is 90 for compute capability 9.0. */
+bool power_column_is_smoothed(const char *column, int capability);
 
 /* Whether a power log would give the device the number that ends its name. That fails on ROCm, where Kineto counts the
  * CPUs first, and on a TPU, whose devices may be the cores of one chip. */

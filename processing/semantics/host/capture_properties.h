@@ -4,6 +4,8 @@
 #include "processing/base/text.h"
 
 #define HOST_NAME_PROPERTY "host_name"
+/* How many GPUs a PyTorch trace lists, whether or not they ran anything. */
+#define VISIBLE_GPUS_PROPERTY "visible_gpus"
 
 /* Whether a file of this format is a compiler's dump, which has programs and no events. */
 bool format_is_program_dump(const char *format);

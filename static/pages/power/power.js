@@ -3,6 +3,7 @@
 // URL state: power_zone, plotted (a meter), from_ns and to_ns of the plots; the tables' meters_sort and energy_sort.
 
 /** @import { Page } from '../../base/types.js' */
+/** @import { Unit } from '../../widgets/format.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Log, Meter, Power, Run, Step } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
@@ -46,6 +47,9 @@ const causesOf = ({ throttle_causes: causes }) => causes?.replaceAll(' ', ', ').
 function headline(run, placed) {
   const [hottest, throttled] = [mostBy(placed, 'peak_c'), mostBy(placed, 'throttled_share')];
   const of = run.device_count ? plural(run.meter_count, 'device') : plural(run.meter_count, 'meter');
+  /** @param {number | null} value @param {Unit} unit @param {string} [reason] */
+  const total = (value, unit, reason) =>
+    h('span', {}, run.is_lower_bound && value !== null && '≥ ', figure(value, unit, reason));
   /** @param {Meter} meter */
   const where = (meter) => (placed.length > 1 ? `${meter.name}: ` : '');
   return h(
@@ -54,16 +58,16 @@ function headline(run, placed) {
     stat(
       'Energy per step',
       'Power over each step’s time, for all measured devices together. The mean of the steps that the readings cover.',
-      figure(run.energy_per_step_j, joules, NO_STEP),
+      total(run.energy_per_step_j, joules, NO_STEP),
       run.step_count > 0 && `mean of ${plural(run.step_count, 'step')}`,
     ),
     stat(
       'Energy',
       'From the first step or op to the last, or in the chosen range.',
-      figure(run.energy_j, joules),
+      total(run.energy_j, joules),
       `in ${duration((run.end_ns - run.start_ns) * run.covered_share)}`,
     ),
-    stat('Mean power', 'Of all measured devices together, over time.', figure(run.mean_w, watts), of),
+    stat('Mean power', 'Of all measured devices together, over time.', total(run.mean_w, watts), of),
     stat(
       'Peak power',
       'The most that they drew at one time. The swing is that less the least.',
@@ -257,7 +261,7 @@ export async function render({ root, signal, watch }) {
     maxRows: 8,
     small: true,
     tools: [heading('Meters', 'From the first step or op to the last, or in the chosen range.')],
-    onOpen: ({ meter }) => updateState({ plotted: meter }),
+    onOpen: ({ id }) => updateState({ plotted: id }),
   });
   const coarse = placed.find((meter) => meter.device && meter.phases_unavailable?.startsWith('Readings'));
   const remarks = [...reply.notes, ...(coarse ? [coarse.phases_unavailable] : [])];
@@ -269,6 +273,7 @@ export async function render({ root, signal, watch }) {
       { class: 'cards' },
       unavailable && card(heading('Power and heat', null), advice(unavailable)),
       run && card(headline(run, placed), h('div', { class: 'remarks' }, notes(remarks))),
+      !run && reply.notes.length > 0 && card(notes(reply.notes)),
       logs.length > 0 && logList(logs),
       placed.length > 0 && card(table.element),
       plots,
@@ -281,7 +286,7 @@ export async function render({ root, signal, watch }) {
   await watch(['plotted', ...ZOOM_KEYS], async ({ plotted }) => {
     const worst = mostBy(placed, 'throttled_share');
     const first = worst?.throttled_share > 0 ? worst : (placed.find(({ device }) => device) ?? placed[0]);
-    const meter = placed.find((row) => String(row.meter) === plotted) ?? first;
+    const meter = placed.find((row) => row.id === plotted || String(row.meter) === plotted) ?? first;
     const ids = tracks.find((each) => each.meter === meter.meter) ?? {};
     const { zoom, element } = meterPlots(meter, ids, reply.window, nextSignal());
     table.select(meter);

@@ -1,11 +1,11 @@
-#include "processing/derive/readings.h"
+#include "processing/model/power/readings.h"
 
 #include <math.h>
 
 struct reading_stats readings_measure(const struct readings *readings, struct interval_ns range)
 {
     struct reading_stats stats = {.least = NAN, .most = NAN};
-    double sum = 0, weighted = 0;
+    double weighted = 0;
     for (size_t at = readings_at(readings, range.start_ns);
          at < readings->count && readings->times_ns[at] < range.end_ns; at++) {
         double value = readings->values[at];
@@ -18,13 +18,50 @@ struct reading_stats readings_measure(const struct readings *readings, struct in
         stats.covered_ns += held_ns;
         stats.count += is_within;
         weighted += value * (double)held_ns;
-        sum += value;
+        stats.sum += value;
     }
     stats.integral = weighted / 1e9;
-    stats.mean = stats.covered_ns ? weighted / (double)stats.covered_ns : stats.count ? sum / (double)stats.count : NAN;
+    stats.mean = stats.covered_ns ? weighted / (double)stats.covered_ns
+                 : stats.count    ? stats.sum / (double)stats.count
+                                  : NAN;
     if (stats.least == stats.most)
         stats.mean = stats.least;
     return stats;
+}
+
+void reading_stats_add(struct reading_stats *stats, struct reading_stats other)
+{
+    if (!stats->count) {
+        *stats = other;
+        return;
+    }
+    stats->integral += other.integral;
+    stats->sum += other.sum;
+    stats->covered_ns += other.covered_ns;
+    stats->count += other.count;
+    stats->least = fmin(stats->least, other.least);
+    stats->most = fmax(stats->most, other.most);
+    stats->mean = stats->least == stats->most ? stats->least
+                  : stats->covered_ns         ? stats->integral * 1e9 / (double)stats->covered_ns
+                                              : stats->sum / (double)stats->count;
+}
+
+void readings_measure_throttling(const struct meter *meter, struct interval_ns range, struct throttle_stats *stats)
+{
+    const struct readings *states = &meter->gauges[GAUGE_THROTTLE];
+    for (size_t at = readings_at(states, range.start_ns); at < states->count && states->times_ns[at] < range.end_ns;
+         at++) {
+        int64_t held_ns = readings_held_ns(states, at, range), start_ns = MAX(states->times_ns[at], range.start_ns);
+        if (isnan(states->values[at]) || (!held_ns && states->times_ns[at] < range.start_ns))
+            continue;
+        struct clocked_time *time = states->values[at] > 0 ? &stats->throttled : &stats->unthrottled;
+        struct reading_stats clock =
+            readings_measure(&meter->gauges[GAUGE_CLOCK], (struct interval_ns){start_ns, start_ns + held_ns});
+        stats->causes |= (unsigned)states->values[at];
+        time->ns += (double)held_ns;
+        time->clocked_ns += (double)clock.covered_ns;
+        time->cycles += clock.integral * 1e9;
+    }
 }
 
 struct readings readings_slice(struct pool *pool, const struct readings *readings, struct interval_ns range,

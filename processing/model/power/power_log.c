@@ -1,4 +1,4 @@
-#include "processing/model/power_log.h"
+#include "processing/model/power/power_log.h"
 
 #include <math.h>
 #include <time.h>
@@ -55,13 +55,14 @@ void readings_finish(struct pool *pool, struct readings *readings, bool may_paus
     int64_t *times_ns = NEW_ARRAY(scratch, int64_t, count);
     for (size_t i = 0; i < count; i++)
         times_ns[i] = readings->times_ns[order[i]];
-    int64_t tick_ns = median_interval_ns(scratch, times_ns, count);
+    int64_t tick_ns = readings->tick_ns ? readings->tick_ns : median_interval_ns(scratch, times_ns, count);
     if (may_pause)
         spread_ties(times_ns, count, tick_ns);
     struct readings done = {.times_ns = NEW_ARRAY(pool, int64_t, count + 1),
                             .values = NEW_ARRAY(pool, double, count + 1),
                             .capacity = count + 1,
                             .interval_ns = median_interval_ns(scratch, times_ns, count),
+                            .tick_ns = tick_ns,
                             .source = readings->source};
     for (size_t i = 0; i < count; i++) {
         readings_add(pool, &done, times_ns[i], readings->values[order[i]]);
@@ -97,6 +98,11 @@ const char *log_time_text(struct pool *pool, enum log_clock clock, int64_t time_
     const char *time = strchr(text, ' ');
     return text_format(pool, "%s.%03d%s", clock == LOG_TIME_OF_DAY && time ? time + 1 : text, (int)(part_ns / 1000000),
                        clock == LOG_UTC ? " UTC" : "");
+}
+
+int64_t log_last_written_ns(const struct power_log *log)
+{
+    return log->last_ns - (log->changes.count ? VEC_LAST(log->changes).added_ns : 0);
 }
 
 const char *zone_text(struct pool *pool, int64_t zone_ns)

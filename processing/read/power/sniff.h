@@ -1,11 +1,8 @@
-/* power.h - reads logs of nvidia-smi, rocm-smi, amd-smi and xpu-smi, and plain tables of time and watts. */
+/* sniff.h - recognises logs of nvidia-smi, rocm-smi, amd-smi and xpu-smi, and plain tables of time and watts. */
 #pragma once
 
-#include "processing/model/power_log.h"
+#include "processing/base/text.h"
 
 /* Whether the start of a file has a column of power. `is_claimed` means that the user named the file as a power log; a
  * column "value" beside a time then counts too. Fails only for lack of memory. */
 bool power_sniff(struct pool *pool, struct str bytes, bool is_claimed);
-
-/* Whatever cannot be read without guessing fails with ERR_CORRUPT. */
-struct power_log power_read(struct pool *pool, struct str bytes);

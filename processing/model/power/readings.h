@@ -1,26 +1,17 @@
 /* readings.h - integrals, slices and sums of readings over time.
  *
- * A reading holds until the next one, and NaN marks a time without readings (see model/power_log.h). */
+ * A reading holds until the next one, and NaN marks a time without readings (see model/power/power_log.h). */
 #pragma once
 
-#include "processing/model/power_log.h"
-
-/* A half-open range in the readings' own time. Logs count nanoseconds since 1970, which picoseconds in a struct
- * interval could not hold. */
-struct interval_ns {
-    int64_t start_ns, end_ns;
-};
-
-#define ALL_TIME_NS ((struct interval_ns){INT64_MIN, INT64_MAX})
-
-struct reading_stats {
-    double integral;          /* of the value over seconds */
-    double mean, least, most; /* NaN without readings; the mean is weighted by time if they cover any */
-    int64_t covered_ns;
-    size_t count; /* of readings taken within the range */
-};
+#include "processing/model/power/power_log.h"
 
 struct reading_stats readings_measure(const struct readings *readings, struct interval_ns range);
+
+/* Adds the statistics of other readings, which cover another time. */
+void reading_stats_add(struct reading_stats *stats, struct reading_stats other);
+
+/* Adds how the range divides into throttled and other time to `stats`. */
+void readings_measure_throttling(const struct meter *meter, struct interval_ns range, struct throttle_stats *stats);
 
 /* Copies the readings that hold within the range, and adds `shift_ns` to their times. The first is moved up to the
  * range's start, and a NaN at the range's end closes the last. */
