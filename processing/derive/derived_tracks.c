@@ -206,6 +206,12 @@ static track_vec *restore_derived_tracks(struct pool *pool, const struct host *h
     track_vec *tracks = NEW(pool, track_vec);
     const struct devices *devices = host_devices(host);
     struct track *const *stored = host->stored_tracks.items, *const *end = stored + host->stored_tracks.count;
+    struct map processes = {0}; /* by number: a CPU device has a process of its own, which the host does not list */
+    VEC_EACH (device, devices->all)
+        map_claim(pool, &processes, device->process->number)->pointer = (void *)device->process;
+    VEC_EACH (track, host->stored_tracks)
+        if ((*track)->role != ROLE_STEPS)
+            (*track)->process = map_get_pointer(&processes, (*track)->process->number);
     for (size_t device = 0;; device++) {
         for (; stored < end && (*stored)->number == tracks->count; stored++)
             VEC_PUSH(pool, *tracks, *stored);

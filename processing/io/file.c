@@ -23,6 +23,7 @@ static struct file_info describe(int result, const struct stat *status)
                               .size_bytes = status->st_size,
                               .modified_s = status->st_mtim.tv_sec,
                               .modified_ns = status->st_mtim.tv_nsec,
+                              .change_time = hash_pair(status->st_ctim.tv_sec, status->st_ctim.tv_nsec),
                               .node = hash_pair(status->st_dev, status->st_ino),
                               .stamp = hash_bytes(parts, sizeof parts, 0)};
 }

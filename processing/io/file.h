@@ -15,6 +15,7 @@ struct file_info {
     int error_number; /* for FILE_MISSING: why it could not be examined */
     int64_t size_bytes;
     int64_t modified_s, modified_ns; /* since 1970, and the fraction of that second */
+    uint64_t change_time;            /* a hash of when it last changed in any way, which no program can set */
     uint64_t node;                   /* equal for all the paths that lead to one file */
     uint64_t stamp;                  /* changes when the file is written or replaced */
 };

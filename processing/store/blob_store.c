@@ -51,7 +51,7 @@ const char *blob_path(struct pool *pool, const struct host_file *file, const cha
 /* The inode and the device are left out, because they differ between the machines that mount a folder. */
 static uint64_t hash_size_and_time(struct file_info info, uint64_t seed)
 {
-    int64_t parts[] = {info.size_bytes, info.modified_s, info.modified_ns};
+    int64_t parts[] = {info.size_bytes, info.modified_s, info.modified_ns, (int64_t)info.change_time};
     return hash_bytes(parts, sizeof parts, seed);
 }
 
@@ -60,7 +60,7 @@ uint64_t blob_source_hash(const struct host_file *file)
     uint64_t hash = (build_id_by_content() + file->programs->has_no_capture) ^ file->markers->hash;
     VEC_EACH (program, file->programs->files)
         hash = hash_size_and_time(file_info(program->real_path), hash_text(program->name, hash));
-    /* Archives and container images often give all their files one time, so both ends of the content count too. */
+    /* Container images and mounted buckets may give all their files one time, so both ends of the content count too. */
     struct file_info info = file_info(file->real_path);
     int64_t offsets[] = {0, MAX(info.size_bytes - SAMPLED_BYTES, 0)};
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {

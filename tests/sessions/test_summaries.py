@@ -106,7 +106,7 @@ def test_binned_percentiles_are_near_the_exact_ones(query, fleet):
         assert row["lost_ns"] == pytest.approx(exact["lost_ns"], rel=1e-9, abs=0.002)
 
 
-def test_only_a_fleet_touches_the_cache(query, sample, fleet, tmp_path, monkeypatch):
+def test_a_small_session_leaves_the_cache_alone(query, sample, fleet, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     query("overview", sample("jax-gpu-2host"))
     query("overview", fleet, "--no-index")
@@ -152,18 +152,19 @@ def test_the_cache_loses_what_is_long_unused_or_too_much(query, tmp_path, monkey
     assert index_another() == surplus
     plant(f"{7:016}.summary", 0.5, 2 << 30)
     assert index_another() == {f"{5:016}.summary"}
+    plant(f"{8:016}.index", 0.01, 3 << 30)
+    older = plant(f"{9:016}.index", 0.02, 2 << 30)
+    assert index_another() == {older}
 
 
-def test_summaries_answer_without_the_events(query, tmp_path):
-    """Only a file's size, time and two ends are compared, so a change between those goes unseen."""
+def test_a_change_that_keeps_the_size_the_time_and_the_ends_is_seen(query, tmp_path):
     logs = Fleet(hosts=16, devices=1, steps=2, ops_per_layer=40).write(tmp_path / "logs")
-    before = [query.raw(view, logs, **params) for view, params in QUESTIONS]
+    before = query.raw("overview", logs)
     for file in logs.iterdir():
         content, status = file.read_bytes(), file.stat()
         file.write_bytes(content[:4096] + bytes(len(content) - 8192) + content[-4096:])
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert [query.raw(view, logs, **params) for view, params in QUESTIONS] == before
-    assert query.raw("overview", logs, "--no-index") != before[0]
+    assert query.raw("overview", logs) == query.raw("overview", logs, "--no-index") != before
 
 
 def test_a_fleet_needs_memory_for_only_a_few_hosts(query, tmp_path):
