@@ -16,8 +16,7 @@ void handle_utilization(struct request *request)
 {
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
-    utilization_rows rows = utilization_list_devices(request->pool, &selection, request_ceiling_inputs(request));
-    utilization_measure_rows(request->pool, rows);
+    utilization_rows rows = utilization_measure_rows(request->pool, &selection, request_ceiling_inputs(request));
     if (!table_begin(request, "utilization", TABLE_OF(utilization, rows)))
         return;
     write_window(out, &selection);

@@ -38,11 +38,11 @@ void handle_utilization_curve(struct request *request)
     struct buffer *out = &request->body;
     struct selection selection = request_selection(request);
     size_t buckets = (size_t)parameter_integer(request, &buckets_parameter);
-    utilization_rows rows = utilization_list_devices(request->pool, &selection, request_ceiling_inputs(request));
+    struct utilization_row *row = utilization_first_device(request->pool, &selection, request_ceiling_inputs(request));
     json_open(out, NULL, '{');
-    if (rows.count) {
-        struct utilization measured = utilization_measure_curves(request->pool, rows.items, buckets);
-        table_write_cells(out, TABLE_OF_ROW(utilization, rows.items));
+    if (row) {
+        struct utilization measured = utilization_measure_curves(request->pool, row, buckets);
+        table_write_cells(out, TABLE_OF_ROW(utilization, row));
         json_open(out, "curves", '{');
         write_values(out, "busy_share", measured.busy_shares, buckets);
         write_values(out, "costed_busy_share", measured.costed_shares, buckets);
@@ -51,10 +51,10 @@ void handle_utilization_curve(struct request *request)
             write_values(out, resource_rate_names[resource], measured.rates[resource], buckets);
         }
         json_close(out, '}');
-        write_ceilings(out, rows.items->ceilings, CEILING_NONE);
+        write_ceilings(out, row->ceilings, CEILING_NONE);
     }
     write_window(out, &selection);
-    if (rows.count == 0)
+    if (!row)
         write_unavailable(out, &selection, NO_DEVICE_WORK);
     json_close(out, '}');
 }

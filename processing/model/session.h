@@ -112,9 +112,3 @@ int64_t session_correction_ps(const struct session *session, const struct sessio
 
 /* Returns all that was added to a host's own clock: its correction and, if it is unaligned, its move to the start. */
 wide_t session_clock_offset_ps(const struct session *session, const struct session_host *member);
-
-/* Loops `member` over the hosts that were loaded. */
-#define SESSION_EACH_HOST(member, session)                                                                             \
-    for (const struct session_host *member = (session)->hosts; member < (session)->hosts + (session)->host_count;      \
-         member++)                                                                                                     \
-        if (member->host)

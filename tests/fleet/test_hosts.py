@@ -76,7 +76,7 @@ def test_a_clock_that_drifts_is_followed(serve, tmp_path, drifts_ppm, steps, ahe
     server = serve(tmp_path)
     reply, timeline = server.get("hosts"), server.get("timeline")
     wanted = [pytest.approx(-drifts_ppm[n], rel=0.03) if n in drifts_ppm else 0 for n in range(5)]
-    assert [host["clock_drift_ppm"] for host in timeline["hosts"]] == wanted
+    assert [host["clock_drift_ppm"] for host in timeline["hosts"]] == column(reply, "clock_drift_ppm") == wanted
     at_middle = [-ahead.get(n, 0) - drifts_ppm.get(n, 0) * timeline["duration_ns"] / 2e6 for n in range(5)]
     assert column(reply, "clock_offset_ns") == pytest.approx(at_middle, abs=6 * US)
     assert max(column(reply, "clock_uncertainty_ns")) < 6 * US and reply["straggler"] is None

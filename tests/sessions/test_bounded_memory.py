@@ -13,18 +13,7 @@ from support.showcase import QUESTIONS, SESSIONS
 HOSTS = 24
 SMALL_LIMIT = "5M"
 # These name other sessions, or say what is in memory.
-SKIPPED_VIEWS = {
-    "api",
-    "sessions",
-    "status",
-    "runs",
-    "trend",
-    "op",
-    "kernels",
-    "input",
-    "utilization",
-    "utilization_curve",
-}
+SKIPPED_VIEWS = {"api", "sessions", "status", "runs", "trend"}
 PLAIN_VIEWS = """events selection export gaps input kernels power modules hlo memory_profile memory_curve allocations
     counters counter_curve utilization utilization_curve ceilings ops op_profile roofline run"""
 
@@ -73,8 +62,6 @@ def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, se
     large, small = serve(folder, flags=["--no-index"]), serve(folder, flags=["--memory-limit", SMALL_LIMIT])
     answered = 0
     for view, params in questions_about(large, session):
-        if view in SKIPPED_VIEWS:
-            continue
         wanted, got = large.fetch(view, **params), small.fetch(view, **params)
         assert (got.status, got.body) == (wanted.status, wanted.body), (view, params)
         answered += got.status == http.HTTPStatus.OK

@@ -131,7 +131,11 @@ static const struct column hosts_columns[] = {
            "The time in collectives that nothing hides, as a mean over the host's devices."),
     COLUMN("step_ns", CELL_TIME, means_ps[MEASURE_STEP], UNIT_NS,
            "A step's length on the timeline's clock, as a mean over the host's devices."),
-    COLUMN("clock_offset_ns", CELL_TIME, offset_ps, UNIT_NS, "What is added to the host's times."),
+    COLUMN("clock_offset_ns", CELL_TIME, offset_ps, UNIT_NS,
+           "What is added to the host's times, in the middle of the session."),
+    COLUMN(
+        "clock_drift_ppm", CELL_NUMBER, drift_ppm, UNIT_NONE,
+        "How much the estimated offset grows, in microseconds each second. It is 0 unless the clock clearly drifts."),
     COLUMN(
         "clock_estimate_ns", CELL_TIME, estimate_ps, UNIT_NS,
         "The offset that the matched ends of collectives suggest, measured from the median host. It needs 3 matches."),

@@ -122,29 +122,10 @@ enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT])
     return most;
 }
 
-static const struct ceilings *ceilings_of(struct pool *pool, struct map *known, const struct ceiling_inputs *inputs,
-                                          const struct site_total *total)
-{
-    const struct ceilings *ceilings = map_get_pointer(known, (uintptr_t)total->device);
-    if (!ceilings) {
-        ceilings = device_ceilings(pool, inputs, host_devices(total->member->host), total->device);
-        map_claim(pool, known, (uintptr_t)total->device)->pointer = (void *)ceilings;
-    }
-    return ceilings;
-}
-
 void site_total_set_limit(struct site_total *total, const struct ceilings *ceilings)
 {
     enum activity activity = total->self_ps ? main_activity(total->activity_ps) : total->site->activity;
     activity = total->holds_ops ? ACTIVITY_CONTROL : activity;
     total->ceilings = ceilings;
     total->limit = roof_limit_of(ceilings, total->site->cost, activity, total->working_runs, (double)total->costed_ps);
-}
-
-void site_totals_set_limits(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs)
-{
-    struct map known = {0};
-    VEC_EACH (total, totals)
-        if (total->device)
-            site_total_set_limit(total, ceilings_of(pool, &known, inputs, total));
 }

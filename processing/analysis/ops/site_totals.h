@@ -62,6 +62,3 @@ enum activity main_activity(const wide_t time_ps[ACTIVITY_COUNT]);
 /* Compares a total with the ceilings of its device, and keeps both the ceilings and the limit that they set on its
  * time. */
 void site_total_set_limit(struct site_total *total, const struct ceilings *ceilings);
-
-/* Calls site_total_set_limit() for each total that has a device. The totals' hosts must be loaded. */
-void site_totals_set_limits(struct pool *pool, site_totals totals, const struct ceiling_inputs *inputs);

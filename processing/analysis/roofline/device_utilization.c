@@ -1,6 +1,8 @@
 #include "processing/analysis/roofline/device_utilization.h"
 
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/time/time_breakdown.h"
+#include "processing/analysis/timeline/result_keeper.h"
 
 enum { BUCKETS_FOR_MEANS = 1000 };
 
@@ -14,8 +16,8 @@ static void add_host(struct pool *pool, const struct selection *selection, const
                      (struct utilization_row){.host = member->name,
                                               .name = device->name,
                                               .model = ceilings->name,
-                                              .start_ps = (wide_t)window.start_ps + member->offset_ps,
-                                              .end_ps = (wide_t)window.end_ps + member->offset_ps,
+                                              .start_ps = member_session_ps(member, window.start_ps),
+                                              .end_ps = member_session_ps(member, window.end_ps),
                                               .loaded = member->host,
                                               .device = device,
                                               .ceilings = ceilings,
@@ -23,8 +25,9 @@ static void add_host(struct pool *pool, const struct selection *selection, const
         }
 }
 
-utilization_rows utilization_list_devices(struct pool *pool, const struct selection *selection,
-                                          const struct ceiling_inputs *inputs)
+/* The hosts must be loaded. */
+static utilization_rows list_devices(struct pool *pool, const struct selection *selection,
+                                     const struct ceiling_inputs *inputs)
 {
     utilization_rows rows = {0};
     if (selection->has_window) {
@@ -76,9 +79,74 @@ static void measure_device(void *context, size_t index, unsigned worker)
     pool_free(scratch);
 }
 
-void utilization_measure_rows(struct pool *pool, utilization_rows rows)
+struct utilization_merger {
+    struct result_keeper keeper;
+    const struct ceiling_inputs *inputs;
+    utilization_rows rows;
+    const struct session_host *first; /* the first host that has a row */
+    bool has_first;
+};
+
+static void *list_host(void *context, struct pool *scratch, const struct selection *one)
 {
-    parallel_for(rows.count, measure_device, &(struct utilization_rows_task){pool, rows.items});
+    utilization_rows *rows = NEW(scratch, utilization_rows);
+    *rows = list_devices(scratch, one, ((const struct utilization_merger *)context)->inputs);
+    return rows;
+}
+
+static void *measure_host(void *context, struct pool *scratch, const struct selection *one)
+{
+    utilization_rows *rows = list_host(context, scratch, one);
+    parallel_for(rows->count, measure_device, &(struct utilization_rows_task){scratch, rows->items});
+    return rows;
+}
+
+static void keep_rows(void *context, struct pool *scratch, const struct selection *one, void *rows)
+{
+    (void)scratch;
+    (void)one;
+    struct utilization_merger *merger = context;
+    VEC_EACH (own, *(utilization_rows *)rows) {
+        struct utilization_row row = *own;
+        row.name = keeper_copy(&merger->keeper, row.name);
+        row.model = keeper_copy(&merger->keeper, row.model);
+        row.at_most = keeper_copy_list(&merger->keeper, row.at_most);
+        row.at_least = keeper_copy_list(&merger->keeper, row.at_least);
+        row.loaded = NULL;
+        row.device = NULL;
+        row.ceilings = NULL;
+        VEC_PUSH(merger->keeper.pool, merger->rows, row);
+    }
+}
+
+utilization_rows utilization_measure_rows(struct pool *pool, const struct selection *selection,
+                                          const struct ceiling_inputs *inputs)
+{
+    struct utilization_merger merger = {.keeper.pool = pool, .inputs = inputs};
+    hosts_visit(pool, selection, &(struct host_visitor){.map = measure_host, .add = keep_rows, .context = &merger});
+    return merger.rows;
+}
+
+static void note_first(void *context, struct pool *scratch, const struct selection *one, void *rows)
+{
+    (void)scratch;
+    struct utilization_merger *merger = context;
+    merger->first = visited_member(one);
+    merger->has_first = ((const utilization_rows *)rows)->count > 0;
+}
+
+struct utilization_row *utilization_first_device(struct pool *pool, const struct selection *selection,
+                                                 const struct ceiling_inputs *inputs)
+{
+    struct utilization_merger merger = {.inputs = inputs};
+    hosts_visit(
+        pool, selection,
+        &(struct host_visitor){.map = list_host, .add = note_first, .context = &merger, .is_done = &merger.has_first});
+    if (!merger.has_first)
+        return NULL;
+    member_hold(selection->session, merger.first);
+    struct selection one = selection_of_member(pool, selection, merger.first);
+    return list_devices(pool, &one, inputs).items;
 }
 
 struct utilization utilization_measure_curves(struct pool *pool, struct utilization_row *row, size_t buckets)

@@ -17,12 +17,14 @@ struct utilization_row {
 
 typedef VEC(struct utilization_row) utilization_rows;
 
-/* Lists the devices without measuring them. Unless a window is selected, each row covers its host's time at work. */
-utilization_rows utilization_list_devices(struct pool *pool, const struct selection *selection,
+/* Measures each selected device. Unless a window is selected, each row covers its host's time at work. The rows have no
+ * host, device or ceilings, since those may have left memory. */
+utilization_rows utilization_measure_rows(struct pool *pool, const struct selection *selection,
                                           const struct ceiling_inputs *inputs);
 
-/* Fills in the means of all rows, on all cores. */
-void utilization_measure_rows(struct pool *pool, utilization_rows rows);
+/* Returns the row of the first selected device, not yet measured, and keeps its host loaded. NULL if there is none. */
+struct utilization_row *utilization_first_device(struct pool *pool, const struct selection *selection,
+                                                 const struct ceiling_inputs *inputs);
 
 /* Fills in the means of one row, and returns its curves. */
 struct utilization utilization_measure_curves(struct pool *pool, struct utilization_row *row, size_t buckets);

@@ -128,7 +128,7 @@ static bool add_steps(void *context, size_t place, const void *aggregate)
         struct roofline_step step = own->items[i];
         step.name = text_copy(pool, str_of(step.name));
         step.host = member->name;
-        step.start_ps += member->offset_ps;
+        step.start_ps = member_session_ps(member, (int64_t)step.start_ps);
         VEC_PUSH(pool, merge->steps, step);
     }
     return false;

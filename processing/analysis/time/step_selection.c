@@ -70,8 +70,9 @@ bool selection_narrow_to_step(struct pool *pool, struct selection *selection, st
                 continue;
             own->number = i;
             own->window = cut_to(marks->all.items[i].window, own->range);
-            narrowed.window = (struct interval){MIN(narrowed.window.start_ps, own->window.start_ps + member->offset_ps),
-                                                MAX(narrowed.window.end_ps, own->window.end_ps + member->offset_ps)};
+            narrowed.window =
+                (struct interval){MIN(narrowed.window.start_ps, member_session_ps(member, own->window.start_ps)),
+                                  MAX(narrowed.window.end_ps, member_session_ps(member, own->window.end_ps))};
             VEC_PUSH(pool, narrowed.hosts, member);
         }
         pool_free(scratch);
@@ -81,8 +82,7 @@ bool selection_narrow_to_step(struct pool *pool, struct selection *selection, st
     /* The views that compare hosts also read those that are not selected, over the time that the step spans. */
     for (size_t i = 0; i < session->host_count; i++)
         if (steps[i].number == NO_STEP)
-            steps[i].window = (struct interval){narrowed.window.start_ps - session->hosts[i].offset_ps,
-                                                narrowed.window.end_ps - session->hosts[i].offset_ps};
+            steps[i].window = member_host_interval(&session->hosts[i], narrowed.window);
     *selection = narrowed;
     return true;
 }

@@ -17,10 +17,10 @@ const char *keeper_text(struct result_keeper *keeper, const struct session_host 
     return member_may_be_released(member) ? keeper_copy(keeper, text) : text;
 }
 
-const char **keeper_texts(struct result_keeper *keeper, const struct session_host *member, const char **texts)
+const char **keeper_copy_list(struct result_keeper *keeper, const char **texts)
 {
-    if (!texts || !member_may_be_released(member))
-        return texts;
+    if (!texts)
+        return NULL;
     uint64_t key = 0;
     size_t count = 0;
     while (texts[count])
@@ -29,9 +29,14 @@ const char **keeper_texts(struct result_keeper *keeper, const struct session_hos
     if (!slot->pointer) {
         const char **copies = slot->pointer = pool_small(keeper->pool, (count + 1) * sizeof *copies);
         for (size_t i = 0; i < count; i++)
-            copies[i] = keeper_text(keeper, member, texts[i]);
+            copies[i] = keeper_copy(keeper, texts[i]);
     }
     return slot->pointer;
+}
+
+const char **keeper_texts(struct result_keeper *keeper, const struct session_host *member, const char **texts)
+{
+    return member_may_be_released(member) ? keeper_copy_list(keeper, texts) : texts;
 }
 
 struct session_event keeper_event(struct result_keeper *keeper, struct session_event event)

@@ -20,10 +20,11 @@ static inline bool member_may_be_released(const struct session_host *member)
     return member->stored_info != NULL;
 }
 
-/* Copies a text whatever its host, for one that was made in the scratch pool of a visit. Accepts NULL. */
+/* These two copy whatever the host, for texts that were made in the scratch pool of a visit. A list of texts ends with
+ * NULL. All four functions for texts accept NULL. */
 const char *keeper_copy(struct result_keeper *keeper, const char *text);
+const char **keeper_copy_list(struct result_keeper *keeper, const char **texts);
 
-/* These two accept NULL. A list of texts ends with NULL. */
 const char *keeper_text(struct result_keeper *keeper, const struct session_host *member, const char *text);
 const char **keeper_texts(struct result_keeper *keeper, const struct session_host *member, const char **texts);
 
