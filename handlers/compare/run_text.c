@@ -93,6 +93,16 @@ static const char *change_text(struct pool *pool, struct change change)
     return text_format(pool, "%s (%s)", share_text(pool, change.share), share_interval_text(pool, change));
 }
 
+/* Returns the words that mark a value as a bound. `offset` is the value's in struct run_numbers. */
+static const char *bound_words(const struct run_stats *record, size_t offset)
+{
+    size_t figure = (offset - AT(record.figures)) / sizeof(double);
+    if (offset < AT(record.figures) || figure >= RUN_FIGURE_COUNT)
+        return "";
+    bool is_at_most = record->at_most & FIGURE_BIT(figure), is_at_least = record->at_least & FIGURE_BIT(figure);
+    return is_at_most && is_at_least ? "about " : is_at_most ? "at most " : is_at_least ? "at least " : "";
+}
+
 static const char *cell_of(struct pool *pool, const struct compared_run *run, size_t row)
 {
     const struct run_stats *record = run->record;
@@ -121,11 +131,9 @@ static const char *cell_of(struct pool *pool, const struct compared_run *run, si
         return column.yield.bound ? column.yield.bound : "";
     default:
         row -= ROW_COUNT;
-        if (number_rows[row].offset == AT(record.figures[RUN_PEAK_BYTES]) &&
-            record->figures[RUN_PEAK_IS_LOWER_BOUND] > 0)
-            return text_format(pool, "at least %s", text_size(pool, record->figures[RUN_PEAK_BYTES]));
-        return format_if_known(pool, number_rows[row].format,
-                               *(const double *)((const char *)&column + number_rows[row].offset));
+        return text_format(pool, "%s%s", bound_words(record, number_rows[row].offset),
+                           format_if_known(pool, number_rows[row].format,
+                                           *(const double *)((const char *)&column + number_rows[row].offset)));
     }
 }
 
@@ -249,12 +257,12 @@ static void write_items(struct text_writer *writer, const struct run_difference 
 {
     static const char *const titles[] = {"Ops", "Kernels", "Scopes", "Categories"};
     struct pool *pool = writer->out->pool;
-    item_changes changes = compare_items(pool, difference->baseline->items[group], difference->run->items[group]);
+    item_changes changes = compare_item_group(pool, difference, group);
     size_t changed = 0;
     text_table_begin(writer, "lrrrrll");
     TEXT_TABLE_ADD_ROW(writer, "", "Baseline", "Run", "Change", "Runs", "Name", "Shape");
     VEC_EACH (item, changes)
-        if (!text_is(item->status, "same") && changed++ < most)
+        if (!text_is(item->status, "same") && !text_is(item->status, "unknown") && changed++ < most)
             TEXT_TABLE_ADD_ROW(writer, item->status, format_time(pool, item->baseline_ns),
                                format_time(pool, item->time_ns), format_time_change(pool, item->change.difference),
                                item_runs(pool, item), item_title(pool, item), item_shapes(pool, item));

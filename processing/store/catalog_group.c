@@ -1,5 +1,7 @@
 #include "processing/store/catalog_group.h"
 
+#include <math.h>
+
 #include "processing/base/sort.h"
 #include "processing/read/file_names.h"
 
@@ -232,6 +234,60 @@ static const struct folder_contents *note_contents(struct pool *pool, const stru
     return contents;
 }
 
+/* Returns the number in a file's timestamp, or 0 if its name has none. */
+static double timestamp_of(const struct catalog_file *file)
+{
+    struct str digits = name_timestamp(file->stem);
+    double number = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        number = 10 * number + (digits.data[i] - '0');
+    return number;
+}
+
+/* Returns the capture of one of a worker's files, which is between `least` and `most`. `longest` is the list of the
+ * worker with the most files, which has one in each capture. */
+static size_t nearest_capture(file_list longest, const struct catalog_file *file, size_t least, size_t most)
+{
+    double time = timestamp_of(file);
+    size_t number = least;
+    while (number < most && time > 0 &&
+           fabs(timestamp_of(longest.items[number + 1]) - time) < fabs(timestamp_of(longest.items[number]) - time))
+        number++;
+    return number;
+}
+
+typedef VEC(file_list) file_lists;
+
+/* Each worker's files go into separate captures, in order. A worker with fewer files than another has missed some
+ * captures, and the timestamps in the names tell which. The profiles must be in order of time. */
+static file_lists divide_into_captures(struct pool *scratch, file_list profiles)
+{
+    struct map numbers = {0}, workers_by_clue = {0};
+    file_lists by_worker = {0}, captures = {0};
+    size_t *worker_numbers = NEW_ARRAY(scratch, size_t, profiles.count), longest = 0;
+    for (size_t i = 0; i < profiles.count; i++) {
+        size_t number = worker_numbers[i] =
+            map_number(scratch, &numbers, worker_of(scratch, &workers_by_clue, profiles.items[i]));
+        if (number == by_worker.count)
+            VEC_PUSH(scratch, by_worker, (file_list){0});
+        VEC_PUSH(scratch, by_worker.items[number], profiles.items[i]);
+        if (by_worker.items[number].count > captures.count) {
+            VEC_PUSH(scratch, captures, (file_list){0});
+            longest = number;
+        }
+    }
+    size_t *next_captures = NEW_ARRAY(scratch, size_t, by_worker.count);
+    size_t *placed_counts = NEW_ARRAY(scratch, size_t, by_worker.count);
+    for (size_t i = 0; i < profiles.count; i++) {
+        size_t worker = worker_numbers[i], left = by_worker.items[worker].count - placed_counts[worker]++;
+        size_t number =
+            nearest_capture(by_worker.items[longest], profiles.items[i], next_captures[worker], captures.count - left);
+        VEC_PUSH(scratch, captures.items[number], profiles.items[i]);
+        next_captures[worker] = number + 1;
+    }
+    return captures;
+}
+
 void catalog_group(struct catalog *catalog, struct pool *scratch, const struct catalog_folder *folder)
 {
     file_list profiles = choose_profiles(catalog, scratch, folder);
@@ -251,15 +307,7 @@ void catalog_group(struct catalog *catalog, struct pool *scratch, const struct c
             catalog_skip(catalog, skip->path, skip->reason);
 
     VEC_SORT(profiles, compare_by_capture_time);
-    struct map counts_by_worker = {0}, workers_by_clue = {0};
-    VEC(file_list) captures = {0};
-    VEC_EACH (file, profiles) {
-        uint64_t worker = worker_of(scratch, &workers_by_clue, *file);
-        size_t number = map_claim(scratch, &counts_by_worker, worker)->value++;
-        while (number >= captures.count)
-            VEC_PUSH(scratch, captures, (file_list){0});
-        VEC_PUSH(scratch, captures.items[number], *file);
-    }
+    file_lists captures = divide_into_captures(scratch, profiles);
     const struct folder_contents *contents = folder->stamp ? note_contents(catalog->pool, folder) : NULL;
     for (size_t i = 0; i < captures.count; i++) {
         add_session(catalog, folder, captures.items[i], i, captures.count);

@@ -73,6 +73,8 @@ def test_the_selection_and_the_chip_follow_their_runs(view, tmp_path):
     tab.click(tab.button("Swap"))
     assert "1 ms against the baseline's 6 ms" in tab.text
 
+    assert "H100" not in tab.open("runs", session=ids["b"], chip="h100-sxm").text
+
     tab.open("compare", session=ids["b"], repeats=ids["a"])
     assert tab.page.get_by_role("option", name="a (a repeat)").is_disabled()
 

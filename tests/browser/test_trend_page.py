@@ -1,6 +1,6 @@
 """The page of a series of sessions."""
 
-from support.runs import write_series
+from support.runs import steady_steps, trace_of, write_series
 
 
 def test_from_the_sessions_to_a_shift_and_its_cause(view, tmp_path):
@@ -35,3 +35,16 @@ def test_from_the_sessions_to_a_shift_and_its_cause(view, tmp_path):
     assert tab.state == by_plot
     assert tab.page.locator(".verdict").first.inner_text() == "Slower"
     assert "softmax" in tab.table("op changes").locator(".row").first.inner_text()
+
+
+def test_a_capture_opens_with_the_steps_that_the_trend_counted(view, tmp_path):
+    for number in range(2):
+        trace = trace_of(steady_steps([1_000_000] * 8))
+        for pair in range(4):
+            trace.annotation("update", 1000 + pair * 2_000_000, 2_000_000)
+        trace.write(tmp_path / f"{number}/host.json")
+    tab = view(tmp_path).open("trend", step_marker="update")
+    row = tab.table("trend").locator(".row").first
+    assert "2.00 ms" in row.inner_text()
+    tab.click(row)
+    assert "2.00 ms" in tab.page.locator(".stat", has_text="Step time").inner_text()

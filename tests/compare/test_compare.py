@@ -8,6 +8,7 @@ import random
 
 import pytest
 from support import ROOT, Space, Trace, power
+from support.operators import Operators, Tensor, inputs
 from support.runs import noisy_steps, space_of, steady_steps, trace_of, write_run
 
 MS = 1_000_000
@@ -199,6 +200,33 @@ def test_an_op_that_stalls_on_a_schedule_counts_at_its_rate(query, tmp_path):
         write_run(tmp_path / side, steady_steps([11 * MS if at % 20 == first else MS for at in range(60)]))
     (row,) = as_json(query, tmp_path / "a", tmp_path / "b")["rows"]
     assert (row["baseline_ns"], row["time_ns"], row["count"]) == pytest.approx((0.75 * MS, 0.75 * MS, 1))
+
+
+def test_a_change_that_work_without_an_op_could_explain_is_unknown(query, tmp_path):
+    for side, unseen, softmax in (("a", 0, MS), ("b", 1, 3 * MS)):
+        trace = Trace()
+        for layer in range(3):
+            if layer < unseen:
+                trace.kernel("gemm", layer * MS + 1000, MS)
+            else:
+                trace.operator("aten::mm", 100 * layer + 2000, 50)
+                trace.launch("gemm", at_ns=100 * layer + 2010, start_ns=layer * MS + 3000, duration_ns=MS)
+        trace.operator("aten::softmax", 2500, 50)
+        trace.launch("softmax", at_ns=2510, start_ns=4 * MS, duration_ns=softmax)
+        trace.write(tmp_path / side / "host.json")
+    largest = as_json(query, tmp_path / "a", tmp_path / "b")["largest"]
+    statuses = {row["name"]: row["status"] for row in largest["op"] + largest["kernel"]}
+    assert [statuses[name] for name in ("aten::mm", "aten::softmax", "gemm")] == ["unknown", "rose", "same"]
+
+
+def test_a_rate_of_only_some_ops_is_marked_as_a_bound(query, tmp_path):
+    trace = Operators().call(("aten::mm", inputs(Tensor([512, 512]), Tensor([512, 512]))), duration_ns=MS)
+    paths = [trace.write(tmp_path / "a/host.json")]
+    trace.kernel("hand_written", 5 * MS, MS)
+    paths.append(trace.write(tmp_path / "b/host.json"))
+    reply = as_json(query, *paths)
+    assert ["flops_per_s" in reply[side]["at_least"] for side in ("baseline", "run")] == [False, True]
+    assert next(line for line in printed(query, *paths).splitlines() if "FLOP rate of" in line).count("at least") == 1
 
 
 def test_the_environment_is_that_of_every_host(query, tmp_path):

@@ -357,7 +357,8 @@ def test_steps_that_are_inferred_from_different_events_fail(query, tmp_path):
             programs.event(f"{name}({ord(side)})", number * length, length)
             ops.event("fusion", number * length, length)
         space.write(tmp_path / side / "host.xplane.pb")
-    assert "inferred from different events" in gate(query, tmp_path / "a", tmp_path / "b")["gate"]["text"]
+    reply = gate(query, tmp_path / "a", tmp_path / "b")
+    assert "inferred from different events" in reply["gate"]["text"] and reply["verdict"] == "unknown"
     assert gate(query, tmp_path / "a", tmp_path / "c")["gate"]["result"] == "passed"
 
 

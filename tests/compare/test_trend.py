@@ -148,6 +148,21 @@ def test_an_undated_capture_hides_no_shift(query, tmp_path, follows_dates):
     assert [row["status"] for row in trend["rows"] if not row["recorded"]] == ["ok" if follows_dates else "undated"]
 
 
+def test_a_change_from_inferred_to_marked_steps_is_no_shift(query, tmp_path):
+    for number in range(12):
+        space = Space()
+        plane = space.plane("/device:TPU:0")
+        programs, ops, marks = plane.line("XLA Modules"), plane.line("XLA Ops"), space.plane("/host:CPU").line("main")
+        for run in range(8):
+            programs.event("jit_grad(1)", run * MS, MS)
+            ops.event("fusion", run * MS, MS)
+            if number >= 6 and run % 2 == 0:
+                marks.event("train", run * MS, 2 * MS, stats={"step_num": run // 2, "_r": 1})
+        space.write(tmp_path / f"{number}/h.xplane.pb")
+    trend = query("trend", tmp_path)
+    assert [row["step_mean_ns"] for row in trend["rows"]] == [MS] * 6 + [2 * MS] * 6 and trend["shifts"] == []
+
+
 def test_a_leak_is_gradual_and_a_lower_bound_is_no_level(query, tmp_path):
     for name, device in (("exact", 0), ("bound", -1)):
         for number in range(30):
@@ -198,6 +213,10 @@ def test_a_series_larger_than_memory_is_read_once_and_evicts_no_one(serve, tmp_p
     assert statuses() == ["no_steps"] * 60
     assert server.get("status", session="open")["state"] == "ready"
     before = written()
-    write("job/60", 1_000_000)
+    large = Space()  # Events stay in their file, but their names are loaded.
+    line = large.plane("/host:CPU").line("main")
+    for number in range(12_000):
+        line.event(f"{number:01000}", 10 * number, 5)
+    large.write(tmp_path / "logs/job/60/h.xplane.pb")
     assert statuses() == ["no_steps"] * 60 + ["no_memory"]
     assert written() == before

@@ -237,6 +237,16 @@ def test_any_set_of_files_opens_as_one_session(serve, query, tmp_path):
             {"gpu_900.1700000000001.pt.trace.json": 0, "gpu_901.1700000000002.pt.trace.json": 1},
             {"gpu_100.1700000090002.pt.trace.json": 0, "gpu_101.1700000090001.pt.trace.json": 1},
         ],
+        # Rank 1 missed the first capture, and rank 2 the second.
+        [
+            {"a.1700000000002.pt.trace.json": 0, "c.1700000000001.pt.trace.json": 2},
+            {"a.1700000090002.pt.trace.json": 0, "b.1700000090001.pt.trace.json": 1},
+            {
+                "a.1700000180002.pt.trace.json": 0,
+                "b.1700000180003.pt.trace.json": 1,
+                "c.1700000180001.pt.trace.json": 2,
+            },
+        ],
         [{"step2.json": 0}, {"step10.json": 0}],
         [{"box_4242.1700000000001.pt.trace.json": None}, {"box_977.1700000090001.pt.trace.json": None}],
         [{"w.Jul_15_10_52_41.1074.pt.trace.json": None}, {"w.Jul_15_11_02_09.1074.pt.trace.json": None}],

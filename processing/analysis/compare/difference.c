@@ -26,6 +26,8 @@ static const char *summarise(struct pool *pool, const struct run_difference *dif
                                     text_duration(pool, 1000 * difference->run->steps.wall.estimate.mean),
                                     text_duration(pool, 1000 * difference->baseline->steps.wall.estimate.mean),
                                     share_text(pool, wall.share));
+    if (steps_are_unlike(difference->baseline, difference->run))
+        return text_format(pool, "%s. These are not the same kind of step, so that shows nothing.", times);
     if (isnan(wall.share_low))
         return text_format(pool, "%s. One step gives no interval, so this may be noise.", times);
     struct change device = difference->device;
@@ -107,10 +109,10 @@ struct run_difference *compare_runs(struct pool *pool, const struct run_stats *b
         difference->split[i] = change_between(baseline->steps.split[i], run->steps.split[i]);
     struct change wall = difference->wall;
     difference->host = host_paces_compare(baseline->host_paces, run->host_paces, wall);
-    difference->verdict = isnan(wall.share_low) ? "unknown"
-                          : wall.low > 0        ? "slower"
-                          : wall.high < 0       ? "faster"
-                                                : "same";
+    difference->verdict = isnan(wall.share_low) || steps_are_unlike(baseline, run) ? "unknown"
+                          : wall.low > 0                                           ? "slower"
+                          : wall.high < 0                                          ? "faster"
+                                                                                   : "same";
     difference->summary = summarise(pool, difference);
     compare_memory(difference);
     compare_environments(pool, difference);

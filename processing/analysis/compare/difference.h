@@ -12,7 +12,7 @@ struct run_difference {
     const struct run_stats *baseline, *run;
     struct change wall, device, split[SPLIT_COUNT], prefill, decode;
     struct host_change host; /* a host that slowed down more than the run as a whole */
-    const char *verdict;     /* slower, faster, same (within noise) or unknown (no interval) */
+    const char *verdict;     /* slower, faster, same (within noise) or unknown (no interval, or unlike steps) */
     const char *summary;
     const char *memory_source; /* measured, planned or NULL */
     double peak_bytes, baseline_peak_bytes;

@@ -89,12 +89,22 @@ static bool are_inferred_differently(const struct run_stats *a, const struct run
            a->steps.steps.count * b->repeats.count != b->steps.steps.count * a->repeats.count;
 }
 
+static bool have_different_sources(const struct run_stats *a, const struct run_stats *b)
+{
+    return a->steps.steps.count && b->steps.steps.count && !text_is(a->step_source, b->step_source);
+}
+
+bool steps_are_unlike(const struct run_stats *baseline, const struct run_stats *run)
+{
+    return have_different_sources(baseline, run) || are_inferred_differently(baseline, run);
+}
+
 text_list faults_between(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run)
 {
     text_list faults = {0};
     add_faults_of_run(pool, &faults, run, baseline, false);
     add_faults_of_run(pool, &faults, baseline, run, true);
-    if (baseline->steps.steps.count && run->steps.steps.count && !text_is(baseline->step_source, run->step_source))
+    if (have_different_sources(baseline, run))
         VEC_PUSH(pool, faults,
                  text_format(pool,
                              "The runs' steps were found in different ways (%s and %s), so they may not hold the same "

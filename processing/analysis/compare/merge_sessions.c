@@ -131,6 +131,8 @@ struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *re
     memset(&merged->repeats, 0, sizeof merged->repeats);
     for (uint32_t i = 0; i < count; i++) {
         VEC_PUSH(pool, merged->repeats, repeats[i]->repeats.items[0]);
+        merged->at_most |= repeats[i]->at_most;
+        merged->at_least |= repeats[i]->at_least;
         merged->files_hash += i ? repeats[i]->files_hash : 0;
         add_steps(pool, &merged->steps, &repeats[i]->steps, i);
         add_steps(pool, &merged->prefill, &repeats[i]->prefill, i);

@@ -10,6 +10,7 @@ struct run_row {
     struct run_efficiency yield;
     struct change change;
     const char *sessions, *baseline, *gate, *gate_text, *quotable, *notes;
+    const char **at_most, **at_least; /* the names of the columns that are only bounds; NULL ends a list */
     int64_t repeat_count;
     double recorded_s;
 };
@@ -32,6 +33,8 @@ const char *step_status_name(enum step_status status);
 run_step_rows run_step_rows_build(struct pool *pool, const struct step_series *series, bool only_outliers,
                                   size_t limit);
 
+item_changes compare_item_group(struct pool *pool, const struct run_difference *difference, enum item_group group);
+
 /* How the change of a group's rows relates to that of the step. The three parts add up to the step's change. */
 struct change_account {
     double rows_ns;    /* the sum of the rows' changes */
@@ -45,5 +48,5 @@ struct item_changes_by_group {
     item_changes groups[ITEM_GROUP_COUNT];
 };
 
-/* Runs compare_items() for every group, on all cores. */
+/* Runs compare_item_group() for every group, on all cores. */
 struct item_changes_by_group compare_all_items(struct pool *pool, const struct run_difference *difference);

@@ -17,6 +17,13 @@
 
 enum { MAIN_MATMULS = 5 };
 
+const char *const run_figure_names[RUN_FIGURE_COUNT] = {[RUN_FLOPS_PER_S] = "flops_per_s",
+                                                        [RUN_FLOPS_SHARE] = "flops_share",
+                                                        [RUN_HBM_BYTES_PER_S] = "hbm_bytes_per_s",
+                                                        [RUN_BANDWIDTH_SHARE] = "bandwidth_share",
+                                                        [RUN_MATMUL_FLOPS_PER_S] = "matmul_flops_per_s",
+                                                        [RUN_PEAK_BYTES] = "peak_bytes"};
+
 struct run_stats_builder {
     struct pool *pool, *scratch;
     const struct run_stats_inputs *inputs;
@@ -150,6 +157,7 @@ static void measure_matmuls(const struct run_stats_builder *builder, site_totals
         if (row->rating.matrix_flops > 0) {
             flops += row->rating.matrix_flops;
             time_ps += (double)row->time_ps;
+            stats->at_most |= row->costliest->site->cost->is_upper_bound ? FIGURE_BIT(RUN_MATMUL_FLOPS_PER_S) : 0;
         }
     stats->figures[RUN_MATMUL_FLOPS_PER_S] = time_ps > 0 ? flops / time_ps * 1e12 : NAN;
     VEC_EACH (row, rows) {
@@ -159,7 +167,8 @@ static void measure_matmuls(const struct run_stats_builder *builder, site_totals
                      (struct matmul){text_copy(pool, str_of(row->name)),
                                      total->site->origin == SITE_HLO ? text_copy(pool, str_of(total->site->scope)) : "",
                                      text_copy(pool, str_of(shape_of(builder, total))), (double)row->time_ps / time_ps,
-                                     row->rating.matrix_flops / (double)row->time_ps * 1e12});
+                                     row->rating.matrix_flops / (double)row->time_ps * 1e12,
+                                     total->site->cost->is_upper_bound ? "cost" : NULL});
     }
 }
 
@@ -172,6 +181,17 @@ static double sparsecore_share(const struct time_breakdown *breakdown)
             all_ps += (double)device->active_ps;
         }
     return all_ps > 0 ? busy_ps / all_ps : NAN;
+}
+
+static uint32_t figure_bits(text_list names)
+{
+    uint32_t bits = 0;
+    VEC_EACH (name, names)
+        for (size_t figure = 0; figure < RUN_FIGURE_COUNT; figure++) {
+            const char *column = run_figure_names[figure];
+            bits |= column && text_is(*name, column) ? FIGURE_BIT(figure) : 0;
+        }
+    return bits;
 }
 
 static void measure_figures(const struct run_stats_builder *builder)
@@ -196,6 +216,9 @@ static void measure_figures(const struct run_stats_builder *builder)
     bool runs_on_cpu = !run.ceilings || run.ceilings->is_cpu;
     figures[RUN_PEAK_BYTES] = allocator_peaks_bytes(peaks, runs_on_cpu);
     figures[RUN_PEAK_IS_LOWER_BOUND] = allocator_peaks_lower_bound(peaks, runs_on_cpu);
+    stats->at_most = figure_bits(run.bounded.at_most);
+    stats->at_least =
+        figure_bits(run.bounded.at_least) | (figures[RUN_PEAK_IS_LOWER_BOUND] > 0 ? FIGURE_BIT(RUN_PEAK_BYTES) : 0);
     figures[RUN_PLANNED_BYTES] = reduce_planned_bytes(reduction);
     measure_matmuls(builder, totals);
     stats->op_bound = bound_name(rating_bound(&run.rating));
@@ -206,8 +229,7 @@ static void measure_figures(const struct run_stats_builder *builder)
     if (run.coverage.share > 0 && run.coverage.share < 0.9)
         VEC_PUSH(pool, stats->notes,
                  text_format(pool,
-                             "The cost of only %.0f%% of the compute time is known, so the true FLOP and byte "
-                             "rates are higher.",
+                             "The FLOP and byte rates count only the %.0f%% of the compute time whose cost is known.",
                              100 * run.coverage.share));
 }
 

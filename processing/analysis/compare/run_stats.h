@@ -30,9 +30,15 @@ enum run_figure {
     RUN_FIGURE_COUNT
 };
 
+#define FIGURE_BIT(figure) (1U << (figure))
+
+/* The names of the figures' columns, by enum run_figure. The name is NULL for a figure that is never a bound. */
+extern const char *const run_figure_names[RUN_FIGURE_COUNT];
+
 struct matmul {
     const char *name, *scope, *shape;
     double share, flops_per_s; /* the share is of the time in matrix products */
+    const char *upper_bound;   /* "cost" if the rate is only an upper bound, or else NULL */
 };
 
 /* One session of a run. */
@@ -59,6 +65,7 @@ struct run_stats {
     struct step_series steps, prefill, decode;
     host_pace_list host_paces;
     double figures[RUN_FIGURE_COUNT];
+    uint32_t at_most, at_least; /* a FIGURE_BIT for each figure that is only a bound; it may be in both */
     VEC(struct matmul) matmuls;
     work_item_list items[ITEM_GROUP_COUNT];
     property_list environment;

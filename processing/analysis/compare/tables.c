@@ -65,6 +65,8 @@ static const struct column runs_columns[] = {
            "That bandwidth divided by the device's ceiling."),
     COLUMN("cost_coverage_share", CELL_NUMBER, record.figures[RUN_COST_COVERAGE], UNIT_SHARE,
            "The share of compute time whose cost is known. The rates count only that time's work."),
+    COLUMN("at_most", CELL_NAMES, at_most, UNIT_NONE, "The columns whose values are only upper bounds."),
+    COLUMN("at_least", CELL_NAMES, at_least, UNIT_NONE, "The columns whose values are only lower bounds."),
     COLUMN("sparsecore_share", CELL_NUMBER, record.figures[RUN_SPARSECORE_SHARE], UNIT_SHARE,
            "The share of the stretch in which a TPU's SparseCores were busy."),
     COLUMN("matmul_flops_per_s", CELL_NUMBER, record.figures[RUN_MATMUL_FLOPS_PER_S], UNIT_FLOP_PER_S,
@@ -152,6 +154,7 @@ static const struct column run_matmuls_columns[] = {
     COLUMN("shape", CELL_TEXT, shape, UNIT_NONE, "The op's shape."),
     COLUMN("share", CELL_NUMBER, share, UNIT_SHARE, "The op's share of the time in matrix products."),
     COLUMN("flops_per_s", CELL_NUMBER, flops_per_s, UNIT_FLOP_PER_S, "The op's FLOP rate."),
+    COLUMN("upper_bound", CELL_TEXT, upper_bound, UNIT_NONE, "`cost` if that rate is only an upper bound."),
 };
 DEFINE_TABLE(run_matmuls, NULL, "The five matrix products of one run with the most time.");
 #undef ROW
@@ -168,7 +171,8 @@ DEFINE_TABLE(run_failures, NULL, "The sessions that could not be read.");
 static const struct column compare_columns[] = {
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the row's costliest op in the run."),
     COLUMN("status", CELL_TEXT, status, UNIT_NONE,
-           "`rose`, `fell`, `came`, `went`, or `same` if chance can explain the change among so many rows."),
+           "`rose`, `fell`, `came`, `went`, `same` if chance can explain the change, or `unknown` if work without an "
+           "op can."),
     COLUMN("scope", CELL_SEARCHED, scope, UNIT_NONE, "The name scope, without the compiler's numbering."),
     COLUMN("kind", CELL_SEARCHED, kind, UNIT_NONE,
            "The kind of op, the kernel or the category, without the compiler's numbering."),

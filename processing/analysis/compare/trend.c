@@ -35,6 +35,27 @@ static double value_of(const struct trend_point *point, enum trend_measure measu
     }
 }
 
+/* Returns the capture closest to the level's median among the few at one end of the level. */
+static const struct trend_point *typical_of(const struct measure_history *history, const struct trend_level *level,
+                                            bool at_end)
+{
+    size_t best = at_end ? level->to - 1 : level->from;
+    for (size_t away = 1; away < MIN(level->to - level->from, NEAR_A_SHIFT); away++) {
+        size_t at = at_end ? level->to - 1 - away : level->from + away;
+        if (fabs(history->values.items[at] - level->median) < fabs(history->values.items[best] - level->median))
+            best = at;
+    }
+    return history->points.items[best];
+}
+
+/* Marked steps and inferred steps may span different work, so a change from one kind to the other shows nothing. */
+static bool is_shift(const struct measure_history *history, const struct trend_level *after)
+{
+    return history->measure != measure_names[TREND_STEP_MEAN] ||
+           typical_of(history, after - 1, true)->metrics.step_source ==
+               typical_of(history, after, false)->metrics.step_source;
+}
+
 static struct measure_history follow_measure(struct pool *pool, trend_points points, enum trend_measure measure,
                                              double min_change)
 {
@@ -51,24 +72,13 @@ static struct measure_history follow_measure(struct pool *pool, trend_points poi
     history.levels = find_levels(pool, history.values.items, history.values.count,
                                  (struct least_change){min_change, is_share ? min_change : 0});
     for (size_t i = 1; i < history.levels.count; i++) {
+        if (!is_shift(&history, &history.levels.items[i]))
+            continue;
         struct trend_point *first = history.points.items[history.levels.items[i].from];
         first->shifted = first->shifted ? text_format(pool, "%s %s", first->shifted, measure_names[measure])
                                         : measure_names[measure];
     }
     return history;
-}
-
-/* Returns the capture closest to the level's median among the few at one end of the level. */
-static const struct trend_point *typical_of(const struct measure_history *history, const struct trend_level *level,
-                                            bool at_end)
-{
-    size_t best = at_end ? level->to - 1 : level->from;
-    for (size_t away = 1; away < MIN(level->to - level->from, NEAR_A_SHIFT); away++) {
-        size_t at = at_end ? level->to - 1 - away : level->from + away;
-        if (fabs(history->values.items[at] - level->median) < fabs(history->values.items[best] - level->median))
-            best = at;
-    }
-    return history->points.items[best];
 }
 
 static struct trend_shift shift_to(const struct measure_history *history, const struct trend_level *after)
@@ -103,7 +113,7 @@ struct trend_result trend_find_shifts(struct pool *pool, trend_points points, do
         for (const struct measure_history *history = all; point->shifted && history < all + TREND_MEASURE_COUNT;
              history++)
             VEC_EACH (level, history->levels)
-                if (level->from && history->points.items[level->from] == point)
+                if (level->from && history->points.items[level->from] == point && is_shift(history, level))
                     VEC_PUSH(pool, result.shifts, shift_to(history, level));
     return result;
 }
@@ -142,8 +152,8 @@ void trend_add_notes(struct pool *pool, trend_points points, text_list *notes)
     if (other_source)
         VEC_PUSH(pool, *notes,
                  text_format(pool,
-                             "Steps are marked in some captures and inferred in others, so they may not span the same "
-                             "work. The first to differ is %s.",
+                             "Steps are marked in some captures and inferred in others, and a change between the two "
+                             "kinds is no shift. The first to differ is %s.",
                              other_source->name));
 }
 

@@ -11,6 +11,7 @@ import { SELECTION_KEYS } from '../../base/selection.js';
 import { currentState, updateState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { OP_LIMIT, timeColumn } from '../../widgets/columns.js';
+import { markBounds } from '../../widgets/cost_details.js';
 import { card, factList, fill, h, heading, notes, notice, section, segmented, stat } from '../../widgets/dom.js';
 import { briefName, changeUnit, count, shareChange, shorten, timeChange, units } from '../../widgets/format.js';
 import { linkButton } from '../../widgets/links.js';
@@ -45,7 +46,7 @@ const PARTS = {
 };
 const PER_STEP = 'Self time in a kept step, on one device.';
 const LISTED_FAULTS = 5;
-const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'No interval' };
+const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'Cannot tell' };
 
 /**
  * Draws a change as a bar from the middle, with its interval as a line.
@@ -57,7 +58,9 @@ function changeBar({ status, change_ns: change, change_low_ns: low, change_high_
     const [left, right] = [from, to].map((ns) => 50 + 50 * Math.max(-1, Math.min(1, ns / (most || 1))));
     return { left: `${Math.min(left, right)}%`, width: `${Math.abs(right - left)}%` };
   };
-  const isNoise = status ? status === 'same' : low != null && high != null && low <= 0 && high >= 0;
+  const isNoise = status
+    ? status === 'same' || status === 'unknown'
+    : low != null && high != null && low <= 0 && high >= 0;
   return h(
     'div',
     { class: 'change' },
@@ -223,7 +226,7 @@ function itemColumns(group, rows) {
     {
       key: 'status',
       title: 'Status',
-      tip: 'It is the same if chance can explain its change, among this many rows.',
+      tip: 'It is the same if chance can explain its change, among this many rows, and unknown if work without an op can.',
       width: 60,
     },
     timeColumn('baseline_ns', 'Baseline', PER_STEP),
@@ -365,7 +368,7 @@ function matmulsCard(title, { matmuls: rows }) {
     { key: 'name', title: 'Op', tip: 'An op that holds a matrix product or a convolution.', width: 110, grow: 1 },
     { key: 'shape', title: 'Shape', tip: 'Its result and operands, or its inputs.', grow: 3 },
     { key: 'share', title: 'Share', tip: 'Of the time in all such ops.', unit: units.share, width: 70 },
-    { key: 'flops_per_s', title: 'Rate', tip: 'While it runs.', unit: units.flopRate, width: 110 },
+    markBounds({ key: 'flops_per_s', title: 'Rate', tip: 'While it runs.', unit: units.flopRate, width: 124 }),
   ];
   const tools = [heading(title, 'The five with the most time.')];
   return rows.length > 0 && card(new Table({ name: 'matmuls', columns, rows, maxRows: 5, small: true, tools }).element);

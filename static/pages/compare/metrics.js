@@ -3,7 +3,7 @@
 /** @import { Unit } from '../../widgets/format.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { OptionalNumber, RunRow } from './types.js' */
-import { BOUNDS } from '../../widgets/cost_details.js';
+import { BOUNDS, useFigure } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { count, duration, units } from '../../widgets/format.js';
 import { figure, unknown } from '../../widgets/values.js';
@@ -66,9 +66,6 @@ const NUMBERS = [
   ['sequence_tokens_per_s', 'Sequence tokens/s', units.number, 1, 'Decodes per second: what one sequence sees.', NO_PHASE],
 ];
 
-/** @param {string} key @param {RunRow} run */
-export const isLowerBound = (key, run) => key === 'peak_bytes' && run.peak_is_lower_bound > 0;
-
 /** @type {(Column<RunRow> & {best: number})[]} */
 export const METRICS = NUMBERS.map(([key, title, unit, best, tip, missing]) => ({
   key,
@@ -77,7 +74,7 @@ export const METRICS = NUMBERS.map(([key, title, unit, best, tip, missing]) => (
   best,
   tip,
   missing,
-  cell: key === 'peak_bytes' ? (run) => metricValue({ key, title, tip, unit, missing }, run) : undefined,
+  cell: (run) => metricValue({ key, title, tip, unit, missing }, run),
 }));
 METRICS.splice(4, 0, {
   key: 'bound',
@@ -92,8 +89,8 @@ METRICS.splice(4, 0, {
 /** @param {Column<RunRow>} column @param {RunRow} run */
 export const metricValue = ({ key, unit, missing, value }, run) => {
   if (!unit) return /** @type {string | null} */ (value?.(run) ?? unknown(missing));
-  const shown = figure(run[key], unit, missing);
-  return isLowerBound(key, run) ? h('span', {}, '≥ ', shown) : shown;
+  if (key === 'peak_bytes' && run.peak_is_lower_bound) return h('span', {}, '≥ ', figure(run[key], unit));
+  return useFigure(run, key, unit, missing);
 };
 
 /** @param {RunRow} run */

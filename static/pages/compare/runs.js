@@ -14,7 +14,7 @@ import { selectBox } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
 import { cutAtStart, unknown } from '../../widgets/values.js';
 import { listSessions, sessionChooser, settingParams, settingsEditor, splitSessions, toolbar } from './controls.js';
-import { intervalText, isLowerBound, marginText, METRICS, metricValue, ONE_STEP } from './metrics.js';
+import { intervalText, marginText, METRICS, metricValue, ONE_STEP } from './metrics.js';
 
 /**
  * The server loads every session that is shown, so by default the page shows only the open session and the newest ones.
@@ -40,8 +40,9 @@ function runUrl(run, rows) {
 function matrixEntry(column, run, peers, rows) {
   const { key, best, unit } = column;
   const values = peers.map((peer) => peer[key]).filter((value) => value != null);
-  // A lower bound cannot be shown to be the least, and nothing can be shown to exceed one.
-  const isSure = best < 0 ? !isLowerBound(key, run) : peers.every((peer) => peer === run || !isLowerBound(key, peer));
+  // A run is surely the best only if its own figure cannot be worse than it seems, and no other can be better.
+  const [mayBeWorse, mayBeBetter] = best > 0 ? ['at_most', 'at_least'] : ['at_least', 'at_most'];
+  const isSure = peers.every((peer) => !peer[peer === run ? mayBeWorse : mayBeBetter].includes(key));
   const isBest = best !== 0 && isSure && values.length > 1 && values.every((value) => best * (run[key] - value) >= 0);
   const share = unit && run[key] != null ? run[key] / (Math.max(...values) || 1) : 0;
   const details = [
@@ -162,7 +163,7 @@ function runTable(rows) {
               shareChange.short(run.change_share),
             ),
     },
-    ...figures.map((column) => (column.unit === units.flopRate ? { ...column, width: 110 } : column)),
+    ...figures.map((column) => (column.unit === units.flopRate ? { ...column, width: 124 } : column)),
     { key: 'instance_type', title: 'Instance', tip: 'As its ridgeline.ini states it.' },
     { key: 'driver', title: 'Driver', tip: 'As its ridgeline.ini states it.' },
     { key: 'compiler_commit', title: 'Compiler commit', tip: 'As its ridgeline.ini states it.' },

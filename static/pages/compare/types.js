@@ -4,6 +4,7 @@
  * @typedef {number | null} OptionalNumber
  * @typedef {{name: string, sessions: string, workload: string | null, hardware: string | null, remarks: string,
  *   repeat_count: number, device_count: number, quotable: string, baseline: string | null, bound: string | null,
+ *   at_most: string[], at_least: string[],
  *   step_ns: OptionalNumber, step_high_ns: OptionalNumber} & Record<string, any>} RunRow
  * @typedef {{name: string, session: string, status: string, start_ns: number, duration_ns: number,
  *   device_ns: OptionalNumber}} RunStep

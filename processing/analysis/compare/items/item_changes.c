@@ -155,3 +155,12 @@ item_changes compare_items(struct pool *pool, work_item_list baseline, work_item
     pool_free(scratch);
     return changes;
 }
+
+void item_changes_allow_for_early_work(item_changes changes, double baseline_early_ns, double early_ns)
+{
+    if (baseline_early_ns == 0 && early_ns == 0)
+        return;
+    VEC_EACH (row, changes)
+        if (row->change.difference <= baseline_early_ns && -row->change.difference <= early_ns)
+            row->status = "unknown";
+}

@@ -6,7 +6,7 @@
 struct item_change {
     uint64_t id;                    /* the key by which its items were paired */
     uint64_t op_id, baseline_op_id; /* 0 where there is none */
-    const char *status;             /* rose, fell, came, went or same */
+    const char *status;             /* rose, fell, came, went, same or unknown */
     const char *name, *program_id, *baseline_name, *baseline_program_id;
     const char *scope, *kind, *shape, *baseline_shape;
     enum activity activity;
@@ -21,3 +21,7 @@ typedef VEC(struct item_change) item_changes;
  * some, since that is the same op with other shapes. Operators that are still unpaired are then paired by kind and
  * shape, since torch.compile runs them outside their modules. The greatest change, in either direction, comes first. */
 item_changes compare_items(struct pool *pool, work_item_list baseline, work_item_list items);
+
+/* Work that was launched before recording began has no op, and may belong to any row. A row whose change that work
+ * could explain gets the status "unknown". The times are those of such work in a step of each run. */
+void item_changes_allow_for_early_work(item_changes changes, double baseline_early_ns, double early_ns);

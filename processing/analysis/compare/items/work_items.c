@@ -245,19 +245,25 @@ static struct estimate estimate_item_time(const struct work_items_builder *build
                                      count);
 }
 
-static void note_early_work(struct pool *pool, work_item_list categories, text_list *notes)
+double work_items_early_ns(work_item_list categories)
 {
     double all_ns = 0, early_ns = 0;
     VEC_EACH (item, categories) {
         all_ns += item->time.mean;
         early_ns += item->is_launched_early ? item->time.mean : 0;
     }
-    if (early_ns > 0.02 * all_ns)
+    return early_ns > 0.02 * all_ns ? early_ns : 0;
+}
+
+static void note_early_work(struct pool *pool, work_item_list categories, text_list *notes)
+{
+    double early_ns = work_items_early_ns(categories);
+    if (early_ns > 0)
         VEC_PUSH(pool, *notes,
                  text_format(pool,
-                             "%.0f%% of the device time was launched before recording began. It has no op, so the ops "
-                             "hold only a part of a step: compare the kernels instead.",
-                             100 * early_ns / all_ns));
+                             "In a step, %s of work was launched before recording began and has no op, so smaller "
+                             "changes of ops are unknown. The kernels are complete.",
+                             text_duration(pool, 1000 * early_ns)));
 }
 
 struct work_items_builder *work_items_begin(struct pool *pool, struct pool *scratch, const struct step_series *series,

@@ -26,6 +26,9 @@ struct work_item {
 
 typedef VEC(struct work_item) work_item_list;
 
+/* The time in a step of the work that was launched before recording began, or 0 if that is negligible. */
+double work_items_early_ns(work_item_list categories);
+
 /* Collects the items of one host after another (aggregate/host_visit.h), and keeps nothing that points into a host. */
 struct work_items_builder;
 struct host_batch_totals;
