@@ -12,8 +12,17 @@ HOT_INLINE void merge_halves(uint32_t *order, uint32_t *spare, size_t middle, si
 {
     if (!precedes(context, order[middle], order[middle - 1]))
         return;
-    memcpy(spare, order, middle * sizeof *order);
-    size_t left = 0, right = middle, out = 0;
+    /* The items at the start of the left half that no item of the right half precedes stay where they are. */
+    size_t left = 0;
+    for (size_t high = middle - 1; left < high;) {
+        size_t at = left + (high - left) / 2;
+        if (precedes(context, order[middle], order[at]))
+            high = at;
+        else
+            left = at + 1;
+    }
+    memcpy(spare + left, order + left, (middle - left) * sizeof *order);
+    size_t right = middle, out = left;
     while (left < middle && right < count)
         order[out++] = precedes(context, order[right], spare[left]) ? order[right++] : spare[left++];
     memcpy(order + out, spare + left, (middle - left) * sizeof *order);

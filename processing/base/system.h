@@ -19,6 +19,13 @@ static inline bool system_has_fast_pext(void)
 #endif
 }
 
+/* Marks a function that may run only if system_has_fast_pext(), so that the compiler may use the same extensions. */
+#ifdef __x86_64__
+#define WITH_PEXT __attribute__((target("bmi,bmi2")))
+#else
+#define WITH_PEXT
+#endif
+
 /* Physical memory, or the container's limit where that is lower. */
 size_t system_memory_bytes(void);
 

@@ -199,26 +199,28 @@ static void add_track(struct pool *pool, track_vec *tracks, struct track *track)
     VEC_PUSH(pool, *tracks, track);
 }
 
-/* A device's program runs are not stored, because analyses and links refer to the track that program_runs.h makes. Each
- * takes the number that the stored tracks skip. */
+/* Analyses and links refer to the track of program runs that program_runs.h makes, so that one takes the place of its
+ * stored copy. */
 static track_vec *restore_derived_tracks(struct pool *pool, const struct host *host)
 {
     track_vec *tracks = NEW(pool, track_vec);
     const struct devices *devices = host_devices(host);
-    struct track *const *stored = host->stored_tracks.items, *const *end = stored + host->stored_tracks.count;
     struct map processes = {0}; /* by number: a CPU device has a process of its own, which the host does not list */
     VEC_EACH (device, devices->all)
         map_claim(pool, &processes, device->process->number)->pointer = (void *)device->process;
-    VEC_EACH (track, host->stored_tracks)
-        if ((*track)->role != ROLE_STEPS)
-            (*track)->process = map_get_pointer(&processes, (*track)->process->number);
-    for (size_t device = 0;; device++) {
-        for (; stored < end && (*stored)->number == tracks->count; stored++)
-            VEC_PUSH(pool, *tracks, *stored);
-        if (devices->runs_operators || device == devices->all.count)
-            return tracks;
-        add_track(pool, tracks, (struct track *)device_program_runs(host, &devices->all.items[device]));
+    const struct device *next_device = devices->all.items;
+    VEC_EACH (stored, host->stored_tracks) {
+        struct track *track = *stored;
+        if (track->role == ROLE_MODULES) {
+            do
+                track = (struct track *)device_program_runs(host, next_device++);
+            while (!track || !track->derived);
+        } else if (track->role != ROLE_STEPS) {
+            track->process = map_get_pointer(&processes, track->process->number);
+        }
+        add_track(pool, tracks, track);
     }
+    return tracks;
 }
 
 static void *build_derived_tracks(struct pool *pool, const void *context)
@@ -246,13 +248,4 @@ static void *build_derived_tracks(struct pool *pool, const void *context)
 const track_vec *host_derived_tracks(const struct host *host)
 {
     return host_memoize(host, build_derived_tracks);
-}
-
-track_vec derived_tracks_to_store(struct pool *pool, const struct host *host)
-{
-    track_vec tracks = {0};
-    VEC_EACH (track, *host_derived_tracks(host))
-        if ((*track)->role != ROLE_MODULES)
-            VEC_PUSH(pool, tracks, *track);
-    return tracks;
 }

@@ -10,10 +10,6 @@
 
 const track_vec *host_derived_tracks(const struct host *host);
 
-/* Those of the derived tracks that a host's index keeps, and from which host_derived_tracks() later restores the rest.
- */
-track_vec derived_tracks_to_store(struct pool *pool, const struct host *host);
-
 /* Whether a track comes from host_derived_tracks(). A counter that a reader derived does not. */
 static inline bool track_is_computed(const struct host *host, const struct track *track)
 {

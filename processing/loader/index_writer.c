@@ -42,7 +42,7 @@ int index_write(struct pool *scratch, const struct host_file *file, const struct
     if (!host_index_is_wanted(file))
         return 0;
     parallel_for(host->tracks.count, lay_out_track, host->tracks.items);
-    track_vec computed = derived_tracks_to_store(scratch, host);
+    track_vec computed = *host_derived_tracks(host);
     return host_index_write(scratch, file, host, (struct track *const *)computed.items, computed.count);
 }
 

@@ -36,7 +36,8 @@ double memory_event_change(const struct memory_event *event);
 
 static inline const struct memory_event *track_memory_event(const struct track *track, size_t index)
 {
-    return &track->columns.memory[track_row(track, index)];
+    size_t row = track_row(track, index);
+    return &track->columns.memory[track->columns.memory_ids ? track->columns.memory_ids[row] : row];
 }
 
 /* These convert between the name of an allocator and the name of its track. */

@@ -22,9 +22,30 @@ struct counter_series *counter_find(struct counter_set *set, struct process *pro
 struct counter_series *counter_add_series(struct counter_set *set, struct process *process, const char *name)
 {
     struct counter_series *series = NEW(set->pool, struct counter_series);
-    *series = (struct counter_series){.process = process, .name = name};
+    *series = (struct counter_series){.pool = pool_new(set->pool), .process = process, .name = name};
     VEC_PUSH(set->pool, set->series, series);
     return series;
+}
+
+static uint32_t intern_memory(struct pool *pool, struct memory_events *events, const struct memory_event *event)
+{
+    struct {
+        double bytes, reserved_bytes;
+        uint64_t address;
+        float fragmentation;
+        uint32_t flags;
+    } key = {event->bytes, event->reserved_bytes, event->address, event->fragmentation,
+             (uint32_t)event->action << 2 | (uint32_t)event->is_xla << 1 | event->has_total};
+    size_t number = map_number(pool, &events->numbers, hash_bytes(&key, sizeof key, 0));
+    if (number == events->distinct.count)
+        VEC_PUSH(pool, events->distinct, *event);
+    return (uint32_t)number;
+}
+
+void counter_add_memory(struct counter_series *series, const struct memory_event *event)
+{
+    uint32_t number = intern_memory(series->pool, &series->memory, event);
+    VEC_PUSH(series->pool, series->memory_ids, number);
 }
 
 static int compare_series(const struct counter_series *a, const struct counter_series *b)
@@ -32,7 +53,7 @@ static int compare_series(const struct counter_series *a, const struct counter_s
     if (a->process != b->process)
         return COMPARE(a->process->number, b->process->number);
     int order = text_compare_natural(a->name, b->name);
-    return order ? order : COMPARE(a->memory.count > 0, b->memory.count > 0);
+    return order ? order : COMPARE(a->memory_ids.count > 0, b->memory_ids.count > 0);
 }
 
 static bool series_precedes(const void *context, uint32_t a, uint32_t b)
@@ -59,19 +80,29 @@ static void fill_track(void *context, size_t index, unsigned worker)
     size_t total = 0, row = 0;
     for (size_t i = 0; i < task->count; i++)
         total += all[parts[i]]->samples.count;
-    track_allocate(track, total, TRACK_ORIGINS | (first->memory.count ? TRACK_MEMORY_EVENTS : 0));
+    track_allocate(track, total, TRACK_ORIGINS);
     track->derived = true;
+    uint32_t *memory_ids = first->memory_ids.count ? NEW_ARRAY(track->pool, uint32_t, total) : NULL;
+    struct memory_events memory = {0};
     for (size_t i = 0; i < task->count; i++) {
         const struct counter_series *series = all[parts[i]];
+        uint32_t *numbers = NEW_ARRAY(series->pool, uint32_t, series->memory.distinct.count);
+        for (size_t at = 0; at < series->memory.distinct.count; at++)
+            numbers[at] = intern_memory(track->pool, &memory, &series->memory.distinct.items[at]);
         VEC_EACH (sample, series->samples) {
             if (!isfinite(sample->value))
                 continue;
-            if (track_is_allocator(track))
-                track_set_memory_event(track, row, &series->memory.items[sample - series->samples.items]);
+            if (memory_ids)
+                memory_ids[row] = numbers[series->memory_ids.items[sample - series->samples.items]];
             track_set_origin(track, row, sample->origin);
             track_set_sample(track, row++, sample->time_ps, sample->value);
         }
+        pool_free(series->pool);
     }
+    pool_release(track->pool, memory.numbers.slots);
+    track->columns.memory = memory.distinct.items;
+    track->columns.memory_count = memory.distinct.count;
+    track->columns.memory_ids = memory_ids;
     track->count = row;
 }
 

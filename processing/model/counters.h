@@ -11,11 +11,20 @@ struct counter_sample {
     struct sample_origin origin;
 };
 
+/* Memory events without repeats. A loop allocates the same sizes at the same addresses in each step, so a long capture
+ * has few distinct ones. */
+struct memory_events {
+    VEC(struct memory_event) distinct;
+    struct map numbers; /* by hash */
+};
+
 struct counter_series {
+    struct pool *pool; /* of the arrays below; it is freed as soon as the track has the samples */
     struct process *process;
     const char *name;
     VEC(struct counter_sample) samples;
-    VEC(struct memory_event) memory; /* one for each sample, or none */
+    VEC(uint32_t) memory_ids; /* for each sample a position in `memory`, or none */
+    struct memory_events memory;
 };
 
 /* To make an empty set, set `pool` and zero the rest. */
@@ -31,11 +40,14 @@ struct counter_series *counter_find(struct counter_set *set, struct process *pro
 /* Adds a series that counter_find() will not find. All series of one process and name end up on one track. */
 struct counter_series *counter_add_series(struct counter_set *set, struct process *process, const char *name);
 
-static inline void counter_add(struct counter_set *set, struct counter_series *series, struct counter_sample sample)
+static inline void counter_add(struct counter_series *series, struct counter_sample sample)
 {
-    VEC_PUSH(set->pool, series->samples, sample);
+    VEC_PUSH(series->pool, series->samples, sample);
 }
 
+/* Gives the latest sample of an allocator's series its memory event. */
+void counter_add_memory(struct counter_series *series, const struct memory_event *event);
+
 /* Adds the tracks to the host, ordered by process and name. Pass the sets in file order, because that order decides
- * between samples of equal time. */
+ * between samples of equal time. The sets cannot be used afterwards. */
 void counters_to_tracks(struct host *host, struct counter_set *const *sets, size_t count);

@@ -54,7 +54,9 @@ struct track_columns {
     struct narrow drifts;   /* see track_set_device_duration() */
     struct sample_origin *origins;
     struct track *const *origin_tracks; /* the tracks of the host, once it is finished */
-    struct memory_event *memory;
+    struct memory_event *memory;        /* by row, unless there are `memory_ids` */
+    uint32_t *memory_ids;               /* by row: a position in `memory`, which then holds each distinct event once */
+    size_t memory_count;                /* with `memory_ids`, the size of `memory` */
 
     size_t capacity;   /* in rows */
     size_t row_count;  /* with the discarded rows; set together with `rows` */

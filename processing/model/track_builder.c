@@ -157,7 +157,7 @@ static void build_reach(struct track *track)
     reach->level_count = level;
 }
 
-static bool row_precedes(const void *context, uint32_t a, uint32_t b)
+HOT_INLINE bool row_precedes(const void *context, uint32_t a, uint32_t b)
 {
     const struct track *track = context;
     if (track->columns.starts[a] != track->columns.starts[b])

@@ -34,7 +34,9 @@ static void code_columns(struct archive *archive, struct track *track)
     CODE_ARRAY(archive, columns->file_offsets, row_count);
     code_narrow(archive, &columns->drifts, row_count);
     CODE_ARRAY(archive, columns->origins, row_count);
-    CODE_ARRAY(archive, columns->memory, row_count);
+    CODE_ARRAY(archive, columns->memory_ids, row_count);
+    CODE_BELOW(&archive->codec, columns->memory_count, MAX_TRACK_EVENTS + 1);
+    CODE_ARRAY(archive, columns->memory, columns->memory_ids ? columns->memory_count : row_count);
     if (archive_is_reading(archive))
         columns->row_count = row_count;
 }

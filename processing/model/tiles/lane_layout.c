@@ -32,17 +32,6 @@ static size_t place_deep(struct lane_layout *layout, int64_t start_ps, int64_t e
     return NESTED_LANES + deep;
 }
 
-/* Pops the lanes whose last event is over by `start_ps`. The first three are popped without a branch, because the
- * processor cannot predict how many events end before the next starts. */
-HOT_INLINE int64_t *release_lanes(int64_t *top, int64_t start_ps)
-{
-    size_t one = top[-1] <= start_ps, two = one & (top[-2] <= start_ps), three = two & (top[-3] <= start_ps);
-    top -= one + two + three;
-    while (UNLIKELY(top[-1] <= start_ps))
-        top--;
-    return top;
-}
-
 /* The first free lane below all open events that contain the new one. This is for an event that overlaps the innermost
  * open event without fitting inside it. */
 static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps, int64_t end_ps)
@@ -55,23 +44,11 @@ static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps
     return lane;
 }
 
-void lane_layout_place(struct lane_layout *layout, const int64_t *starts, const int64_t *ends, size_t count,
-                       uint32_t *lanes)
+size_t lane_layout_place_overlap(struct lane_layout *layout, size_t used, int64_t start_ps, int64_t end_ps)
 {
-    int64_t *bottom = layout->stack + STACK_SENTINELS, *top = bottom + layout->open_count;
-    for (size_t i = 0; i < count; i++) {
-        int64_t start_ps = starts[i], end_ps = ends[i];
-        top = release_lanes(top, start_ps);
-        size_t lane = (size_t)(top - bottom);
-        if (!UNLIKELY(top[-1] < end_ps || lane == NESTED_LANES)) {
-            *top++ = end_ps;
-        } else if ((lane = first_free_lane(bottom, lane, start_ps, end_ps)) == NESTED_LANES) {
-            lane = place_deep(layout, start_ps, end_ps);
-        } else {
-            bottom[lane] = end_ps;
-            top = MAX(top, bottom + lane + 1);
-        }
-        lanes[i] = (uint32_t)lane;
-    }
-    layout->open_count = (size_t)(top - bottom);
+    size_t lane = first_free_lane(lane_layout_bottom(layout), used, start_ps, end_ps);
+    if (lane == NESTED_LANES)
+        return place_deep(layout, start_ps, end_ps);
+    lane_layout_bottom(layout)[lane] = end_ps;
+    return lane;
 }

@@ -4,28 +4,32 @@
 
 enum {
     MAX_RUN_EVENTS = 512,
-    MIN_RUN_EVENTS = 64,      /* before a pause may end a run */
-    MIN_EVENTS_PER_TOTAL = 8, /* for a run to keep its totals */
+    PAUSE_IN_EVENTS = 48,     /* a pause ends a run if the track averages this many events in so long a time */
+    MIN_EVENTS_PER_TOTAL = 6, /* for a run to keep its totals */
 };
 
 /* The run that is growing on one level. */
 struct open_run {
     struct event_run run;
     uint32_t deepest;
-    VEC(struct lane_total) totals; /* by lane. All lanes from NESTED_LANES on share the last, which is never kept. */
+    VEC(struct lane_total) totals; /* by lane, for the nested lanes */
 };
 
 struct lanes_builder {
     struct pool *pool, *scratch;
     struct lanes *lanes;
+    struct lane_layout *layout;
+    int64_t *top;       /* of the layout's stack */
+    int64_t pause_ps;   /* that ends a run */
+    int64_t covered_ps; /* the latest end so far */
     struct open_run open[RUN_LEVELS];
     uint32_t lane_of[MAX_RUN_EVENTS]; /* for the events of the open run of level 0 */
 };
 
 static void make_room_for_lane(struct lanes_builder *builder, struct open_run *open, uint32_t lane)
 {
-    while (open->totals.count <= MIN(lane, NESTED_LANES))
-        VEC_PUSH(builder->scratch, open->totals, (struct lane_total){0});
+    while (open->totals.count <= MIN(lane, NESTED_LANES - 1))
+        VEC_PUSH(builder->scratch, open->totals, LANE_TOTAL_EMPTY);
 }
 
 static void pack_lanes(struct lanes_builder *builder, struct event_run *run)
@@ -67,16 +71,15 @@ static void close_run(struct lanes_builder *builder, unsigned level)
         above->run.last_start_ps = run.last_start_ps;
         above->run.end = run.end;
     }
-    for (uint32_t lane = 0; lane <= MIN(open->deepest, NESTED_LANES); lane++) {
+    for (uint32_t lane = 0; lane <= MIN(open->deepest, NESTED_LANES - 1); lane++) {
         struct lane_total *total = &open->totals.items[lane];
         if (total->count == 0)
             continue;
         total->lane = lane;
-        if (lane < NESTED_LANES)
-            VEC_PUSH(builder->pool, lanes->totals, *total);
-        if (above && lane < NESTED_LANES)
+        VEC_PUSH(builder->pool, lanes->totals, *total);
+        if (above)
             lane_total_add(&above->totals.items[lane], total);
-        *total = (struct lane_total){0};
+        *total = LANE_TOTAL_EMPTY;
     }
     size_t total_count = lanes->totals.count - run.first_total;
     if (open->deepest < NESTED_LANES && total_count * MIN_EVENTS_PER_TOTAL <= run.end - run.first)
@@ -90,30 +93,37 @@ static void close_run(struct lanes_builder *builder, unsigned level)
         close_run(builder, level + 1);
 }
 
-/* Adds events of a block to the open run, from index `from` until the run or the block ends. Returns the next index. */
-static size_t extend_run(struct lanes_builder *builder, const struct event_block *block, const uint32_t *lane_of,
-                         size_t from, size_t end)
+/* Adds events of a block to the open run, from index `from` until the run or the block ends. Returns the next index.
+ * Placing an event waits for the one before, and the totals are added up during that wait. */
+static size_t extend_run(struct lanes_builder *builder, const struct event_block *block, size_t from, size_t end)
 {
     struct open_run *open = &builder->open[0];
-    size_t first = open->run.first, index = from;
+    size_t first = open->run.first, index = from, deepest = open->deepest;
     if (from == first)
-        open->run.first_start_ps = block->starts[from % BLOCK_EVENTS];
-    int64_t first_ps = open->run.first_start_ps, last_ps = open->run.last_start_ps;
-    uint32_t deepest = open->deepest;
-    struct lane_total *totals = open->totals.items;
+        open->run.first_start_ps = open->run.last_start_ps = block->starts[from % BLOCK_EVENTS];
+    int64_t last_ps = open->run.last_start_ps, pause_ps = builder->pause_ps, *top = builder->top;
+    int64_t covered_ps = builder->covered_ps, busy_ps = 0;
     for (end = MIN(end, first + MAX_RUN_EVENTS); index < end; index++) {
-        int64_t start_ps = block->starts[index % BLOCK_EVENTS];
-        if (UNLIKELY((index - first >= MIN_RUN_EVENTS) & (start_ps - last_ps > last_ps - first_ps)))
+        int64_t start_ps = block->starts[index % BLOCK_EVENTS], end_ps = block->ends[index % BLOCK_EVENTS];
+        if (UNLIKELY(start_ps - last_ps > pause_ps))
             break;
-        uint32_t lane = builder->lane_of[index - first] = lane_of[index % BLOCK_EVENTS];
-        deepest = MAX(deepest, lane);
-        if (!UNLIKELY(lane >= NESTED_LANES))
-            lane_total_add_event(&totals[lane], block, index);
         last_ps = start_ps;
+        busy_ps += MAX(end_ps, covered_ps) - MAX(start_ps, covered_ps);
+        covered_ps = MAX(covered_ps, end_ps);
+        size_t lane = lane_layout_place(builder->layout, &top, start_ps, end_ps);
+        builder->lane_of[index - first] = (uint32_t)lane;
+        deepest = MAX(deepest, lane);
+        if (UNLIKELY(lane >= open->totals.count))
+            make_room_for_lane(builder, open, (uint32_t)lane);
+        if (lane < NESTED_LANES)
+            lane_total_add_event(&open->totals.items[lane], block, index % BLOCK_EVENTS, index);
     }
     open->run.last_start_ps = last_ps;
     open->run.end = (uint32_t)index;
-    open->deepest = deepest;
+    open->deepest = (uint32_t)deepest;
+    builder->top = top;
+    builder->covered_ps = covered_ps;
+    builder->lanes->busy_ps += busy_ps;
     return index;
 }
 
@@ -121,22 +131,17 @@ static void *build_lanes(struct pool *pool, const void *context)
 {
     const struct track *track = context;
     struct lanes *lanes = NEW_ARRAY(pool, struct lanes, 1);
-    struct lanes_builder builder = {.pool = pool, .scratch = pool_new(pool), .lanes = lanes};
-    struct lane_layout *layout = lane_layout_new(builder.scratch);
+    struct lanes_builder builder = {.pool = pool, .scratch = pool_new(pool), .lanes = lanes, .covered_ps = INT64_MIN};
+    builder.layout = lane_layout_new(builder.scratch);
+    builder.top = lane_layout_bottom(builder.layout);
+    if (track->count)
+        builder.pause_ps =
+            (track->stats.last_ps - track->stats.first_ps) / (int64_t)(track->count / PAUSE_IN_EVENTS + 1);
     struct event_block scratch;
-    int64_t covered_ps = INT64_MIN, busy_ps = 0;
     for (size_t index = 0; index < track->count;) {
         const struct event_block *block = track_read_block(track, index / BLOCK_EVENTS, &scratch);
-        size_t count = MIN(BLOCK_EVENTS, track->count - index), end = index + count;
-        uint32_t lane_of[BLOCK_EVENTS], deepest = 0;
-        lane_layout_place(layout, block->starts, block->ends, count, lane_of);
-        for (size_t i = 0; i < count; i++) {
-            busy_ps += MAX(block->ends[i], covered_ps) - MAX(block->starts[i], covered_ps);
-            covered_ps = MAX(covered_ps, block->ends[i]);
-            deepest = MAX(deepest, lane_of[i]);
-        }
-        make_room_for_lane(&builder, &builder.open[0], deepest);
-        while ((index = extend_run(&builder, block, lane_of, index, end)) < end)
+        size_t end = MIN(index + BLOCK_EVENTS, track->count);
+        while ((index = extend_run(&builder, block, index, end)) < end)
             close_run(&builder, 0);
     }
     /* The top level is the first that has no more runs than one run above it would. */
@@ -147,7 +152,6 @@ static void *build_lanes(struct pool *pool, const void *context)
         is_top = lanes->levels[level].count < RUN_FANOUT || level + 1 == RUN_LEVELS;
     }
     lanes->count = MAX(lanes->count, 1);
-    lanes->busy_ps = busy_ps;
     pool_free(builder.scratch);
     return lanes;
 }
@@ -158,6 +162,12 @@ const struct lanes *track_lanes(const struct track *track)
     if (track->role == ROLE_COUNTER)
         return &of_counter;
     return lazy_get((struct lazy *)&track->tile_index, track->pool, build_lanes, track);
+}
+
+static uint32_t run_lane_of(const struct lanes *lanes, const struct event_run *run, size_t index)
+{
+    struct lane_reader reader = lane_reader_at(lanes, run, index);
+    return (uint32_t)lane_reader_next(&reader);
 }
 
 static const struct event_run *run_holding(const struct lanes *lanes, size_t index)

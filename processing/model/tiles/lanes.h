@@ -19,8 +19,8 @@
  *     events     ......                                                ....
  *               |<---------------------- one bucket ---------------------->|
  *
- * A run ends early at a long pause, because an edge is likely to fall there. Runs follow the track and not the lane,
- * because the events of all lanes are decoded together.
+ * A run ends early at a pause that is long for its track, because an edge is likely to fall there. Runs follow the
+ * track and not the lane, because the events of all lanes are decoded together.
  *
  * Invariants.
  *   1. Each event is in exactly one lane.
@@ -43,7 +43,7 @@
 
 enum { RUN_FANOUT_BITS = 4, RUN_FANOUT = 1 << RUN_FANOUT_BITS, RUN_LEVELS = 7 };
 
-/* Some events of one lane. A zeroed total has none. */
+/* Some events of one lane. */
 struct lane_total {
     int64_t busy_ps, last_end_ps;
     int64_t longest_ps, longest_start_ps; /* of the longest event; the earliest, if several tie */
@@ -72,13 +72,26 @@ struct lanes {
 /* The index of a finished track, built on first use. A counter has one lane and no runs. */
 const struct lanes *track_lanes(const struct track *track);
 
-/* The lane of the event at `index`, which must lie in `run`, a run of level 0. */
-HOT_INLINE uint32_t run_lane_of(const struct lanes *lanes, const struct event_run *run, size_t index)
+/* Reads the lanes of the events of one run of level 0, in order. */
+struct lane_reader {
+    const uint8_t *bytes;
+    size_t bit, bits;
+    uint64_t mask;
+};
+
+HOT_INLINE struct lane_reader lane_reader_at(const struct lanes *lanes, const struct event_run *run, size_t index)
 {
-    size_t bit = (index - run->first) * run->lane_bits;
+    return (struct lane_reader){lanes->packed_lanes.items + run->lanes_at, (index - run->first) * run->lane_bits,
+                                run->lane_bits, ((uint64_t)1 << run->lane_bits) - 1};
+}
+
+HOT_INLINE size_t lane_reader_next(struct lane_reader *reader)
+{
     uint64_t word;
-    memcpy(&word, lanes->packed_lanes.items + run->lanes_at + bit / 8, sizeof word);
-    return (uint32_t)(le64toh(word) >> bit % 8 & (((uint64_t)1 << run->lane_bits) - 1));
+    memcpy(&word, reader->bytes + reader->bit / 8, sizeof word);
+    word = le64toh(word) >> reader->bit % 8;
+    reader->bit += reader->bits;
+    return word & reader->mask;
 }
 
 uint32_t event_lane(struct event_ref event);
@@ -86,20 +99,23 @@ uint32_t event_lane(struct event_ref event);
 /* The event before or after this one in its lane, or none. `step` is -1 or 1. */
 struct event_ref event_lane_neighbour(struct event_ref event, int step);
 
-/* Adds an event that follows all the events of `total`. */
-HOT_INLINE void lane_total_add_event(struct lane_total *total, const struct event_block *block, size_t index)
+#define LANE_TOTAL_EMPTY ((struct lane_total){.longest_ps = -1})
+
+/* Adds an event that follows all the events of `total`. Returns whether it is the first. */
+HOT_INLINE bool lane_total_add_event(struct lane_total *restrict total, const struct event_block *block, size_t at,
+                                     size_t index)
 {
-    size_t at = index % BLOCK_EVENTS;
     int64_t duration_ps = block->ends[at] - block->starts[at];
-    if (duration_ps > total->longest_ps || total->count == 0) {
-        total->longest_ps = duration_ps;
-        total->longest_start_ps = block->starts[at];
-        total->longest = (uint32_t)index;
-        total->longest_label = block->labels[at];
-    }
     total->busy_ps += duration_ps;
     total->last_end_ps = block->ends[at];
     total->count++;
+    if (duration_ps <= total->longest_ps)
+        return false;
+    total->longest_ps = duration_ps;
+    total->longest_start_ps = block->starts[at];
+    total->longest = (uint32_t)index;
+    total->longest_label = block->labels[at];
+    return total->count == 1;
 }
 
 /* Adds events that follow all the events of `total`. */
@@ -107,7 +123,7 @@ HOT_INLINE void lane_total_add(struct lane_total *total, const struct lane_total
 {
     int64_t busy_ps = total->busy_ps + later->busy_ps;
     uint32_t count = total->count + later->count;
-    if (later->longest_ps > total->longest_ps || total->count == 0)
+    if (later->longest_ps > total->longest_ps)
         *total = *later;
     total->busy_ps = busy_ps;
     total->last_end_ps = later->last_end_ps;

@@ -65,7 +65,7 @@ static void close_bucket(struct tile_walk *walk)
                    (struct bucket){busy_ps, interval_length(walk->bucket), total->longest_ps, total->longest_start_ps,
                                    total->longest, total->longest_label, total->count, 0});
         lane->reach_ps = total->last_end_ps;
-        lane->open = (struct lane_total){0};
+        lane->open = LANE_TOTAL_EMPTY;
     }
     out->open_lanes.count = 0;
 }
@@ -81,17 +81,22 @@ HOT_INLINE void advance(struct tile_walk *walk, int64_t time_ps)
     walk->bucket = (struct interval){edges[0] - offset_ps, edges[1] - offset_ps};
 }
 
-/* The total to which the present bucket's events of a lane are added, or NULL if the query leaves the lane out. */
-HOT_INLINE struct lane_total *open_total(struct tile_walk *walk, uint32_t lane)
+/* Adds the events of a block from `index` up to `end` that start in the present bucket. Returns the next index. */
+HOT_INLINE size_t fill_bucket(struct tile_walk *walk, const struct event_run *run, const struct event_block *block,
+                              size_t index, size_t end, const bool *wanted)
 {
     struct bucket_list *out = walk->out;
-    size_t number = lane - walk->query.first_lane;
-    if (number >= out->lanes.count)
-        return NULL;
-    struct lane_total *total = &out->lanes.items[number].open;
-    out->open_lanes.items[out->open_lanes.count] = (uint32_t)number;
-    out->open_lanes.count += total->count == 0;
-    return total;
+    struct lane_buckets *lanes = out->lanes.items;
+    size_t first_lane = walk->query.first_lane, lane_count = out->lanes.count;
+    int64_t edge_ps = walk->bucket.end_ps;
+    struct lane_reader reader = lane_reader_at(walk->lanes, run, index);
+    for (size_t at = index % BLOCK_EVENTS; index < end && block->starts[at] < edge_ps; index++, at++) {
+        size_t number = lane_reader_next(&reader) - first_lane;
+        if (number < lane_count && (!wanted || wanted[block->labels[at]]) &&
+            lane_total_add_event(&lanes[number].open, block, at, index))
+            out->open_lanes.items[out->open_lanes.count++] = (uint32_t)number;
+    }
+    return index;
 }
 
 static void add_events(struct tile_walk *walk, const struct event_run *run)
@@ -102,16 +107,12 @@ static void add_events(struct tile_walk *walk, const struct event_run *run)
         index = track_count_before(walk->track, walk->tile.start_ps);
     while (index < run->end) {
         const struct event_block *block = track_read_block(walk->track, index / BLOCK_EVENTS, &walk->scratch);
-        for (size_t end = MIN(run->end, (index | (BLOCK_EVENTS - 1)) + 1); index < end; index++) {
-            int64_t start_ps = block->starts[index % BLOCK_EVENTS];
-            if (start_ps >= walk->tile.end_ps)
+        for (size_t end = MIN(run->end, (index | (BLOCK_EVENTS - 1)) + 1); index < end;) {
+            if (block->starts[index % BLOCK_EVENTS] >= walk->tile.end_ps)
                 return;
-            if (wanted && !wanted[block->labels[index % BLOCK_EVENTS]])
-                continue;
-            advance(walk, start_ps);
-            struct lane_total *total = open_total(walk, run_lane_of(walk->lanes, run, index));
-            if (total)
-                lane_total_add_event(total, block, index);
+            advance(walk, block->starts[index % BLOCK_EVENTS]);
+            index = wanted ? fill_bucket(walk, run, block, index, end, wanted)
+                           : fill_bucket(walk, run, block, index, end, NULL);
         }
     }
 }
@@ -126,9 +127,13 @@ static bool add_totals(struct tile_walk *walk, const struct event_run *run)
         return false;
     const struct lane_total *totals = walk->lanes->totals.items + run->first_total;
     for (size_t i = 0; i < run->total_count; i++) {
-        struct lane_total *total = open_total(walk, totals[i].lane);
-        if (total)
-            lane_total_add(total, &totals[i]);
+        size_t number = totals[i].lane - walk->query.first_lane;
+        if (number >= walk->out->lanes.count)
+            continue;
+        struct lane_total *total = &walk->out->lanes.items[number].open;
+        if (total->count == 0)
+            walk->out->open_lanes.items[walk->out->open_lanes.count++] = (uint32_t)number;
+        lane_total_add(total, &totals[i]);
     }
     return true;
 }
@@ -181,9 +186,10 @@ void track_summarise(const struct track *track, struct track_query query, struct
     if (query.first_lane >= end_lane || track->count == 0)
         return;
     VEC_RESERVE(out->pool, out->lanes, end_lane - query.first_lane);
-    VEC_RESERVE(out->pool, out->open_lanes, end_lane - query.first_lane + 1);
+    VEC_RESERVE(out->pool, out->open_lanes, end_lane - query.first_lane);
     while (out->lanes.count < end_lane - query.first_lane)
-        out->lanes.items[out->lanes.count++] = (struct lane_buckets){.reach_ps = walk.tile.start_ps};
+        out->lanes.items[out->lanes.count++] =
+            (struct lane_buckets){.reach_ps = walk.tile.start_ps, .open = LANE_TOTAL_EMPTY};
     add_spans_from_before(&walk);
     unsigned top = walk.lanes->level_count - 1;
     add_runs(&walk, top, 0, walk.lanes->levels[top].count);

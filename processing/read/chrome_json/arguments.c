@@ -69,7 +69,7 @@ static void add_samples(const struct trace_assembly *assembly, struct counter_se
                 classify_counter_name(value_text(&key, args.scanner, args.key), event.label->name, on_counter_line);
             struct counter_sample sample = {.time_ps = event.start_ps, .origin = sample_origin_at(track, row)};
             if (name.size && value_double(args.value, &sample.value))
-                counter_add(set, counter_find(set, track->process, name), sample);
+                counter_add(counter_find(set, track->process, name), sample);
         }
     }
 }

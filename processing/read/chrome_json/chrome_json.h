@@ -18,7 +18,7 @@
  *   - The rows of a track are in the order of the file.
  *   - An event is scanned strictly first. Only if that fails is it scanned leniently, which raises a diagnostic.
  *
- * Cost. Loading is linear in the size of the text, and holds a record of 48 bytes for each event until step 4.
+ * Cost. Loading is linear in the size of the text, and holds a record of 36 bytes for each event until step 4.
  * Arguments that analyses need go into labels and tags. For the rest an event keeps its offset in the text, and is
  * scanned again on demand. A compressed file cannot be read at an offset, so its text is kept in small zstd blocks
  * (text_store.h).

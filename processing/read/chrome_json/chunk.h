@@ -26,15 +26,16 @@ enum record_flag {
 };
 
 /* An event, a sample or a flow point, from when it is parsed until its track exists. */
-struct trace_record {
-    wide_t time_ps; /* as in the file */
+struct __attribute__((packed, aligned(4))) trace_record {
+    int64_t time; /* see record_time_ps() */
     union {
         int64_t duration_ps; /* at most TIME_LIMIT_PS + 1 */
         uint64_t id;         /* of a flow, or of the begins and ends that may pair */
         double value;
     };
     uint64_t tag;
-    const struct label *label;
+    uint32_t label : 31; /* a position in the chunk's `labels` */
+    uint32_t has_far_time : 1;
     uint32_t offset; /* in the text, counted from the chunk's `first_offset` */
     uint32_t source : 23, type : 3, flags : 6;
 };
@@ -106,6 +107,9 @@ struct trace_chunk {
 
     struct trace_record *records;
     size_t record_count;
+    wide_t first_time_ps;  /* of the first record, as in the file */
+    VEC(wide_t) far_times; /* of the records that lie too far from the first */
+    VEC(const struct label *) labels;
     size_t flow_count, edge_count;   /* edges are begin and end events */
     size_t event_count;              /* metadata included */
     VEC(uint64_t) device_durations;  /* of the records that have one, in order */
@@ -128,9 +132,16 @@ struct trace_parser {
     struct buffer scratch;
 
     struct trace_chunk *chunk;
+    size_t chunks_begun;
     VEC(struct trace_record) records;
     struct map sources_by_hash; /* in the chunk's pool */
 };
+
+/* The time of a record as in the file. Nearly always it fits in 64 bits when counted from the chunk's first. */
+HOT_INLINE wide_t record_time_ps(const struct trace_chunk *chunk, const struct trace_record *record)
+{
+    return UNLIKELY(record->has_far_time) ? chunk->far_times.items[record->time] : chunk->first_time_ps + record->time;
+}
 
 static inline struct diagnostics *chunk_diagnostics(struct trace_chunk *chunk)
 {

@@ -262,6 +262,7 @@ struct trace_chunk *chunk_read(struct trace_parser *parser, struct pool *parent,
     struct trace_chunk *chunk = NEW_ARRAY(pool, struct trace_chunk, 1);
     *chunk = (struct trace_chunk){.pool = pool, .first_offset = state.offset, .state = state};
     parser->chunk = chunk;
+    parser->chunks_begun++;
     parser->records.count = 0;
     parser->sources_by_hash = (struct map){0};
 

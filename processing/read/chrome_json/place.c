@@ -36,7 +36,7 @@ static wide_t find_origin(struct trace_assembly *assembly)
     VEC(wide_t) times = {0};
     VEC_EACH (chunk, assembly->chunks) {
         for (; at < (*chunk)->record_count; at += total / ORIGIN_SAMPLES + 1)
-            VEC_PUSH(assembly->scratch, times, (*chunk)->records[at].time_ps);
+            VEC_PUSH(assembly->scratch, times, record_time_ps(*chunk, &(*chunk)->records[at]));
         at -= (*chunk)->record_count;
     }
     VEC_SORT(times, compare_times);
@@ -45,15 +45,16 @@ static wide_t find_origin(struct trace_assembly *assembly)
 
 /* A record's label was classified before the role of its track was known, so this classifies the label again. */
 static const struct label *label_on(const struct trace_assembly *assembly, struct map *cache,
-                                    const struct trace_record *record, enum role role)
+                                    const struct trace_chunk *chunk, const struct trace_record *record, enum role role)
 {
+    const struct label *label = chunk->labels.items[record->label];
     if (role == ROLE_THREAD)
-        return record->label;
+        return label;
     bool has_correlation = record->flags & RECORD_HAS_CORRELATION;
-    uint64_t key = ((uint64_t)record->label->id * ROLE_COUNT + role) * 2 + has_correlation;
+    uint64_t key = ((uint64_t)label->id * ROLE_COUNT + role) * 2 + has_correlation;
     struct map_slot *slot = map_claim(assembly->scratch, cache, key);
     if (!slot->pointer) {
-        struct label_draft draft = label_to_draft(record->label);
+        struct label_draft draft = label_to_draft(label);
         slot->pointer = (void *)label_classify(assembly->host->labels, &draft, role, has_correlation);
     }
     return slot->pointer;
@@ -90,7 +91,7 @@ static void place_span(struct trace_assembly *assembly, struct chunk_placement *
 {
     const struct trace_record *record = item->record;
     struct track *track = item->source->track;
-    const struct label *label = label_on(assembly, labels, record, track->role);
+    const struct label *label = label_on(assembly, labels, part->chunk, record, track->role);
     size_t row = item->source->filler->next_row++;
     int64_t duration_ps = record->type == RECORD_SPAN ? record->duration_ps : 0;
     if (record->flags & RECORD_HAS_DEVICE_DURATION) {
@@ -148,7 +149,7 @@ static void place_chunk(void *context, size_t index, unsigned worker)
     struct chunk_placement part = placement->parts[index]; /* a copy, so that no two tasks write one cache line */
     struct trace_chunk *chunk = part.chunk;
     for (const struct trace_record *record = chunk->records; record < chunk->records + chunk->record_count; record++) {
-        wide_t time_ps = record->time_ps - assembly->origin_ps;
+        wide_t time_ps = record_time_ps(chunk, record) - assembly->origin_ps;
         struct located_record item = {record, &chunk->sources.items[record->source],
                                       chunk->first_offset + record->offset, (int64_t)time_ps,
                                       time_ps <= -TIME_LIMIT_PS || time_ps >= TIME_LIMIT_PS};
@@ -157,7 +158,7 @@ static void place_chunk(void *context, size_t index, unsigned worker)
         else if (record->type == RECORD_SAMPLE)
             place_sample(assembly->host, &part, &item);
         else if (record->type == RECORD_END)
-            place_edge(&part, &item, record->label, 0);
+            place_edge(&part, &item, chunk->labels.items[record->label], 0);
         else
             place_span(assembly, &part, &item, &placement->relabelled[worker]);
     }

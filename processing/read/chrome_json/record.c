@@ -14,6 +14,8 @@ struct cached_label {
     const struct label *label;
     enum role role;
     enum source_type source_type;
+    size_t chunks_begun; /* when `position` was set */
+    uint32_t position;   /* in the labels of the chunk */
 };
 
 /* The event that is being turned into records. */
@@ -56,8 +58,7 @@ HOT_INLINE bool pid_may_imply_category(const struct json_event *event)
     return !event_has(event, FIELD_CATEGORY) && event_field(event, FIELD_PID).type == TOKEN_STRING;
 }
 
-static const struct cached_label *make_label(struct trace_parser *parser, const struct json_event *event,
-                                             uint64_t fact_bits)
+static struct cached_label *make_label(struct trace_parser *parser, const struct json_event *event, uint64_t fact_bits)
 {
     enum { NAME = FACT_COUNT, CATEGORY, TEXT_COUNT };
     size_t bounds[TEXT_COUNT + 1] = {0};
@@ -100,10 +101,15 @@ static const struct cached_label *find_label(struct trace_parser *parser, const 
         const struct json_token *fact = &event->arguments[__builtin_ctzll(left)];
         hash = hash_token_text(fact->text, hash + fact->type);
     }
-    const struct cached_label *cached = map_get_pointer(&parser->labels_by_hash, hash);
+    struct cached_label *cached = map_get_pointer(&parser->labels_by_hash, hash);
     if (UNLIKELY(!cached)) {
         cached = make_label(parser, event, fact_bits);
-        map_claim(parser->pool, &parser->labels_by_hash, hash)->pointer = (void *)cached;
+        map_claim(parser->pool, &parser->labels_by_hash, hash)->pointer = cached;
+    }
+    if (UNLIKELY(cached->chunks_begun != parser->chunks_begun)) {
+        VEC_PUSH(parser->chunk->pool, parser->chunk->labels, cached->label);
+        cached->position = (uint32_t)parser->chunk->labels.count - 1;
+        cached->chunks_begun = parser->chunks_begun;
     }
     return cached;
 }
@@ -142,9 +148,19 @@ HOT_INLINE uint32_t find_source(const struct event_context *context, enum source
 HOT_INLINE struct trace_record *add_record(const struct event_context *context, enum record_type type, uint32_t source)
 {
     struct trace_parser *parser = context->parser;
+    struct trace_chunk *chunk = parser->chunk;
+    if (UNLIKELY(parser->records.count == 0))
+        chunk->first_time_ps = context->time_ps;
+    wide_t time = context->time_ps - chunk->first_time_ps;
+    bool is_far = time != (int64_t)time;
+    if (UNLIKELY(is_far)) {
+        time = chunk->far_times.count;
+        VEC_PUSH(chunk->pool, chunk->far_times, context->time_ps);
+    }
     VEC_RESERVE(parser->pool, parser->records, parser->records.count + 1);
     struct trace_record *record = &parser->records.items[parser->records.count++];
-    *record = (struct trace_record){.time_ps = context->time_ps,
+    *record = (struct trace_record){.time = (int64_t)time,
+                                    .has_far_time = is_far,
                                     .offset = (uint32_t)(context->offset - parser->chunk->first_offset),
                                     .source = source,
                                     .type = type};
@@ -314,7 +330,7 @@ static void add_labelled(struct event_context *context, enum record_type type, b
 
     struct trace_record *record = add_record(context, type, source);
     record->id = amount;
-    record->label = cached->label;
+    record->label = cached->position;
     record->tag = find_tag(event, cached->label);
     record->flags = (event->key_bits & KEY_BIT(KEY_CORRELATION) ? RECORD_HAS_CORRELATION : 0) |
                     (event->key_bits ? RECORD_HAS_ARGS : 0);

@@ -2,21 +2,57 @@
 
 #include "processing/base/system.h"
 
+struct wire next_event(struct wire *in, const uint8_t **event_start)
+{
+    struct wire_field field;
+    for (*event_start = in->at; wire_next(in, &field) == WIRE_OK; *event_start = in->at)
+        if (field.tag == LINE_EVENT)
+            return field.body;
+    return (struct wire){in->at, in->at};
+}
+
+/* Reads an event that the tight loop cannot, and moves `*at` past it. */
+static struct leading_fields read_other_event(const uint8_t **at, const uint8_t *line_end, struct offset_form form)
+{
+    struct wire in = {*at, line_end};
+    const uint8_t *event_start;
+    struct wire body = next_event(&in, &event_start);
+    *at = in.at;
+    return read_leading_fields_safely(body, line_end, form);
+}
+
 /* Times wrap around, because those of an event that has a patch may be anything. Returns the checksum. */
 HOT_INLINE uint32_t read_block(const struct xline *line, size_t number, struct event_block *restrict out, bool has_pext)
 {
-    struct wire in = xline_from_block(line, number);
-    const _Atomic(uint32_t) *labels = line->type_labels->by_id;
-    uint64_t checksum = 0, line_ps = (uint64_t)line->start_ps, id_limit = line->type_labels->id_limit;
-    for (size_t i = 0, count = MIN(BLOCK_EVENTS, line->count - number * BLOCK_EVENTS); i < count; i++) {
-        const uint8_t *event_start;
-        struct leading_fields fields = read_leading_fields(next_event(&in, &event_start), has_pext);
+    struct wire in = xline_from_block(line, number), peeked = in;
+    const uint8_t *at = in.at, *short_end = short_events_end(in), *event_start;
+    struct offset_form form = offset_form_of(next_event(&peeked, &event_start), in.end);
+    size_t count = MIN(BLOCK_EVENTS, line->count - number * BLOCK_EVENTS);
+    uint64_t checksum = 0, line_ps = (uint64_t)line->start_ps;
+    const uint32_t *labels = line->type_labels->by_id;
+    uint64_t id_mask = line->type_labels->id_limit - 1;
+    for (size_t i = 0; i < count; i++) {
+        struct leading_fields fields;
+        if (UNLIKELY(at >= short_end || !is_short_event(at))) {
+            const uint8_t *next = at;
+            fields = read_other_event(&next, in.end, form);
+            at = next;
+        } else {
+            __builtin_prefetch(at + 512);
+            fields = read_leading_fields(at + 2, form, has_pext);
+            at += 2 + at[1];
+        }
         checksum = checksum_add(checksum, fields);
         out->starts[i] = (int64_t)(line_ps + fields.offset_ps);
         out->ends[i] = (int64_t)(line_ps + fields.offset_ps + fields.duration_ps);
-        out->labels[i] = atomic_load_explicit(&labels[MIN(fields.metadata_id, id_limit)], memory_order_relaxed);
+        out->labels[i] = labels[fields.metadata_id & id_mask];
     }
     return checksum_fold(checksum);
+}
+
+WITH_PEXT static uint32_t read_block_with_pext(const struct xline *line, size_t number, struct event_block *out)
+{
+    return read_block(line, number, out, true);
 }
 
 static void apply_patches(const struct xline *line, size_t number, struct event_block *out)
@@ -59,7 +95,7 @@ void xline_decode_block(const struct track *track, size_t number, struct event_b
 {
     const struct xline *line = track->reader_data;
     uint32_t checksum =
-        system_has_fast_pext() ? read_block(line, number, out, true) : read_block(line, number, out, false);
+        system_has_fast_pext() ? read_block_with_pext(line, number, out) : read_block(line, number, out, false);
     if (checksum != line->blocks.items[number].checksum)
         host_fail_as_overwritten(line->plane->space->host);
     apply_patches(line, number, out);

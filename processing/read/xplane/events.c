@@ -97,7 +97,7 @@ HOT_INLINE const struct label *label_of_type(struct xplane_indexer *indexer, str
         const struct label *label = xline_find_label(indexer->scratch, &worker->labels, line, metadata_id, NULL);
         *recent = (struct recent_label){metadata_id, table, label};
         if (metadata_id < table->id_limit)
-            atomic_store_explicit(&table->by_id[metadata_id], label->id, memory_order_relaxed);
+            __atomic_store_n(&table->by_id[metadata_id], label->id, __ATOMIC_RELAXED);
     }
     return recent->label;
 }
@@ -160,11 +160,13 @@ HOT_INLINE bool index_event(struct xplane_indexer *indexer, struct xplane_worker
     size_t row = cursor->row++;
     const uint8_t *event_start;
     struct wire body = next_event(&cursor->in, &event_start);
-    struct leading_fields leading = read_leading_fields(body, false);
+    if (row % BLOCK_EVENTS == 0)
+        cursor->form = offset_form_of(body, cursor->in.end);
+    struct leading_fields leading = read_leading_fields_safely(body, cursor->in.end, cursor->form);
     cursor->checksum = checksum_add(cursor->checksum, leading);
     struct xevent event;
     struct known_stats stats;
-    if (UNLIKELY(!body.at || !read_event(line->plane, body, &event, &stats))) {
+    if (UNLIKELY(cursor->in.at == event_start || !read_event(line->plane, body, &event, &stats))) {
         diagnose_loss(&indexer->space->host->diagnostics, DIAG_DAMAGED, xspace_offset(indexer->space, event_start),
                       (uint64_t)(cursor->in.at - event_start));
         return false;

@@ -8,7 +8,6 @@
 /* What the loop does about a stat: leave the event to events.c, note a link, or keep a device duration. The id of a run
  * is a link, but stops the loop at an op, for which it is a tag too. */
 enum { STAT_STOPS = 1, STAT_LINKS = 2, STAT_IS_DURATION = 4, STAT_IS_RUN = 8 };
-enum { LONGEST_EVENT_BYTES = 2 + 127 };
 
 static uint8_t use_of(const struct xline *line, uint64_t key_bit, uint64_t label_keys)
 {
@@ -31,7 +30,7 @@ void fast_path_allow_type(struct fast_path *path, uint64_t metadata_id, const st
 {
     if (path->line && !label->flags && label->kind != KIND_ALLOCATION)
         path->types[metadata_id % FAST_PATH_TYPES] =
-            (struct fast_path_type){metadata_id, path->line->type_labels->number, label->traits};
+            (struct fast_path_type){(uint64_t)path->line->type_labels->number << 32 | metadata_id, label->traits};
 }
 
 /* Returns the union of the uses of the stats from `at` to `end`. `duration` receives the last device duration. */
@@ -73,29 +72,37 @@ HOT_INLINE bool keep_stats(const struct fast_path *path, struct xline_cursor *cu
     return true;
 }
 
+/* Whether read_leading_fields() read the truth, given that the id is that of an allowed type. `offset_bits` are the
+ * continuation bits that the offsets of the block have. */
+HOT_INLINE bool has_usual_form(const uint8_t *at, struct leading_fields fields, struct offset_form form,
+                               uint64_t offset_bits)
+{
+    return at[2] == EVENT_METADATA_ID && fields.offset_at[-2] < 0x80 && fields.offset_at[-1] == EVENT_OFFSET_PS &&
+           (load_word(fields.offset_at) & form.mask & CONTINUATION_BITS) == offset_bits &&
+           (form.size < 9 || fields.offset_at[8] == form.high >> 56);
+}
+
 HOT_INLINE void read_events(const struct fast_path *path, struct xline_cursor *cursor, size_t end, bool has_pext)
 {
-    const uint8_t *at = cursor->in.at, *line_end = cursor->in.end;
+    const uint8_t *at = cursor->in.at, *short_end = short_events_end(cursor->in);
+    const struct offset_form form = cursor->form;
+    uint64_t offset_bits = (form.size < 9 ? form.mask >> 8 : form.mask) & CONTINUATION_BITS;
+    uint64_t checksum = cursor->checksum, table = (uint64_t)path->line->type_labels->number << 32;
     int64_t previous_start_ps = cursor->start_ps, previous_end_ps = cursor->end_ps, line_ps = path->line->start_ps;
     int64_t latest_end_ps = cursor->latest_end_ps;
-    uint64_t checksum = cursor->checksum;
-    uint32_t traits = cursor->traits, table = path->line->type_labels->number;
+    uint32_t traits = cursor->traits;
     size_t row = cursor->row;
-    for (; row < end && line_end - at > LONGEST_EVENT_BYTES; row++) {
-        if (UNLIKELY(at[0] != LINE_EVENT || at[1] >= 0x80))
-            break;
+    if ((wide_t)line_ps + (form.high | (((uint64_t)1 << 56) - 1)) >= TIME_LIMIT_PS)
+        return;
+    for (; row < end && at < short_end && is_short_event(at); row++) {
         __builtin_prefetch(at + 1024);
         const uint8_t *next = at + 2 + at[1];
-        struct leading_fields fields = read_leading_fields((struct wire){at + 2, next}, has_pext);
+        struct leading_fields fields = read_leading_fields(at + 2, form, has_pext);
         const struct fast_path_type *type = &path->types[fields.metadata_id % FAST_PATH_TYPES];
-        if (UNLIKELY(type->metadata_id != fields.metadata_id || type->table != table || !fields.is_usual))
+        if (UNLIKELY(type->key != (table | fields.metadata_id) || !has_usual_form(at, fields, form, offset_bits)))
             break;
-        int64_t start_ps;
-        if (UNLIKELY(__builtin_add_overflow(line_ps, (int64_t)fields.offset_ps, &start_ps) ||
-                     start_ps >= TIME_LIMIT_PS || fields.duration_ps >= TIME_LIMIT_PS))
-            break;
-        int64_t end_ps = start_ps + (int64_t)fields.duration_ps;
-        if (UNLIKELY(start_ps < previous_start_ps + (end_ps > previous_end_ps)))
+        int64_t start_ps = line_ps + (int64_t)fields.offset_ps, end_ps = start_ps + (int64_t)fields.duration_ps;
+        if (UNLIKELY(start_ps <= previous_start_ps) && (start_ps < previous_start_ps || end_ps > previous_end_ps))
             break;
         if (fields.end != next && !keep_stats(path, cursor, row, type->traits, fields, next))
             break;
@@ -115,12 +122,17 @@ HOT_INLINE void read_events(const struct fast_path *path, struct xline_cursor *c
     cursor->traits = traits;
 }
 
+WITH_PEXT static void read_events_with_pext(const struct fast_path *path, struct xline_cursor *cursor, size_t end)
+{
+    read_events(path, cursor, end, true);
+}
+
 void fast_path_read(const struct fast_path *path, struct xline_cursor *cursor, size_t end)
 {
     if (!path->line)
         return;
     if (system_has_fast_pext())
-        read_events(path, cursor, end, true);
+        read_events_with_pext(path, cursor, end);
     else
         read_events(path, cursor, end, false);
 }

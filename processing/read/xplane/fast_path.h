@@ -14,8 +14,7 @@ struct fast_path {
     const struct xline *line;
     uint8_t stat_uses[SMALL_IDS];
     struct fast_path_type {
-        uint64_t metadata_id;
-        uint32_t table; /* the number of the type_labels in which the id has this meaning */
+        uint64_t key; /* the number of the type_labels in which the id has this meaning, and below it the id */
         uint32_t traits;
     } types[FAST_PATH_TYPES];
 };
@@ -27,6 +26,7 @@ struct xline_cursor {
     int64_t start_ps, end_ps; /* of the previous event */
 
     /* Of the block so far. */
+    struct offset_form form;
     int64_t latest_end_ps;
     uint64_t checksum, linked;
 

@@ -125,8 +125,10 @@ struct type_labels *xplane_type_labels(struct xplane *plane, enum role role)
     if (!plane->type_labels[role]) {
         struct pool *pool = plane->space->host->pool;
         struct type_labels *table = NEW(pool, struct type_labels);
-        table->id_limit = 4 * plane->event_types.count + SMALL_IDS;
-        table->by_id = pool_alloc_sparse(pool, table->id_limit + 1, sizeof *table->by_id);
+        table->id_limit = SMALL_IDS;
+        while (table->id_limit < 2 * plane->event_types.count)
+            table->id_limit *= 2;
+        table->by_id = pool_alloc(pool, table->id_limit, sizeof *table->by_id);
         table->number = ++plane->space->type_labels_count;
         plane->type_labels[role] = table;
     }

@@ -1,5 +1,6 @@
 #include "processing/read/xplane/samples.h"
 
+#include <endian.h>
 #include <math.h>
 
 #include "processing/model/track_builder.h"
@@ -24,7 +25,16 @@ static double number_at(const struct xplane *plane, const struct known_stats *st
     uint64_t value;
     if (read_short_integer(stats->bodies[key], &value) && value <= INT64_MAX)
         return (double)(int64_t)value;
-    struct xstat stat = stat_read(stats->bodies[key]);
+    struct wire body = stats->bodies[key];
+    if (body.end - body.at == 3 + sizeof value && body.at[0] == STAT_METADATA_ID && body.at[1] < SMALL_IDS &&
+        body.at[2] == STAT_DOUBLE) {
+        double number;
+        memcpy(&value, body.at + 3, sizeof value);
+        value = le64toh(value);
+        memcpy(&number, &value, sizeof number);
+        return number;
+    }
+    struct xstat stat = stat_read(body);
     return number_of(plane, &stat);
 }
 
@@ -65,8 +75,8 @@ void samples_add_memory(struct counter_set *set, const struct xline *line, size_
     if (!memory_event_make(label, arguments, &event, &in_use_bytes))
         return;
     struct counter_series *series = find_allocator(set, plane, stats);
-    counter_add(set, series, sample_of(line, row, start_ps, in_use_bytes));
-    VEC_PUSH(set->pool, series->memory, event);
+    counter_add(series, sample_of(line, row, start_ps, in_use_bytes));
+    counter_add_memory(series, &event);
 }
 
 void samples_add_counters(struct counter_set *set, const struct xline *line, size_t row, int64_t start_ps,
@@ -81,6 +91,6 @@ void samples_add_counters(struct counter_set *set, const struct xline *line, siz
         struct str name = classify_counter_name(stat_type_of(plane, stat.id)->name, label->name, on_counter_line);
         double value = name.size ? number_of(plane, &stat) : NAN;
         if (isfinite(value))
-            counter_add(set, counter_find(set, plane->process, name), sample_of(line, row, start_ps, value));
+            counter_add(counter_find(set, plane->process, name), sample_of(line, row, start_ps, value));
     }
 }

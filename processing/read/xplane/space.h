@@ -22,8 +22,8 @@ struct xevent_type {
 /* The label that the events of each type have on the lines of one role in one plane, unless they have a patch. Threads
  * that meet a type at the same time store the same label. */
 struct type_labels {
-    _Atomic(uint32_t) *by_id; /* with one more element, which stands for all ids from `id_limit` on */
-    size_t id_limit;
+    uint32_t *by_id;
+    size_t id_limit; /* a power of two */
     uint32_t number; /* from 1, and unique in the file */
 };
 

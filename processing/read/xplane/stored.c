@@ -24,7 +24,7 @@ static void code_type_labels(struct archive *archive, struct xplane *plane)
         if (!codec_pass_below(&archive->codec, plane->type_labels[role] != NULL, 2))
             continue;
         struct type_labels *table = xplane_type_labels(plane, role);
-        archive_pass_value(archive, table->by_id, (table->id_limit + 1) * sizeof *table->by_id);
+        archive_pass_value(archive, table->by_id, table->id_limit * sizeof *table->by_id);
     }
 }
 
