@@ -1,9 +1,18 @@
 /* sessions.c - the `sessions` view. */
 #include "handlers/views.h"
 #include "processing/read/file_names.h"
+#include "processing/store/damage_check.h"
 #include "processing/store/damage_history.h"
 
-const struct view_interface sessions_interface = {0};
+static const struct parameter_spec check_parameter = {
+    .name = "check_bytes",
+    .type = PARAMETER_INTEGER,
+    .meaning = "First decompresses files that are `unchecked`, up to this many compressed bytes in all, to see whether "
+               "they are whole.",
+    .most = (int64_t)1 << 50,
+};
+
+const struct view_interface sessions_interface = {.parameters = PARAMETERS(&check_parameter)};
 
 static void write_file(struct buffer *out, const struct catalog_file *file, const char *host)
 {
@@ -16,7 +25,9 @@ static void write_file(struct buffer *out, const struct catalog_file *file, cons
     json_add_text(out, "host", host);
     json_add_text(out, "format", file->format);
     json_add_integer(out, "size_bytes", file->size_bytes);
-    json_add_text(out, "damage", damage_names[catalog_file_damage(file)]);
+    enum damage damage = catalog_file_damage(file);
+    json_add_text(out, "damage", damage_names[damage]);
+    json_add_bool(out, "unchecked", damage == DAMAGE_UNCHECKED && !file->is_program);
     json_close(out, '}');
 }
 
@@ -53,6 +64,7 @@ void handle_sessions(struct request *request)
 {
     const struct catalog *catalog = request->catalog;
     struct buffer *out = &request->body;
+    catalog_check_damage(request->pool, catalog, parameter_integer(request, &check_parameter));
     json_open(out, NULL, '{');
     json_open(out, "sessions", '[');
     VEC_EACH (session, catalog->sessions)

@@ -34,6 +34,20 @@ const struct view_interface gaps_interface = {
                      {TABLE_gap_causes, "causes[]", NULL}, {TABLE_gap_kinds, "kinds[]", NULL}),
 };
 
+static void write_device_means(struct buffer *out, struct active_means means)
+{
+    if (!means.device_count) {
+        json_add_null(out, "device_means");
+        return;
+    }
+    json_open(out, "device_means", '{');
+    json_add_ns(out, "active_ns", means.active_ps);
+    json_add_ns(out, "input_ns", means.parts_ps[PART_INPUT]);
+    json_add_ns(out, "compile_ns", means.parts_ps[PART_COMPILE]);
+    json_add_ns(out, "other_idle_ns", means.parts_ps[PART_OTHER_IDLE]);
+    json_close(out, '}');
+}
+
 void handle_gaps(struct request *request)
 {
     struct buffer *out = &request->body;
@@ -61,6 +75,7 @@ void handle_gaps(struct request *request)
                         "The %d longest gaps were examined. Choose a shorter range to see the causes of the other %zu.",
                         MOST_GAPS_EXPLAINED, table.unexplained));
     json_add_ns(out, "total_ns", table.total_ps);
+    write_device_means(out, active_means_of(time_breakdown_measure(request->pool, &selection)));
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
     table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);
     write_texts(out, "notes", notes);

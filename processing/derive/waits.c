@@ -33,6 +33,13 @@ static void *find_waits(struct pool *pool, const void *context)
     intervals_merge(&waits->input);
     intervals_merge(&waits->compile);
     intervals_merge(&waits->communication);
+    const interval_list *lists[] = {&waits->input, &waits->compile, &waits->communication};
+    interval_list all = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        VEC_EACH (wait, *lists[i])
+            VEC_PUSH(pool, all, *wait);
+    intervals_merge(&all);
+    waits->all = interval_index_new(pool, all);
     return waits;
 }
 

@@ -7,6 +7,7 @@
 struct waits {
     interval_list input, compile;
     interval_list communication; /* collectives on host threads; empty unless the CPU stands in as the device */
+    struct interval_index all;   /* the union of the three */
 };
 
 const struct waits *host_waits(const struct host *host);

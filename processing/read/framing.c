@@ -4,7 +4,7 @@
 #include "processing/io/inflate.h"
 #include "processing/read/xplane/wire.h"
 
-enum { MAX_FIELDS = 64, FIELD_HEAD_BYTES = 32, TAIL_BYTES = 1024, DEFLATE_MAX_RATIO = 1032 };
+enum { MAX_FIELDS = 64, MAX_ZSTD_BLOCKS = 256, FIELD_HEAD_BYTES = 32, TAIL_BYTES = 1024, DEFLATE_MAX_RATIO = 1032 };
 
 /* Each outermost field of an XSpace states its length, so the fields must end where the file does. */
 static enum damage check_xspace(const char *path, int64_t size_bytes)
@@ -38,7 +38,41 @@ static enum damage check_gzip(struct str tail, int64_t size_bytes)
     int64_t inflated_bytes = 0;
     for (size_t i = 1; i <= MIN(tail.size, 4); i++)
         inflated_bytes = inflated_bytes << 8 | (uint8_t)tail.data[tail.size - i];
-    return inflated_bytes / DEFLATE_MAX_RATIO > size_bytes ? DAMAGE_CUT_SHORT : DAMAGE_NONE;
+    return inflated_bytes / DEFLATE_MAX_RATIO > size_bytes ? DAMAGE_CUT_SHORT : DAMAGE_UNCHECKED;
+}
+
+/* Returns the size of a zstd frame's header, from its descriptor byte. RFC 8878 defines the fields. */
+static int64_t zstd_header_bytes(uint8_t descriptor)
+{
+    static const int dictionary_bytes[] = {0, 1, 2, 4}, size_bytes[] = {0, 2, 4, 8};
+    bool is_single_segment = descriptor & 0x20;
+    return 5 + !is_single_segment + dictionary_bytes[descriptor & 3] +
+           MAX(size_bytes[descriptor >> 6], is_single_segment);
+}
+
+/* Each block of a zstd frame states its length, so the last frame must end where the file does. */
+static enum damage check_zstd(const char *path, int64_t size_bytes)
+{
+    enum { BLOCK_HEAD_BYTES = 3, BLOCK_OF_ONE_BYTE = 1, CHECKSUM_BYTES = 4 };
+    int64_t offset = 0, trailer_bytes = 0;
+    bool is_in_frame = false;
+    for (int i = 0; i < MAX_ZSTD_BLOCKS && offset < size_bytes; i++) {
+        uint8_t head[5] = {0};
+        if (file_read_at(path, offset, head, sizeof head) <= 0 ||
+            (!is_in_frame && memcmp(head, "\x28\xb5\x2f\xfd", 4) != 0))
+            return DAMAGE_UNCHECKED;
+        if (!is_in_frame) {
+            offset += zstd_header_bytes(head[4]);
+            trailer_bytes = head[4] & 4 ? CHECKSUM_BYTES : 0;
+            is_in_frame = true;
+            continue;
+        }
+        int block = head[0] | head[1] << 8 | head[2] << 16;
+        is_in_frame = !(block & 1);
+        offset += BLOCK_HEAD_BYTES + ((block >> 1 & 3) == BLOCK_OF_ONE_BYTE ? 1 : block >> 3) +
+                  (is_in_frame ? 0 : trailer_bytes);
+    }
+    return offset < size_bytes ? DAMAGE_UNCHECKED : offset > size_bytes || is_in_frame ? DAMAGE_CUT_SHORT : DAMAGE_NONE;
 }
 
 /* Whether the tail shows an event, and no bracket after that event closes the list. */
@@ -86,5 +120,5 @@ enum damage framing_check(const char *path, int64_t size_bytes, struct sniff sni
     struct str tail = {end, (size_t)MAX(size, 0)};
     if (!is_compressed)
         return check_json(tail, sniff.is_one_object);
-    return magic[0] == 0x1f ? check_gzip(tail, size_bytes) : DAMAGE_NONE;
+    return magic[0] == 0x1f ? check_gzip(tail, size_bytes) : check_zstd(path, size_bytes);
 }

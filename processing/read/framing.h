@@ -1,7 +1,7 @@
 /* framing.h - the damage that a profile shows at its two ends or in its outermost fields.
  *
- * A check makes a few small reads, whatever the file's size. It reports only what is certain, so a file that passes may
- * still prove damaged when it is loaded. Any thread may call it. */
+ * A check makes at most a few hundred small reads, whatever the file's size. It reports only what is certain, so a file
+ * that passes may still prove damaged when it is loaded. Any thread may call it. */
 #pragma once
 
 #include "processing/read/sniff.h"

@@ -14,7 +14,13 @@ enum content {
     CONTENT_UNREADABLE,
 };
 
-enum damage { DAMAGE_NONE, DAMAGE_CUT_SHORT, DAMAGE_CORRUPT, DAMAGE_COUNT };
+enum damage {
+    DAMAGE_NONE,
+    DAMAGE_CUT_SHORT,
+    DAMAGE_CORRUPT,
+    DAMAGE_UNCHECKED, /* only decompressing the whole file would show a cut */
+    DAMAGE_COUNT
+};
 
 enum { NO_NUMBER = -1 };
 

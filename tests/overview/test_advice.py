@@ -285,3 +285,13 @@ def test_real_captures_get_advice_that_can_help(query, case, code, words):
     found = findings(query, path)
     assert words in found[code]["text"] + found[code]["next_step"]
     assert "CUDA graphs" not in json.dumps(found) and "pinned" not in json.dumps(found)
+
+
+@pytest.mark.parametrize(("is_lost", "kind"), [(False, "queued_wait"), (True, None)])
+def test_the_hole_of_a_missing_kernel_is_no_wait(query, tmp_path, is_lost, kind):
+    trace = Trace()
+    trace.launch("first", at_ns=0, start_ns=20 * US, duration_ns=MS)
+    call = "cudaLaunchKernel" if is_lost else "cudaStreamWaitEvent"
+    trace.span(call, 10 * US, US, cat="cuda_runtime", args={"correlation": 900})
+    trace.launch("third", at_ns=20 * US, start_ns=5 * MS, duration_ns=MS)
+    assert [row["kind"] for row in query("gaps", write(trace, tmp_path))["rows"]] == [kind]

@@ -152,9 +152,7 @@ class Run:
         return approx(op_ns * min(busy_share, 1 / len(self.devices)), abs=self.slack_ns, rel=0.02)
 
     def cause(self, link):
-        """A cause's gaps in the time at work, which is all that a finding covers."""
-        window = {key: self.overview["active"][key] for key in ("start_ns", "end_ns")}
-        (row,) = (row for row in self.rows("gaps", group="cause", **window) if row["name"] == link["cause"])
+        (row,) = (row for row in self.rows("gaps", group="cause") if row["name"] == link["cause"])
         return row
 
     def allocator(self, link):
@@ -176,6 +174,7 @@ def check(function):
 def check_wait(run, finding, activity):
     finding.says_its_stake()
     assert finding.stake == run.part(f"{activity}_ns")
+    assert finding.stake == run.get("gaps")["device_means"][f"{activity}_ns"]
     if "cause" in finding.link:
         cause = run.cause(finding.link)
         assert cause["activity"] == activity
@@ -225,16 +224,10 @@ def device_idle(run, finding):
     finding.may_say("For (?:at least )?TIME of that", at_most(finding.stake))
     if "cause" in finding.link:
         cause = run.cause(finding.link)
-        # The view has whole gaps, summed over hosts. The finding has a host's mean, without the other findings' time.
-        mean_ns = cause["total_ns"] / run.host_count
-        shown_ns = sum(row["total_ns"] for row in run.rows("gaps", group="cause") if row["name"] == cause["name"])
-        # Gaps in which the work was already queued are not put down to the host either.
-        gaps = run.rows("gaps", cause=cause["name"])
-        queued_ns = sum(gap["duration_ns"] for gap in gaps if gap["kind"] in ("queued_wait", "device_pause"))
-        others_ns = run.mean("idle_ns") - finding.stake + queued_ns / run.host_count + run.slack_ns
-        most = min(finding.stake, mean_ns)
-        if not finding.may_say("with at least TIME of gaps", at_most(most)):
-            finding.says("with TIME of gaps", (min(most, shown_ns / run.host_count) - others_ns, most))
+        # The view sums over hosts, and the finding has a host's mean.
+        mean_ns = min(finding.stake, cause["other_idle_ns"] / run.host_count)
+        if not finding.may_say("with at least TIME of gaps", at_most(mean_ns)):
+            finding.says("with TIME of gaps", mean_ns)
         finding.says(re.escape(f"({cause['recurrence']})"))
 
 

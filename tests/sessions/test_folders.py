@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+import zstandard
 from support import Space, Trace
 
 MS = 1_000_000
@@ -188,6 +189,33 @@ def test_the_list_marks_damage_that_a_files_ends_or_a_load_show(serve, tmp_path)
     assert listed()["inside.json"] == "damaged"
     (tmp_path / "inside.json/inside.json").write_bytes(text)
     assert listed()["inside.json"] is None
+
+
+def test_the_list_never_shows_a_cut_compressed_file_as_whole(serve, tmp_path):
+    trace = worker()
+    trace.span(random.Random(1).randbytes(200_000).hex(), 0, 1)
+    text = trace.encode()
+    packed = zstandard.ZstdCompressor(write_checksum=True).compress(text)
+    frames = b"".join(zstandard.compress(text[at : at + 2000]) for at in range(0, len(text), 2000))
+    expected = {  # the damage in the list, and after a check
+        "whole.json.zst": (packed, None, None),
+        "cut.json.zst": (packed[:-2], "cut_short", "cut_short"),
+        "frames.json.zst": (frames, "unchecked", None),
+        "cut-frames.json.zst": (frames[:-9], "unchecked", "cut_short"),
+        "whole.json.gz": (gzip.compress(text), "unchecked", None),
+        "cut.json.gz": (gzip.compress(text)[:-1000] + b"\1\1\0\0", "unchecked", "cut_short"),
+    }
+    for name, (content, _, _) in expected.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / name).write_bytes(content)
+    server = serve(tmp_path)
+
+    def listed(**params):
+        files = [each["files"][0] for each in server.get("sessions", **params)["sessions"]]
+        return {file["name"]: "unchecked" if file["unchecked"] else file["damage"] for file in files}
+
+    assert listed() == listed(check_bytes=1000) == {name: first for name, (_, first, _) in expected.items()}
+    assert listed(check_bytes=2**30) == listed() == {name: last for name, (_, _, last) in expected.items()}
 
 
 def test_an_exported_range_is_analysed_over_that_range_alone(query, tmp_path):

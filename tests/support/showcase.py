@@ -109,6 +109,7 @@ QUESTIONS = [
     (session, question)
     for session, questions in {
         "tpu": """
+            sessions?check_bytes=9999
             api sessions status timeline overview report steps ops?limit=3 op_profile op_profile?by=scope&limit=2
             tile?level=0&index=0 tile?level=3&index=1&tracks=0-0,0-2&band=0&q=fusion
             events?q=fusion&sort=-duration_ns&min_ns=1000&limit=5&offset=1 events?derived=1&format=csv&limit=9

@@ -235,3 +235,20 @@ def test_the_ops_that_tf_data_runs_are_no_work(query, tmp_path):
     assert query("overview", path)["busy_ns"] == MS
     assert self_times(query, path) == {"MatMul": MS}
     assert self_times(query, path, side="host") == {"MatMul": MS, "DecodeJpeg": MS, "Cast": MS}
+
+
+def test_the_idle_page_and_the_finding_have_one_figure(query, tmp_path):
+    trace = Trace()
+    trace.python("profiler.py(1): start_trace", 0, 50 * MS)
+    for step in range(4):
+        start = (50 + 10 * step) * MS
+        trace.step(step, start, 10 * MS)
+        trace.python("train.py(3): tidy", start, 6 * MS)
+        trace.launch("gemm", at_ns=start + 6 * MS, start_ns=start + 6 * MS, duration_ns=4 * MS)
+    trace.python("profiler.py(2): stop_trace", 90 * MS, 70 * MS)
+    path = trace.write(tmp_path / "h.json")
+    gaps, finding = query("gaps", path), query("overview", path)["findings"][0]
+    (cause,) = gaps["causes"]
+    assert finding["at_stake_ns"] == gaps["device_means"]["other_idle_ns"] == 24 * MS
+    assert gaps["total_ns"] == cause["total_ns"] == cause["other_idle_ns"] == 24 * MS
+    assert query("gaps", path, start_ns=0, end_ns=160 * MS)["total_ns"] == 144 * MS

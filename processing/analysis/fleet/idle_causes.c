@@ -19,7 +19,7 @@ host_idle_causes find_host_idle_causes(struct pool *pool, const struct host *hos
     breakdown = breakdown ? breakdown : aggregate_cache_get(host, &time_breakdown_aggregate);
     struct gap_table gaps =
         find_gaps(scratch, &(struct time_breakdown){.hosts = {(struct host_time_breakdown *)breakdown, 1, 1}},
-                  (struct gap_query){.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true});
+                  (struct gap_query){.most_explained = GAPS_EXPLAINED, .explained_only = true});
     host_idle_causes causes = {0};
     VEC_EACH (cause, gaps.causes) {
         int64_t start_ps = (int64_t)cause->longest_start_ps - breakdown->member->offset_ps;

@@ -58,8 +58,7 @@ static void find_active_time(struct pool *pool, struct overview *overview)
     *active = whole;
     wide_t lengths_ps = 0;
     VEC_EACH (host, overview->breakdown->hosts) {
-        struct interval own = {host->active.start_ps + host->member->offset_ps,
-                               host->active.end_ps + host->member->offset_ps};
+        struct interval own = member_session_interval(host->member, host->active);
         lengths_ps += own.end_ps - own.start_ps;
         *active = host == overview->breakdown->hosts.items
                       ? own

@@ -84,6 +84,18 @@ static enum gap_kind kind_by_launch(struct event work, struct event launch, stru
     return is_graph && continues_run(work) ? GAP_DEVICE_PAUSE : GAP_HOST_LATE;
 }
 
+/* Whether the thread launched a kernel before this one, and since its last recorded work, that the capture lacks. */
+static bool follows_lost_kernel(const struct attribution *attribution, const struct launch *launch)
+{
+    enum { MAX_CALLS_BETWEEN = 16 };
+    const struct launch *first = launch - MIN(launch - attribution->launches.items, MAX_CALLS_BETWEEN);
+    for (const struct launch *call = launch;
+         call > first && call[-1].event.track == launch->event.track && !call[-1].has_work; call--)
+        if (launch_starts_kernel(event_get(call[-1].event).label->name))
+            return true;
+    return false;
+}
+
 static struct gap_class classify_by_work(const struct gap_classifier *classifier, struct event work,
                                          struct interval gap)
 {
@@ -94,6 +106,9 @@ static struct gap_class classify_by_work(const struct gap_classifier *classifier
         struct event call = event_get(launch->event);
         class.precedes_graph |= launch_replays_graph(call.label->name);
         class.kind = kind_by_launch(work, call, gap, class.precedes_graph);
+        /* The missing kernel may have filled the gap. */
+        if (class.kind == GAP_QUEUED_WAIT && follows_lost_kernel(host_attribution(classifier->host), launch))
+            return (struct gap_class){0};
     } else if (work.label->kind == KIND_OPERATOR) {
         class.kind = GAP_HOST_LATE; /* the thread that calls an operator also runs it */
     } else if (continues_run(work)) {

@@ -28,9 +28,9 @@ interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *bre
         return (interval_list){0};
     interval_list *lists = NEW_ARRAY(pool, interval_list, breakdown->device_count + 1);
     size_t count = 1;
-    VEC_PUSH(pool, lists[0], query.active_only ? breakdown->active : breakdown->window);
+    VEC_PUSH(pool, lists[0], breakdown->active);
     for (size_t i = 0; i < breakdown->device_count; i++)
-        if (!query.active_only || device_sets_pace(&breakdown->devices[i]))
+        if (device_sets_pace(&breakdown->devices[i]))
             lists[count++] = breakdown->devices[i].gaps;
     interval_list idle = intersect_all(pool, lists, count);
     pool_release(pool, lists);
@@ -65,6 +65,8 @@ static void explain_row(struct pool *pool, struct gap_explainer *explainer, stru
         found.activity != ACTIVITY_SYNC)
         gap->class.kind = GAP_HOST_LATE;
     gap->kind_name = gap_kind_name(gap->class.kind);
+    if (!found.is_measurement_or_capture && gap_kind_depends_on_host(gap->class.kind))
+        gap->other_ps = interval_length(window) - interval_index_length_within(&host_waits(member->host)->all, window);
     gap->event = (struct session_event){member, found.event};
     ptrdiff_t step = step_marks_find(gap->breakdown->marks, window.start_ps + interval_length(window) / 2);
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->breakdown->marks, (size_t)step);
@@ -282,7 +284,8 @@ static void group_by_cause(struct pool *pool, struct gap_table_builder *builder)
                                         .activity = gap->activity,
                                         .count = gap->cause ? 0 : (int64_t)builder->omitted_count,
                                         .total_ps = gap->cause ? 0 : builder->omitted_ps,
-                                        .period_ps = TIME_UNKNOWN});
+                                        .period_ps = TIME_UNKNOWN,
+                                        .other_ps = gap->cause ? 0 : TIME_UNKNOWN});
             VEC_PUSH(pool, members, (gap_list){0});
         }
         struct gap_cause *cause = &table->causes.items[number];
@@ -291,10 +294,14 @@ static void group_by_cause(struct pool *pool, struct gap_table_builder *builder)
         if (gap->duration_ps > cause->longest_ps) {
             cause->longest_ps = gap->duration_ps;
             cause->longest_start_ps = gap->start_ps;
+            cause->longest_host = gap->host;
+            cause->longest_event = gap->event;
             cause->longest = gap->cause ? gap : NULL;
         }
-        if (gap->cause)
+        if (gap->cause) {
+            cause->other_ps += gap->other_ps;
             VEC_PUSH(pool, members.items[number], gap);
+        }
     }
     for (size_t i = 0; i < members.count; i++) {
         struct gap_cause *cause = &table->causes.items[i];

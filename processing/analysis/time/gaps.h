@@ -1,4 +1,6 @@
-/* gaps.h - the times when all of a host's selected devices are idle, with their causes. */
+/* gaps.h - the times when all of a host's selected devices are idle, with their causes.
+ *
+ * Like the findings, gaps cover each host's active time and the devices that set the pace. */
 #pragma once
 
 #include "processing/analysis/tables/table_query.h"
@@ -14,6 +16,7 @@ enum { MOST_GAPS_EXPLAINED = 100000 };
 struct gap {
     wide_t start_ps, duration_ps; /* in the session's time */
     int64_t host_start_ps;
+    int64_t other_ps; /* see struct gap_cause; 0 if the gap was not explained */
     const struct host_time_breakdown *breakdown;
     const char *host, *cause, *step; /* the last two are NULL if the gap was not explained */
     const char **doing;              /* what the host was doing, outermost first, then NULL */
@@ -43,7 +46,12 @@ struct gap_cause {
     const char *kind_name;
     int64_t count;
     wide_t total_ps, longest_ps, longest_start_ps, period_ps;
+    /* The part of `total_ps` that the finding on other idle time puts down to the cause. That leaves out the host's
+     * waits (derive/waits.h), the profiler's overhead, graph captures, and the gaps that do not depend on the host. */
+    wide_t other_ps;
     double share;
+    const char *longest_host;
+    struct session_event longest_event;
     const struct gap *longest; /* NULL for the gaps that were not explained */
 };
 
@@ -59,14 +67,13 @@ struct gap_table {
 struct gap_query {
     int64_t min_ps;
     size_t most_explained; /* how many of the longest gaps get a cause */
-    bool active_only;      /* only within each host's active window, and only for the devices that set the pace */
     bool explained_only;   /* gaps without a cause get no row, but still count in `total_ps` */
     /* If it is set, an unexplained gap may lack its row unless it is on this page of the unexplained gaps, or before.
      */
     const struct table_query *page;
 };
 
-/* Lists the gaps of one host in that host's time. Of the query, only `min_ps` and `active_only` apply. */
+/* Lists the gaps of one host in that host's time. Of the query, only `min_ps` applies. */
 interval_list list_gaps(struct pool *pool, const struct host_time_breakdown *breakdown, struct gap_query query);
 
 /* Visits the selected hosts. `*has_devices` receives whether any of them has a selected device. */

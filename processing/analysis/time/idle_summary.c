@@ -56,19 +56,6 @@ static void add_unexplained(struct idle_summary *idle_summary, struct pool *pool
     }
 }
 
-/* Returns the times that the breakdown gives to input, compiling or communication if the device is idle. */
-static struct interval_index index_waits(struct pool *pool, const struct host *host)
-{
-    const struct waits *waits = host_waits(host);
-    const interval_list *lists[] = {&waits->input, &waits->compile, &waits->communication};
-    interval_list all = {0};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        VEC_EACH (wait, *lists[i])
-            VEC_PUSH(pool, all, *wait);
-    intervals_merge(&all);
-    return interval_index_new(pool, all);
-}
-
 /* Returns the length of `list` outside the host's waits. */
 static wide_t length_outside(const struct interval_index *waits, interval_list list)
 {
@@ -100,12 +87,12 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     const struct host_time_breakdown *host = aggregator_get(aggregator, &time_breakdown_aggregate);
     struct time_breakdown alone = {.hosts = {(struct host_time_breakdown *)host, !host->lacks_device, 1}};
     struct pool *scratch = pool_new(aggregator->pool);
-    struct gap_query query = {.most_explained = GAPS_EXPLAINED, .active_only = true, .explained_only = true};
+    struct gap_query query = {.most_explained = GAPS_EXPLAINED, .explained_only = true};
     interval_list all = list_gaps(scratch, host, query);
     struct gap_table gaps = explain_gaps(scratch, &alone, query, all);
     idle_summary->has_unexplained = gaps.unexplained > 0;
     add_unexplained(idle_summary, scratch, host, all, &gaps);
-    struct interval_index waits = index_waits(scratch, host->member->host);
+    struct interval_index waits = host_waits(host->member->host)->all;
     const struct overhead_spans *overhead = host_overhead_spans(host->member->host);
     idle_summary->profiler_ps =
         length_outside(&waits, overhead_spans_within(scratch, overhead, OVERHEAD_PROFILER, all));
@@ -113,7 +100,6 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
         length_outside(&waits, overhead_spans_within(scratch, overhead, OVERHEAD_GRAPH_CAPTURE, all));
     idle_summary->has_graphs_disabled = overhead->has_graphs_disabled;
     wide_t overhead_gaps_ps = 0;
-    struct map other_ps = {0}; /* by the name of a cause */
     VEC_EACH (gap, gaps.rows) {
         int64_t start_ps = (int64_t)(gap->start_ps - host->member->offset_ps), length_ps = (int64_t)gap->duration_ps;
         int64_t wait_ps = interval_index_length_within(&waits, (struct interval){start_ps, start_ps + length_ps});
@@ -127,7 +113,6 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
         }
         if (!gap_kind_depends_on_host(gap->class.kind))
             continue;
-        map_claim(scratch, &other_ps, hash_text(gap->cause, 0))->value += (uint64_t)(length_ps - wait_ps);
         if (gap->is_recorded && host->rows.count && length_ps >= host->median_ps / PARTS_OF_A_STEP)
             VEC_PUSH(aggregator->pool, idle_summary->long_gaps, (struct long_gap){gap->cause, start_ps, length_ps});
     }
@@ -137,8 +122,7 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
             VEC_PUSH(aggregator->pool, idle_summary->causes,
                      (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
                                                  cause->recurrence_kind, cause->activity, cause->kind, cause->total_ps,
-                                                 cause->longest_ps, map_get(&other_ps, hash_text(cause->name, 0)),
-                                                 cause->longest->is_recorded});
+                                                 cause->longest_ps, cause->other_ps, cause->longest->is_recorded});
     pool_free(scratch);
 }
 
@@ -172,6 +156,7 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
     CODE_EACH (codec, gap, idle_summary->long_gaps) {
         code_text(codec, &gap->cause);
         code_wide(codec, &gap->start_ps);
+        codec_require(codec->out || MAX(gap->start_ps, -gap->start_ps) <= TIME_LIMIT_PS * (wide_t)2);
         code_wide(codec, &gap->duration_ps);
     }
 }
@@ -257,7 +242,7 @@ static bool keep_longest(void *context, size_t place, const void *aggregate)
     struct longest_gap_search *search = context;
     bool is_kept = false;
     VEC_EACH (gap, ((const struct idle_summary *)aggregate)->long_gaps) {
-        wide_t start_ps = gap->start_ps + reduction_member(search->reduction, place)->offset_ps;
+        wide_t start_ps = member_session_ps(reduction_member(search->reduction, place), (int64_t)gap->start_ps);
         wide_t middle_ps = start_ps + gap->duration_ps / 2;
         wide_t end_ps = MIN(start_ps + gap->duration_ps, search->end_ps);
         start_ps = MAX(start_ps, search->start_ps);

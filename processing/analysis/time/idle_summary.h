@@ -12,9 +12,7 @@ struct idle_time_by_cause {
     enum activity activity;
     enum gap_kind kind; /* the main one on the host of the longest gap */
     wide_t total_ps, longest_ps;
-    /* The part of `total_ps` that is left to explain. That leaves out the host's waits (derive/waits.h), the profiler's
-     * overhead, graph captures, and the gaps that do not depend on the host. */
-    wide_t other_ps;
+    wide_t other_ps;  /* see struct gap_cause */
     bool is_recorded; /* an event of the host covers the longest gap */
 };
 

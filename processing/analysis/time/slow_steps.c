@@ -176,8 +176,7 @@ static struct group_sample sample_group(struct pool *pool, const struct host_tim
 static struct interval_index index_overhead(struct pool *pool, const struct host_time_breakdown *host)
 {
     const struct overhead_spans *spans = host_overhead_spans(host->member->host);
-    interval_list gaps =
-        spans->all.count ? list_gaps(pool, host, (struct gap_query){.active_only = true}) : (interval_list){0};
+    interval_list gaps = spans->all.count ? list_gaps(pool, host, (struct gap_query){0}) : (interval_list){0};
     interval_list all = overhead_spans_within(pool, spans, OVERHEAD_PROFILER, gaps);
     interval_list captures = overhead_spans_within(pool, spans, OVERHEAD_GRAPH_CAPTURE, gaps);
     VEC_EACH (capture, captures)

@@ -101,8 +101,7 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         return;
     const struct track *thread = leads->items[0];
     struct pool *scratch = pool_new(aggregator->pool);
-    struct sync_scan scan = {scratch, breakdown,
-                             .gaps = list_gaps(scratch, breakdown, (struct gap_query){.active_only = true}),
+    struct sync_scan scan = {scratch, breakdown, .gaps = list_gaps(scratch, breakdown, (struct gap_query){0}),
                              .queue = queued_work_cursor_new(scratch, breakdown)};
     struct interval active = breakdown->active;
     int64_t lead_ps = 0;

@@ -45,7 +45,8 @@ static const struct column gaps_columns[] = {
            "Why the next work did not start sooner: `host_late`, `slow_launch`, `queued_wait` or `device_pause`; null "
            "if the capture does not tell."),
 };
-DEFINE_TABLE(gaps, "-duration_ns", "The times of 1 µs or more in which all of a host's selected devices are idle.");
+DEFINE_TABLE(gaps, "-duration_ns",
+             "The times of 1 µs or more in which all of a host's selected devices are idle, during the time at work.");
 #undef ROW
 
 #define ROW struct gap_cause
@@ -64,6 +65,11 @@ static const struct column gap_causes_columns[] = {
            "The mean time from one of those gaps to the next, if there are three and every interval is within a "
            "quarter of the mean."),
     COLUMN("kind", CELL_TEXT, kind_name, UNIT_NONE, "The kind with the most time among the cause's gaps."),
+    COLUMN("other_idle_ns", CELL_TIME, other_ps, UNIT_NS,
+           "The part of the total that the finding `device_idle` puts down to the cause. It leaves out input, "
+           "compiling, overhead, and gaps before work that was already queued."),
+    COLUMN("longest_host", CELL_TEXT, longest_host, UNIT_NONE, "The host of the longest gap."),
+    COLUMN("longest_event", CELL_EVENT, longest_event, UNIT_NONE, "The `event` of the longest gap."),
 };
 DEFINE_TABLE(gap_causes, NULL, "The gaps summed by cause, costliest first.");
 #undef ROW

@@ -69,8 +69,10 @@ static void join_stream(struct attribution_builder *builder, const struct track 
         if (!tag)
             continue;
         at = count_below(out->launch_tags, out->launches.count, tag, at);
-        if (at < out->launches.count && out->launch_tags[at] == tag)
-            launch_of[event.ref.index] = out->launches_by_tag[at] + 1;
+        if (at == out->launches.count || out->launch_tags[at] != tag)
+            continue;
+        launch_of[event.ref.index] = out->launches_by_tag[at] + 1;
+        out->launches.items[out->launches_by_tag[at]].has_work = true;
     }
 }
 

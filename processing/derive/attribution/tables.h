@@ -30,7 +30,9 @@ struct launch {
     struct call_context context;
     const struct label *range; /* of the innermost annotation, or NULL; the context knows only that range's name */
     uint32_t run;              /* 1 + the innermost operator around the launch, or 0 */
-    uint32_t execution; /* equal for the launches of one run of a compiled program; 0 if the host did not record it */
+    bool has_work : 1;         /* some stream has work with its tag */
+    uint32_t
+        execution : 31; /* equal for the launches of one run of a compiled program; 0 if the host did not record it */
 };
 
 struct attribution {

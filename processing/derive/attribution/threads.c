@@ -85,7 +85,7 @@ void attribute_thread(struct attribution_builder *builder, const struct track *t
                                            innermost(&annotations, start_ps, end_ps)->call};
             VEC_PUSH(builder->pool, out->launches,
                      (struct launch){event.ref, context, innermost(&annotations, start_ps, end_ps)->label,
-                                     innermost(&operators, start_ps, end_ps)->run,
+                                     innermost(&operators, start_ps, end_ps)->run, false,
                                      innermost(&executions, start_ps, end_ps)->run});
             VEC_PUSH(builder->scratch, builder->launch_tags, (int64_t)event_tag(event));
             builder->first_launch_ps = out->launches.count == 1 ? start_ps : MIN(builder->first_launch_ps, start_ps);

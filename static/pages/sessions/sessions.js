@@ -18,6 +18,7 @@ import { standaloneLogs } from '../power/power.js';
  *   children?: Entry[]}} Entry
  */
 
+const CHECK_BATCH_BYTES = 32 * 2 ** 20;
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** @param {string} id @param {string | null} [view] */
@@ -38,6 +39,7 @@ const damageWords = { cut_short: 'cut short', damaged: 'damaged' };
 function problems({ files, missing = [], children }) {
   const words = [
     ...files.flatMap(({ damage }) => (damage ? damageWords[damage] : [])),
+    ...files.flatMap(({ unchecked }) => (unchecked ? 'not checked' : [])),
     ...missing.map(() => 'missing'),
   ];
   /** @param {string} word */
@@ -77,7 +79,7 @@ const columns = (tickBox) => [
   {
     key: 'problems',
     title: 'Problems',
-    tip: 'Files that are cut short, damaged or empty. Some damage shows only once the session has been opened.',
+    tip: 'Files that are cut short, damaged or empty. Damage in the middle of a file shows only once the session has been opened.',
     width: 160,
     value: problems,
     cell: (entry) => h('span', { class: 'file-problems', tip: problemDetails(entry) }, problems(entry)),
@@ -115,8 +117,25 @@ const columns = (tickBox) => [
   },
 ];
 
-/** @param {Session[]} sessions */
-function sessionTable(sessions) {
+/**
+ * Has the server decompress the unchecked files, a batch at a time, and writes the results into `sessions`.
+ * @param {Session[]} sessions @param {() => void} onChange @param {AbortSignal} signal
+ */
+async function checkFiles(sessions, onChange, signal) {
+  let left = sessions.flatMap(({ files }) => files).filter(({ unchecked }) => unchecked);
+  while (left.length > 0) {
+    const params = { check_bytes: Math.max(CHECK_BATCH_BYTES, left[0].size_bytes) };
+    const catalog = /** @type {Catalog} */ (await getJson('sessions', params, signal));
+    const found = new Map(catalog.sessions.flatMap(({ files }) => files.map((file) => [file.id, file])));
+    for (const file of left) Object.assign(file, found.get(file.id));
+    onChange();
+    // The first file always fits in the batch, so if it is still unchecked, it cannot be checked.
+    left = left.slice(1).filter(({ unchecked }) => unchecked);
+  }
+}
+
+/** @param {Session[]} sessions @param {AbortSignal} signal */
+function sessionTable(sessions, signal) {
   /** @type {Set<string>} */
   const ticked = new Set();
   const together = button('', () => navigate(sessionUrl([...ticked].join(','))), { class: 'primary' });
@@ -154,6 +173,8 @@ function sessionTable(sessions) {
     onOpen: (entry) => navigate(sessionUrl(entry.id, firstView(entry))),
   });
   label();
+  // Files that could not be checked keep saying so.
+  checkFiles(sessions, () => table.refresh(), signal).catch(() => {});
   return table.element;
 }
 
@@ -209,7 +230,7 @@ function nothingFound({ searched, patterns }) {
 export async function render({ root, signal }) {
   const catalog = /** @type {Catalog} */ (await getJson('sessions', {}, signal));
   const content = catalog.sessions.length
-    ? sessionTable(catalog.sessions)
+    ? sessionTable(catalog.sessions, signal)
     : [await standaloneLogs(signal).catch(() => null), nothingFound(catalog)];
   fill(root, content, skippedFiles(catalog));
 }

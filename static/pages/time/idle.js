@@ -4,7 +4,7 @@
 
 /** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
-/** @import { Cause, Gap, GapKind, Gaps, Input, Stage } from './types.js' */
+/** @import { Cause, DeviceMeans, Gap, GapKind, Gaps, Input, Stage } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
 import { eventParams, rangeParams } from '../../base/query.js';
 import { goTo, scopeParams, updateState } from '../../base/url.js';
@@ -19,7 +19,7 @@ import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 
 const LISTED_GAPS = 2000;
-const GAP = 'A gap is a time of 1 µs or more in which all of a host’s devices are idle.';
+const GAP = 'A gap is a time of 1 µs or more in which all of a host’s devices are idle, while the run is at work.';
 
 /** @type {Record<GapKind, {title: string, tip: string}>} */
 const KINDS = {
@@ -52,6 +52,10 @@ const CAUSE_COLUMNS = [
   countColumn('Gaps', 'How many gaps it caused.'),
   timeColumn('total_ns', 'Total', 'Their summed length.'),
   { ...shareColumn('Of the time in all gaps.'), width: 140 },
+  {
+    ...timeColumn('other_idle_ns', 'Other idle', 'The part that is not input, compiling, overhead or queued work.'),
+    missing: 'These gaps were not examined.',
+  },
   {
     ...timeColumn('longest_ns', 'Longest', 'Its longest gap. Click it to see it on the timeline.'),
     cell: (cause) =>
@@ -118,6 +122,24 @@ const STAGE_COLUMNS = [
   { ...shareColumn('Of the self time of all stages.'), width: 140, bar: () => colorOf('input') },
 ];
 
+/** @type {[keyof DeviceMeans, string, string][]} */
+const IDLE_PARTS = [
+  ['input_ns', 'Idle for input', 'A device had nothing to do while the host waited for input.'],
+  ['compile_ns', 'Idle for compiling', 'A device had nothing to do while the host compiled.'],
+  ['other_idle_ns', 'Other idle', 'A device had nothing to do for any other reason, the profiler’s own work included.'],
+];
+
+/** The times that the findings put at stake. @param {DeviceMeans} means */
+const idleParts = (means) =>
+  IDLE_PARTS.filter(([key]) => means[key] > 0).map(([key, title, tip]) =>
+    stat(
+      title,
+      `${tip} It is a mean over devices, as in the findings.`,
+      figure(means[key], units.time),
+      `${percent(means[key] / means.active_ns)} of the time at work`,
+    ),
+  );
+
 /** @param {Gaps} gaps @param {Input} input @param {Page['timeline']} timeline */
 function headline(gaps, input, timeline) {
   const known = !gaps.unavailable;
@@ -125,6 +147,7 @@ function headline(gaps, input, timeline) {
   const hostCauses = gaps.causes?.filter(({ kind }) => kind !== 'queued_wait' && kind !== 'device_pause');
   const cause = hostCauses?.find(({ name }) => !name.startsWith('(')) ?? hostCauses?.[0];
   const stats = [
+    ...(gaps.device_means ? idleParts(gaps.device_means) : []),
     stat(
       'Idle in gaps',
       `${GAP} Summed over hosts.`,
@@ -149,8 +172,8 @@ function headline(gaps, input, timeline) {
       stat(KINDS[name].title, KINDS[name].tip, figure(total_ns, units.time), `${percent(share)} of the time in gaps`),
     ),
     stat(
-      'Waiting for input',
-      'The time for which the program waited for its input pipeline, even while the devices still had work.',
+      'Host waits for input',
+      'All the time in which the program waited for its input pipeline, even before the first step or while the devices still had work.',
       figure(input.wait_ns, units.time, input.unavailable),
     ),
     input.slowest &&

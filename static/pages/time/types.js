@@ -13,7 +13,8 @@
 
 /**
  * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, longest_ns: number,
- *   longest_start_ns: number, recurrence: string | null, period_ns: number | null, kind: GapKind | null}} Cause
+ *   longest_start_ns: number, recurrence: string | null, period_ns: number | null, kind: GapKind | null,
+ *   other_idle_ns: number | null, longest_host: string, longest_event: string | null}} Cause
  */
 
 /**
@@ -21,7 +22,12 @@
  *   share: number, longest: string}} Stage
  */
 
-/** @typedef {Rows<Gap> & {total_ns: number, causes: Cause[], kinds: KindTotal[]}} Gaps */
+/** @typedef {{active_ns: number, input_ns: number, compile_ns: number, other_idle_ns: number}} DeviceMeans */
+
+/**
+ * @typedef {Rows<Gap> & {total_ns: number, device_means: DeviceMeans | null, causes: Cause[],
+ *   kinds: KindTotal[]}} Gaps
+ */
 
 /** @typedef {Rows<Stage> & {slowest: string | null, slowest_function: string | null, wait_ns: number | null}} Input */
 
