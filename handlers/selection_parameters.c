@@ -119,9 +119,13 @@ static track_list keep_selected(struct pool *pool, const struct selection *selec
     bool *has_host = NEW_ARRAY(pool, bool, selection->session->host_count);
     VEC_EACH (member, selection->hosts)
         has_host[(*member)->number] = true;
+    /* The timeline draws a device with its host's threads, so a list of tracks may name those. */
+    struct selection with_threads = *selection;
+    with_threads.adds_host_tracks = true;
     size_t kept = 0;
     VEC_EACH (each, tracks)
-        if (has_host[each->member->number] && track_is_on_selected_device(selection, each->member->host, each->track) &&
+        if (has_host[each->member->number] &&
+            track_is_on_selected_device(&with_threads, each->member->host, each->track) &&
             (!selected || selected->is_whole_host[each->member->number] || map_get(&listed, (uintptr_t)each->track)))
             tracks.items[kept++] = *each;
     tracks.count = kept;

@@ -6,11 +6,14 @@
 #include "handlers/table_output.h"
 #include "handlers/views.h"
 #include "processing/analysis/ops/event_op.h"
+#include "processing/analysis/ops/op_ids.h"
 #include "processing/analysis/timeline/event_relations.h"
 #include "processing/analysis/timeline/event_rows.h"
 #include "processing/analysis/timeline/ids.h"
+#include "processing/analysis/timeline/operator_work.h"
 #include "processing/analysis/timeline/self_time.h"
 #include "processing/derive/derived_tracks.h"
+#include "processing/derive/steps.h"
 #include "processing/model/cursor.h"
 
 static const struct parameter_spec id_parameter = {
@@ -59,6 +62,7 @@ static void write_op(struct buffer *out, const struct host *host, struct event_r
         return;
     }
     json_open(out, "op", '{');
+    json_add_text(out, "id", row_id_text(out->pool, op_id(site->name, site->program_id)));
     json_add_text(out, "name", site->name);
     json_add_text_or_null(out, "program_id", site->program_id);
     json_add_text_or_null(out, "module", site->module);
@@ -80,6 +84,7 @@ static void write_cost(struct buffer *out, const struct event_cost *rated)
     const struct cost *cost = run->site->cost;
     json_open(out, "cost", '{');
     json_add_text(out, "op", run->site->name);
+    json_add_text(out, "roofline_row", row_id_text(out->pool, site_inputs_id(run->site)));
     json_add_ns(out, "time_ns", run->device ? run->time_ps : TIME_UNKNOWN);
     json_add_number(out, "flops", cost->flops);
     json_add_number(out, "bytes", cost->bytes);
@@ -121,6 +126,17 @@ static void write_relations(struct buffer *out, const struct session_host *membe
     json_add_integer(out, "link_count", (int64_t)relations.links.total);
 }
 
+static void write_launched(struct buffer *out, const struct session_host *member, struct event_ref event)
+{
+    struct operator_work work = operator_work_find(out->pool, member->host, event);
+    json_open(out, "launched", '[');
+    VEC_EACH (each, work.first)
+        write_related(out, member, *each, "direction", "out");
+    json_close(out, ']');
+    json_add_integer(out, "launched_count", work.count);
+    json_add_ns(out, "launched_ns", work.total_ps);
+}
+
 void handle_event(struct request *request)
 {
     struct buffer *out = &request->body;
@@ -135,10 +151,13 @@ void handle_event(struct request *request)
     json_add_text_or_null(out, "category", label->category);
     json_add_ns(out, "self_ns", event_self_time(request->pool, event));
     json_add_bool(out, "unfinished", label->flags & LABEL_UNFINISHED);
+    ptrdiff_t step = step_marks_find_marker(request->pool, host_step_marks(member->host), event_get(event));
+    json_add_text(out, "step", step < 0 ? NULL : step_id(request->pool, member, (size_t)step));
     write_arguments(out, member->host, event);
     write_op(out, member->host, event);
     struct event_cost cost = event_cost_rate(request->pool, request_ceiling_inputs(request), member->host, event);
     write_cost(out, &cost);
     write_relations(out, member, event);
+    write_launched(out, member, event);
     json_close(out, '}');
 }

@@ -1,6 +1,7 @@
 /* events.c - the `events` view. */
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
+#include "handlers/timeline/search_parameters.h"
 #include "handlers/views.h"
 #include "processing/analysis/timeline/event_rows.h"
 
@@ -34,17 +35,18 @@ static const struct parameter_spec derived_parameter = {
 };
 
 const struct view_interface events_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, &order_parameter, &filter_parameter, &limit_parameter, &offset_parameter,
-                             &format_parameter, &track_parameter, &min_duration_parameter, &derived_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, &order_parameter, &filter_parameter, &match_parameter, &limit_parameter,
+                             &offset_parameter, &format_parameter, &track_parameter, DRAWN_TRACKS_GROUP,
+                             &min_duration_parameter, &derived_parameter),
     .tables = TABLES({TABLE_events, "rows[]", NULL}),
 };
 
 void handle_events(struct request *request)
 {
-    struct selection selection = request_timeline_selection(request);
+    struct selection selection = request_drawn_selection(request);
     struct table_paging paging = request_paging(request);
     size_t order = parameter_choice(request, &order_parameter);
-    struct event_query query = {.text = parameter_text(request, &filter_parameter),
+    struct event_query query = {.pattern = request_name_pattern(request, &filter_parameter),
                                 .min_ps = parameter_time_ps(request, &min_duration_parameter, 0),
                                 .order = (enum search_order)(order / 2),
                                 .descending = order % 2,

@@ -4,8 +4,9 @@
  * each step. It works through one host at a time, and releases that host before the next. */
 #include <inttypes.h>
 
+#include "handlers/common_parameters.h"
 #include "handlers/reply_fields.h"
-#include "handlers/selection_parameters.h"
+#include "handlers/timeline/search_parameters.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/export_plan.h"
@@ -14,7 +15,7 @@
 enum { PIECE_BYTES = 256 << 10, PS_PER_US_DIGITS = 6 };
 
 const struct view_interface export_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, DRAWN_TRACKS_GROUP),
 };
 
 /* What is written for each host, in this order. */
@@ -171,9 +172,9 @@ static bool write_next_sample(struct exporter *exporter)
     const struct export_track *chosen = &exporter->plan.tracks.items[exporter->position];
     const struct track *track = chosen->track;
     if (track->role == ROLE_COUNTER && !exporter->sample)
-        exporter->sample = MAX(track_count_before(track, exporter->plan.window.start_ps), 1) - 1;
+        exporter->sample = MAX(track_count_before(track, chosen->selected.window.start_ps), 1) - 1;
     if (track->role != ROLE_COUNTER || exporter->sample >= track->count ||
-        counter_point_at(track, exporter->sample).time_ps >= exporter->plan.window.end_ps) {
+        counter_point_at(track, exporter->sample).time_ps >= chosen->selected.window.end_ps) {
         exporter->position++;
         exporter->sample = 0;
         return true;
@@ -267,8 +268,8 @@ static bool write_piece(void *state, struct buffer *out)
 void handle_export(struct request *request)
 {
     struct exporter *exporter = NEW(request->pool, struct exporter);
-    *exporter = (struct exporter){
-        .pool = request->pool, .selection = request_timeline_selection(request), .stage = EXPORT_DONE};
+    *exporter =
+        (struct exporter){.pool = request->pool, .selection = request_drawn_selection(request), .stage = EXPORT_DONE};
     request->download_name = "export.trace.json";
     request->stream = write_piece;
     request->stream_state = exporter;

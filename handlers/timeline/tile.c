@@ -4,6 +4,7 @@
 
 #include "handlers/selection_parameters.h"
 #include "handlers/timeline/host_rows.h"
+#include "handlers/timeline/search_parameters.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_visit.h"
 #include "processing/analysis/timeline/ids.h"
@@ -41,8 +42,8 @@ static const struct parameter_spec name_parameter = {
 };
 
 const struct view_interface tile_interface = {
-    .parameters =
-        PARAMETERS(&level_parameter, &index_parameter, &track_ids_parameter, &band_parameter, &name_parameter),
+    .parameters = PARAMETERS(&level_parameter, &index_parameter, &track_ids_parameter, &band_parameter, &name_parameter,
+                             &match_parameter),
 };
 
 static void print_numbers(struct buffer *text, const int64_t *numbers, size_t count)
@@ -232,7 +233,7 @@ void handle_tile(struct request *request)
     struct tile_writer writer = {.pool = request->pool,
                                  .query = {(unsigned)level, (uint64_t)index,
                                            parameter_integer(request, &band_parameter),
-                                           parameter_text(request, &name_parameter)}};
+                                           request_name_pattern(request, &name_parameter)}};
     tile_grid_init(&writer.grid, request->session->duration_ps, writer.query.level, writer.query.index);
     const char *ids = parameter_text(request, &track_ids_parameter);
     bool has_rows = ids || request_folds_hosts(request);

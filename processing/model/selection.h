@@ -41,6 +41,11 @@ struct selection {
     struct interval window;                 /* in the session's time; for a step, it spans that step on all hosts */
     bool has_window;                        /* if not, `window` is the session without its outliers */
     bool keeps_outliers; /* events are listed and not analysed, so without a window all of them count */
+
+    /* These apply only to views that list events, through tracks_in_selection(). */
+    bool adds_host_tracks;          /* a device comes with the tracks of its host that belong to no device */
+    const char *track_filter;       /* only the tracks whose description has this text; NULL for all */
+    const char *const *host_labels; /* by host number; set if `track_filter` is */
 };
 
 /* Whether some devices of the selected hosts may be left out. */

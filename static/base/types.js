@@ -37,7 +37,7 @@
 
 /**
  * @typedef {{id: string, name: string, path: string, host: string, format: string, size_bytes: number,
- *   damage: 'cut_short' | 'damaged' | null}} ProfileFile
+ *   damage: 'cut_short' | 'damaged' | null, unchecked: boolean}} ProfileFile
  */
 /** @typedef {{id: string, name: string, modified: number, files: ProfileFile[], missing: Skipped[]}} Session */
 /** @typedef {{path: string, reason: string}} Skipped */
@@ -51,11 +51,15 @@
  */
 
 /**
+ * @typedef {{id: string, name: string, label: string, number: number, shown: boolean, format: string,
+ *   devices: string[], track: string}} Host
+ */
+
+/**
  * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
  *   has_programs: boolean, step_marker: string | null, input_marker: string | null,
  *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
- *   hosts: {id: string, name: string, label: string, number: number, shown: boolean, format: string,
- *     devices: string[]}[],
+ *   hosts: Host[], folded: boolean, busy_track: string,
  *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
  */
 

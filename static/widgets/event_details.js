@@ -3,13 +3,13 @@
 /** @import { Child } from './dom.js' */
 /** @import { Details } from './panel.js' */
 /** @import { EventDetails, EventRow } from './types.js' */
-import { eventParams, opParams } from '../base/query.js';
+import { eventParams } from '../base/query.js';
 import { swatch } from './colors.js';
 import { costSection, opLinks } from './cost_details.js';
 import { button, codeBlock, copyText, factList, h, section } from './dom.js';
-import { briefName, briefSource, count, instant, jsonText, shorten, units } from './format.js';
+import { briefName, briefSource, count, duration, instant, jsonText, shorten, units } from './format.js';
 import { hostElement } from './host_labels.js';
-import { pageLink } from './links.js';
+import { linkButton, pageLink } from './links.js';
 import { markerActions } from './markers.js';
 import { figure } from './values.js';
 
@@ -82,7 +82,7 @@ function summary(event) {
     ],
     [
       'Op',
-      op && pageLink(opParams(op.name, op.program_id), shorten(briefName(op.name), 60)),
+      op && pageLink({ view: 'op_profile', row: op.id }, shorten(briefName(op.name), 60)),
       'Opens its card in the op profile.',
     ],
     sourceFact(op?.source ?? op?.stack[0]),
@@ -104,9 +104,25 @@ export function eventDetails(event, select, actions) {
   const links = event.links.filter(({ id }) => !chain.some((step) => step.id === id)).slice(0, SHOWN_LINKS);
   const more = linkCount > SHOWN_LINKS && h('p', { class: 'note' }, `${count(linkCount)} in all.`);
   const args = Object.entries(event.args ?? {});
+  const launched = event.launched.slice(0, SHOWN_LINKS);
   const relations = [
     cost &&
       costSection(cost.op === event.name ? 'Cost' : `Cost of this run of ${shorten(cost.op, 50)}`, cost, cost.time_ns),
+    launched.length > 0 &&
+      section(
+        'Its kernels',
+        'The kernels and copies that it launched, itself or through the operators inside it.',
+        eventList(
+          launched.map((work) => [work.kind, work]),
+          select,
+        ),
+        event.launched_count > 1 &&
+          h(
+            'p',
+            { class: 'note' },
+            `${count(event.launched_count)} in all, which ran for ${duration(event.launched_ns)}.`,
+          ),
+      ),
     chain.length > 0 &&
       section(
         'What led to it',
@@ -144,7 +160,8 @@ export function eventDetails(event, select, actions) {
     title: [swatch(event.activity), shorten(event.name, 600)],
     actions: [
       ...actions,
-      ...(op ? opLinks(op, cost?.op === op.name && cost.time_ns != null) : []),
+      cost?.time_ns != null && linkButton({ view: 'roofline', row: cost.roofline_row }, 'Roofline'),
+      ...(op ? opLinks(op, false) : []),
       ...markerActions(event),
       button('Copy name', () => copyText(event.name)),
     ],

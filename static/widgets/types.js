@@ -22,10 +22,11 @@
 /**
  * @typedef {EventRow & {host: string, process: string, track_name: string, lane: number, category: string | null,
  *   self_ns: number, unfinished: boolean, args: Record<string, unknown> | null, hlo: string | null,
- *   op: {name: string, program_id: string | null, module: string | null, category: string | null,
+ *   op: {id: string, name: string, program_id: string | null, module: string | null, category: string | null,
  *     scope: string | null, source: string | null, stack: string[], in_program: boolean} | null,
- *   cost: (Cost & {op: string, time_ns: number | null}) | null,
- *   parent: string | null, previous: string | null, next: string | null,
+ *   cost: (Cost & {op: string, roofline_row: string, time_ns: number | null}) | null,
+ *   parent: string | null, previous: string | null, next: string | null, step: string | null,
+ *   launched: (EventRow & {track_name: string})[], launched_count: number, launched_ns: number,
  *   chain: (EventRow & {track_name: string, relation: string})[],
  *   links: (EventRow & {lane: number, track_name: string, direction: string})[], link_count: number}} EventDetails
  */

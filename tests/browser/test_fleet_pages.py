@@ -66,17 +66,18 @@ def test_from_a_collective_to_its_worst_instance_on_the_timeline(viewer):
 
 def test_choosing_hosts_on_the_timeline(viewer):
     viewer.open("timeline")
-    viewer.click(viewer.button("Hosts: 8 of 19"))
+    viewer.click(viewer.button("Hosts: 19 of 19"))
     viewer.click(viewer.button("None"))
     viewer.type("Search hosts", "001")
     viewer.click(viewer.page.get_by_label("host-0001"))
     viewer.click(viewer.page.get_by_label("host-0012"))
     viewer.click(viewer.button("Show 2 hosts"))
-    assert (viewer.state["hosts"], hosts_drawn(viewer)) == ("1,12", ["host-0001", "host-0012"])
+    ids = [host["id"] for host in viewer.server.get("timeline")["hosts"]]
+    assert (viewer.state["hosts"], hosts_drawn(viewer)) == (f"{ids[1]},{ids[12]}", ["host-0001", "host-0012"])
     viewer.requests.clear()
     viewer.open("timeline", hosts="1,12", q="load_batch", event="15-0-0")
     assert hosts_drawn(viewer) == ["host-0001", "host-0012", "host-0015"]
-    assert any("/events?" in url and "hosts=1,12,15" in url for url in viewer.requests)
+    assert any("/events?" in url and f"hosts={ids[1]},{ids[12]},{ids[15]}" in url for url in viewer.requests)
 
 
 def test_pages_call_a_rank_by_its_number(view, tmp_path):

@@ -285,3 +285,127 @@ def test_in_a_large_capture_a_hover_has_the_links_indexed_before_the_click(timel
         for at_ms in 5, 6:
             timeline.page.mouse.move(*timeline.point(STREAM, at_ms * MS))
     assert asked.value.ok and "event" not in timeline.state
+
+
+def test_a_filter_narrows_the_export_and_one_that_matches_nothing_leaves_none(timeline):
+    timeline.type("Filter tracks", STREAM)
+    exported = json.loads(timeline.download(timeline.button("Export")))["traceEvents"]
+    assert [event["name"] for event in exported if event["ph"] == "X"] == ["gemm_kernel"] * 4
+    timeline.type("Filter tracks", "no such track")
+    assert timeline.button("Export").is_disabled()
+    box = timeline.page.locator(".stage canvas").bounding_box()
+    timeline.drag((box["x"] + 100, box["y"] + 10), (box["x"] + 300, box["y"] + 10))
+    assert "start_ns" not in timeline.state
+
+
+@pytest.mark.parametrize("hiding", ["fold", "filter"])
+def test_a_fold_or_filter_that_hides_the_selected_event_is_kept(timeline, hiding):
+    timeline.click_at(STREAM, 16 * MS)
+    if hiding == "fold":
+        timeline.click(timeline.label("GPU 0").locator("button.name"))
+    else:
+        timeline.type("Filter tracks", MAIN)
+    left = timeline.state, timeline.labels, timeline.title
+    assert STREAM not in timeline.labels
+    timeline.reload()
+    assert (timeline.state, timeline.labels, timeline.title) == left
+    for away in timeline.link("Kernels"), timeline.panel.get_by_role("link", name="aten::mm").last:
+        timeline.click(away)
+        timeline.back()
+        assert (timeline.state, timeline.labels, timeline.title) == left
+    timeline.open("timeline", event=left[0]["event"], **{hiding: left[0][hiding]})
+    assert timeline.labels == left[1]
+    timeline.click(timeline.button("Zoom to it"))
+    assert STREAM in timeline.labels and hiding not in timeline.state
+
+
+def test_the_tab_returns_to_the_view_as_it_was_left(timeline):
+    timeline.click_at(STREAM, 16 * MS)
+    timeline.press("m", "w")
+    timeline.click(timeline.label(STREAM).get_by_label("Pin to the top"))
+    timeline.click(timeline.label(MAIN).locator("button.name"))
+    timeline.type("Filter tracks", MAIN)
+    left = timeline.state, timeline.labels
+    assert {"from_ns", "mark", "pin", "fold", "filter"} <= set(left[0])
+    timeline.click(timeline.link("Kernels"))
+    timeline.click(timeline.link("Timeline"))
+    assert (timeline.state, timeline.labels) == left
+
+
+def test_a_link_that_names_hosts_by_number_still_works(timeline):
+    kernel = timeline.server.rows("events", q="gemm_k")[1]
+    host = kernel["id"].split("-")[0]
+    timeline.open("timeline", event=kernel["id"].replace(host, "0"), pin=kernel["track"].replace(host, "0"))
+    assert timeline.state["event"] == kernel["id"] and timeline.labels[0].startswith(STREAM)
+
+
+def test_search_honours_the_track_filter_and_leaves_it(timeline):
+    timeline.type("Search events", "kernel ")
+    assert timeline.page.inner_text(".hits").startswith("8 hits")
+    timeline.type("Filter tracks", STREAM)
+    assert timeline.page.inner_text(".hits") == "4 hits on the filtered tracks · 16.0 ms in all"
+    timeline.press("Enter", "Enter", "Enter")
+    assert (timeline.title, timeline.state["filter"]) == ("gemm_kernel", STREAM)
+
+
+def test_a_link_finds_exactly_one_name_until_the_text_is_edited(view, tmp_path):
+    trace = Trace()
+    for at, name in enumerate(["fusion.1", "fusion.12", "Fusion.1", "fusion.1"]):
+        trace.span(name, at * MS, MS)
+    trace.name_thread(trace.events[0]["pid"], trace.events[0]["tid"], MAIN)
+    trace.write(tmp_path / "run.trace.json")
+    timeline = view(tmp_path).open("timeline", q="fusion.1", match="exact")
+    assert timeline.page.inner_text(".hits").startswith("2 hits of exactly this name")
+    assert timeline.ink(timeline.point(MAIN, 1.7 * MS)) < timeline.ink(timeline.point(MAIN, 0.7 * MS)) / 2
+    timeline.type("Search events", "fusion.")
+    assert timeline.page.inner_text(".hits").startswith("4 hits ·")
+
+
+def test_a_search_that_failed_says_so_and_is_tried_again(timeline):
+    timeline.page.route("**/api/v1/events?*", lambda route: route.abort(), times=1)
+    timeline.type("Search events", "gemm_k")
+    assert timeline.page.inner_text(".hits").startswith("The search failed")
+    timeline.press("Enter")
+    assert timeline.title == "gemm_kernel"
+
+
+def test_an_operator_lists_its_kernels(timeline):
+    timeline.click_at(MAIN, 11.5 * MS, lane=1)
+    assert timeline.title == "aten::mm"
+    timeline.click(timeline.panel.locator("section", has_text="Its kernels").get_by_role("link"))
+    assert timeline.state["event"] == timeline.server.rows("events", q="gemm_k")[1]["id"]
+
+
+@pytest.fixture
+def streams(view, tmp_path):
+    """Two ranks, each with 40 streams that hold one kernel from 2 to 3 ms."""
+    for rank in range(2):
+        trace = Trace(distributedInfo={"rank": rank, "world_size": 2})
+        trace.span("train", 0, 10 * MS)
+        for stream in range(10, 50):
+            trace.kernel(f"kernel {stream}", 2 * MS, MS, stream=stream)
+            trace.name_thread(0, stream, f"stream {stream}")
+        trace.write(tmp_path / f"worker{rank}.pt.trace.json")
+    return view(tmp_path)
+
+
+def test_a_double_click_zooms_although_the_panel_opens_under_the_pointer(streams):
+    point = streams.open("timeline").point("stream 36", 2.5 * MS)
+    streams.page.mouse.dblclick(*point)
+    assert streams.ready().title == "kernel 36" and streams.zoom == pytest.approx((1.9 * MS, 3.1 * MS))
+    assert streams.point("stream 36", 0)[1] < streams.panel.bounding_box()["y"] < point[1]
+    streams.open("timeline").drag(streams.point("stream 34", 2.2 * MS), streams.point("stream 36", 2.8 * MS))
+    assert streams.point("stream 36", 0)[1] < streams.panel.bounding_box()["y"]
+
+
+def test_pinned_tracks_name_their_rank_and_scroll_when_they_are_many(streams):
+    tracks = streams.server.get("timeline")["tracks"]
+    pins = [track["id"] for track in tracks if track["host"] == "worker1" and track["role"] == "stream"]
+    streams.open("timeline", pin=",".join(pins))
+    assert streams.labels[0].split() == ["stream", "10", "rank", "1", "·", "GPU", "0"]
+    streams.page.mouse.move(*streams.point("stream 10", 2.5 * MS))
+    streams.page.mouse.wheel(0, 2000)
+    streams.page.wait_for_url(lambda url: "pin_y" in url)
+    streams.reload()
+    streams.click_at("stream 49", 2.5 * MS)
+    assert streams.title == "kernel 49" and streams.state["event"].startswith(pins[-1])

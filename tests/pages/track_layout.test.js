@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { arrangeRows, buildTrackTree } from '../../static/pages/timeline/layout.js';
+import { arrangeRows, buildTrackTree, trackIdsOf } from '../../static/pages/timeline/layout.js';
+import { TrackFilter } from '../../static/pages/timeline/track_filter.js';
 
 const DEFAULTS = { host: 'h', lanes: 1, event_count: 1, busy_ns: 0, lead: false, derived: false };
 const track = (process, role, name, more) => ({
@@ -17,35 +18,26 @@ const track = (process, role, name, more) => ({
 const TRACKS = [
   ...[1, 2, 3, 4].map((number) => track('python', 'thread', `worker/${number}`)),
   track('python', 'thread', 'main', { lead: true, busy_ns: 90, lanes: 3 }),
-  track('python', 'thread', 'silent', { event_count: 0 }),
   track('GPU 0', 'stream', 'stream 7', { busy_ns: 80 }),
   track('GPU 1', 'stream', 'stream 9', { busy_ns: 80 }),
   track('python', 'steps', 'Steps'),
 ];
 
-function layOut(changes) {
-  const options = { folds: new Map(), pins: new Set(), filter: '', ...changes };
-  const timeline = { tracks: TRACKS, hosts: [{ name: 'h' }], focus: { start_ns: 0, end_ns: 100 } };
-  return arrangeRows(buildTrackTree(timeline, options), options);
+const HOSTS = ['h', 'other'].map((name) => ({ id: `${name}_id`, name, label: name, track: `${name}_id-h` }));
+
+/** Only the first host's tracks have been fetched. */
+function layOut({ filter = '', hasHostRows = false, ...changes }) {
+  const list = { tracks: TRACKS, hosts: HOSTS, byHost: new Map([['h', TRACKS]]), hasHostRows };
+  const options = { folds: new Map(), pins: new Set(), filter: new TrackFilter(filter, list), ...changes };
+  return arrangeRows(buildTrackTree(list, { start_ns: 0, end_ns: 100 }), options);
 }
 
 const titles = (rows) => rows.map(({ item, depth }) => ' '.repeat(depth) + item.title);
 
-test('steps come first, then devices, then threads, with idle threads in a folded pool', () => {
+test('steps come first, then a device and the thread that drives it, the other devices, and a pool of idle threads', () => {
   const { rows, byTrack } = layOut({});
-  assert.deepEqual(titles(rows), ['Steps', 'GPU 0', ' stream 7', 'GPU 1', ' stream 9', 'python', ' main', ' worker']);
+  assert.deepEqual(titles(rows), ['Steps', 'GPU 0', ' stream 7', 'main', 'GPU 1', ' stream 9', 'python', ' worker']);
   assert.equal(byTrack.get('worker/3').item.title, 'worker');
-});
-
-test('choosing a device hides the other devices, and keeps the host', () => {
-  assert.deepEqual(titles(layOut({ device: 'GPU 1' }).rows), [
-    'Steps',
-    'GPU 1',
-    ' stream 9',
-    'python',
-    ' main',
-    ' worker',
-  ]);
 });
 
 test('a filter opens the pool that holds a match', () => {
@@ -55,7 +47,7 @@ test('a filter opens the pool that holds a match', () => {
 test('a pinned track stays on top, whatever the filter', () => {
   const { pinned, rows } = layOut({ pins: new Set(['main']), filter: 'stream 7' });
   assert.deepEqual(titles(pinned), ['main']);
-  assert.deepEqual(titles(rows), ['GPU 0', ' stream 7', 'python']);
+  assert.deepEqual(titles(rows), ['GPU 0', ' stream 7']);
 });
 
 test('a folded track squeezes its lanes into the height of one', () => {
@@ -65,4 +57,21 @@ test('a folded track squeezes its lanes into the height of one', () => {
     height: 21,
     laneHeight: 6,
   });
+});
+
+test('on a fleet, a filter keeps the hosts that it names, or else filters the tracks inside every host', () => {
+  const folds = new Map([['h_id', false]]);
+  const shown = (filter) => titles(layOut({ hasHostRows: true, folds, filter }).rows);
+  assert.deepEqual(shown('OTHER'), ['other']);
+  assert.deepEqual(shown('stream 9'), ['h', ' GPU 1', '  stream 9', 'other']);
+});
+
+test('rows stand for their tracks, for those folded into them, and for a whole folded host', () => {
+  const layout = layOut({ hasHostRows: true, folds: new Map([['h_id', false]]) });
+  assert.deepEqual(trackIdsOf(layout, layout.rows.slice(-4)), [
+    'stream 9',
+    ...[1, 2, 3, 4].map((n) => `worker/${n}`),
+    'other_id-h',
+  ]);
+  assert.deepEqual(trackIdsOf(layout, [layout.rows[2]]), ['stream 7']);
 });

@@ -146,3 +146,54 @@ def test_the_self_time_of_a_range_on_a_stream_leaves_out_its_work_and_inner_rang
     assert {row["name"]: server.get("event", id=row["id"])["self_ns"] for row in server.rows("events")} == wanted
     cut = by_name(server.rows("selection", start_ns=55, end_ns=80), "self_ns")
     assert cut == {"outer": 10, "inner": 10, "c": 5}
+
+
+def two_ranks(folder):
+    """Rank N has GPU N. Each step's operator launches two kernels, the second of which runs during the next step."""
+    for rank in range(2):
+        trace = Trace(distributedInfo={"rank": rank, "world_size": 2})
+        for step in range(3):
+            at = step * 1000
+            trace.step(step, at, 1000)
+            trace.operator("aten::linear", at + 100, 500)
+            trace.operator("aten::mm", at + 200, 100)
+            trace.launch("gemm", at_ns=at + 210, start_ns=at + 300, duration_ns=100, device=rank)
+            trace.launch("gemm_tail", at_ns=at + 400, start_ns=at + 1400, duration_ns=50, device=rank, stream=9)
+        trace.write(folder / f"worker{rank}.pt.trace.json")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("params", "total"),
+    [
+        ({"q": "GEMM"}, 12),
+        ({"q": "gemm", "match": "exact"}, 6),
+        ({"q": "GEMM", "match": "exact"}, 0),
+        ({"track_filter": "gpu 1 STREAM 9"}, 3),
+        ({"track_filter": "rank 0", "q": "gemm"}, 6),
+        ({"track_filter": "nothing"}, 0),
+        ({"device": "GPU 1", "q": "aten::mm"}, 0),
+        ({"device": "GPU 1", "q": "aten::mm", "threads": 1}, 3),
+    ],
+)
+def test_a_search_is_narrowed_by_name_and_track(query, tmp_path, params, total):
+    assert query("events", two_ranks(tmp_path), **params)["total"] == total
+
+
+def test_a_step_holds_the_work_that_it_launched_in_the_area_the_search_and_the_export(serve, tmp_path):
+    server = serve(two_ranks(tmp_path))
+    marker = server.rows("events", q="ProfilerStep#1", host="worker1")[0]
+    step = {"step": server.get("event", id=marker["id"])["step"], "device": "GPU 1"}
+    assert [row["start_ns"] for row in server.rows("events", **step)] == [1300, 2400]
+    assert by_name(server.rows("selection", **step), "total_ns") == {"gemm": 100, "gemm_tail": 50}
+    exported = server.get("export", **step)["traceEvents"]
+    assert [float(event["ts"]) for event in exported if event["ph"] == "X"] == [1.3, 2.4]
+    assert server.get("export", track_filter="nothing")["traceEvents"] == []
+
+
+def test_an_operator_lists_what_it_and_the_operators_inside_it_launched(serve, tmp_path):
+    server = serve(two_ranks(tmp_path))
+    for name, starts, total in ("aten::linear", [1300, 2400], 150), ("aten::mm", [1300], 100), ("gemm", [], 0):
+        event = server.get("event", id=server.rows("events", q=name, host="worker0")[1]["id"])
+        assert [work["start_ns"] for work in event["launched"]] == starts
+        assert (event["launched_count"], event["launched_ns"], event["step"]) == (len(starts), total, None)

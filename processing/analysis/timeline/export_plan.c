@@ -39,8 +39,17 @@ static void add_argument_link(void *context, uint32_t index, enum link_type type
     const struct track *track = collector->owner->track;
     struct event event = event_at(track, index);
     struct flow_point point = {hash_pair(type, id), event.start_ps, track, is_source, !is_source, false};
-    if (type != LINK_RUN && interval_touches(collector->plan->window, event.start_ps, event.end_ps))
+    if (type != LINK_RUN && track_selection_holds(&collector->owner->selected, event))
         VEC_PUSH(collector->pool, collector->plan->links, (struct export_link){collector->owner, point});
+}
+
+/* A step does not cut a stream at any time, so there a point counts if the event that starts at the point does. */
+static bool holds_flow_point(const struct export_track *owner, int64_t time_ps)
+{
+    if (!owner->selected.attribution)
+        return interval_touches(owner->selected.window, time_ps, time_ps);
+    size_t next = track_count_before(owner->track, time_ps + 1);
+    return next > 0 && track_selection_holds(&owner->selected, event_at(owner->track, next - 1));
 }
 
 /* Links come from the events' arguments and from the file's own flow events. */
@@ -57,7 +66,7 @@ static void find_links(struct pool *pool, const struct host *host, struct export
     for (size_t i = 0; i < host->flow_points.count; i++) {
         const struct flow_point *point = &host->flow_points.items[i];
         const struct export_track *owner = map_get_pointer(&owners, (uintptr_t)point->track);
-        if (owner && interval_touches(plan->window, point->time_ps, point->time_ps))
+        if (owner && holds_flow_point(owner, point->time_ps))
             VEC_PUSH(pool, plan->links, (struct export_link){owner, *point});
     }
 }
@@ -73,12 +82,12 @@ static bool precedes_in_file(const void *context, uint32_t a, uint32_t b)
     return track_row(events->track, events->indices[a]) < track_row(events->track, events->indices[b]);
 }
 
-static void choose_events(struct pool *pool, struct interval window, struct export_track *each)
+static void choose_events(struct pool *pool, struct export_track *each)
 {
     const struct track *track = each->track;
     VEC(uint32_t) chosen = {0};
     if (track->role != ROLE_COUNTER)
-        EACH_EVENT (event, events_touching(track, window, ANY_TRAITS))
+        EACH_SELECTED_EVENT (event, track, &each->selected, ANY_TRAITS)
             VEC_PUSH(pool, chosen, event.ref.index);
     each->count = chosen.count;
     each->indices = sorted_order(pool, chosen.count, precedes_in_file, &(struct chosen_events){track, chosen.items});
@@ -90,14 +99,15 @@ static void choose_events(struct pool *pool, struct interval window, struct expo
 struct export_plan export_plan_build(struct pool *pool, const struct selection *selection,
                                      const struct session_host *member, track_list tracks)
 {
-    struct export_plan plan = {.window = selection_chosen_window(selection, member)};
+    struct export_plan plan = {0};
     struct map processes = {0}, seen = {0};
     VEC_EACH (chosen, tracks) {
         if (chosen->member != member || map_claim(pool, &seen, (uintptr_t)chosen->track)->value++)
             continue;
         struct export_track each = {.track = chosen->track,
+                                    .selected = selection_on_track(selection, member, chosen->track),
                                     .process_number = map_number(pool, &processes, (uintptr_t)chosen->track->process)};
-        choose_events(pool, plan.window, &each);
+        choose_events(pool, &each);
         VEC_PUSH(pool, plan.tracks, each);
         if (each.count) {
             VEC_PUSH(pool, plan.heap, (uint32_t)plan.tracks.count - 1);

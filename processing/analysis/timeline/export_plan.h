@@ -5,11 +5,11 @@
  * four bytes for each event, and lives in the pool that is passed. */
 #pragma once
 
-#include "processing/model/cursor.h"
-#include "processing/model/selection.h"
+#include "processing/derive/track_selection.h"
 
 struct export_track {
     const struct track *track;
+    struct track_selection selected;
     size_t process_number; /* among the plan's processes, from 0 */
     uint32_t *indices;     /* of the chosen events, in the order of the file */
     size_t count, done;
@@ -21,13 +21,12 @@ struct export_link {
 };
 
 struct export_plan {
-    struct interval window; /* in the host's time */
     VEC(struct export_track) tracks;
     VEC(uint32_t) heap; /* the tracks that have events left, by the file offset of the next */
     VEC(struct export_link) links;
 };
 
-/* Plans those of `tracks` that belong to `member`. An event that touches the selection's window is chosen whole. */
+/* Plans those of `tracks` that belong to `member`. An event that the selection holds is chosen whole. */
 struct export_plan export_plan_build(struct pool *pool, const struct selection *selection,
                                      const struct session_host *member, track_list tracks);
 

@@ -1,12 +1,13 @@
 #include "processing/analysis/timeline/name_totals.h"
 
 #include "processing/analysis/timeline/self_time.h"
+#include "processing/derive/track_selection.h"
 #include "processing/semantics/host/input_stages.h"
 
 struct track_name_totals {
     struct pool *pool;
     struct session_track where;
-    struct interval window;
+    struct track_selection selected;
     uint32_t traits;
     uint32_t *index_by_label; /* by label id: 1 + a position in `totals`, or 0 */
     name_totals totals;
@@ -37,6 +38,8 @@ static struct name_total *total_for(struct pool *pool, struct map *map, name_tot
 HOT_INLINE void add_event(void *context, const struct nested_event *nested)
 {
     struct track_name_totals *sums = context;
+    if (UNLIKELY(sums->selected.attribution) && !track_selection_holds(&sums->selected, nested->event))
+        return;
     uint32_t *place = &sums->index_by_label[nested->event.label->id];
     if (UNLIKELY(!*place)) {
         VEC_PUSH(sums->pool, sums->totals, (struct name_total){0});
@@ -76,10 +79,10 @@ static void total_track(void *context, size_t index, unsigned worker)
     sums.index_by_label = task->index_by_label[worker];
     uint32_t traits = sums.traits;
     if (traits == ANY_TRAITS && track_has_stream_ranges(track)) {
-        stream_ranges_walk(sums.pool, track, sums.window, add_range, &sums);
+        stream_ranges_walk(sums.pool, track, sums.selected.window, add_range, &sums);
         traits = (KIND_BIT(KIND_COUNT) - 1) & ~STREAM_RANGE_BITS;
     }
-    nesting_walk(sums.pool, track, sums.window, traits, add_event, &sums);
+    nesting_walk(sums.pool, track, sums.selected.window, traits, add_event, &sums);
     VEC_EACH (total, sums.totals) {
         struct event longest = event_get(total->longest.event);
         sums.index_by_label[event_label_id(longest)] = 0;
@@ -101,10 +104,11 @@ name_totals total_by_name(struct pool *pool, const struct selection *selection, 
 {
     struct track_name_totals *sums = NEW_ARRAY(pool, struct track_name_totals, tracks.count);
     for (size_t i = 0; i < tracks.count; i++)
-        sums[i] = (struct track_name_totals){.pool = pool,
-                                             .where = tracks.items[i],
-                                             .window = selection_chosen_window(selection, tracks.items[i].member),
-                                             .traits = traits};
+        sums[i] = (struct track_name_totals){
+            .pool = pool,
+            .where = tracks.items[i],
+            .selected = selection_on_track(selection, tracks.items[i].member, tracks.items[i].track),
+            .traits = traits};
     struct name_totals_task task = {.tracks = sums};
     VEC_EACH (where, tracks)
         if (where->track->role != ROLE_COUNTER)

@@ -4,18 +4,19 @@
 #include "processing/analysis/timeline/result_keeper.h"
 #include "processing/analysis/timeline/track_listing.h"
 #include "processing/base/sort.h"
-#include "processing/model/cursor.h"
+#include "processing/derive/track_selection.h"
 
 const bool *name_filter_labels(struct name_filter *filter, const struct track *track)
 {
-    if (!filter->text || !*filter->text)
+    const char *text = filter->pattern.text;
+    if (!text || !*text)
         return NULL;
     const struct label_table *table = track->label_table;
     struct map_slot *slot = map_claim(filter->pool, &filter->by_table, (uintptr_t)table);
     if (!slot->pointer) {
         bool *kept = NEW_ARRAY(filter->pool, bool, table->all.count);
         for (size_t id = 0; id < table->all.count; id++)
-            kept[id] = text_has_any_case(table->all.items[id]->name, filter->text);
+            kept[id] = (filter->pattern.is_exact ? text_is : text_has_any_case)(table->all.items[id]->name, text);
         slot->pointer = kept;
     }
     return slot->pointer;
@@ -24,7 +25,7 @@ const bool *name_filter_labels(struct name_filter *filter, const struct track *t
 struct track_search {
     struct session_track where;
     const bool *kept;
-    struct interval window;
+    struct track_selection selected;
     int64_t min_ps;
     size_t end; /* the index of the first event that starts after the window */
     uint64_t total;
@@ -34,7 +35,7 @@ struct track_search {
 HOT_INLINE bool matches(const struct track_search *search, struct event event)
 {
     return (!search->kept || search->kept[event_label_id(event)]) && event_duration(event) >= search->min_ps &&
-           interval_touches(search->window, event.start_ps, event.end_ps);
+           track_selection_holds(&search->selected, event);
 }
 
 static void count_matches(void *context, size_t index, unsigned worker)
@@ -130,20 +131,20 @@ static void rank_track(struct event_searcher *searcher, const struct track_searc
 static void *count_host(void *context, struct pool *scratch, const struct selection *one)
 {
     const struct event_query *query = ((const struct event_searcher *)context)->query;
-    struct name_filter filter = {.pool = scratch, .text = query->text};
+    struct name_filter filter = {.pool = scratch, .pattern = query->pattern};
     track_searches *searches = NEW(scratch, track_searches);
     track_list tracks = tracks_in_selection(scratch, one, query->with_derived);
     VEC_EACH (where, tracks) {
         const struct track *track = where->track;
         if (track->role == ROLE_COUNTER)
             continue;
-        struct interval window = selection_chosen_window(one, where->member);
+        struct track_selection selected = selection_on_track(one, where->member, track);
         VEC_PUSH(scratch, *searches,
                  (struct track_search){.where = *where,
                                        .kept = name_filter_labels(&filter, track),
-                                       .window = window,
+                                       .selected = selected,
                                        .min_ps = query->min_ps,
-                                       .end = track_count_before(track, window.end_ps)});
+                                       .end = track_count_before(track, selected.window.end_ps)});
     }
     parallel_for(searches->count, count_matches, searches->items);
     return searches;

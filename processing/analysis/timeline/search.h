@@ -5,10 +5,15 @@
 #include "processing/analysis/timeline/session_event.h"
 #include "processing/model/cursor.h"
 
-/* Tells which labels have a name that contains a text, in any letter case. Set `pool` and `text`, and zero the rest. */
+struct name_pattern {
+    const char *text; /* NULL or "" matches every name */
+    bool is_exact;    /* the text is a whole name; otherwise it is a part of one, in any letter case */
+};
+
+/* Tells which labels have a name that matches a pattern. Set `pool` and `pattern`, and zero the rest. */
 struct name_filter {
     struct pool *pool;
-    const char *text; /* NULL or "" keeps every label */
+    struct name_pattern pattern;
     struct map by_table;
 };
 
@@ -19,7 +24,7 @@ const bool *name_filter_labels(struct name_filter *filter, const struct track *t
 enum search_order { BY_START, BY_DURATION, BY_NAME };
 
 struct event_query {
-    const char *text;
+    struct name_pattern pattern;
     int64_t min_ps;
     enum search_order order;
     bool descending;

@@ -102,7 +102,7 @@ const struct tile *tile_build(struct pool *pool, const struct session *session, 
     tile->tracks = NEW_ARRAY(pool, struct tile_track, tracks.count);
     tile->track_count = tracks.count;
     tile_grid_init(&tile->grid, session->duration_ps, query.level, query.index);
-    struct name_filter filter = {.pool = pool, .text = query.text};
+    struct name_filter filter = {.pool = pool, .pattern = query.pattern};
     for (size_t i = 0; i < tracks.count; i++)
         tile->tracks[i] =
             (struct tile_track){.where = tracks.items[i], .wanted = name_filter_labels(&filter, tracks.items[i].track)};

@@ -6,6 +6,7 @@
  * and one serial pass then maps those numbers to one list of names. Everything lives in the pool that is passed. */
 #pragma once
 
+#include "processing/analysis/timeline/search.h"
 #include "processing/model/selection.h"
 #include "processing/model/tiles/tile_query.h"
 
@@ -61,8 +62,8 @@ struct tile {
 struct tile_query {
     unsigned level;
     uint64_t index;
-    int64_t band;     /* -1 for all lanes */
-    const char *text; /* keeps the events with this in their name, and no counters; or NULL */
+    int64_t band;                /* -1 for all lanes */
+    struct name_pattern pattern; /* if it has a text, it keeps the events that match, and no counters */
 };
 
 const struct tile *tile_build(struct pool *pool, const struct session *session, track_list tracks,

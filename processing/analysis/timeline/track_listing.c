@@ -11,10 +11,23 @@ bool track_is_on_selected_device(const struct selection *selection, const struct
         return true;
     for (size_t i = 0; host && i < host_devices(host)->all.count; i++) {
         const struct device *device = &host_devices(host)->all.items[i];
-        if (selection_has_device(selection, device) && device_owns_track(device, track))
+        if (selection_has_device(selection, device) &&
+            (device_owns_track(device, track) || (selection->adds_host_tracks && !track->process->is_device)))
             return true;
     }
     return false;
+}
+
+static void keep_filtered(struct pool *pool, const struct selection *selection, track_list *tracks)
+{
+    size_t kept = 0;
+    VEC_EACH (each, *tracks) {
+        const char *description = text_format(pool, "%s %s %s %s", selection->host_labels[each->member->number],
+                                              each->member->name, each->track->process->name, each->track->name);
+        if (text_has_any_case(description, selection->track_filter))
+            tracks->items[kept++] = *each;
+    }
+    tracks->count = kept;
 }
 
 track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived)
@@ -37,6 +50,8 @@ track_list tracks_in_selection(struct pool *pool, const struct selection *select
             if (track_is_on_selected_device(selection, host, *track))
                 VEC_PUSH(pool, tracks, (struct session_track){*member, *track});
     }
+    if (selection->track_filter)
+        keep_filtered(pool, selection, &tracks);
     return tracks;
 }
 

@@ -4,10 +4,12 @@
 #include "processing/model/selection.h"
 #include "processing/model/tiles/lanes.h"
 
-/* Whether the track belongs to the selected device, or no device is selected. `host` may be NULL for a log's track. */
+/* Whether the track belongs to the selected device or comes with it (see `adds_host_tracks`), or no device is selected.
+ * `host` may be NULL for a log's track. */
 bool track_is_on_selected_device(const struct selection *selection, const struct host *host, const struct track *track);
 
-/* The selected tracks. Derived tracks are among them if they are selected by id, or if `with_derived` is set. */
+/* The selected tracks that pass the track filter. Derived tracks are among them if they are selected by id, or if
+ * `with_derived` is set. */
 track_list tracks_in_selection(struct pool *pool, const struct selection *selection, bool with_derived);
 
 /* Like tracks_in_selection() with derived tracks, but it also builds every track's lanes, on all cores. */

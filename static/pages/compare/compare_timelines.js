@@ -46,8 +46,7 @@ class OpenViewport extends Viewport {
 /** @param {string} prefix @param {Run} run @param {State} state @param {AbortSignal} signal @returns {Promise<Side>} */
 async function loadSide(prefix, run, state, signal) {
   const scope = parseQuery(pageUrl(sessionScope(prefix, run.repeats[0])));
-  const hosts = run.repeats[0].hosts ?? 'first';
-  const timeline = await getJson('timeline', { session: scope.session, hosts }, signal);
+  const timeline = await getJson('timeline', { session: scope.session, hosts: 'auto' }, signal);
   const steps = run.steps.rows;
   const distance = (/** @type {RunStep} */ step) =>
     step.status === 'kept' ? Math.abs(step.duration_ns - run.median_ns) : Infinity;
@@ -107,7 +106,6 @@ function linkStages(sides, state, signal) {
       show(from - starts[at], to - starts[at], stage.view.from !== from || stage.view.to !== to);
       recordState({ from_ns: roundTime(from - starts[at]), to_ns: roundTime(to - starts[at]) });
     };
-    stage.element.addEventListener('scroll', () => stage.record({ y: stage.scroll || null }), { signal });
     stage.select = ({ event, start_ns: start, end_ns: end }) => {
       stage.area = null;
       if (event) navigate(queryString({ ...scope, view: 'timeline', event }));

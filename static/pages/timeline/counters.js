@@ -1,4 +1,5 @@
 // counters.js - draws a counter as steps. Each pixel column reaches its greatest value, so no peak is lost.
+// A host's busy share comes in the form of a counter too.
 
 /** @import { Track } from '../../base/types.js' */
 /** @import { Palette } from './palette.js' */
@@ -69,4 +70,23 @@ export function drawCounter(context, track, pieces, view, { top, height }, palet
   context.fillRect(2, top + 3, context.measureText(label).width + 6, 14);
   context.fillStyle = palette.muted;
   context.fillText(label, 5, top + 10.5);
+}
+
+/**
+ * Draws the share of the time in which a host is busy, from 0 at the bottom to 1 at the top. Where the share varies
+ * within a pixel, the bar is solid up to its least value and pale up to its greatest.
+ * @param {CanvasRenderingContext2D} context @param {TilePiece[]} pieces @param {Viewport} view
+ * @param {{top: number, height: number}} box @param {Palette} palette
+ */
+export function drawBusyShare(context, pieces, view, { top, height }, palette) {
+  const { least, greatest } = counterColumns(pieces, view);
+  context.fillStyle = `${palette.counter}66`;
+  for (const shares of [greatest, least]) {
+    const pixelsOf = (/** @type {number} */ x) => Math.ceil((height - 5) * shares[x]) || 0;
+    for (let x = 0, end = 1; x < view.width; x = end++) {
+      const pixels = pixelsOf(x);
+      while (end < view.width && pixelsOf(end) === pixels) end++;
+      if (pixels > 0) context.fillRect(x, top + height - 2 - pixels, end - x, pixels);
+    }
+  }
 }

@@ -5,10 +5,11 @@
 import { h, icon } from '../../widgets/dom.js';
 import { duration, plural, shorten } from '../../widgets/format.js';
 import { hostLabel } from '../../widgets/host_labels.js';
-import { canFold, LANE_PX } from './layout.js';
+import { canFold, LANE_PX, RULER_PX } from './layout.js';
 
 /** @param {Row} row */
-function describe({ item: { track, title, detail } }) {
+function describe({ item: { track, title, detail, host } }) {
+  if (host) return `${title}\n${plural(host.devices.length, 'device')}. The row shows how busy the host is.`;
   if (!track) return `${title}\n${detail}`.trim();
   const busy = track.busy_ns ? `, busy for ${duration(track.busy_ns)}` : '';
   const origin = track.derived ? '\nDerived from the other tracks; it is not in the file.' : '';
@@ -46,15 +47,15 @@ export class Labels {
       this.#drawn.set(row, element);
       // The name of a tall track stays visible while its lanes scroll past.
       const top = stage.rowTop(row);
-      const lift = row.pinned ? 0 : Math.max(0, Math.min(stage.scrollEdge - top, row.height - LANE_PX - 3));
-      const height = row.pinned ? Math.max(0, Math.min(row.height, stage.scrollEdge - top)) : row.height - lift;
+      const lift = Math.max(0, Math.min((row.pinned ? RULER_PX : stage.scrollEdge) - top, row.height - LANE_PX - 3));
+      const height = Math.max(0, Math.min(row.height, row.pinned ? stage.scrollEdge - top : Infinity) - lift);
       element.style.top = `${top + lift}px`;
       element.style.height = `${height}px`;
       element.hidden = height === 0;
       previous = element;
     }
     if (focused && !this.element.contains(document.activeElement)) {
-      /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${focused}"]`))?.focus({
+      /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${CSS.escape(focused)}"]`))?.focus({
         preventScroll: true,
       });
     }
@@ -63,8 +64,11 @@ export class Labels {
   /** @param {Row} row */
   #label(row) {
     const { item, open, pinned, depth } = row;
-    const foldable = canFold(item);
-    const detail = pinned && item.track ? item.track.process : item.detail;
+    const foldable = canFold(row);
+    const { track } = item;
+    const host = pinned && track && this.#stage.list.namesHosts ? hostLabel(track.host) : '';
+    const place = pinned && track ? [host !== item.title && host, track.process] : [item.detail];
+    const detail = place.filter(Boolean).join(' · ');
     const title = h('span', { class: 'cut' }, shorten(item.title, 200), detail && h('small', {}, `  ${detail}`));
     const content = [h('span', { class: 'twisty' }, foldable && icon(open ? 'down' : 'right')), title];
     const fold = {
@@ -73,10 +77,11 @@ export class Labels {
       onclick: () => this.#stage.fold(item, open),
     };
     const name = h(foldable ? 'button' : 'span', { class: 'name', tip: describe(row), ...(foldable && fold) }, content);
-    const pinLabel = pinned ? 'Unpin' : 'Pin to the top';
-    const onclick = () => this.#stage.pin(item.key, !pinned);
+    const isPinned = this.#stage.choices.pins.has(item.key);
+    const pinLabel = isPinned ? 'Unpin' : 'Pin to the top';
+    const onclick = () => this.#stage.pin(item.key, !isPinned);
     const pin =
-      item.track &&
+      (track || item.host) &&
       h(
         'button',
         { class: 'pinner', tip: pinLabel, 'aria-label': pinLabel, 'data-key': `pin${item.key}`, onclick },

@@ -1,9 +1,13 @@
 // layout.js - the order, grouping and height of tracks. This module does not use the DOM.
 //
 // Steps come first, then devices, then the hosts' processes. In a process, leading and busy threads come first. Idle
-// threads are folded into pools of threads whose names differ only in their numbers.
+// threads are folded into pools of threads whose names differ only in their numbers. If one host has several devices,
+// its main thread follows the first busy device, whose gaps that thread explains. On a fleet, each host has a row that
+// holds all of these.
 
-/** @import { Timeline, Track } from '../../base/types.js' */
+/** @import { Host, Range, Track } from '../../base/types.js' */
+/** @import { TrackFilter } from './track_filter.js' */
+/** @import { TrackList } from './track_list.js' */
 import { plural } from '../../widgets/format.js';
 import { groupBy } from '../../widgets/group_by.js';
 import { hostLabel } from '../../widgets/host_labels.js';
@@ -11,6 +15,7 @@ import { hostLabel } from '../../widgets/host_labels.js';
 export const LANE_PX = 18;
 export const RULER_PX = 22;
 const HEADER_PX = 22;
+const HOST_PX = 24;
 const COUNTER_PX = 42;
 const PADDING_PX = 3;
 const FOLDED_LANES = 9;
@@ -22,12 +27,13 @@ const FEW_TRACKS = 4;
 /**
  * @typedef {object} TrackNode
  * @property {string} key Identifies the node in the URL.
- * @property {'group' | 'pool' | 'track'} kind
+ * @property {'host' | 'group' | 'pool' | 'track'} kind
  * @property {string} title
  * @property {string} detail
  * @property {boolean} folded Whether the node starts folded.
  * @property {TrackNode[]} children
  * @property {Track} [track]
+ * @property {Host} [host]
  */
 
 /**
@@ -37,10 +43,7 @@ const FEW_TRACKS = 4;
  *   laneHeight: number}} Row
  */
 
-/**
- * @typedef {{folds: Map<string, boolean>, pins: Set<string>, filter: string, host?: string,
- *   device?: string}} LayoutOptions
- */
+/** @typedef {{folds: Map<string, boolean>, pins: Set<string>, filter: TrackFilter}} LayoutOptions */
 /** @typedef {{pinned: Row[], rows: Row[], pinnedHeight: number, height: number, byTrack: Map<string, Row>}} Layout */
 
 /**
@@ -141,44 +144,66 @@ function processItems(tracks, spanNs) {
   ];
 }
 
-/** @param {Timeline} timeline @param {LayoutOptions} choices @returns {TrackNode[]} */
-export function buildTrackTree({ tracks, hosts, focus }, choices) {
-  const used = tracks.filter((track) => track.event_count > 0 && inScope(track, choices));
+/**
+ * Returns the busiest leading thread of a device's host, if other devices of that host would push it off the screen.
+ * @param {Track[][]} processes @param {Track} track A track of the device.
+ */
+function drivingThread(processes, { host, device }) {
+  const onHost = processes.filter(([first]) => first.host === host);
+  if (!device || onHost.filter(([first]) => first.device).length < 2) return undefined;
+  const leads = onHost.flat().filter(({ lead }) => lead);
+  return leads.sort((a, b) => (b.busy_ns ?? 0) - (a.busy_ns ?? 0)).at(0);
+}
+
+/** @param {Track[]} used @param {number} spanNs @param {boolean} namesHosts @returns {TrackNode[]} */
+function groupItems(used, spanNs, namesHosts) {
   const stepsByHost = groupBy(
     used.filter(({ role }) => role === 'steps'),
     ({ host }) => host,
   );
   const steps = [...stepsByHost.values()].map((each) => each.find(({ device }) => !device) ?? each[0]);
-  const processes = groupBy(
-    used.filter((track) => !steps.includes(track)),
-    (track) => `${track.host}\n${track.process_id}`,
-  );
-  const firstWorker = firstBusyDevice([...processes.values()]);
-  const groups = [...processes.values()]
-    .sort((a, b) => rankOf(a) - rankOf(b))
-    .map((members) => {
-      const { id, process, host } = members[0];
-      const work = workTracks(members).length;
-      const brief = members[0].device && work > 0 && members.length > work + 1 && members !== firstWorker;
-      const children = brief ? compactDeviceItems(members) : processItems(members, focus.end_ns - focus.start_ns);
-      const detail = hosts.length > 1 ? hostLabel(host) : '';
-      return /** @type {TrackNode} */ ({
-        key: `g${id}`,
-        kind: 'group',
-        title: process,
-        detail,
-        folded: false,
-        children,
-      });
-    });
+  const processOf = (/** @type {Track} */ track) => `${track.host}\n${track.process_id}`;
+  const others = used.filter((track) => !steps.includes(track));
+  const processes = [...groupBy(others, processOf).values()].sort((a, b) => rankOf(a) - rankOf(b));
+  const firstWorker = firstBusyDevice(processes);
+  const driver = firstWorker && drivingThread(processes, firstWorker[0]);
+  const groups = processes.flatMap((members) => {
+    const { id, process, host, device } = members[0];
+    const work = workTracks(members).length;
+    const brief = device && work > 0 && members.length > work + 1 && members !== firstWorker;
+    const all = brief ? compactDeviceItems(members) : processItems(members, spanNs);
+    const children = all.filter(({ key }) => key !== driver?.id);
+    const detail = namesHosts ? hostLabel(host) : '';
+    /** @type {TrackNode[]} */
+    const items = children.length
+      ? [{ key: `g${id}`, kind: 'group', title: process, detail, folded: false, children }]
+      : [];
+    if (!driver || members !== firstWorker) return items;
+    return [...items, { ...trackItem(driver), detail: driver.process, folded: driver.lanes > DEEP_LANES }];
+  });
   if (steps.length < 2) return [...steps.map(trackItem), ...groups];
   const stepItems = steps.map((track) => ({ ...trackItem(track), title: hostLabel(track.host) }));
   const detail = plural(steps.length, 'host');
   return [{ key: 'steps', kind: 'group', title: 'Steps', detail, folded: false, children: stepItems }, ...groups];
 }
 
-/** @param {TrackNode} item */
-export const canFold = ({ track }) => !track || track.lanes > 1 || track.role === 'counter';
+/** @param {TrackList} list @param {Range} focus @returns {TrackNode[]} */
+export function buildTrackTree(list, focus) {
+  const spanNs = focus.end_ns - focus.start_ns;
+  if (!list.hasHostRows) return groupItems(list.tracks, spanNs, list.namesHosts);
+  return list.hosts.map((host) => ({
+    key: host.id,
+    kind: 'host',
+    title: host.label,
+    detail: '',
+    folded: true,
+    children: groupItems(list.byHost.get(host.name) ?? [], spanNs, false),
+    host,
+  }));
+}
+
+/** @param {Row} row A pinned host shows only how busy it is, and its tracks stay under its own row. */
+export const canFold = ({ item: { track }, pinned }) => (track ? track.lanes > 1 || track.role === 'counter' : !pinned);
 
 /** @param {TrackNode} item @returns {Track[]} */
 export const tracksOf = (item) => (item.track ? [item.track] : item.children.flatMap(tracksOf));
@@ -195,51 +220,59 @@ export function pathTo(items, id) {
   return [];
 }
 
-/** @param {Track} track @param {LayoutOptions} choices */
-export const inScope = (track, { host, device }) =>
-  (!host || track.host === host) && (!device || !track.device || track.process === device);
-
-/** @param {Track} track @param {LayoutOptions} choices */
-export const passesFilter = (track, { filter }) =>
-  !filter ||
-  `${hostLabel(track.host)} ${track.host} ${track.process} ${track.name}`.toLowerCase().includes(filter.toLowerCase());
-
 /** @param {TrackNode} item @param {boolean} open */
-function measure({ track }, open) {
-  if (!track) return { height: HEADER_PX, lanes: 0, laneHeight: 0 };
+function measure({ track, host }, open) {
+  if (!track) return { height: host ? HOST_PX : HEADER_PX, lanes: 0, laneHeight: 0 };
   if (track.role === 'counter') return { height: open ? COUNTER_PX : LANE_PX + PADDING_PX, lanes: 0, laneHeight: 0 };
   const lanes = Math.max(1, open ? track.lanes : Math.min(track.lanes, FOLDED_LANES));
   return { height: (open ? lanes : 1) * LANE_PX + PADDING_PX, lanes, laneHeight: open ? LANE_PX : LANE_PX / lanes };
 }
 
 /**
- * Turns the tree of tracks into rows on screen. In `byTrack`, a track inside a folded node maps to that node's row.
+ * Turns the tree of tracks into rows on screen. In `byTrack`, a track inside a folded node maps to that node's row, and
+ * a host's id maps to the host's row. A pinned track is on screen whatever the filter.
  * @param {TrackNode[]} items @param {LayoutOptions} choices
  */
-export function arrangeRows(items, choices) {
+export function arrangeRows(items, { folds, pins, filter }) {
   /** @type {Layout} */
   const layout = { pinned: [], rows: [], pinnedHeight: 0, height: 0, byTrack: new Map() };
+  /** @param {TrackNode} item @param {number} depth @param {boolean} pinned */
+  const addRow = (item, depth, pinned) => {
+    const startsFolded = item.folded && !(filter.narrowsTracks && item.kind === 'pool');
+    const open = !(folds.get(item.key) ?? startsFolded) && !(pinned && item.host);
+    const top = pinned ? layout.pinnedHeight : layout.height;
+    const row = { item, depth, open, pinned, top, ...measure(item, open) };
+    layout[pinned ? 'pinned' : 'rows'].push(row);
+    layout[pinned ? 'pinnedHeight' : 'height'] += row.height;
+    return row;
+  };
   /** @param {TrackNode} item @param {number} depth @param {Row | null} foldedInto */
   const visit = (item, depth, foldedInto) => {
-    const pinned = choices.pins.has(item.key);
-    if (!tracksOf(item).some((track) => choices.pins.has(track.id) || passesFilter(track, choices))) return;
-    let row = foldedInto;
-    if (pinned || !row) {
-      const open = !(choices.folds.get(item.key) ?? (item.folded && !(choices.filter && item.kind === 'pool')));
-      row = {
-        item,
-        depth: pinned ? 0 : depth,
-        open,
-        pinned,
-        top: pinned ? layout.pinnedHeight : layout.height,
-        ...measure(item, open),
-      };
-      layout[pinned ? 'pinned' : 'rows'].push(row);
-      layout[pinned ? 'pinnedHeight' : 'height'] += row.height;
+    const { key, host, track, children } = item;
+    if (pins.has(key) && (host || track)) {
+      layout.byTrack.set(key, addRow(item, 0, true));
+      if (track) return;
     }
-    if (item.track) layout.byTrack.set(item.key, row);
-    for (const child of item.children) visit(child, depth + 1, row.open ? null : row);
+    const kept = host ? filter.keepsHost(host) : tracksOf(item).some((each) => filter.keeps(each));
+    const row = kept ? (foldedInto ?? addRow(item, depth, false)) : null;
+    if (row && (host || track)) layout.byTrack.set(key, row);
+    for (const child of children) visit(child, depth + 1, row?.open ? null : row);
   };
   for (const item of items) visit(item, 0, null);
   return layout;
+}
+
+/**
+ * Returns the ids of what some rows show: their tracks, those folded into them, and whole hosts that are folded. An
+ * open node stands for its tracks only if the rows hold nothing else.
+ * @param {Layout} layout @param {Row[]} rows @returns {string[]}
+ */
+export function trackIdsOf({ byTrack }, rows) {
+  const tracksIn = (/** @type {Row} */ row) =>
+    tracksOf(row.item)
+      .filter(({ id }) => byTrack.get(id) === row)
+      .map(({ id }) => id);
+  const ids = rows.flatMap((row) => (row.item.host && !row.open ? row.item.host.track : tracksIn(row)));
+  const below = () => rows.flatMap(({ item }) => tracksOf(item).map(({ id }) => id)).filter((id) => byTrack.has(id));
+  return [...new Set(ids.length > 0 ? ids : below())];
 }

@@ -1,20 +1,22 @@
-// minimap.js - a strip that shows the whole session: steps, the busiest device track and the busiest thread. A drag
-// outside the highlighted window zooms to a new range. A drag inside the window, or a click, moves the window.
+// minimap.js - a strip that shows the whole session: steps, the busiest device track and the busiest thread, or for a
+// fleet how busy its hosts are. A drag outside the highlighted window zooms to a new range.
+// A drag inside the window, or a click, moves the window.
 
 /** @import { Track } from '../../base/types.js' */
 /** @import { Stage } from './stage.js' */
 import { prepareCanvas } from '../../widgets/canvas.js';
 import { h } from '../../widgets/dom.js';
 import { duration, plural } from '../../widgets/format.js';
+import { drawBusyShare } from './counters.js';
 import { Scanlines } from './lanes.js';
-import { inScope, workTracks } from './layout.js';
+import { workTracks } from './layout.js';
 import { Viewport } from './viewport.js';
 
 const HEIGHT_PX = 28;
 
 /** @param {Track[]} tracks */
 function summaryTracks(tracks) {
-  const ranked = tracks.filter((track) => track.event_count > 0).sort((a, b) => (b.busy_ns ?? 0) - (a.busy_ns ?? 0));
+  const ranked = tracks.toSorted((a, b) => (b.busy_ns ?? 0) - (a.busy_ns ?? 0));
   const work = new Set(workTracks(tracks));
   const chosen = [
     ranked.find(({ role }) => role === 'steps'),
@@ -30,24 +32,35 @@ export class Minimap {
   /** @type {{x: number, from: number, to: number, inside: boolean} | null} */ #drag = null;
   #stage;
   #view;
-  #tracks;
+  #summary = h('small', { class: 'cut' });
+  /** @type {Track[]} */ #tracks = [];
 
   /** @param {Stage} stage */
   constructor(stage) {
     const { timeline } = stage;
     this.#stage = stage;
     this.#view = new Viewport(timeline.duration_ns);
-    this.#tracks = summaryTracks(timeline.tracks.filter((track) => inScope(track, stage.choices)));
-    const summary = `${duration(timeline.duration_ns)} · ${plural(timeline.event_count, 'event')}`;
-    this.element = h('div', { class: 'minimap' }, h('small', { class: 'cut' }, summary), this.#canvas);
+    this.element = h('div', { class: 'minimap' }, this.#summary, this.#canvas);
+    this.update();
     this.#canvas.onpointerdown = (event) => this.#pressed(event);
     this.#canvas.onpointermove = (event) => this.#dragged(event.offsetX);
     this.#canvas.onpointerup = (event) => this.#released(event.offsetX);
     this.#canvas.onpointercancel = () => (this.#drag = null);
   }
 
+  /** Call this method when tracks have arrived. */
+  update() {
+    const { timeline, list } = this.#stage;
+    const tracks = list.hasHostRows ? [] : list.tracks;
+    const recorded = tracks.filter(({ derived, role }) => !derived && role !== 'counter');
+    const events = recorded.reduce((sum, track) => sum + track.event_count, 0);
+    const size = list.hasHostRows ? plural(list.hosts.length, 'host') : plural(events, 'event');
+    this.#summary.textContent = `${duration(timeline.duration_ns)} · ${size}`;
+    this.#tracks = summaryTracks(tracks);
+  }
+
   draw() {
-    const { view, tiles, palette, timeline, query } = this.#stage;
+    const { view, tiles, palette, timeline, query, list, choices } = this.#stage;
     const map = this.#view;
     map.width = view.width;
     if (!this.#drag) map.show(Math.min(timeline.focus.start_ns, view.from), Math.max(timeline.focus.end_ns, view.to));
@@ -56,15 +69,24 @@ export class Minimap {
     context.fillRect(0, 0, map.width + 1, HEIGHT_PX);
     this.#scanlines.begin(this.#canvas.width, devicePixelRatio);
     const height = (HEIGHT_PX - 4) / this.#tracks.length;
-    this.#tracks.forEach(({ id, lanes }, position) => {
+    this.#tracks.forEach((track, position) => {
+      const { id, lanes } = track;
       const pieces = tiles.pieces(id, 0, '', map);
-      const hits = query ? tiles.pieces(id, 0, query, map) : [];
+      const hits = query && choices.filter.keeps(track) ? tiles.pieces(id, 0, query, map) : [];
       this.#scanlines.add(2 + position * height, height - 1);
       for (let lane = 0; lane < Math.min(lanes, 4); lane++)
         this.#scanlines.paint(pieces, lane, map, palette, query ? 'dimmed' : 'plain');
       for (let lane = 0; lane < Math.min(lanes, 64); lane++) this.#scanlines.paint(hits, lane, map, palette, 'hits');
     });
     this.#scanlines.flush(context);
+    if (list.hasHostRows)
+      drawBusyShare(
+        context,
+        tiles.pieces(timeline.busy_track, 0, '', map),
+        map,
+        { top: 0, height: HEIGHT_PX },
+        palette,
+      );
     if (view.span > map.span * 0.999) return;
     const [left, right] = [Math.round(map.x(view.from)), Math.round(map.x(view.to))];
     context.fillStyle = `${palette.surface}aa`;

@@ -4,6 +4,7 @@
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */
 /** @import { Viewport } from './viewport.js' */
+import { hostOfId } from '../../base/selection.js';
 import { duration, instant } from '../../widgets/format.js';
 import { clamp, roundStep } from '../../widgets/math.js';
 import { RULER_PX } from './layout.js';
@@ -57,20 +58,29 @@ function drawMeasure(context, { view, height, palette }, { start_ns: start, end_
 }
 
 /**
+ * Returns the rows that show a track, or all the tracks of a host if the id is that of the host's row.
+ * @param {Stage} stage @param {string} id
+ */
+function rowsOf(stage, id) {
+  const host = stage.list.hostsById.get(hostOfId(id));
+  const tracks = host?.track === id ? (stage.list.byHost.get(host.name) ?? []) : [];
+  return [id, ...tracks.map((track) => track.id)].flatMap((each) => stage.rowOf(each) ?? []);
+}
+
+/**
  * Draws the selected area and the marked range.
  * @param {CanvasRenderingContext2D} context @param {Stage} stage
  */
 export function drawRanges(context, stage) {
-  const { area, mark, view, palette, layout } = stage;
+  const { area, mark, view, palette } = stage;
   if (mark) drawMeasure(context, stage, mark, palette.muted);
   if (!area) return;
   const [left, right] = edges(view, area.start_ns, area.end_ns);
   context.fillStyle = `${palette.accent}22`;
   if (!area.tracks) context.fillRect(left, RULER_PX, right - left, stage.height);
-  for (const row of new Set(area.tracks?.map((id) => layout.byTrack.get(id)))) {
-    if (!row) continue;
-    const top = Math.max(stage.rowTop(row), row.pinned ? 0 : stage.scrollEdge);
-    const bottom = stage.rowTop(row) + row.height;
+  for (const row of new Set(area.tracks?.flatMap((id) => rowsOf(stage, id)))) {
+    const top = Math.max(stage.rowTop(row), row.pinned ? RULER_PX : stage.scrollEdge);
+    const bottom = Math.min(stage.rowTop(row) + row.height, row.pinned ? stage.scrollEdge : Infinity);
     if (bottom > top) context.fillRect(left, top, right - left, bottom - top);
   }
   drawMeasure(context, stage, area, palette.accent);
@@ -129,11 +139,14 @@ export function drawBlindRanges(context, stage, rows) {
 
 /** @param {Stage} stage @param {{track: string, lane: number, start_ns: number}} event */
 function anchor(stage, { track, lane, start_ns: start }) {
-  const row = stage.layout.byTrack.get(track);
+  const row = stage.rowOf(track);
   if (!row) return null;
   const shown = row.lanes > 0 && lane < row.lanes;
   const y = shown ? stage.laneTop(row, lane) + row.laneHeight / 2 : stage.rowTop(row) + row.height / 2;
-  return { x: clamp(stage.view.x(start), -1e5, 1e5), y: row.pinned ? y : Math.max(y, stage.scrollEdge) };
+  return {
+    x: clamp(stage.view.x(start), -1e5, 1e5),
+    y: row.pinned ? clamp(y, RULER_PX, stage.scrollEdge) : Math.max(y, stage.scrollEdge),
+  };
 }
 
 /**

@@ -7,7 +7,7 @@
 import { fitText, prepareCanvas } from '../../widgets/canvas.js';
 import { briefName } from '../../widgets/format.js';
 import { clamp } from '../../widgets/math.js';
-import { drawCounter } from './counters.js';
+import { drawBusyShare, drawCounter } from './counters.js';
 import { Scanlines } from './lanes.js';
 import { LANE_PX, RULER_PX } from './layout.js';
 import { drawBlindRanges, drawFlows, drawOutlines, drawRanges, drawRuler, ticks } from './overlays.js';
@@ -23,13 +23,14 @@ const scanlines = new Scanlines();
  */
 function paintLanes(stage, row, track, [spanTop, spanBottom], labels) {
   const { view, tiles, palette, query } = stage;
+  const isSearched = query !== '' && stage.choices.filter.keeps(track);
   const top = stage.laneTop(row, 0);
   const first = Math.max(0, Math.floor((spanTop - top) / row.laneHeight));
   const end = clamp(Math.ceil((spanBottom - top) / row.laneHeight), 0, row.lanes);
   const tall = row.laneHeight === LANE_PX;
   for (let band = Math.floor(first / BAND_LANES); band * BAND_LANES < end; band++) {
     const pieces = tiles.pieces(track.id, band, '', view);
-    const hitPieces = query ? tiles.pieces(track.id, band, query, view) : [];
+    const hitPieces = isSearched ? tiles.pieces(track.id, band, query, view) : [];
     if (!stage.moving) tiles.prefetch(track.id, band, view);
     for (let lane = Math.max(first, band * BAND_LANES); lane < Math.min(end, (band + 1) * BAND_LANES); lane++) {
       if (!pieces.some(({ cell }) => cell.lanes.has(lane))) continue;
@@ -63,13 +64,15 @@ function drawRows(context, stage, rows, span) {
   context.rect(0, span[0], view.width, span[1] - span[0]);
   context.clip();
   for (const row of rows) {
-    const { track, kind } = row.item;
+    const { track, kind, host } = row.item;
     const top = stage.rowTop(row);
     context.fillStyle = palette.raised;
     if (kind === 'group') context.fillRect(0, top, view.width, row.height);
     context.fillStyle = palette.faint;
     context.fillRect(0, top + row.height - 1, view.width, 1);
-    if (track?.role === 'counter') {
+    if (host) {
+      drawBusyShare(context, stage.tiles.pieces(host.track, 0, '', view), view, { top, height: row.height }, palette);
+    } else if (track?.role === 'counter') {
       drawCounter(
         context,
         track,
@@ -87,8 +90,8 @@ function drawRows(context, stage, rows, span) {
   context.restore();
 }
 
-/** @param {Stage} stage @param {Row[]} rows The visible rows, without the pinned ones. */
-export function paint(stage, rows) {
+/** @param {Stage} stage @param {Row[]} pinned @param {Row[]} rows The visible rows of each kind. */
+export function paint(stage, pinned, rows) {
   const { view, palette, height, layout, scrollEdge } = stage;
   const context = prepareCanvas(stage.canvas, view.width, height);
   context.font = palette.font;
@@ -99,14 +102,18 @@ export function paint(stage, rows) {
   scanlines.begin(stage.canvas.width, devicePixelRatio);
   drawRows(context, stage, rows, [scrollEdge, height]);
   if (layout.pinned.length > 0) {
-    drawRows(context, stage, layout.pinned, [RULER_PX, scrollEdge]);
+    drawRows(context, stage, pinned, [RULER_PX, scrollEdge]);
     context.fillStyle = palette.muted;
     context.fillRect(0, scrollEdge - 1, view.width, 1);
+    const share = (scrollEdge - RULER_PX) / layout.pinnedHeight;
+    // The pinned rows scroll by themselves, so they need a scroll bar of their own.
+    if (share < 1)
+      context.fillRect(view.width - 5, RULER_PX + stage.pinnedScroll * share, 4, (scrollEdge - RULER_PX) * share);
   }
   drawFlows(context, stage);
   drawRuler(context, stage);
   drawRanges(context, stage);
-  if (layout.rows.length + layout.pinned.length === 0) {
+  if (layout.rows.length === 0 && layout.pinned.length === 0 && stage.choices.filter.narrowsTracks) {
     context.fillStyle = palette.muted;
     context.fillText('No track matches the filter.', 16, RULER_PX + 20);
   }

@@ -3,19 +3,19 @@
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */
 import { roundTime } from '../../base/query.js';
-import { currentState } from '../../base/url.js';
 import { swatch } from '../../widgets/colors.js';
 import { h } from '../../widgets/dom.js';
-import { duration, plural, shorten } from '../../widgets/format.js';
+import { duration, percent, plural, shorten } from '../../widgets/format.js';
 import { clamp } from '../../widgets/math.js';
 import { hideTip, showTip } from '../../widgets/tooltip.js';
 import { counterColumns, counterUnit } from './counters.js';
 import { eventAt } from './lanes.js';
-import { RULER_PX, tracksOf } from './layout.js';
+import { RULER_PX, trackIdsOf } from './layout.js';
 import { BAND_LANES } from './tile_grid.js';
 
 const DRAG_PX = 4;
-export const NO_AREA = { start_ns: null, end_ns: null, tracks: null };
+const DOUBLE_CLICK_MS = 500;
+export const NO_AREA = { start_ns: null, end_ns: null, tracks: null, step: null };
 
 /** @param {Stage} stage @param {number} x @param {number} y */
 function pick(stage, x, y) {
@@ -26,25 +26,28 @@ function pick(stage, x, y) {
   /** @param {string} q */
   const find = (q) =>
     eventAt(stage.tiles.pieces(track.id, Math.floor(lane / BAND_LANES), q, stage.view), lane, stage.view, x);
-  const hit = (stage.query && find(stage.query)) || find('');
+  const hit = (stage.query && stage.choices.filter.keeps(track) && find(stage.query)) || find('');
   return hit && { ...hit, id: `${track.id}-${hit.index}`, track: track.id, lane };
 }
 
 /**
- * Returns the tooltip for a position without an event: a warning about lost events, or a counter's value.
+ * Returns the tooltip for a position without an event: a warning about lost events, a counter's value, or how busy a
+ * host is.
  * @param {Stage} stage @param {Row} row @param {number} x
  */
 function backgroundTip(stage, row, x) {
-  const { track } = row.item;
+  const { track, host } = row.item;
   const ns = stage.view.time(x);
   if (stage.blindRanges(row).some((range) => ns >= range.start_ns && ns <= range.end_ns)) {
     return 'The collector lost events here, so this is not known to be idle.';
   }
-  if (track?.role !== 'counter') return null;
-  const { least, greatest } = counterColumns(stage.tiles.pieces(track.id, 0, '', stage.view), stage.view);
+  const counter = track?.role === 'counter' ? track.id : host?.track;
+  if (!counter) return null;
+  const { least, greatest } = counterColumns(stage.tiles.pieces(counter, 0, '', stage.view), stage.view);
   const [low, high] = [least[Math.floor(x)], greatest[Math.floor(x)]];
-  const { short, exact } = counterUnit(track);
   if (!Number.isFinite(high)) return null;
+  if (!track) return `${host?.label}\nBusy ${[...new Set([low, high].map(percent))].join(' to ')}`;
+  const { short, exact } = counterUnit(track);
   return `${track.name}\n${low === high ? `${short(high)} (${exact(high)})` : `${short(low)} to ${short(high)}`}`;
 }
 
@@ -78,16 +81,15 @@ function hover(stage, { offsetX: x, offsetY: y, clientX, clientY }) {
 }
 
 /**
- * Returns the ids of the tracks from one row to another, including tracks inside folded rows.
- * @param {Stage} stage @param {Row} first @param {Row} last
+ * Returns the ids of the tracks from one row to another. A drag that begins on the ruler or below the rows takes all
+ * tracks that are on screen, which is null if the filter hides none.
+ * @param {Stage} stage @param {Row | undefined} first @param {Row | undefined} last
  */
-function tracksBetween({ layout }, first, last) {
+function tracksBetween({ layout, choices }, first, last) {
   const rows = [...layout.pinned, ...layout.rows];
+  if (!first || !last) return choices.filter.text.trim() ? trackIdsOf(layout, rows) : null;
   const [from, to] = [rows.indexOf(first), rows.indexOf(last)].sort((a, b) => a - b);
-  const tracks = rows
-    .slice(from, to + 1)
-    .flatMap((row) => tracksOf(row.item).filter(({ id }) => layout.byTrack.get(id) === row));
-  return tracks.length > 0 ? tracks.map(({ id }) => id) : null;
+  return trackIdsOf(layout, rows.slice(from, to + 1));
 }
 
 export class Pointer {
@@ -98,22 +100,36 @@ export class Pointer {
    */
   #drag = null;
   /** The x of each finger. @type {Map<number, number>} */ #touches = new Map();
+  /** The latest click that selected an event. @type {PointerEvent | null} */ #selectingClick = null;
+  #scrollAtClick = 0;
   #stage;
 
-  /** @param {Stage} stage */
-  constructor(stage) {
-    const { canvas } = stage;
+  /** @param {Stage} stage @param {() => unknown} onDoubleClick For the selected event. */
+  constructor(stage, onDoubleClick = () => {}) {
+    const { canvas, signal } = stage;
     this.#stage = stage;
     canvas.onpointerdown = (event) => this.#pressed(event);
     canvas.onpointermove = (event) => this.#moved(event);
     canvas.onpointerup = canvas.onpointercancel = (event) => this.#released(event);
     canvas.onpointerleave = () => this.#left();
-    canvas.ondblclick = ({ offsetX, offsetY }) => {
-      const hit = pick(stage, offsetX, offsetY);
-      if (hit && stage.selected?.id === hit.id)
-        stage.frame(stage.selected.start_ns, stage.selected.start_ns + hit.durationNs, 0.1);
+    // The first click opens the details panel, which may then lie under the pointer. So the second is caught anywhere.
+    /** @param {MouseEvent} event */
+    const intercept = (event) => {
+      if (event.detail !== 2 || !this.#repeatsClick(event)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.type === 'click') onDoubleClick();
     };
+    addEventListener('mousedown', intercept, { capture: true, signal });
+    addEventListener('click', intercept, { capture: true, signal });
     stage.element.addEventListener('wheel', (event) => this.#wheeled(event), { passive: false });
+  }
+
+  /** @param {MouseEvent} event */
+  #repeatsClick({ clientX, clientY, timeStamp }) {
+    const first = this.#selectingClick;
+    if (!first || timeStamp - first.timeStamp > DOUBLE_CLICK_MS) return false;
+    return Math.hypot(clientX - first.clientX, clientY - first.clientY) <= DRAG_PX;
   }
 
   /** @param {PointerEvent} event */
@@ -141,14 +157,15 @@ export class Pointer {
     if (!drag.moved) return;
     if (drag.pans) {
       stage.view.pan(drag.lastX - x, false);
-      stage.element.scrollTop += drag.lastY - y;
+      stage.scrollBy(drag.lastY - y, drag.row?.pinned ?? false);
       Object.assign(drag, { lastX: x, lastY: y });
       return stage.moved();
     }
     const ns = stage.view.time(this.x);
     const row = stage.rowAt(clamp(y, RULER_PX, stage.height - 1)) ?? stage.layout.rows.at(-1);
-    const tracks = drag.row && row ? tracksBetween(stage, drag.row, row) : stage.filteredTracks;
-    stage.area = { start_ns: Math.min(drag.ns, ns), end_ns: Math.max(drag.ns, ns), tracks };
+    const tracks = tracksBetween(stage, drag.row, row);
+    stage.area =
+      tracks?.length === 0 ? null : { start_ns: Math.min(drag.ns, ns), end_ns: Math.max(drag.ns, ns), tracks };
     stage.redraw();
   }
 
@@ -168,17 +185,24 @@ export class Pointer {
     this.#touches.delete(event.pointerId);
     this.#drag = null;
     if (!drag || event.type === 'pointercancel' || (drag.moved && drag.pans)) return;
-    // The zoom is recorded, or a reload would zoom to the selection.
-    if (!currentState().from_ns) stage.moved();
+    // The first click of two may have scrolled the tracks, so that the second lands on another event.
+    if (!drag.moved && this.#repeatsClick(event) && this.#scrollAtClick !== stage.scroll) return;
+    stage.recordView();
     if (drag.moved && stage.area) {
       const { start_ns: start, end_ns: end, tracks } = stage.area;
       const area = { start_ns: roundTime(start), end_ns: roundTime(end), tracks: tracks?.join(',') };
-      if (area.end_ns > area.start_ns) return stage.select({ ...area, event: null });
+      if (area.end_ns > area.start_ns) {
+        stage.select({ ...area, event: null });
+        return stage.scrollClearOfPanel(Math.min(drag.y, event.offsetY), Math.max(drag.y, event.offsetY));
+      }
       stage.area = null;
       stage.redraw();
     }
     const hit = pick(stage, drag.x, drag.y);
+    this.#selectingClick = hit && event;
+    this.#scrollAtClick = stage.scroll;
     stage.select(hit ? { event: hit.id } : { event: null, ...NO_AREA });
+    if (hit) stage.scrollClearOfPanel(drag.y, drag.y);
   }
 
   #left() {
@@ -190,14 +214,18 @@ export class Pointer {
 
   /** @param {WheelEvent} event */
   #wheeled(event) {
-    const { view, canvas } = this.#stage;
+    const { view, canvas, scrollEdge } = this.#stage;
     const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     if (event.ctrlKey || event.metaKey) {
       const x = clamp(event.clientX - canvas.getBoundingClientRect().left, 0, view.width);
       view.zoom(Math.exp(clamp(event.deltaY * scale, -40, 40) / 100), x);
     } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
       view.pan((event.deltaX || event.deltaY) * scale, true);
-    } else return;
+    } else {
+      const isOverPins = event.clientY - canvas.getBoundingClientRect().top < scrollEdge;
+      if (isOverPins && this.#stage.scrollBy(event.deltaY * scale, true)) event.preventDefault();
+      return;
+    }
     event.preventDefault();
     hideTip();
     this.#stage.moved();

@@ -1,21 +1,32 @@
-// search.js - searches the whole session, and steps through the hits in time order.
+// search.js - searches the tracks that the filter keeps, at any time, and steps through the hits in order.
 
-/** @import { Params, Rows } from '../../base/types.js' */
+/** @import { Params, Rows, State } from '../../base/types.js' */
 /** @import { EventRow } from '../../widgets/types.js' */
 /** @import { Stage } from './stage.js' */
-import { getJson, signalFactory } from '../../base/api.js';
+import { getJson, isAbort, messageOf, signalFactory } from '../../base/api.js';
+import { queryString } from '../../base/query.js';
 import { debounced, whileBusy } from '../../base/ready.js';
-import { recordState } from '../../base/url.js';
+import { currentState, recordState } from '../../base/url.js';
 import { h, symbolButton } from '../../widgets/dom.js';
 import { count, duration, plural } from '../../widgets/format.js';
-import { inScope } from './layout.js';
 
 const PAGE = 50;
+
+/**
+ * Returns the parameters that match names. Spaces around a typed text are slips, but an exact name may have them.
+ * @param {State} state
+ */
+function nameParams({ q = '', match }) {
+  const text = match === 'exact' ? q : q.trim();
+  return { q: text, match: text && match === 'exact' ? match : null };
+}
 
 export class Search {
   input = h('input', { type: 'search', placeholder: 'Search events   /', 'aria-label': 'Search events' });
   #status = h('span', { class: 'hits cut', role: 'status' });
-  #typed = debounced(150, () => this.#submit());
+  /** Searches again after a pause in typing, unless the text and the filter are as they were. */
+  refresh = debounced(150, () => this.#start());
+  /** The parameters of the current search, or null if that failed. @type {Params | null} */ #params = {};
   /** @type {Map<number, EventRow>} */ #hits = new Map();
   /** @type {Promise<unknown>} */ #queue = Promise.resolve();
   #total = 0;
@@ -35,8 +46,11 @@ export class Search {
     this.#select = select;
     this.#nextSignal = signalFactory(signal);
     this.#signal = this.#nextSignal();
-    signal.addEventListener('abort', this.#typed.cancel);
-    this.input.oninput = this.#typed;
+    signal.addEventListener('abort', this.refresh.cancel);
+    this.input.oninput = () => {
+      recordState({ q: this.input.value, match: null });
+      this.refresh();
+    };
     this.input.onkeydown = (event) => {
       if (event.key !== 'Enter') return;
       event.preventDefault();
@@ -51,10 +65,10 @@ export class Search {
     this.elements = [this.input, h('span', { class: 'actions' }, arrows), this.#status];
   }
 
-  /** @param {string} query */
-  show(query) {
-    this.input.value = query;
-    return this.#start(query);
+  /** @param {State} state */
+  show(state) {
+    this.input.value = state.q ?? '';
+    return this.#start();
   }
 
   /**
@@ -62,7 +76,8 @@ export class Search {
    * @param {1 | -1} direction
    */
   step(direction) {
-    this.#typed.flush();
+    this.refresh.flush();
+    if (!this.#params) this.#start();
     const signal = this.#signal;
     return this.#enqueue(async () => {
       if (this.#total === 0 || signal.aborted) return;
@@ -82,23 +97,19 @@ export class Search {
     return whileBusy(() => done);
   }
 
-  #submit() {
-    recordState({ q: this.input.value });
-    return this.#start(this.input.value);
-  }
-
-  /** @param {string} query */
-  async #start(query) {
-    if (query === this.#stage.query) return;
-    this.#signal = this.#nextSignal();
-    this.#stage.query = query;
+  async #start() {
+    const names = nameParams(currentState());
+    const params = names.q ? { ...this.#stage.drawnScope(this.#scope), ...names } : {};
+    if (this.#params && queryString(params) === queryString(this.#params)) return;
+    this.#params = params;
+    const signal = (this.#signal = this.#nextSignal());
+    this.#stage.query = queryString(names);
     this.#stage.redraw();
     this.#hits.clear();
     this.#total = 0;
     this.#position = -1;
-    this.#status.textContent = query && 'Searching…';
-    if (!query) return;
-    const signal = this.#signal;
+    this.#status.textContent = names.q && 'Searching…';
+    if (!names.q) return;
     await this.#enqueue(async () => {
       // Derived tracks repeat the file's events, so they are counted only when nothing else matches.
       signal.throwIfAborted();
@@ -110,17 +121,16 @@ export class Search {
       this.#totalNs = reply.total_ns;
       reply.rows.forEach((row, position) => this.#hits.set(position, row));
       this.#report();
+    }).catch((error) => {
+      if (isAbort(error) || signal.aborted) return;
+      this.#params = null;
+      this.#status.textContent = `The search failed; Enter tries again. ${messageOf(error)}`;
     });
   }
 
   /** @param {Params} params @returns {Promise<Rows<EventRow> & {total_ns: number}>} */
   #events(params) {
-    const { timeline, choices, query } = this.#stage;
-    const tracks = choices.device
-      ? timeline.tracks.filter((each) => inScope(each, choices) && (this.#derived || !each.derived))
-      : [];
-    const where = { track: tracks.map(({ id }) => id).join(','), derived: this.#derived ? 1 : null };
-    return getJson('events', { ...this.#scope, ...where, q: query, ...params }, this.#signal);
+    return getJson('events', { ...this.#params, derived: this.#derived ? 1 : null, ...params }, this.#signal);
   }
 
   /**
@@ -151,8 +161,10 @@ export class Search {
 
   #report() {
     const place = this.#position >= 0 ? `${count(this.#position + 1)} of ` : '';
+    const exactly = this.#params?.match ? ' of exactly this name' : '';
+    const where = this.#stage.choices.filter.text.trim() && ' on the filtered tracks';
     this.#status.textContent = this.#total
-      ? `${place}${plural(this.#total, 'hit')} · ${duration(this.#totalNs)} in all`
-      : 'No hits';
+      ? `${place}${plural(this.#total, 'hit')}${exactly}${where} · ${duration(this.#totalNs)} in all`
+      : `No hits${exactly}${where}`;
   }
 }

@@ -1,21 +1,24 @@
 // stage.js - the state of the timeline's canvas, and the loop that draws it. The stage records zoom, scroll, folds and
 // pins in the URL. Selections come from the URL, through selection.js.
 
-/** @import { Range, State, Timeline } from '../../base/types.js' */
+/** @import { Host, Params, Range, State, Timeline } from '../../base/types.js' */
 /** @import { EventDetails } from '../../widgets/types.js' */
 /** @import { LayoutOptions, Row, TrackNode } from './layout.js' */
-import { messageOf } from '../../base/api.js';
+import { isAbort, messageOf } from '../../base/api.js';
 import { parseRange, roundTime, splitList } from '../../base/query.js';
-import { markBusy } from '../../base/ready.js';
-import { currentState, recordState, updateState } from '../../base/url.js';
+import { markBusy, whileBusy } from '../../base/ready.js';
+import { hostOfId } from '../../base/selection.js';
+import { recordState, updateState } from '../../base/url.js';
 import { h, onResize, toast } from '../../widgets/dom.js';
 import { clamp } from '../../widgets/math.js';
 import { Labels } from './labels.js';
-import { arrangeRows, buildTrackTree, LANE_PX, passesFilter, pathTo, RULER_PX } from './layout.js';
+import { arrangeRows, buildTrackTree, LANE_PX, pathTo, RULER_PX } from './layout.js';
 import { Minimap } from './minimap.js';
 import { paint } from './painter.js';
 import { readPalette } from './palette.js';
 import { TileCache } from './tiles.js';
+import { TrackFilter } from './track_filter.js';
+import { TrackList } from './track_list.js';
 import { Viewport } from './viewport.js';
 
 export const LABELS_PX = 232;
@@ -28,7 +31,10 @@ export class Stage {
   palette = readPalette();
   height = 1;
   scroll = 0;
+  /** How far the pinned rows are scrolled, if they are too tall for their share of the height. */
+  pinnedScroll = 0;
   moving = false;
+  /** The search whose hits are highlighted, as the query string of its parameters. */
   query = '';
   /** @type {EventDetails | null} */ selected = null;
   /** @type {{track: string, lane: number, start_ns: number, duration_ns: number} | null} */ hovered = null;
@@ -39,7 +45,8 @@ export class Stage {
    * @type {(elapsedMs: number) => boolean}
    */
   beforeFrame = () => false;
-  onFilterCleared = () => {};
+  /** This hook is called when the filter has changed other than through the URL. */
+  onFilter = () => {};
   /** These hooks write the view and the selection to the URL. A page with two stages replaces them. */
   record = recordState;
   select = updateState;
@@ -48,18 +55,18 @@ export class Stage {
   #frameRequest = 0;
   #lastFrameAt = 0;
   /** @type {(() => void) | null} */ #release = null;
-  #signal;
+  #restores = 0;
   #items;
   #labels;
 
   /** @param {Timeline} timeline @param {State} state @param {AbortSignal} signal */
   constructor(timeline, state, signal) {
     this.timeline = timeline;
-    this.#signal = signal;
-
+    this.signal = signal;
+    this.list = new TrackList(timeline, state, signal);
     /** @type {LayoutOptions} */
-    this.choices = { folds: new Map(), pins: new Set(), filter: '', host: state.host, device: state.device };
-    this.#items = buildTrackTree(timeline, this.choices);
+    this.choices = { folds: new Map(), pins: new Set(), filter: new TrackFilter('', this.list) };
+    this.#items = buildTrackTree(this.list, timeline.focus);
     this.layout = arrangeRows([], this.choices);
     this.view = new Viewport(timeline.duration_ns);
     this.tiles = new TileCache(timeline, state.session ?? '', signal, {
@@ -79,9 +86,13 @@ export class Stage {
     });
   }
 
-  /** The ids of the tracks that pass the device and track filters, or null if neither filter is set. */
-  get filteredTracks() {
-    return this.choices.device || this.choices.filter ? [...this.layout.byTrack.keys()] : null;
+  /**
+   * Narrows a session's parameters to the tracks that the stage draws and the filter keeps, at any time.
+   * @param {Params} scope @returns {Params}
+   */
+  drawnScope(scope) {
+    const anyTime = { start_ns: null, end_ns: null, step: null, tracks: null };
+    return { ...scope, ...anyTime, threads: scope.device && 1, ...this.choices.filter.params };
   }
 
   /** The y coordinate at which the pinned rows end and the scrolling rows begin. */
@@ -91,7 +102,7 @@ export class Stage {
 
   /** @param {Row} row */
   rowTop(row) {
-    return row.top + (row.pinned ? RULER_PX : this.scrollEdge - this.scroll);
+    return row.top + (row.pinned ? RULER_PX - this.pinnedScroll : this.scrollEdge - this.scroll);
   }
 
   /** @param {Row} row @param {number} lane */
@@ -105,9 +116,19 @@ export class Stage {
     return rows.find((row) => y >= this.rowTop(row) && y < this.rowTop(row) + row.height);
   }
 
+  /**
+   * Returns the row that shows a track, or else the row of the track's host if that is folded.
+   * @param {string} track
+   */
+  rowOf(track) {
+    const hostRow = this.layout.byTrack.get(hostOfId(track));
+    const isWholeHost = hostRow && (!hostRow.open || hostRow.item.host?.track === track);
+    return this.layout.byTrack.get(track) ?? (isWholeHost ? hostRow : undefined);
+  }
+
   /** @param {Row} row */
   blindRanges({ item: { track } }) {
-    return this.timeline.blind_ranges.filter(
+    return this.list.blindRanges.filter(
       (range) =>
         range.host === track?.host &&
         (range.process_id === null ? track.device : range.process_id === track.process_id),
@@ -115,23 +136,30 @@ export class Stage {
   }
 
   /**
-   * Takes the zoom, scroll, folds, pins, filter and mark from the URL.
+   * Takes the zoom, scroll, folds, pins, filter and mark from the URL. The rows wait for any tracks that they lack.
    * @param {State} state
    */
-  restore(state) {
+  async restore(state) {
+    const turn = ++this.#restores;
     const folds = [
       ...splitList(state.fold).map((key) => [key, true]),
       ...splitList(state.unfold).map((key) => [key, false]),
     ];
     this.choices.folds = new Map(/** @type {[string, boolean][]} */ (folds));
     this.choices.pins = new Set(splitList(state.pin));
-    this.choices.filter = state.filter ?? '';
+    this.choices.filter = new TrackFilter(state.filter ?? '', this.list);
     this.mark = parseRange(...splitList(state.mark));
     const range = parseRange(state.from_ns, state.to_ns) ?? this.timeline.focus;
     this.view.show(range.start_ns, range.end_ns);
-    this.layout = arrangeRows(this.#items, this.choices);
-    this.#measure();
-    this.#scrollTo(Number(state.y) || 0);
+    const pinnedTracks = [...this.choices.pins].filter((key) => !this.list.hostsById.has(key));
+    const missing = this.list.missing([
+      ...splitList(state.unfold).filter((key) => this.list.hostsById.has(key)),
+      ...pinnedTracks.map(hostOfId),
+    ]);
+    if (missing.length > 0) await this.#fetch(missing);
+    if (turn !== this.#restores) return;
+    this.pinnedScroll = Number(state.pin_y) || 0;
+    this.#layOut(Number(state.y) || 0);
   }
 
   /** @param {number} from @param {number} to @param {boolean} eased */
@@ -158,77 +186,123 @@ export class Stage {
   }
 
   /** @param {TrackNode} item @param {boolean} folded */
-  fold(item, folded) {
-    if (folded === item.folded && !this.choices.filter) this.choices.folds.delete(item.key);
+  async fold(item, folded) {
+    const isDefault = folded === item.folded && !(item.kind === 'pool' && this.choices.filter.narrowsTracks);
+    if (isDefault) this.choices.folds.delete(item.key);
     else this.choices.folds.set(item.key, folded);
     this.#rearrange();
+    if (!folded && item.host) await this.#openHosts([item.key]);
   }
 
-  /** Folds or unfolds every device and process. */
+  /**
+   * Folds a host of a fleet.
+   * @param {string} id
+   */
+  foldHost(id) {
+    if (this.choices.folds.delete(id)) this.#rearrange();
+  }
+
+  /** Folds the open hosts of a fleet. Otherwise it folds or unfolds every device and process. */
   foldAll() {
-    const groups = this.layout.rows.filter(({ item }) => item.kind === 'group');
-    const folded = groups.some(({ open }) => open);
-    for (const { item } of groups)
-      folded ? this.choices.folds.set(item.key, true) : this.choices.folds.delete(item.key);
+    const { folds } = this.choices;
+    if (this.list.hasHostRows) for (const { id } of this.list.hosts) folds.delete(id);
+    else {
+      const groups = this.layout.rows.filter(({ item }) => item.kind === 'group');
+      const folded = groups.some(({ open }) => open);
+      for (const { item } of groups) folded ? folds.set(item.key, true) : folds.delete(item.key);
+    }
     this.#rearrange();
   }
 
-  /** @param {string} track @param {boolean} pinned */
-  pin(track, pinned) {
-    this.choices.pins[pinned ? 'add' : 'delete'](track);
+  /** @param {string} key The id of a track or a host. @param {boolean} pinned */
+  pin(key, pinned) {
+    this.choices.pins[pinned ? 'add' : 'delete'](key);
     this.#rearrange();
   }
 
   /** @param {string} text */
   filter(text) {
-    this.choices.filter = text;
+    this.choices.filter = new TrackFilter(text, this.list);
     this.#rearrange();
+    this.onFilter();
+  }
+
+  /**
+   * Fetches the tracks of the hosts that some tracks belong to, without unfolding those hosts.
+   * @param {string[]} tracks The id of a host's own row needs no tracks.
+   */
+  openHostsOf(tracks) {
+    const { hostsById } = this.list;
+    return this.#openHosts(tracks.filter((id) => hostsById.get(hostOfId(id))?.track !== id).map(hostOfId));
   }
 
   /**
    * Unfolds and scrolls until a lane is visible.
-   * @param {string} track @param {number} lane
+   * @param {string} id A track's id. @param {number} lane
+   * @param {boolean} overrides Whether to undo a filter or a fold of the user's that hides the track.
    */
-  revealLane(track, lane) {
-    const path = pathTo(this.#items, track);
-    const found = path.at(-1)?.track;
-    if (!found) return;
-    if (!passesFilter(found, this.choices) && !this.choices.pins.has(track)) {
-      this.choices.filter = '';
-      this.onFilterCleared();
+  async revealLane(id, lane, overrides = true) {
+    await this.openHostsOf([id]);
+    const { folds, pins, filter } = this.choices;
+    const track = this.list.byId.get(id);
+    if (!track) return;
+    if (!filter.keeps(track) && !pins.has(id)) {
+      if (!overrides) return;
+      this.filter('');
     }
-    const before = this.layout.byTrack.get(track);
-    if (before?.item.key !== track || !before.open) {
-      for (const item of path)
-        item.folded ? this.choices.folds.set(item.key, false) : this.choices.folds.delete(item.key);
+    const before = this.layout.byTrack.get(id);
+    if (before?.item.key !== id || !before.open) {
+      for (const item of pathTo(this.#items, id).slice(pins.has(id) ? -1 : 0))
+        if (overrides || !folds.get(item.key)) item.folded ? folds.set(item.key, false) : folds.delete(item.key);
       this.#rearrange();
     }
     this.#measure();
-    const row = this.layout.byTrack.get(track);
-    if (!row || row.pinned) return;
-    const y = this.laneTop(row, lane);
-    if (y < this.scrollEdge || y + LANE_PX > this.height)
-      this.#scrollTo(this.scroll + y - (this.scrollEdge + this.height) / 2);
-    this.record({ y: this.scroll || null });
+    const row = this.layout.byTrack.get(id);
+    if (!row) return;
+    const y = this.laneTop(row, Math.min(lane, Math.max(0, row.lanes - 1)));
+    const [top, bottom] = row.pinned ? [RULER_PX, this.scrollEdge] : [this.scrollEdge, this.height];
+    if (y < top || y + LANE_PX > bottom) this.scrollBy(y - (top + bottom) / 2, row.pinned);
   }
 
   /**
-   * Scrolls a lane back into view if the details panel has just opened over it.
-   * @param {string} track @param {number} lane
+   * Scrolls what has just been selected back into view, if the details panel has opened over it.
+   * @param {number} top @param {number} bottom The y coordinates of the selection. If it is too tall, its top stays.
    */
-  scrollClearOfPanel(track, lane) {
+  scrollClearOfPanel(top, bottom) {
+    const pinned = bottom < this.scrollEdge;
     this.#measure();
-    const row = this.layout.byTrack.get(track);
-    if (!row || row.pinned) return;
-    const bottom = this.laneTop(row, lane) + 2 * LANE_PX;
-    const covered =
-      bottom > this.height && bottom < innerHeight - this.element.getBoundingClientRect().top + 2 * LANE_PX;
-    if (covered) this.#scrollTo(this.scroll + bottom - this.height);
+    const [least, most] = pinned ? [RULER_PX, this.scrollEdge] : [this.scrollEdge, this.height - LANE_PX];
+    const distance = Math.min(bottom + LANE_PX / 2 - most, top - LANE_PX - least);
+    if (distance > 0) this.scrollBy(distance, pinned);
+  }
+
+  /**
+   * Scrolls the pinned rows or the others. Returns whether they moved.
+   * @param {number} pixels @param {boolean} pinned
+   */
+  scrollBy(pixels, pinned) {
+    const before = this.scroll + this.pinnedScroll;
+    if (pinned) this.pinnedScroll += Math.round(pixels);
+    this.#measure();
+    this.#scrollTo(this.scroll + (pinned ? 0 : pixels));
+    this.recordScroll();
+    return this.scroll + this.pinnedScroll !== before;
+  }
+
+  /** Records the zoom and the scroll. Without them, a reload would move the view to the selection. */
+  recordView() {
+    this.moved();
+    this.recordScroll();
+  }
+
+  /** Records the scroll, even if it is 0: a URL with `y` is a view as it was left, and is shown as it stands. */
+  recordScroll() {
+    this.record({ y: this.scroll, pin_y: this.pinnedScroll || null });
   }
 
   /** Requests a frame. The page counts as busy until a frame has been drawn without motion and with every tile. */
   redraw() {
-    if (this.#signal.aborted) return;
+    if (this.signal.aborted) return;
     this.#release ??= markBusy();
     this.#frameRequest ||= requestAnimationFrame((now) => this.#draw(now));
   }
@@ -247,13 +321,15 @@ export class Stage {
     this.#frameRequest = 0;
     this.#lastFrameAt = now;
     this.moving = this.view.advance(elapsedMs) || driven;
-    const rows = this.layout.rows.filter(
-      (row) => this.rowTop(row) < this.height && this.rowTop(row) + row.height > this.scrollEdge,
-    );
+    /** @type {(all: Row[], top: number, bottom: number) => Row[]} */
+    const between = (all, top, bottom) =>
+      all.filter((row) => this.rowTop(row) < bottom && this.rowTop(row) + row.height > top);
+    const pinned = between(this.layout.pinned, RULER_PX, this.scrollEdge);
+    const rows = between(this.layout.rows, this.scrollEdge, this.height);
     this.tiles.begin();
-    paint(this, rows);
+    paint(this, pinned, rows);
     this.minimap.draw();
-    this.#labels.draw([...this.layout.pinned, ...rows]);
+    this.#labels.draw([...pinned, ...rows]);
     const complete = this.tiles.end(this.moving);
     if (this.moving) this.redraw();
     else if (complete) {
@@ -266,15 +342,46 @@ export class Stage {
     const { folds, pins, filter } = this.choices;
     const keys = (/** @type {boolean} */ folded) =>
       [...folds.keys()].filter((key) => folds.get(key) === folded).join(',');
-    this.record({ fold: keys(true), unfold: keys(false), pin: [...pins].join(','), filter });
+    this.record({ fold: keys(true), unfold: keys(false), pin: [...pins].join(','), filter: filter.text });
+    this.#layOut(this.scroll);
+    this.recordScroll();
+  }
+
+  /** @param {number} scroll */
+  #layOut(scroll) {
     this.layout = arrangeRows(this.#items, this.choices);
     this.#measure();
-    this.#scrollTo(this.scroll);
+    this.#scrollTo(scroll);
+  }
+
+  /** @param {string[]} ids */
+  async #openHosts(ids) {
+    const missing = this.list.missing(ids);
+    if (missing.length === 0) return;
+    await this.#fetch(missing);
+    this.#layOut(this.scroll);
+  }
+
+  /**
+   * Fetches the tracks of some hosts. One host of a fleet that cannot be read leaves the others on screen, and is tried
+   * again when it is next unfolded.
+   * @param {Host[]} hosts
+   */
+  #fetch(hosts) {
+    return whileBusy(async () => {
+      await this.list.fetch(hosts).catch((error) => {
+        if (isAbort(error) || !this.list.hasHostRows) throw error;
+        toast(`A host could not be opened. ${messageOf(error)}`);
+      });
+      this.#items = buildTrackTree(this.list, this.timeline.focus);
+      this.minimap.update();
+    });
   }
 
   #measure() {
     this.view.width = Math.max(1, this.element.clientWidth - LABELS_PX);
     this.height = Math.max(1, this.element.clientHeight);
+    this.pinnedScroll = clamp(this.pinnedScroll, 0, RULER_PX + this.layout.pinnedHeight - this.scrollEdge);
     this.#spacer.style.height = `${Math.max(0, this.scrollEdge + this.layout.height + LANE_PX - this.height)}px`;
   }
 
@@ -286,9 +393,10 @@ export class Stage {
   }
 
   #scrolled() {
-    if (this.#signal.aborted) return;
+    if (this.signal.aborted) return;
+    const before = this.scroll;
     this.scroll = Math.round(this.element.scrollTop);
-    if (this.scroll !== Number(currentState().y ?? 0)) this.record({ y: this.scroll || null });
+    if (this.scroll !== before) this.recordScroll();
     this.redraw();
   }
 

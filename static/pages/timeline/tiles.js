@@ -7,6 +7,7 @@
 /** @import { Tile, TileLane, TileTrack } from './types.js' */
 /** @import { Viewport } from './viewport.js' */
 import { getJson, isAbort } from '../../base/api.js';
+import { parseQuery } from '../../base/query.js';
 import { coveringTiles } from './tile_grid.js';
 
 const MOST_REQUESTS = 4;
@@ -27,7 +28,10 @@ const RETRY_MS = 3000;
  * A cell, the time that its tile covers (start to end), and the part to draw (from, to).
  * @typedef {{cell: TileCell, start: number, end: number, from: number, to: number}} TilePiece
  */
-/** @typedef {{level: number, index: number, band: number, q: string, tracks: Set<string>}} TileRequest */
+/**
+ * `q` is the query string of a search, or empty for all events.
+ * @typedef {{level: number, index: number, band: number, q: string, tracks: Set<string>}} TileRequest
+ */
 /** @typedef {{cells: Map<string, TileCell>, asked: Set<string>, size: number, usedAt: number}} CacheEntry */
 
 /** @param {Omit<TileRequest, 'tracks'>} address */
@@ -177,7 +181,14 @@ export class TileCache {
   async #request(want, tracks) {
     const { level, index, band, q } = want;
     const slot = this.#entry(want);
-    const params = { session: this.#session, version: this.#timeline.version, level, index, band: band || null, q };
+    const params = {
+      session: this.#session,
+      version: this.#timeline.version,
+      level,
+      index,
+      band: band || null,
+      ...parseQuery(q),
+    };
     for (const track of tracks) slot.asked.add(track);
     this.#requests++;
     try {

@@ -1,14 +1,15 @@
 // timeline.js - the Timeline page: every event, by track and time.
-// URL state: hosts, from_ns, to_ns, y, fold, unfold, pin, filter, mark, q, event, and start_ns, end_ns and tracks for
-// an area. A link with op and program_id leads to that op's longest run.
+// URL state: from_ns, to_ns, y, pin_y, fold, unfold, pin, filter, mark, q, match and event. The selection's hosts and
+// device say which tracks are drawn, and its range, step and tracks are the selected area.
+// A link with op and program_id leads to that op's longest run.
 
-/** @import { Page, Params, Range } from '../../base/types.js' */
+/** @import { Page, Range } from '../../base/types.js' */
 import { getJson } from '../../base/api.js';
-import { parseRange } from '../../base/query.js';
-import { scopeParams, updateState } from '../../base/url.js';
+import { queryString } from '../../base/query.js';
+import { currentState, navigate, scopeParams, updateState } from '../../base/url.js';
 import { button, download, fill, h, notice, popup, symbolButton } from '../../widgets/dom.js';
 import { exportUrl } from './area.js';
-import { chosenTimeline, hostButton, shownHosts } from './hosts.js';
+import { hostButton, linkCorrections } from './hosts.js';
 import { installKeys, keyList } from './keys.js';
 import { Pointer } from './pointer.js';
 import { Search } from './search.js';
@@ -16,8 +17,8 @@ import { Selection } from './selection.js';
 import { LABELS_PX, Stage } from './stage.js';
 import { zoomButtons } from './zoom_buttons.js';
 
-const VIEW_KEYS = ['from_ns', 'to_ns', 'y', 'fold', 'unfold', 'pin', 'filter', 'mark'];
-const SELECTION_KEYS = ['event', 'start_ns', 'end_ns', 'tracks'];
+const VIEW_KEYS = ['from_ns', 'to_ns', 'y', 'pin_y', 'fold', 'unfold', 'pin', 'filter', 'mark'];
+const SELECTION_KEYS = ['event', 'start_ns', 'end_ns', 'tracks', 'step'];
 
 /**
  * Returns whether the work fills less than a quarter of the recording. Starting and stopping a profiler can take much
@@ -36,18 +37,26 @@ function resetZoom(stage) {
   stage.show(atFocus ? 0 : focus.start_ns, atFocus ? end : focus.end_ns);
 }
 
-/** @param {Stage} stage @param {Params} scope */
-function viewButtons(stage, scope) {
-  const exportTip = 'Download the selected area, or else the time in view, as Chrome trace JSON';
+/** @param {Stage} stage */
+function viewButtons(stage) {
+  const foldTip = stage.list.hasHostRows ? 'Fold every host' : 'Fold or unfold every device and process';
   return [
-    button('Fold all', () => stage.foldAll(), { class: 'quiet', tip: 'Fold or unfold every device and process' }),
+    button('Fold all', () => stage.foldAll(), { class: 'quiet', tip: foldTip }),
     zoomButtons(stage),
     button('Reset', () => resetZoom(stage), { class: 'quiet', tip: 'Show the whole session (0)' }),
-    button('Export', () => download(exportUrl(stage, scope), 'ridgeline.trace.json'), {
-      class: 'quiet',
-      tip: exportTip,
-    }),
   ];
+}
+
+/**
+ * Zooms to what a link without a zoom is about: its area, or else the accelerators' work.
+ * @param {Stage} stage
+ */
+function frameSubject(stage) {
+  const { area, timeline } = stage;
+  const { from_ns: zoom, event, start_ns: start, end_ns: end, step } = currentState();
+  if (zoom || event) return;
+  if (area && (start || end || step)) area.end_ns > 0 && stage.frame(area.start_ns, area.end_ns, 0.25);
+  else if (isBrief(timeline.work, timeline.focus)) stage.frame(timeline.work.start_ns, timeline.work.end_ns, 0.1);
 }
 
 /**
@@ -87,8 +96,10 @@ export async function render(page) {
     if (runs?.rows.length)
       return updateState({ op: null, program_id: null, event: runs.rows[0].id }, { replace: true });
   }
-  const timeline = await chosenTimeline(await page.timeline(), state, signal);
-  if (!timeline.tracks.some((track) => track.event_count > 0) && !shownHosts(timeline)) {
+  const timeline = await page.timeline();
+  const corrections = linkCorrections(timeline, state);
+  if (corrections) return navigate(queryString(corrections), { replace: true });
+  if (!timeline.folded && !timeline.tracks.some((track) => track.event_count > 0)) {
     return fill(
       root,
       notice(
@@ -97,12 +108,7 @@ export async function render(page) {
       ),
     );
   }
-  const eventScope = {
-    session: state.session,
-    version: timeline.version,
-    host: state.host,
-    hosts: shownHosts(timeline),
-  };
+  const eventScope = { ...scopeParams(), version: timeline.version };
   const stage = new Stage(timeline, state, signal);
   const selection = new Selection(stage, eventScope, state);
 
@@ -115,38 +121,47 @@ export async function render(page) {
   });
   filter.oninput = () => stage.filter(filter.value);
   filter.onkeydown = (event) => event.key !== 'Enter' || stage.element.focus();
-  stage.onFilterCleared = () => (filter.value = '');
+  const exporter = button('Export', () => download(exportUrl(stage, eventScope), 'ridgeline.trace.json'), {
+    class: 'quiet',
+    tip: 'Download the selected area, or else the time in view, as Chrome trace JSON',
+  });
+  const showFilter = () => {
+    const { list, choices } = stage;
+    if (filter.value !== choices.filter.text) filter.value = choices.filter.text;
+    exporter.disabled = !list.hasHostRows && !list.tracks.some((track) => choices.filter.keeps(track));
+  };
+  stage.onFilter = () => {
+    showFilter();
+    search.refresh();
+  };
   const showKeys = () => popup(help, keyList());
   const help = symbolButton('?', 'Keys', showKeys);
   const toolbar = h(
     'div',
     { class: 'toolbar' },
     filter,
-    hostButton(timeline),
+    hostButton(timeline, stage.list.hosts),
     search.elements,
     h('span', { class: 'tally' }),
-    viewButtons(stage, eventScope),
+    viewButtons(stage),
+    exporter,
     help,
   );
   root.style.setProperty('--labels', `${LABELS_PX}px`);
   fill(root, toolbar, stage.minimap.element, stage.element);
-  installKeys(stage, new Pointer(stage), { ...commands(stage, selection, search), '?': showKeys }, signal);
+  const pointer = new Pointer(stage, () => selection.fit());
+  installKeys(stage, pointer, { ...commands(stage, selection, search), '?': showKeys }, signal);
   stage.element.focus({ preventScroll: true });
 
   const waits = [
     // The panel opens first, because it takes height from the tracks and so changes how far they scroll.
     page.watch(SELECTION_KEYS, (now) => selection.apply(now)),
-    page.watch(VIEW_KEYS, (now) => {
-      filter.value = now.filter ?? '';
-      stage.restore(now);
-    }),
-    page.watch(['q'], (now) => search.show(now.q ?? '')),
+    page.watch(VIEW_KEYS, (now) => stage.restore(now).then(showFilter)),
+    page.watch(['q', 'match', 'filter'], (now) => search.show(now)),
   ];
-  const area = parseRange(state.start_ns, state.end_ns);
-  if (!state.from_ns && !state.event) {
-    if (area) stage.frame(area.start_ns, area.end_ns, 0.25);
-    else if (isBrief(timeline.work, timeline.focus)) stage.frame(timeline.work.start_ns, timeline.work.end_ns, 0.1);
-  }
+  frameSubject(stage);
   stage.drawNow();
   await Promise.all(waits);
+  // A step's time is known only now.
+  if (state.step) frameSubject(stage);
 }

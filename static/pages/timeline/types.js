@@ -10,7 +10,7 @@
 
 /**
  * @typedef {{name: string, activity: string, count: number, total_ns: number, self_ns: number, mean_ns: number,
- *   longest: string}} SelectionRow
+ *   longest: string, kind: string, track_role: string}} SelectionRow
  */
 
 export {};
