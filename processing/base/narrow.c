@@ -45,7 +45,7 @@ uint32_t overflow_add(struct overflow *overflow, int64_t value)
 {
     size_t number = atomic_fetch_add(&overflow->count, 1);
     if (number > UINT32_MAX)
-        fail(ERR_LIMIT, "one track holds too many events that are longer than half a second");
+        fail(ERR_LIMIT, "one track holds too many events");
     struct overflow_position place = place_of(number);
     int64_t *segment = atomic_load(&overflow->segments[place.segment]);
     if (!segment) {

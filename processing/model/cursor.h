@@ -68,7 +68,7 @@ HOT_INLINE int64_t event_drift(struct event event)
 /* Whether any event of the track can have a tag, so that a caller may skip the track. */
 static inline bool track_has_tags(const struct track *track)
 {
-    return track->columns.tags != NULL || track->blocks.has_tags;
+    return track->columns.tags.cells != NULL || track->blocks.has_tags;
 }
 
 /* How many events or samples start before `time_ps`, which is also the index of the first that does not. */

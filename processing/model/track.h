@@ -49,9 +49,9 @@ struct track_columns {
     uint32_t *rows; /* the row of each index; NULL if the rows were already in order */
 
     /* These are optional and stay in row order, so that sorting does not touch their pages. */
-    uint64_t *tags;         /* 1 + a correlation id, sequence number or run id; 0 for none */
-    uint64_t *file_offsets; /* where the event begins in the file's text */
-    struct narrow drifts;   /* see track_set_device_duration() */
+    struct narrow tags;         /* 1 + a correlation id, sequence number or run id; 0 for none */
+    struct narrow file_offsets; /* where the event begins in the file's text */
+    struct narrow drifts;       /* see track_set_device_duration() */
     struct sample_origin *origins;
     struct track *const *origin_tracks; /* the tracks of the host, once it is finished */
     struct memory_event *memory;        /* by row, unless there are `memory_ids` */
@@ -127,14 +127,15 @@ static inline size_t track_row(const struct track *track, size_t index)
 
 static inline bool track_has_file_offsets(const struct track *track)
 {
-    return track->columns.file_offsets != NULL;
+    return track->columns.file_offsets.cells != NULL;
 }
 
 /* Where an event begins in the file's text, or 0 if the track keeps no offsets. Events whose arguments are read in the
  * order of their offsets are read fastest. */
 static inline uint64_t track_file_offset(const struct track *track, size_t index)
 {
-    return track_has_file_offsets(track) ? track->columns.file_offsets[track_row(track, index)] : 0;
+    return track_has_file_offsets(track) ? (uint64_t)narrow_get(&track->columns.file_offsets, track_row(track, index))
+                                         : 0;
 }
 
 /* The functions below are the parts from which cursor.h makes an event. Only model/ calls them. */
@@ -184,7 +185,7 @@ static inline uint64_t track_tag(const struct track *track, size_t index)
         const struct event_block *block = track_block_of(track, index);
         return block->tagged >> index % BLOCK_EVENTS & 1 ? block->tags[index % BLOCK_EVENTS] : 0;
     }
-    return track->columns.tags ? track->columns.tags[track_row(track, index)] : 0;
+    return track->columns.tags.cells ? (uint64_t)narrow_get(&track->columns.tags, track_row(track, index)) : 0;
 }
 
 /* A narrow cell has no sign, so a drift is stored as twice its size, plus one if the drift is negative. */

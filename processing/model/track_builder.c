@@ -38,9 +38,9 @@ void track_allocate(struct track *track, size_t count, unsigned optional)
         columns->labels = NEW_ARRAY(pool, uint32_t, count);
     }
     if (optional & TRACK_TAGS)
-        columns->tags = pool_alloc_sparse(pool, count, sizeof *columns->tags);
+        columns->tags = narrow_new(pool, count);
     if (optional & TRACK_FILE_OFFSETS)
-        columns->file_offsets = NEW_ARRAY(pool, uint64_t, count);
+        columns->file_offsets = narrow_new(pool, count);
     if (optional & TRACK_DRIFTS)
         columns->drifts = narrow_new(pool, count);
     if (optional & TRACK_ORIGINS)
@@ -74,13 +74,12 @@ void track_grow(struct track *track)
         columns->durations.cells = pool_resize(pool, columns->durations.cells, capacity, sizeof(struct narrow_cell));
         columns->labels = pool_resize(pool, columns->labels, capacity, sizeof *columns->labels);
     }
-    if (columns->optional & TRACK_TAGS)
-        columns->tags = grow_optional_column(track, columns->tags, capacity, sizeof *columns->tags);
-    if (columns->optional & TRACK_FILE_OFFSETS)
-        columns->file_offsets = grow_optional_column(track, columns->file_offsets, capacity, sizeof(uint64_t));
-    if (columns->optional & TRACK_DRIFTS)
-        columns->drifts.cells =
-            grow_optional_column(track, columns->drifts.cells, capacity, sizeof(struct narrow_cell));
+    struct narrow *narrow_columns[] = {&columns->tags, &columns->file_offsets, &columns->drifts};
+    for (size_t i = 0; i < COUNT_OF(narrow_columns); i++) {
+        struct narrow *column = narrow_columns[i];
+        if (column->overflow)
+            column->cells = grow_optional_column(track, column->cells, capacity, sizeof *column->cells);
+    }
     if (columns->optional & TRACK_ORIGINS)
         columns->origins = grow_optional_column(track, columns->origins, capacity, sizeof *columns->origins);
     if (columns->optional & TRACK_MEMORY_EVENTS)

@@ -132,12 +132,12 @@ HOT_INLINE bool track_has_column(const struct track *track, enum track_column co
 /* `tag` is 1 + a correlation id, sequence number or run id. Rows without a tag need no call. */
 HOT_INLINE void track_set_tag(struct track *track, size_t row, uint64_t tag)
 {
-    track->columns.tags[row] = tag;
+    narrow_set(&track->columns.tags, row, (int64_t)tag);
 }
 
 HOT_INLINE void track_set_file_offset(struct track *track, size_t row, uint64_t offset)
 {
-    track->columns.file_offsets[row] = offset;
+    narrow_set(&track->columns.file_offsets, row, (int64_t)offset);
 }
 
 /* `track` must belong to the same host as the counter will. */

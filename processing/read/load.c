@@ -1,5 +1,6 @@
 #include "processing/read/load.h"
 
+#include "processing/base/system.h"
 #include "processing/io/inflate.h"
 #include "processing/model/finish/finish.h"
 #include "processing/model/stored/host_codec.h"
@@ -9,6 +10,8 @@
 #include "processing/read/power/counters.h"
 
 enum { HEAD_BYTES = 4096 };
+/* Reading a file of this size leaves tens of megabytes of freed heap. Smaller loads leave theirs for the next. */
+enum { TRIM_FROM_BYTES = 256 << 20 };
 
 static void inflate_and_read(const struct format *format, struct host *host, struct inflater *inflater, struct str head)
 {
@@ -71,6 +74,8 @@ struct host *load_host(struct pool *pool, struct str file, struct markers marker
     diagnose_unmatched(scratch, host, "step", markers.step, NAMED_STEP_BIT);
     diagnose_unmatched(scratch, host, "input", markers.input, NAMED_INPUT_BIT);
     pool_free(scratch);
+    if (file.size >= TRIM_FROM_BYTES)
+        system_heap_trim();
     return host;
 }
 

@@ -185,5 +185,8 @@ const struct operator_place *place_operators(struct attribution_builder *builder
             (struct operator_place){.context = builder->contexts.items[i], .module = builder->contexts.items[i].python};
     for (uint32_t i = 0; i < count; i++)
         place_operator(&placer, i);
+    pool_release(builder->scratch, placer.links);
+    pool_release(builder->scratch, builder->contexts.items);
+    builder->contexts.items = NULL;
     return placer.places;
 }

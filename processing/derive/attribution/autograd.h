@@ -15,5 +15,5 @@ struct operator_place {
 };
 
 /* Returns a place for each operator's run, in the builder's scratch pool. Backward ops must be linked to their forward
- * ops already. */
+ * ops already. Frees the items of the builder's `contexts`, which the places replace. */
 const struct operator_place *place_operators(struct attribution_builder *builder);

@@ -15,7 +15,7 @@ struct attribution_builder {
     uint32_t execution_count;
     VEC(int64_t) launch_tags;          /* by launch */
     int64_t first_launch_ps;           /* meaningless without launches */
-    VEC(struct call_context) contexts; /* by run, for operators */
+    VEC(struct call_context) contexts; /* by run, for operators; place_operators() leaves only the count */
     span_index *annotations;           /* by track number, for threads with operators or launches */
     const span_index *tensor_moves;    /* the operators that move tensors; NULL until first needed */
     uint32_t *roles;                   /* by label id: bits of enum label_role */

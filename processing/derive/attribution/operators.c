@@ -105,30 +105,12 @@ static void set_operator_place(struct pool *pool, struct op_site *site, const st
     site->hides_recomputation = place->hides_recomputation;
 }
 
-struct operator_survey_task {
-    struct attribution_builder *builder;
-    const struct operator_cost *costs;
-    const struct operator_place *places;
-};
-
-/* Costs and places do not depend on each other, and neither changes the builder. */
-static void survey_operators(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    struct operator_survey_task *task = context;
-    const struct attribution_builder *builder = task->builder;
-    if (index == 0)
-        task->costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
-    else
-        task->places = place_operators(task->builder);
-}
-
+/* Places and costs are found one after the other, because together their working arrays would set the peak of memory.
+ */
 static void find_operator_sites(struct attribution_builder *builder)
 {
-    struct operator_survey_task survey = {.builder = builder};
-    parallel_for(2, survey_operators, &survey);
-    const struct operator_cost *costs = survey.costs;
-    const struct operator_place *places = survey.places;
+    const struct operator_place *places = place_operators(builder);
+    const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
     for (size_t i = 0; i < builder->contexts.count; i++) {
         struct attributed_run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
@@ -154,6 +136,8 @@ static void find_operator_sites(struct attribution_builder *builder)
             run->cost_owner = further ? further : run->parent;
         }
     }
+    pool_release(builder->scratch, (void *)places);
+    pool_release(builder->scratch, (void *)costs);
 }
 
 /* Where the CPU stands in as the device, a collective is a range that no operator encloses, so it is an op itself. */

@@ -30,8 +30,8 @@ static void code_columns(struct archive *archive, struct track *track)
     CODE_ARRAY(archive, columns->labels, track->count);
     CODE_ARRAY(archive, columns->values, track->count);
     CODE_ARRAY(archive, columns->rows, track->count);
-    CODE_ARRAY(archive, columns->tags, row_count);
-    CODE_ARRAY(archive, columns->file_offsets, row_count);
+    code_narrow(archive, &columns->tags, row_count);
+    code_narrow(archive, &columns->file_offsets, row_count);
     code_narrow(archive, &columns->drifts, row_count);
     CODE_ARRAY(archive, columns->origins, row_count);
     CODE_ARRAY(archive, columns->memory_ids, row_count);
