@@ -96,6 +96,19 @@ def large(tmp_path):
     return space.write(tmp_path / "large/h.xplane.pb")
 
 
+def test_work_stops_when_its_client_has_gone(serve, large):
+    """A client that closes only its own side can still read why."""
+    for number in range(3):
+        large.with_name(f"h{number}.xplane.pb").hardlink_to(large)
+    server = serve(large.parent, flags=["--no-index"])
+    with contextlib.closing(server.connect()) as leaving:
+        leaving.request("GET", server.target("selection"))
+        leaving.sock.shutdown(socket.SHUT_WR)
+        reply = leaving.getresponse()
+        assert (reply.status, b"the work was stopped" in reply.read()) == (422, True)
+    assert server.get("events", limit=0)["total"] == 4_000_000
+
+
 def test_a_session_too_big_for_the_budget_is_refused_and_the_others_go_on(serve, tmp_path, profile, large):
     server = serve(tmp_path, flags=["--memory-limit", "12M"])
     before = server.get("events", session="small")

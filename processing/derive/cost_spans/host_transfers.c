@@ -32,7 +32,8 @@ static int compare_starts(const void *a, const void *b)
 
 static double length_between(struct track_instant start, struct track_instant end)
 {
-    return fmax((double)(end.time_ps - start.time_ps) + (double)(end.drift_ps - start.drift_ps), 0);
+    double length_ps = (double)(end.time_ps - start.time_ps) + (double)(end.drift_ps - start.drift_ps);
+    return MAX(length_ps, 0);
 }
 
 static int compare_lengths(const void *a, const void *b)
@@ -42,34 +43,42 @@ static int compare_lengths(const void *a, const void *b)
     return order ? order : compare_starts(a, b);
 }
 
-static bool spans_slot(const struct link_schedule *schedule, const struct host_transfer *transfer, size_t slot)
+/* The slots that a transfer spans, from `first` up to `end`. */
+struct slot_range {
+    size_t first, end;
+};
+
+static struct slot_range slots_of(const struct link_schedule *schedule, const struct host_transfer *transfer)
 {
-    return schedule->edges[slot].order >= transfer->start.order && schedule->edges[slot].order < transfer->end.order &&
-           schedule->lengths_ps[slot] > 0;
+    struct slot_range slots = {0, 0};
+    for (size_t slot = 0; slot + 1 < schedule->edge_count; slot++) {
+        slots.first += schedule->edges[slot].order < transfer->start.order;
+        slots.end += schedule->edges[slot].order < transfer->end.order;
+    }
+    return slots;
 }
 
 /* Replaces a transfer's bytes in the schedule. `own_bytes` has them by slot. */
-static void pour(struct link_schedule *schedule, const struct host_transfer *transfer, double *own_bytes)
+static void pour(struct link_schedule *schedule, const struct host_transfer *transfer, struct slot_range slots,
+                 double *own_bytes)
 {
-    size_t slots = schedule->edge_count - 1;
-    for (size_t slot = 0; slot < slots; slot++)
+    for (size_t slot = slots.first; slot < slots.end; slot++)
         schedule->bytes[slot] -= own_bytes[slot];
     /* A slot that is above the level takes nothing, and leaving that slot out lowers the level. */
     double level = INFINITY;
     for (bool is_lower = true; is_lower;) {
         double bytes = transfer->site->cost->level_bytes[LEVEL_HOST], length_ps = 0;
-        for (size_t slot = 0; slot < slots; slot++)
-            if (spans_slot(schedule, transfer, slot) && schedule->bytes[slot] < level * schedule->lengths_ps[slot]) {
+        for (size_t slot = slots.first; slot < slots.end; slot++)
+            if (schedule->lengths_ps[slot] > 0 && schedule->bytes[slot] < level * schedule->lengths_ps[slot]) {
                 bytes += schedule->bytes[slot];
                 length_ps += schedule->lengths_ps[slot];
             }
         is_lower = length_ps > 0 && bytes / length_ps < level;
         level = is_lower ? bytes / length_ps : level;
     }
-    for (size_t slot = 0; slot < slots; slot++) {
-        own_bytes[slot] = spans_slot(schedule, transfer, slot)
-                              ? fmax(level * schedule->lengths_ps[slot] - schedule->bytes[slot], 0)
-                              : 0;
+    for (size_t slot = slots.first; slot < slots.end; slot++) {
+        double room = level * schedule->lengths_ps[slot] - schedule->bytes[slot];
+        own_bytes[slot] = schedule->lengths_ps[slot] > 0 && room > 0 ? room : 0;
         schedule->bytes[slot] += own_bytes[slot];
     }
 }
@@ -100,13 +109,17 @@ static void visit_group(struct host_transfer *group, size_t count, struct interv
     qsort(group, count, sizeof *group, compare_lengths);
     double own_bytes[MAX_GROUP][MAX_EDGES];
     memset(own_bytes, 0, count * sizeof *own_bytes);
-    for (size_t turn = 0; turn < ROUNDS * count; turn++)
-        pour(&schedule, &group[turn % count], own_bytes[turn % count]);
+    struct slot_range slots[MAX_GROUP];
+    for (size_t i = 0; i < count; i++)
+        slots[i] = slots_of(&schedule, &group[i]);
+    for (int round = 0; round < ROUNDS; round++)
+        for (size_t i = 0; i < count; i++)
+            pour(&schedule, &group[i], slots[i], own_bytes[i]);
     for (size_t i = 0; i < count; i++) {
         double placed = 0;
-        for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
+        for (size_t slot = slots[i].first; slot < slots[i].end; slot++)
             placed += own_bytes[i][slot];
-        for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
+        for (size_t slot = slots[i].first; slot < slots[i].end; slot++)
             if (own_bytes[i][slot] > 0)
                 visit_piece(group[i].site, schedule.edges[slot], schedule.edges[slot + 1], own_bytes[i][slot] / placed,
                             window, visit, context);

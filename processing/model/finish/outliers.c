@@ -19,7 +19,7 @@ static int compare_spans(const void *a, const void *b)
 
 /* Returns the range of starts that remains when a few events at either end are left out because a gap longer than
  * `*far_ps` separates them from the rest. Only the first and last few events of each track can be such outliers, so
- * only those are sorted. */
+ * only those are looked at. */
 static struct interval find_dense_starts(struct host *host, struct pool *scratch, int64_t *far_ps)
 {
     size_t total = 0;
@@ -38,11 +38,22 @@ static struct interval find_dense_starts(struct host *host, struct pool *scratch
     *far_ps = TIME_LIMIT_PS * 4;
     if (edges.count == 0)
         return (struct interval){host->first_ps, host->last_ps};
+    size_t low = few, high = edges.count - 1 - few;
+    int64_t *starts = NEW_ARRAY(scratch, int64_t, edges.count);
+    struct interval all = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < edges.count; i++) {
+        starts[i] = edges.items[i].start_ps;
+        all = (struct interval){MIN(all.start_ps, starts[i]), MAX(all.end_ps, starts[i])};
+    }
+    struct interval core = {quantile(starts, edges.count, ((double)low + 0.5) / (double)edges.count), 0};
+    core.end_ps = quantile(starts, edges.count, ((double)high + 0.5) / (double)edges.count);
+    pool_release(scratch, starts);
+    *far_ps = (int64_t)MIN(MAX((wide_t)(core.end_ps - core.start_ps) * OUTLIER_GAP_RATIO, 60 * SECOND_PS), *far_ps);
+    /* Nearly always no start is far from the core, and then nothing has to be sorted. */
+    if (core.start_ps - all.start_ps <= *far_ps && all.end_ps - core.end_ps <= *far_ps)
+        return all;
     VEC_SORT(edges, compare_spans);
     const struct interval *spans = edges.items;
-    size_t low = few, high = edges.count - 1 - few;
-    wide_t core_ps = spans[high].start_ps - spans[low].start_ps;
-    *far_ps = (int64_t)MIN(MAX(core_ps * OUTLIER_GAP_RATIO, 60 * SECOND_PS), *far_ps);
     /* A span of a believable length, such as a compilation, bridges a gap. */
     int64_t believable_ps = MAX(*far_ps, 3600 * SECOND_PS), reach_ps = INT64_MIN;
     size_t first = 0;
