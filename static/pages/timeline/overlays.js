@@ -68,6 +68,16 @@ function rowsOf(stage, id) {
 }
 
 /**
+ * Returns the ids of the chosen device's tracks, which are all that an area without tracks covers. Returns null if no
+ * device is chosen, or if its work lies on the host's threads or inside folded hosts.
+ * @param {Stage} stage
+ */
+function deviceTracks({ list }) {
+  const tracks = list.device && !list.hasHostRows ? list.tracks.filter(({ device }) => device) : [];
+  return tracks.some(({ derived }) => !derived) ? tracks.map(({ id }) => id) : null;
+}
+
+/**
  * Draws the selected area and the marked range.
  * @param {CanvasRenderingContext2D} context @param {Stage} stage
  */
@@ -77,8 +87,9 @@ export function drawRanges(context, stage) {
   if (!area) return;
   const [left, right] = edges(view, area.start_ns, area.end_ns);
   context.fillStyle = `${palette.accent}22`;
-  if (!area.tracks) context.fillRect(left, RULER_PX, right - left, stage.height);
-  for (const row of new Set(area.tracks?.flatMap((id) => rowsOf(stage, id)))) {
+  const tracks = area.tracks ?? deviceTracks(stage);
+  if (!tracks) context.fillRect(left, RULER_PX, right - left, stage.height);
+  for (const row of new Set(tracks?.flatMap((id) => rowsOf(stage, id)))) {
     const top = Math.max(stage.rowTop(row), row.pinned ? RULER_PX : stage.scrollEdge);
     const bottom = Math.min(stage.rowTop(row) + row.height, row.pinned ? stage.scrollEdge : Infinity);
     if (bottom > top) context.fillRect(left, top, right - left, bottom - top);

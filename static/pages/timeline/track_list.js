@@ -27,13 +27,12 @@ export class TrackList {
   /** @type {Timeline['blind_ranges']} */ blindRanges = [];
   /** @type {Promise<unknown>} */ #queue = Promise.resolve();
   #request;
-  #device;
   #signal;
 
   /** @param {Timeline} timeline @param {State} state @param {AbortSignal} signal */
   constructor(timeline, state, signal) {
     this.#request = { session: state.session, version: timeline.version };
-    this.#device = state.device;
+    this.device = state.device;
     this.#signal = signal;
     this.hosts = selectedHosts(timeline, state);
     this.hostsById = new Map(this.hosts.map((host) => [host.id, host]));
@@ -79,7 +78,7 @@ export class TrackList {
   #add(reply, hosts) {
     for (const { name } of hosts) this.byHost.set(name, []);
     for (const track of reply.tracks) {
-      if (track.event_count === 0 || (this.#device && track.device && track.process !== this.#device)) continue;
+      if (track.event_count === 0 || (this.device && track.device && track.process !== this.device)) continue;
       if (this.byHost.get(track.host)?.push(track)) this.byId.set(track.id, track);
     }
     this.blindRanges = this.blindRanges.concat(reply.blind_ranges);
