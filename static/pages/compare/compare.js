@@ -311,7 +311,7 @@ function itemDetails({ baseline, run }, group, row) {
   return {
     title: shorten(briefName(row.kind), 1500),
     actions: [link(BASELINE, baseline, row.baseline_op_id, row.baseline_name), link('', run, row.op_id, row.name)],
-    body: section('In one kept step, on one device', null, facts),
+    body: h('div', { class: 'columns' }, h('div', {}, section('In one kept step, on one device', null, facts))),
   };
 }
 
