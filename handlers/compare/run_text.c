@@ -379,7 +379,7 @@ static void write_workloads(struct text_writer *writer, const struct run_set *se
     VEC(compared_run_list) by_workload = {0};
     VEC_EACH (run, set->runs) {
         size_t number = map_number(pool, &numbers, hash_text(run->record->settings.texts[RUN_WORKLOAD], 0));
-        if (number == by_workload.count)
+        if (number >= by_workload.count)
             VEC_PUSH(pool, by_workload, (compared_run_list){0});
         VEC_PUSH(pool, by_workload.items[number], *run);
     }

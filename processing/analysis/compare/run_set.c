@@ -43,7 +43,7 @@ void run_set_add(struct pool *pool, struct run_set *set, struct run_stats *const
     VEC(repeat_list) runs = {0};
     for (size_t i = 0; i < count; i++) {
         size_t number = map_number(scratch, &numbers, repeat_key(records[i], i, pooling));
-        if (number == runs.count)
+        if (number >= runs.count)
             VEC_PUSH(scratch, runs, (repeat_list){0});
         VEC_PUSH(scratch, runs.items[number], records[i]);
     }
