@@ -1,14 +1,11 @@
 /* collective.c - the `collective` view. */
-#include <stdlib.h>
-
 #include "handlers/reply_fields.h"
 #include "handlers/selection_parameters.h"
 #include "handlers/table_output.h"
 #include "handlers/views.h"
+#include "handlers/widening.h"
 #include "processing/analysis/fleet/communication.h"
 #include "processing/analysis/fleet/instance_rows.h"
-
-enum { ID_DIGITS = 16 };
 
 static const struct parameter_spec id_parameter = {
     .name = "id",
@@ -27,7 +24,7 @@ static const struct parameter_spec instance_parameter = {
 };
 
 const struct view_interface collective_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &id_parameter, &instance_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, &id_parameter, &instance_parameter),
     .tables = TABLES({TABLE_collective, "rows[]", NULL}, {TABLE_collective_members, "rows[]", "with `instance`"},
                      {TABLE_collective, "", "with `instance`"}),
 };
@@ -35,9 +32,10 @@ const struct view_interface collective_interface = {
 static uint64_t requested_row_key(const struct request *request)
 {
     const char *id = parameter_text(request, &id_parameter);
-    if (strlen(id) != ID_DIGITS || strspn(id, "0123456789abcdef") != ID_DIGITS)
+    uint64_t key = row_id_parse(str_of(id));
+    if (!key)
         fail(ERR_BAD_REQUEST, "id: \"%.80s\" is not a collective's id. The communication view lists them", id);
-    return strtoull(id, NULL, 16);
+    return key;
 }
 
 void handle_collective(struct request *request)
@@ -50,6 +48,11 @@ void handle_collective(struct request *request)
     if (!fleet_has_collective_row(fleet, key))
         fail(ERR_NOT_FOUND, "id: there is no collective %s. The communication view lists them",
              parameter_text(request, &id_parameter));
+    static const char all_members[] = "An instance covers all of its members, selected or not.";
+    if (selection.hosts.count < fleet->hosts.count)
+        request_widen(request, "hosts", all_members);
+    if (selection_narrows_devices(&selection))
+        request_widen(request, selection.device ? "device" : "tracks", all_members);
     instance_rows instances = list_instances(request->pool, fleet, key);
     const struct instance_row *chosen = NULL;
     VEC_EACH (instance, instances)

@@ -17,7 +17,7 @@ static const struct parameter_spec group_parameter = {
 };
 
 const struct view_interface communication_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, &group_parameter, CEILINGS_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, &group_parameter, CEILINGS_GROUP),
     .tables = TABLES({TABLE_communication, "rows[]", NULL}, {TABLE_communication_steps, "rows[]", "with `group=step`"},
                      {TABLE_communication_totals, "", NULL}, {TABLE_communication_steps, "steps[]", NULL}),
 };

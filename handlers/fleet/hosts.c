@@ -12,7 +12,7 @@
 #include "processing/analysis/fleet/missing_hosts.h"
 
 const struct view_interface hosts_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP),
     .tables = TABLES({TABLE_hosts, "rows[]", NULL}, {TABLE_missing_hosts, "missing[]", NULL}),
 };
 

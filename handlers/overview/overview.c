@@ -36,22 +36,31 @@ static void write_link(struct buffer *out, const struct request *request, const 
     json_open(out, "link", '{');
     json_add_text(out, "view", link->view);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (parameter_is_given(request, kept[i]))
+        if (parameter_is_given(request, kept[i]) && !(link->host && kept[i] == &host_parameter))
             json_add_text(out, kept[i]->name, parameter_text(request, kept[i]));
-    if (link->op)
-        json_add_text(out, "op", link->op);
-    if (link->program_id)
-        json_add_text(out, "program_id", link->program_id);
-    if (link->group)
-        json_add_text(out, "group", link->group);
-    if (link->module)
-        json_add_text(out, "module", link->module);
-    if (link->allocator)
-        json_add_text(out, "allocator", link->allocator);
-    if (link->search)
-        json_add_text(out, "q", link->search);
-    if (link->cause)
-        json_add_text(out, "cause", link->cause);
+    const struct {
+        const char *key, *value;
+    } own[] = {
+        {"host", link->host},
+        {"op", link->op},
+        {"program_id", link->program_id},
+        {"cause", link->cause},
+        {"module", link->module},
+        {"allocator", link->allocator},
+        {"alive", link->alive},
+        {"plotted", link->plotted},
+        {"group", link->group},
+        {"bound", link->bound},
+        {"only", link->only},
+        {"sort", link->sort},
+        {"q", link->search},
+        {"match", link->match},
+        {"row", row_id_text(out->pool, link->row)},
+        {"within", row_id_text(out->pool, link->within)},
+    };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (own[i].value)
+            json_add_text(out, own[i].key, own[i].value);
     if (length_ps > 0) {
         struct buffer mark = {.pool = out->pool};
         json_add_ns(&mark, NULL, link->range.start_ps);

@@ -11,8 +11,11 @@ static const struct parameter_spec only_parameter = {
     .choices = CHOICES("all", "collectives", "copies"),
 };
 
+static const struct parameter_spec within_parameter =
+    WITHIN_PARAMETER("Each is the `id` of a row of `stage_changes`. Keeps the instructions that all of them count.");
+
 const struct view_interface instructions_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, PROGRAM_GROUP, &only_parameter),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, PROGRAM_GROUP, &only_parameter, &within_parameter),
     .tables = TABLES({TABLE_instructions, "rows[]", NULL}),
 };
 
@@ -21,11 +24,14 @@ void handle_instructions(struct request *request)
     static const enum activity activities[] = {ACTIVITY_OTHER, ACTIVITY_COMMUNICATION, ACTIVITY_COPY};
     enum activity only = activities[parameter_choice(request, &only_parameter)];
     struct module_choice choice = choose_module(request);
+    row_groups within = request_within(request, &within_parameter);
     instruction_rows rows = {0};
     if (choice.module)
-        rows = instruction_rows_build(request->pool, choice.program, choice_times(request->pool, &choice), only);
+        rows =
+            instruction_rows_build(request->pool, choice.program, choice_times(request->pool, &choice), only, within);
     if (!table_begin(request, "instructions", TABLE_OF(instructions, rows)))
         return;
     write_module(&request->body, &choice);
+    write_within(&request->body, within);
     json_close(&request->body, '}');
 }

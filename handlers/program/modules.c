@@ -5,7 +5,7 @@
 #include "processing/analysis/program/module_rows.h"
 
 const struct view_interface modules_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP),
+    .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP),
     .tables = TABLES({TABLE_modules, "rows[]", NULL}),
 };
 

@@ -20,7 +20,8 @@ static const struct parameter_spec group_parameter = {
 };
 
 const struct view_interface stage_changes_interface = {
-    .parameters = PARAMETERS(SELECTION_GROUP, TABLE_GROUP, PROGRAM_GROUP, &from_stage_parameter, &group_parameter),
+    .parameters =
+        PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, PROGRAM_GROUP, &from_stage_parameter, &group_parameter),
     .tables = TABLES({TABLE_stage_changes, "rows[]", NULL}),
 };
 

@@ -34,7 +34,8 @@ static const struct parameter_spec category_parameter = {
 static const struct parameter_spec only_parameter = {
     .name = "only",
     .type = PARAMETER_CHOICE,
-    .meaning = "`computing` leaves out copies, collectives and waits for them. `fp32_products` keeps only the matrix "
+    .meaning = "`computing` leaves out copies, collectives, waits, and ops whose cost is only an upper bound. "
+               "`fp32_products` keeps only the matrix "
                "products and convolutions that the FP32 ceiling bounds.",
     .choices = CHOICES("all", "computing", "fp32_products"),
 };

@@ -11,6 +11,14 @@ const struct idle_summary *context_idleness(struct finding_context *context)
     return context->idle_summary;
 }
 
+const struct idle_time_by_cause *context_top_cause(struct finding_context *context, enum activity activity)
+{
+    VEC_EACH (cause, context_idleness(context)->causes)
+        if (cause->activity == activity)
+            return cause;
+    return NULL;
+}
+
 double context_op_wall_share(struct finding_context *context)
 {
     if (context->op_wall_share != 0)
@@ -52,6 +60,17 @@ const struct finding *context_found(const struct finding_context *context, const
         if (text_is(finding->code, code))
             return finding;
     return NULL;
+}
+
+struct finding_link finding_link_to_op(const char *view, const struct op_row *op)
+{
+    return (struct finding_link){
+        .view = view, .op = op->name, .program_id = *op->program_id ? op->program_id : NULL, .row = op->id};
+}
+
+const char *context_host_of(const struct finding_context *context, const struct device_time_breakdown *device)
+{
+    return context->overview->selection->hosts.count > 1 ? device->host->member->name : NULL;
 }
 
 enum process_kind context_device_kind(const struct finding_context *context)

@@ -24,6 +24,9 @@ typedef bool finding_check(struct finding_context *context, struct finding *find
 /* The causes of idle time. They take a pass over the gaps, so they are measured only when a rule first asks. */
 const struct idle_summary *context_idleness(struct finding_context *context);
 
+/* Returns the costliest cause of gaps that has this activity, or NULL. */
+const struct idle_time_by_cause *context_top_cause(struct finding_context *context, enum activity activity);
+
 /* The factor from rated op time to wall time. Op time is summed over devices and streams, and may begin before the
  * steps. Returns NaN if the run has no rated ops. */
 double context_op_wall_share(struct finding_context *context);
@@ -36,6 +39,12 @@ bool context_matters(const struct finding_context *context, wide_t time_ps, doub
 
 /* Returns what the earlier rule with this code found, or NULL. */
 const struct finding *context_found(const struct finding_context *context, const char *code);
+
+/* A link to an op's card on a page. It has the op's name too, for those who read the API's reply. */
+struct finding_link finding_link_to_op(const char *view, const struct op_row *op);
+
+/* The name of a device's host, for a link; NULL if no other host is selected. */
+const char *context_host_of(const struct finding_context *context, const struct device_time_breakdown *device);
 
 const char *context_time_text(const struct finding_context *context, wide_t time_ps);
 

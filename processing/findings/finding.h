@@ -4,10 +4,15 @@
 #include "processing/base/interval.h"
 #include "processing/base/text.h"
 
-/* The page that shows the evidence. Texts are NULL, and the range is empty, where they do not apply. */
+/* The page that shows the evidence, and those of its parameters (docs/reference/pages.md) that lead to the very rows.
+ * Texts are NULL, ids are 0 and the range is empty where they do not apply. */
 struct finding_link {
-    const char *view, *op, *program_id, *cause, *search, *module, *allocator;
-    const char *group;     /* of the table of ops */
+    const char *view;
+    const char *host; /* narrows the selection */
+    const char *op, *program_id, *cause, *module, *allocator, *alive, *plotted;
+    const char *group, *bound, *only, *sort;
+    const char *search, *match;
+    uint64_t row, within;  /* see model/row_id.h */
     struct interval range; /* in the session's time */
 };
 

@@ -1,5 +1,6 @@
 #include "processing/findings/idle.h"
 
+#include "processing/analysis/time/gap_explainer.h"
 #include "processing/analysis/time/sync_stalls.h"
 #include "processing/semantics/host/runtime_call.h"
 
@@ -20,6 +21,15 @@ static bool may_have_overhead(const struct finding_context *context)
            context_matters(context, context->means->parts_ps[PART_OTHER_IDLE], LEAST_OVERHEAD_PERCENT);
 }
 
+/* Overhead that is spread over gaps with other causes is no cause itself, and the link then lists all gaps. */
+static struct finding_link link_to_cause(struct finding_context *context, const char *name)
+{
+    VEC_EACH (cause, context_idleness(context)->causes)
+        if (name && text_is(cause->name, name))
+            return (struct finding_link){.view = "idle", .cause = name};
+    return (struct finding_link){.view = "idle"};
+}
+
 bool check_profiler_overhead(struct finding_context *context, struct finding *finding)
 {
     if (!may_have_overhead(context))
@@ -27,6 +37,7 @@ bool check_profiler_overhead(struct finding_context *context, struct finding *fi
     wide_t time_ps = mean_idle_time(context, context_idleness(context)->profiler_ps);
     if (!context_matters(context, time_ps, LEAST_OVERHEAD_PERCENT))
         return false;
+    const struct idle_time_by_cause *cause = context_top_cause(context, ACTIVITY_PROFILER);
     *finding = (struct finding){
         .text =
             text_format(context->pool, "The profiler's own work leaves the device idle for %.0f%% of the time (%s).",
@@ -34,7 +45,7 @@ bool check_profiler_overhead(struct finding_context *context, struct finding *fi
         .next_step = "The program does not lose this time when it is not profiled. Give the profiler warm-up steps, or "
                      "record fewer details.",
         .at_stake_ps = time_ps,
-        .link = {.view = "idle"}};
+        .link = link_to_cause(context, cause ? cause->name : NULL)};
     return true;
 }
 
@@ -52,7 +63,7 @@ bool check_graph_capture(struct finding_context *context, struct finding *findin
         .next_step = "A graph is normally captured once, so record after that to see the replays. If it is captured "
                      "again and again, keep shapes fixed.",
         .at_stake_ps = time_ps,
-        .link = {.view = "idle"}};
+        .link = link_to_cause(context, GRAPH_CAPTURE_CAUSE)};
     return true;
 }
 
@@ -157,7 +168,8 @@ static const char *explain_by_other_devices(struct finding_context *context, str
         context->means->device_count <= context->overview->breakdown->hosts.count)
         return NULL;
     finding->next_step = "Spread the work evenly over the devices, or leave out those that are not meant to take part.";
-    finding->link.view = "timeline";
+    finding->link =
+        (struct finding_link){.view = "timeline", .host = context_host_of(context, context->means->least_busy)};
     return text_format(context->pool,
                        " For most of that, other devices of the same host are at work. The least busy is %s.",
                        context_name_text(context, context->means->least_busy->device->name));
@@ -277,6 +289,6 @@ bool check_host_sync(struct finding_context *context, struct finding *finding)
     *finding = (struct finding){.text = text,
                                 .next_step = advice_for_activity(ACTIVITY_SYNC),
                                 .at_stake_ps = time_ps,
-                                .link = {.view = "timeline", .search = syncs.call}};
+                                .link = {.view = "timeline", .search = syncs.call, .match = "exact"}};
     return true;
 }

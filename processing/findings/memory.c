@@ -1,8 +1,10 @@
 #include "processing/findings/memory.h"
 
-#include "processing/aggregate/host_labels.h"
-
 #include <math.h>
+
+#include "processing/aggregate/host_labels.h"
+#include "processing/analysis/memory/buffer_rows.h"
+#include "processing/analysis/timeline/ids.h"
 
 enum { LEAST_WASTED_BYTES = 16 << 20, MODULE_NAME_BYTES = 80 };
 
@@ -38,8 +40,7 @@ static struct finding allocator_finding(struct pool *pool, const struct allocato
         .text = text,
         .next_step = next_step,
         .at_stake_bytes = problem->bytes >= 1 ? (int64_t)MIN(problem->bytes, 0x1p62) : 1,
-        .link = {.view = "memory_profile",
-                 .allocator = text_format(pool, "%s-%u", problem->member->id, problem->track_number)}};
+        .link = {.view = "memory_profile", .allocator = file_track_id(pool, problem->member, problem->track_number)}};
 }
 
 bool check_out_of_memory(struct finding_context *context, struct finding *finding)
@@ -64,6 +65,7 @@ bool check_out_of_memory(struct finding_context *context, struct finding *findin
         : problem->is_xla ? XLA_FRAGMENTATION_ADVICE
                           : "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or keep tensor sizes fixed.";
     *finding = allocator_finding(pool, problem, text, next_step);
+    finding->link.alive = "failure";
     return true;
 }
 
@@ -86,6 +88,7 @@ bool check_memory_leak(struct finding_context *context, struct finding *finding)
     *finding = allocator_finding(
         pool, problem, text,
         "Look for arrays that outlive their step, such as losses kept in a list, unless a cache is meant to grow.");
+    finding->link.alive = "kept";
     return true;
 }
 
@@ -168,17 +171,23 @@ static bool check_wasted_bytes(struct finding_context *context, struct finding *
 
 bool check_padding(struct finding_context *context, struct finding *finding)
 {
-    return check_wasted_bytes(
-        context, finding, context->overview->plan.padding_bytes, "is padding",
-        "Sort the buffers by padding. Make their last two dimensions multiples of the tile, or reorder them.");
+    if (!check_wasted_bytes(
+            context, finding, context->overview->plan.padding_bytes, "is padding",
+            "Make the last two dimensions of the most padded buffers multiples of the tile, or reorder them."))
+        return false;
+    finding->link.sort = "-padding_bytes";
+    return true;
 }
 
 bool check_undonated_buffers(struct finding_context *context, struct finding *finding)
 {
-    return check_wasted_bytes(context, finding, context->overview->plan.undonated_bytes,
-                              "holds outputs that have the same shapes as its inputs",
-                              "If those inputs are not used again, donate them (in JAX, with donate_argnums) so that "
-                              "the outputs take their place.");
+    if (!check_wasted_bytes(context, finding, context->overview->plan.undonated_bytes,
+                            "holds outputs that have the same shapes as its inputs",
+                            "If those inputs are not used again, donate them (in JAX, with donate_argnums) so that "
+                            "the outputs take their place."))
+        return false;
+    finding->link.within = buffer_group_id(BUFFERS_BY_KIND, buffer_kind_name(BUFFER_OUTPUT));
+    return true;
 }
 
 bool check_program_fragmentation(struct finding_context *context, struct finding *finding)

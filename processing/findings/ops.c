@@ -4,12 +4,6 @@
 #include "processing/semantics/ops/collective_names.h"
 #include "processing/semantics/ops/stable_names.h"
 
-static struct finding_link link_to_op(const struct op_row *op)
-{
-    return (struct finding_link){
-        .view = "op_profile", .op = op ? op->name : NULL, .program_id = op && *op->program_id ? op->program_id : NULL};
-}
-
 /* An op's family is its name without the number: "copy-done.4" belongs to "copy-done". */
 static struct str family_of(const char *name)
 {
@@ -79,9 +73,12 @@ static bool check_exposed(struct finding_context *context, struct finding *findi
     const char *name = op && op->costliest->site->origin == SITE_HLO && !op->costliest->site->in_graph
                            ? NULL
                            : costliest_transfer(context->overview->reduction, activity);
-    struct finding_link link = name ? (struct finding_link){.view = "timeline", .search = name} : link_to_op(op);
+    struct finding_link link = {.view = "timeline", .search = name};
     if (activity == ACTIVITY_COMMUNICATION)
         link = (struct finding_link){.view = "communication"};
+    else if (op || !name)
+        link = (struct finding_link){
+            .view = "op_profile", .group = "op", .within = op_activity_id(activity), .row = op ? op->id : 0};
     if (!name && op)
         name = text_copy(context->pool, family_of(op->name));
     const char *where =
@@ -161,7 +158,7 @@ static bool check_hot_scope(struct finding_context *context, struct finding *fin
     *finding = (struct finding){.text = text,
                                 .next_step = advice_for_hot_op(context, top),
                                 .at_stake_ps = time_ps,
-                                .link = {.view = "op_profile", .group = "scope", .search = top->name}};
+                                .link = {.view = "op_profile", .group = "scope", .row = top->id}};
     return true;
 }
 
@@ -178,7 +175,7 @@ bool check_rematerialization(struct finding_context *context, struct finding *fi
                             100 * share_of(op_ps, context->overview->ops.self_ps), op_time_text(context, op_ps)),
         .next_step = "If memory allows, checkpoint fewer layers or keep more activations.",
         .at_stake_ps = time_ps,
-        .link = {.view = "op_profile", .group = "scope"}};
+        .link = {.view = "op_profile", .group = "scope", .sort = "-rematerialized_ns"}};
     return true;
 }
 
@@ -194,8 +191,7 @@ static const struct op_row *find_hottest_op(const struct overview *overview)
 static bool is_reported_below_roof(const struct finding_context *context, const struct op_row *op)
 {
     const struct finding *below_roof = context_found(context, "below_roof");
-    return below_roof && text_is(below_roof->link.op, op->name) &&
-           text_is(below_roof->link.program_id ? below_roof->link.program_id : "", op->program_id);
+    return below_roof && below_roof->link.row == op->id;
 }
 
 /* If no earlier rule found anything, the costliest op is named however small its share is. */
@@ -216,6 +212,6 @@ bool check_hot_op(struct finding_context *context, struct finding *finding)
                             hottest->count == 1 ? "run" : "runs", op_time_text(context, hottest->self_ps)),
         .next_step = advice_for_hot_op(context, hottest),
         .at_stake_ps = time_ps,
-        .link = link_to_op(hottest)};
+        .link = finding_link_to_op("op_profile", hottest)};
     return true;
 }

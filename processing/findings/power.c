@@ -31,7 +31,8 @@ static struct finding describe_throttling(struct pool *pool, const struct meter_
                              ? "Raise the power limit if it is below the default. Otherwise judge the ops against the "
                                "lower clock, not the published peak."
                              : "Look at its temperature and power at those times.";
-    return (struct finding){.text = buffer_text(&text), .next_step = advice, .link = {.view = "power"}};
+    return (struct finding){
+        .text = buffer_text(&text), .next_step = advice, .link = {.view = "power", .plotted = row->id}};
 }
 
 /* Reports the device that loses the most time to a lowered clock. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "processing/analysis/roofline/roofline.h"
+
 /* Returns NaN if the run has no rated ops, so that no threshold is met. */
 static double percent(struct finding_context *context, double op_ps)
 {
@@ -14,16 +16,16 @@ static wide_t wall_time(struct finding_context *context, double op_ps)
     return (wide_t)(op_ps * context_op_wall_share(context));
 }
 
-/* `op` is the op to link to, or NULL. */
 static struct finding roofline_finding(const char *text, const char *next_step, wide_t at_stake_ps,
-                                       const struct op_row *op)
+                                       struct finding_link link)
 {
-    return (struct finding){.text = text,
-                            .next_step = next_step,
-                            .at_stake_ps = at_stake_ps,
-                            .link = {.view = "roofline",
-                                     .op = op ? op->name : NULL,
-                                     .program_id = op && *op->program_id ? op->program_id : NULL}};
+    return (struct finding){.text = text, .next_step = next_step, .at_stake_ps = at_stake_ps, .link = link};
+}
+
+/* A link to the rows of a class of ops, costliest first. `only` and `bound` are values of the roofline's filters. */
+static struct finding_link link_to_rows(const char *only, const char *bound)
+{
+    return (struct finding_link){.view = "roofline", .only = only, .bound = bound, .sort = "-time_ns"};
 }
 
 bool check_below_roof(struct finding_context *context, struct finding *finding)
@@ -48,7 +50,7 @@ bool check_below_roof(struct finding_context *context, struct finding *finding)
                     op_row_title(context->pool, worst), bound_phrase(bound), worst->metrics.roof_share < 0.1,
                     100 * worst->metrics.roof_share, text_duration(context->pool, worst->rating.rated_ps), devices,
                     text_duration(context->pool, worst->rating.ideal_ps)),
-        advice_for_slow_kernel(context, bound, worst), time_ps, worst);
+        advice_for_slow_kernel(context, bound, worst), time_ps, finding_link_to_op("roofline", worst));
     return true;
 }
 
@@ -58,8 +60,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
 {
     double time_ps = 0;
     VEC_EACH (total, context->overview->sites)
-        if (total->limit.bound == bound && total->site->cost->phase == ASYNC_WHOLE &&
-            !total->site->cost->is_upper_bound && main_activity(total->activity_ps) == ACTIVITY_COMPUTE)
+        if (total->limit.bound == bound && site_total_is_known_computation(total))
             time_ps += (double)total->costed_ps;
     if (!(percent(context, time_ps) >= least_percent))
         return false;
@@ -71,7 +72,7 @@ static bool check_bound(struct finding_context *context, struct finding *finding
     *finding = roofline_finding(
         text_format(context->pool, "%.0f%% of the time (%s) goes to ops that are %s%s.", percent(context, time_ps),
                     context_time_text(context, wall_time(context, time_ps)), bound_phrase(bound), where),
-        bound_remedy(bound), wall_time(context, time_ps), NULL);
+        bound_remedy(bound), wall_time(context, time_ps), link_to_rows("computing", bound_name(bound)));
     return true;
 }
 
@@ -93,8 +94,7 @@ bool check_fp32_products(struct finding_context *context, struct finding *findin
     enum ceiling_kind narrow = ceilings_compute_kind(ceilings, CEILING_BF16);
     double gain = ceilings->used[narrow].value / ceilings->used[CEILING_FP32].value, time_ps = 0;
     VEC_EACH (total, context->overview->sites)
-        if (total->limit.bound == BOUND_COMPUTE && total->limit.kind == CEILING_FP32 &&
-            total->site->cost->matrix_flops > 0 && !total->limit.upper_bounds)
+        if (site_total_is_fp32_product(total))
             time_ps += (double)total->costed_ps;
     if (ceilings->is_cpu || ceilings->used[narrow].is_upper_bound || !(gain >= 2) || !(percent(context, time_ps) >= 10))
         return false;
@@ -104,6 +104,7 @@ bool check_fp32_products(struct finding_context *context, struct finding *findin
                     "ceiling for %s is %.0f times as high.",
                     percent(context, time_ps), context_time_text(context, wall_time(context, time_ps)),
                     ceiling_kind_title(narrow), gain),
-        "If the model's accuracy allows, use mixed precision.", wall_time(context, time_ps * (1 - 1 / gain)), NULL);
+        "If the model's accuracy allows, use mixed precision.", wall_time(context, time_ps * (1 - 1 / gain)),
+        link_to_rows("fp32_products", NULL));
     return true;
 }

@@ -107,22 +107,13 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
     return true;
 }
 
-/* Returns the costliest cause of gaps that has this activity, or NULL. */
-static const struct idle_time_by_cause *top_cause(struct finding_context *context, enum activity activity)
-{
-    VEC_EACH (cause, context_idleness(context)->causes)
-        if (cause->activity == activity)
-            return cause;
-    return NULL;
-}
-
 static bool check_wait(struct finding_context *context, struct finding *finding, enum time_part part,
                        enum activity activity, const char *what)
 {
     wide_t time_ps = context->means->parts_ps[part];
     if (!context_matters(context, time_ps, 2))
         return false;
-    const struct idle_time_by_cause *cause = top_cause(context, activity);
+    const struct idle_time_by_cause *cause = context_top_cause(context, activity);
     const char *where =
         cause ? text_format(context->pool, ", in %s (%s)", context_name_text(context, cause->name), cause->recurrence)
               : "";
@@ -151,9 +142,13 @@ bool check_compiling(struct finding_context *context, struct finding *finding)
 bool check_dropped_events(struct finding_context *context, struct finding *finding)
 {
     wide_t time_ps = 0;
+    const struct device_time_breakdown *worst = NULL;
     VEC_EACH (device, context->overview->breakdown->devices)
-        time_ps = MAX(time_ps, device->whole.parts_ps[PART_UNRECORDED]);
-    if (!context_matters(context, time_ps, 1))
+        if (device->whole.parts_ps[PART_UNRECORDED] > time_ps) {
+            time_ps = device->whole.parts_ps[PART_UNRECORDED];
+            worst = device;
+        }
+    if (!worst || !context_matters(context, time_ps, 1))
         return false;
     *finding = (struct finding){
         .text = text_format(
@@ -162,6 +157,6 @@ bool check_dropped_events(struct finding_context *context, struct finding *findi
             context_time_text(context, time_ps)),
         .next_step = "Record fewer steps or raise the collector's buffer size, and check that the file is whole.",
         .at_stake_ps = time_ps,
-        .link = {.view = "timeline"}};
+        .link = {.view = "timeline", .host = context_host_of(context, worst)}};
     return true;
 }

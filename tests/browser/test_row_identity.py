@@ -5,19 +5,13 @@ import re
 import pytest
 from pytest import approx
 from support import Space
+from support.showcase import dump
 
 MI300 = "kineto-rocm-mi300-qwen-memory"
 
 
 def fact(viewer, label):
     return viewer.panel.locator(f".facts dt:text-is('{label}') + dd").first.inner_text()
-
-
-def cell(viewer, table, title):
-    """The cell of the selected row under a title."""
-    titles = viewer.table(table).get_by_role("columnheader").all_inner_texts()
-    row = viewer.table(table).locator(".row[aria-selected=true]")
-    return row.get_by_role("gridcell").nth(titles.index(title)).inner_text()
 
 
 def click_row(viewer, table, text):
@@ -37,7 +31,7 @@ def test_a_group_opens_exactly_its_ops(qwen):
     (line,) = qwen.server.rows("ops", group="source", q="qwen2.py:56")
     assert sum(float(row["self_ns"]) for row in qwen.csv("ops")) == approx(line["self_ns"])
     qwen.back()
-    assert cell(qwen, "ops by source", "Source").endswith("qwen2.py:56")
+    assert qwen.cell("ops by source", "Source").endswith("qwen2.py:56")
     for group, name in (("scope", "(no scope)"), ("module", "(outside any compiled program)")):
         qwen.open("op_profile", group=group, q=name)
         click_row(qwen, f"ops by {group}", name)
@@ -50,13 +44,13 @@ def test_an_op_under_a_line_has_the_card_of_those_runs(qwen):
     click_row(qwen, "op tree", "qwen2.py:218")
     click_row(qwen, "op tree", "aten::mul")
     qwen.reload()
-    assert cell(qwen, "op tree", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "1.95 ms"
+    assert qwen.cell("op tree", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "1.95 ms"
     assert fact(qwen, "Source").endswith("qwen2.py:218")
     qwen.click(qwen.link("All its runs"))
-    assert cell(qwen, "ops", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "4.54 ms"
+    assert qwen.cell("ops", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "4.54 ms"
     assert fact(qwen, "Source").endswith("qwen2.py:218")
     click_row(qwen, "kernels of the op", "kernel")
-    assert qwen.state["view"] == "kernels" and cell(qwen, "kernels", "Total")
+    assert qwen.state["view"] == "kernels" and qwen.cell("kernels", "Total")
 
 
 def test_a_roofline_row_has_the_card_of_its_own_type(view, corpus):
@@ -64,8 +58,8 @@ def test_a_roofline_row_has_the_card_of_its_own_type(view, corpus):
     for position in range(4):
         viewer.click(viewer.table("roofline").locator(".row > :first-child").nth(position))
         assert viewer.table("roofline").locator(".row").nth(position).get_attribute("aria-selected") == "true"
-        assert fact(viewer, "Real · ideal").startswith(cell(viewer, "roofline", "Time"))
-        assert fact(viewer, "One run").endswith(cell(viewer, "roofline", "Type"))
+        assert fact(viewer, "Real · ideal").startswith(viewer.cell("roofline", "Time"))
+        assert fact(viewer, "One run").endswith(viewer.cell("roofline", "Type"))
     viewer.open("roofline", op="aten::copy_")
     assert {row["name"] for row in viewer.csv("roofline")} == {"aten::copy_"}
 
@@ -73,7 +67,7 @@ def test_a_roofline_row_has_the_card_of_its_own_type(view, corpus):
 def test_host_time_is_called_host_time(qwen):
     viewer = qwen.open("op_profile", group="op", op="aten::view")
     assert viewer.state["side"] == "host"
-    assert fact(viewer, "Host self time").startswith(cell(viewer, "ops", "Host self time"))
+    assert fact(viewer, "Host self time").startswith(viewer.cell("ops", "Host self time"))
 
 
 def test_a_row_beyond_the_first_page_is_found(view, tmp_path):
@@ -88,7 +82,7 @@ def test_a_row_beyond_the_first_page_is_found(view, tmp_path):
     for page, table, title in (("op_profile", "ops", "Self time"), ("roofline", "roofline", "Time")):
         viewer.open(page, row=row)
         assert viewer.title == "op.10099"
-        assert cell(viewer, table, title) == fact(viewer, "Self time").split(" · ")[0] == "4.90 µs"
+        assert viewer.cell(table, title) == fact(viewer, "Self time").split(" · ")[0] == "4.90 µs"
 
 
 def test_a_group_of_buffers_opens_exactly_its_buffers(view, corpus):
@@ -107,3 +101,15 @@ def test_a_group_of_allocations_opens_exactly_its_allocations(qwen):
     click_row(qwen, "allocations by source", group["name"])
     sizes = [int(row["size_bytes"]) for row in qwen.csv("allocations by allocation")]
     assert (len(sizes), sum(sizes)) == (group["count"], group["size_bytes"])
+
+
+def test_a_change_between_stages_opens_exactly_its_instructions(view, tmp_path):
+    for name, content in dump(1).items():
+        (tmp_path / name).write_bytes(content)
+    viewer = view(tmp_path)
+    for group in ("opcode", "scope"):
+        changes = viewer.server.rows("stage_changes", group=group)
+        for position in (0, len(changes) - 1):
+            viewer.open("graph", show="changes", group=group)
+            viewer.click(viewer.table("changes").locator(".row > :first-child").nth(position))
+            assert len(viewer.csv("instructions")) == (changes[position]["count"] or changes[position]["from_count"])

@@ -165,7 +165,9 @@ def test_hostile_names_stay_text_in_links_and_csv(view, tmp_path):
     viewer.open("kernels")
     assert viewer.csv("kernels")[0]["name"] == f"'{HOSTILE}"
     viewer.click(viewer.link(HOSTILE))
-    assert viewer.title == HOSTILE == viewer.state["op"]
+    assert viewer.title == HOSTILE == viewer.server.get("op", id=viewer.state["row"])["name"]
+    viewer.click(viewer.link("Find on the timeline"))
+    assert viewer.state["q"] == HOSTILE
 
 
 def test_the_top_bar_holds_all_its_controls_at_1280_px(view, tmp_path):

@@ -144,7 +144,11 @@ def test_findings_on_padding_and_capacity(query, tmp_path):
     assert set(findings(query, path)) == {"padding"}
     found = findings(query, path, peak="capacity:1.2e8")
     assert found["padding"]["at_stake_bytes"] == 16 * MIB
-    assert findings(query, path)["padding"]["link"] == {"view": "memory_viewer", "module": "jit_step(7)"}
+    assert findings(query, path)["padding"]["link"] == {
+        "view": "memory_viewer",
+        "module": "jit_step(7)",
+        "sort": "-padding_bytes",
+    }
     assert "94% of the device" in found["program_near_capacity"]["text"]
 
 

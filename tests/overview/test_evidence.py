@@ -303,7 +303,7 @@ def hot_op(run, finding):
     if "op" in finding.link:
         row = run.op(finding.link)
     else:
-        (row,) = (row for row in run.rows("ops", group=finding.link["group"]) if row["name"] == finding.link["q"])
+        (row,) = (row for row in run.rows("ops", group=finding.link["group"]) if row["id"] == finding.link["row"])
     finding.says(r"SHARE of all op time, in COUNT runs? \(TIME", row["share"], row["count"], row["self_ns"])
     finding.may_say("SHARE of its roof", row["roof_share"])
     assert finding.stake == run.wall_ns(row["self_ns"])

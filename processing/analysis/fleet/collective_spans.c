@@ -84,6 +84,7 @@ static void add_event(struct span_finder *finder, struct event event)
                                       .end_ps = event.end_ps,
                                       .own_ps = own_ps,
                                       .op = op,
+                                      .track = event.ref.track,
                                       .ends_late = op->phase != ASYNC_WHOLE});
 }
 

@@ -14,6 +14,7 @@ struct collective_span {
     int64_t exposed_ps;        /* for the caller to fill */
     struct interval offloaded; /* when SparseCores ran the transfer; empty if none did */
     struct collective_op *op;  /* of its first event */
+    const struct track *track; /* of its first event */
     bool ends_late;            /* the transfer was over before the device asked, or nothing awaited it */
 };
 

@@ -2,6 +2,7 @@
 
 #include "processing/analysis/fleet/collective_spans.h"
 #include "processing/derive/arguments.h"
+#include "processing/derive/derived_tracks.h"
 #include "processing/derive/device_work.h"
 #include "processing/derive/steps.h"
 #include "processing/derive/waits.h"
@@ -154,6 +155,7 @@ static void write_columns(struct host_collectives_builder *builder)
     calls->offloaded_ps = NEW_ARRAY(builder->pool, int64_t, count);
     calls->collective_numbers = NEW_ARRAY(builder->pool, uint32_t, count);
     calls->device_numbers = NEW_ARRAY(builder->pool, uint16_t, count);
+    calls->track_numbers = NEW_ARRAY(builder->pool, uint16_t, count);
     calls->ends_late = NEW_ARRAY(builder->pool, uint8_t, count);
     struct map numbers = {0};
     for (size_t device = 0; device < builder->out->devices.count; device++)
@@ -164,6 +166,9 @@ static void write_columns(struct host_collectives_builder *builder)
             calls->exposed_ps[i] = call->exposed_ps;
             calls->collective_numbers[i] = number_collective(builder, &numbers, call->op);
             calls->device_numbers[i] = (uint16_t)device;
+            calls->track_numbers[i] = track_is_computed(builder->host, call->track)
+                                          ? NO_CALL_TRACK
+                                          : (uint16_t)MIN(call->track->number, NO_CALL_TRACK);
             calls->ends_late[i++] = call->ends_late;
         }
     mark_local(builder);

@@ -10,6 +10,9 @@
 #include "processing/analysis/fleet/idle_causes.h"
 #include "processing/model/session.h"
 
+/* Stands for a track that is not in the file, or whose number does not fit. */
+enum { NO_CALL_TRACK = UINT16_MAX };
+
 /* A call is one device's part in one run of a collective. The arrays are columns with `count` rows, ordered by device
  * and then by start. */
 struct collective_calls {
@@ -22,6 +25,7 @@ struct collective_calls {
     int64_t *offloaded_ps;         /* the part of the duration in which SparseCores ran the transfer */
     uint32_t *collective_numbers;  /* positions in `collectives` */
     uint16_t *device_numbers;
+    uint16_t *track_numbers; /* of the track on which the call begins, or NO_CALL_TRACK */
     uint8_t *ends_late; /* 1 if an asynchronous transfer was over before the device asked, so its true end is unknown */
 };
 

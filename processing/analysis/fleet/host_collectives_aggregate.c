@@ -51,6 +51,7 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         calls->offloaded_ps = NEW_ARRAY(codec->pool, int64_t, count);
         calls->collective_numbers = NEW_ARRAY(codec->pool, uint32_t, count);
         calls->device_numbers = NEW_ARRAY(codec->pool, uint16_t, count);
+        calls->track_numbers = NEW_ARRAY(codec->pool, uint16_t, count);
         calls->ends_late = NEW_ARRAY(codec->pool, uint8_t, count);
     }
     for (size_t i = 0; i < count; i++) {
@@ -84,6 +85,8 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         CODE_BELOW(codec, calls->collective_numbers[i], calls->collectives.count);
     for (size_t i = 0; i < count; i++)
         CODE_BOOL(codec, calls->ends_late[i]);
+    for (size_t i = 0; i < count; i++)
+        CODE_BELOW(codec, calls->track_numbers[i], NO_CALL_TRACK + 1);
 }
 
 static void code_collectives(struct codec *codec, const struct host_info *info, void *aggregate)

@@ -1,5 +1,6 @@
 #include "processing/analysis/fleet/instance_rows.h"
 
+#include "processing/analysis/timeline/ids.h"
 #include "processing/base/sort.h"
 
 static int compare_instances(const void *a, const void *b)
@@ -83,6 +84,9 @@ participant_rows list_participants(struct pool *pool, const struct fleet *fleet,
         VEC_PUSH(pool, rows,
                  (struct participant_row){
                      host->member->name, host->collectives->devices.items[calls->device_numbers[call]].name,
+                     calls->track_numbers[call] == NO_CALL_TRACK
+                         ? NULL
+                         : file_track_id(pool, host->member, calls->track_numbers[call]),
                      call_start_ps(host, call), calls->durations_ps[call],
                      instance->count > 1 ? call_wait_ps(fleet, host, call) : TIME_UNKNOWN, calls->exposed_ps[call]});
     }

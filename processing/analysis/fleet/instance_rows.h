@@ -20,6 +20,7 @@ instance_rows list_instances(struct pool *pool, const struct fleet *fleet, uint6
 
 struct participant_row {
     const char *host, *device;
+    const char *track; /* an id; NULL if unknown */
     wide_t start_ps, duration_ps, wait_ps, exposed_ps;
 };
 

@@ -20,7 +20,7 @@
 
 #define ROW struct collective_row
 static const struct column communication_columns[] = {
-    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The collective's id, which the view `collective` takes."),
+    KEY_COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The collective's id, which the view `collective` takes."),
     COLUMN("name", CELL_NAME, name, UNIT_NONE, "The name of the collective's op or kernel."),
     COLUMN("type", CELL_SEARCHED, type, UNIT_NONE, "What the collective does, such as an all-reduce."),
     COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the collective's compiled program."),
@@ -72,7 +72,7 @@ DEFINE_TABLE(communication_steps, NULL, "The time in collectives in each step, a
 
 #define ROW struct instance_row
 static const struct column collective_columns[] = {
-    COLUMN("instance", CELL_COUNT, number, UNIT_NONE, "The instance's number, from 1, whatever is selected."),
+    KEY_COLUMN("instance", CELL_COUNT, number, UNIT_NONE, "The instance's number, from 1, whatever is selected."),
     COLUMN("step", CELL_SEARCHED, step, UNIT_NONE, "The name of the step in which the instance lies."),
     COLUMN("start_ns", CELL_TIME, start_ps, UNIT_NS, "When the first member starts."),
     COLUMN("duration_ns", CELL_TIME, duration_ps, UNIT_NS,
@@ -100,13 +100,14 @@ static const struct column collective_members_columns[] = {
            "The time from the call's start to the start of the last member."),
     COLUMN("exposed_ns", CELL_TIME, exposed_ps, UNIT_NS,
            "The part of the call in which no other kernel or op runs on the device."),
+    COLUMN("track", CELL_TEXT, track, UNIT_NONE, "The id of the track on which the call begins."),
 };
 DEFINE_TABLE(collective_members, NULL, "The members of one instance of a collective, by host and device.");
 #undef ROW
 
 #define ROW struct host_row
 static const struct column hosts_columns[] = {
-    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The host's name, from its file's name."),
+    KEY_COLUMN("name", CELL_NAME, name, UNIT_NONE, "The host's name, from its file's name."),
     COLUMN("label", CELL_SEARCHED, label, UNIT_NONE,
            "What sentences and pages call the host: `rank 1` if its file states a rank, and otherwise its name."),
     COLUMN("number", CELL_COUNT, number, UNIT_NONE,

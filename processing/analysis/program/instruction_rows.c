@@ -1,5 +1,6 @@
 #include "processing/analysis/program/instruction_rows.h"
 
+#include "processing/analysis/program/stage_changes.h"
 #include "processing/analysis/program/transfers.h"
 #include "processing/base/sort.h"
 
@@ -57,14 +58,15 @@ static bool has_more_transfer_time(const void *rows, uint32_t a, uint32_t b)
 }
 
 instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
-                                        const struct instruction_time *times, enum activity only)
+                                        const struct instruction_time *times, enum activity only, row_groups within)
 {
     instruction_rows rows = {0};
     text_lines lines = program_lines(pool, program);
     for (int fused = 0; fused <= 1; fused++)
         VEC_EACH (line, lines)
             if (line->instruction && instruction_is_fused(line->instruction) == fused &&
-                (only == ACTIVITY_OTHER || transfer_activity(line->instruction) == only))
+                (only == ACTIVITY_OTHER || transfer_activity(line->instruction) == only) &&
+                instruction_is_within(pool, line->instruction, within))
                 VEC_PUSH(pool, rows, instruction_row_of(pool, line->instruction, times));
     const uint32_t *order = sorted_order(
         pool, rows.count, only == ACTIVITY_OTHER ? has_more_self_time : has_more_transfer_time, rows.items);

@@ -4,6 +4,7 @@
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/program/provenance.h"
 #include "processing/model/program_text.h"
+#include "processing/model/row_id.h"
 
 struct instruction_row {
     const char *name, *opcode, *detail, *shape, *computation, *fusion, *sharding, *replica_groups;
@@ -21,9 +22,9 @@ struct instruction_row instruction_row_of(struct pool *pool, const struct instru
 
 /* Lists the instructions by self time, and those of equal time in the order of the program's text, the fused ones last.
  * Unless `only` is ACTIVITY_OTHER, it keeps only the transfers with that activity, and orders them by their whole time.
- */
+ * `within` names rows of `stage_changes`. */
 instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
-                                        const struct instruction_time *times, enum activity only);
+                                        const struct instruction_time *times, enum activity only, row_groups within);
 
 /* Finds an instruction by its name. A computation's name gives its root. NULL if there is none. */
 const struct instruction *instruction_find(const struct program *program, const char *name);

@@ -17,6 +17,25 @@ static const char *group_name(struct pool *pool, const struct instruction *instr
     return instruction_opcode(pool, instruction);
 }
 
+static struct row_group group_of(struct pool *pool, const struct instruction *instruction, bool by_scope)
+{
+    const char *name = group_name(pool, instruction, by_scope);
+    return (struct row_group){hash_text(name, by_scope), by_scope ? "scope" : "opcode", name};
+}
+
+static bool is_counted(const struct instruction *instruction)
+{
+    return !instruction_is_fused(instruction) || instruction->op != HLO_PARAMETER;
+}
+
+bool instruction_is_within(struct pool *pool, const struct instruction *instruction, row_groups groups)
+{
+    size_t matches = 0;
+    for (int by_scope = 0; groups.count && by_scope < 2 && is_counted(instruction); by_scope++)
+        matches += row_groups_match(groups, group_of(pool, instruction, by_scope));
+    return matches == groups.count;
+}
+
 /* Whether the instruction writes its result, rather than passing on a result that is counted elsewhere. */
 static bool writes_own_result(const struct instruction *instruction)
 {
@@ -41,13 +60,13 @@ stage_changes stages_compare(struct pool *pool, const struct program *from, cons
         text_lines lines = program_lines(pool, side ? to : from);
         VEC_EACH (line, lines) {
             const struct instruction *instruction = line->instruction;
-            bool is_fused = instruction && instruction_is_fused(instruction);
-            if (!instruction || (is_fused && instruction->op == HLO_PARAMETER))
+            if (!instruction || !is_counted(instruction))
                 continue;
-            const char *name = group_name(pool, instruction, by_scope);
-            size_t number = map_number(pool, &numbers, hash_text(name, 0));
+            bool is_fused = instruction_is_fused(instruction);
+            struct row_group group = group_of(pool, instruction, by_scope);
+            size_t number = map_number(pool, &numbers, group.id);
             if (number >= changes.count)
-                VEC_PUSH(pool, changes, (struct stage_change){.name = name});
+                VEC_PUSH(pool, changes, (struct stage_change){.id = group.id, .name = group.name});
             struct stage_side *sums = &changes.items[number].sides[side];
             changes.items[number].change += side ? 1 : -1;
             sums->count++;

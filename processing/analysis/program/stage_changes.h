@@ -3,8 +3,10 @@
 #pragma once
 
 #include "processing/model/program.h"
+#include "processing/model/row_id.h"
 
 struct stage_change {
+    uint64_t id;
     const char *name; /* an opcode, with a custom call's target; or a scope */
     struct stage_side {
         int64_t count, fused_count; /* all instructions, and the ones inside fusions */
@@ -17,3 +19,6 @@ typedef VEC(struct stage_change) stage_changes;
 
 /* The greatest change comes first. The parameters of fusions are not counted. */
 stage_changes stages_compare(struct pool *pool, const struct program *from, const struct program *to, bool by_scope);
+
+/* Whether an instruction counts in all of these rows of stages_compare(), which get their names. */
+bool instruction_is_within(struct pool *pool, const struct instruction *instruction, row_groups groups);

@@ -6,7 +6,7 @@
 
 #define ROW struct module_row
 static const struct column modules_columns[] = {
-    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The program's name with its id, such as `jit_f(12)`."),
+    KEY_COLUMN("name", CELL_NAME, name, UNIT_NONE, "The program's name with its id, such as `jit_f(12)`."),
     COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The program's id."),
     COLUMN("stages", CELL_NAMES, stages, UNIT_NONE,
            "The stages of compilation for which there is HLO, in the compiler's order."),
@@ -18,7 +18,7 @@ DEFINE_TABLE(modules, NULL, "The compiled programs whose HLO is known, the main 
 
 #define ROW struct instruction_row
 static const struct column instructions_columns[] = {
-    COLUMN("name", CELL_NAME, name, UNIT_NONE, "The instruction's name."),
+    KEY_COLUMN("name", CELL_NAME, name, UNIT_NONE, "The instruction's name."),
     COLUMN("opcode", CELL_NAME, opcode, UNIT_NONE, "The instruction's opcode."),
     COLUMN("detail", CELL_SEARCHED, detail, UNIT_NONE,
            "What refines the opcode, such as a custom call's target or a fusion's kind."),
@@ -62,6 +62,7 @@ static const struct column stage_changes_columns[] = {
            "The total size of the instructions' results at `from_stage`."),
     COLUMN("result_bytes", CELL_COUNT, sides[1].result_bytes, UNIT_BYTES,
            "The total size of the instructions' results at `stage`."),
+    KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The row's id, which the view `instructions` takes as `within`."),
 };
 DEFINE_TABLE(stage_changes, NULL,
              "A program's instructions at two stages of compilation, counted by opcode or by scope.");

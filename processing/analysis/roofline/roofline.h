@@ -20,11 +20,18 @@ struct roofline_row {
     const struct site_total *costliest;
 };
 
+/* Whether a total computes, at a cost that is more than an upper bound. Copies and waits for them do not. */
+static inline bool site_total_is_known_computation(const struct site_total *total)
+{
+    return total->site->cost->phase == ASYNC_WHOLE && !total->site->cost->is_upper_bound &&
+           main_activity(total->activity_ps) == ACTIVITY_COMPUTE;
+}
+
 /* Whether a total is a matrix product or a convolution that the FP32 ceiling bounds. */
 static inline bool site_total_is_fp32_product(const struct site_total *total)
 {
     return total->limit.bound == BOUND_COMPUTE && total->limit.kind == CEILING_FP32 &&
-           total->site->cost->matrix_flops > 0;
+           total->site->cost->matrix_flops > 0 && !total->limit.upper_bounds;
 }
 
 typedef VEC(struct roofline_row) roofline_rows;

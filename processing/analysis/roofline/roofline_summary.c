@@ -3,7 +3,7 @@
 static bool is_in_subset(const struct roofline_row *row, enum roofline_subset only)
 {
     if (only == ROOFLINE_COMPUTING)
-        return row->activity == ACTIVITY_COMPUTE && row->costliest->site->cost->phase == ASYNC_WHOLE;
+        return site_total_is_known_computation(row->costliest);
     return only == ROOFLINE_ALL || site_total_is_fp32_product(row->costliest);
 }
 

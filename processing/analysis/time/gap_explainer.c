@@ -263,7 +263,7 @@ static void explain_on_input_threads(struct gap_explainer *explainer, const stru
 
 static struct gap_explanation explain_by_overhead(const struct overhead_span *span, const char **doing)
 {
-    static const struct label capture = {.name = "Graph capture"};
+    static const struct label capture = {.name = GRAPH_CAPTURE_CAUSE};
     return (struct gap_explanation){
         doing, span->event, span->kind == OVERHEAD_GRAPH_CAPTURE ? &capture : event_get(span->event).label,
         span->kind == OVERHEAD_PROFILER ? ACTIVITY_PROFILER : ACTIVITY_LAUNCH, span->kind != OVERHEAD_CODE_LOAD};

@@ -12,6 +12,8 @@
 
 #include "processing/analysis/time/overhead_spans.h"
 
+#define GRAPH_CAPTURE_CAUSE "Graph capture"
+
 struct gap_explanation {
     const char **doing;        /* the names of the covering events, outermost first, then NULL */
     struct event_ref event;    /* the cause or, without one, any step marker around the gap; it may have no track */

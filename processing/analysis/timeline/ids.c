@@ -16,6 +16,11 @@ const char *track_id(struct pool *pool, const struct session_host *member, const
                        track->number);
 }
 
+const char *file_track_id(struct pool *pool, const struct session_host *member, uint32_t number)
+{
+    return text_format(pool, "%s-%u", member->id, number);
+}
+
 const char *event_id(struct pool *pool, const struct session_host *member, struct event_ref event)
 {
     if (!event.track)

@@ -12,6 +12,8 @@
 /* NULL for a NULL process. */
 const char *process_id(struct pool *pool, const struct session_host *member, const struct process *process);
 const char *track_id(struct pool *pool, const struct session_host *member, const struct track *track);
+/* The id of a track of the file, by its number. The host need not be loaded. */
+const char *file_track_id(struct pool *pool, const struct session_host *member, uint32_t number);
 /* NULL for a reference to no event. */
 const char *event_id(struct pool *pool, const struct session_host *member, struct event_ref event);
 /* `number` is the step's position among the host's marks. */

@@ -64,7 +64,7 @@ const COLUMNS = [
   { key: 'size_bytes', title: 'Size', tip: 'The larger of a member’s input and output.', unit: units.bytes, width: 80 },
   { ...countColumn('Calls', 'On all devices together.'), width: 64 },
   partColumn('total_ns'),
-  { ...partColumn('exposed_ns'), width: 100, bar: () => colorOf('communication') },
+  { ...partColumn('exposed_ns'), width: 100, sums: true, bar: () => colorOf('communication') },
   { ...partColumn('hidden_ns'), hidden: true },
   markLowerBounds({ ...partColumn('waiting_ns'), bar: () => colorOf('sync') }),
   { ...partColumn('moving_ns'), hidden: true },
@@ -183,8 +183,8 @@ export async function render({ root, signal, watch, timeline }) {
   fill(root, toolbar, h('div', { class: 'sheet' }, h('div', { class: 'cards' }, headline(reply), chart, list)));
   await watch(['split'], ({ split }) => chart && fill(chart, stepChart(reply, split === 'waiting')));
   await watch(['collective', 'instance'], async ({ collective, instance }) => {
-    const row = reply.rows.find(({ id }) => id === collective);
-    table.select(row);
+    const row = await table.selectKey(collective);
+    signal.throwIfAborted();
     if (!row) return closePanel();
     await openPanel(
       (panelSignal) => collectiveDetails(row, instance, session, panelSignal),

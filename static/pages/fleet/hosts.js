@@ -74,6 +74,12 @@ const COLUMNS = [
     ...timeColumn('clock_offset_ns', 'Applied', 'Added to its times. An estimate within its uncertainty is not.'),
     cell: ({ clock_offset_ns: ns }) => timeChange.short(ns),
   },
+  {
+    key: 'clock_drift_ppm',
+    title: 'Drift',
+    tip: 'The microseconds that are added to its times for each second.',
+    unit: units.number,
+  },
 ];
 
 /**
@@ -96,7 +102,7 @@ function verdictCard(reply, timeline) {
   }
   /** @param {number} start @param {number} length */
   const moment = (start, length) =>
-    hostRangeParams(timeline, start, length, [straggler, typicalHost(reply, straggler)], true);
+    hostRangeParams(timeline, start, length, [straggler, typicalHost(reply, straggler)]);
   /** @param {HostActivity} doing */
   const item = ({ name, device, activity, excess_ns: excess, longest_start_ns: start, longest_ns: length }) => {
     const text = shorten(name ?? `Work on ${device}`, 80);
@@ -144,7 +150,7 @@ function drawHeat(slot, heat, state, reply, timeline) {
   const worst = many && state.rows === 'worst';
   const rows = worst ? heat.rows.toSorted((a, b) => rowSum(b) - rowSum(a)).slice(0, WORST_ROWS) : heat.rows;
   const map = new HeatMap(heat, rows, ({ host }, { start_ns: start, duration_ns: length }) =>
-    goTo(hostRangeParams(timeline, start, length, [host, typicalHost(reply, host)], true)),
+    goTo(hostRangeParams(timeline, start, length, [host, typicalHost(reply, host)])),
   );
   /** @type {[string, string][][]} */
   const [kinds, extents] = [
@@ -173,7 +179,9 @@ function drawHeat(slot, heat, state, reply, timeline) {
 /** @param {Hosts} reply */
 function clockTools({ rows, clocks }) {
   if (rows.every((row) => row.clock_estimate_ns === null)) return null;
-  const moved = rows.filter((row) => Math.abs(row.clock_estimate_ns ?? 0) > (row.clock_uncertainty_ns ?? 0)).length;
+  const moved = rows.filter(
+    (row) => row.clock_drift_ppm || Math.abs(row.clock_estimate_ns ?? 0) > (row.clock_uncertainty_ns ?? 0),
+  ).length;
   /** @type {[string, string, string][]} */
   const choices = [
     ['aligned', 'Aligned', 'Move each clock whose estimate is larger than its uncertainty, on every page.'],
@@ -193,10 +201,12 @@ export async function render({ root, signal, watch, timeline }) {
   const reply = /** @type {Hosts} */ (await getJson('hosts', params, signal));
   const session = await timeline();
   const { start_ns: start, end_ns: end } = reply.window ?? session.focus;
-  const anyMoved = reply.rows.some((row) => row.clock_offset_ns);
+  const isUnused = (/** @type {string} */ key) =>
+    (key === 'clock_offset_ns' || key === 'clock_drift_ppm') && !reply.rows.some((row) => row[key]);
   const table = new Table({
     name: 'hosts',
-    columns: COLUMNS.map((column) => (column.key === 'clock_offset_ns' ? { ...column, hidden: !anyMoved } : column)),
+    key: 'name',
+    columns: COLUMNS.map((column) => (isUnused(column.key) ? { ...column, hidden: true } : column)),
     rows: reply.rows,
     total: reply.total,
     source: { view: 'hosts', params },
@@ -206,7 +216,7 @@ export async function render({ root, signal, watch, timeline }) {
     tools: [heading('Hosts', null)],
     onOpen: ({ name }) =>
       goTo({
-        ...hostRangeParams(session, start, end - start, [name, typicalHost(reply, name)], true),
+        ...hostRangeParams(session, start, end - start, [name, typicalHost(reply, name)]),
         from_ns: null,
         to_ns: null,
         mark: null,
@@ -224,6 +234,7 @@ export async function render({ root, signal, watch, timeline }) {
     h('div', { class: 'toolbar' }, pageSwitch(), clockTools(reply)),
     h('div', { class: 'sheet' }, h('div', { class: 'cards' }, cards)),
   );
+  await table.selectKey(reply.straggler);
   const nextSignal = signalFactory(signal);
   await watch(['measure', 'by', 'rows'], async (state) => {
     const found = await getJson('heat_map', { ...scopeParams(), measure: state.measure, by: state.by }, nextSignal());

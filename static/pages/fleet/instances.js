@@ -14,7 +14,7 @@ import { duration, plural, shorten, units } from '../../widgets/format.js';
 import { hostColumn, hostLabel } from '../../widgets/host_labels.js';
 import { linkButton } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
-import { hostRangeParams } from './links.js';
+import { instanceParams } from './links.js';
 
 export const NO_OTHER_MEMBER = 'No other member of the collective was recorded.';
 
@@ -89,10 +89,9 @@ export async function collectiveDetails(row, number, timeline, signal) {
   const chosen = /** @type {Instance & Rows<Member>} */ (
     await getJson('collective', { ...asked, instance: number ?? all.rows[0].instance, limit: ROW_LIMIT }, signal)
   );
-  /** @param {string[]} names @param {boolean} [only] */
-  const timelineParams = (names, only) => hostRangeParams(timeline, chosen.start_ns, chosen.duration_ns, names, only);
   const instances = new Table({
     name: 'instances',
+    key: 'instance',
     columns: INSTANCE_COLUMNS.filter(({ key }) => row.waiting_ns !== null || key !== 'last_host'),
     rows: all.rows,
     total: all.total,
@@ -103,7 +102,7 @@ export async function collectiveDetails(row, number, timeline, signal) {
     tools: [heading(plural(all.total, 'instance'), 'One call of the collective, on all its members.')],
     onOpen: ({ instance }) => updateState({ instance }, { replace: true }),
   });
-  const link = pageUrl(timelineParams([chosen.first_host, chosen.last_host]));
+  const link = pageUrl(instanceParams(timeline, chosen, chosen.rows));
   const members = new Table({
     name: 'members',
     columns: memberColumns(chosen),
@@ -114,11 +113,11 @@ export async function collectiveDetails(row, number, timeline, signal) {
       heading(`Instance ${chosen.instance}: ${plural(chosen.members, 'member')}`, 'The last to start comes first.'),
       h('a', { href: link }, 'Show on the timeline →'),
     ],
-    onOpen: ({ host }) => goTo(timelineParams([host, chosen.first_host, chosen.last_host], true)),
+    onOpen: (member) => goTo(instanceParams(timeline, chosen, chosen.rows, member)),
   });
+  await instances.selectKey(chosen.instance);
   const hadFocus = document.activeElement?.closest('[data-table=instances]');
   requestAnimationFrame(() => {
-    instances.select(all.rows.find(({ instance }) => instance === chosen.instance));
     if (hadFocus) /** @type {HTMLElement} */ (instances.element.querySelector('.scroller')).focus();
   });
   const ceiling = row.ceiling_bytes_per_s && `link ceiling ${units.byteRate.short(row.ceiling_bytes_per_s)}`;

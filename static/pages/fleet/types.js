@@ -26,11 +26,13 @@
  */
 
 /**
- * @typedef {{host: string, device: string, start_ns: number, duration_ns: number, waiting_ns: number | null}} Member
+ * @typedef {{host: string, device: string, track: string | null, start_ns: number, duration_ns: number,
+ *   waiting_ns: number | null}} Member
  */
 
 /**
  * @typedef {{name: string, label: string, standing: string | null, late_ns: number | null, clock_offset_ns: number,
+ *   clock_drift_ppm: number | null,
  *   clock_estimate_ns: number | null, clock_uncertainty_ns: number | null}} Host
  */
 

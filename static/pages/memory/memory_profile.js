@@ -1,11 +1,11 @@
 // memory_profile.js - the page about memory at run time, which shows what an allocator did.
 // URL state: allocator, from_ns, to_ns and scale of the curve; at_ns, since_ns, group, within, row, q and sort of the
-// table; steps_sort; event for the details panel.
+// table; steps_sort; event for the details panel. A link may give alive in place of at_ns and since_ns.
 
 /** @import { Page, Range } from '../../base/types.js' */
 /** @import { Allocator, Growth } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
-import { scopeParams, updateState } from '../../base/url.js';
+import { recordState, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { card, fill, h, notes, notice, stat } from '../../widgets/dom.js';
 import { showEvent } from '../../widgets/event_panel.js';
@@ -16,7 +16,7 @@ import { ZOOM_KEYS } from '../../widgets/plot_zoom.js';
 import { selectBox } from '../../widgets/select.js';
 import { figure, unknown } from '../../widgets/values.js';
 import { MemoryCurve, RUNTIME_TERMS } from './memory_curve.js';
-import { aliveCard, allocatorsCard, stepsCard } from './memory_tables.js';
+import { aliveCard, allocatorsCard, momentParams, stepsCard } from './memory_tables.js';
 
 const bytes = units.bytes.short;
 
@@ -117,6 +117,7 @@ export async function render({ root, state, signal, watch, timeline }) {
   );
   if (!allocator) return fill(root, toolbar, notice('No allocations to show', h('p', {}, reply.unavailable)));
 
+  if (state.alive) recordState({ alive: null, ...(await momentParams(allocator, state.alive, signal)) });
   const curve = new MemoryCurve(allocator, reply.window, signal);
   const alive = h('div');
   const others = allocators.length > 1 && allocatorsCard(allocators, allocator, chooseAllocator);

@@ -140,6 +140,28 @@ export async function aliveCard(allocator, { at_ns: at, since_ns: since, group =
   return card(notes(reply.notes), table.element);
 }
 
+/**
+ * Returns the parameters that list what was allocated from the second step on, and is still alive after the last.
+ * @param {StepMemory[]} steps
+ */
+function keptParams(steps) {
+  const last = steps[steps.length - 1];
+  return { since_ns: steps[1].start_ns, at_ns: roundTime(last.start_ns + last.duration_ns), event: null };
+}
+
+/**
+ * Returns the parameters of the moment that a link names in words: `failure` for the first failed allocation, or `kept`
+ * for what the steps kept.
+ * @param {Allocator} allocator @param {string} alive @param {AbortSignal} signal
+ */
+export async function momentParams({ id, failures: [failure], growth }, alive, signal) {
+  if (alive === 'failure' && failure) return { at_ns: failure.time_ns, event: failure.event };
+  if (alive !== 'kept' || growth.step_count < 2) return {};
+  return keptParams(
+    (await getJson('memory_steps', { ...scopeParams(), allocator: id, limit: ROW_LIMIT }, signal)).rows,
+  );
+}
+
 /** @param {Allocator} allocator @param {AbortSignal} signal */
 export async function stepsCard({ id, growth }, signal) {
   if (growth.step_count < 2) return null;
@@ -169,9 +191,7 @@ export async function stepsCard({ id, growth }, signal) {
     },
     sizeColumn('end_bytes', 'At its end', 'In use when the step ended.'),
   ];
-  const last = rows[rows.length - 1];
-  const showKept = () =>
-    updateState({ since_ns: rows[1].start_ns, at_ns: roundTime(last.start_ns + last.duration_ns), event: null });
+  const showKept = () => updateState(keptParams(rows));
   const table = new Table({
     name: 'memory by step',
     columns,

@@ -95,7 +95,7 @@ function histogram({ histogram: bins, activity }) {
 }
 
 /** @param {OpCard} op */
-function runTable({ runs }) {
+function runTable({ runs, side }) {
   const oneHost = runs.rows.every(({ host }) => host === runs.rows[0].host);
   return new Table({
     name: 'runs',
@@ -120,7 +120,11 @@ function runTable({ runs }) {
         ],
       },
       startColumn,
-      timeColumn('duration_ns', 'Duration', 'Of this run.'),
+      timeColumn(
+        'duration_ns',
+        timeTitles(side).total,
+        'Of this run, within the selected range. On a device, it is the work that the run launched.',
+      ),
     ],
     onOpen: (run) => goTo(eventParams(run.id)),
   }).element;

@@ -7,7 +7,7 @@
 /** @import { Op } from '../ops/types.js' */
 /** @import { Device, Finding, HostEnvironment, Overview, Parts, Step, Steps } from './types.js' */
 import { getJson } from '../../base/api.js';
-import { opParams, rangeParams } from '../../base/query.js';
+import { rangeParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
@@ -248,7 +248,7 @@ function opsCard({ top_ops: rows, devices }) {
   ];
   const tools = [heading('Top ops', 'The ops with the most self time.'), pageLink({ view: 'op_profile' }, 'All ops →')];
   const onOpen = (/** @type {Op} */ op) =>
-    goTo({ ...opParams(op.name, op.program_id), side: devices.length ? null : 'host' });
+    goTo({ view: 'op_profile', row: op.id, side: devices.length ? null : 'host' });
   return card(new Table({ name: 'top ops', columns, rows, maxRows: 10, small: true, tools, onOpen }).element);
 }
 

@@ -2,6 +2,7 @@
 
 /** @import { Params, Rows, State } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
+/** @import { Group } from '../../widgets/within.js' */
 /** @import { InstructionRow, ModuleChoice } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { goTo, updateState } from '../../base/url.js';
@@ -10,6 +11,7 @@ import { h, notice, segmented } from '../../widgets/dom.js';
 import { count, units } from '../../widgets/format.js';
 import { Table } from '../../widgets/table.js';
 import { cutAtStart, fileAndLine } from '../../widgets/values.js';
+import { withinChip } from '../../widgets/within.js';
 import { stagePicker } from './picker.js';
 
 /** With more rows than this, a table sorts and filters on the server. */
@@ -81,11 +83,12 @@ const SUBSETS = [
 ];
 
 /** @param {Params} asked @param {State} state @param {AbortSignal} signal */
-export async function instructionTable(asked, { only = '' }, signal) {
-  const params = { ...asked, only };
-  const { rows, total } = /** @type {Rows<InstructionRow>} */ (
+export async function instructionTable(asked, { only = '', within }, signal) {
+  const params = { ...asked, only, within };
+  const reply = /** @type {Rows<InstructionRow> & {within?: Group[]}} */ (
     await getJson('instructions', { ...params, limit: MAX_FETCHED_ROWS }, signal)
   );
+  const { rows, total } = reply;
   const bySize = only && total === rows.length && rows.every((row) => row.transfer_ns === null);
   const sort = bySize ? '-transfer_bytes' : only ? '-transfer_ns' : '-self_ns';
   const omitted = only ? ['result_bytes', 'self_ns'] : ['transfer_bytes', 'transfer_ns'];
@@ -97,19 +100,22 @@ export async function instructionTable(asked, { only = '' }, signal) {
     source: { view: 'instructions', params },
     sort,
     urlPrefix: '',
-    tools: [segmented('Instructions', SUBSETS, only, (value) => updateState({ only: value, q: null, sort: null }))],
+    tools: [
+      segmented('Instructions', SUBSETS, only, (value) => updateState({ only: value, q: null, sort: null })),
+      withinChip(reply),
+    ],
     onOpen: ({ name }) => goTo({ view: 'graph', module: asked.module, stage: asked.stage, op: name }),
   }).element;
 }
 
-/** @typedef {{name: string, change: number}} Change */
+/** @typedef {{id: string, name: string, count: number, change: number}} Change */
 
 /** @param {string} group @returns {Column<Change>[]} */
 const changeColumns = (group) => [
   {
     key: 'name',
     title: group === 'scope' ? 'Scope' : 'Opcode',
-    tip: 'Click one for its instructions.',
+    tip: 'Click one for its instructions after, or for those before if none is left.',
     width: 200,
     grow: 1,
   },
@@ -166,13 +172,13 @@ export async function changeTable(asked, { group = 'opcode', from_stage: fromSta
         (value) => updateState({ group: value, q: null }),
       ),
     ],
-    onOpen: ({ name }) =>
+    onOpen: ({ id, count: after }) =>
       goTo({
         view: 'graph',
         show: 'instructions',
         module: asked.module,
-        stage: asked.stage,
-        q: name.replace(/^custom-call |^\(no scope\)$/, ''),
+        stage: after > 0 ? asked.stage : reply.from_stage,
+        within: id,
       }),
   }).element;
 }

@@ -2,7 +2,7 @@
 // stages.
 // URL state: cause (filters the gaps), q and sort (of the gaps), causes_q, causes_sort, stages_q, stages_sort.
 
-/** @import { Page } from '../../base/types.js' */
+/** @import { Page, Timeline } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Cause, DeviceMeans, Gap, GapKind, Gaps, Input, Stage } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
@@ -45,8 +45,18 @@ const kindColumn = (tip) => ({
   missing: 'No work follows, or the capture does not show when it was launched.',
 });
 
-/** @type {Column<Cause>[]} */
-const CAUSE_COLUMNS = [
+/**
+ * Returns the parameters that open a gap on its host's timeline, with its cause selected.
+ * @param {Timeline} session @param {Pick<Gap, 'host' | 'start_ns' | 'duration_ns' | 'event'>} gap
+ */
+const gapParams = ({ hosts }, { host, start_ns: start, duration_ns: length, event }) => ({
+  ...rangeParams(start, length),
+  ...(hosts.length > 1 && { host }),
+  event,
+});
+
+/** @param {Timeline} session @returns {Column<Cause>[]} */
+const causeColumns = (session) => [
   nameColumn('What the host was doing', 'Click a cause to list only its gaps.'),
   kindColumn('The kind with the most time among its gaps.'),
   countColumn('Gaps', 'How many gaps it caused.'),
@@ -58,8 +68,8 @@ const CAUSE_COLUMNS = [
   },
   {
     ...timeColumn('longest_ns', 'Longest', 'Its longest gap. Click it to see it on the timeline.'),
-    cell: (cause) =>
-      pageLink(rangeParams(cause.longest_start_ns, cause.longest_ns), figure(cause.longest_ns, units.time)),
+    cell: ({ longest_host: host, longest_start_ns: start, longest_ns: length, longest_event: event }) =>
+      pageLink(gapParams(session, { host, start_ns: start, duration_ns: length, event }), figure(length, units.time)),
   },
   {
     key: 'recurrence',
@@ -222,8 +232,8 @@ function inputCard({ rows, total, unavailable }) {
   );
 }
 
-/** @param {Gaps} all @param {string | undefined} cause @param {AbortSignal} signal */
-async function gapTable(all, cause, signal) {
+/** @param {Gaps} all @param {string | undefined} cause @param {Timeline} session @param {AbortSignal} signal */
+async function gapTable(all, cause, session, signal) {
   const params = { ...scopeParams(), cause, limit: LISTED_GAPS };
   const { rows, total } = cause ? /** @type {Gaps} */ (await getJson('gaps', params, signal)) : all;
   const chip =
@@ -234,7 +244,7 @@ async function gapTable(all, cause, signal) {
       shorten(cause, 50),
       symbolButton('×', 'List the gaps of every cause', () => updateState({ cause: null })),
     );
-  const onOpen = (/** @type {Gap} */ gap) => goTo({ ...rangeParams(gap.start_ns, gap.duration_ns), event: gap.event });
+  const onOpen = (/** @type {Gap} */ gap) => goTo(gapParams(session, gap));
   const tools = [heading('Gaps', GAP), chip];
   return new Table({
     name: 'gaps',
@@ -259,9 +269,11 @@ export async function render({ root, signal, watch, timeline }) {
   ]);
   if (!gaps.rows?.length)
     return fill(root, h('div', { class: 'cards' }, headline(gaps, input, timeline), inputCard(input)));
+  const session = await timeline();
   const causes = new Table({
     name: 'causes',
-    columns: CAUSE_COLUMNS,
+    key: 'name',
+    columns: causeColumns(session),
     rows: gaps.causes,
     sort: '-total_ns',
     urlPrefix: 'causes_',
@@ -276,7 +288,7 @@ export async function render({ root, signal, watch, timeline }) {
   );
   const nextSignal = signalFactory(signal);
   await watch(['cause'], async ({ cause }) => {
-    causes.select(gaps.causes.find(({ name }) => name === cause));
-    fill(list, await gapTable(gaps, cause, nextSignal()));
+    await causes.selectKey(cause);
+    fill(list, await gapTable(gaps, cause, session, nextSignal()));
   });
 }
