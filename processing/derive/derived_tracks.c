@@ -4,6 +4,7 @@
 #include "processing/derive/device_work.h"
 #include "processing/derive/program_runs.h"
 #include "processing/derive/steps.h"
+#include "processing/model/packed_blocks.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/device/derived_track_names.h"
 
@@ -170,7 +171,7 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
         add_work(builder, &part);
     }
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++)
-        builder->tracks[kind] = track_finish(builder->tracks[kind]);
+        builder->tracks[kind] = track_pack(track_finish(builder->tracks[kind]));
     pool_free(builder->scratch);
 }
 

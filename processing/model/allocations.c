@@ -72,6 +72,25 @@ static void add_up_changes(struct track *track)
                 MAX(track->columns.values[i - 1] + memory_event_change(track_memory_event(track, i)), 0);
 }
 
+/* Where the events are interned, the two columns by row are small, and putting them in order frees the rows. */
+static void drop_rows(struct track *track)
+{
+    struct track_columns *columns = &track->columns;
+    if (!columns->memory_ids || !columns->rows)
+        return;
+    struct sample_origin *origins = NEW_ARRAY(track->pool, struct sample_origin, track->count);
+    for (size_t i = 0; i < track->count; i++) {
+        origins[i] = columns->origins[columns->rows[i]];
+        columns->rows[i] = columns->memory_ids[columns->rows[i]];
+    }
+    pool_release(track->pool, columns->origins);
+    pool_release(track->pool, columns->memory_ids);
+    columns->origins = origins;
+    columns->memory_ids = columns->rows;
+    columns->rows = NULL;
+    columns->capacity = track->count;
+}
+
 static long device_number(const struct track *allocator)
 {
     return allocator_device_number(allocator->name + strlen(NAME_PREFIX));
@@ -102,8 +121,10 @@ void allocations_finish(struct host *host)
     struct pool *scratch = pool_new(host->pool);
     VEC(struct track *) allocators = {0};
     VEC_EACH (track, host->tracks) {
-        if (track_is_allocator(*track))
+        if (track_is_allocator(*track)) {
+            drop_rows(*track);
             add_up_changes(*track);
+        }
         if (track_is_allocator(*track) && device_number(*track) >= 0)
             VEC_PUSH(scratch, allocators, *track);
     }

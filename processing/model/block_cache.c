@@ -70,3 +70,12 @@ const struct event_block *block_cache_fill(const struct track *track, const stru
     cache->keys[slot] = source->cache_key + number;
     return &cache->blocks[slot];
 }
+
+void block_cache_release(void)
+{
+    if (thread_block_cache == &no_cache)
+        return;
+    pthread_setspecific(thread_exit_key, NULL);
+    return_cache(thread_block_cache);
+    thread_block_cache = &no_cache;
+}

@@ -1,4 +1,4 @@
-/* block_cache.h - the decoded blocks of tracks whose events stay in their file.
+/* block_cache.h - the decoded blocks of tracks whose events are not in columns.
  *
  * Each thread has a direct-mapped cache of its own, so a hit takes no lock and costs one comparison. A track maps to
  * only a few slots, so that a pass over it stays in the processor's cache and evicts little of the other tracks. A
@@ -45,6 +45,9 @@ extern _Thread_local struct block_cache *thread_block_cache;
 
 /* Returns a key that no other track ever has, so that the blocks of a freed track need not be removed. */
 uint64_t block_cache_new_key(void);
+
+/* Passes the thread's cache on, for a thread that may now wait for long. It gets another when it next reads a block. */
+void block_cache_release(void);
 
 const struct event_block *block_cache_fill(const struct track *track, const struct block_source *source, size_t number);
 

@@ -10,7 +10,7 @@ static size_t gallop(const int64_t *values, size_t from, size_t count, int64_t v
 }
 
 /* `blocks_before` is the number of blocks whose first event starts before `time_ps`. */
-static size_t count_before_in_file(const struct track *track, size_t blocks_before, int64_t time_ps)
+static size_t count_before_in_blocks(const struct track *track, size_t blocks_before, int64_t time_ps)
 {
     if (blocks_before == 0)
         return 0;
@@ -22,10 +22,10 @@ static size_t count_before_in_file(const struct track *track, size_t blocks_befo
 
 size_t track_count_before(const struct track *track, int64_t time_ps)
 {
-    if (!track_is_in_file(track))
+    if (!track_is_in_blocks(track))
         return lower_bound(track->columns.starts, track->count, time_ps);
     size_t blocks_before = lower_bound(track->blocks.first_starts, blocks_for(track->count), time_ps);
-    return count_before_in_file(track, blocks_before, time_ps);
+    return count_before_in_blocks(track, blocks_before, time_ps);
 }
 
 void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps)
@@ -33,14 +33,14 @@ void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps)
     const struct track *track = cursor->track;
     if (cursor->next >= cursor->end)
         return;
-    if (!track_is_in_file(track)) {
+    if (!track_is_in_blocks(track)) {
         cursor->next = gallop(track->columns.starts, cursor->next, cursor->end, time_ps);
         return;
     }
     size_t block = cursor->next / BLOCK_EVENTS;
     size_t blocks_before = gallop(track->blocks.first_starts, block, blocks_for(track->count), time_ps);
     if (blocks_before > block) {
-        size_t index = count_before_in_file(track, blocks_before, time_ps);
+        size_t index = count_before_in_blocks(track, blocks_before, time_ps);
         cursor->next = MIN(MAX(index, cursor->next), cursor->end);
     }
 }

@@ -23,7 +23,7 @@ struct event {
 HOT_INLINE struct event event_at(const struct track *track, size_t index)
 {
     struct event_ref ref = {track, (uint32_t)index};
-    if (track_is_in_file(track)) {
+    if (track_is_in_blocks(track)) {
         const struct event_block *block = track_block_of(track, index);
         size_t at = index % BLOCK_EVENTS;
         return (struct event){ref, track->label_table->all.items[block->labels[at]], block->starts[at],

@@ -12,7 +12,7 @@ const char *role_name(enum role role)
 const struct event_block *track_read_block(const struct track *track, size_t number, struct event_block *scratch)
 {
     size_t first = number * BLOCK_EVENTS, count = MIN(BLOCK_EVENTS, track->count - first);
-    if (track_is_in_file(track))
+    if (track_is_in_blocks(track))
         return track_block_of(track, first);
     const int64_t *starts = track->columns.starts + first;
     struct narrow durations = track->columns.durations;

@@ -3,8 +3,8 @@
  * Order:     a finished track is sorted by start, then longest first, then by the order in which the rows were written.
  * Times:     picoseconds from the host's origin, within TIME_LIMIT_PS of that origin. Spans are [start, end).
  * Threading: a finished track never changes, so any thread may read it without a lock.
- * Storage:   the events lie either in `columns`, or in the file, from which a reader decodes `blocks` on demand. Both
- *            are private to model/. Write a track with track_builder.h and read it with cursor.h.
+ * Storage:   the events lie either in `columns`, or in `blocks`, which are decoded on demand from the file or from
+ *            packed bytes. Both are private to model/. Write a track with track_builder.h and read it with cursor.h.
  *
  * A "row" is the position at which an event was written. An "index" is its position after sorting. */
 #pragma once
@@ -64,11 +64,16 @@ struct track_columns {
     bool has_stats;    /* the track's `stats` cover all rows */
 };
 
-/* A track whose events stay in the file. Its rows are in order, so they are its indices. */
+/* Fewer events take little memory in columns, and thousands of such tracks would overflow the block cache. */
+enum { MIN_EVENTS_IN_BLOCKS = 1024 };
+
+/* A track whose events stay in the file, or are packed. Its rows are in order, so they are its indices. */
 struct track_blocks {
     struct block_source source; /* `decode` is NULL for a track in columns */
     int64_t *first_starts;      /* of each block */
     bool has_tags, has_drifts;
+    VEC(uint8_t) packed; /* see packed_blocks.h; empty if the events are in the file */
+    uint64_t *packed_at; /* where each block begins in `packed` */
 };
 
 enum { REACH_BITS = 4, REACH_LEVELS = 7 };
@@ -140,12 +145,12 @@ static inline uint64_t track_file_offset(const struct track *track, size_t index
 
 /* The functions below are the parts from which cursor.h makes an event. Only model/ calls them. */
 
-HOT_INLINE bool track_is_in_file(const struct track *track)
+HOT_INLINE bool track_is_in_blocks(const struct track *track)
 {
     return track->blocks.source.decode != NULL;
 }
 
-/* The block that holds an event of a track that is in the file. See block_cache.h for how long it is valid. */
+/* The block that holds an event of a track in blocks. See block_cache.h for how long it is valid. */
 HOT_INLINE const struct event_block *track_block_of(const struct track *track, size_t index)
 {
     return block_cache_get(track, &track->blocks.source, index / BLOCK_EVENTS);
@@ -157,21 +162,21 @@ const struct event_block *track_read_block(const struct track *track, size_t num
 
 HOT_INLINE const struct label *track_label(const struct track *track, size_t index)
 {
-    uint32_t id = track_is_in_file(track) ? track_block_of(track, index)->labels[index % BLOCK_EVENTS]
-                                          : track->columns.labels[index];
+    uint32_t id = track_is_in_blocks(track) ? track_block_of(track, index)->labels[index % BLOCK_EVENTS]
+                                            : track->columns.labels[index];
     return track->label_table->all.items[id];
 }
 
 HOT_INLINE int64_t track_start(const struct track *track, size_t index)
 {
-    return track_is_in_file(track) ? track_block_of(track, index)->starts[index % BLOCK_EVENTS]
-                                   : track->columns.starts[index];
+    return track_is_in_blocks(track) ? track_block_of(track, index)->starts[index % BLOCK_EVENTS]
+                                     : track->columns.starts[index];
 }
 
 HOT_INLINE int64_t track_end(const struct track *track, size_t index)
 {
-    return track_is_in_file(track) ? track_block_of(track, index)->ends[index % BLOCK_EVENTS]
-                                   : track->columns.starts[index] + narrow_get(&track->columns.durations, index);
+    return track_is_in_blocks(track) ? track_block_of(track, index)->ends[index % BLOCK_EVENTS]
+                                     : track->columns.starts[index] + narrow_get(&track->columns.durations, index);
 }
 
 HOT_INLINE int64_t track_duration(const struct track *track, size_t index)

@@ -3,9 +3,6 @@
 #include "processing/base/sort.h"
 #include "processing/model/allocations.h"
 
-/* Fewer rows take little memory, and a capture with thousands of such tracks would overflow the block cache. */
-enum { MIN_ROWS_IN_FILE = 1024 };
-
 struct track *track_new(struct pool *pool, struct label_table *labels, const struct process *process, const char *name,
                         enum role role)
 {
@@ -98,8 +95,10 @@ void track_set_blocks(struct track *track, struct block_index index)
     track->count = index.count;
     track->stats = index.stats;
     track->columns.has_stats = true;
-    track->blocks = (struct track_blocks){
-        {index.decode, block_cache_new_key()}, index.first_starts, index.has_tags, index.has_drifts};
+    track->blocks = (struct track_blocks){.source = {index.decode, block_cache_new_key()},
+                                          .first_starts = index.first_starts,
+                                          .has_tags = index.has_tags,
+                                          .has_drifts = index.has_drifts};
     track->reach.levels[0] = index.latest_ends;
 }
 
@@ -135,7 +134,7 @@ static void build_reach(struct track *track)
 {
     struct track_reach *reach = &track->reach;
     size_t size = reach->sizes[0] = blocks_for(track->count);
-    if (!track_is_in_file(track)) {
+    if (!track_is_in_blocks(track)) {
         reach->levels[0] = NEW_ARRAY(track->pool, int64_t, size);
         for (size_t block = 0, i = 0; block < size; block++) {
             int64_t latest_ps = INT64_MIN;
@@ -224,8 +223,8 @@ static void sort_rows(struct track *track)
 
 struct track *track_finish(struct track *track)
 {
-    if (track_is_in_file(track) &&
-        (track->count < MIN_ROWS_IN_FILE || track->stats.unsorted || track->role == ROLE_STREAM))
+    if (track_is_in_blocks(track) &&
+        (track->count < MIN_EVENTS_IN_BLOCKS || track->stats.unsorted || track->role == ROLE_STREAM))
         copy_into_columns(track);
     if (!track->columns.has_stats)
         track->stats = compute_stats(track);

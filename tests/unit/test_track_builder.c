@@ -1,5 +1,6 @@
 /* test_track_builder.c - the two ways to fill a track, and what finishing does to the rows. */
 #include "processing/model/cursor.h"
+#include "processing/model/packed_blocks.h"
 #include "processing/model/track_builder.h"
 #include "tests/unit/host_from_text.h"
 #include "tests/unit/unit.h"
@@ -79,6 +80,20 @@ GUARDED_TEST(appended_rows_have_no_tag_unless_one_is_set)
         EXPECT(event_tag(event) == (event.start_ps % 100 ? 0 : 5), "the tag of event %u", event.ref.index);
 }
 
+GUARDED_TEST(a_packed_track_has_the_same_events)
+{
+    struct dice dice = {.seed = 1};
+    struct track *track = new_track(ROLE_OPS);
+    for (int i = 0; i < 1500; i++) {
+        int64_t start_ps = (int64_t)dice_any_size(&dice, 60) - (int64_t)dice_any_size(&dice, 60);
+        track_append_span(track, label(track, text_format(test_pool, "op%d", i % 300)), start_ps,
+                          start_ps + (int64_t)dice_any_size(&dice, 59));
+    }
+    const char *in_columns = track_to_text(track_finish(track));
+    ck_assert(track_is_in_blocks(track_pack(track)));
+    EXPECT(text_is(track_to_text(track), in_columns), "the events differ");
+}
+
 GUARDED_TEST(an_empty_track_finishes_as_null)
 {
     ck_assert_ptr_null(track_finish(new_track(ROLE_STEPS)));
@@ -91,5 +106,6 @@ TEST_CASE("track_builder", tests)
     tcase_add_test(tests, a_span_is_extended_and_never_shortened);
     tcase_add_test(tests, optional_columns_follow_their_rows_and_discarded_rows_vanish);
     tcase_add_test(tests, appended_rows_have_no_tag_unless_one_is_set);
+    tcase_add_test(tests, a_packed_track_has_the_same_events);
     tcase_add_test(tests, an_empty_track_finishes_as_null);
 }

@@ -1,6 +1,7 @@
 #include "processing/model/stored/track_codec.h"
 
 #include "processing/model/allocations.h"
+#include "processing/model/packed_blocks.h"
 #include "processing/model/tiles/lanes.h"
 
 static void code_narrow(struct archive *archive, struct narrow *column, size_t count)
@@ -79,6 +80,10 @@ void track_code(struct archive *archive, struct track *track)
     CODE_ARRAY(archive, track->blocks.first_starts, blocks_for(track->count));
     CODE_BOOL(codec, track->blocks.has_tags);
     CODE_BOOL(codec, track->blocks.has_drifts);
+    CODE_VEC(archive, track->blocks.packed, sizeof(uint64_t));
+    CODE_ARRAY(archive, track->blocks.packed_at, blocks_for(track->count));
+    if (!codec->out && track->blocks.packed_at)
+        track_restore_reader(track, NULL, packed_decode_block);
     code_reach(archive, &track->reach);
     if (track->role != ROLE_COUNTER)
         code_lanes(archive, track);

@@ -4,8 +4,8 @@
 
 enum {
     MAX_RUN_EVENTS = 512,
-    PAUSE_IN_EVENTS = 48,     /* a pause ends a run if the track averages this many events in so long a time */
-    MIN_EVENTS_PER_TOTAL = 6, /* for a run to keep its totals */
+    PAUSE_IN_EVENTS = 128,     /* a pause ends a run if the track averages this many events in so long a time */
+    MIN_EVENTS_PER_TOTAL = 16, /* for a run to keep its totals */
 };
 
 /* The run that is growing on one level. */

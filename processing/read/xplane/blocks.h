@@ -117,6 +117,8 @@ enum patch_field { PATCH_LABEL, PATCH_START, PATCH_DURATION, PATCH_TAG, PATCH_DR
 /* A patch is a byte for the row within its block, a byte for the field, a byte for the size of the value, and the value
  * with its sign in the lowest bit. Eight bytes of room must follow the last patch of a chunk. */
 enum { MAX_PATCH_BYTES = 3 + 8 };
+_Static_assert(CHUNK_BLOCKS *BLOCK_EVENTS *(PATCH_DRIFT + 1) * MAX_PATCH_BYTES < 1 << (64 - XSPACE_OFFSET_BITS),
+               "a block must be able to name any patch of its chunk");
 
 HOT_INLINE void patch_add(struct buffer *patches, size_t row, enum patch_field field, uint64_t value)
 {

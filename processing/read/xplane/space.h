@@ -7,7 +7,8 @@
 
 enum {
     CHUNK_BLOCKS = 1024, /* one task indexes this many blocks of a line */
-    SMALL_IDS = 1 << 7,  /* ids below this take one byte */
+    XSPACE_OFFSET_BITS = 42,
+    SMALL_IDS = 1 << 7, /* ids below this take one byte */
 };
 
 struct xstat_type {
@@ -39,10 +40,10 @@ struct xplane {
 };
 
 /* What is kept of every 64 events of a line. */
-struct xblock {
-    uint64_t offset;     /* of the first event, in the file */
-    uint64_t linked;     /* a bit for each event that names a run, a producer or a consumer */
-    uint32_t patches_at; /* where the block's patches begin among those of its chunk */
+struct __attribute__((packed, aligned(4))) xblock {
+    uint64_t offset : XSPACE_OFFSET_BITS;          /* of the first event, in the file */
+    uint64_t patches_at : 64 - XSPACE_OFFSET_BITS; /* where the block's patches begin among those of its chunk */
+    uint64_t linked;                               /* a bit for each event that names a run, a producer or a consumer */
     uint32_t checksum;
 };
 

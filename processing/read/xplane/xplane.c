@@ -166,6 +166,8 @@ static void refuse_if_saved_as_text(struct str file)
 void xplane_read(struct host *host, struct str file)
 {
     refuse_if_saved_as_text(file);
+    if ((uint64_t)file.size >> XSPACE_OFFSET_BITS)
+        fail(ERR_LIMIT, "it is larger than the limit of 4 TiB for an XSpace");
     struct xspace *space = NEW(host->pool, struct xspace);
     *space = (struct xspace){.host = host, .file = file};
     host->reader = &xplane_reader;

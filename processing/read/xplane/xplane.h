@@ -18,7 +18,7 @@
  *   - The result does not depend on the number of threads, nor on which events took the fast path.
  *   - Damage costs at most the rest of the message that holds it, and raises a diagnostic.
  *
- * Cost. Loading is linear in the file's size, and the index takes 40 bytes for each block. No text is hashed for an
+ * Cost. Loading is linear in the file's size, and the index takes 36 bytes for each block. No text is hashed for an
  * event that has the label of its type. Stats that analyses need go into labels and patches; the rest stay in the file,
  * where arguments.c finds them. A line that is out of order is copied into columns and sorted (track_builder.h).
  *
