@@ -57,6 +57,12 @@ const UPPER_BOUNDS = {
 const boundSign = (isAtMost, isAtLeast) => (isAtMost && isAtLeast ? '≈ ' : isAtMost ? '≤ ' : isAtLeast ? '≥ ' : '');
 
 /**
+ * Puts a bound's sign before a formatted number. A share that shows as "<0.1%" is rounded to 0 instead, unless it is an upper bound.
+ * @param {string} sign @param {string} text
+ */
+export const withSign = (sign, text) => (!text.startsWith('<') ? sign + text : sign === '≤ ' ? text : `${sign}0%`);
+
+/**
  * Returns the sign for one figure of an op's cost, or of its comparison with the roof.
  * @param {RoofComparison} row @param {string} key
  */
@@ -74,7 +80,7 @@ export function opFigure(row, key, unit, reason) {
   const sign = row[key] == null ? '' : opBoundSign(row, key);
   if (!sign) return figure(row[key], unit, reason);
   const tip = `${sign}${unit.exact(row[key])}. ${UPPER_BOUNDS[row.upper_bound ?? '']}`;
-  return h('span', { class: 'figure', tip }, sign + unit.short(row[key]));
+  return h('span', { class: 'figure', tip }, withSign(sign, unit.short(row[key])));
 }
 
 /**
@@ -206,7 +212,7 @@ export function useFigure(use, key, unit, reason) {
   if (use[key] == null || !(isAtMost || isAtLeast)) return figure(use[key], unit, reason);
   const text = unit.short(use[key]);
   const tip = [isAtMost && AT_MOST, isAtLeast && AT_LEAST].filter(Boolean).join(' ');
-  return h('span', { class: 'figure', tip }, text.startsWith('<') ? text : boundSign(isAtMost, isAtLeast) + text);
+  return h('span', { class: 'figure', tip }, withSign(boundSign(isAtMost, isAtLeast), text));
 }
 
 const UTILIZATION_TIPS = {

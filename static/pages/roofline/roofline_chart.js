@@ -11,7 +11,7 @@ import { familyOf, INTENSITY } from './op_labels.js';
 
 /** Intensities outside this range do not widen the x axis. Such ops are drawn at its left or right edge. */
 const [LEAST_INTENSITY, GREATEST_INTENSITY] = [0.03, 30_000];
-const MAX_DECADES = 7;
+const MAX_DECADES = 9;
 const [LEAST_RADIUS, GREATEST_RADIUS] = [2.5, 15];
 /** The share of the plot's width that a roof's label takes. */
 const LABEL_SHARE = 0.17;
