@@ -174,7 +174,7 @@ static void copy_offer(void *context)
 void index_writer_offer(const struct session_version *version)
 {
     bool is_wanted = false;
-    for (size_t i = 0; is_started && !is_wanted && i < version->file_count; i++)
+    for (size_t i = 0; is_started && version && !is_wanted && i < version->file_count; i++)
         is_wanted = host_index_is_wanted(&version->files[i]);
     if (!is_wanted)
         return;

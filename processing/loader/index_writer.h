@@ -14,7 +14,7 @@ void index_writer_stop(void);
  * writer has been started. */
 void index_writer_note_request(struct pool *pool);
 
-/* Asks the writer to look at the hosts of a session. */
+/* Asks the writer to look at the hosts of a session. `version` is NULL for a request without one. */
 void index_writer_offer(const struct session_version *version);
 
 /* Writes the index of a loaded host now, if one is wanted. Returns 0 or an errno. */
