@@ -2,7 +2,7 @@
 
 #include "processing/base/deadline.h"
 #include "processing/read/side_file_names.h"
-#include "processing/store/power_cache.h"
+#include "processing/store/power/power_cache.h"
 
 enum { MAX_DEPTH = 4 };
 

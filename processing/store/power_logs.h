@@ -1,4 +1,4 @@
-/* power_logs.h - finds power logs, and opens them through power_cache.h. Any thread may call these. */
+/* power_logs.h - finds power logs, and opens them through power/power_cache.h. Any thread may call these. */
 #pragma once
 
 #include "processing/model/power/power_log.h"

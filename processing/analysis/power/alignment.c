@@ -7,7 +7,7 @@
 #include "processing/model/power/readings.h"
 #include "processing/semantics/device/power_names.h"
 #include "processing/semantics/host/capture_properties.h"
-#include "processing/store/power_cache.h"
+#include "processing/store/power/power_cache.h"
 
 /* A GPU whose logged utilisation stays below this ran no work. */
 #define IDLE_PERCENT 1.0

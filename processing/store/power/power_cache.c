@@ -1,4 +1,4 @@
-#include "processing/store/power_cache.h"
+#include "processing/store/power/power_cache.h"
 
 #include "processing/base/deadline.h"
 #include "processing/base/map.h"
