@@ -16,7 +16,6 @@ struct route {
     bool (*is_stored)(const struct request *);
     enum route_need need;
     unsigned selection_traits;  /* see enum selection_trait */
-    bool holds_hosts;           /* it needs all selected hosts in memory at once */
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };

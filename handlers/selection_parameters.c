@@ -3,10 +3,8 @@
 #include "handlers/common_parameters.h"
 #include "handlers/needed_hosts.h"
 #include "handlers/power/power_inputs.h"
-#include "handlers/session_access.h"
 #include "handlers/widening.h"
 #include "processing/aggregate/host_info.h"
-#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/power/tracks.h"
 #include "processing/analysis/time/step_selection.h"
 #include "processing/analysis/timeline/track_listing.h"
@@ -292,8 +290,6 @@ struct selection request_selection(const struct request *request)
     struct selection selection = {.session = session, .device = parameter_text(request, &device_parameter)};
     read_hosts(request, &selection);
     struct selected_tracks *tracks = read_tracks(request, &selection);
-    for (size_t i = 0; request->opened && request->opened->holds_selected_hosts && i < selection.hosts.count; i++)
-        member_hold(session, selection.hosts.items[i]);
     drop_auxiliary_hosts(&selection);
     const char *side = request_text(request, "side");
     if (side && text_is(side, "host"))

@@ -139,12 +139,11 @@ static void load_and_run(struct request *request, void *context)
                                 .keeps_file_clocks = parameter_choice(request, &clocks_parameter) == 1,
                                 .summaries_only = task->summaries_only};
     load.has_lacked_memory = attempt->has_lacked_memory;
-    if (task->access <= ACCESS_VISITS) {
+    if (task->access == ACCESS_VISITS) {
         load.held_hosts = request_held_hosts(request);
         load.names_some_hosts = request_names_some_hosts(request);
     }
-    opened->holds_selected_hosts = task->access == ACCESS_EVENTS;
-    opened->can_shrink = task->access != ACCESS_EVENTS && session_load_can_shrink(request->lease, &load);
+    opened->can_shrink = session_load_can_shrink(request->lease, &load);
     opened->loaded = session_load(request->lease, &load);
     if (!request->default_session)
         session_version_remember(request->lease, opened->version, session_key(request), request_markers(request));

@@ -12,7 +12,6 @@ struct open_session {
     const struct session_version *version; /* NULL for the empty session of request_run_without_hosts() */
     struct loaded_session loaded;
     const struct power_alignment *power; /* set when a view first asks for it */
-    bool holds_selected_hosts;           /* see ACCESS_EVENTS */
     bool can_shrink;                     /* see session_load_can_shrink() */
     bool has_read_side_files;            /* no version covers those, so the reply must not be cached */
 };

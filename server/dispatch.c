@@ -81,7 +81,7 @@ static enum host_access host_access_of(const struct route *route, const struct r
 {
     /* Only a loaded host knows its tracks. */
     if (!route->is_stored || request_text(request, "tracks"))
-        return route->holds_hosts ? ACCESS_EVENTS : ACCESS_VISITS;
+        return ACCESS_VISITS;
     return route->is_stored(request) ? ACCESS_STORED_AGGREGATES : ACCESS_AGGREGATES;
 }
 

@@ -59,7 +59,7 @@ static bool should_use_summaries(struct pool *pool, const struct load_request *r
         return false;
     if (request->has_lacked_memory || is_fleet(version, options->memory_limit_bytes))
         return true;
-    if (request->access <= ACCESS_VISITS && !request->names_some_hosts)
+    if (request->access == ACCESS_VISITS && !request->names_some_hosts)
         return false;
     /* A small session uses summaries only if they hold the whole answer, and only if the user has asked for them, which
      * an earlier `ridgeline index` does too. */

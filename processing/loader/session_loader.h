@@ -11,7 +11,6 @@
 
 /* What a view reads of each host. */
 enum host_access {
-    ACCESS_EVENTS,            /* its events, with all selected hosts in memory at once */
     ACCESS_VISITS,            /* its events, in a visit */
     ACCESS_AGGREGATES,        /* only aggregates, but some that no summary holds, such as those of a range of time */
     ACCESS_STORED_AGGREGATES, /* only aggregates that every summary holds */

@@ -5,7 +5,6 @@
 #include "processing/derive/cost_spans/host_transfers.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "processing/base/sort.h"
 
@@ -17,11 +16,6 @@ struct link_schedule {
     size_t edge_count;
     double lengths_ps[MAX_EDGES], bytes[MAX_EDGES]; /* by slot */
 };
-
-static int compare_instants(const void *a, const void *b)
-{
-    return COMPARE(((const struct track_instant *)a)->order, ((const struct track_instant *)b)->order);
-}
 
 static int compare_starts(const void *a, const void *b)
 {
@@ -36,11 +30,29 @@ static double length_between(struct track_instant start, struct track_instant en
     return MAX(length_ps, 0);
 }
 
-static int compare_lengths(const void *a, const void *b)
+/* A group is small and nearly in order, so these two insert, which is several times faster than qsort(). */
+static void sort_edges(struct track_instant *edges, size_t count)
 {
-    const struct host_transfer *x = a, *y = b;
-    int order = COMPARE(length_between(x->start, x->end), length_between(y->start, y->end));
-    return order ? order : compare_starts(a, b);
+    for (size_t i = 1; i < count; i++) {
+        struct track_instant edge = edges[i];
+        size_t at = i;
+        for (; at > 0 && edges[at - 1].order > edge.order; at--)
+            edges[at] = edges[at - 1];
+        edges[at] = edge;
+    }
+}
+
+/* Transfers of equal length stay in order of start. */
+static void sort_by_length(struct host_transfer *group, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct host_transfer transfer = group[i];
+        double length_ps = length_between(transfer.start, transfer.end);
+        size_t at = i;
+        for (; at > 0 && length_between(group[at - 1].start, group[at - 1].end) > length_ps; at--)
+            group[at] = group[at - 1];
+        group[at] = transfer;
+    }
 }
 
 /* The slots that a transfer spans, from `first` up to `end`. */
@@ -103,10 +115,10 @@ static void visit_group(struct host_transfer *group, size_t count, struct interv
         schedule.edges[2 * i] = group[i].start;
         schedule.edges[2 * i + 1] = group[i].end;
     }
-    qsort(schedule.edges, schedule.edge_count, sizeof *schedule.edges, compare_instants);
+    sort_edges(schedule.edges, schedule.edge_count);
     for (size_t slot = 0; slot + 1 < schedule.edge_count; slot++)
         schedule.lengths_ps[slot] = length_between(schedule.edges[slot], schedule.edges[slot + 1]);
-    qsort(group, count, sizeof *group, compare_lengths);
+    sort_by_length(group, count);
     double own_bytes[MAX_GROUP][MAX_EDGES];
     memset(own_bytes, 0, count * sizeof *own_bytes);
     struct slot_range slots[MAX_GROUP];
