@@ -8,15 +8,18 @@
 #include "processing/model/cursor.h"
 #include "processing/semantics/host/input_stages.h"
 
-enum { MAX_DEPTH = 256, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
+enum { MAX_DEPTH = 256, FEW_EVENTS = 8, HEAP_SHARE = 16, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
 
 #define MIN_GAP_FOR_OTHERS_PS ((int64_t)100000000)
 
-/* A thread, with the starts of its events on either side of the latest time that was asked about. */
+/* A thread as of the latest time that was asked about. Most questions are answered from these members alone, because
+ * with thousands of threads every read of a track misses the processor's cache. */
 struct thread_cursor {
+    int64_t after_ps;       /* the start of its next event */
+    struct event latest;    /* the last event that has begun */
+    int64_t earlier_end_ps; /* no event before `latest` lasts beyond this */
+    size_t last_advance;    /* the position of its latest entry in `advances` */
     struct event_cursor events;
-    int64_t before_ps, after_ps;
-    size_t last_advance; /* the position of its latest entry in `advances` */
 };
 
 /* Records that a thread had begun another event by `time_ps`. */
@@ -127,7 +130,10 @@ static void list_threads(struct gap_explainer *explainer, const struct host *hos
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_THREAD && events <= MAX_EVENTS_FOR_OTHERS)
             VEC_PUSH(explainer->pool, explainer->threads,
-                     (struct thread_cursor){events_of(*track, ANY_TRAITS), INT64_MIN, INT64_MIN, 0});
+                     (struct thread_cursor){.after_ps = INT64_MIN,
+                                            .latest = {.start_ps = INT64_MIN, .end_ps = INT64_MIN},
+                                            .earlier_end_ps = INT64_MIN,
+                                            .events = events_of(*track, ANY_TRAITS)});
     explainer->advances.count = 0;
     explainer->heap = pool_resize(explainer->pool, explainer->heap, explainer->threads.count, sizeof *explainer->heap);
     for (uint32_t i = 0; i < explainer->threads.count; i++)
@@ -139,24 +145,86 @@ static bool begins_sooner(const void *threads, uint32_t a, uint32_t b)
     return ((const struct thread_cursor *)threads)[a].after_ps < ((const struct thread_cursor *)threads)[b].after_ps;
 }
 
+static void advance_thread(struct gap_explainer *explainer, uint32_t number, int64_t time_ps)
+{
+    struct thread_cursor *thread = &explainer->threads.items[number];
+    const struct track *track = thread->events.track;
+    thread->after_ps = event_cursor_next_start(&thread->events);
+    for (int steps = 0; thread->after_ps <= time_ps; steps++) {
+        if (steps == FEW_EVENTS) {
+            event_cursor_seek(&thread->events, time_ps + 1);
+            thread->latest = event_at(track, thread->events.next - 1);
+            thread->earlier_end_ps = INT64_MAX; /* until candidate_on_thread() finds out */
+        } else {
+            thread->earlier_end_ps = MAX(thread->earlier_end_ps, thread->latest.end_ps);
+            event_cursor_next(&thread->events, &thread->latest);
+        }
+        thread->after_ps = event_cursor_next_start(&thread->events);
+    }
+    thread->last_advance = explainer->advances.count;
+    VEC_PUSH(explainer->pool, explainer->advances, (struct thread_advance){time_ps, number});
+}
+
 /* Moves every thread's cursor past `time_ps`, which may not be less than in the previous call. Only the threads that
- * began an event since then cost anything. */
+ * began an event since then cost anything. If those are many, a pass over all threads is cheaper than the heap. */
 static void advance_threads(struct gap_explainer *explainer, int64_t time_ps)
 {
-    while (explainer->threads.count && explainer->threads.items[explainer->heap[0]].after_ps <= time_ps) {
-        struct thread_cursor *thread = &explainer->threads.items[explainer->heap[0]];
-        event_cursor_seek(&thread->events, time_ps + 1);
-        size_t next = thread->events.next;
-        thread->before_ps = next > 0 ? event_at(thread->events.track, next - 1).start_ps : INT64_MIN;
-        thread->after_ps = event_cursor_next_start(&thread->events);
-        thread->last_advance = explainer->advances.count;
-        VEC_PUSH(explainer->pool, explainer->advances, (struct thread_advance){time_ps, explainer->heap[0]});
-        heap_sink(explainer->heap, explainer->threads.count, 0, begins_sooner, explainer->threads.items);
+    const struct thread_cursor *threads = explainer->threads.items;
+    size_t count = explainer->threads.count, moved = 0;
+    for (; count && threads[explainer->heap[0]].after_ps <= time_ps; moved++) {
+        if (moved > count / HEAP_SHARE) {
+            for (uint32_t number = 0; number < count; number++)
+                if (threads[number].after_ps <= time_ps)
+                    advance_thread(explainer, number, time_ps);
+            for (size_t at = count / 2; at-- > 0;)
+                heap_sink(explainer->heap, count, at, begins_sooner, threads);
+            return;
+        }
+        advance_thread(explainer, explainer->heap[0], time_ps);
+        heap_sink(explainer->heap, count, 0, begins_sooner, threads);
     }
 }
 
-/* When the lead threads are only waiting, or are silent, the work is on another thread. Laying out the lanes of all
- * threads takes time, so very large captures go without this. */
+/* The cause that one thread offers for a gap. */
+struct cause_candidate {
+    struct event cause;
+    enum cause_rank rank; /* RANK_NONE if the thread offers none */
+};
+
+/* Gives the cause that explain_on_thread() finds for half of the gap. */
+static struct cause_candidate candidate_on_thread(struct gap_explainer *explainer, struct thread_cursor *thread,
+                                                  struct interval gap)
+{
+    int64_t middle_ps = gap.start_ps + interval_length(gap) / 2;
+    struct event latest = thread->latest;
+    if (thread->earlier_end_ps == INT64_MAX) {
+        thread->earlier_end_ps = middle_ps;
+        EACH_EVENT (open, events_open_at(thread->events.track, middle_ps))
+            if (open.ref.index != latest.ref.index)
+                thread->earlier_end_ps = MAX(thread->earlier_end_ps, open.end_ps);
+    }
+    if (thread->earlier_end_ps <= middle_ps) {
+        bool covers = latest.end_ps > middle_ps &&
+                      2 * interval_overlap(gap, latest.start_ps, latest.end_ps) >= interval_length(gap);
+        return (struct cause_candidate){latest, covers ? cached_label(explainer, latest.label)->rank : RANK_NONE};
+    }
+    struct thread_explanation found;
+    explain_on_thread(explainer, thread->events.track, gap, 2, &found);
+    return (struct cause_candidate){found.cause.track ? event_get(found.cause) : latest, found.rank};
+}
+
+/* The order is that of explains_better(), and then by the number of the track. */
+static bool candidate_wins(struct cause_candidate a, struct cause_candidate b)
+{
+    if (a.rank != b.rank)
+        return a.rank > b.rank;
+    if (event_duration(a.cause) != event_duration(b.cause))
+        return event_duration(a.cause) < event_duration(b.cause);
+    return a.cause.ref.track->number < b.cause.ref.track->number;
+}
+
+/* When the lead threads are only waiting, or are silent, the work is on another thread. Following all threads
+ * takes time, so very large captures go without this. */
 static void explain_on_other_threads(struct gap_explainer *explainer, const struct host *host, struct interval gap,
                                      struct thread_explanation *best)
 {
@@ -171,28 +239,24 @@ static void explain_on_other_threads(struct gap_explainer *explainer, const stru
         return;
     if (explainer->host != host)
         list_threads(explainer, host);
-    struct thread_explanation found, other;
-    found.cause.track = NULL;
+    struct cause_candidate found = {.rank = RANK_NONE};
     /* A thread that sits in one long call is not the cause of a gap within that call. A shorter call that holds the
      * gap's middle began lately, so only the threads that advanced lately are tried. */
     int64_t longest_ps = 4 * MIN(length_ps, TIME_LIMIT_PS) + 3;
     advance_threads(explainer, middle_ps);
     const struct thread_advance *advances = explainer->advances.items;
     for (size_t i = explainer->advances.count; i-- > 0 && advances[i].time_ps >= middle_ps - longest_ps;) {
-        const struct thread_cursor *thread = &explainer->threads.items[advances[i].thread];
-        const struct track *track = thread->events.track;
-        if (thread->last_advance != i || thread->before_ps < middle_ps - longest_ps || track == best->track)
+        struct thread_cursor *thread = &explainer->threads.items[advances[i].thread];
+        if (thread->last_advance != i || thread->latest.start_ps < middle_ps - longest_ps ||
+            thread->events.track == best->track)
             continue;
-        explain_on_thread(explainer, track, gap, 2, &other);
-        if (other.rank < RANK_ORDINARY || event_at(track, other.cause.index).label->activity == ACTIVITY_INPUT ||
-            event_duration(event_at(track, other.cause.index)) > longest_ps)
-            continue;
-        if (!found.cause.track || explains_better(&other, &found) ||
-            (!explains_better(&found, &other) && track->number < found.track->number))
+        struct cause_candidate other = candidate_on_thread(explainer, thread, gap);
+        if (other.rank >= RANK_ORDINARY && other.cause.label->activity != ACTIVITY_INPUT &&
+            event_duration(other.cause) <= longest_ps && candidate_wins(other, found))
             found = other;
     }
-    if (found.cause.track)
-        *best = found;
+    if (found.rank != RANK_NONE)
+        explain_on_thread(explainer, found.cause.ref.track, gap, 2, best);
 }
 
 static const char **list_names(struct gap_explainer *explainer, const struct thread_explanation *found)
