@@ -36,8 +36,8 @@ static const char *time_text(struct buffer *out, wide_t ps)
 static void write_share_line(struct buffer *out, double share, wide_t ps, const char *name)
 {
     const char *time = time_text(out, ps);
-    buffer_add_format(out, "  %5.1f%%  %*s  %s\n", isnan(share) ? 0 : 100 * share, strstr(time, "µ") ? 10 : 9, time,
-                      terminal_blank_controls(out->pool, name));
+    buffer_add_format(out, "  %6s  %*s  %s\n", isnan(share) ? "-" : text_format(out->pool, "%.1f%%", 100 * share),
+                      strstr(time, "µ") ? 10 : 9, time, terminal_blank_controls(out->pool, name));
 }
 
 static void write_findings(struct buffer *out, finding_list findings)

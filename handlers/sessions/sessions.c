@@ -1,7 +1,7 @@
 /* sessions.c - the `sessions` view. */
 #include "handlers/views.h"
+#include "processing/loader/damage_check.h"
 #include "processing/read/file_names.h"
-#include "processing/store/damage_check.h"
 #include "processing/store/damage_history.h"
 
 static const struct parameter_spec check_parameter = {

@@ -36,7 +36,7 @@ const struct view_interface gaps_interface = {
 
 static void write_device_means(struct buffer *out, struct active_means means)
 {
-    if (!means.device_count) {
+    if (!means.device_count || means.has_untimed_loss) {
         json_add_null(out, "device_means");
         return;
     }
@@ -74,8 +74,12 @@ void handle_gaps(struct request *request)
             text_format(request->pool,
                         "The %d longest gaps were examined. Choose a shorter range to see the causes of the other %zu.",
                         MOST_GAPS_EXPLAINED, table.unexplained));
-    json_add_ns(out, "total_ns", table.total_ps);
-    write_device_means(out, active_means_of(time_breakdown_measure(request->pool, &selection)));
+    struct active_means means = active_means_of(time_breakdown_measure(request->pool, &selection));
+    if (means.has_untimed_loss)
+        VEC_PUSH(request->pool, notes,
+                 "A device lost events at unknown times, so its host's gaps are unknown and are not listed.");
+    json_add_ns(out, "total_ns", means.has_untimed_loss ? TIME_UNKNOWN : table.total_ps);
+    write_device_means(out, means);
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
     table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);
     write_texts(out, "notes", notes);

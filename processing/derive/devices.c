@@ -138,12 +138,13 @@ static bool has_event_named(const struct host *host, uint32_t traits, bool (*mat
     return false;
 }
 
-/* Kineto writes the operators before the launches and the kernels, so a file that is cut may show its GPUs only in its
- * header or, if the header came last, in the names of its operators. A whole file lists the machine's GPUs even for a
- * run on the CPU. */
-static bool drives_accelerator(const struct host *host)
+/* Kineto writes the operators before the launches and the kernels, so a file that is cut is a run on the CPU only if
+ * its header says that the machine has no GPU. A whole file lists the machine's GPUs even for a run on the CPU. */
+static bool may_drive_accelerator(const struct host *host, bool has_operators)
 {
+    bool is_cut = host->diagnostics.by_code[DIAG_CUT_SHORT].count > 0;
     return has_event_named(host, KIND_BIT(KIND_LAUNCH), launch_starts_kernel) ||
+           (is_cut && has_operators && !host->describes_machine) ||
            (host_is_partial(host) &&
             (host->lists_accelerators ||
              has_event_named(host, KIND_BIT(KIND_OPERATOR) | KIND_BIT(KIND_ANNOTATION), operator_needs_gpu)));
@@ -156,7 +157,7 @@ static void *find_devices(struct pool *pool, const void *context)
     find_accelerators(pool, host, devices);
     find_xla_cpu_devices(pool, host, devices);
     track_vec threads = threads_with(pool, host, KIND_BIT(KIND_OPERATOR));
-    devices->lacks_kernels = devices->all.count == 0 && drives_accelerator(host);
+    devices->lacks_kernels = devices->all.count == 0 && may_drive_accelerator(host, threads.count > 0);
     if (devices->all.count == 0 && threads.count && !devices->lacks_kernels) {
         devices->runs_operators = true;
         add_cpu_device(pool, host, devices, threads, KIND_OPERATOR, NULL);

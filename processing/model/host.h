@@ -90,6 +90,7 @@ struct host {
     const struct program *(*parse_program)(struct pool *, const struct program_source *);
     property_list properties; /* versions, rank, host name */
     struct diagnostics diagnostics;
+    bool describes_machine;  /* the file has a list of its machine's accelerators, which may be empty */
     bool lists_accelerators; /* the file describes accelerators of its machine, whether or not they ran anything */
     bool is_slice;           /* the file is an exported range of a capture, and the dense extent is that range */
     bool lost_device_events; /* the collector reports lost events, without saying when */
@@ -137,6 +138,12 @@ const struct track *process_track(const struct host *host, const struct process 
 
 /* Sets `is_overwritten`, and fails with ERR_CHANGED. */
 _Noreturn void host_fail_as_overwritten(const struct host *host);
+
+/* Whether a range covers the whole capture, which means that events are missing at times that are not known. */
+static inline bool blind_range_is_untimed(const struct host *host, const struct blind_range *range)
+{
+    return range->start_ps <= host->dense_first_ps && range->end_ps >= host->dense_last_ps;
+}
 
 /* Whether part of the file could not be read. */
 bool host_is_partial(const struct host *host);

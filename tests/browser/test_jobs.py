@@ -126,7 +126,7 @@ def test_5_why_the_device_is_idle(start):
     tab = start("jax-cpu-transformer")
     assert "129 ms" in tab.page.locator(".findings li").first.inner_text()
     follow_finding(tab, "waiting for input")
-    assert stat(tab, "Waiting for input") == "129 ms"
+    assert stat(tab, "Idle for input") == "129 ms"
     assert (tab.names("causes")[0], cell(tab, "causes", "Recurs")) == ("load_batch", "every 4 steps")
     open_row(tab, "gaps")
     assert (tab.state["view"], tab.title) == ("timeline", "load_batch")

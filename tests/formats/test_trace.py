@@ -223,6 +223,13 @@ def test_a_trace_at_the_cap_of_jax_is_flagged(query, tmp_path, header, count, wa
     assert ("event_cap" in flaws(query, path)) == warns
 
 
+def test_the_time_after_the_cap_is_unrecorded(query, tmp_path):
+    head = b'{"metadata":{"highres-ticks":true},"traceEvents":[{"ph":"X","name":"main","ts":0,"dur":90},'
+    path = save(tmp_path, head + b'{"ph":"i","ts":10},' * 10**6 + b"{}]}")
+    (blind,) = query("timeline", path)["blind_ranges"]
+    assert (blind["start_ns"], blind["end_ns"]) == (10_000, 90_000)
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd])
 def test_every_event_keeps_its_arguments(serve, tmp_path, pack):
     trace = Trace()

@@ -143,6 +143,15 @@ def test_the_cpu_does_not_stand_in_for_a_gpu_whose_kernels_are_missing(query, tm
     assert self_times(query, cpu_only.write(tmp_path / "whole.json")) == {"aten::mm": 10_000}
 
 
+@pytest.mark.parametrize(("header", "devices"), [({}, []), ({"deviceProperties": []}, ["CPU"])])
+def test_a_cut_trace_is_a_cpu_run_only_if_its_machine_has_no_gpu(query, tmp_path, header, devices):
+    trace = Trace(**header)
+    for step in range(3):
+        trace.operator("aten::mm", step * MS, 1000)
+    (tmp_path / "cut.json").write_bytes(trace.encode()[:-20])
+    assert [device["name"] for device in query("overview", tmp_path / "cut.json")["devices"]] == devices
+
+
 @pytest.mark.parametrize("from_summaries", [False, True])
 def test_an_empty_file_is_a_missing_host(query, tmp_path, from_summaries):
     folder, flags = tmp_path / "run", ["--index-dir", tmp_path / "index"] if from_summaries else []

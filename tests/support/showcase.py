@@ -145,12 +145,12 @@ QUESTIONS = [
             ops?within=22d2f35e5c54ce88 ops?row=120334298324af2c op?id=7081210ed61d6686
             kernels?within=120334298324af2c roofline?within=120334298324af2c&only=computing
             memory_profile memory_curve allocations?group=source counters?group=kernel
-            steps?step_marker=aten::m*&input_marker=cudaLaunchKernel
+            steps?step_marker=aten::m*&input_marker=cudaLaunchKernel kernels?step=0-s1&tracks=0-0,0-1
         """,
         "fleet": """
             timeline?hosts=1 overview hosts hosts?clocks=file heat_map?by=device&measure=late
             communication communication?group=step collective?id=96611fae10e04e0b
-            collective?id=96611fae10e04e0b&instance=2
+            collective?id=96611fae10e04e0b&instance=2 communication?step=1-s1&hosts=0,1
         """,
         "leak": """
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0

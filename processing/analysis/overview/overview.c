@@ -30,7 +30,7 @@ static void add_device_notes(struct pool *pool, struct overview *overview)
             "No accelerator work was recorded, so the CPU counts as the device: it is busy while an operator runs.");
     if (is_cut_before_kernels)
         VEC_PUSH(pool, overview->notes,
-                 "A trace from a machine with a GPU breaks off before its kernels, so the GPU's work is unknown.");
+                 "A trace breaks off before its kernels, if it had any, so the device's work is unknown.");
     else if (lacks_device_work)
         VEC_PUSH(pool, overview->notes,
                  "The host called a GPU's runtime, but no kernel was recorded. Turn on the GPU's activity tracing.");

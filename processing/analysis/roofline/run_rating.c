@@ -71,7 +71,7 @@ static double add_devices(struct run_rating *run, const struct time_breakdown *b
             communication_ps += (double)device->whole.parts_ps[PART_COMMUNICATION];
             copy_ps += (double)device->whole.parts_ps[PART_COPY];
             all_ps += (double)(device->host->active.end_ps - device->host->active.start_ps) -
-                      (double)device->active.parts_ps[PART_UNRECORDED];
+                      (device->has_untimed_loss ? 0 : (double)device->active.parts_ps[PART_UNRECORDED]);
         }
     /* A transfer bounds the run only for as long as no compute hides it. */
     run->rating.bound_ps[BOUND_COMMUNICATION] = fmin(run->rating.bound_ps[BOUND_COMMUNICATION], communication_ps);

@@ -11,6 +11,7 @@ struct active_means active_means_of(const struct time_breakdown *breakdown)
             (any_computes && device->whole.parts_ps[PART_COMPUTE] <= 0))
             continue;
         means.device_count++;
+        means.has_untimed_loss |= device->has_untimed_loss;
         if (!means.least_busy || device->active.busy_ps < means.least_busy->active.busy_ps)
             means.least_busy = device;
         means.active_ps += device->active_ps;

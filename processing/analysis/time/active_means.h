@@ -7,6 +7,7 @@
 struct active_means {
     size_t device_count; /* 0 if nothing was at work, and then the other members are zero too */
     wide_t active_ps, busy_ps, parts_ps[PART_COUNT];
+    bool has_untimed_loss; /* on any of the devices, so that the busy and the idle time are lower bounds */
     const struct device_time_breakdown *least_busy;
 };
 

@@ -8,7 +8,8 @@
 
 #include "processing/analysis/time/time_breakdown.h"
 
-/* The recorded time of the selection's window, in two parts. */
+/* The recorded time of the selection's window, in two parts. The idle time is TIME_UNKNOWN if events are missing at
+ * unknown times. */
 struct busy_time {
     wide_t busy_ps, idle_ps;
 };
@@ -25,5 +26,6 @@ double busy_share_of_window(struct busy_time time);
  * active_means_of(). */
 double busy_share_of_active_time(const struct time_breakdown *breakdown);
 
-/* The denominator is the length of a step. The arguments are means over the same steps, in any one unit. */
+/* The denominator is the length of a step. The arguments are means over the same steps, in any one unit. If all the
+ * time that is not busy is unrecorded, the share is unknown. */
 double busy_share_of_step(double busy, double length, double unrecorded);

@@ -108,6 +108,9 @@ static void measure_device(void *context, size_t index, unsigned worker)
         splits[i].parts_ps[PART_UNRECORDED] += splits[i].parts_ps[PART_OTHER_IDLE];
         splits[i].parts_ps[PART_OTHER_IDLE] = 0;
     }
+    VEC_EACH (range, host->member->host->blind_ranges)
+        breakdown->has_untimed_loss |= (!range->process || range->process == breakdown->device->process) &&
+                                       blind_range_is_untimed(host->member->host, range);
     breakdown->steps = splits;
     breakdown->whole = breakdown->steps[count];
     breakdown->active = breakdown->steps[count + 1];
@@ -227,6 +230,7 @@ static void code_devices(struct codec *codec, const struct host_info *info, stru
         code_split(codec, &each->whole);
         code_split(codec, &each->active);
         code_time(codec, &each->active_ps);
+        CODE_BOOL(codec, each->has_untimed_loss);
     }
 }
 

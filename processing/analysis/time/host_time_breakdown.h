@@ -13,7 +13,8 @@ struct device_time_breakdown {
     const struct host_time_breakdown *host;
     const struct device *device;
     struct time_split whole, active; /* over the selection's window, and over `active_ps` */
-    int64_t active_ps; /* the host's active time or, if the device marks steps, from its first to its last */
+    int64_t active_ps;     /* the host's active time or, if the device marks steps, from its first to its last */
+    bool has_untimed_loss; /* events are missing at unknown times, so all the time that is not busy is unrecorded */
 
     /* These two need a loaded host. */
     const struct time_split *steps; /* for each of the host's `steps` */

@@ -78,26 +78,34 @@ static void find_dropped_ranges(struct host *host)
     }
 }
 
-static void report_dropped_traces(struct host *host, const char *where, double count)
+/* Unless a marker says when the device lost its entries, they may be missing anywhere. A count that is not on a device
+ * is about all devices. */
+static void report_dropped_traces(struct host *host, const struct process *process, double count)
 {
-    diagnose(&host->diagnostics, DIAG_DROPPED_EVENTS, 1, NO_OFFSET);
-    diagnose_detail(&host->diagnostics, DIAG_DROPPED_EVENTS,
-                    str_of(text_format(host->pool, "Trace entries missing from %s: %.0f.", where, count)));
+    const struct process *device = process && process->is_device ? process : NULL;
+    bool is_timed = false;
+    VEC_EACH (range, host->blind_ranges)
+        is_timed |= range->process == device || !range->process ||
+                    (!device && range->process->is_device && !blind_range_is_untimed(host, range));
+    add_blind_range(host, device, host->dense_first_ps, is_timed ? host->dense_first_ps : host->dense_last_ps);
+    diagnose_detail(
+        &host->diagnostics, DIAG_DROPPED_EVENTS,
+        str_of(text_format(host->pool, "Trace entries missing from %s: %.0f.%s", process ? process->name : "the host",
+                           count, is_timed ? "" : " The file does not say when, so idle time is unknown.")));
 }
 
-static void read_dropped_total(struct host *host, const char *where, const property_list *properties)
+static void read_dropped_total(struct host *host, const struct process *process, const property_list *properties)
 {
     VEC_EACH (property, *properties)
         if (key_counts_dropped_traces(str_of(property->key)) && fact_to_count(property->value) > 0)
-            report_dropped_traces(host, where, fact_to_count(property->value));
+            report_dropped_traces(host, process, fact_to_count(property->value));
 }
 
-/* A count of dropped traces does not say which time is missing, so no range is marked for one. */
 static void find_dropped_traces(struct host *host)
 {
-    read_dropped_total(host, "the host", &host->properties);
+    read_dropped_total(host, NULL, &host->properties);
     VEC_EACH (process, host->processes)
-        read_dropped_total(host, (*process)->name, &(*process)->properties);
+        read_dropped_total(host, *process, &(*process)->properties);
     VEC_EACH (track, host->tracks) {
         if ((*track)->role != ROLE_COUNTER || !key_counts_dropped_traces(str_of((*track)->name)))
             continue;
@@ -105,7 +113,7 @@ static void find_dropped_traces(struct host *host)
         for (size_t i = 0; i < (*track)->count; i++)
             count += MAX((*track)->columns.values[i], 0);
         if (plausible_count(count) > 0)
-            report_dropped_traces(host, (*track)->process->name, count);
+            report_dropped_traces(host, (*track)->process, count);
     }
 }
 
@@ -127,9 +135,23 @@ static void find_cut_ranges(struct host *host)
     }
 }
 
+/* A writer that stops at a limit keeps the earliest events, so nothing is known after the latest start. */
+static void find_capped_range(struct host *host)
+{
+    if (host->diagnostics.by_code[DIAG_EVENT_CAP].count == 0)
+        return;
+    int64_t from_ps = host->dense_first_ps;
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role != ROLE_COUNTER && (*track)->count)
+            from_ps = MAX(from_ps, event_at(*track, (*track)->count - 1).start_ps);
+    if (from_ps < host->dense_last_ps)
+        VEC_PUSH(host->pool, host->blind_ranges, (struct blind_range){NULL, from_ps, host->dense_last_ps});
+}
+
 void blind_ranges_find(struct host *host)
 {
     find_dropped_ranges(host);
     find_dropped_traces(host);
     find_cut_ranges(host);
+    find_capped_range(host);
 }

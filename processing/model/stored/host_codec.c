@@ -112,6 +112,7 @@ void host_code(struct archive *archive, struct host *host, struct track *const *
     struct host_coder coder = {.archive = archive, .codec = codec, .host = host};
     code_properties(codec, &host->properties);
     CODE_VALUE(archive, host->diagnostics);
+    CODE_BOOL(codec, host->describes_machine);
     CODE_BOOL(codec, host->lists_accelerators);
     CODE_BOOL(codec, host->is_slice);
     CODE_BOOL(codec, host->lost_device_events);

@@ -90,9 +90,11 @@ static void read_member(struct header_reader *header, const struct header_member
         if (!header->has_base_time && (header->has_base_time = value_scaled(member->value, PS_PER_NS_DIGITS, &base_ps)))
             host->origin_ps = base_ps;
     } else if (text_is(key, "deviceProperties")) {
+        host->describes_machine = true;
         read_devices(header, member);
     } else if (text_is(key, "computeProperties")) { /* the key of Kineto's first versions */
         struct json_items list = items_of(member->scanner, member->value);
+        host->describes_machine = true;
         host->lists_accelerators |= items_take(&list);
     } else if (text_is(key, "ridgeline_range")) {
         read_slice(header->assembly, member);

@@ -4,5 +4,5 @@
 #include "processing/store/catalog.h"
 
 /* Checks the hosts' files with DAMAGE_UNCHECKED, in the catalog's order, for as long as their sizes fit in
- * `most_bytes` together. The results go to damage_history.h. Any thread may call this. */
+ * `most_bytes` together. The results go to store/damage_history.h. Any thread may call this. */
 void catalog_check_damage(struct pool *pool, const struct catalog *catalog, int64_t most_bytes);

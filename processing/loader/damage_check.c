@@ -1,4 +1,4 @@
-#include "processing/store/damage_check.h"
+#include "processing/loader/damage_check.h"
 
 #include "processing/base/deadline.h"
 #include "processing/base/parallel.h"
