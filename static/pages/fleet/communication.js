@@ -11,6 +11,7 @@ import { pageSwitch } from '../../shell/tabs.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { colorOf } from '../../widgets/colors.js';
 import { countColumn, ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
+import { withSign } from '../../widgets/cost_details.js';
 import { card, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { count, duration, percent, plural, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
@@ -45,7 +46,7 @@ const markLowerBounds = (column) => ({
   ...column,
   cell: (/** @type {Collective & Record<string, any>} */ row) =>
     row.at_least.includes(column.key)
-      ? h('span', { tip: AT_LEAST }, `≥ ${column.unit?.short(row[column.key])}`)
+      ? h('span', { tip: AT_LEAST }, withSign('≥ ', column.unit?.short(row[column.key]) ?? ''))
       : undefined,
 });
 
