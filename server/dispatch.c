@@ -6,6 +6,7 @@
 #include "processing/base/system.h"
 #include "processing/loader/index_writer.h"
 #include "processing/loader/summary_cache.h"
+#include "processing/model/block_cache.h"
 #include "processing/store/blob_store.h"
 #include "processing/store/catalog_cache.h"
 #include "processing/store/host_index.h"
@@ -94,9 +95,16 @@ static bool has_only_side_files(const struct request *request)
            (!request_text(request, "session") && !catalog_cache_rescan(request->pool)->sessions.count);
 }
 
+static void end_request(void *unused)
+{
+    (void)unused;
+    block_cache_release();
+}
+
 void dispatch_run(const struct route *route, struct request *request)
 {
     index_writer_note_request(request->pool);
+    pool_defer(request->pool, 0, end_request);
     route_check(route, request);
     request_markers(request); /* A bad marker must fail the request, and not each of the sessions that it visits. */
     request->options = &view_options;
