@@ -42,6 +42,10 @@ def test_a_steps_range_on_one_gpu_holds_that_gpus_all_reduces_everywhere(dlrm):
 def test_a_device_is_drawn_with_the_threads_of_its_own_host_only(dlrm):
     dlrm.click(dlrm.button("Fold all"))
     assert {label.split("rank ")[1] for label in dlrm.labels if "rank " in label} == {"1"}
+    dlrm.click(dlrm.button("Hosts: 1 of 8"))
+    dlrm.click(dlrm.page.locator(".host-picker").get_by_label("rank 3"))
+    dlrm.click(dlrm.button("Show 2 hosts"))
+    assert dlrm.button("Hosts: 2 of 8").is_visible() and "device" not in dlrm.state
 
 
 def test_a_drag_over_one_gpus_streams_scopes_kernels_and_ends_with_another_host(view, corpus):

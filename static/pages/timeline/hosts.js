@@ -3,7 +3,7 @@
 /** @import { Host, Params, State, Timeline } from '../../base/types.js' */
 import { splitList } from '../../base/query.js';
 import { hostOfId } from '../../base/selection.js';
-import { updateState } from '../../base/url.js';
+import { currentState, updateState } from '../../base/url.js';
 import { button, fill, h, popup } from '../../widgets/dom.js';
 import { count, plural } from '../../widgets/format.js';
 
@@ -42,7 +42,11 @@ function openMenu(anchor, timeline, drawn) {
   const apply = button('', () => {
     menu.hidePopover();
     const ids = timeline.hosts.map(({ id }) => id).filter((id) => chosen.has(id));
-    updateState({ hosts: ids.length < timeline.hosts.length ? ids.join(',') : null, host: null, y: null });
+    const hosts = ids.length < timeline.hosts.length ? ids.join(',') : null;
+    // A device stays chosen only if it hides none of the hosts.
+    const { device = '' } = currentState();
+    const allHaveIt = timeline.hosts.every(({ id, devices }) => !chosen.has(id) || devices.includes(device));
+    updateState({ hosts, host: null, device: allHaveIt ? device : null, y: null });
   });
   const relabel = () =>
     Object.assign(apply, { textContent: `Show ${plural(chosen.size, 'host')}`, disabled: !chosen.size });
