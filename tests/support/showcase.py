@@ -115,6 +115,8 @@ QUESTIONS = [
             events?q=fusion&sort=-duration_ns&min_ns=1000&limit=5&offset=1 events?derived=1&format=csv&limit=9
             event?id=0-2-2 selection?tracks=0-2,0-1&start_ns=1000000&end_ns=4000000
             export?tracks=0-2&start_ns=0&end_ns=3000000
+            events?q=fusion.1&match=exact&track_filter=ops&device=/device:TPU:0&threads=1 tile?q=fusion.1&match=exact
+            export?track_filter=ops&device=/device:TPU:0&threads=1&end_ns=3000000
             ops?group=category&sort=name&host=tpu-host&device=/device:TPU:0 ops?group=source&format=csv
             op?op=fusion.1&program_id=275389975046311401 gaps?group=cause modules instructions?sort=-self_ns&limit=4
             graph?layout=0 hlo?op=fusion.1&limit=5 counters counters?group=sample&track=0-14 counter_curve?buckets=4
