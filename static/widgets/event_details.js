@@ -85,7 +85,7 @@ function summary(event) {
       op && pageLink({ view: 'op_profile', row: op.id }, shorten(briefName(op.name), 60)),
       'Opens its card in the op profile.',
     ],
-    sourceFact(op?.source ?? op?.stack[0]),
+    sourceFact(op?.source),
     ['Scope', op?.scope, 'The framework’s name for the op, within its scopes.'],
     ['Category', op?.category ?? event.category],
     ['Program', op?.module],

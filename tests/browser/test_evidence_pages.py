@@ -87,6 +87,9 @@ def slow_step(viewer, _finding):
 def waits(viewer, finding):
     assert viewer.state["match"] == "exact" and f"above all in {viewer.state['q']}" in finding["text"]
     assert viewer.page.locator("input[type=search]:not(.track-filter)").input_value() == viewer.state["q"]
+    found = viewer.server.get("events", session=viewer.state["session"], q=viewer.state["q"], match="exact")
+    # No work follows the capture's last wait, so the finding does not count that one.
+    assert f"waits for the device {found['total'] - 1} times" in finding["text"]
 
 
 @check("dropped_events")

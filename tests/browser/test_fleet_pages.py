@@ -61,7 +61,8 @@ def test_from_a_collective_to_its_worst_instance_on_the_timeline(viewer):
     chosen = viewer.server.get("collective", id=viewer.state["collective"], instance=viewer.state["instance"])
     viewer.click(viewer.link("Show on the timeline →"))
     assert viewer.zoom[0] < chosen["start_ns"] < chosen["start_ns"] + chosen["duration_ns"] < viewer.zoom[1]
-    assert set(hosts_drawn(viewer)) == {chosen["first_host"], "host-0017"}
+    pinned = {row["host"] for row in chosen["rows"] if row["track"] in viewer.state["pin"].split(",")}
+    assert {chosen["first_host"], "host-0017"} <= pinned and viewer.page.locator(".label.pinned").count() == 8
 
 
 def test_choosing_hosts_on_the_timeline(viewer):

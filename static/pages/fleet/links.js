@@ -13,7 +13,7 @@ const PINNED_MEMBERS = 8;
  */
 export function hostRangeParams({ hosts }, startNs, durationNs, names) {
   const wanted = new Set(names);
-  const ids = hosts.filter(({ name }) => wanted.has(name)).map(({ number }) => number);
+  const ids = hosts.filter(({ name }) => wanted.has(name)).map(({ id }) => id);
   const chosen = ids.length < hosts.length ? ids.join(',') : null;
   return { ...rangeParams(startNs, durationNs), host: null, device: null, tracks: null, hosts: chosen };
 }

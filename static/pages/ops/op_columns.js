@@ -47,7 +47,7 @@ const passColumns = (showsPasses) =>
     timeColumn('rematerialized_ns', 'Recomputed', OP_TIPS.rematerialized_ns),
   ].map((column) => ({
     ...column,
-    width: 108,
+    width: column.title.length > 8 ? 120 : 100,
     sums: true,
     missing: 'The capture does not show this.',
     hidden: !showsPasses,
