@@ -153,8 +153,8 @@ bool check_dropped_events(struct finding_context *context, struct finding *findi
     *finding = (struct finding){
         .text = text_format(
             context->pool,
-            "Events are missing for %s, dropped by the collector or cut from the file, so the totals are too low.",
-            context_time_text(context, time_ps)),
+            "Events are missing for %s%s, dropped by the collector or cut from the file, so the totals are too low.",
+            worst->has_untimed_loss ? "up to " : "", context_time_text(context, time_ps)),
         .next_step = "Record fewer steps or raise the collector's buffer size, and check that the file is whole.",
         .at_stake_ps = time_ps,
         .link = {.view = "timeline", .host = context_host_of(context, worst)}};

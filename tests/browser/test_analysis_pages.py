@@ -1,5 +1,7 @@
 """The overview, op profile, kernels and idle pages show what the API says, and lead to their evidence."""
 
+import gzip
+
 import pytest
 from support import SAMPLES, Space, Trace
 
@@ -153,3 +155,17 @@ def test_a_tree_of_many_ops_sums_the_smallest_and_leads_to_the_table(view, tmp_p
     assert viewer.state["group"] == "op" and "10,000 of 12,000 rows" in viewer.text
     viewer.type("Filter ops", "op.11999")
     assert viewer.names("ops") == ["op.11999"]
+
+
+def test_the_list_of_sessions_finds_a_cut_gzip_file_without_loading_it(view, tmp_path):
+    trace = Trace()
+    for number in range(2000):
+        trace.operator(f"aten::op{number}", number * MS, MS)
+    packed = gzip.compress(trace.encode())
+    for name, content in {"cut": packed[:-1000] + b"\1\1\0\0", "whole": packed}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "h.trace.json.gz").write_bytes(content)
+    viewer = view(tmp_path)
+    viewer.visit(viewer.origin)
+    viewer.page.get_by_text("1 cut short").wait_for()
+    assert "not checked" not in viewer.text

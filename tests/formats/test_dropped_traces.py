@@ -31,7 +31,8 @@ def test_a_loss_without_a_time_makes_idle_time_unknown(query, tmp_path):
     path = write_gapped(tmp_path)
     overview = query("overview", path, device="/device:TPU:0")
     assert (overview["busy_ns"], overview["idle_ns"], overview["active"]["busy_share"]) == (2 * MS, None, None)
-    assert "device_idle" not in [finding["code"] for finding in overview["findings"]]
+    texts = {finding["code"]: finding["text"] for finding in overview["findings"]}
+    assert "device_idle" not in texts and "missing for up to 8 ms" in texts["dropped_events"]
     assert [device["busy_share"] for device in query("overview", path)["devices"]] == [None, 0.2]
     assert query("gaps", path)["total_ns"] is None
 

@@ -45,6 +45,7 @@ const PARTS = [
 
 const NO_STEPS = 'No steps are marked, and nothing repeats often enough to infer them.';
 const NO_DEVICES = 'The capture holds no work on a device.';
+const LOST_EVENTS = 'A device lost events at unknown times, so its idle time is unknown.';
 
 /** @param {Finding[]} findings */
 function findingsCard(findings) {
@@ -96,20 +97,20 @@ function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy,
     stat(
       'Devices busy',
       'The share of the time at work in which a device ran an op, a kernel or a copy. It leaves out the start and end of the recording; the findings cover the same time.',
-      figure(known ? active?.busy_share : null, units.share, NO_DEVICES),
+      figure(known ? active?.busy_share : null, units.share, known ? LOST_EVENTS : NO_DEVICES),
       known && active && 'while at work',
     ),
     known &&
       stat(
         'Busy in window',
         'The same share, of the whole window. Beneath it: the busy time of all devices.',
-        figure(busyShare, units.share),
+        figure(busyShare, units.share, LOST_EVENTS),
         busy != null && [duration(busy), over].filter(Boolean).join(' '),
       ),
     stat(
       'Idle in window',
       'The time in the window in which a device ran nothing.',
-      figure(known ? idle : null, units.time, NO_DEVICES),
+      figure(known ? idle : null, units.time, known ? LOST_EVENTS : NO_DEVICES),
       over,
     ),
     stat(
@@ -210,18 +211,19 @@ function devicesCard(devices) {
     {
       tip: 'Busy time as a share of the window.',
       key: 'busy_share',
+      missing: LOST_EVENTS,
       title: 'Busy share',
       unit: units.share,
       width: 92,
     },
     timeColumn('busy_ns', 'Busy', 'The union of its ops, kernels and copies.'),
-    timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'),
+    { ...timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'), missing: LOST_EVENTS },
     {
       key: 'split',
       title: 'Split',
       tip: 'The window, by what the device did.',
       grow: 3,
-      value: (device) => device.busy_share,
+      value: (device) => device.busy_share ?? 0,
       cell: split,
       graphic: true,
     },

@@ -17,8 +17,8 @@
  */
 
 /**
- * @typedef {Parts & {host: string, name: string, model: string | null, busy_ns: number, idle_ns: number,
- *   busy_share: number}} Device
+ * @typedef {Parts & {host: string, name: string, model: string | null, busy_ns: number,
+ *   idle_ns: number | null, busy_share: number | null}} Device
  */
 
 /**
