@@ -13,7 +13,7 @@ bool inner_ops_state_cost(const struct attribution *attribution, const struct op
     double missing = (by_flops ? site->cost->flops : site->cost->bytes) / 2;
     struct event_cursor cursor = events_between(track, event.ref.index + 1, track->count, ANY_TRAITS);
     for (struct event inner; event_cursor_next(&cursor, &inner) && nests_within(inner, event.end_ps);) {
-        const struct op_site *part = inner.label->kind == KIND_OP ? attribution_site(attribution, inner.ref) : NULL;
+        const struct op_site *part = inner.label->kind == KIND_OP ? attribution_site_of(attribution, inner) : NULL;
         if (!part || !cost_is_known(part->cost))
             continue;
         double amount = by_flops ? part->cost->flops : part->cost->bytes;

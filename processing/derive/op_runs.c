@@ -52,12 +52,13 @@ HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
     const struct op_run_visitor *visitor = context;
     struct event_ref ref = nested->event.ref;
     const struct attributed_run *run = attribution_run(visitor->attribution, ref);
-    const struct op_site *site = attribution_site(visitor->attribution, ref);
+    const struct op_site *site = attribution_site_of(visitor->attribution, nested->event);
     int64_t whole_ps = event_duration(nested->event);
     visitor->visit(
         visitor->context,
         &(struct op_run){.site = site,
-                         .holds_ops = op_holds_ops(visitor->attribution, site, event_get(ref)),
+                         .holds_ops = op_holds_ops(visitor->attribution, site,
+                                                   ref.track->role == ROLE_THREAD ? event_get(ref) : nested->event),
                          .event = ref,
                          .device = visitor->device,
                          .total_ps = nested->total_ps + nested->drift_ps,
@@ -96,7 +97,7 @@ static void visit_on_thread(void *context, const struct nested_event *nested)
 
 static bool is_wanted_event(const struct op_run_visitor *visitor, struct event event, uint32_t traits)
 {
-    const struct op_site *site = attribution_site(visitor->attribution, event.ref);
+    const struct op_site *site = attribution_site_of(visitor->attribution, event);
     return site && (!visitor->is_wanted || visitor->is_wanted[site->number]) && event.label->traits & traits;
 }
 

@@ -188,3 +188,12 @@ def test_a_cache_that_cannot_be_written_changes_no_answer(serve, query, two_host
     server = serve(two_hosts)
     assert server.get("tile", level=2, index=1) == json.loads(picture(query, two_hosts, "--no-index"))
     assert query.run("index", two_hosts).returncode == 1
+
+
+def test_a_search_finds_the_same_before_and_after_the_lanes_know_their_labels(serve, tmp_path):
+    write_run(tmp_path / "logs/host.xplane.pb", "rare")
+    server = serve(tmp_path / "logs")
+    for _ in range(2):
+        assert [server.get("events", q=text)["total"] for text in ("rare", "b", "absent")] == [1, 1, 0]
+        assert server.get("events", q="a", start_ns=1_500_000, end_ns=1_510_000)["total"] == 10
+        server.get("timeline")

@@ -35,7 +35,7 @@ static struct event_ref event_in_file(const struct host *host, struct event_ref 
         if (label->kind != KIND_OP || track->role != ROLE_STREAM || track->process != ref.track->process)
             continue;
         EACH_EVENT (event, events_starting_in(track, (struct interval){start_ps, start_ps + 1}, ANY_TRAITS)) {
-            const struct op_site *site = attribution_site(host_attribution(host), event.ref);
+            const struct op_site *site = attribution_site_of(host_attribution(host), event);
             if (site && text_is(site->name, label->name))
                 return event.ref;
         }

@@ -49,7 +49,7 @@ static uint32_t *count_runs(struct pool *pool, const struct run_part *part)
     VEC_EACH (track, part->device->tracks)
         if ((*track)->role == ROLE_OPS)
             EACH_EVENT (event, events_of(*track, ANY_TRAITS)) {
-                const struct op_site *site = attribution_site(attribution, event.ref);
+                const struct op_site *site = attribution_site_of(attribution, event);
                 if (site)
                     counts[site->number]++;
             }

@@ -27,7 +27,7 @@ struct track_search {
     const bool *kept;
     struct track_selection selected;
     int64_t min_ps;
-    size_t end; /* the index of the first event that starts after the window */
+    size_t first, end; /* the indices between which all events that touch the window lie */
     uint64_t total;
     wide_t total_ps;
 };
@@ -42,7 +42,7 @@ static void count_matches(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct track_search *shared = (struct track_search *)context + index, search = *shared;
-    EACH_EVENT (event, events_between(search.where.track, 0, search.end, ANY_TRAITS))
+    EACH_EVENT (event, events_between(search.where.track, search.first, search.end, ANY_TRAITS))
         if (matches(&search, event)) {
             search.total++;
             search.total_ps += event_duration(event);
@@ -117,8 +117,8 @@ static void rank_track(struct event_searcher *searcher, const struct track_searc
 {
     const struct session_host *member = search->where.member;
     bool by_start = searcher->query->order == BY_START, backwards = by_start && searcher->query->descending;
-    for (size_t step = 0; step < search->end; step++) {
-        struct event event = event_at(search->where.track, backwards ? search->end - 1 - step : step);
+    for (size_t step = 0; search->first + step < search->end; step++) {
+        struct event event = event_at(search->where.track, backwards ? search->end - 1 - step : search->first + step);
         if (!matches(search, event))
             continue;
         struct search_hit hit = {found_event_of(member, event), searcher->track_count};
@@ -139,12 +139,16 @@ static void *count_host(void *context, struct pool *scratch, const struct select
         if (track->role == ROLE_COUNTER)
             continue;
         struct track_selection selected = selection_on_track(one, where->member, track);
-        VEC_PUSH(scratch, *searches,
-                 (struct track_search){.where = *where,
-                                       .kept = name_filter_labels(&filter, track),
-                                       .selected = selected,
-                                       .min_ps = query->min_ps,
-                                       .end = track_count_before(track, selected.window.end_ps)});
+        const bool *kept = name_filter_labels(&filter, track);
+        struct event_cursor touching = events_touching(track, selected.window, ANY_TRAITS);
+        if (!kept || track_may_have_labels(track, kept))
+            VEC_PUSH(scratch, *searches,
+                     (struct track_search){.where = *where,
+                                           .kept = kept,
+                                           .selected = selected,
+                                           .min_ps = query->min_ps,
+                                           .first = touching.next,
+                                           .end = touching.end});
     }
     parallel_for(searches->count, count_matches, searches->items);
     return searches;

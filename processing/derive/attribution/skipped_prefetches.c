@@ -54,7 +54,7 @@ static void find_on_track(struct attribution_builder *builder, const struct trac
 {
     double bytes_per_ps = hbm_bytes_per_s(builder->scratch, track->process) / 1e12;
     EACH_EVENT (event, events_of(track, ACTIVITY_BIT(ACTIVITY_COPY))) {
-        const struct op_site *site = attribution_site(builder->out, event.ref);
+        const struct op_site *site = attribution_site_of(builder->out, event);
         struct event *start =
             site && site->cost->phase != ASYNC_WHOLE ? map_get_pointer(open_starts, site->cost->transfer) : NULL;
         if (!start)

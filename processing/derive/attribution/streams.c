@@ -78,7 +78,7 @@ void attribute_stream(struct attribution_builder *builder, const struct track *t
             stream_history_add_annotation(builder, &history, event);
             continue;
         }
-        const struct op_site *site = attribution_site(out, event.ref);
+        const struct op_site *site = attribution_site_of(out, event);
         const struct launch *launch = attribution_launch(out, event.ref);
         uint32_t wrapper = launch && launch->run && !site && only_wraps_graph(out, label, launch) ? launch->run : 0;
         if (launch && launch->run && !wrapper && (!site || (label->kind == KIND_OP && !site_is_in_label(label)))) {

@@ -62,13 +62,19 @@ static inline uint64_t run_sequence_tag(const struct attributed_run *run)
 }
 
 /* Returns NULL for an event that is neither an op nor a part of one. */
+HOT_INLINE const struct op_site *attribution_site_of(const struct attribution *attribution, struct event event)
+{
+    const struct attributed_run *run = attribution_run(attribution, event.ref);
+    const uint32_t *site_of = attribution->site_of[event.ref.track->number];
+    if (site_of && site_of[event.ref.index])
+        return attribution->sites.items[site_of[event.ref.index] - 1];
+    return run ? run->site : attribution->by_label[event_label_id(event)];
+}
+
+/* The same, for an event that is not at hand. */
 static inline const struct op_site *attribution_site(const struct attribution *attribution, struct event_ref event)
 {
-    const struct attributed_run *run = attribution_run(attribution, event);
-    const uint32_t *site_of = attribution->site_of[event.track->number];
-    if (site_of && site_of[event.index])
-        return attribution->sites.items[site_of[event.index] - 1];
-    return run ? run->site : attribution->by_label[event_label_id(event_get(event))];
+    return attribution_site_of(attribution, event_get(event));
 }
 
 /* Returns the host call that launched a kernel or copy, or NULL. */

@@ -94,7 +94,7 @@ static void visit_ops(struct pool *scratch, const struct host *host, const struc
     uint64_t order = 0;
     struct op_order_cursor cursor = {.events = events_of(track, ANY_TRAITS)};
     for (struct event event; op_order_cursor_next(&cursor, &event); order += 2) {
-        const struct op_site *site = attribution_site(attribution, event.ref);
+        const struct op_site *site = attribution_site_of(attribution, event);
         if (!site || op_holds_ops(attribution, site, event))
             continue;
         struct track_instant begin = {order, event.start_ps, drift_ps};

@@ -127,6 +127,14 @@ static size_t extend_run(struct lanes_builder *builder, const struct event_block
     return index;
 }
 
+/* A bit is tested before it is set, so that the events of a block do not wait for each other's stores. */
+static void note_labels(uint64_t *bits, const uint32_t *labels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (UNLIKELY(!(bits[labels[i] / 64] >> labels[i] % 64 & 1)))
+            bits[labels[i] / 64] |= (uint64_t)1 << labels[i] % 64;
+}
+
 static void *build_lanes(struct pool *pool, const void *context)
 {
     const struct track *track = context;
@@ -137,10 +145,16 @@ static void *build_lanes(struct pool *pool, const void *context)
     if (track->count)
         builder.pause_ps =
             (track->stats.last_ps - track->stats.first_ps) / (int64_t)(track->count / PAUSE_IN_EVENTS + 1);
+    if (track->count >= MIN_EVENTS_IN_BLOCKS) {
+        lanes->label_bits.count = track->label_table->all.count / 64 + 1;
+        lanes->label_bits.items = NEW_ARRAY(pool, uint64_t, lanes->label_bits.count);
+    }
     struct event_block scratch;
     for (size_t index = 0; index < track->count;) {
         const struct event_block *block = track_read_block(track, index / BLOCK_EVENTS, &scratch);
         size_t end = MIN(index + BLOCK_EVENTS, track->count);
+        if (lanes->label_bits.count)
+            note_labels(lanes->label_bits.items, block->labels, end - index);
         while ((index = extend_run(&builder, block, index, end)) < end)
             close_run(&builder, 0);
     }
@@ -162,6 +176,18 @@ const struct lanes *track_lanes(const struct track *track)
     if (track->role == ROLE_COUNTER)
         return &of_counter;
     return lazy_get((struct lazy *)&track->tile_index, track->pool, build_lanes, track);
+}
+
+bool track_may_have_labels(const struct track *track, const bool *wanted)
+{
+    const struct lanes *lanes = track->role == ROLE_COUNTER ? NULL : atomic_load(&track->tile_index.value);
+    if (!lanes || lanes->label_bits.count == 0)
+        return true;
+    for (size_t word = 0; word < lanes->label_bits.count; word++)
+        for (uint64_t bits = lanes->label_bits.items[word]; bits; bits &= bits - 1)
+            if (wanted[word * 64 + (size_t)__builtin_ctzll(bits)])
+                return true;
+    return false;
 }
 
 static uint32_t run_lane_of(const struct lanes *lanes, const struct event_run *run, size_t index)

@@ -66,6 +66,7 @@ struct lanes {
     unsigned level_count;
     VEC(struct event_run) levels[RUN_LEVELS];
     VEC(struct lane_total) totals;
+    VEC(uint64_t) label_bits;  /* a bit for each label id that occurs; empty for a short track */
     VEC(uint8_t) packed_lanes; /* padded, so that eight bytes can be read anywhere */
 };
 
@@ -93,6 +94,10 @@ HOT_INLINE size_t lane_reader_next(struct lane_reader *reader)
     reader->bit += reader->bits;
     return word & reader->mask;
 }
+
+/* Returns false only if no event of the track has a label whose id is flagged in `wanted`. It builds nothing, and so
+ * knows that only of a long track whose lanes have been laid out. */
+bool track_may_have_labels(const struct track *track, const bool *wanted);
 
 uint32_t event_lane(struct event_ref event);
 

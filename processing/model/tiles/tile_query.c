@@ -183,7 +183,8 @@ void track_summarise(const struct track *track, struct track_query query, struct
     walk.bucket = (struct interval){INT64_MIN, INT64_MIN};
     size_t end_lane = MIN(query.end_lane, walk.lanes->count);
     out->buckets.count = out->lanes.count = 0;
-    if (query.first_lane >= end_lane || track->count == 0)
+    if (query.first_lane >= end_lane || track->count == 0 ||
+        (query.wanted && !track_may_have_labels(track, query.wanted)))
         return;
     VEC_RESERVE(out->pool, out->lanes, end_lane - query.first_lane);
     VEC_RESERVE(out->pool, out->open_lanes, end_lane - query.first_lane);

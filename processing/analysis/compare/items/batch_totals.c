@@ -71,7 +71,7 @@ void batch_totals_add_stream(struct batch_totals *totals, const struct track *tr
 {
     const struct attribution *attribution = host_attribution(totals->part.member->host);
     EACH_EVENT (event, events_of(track, DEVICE_WORK_BITS)) {
-        const struct op_site *site = attribution_site(attribution, event.ref);
+        const struct op_site *site = attribution_site_of(attribution, event);
         const struct attributed_run *run = attribution_run(attribution, event.ref);
         bool is_new_run = !run || !is_run_seen[run - attribution->runs.items];
         if (run)
