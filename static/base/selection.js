@@ -7,7 +7,7 @@ import { parseRange, splitList } from './query.js';
 export const SELECTION_KEYS = ['host', 'hosts', 'device', 'tracks', 'start_ns', 'end_ns', 'step'];
 
 /** A page's own parameters that name something on one host or device, or a place among their tracks. */
-const PLACE_KEYS = ['event', 'y', 'allocator', 'track', 'instance'];
+const PLACE_KEYS = ['event', 'y', 'allocator', 'counter', 'plotted', 'instance'];
 
 /**
  * For each parameter of the selection, those that a new value of it may contradict.
