@@ -44,7 +44,7 @@ const chip = (label, action, cleared) =>
 function rangeChip({ range }) {
   if (!range) return null;
   const tip = `The analyses cover only ${units.instant.short(range.start_ns)} to ${units.instant.short(range.end_ns)}.`;
-  const label = h('span', { tip }, `Range ${duration(range.end_ns - range.start_ns)}`);
+  const label = h('span', { class: 'cut', tip }, `Range ${duration(range.end_ns - range.start_ns)}`);
   // The range and the tracks are the two sides of one area on the timeline.
   return chip(label, 'Analyse the whole session', { start_ns: null, end_ns: null, tracks: null });
 }
@@ -65,7 +65,7 @@ function stepChip({ step }, timeline) {
 function tracksChip({ tracks }) {
   if (!tracks.length) return null;
   const tip = 'The analyses cover only the tracks that were selected on the timeline.';
-  return chip(h('span', { tip }, plural(tracks.length, 'track')), 'Analyse all tracks', { tracks: null });
+  return chip(h('span', { class: 'cut', tip }, plural(tracks.length, 'track')), 'Analyse all tracks', { tracks: null });
 }
 
 /**

@@ -82,6 +82,8 @@ class Walk:
         view = min(self.dice.sample(PAGES[1:], len(PAGES) - 1), key=lambda name: self.followed[name])
         self.followed[view] += 1
         params = self.random_selection()
+        if view.startswith("compare"):
+            params["baseline"] = self.server.get("sessions")["sessions"][-1]["id"]
         self._move, self._replies = f"opening {view} with {params}", []
         self.viewer.open(view, **params)
         self._check_health()

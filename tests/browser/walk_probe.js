@@ -36,7 +36,14 @@ function cardRecord() {
 /** What a click on the element claims: its row, the card that it is an action of, or its line in a list of events. */
 function claimOf(element) {
   const row = element.closest('.row');
-  if (row) return element === row || row.firstElementChild.contains(element) ? rowRecord(row) : null;
+  if (row === element) return rowRecord(row);
+  if (row) {
+    if (!row.firstElementChild.contains(element)) return null;
+    // A link in a row's name leads to another table, whose shares are of another whole.
+    const record = rowRecord(row);
+    delete record.figures.Share;
+    return record;
+  }
   if (element.closest('#panel > header')) return cardRecord();
   if (!element.closest('.trail')) return null;
   const duration = element.parentElement.nextElementSibling.dataset.tip;
@@ -73,7 +80,7 @@ const isOwn = (key) =>
   !/^(session|view|hosts?|device|tracks|start_ns|end_ns|step|origin|chip|peak|roof|clocks|\w+_marker)$/.test(key);
 
 const CONTROLS = {
-  click: 'a[href^="?"], button, .row.openable, [role=link], [role=button], input[type=checkbox]',
+  click: 'a[href^="?"], button, summary, .row.openable, [role=link], [role=button], input[type=checkbox]',
   choose: 'select',
   type: 'input[type=search]',
   point: 'canvas, .plot',
