@@ -33,7 +33,7 @@ static uint64_t requested_row_key(const struct request *request)
 {
     const char *id = parameter_text(request, &id_parameter);
     uint64_t key = row_id_parse(str_of(id));
-    if (!key)
+    if (!key && !text_is(id, "0000000000000000")) /* zeros are well-formed, and name no collective */
         fail(ERR_BAD_REQUEST, "id: \"%.80s\" is not a collective's id. The communication view lists them", id);
     return key;
 }
