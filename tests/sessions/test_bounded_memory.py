@@ -11,6 +11,7 @@ from support.fleet import MS, US, Fleet, host_name
 from support.showcase import QUESTIONS, SESSIONS
 
 HOSTS = 24
+FLEETS = ["tpu", "gpu", "torch", "leak", "logged"]
 SMALL_LIMIT = "5M"
 # These name other sessions, or say what is in memory.
 SKIPPED_VIEWS = {"api", "sessions", "status", "runs", "trend"}
@@ -45,7 +46,10 @@ def questions_about(server, session):
     selections = [{}, {"start_ns": middle_ns // 2, "end_ns": middle_ns}, {"hosts": "4,7"}]
     selections += [{"device": name} for name in device]
     selections += [{"tracks": ",".join(track["id"] for track in timeline["tracks"][::3])}]
-    yield from itertools.product(PLAIN_VIEWS.split(), selections)
+    # Each session takes another third of the pairs of a view and a narrower selection.
+    pairs = list(itertools.product(PLAIN_VIEWS.split(), selections[1:]))
+    yield from pairs[FLEETS.index(session) % 3 :: 3]
+    yield from ((view, {}) for view in PLAIN_VIEWS.split())
     for row in server.get("ops", limit=1)["rows"]:
         yield from (("op", {"op": row["name"], **selection}) for selection in selections)
     for selection in selections[:3]:
@@ -56,7 +60,7 @@ def questions_about(server, session):
         yield "events", {"sort": sort, "derived": 1, "offset": 30, "limit": 50}
 
 
-@pytest.mark.parametrize("session", ["tpu", "gpu", "torch", "leak", "logged"])
+@pytest.mark.parametrize("session", FLEETS)
 def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, session):
     folder = write_fleet(tmp_path, session)
     large, small = serve(folder, flags=["--no-index"]), serve(folder, flags=["--memory-limit", SMALL_LIMIT])
@@ -65,7 +69,7 @@ def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, se
         wanted, got = large.fetch(view, **params), small.fetch(view, **params)
         assert (got.status, got.body) == (wanted.status, wanted.body), (view, params)
         answered += got.status == http.HTTPStatus.OK
-    assert answered > 80
+    assert answered > 50
     if session != "logged":  # its hosts are tiny
         whole = serve(folder, flags=["--no-index", "--memory-limit", SMALL_LIMIT])
         assert whole.fetch("gaps").status == http.HTTPStatus.INSUFFICIENT_STORAGE

@@ -69,7 +69,7 @@ static uint64_t hash_variant(struct kernel_variant variant)
     if (variant.owner)
         return hash_text(variant.owner, hash_text(variant.program_id, hash));
     static const enum fact facts[] = {FACT_KERNEL_DETAILS, FACT_GRID, FACT_BLOCK, FACT_REGISTERS, FACT_SHARED_BYTES};
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
+    for (size_t i = 0; variant.facts && i < COUNT_OF(facts); i++)
         hash = hash_text(variant.facts[facts[i]], hash);
     return hash;
 }

@@ -228,8 +228,8 @@ static void add_host_rows(struct gap_table_builder *builder, struct pool *texts,
     builder->explained_count += task.rows.count;
     task.gaps = table->rows.items;
     parallel_for((task.rows.count + GAPS_PER_TASK - 1) / GAPS_PER_TASK, explain_batch, &task);
-    VEC_EACH (position, task.rows) {
-        struct gap *gap = &table->rows.items[*position];
+    for (size_t i = 0; task.gaps && i < task.rows.count; i++) {
+        struct gap *gap = &task.gaps[task.rows.items[i]];
         gap->cause = keeper_text(&builder->keeper, host->member, gap->cause);
         gap->step = keeper_text(&builder->keeper, host->member, gap->step);
         gap->doing = keeper_texts(&builder->keeper, host->member, gap->doing);

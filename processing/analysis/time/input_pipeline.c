@@ -46,7 +46,7 @@ static name_totals total_handoffs(struct pool *pool, const struct selection *one
             continue;
         const char *name = event_get(handoff->producer).label->name;
         size_t number = map_number(pool, &numbers, hash_text(name, 0));
-        if (number == totals.count)
+        if (number >= totals.count)
             VEC_PUSH(pool, totals, (struct name_total){.name = name, .activity = ACTIVITY_INPUT});
         struct name_total *total = &totals.items[number];
         total->count++;
