@@ -33,7 +33,9 @@ def test_a_loss_without_a_time_makes_idle_time_unknown(query, tmp_path):
     assert (overview["busy_ns"], overview["idle_ns"], overview["active"]["busy_share"]) == (2 * MS, None, None)
     texts = {finding["code"]: finding["text"] for finding in overview["findings"]}
     assert "device_idle" not in texts and "missing for up to 8 ms" in texts["dropped_events"]
-    assert [device["busy_share"] for device in query("overview", path)["devices"]] == [None, 0.2]
+    both = query("overview", path)
+    assert [device["busy_share"] for device in both["devices"]] == [None, 0.2]
+    assert "device_idle" not in [finding["code"] for finding in both["findings"]]
     assert query("gaps", path)["total_ns"] is None
 
 

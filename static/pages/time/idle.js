@@ -152,7 +152,7 @@ const idleParts = (means) =>
 
 /** @param {Gaps} gaps @param {Input} input @param {Page['timeline']} timeline */
 function headline(gaps, input, timeline) {
-  const known = !gaps.unavailable;
+  const known = !gaps.unavailable && gaps.total_ns !== null;
   // A name in brackets is a placeholder for time without a cause, such as the time after the last recorded work.
   const hostCauses = gaps.causes?.filter(({ kind }) => kind !== 'queued_wait' && kind !== 'device_pause');
   const cause = hostCauses?.find(({ name }) => !name.startsWith('(')) ?? hostCauses?.[0];

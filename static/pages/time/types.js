@@ -25,7 +25,7 @@
 /** @typedef {{active_ns: number, input_ns: number, compile_ns: number, other_idle_ns: number}} DeviceMeans */
 
 /**
- * @typedef {Rows<Gap> & {total_ns: number, device_means: DeviceMeans | null, causes: Cause[],
+ * @typedef {Rows<Gap> & {total_ns: number | null, device_means: DeviceMeans | null, causes: Cause[],
  *   kinds: KindTotal[]}} Gaps
  */
 
