@@ -130,7 +130,7 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
             memset(builder->open, 0, sizeof builder->open);
             builder->depth = 0;
         }
-        const struct op_site *site = attribution_site_of(builder->attribution, event);
+        const struct op_site *site = attribution_site_of_work(builder->attribution, event);
         if (site)
             add_event(builder, event, site);
     }

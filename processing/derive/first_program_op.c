@@ -39,7 +39,7 @@ static program_ops list_first_runs(struct pool *scratch, const struct host *host
     size_t events = 0, runs = 0;
     int64_t reach_ps = host->dense_first_ps;
     EACH_DEVICE_WORK (event, scratch, device) {
-        const struct op_site *site = attribution_site_of(attribution, event);
+        const struct op_site *site = attribution_site_of_work(attribution, event);
         if (++events > MOST_EVENTS_COMPARED || runs > MOST_RUNS_COMPARED)
             break;
         if (!site || site->origin != SITE_HLO)

@@ -75,7 +75,7 @@ static struct track *find_runs(struct program_run_finder *finder, const struct d
     const struct attribution *attribution = host_attribution(finder->host);
 
     EACH_DEVICE_WORK (event, finder->scratch, device) {
-        const struct op_site *site = attribution_site_of(attribution, event);
+        const struct op_site *site = attribution_site_of_work(attribution, event);
         if (!site || site->origin != SITE_HLO || (!*site->module && !*site->program_id))
             continue;
         const struct label *label = program_label(finder, site);

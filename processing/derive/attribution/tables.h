@@ -77,6 +77,13 @@ static inline const struct op_site *attribution_site(const struct attribution *a
     return attribution_site_of(attribution, event_get(event));
 }
 
+/* The site of a piece of work from device_work.h. On a CPU, the tail of an op has that op's label but refers to the end
+ * marker, and has no site. */
+HOT_INLINE const struct op_site *attribution_site_of_work(const struct attribution *attribution, struct event work)
+{
+    return attribution_site_of(attribution, work.ref.track->role == ROLE_THREAD ? event_get(work.ref) : work);
+}
+
 /* Returns the host call that launched a kernel or copy, or NULL. */
 static inline const struct launch *attribution_launch(const struct attribution *attribution, struct event_ref event)
 {
