@@ -130,7 +130,8 @@ globalThis.walkProbe = {
     const lines = [];
     const visit = (node) => {
       if (node.nodeType === Node.TEXT_NODE) return void (node.data.trim() && lines.push(node.data.trim()));
-      if (node.hidden || node.matches('svg, .rows, .listing, [role=status]')) return;
+      // What is typed into a finder only leads elsewhere, and is no part of the page's state.
+      if (node.hidden || node.matches('svg, .rows, .listing, .finder, [role=status]')) return;
       if (node.matches('select, input'))
         return void lines.push(
           `[${node.selectedOptions?.[0]?.text ?? (node.type === 'checkbox' ? node.checked : node.value)}]`,
