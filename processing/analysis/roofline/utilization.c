@@ -177,7 +177,7 @@ static void add_busy_time(struct pool *pool, struct utilization_builder *builder
         int64_t start_ps = MAX(event.start_ps, reach_ps);
         int64_t end_ps = MIN(event.end_ps, builder->window.end_ps);
         const struct op_site *site =
-            event.ref.track->role == ROLE_STREAM ? NULL : attribution_site_of(attribution, event);
+            event.ref.track->role == ROLE_STREAM ? NULL : attribution_site_of_work(attribution, event);
         if (site && site->cost->phase != ASYNC_WHOLE && cost_is_known(site->cost) && end_ps > builder->window.start_ps)
             add_costed_time(builder, locate_span(builder, event.start_ps, event.end_ps), event.start_ps, event.end_ps);
         builder->computes |= end_ps > builder->window.start_ps && event.label->activity == ACTIVITY_COMPUTE;
