@@ -8,7 +8,6 @@
 #include "handlers/session_access.h"
 #include "processing/base/deadline.h"
 #include "processing/store/benchmark_reports.h"
-#include "processing/store/catalog_cache.h"
 
 static enum ceiling_kind parse_ceiling_kind(struct pool *pool, const char *key, const char *where)
 {
@@ -79,9 +78,7 @@ static void add_reports(const struct request *request, report_list *reports)
     struct deadline paused = deadline_pause();
     VEC_EACH (path, request->options->report_paths)
         benchmark_reports_add_given(request->pool, *path, reports);
-    const struct catalog *catalog = catalog_cache_current(request->pool);
-    benchmark_reports_add_nearest(request->pool, request->opened->version, request->options->roots,
-                                  !catalog || catalog->sessions.count <= 1, reports);
+    benchmark_reports_add_nearest(request->pool, request->opened->version, request->options->roots, reports);
     deadline_resume(paused);
 }
 

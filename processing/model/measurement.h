@@ -23,7 +23,6 @@ struct report {
     const char *path, *real_path, *name;
     bool is_given;       /* named by --ceilings, not found beside the profile */
     const char *place;   /* the path from the run's folder if the report was found above it; else NULL */
-    bool is_shared;      /* the report's folder is meant for all runs below it, or holds only one */
     const char *failure; /* why the report cannot be used, or NULL */
     VEC(struct measurement) measurements;
     size_t skipped_rows; /* rows of other benchmarks, or without a result */

@@ -39,13 +39,6 @@ bool folder_may_hold_reports(const char *name)
     return text_has_any_case(name, "microbench") || is_one_of(name, output_folders);
 }
 
-bool report_folder_serves_all_runs(const char *name)
-{
-    static const char *const benchmark_folders[] = {"microbench", "microbenchmark", "microbenchmarks",
-                                                    "accelerator-microbenchmarks", NULL};
-    return is_one_of(name, benchmark_folders) || is_one_of(name, output_folders);
-}
-
 bool name_may_be_power_log(const char *name)
 {
     static const char *const suffixes[] = {".csv", ".tsv", ".log", ".txt", ".json", ".jsonl", NULL};

@@ -15,10 +15,6 @@ enum report_file_kind {
 enum report_file_kind report_file_kind(const char *name);
 bool folder_may_hold_reports(const char *name);
 
-/* A folder named just "microbench" applies to every run beside it. One with a suffix, such as "microbench-old", is
- * assumed to describe one particular machine. */
-bool report_folder_serves_all_runs(const char *name);
-
 bool name_may_be_power_log(const char *name);
 
 /* Whether the name says that the file is a power log, so that weaker signs in its header are enough. */

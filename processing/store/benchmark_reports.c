@@ -98,17 +98,14 @@ void benchmark_reports_add_given(struct pool *pool, const char *path, report_lis
 }
 
 /* A report that lies above the run's own folder may be of another machine, so it is marked with where it was found. */
-static void mark_as_distant(struct pool *pool, struct report *report, const char *folder, bool is_only_session)
+static void mark_as_distant(struct report *report, const char *folder)
 {
     size_t folder_size = strlen(folder);
     report->place = report->path + folder_size + (report->path[folder_size] == '/');
-    const char *slash = strchr(report->place, '/');
-    report->is_shared =
-        is_only_session || !slash || report_folder_serves_all_runs(text_copy(pool, str_between(report->place, slash)));
 }
 
 void benchmark_reports_add_nearest(struct pool *pool, const struct session_version *version, struct search_roots roots,
-                                   bool is_only_session, report_list *reports)
+                                   report_list *reports)
 {
     struct report_search search = {.pool = pool, .reports = reports, .cache = roots.cache};
     text_list paths = session_version_one_path_per_folder(pool, version);
@@ -120,7 +117,7 @@ void benchmark_reports_add_nearest(struct pool *pool, const struct session_versi
             if (!add_folder(&search, *folder, 0))
                 break;
             for (size_t at = first_new; is_above_run && at < reports->count; at++)
-                mark_as_distant(pool, &reports->items[at], *folder, is_only_session);
+                mark_as_distant(&reports->items[at], *folder);
             if (search.found_count > found_before)
                 break;
             is_above_run |= !folder_is_below_run(*folder);

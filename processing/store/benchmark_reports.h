@@ -10,10 +10,9 @@
 /* Adds the report at `path`, or all those in that folder and below. A report that cannot be read has a `failure`. */
 void benchmark_reports_add_given(struct pool *pool, const char *path, report_list *reports);
 
-/* Adds the reports that lie nearest to the session's files. `is_only_session` says that the roots hold no other
- * session, in which case a report further up can only be meant for this one. */
+/* Adds the reports that lie nearest to the session's files. */
 void benchmark_reports_add_nearest(struct pool *pool, const struct session_version *version, struct search_roots roots,
-                                   bool is_only_session, report_list *reports);
+                                   report_list *reports);
 
 /* Fails, naming the file and the cause, unless `path` gives measurements and no report there is damaged. */
 void benchmark_reports_check_given(struct pool *pool, const char *path);

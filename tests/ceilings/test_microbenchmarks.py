@@ -222,7 +222,7 @@ def test_the_nearest_reports_are_used(query, tmp_path):
     write(tmp_path / "outside.csv", GEMM.format(9))
     write(logs / "run/plugins/profile/2026_01_02/other.csv", GEMM.format(8))
     assert peak(logs) is None
-    write(logs / "top.csv", GEMM.format(7))
+    write(logs / "v6e.csv", GEMM.format(7))
     assert (peak(logs), peak(path)) == (7e12, None)
     write(logs / "run/microbenchmarks/gemm/t_gemm_0123456789.tsv", GEMM.format(6))
     (logs / "run/microbenchmarks/loop").symlink_to(logs / "run")
@@ -234,15 +234,16 @@ def test_the_nearest_reports_are_used(query, tmp_path):
     ("place", "tflops", "left_out"),
     [
         ("microbench-tpu-v6e/gemm.csv", 200, None),
-        ("microbenchmarks/gemm.csv", 200, None),
+        ("microbenchmarks/gemm.csv", 200, "names no chip"),
+        ("gemm.csv", 200, "names no chip"),
         ("microbench-h100/gemm.csv", 200, "names another chip"),
         ("results/tpuv4/gemm.csv", 200, "names another chip"),
         ("v5p.csv", 200, "names another chip"),
-        ("microbench-old/gemm.csv", 200, "nothing ties"),
-        ("microbenchmarks/gemm.csv", 2000, "faster than this chip"),
+        ("microbench-old/gemm.csv", 200, "names no chip"),
+        ("microbenchmarks/gemm.csv", 2000, "names no chip"),
     ],
 )
-def test_a_report_outside_the_run_is_used_only_if_it_can_be_of_its_chip(query, tmp_path, place, tflops, left_out):
+def test_a_report_outside_the_run_is_used_only_if_it_names_its_chip(query, tmp_path, place, tflops, left_out):
     tpu(tmp_path / "run")
     tpu(tmp_path / "other", "TPU v4")
     report = write(tmp_path / place, GEMM.format(tflops))
@@ -251,6 +252,18 @@ def test_a_report_outside_the_run_is_used_only_if_it_can_be_of_its_chip(query, t
     if left_out:
         assert left_out in reply["rows"][0]["left_out"] and left_out in reply["ceilings"]["notes"][0]
         assert measured(query("ceilings", tmp_path, "--ceilings", report, session="run")) == {"bf16": tflops * 1e12}
+
+
+def test_a_report_above_the_only_run_does_not_rate_its_cpu(query, tmp_path):
+    trace = Trace()
+    trace.operator("aten::mm", 0, 100)
+    trace.write(tmp_path / "run/host.pt.trace.json")
+    report = write(tmp_path / "gemm.csv", GEMM.format(2))
+    reply = query("ceilings", tmp_path)
+    assert (measured(reply), reply["ceilings"]["flops_per_s"]) == ({}, None)
+    assert "--ceilings" in reply["ceilings"]["notes"][0]
+    report.rename(tmp_path / "run/gemm.csv")
+    assert query("ceilings", tmp_path)["ceilings"]["flops_per_s"] == 2e12
 
 
 def test_an_accelerators_report_that_lies_nearby_is_not_taken_for_a_cpus(query, tmp_path):

@@ -57,8 +57,10 @@ static const char *find_best(struct pool *pool, struct ceilings *ceilings, const
     VEC_EACH (report, *reports) {
         const char *other_platform = NULL, *misfit = report_misfit(ceilings, report);
         if (misfit) {
-            CEILINGS_NOTE(pool, ceilings, "%s is not used: %s. If it is of this device, give it with --ceilings.",
-                          report->place, misfit);
+            CEILINGS_NOTE(
+                pool, ceilings,
+                "%s is not used: %s. If it is of this device, give it with --ceilings or put it beside the profile.",
+                report->place, misfit);
             continue;
         }
         if (ceilings->is_cpu && is_beyond_cpus(report)) {
@@ -92,13 +94,6 @@ void ceilings_fill_measured(struct pool *pool, struct ceilings *ceilings, const 
 {
     struct candidate_ceiling best[CEILING_COUNT] = {0};
     const char *report_without_platform = find_best(pool, ceilings, reports, is_beside_accelerators, best);
-    const struct report *presumed = NULL;
-    for (size_t i = 0; i < CEILING_COUNT && !ceilings->is_cpu; i++)
-        presumed = best[i].report && report_is_presumed(ceilings, best[i].report) ? best[i].report : presumed;
-    if (presumed)
-        CEILINGS_NOTE(pool, ceilings,
-                      "%s lies outside this run's folder and names no chip. It is taken to be of this device.",
-                      presumed->place);
     if (report_without_platform)
         CEILINGS_NOTE(pool, ceilings, "%s does not say what it ran on, and is taken to be of this CPU.",
                       report_without_platform);

@@ -10,9 +10,6 @@ bool ceilings_accept(const struct ceilings *ceilings, const struct measurement *
 /* A measurement's rate, scaled to one device of the capture. */
 double ceilings_scale(const struct ceilings *ceilings, const struct measurement *measurement);
 
-/* The reason why a report from outside the run's folder cannot describe the device, as a clause for the user, or NULL
- * if it can. Only `chip`, `datasheet` and the device's platform need be set in `ceilings`. */
+/* The reason why a report from above the run's folder is not known to describe the device, as a clause for the user, or
+ * NULL if the report may be used. Only `chip` need be set in `ceilings`. */
 const char *report_misfit(const struct ceilings *ceilings, const struct report *report);
-
-/* Whether the report lies outside the run's folder and its path names no chip, so that using it is a guess. */
-bool report_is_presumed(const struct ceilings *ceilings, const struct report *report);
