@@ -167,9 +167,9 @@ def test_the_bus_rate_is_held_against_the_chips_links(query, tmp_path):
     [
         (["a", "a"], 2, "interconnect", 450e9, []),
         (["a", "b"], 2, "dcn", None, []),
-        ([None, None], 16, "dcn", None, ["waiting_ns", "bus_bytes_per_s"]),
+        ([None, None], 16, "dcn", None, ["waiting_ns", "longest_wait_ns", "bus_bytes_per_s"]),
         ([None, None], 2, None, 450e9, ["ceiling_share"]),
-        (["a", "a"], 4, None, 450e9, ["waiting_ns", "bus_bytes_per_s", "ceiling_share"]),
+        (["a", "a"], 4, None, 450e9, ["waiting_ns", "longest_wait_ns", "bus_bytes_per_s", "ceiling_share"]),
     ],
 )
 def test_a_group_that_spans_nodes_is_not_held_against_a_nodes_links(
@@ -183,6 +183,18 @@ def test_a_group_that_spans_nodes_is_not_held_against_a_nodes_links(
     assert (row["link"], row["ceiling_bytes_per_s"], row["at_least"]) == (link, ceiling, at_least)
     (row,) = query("communication", tmp_path, chip="h100-sxm", peak="dcn:50G")["rows"]
     assert row["ceiling_bytes_per_s"] == (ceiling or 50e9)
+
+
+@pytest.mark.parametrize(("members", "bounds"), [(2, ([], [])), (4, (["waiting_ns"], ["moving_ns"]))])
+def test_missing_members_make_the_totals_and_the_steps_bounds(query, tmp_path, members, bounds):
+    traces = [rank_trace(rank, members) for rank in range(2)]
+    for trace in traces:
+        trace.step(0, 0, 2 * MS)
+        collective(trace, 0, MS, group_args("0", list(range(members))))
+    reply = query("communication", write_ranks(tmp_path, traces))
+    (step,) = reply["steps"]
+    assert (reply["at_least"], reply["at_most"]) == (step["at_least"], step["at_most"]) == bounds
+    assert reply["rows"][0]["at_most"] == bounds[1]
 
 
 def test_a_capture_without_collectives_says_what_to_record(query, tmp_path):

@@ -16,6 +16,17 @@ static void complete_times(struct communication_times *times, bool knows_waits)
     times->waiting_ps = knows_waits ? times->waiting_ps : TIME_UNKNOWN;
 }
 
+/* The wait for a member that was not recorded counts as moving data. */
+static void mark_bounds(struct communication_times *times, bool hides_waits)
+{
+    static const char *none[] = {NULL};
+    static const char *waiting[] = {"waiting_ns", NULL};
+    static const char *moving[] = {"moving_ns", NULL};
+    bool is_bound = hides_waits && times->waiting_ps != TIME_UNKNOWN;
+    times->at_least = is_bound ? waiting : none;
+    times->at_most = is_bound ? moving : none;
+}
+
 static void add_cell(struct communication_times *times, const struct step_matrix_cell *cell)
 {
     times->total_ps += cell->ps[MEASURE_TOTAL];
@@ -162,19 +173,20 @@ static const struct ceilings *ceilings_of(struct pool *pool, struct link_ceiling
     return ceilings;
 }
 
-static bool lacks_members(size_t incomplete, size_t calls)
+static bool lacks_members(const struct collective_totals *totals)
 {
-    return incomplete * 4 > calls;
+    return totals->incomplete * 4 > totals->durations.count;
 }
 
-/* The wait for a member that was not recorded counts as moving data. */
 static const char **list_lower_bounds(struct pool *pool, const struct collective_totals *totals, double rate,
                                       const struct ceiling *ceiling)
 {
-    bool hides_waits = lacks_members(totals->incomplete, totals->durations.count);
+    bool hides_waits = lacks_members(totals);
     text_list names = {0};
-    if (hides_waits && totals->matched)
+    if (hides_waits && totals->matched) {
         VEC_PUSH(pool, names, "waiting_ns");
+        VEC_PUSH(pool, names, "longest_wait_ns");
+    }
     if (hides_waits && !isnan(rate))
         VEC_PUSH(pool, names, "bus_bytes_per_s");
     if ((hides_waits || ceiling->is_upper_bound) && !isnan(rate / ceiling->value))
@@ -194,6 +206,8 @@ static struct collective_row row_of(struct pool *pool, const struct fleet *fleet
     struct ceiling ceiling = ceilings_link(ceilings, reach);
     double rate = totals->link_ps > 0 ? totals->link_bytes / totals->link_ps * 1e12 : NAN;
     complete_times(&totals->times, totals->matched > 0);
+    mark_bounds(&totals->times, lacks_members(totals));
+    totals->times.at_least = list_lower_bounds(pool, totals, rate, &ceiling);
     return (struct collective_row){
         .id = text_format(pool, "%016" PRIx64, collective_row_key(collective)),
         .name = collective->name,
@@ -202,7 +216,6 @@ static struct collective_row row_of(struct pool *pool, const struct fleet *fleet
         .group = collective->group,
         .link = reach == REACH_UNKNOWN ? NULL
                                        : ceiling_kind_key(reach == REACH_ONE_NODE ? CEILING_INTERCONNECT : CEILING_DCN),
-        .at_least = list_lower_bounds(pool, totals, rate, &ceiling),
         .ceiling_source = ceiling.source,
         .group_size = totals->group_size ? (double)totals->group_size : NAN,
         .bytes = totals->sized ? round(totals->bytes / (double)totals->sized) : NAN,
@@ -217,16 +230,16 @@ static struct collective_row row_of(struct pool *pool, const struct fleet *fleet
     };
 }
 
-static void add_notes(struct pool *pool, struct communication *out, size_t calls, size_t matched, size_t incomplete)
+static void add_notes(struct pool *pool, struct communication *out, size_t calls, size_t matched, bool hides_waits)
 {
     if (calls && matched == 0)
         VEC_PUSH(pool, out->notes,
                  "No other member of these collectives was recorded, so waiting cannot be told from moving data, and "
                  "bandwidths are lower bounds. Open the files of all ranks together.");
-    else if (lacks_members(incomplete, calls))
+    else if (hides_waits)
         VEC_PUSH(pool, out->notes,
                  "Some members of these collectives may be missing from the files. Waiting for those counts as moving "
-                 "data, so waiting and bandwidths are lower bounds.");
+                 "data, so waiting and bandwidths are lower bounds. Open the files of all ranks together.");
     bool any_size = false;
     wide_t rows_ps = 0;
     VEC_EACH (row, out->rows) {
@@ -270,13 +283,17 @@ struct communication *measure_communication(struct pool *pool, const struct flee
         pool_release(pool, row_numbers);
     }
     struct link_ceilings_cache cache = {.inputs = inputs};
-    size_t calls = 0, matched = 0, incomplete = 0;
+    size_t calls = 0, matched = 0;
+    bool hides_waits = false;
     VEC_EACH (totals, all_totals) {
         calls += totals->durations.count;
         matched += totals->matched;
-        incomplete += totals->incomplete;
+        hides_waits |= lacks_members(totals);
         VEC_PUSH(pool, out->rows, row_of(pool, fleet, &cache, totals));
     }
-    add_notes(pool, out, calls, matched, incomplete);
+    mark_bounds(&out->times, hides_waits);
+    VEC_EACH (step, out->steps)
+        mark_bounds(&step->times, hides_waits);
+    add_notes(pool, out, calls, matched, hides_waits);
     return out;
 }

@@ -8,6 +8,7 @@
  * participant and moving data. The last two are TIME_UNKNOWN if no other participant was recorded. */
 struct communication_times {
     wide_t total_ps, hidden_ps, exposed_ps, waiting_ps, moving_ps;
+    const char **at_least, **at_most; /* the names of the figures that are bounds; NULL ends each list */
 };
 
 struct communication_step {
@@ -19,7 +20,6 @@ struct communication_step {
 
 struct collective_row {
     const char *id, *name, *type, *program_id, *group, *link, *ceiling_source;
-    const char **at_least;    /* the names of the figures that are lower bounds; NULL ends the list */
     double group_size, bytes; /* NaN if unknown; `bytes` is the mean over the calls */
     int64_t count;            /* of calls, over all devices */
     struct communication_times times;

@@ -16,6 +16,11 @@
            "The time from each call's start to the start of the last member; null if no other member was recorded."), \
     COLUMN("moving_ns", CELL_TIME, times.moving_ps, UNIT_NS, \
            "The time in the calls after the last member has started; null if no other member was recorded.")
+#define COMMUNICATION_BOUND_COLUMNS \
+    COLUMN("at_least", CELL_NAMES, times.at_least, UNIT_NONE, \
+           "The figures that may be higher, because members were not recorded or the real link may be slower."), \
+    COLUMN("at_most", CELL_NAMES, times.at_most, UNIT_NONE, \
+           "The figures that may be lower, because members were not recorded.")
 // clang-format on
 
 #define ROW struct collective_row
@@ -43,8 +48,7 @@ static const struct column communication_columns[] = {
            "The device's ceiling for that link."),
     COLUMN("ceiling_share", CELL_NUMBER, ceiling_share, UNIT_SHARE, "The bus rate divided by that ceiling."),
     COLUMN("ceiling_source", CELL_TEXT, ceiling_source, UNIT_NONE, "Where that ceiling comes from."),
-    COLUMN("at_least", CELL_NAMES, at_least, UNIT_NONE,
-           "The figures that may be higher, because members were not recorded or the real link may be slower."),
+    COMMUNICATION_BOUND_COLUMNS,
 };
 DEFINE_TABLE(communication, "-exposed_ns", "Each collective's time, summed over its calls on all devices.");
 #undef ROW
@@ -54,6 +58,7 @@ static const struct column communication_totals_columns[] = {
     COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The union of each device's collectives."),
     COMMUNICATION_PART_COLUMNS,
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many devices ran any collective."),
+    COMMUNICATION_BOUND_COLUMNS,
 };
 DEFINE_TABLE(communication_totals, NULL, "One row with the time in all collectives, summed over devices.");
 #undef ROW
@@ -66,6 +71,7 @@ static const struct column communication_steps_columns[] = {
     COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The union of a device's collectives in the step."),
     COMMUNICATION_PART_COLUMNS,
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many devices the means are over."),
+    COMMUNICATION_BOUND_COLUMNS,
 };
 DEFINE_TABLE(communication_steps, NULL, "The time in collectives in each step, as means over devices.");
 #undef ROW

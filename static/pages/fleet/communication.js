@@ -3,7 +3,7 @@
 
 /** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
-/** @import { Collective, Communication, Times } from './types.js' */
+/** @import { Bounds, Collective, Communication, Times } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { rangeParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams, updateState } from '../../base/url.js';
@@ -20,7 +20,14 @@ import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
 import { collectiveDetails, NO_OTHER_MEMBER } from './instances.js';
 
-const AT_LEAST = 'It may be higher: some members were not recorded, or the group may use a slower link.';
+/** @type {Record<string, string>} */
+const BOUND_TIPS = {
+  '≥ ': 'It may be higher: some members were not recorded, or the group may use a slower link.',
+  '≤ ': 'It may be lower: the wait for a member that was not recorded counts as moving data.',
+};
+
+/** @param {Bounds} bounds @param {string} key */
+const signOf = (bounds, key) => (bounds.at_least.includes(key) ? '≥ ' : bounds.at_most.includes(key) ? '≤ ' : '');
 
 /** @type {Record<keyof Times, {label: string, color: string, tip: string}>} */
 const PARTS = {
@@ -39,15 +46,16 @@ const partColumn = (key) => ({
 });
 
 /**
- * Makes a column mark the figures that are lower bounds.
+ * Makes a column mark the figures that are only bounds.
  * @param {Column<Collective>} column @returns {Column<Collective>}
  */
-const markLowerBounds = (column) => ({
+const markBounds = (column) => ({
   ...column,
-  cell: (/** @type {Collective & Record<string, any>} */ row) =>
-    row.at_least.includes(column.key)
-      ? h('span', { tip: AT_LEAST }, withSign('≥ ', column.unit?.short(row[column.key]) ?? ''))
-      : undefined,
+  cell: (/** @type {Collective & Record<string, any>} */ row) => {
+    const sign = signOf(row, column.key);
+    if (!sign) return undefined;
+    return h('span', { tip: BOUND_TIPS[sign] }, withSign(sign, column.unit?.short(row[column.key]) ?? ''));
+  },
 });
 
 /** @type {Column<Collective>[]} */
@@ -67,16 +75,16 @@ const COLUMNS = [
   partColumn('total_ns'),
   { ...partColumn('exposed_ns'), width: 100, sums: true, bar: () => colorOf('communication') },
   { ...partColumn('hidden_ns'), hidden: true },
-  markLowerBounds({ ...partColumn('waiting_ns'), bar: () => colorOf('sync') }),
-  { ...partColumn('moving_ns'), hidden: true },
+  markBounds({ ...partColumn('waiting_ns'), bar: () => colorOf('sync') }),
+  markBounds({ ...partColumn('moving_ns'), hidden: true }),
   { ...timeColumn('p50_ns', 'p50', 'The median length of a call.'), width: 72 },
   { ...timeColumn('p99_ns', 'p99', '99% of its calls are no longer.'), width: 72 },
-  {
+  markBounds({
     ...timeColumn('longest_wait_ns', 'Worst wait', 'The longest that any member waited.'),
     missing: NO_OTHER_MEMBER,
     width: 100,
-  },
-  markLowerBounds({
+  }),
+  markBounds({
     key: 'bus_bytes_per_s',
     title: 'Bus rate',
     tip: 'What a member sends, over the time spent moving data.',
@@ -84,7 +92,7 @@ const COLUMNS = [
     missing: 'Its size, its group or the end of its transfer is not recorded.',
     width: 104,
   }),
-  markLowerBounds({
+  markBounds({
     key: 'ceiling_share',
     title: 'Of link',
     tip: 'The bus rate over what the device can send on its interconnect, or on the network between slices or nodes.',
@@ -99,11 +107,14 @@ function headline(reply) {
   const stats = /** @type {(keyof Times)[]} */ (Object.keys(PARTS)).map((key) => {
     const value = reply[key];
     if (value === null) return null;
+    const sign = signOf(reply, key);
+    const share = percent(value / reply.total_ns);
     const detail =
       key === 'total_ns'
         ? `on ${plural(reply.device_count, 'device')}`
-        : reply.total_ns > 0 && `${percent(value / reply.total_ns)} of the total`;
-    return stat(PARTS[key].label, `${PARTS[key].tip} Summed over devices.`, figure(value, units.time), detail);
+        : reply.total_ns > 0 && `${sign ? withSign(sign, share) : share} of the total`;
+    const shown = h('span', {}, sign && h('span', { tip: BOUND_TIPS[sign] }, sign), figure(value, units.time));
+    return stat(PARTS[key].label, `${PARTS[key].tip} Summed over devices.`, shown, detail);
   });
   const steps = reply.steps.reduce((sum, step) => sum + step.duration_ns, 0);
   const exposed = reply.steps.reduce((sum, step) => sum + step.exposed_ns, 0);
@@ -126,7 +137,15 @@ function headline(reply) {
 function stepChart({ steps, step_count: all, waiting_ns: waiting }, byWaiting) {
   /** @type {(keyof Times)[]} */
   const keys = byWaiting && waiting !== null ? ['moving_ns', 'waiting_ns'] : ['exposed_ns', 'hidden_ns'];
-  const series = keys.map((key) => PARTS[key]);
+  const series = keys.map((key) => {
+    const [part, sign] = [PARTS[key], signOf(steps[0], key)];
+    if (!sign) return part;
+    return {
+      ...part,
+      label: `${part.label} (${sign === '≥ ' ? 'at least' : 'at most'})`,
+      tip: `${part.tip} ${BOUND_TIPS[sign]}`,
+    };
+  });
   const columns = steps.map((step) => ({
     label: step.name.replace(/^ProfilerStep/, ''),
     title: `${step.name}, ${duration(step.duration_ns)} long`,

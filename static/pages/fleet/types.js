@@ -5,19 +5,20 @@
 /**
  * @typedef {{total_ns: number, hidden_ns: number, exposed_ns: number, waiting_ns: number | null,
  *   moving_ns: number | null}} Times
+ * @typedef {{at_least: string[], at_most: string[]}} Bounds The names of the figures that are only bounds.
  */
 
 /**
- * @typedef {Times & {id: string, name: string, type: string, program_id: string | null, group: string | null,
+ * @typedef {Times & Bounds & {id: string, name: string, type: string, program_id: string | null, group: string | null,
  *   group_size: number | null, size_bytes: number | null, count: number, p50_ns: number, p99_ns: number,
  *   longest_wait_ns: number | null, bus_bytes_per_s: number | null, link: string | null, ceiling_bytes_per_s: number | null,
- *   ceiling_share: number | null, ceiling_source: string | null, at_least: string[]}} Collective
+ *   ceiling_share: number | null, ceiling_source: string | null}} Collective
  */
 
 /** @typedef {{name: string, start_ns: number, duration_ns: number}} Span */
 /**
- * @typedef {Rows<Collective> & Times & {device_count: number, step_count: number,
- *   steps: (Span & Times)[]}} Communication
+ * @typedef {Rows<Collective> & Times & Bounds & {device_count: number, step_count: number,
+ *   steps: (Span & Times & Bounds)[]}} Communication
  */
 
 /**
