@@ -10,7 +10,8 @@ enum { LISTED_STEPS = 1000 };
 
 #define NO_READINGS                                                                                                    \
     "No power log is beside this capture, and it has no power counters. While the job runs, save the output of "       \
-    "`nvidia-smi --query-gpu=timestamp,index,power.draw,temperature.gpu,clocks.sm,clocks_throttle_reasons.active "     \
+    "`nvidia-smi --query-gpu=timestamp,index,utilization.gpu,power.draw,temperature.gpu,clocks.sm,"                    \
+    "clocks_throttle_reasons.active "                                                                                  \
     "--format=csv -lms 100` as a .csv file in the capture's folder. Logs of amd-smi, rocm-smi and xpu-smi, and "       \
     "tables of time and watts, are read too."
 
@@ -19,8 +20,9 @@ const struct view_interface power_interface = {
     .tables = TABLES({TABLE_power, "rows[]", NULL}, {TABLE_power_steps, "run.steps[]", NULL}),
 };
 
-static void write_run(struct buffer *out, const struct power_run *run)
+static void write_run(struct buffer *out, const struct power_metrics *figures)
 {
+    const struct power_run *run = &figures->run;
     if (!run->meter_count) {
         json_add_null(out, "run");
         return;
@@ -29,6 +31,11 @@ static void write_run(struct buffer *out, const struct power_run *run)
     json_add_ns(out, "start_ns", run->window.start_ps);
     json_add_ns(out, "end_ns", run->window.end_ps);
     json_add_integer(out, "meter_count", (int64_t)run->meter_count);
+    json_open(out, "meters", '[');
+    VEC_EACH (row, figures->rows)
+        if (row->is_in_run)
+            json_add_integer(out, NULL, row->number);
+    json_close(out, ']');
     json_add_integer(out, "device_count", (int64_t)run->device_count);
     json_add_bool(out, "whole", run->is_whole);
     json_add_bool(out, "is_lower_bound", run->is_lower_bound);
@@ -97,14 +104,15 @@ void handle_power(struct request *request)
     struct power_metrics *figures = power_measure(request->pool, &selection, placement);
     if (!table_begin(request, "power", TABLE_OF(power, figures->rows)))
         return;
-    write_run(out, &figures->run);
+    write_run(out, figures);
     write_logs(out, placement);
     write_tracks(out, figures);
     write_texts(out, "notes", figures->notes);
     write_window(out, &selection);
     if (!figures->rows.count)
         json_add_text(out, "unavailable",
-                      placement->meters.count ? "No meter measures the chosen host or device."
+                      placement->meters.count
+                          ? "No meter is known to measure the chosen host or device. " POWER_PAIRING_ADVICE
                       : placement->logs.count ? "No power log could be read."
                                               : NO_READINGS);
     json_close(out, '}');

@@ -13,8 +13,12 @@ static struct finding describe_throttling(struct pool *pool, const struct meter_
 {
     bool is_hot = row->throttles & THROTTLE_THERMAL, is_capped = row->throttles & THROTTLE_POWER;
     bool is_at_limit = row->throttles == THROTTLE_AT_LIMIT;
+    const char *subject = row->device
+                              ? text_shorten(pool, row->device, 60)
+                              : text_format(pool, "The device that %s calls %s", text_shorten(pool, row->log, 60),
+                                            text_shorten(pool, row->name, 60));
     struct buffer text = {.pool = pool};
-    buffer_add_format(&text, "%s was %s%s for %.0f%% of the measured time", text_shorten(pool, row->device, 60),
+    buffer_add_format(&text, "%s was %s%s for %.0f%% of the measured time", subject,
                       is_at_limit ? "at its power limit" : "throttled",
                       is_hot && is_capped ? " by heat and by its power limit"
                       : is_hot            ? " by heat"
@@ -44,8 +48,7 @@ bool check_throttling(struct finding_context *context, struct finding *finding)
     double worst_ps = 0, worst_top_mhz = NAN;
     struct map devices = {0};
     VEC_EACH (aligned, context->power->meters) {
-        if (!aligned->device || !aligned->meter->gauges[GAUGE_THROTTLE].count ||
-            !selection_has_meter(overview->selection, aligned))
+        if (!aligned->meter->gauges[GAUGE_THROTTLE].count || !meter_measures_selection(aligned, overview->selection))
             continue;
         struct meter_row row = power_measure_meter(pool, aligned, overview->active);
         if (!(row.throttled_share >= LEAST_THROTTLED_SHARE))
@@ -60,7 +63,7 @@ bool check_throttling(struct finding_context *context, struct finding *finding)
             (row.throttles == THROTTLE_AT_LIMIT || !isnan(row.unthrottled_mhz)))
             continue;
         double stake_ps = (double)row.throttled_ps * (loss < LEAST_CLOCK_LOSS ? 1 : loss);
-        map_number(pool, &devices, (uintptr_t)aligned->device);
+        map_number(pool, &devices, (uintptr_t)meter_counted_device(aligned));
         if (stake_ps > worst_ps) {
             worst = row;
             worst_ps = stake_ps;

@@ -128,7 +128,8 @@ def fp32(viewer, finding):
 
 @check("throttling")
 def throttling(viewer, finding):
-    assert finding["text"].split(" was ")[0] in viewer.table("power").locator("[aria-selected=true]").inner_text()
+    meter = finding["text"].split(" was ")[0].removeprefix("The device that gpu.csv calls ")
+    assert meter in viewer.table("power").locator("[aria-selected=true]").inner_text()
 
 
 @check("out_of_memory")

@@ -347,7 +347,8 @@ def fp32_products(run, finding):
 
 @check
 def throttling(run, finding):
-    row = next(row for row in run.rows("power") if finding.text.startswith(f"{row['device']} was"))
+    subjects = {row["device"] or f"The device that {row['log']} calls {row['name']}": row for row in run.rows("power")}
+    row = subjects[finding.text.split(" was ")[0]]
     finding.says("SHARE of the measured time", row["throttled_share"])
     finding.may_say("at COUNT MHz", row["throttled_mhz"])
     assert finding.stake <= row["throttled_ns"]

@@ -10,6 +10,7 @@ from support import ROOT, Space, power
 from support.power import MS, nvidia, readings, training
 
 CORPUS = ROOT.parent / "shared/corpus"
+IN_ORDER = ("--power-devices", "0,1,2,3")
 FIGURES = ("count", "mean_w", "min_w", "peak_w", "energy_j", "peak_c", "swing_c", "mean_mhz", "min_mhz")
 
 
@@ -36,7 +37,7 @@ PLANTED = [
 
 
 def test_figures_of_each_device_and_of_the_run(query, tmp_path):
-    reply = query("power", beside(tmp_path, nvidia(readings(), reasons=True)))
+    reply = query("power", beside(tmp_path, nvidia(readings(), reasons=True)), *IN_ORDER)
     assert figures(reply) == PLANTED
     first, second = reply["rows"]
     assert (first["device"], second["device"]) == ("GPU 0", "GPU 1")
@@ -51,7 +52,7 @@ def test_figures_of_each_device_and_of_the_run(query, tmp_path):
     )
     assert run["whole"] and [step["energy_j"] for step in run["steps"]] == approx([690.5] * 4)
 
-    part = query("power", tmp_path, device="GPU 1", start_ns=700 * MS, end_ns=1000 * MS)
+    part = query("power", tmp_path, *IN_ORDER, device="GPU 1", start_ns=700 * MS, end_ns=1000 * MS)
     assert [row["name"] for row in part["rows"]] == ["GPU 1"]
     assert part["run"]["energy_j"] == approx(0.3 * 210.25) and part["run"]["energy_per_step_j"] is None
 
@@ -83,11 +84,13 @@ def test_a_meters_id_stays_when_another_log_appears(query, tmp_path):
 
 def test_throttling_is_a_finding(query, tmp_path):
     beside(tmp_path, nvidia(readings(), reasons=True))
-    (finding,) = [each for each in query("overview", tmp_path)["findings"] if each["code"] == "throttling"]
+    (finding,) = [each for each in query("overview", tmp_path, *IN_ORDER)["findings"] if each["code"] == "throttling"]
     assert finding["text"].startswith("GPU 1 was throttled by heat for 25% of the measured time, at 1500 MHz")
     assert (finding["at_stake_ns"], finding["link"]["view"]) == (250 * MS, "power")
     assert b"throttled by heat" in query.raw("report", tmp_path)
-    assert "throttling" not in [each["code"] for each in query("overview", tmp_path, device="GPU 0")["findings"]]
+    assert "throttling" not in [
+        each["code"] for each in query("overview", tmp_path, *IN_ORDER, device="GPU 0")["findings"]
+    ]
 
 
 def test_power_at_its_limit_stands_in_for_reasons(query, tmp_path):
@@ -128,7 +131,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_figures(query, tmp_path, form):
-    reply = query("power", beside(tmp_path, FORMS[form], "gpu.log"))
+    reply = query("power", beside(tmp_path, FORMS[form], "gpu.log"), *IN_ORDER)
     assert figures(reply) == PLANTED
     assert [row["device"] for row in reply["rows"]] == ["GPU 0", "GPU 1"]
 
@@ -253,7 +256,8 @@ def test_ranks_of_one_machine_share_a_log_and_machines_have_their_own(query, tmp
     for rank in (1, 2):
         seeing(4, training(range(rank, rank + 1))).write(tmp_path / "one" / f"rank{rank}.pt.trace.json")
     (tmp_path / "one/gpu.csv").write_text(nvidia(readings(devices=4)))
-    reply = query("power", tmp_path / "one")
+    assert query("power", tmp_path / "one")["run"] is None
+    reply = query("power", tmp_path / "one", *IN_ORDER)
     assert [row["device"] for row in reply["rows"]] == [None, "GPU 1", "GPU 2", None]
     assert reply["run"]["mean_w"] == approx(350.25 + 360.25) and reply["run"]["whole"]
 
@@ -287,9 +291,48 @@ def test_a_job_that_sees_only_some_gpus_is_not_matched_by_number(query, tmp_path
     reply = query("power", tmp_path, "--power-devices", "2,3")
     assert (matches(reply), reply["run"]["mean_w"]) == (theirs, approx(360.25 + 370.25))
     assert "numbers of GPUs" in query.error("power", tmp_path, "--power-devices", "2,")
-    for working, expected in [({2, 3}, theirs), ({1, 2, 3}, {})]:
-        (tmp_path / "gpu.csv").write_text(with_utilization(text, working))
-        assert matches(query("power", tmp_path)) == expected
+    (tmp_path / "gpu.csv").write_text(with_utilization(text, {2, 3}))
+    reply = query("power", tmp_path)
+    assert (matches(reply), reply["run"]["mean_w"]) == ({}, approx(360.25 + 370.25))
+    assert reply["run"]["meters"] == [2, 3]
+    (tmp_path / "gpu.csv").write_text(with_utilization(text, {1, 2, 3}))
+    assert query("power", tmp_path)["run"] is None
+
+
+def throttling_texts(reply):
+    return [each["text"] for each in reply["findings"] if each["code"] == "throttling"]
+
+
+def test_gpus_that_may_be_reordered_give_totals_but_no_pairs(query, tmp_path):
+    """The job runs with CUDA_VISIBLE_DEVICES=1,0."""
+    reply = query("power", beside(tmp_path, nvidia(readings(), reasons=True), trace=seeing(2, training())))
+    assert (matches(reply), reply["run"]["mean_w"], reply["run"]["whole"]) == ({}, approx(690.5), True)
+    assert [row["communication_w"] for row in reply["rows"]] == [200.25, 210.25]
+    assert "--power-devices" in reply["notes"][-1]
+    assert throttling_texts(query("overview", tmp_path))[0].startswith("The device that gpu.csv calls GPU 1 was")
+    part = query("power", tmp_path, device="GPU 1")
+    assert part["run"] is None and "--power-devices" in part["unavailable"]
+    assert throttling_texts(query("overview", tmp_path, device="GPU 1")) == []
+    assert throttling_texts(query("overview", tmp_path, "--power-devices", "1,0"))[0].startswith("GPU 0 was")
+
+
+def test_one_rank_has_no_share_of_meters_that_are_not_paired(query, tmp_path):
+    for rank in range(2):
+        seeing(2, training(range(rank, rank + 1))).write(tmp_path / f"rank{rank}.pt.trace.json")
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text(PLAIN)
+    reply = query("power", tmp_path)
+    assert (reply["run"]["mean_w"], reply["run"]["whole"]) == (approx(690.5), True)
+    assert {(row["host"], row["compute_w"]) for row in reply["rows"]} == {(None, None)}
+    assert query("power", tmp_path, host="rank0")["run"] is None
+
+
+@pytest.mark.parametrize(("watts", "mean_w"), [(70, None), (500, 1000)])
+def test_without_utilization_the_power_must_show_work(query, tmp_path, watts, mean_w):
+    reply = query("power", beside(tmp_path, re.sub(r"[\d.]+ W", f"{watts} W", nvidia(readings(), reasons=True))))
+    assert (reply["run"] and reply["run"]["mean_w"]) == mean_w
+    assert bool(throttling_texts(query("overview", tmp_path))) == bool(mean_w)
+    assert query("power", tmp_path, *IN_ORDER)["run"]["mean_w"] == 2 * watts
 
 
 def test_a_log_of_idle_gpus_is_not_the_jobs(query, tmp_path):
@@ -299,10 +342,10 @@ def test_a_log_of_idle_gpus_is_not_the_jobs(query, tmp_path):
 
 def paris_log(change, hours_before, hours_after):
     """Six hours around a change of the clock, at 100 W before the change and 300 W after it. `change` is in UTC."""
-    lines = ["timestamp, power.draw [W]"]
+    lines = ["timestamp, power.draw [W], utilization.gpu [%]"]
     for minute in range(-180, 181):
         local = change + timedelta(minutes=minute, hours=hours_before if minute < 0 else hours_after)
-        lines.append(f"{power.nvidia_time(local)}, {100 if minute < 0 else 300} W")
+        lines.append(f"{power.nvidia_time(local)}, {100 if minute < 0 else 300} W, 97 %")
     return "\n".join([*lines, ""])
 
 
@@ -343,7 +386,7 @@ def test_pytorchs_numbers_for_amd_gpus_are_not_the_logs(query, tmp_path):
 
 
 def test_tracks_lie_on_the_timeline_and_follow_the_log(serve, tmp_path):
-    server = serve(beside(tmp_path, nvidia(readings(), reasons=True)))
+    server = serve(beside(tmp_path, nvidia(readings(), reasons=True)), *IN_ORDER)
     timeline = server.get("timeline")
     tracks = logged_tracks(timeline)
     gauges = ["Power (W)", "Temperature (°C)", "Clock (MHz)"]

@@ -1,8 +1,10 @@
 #include "processing/analysis/power/alignment.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "processing/aggregate/host_info.h"
+#include "processing/analysis/ceilings/ceilings.h"
 #include "processing/base/sort.h"
 #include "processing/model/power/readings.h"
 #include "processing/semantics/device/power_names.h"
@@ -11,18 +13,13 @@
 
 /* A GPU whose logged utilisation stays below this ran no work. */
 #define IDLE_PERCENT 1.0
-
-struct machine_device {
-    const struct session_host *member;
-    const struct device *device;
-    long ordinal; /* the number that ends its name, or -1 */
-};
+/* A GPU that draws this many times its lowest power is at work. */
+#define WORKING_POWER_RATIO 1.25
 
 /* The hosts that a log may describe. Several ranks may share a machine. */
 struct power_machine {
-    const struct session_host *first;   /* NULL if none has events */
-    VEC(struct machine_device) devices; /* by ordinal */
-    long visible_count;                 /* how many GPUs the job could see, as far as the capture shows */
+    const struct session_host *first; /* NULL if none has events */
+    machine_device_list devices;      /* by ordinal */
 };
 
 static long ordinal_of(const char *name)
@@ -57,15 +54,11 @@ static struct power_machine find_machine(struct pool *pool, const struct session
         if (!member_is_readable(member) || !member->extent.has_events || (text && !names_host(pool, text, member)))
             continue;
         machine.first = machine.first ? machine.first : member;
-        const char *visible = property_get(&member_info(member)->properties, VISIBLE_GPUS_PROPERTY);
-        machine.visible_count = MAX(machine.visible_count, strtol(visible, NULL, 10));
         VEC_EACH (device, member_info(member)->devices->all)
             if (device_is_accelerator(device))
                 VEC_PUSH(pool, machine.devices, (struct machine_device){member, device, ordinal_of(device->name)});
     }
     VEC_SORT(machine.devices, compare_devices);
-    if (machine.devices.count && VEC_LAST(machine.devices).ordinal < INT32_MAX)
-        machine.visible_count = MAX(machine.visible_count, VEC_LAST(machine.devices).ordinal + 1);
     return machine;
 }
 
@@ -91,57 +84,61 @@ static bool repeats_ordinal(const struct power_machine *machine)
     return false;
 }
 
-/* The log's number for a device, or -1. CUDA_VISIBLE_DEVICES renumbers a job's devices but not a log's, so the two
- * numbers are known to agree only if the job saw as many devices as the log has. */
-static long logged_number(const struct power_inputs *inputs, const struct power_machine *machine,
-                          const struct machine_meters *logged, const struct machine_device *device)
+/* Whether a meter shows that its GPU worked during the capture. Without a column of utilisation, the power must show
+ * the work, or else the log may be of GPUs that the job did not use. */
+static bool shows_work(const struct machine_meters *logged, size_t position, const struct device *device)
 {
-    if (inputs->devices.count)
-        return device->ordinal >= 0 && (size_t)device->ordinal < inputs->devices.count
-                   ? inputs->devices.items[device->ordinal]
-                   : -1;
-    bool sees_all = machine->visible_count > logged->meters[logged->count - 1].index;
-    return sees_all && device_number_matches_power_log(device->device->name, device->device->model) ? device->ordinal
-                                                                                                    : -1;
+    double busy_percent = peak_busy_percent(logged, position);
+    if (!isnan(busy_percent))
+        return busy_percent >= IDLE_PERCENT;
+    const struct meter *meter = &logged->meters[position];
+    struct device_spec spec = process_device_spec(device->process);
+    double peak_w = readings_measure(&meter->gauges[GAUGE_POWER], logged->capture).most;
+    double limit_w = readings_measure(&meter->gauges[GAUGE_POWER_LIMIT], logged->capture).most;
+    return peak_w > WORKING_POWER_RATIO * meter->totals->gauges[GAUGE_POWER].least || peak_w > limit_w / 2 ||
+           peak_w >= device_resting_limit_w(&spec);
 }
 
-/* Returns the device of each meter, or NULL. */
-static const struct machine_device **match_meters(struct pool *pool, const struct power_inputs *inputs,
-                                                  const struct power_machine *machine,
-                                                  const struct machine_meters *logged)
+/* Pairs the meters with the devices that the user gave for their numbers. */
+static void match_as_given(const struct power_inputs *inputs, const struct power_machine *machine,
+                           const struct machine_meters *logged, struct aligned_meter *aligned)
 {
-    const struct machine_device **found = NEW_ARRAY(pool, const struct machine_device *, logged->count);
-    if (repeats_ordinal(machine))
-        return found;
-    size_t numbered = 0, working = 0;
-    for (size_t i = 0; i < logged->count; i++) {
+    for (size_t i = 0; i < logged->count; i++)
         VEC_EACH (device, machine->devices)
-            if (logged->meters[i].index >= 0 &&
-                logged_number(inputs, machine, logged, device) == logged->meters[i].index)
-                found[i] = device;
-        /* A GPU that the log shows idle throughout is not one that ran the capture's work. */
-        bool is_idle = !inputs->devices.count && peak_busy_percent(logged, i) < IDLE_PERCENT;
-        found[i] = is_idle ? NULL : found[i];
-        numbered += found[i] != NULL;
-        working += !is_idle;
-    }
-    if (inputs->devices.count || numbered == machine->devices.count || working != machine->devices.count)
-        return found;
-    /* Exactly as many meters as the job has devices may have been at work, so they are the job's, in order. */
-    for (size_t i = 0, next = 0; i < logged->count; i++)
-        found[i] = peak_busy_percent(logged, i) < IDLE_PERCENT ? NULL : &machine->devices.items[next++];
-    return found;
+            if (device->ordinal >= 0 && (size_t)device->ordinal < inputs->devices.count &&
+                inputs->devices.items[device->ordinal] == logged->meters[i].index)
+                aligned[i].candidates = (machine_device_list){.items = device, .count = 1};
 }
 
-static void attach(struct pool *pool, struct aligned_meter *aligned, const struct session_host *member,
-                   const struct machine_device *found)
+/* The numbers in a log prove nothing, because CUDA_VISIBLE_DEVICES renumbers a job's devices but not a log's. Meters
+ * are the job's only if exactly as many are at work as the job has devices, and the others are shown to be idle. */
+static void match_by_work(const struct power_machine *machine, const struct machine_meters *logged,
+                          struct aligned_meter *aligned)
+{
+    size_t working = 0;
+    for (size_t i = 0; i < logged->count && machine->devices.count; i++) {
+        if (peak_busy_percent(logged, i) < IDLE_PERCENT)
+            continue;
+        if (meter_is_of_gpu(&aligned[i]) && !shows_work(logged, i, machine->devices.items[0].device))
+            return;
+        aligned[i].position = working++;
+    }
+    for (size_t i = 0; i < logged->count && working == machine->devices.count; i++)
+        if (!(peak_busy_percent(logged, i) < IDLE_PERCENT))
+            aligned[i].candidates = machine->devices;
+}
+
+static void attach(struct pool *pool, struct aligned_meter *aligned, const struct session_host *member)
 {
     const struct meter *meter = aligned->meter;
-    aligned->member = found ? found->member : member;
-    aligned->device = found ? found->device : NULL;
-    aligned->process = found ? (struct process *)found->device->process : NEW(pool, struct process);
-    if (found)
+    const struct machine_device *found = aligned->candidates.count ? aligned->candidates.items : NULL;
+    aligned->member = member = found ? found->member : member;
+    if (aligned->candidates.count == 1) {
+        aligned->device = aligned->candidates.items[0].device;
+        aligned->process = (struct process *)aligned->device->process;
         return;
+    }
+    aligned->process = NEW(pool, struct process);
     /* A meter without a device gets a process of its own. Its number comes after the file's processes and those that
      * stand for CPUs. */
     const struct host_info *info = member_info(member);
@@ -159,7 +156,7 @@ static void add_log_meters(struct pool *pool, const struct session *session, con
     struct interval_ns capture = {-log->shift_ns, session->duration_ps / 1000 + 1 - log->shift_ns};
     const struct meter *first =
         log->status == LOG_PLACED ? power_cache_load(pool, log->file, capture) : log->file.log->meters.items;
-    size_t count = log->file.log->meters.count;
+    size_t count = log->file.log->meters.count, number = alignment->meters.count;
     if (!first && count) {
         log->status = LOG_DAMAGED;
         log->message = "It cannot be read: it changed while it was read.";
@@ -172,15 +169,22 @@ static void add_log_meters(struct pool *pool, const struct session *session, con
             *first[from].machine ? find_machine(pool, session, first[from].machine) : *by_name;
         if (!machine.first)
             machine = to - from == count ? *by_name : (struct power_machine){.first = by_name->first};
-        const struct machine_device **devices =
-            match_meters(pool, inputs, &machine, &(struct machine_meters){first + from, to - from, capture});
-        for (size_t i = from; i < to; i++) {
-            struct aligned_meter aligned = {
-                .meter = &first[i], .log = log, .shift_ns = log->shift_ns, .number = (uint32_t)alignment->meters.count};
-            if (log->status == LOG_PLACED && machine.first)
-                attach(pool, &aligned, machine.first, devices[i - from]);
-            VEC_PUSH(pool, alignment->meters, aligned);
-        }
+        for (size_t i = from; i < to; i++)
+            VEC_PUSH(pool, alignment->meters,
+                     (struct aligned_meter){
+                         .meter = &first[i], .log = log, .shift_ns = log->shift_ns, .number = (uint32_t)(number + i)});
+        if (log->status != LOG_PLACED || !machine.first)
+            continue;
+        struct aligned_meter *aligned = &alignment->meters.items[number + from];
+        struct machine_meters logged = {first + from, to - from, capture};
+        if (repeats_ordinal(&machine))
+            machine.devices.count = 0;
+        if (inputs->devices.count)
+            match_as_given(inputs, &machine, &logged, aligned);
+        else
+            match_by_work(&machine, &logged, aligned);
+        for (size_t i = 0; i < logged.count; i++)
+            attach(pool, &aligned[i], machine.first);
     }
 }
 
@@ -236,14 +240,28 @@ const char *power_meter_id(struct pool *pool, const struct aligned_meter *aligne
     return text_format(pool, "%s/%s%s%s", source, place, *place ? "/" : "", aligned->meter->name);
 }
 
-bool selection_has_meter(const struct selection *selection, const struct aligned_meter *aligned)
+static bool is_selected_host(const struct selection *selection, const struct session_host *host)
 {
-    if (selection_narrows_devices(selection) && (!aligned->device || !selection_has_device(selection, aligned->device)))
-        return false;
     VEC_EACH (member, selection->hosts)
-        if (*member == aligned->member)
+        if (*member == host)
             return true;
     return false;
+}
+
+bool meter_measures_selection(const struct aligned_meter *aligned, const struct selection *selection)
+{
+    if (aligned->device)
+        return is_selected_host(selection, aligned->member) && selection_has_device(selection, aligned->device);
+    VEC_EACH (each, aligned->candidates)
+        if (!is_selected_host(selection, each->member) || !selection_has_device(selection, each->device))
+            return false;
+    return aligned->candidates.count > 0;
+}
+
+bool selection_has_meter(const struct selection *selection, const struct aligned_meter *aligned)
+{
+    return selection_narrows_devices(selection) ? meter_measures_selection(aligned, selection)
+                                                : is_selected_host(selection, aligned->member);
 }
 
 void power_ask_for_zones(struct pool *pool, const struct power_alignment *alignment, text_list *notes)

@@ -61,9 +61,9 @@ struct meter_row power_measure_meter(struct pool *pool, const struct aligned_met
         .id = power_meter_id(pool, aligned),
         .name = *meter->name || !aligned->log ? meter->name : aligned->log->file.name,
         .log = aligned->log ? aligned->log->file.name : NULL,
-        .host = *meter->machine && !aligned->device ? meter->machine
-                : aligned->member                   ? aligned->member->name
-                                                    : NULL,
+        .host = *meter->machine && !aligned->device                ? meter->machine
+                : aligned->member && meter_is_of_one_host(aligned) ? aligned->member->name
+                                                                   : NULL,
         .device = aligned->device ? aligned->device->name : NULL,
         .model = *meter->model || !aligned->device ? meter->model : aligned->device->model,
         .status = log_status_name(aligned->log ? aligned->log->status : LOG_PLACED),

@@ -77,8 +77,8 @@ static double measure_steps(struct pool *pool, const struct session_host *member
     return count ? sum_j / (double)count : NAN;
 }
 
-/* Marks one meter for each device as part of the run. If no meter is matched to a device, it marks those of each host's
- * first log, unless they are of GPUs that may be other than the run's. */
+/* Marks one meter for each device as part of the run. If no meter is known to be of a selected device, it marks those
+ * of each host's first log, unless they are of GPUs that may be other than the run's. */
 static void choose_run_meters(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
 {
     VEC_EACH (member, selection->hosts)
@@ -86,22 +86,27 @@ static void choose_run_meters(struct pool *pool, const struct selection *selecti
             metrics->run.device_count += device_is_accelerator(device) && selection_has_device(selection, device);
     bool any_matched = false;
     VEC_EACH (row, metrics->rows)
-        any_matched |= row->aligned->device && row->covered_ps > 0;
+        any_matched |= meter_measures_selection(row->aligned, selection) && row->covered_ps > 0;
     struct map taken = {0};
     VEC_EACH (row, metrics->rows) {
         const struct aligned_meter *aligned = row->aligned;
-        bool is_of_gpu = aligned->log && (aligned->log->file.log->tool || aligned->meter->index >= 0);
         if (!aligned->member || row->covered_ps <= 0 ||
-            (!aligned->device && (any_matched || (is_of_gpu && metrics->run.device_count))))
+            (any_matched ? !meter_measures_selection(aligned, selection)
+                         : aligned->candidates.count || (meter_is_of_gpu(aligned) && metrics->run.device_count)))
             continue;
         struct map_slot *slot =
-            map_claim(pool, &taken, any_matched ? (uintptr_t)aligned->device : aligned->member->number);
+            map_claim(pool, &taken, any_matched ? (uintptr_t)meter_counted_device(aligned) : aligned->member->number);
         const void *owner = any_matched    ? (const void *)aligned
                             : aligned->log ? (const void *)aligned->log
                                            : aligned->member;
         slot->pointer = slot->pointer ? slot->pointer : (void *)owner;
         row->is_in_run = slot->pointer == owner;
     }
+}
+
+static bool is_of_device(const struct aligned_meter *aligned)
+{
+    return aligned->device || aligned->candidates.count;
 }
 
 static void measure_run(struct pool *pool, const struct selection *selection, struct power_metrics *metrics)
@@ -136,8 +141,8 @@ static void measure_run(struct pool *pool, const struct selection *selection, st
         /* A run on the CPU is measured by a meter of its machine, not by the meter of a GPU that it does not use. */
         bool is_of_machine =
             !run->device_count && selection->hosts.count == parts.count && !(first->log && first->log->file.log->tool);
-        run->is_whole =
-            run->covered_share >= WHOLE_SHARE && (first->device ? parts.count == run->device_count : is_of_machine);
+        run->is_whole = run->covered_share >= WHOLE_SHARE &&
+                        (is_of_device(first) ? parts.count == run->device_count : is_of_machine);
     }
     pool_free(scratch);
 }
@@ -146,21 +151,22 @@ static void note_run(struct pool *pool, struct power_metrics *metrics)
 {
     const struct power_run *run = &metrics->run;
     const struct meter_row *first = NULL;
-    bool has_placed = false;
+    bool has_placed = false, has_unpaired = false;
     VEC_EACH (row, metrics->rows) {
         has_placed |= row->aligned->member && row->covered_ps > 0;
         if (!row->is_in_run)
             continue;
         first = first ? first : row;
+        has_unpaired |= row->aligned->candidates.count > 1;
     }
-    if (has_placed && run->device_count && (!first || !first->device))
+    if (has_placed && run->device_count && (!first || !is_of_device(first->aligned)))
         VEC_PUSH(pool, metrics->notes,
-                 "Nothing says which of the capture's devices these readings are of. Give --power-devices with the "
-                 "job's CUDA_VISIBLE_DEVICES, or log only the devices that it uses. For several machines, put the "
-                 "host's name in the file's.");
+                 "Nothing says which of the capture's devices these readings are of, if any. " POWER_PAIRING_ADVICE
+                 " Or log only the job's GPUs, with utilization.gpu. For several machines, put the host's name in the "
+                 "file's.");
     if (!first)
         return;
-    if (first->device && run->meter_count < run->device_count)
+    if (is_of_device(first->aligned) && run->meter_count < run->device_count)
         VEC_PUSH(pool, metrics->notes,
                  text_format(pool, "Only %zu of the %zu devices are measured.", run->meter_count, run->device_count));
     if (run->covered_share < STEP_COVERED_SHARE)
@@ -177,6 +183,10 @@ static void note_run(struct pool *pool, struct power_metrics *metrics)
         VEC_PUSH(pool, metrics->notes,
                  "The capture counts energy only during some events. The time between them adds none, so the energy "
                  "and the mean power are lower bounds.");
+    if (has_unpaired)
+        VEC_PUSH(pool, metrics->notes,
+                 "A job can number its GPUs in another order than the log, so the meters are not paired with devices. "
+                 "The totals do not depend on that. " POWER_PAIRING_ADVICE);
 }
 
 typedef VEC(struct meter_row *) meter_row_list;

@@ -8,7 +8,8 @@ static const struct column power_columns[] = {
     COLUMN("log", CELL_SEARCHED, log, UNIT_NONE,
            "The name of the log that holds the readings; null for a capture's own counters."),
     COLUMN("host", CELL_TEXT, host, UNIT_NONE, "The host that the meter is taken to measure."),
-    COLUMN("device", CELL_TEXT, device, UNIT_NONE, "The device that the meter is taken to measure."),
+    COLUMN("device", CELL_TEXT, device, UNIT_NONE,
+           "The device that the meter measures; null if nothing shows which one that is."),
     COLUMN("model", CELL_TEXT, model, UNIT_NONE, "The model that the log gives for the device."),
     COLUMN("status", CELL_TEXT, status, UNIT_NONE,
            "Whether the readings could be put on the timeline: `placed`, `no_overlap`, `unplaced`, `snapshot`, "

@@ -6,9 +6,10 @@ bool power_column_is_smoothed(const char *column, int capability)
     return capability >= FIRST_AVERAGING_CAPABILITY && text_starts(column, "power.draw") && !strstr(column, "instant");
 }
 
-bool device_number_matches_power_log(const char *device_name, const char *model)
+double device_resting_limit_w(const struct device_spec *spec)
 {
-    return strstr(device_name, "GPU") && !(text_starts(device_name, "GPU") && strstr(model, "AMD"));
+    enum { BLACKWELL_CAPABILITY = 100 };
+    return spec->maker == MAKER_AMD || spec->capability >= BLACKWELL_CAPABILITY ? 300 : 150;
 }
 
 bool key_counts_energy(struct str key)

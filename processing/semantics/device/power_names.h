@@ -2,14 +2,14 @@
 #pragma once
 
 #include "processing/base/text.h"
+#include "processing/semantics/chips/device_spec.h"
 
 /* Whether a log's column of power holds a mean over the last second, as nvidia-smi's does on recent GPUs.
  * `capability` is 90 for compute capability 9.0. */
 bool power_column_is_smoothed(const char *column, int capability);
 
-/* Whether a power log would give the device the number that ends its name. That fails on ROCm, where Kineto counts the
- * CPUs first, and on a TPU, whose devices may be the cores of one chip. */
-bool device_number_matches_power_log(const char *device_name, const char *model);
+/* A power that the device does not reach while it rests. The figures are generous estimates for each generation. */
+double device_resting_limit_w(const struct device_spec *spec);
 
 /* Whether an argument, a property or a counter of a TPU counts the nanojoules of one rail: the cores' or the HBM's. */
 bool key_counts_energy(struct str key);

@@ -45,7 +45,8 @@ const causesOf = ({ throttle_causes: causes }) => causes?.replaceAll(' ', ', ').
 
 /** @param {Run} run @param {Meter[]} placed */
 function headline(run, placed) {
-  const [hottest, throttled] = [mostBy(placed, 'peak_c'), mostBy(placed, 'throttled_share')];
+  const own = placed.filter((meter) => run.meters.includes(meter.meter) || meter.device);
+  const [hottest, throttled] = [mostBy(own, 'peak_c'), mostBy(own, 'throttled_share')];
   const of = run.device_count ? plural(run.meter_count, 'device') : plural(run.meter_count, 'meter');
   /** @param {number | null} value @param {Unit} unit @param {string} [reason] */
   const total = (value, unit, reason) =>
@@ -132,7 +133,7 @@ function meterColumns(rows) {
     {
       key: 'device',
       title: 'Device',
-      tip: 'The device of the capture that it is taken to measure.',
+      tip: 'The device of the capture that it measures.',
       width: 110,
       hidden: rows.every(({ name, device }) => device === null || device === name),
     },
@@ -263,7 +264,7 @@ export async function render({ root, signal, watch }) {
     tools: [heading('Meters', 'From the first step or op to the last, or in the chosen range.')],
     onOpen: ({ id }) => updateState({ plotted: id }),
   });
-  const coarse = placed.find((meter) => meter.device && meter.phases_unavailable?.startsWith('Readings'));
+  const coarse = placed.find((meter) => meter.phases_unavailable?.startsWith('Readings'));
   const remarks = [...reply.notes, ...(coarse ? [coarse.phases_unavailable] : [])];
   fill(
     root,
