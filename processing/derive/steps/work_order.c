@@ -1,5 +1,7 @@
 #include "processing/derive/steps/work_order.h"
 
+#include <assert.h>
+
 #include "processing/base/sort.h"
 #include "processing/derive/device_work.h"
 
@@ -140,6 +142,7 @@ struct work_order work_order_find(const struct step_finder *finder, const struct
 {
     struct work_order order = {.last_end_ps = INT64_MIN};
     size_t count = turns->all.count, unfinished = 0, skipped = 0;
+    assert(count > 0);
     VEC_EACH (turn, turns->all) {
         unfinished += is_busy_at(busiest, turn->window.end_ps);
         skipped += is_skipped(busiest, turn->window);
