@@ -11,8 +11,11 @@ EVENTS = 400_000  # 8 MB in memory
 
 
 def write_host(path, count):
+    """The last event is out of order, so that the line is copied into memory."""
     space = Space()
-    space.plane("/host:CPU").line("main").event("work", 10, 5).events *= count
+    line = space.plane("/host:CPU").line("main").event("work", 10, 5)
+    line.events *= count - 1
+    line.event("work", 0, 5)
     return space.write(path)
 
 
