@@ -131,8 +131,9 @@ static void match_by_work(const struct power_machine *machine, const struct mach
 static void attach(struct pool *pool, struct aligned_meter *aligned, const struct session_host *member)
 {
     const struct meter *meter = aligned->meter;
-    const struct machine_device *found = aligned->candidates.count ? aligned->candidates.items : NULL;
-    aligned->member = member = found ? found->member : member;
+    if (aligned->candidates.count)
+        member = aligned->candidates.items[0].member;
+    aligned->member = member;
     if (aligned->candidates.count == 1) {
         aligned->device = aligned->candidates.items[0].device;
         aligned->process = (struct process *)aligned->device->process;
