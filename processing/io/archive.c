@@ -107,9 +107,10 @@ void archive_pass_value(struct archive *archive, void *value, size_t size)
 void *archive_pass_array(struct archive *archive, const void *items, size_t count, size_t item_size)
 {
     struct codec *codec = &archive->codec;
-    if (!codec_pass_below(codec, items != NULL, 2))
+    bool is_present = codec_pass_below(codec, items != NULL, 2);
+    if (codec->out ? !items : !is_present)
         return NULL;
-    char *data = codec->out ? (char *)items : pool_resize(codec->pool, NULL, count, item_size);
+    char *data = codec->out && items ? (char *)items : pool_resize(codec->pool, NULL, count, item_size);
     size_t size = count * item_size;
     if (size <= MAX_INLINE_BYTES) {
         archive_pass_value(archive, data, size);

@@ -142,7 +142,8 @@ static struct track *bursts(struct dice *dice, enum track_shape shape)
         time_ps += shape == SHAPE_FLAT ? duration_ps : 0;
         time_ps += (int64_t)dice_any_size(dice, dice_below(dice, 2000) ? 2 : 22);
     }
-    return track_finish(track);
+    ck_assert_ptr_nonnull(track_finish(track));
+    return track;
 }
 
 /* The slow, obvious answer for one lane. `buckets[0]` is for a span that began before the tile. */
@@ -196,7 +197,7 @@ static void check_tiles(struct dice *dice, const struct track *track, const bool
         lane_of[i] = event_lane((struct event_ref){track, i});
     struct bucket_list list = {.pool = test_pool};
     int64_t offset_ps = (int64_t)dice_any_size(dice, 20), duration_ps = track->stats.last_ps + offset_ps;
-    for (unsigned level = 0; level < 18; level++) {
+    for (unsigned level = 0; track->count && level < 18; level++) {
         struct tile_grid grid;
         wide_t time_ps = track_start(track, dice_below(dice, track->count)) + offset_ps;
         tile_grid_init(&grid, duration_ps, level, (uint64_t)((time_ps << level) / (duration_ps + 1)));
@@ -227,7 +228,7 @@ static void check_extremes(struct dice *dice, const struct track *counter)
 
 static void check_touching(struct dice *dice, const struct track *track)
 {
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; track->count && i < 20; i++) {
         int64_t start_ps = track_end(track, dice_below(dice, track->count)) - (int64_t)dice_below(dice, 2);
         struct interval window = {start_ps, start_ps + (int64_t)dice_any_size(dice, 12)};
         struct event_cursor cursor = events_touching(track, window, ANY_TRAITS);

@@ -85,7 +85,7 @@ GUARDED_TEST(a_packed_track_has_the_same_events)
     struct dice dice = {.seed = 1};
     struct track *track = new_track(ROLE_OPS);
     for (int i = 0; i < 1500; i++) {
-        int64_t start_ps = (int64_t)dice_any_size(&dice, 60) - (int64_t)dice_any_size(&dice, 60);
+        int64_t start_ps = (int64_t)dice_any_size(&dice, 60) * (i % 2 ? 1 : -1);
         track_append_span(track, label(track, text_format(test_pool, "op%d", i % 300)), start_ps,
                           start_ps + (int64_t)dice_any_size(&dice, 59));
     }

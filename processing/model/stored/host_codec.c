@@ -22,7 +22,7 @@ static void code_properties(struct codec *codec, property_list *properties)
 static void code_process(struct archive *archive, struct process **place)
 {
     struct codec *codec = &archive->codec;
-    if (!codec->out)
+    if (!*place)
         *place = NEW(codec->pool, struct process);
     struct process *process = *place;
     code_text(codec, &process->name);

@@ -1,5 +1,7 @@
 #include "processing/model/tiles/lanes.h"
 
+#include <assert.h>
+
 #include "processing/model/tiles/lane_layout.h"
 
 enum {
@@ -192,12 +194,14 @@ bool track_may_have_labels(const struct track *track, const bool *wanted)
 
 static uint32_t run_lane_of(const struct lanes *lanes, const struct event_run *run, size_t index)
 {
+    assert(lanes->packed_lanes.items);
     struct lane_reader reader = lane_reader_at(lanes, run, index);
     return (uint32_t)lane_reader_next(&reader);
 }
 
 static const struct event_run *run_holding(const struct lanes *lanes, size_t index)
 {
+    assert(lanes->levels[0].items);
     size_t low = 0, high = lanes->levels[0].count - 1;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
