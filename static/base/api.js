@@ -15,7 +15,7 @@ export class ApiError extends Error {
 
 /**
  * Dispatches `changed` when the server says that a session's files are no longer the ones on screen, and `widened`,
- * with the reply's list as its detail, when a reply covers more than was selected.
+ * with the reply's list and the request's signal as its detail, when a reply covers more than was selected.
  */
 export const serverEvents = new EventTarget();
 
@@ -75,7 +75,8 @@ async function request(method, view, params, signal) {
  */
 export async function getJson(view, params, signal) {
   const body = await request('GET', view, params, signal);
-  if (body.widened) serverEvents.dispatchEvent(new CustomEvent('widened', { detail: body.widened }));
+  if (body.widened)
+    serverEvents.dispatchEvent(new CustomEvent('widened', { detail: { widened: body.widened, signal } }));
   return body;
 }
 

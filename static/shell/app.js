@@ -248,7 +248,10 @@ serverEvents.addEventListener('changed', () => {
   });
 });
 
-serverEvents.addEventListener('widened', (event) => showWidenings(/** @type {CustomEvent} */ (event).detail));
+serverEvents.addEventListener('widened', (event) => {
+  const { widened, signal } = /** @type {CustomEvent} */ (event).detail;
+  showWidenings(widened, signal);
+});
 
 addEventListener('unhandledrejection', (event) => {
   if (event.reason instanceof ApiError) toast(event.reason.message);

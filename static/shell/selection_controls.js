@@ -119,19 +119,28 @@ export function selectionControls(timeline) {
   ];
 }
 
-/** @type {Set<string>} */
+/** @type {Set<Widening[]>} */
 const widenings = new Set();
 
-/** @param {Widening[]} added */
-export function showWidenings(added) {
-  for (const { message } of added) widenings.add(message);
-  const line = byId('widened');
-  line.hidden = widenings.size === 0;
+function drawWidenings() {
   // The sentences are sorted, because replies arrive in any order.
-  fill(line, !line.hidden && [h('strong', {}, 'Wider than the selection. '), [...widenings].sort().join(' ')]);
+  const sentences = [...new Set([...widenings].flat().map(({ message }) => message))].sort();
+  const line = byId('widened');
+  line.hidden = sentences.length === 0;
+  fill(line, !line.hidden && [h('strong', {}, 'Wider than the selection. '), sentences.join(' ')]);
+}
+
+/**
+ * @param {Widening[]} added
+ * @param {AbortSignal} [signal] Aborts when what was widened leaves the screen, such as a card that is closed.
+ */
+export function showWidenings(added, signal) {
+  widenings.add(added);
+  signal?.addEventListener('abort', () => widenings.delete(added) && drawWidenings());
+  drawWidenings();
 }
 
 export function clearWidenings() {
   widenings.clear();
-  showWidenings([]);
+  drawWidenings();
 }

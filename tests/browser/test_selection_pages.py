@@ -24,6 +24,14 @@ def test_the_top_bar_shows_each_part_and_what_a_page_widened(view: View, tmp_pat
     assert viewer.page.locator("#widened").is_hidden()
 
 
+def test_what_a_card_widened_goes_with_the_card(view: View, tmp_path: Path) -> None:
+    viewer = view(UnevenRanks(0).write(tmp_path))
+    viewer.open("communication", host="rank1", collective=viewer.server.rows("communication")[0]["id"])
+    assert "all of its members" in viewer.page.inner_text("#widened")
+    viewer.press("Escape")
+    assert viewer.page.locator("#widened").is_hidden()
+
+
 def test_a_tab_opens_its_page_as_it_was_left(view: View, sample: Callable[[str], Path]) -> None:
     viewer = view(sample("tpu-training"))
     track = viewer.server.get("timeline")["tracks"][0]["id"]

@@ -155,7 +155,9 @@ class Walk:
         if control["href"]:
             self._check_selection_is_kept(state)
         if claim:
-            self._check_figures(claim)
+            # A row that only unfolds leaves the card of another row open.
+            if self.viewer.state != state:
+                self._check_figures(claim)
             self._check_far_end(claim, state)
         if self.page.locator(":popover-open").count() or self.viewer.state == state:
             return None
