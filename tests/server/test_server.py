@@ -27,9 +27,11 @@ def write_trace(path, count=3, name="work"):
 
 
 def write_xspace(path, count):
+    """The last event is out of order, so that the line is copied into memory."""
     space = Space()
     line = space.plane("/host:CPU").line("main").event("work", 10, 5, {"number": 7})
-    line.events *= count
+    line.events *= count - 1
+    line.event("work", 0, 5, {"number": 7})
     return space.write(path)
 
 
@@ -299,7 +301,7 @@ def test_the_least_recently_used_host_is_evicted(serve, many_hosts):
 
 
 def test_a_session_over_the_limit_fails_and_is_not_remembered(serve, many_hosts):
-    server = serve(many_hosts, flags=["--memory-limit", "64M"])
+    server = serve(many_hosts, flags=["--memory-limit", "64M", "--no-index"])  # which loads every host
     everything = ",".join(session["files"][0]["id"] for session in server.get("sessions")["sessions"])
     reply = server.fetch("timeline", session=everything)
     assert (reply.status, reply.json()["error"]["code"]) == (507, "no_memory")
