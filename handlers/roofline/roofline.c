@@ -30,6 +30,15 @@ static const struct parameter_spec category_parameter = {
     .meaning = "Keeps only the rows of this category. The other fields still cover all ops.",
 };
 
+static const struct parameter_spec kind_parameter = {
+    .name = "kind",
+    .type = PARAMETER_CHOICE,
+    .meaning =
+        "Keeps only the rows of this family. `other` is the ops without a cost. The other fields still cover all ops.",
+    .choices = CHOICES(ROOFLINE_KINDS),
+    .default_note = "any family",
+};
+
 /* The choices are in the order of enum roofline_subset. */
 static const struct parameter_spec only_parameter = {
     .name = "only",
@@ -45,7 +54,7 @@ static const struct parameter_spec within_parameter = WITHIN_PARAMETER(
 
 const struct view_interface roofline_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, KEYED_TABLE_GROUP, CEILINGS_GROUP, &bound_parameter, &category_parameter,
-                             &only_parameter, &within_parameter),
+                             &kind_parameter, &only_parameter, &within_parameter),
     .tables = TABLES({TABLE_roofline, "rows[]", NULL}, {TABLE_roofline_steps, "steps[]", NULL}),
 };
 
@@ -53,11 +62,14 @@ static roofline_rows filter_rows(const struct request *request, roofline_rows al
                                  row_groups within)
 {
     enum bound bound = (enum bound)parameter_choice(request, &bound_parameter);
-    return roofline_filter(request->pool, all, totals,
-                           (struct roofline_filter){parameter_is_given(request, &bound_parameter) ? &bound : NULL,
-                                                    parameter_text(request, &category_parameter),
-                                                    (enum roofline_subset)parameter_choice(request, &only_parameter),
-                                                    within});
+    return roofline_filter(
+        request->pool, all, totals,
+        (struct roofline_filter){parameter_is_given(request, &bound_parameter) ? &bound : NULL,
+                                 parameter_text(request, &category_parameter),
+                                 parameter_is_given(request, &kind_parameter)
+                                     ? kind_parameter.choices[parameter_choice(request, &kind_parameter)]
+                                     : NULL,
+                                 (enum roofline_subset)parameter_choice(request, &only_parameter), within});
 }
 
 /* The unknown bound comes last. */
@@ -99,6 +111,7 @@ void handle_roofline(struct request *request)
         json_add_null(out, "ceilings");
     write_run_rating(out, &run);
     write_bounds(out, all);
+    write_texts(out, "kinds", roofline_kinds(pool, all));
     table_write_rows(out, "steps", TABLE_OF(roofline_steps, steps), SIZE_MAX);
     write_texts(out, "notes", roofline_notes(pool, &run, all));
     write_within(out, within);

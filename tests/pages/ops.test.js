@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { depthOf, initiallyExpanded, pathTo } from '../../static/pages/ops/op_tree.js';
-import { briefShapes, familyOf } from '../../static/pages/roofline/op_labels.js';
+import { briefShapes } from '../../static/pages/roofline/op_labels.js';
 
 const op = (name) => ({ name, type: 'op', self_ns: 1, children: [{ name: `${name}.inner`, type: 'fused' }] });
 const group = (name, opCount) => ({
@@ -27,16 +27,6 @@ test('fused instructions do not add to the depth of the tree', () => {
 
 test('the costliest group starts expanded, and so do others that still fit on a screen', () => {
   assert.deepEqual(names(initiallyExpanded(root)), ['a', 'c']);
-});
-
-test('an op belongs to one family on the roofline', () => {
-  const family = (row) => familyOf({ name: 'fusion', activity: 'compute', flops: 1, bytes: 1, ...row }).key;
-  assert.equal(family({}), 'elementwise');
-  assert.equal(family({ matrix_flops: 1 }), 'product');
-  assert.equal(family({ matrix_flops: 1, name: 'flash_attn' }), 'attention');
-  assert.equal(family({ name: 'reduce_sum' }), 'reduction');
-  assert.equal(family({ name: 'all-reduce', activity: 'communication' }), 'communication');
-  assert.equal(family({ flops: null, bytes: null }), 'other');
 });
 
 test('shapes are shortened, and scalars are left out', () => {

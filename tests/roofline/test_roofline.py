@@ -1,6 +1,7 @@
 """Ops, steps and whole runs against their ceilings, in every view that shows them."""
 
 import pytest
+from support import Space
 from support.bounds import PRODUCT, SUM, US, every_bound
 from support.operators import PEAKS, Operators, Tensor, inputs
 from support.scan import by_name
@@ -24,6 +25,35 @@ def test_each_op_has_its_bound_and_rows_are_ordered_by_lost_time(ask):
         ("aten::neg", "too_small", 4, 10 * US - 4),
     ]
     assert [row[1:] for row in rows[5:]] == [(None, None, None)] * 3
+
+
+def test_an_op_belongs_to_one_family(ask):
+    answer = ask(every_bound())
+    kinds = {row["name"]: row["kind"] for row in answer["rows"]}
+    named = [kinds[name] for name in ("aten::mm", "aten::add", "aten::copy_", "record_param_comms")]
+    assert named == ["product", "elementwise", "copy", "communication"]
+    assert answer["kinds"] == ["product", "elementwise", "copy", "communication", "other"]
+    for kind in answer["kinds"]:
+        kept = ask(every_bound(), kind=kind)
+        assert kept["rows"] == [row for row in answer["rows"] if row["kind"] == kind]
+        assert kept["kinds"] == answer["kinds"]
+
+
+def test_a_family_is_also_told_by_the_name(query, tmp_path):
+    space = Space()
+    plane = space.plane("/device:TPU:0")
+    line = plane.line("XLA Ops")
+    ops = {
+        "flash_Attn": ("convolution", "attention"),
+        "fusion.1": ("convolution", "product"),
+        "reduce_sum": ("loop fusion", "reduction"),
+        "loop_transpose_fusion": ("loop fusion", "copy"),
+    }
+    for at, (name, (category, _)) in enumerate(ops.items()):
+        stats = {"hlo_category": category, "flops": 1000, "bytes_accessed": 1000}
+        line.event(plane.metadata(name, stats=stats), at * US, US)
+    rows = query("roofline", space.write(tmp_path / "h.xplane.pb"))["rows"]
+    assert {row["name"]: row["kind"] for row in rows} == {name: kind for name, (_, kind) in ops.items()}
 
 
 def test_a_row_has_its_rates(ask):

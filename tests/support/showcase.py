@@ -145,7 +145,7 @@ QUESTIONS = [
             timeline overview steps kernels input gaps ops?group=module&side=host op?op=aten::mm
             event?id=0-1-1 event?id=0-3-7 export?end_ns=3000000 roofline utilization
             ops?within=22d2f35e5c54ce88 ops?row=120334298324af2c op?id=7081210ed61d6686
-            kernels?within=120334298324af2c roofline?within=120334298324af2c&only=computing
+            kernels?within=120334298324af2c roofline?within=120334298324af2c&only=computing roofline?kind=product
             memory_profile memory_curve allocations?group=source counters?group=kernel
             steps?step_marker=aten::m*&input_marker=cudaLaunchKernel kernels?step=0-s1&tracks=0-0,0-1
         """,

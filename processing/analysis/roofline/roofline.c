@@ -1,6 +1,9 @@
 #include "processing/analysis/roofline/roofline.h"
 
+#include <math.h>
+
 #include "processing/base/sort.h"
+#include "processing/semantics/ops/op_families.h"
 
 uint64_t site_total_device_kind(const struct site_total *total)
 {
@@ -12,6 +15,17 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct roofline_row *x = a, *y = b;
     return x->time_ps != y->time_ps ? COMPARE(y->time_ps, x->time_ps) : COMPARE(x->costliest, y->costliest);
+}
+
+static const char *row_kind(const struct roofline_row *row)
+{
+    if (row->activity == ACTIVITY_COMMUNICATION)
+        return "communication";
+    if (row->activity == ACTIVITY_COPY)
+        return "copy";
+    if (isnan(row->rating.flops) && isnan(row->rating.bytes))
+        return "other";
+    return op_family_of(row->name, row->category ? row->category : "", row->rating.matrix_flops > 0);
 }
 
 static void finish_row(struct roofline_row *row, wide_t all_ps)
@@ -32,6 +46,7 @@ static void finish_row(struct roofline_row *row, wide_t all_ps)
     row->basis = site->cost->basis;
     row->roof = ceiling_kind_key(kind);
     row->roof_flops_per_s = kind == CEILING_NONE ? NAN : total->ceilings->used[kind].value;
+    row->kind = row_kind(row);
     row->share = share_of(row->time_ps, all_ps);
     row->metrics = rating_metrics(&row->rating);
 }

@@ -6,11 +6,15 @@
 /* Equal for totals that ran on devices of one kind. The total must have ceilings. */
 uint64_t site_total_device_kind(const struct site_total *total);
 
+/* The families by which the chart colours ops. Frameworks have hundreds of categories, and a chart has few colours. */
+#define ROOFLINE_KINDS "product", "attention", "reduction", "elementwise", "copy", "communication", "other"
+
 /* An op, or a PyTorch operator with inputs of one shape and type. */
 struct roofline_row {
     uint64_t id, op_id;
     const char *name, *program_id, *module, *category, *shapes, *data_type;
     const char *flops_source, *bytes_source, *basis, *roof;
+    const char *kind; /* one of ROOFLINE_KINDS */
     enum activity activity;
     int64_t count;
     wide_t time_ps;

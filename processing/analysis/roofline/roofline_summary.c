@@ -9,7 +9,7 @@ static bool is_in_subset(const struct roofline_row *row, enum roofline_subset on
 
 roofline_rows roofline_filter(struct pool *pool, roofline_rows all, site_totals totals, struct roofline_filter filter)
 {
-    if (!filter.bound && !filter.category && filter.only == ROOFLINE_ALL && filter.within.count == 0)
+    if (!filter.bound && !filter.category && !filter.kind && filter.only == ROOFLINE_ALL && filter.within.count == 0)
         return all;
     struct map wanted = {0};
     site_totals members = filter.within.count ? site_totals_within(pool, totals, filter.within) : (site_totals){0};
@@ -21,10 +21,24 @@ roofline_rows roofline_filter(struct pool *pool, roofline_rows all, site_totals 
     roofline_rows rows = {0};
     VEC_EACH (row, all)
         if ((!filter.bound || rating_bound(&row->rating) == *filter.bound) &&
-            (!filter.category || text_is(row->category, filter.category)) && is_in_subset(row, filter.only) &&
+            (!filter.category || text_is(row->category, filter.category)) &&
+            (!filter.kind || text_is(row->kind, filter.kind)) && is_in_subset(row, filter.only) &&
             (filter.within.count == 0 || map_get(&wanted, row->id)))
             VEC_PUSH(pool, rows, *row);
     return rows;
+}
+
+text_list roofline_kinds(struct pool *pool, roofline_rows rows)
+{
+    static const char *const kinds[] = {ROOFLINE_KINDS};
+    text_list present = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        VEC_EACH (row, rows)
+            if (text_is(row->kind, kinds[i])) {
+                VEC_PUSH(pool, present, kinds[i]);
+                break;
+            }
+    return present;
 }
 
 struct bound_totals roofline_sum_by_bound(roofline_rows rows)

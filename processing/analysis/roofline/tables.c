@@ -41,6 +41,7 @@ static const struct column roofline_columns[] = {
     COLUMN("op_id", CELL_ID, op_id, UNIT_NONE, "The id of the op, as in `ops`."),
     KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The id of the op with these inputs, for `row` and the view `op`."),
     OP_UPPER_BOUND_COLUMN,
+    COLUMN("kind", CELL_TEXT, kind, UNIT_NONE, "The op's family, which the parameter `kind` takes."),
 };
 DEFINE_TABLE(
     roofline, "-lost_ns",

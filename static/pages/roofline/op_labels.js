@@ -23,20 +23,7 @@ export const FAMILIES = [
 ];
 
 /** @param {RooflineRow} row */
-function familyKey({ name, category, activity, flops, bytes, matrix_flops: matrixFlops }) {
-  if (activity === 'communication' || activity === 'copy') return activity;
-  if (flops == null && bytes == null) return 'other';
-  if (matrixFlops) return /attention|attn|fmha/i.test(`${name} ${category}`) ? 'attention' : 'product';
-  if (/copy|formatting|indexing|transpose|gather|scatter|slice/.test(category ?? '')) return 'copy';
-  if (/normalisation|reduc/.test(category ?? '') || name.includes('reduce')) return 'reduction';
-  return /^(input_|loop_|wrapped_)?(transpose|copy)/.test(name) ? 'copy' : 'elementwise';
-}
-
-/** @param {RooflineRow} row */
-export function familyOf(row) {
-  const key = familyKey(row);
-  return FAMILIES.find((family) => family.key === key) ?? FAMILIES[0];
-}
+export const familyOf = ({ kind }) => FAMILIES.find(({ key }) => key === kind) ?? FAMILIES[0];
 
 /**
  * Shortens a list of shapes: "[[8, 4], [], [4]]" becomes "8×4, 4".

@@ -26,7 +26,7 @@ import { figure } from '../../widgets/values.js';
 import { filterChip, withinChip } from '../../widgets/within.js';
 import { ceilingsEditor } from '../ceilings/ceilings_editor.js';
 import { opCard } from '../ops/op_card.js';
-import { briefShapes, FAMILIES, familyOf, INTENSITY } from './op_labels.js';
+import { briefShapes, FAMILIES, INTENSITY } from './op_labels.js';
 import { rooflinePlotData } from './roofline_chart.js';
 import { COLUMNS, searchText } from './roofline_table.js';
 
@@ -156,11 +156,10 @@ function categoryFilter(rows, state) {
 }
 
 /** @param {Roofline} reply @param {Level} level */
-function legend({ rows, steps }, level) {
-  const present = new Set(rows.map(familyOf));
+function legend({ rows, steps, kinds }, level) {
   const levels = LEVELS.filter((each) => each === 'hbm' || rows.some((row) => row[`${each}_bytes`]));
   return [
-    FAMILIES.filter((family) => present.has(family)).map(({ key, label, color, tip }) =>
+    FAMILIES.filter(({ key }) => kinds.includes(key)).map(({ key, label, color, tip }) =>
       toggle('kind', key, `${tip} Click to see only these.`, colorDot(color), label),
     ),
     level === 'hbm' && steps.length > 0 && h('small', { tip: 'Each step, idle time included.' }, '○ Steps'),
@@ -256,12 +255,12 @@ export async function render({ root, signal, watch }) {
   const nextSignal = signalFactory(signal);
   await watch(['kind', 'category', 'bound', 'only', 'within'], async (state) => {
     const { kind, category, bound, only, within } = state;
-    const params = { ...base, category, bound, only, within, limit: OP_LIMIT };
+    const params = { ...base, kind, category, bound, only, within, limit: OP_LIMIT };
     const own = nextSignal();
     /** @type {Roofline} */
-    const kept = category || bound || only || within ? await getJson('roofline', params, own) : reply;
+    const kept = kind || category || bound || only || within ? await getJson('roofline', params, own) : reply;
     const focused = root.querySelector('[data-filter]:focus')?.getAttribute('data-filter');
-    rows = kept.rows.filter((row) => !kind || familyOf(row).key === kind);
+    rows = kept.rows;
     const sort = rows.some((row) => row.lost_ns != null) ? '-lost_ns' : '-time_ns';
     const tools = [
       categoryFilter(reply.rows, state),
@@ -272,7 +271,7 @@ export async function render({ root, signal, watch }) {
       name: 'roofline',
       columns: COLUMNS,
       rows,
-      total: kind ? rows.length : kept.total,
+      total: kept.total,
       source: { view: 'roofline', params },
       sort,
       urlPrefix: '',
