@@ -29,6 +29,12 @@ static const char *part_key(int part)
 
 /* A link keeps the request's selection and ceilings. A range of time is marked, with as much room again on each side.
  */
+static bool link_replaces(const struct finding_link *link, const struct parameter_spec *part)
+{
+    bool is_time = text_is(part->name, "step") || text_is(part->name, "start_ns") || text_is(part->name, "end_ns");
+    return is_time ? link->step != NULL : link->host && part == &host_parameter;
+}
+
 static void write_link(struct buffer *out, const struct request *request, const struct finding_link *link)
 {
     static const struct parameter_spec *const kept[] = {SELECTION_GROUP, CEILINGS_GROUP};
@@ -36,12 +42,13 @@ static void write_link(struct buffer *out, const struct request *request, const 
     json_open(out, "link", '{');
     json_add_text(out, "view", link->view);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (parameter_is_given(request, kept[i]) && !(link->host && kept[i] == &host_parameter))
+        if (parameter_is_given(request, kept[i]) && !link_replaces(link, kept[i]))
             json_add_text(out, kept[i]->name, parameter_text(request, kept[i]));
     const struct {
         const char *key, *value;
     } own[] = {
         {"host", link->host},
+        {"step", link->step},
         {"op", link->op},
         {"program_id", link->program_id},
         {"cause", link->cause},

@@ -9,6 +9,7 @@
 struct finding_link {
     const char *view;
     const char *host; /* narrows the selection */
+    const char *step; /* the id of a step, which replaces the selection's step or range */
     const char *op, *program_id, *cause, *module, *allocator, *alive, *plotted;
     const char *group, *bound, *only, *sort;
     const char *search, *match;

@@ -279,13 +279,17 @@ bool check_host_sync(struct finding_context *context, struct finding *finding)
     int64_t count = syncs.count / (int64_t)host_count;
     if (!syncs.call || count < LEAST_WAITS || !context_matters(context, time_ps, LEAST_PERCENT))
         return false;
+    int64_t wait_count = syncs.wait_count / (int64_t)host_count;
+    const char *when = count < wait_count
+                           ? text_format(context->pool, "After %lld of those waits the device", (long long)count)
+                           : "The device then";
     const char *text = text_format(
         context->pool,
-        "The host waits for the device %lld times, above all in %s%s%s. The device then runs out of work, for %.0f%% "
+        "%s waits for the device %lld times%s, above all in %s%s%s. %s runs out of work, for %.0f%% "
         "of the time (%s).",
-        (long long)count, context_name_text(context, syncs.call), *syncs.source ? " at " : "",
-        context_name_text(context, syncs.source), context_percent(context, time_ps),
-        context_time_text(context, time_ps));
+        host_count > 1 ? "A host" : "The host", (long long)wait_count, host_count > 1 ? " on average" : "",
+        context_name_text(context, syncs.call), *syncs.source ? " at " : "", context_name_text(context, syncs.source),
+        when, context_percent(context, time_ps), context_time_text(context, time_ps));
     *finding = (struct finding){.text = text,
                                 .next_step = advice_for_activity(ACTIVITY_SYNC),
                                 .at_stake_ps = time_ps,

@@ -61,6 +61,29 @@ static const char *advice_for_copies(const struct finding_context *context, cons
     }
 }
 
+/* An op time as the table of ops has it. */
+static const char *op_time_text(const struct finding_context *context, wide_t op_ps)
+{
+    const char *time = context_time_text(context, op_ps);
+    size_t devices = context->means->device_count;
+    return devices > 1 ? text_format(context->pool, "%s over %zu devices", time, devices) : time;
+}
+
+/* The table of ops does not tell hidden time from exposed time, so a finding that links to it gives its total too. */
+static const char *describe_listed_copies(struct finding_context *context, uint64_t within, wide_t exposed_ps)
+{
+    row_groups groups = {0};
+    VEC_PUSH(context->pool, groups, (struct row_group){.id = within});
+    site_totals members = site_totals_within(context->pool, context->overview->sites, groups);
+    wide_t listed_ps = 0;
+    VEC_EACH (total, members)
+        listed_ps += total->self_ps;
+    const char *listed = op_time_text(context, listed_ps);
+    if (listed_ps == 0 || text_is(listed, context_time_text(context, exposed_ps)))
+        return "";
+    return text_format(context->pool, " The ops that copy take %s, hidden or not.", listed);
+}
+
 /* The sentence names a compiled program's op, which says more than its kernel. For a framework's operator, such as
  * record_param_comms, the kernel says more and is named instead. */
 static bool check_exposed(struct finding_context *context, struct finding *finding, enum time_part part,
@@ -85,8 +108,9 @@ static bool check_exposed(struct finding_context *context, struct finding *findi
         name ? text_format(context->pool, ", above all %s %s", op_name_awaits_transfer(name) ? "waiting in" : "in",
                            context_name_text(context, name))
              : "";
-    const char *text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s that no compute hides%s.",
-                                   context_percent(context, time_ps), context_time_text(context, time_ps), what, where);
+    const char *text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s that no compute hides%s.%s",
+                                   context_percent(context, time_ps), context_time_text(context, time_ps), what, where,
+                                   link.within ? describe_listed_copies(context, link.within, time_ps) : "");
     *finding = (struct finding){.text = text,
                                 .next_step = activity == ACTIVITY_COPY ? advice_for_copies(context, op)
                                                                        : advice_for_activity(activity),
@@ -111,14 +135,6 @@ static wide_t wall_time(const struct finding_context *context, wide_t op_ps)
 {
     const struct active_means *means = context->means;
     return means->device_count ? MIN(op_ps / (wide_t)means->device_count, means->busy_ps) : 0;
-}
-
-/* An op time as the table of ops has it. */
-static const char *op_time_text(const struct finding_context *context, wide_t op_ps)
-{
-    const char *time = context_time_text(context, op_ps);
-    size_t devices = context->means->device_count;
-    return devices > 1 ? text_format(context->pool, "%s over %zu devices", time, devices) : time;
 }
 
 /* Whether a scope has a name besides that of a program or of an annotation around everything. */

@@ -2,6 +2,7 @@
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/slow_steps.h"
+#include "processing/analysis/timeline/ids.h"
 #include "processing/semantics/host/handoff_frames.h"
 
 /* Explains the slowest step by its longest gap, if that gap is a good part of the step's excess. This serves when no
@@ -102,6 +103,7 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
                                 .at_stake_ps = slow.excess_ps,
                                 .follows = find_holder(context, top->cause),
                                 .link = {.view = "timeline",
+                                         .step = step_id(context->pool, top->slowest->host->member, top->slowest->mark),
                                          .range = {(int64_t)top->slowest->start_ps,
                                                    (int64_t)(top->slowest->start_ps + top->slowest->duration_ps)}}};
     return true;
@@ -157,6 +159,9 @@ bool check_dropped_events(struct finding_context *context, struct finding *findi
             worst->has_untimed_loss ? "up to " : "", context_time_text(context, time_ps)),
         .next_step = "Record fewer steps or raise the collector's buffer size, and check that the file is whole.",
         .at_stake_ps = time_ps,
-        .link = {.view = "timeline", .host = context_host_of(context, worst)}};
+        .link = {.view = "timeline",
+                 .host = context_host_of(context, worst),
+                 .range = worst->has_untimed_loss ? (struct interval){0, 0}
+                                                  : member_session_interval(worst->host->member, worst->longest_loss)}};
     return true;
 }

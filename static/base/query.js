@@ -42,6 +42,15 @@ export function rangeParams(startNs, durationNs) {
   return { view: 'timeline', from_ns: roundTime(from), to_ns: roundTime(to), mark };
 }
 
+/**
+ * Returns the parameters that select a step and open the timeline on it.
+ * @param {{id: string, start_ns: number, duration_ns: number}} step
+ */
+export const stepParams = ({ id, start_ns: start, duration_ns: length }) => ({
+  ...rangeParams(start, length),
+  step: id,
+});
+
 /** @param {string} name @param {string | null | undefined} programId */
 export const opParams = (name, programId) => ({ view: 'op_profile', op: name, program_id: programId });
 

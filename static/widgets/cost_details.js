@@ -187,13 +187,17 @@ export function costSection(title, cost, timeNs) {
 /**
  * Builds the buttons that lead to the other pages about an op.
  * @param {{name: string, program_id: string | null, module: string | null, in_program: boolean}} op
- * @param {boolean} onRoofline
+ * @param {boolean} onRoofline @param {string} [rooflineText]
  */
-export function opLinks({ name, program_id: programId, module, in_program: inProgram }, onRoofline) {
+export function opLinks(
+  { name, program_id: programId, module, in_program: inProgram },
+  onRoofline,
+  rooflineText = 'Roofline',
+) {
   /** @param {string} text @param {Params} params */
   const link = (text, params) => linkButton({ ...params, op: name }, text);
   return [
-    onRoofline && link('Roofline', { view: 'roofline', program_id: programId }),
+    onRoofline && link(rooflineText, { view: 'roofline', program_id: programId }),
     inProgram && link('Graph', { view: 'graph', module: programId ?? module }),
     inProgram && link('Memory', { view: 'memory_viewer', module: programId ?? module }),
   ];

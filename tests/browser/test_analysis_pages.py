@@ -49,6 +49,7 @@ def test_a_step_of_the_chart_opens_on_the_timeline(view, sample):
     start, end = map(float, viewer.state["mark"].split(","))
     assert (start, end - start) == pytest.approx((steps[1]["start_ns"], steps[1]["duration_ns"]))
     assert viewer.zoom[0] < start < end < viewer.zoom[1]
+    assert viewer.state["step"] == steps[1]["id"] and viewer.title.startswith("Step of")
 
 
 def test_a_label_explains_itself_and_the_device_filter_narrows_the_figures(view, sample):

@@ -80,6 +80,7 @@ def slow_step(viewer, _finding):
     start, end = map(float, viewer.state["mark"].split(","))
     steps = viewer.server.rows("steps", session=viewer.state["session"])
     assert end - start == max(step["duration_ns"] for step in steps)
+    assert [step["start_ns"] for step in steps if step["id"] == viewer.state["step"]] == [start]
     assert viewer.zoom[0] <= start < end <= viewer.zoom[1]
 
 
@@ -88,13 +89,16 @@ def waits(viewer, finding):
     assert viewer.state["match"] == "exact" and f"above all in {viewer.state['q']}" in finding["text"]
     assert viewer.page.locator("input[type=search]:not(.track-filter)").input_value() == viewer.state["q"]
     found = viewer.server.get("events", session=viewer.state["session"], q=viewer.state["q"], match="exact")
-    # No work follows the capture's last wait, so the finding does not count that one.
-    assert f"waits for the device {found['total'] - 1} times" in finding["text"]
+    assert f"waits for the device {found['total']} times" in finding["text"]
+    # No work follows the capture's last wait.
+    assert f"After {found['total'] - 1} of those waits" in finding["text"]
 
 
 @check("dropped_events")
-def dropped(viewer, _finding):
+def dropped(viewer, finding):
     assert viewer.state["view"] == "timeline" and viewer.labels
+    start, end = map(float, viewer.state["mark"].split(","))
+    assert (start, end - start) == (50e6, finding["at_stake_ns"])
 
 
 @check("rematerialization")

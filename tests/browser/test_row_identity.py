@@ -46,7 +46,10 @@ def test_an_op_under_a_line_has_the_card_of_those_runs(qwen):
     qwen.reload()
     assert qwen.cell("op tree", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "1.95 ms"
     assert fact(qwen, "Source").endswith("qwen2.py:218")
+    actions = qwen.panel.locator("a.button")
+    assert {"Find the whole op on the timeline", "Roofline of the whole op"} <= set(actions.all_inner_texts())
     qwen.click(qwen.link("All its runs"))
+    assert {"Find on the timeline", "Roofline"} <= set(actions.all_inner_texts())
     assert qwen.cell("ops", "Self time") == fact(qwen, "Self time").split(" · ")[0] == "4.54 ms"
     assert fact(qwen, "Source").endswith("qwen2.py:218")
     click_row(qwen, "kernels of the op", "kernel")
@@ -83,6 +86,9 @@ def test_a_row_beyond_the_first_page_is_found(view, tmp_path):
         viewer.open(page, row=row)
         assert viewer.title == "op.10099"
         assert viewer.cell(table, title) == fact(viewer, "Self time").split(" · ")[0] == "4.90 µs"
+    viewer.open("roofline", kind="other")
+    viewer.type("Filter roofline", "op.10099")
+    assert viewer.names("roofline") == ["op.10099"]
 
 
 def test_a_group_of_buffers_opens_exactly_its_buffers(view, corpus):

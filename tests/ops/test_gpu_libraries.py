@@ -94,9 +94,8 @@ def test_a_copy_to_pageable_memory_is_a_wait(query, tmp_path):
         times = {"at_ns": at + 32 * US, "call_ns": 5995 * US, "start_ns": at + 6020 * US, "duration_ns": US}
         trace.launch("Memcpy DtoH (Device -> Pageable)", **times, category="gpu_memcpy")
     findings = query("overview", trace.write(tmp_path / "h.pt.trace.json"))["findings"]
-    assert ["4 times, above all in aten::to." in item["text"] for item in findings if item["code"] == "host_sync"] == [
-        True
-    ]
+    said = "5 times, above all in aten::to. After 4 of those waits"
+    assert [said in item["text"] for item in findings if item["code"] == "host_sync"] == [True]
 
 
 @pytest.mark.parametrize(

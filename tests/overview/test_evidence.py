@@ -202,6 +202,10 @@ def exposed_communication(run, finding):
 def exposed_copies(run, finding):
     finding.says_its_stake()
     assert finding.stake == run.part("copy_ns")
+    if "within" in finding.link:
+        listed_ns = sum(op["self_ns"] for op in run.rows("ops", within=finding.link["within"]))
+        if not finding.may_say("The ops that copy take TIME", listed_ns):
+            assert listed_ns == approx(finding.stake, rel=0.01)
 
 
 def check_overhead(run, finding):

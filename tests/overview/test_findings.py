@@ -237,7 +237,7 @@ def reading_back(folder, kernel_ns, between=None):
 def test_a_host_that_waits_gives_up_its_lead(query, tmp_path, kernel_ns, stake_ns):
     finding = findings(query, reading_back(tmp_path, kernel_ns))["host_sync"]
     assert finding["at_stake_ns"] == stake_ns
-    assert "9 times, above all in aten::item at train.py:7" in finding["text"]
+    assert "10 times, above all in aten::item at train.py:7. After 9 of those waits" in finding["text"]
 
 
 @pytest.mark.parametrize(("kernel_ns", "between"), [(20 * US, None), (10 * MS, "load_batch")])

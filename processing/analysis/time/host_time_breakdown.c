@@ -108,9 +108,14 @@ static void measure_device(void *context, size_t index, unsigned worker)
         splits[i].parts_ps[PART_UNRECORDED] += splits[i].parts_ps[PART_OTHER_IDLE];
         splits[i].parts_ps[PART_OTHER_IDLE] = 0;
     }
-    VEC_EACH (range, host->member->host->blind_ranges)
-        breakdown->has_untimed_loss |= (!range->process || range->process == breakdown->device->process) &&
-                                       blind_range_is_untimed(host->member->host, range);
+    VEC_EACH (range, host->member->host->blind_ranges) {
+        if (range->process && range->process != breakdown->device->process)
+            continue;
+        breakdown->has_untimed_loss |= blind_range_is_untimed(host->member->host, range);
+        if (interval_overlap(host->window, range->start_ps, range->end_ps) > interval_length(breakdown->longest_loss))
+            breakdown->longest_loss =
+                (struct interval){MAX(range->start_ps, host->window.start_ps), MIN(range->end_ps, host->window.end_ps)};
+    }
     breakdown->steps = splits;
     breakdown->whole = breakdown->steps[count];
     breakdown->active = breakdown->steps[count + 1];
@@ -231,6 +236,7 @@ static void code_devices(struct codec *codec, const struct host_info *info, stru
         code_split(codec, &each->active);
         code_time(codec, &each->active_ps);
         CODE_BOOL(codec, each->has_untimed_loss);
+        code_interval(codec, &each->longest_loss);
     }
 }
 

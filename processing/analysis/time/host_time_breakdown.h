@@ -15,6 +15,7 @@ struct device_time_breakdown {
     struct time_split whole, active; /* over the selection's window, and over `active_ps` */
     int64_t active_ps;     /* the host's active time or, if the device marks steps, from its first to its last */
     bool has_untimed_loss; /* events are missing at unknown times, so all the time that is not busy is unrecorded */
+    struct interval longest_loss; /* the longest range without events, cut to the window; empty if there is none */
 
     /* These two need a loaded host. */
     const struct time_split *steps; /* for each of the host's `steps` */

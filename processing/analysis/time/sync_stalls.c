@@ -106,9 +106,11 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
     struct interval active = breakdown->active;
     int64_t lead_ps = 0;
     struct event_cursor calls = events_of(thread, ANY_TRAITS);
-    for (struct event call = next_wait(&calls, active.start_ps), next; call.end_ps < active.end_ps; call = next) {
+    struct event call = next_wait(&calls, active.start_ps);
+    for (struct event next; call.end_ps < active.end_ps; call = next) {
         struct interval wait = event_interval(call);
         next = next_wait(&calls, wait.end_ps);
+        syncs->wait_count++;
         int64_t until_ps = MIN(next.start_ps, active.end_ps);
         lead_ps += wait.end_ps - wait.start_ps - take_idle(&scan, wait, false);
         lead_ps = breakdown->median_ps ? (int64_t)MIN(lead_ps, breakdown->median_ps) : lead_ps;
@@ -122,10 +124,12 @@ static void map_syncs(struct aggregator *aggregator, void *aggregate)
         size_t number = caller_of(&scan, call.ref);
         scan.callers.items[number].stall_ps += stall_ps;
     }
+    /* No work follows a wait that lasts until the end, but that wait is one of the calls that a search finds. */
+    syncs->wait_count += call.start_ps < active.end_ps;
     VEC_EACH (caller, scan.callers)
         if (caller->stall_ps > syncs->call_ps)
-            *syncs =
-                (struct sync_stalls){syncs->count, syncs->stall_ps, caller->name, caller->source, caller->stall_ps};
+            *syncs = (struct sync_stalls){syncs->wait_count, syncs->count,   syncs->stall_ps,
+                                          caller->name,      caller->source, caller->stall_ps};
     pool_free(scratch);
 }
 
@@ -133,6 +137,7 @@ static void code_syncs(struct codec *codec, const struct host_info *info, void *
 {
     (void)info;
     struct sync_stalls *syncs = aggregate;
+    code_tally(codec, &syncs->wait_count);
     code_text_or_null(codec, &syncs->call);
     if (!syncs->call)
         return;
@@ -150,11 +155,12 @@ static bool add_syncs(void *context, size_t place, const void *aggregate)
     (void)place;
     struct sync_stalls *all = context;
     const struct sync_stalls *own = aggregate;
+    all->wait_count += own->wait_count;
     all->count += own->count;
     all->stall_ps += own->stall_ps;
     bool is_kept = own->call && (!all->call || own->call_ps > all->call_ps);
     if (is_kept)
-        *all = (struct sync_stalls){all->count, all->stall_ps, own->call, own->source, own->call_ps};
+        *all = (struct sync_stalls){all->wait_count, all->count, all->stall_ps, own->call, own->source, own->call_ps};
     return is_kept;
 }
 

@@ -4,8 +4,9 @@
 #include "processing/aggregate/reduce.h"
 
 struct sync_stalls {
-    int64_t count;   /* how many waits were followed by idle devices */
-    wide_t stall_ps; /* that idle time, up to the time spent in the waits */
+    int64_t wait_count; /* all waits while the run was at work */
+    int64_t count;      /* how many waits were followed by idle devices */
+    wide_t stall_ps;    /* that idle time, up to the time spent in the waits */
 
     /* The call that accounts for the most of `stall_ps`. `call` is NULL if no wait was followed by idle time. */
     const char *call, *source;

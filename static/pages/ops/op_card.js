@@ -213,16 +213,25 @@ export async function opCard(params, signal) {
   const op = /** @type {OpCard} */ (await getJson('op', { ...params, ...ceilingParams(), limit: LISTED_RUNS }, signal));
   const basis = op.basis && op.cost_ns && op.shapes.length > 1 ? `With its costliest inputs: ${op.basis}` : op.basis;
   const [longest] = op.runs.rows;
+  // A search goes by name, and a row of the roofline is never split, so neither link can keep to a part of the runs.
+  const isPart = partOf(op).length > 0;
   const all =
     op.name.length <= SEARCHED_CHARACTERS &&
-    linkButton({ view: 'timeline', q: op.name, match: 'exact' }, 'Find on the timeline');
+    linkButton(
+      { view: 'timeline', q: op.name, match: 'exact' },
+      isPart ? 'Find the whole op on the timeline' : 'Find on the timeline',
+    );
   return {
     op,
     title: [swatch(op.activity), shorten(op.name, 600)],
     actions: [
       longest && linkButton(eventParams(longest.id), 'Longest run'),
       all,
-      ...opLinks(op, op.cost_ns != null && currentState().view !== 'roofline'),
+      ...opLinks(
+        op,
+        op.cost_ns != null && currentState().view !== 'roofline',
+        isPart ? 'Roofline of the whole op' : undefined,
+      ),
     ],
     body: h(
       'div',

@@ -7,7 +7,7 @@
 /** @import { Op } from '../ops/types.js' */
 /** @import { Device, Finding, HostEnvironment, Overview, Parts, Step, Steps } from './types.js' */
 import { getJson } from '../../base/api.js';
-import { rangeParams } from '../../base/query.js';
+import { stepParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
@@ -142,13 +142,13 @@ function utilizationStats({ utilization: run }) {
 const partsIn = (rows) => PARTS.filter(({ key }) => rows.some((row) => row[key] > 0));
 
 /** @param {Step} step */
-const openStep = (step) => goTo(rangeParams(step.start_ns, step.duration_ns));
+const openStep = (step) => goTo(stepParams(step));
 
 /** @param {Steps} steps */
 function stepTable({ rows, count: total }) {
   /** @type {Column<Step>[]} */
   const columns = [
-    { key: 'name', title: 'Step', tip: 'Click a step to see it on the timeline.', grow: 1 },
+    { key: 'name', title: 'Step', tip: 'Click a step to select it and see it on the timeline.', grow: 1 },
     startColumn,
     timeColumn('duration_ns', 'Duration', 'The parts add up to it.'),
     ...PARTS.map(({ key, label, tip }) => ({

@@ -9,7 +9,7 @@
  *   'unrecorded_ns', number>} Parts
  */
 
-/** @typedef {Parts & {name: string, start_ns: number, duration_ns: number}} Step */
+/** @typedef {Parts & {id: string, name: string, start_ns: number, duration_ns: number}} Step */
 
 /**
  * @typedef {{source: string, basis: string | null, count: number, mean_ns: number, min_ns: number, p50_ns: number,

@@ -103,10 +103,12 @@ export async function areaDetails(stage, select, signal) {
     onOpen: (row) => select(row.longest),
   });
   const { window } = reply;
+  // The overview gives the mean of the hosts' steps, which is shorter if the hosts start at different times.
+  const extent = params.step && stage.list.hosts.length > 1 ? ' from the first host’s start to the last one’s end' : '';
   return {
     window,
     title: [
-      `${params.step ? 'Step' : 'Area'} of ${duration(window.end_ns - window.start_ns)}`,
+      `${params.step ? 'Step' : 'Area'} of ${duration(window.end_ns - window.start_ns)}${extent}`,
       h('small', {}, `${plural(reply.event_count ?? 0, 'event')} on ${describeTracks(stage, params)}`),
     ],
     actions: [h('small', {}, 'Analyse this selection:'), ...links],
