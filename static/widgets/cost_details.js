@@ -205,7 +205,7 @@ export function opLinks(
 
 const AT_MOST =
   'It may be lower: some costs are only upper bounds, or ops that beat the ceiling count as using all of it.';
-const AT_LEAST = 'It may be higher: some costs are unknown, or the real ceiling may be lower.';
+const AT_LEAST = 'It may be higher: some events or costs are missing, or the real ceiling may be lower.';
 
 /**
  * Shows a rate or a share of a ceiling, with a sign if the reply lists the field as only a bound.

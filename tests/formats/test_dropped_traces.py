@@ -42,3 +42,12 @@ def test_a_loss_without_a_time_makes_idle_time_unknown(query, tmp_path):
 def test_a_marker_gives_the_loss_its_time(query, tmp_path):
     overview = query("overview", write_gapped(tmp_path, is_marked=True))
     assert [device["idle_ns"] for device in overview["devices"]] == [MS, 8 * MS]
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_the_utilisation_marks_a_lossy_devices_busy_share_as_a_bound(query, tmp_path, is_marked):
+    rows = query("utilization", write_gapped(tmp_path, is_marked=is_marked))["rows"]
+    assert {row["name"]: "busy_share" in row["at_least"] for row in rows} == {
+        "/device:TPU:0": True,
+        "/device:TPU:1": False,
+    }

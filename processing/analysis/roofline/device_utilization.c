@@ -41,6 +41,15 @@ static utilization_rows list_devices(struct pool *pool, const struct selection *
     return rows;
 }
 
+static bool has_unrecorded_time(const struct utilization_row *row)
+{
+    VEC_EACH (range, row->loaded->blind_ranges)
+        if ((!range->process || range->process == row->device->process) &&
+            interval_overlap(row->window, range->start_ps, range->end_ps) > 0)
+            return true;
+    return false;
+}
+
 /* The row's lists go to `pool`, and the result to `scratch`. */
 static struct utilization measure_row(struct pool *pool, struct pool *scratch, struct utilization_row *row,
                                       size_t buckets, bool is_curve)
@@ -50,11 +59,15 @@ static struct utilization measure_row(struct pool *pool, struct pool *scratch, s
     row->busy_share = utilization_mean(&measured, measured.busy_shares);
     row->costed_share = measured.costed_share;
     struct bounded_fields bounded = {0};
+    bool is_partial = has_unrecorded_time(row);
+    if (is_partial)
+        VEC_PUSH(pool, bounded.at_least, "busy_share");
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
         double share = utilization_mean(&measured, measured.shares[resource]);
         row->rates[resource] = utilization_mean(&measured, measured.rates[resource]);
         row->shares[resource] = share > 1 ? 1 : share;
-        resource_use_list_bounds(pool, &measured.uses[resource], resource < RESOURCE_LINK ? row->costed_share : 1,
+        double known_share = resource < RESOURCE_LINK ? row->costed_share : 1;
+        resource_use_list_bounds(pool, &measured.uses[resource], is_partial ? 0 : known_share,
                                  measured.rates[resource] ? resource_rate_names[resource] : NULL,
                                  measured.shares[resource] ? resource_share_names[resource] : NULL, &bounded);
     }

@@ -124,12 +124,16 @@ static double share_of_ceiling(bool is_known, double busy_s, double seconds)
     return share > 1 ? 1 : share;
 }
 
-static void list_bounds(struct pool *pool, struct run_rating *run, const struct run_work *work)
+static void list_bounds(struct pool *pool, struct run_rating *run, const struct run_work *work,
+                        const struct time_breakdown *breakdown)
 {
-    resource_use_list_bounds(pool, &work->compute, run->coverage.share, isnan(run->flops_per_s) ? NULL : "flops_per_s",
+    /* The work of events that were lost at unknown times is missing, while their time counts. */
+    double known_share = run->coverage.share;
+    VEC_EACH (device, breakdown->devices)
+        known_share = device->has_untimed_loss ? 0 : known_share;
+    resource_use_list_bounds(pool, &work->compute, known_share, isnan(run->flops_per_s) ? NULL : "flops_per_s",
                              isnan(run->flops_share) ? NULL : "flops_share", &run->bounded);
-    resource_use_list_bounds(pool, &work->memory, run->coverage.share,
-                             isnan(run->main_bytes_per_s) ? NULL : "hbm_bytes_per_s",
+    resource_use_list_bounds(pool, &work->memory, known_share, isnan(run->main_bytes_per_s) ? NULL : "hbm_bytes_per_s",
                              isnan(run->bandwidth_share) ? NULL : "bandwidth_share", &run->bounded);
 }
 
@@ -170,6 +174,6 @@ struct run_rating rate_run(struct reduction *reduction, const struct ceiling_inp
     run.flops_share = share_of_ceiling(work.has_compute_ceiling, work.compute.seconds - early.compute.seconds, seconds);
     run.bandwidth_share =
         share_of_ceiling(work.has_memory_ceiling, work.memory.seconds - early.memory.seconds, seconds);
-    list_bounds(reduction->pool, &run, &work);
+    list_bounds(reduction->pool, &run, &work, breakdown);
     return run;
 }

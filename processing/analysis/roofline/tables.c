@@ -75,8 +75,8 @@ static const struct column utilization_columns[] = {
            "The start of the time that the row covers: the chosen range, or else the host's time at work."),
     COLUMN("end_ns", CELL_TIME, end_ps, UNIT_NS, "The end of the time that the row covers."),
     COLUMN("busy_share", CELL_NUMBER, busy_share, UNIT_SHARE,
-           "The share of all the time from `start_ns` to `end_ns` in which this one device is busy. Unrecorded time "
-           "counts as not busy."),
+           "The share of all the time from `start_ns` to `end_ns` in which this one device is busy. If some of that "
+           "time is unrecorded, `at_least` lists this field."),
     COLUMN("costed_share", CELL_NUMBER, costed_share, UNIT_SHARE,
            "The share of the busy time that is in ops with a known cost."),
     COLUMN("compute_share", CELL_NUMBER, shares[RESOURCE_COMPUTE], UNIT_SHARE,

@@ -100,7 +100,7 @@ function headline(device) {
     'div',
     { class: 'stats' },
     stats,
-    stat('Busy', BUSY, figure(device.busy_share, units.share), `of ${duration(device.end_ns - device.start_ns)}`),
+    stat('Busy', BUSY, useFigure(device, 'busy_share', units.share), `of ${duration(device.end_ns - device.start_ns)}`),
     stat('Cost known', COSTED, figure(device.costed_share, units.share, 'Nothing ran.'), 'of the busy time'),
   );
 }
@@ -169,7 +169,11 @@ function devicePlots(device, editor, signal) {
     return [
       h('b', {}, `${duration(width)} from ${instant(from, width)}`),
       ...lines,
-      h('div', {}, `Busy: ${percent(curves.busy_share?.[at] ?? 0)}`),
+      h(
+        'div',
+        {},
+        `Busy: ${reply.at_least.includes('busy_share') ? '≥ ' : ''}${percent(curves.busy_share?.[at] ?? 0)}`,
+      ),
       h('small', {}, 'Click to see it on the timeline.'),
     ];
   };
@@ -215,7 +219,13 @@ function devicePlots(device, editor, signal) {
 const deviceColumns = (devices) => [
   { key: 'name', title: 'Device', tip: 'Click one to plot it.', grow: 1 },
   hostColumn(devices, 'Whose it is.'),
-  { key: 'busy_share', title: 'Busy', tip: BUSY, unit: units.share },
+  {
+    key: 'busy_share',
+    title: 'Busy',
+    tip: BUSY,
+    unit: units.share,
+    cell: (row) => useFigure(row, 'busy_share', units.share),
+  },
   ...RESOURCES.flatMap(({ title, tip, share, rate, unit }) => [
     {
       key: share,
