@@ -11,6 +11,16 @@ const struct idle_summary *context_idleness(struct finding_context *context)
     return context->idle_summary;
 }
 
+wide_t context_lost_time(struct finding_context *context, enum time_part part)
+{
+    /* Only a device with streams has launches. The test spares the others a pass over their gaps. */
+    enum process_kind kind = context_device_kind(context);
+    wide_t part_ps = context->means->parts_ps[part];
+    if ((kind != PROCESS_GPU && kind != PROCESS_OTHER_DEVICE) || !context_matters(context, part_ps, 2))
+        return 0;
+    return MIN(context_idleness(context)->lost_ps[part] / (wide_t)context->overview->breakdown->hosts.count, part_ps);
+}
+
 const struct idle_time_by_cause *context_top_cause(struct finding_context *context, enum activity activity)
 {
     VEC_EACH (cause, context_idleness(context)->causes)

@@ -24,6 +24,9 @@ typedef bool finding_check(struct finding_context *context, struct finding *find
 /* The causes of idle time. They take a pass over the gaps, so they are measured only when a rule first asks. */
 const struct idle_summary *context_idleness(struct finding_context *context);
 
+/* The mean time of an idle part that kernels which the capture lacks may have filled. */
+wide_t context_lost_time(struct finding_context *context, enum time_part part);
+
 /* Returns the costliest cause of gaps that has this activity, or NULL. */
 const struct idle_time_by_cause *context_top_cause(struct finding_context *context, enum activity activity);
 

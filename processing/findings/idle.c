@@ -67,11 +67,13 @@ bool check_graph_capture(struct finding_context *context, struct finding *findin
     return true;
 }
 
-/* Returns the idle time that is left without the profiler's overhead and graph captures. */
+/* Returns the idle time that is left without the profiler's overhead, graph captures and the holes of missing kernels.
+ */
 static wide_t program_idle_time(struct finding_context *context)
 {
     const struct idle_summary *idle = context_idleness(context);
-    return context->means->parts_ps[PART_OTHER_IDLE] - mean_idle_time(context, idle->profiler_ps + idle->capture_ps);
+    return context->means->parts_ps[PART_OTHER_IDLE] - mean_idle_time(context, idle->profiler_ps + idle->capture_ps) -
+           context_lost_time(context, PART_OTHER_IDLE);
 }
 
 /* Returns the costliest cause of PART_OTHER_IDLE, or NULL. Waits for input, for the compiler and for collectives have
@@ -263,7 +265,8 @@ bool check_device_idle(struct finding_context *context, struct finding *finding)
                             ? ", input and compiling aside"
                             : "";
     finding->text =
-        text_format(context->pool, "The device is idle for %.0f%% of the time (%s)%s.%s",
+        text_format(context->pool, "The device is idle for %s%.0f%% of the time (%s)%s.%s",
+                    context_matters(context, context_lost_time(context, PART_OTHER_IDLE), 1) ? "at least " : "",
                     context_percent(context, time_ps), context_time_text(context, time_ps), aside, why ? why : "");
     return true;
 }

@@ -112,7 +112,7 @@ bool check_slow_steps(struct finding_context *context, struct finding *finding)
 static bool check_wait(struct finding_context *context, struct finding *finding, enum time_part part,
                        enum activity activity, const char *what)
 {
-    wide_t time_ps = context->means->parts_ps[part];
+    wide_t lost_ps = context_lost_time(context, part), time_ps = context->means->parts_ps[part] - lost_ps;
     if (!context_matters(context, time_ps, 2))
         return false;
     const struct idle_time_by_cause *cause = context_top_cause(context, activity);
@@ -120,7 +120,8 @@ static bool check_wait(struct finding_context *context, struct finding *finding,
         cause ? text_format(context->pool, ", in %s (%s)", context_name_text(context, cause->name), cause->recurrence)
               : "";
     bool is_prefetched = cause && handoff_role_of_frame(cause->name) == HANDOFF_QUEUE_GET;
-    *finding = (struct finding){.text = text_format(context->pool, "%.0f%% of the time (%s) goes to %s%s.",
+    *finding = (struct finding){.text = text_format(context->pool, "%s%.0f%% of the time (%s) goes to %s%s.",
+                                                    context_matters(context, lost_ps, 1) ? "At least " : "",
                                                     context_percent(context, time_ps),
                                                     context_time_text(context, time_ps), what, where),
                                 .next_step = is_prefetched ? "The queue is filled more slowly than the steps empty it. "
@@ -141,6 +142,24 @@ bool check_compiling(struct finding_context *context, struct finding *finding)
     return check_wait(context, finding, PART_COMPILE, ACTIVITY_COMPILE, "compiling");
 }
 
+/* The collector reported no loss, but launches have no kernels. */
+static bool check_missing_kernels(struct finding_context *context, struct finding *finding)
+{
+    wide_t time_ps = context_lost_time(context, PART_OTHER_IDLE) + context_lost_time(context, PART_INPUT) +
+                     context_lost_time(context, PART_COMPILE);
+    if (!context_matters(context, time_ps, 2))
+        return false;
+    *finding = (struct finding){
+        .text = text_format(context->pool,
+                            "Some kernels were launched but are not in the trace. They may fill up to %s of the gaps, "
+                            "so the busy time is a lower bound and the idle time an upper bound.",
+                            context_time_text(context, time_ps)),
+        .next_step = "Record fewer steps or raise the collector's buffer size.",
+        .at_stake_ps = time_ps,
+        .link = {.view = "idle"}};
+    return true;
+}
+
 bool check_dropped_events(struct finding_context *context, struct finding *finding)
 {
     wide_t time_ps = 0;
@@ -151,7 +170,7 @@ bool check_dropped_events(struct finding_context *context, struct finding *findi
             worst = device;
         }
     if (!worst || !context_matters(context, time_ps, 1))
-        return false;
+        return check_missing_kernels(context, finding);
     *finding = (struct finding){
         .text = text_format(
             context->pool,

@@ -26,3 +26,16 @@ def test_a_wait_for_the_next_batch_is_a_cause_on_any_thread(query, tmp_path, cal
     threads = {"main": [("step", 0, 12 * MS), ("execute", MS, 10 * MS)], "pool": [(call, MS, 10 * MS)]}
     path = write_spans(tmp_path, "xplane", threads, [("gemm", 0, MS), ("gemm", 11 * MS, MS)])
     assert [row["cause"] for row in query("gaps", path)["rows"]] == [cause]
+
+
+@pytest.mark.parametrize("next_launch_ns", [20 * US, 5 * MS - 5 * US])
+@pytest.mark.parametrize(
+    ("call", "code"), [("cudaLaunchKernel", "dropped_events"), ("cudaLaunchHostFunc", "device_idle")]
+)
+def test_the_hole_of_a_missing_kernel_is_not_stated_as_idle(query, tmp_path, call, code, next_launch_ns):
+    trace = Trace()
+    trace.launch("first", at_ns=0, start_ns=20 * US, duration_ns=MS)
+    trace.span(call, 15 * US, US, cat="cuda_runtime", args={"correlation": 900})
+    trace.launch("third", at_ns=next_launch_ns, start_ns=5 * MS, duration_ns=MS)
+    findings = query("overview", trace.write(tmp_path / "h.pt.trace.json"))["findings"]
+    assert {each["code"] for each in findings} & {"dropped_events", "device_idle"} == {code}

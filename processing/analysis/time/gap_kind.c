@@ -84,16 +84,25 @@ static enum gap_kind kind_by_launch(struct event work, struct event launch, stru
     return is_graph && continues_run(work) ? GAP_DEVICE_PAUSE : GAP_HOST_LATE;
 }
 
-/* Whether the thread launched a kernel before this one, and since its last recorded work, that the capture lacks. */
-static bool follows_lost_kernel(const struct attribution *attribution, const struct launch *launch)
+/* Returns when the thread first launched a kernel that the capture lacks, between its last recorded work and `launch`,
+ * or INT64_MAX. A runtime's call and the driver's call inside it are one launch, of which only one has the work. */
+static int64_t lost_launch_ps(const struct attribution *attribution, const struct launch *launch)
 {
     enum { MAX_CALLS_BETWEEN = 16 };
-    const struct launch *first = launch - MIN(launch - attribution->launches.items, MAX_CALLS_BETWEEN);
-    for (const struct launch *call = launch;
-         call > first && call[-1].event.track == launch->event.track && !call[-1].has_work; call--)
-        if (launch_starts_kernel(event_get(call[-1].event).label->name))
-            return true;
-    return false;
+    const struct launch *first = launch - MIN(launch - attribution->launches.items, MAX_CALLS_BETWEEN), *call = launch;
+    while (call > first && call[-1].event.track == launch->event.track && !call[-1].has_work)
+        call--;
+    if (call == launch)
+        return INT64_MAX;
+    bool follows_work = call > first && call[-1].event.track == launch->event.track;
+    int64_t from_ps = follows_work ? event_get(call[-1].event).end_ps : INT64_MIN;
+    int64_t until_ps = event_get(launch->event).start_ps;
+    for (; call < launch; call++) {
+        struct event event = event_get(call->event);
+        if (event.start_ps >= from_ps && event.end_ps <= until_ps && launch_starts_kernel(event.label->name))
+            return event.start_ps;
+    }
+    return INT64_MAX;
 }
 
 static struct gap_class classify_by_work(const struct gap_classifier *classifier, struct event work,
@@ -106,9 +115,10 @@ static struct gap_class classify_by_work(const struct gap_classifier *classifier
         struct event call = event_get(launch->event);
         class.precedes_graph |= launch_replays_graph(call.label->name);
         class.kind = kind_by_launch(work, call, gap, class.precedes_graph);
-        /* The missing kernel may have filled the gap. */
-        if (class.kind == GAP_QUEUED_WAIT && follows_lost_kernel(host_attribution(classifier->host), launch))
-            return (struct gap_class){0};
+        int64_t lost_from_ps = lost_launch_ps(host_attribution(classifier->host), launch);
+        class.lost_ps = lost_from_ps < gap.end_ps ? gap.end_ps - MAX(lost_from_ps, gap.start_ps) : 0;
+        if (class.lost_ps > interval_length(gap) / 2)
+            return (struct gap_class){.lost_ps = class.lost_ps};
     } else if (work.label->kind == KIND_OPERATOR) {
         class.kind = GAP_HOST_LATE; /* the thread that calls an operator also runs it */
     } else if (continues_run(work)) {

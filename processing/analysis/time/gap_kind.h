@@ -21,6 +21,7 @@ struct gap_class {
     enum gap_kind kind;
     bool precedes_work;  /* some work starts at the gap's end */
     bool precedes_graph; /* that work is part of a CUDA or HIP graph */
+    int64_t lost_ps;     /* the last part of the gap, which a kernel that the capture lacks may have filled */
 };
 
 /* Follows the tracks of a host's selected devices. It must be asked about each gap once, in order of time. */

@@ -65,8 +65,10 @@ static void explain_row(struct pool *pool, struct gap_explainer *explainer, stru
         found.activity != ACTIVITY_SYNC)
         gap->class.kind = GAP_HOST_LATE;
     gap->kind_name = gap_kind_name(gap->class.kind);
-    if (!found.is_measurement_or_capture && gap_kind_depends_on_host(gap->class.kind))
-        gap->other_ps = interval_length(window) - interval_index_length_within(&host_waits(member->host)->all, window);
+    if (!found.is_measurement_or_capture && gap_kind_depends_on_host(gap->class.kind)) {
+        struct interval idle = {window.start_ps, window.end_ps - gap->class.lost_ps};
+        gap->other_ps = interval_length(idle) - interval_index_length_within(&host_waits(member->host)->all, idle);
+    }
     gap->event = (struct session_event){member, found.event};
     ptrdiff_t step = step_marks_find(gap->breakdown->marks, window.start_ps + interval_length(window) / 2);
     gap->step = step < 0 ? NULL : step_mark_name(pool, gap->breakdown->marks, (size_t)step);

@@ -24,6 +24,20 @@ static void add_gap_class(struct idle_summary *idle_summary, int64_t length_ps, 
     }
 }
 
+/* Adds the last `lost_ps` of a gap to the parts that the time breakdown counts that time in. */
+static void add_lost_time(struct idle_summary *idle_summary, const struct host *host, int64_t end_ps, int64_t lost_ps,
+                          size_t weight)
+{
+    if (!lost_ps)
+        return;
+    const struct waits *waits = host_waits(host);
+    struct interval hole = {end_ps - lost_ps, end_ps};
+    idle_summary->lost_ps[PART_INPUT] += (wide_t)intervals_length_within(waits->input, hole) * (wide_t)weight;
+    idle_summary->lost_ps[PART_COMPILE] += (wide_t)intervals_length_within(waits->compile, hole) * (wide_t)weight;
+    idle_summary->lost_ps[PART_OTHER_IDLE] +=
+        (wide_t)(lost_ps - interval_index_length_within(&waits->all, hole)) * (wide_t)weight;
+}
+
 static void add_gap_length(struct idle_summary *idle_summary, int64_t length_ps)
 {
     idle_summary->other_ps += length_ps;
@@ -49,7 +63,9 @@ static void add_unexplained(struct idle_summary *idle_summary, struct pool *pool
         }
         add_gap_length(idle_summary, interval_length(*gap));
         if (seen++ == next) {
-            add_gap_class(idle_summary, interval_length(*gap), gap_classify(classifier, *gap), stride);
+            struct gap_class class = gap_classify(classifier, *gap);
+            add_gap_class(idle_summary, interval_length(*gap) - class.lost_ps, class, stride);
+            add_lost_time(idle_summary, host->member->host, gap->end_ps, class.lost_ps, stride);
             sampled++;
             next = sampled * stride + hash_bytes(&sampled, sizeof sampled, 0) % stride;
         }
@@ -107,6 +123,10 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
             overhead_gaps_ps += length_ps - wait_ps;
             continue;
         }
+        add_lost_time(idle_summary, host->member->host, start_ps + length_ps, gap->class.lost_ps, 1);
+        length_ps -= gap->class.lost_ps;
+        if (length_ps <= 0)
+            continue;
         if (gap->activity != ACTIVITY_INPUT && gap->activity != ACTIVITY_COMPILE && wait_ps <= length_ps / 2) {
             add_gap_length(idle_summary, length_ps);
             add_gap_class(idle_summary, length_ps, gap->class, 1);
@@ -148,6 +168,8 @@ static void code_idleness(struct codec *codec, const struct host_info *info, voi
     code_wide(codec, &idle_summary->capture_ps);
     for (int kind = 0; kind < GAP_KIND_COUNT; kind++)
         code_wide(codec, &idle_summary->kind_ps[kind]);
+    for (int part = 0; part < PART_COUNT; part++)
+        code_wide(codec, &idle_summary->lost_ps[part]);
     code_wide(codec, &idle_summary->dispatch_ps);
     code_tally(codec, &idle_summary->dispatch_count);
     code_wide(codec, &idle_summary->before_graph_ps);
@@ -187,6 +209,8 @@ static bool add_idleness(void *context, size_t place, const void *aggregate)
     all->capture_ps += own->capture_ps;
     for (int kind = 0; kind < GAP_KIND_COUNT; kind++)
         all->kind_ps[kind] += own->kind_ps[kind];
+    for (int part = 0; part < PART_COUNT; part++)
+        all->lost_ps[part] += own->lost_ps[part];
     all->dispatch_ps += own->dispatch_ps;
     all->dispatch_count += own->dispatch_count;
     all->before_graph_ps += own->before_graph_ps;

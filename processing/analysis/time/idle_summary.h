@@ -25,6 +25,7 @@ struct long_gap {
 struct idle_summary {
     VEC(struct idle_time_by_cause) causes; /* costliest first */
     wide_t profiler_ps, capture_ps;        /* idle time within the profiler's overhead, and within graph captures */
+    wide_t lost_ps[PART_COUNT];            /* the time in gaps that kernels which the capture lacks may have filled */
     wide_t other_ps; /* the time in gaps that wait for none of those, and for no input, compiler or collective */
     wide_t kind_ps[GAP_KIND_COUNT]; /* `other_ps` by kind, without the rest of the gaps that overhead explains */
     wide_t short_ps;                /* the part of `other_ps` in gaps under SHORT_GAP_PS */

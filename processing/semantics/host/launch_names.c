@@ -25,7 +25,7 @@ const char *span_completed_op(const char *name)
 
 bool launch_starts_kernel(const char *name)
 {
-    return strstr(name, "Launch");
+    return strstr(name, "Launch") && !strstr(name, "HostFunc");
 }
 
 bool operator_needs_gpu(const char *name)
