@@ -96,7 +96,7 @@ static bool are_stronger(const struct start_signs *a, const struct start_signs *
 }
 
 const struct op_site *find_first_op_of_cut_program(struct pool *scratch, const struct host *host,
-                                                   const struct device *device)
+                                                   const struct device *device, bool *is_unknown)
 {
     program_ops ops = list_first_runs(scratch, host, device);
     if (ops.count < 2)
@@ -134,5 +134,11 @@ const struct op_site *find_first_op_of_cut_program(struct pool *scratch, const s
     /* A capture that begins with a pause like that between two runs has caught the first run whole. */
     bool pauses = !first->follows_call && best->pause_ps / 4 > MAX(first->pause_ps, 0) &&
                   best->pause_ps >= LEAST_PAUSE_PS && ops.items[0].pause_ps < best->pause_ps;
+    bool begins_after_pause = ops.items[0].pause_ps >= MAX(best->pause_ps, LEAST_PAUSE_PS);
+    bool stands_out = first->pause_ps >= LEAST_PAUSE_PS;
+    VEC_EACH (signs, all)
+        stands_out &= signs == first || first->pause_ps / 4 > signs->pause_ps;
+    *is_unknown = all.count > 1 && first->places_back <= 0 && !first->follows_call && !pauses && !begins_after_pause &&
+                  !stands_out;
     return pauses ? best->site : NULL;
 }

@@ -9,9 +9,10 @@
 
 #include "processing/derive/attribution/attribution.h"
 
-/* Returns NULL if the device's first work is the start of a run, belongs to no program, or nothing tells. */
+/* Returns NULL if the device's first work is the start of a run, belongs to no program, or nothing tells. Sets
+ * `*is_unknown` in the last case. */
 const struct op_site *find_first_op_of_cut_program(struct pool *scratch, const struct host *host,
-                                                   const struct device *device);
+                                                   const struct device *device, bool *is_unknown);
 
 /* Whether an op is outside any loop. An op without HLO is assumed to be. */
 bool site_runs_once(const struct host *host, const struct op_site *site);

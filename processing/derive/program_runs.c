@@ -18,12 +18,16 @@ struct program_run_finder {
     const struct host *host;
     struct track *runs;
     struct map label_by_site, row_by_run_id, open_by_label;
+    const struct label *first_label;    /* of the device's first program */
     const struct op_site *cut_first_op; /* of the device's first program, if that program's first run is cut */
+    bool is_start_unknown;              /* nothing tells with which op that program begins */
+    /* That program's latest op, and the last op of the run before its latest. */
+    const struct op_site *latest_op, *closing_op;
 };
 
 struct device_runs {
     const struct track *track;
-    bool is_first_cut;
+    bool is_first_cut, is_start_unknown, is_last_cut;
 };
 
 static const struct label *program_label(struct program_run_finder *finder, const struct op_site *site)
@@ -61,6 +65,12 @@ static size_t find_run_without_id(struct program_run_finder *finder, const struc
         begins = op_begins && site == open->first_op && (!tag || tag != open->first_tag);
     else
         begins |= open->row + 1 != finder->runs->count;
+    if (finder->runs->count == 0)
+        finder->first_label = label;
+    if (label == finder->first_label) {
+        finder->closing_op = begins ? finder->latest_op : finder->closing_op;
+        finder->latest_op = site;
+    }
     if (begins)
         *open = (struct open_program){.row = track_append_span(finder->runs, label, event.start_ps, event.end_ps)};
     if (begins && open->row == 0)
@@ -88,7 +98,8 @@ static struct track *find_runs(struct program_run_finder *finder, const struct d
             track_extend_span(finder->runs, slot->value - 1, end_ps);
         } else {
             if (finder->runs->count == 0)
-                finder->cut_first_op = find_first_op_of_cut_program(finder->scratch, finder->host, device);
+                finder->cut_first_op =
+                    find_first_op_of_cut_program(finder->scratch, finder->host, device, &finder->is_start_unknown);
             track_extend_span(finder->runs, find_run_without_id(finder, label, site, event), end_ps);
         }
     }
@@ -120,6 +131,8 @@ static void *find_all_runs(struct pool *pool, const void *context)
             .runs = track_new(pool, labels, device->process, PROGRAM_RUNS_TRACK_NAME, ROLE_MODULES)};
         runs->track = find_runs(&finder, device);
         runs->is_first_cut = finder.cut_first_op != NULL;
+        runs->is_start_unknown = finder.is_start_unknown;
+        runs->is_last_cut = finder.is_start_unknown && finder.closing_op && finder.latest_op != finder.closing_op;
         pool_free(finder.scratch);
     }
     return all;
@@ -135,4 +148,16 @@ bool device_first_run_is_cut(const struct host *host, const struct device *devic
 {
     const struct device_runs *all = host_memoize(host, find_all_runs);
     return all[device->number].is_first_cut;
+}
+
+bool device_run_start_is_unknown(const struct host *host, const struct device *device)
+{
+    const struct device_runs *all = host_memoize(host, find_all_runs);
+    return all[device->number].is_start_unknown;
+}
+
+bool device_last_run_is_cut(const struct host *host, const struct device *device)
+{
+    const struct device_runs *all = host_memoize(host, find_all_runs);
+    return all[device->number].is_last_cut;
 }

@@ -9,3 +9,10 @@ const struct track *device_program_runs(const struct host *host, const struct de
 
 /* Whether the first event of a track that is worked out from the ops holds only the end of a run. */
 bool device_first_run_is_cut(const struct host *host, const struct device *device);
+
+/* Whether nothing tells with which op the device's first program begins. Its runs are then cut at the first recorded
+ * op, so each is one period of the program. */
+bool device_run_start_is_unknown(const struct host *host, const struct device *device);
+
+/* Whether that start is unknown, and the program's last run is less than a whole period. */
+bool device_last_run_is_cut(const struct host *host, const struct device *device);

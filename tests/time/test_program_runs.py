@@ -36,3 +36,24 @@ def test_runs_begin_with_the_programs_first_op(query, tmp_path, sign, missed):
     assert [row["duration_ns"] for row in runs] == [(4 - missed) * MS] + [4 * MS] * 4
     steps = query("steps", path)["rows"]
     assert [row["start_ns"] for row in steps] == [row["start_ns"] for row in runs[bool(missed) :]]
+    assert "Nothing shows" not in query("steps", path)["basis"]
+
+
+@pytest.mark.parametrize(("missed", "count"), [(0, 5), (1, 4), (3, 4)])
+def test_without_a_sign_steps_are_whole_periods_and_say_so(query, tmp_path, missed, count):
+    steps = query("steps", write_runs(tmp_path, "none", missed))
+    assert [row["duration_ns"] for row in steps["rows"]] == [4 * MS] * count
+    assert "Nothing shows with which op a run begins" in steps["basis"]
+
+
+def test_compiling_before_a_tpus_first_step_is_in_no_step_and_is_reported(query, tmp_path):
+    space = Space()
+    space.plane("/host:CPU").line("python").event("backend_compile", 0, 50 * MS)
+    tpu = space.plane("/device:TPU:0")
+    steps, ops = tpu.line("Steps"), tpu.line("XLA Ops")
+    for number in range(4):
+        steps.event(str(number), (50 + number) * MS, MS, {"group_id": number})
+        ops.event("fusion", (50 + number) * MS, MS)
+    overview = query("overview", space.write(tmp_path / "h.xplane.pb"))
+    assert (overview["steps"]["mean_ns"], overview["devices"][0]["compile_ns"]) == (MS, 50 * MS)
+    assert any("Compiling takes 50 ms" in note for note in overview["notes"])

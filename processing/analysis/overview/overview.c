@@ -81,6 +81,23 @@ static void find_active_time(struct pool *pool, struct overview *overview)
                              text_duration(pool, (double)rest_ps)));
 }
 
+/* The findings cover only the time at work, which a device's own steps begin after the first compilation. */
+static void note_compiling_outside(struct pool *pool, struct overview *overview)
+{
+    enum { LEAST_PERCENT = 2 };
+    wide_t sum_ps = 0, count = 0;
+    VEC_EACH (device, overview->breakdown->devices)
+        if (device->host->device_count && device_sets_pace(device)) {
+            sum_ps += device->whole.parts_ps[PART_COMPILE] - device->active.parts_ps[PART_COMPILE];
+            count++;
+        }
+    wide_t mean_ps = sum_ps / MAX(count, 1);
+    if (mean_ps > 0 && mean_ps * 100 >= overview->means.active_ps * LEAST_PERCENT)
+        VEC_PUSH(pool, overview->notes,
+                 text_format(pool, "Compiling takes %s outside the time at work, so no step or finding includes it.",
+                             text_duration(pool, (double)mean_ps)));
+}
+
 static void note_clocks(struct pool *pool, const struct session *session, text_list *notes)
 {
     size_t count = 0;
@@ -163,6 +180,7 @@ struct overview *overview_build(struct pool *pool, const struct selection *selec
     overview->plan_capacity_bytes = main_plan_capacity_bytes(overview->reduction, inputs, &overview->plan);
 
     find_active_time(pool, overview);
+    note_compiling_outside(pool, overview);
     add_device_notes(pool, overview);
     note_auxiliary_hosts(pool, overview);
     ops_add_notes(pool, overview->sites, &overview->notes);

@@ -21,7 +21,11 @@ bool steps_infer(const struct step_finder *finder, const char *why, struct step_
         *marks = (struct step_marks){.basis = UNTIMED_STEPS_BASIS};
         return false;
     }
-    marks->basis = text_format(finder->pool, "Inferred, since %s: one step for each run of %s.", why,
-                               text_shorten(finder->pool, anchor.name, 80));
+    marks->basis = text_format(
+        finder->pool, "Inferred, since %s: one step for each run of %s.%s", why,
+        text_shorten(finder->pool, anchor.name, 80),
+        anchor.is_start_unknown
+            ? " Nothing shows with which op a run begins, so each step is one period from the first recorded op."
+            : "");
     return true;
 }

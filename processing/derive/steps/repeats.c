@@ -101,7 +101,7 @@ static struct name_runs costliest_name(name_runs_list names, size_t least_runs)
 
 static struct repeated_event repeated_from(const struct track *track, struct name_runs name, enum anchor_place place)
 {
-    return (struct repeated_event){track, name.name, name.runs, place};
+    return (struct repeated_event){.track = track, .name = name.name, .runs = name.runs, .place = place};
 }
 
 /* Returns how many of the `frequent` runs start between each two of the `rare` ones, or 0 if that number varies. */
@@ -177,6 +177,10 @@ struct repeated_event repeated_program(const struct step_finder *finder)
             anchor.runs.items++;
             anchor.runs.count--;
         }
+        anchor.is_start_unknown = device_run_start_is_unknown(finder->host, device) && anchor.runs.count > 1 &&
+                                  anchor.runs.items[0].start_ps == event_at(track, 0).start_ps;
+        if (anchor.is_start_unknown && device_last_run_is_cut(finder->host, device))
+            anchor.runs.count--;
         return anchor;
     }
     return (struct repeated_event){0};

@@ -8,6 +8,7 @@ struct repeated_event {
     const char *name;
     interval_list runs; /* in order, without those that lie inside an earlier one; empty if nothing repeats */
     enum anchor_place place;
+    bool is_start_unknown; /* the runs are periods of a program, which may begin at any of its ops */
 };
 
 /* Finds the program that takes the most time among those that ran three times or more, on the first device that sets
