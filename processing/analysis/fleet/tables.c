@@ -117,7 +117,7 @@ static const struct column hosts_columns[] = {
     COLUMN("label", CELL_SEARCHED, label, UNIT_NONE,
            "What sentences and pages call the host: `rank 1` if its file states a rank, and otherwise its name."),
     COLUMN("number", CELL_COUNT, number, UNIT_NONE,
-           "The host's number in the session, which begins the ids of its tracks."),
+           "The host's position in the session, which changes when other hosts arrive."),
     COLUMN("rank", CELL_NUMBER, rank, UNIT_NONE, "The host's rank in the job, if its file states one."),
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many of the host's devices the means are over."),
     COLUMN("standing", CELL_SEARCHED, standing, UNIT_NONE,

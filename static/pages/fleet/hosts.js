@@ -22,7 +22,7 @@ const WORST_ROWS = 19;
 const LISTED_MISSING = 50;
 const LATE = 'How long after the median member it starts its collectives, while that member has nothing else to run.';
 const DEVICE_STEP =
-  'The mean over its steps and devices, as the timeline draws them. In the overview a step lasts as long as on its slowest device, by that device’s clock.';
+  'The mean over its steps and devices, as the timeline draws them. The overview corrects a TPU’s steps by the device’s own clock.';
 const UNMATCHED = 'No collective of this host was recorded on another.';
 const NO_ESTIMATE = 'Too few of its collectives end together with those of another host.';
 

@@ -163,7 +163,7 @@ export async function momentParams({ id, failures: [failure], growth }, alive, s
 }
 
 /** @param {Allocator} allocator @param {AbortSignal} signal */
-export async function stepsCard({ id, growth }, signal) {
+export async function stepsCard({ id, growth, peak_is_lower_bound: isBound }, signal) {
   if (growth.step_count < 2) return null;
   const params = { ...scopeParams(), allocator: id, limit: ROW_LIMIT };
   const { rows, total } = /** @type {Rows<StepMemory>} */ (await getJson('memory_steps', params, signal));
@@ -175,7 +175,11 @@ export async function stepsCard({ id, growth }, signal) {
     { key: 'name', title: 'Step', tip: 'Click one to zoom the curve to it.', grow: 1 },
     startColumn,
     {
-      ...sizeColumn('least_bytes', 'Least', 'The least that was allocated during the step: what it never gave back.'),
+      ...sizeColumn(
+        'least_bytes',
+        isBound ? 'Least, ≥' : 'Least',
+        'The least that was allocated during the step: what it never gave back.',
+      ),
       width: 150,
       bar: () => colorOf('compute'),
     },
@@ -185,11 +189,11 @@ export async function stepsCard({ id, growth }, signal) {
       missing: 'There is no step before it.',
     },
     {
-      ...sizeColumn('peak_bytes', 'Peak', 'The most in use during the step.'),
+      ...sizeColumn('peak_bytes', isBound ? 'Peak, ≥' : 'Peak', 'The most in use during the step.'),
       width: 150,
       bar: () => colorOf('other'),
     },
-    sizeColumn('end_bytes', 'At its end', 'In use when the step ended.'),
+    sizeColumn('end_bytes', isBound ? 'At its end, ≥' : 'At its end', 'In use when the step ended.'),
   ];
   const showKept = () => updateState(keptParams(rows));
   const table = new Table({
@@ -214,6 +218,8 @@ export async function stepsCard({ id, growth }, signal) {
 
 /** @param {Allocator[]} allocators @param {Allocator} chosen @param {(id: string) => void} choose */
 export function allocatorsCard(allocators, chosen, choose) {
+  /** @param {'peak_bytes' | 'end_bytes'} key @returns {(row: Allocator) => string} */
+  const bounded = (key) => (row) => `${row.peak_is_lower_bound ? '≥ ' : ''}${units.bytes.short(row[key])}`;
   /** @type {Column<Allocator>[]} */
   const columns = [
     { key: 'name', title: 'Allocator', tip: 'Click one to show it.', grow: 1 },
@@ -224,8 +230,13 @@ export function allocatorsCard(allocators, chosen, choose) {
       tip: 'Whose memory it hands out.',
       missing: 'The host’s, or none in the capture.',
     },
-    { ...sizeColumn('peak_bytes', 'Peak', 'The most in use.'), width: 150, bar: () => colorOf('compute') },
-    sizeColumn('end_bytes', 'At the end', 'In use after its last event.'),
+    {
+      ...sizeColumn('peak_bytes', 'Peak', 'The most in use.'),
+      cell: bounded('peak_bytes'),
+      width: 150,
+      bar: () => colorOf('compute'),
+    },
+    { ...sizeColumn('end_bytes', 'At the end', 'In use after its last event.'), cell: bounded('end_bytes') },
     sizeColumn('capacity_bytes', 'Capacity', 'The allocator’s limit, or else the device’s memory.'),
     { key: 'trend', title: 'Trend', tip: 'From step to step.', width: 90, value: ({ growth }) => growth.trend },
     { key: 'event_count', title: 'Events', tip: 'Allocations and frees.', unit: units.count },
