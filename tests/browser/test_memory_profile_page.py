@@ -75,12 +75,13 @@ def test_utilisation_follows_the_zoom_and_a_click_opens_the_timeline(view, sampl
     viewer = view(sample("tpu-training")).open("utilization", peak="bf16:5T")
 
     def check_compute(**window):
-        share = viewer.server.get("utilization_curve", peak="bf16:5T", **window)["compute_share"]
-        assert viewer.page.locator(".stat b").first.inner_text() == f"{share:.1%}"
+        reply = viewer.server.get("utilization_curve", peak="bf16:5T", **window)
+        share, sign = reply["compute_share"], "≤ " * ("compute_share" in reply["at_most"])
+        assert viewer.page.locator(".stat b").first.inner_text() == f"{sign}{share:.1%}"
         return share
 
     whole = check_compute()
-    viewer.drag(place(viewer, 0.40), place(viewer, 0.47))
+    viewer.drag(place(viewer, 0.40), place(viewer, 0.43))
     start, end = viewer.zoom
     assert check_compute(start_ns=start, end_ns=end) != pytest.approx(whole, abs=0.002)
     viewer.page.mouse.click(*place(viewer, 0.5))
