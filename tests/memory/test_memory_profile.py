@@ -11,6 +11,7 @@ from support.heaps import GIB, MIB, STEP_NS, Heap
 from support.spans import FORMATS
 
 EARLIER, KEPT = "(allocated before recording)", "(allocated before recording, and kept)"
+AMBIGUOUS = "(the file does not tell which allocation)"
 
 
 def only_allocator(query, path, **params):
@@ -142,8 +143,33 @@ def test_an_old_pytorch_trace_has_only_changes(query, tmp_path):
     assert (allocator["peak_bytes"], allocator["relative"], allocator["capacity_bytes"]) == (500, True, None)
     assert query("memory_curve", path)["in_use_bytes"]["last"] == [300, 0, 50, 100, 500, 450, 50]
     reply = query("allocations", path, at_ns=54)
-    assert sizes(reply) == {"op0": 100, "op2": 50, "op4": 400}
+    assert sizes(reply) == {"op0": 100, AMBIGUOUS: 50, "op4": 400}
     assert "100 B more" in reply["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("events", "alive", "freed"),
+    [
+        ("a b", {"a": 8, "b": 8}, []),
+        ("a a -", {"a": 8}, ["a"]),
+        ("a b -", {AMBIGUOUS: 8}, [None]),
+        ("a b a - c", {AMBIGUOUS: 16, "c": 8}, [None]),
+        ("a a - b", {"a": 8, "b": 8}, ["a"]),
+        ("a b - - c c -", {"c": 8}, [None, None, "c"]),
+    ],
+)
+def test_without_addresses_a_block_keeps_only_an_origin_that_is_certain(query, tmp_path, events, alive, freed):
+    trace = Trace()
+    for number, op in enumerate(events.split()):
+        trace.operator(op, number * 10, 4)
+        args = {"Device Type": 1, "Device Id": 0, "Bytes": -8 if op == "-" else 8}
+        trace.add("i", "[memory]", number * 10 + 2, args=args)
+    path = trace.write(tmp_path / "old.pt.trace.json")
+    reply = query("allocations", path, at_ns=number * 10 + 2, group="op")
+    assert sizes(reply) == alive
+    assert not any(row["op"] or row["event"] for row in reply["rows"] if row["name"] == AMBIGUOUS)
+    names = [event["name"] for event in query("memory_curve", path)["events"]]
+    assert [name for name, op in zip(names, events.split(), strict=True) if op == "-"] == freed
 
 
 def test_rocm_numbers_its_gpus_after_the_cpus(query, tmp_path):

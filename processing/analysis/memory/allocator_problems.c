@@ -76,7 +76,7 @@ static const char *find_leaking_op(struct pool *pool, const struct allocator *al
         uint64_t due = (uint64_t)(seen_bytes / total_bytes * LOOKUPS);
         if (due == taken)
             continue;
-        const char *name = allocation_origin(&finder, *index).name;
+        const char *name = allocation_name_at(&finder, *index, last.to - 1);
         if ((map_claim(pool, &votes, hash_text(name, 0))->value += due - taken) > LOOKUPS / 2)
             return name;
         taken = due;

@@ -134,8 +134,10 @@ const char *allocator_event_name(struct origin_finder *finder, size_t index)
 {
     const struct allocator *allocator = finder->allocator;
     bool is_free = track_memory_event(allocator->track, index)->action == MEMORY_FREE;
-    size_t allocation = is_free ? allocator_partners(allocator)[index] : index;
-    return allocation == NO_PARTNER ? "" : allocation_origin(finder, allocation).name;
+    if (!is_free)
+        return allocation_origin(finder, index).name;
+    size_t allocation = allocator_partners(allocator)[index];
+    return allocation == NO_PARTNER ? "" : allocation_name_at(finder, allocation, index);
 }
 
 text_list allocator_notes(struct pool *pool, const struct allocator_use *use)
@@ -151,7 +153,8 @@ text_list allocator_notes(struct pool *pool, const struct allocator_use *use)
                  "before are missing, so the true peak is higher by their size.");
     if (track_memory_event(use->allocator->track, use->peak)->address == NO_ADDRESS)
         VEC_PUSH(pool, notes,
-                 "It records no addresses, so a free is taken to end the latest allocation of the same size.");
+                 "It records no addresses, so it does not tell which of several blocks of one size a free ends. The "
+                 "blocks that remain show only the op, scope and source that all of those blocks share.");
     return notes;
 }
 

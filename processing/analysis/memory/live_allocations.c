@@ -4,12 +4,34 @@
 #include <math.h>
 
 #define EARLIER_NAME "(allocated before recording)"
+#define AMBIGUOUS_NAME "(the file does not tell which allocation)"
 
-/* Pairs each free with its allocation by address. If the file has no addresses, a free ends the latest live allocation
- * of the same size, so the live allocations of each size form a stack. */
-static void *pair_events(struct pool *pool, const void *context)
+/* What a free without an address can leave open about the blocks of its size. */
+enum block_fact { BLOCK_OP, BLOCK_SCOPE, BLOCK_SOURCE, BLOCK_EVENT, BLOCK_FACT_COUNT };
+
+/* For each fact about a block, the index of the first free that leaves the fact open, or NO_PARTNER. */
+struct block_ambiguity {
+    uint32_t from[BLOCK_FACT_COUNT];
+};
+
+struct event_pairs {
+    uint32_t *partners;
+    struct block_ambiguity *ambiguities; /* of each event's block; NULL if all events have addresses */
+};
+
+/* The blocks of one size that have no address. */
+struct size_class {
+    size_t live_count;
+    uint64_t facts[BLOCK_FACT_COUNT]; /* hashes, of the latest block */
+    unsigned mixed;                   /* a bit for each fact that has differed since no block was alive */
+    struct block_ambiguity next;
+};
+
+/* Pairs each free with its allocation by address. If the file has no addresses, a free is paired with the latest live
+ * allocation of the same size, so the live allocations of each size form a stack. Such a pair gets the sizes right,
+ * and find_ambiguities() says what else can be trusted. */
+static uint32_t *find_partners(struct pool *pool, const struct track *track)
 {
-    const struct track *track = context;
     uint32_t *partners = NEW_ARRAY(pool, uint32_t, track->count);
     struct pool *scratch = pool_new(pool);
     /* For an allocation on a stack: 1 + the index of the allocation below it, or 0. */
@@ -40,9 +62,114 @@ static void *pair_events(struct pool *pool, const void *context)
     return partners;
 }
 
+/* Returns NULL for an event that is not paired by size. */
+static struct size_class *size_class_of(struct pool *pool, struct map *classes, const struct memory_event *event)
+{
+    if (event->address != NO_ADDRESS || event->action == MEMORY_FAIL)
+        return NULL;
+    struct map_slot *slot = map_claim(pool, classes, hash_bytes(&event->bytes, sizeof event->bytes, 0));
+    if (!slot->pointer) {
+        struct size_class *class = NEW(pool, struct size_class);
+        memset(&class->next, 0xff, sizeof class->next);
+        slot->pointer = class;
+    }
+    return slot->pointer;
+}
+
+static void size_class_add(struct size_class *class, struct allocation_origin origin, size_t index)
+{
+    uint64_t facts[BLOCK_FACT_COUNT] = {hash_text(origin.name, hash_text(origin.op, hash_text(origin.program_id, 1))),
+                                        hash_text(origin.scope, 1), hash_text(origin.source, 1), (uint64_t)index + 1};
+    class->mixed = class->live_count ? class->mixed : 0;
+    for (unsigned fact = 0; fact < BLOCK_FACT_COUNT; fact++) {
+        class->mixed |= (unsigned)(class->live_count && facts[fact] != class->facts[fact]) << fact;
+        class->facts[fact] = facts[fact];
+    }
+    class->live_count++;
+}
+
+/* A free without an address may end any live block of its size. Each block that remains may then be any of those made
+ * since none of that size was alive, so only the facts that all of these share are known. A free without a partner
+ * shows a block that was alive from the start. A pass forwards finds the facts that each free leaves open, and a pass
+ * backwards gives each block the first such free after its allocation. */
+static struct block_ambiguity *find_ambiguities(struct pool *pool, const struct allocator *allocator,
+                                                const uint32_t *partners)
+{
+    const struct track *track = allocator->track;
+    struct pool *scratch = pool_new(pool);
+    struct map classes = {0};
+    for (size_t i = 0; i < track->count; i++) {
+        const struct memory_event *event = track_memory_event(track, i);
+        struct size_class *class = size_class_of(scratch, &classes, event);
+        if (class && event->action == MEMORY_FREE && partners[i] == NO_PARTNER)
+            class->live_count++;
+    }
+    if (classes.count == 0) {
+        pool_free(scratch);
+        return NULL;
+    }
+    struct origin_finder finder = {.pool = scratch, .allocator = allocator};
+    uint8_t *mixed = NEW_ARRAY(scratch, uint8_t, track->count);
+    for (size_t i = 0; i < track->count; i++) {
+        const struct memory_event *event = track_memory_event(track, i);
+        struct size_class *class = size_class_of(scratch, &classes, event);
+        if (class && event->action == MEMORY_FREE) {
+            mixed[i] = (uint8_t) class->mixed;
+            class->live_count--;
+        } else if (class) {
+            size_class_add(class, allocation_origin(&finder, i), i);
+        }
+    }
+    struct block_ambiguity *ambiguities = NEW_ARRAY(pool, struct block_ambiguity, track->count);
+    memset(ambiguities, 0xff, track->count * sizeof *ambiguities);
+    for (size_t i = track->count; i-- > 0;) {
+        struct size_class *class = size_class_of(scratch, &classes, track_memory_event(track, i));
+        for (unsigned fact = 0; class && fact < BLOCK_FACT_COUNT; fact++)
+            ambiguities[i].from[fact] = class->next.from[fact] =
+                mixed[i] >> fact & 1 ? (uint32_t)i : class->next.from[fact];
+    }
+    for (size_t i = 0; i < track->count; i++) {
+        const struct memory_event *event = track_memory_event(track, i);
+        const struct size_class *class = event->action == MEMORY_FREE ? size_class_of(scratch, &classes, event) : NULL;
+        if (class)
+            ambiguities[i] = partners[i] == NO_PARTNER ? class->next : ambiguities[partners[i]];
+    }
+    pool_free(scratch);
+    return ambiguities;
+}
+
+static void *pair_events(struct pool *pool, const void *context)
+{
+    const struct allocator *allocator = context;
+    struct event_pairs *pairs = NEW(pool, struct event_pairs);
+    pairs->partners = find_partners(pool, allocator->track);
+    pairs->ambiguities = find_ambiguities(pool, allocator, pairs->partners);
+    return pairs;
+}
+
+static const struct event_pairs *allocator_pairs(const struct allocator *allocator)
+{
+    return lazy_get((struct lazy *)&allocator->partners, allocator->host->pool, pair_events, allocator);
+}
+
 const uint32_t *allocator_partners(const struct allocator *allocator)
 {
-    return lazy_get((struct lazy *)&allocator->partners, allocator->host->pool, pair_events, allocator->track);
+    return allocator_pairs(allocator)->partners;
+}
+
+/* Returns a bit for each fact about the block of the event at `index` that is open after the event at `now`. */
+static unsigned open_facts(const struct allocator *allocator, size_t index, size_t now)
+{
+    const struct block_ambiguity *ambiguities = allocator_pairs(allocator)->ambiguities;
+    unsigned facts = 0;
+    for (unsigned fact = 0; ambiguities && fact < BLOCK_FACT_COUNT; fact++)
+        facts |= (unsigned)(ambiguities[index].from[fact] <= now) << fact;
+    return facts;
+}
+
+const char *allocation_name_at(struct origin_finder *finder, size_t index, size_t now)
+{
+    return open_facts(finder->allocator, index, now) & 1U << BLOCK_OP ? "" : allocation_origin(finder, index).name;
 }
 
 double allocator_event_bytes(const struct allocator *allocator, size_t index)
@@ -71,6 +198,7 @@ struct live_list_builder {
     enum allocation_group group;
     row_groups within;
     struct map groups;
+    size_t now; /* the index of the event after which the blocks are alive */
     struct live_allocations out;
 };
 
@@ -107,27 +235,29 @@ static void merge_row(struct live_allocation *group, const struct live_allocatio
     group->start_ps = group->end_ps = TIME_UNKNOWN;
 }
 
-static struct row_group group_of(const struct live_allocation *row, enum row_kind kind, enum allocation_group by)
+static struct row_group group_of(const struct live_allocation *row, enum row_kind kind, unsigned open,
+                                 enum allocation_group by)
 {
+    static const enum block_fact facts[] = {BLOCK_OP, BLOCK_OP, BLOCK_SCOPE, BLOCK_SOURCE};
     static const char *const types[] = {"op", "op", "scope", "source"};
     static const char *const unknown_names[] = {"(no op)", "(no op)", "(no scope)", "(no source line)"};
     const char *name = kind != ROW_ALLOCATION || by < ALLOCATIONS_BY_SCOPE ? row->origin.name
                        : by == ALLOCATIONS_BY_SCOPE                        ? row->origin.scope
                                                                            : row->origin.source;
-    name = *name ? name : unknown_names[by];
+    name = open >> facts[by] & 1 ? AMBIGUOUS_NAME : *name ? name : unknown_names[by];
     return (struct row_group){hash_text(name, hash_pair(kind, by)), types[by], name};
 }
 
-/* `row.id` is that of a single block, or 0 for memory that no block explains. */
-static void add_row(struct live_list_builder *builder, enum row_kind kind, struct live_allocation row)
+/* `row.id` is that of a single block, or 0 for memory that no block explains. `open` is from open_facts(). */
+static void add_row(struct live_list_builder *builder, enum row_kind kind, unsigned open, struct live_allocation row)
 {
     builder->out.bytes += row.bytes;
     size_t matches = 0;
     for (enum allocation_group by = ALLOCATIONS_BY_OP; builder->within.count && by <= ALLOCATIONS_BY_SOURCE; by++)
-        matches += row_groups_match(builder->within, group_of(&row, kind, by));
+        matches += row_groups_match(builder->within, group_of(&row, kind, open, by));
     if (matches != builder->within.count)
         return;
-    struct row_group group = group_of(&row, kind, builder->group);
+    struct row_group group = group_of(&row, kind, open, builder->group);
     bool is_single = builder->group == ALLOCATIONS_SINGLY;
     row.id = is_single && row.id ? row.id : group.id;
     row.origin.name = group.name;
@@ -137,6 +267,24 @@ static void add_row(struct live_list_builder *builder, enum row_kind kind, struc
         merge_row(&builder->out.rows.items[number], &row);
     else
         VEC_PUSH(builder->pool, builder->out.rows, row);
+}
+
+static void forget_open_facts(struct live_allocation *row, unsigned open)
+{
+    struct allocation_origin *origin = &row->origin;
+    if (open & 1U << BLOCK_EVENT)
+        row->start_ps = TIME_UNKNOWN;
+    if (open & ~(1U << BLOCK_EVENT)) {
+        origin->call = origin->shape = origin->region = "";
+        origin->requested_bytes = NAN;
+        row->event = (struct session_event){0};
+    }
+    if (open & 1U << BLOCK_OP)
+        origin->op = origin->program_id = origin->module = "";
+    if (open & 1U << BLOCK_SCOPE)
+        origin->scope = "";
+    if (open & 1U << BLOCK_SOURCE)
+        origin->source = "";
 }
 
 /* `start` and `end` are the indices of a block's allocation and free. Either may be NO_PARTNER if it was not recorded.
@@ -154,14 +302,16 @@ static void add_block(struct live_list_builder *builder, struct origin_finder *f
         row.origin = allocation_origin(finder, start);
         row.start_ps = member_session_ps(member, counter_point_at(track, start).time_ps);
     }
-    if (end != NO_PARTNER)
+    if (end != NO_PARTNER && !open_facts(finder->allocator, shown, end))
         row.end_ps = member_session_ps(member, counter_point_at(track, end).time_ps);
     uint64_t address = track_memory_event(track, shown)->address;
     row.address = address == NO_ADDRESS ? NULL : text_format(builder->pool, "0x%" PRIx64, address);
     row.id = hash_pair(shown, 0);
     row.count = 1;
     row.event = (struct session_event){member, track_sample_event(track, shown)};
-    add_row(builder, start == NO_PARTNER ? ROW_EARLIER : ROW_ALLOCATION, row);
+    unsigned open = open_facts(finder->allocator, shown, builder->now);
+    forget_open_facts(&row, open);
+    add_row(builder, start == NO_PARTNER && !open ? ROW_EARLIER : ROW_ALLOCATION, open, row);
 }
 
 struct live_allocations live_allocations_find(struct pool *pool, const struct allocator_use *use, size_t index,
@@ -170,7 +320,7 @@ struct live_allocations live_allocations_find(struct pool *pool, const struct al
     const struct allocator *allocator = use->allocator;
     const struct track *track = allocator->track;
     const uint32_t *partners = allocator_partners(allocator);
-    struct live_list_builder builder = {.pool = pool, .use = use, .group = group, .within = within};
+    struct live_list_builder builder = {.pool = pool, .use = use, .group = group, .within = within, .now = index};
     struct origin_finder finder = {.pool = pool, .allocator = allocator};
     for (size_t i = since == ALL_ALLOCATIONS ? 0 : since; i <= index; i++)
         if (partners[i] > index && track_memory_event(track, i)->action == MEMORY_ALLOCATE)
@@ -185,11 +335,11 @@ struct live_allocations live_allocations_find(struct pool *pool, const struct al
                 add_block(&builder, &finder, NO_PARTNER, (uint32_t)i);
         double rest_bytes = allocated_bytes - builder.out.bytes;
         if (rest_bytes > 0)
-            add_row(&builder, ROW_EARLIER, new_row("(allocated before recording, and kept)", rest_bytes));
+            add_row(&builder, ROW_EARLIER, 0, new_row("(allocated before recording, and kept)", rest_bytes));
         builder.out.excess_bytes = MAX(-rest_bytes, 0);
         double in_use_bytes = counter_point_at(track, index).value;
         if (in_use_bytes > allocated_bytes)
-            add_row(&builder, ROW_RESERVED, new_row("(reserved for programs)", in_use_bytes - allocated_bytes));
+            add_row(&builder, ROW_RESERVED, 0, new_row("(reserved for programs)", in_use_bytes - allocated_bytes));
     }
     VEC_EACH (row, builder.out.rows)
         row->share = row->bytes / builder.out.bytes;

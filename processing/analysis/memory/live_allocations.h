@@ -12,6 +12,10 @@
  * of its allocation; otherwise NO_PARTNER. The array is built on first use. */
 const uint32_t *allocator_partners(const struct allocator *allocator);
 
+/* The name of what made the allocation at `index`, for a block that lives until the event at `now`. It is "" if by then
+ * a free without an address may have ended this block or one of another op. */
+const char *allocation_name_at(struct origin_finder *finder, size_t index, size_t now);
+
 /* The size of an event's block. If the event states none, the size comes from the event's partner or from the change in
  * the total. NaN if that fails too. */
 double allocator_event_bytes(const struct allocator *allocator, size_t index);

@@ -18,7 +18,8 @@ import { figure } from '../../widgets/values.js';
 import { withinChip } from '../../widgets/within.js';
 
 const LISTED_ALLOCATIONS = 10_000;
-const NO_SINGLE_TIME = 'It lies outside the capture, or differs within the group.';
+const NO_SINGLE_TIME =
+  'It lies outside the capture, differs within the group, or the file does not tell which block this is.';
 
 /** @type {Record<string, string>} */
 const GROUPS = { op: 'Op', scope: 'Scope', source: 'Source', allocation: 'Allocation' };
