@@ -11,6 +11,7 @@
 #include "processing/analysis/time/busy_share.h"
 #include "processing/analysis/time/step_source.h"
 #include "processing/findings/findings.h"
+#include "processing/findings/time.h"
 
 enum { OVERVIEW_STEPS = 1000, TOP_OPS = 10 };
 
@@ -125,6 +126,23 @@ static void write_busy(struct buffer *out, struct busy_time time)
     json_add_number(out, "busy_share", busy_share_of_window(time));
 }
 
+/* The lists hold for the totals, for `active` and for each device. A busy share is of the recorded time, so unrecorded
+ * time does not make it a bound. */
+static void write_bounds(struct buffer *out, struct missing_events missing)
+{
+    text_list at_least = {0}, at_most = {0};
+    if (missing.has_unrecorded_time || missing.lacks_kernels)
+        VEC_PUSH(out->pool, at_least, "busy_ns");
+    if (missing.has_unrecorded_time)
+        VEC_PUSH(out->pool, at_least, "idle_ns");
+    if (missing.lacks_kernels) {
+        VEC_PUSH(out->pool, at_least, "busy_share");
+        VEC_PUSH(out->pool, at_most, "idle_ns");
+    }
+    write_texts(out, "at_least", at_least);
+    write_texts(out, "at_most", at_most);
+}
+
 static void write_devices(struct buffer *out, const struct time_breakdown *breakdown)
 {
     json_open(out, "devices", '[');
@@ -188,6 +206,7 @@ void handle_overview(struct request *request)
     write_findings(out, request, findings);
     write_window(out, &selection);
     write_busy(out, overview->busy);
+    write_bounds(out, missing_events_find(overview->reduction, overview->breakdown));
     json_open(out, "active", '{');
     json_add_ns(out, "start_ns", overview->active.start_ps);
     json_add_ns(out, "end_ns", overview->active.end_ps);

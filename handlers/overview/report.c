@@ -14,6 +14,7 @@
 #include "processing/base/sort.h"
 #include "processing/base/terminal.h"
 #include "processing/findings/findings.h"
+#include "processing/findings/time.h"
 
 enum { WIDTH = 100, TOP_OPS = 10, MAX_DEVICES = 32, NAME_BYTES = 60 };
 
@@ -72,13 +73,16 @@ static void write_steps(struct buffer *out, const struct step_summary *steps)
                              part_names[part]);
 }
 
-static void write_devices(struct buffer *out, const struct time_breakdown *breakdown, const char *const *host_labels)
+static void write_devices(struct buffer *out, const struct time_breakdown *breakdown, const char *const *host_labels,
+                          bool lacks_kernels)
 {
     size_t shown = 0;
     VEC_EACH (device, breakdown->devices) {
         if (device->host->device_count == 0 || shown == MAX_DEVICES)
             continue;
-        buffer_add_text(out, shown++ ? "" : "\nBusy time by device, over the whole window\n");
+        if (shown++ == 0)
+            buffer_add_format(out, "\nBusy time by device, over the whole window%s\n",
+                              lacks_kernels ? " (at least)" : "");
         const char *model = device->device->model;
         write_share_line(out, busy_share_of_window(busy_time_of_device(device)), device->whole.busy_ps,
                          text_format(out->pool, "%s%s%s%s%s",
@@ -197,14 +201,15 @@ void handle_report(struct request *request)
                       selection.hosts.count, selection.hosts.count == 1 ? "host" : "hosts", devices,
                       devices == 1 ? "device" : "devices", time_text(out, selection.window.start_ps),
                       time_text(out, selection.window.end_ps));
+    bool lacks_kernels = missing_events_find(overview->reduction, overview->breakdown).lacks_kernels;
     if (!isnan(overview->active_busy_share))
-        buffer_add_format(out, "At work from %s to %s, with devices busy for %.1f%% of that\n",
+        buffer_add_format(out, "At work from %s to %s, with devices busy for %s%.1f%% of that\n",
                           time_text(out, overview->active.start_ps), time_text(out, overview->active.end_ps),
-                          100 * overview->active_busy_share);
+                          lacks_kernels ? "at least " : "", 100 * overview->active_busy_share);
     write_findings(out, findings);
     write_steps(out, &overview->breakdown->steps);
     const char *const *host_labels = session_host_labels(pool, request->session);
-    write_devices(out, overview->breakdown, host_labels);
+    write_devices(out, overview->breakdown, host_labels, lacks_kernels);
     write_utilization(out, &overview->run);
     write_ops(out, &overview->ops);
     buffer_add_text(out, overview->precisions.count ? "\nPrecision\n" : "");

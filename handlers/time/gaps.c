@@ -5,6 +5,7 @@
 #include "handlers/views.h"
 #include "processing/analysis/overview/overview.h"
 #include "processing/analysis/time/gap_filter.h"
+#include "processing/findings/time.h"
 
 enum { CAUSES_BESIDE_ROWS = 1000 };
 
@@ -48,6 +49,15 @@ static void write_device_means(struct buffer *out, struct active_means means)
     json_close(out, '}');
 }
 
+static void write_bounds(struct buffer *out, const char *key, bool is_bound)
+{
+    static const char *const totals[] = {"total_ns", "input_ns", "compile_ns", "other_idle_ns"};
+    json_open(out, key, '[');
+    for (size_t i = 0; is_bound && i < COUNT_OF(totals); i++)
+        json_add_text(out, NULL, totals[i]);
+    json_close(out, ']');
+}
+
 void handle_gaps(struct request *request)
 {
     struct buffer *out = &request->body;
@@ -74,12 +84,17 @@ void handle_gaps(struct request *request)
             text_format(request->pool,
                         "The %d longest gaps were examined. Choose a shorter range to see the causes of the other %zu.",
                         MOST_GAPS_EXPLAINED, table.unexplained));
-    struct active_means means = active_means_of(time_breakdown_measure(request->pool, &selection));
+    struct reduction *reduction = reduction_new(request->pool, &selection);
+    struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
+    struct active_means means = active_means_of(breakdown);
     if (means.has_untimed_loss)
         VEC_PUSH(request->pool, notes,
                  "A device lost events at unknown times, so its host's gaps are unknown and are not listed.");
     json_add_ns(out, "total_ns", means.has_untimed_loss ? TIME_UNKNOWN : table.total_ps);
     write_device_means(out, means);
+    struct missing_events missing = missing_events_find(reduction, breakdown);
+    write_bounds(out, "at_least", missing.has_unrecorded_time);
+    write_bounds(out, "at_most", missing.lacks_kernels);
     table_write_rows(out, "causes", TABLE_OF(gap_causes, table.causes), CAUSES_BESIDE_ROWS);
     table_write_rows(out, "kinds", TABLE_OF(gap_kinds, table.kinds), GAP_KIND_COUNT);
     write_texts(out, "notes", notes);

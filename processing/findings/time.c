@@ -142,12 +142,20 @@ bool check_compiling(struct finding_context *context, struct finding *finding)
     return check_wait(context, finding, PART_COMPILE, ACTIVITY_COMPILE, "compiling");
 }
 
-/* The collector reported no loss, but launches have no kernels. */
-static bool check_missing_kernels(struct finding_context *context, struct finding *finding)
+/* Returns the idle time that kernels which were launched but not recorded may fill, or 0 if it is too little to matter.
+ */
+static wide_t missing_kernel_time(struct finding_context *context)
 {
     wide_t time_ps = context_lost_time(context, PART_OTHER_IDLE) + context_lost_time(context, PART_INPUT) +
                      context_lost_time(context, PART_COMPILE);
-    if (!context_matters(context, time_ps, 2))
+    return context_matters(context, time_ps, 2) ? time_ps : 0;
+}
+
+/* The collector reported no loss, but launches have no kernels. */
+static bool check_missing_kernels(struct finding_context *context, struct finding *finding)
+{
+    wide_t time_ps = missing_kernel_time(context);
+    if (!time_ps)
         return false;
     *finding = (struct finding){
         .text = text_format(context->pool,
@@ -160,7 +168,8 @@ static bool check_missing_kernels(struct finding_context *context, struct findin
     return true;
 }
 
-bool check_dropped_events(struct finding_context *context, struct finding *finding)
+/* Returns the device with the most unrecorded time, or NULL if that time is too little to matter. */
+static const struct device_time_breakdown *find_least_recorded(const struct finding_context *context)
 {
     wide_t time_ps = 0;
     const struct device_time_breakdown *worst = NULL;
@@ -169,8 +178,24 @@ bool check_dropped_events(struct finding_context *context, struct finding *findi
             time_ps = device->whole.parts_ps[PART_UNRECORDED];
             worst = device;
         }
-    if (!worst || !context_matters(context, time_ps, 1))
+    return context_matters(context, time_ps, 1) ? worst : NULL;
+}
+
+struct missing_events missing_events_find(struct reduction *reduction, struct time_breakdown *breakdown)
+{
+    struct overview overview = {.reduction = reduction, .breakdown = breakdown, .means = active_means_of(breakdown)};
+    struct finding_context context = {.pool = reduction->pool, .overview = &overview, .means = &overview.means};
+    if (!overview.means.device_count)
+        return (struct missing_events){0};
+    return (struct missing_events){find_least_recorded(&context) != NULL, missing_kernel_time(&context) > 0};
+}
+
+bool check_dropped_events(struct finding_context *context, struct finding *finding)
+{
+    const struct device_time_breakdown *worst = find_least_recorded(context);
+    if (!worst)
         return check_missing_kernels(context, finding);
+    wide_t time_ps = worst->whole.parts_ps[PART_UNRECORDED];
     *finding = (struct finding){
         .text = text_format(
             context->pool,

@@ -219,6 +219,18 @@ export function useFigure(use, key, unit, reason) {
   return h('span', { class: 'figure', tip }, withSign(boundSign(isAtMost, isAtLeast), text));
 }
 
+/**
+ * Shows a busy or idle figure, with a sign if missing events make the field `key` only a bound.
+ * @param {BoundedFields} bounds @param {string} key @param {number | null | undefined} value @param {Unit} unit
+ * @param {string} [reason]
+ */
+export function recordedFigure(bounds, key, value, unit, reason) {
+  const sign = boundSign(bounds.at_most.includes(key), bounds.at_least.includes(key));
+  if (value == null || !sign) return figure(value, unit, reason);
+  const tip = 'Some kernels or other events are missing from the capture, so the exact figure is unknown.';
+  return h('span', { class: 'figure', tip }, withSign(sign, unit.short(value)));
+}
+
 const UTILIZATION_TIPS = {
   flops:
     'The FLOPs of all ops as a share of what the devices could have done while the run was at work, idle time included. Beneath it: the rate of one device.',

@@ -37,5 +37,9 @@ def test_the_hole_of_a_missing_kernel_is_not_stated_as_idle(query, tmp_path, cal
     trace.launch("first", at_ns=0, start_ns=20 * US, duration_ns=MS)
     trace.span(call, 15 * US, US, cat="cuda_runtime", args={"correlation": 900})
     trace.launch("third", at_ns=next_launch_ns, start_ns=5 * MS, duration_ns=MS)
-    findings = query("overview", trace.write(tmp_path / "h.pt.trace.json"))["findings"]
-    assert {each["code"] for each in findings} & {"dropped_events", "device_idle"} == {code}
+    path = trace.write(tmp_path / "h.pt.trace.json")
+    overview, gaps = query("overview", path), query("gaps", path)
+    assert {each["code"] for each in overview["findings"]} & {"dropped_events", "device_idle"} == {code}
+    bounds = [overview["at_least"], overview["at_most"], gaps["at_least"], gaps["at_most"]]
+    marked = [["busy_ns", "busy_share"], ["idle_ns"], [], ["total_ns", "input_ns", "compile_ns", "other_idle_ns"]]
+    assert bounds == (marked if code == "dropped_events" else [[]] * 4)

@@ -11,7 +11,7 @@ import { stepParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
-import { BOUNDS, NO_ROOF, utilizationPair } from '../../widgets/cost_details.js';
+import { BOUNDS, NO_ROOF, recordedFigure, utilizationPair } from '../../widgets/cost_details.js';
 import { diagnosticList } from '../../widgets/diagnostics.js';
 import { card, factList, fill, h, heading, notes, notice, section, stat } from '../../widgets/dom.js';
 import { count, duration, jsonText, percent, plural, shorten, units } from '../../widgets/format.js';
@@ -65,7 +65,9 @@ function findingsCard(findings) {
 }
 
 /** @param {Overview} overview */
-function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy, idle_ns: idle, devices }) {
+function headline(overview) {
+  const { steps, window, active, busy_share: busyShare, busy_ns: busy, idle_ns: idle, devices } = overview;
+  const busySign = overview.at_least.includes('busy_ns') && '≥';
   const stepped = steps.count > 0;
   const known = devices.length > 0;
   const over = devices.length > 1 && `on ${plural(devices.length, 'device')}`;
@@ -97,20 +99,26 @@ function headline({ steps, window, active, busy_share: busyShare, busy_ns: busy,
     stat(
       'Devices busy',
       'The share of the time at work in which a device ran an op, a kernel or a copy. It leaves out the start and end of the recording; the findings cover the same time.',
-      figure(known ? active?.busy_share : null, units.share, known ? LOST_EVENTS : NO_DEVICES),
+      recordedFigure(
+        overview,
+        'busy_share',
+        known ? active?.busy_share : null,
+        units.share,
+        known ? LOST_EVENTS : NO_DEVICES,
+      ),
       known && active && 'while at work',
     ),
     known &&
       stat(
         'Busy in window',
         'The same share, of the whole window. Beneath it: the busy time of all devices.',
-        figure(busyShare, units.share, LOST_EVENTS),
-        busy != null && [duration(busy), over].filter(Boolean).join(' '),
+        recordedFigure(overview, 'busy_share', busyShare, units.share, LOST_EVENTS),
+        busy != null && [busySign, duration(busy), over].filter(Boolean).join(' '),
       ),
     stat(
       'Idle in window',
       'The time in the window in which a device ran nothing.',
-      figure(known ? idle : null, units.time, known ? LOST_EVENTS : NO_DEVICES),
+      recordedFigure(overview, 'idle_ns', known ? idle : null, units.time, known ? LOST_EVENTS : NO_DEVICES),
       over,
     ),
     stat(
@@ -194,8 +202,9 @@ function stepsCard(steps, timeline) {
   return card(title, h('p', { class: 'note' }, `${basis ?? ''}${cut}`), chart, legend(series, means), table);
 }
 
-/** @param {Device[]} devices */
-function devicesCard(devices) {
+/** @param {Overview} overview */
+function devicesCard(overview) {
+  const { devices } = overview;
   if (devices.length === 0) return null;
   const split = (/** @type {Device} */ device) =>
     stackedBar(
@@ -203,6 +212,9 @@ function devicesCard(devices) {
       PARTS.map(({ key }) => device[key]),
       units.time,
     );
+  /** @param {'busy_share' | 'busy_ns' | 'idle_ns'} key */
+  const bounded = (key) => (/** @type {Device} */ device) =>
+    recordedFigure(overview, key, device[key], key === 'busy_share' ? units.share : units.time, LOST_EVENTS);
   /** @type {Column<Device>[]} */
   const columns = [
     { key: 'name', title: 'Device', tip: 'Click a device to see only its figures.', grow: 1 },
@@ -213,11 +225,16 @@ function devicesCard(devices) {
       key: 'busy_share',
       missing: LOST_EVENTS,
       title: 'Busy share',
+      cell: bounded('busy_share'),
       unit: units.share,
       width: 92,
     },
-    timeColumn('busy_ns', 'Busy', 'The union of its ops, kernels and copies.'),
-    { ...timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'), missing: LOST_EVENTS },
+    { ...timeColumn('busy_ns', 'Busy', 'The union of its ops, kernels and copies.'), cell: bounded('busy_ns') },
+    {
+      ...timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'),
+      missing: LOST_EVENTS,
+      cell: bounded('idle_ns'),
+    },
     {
       key: 'split',
       title: 'Split',
@@ -321,7 +338,7 @@ export async function render({ root, signal, timeline }) {
         )
       : card(heading('No steps or ops', null), ...remarks, pageLink({ view: 'timeline' }, 'Open the timeline →')),
     stepsCard(overview.steps, timeline),
-    devicesCard(overview.devices),
+    devicesCard(overview),
     overview.top_ops.length > 0 && h('div', { class: 'pair' }, opsCard(overview), precisionCard(overview.precision)),
     diagnostics.length > 0 &&
       card(

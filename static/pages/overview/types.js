@@ -35,6 +35,7 @@
 /**
  * @typedef {{unavailable?: string, window: Range, active: (Range & {busy_share: number | null}) | null,
  *   findings: Finding[], busy_ns: number | null, idle_ns: number | null,
+ *   at_least: string[], at_most: string[],
  *   busy_share: number | null, steps: Steps, devices: Device[], top_ops: Op[],
  *   precision: {name: string, self_ns: number, share: number}[], environment: {hosts: HostEnvironment[]},
  *   utilization: Utilization, coverage: Coverage, notes: string[], diagnostics: Diagnostic[]}} Overview
