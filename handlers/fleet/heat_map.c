@@ -34,6 +34,7 @@ static void write_columns(struct buffer *out, const struct heat_map *map)
     VEC_EACH (column, map->columns) {
         json_open(out, NULL, '{');
         json_add_text(out, "name", column->name);
+        json_add_text(out, "id", column->id);
         json_add_ns(out, "start_ns", column->window.start_ps);
         json_add_ns(out, "duration_ns", column->window.end_ps - column->window.start_ps);
         json_close(out, '}');

@@ -112,6 +112,7 @@ void handle_roofline(struct request *request)
     write_run_rating(out, &run);
     write_bounds(out, all);
     write_texts(out, "kinds", roofline_kinds(pool, all));
+    write_texts(out, "categories", roofline_categories(pool, all));
     table_write_rows(out, "steps", TABLE_OF(roofline_steps, steps), SIZE_MAX);
     write_texts(out, "notes", roofline_notes(pool, &run, all));
     write_within(out, within);

@@ -43,12 +43,13 @@ export function rangeParams(startNs, durationNs) {
 }
 
 /**
- * Returns the parameters that select a step and open the timeline on it.
- * @param {{id: string, start_ns: number, duration_ns: number}} step
+ * Returns the parameters that select a step and open the timeline on it. A span without an id, such as several
+ * steps or a whole run, is only marked.
+ * @param {{id: string | null, start_ns: number, duration_ns: number}} step
  */
 export const stepParams = ({ id, start_ns: start, duration_ns: length }) => ({
   ...rangeParams(start, length),
-  step: id,
+  ...(id && { step: id, start_ns: null, end_ns: null }),
 });
 
 /** @param {string} name @param {string | null | undefined} programId */

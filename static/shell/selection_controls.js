@@ -52,11 +52,18 @@ function rangeChip({ range }) {
 /** @param {Selection} selection @param {Timeline | null} timeline */
 function stepChip({ step }, timeline) {
   if (!step) return null;
-  const label = h('span', { class: 'cut', tip: 'The analyses cover only the work that this step launched.' }, 'Step');
+  const label = h(
+    'span',
+    { class: 'step-name', tip: 'The analyses cover only the work that this step launched.' },
+    'Step',
+  );
   if (timeline)
     whileBusy(async () => {
       const name = await stepName(step, timeline);
-      label.textContent = /step/i.test(name) ? name : `Step ${name}`;
+      const text = /step/i.test(name) ? name : `Step ${name}`;
+      // The number at the end tells steps apart, so only the text before the number gives way in a narrow bar.
+      const numberAt = text.search(/\d{1,12}$|$/);
+      fill(label, h('span', { class: 'cut' }, text.slice(0, numberAt)), text.slice(numberAt));
     });
   return chip(label, 'Analyse all steps', { step: null });
 }

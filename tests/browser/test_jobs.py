@@ -172,7 +172,10 @@ def test_9_whether_a_change_helped(start):
     tab.ready()
     assert (stat(tab, "Step time"), stat(tab, "Device time")) == ("+14.1%", "+25.7%") and "9 of 12 steps" in tab.text
     assert (cell(tab, "op changes", "Status"), cell(tab, "op changes", "Scope")[-3:]) == ("rose", "mlp")
+    # The change's interval is +4.5% to +24.6%: it holds a limit of 5%, and lies wholly over one of 2%.
     tab.page.get_by_label("Gate").select_option("5%")
+    assert tab.ready().page.inner_text(".gate .verdict") == "Gate: undecided"
+    tab.page.get_by_label("Gate").select_option("2%")
     assert tab.ready().page.inner_text(".gate .verdict") == "Gate: failed"
 
 

@@ -119,3 +119,33 @@ def test_a_change_between_stages_opens_exactly_its_instructions(view, tmp_path):
             viewer.open("graph", show="changes", group=group)
             viewer.click(viewer.table("changes").locator(".row > :first-child").nth(position))
             assert len(viewer.csv("instructions")) == (changes[position]["count"] or changes[position]["from_count"])
+
+
+def test_a_step_link_selects_that_step(view, corpus):
+    viewer = view(corpus / "kineto-v100-dlrm-8rank-nccl")
+    viewer.page.set_viewport_size({"width": 1280, "height": 720})
+    step = viewer.server.rows("steps")[0]
+    assert viewer.server.get("communication")["steps"][0]["id"] == step["id"]
+    assert viewer.server.rows("run")[0]["id"] == step["id"]
+    viewer.open("hosts")
+    viewer.page.locator(".heat-map canvas").focus()
+    viewer.press("ArrowDown", "Enter")
+    assert viewer.state["step"] == step["id"]
+    name = viewer.page.locator("#topbar .step-name")
+    assert name.inner_text() == step["name"]
+    assert name.evaluate(
+        "(name) => name.getBoundingClientRect().right <= name.nextSibling.getBoundingClientRect().left"
+    )
+
+    viewer.open("idle")
+    for label, basis in ("Other idle", "Mean per device"), ("Idle in gaps", "Sum over hosts"):
+        assert basis in viewer.page.locator(".stat", has_text=label).inner_text()
+
+
+def test_the_roofline_names_its_steps_and_all_categories_whatever_the_limit(serve, corpus):
+    server = serve(corpus / "jax-cpu-transformer")
+    reply = server.get("roofline", limit=1)
+    categories = {row["category"] for row in server.rows("roofline")} - {None}
+    assert len(categories) > 1 and sorted(reply["categories"]) == sorted(categories)
+    ids = {step["name"]: step["id"] for step in server.rows("steps")}
+    assert {step["name"]: step["id"] for step in reply["steps"]} == ids

@@ -85,6 +85,7 @@ static void measure_steps(struct run_stats_builder *builder, struct time_breakdo
             parts_ps[part] = (double)row->parts_ps[part];
         add_step(builder,
                  (struct timed_step){.name = text_copy(pool, str_of(row->name)),
+                                     .id = text_copy(pool, str_of(row->id)),
                                      .start_ns = (double)row->start_ps / 1e3,
                                      .wall_ns = (double)row->duration_ps / 1e3},
                  parts_ps, breakdown->device_count > 0);

@@ -23,6 +23,7 @@ enum step_split {
 
 struct timed_step {
     const char *name, *session;
+    const char *id; /* NULL for a whole run or a phase of inference, which are not steps of the session */
     double start_ns, wall_ns, device_ns, split_ns[SPLIT_COUNT];
     enum step_status status;
     uint32_t repeat;

@@ -126,6 +126,8 @@ static const struct column run_columns[] = {
     COLUMN("duration_ns", CELL_NUMBER, step.wall_ns, UNIT_NS, "The step's wall-clock time."),
     COLUMN("device_ns", CELL_NUMBER, step.device_ns, UNIT_NS,
            "The part of the step in which a device worked, as a mean over devices."),
+    COLUMN("id", CELL_TEXT, step.id, UNIT_NONE,
+           "The id by which `step` selects the step in its session; null if the run has no steps."),
 };
 DEFINE_TABLE(run, NULL, "The steps of one run, and whether each counts in its statistics.");
 #undef ROW

@@ -57,6 +57,7 @@ static void sum_devices(struct pool *pool, const struct fleet *fleet, struct com
         if (step.device_count == 0)
             continue;
         step.name = grid->columns.items[i].name;
+        step.id = grid->columns.items[i].id;
         step.start_ps = grid->columns.items[i].window.start_ps;
         wide_t *sums[] = {&step.duration_ps, &step.times.total_ps, &step.times.exposed_ps, &step.times.waiting_ps};
         for (size_t j = 0; j < COUNT_OF(sums); j++)

@@ -12,7 +12,7 @@ struct communication_times {
 };
 
 struct communication_step {
-    const char *name;
+    const char *name, *id;
     wide_t start_ps, duration_ps;
     struct communication_times times; /* the mean over the step's devices */
     int64_t device_count;

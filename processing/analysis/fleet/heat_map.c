@@ -4,13 +4,15 @@ static void add_columns(struct pool *pool, const struct fleet *fleet, const stru
                         struct heat_map *map)
 {
     if (grid->columns.count == 0)
-        VEC_PUSH(pool, map->columns, (struct step_matrix_column){"No steps", fleet->selection->window});
+        VEC_PUSH(pool, map->columns, (struct step_matrix_column){"No steps", NULL, fleet->selection->window});
     for (size_t i = 0; i < grid->columns.count; i += map->steps_per_column) {
         const struct step_matrix_column *first = &grid->columns.items[i];
         const struct step_matrix_column *last =
             &grid->columns.items[MIN(i + map->steps_per_column, grid->columns.count) - 1];
         const char *name = first == last ? first->name : text_format(pool, "%s to %s", first->name, last->name);
-        VEC_PUSH(pool, map->columns, (struct step_matrix_column){name, {first->window.start_ps, last->window.end_ps}});
+        const char *id = first == last ? first->id : NULL;
+        VEC_PUSH(pool, map->columns,
+                 (struct step_matrix_column){name, id, {first->window.start_ps, last->window.end_ps}});
     }
 }
 

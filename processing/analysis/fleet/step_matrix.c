@@ -1,6 +1,7 @@
 #include "processing/analysis/fleet/step_matrix.h"
 
 #include "processing/analysis/fleet/lateness.h"
+#include "processing/analysis/timeline/ids.h"
 #include "processing/base/sort.h"
 
 static int64_t middle_of(struct interval window)
@@ -50,7 +51,9 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
                 continue;
             size_t number = map_number(pool, &numbers, turns[i]);
             if (number >= columns.count)
-                VEC_PUSH(pool, columns, (struct step_matrix_column){step->name, {INT64_MAX, INT64_MIN}});
+                VEC_PUSH(
+                    pool, columns,
+                    (struct step_matrix_column){step->name, step_id(pool, host->member, i), {INT64_MAX, INT64_MIN}});
             struct interval *window = &columns.items[number].window;
             *window = (struct interval){MIN(window->start_ps, member_session_ps(host->member, step->window.start_ps)),
                                         MAX(window->end_ps, member_session_ps(host->member, step->window.end_ps))};

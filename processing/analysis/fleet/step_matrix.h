@@ -30,6 +30,7 @@ struct step_matrix_row {
 /* One step, matched across hosts. */
 struct step_matrix_column {
     const char *name;
+    const char *id;         /* on the first host that has the step; NULL unless the column is exactly one step */
     struct interval window; /* in the session's time */
 };
 

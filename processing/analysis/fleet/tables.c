@@ -72,6 +72,7 @@ static const struct column communication_steps_columns[] = {
     COMMUNICATION_PART_COLUMNS,
     COLUMN("device_count", CELL_COUNT, device_count, UNIT_NONE, "How many devices the means are over."),
     COMMUNICATION_BOUND_COLUMNS,
+    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The id by which `step` selects the step."),
 };
 DEFINE_TABLE(communication_steps, NULL, "The time in collectives in each step, as means over devices.");
 #undef ROW

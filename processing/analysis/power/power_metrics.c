@@ -72,7 +72,8 @@ static double measure_steps(struct pool *pool, const struct session_host *member
         count++;
         if (run)
             VEC_PUSH(pool, run->steps,
-                     (struct power_step){step_mark_name(pool, marks, i), start_ps, length_ps, energy_j, step.mean});
+                     (struct power_step){step_mark_name(pool, marks, i), step_id(pool, member, i), start_ps, length_ps,
+                                         energy_j, step.mean});
     }
     return count ? sum_j / (double)count : NAN;
 }

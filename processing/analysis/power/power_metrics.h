@@ -4,7 +4,7 @@
 #include "processing/analysis/power/meter_row.h"
 
 struct power_step {
-    const char *name;
+    const char *name, *id;
     wide_t start_ps, duration_ps;
     double energy_j, mean_w;
 };

@@ -64,6 +64,7 @@ static const struct column power_steps_columns[] = {
     COLUMN("duration_ns", CELL_TIME, duration_ps, UNIT_NS, "The step's length."),
     COLUMN("energy_j", CELL_NUMBER, energy_j, UNIT_J, "The energy used in the step."),
     COLUMN("mean_w", CELL_NUMBER, mean_w, UNIT_W, "The mean power over the step."),
+    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The id by which `step` selects the step."),
 };
 DEFINE_TABLE(power_steps, NULL, "The energy of each step, over all the run's meters.");
 #undef ROW

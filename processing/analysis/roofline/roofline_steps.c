@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "processing/analysis/timeline/ids.h"
 #include "processing/derive/cost_spans/cost_spans.h"
 
 enum { MOST_STEPS = 1000 };
@@ -63,7 +64,8 @@ static struct roofline_step merge_step(const struct host_time_breakdown *host, c
                                        uint32_t mark)
 {
     struct interval window = host->marks->all.items[mark].window;
-    struct roofline_step step = {.start_ps = window.start_ps, .duration_ps = window.end_ps - window.start_ps};
+    struct roofline_step step = {
+        .mark = mark, .start_ps = window.start_ps, .duration_ps = window.end_ps - window.start_ps};
     double seconds = 0;
     for (const struct device_step_sums *sums = devices; sums < devices + host->device_count; sums++)
         if (sums->flops && sums->flops[mark] + sums->bytes[mark] > 0) {
@@ -102,6 +104,7 @@ static void code_steps(struct codec *codec, const struct host_info *info, void *
         double *numbers[] = {&step->flops, &step->main_bytes, &step->intensity, &step->flops_per_s,
                              &step->main_bytes_per_s};
         code_text(codec, &step->name);
+        CODE_BELOW(codec, step->mark, UINT32_MAX);
         code_wide(codec, &step->start_ps);
         code_wide(codec, &step->duration_ps);
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -128,6 +131,7 @@ static bool add_steps(void *context, size_t place, const void *aggregate)
         struct roofline_step step = own->items[i];
         step.name = text_copy(pool, str_of(step.name));
         step.host = member->name;
+        step.id = step_id(pool, member, step.mark);
         step.start_ps = member_session_ps(member, (int64_t)step.start_ps);
         VEC_PUSH(pool, merge->steps, step);
     }

@@ -4,7 +4,8 @@
 #include "processing/analysis/time/time_breakdown.h"
 
 struct roofline_step {
-    const char *name, *host;
+    const char *name, *host, *id;
+    uint32_t mark; /* the step's number on its host */
     wide_t start_ps, duration_ps;
     double flops, main_bytes;                        /* of all of the host's devices */
     double intensity, flops_per_s, main_bytes_per_s; /* of one device */

@@ -41,6 +41,16 @@ text_list roofline_kinds(struct pool *pool, roofline_rows rows)
     return present;
 }
 
+text_list roofline_categories(struct pool *pool, roofline_rows rows)
+{
+    struct map numbers = {0};
+    text_list present = {0};
+    VEC_EACH (row, rows)
+        if (row->category && map_number(pool, &numbers, hash_text(row->category, 0)) == present.count)
+            VEC_PUSH(pool, present, row->category);
+    return present;
+}
+
 struct bound_totals roofline_sum_by_bound(roofline_rows rows)
 {
     struct bound_totals totals = {0};

@@ -21,6 +21,9 @@ roofline_rows roofline_filter(struct pool *pool, roofline_rows all, site_totals 
 /* Returns those of ROOFLINE_KINDS that some row has. */
 text_list roofline_kinds(struct pool *pool, roofline_rows rows);
 
+/* Returns each category that some row has, in the order of first appearance. */
+text_list roofline_categories(struct pool *pool, roofline_rows rows);
+
 struct bound_totals {
     wide_t time_ps[BOUND_COUNT], all_ps;
 };

@@ -61,6 +61,7 @@ static const struct column roofline_steps_columns[] = {
     COLUMN("flops_per_s", CELL_NUMBER, flops_per_s, UNIT_FLOP_PER_S, "The FLOP rate of one device over the step."),
     COLUMN("hbm_bytes_per_s", CELL_NUMBER, main_bytes_per_s, UNIT_BYTES_PER_S,
            "The main memory bandwidth of one device over the step."),
+    COLUMN("id", CELL_TEXT, id, UNIT_NONE, "The id by which `step` selects the step."),
 };
 DEFINE_TABLE(roofline_steps, NULL,
              "The work in each step of each host. An op counts in the step that holds its middle.");

@@ -4,7 +4,7 @@
 /** @import { Child } from '../../widgets/dom.js' */
 /** @import { Mark } from '../../widgets/plot.js' */
 /** @import { Run, RunStep, Sample } from './types.js' */
-import { rangeParams } from '../../base/query.js';
+import { stepParams } from '../../base/query.js';
 import { goTo } from '../../base/url.js';
 import { legend } from '../../widgets/chart.js';
 import { card, h, heading, notes } from '../../widgets/dom.js';
@@ -26,9 +26,9 @@ const STATUSES = {
 const LISTED_OUTLIERS = 8;
 
 /** @param {string} prefix @param {Run} run @param {RunStep} step */
-const stepParams = (prefix, { repeats }, { session, start_ns: start, duration_ns: length }) => ({
-  ...sessionScope(prefix, repeats.find((repeat) => repeat.session === session) ?? repeats[0]),
-  ...rangeParams(start, length),
+const runStepParams = (prefix, { repeats }, step) => ({
+  ...sessionScope(prefix, repeats.find((repeat) => repeat.session === step.session) ?? repeats[0]),
+  ...stepParams(step),
 });
 
 /**
@@ -53,7 +53,7 @@ function stepPlot(prefix, run, top) {
     height: 130,
     describe: ({ data }) =>
       data && [h('b', {}, duration(data.duration_ns)), `${shorten(data.name, 100)} · ${STATUSES[data.status].label}`],
-    open: ({ data }) => data && goTo(stepParams(prefix, run, data)),
+    open: ({ data }) => data && goTo(runStepParams(prefix, run, data)),
   });
   const items = rows.map((step, at) => ({
     x: at + 1,
@@ -122,7 +122,7 @@ export function runCard(prefix, run, top) {
     .slice(0, LISTED_OUTLIERS)
     .flatMap((step, at) => [
       at > 0 && ', ',
-      pageLink(stepParams(prefix, run, step), `${shorten(step.name, 30)} (${duration(step.duration_ns)})`),
+      pageLink(runStepParams(prefix, run, step), `${shorten(step.name, 30)} (${duration(step.duration_ns)})`),
     ]);
   const cut = steps.total > steps.rows.length ? [`The plot shows the first ${count(steps.rows.length)} steps.`] : [];
   return card(

@@ -6,7 +6,7 @@
  *   repeat_count: number, device_count: number, quotable: string, baseline: string | null, bound: string | null,
  *   at_most: string[], at_least: string[],
  *   step_ns: OptionalNumber, step_high_ns: OptionalNumber} & Record<string, any>} RunRow
- * @typedef {{name: string, session: string, status: string, start_ns: number, duration_ns: number,
+ * @typedef {{id: string | null, name: string, session: string, status: string, start_ns: number, duration_ns: number,
  *   device_ns: OptionalNumber}} RunStep
  * @typedef {{median_ns: OptionalNumber, mean_ns: OptionalNumber, stddev_ns: OptionalNumber, low_ns: OptionalNumber,
  *   high_ns: OptionalNumber}} Sample

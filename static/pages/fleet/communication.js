@@ -5,7 +5,7 @@
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Bounds, Collective, Communication, Times } from './types.js' */
 import { getJson } from '../../base/api.js';
-import { rangeParams } from '../../base/query.js';
+import { stepParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
@@ -150,7 +150,7 @@ function stepChart({ steps, step_count: all, waiting_ns: waiting }, byWaiting) {
     label: step.name.replace(/^ProfilerStep/, ''),
     title: `${step.name}, ${duration(step.duration_ns)} long`,
     values: keys.map((key) => step[key] ?? 0),
-    open: () => goTo(rangeParams(step.start_ns, step.duration_ns)),
+    open: () => goTo(stepParams(step)),
   }));
   /** @type {[string, string][]} */
   const splits = [

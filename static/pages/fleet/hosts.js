@@ -5,6 +5,7 @@
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Heat, Host, HostActivity, Hosts } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
+import { stepParams } from '../../base/query.js';
 import { goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { colorOf, swatch } from '../../widgets/colors.js';
@@ -149,9 +150,12 @@ function drawHeat(slot, heat, state, reply, timeline) {
   const many = heat.rows.length > WORST_ROWS;
   const worst = many && state.rows === 'worst';
   const rows = worst ? heat.rows.toSorted((a, b) => rowSum(b) - rowSum(a)).slice(0, WORST_ROWS) : heat.rows;
-  const map = new HeatMap(heat, rows, ({ host }, { start_ns: start, duration_ns: length }) =>
-    goTo(hostRangeParams(timeline, start, length, [host, typicalHost(reply, host)])),
-  );
+  const map = new HeatMap(heat, rows, ({ host, values_ns: values }, column) => {
+    const hosts = hostRangeParams(timeline, column.start_ns, column.duration_ns, [host, typicalHost(reply, host)]);
+    // The host of an empty cell may lack the step, and the server refuses a step that no selected host has.
+    const hasStep = values[heat.columns.indexOf(column)] !== null;
+    goTo({ ...hosts, ...(hasStep && stepParams(column)) });
+  });
   /** @type {[string, string][][]} */
   const [kinds, extents] = [
     [

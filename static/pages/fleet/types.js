@@ -15,7 +15,7 @@
  *   ceiling_share: number | null, ceiling_source: string | null}} Collective
  */
 
-/** @typedef {{name: string, start_ns: number, duration_ns: number}} Span */
+/** @typedef {{id: string | null, name: string, start_ns: number, duration_ns: number}} Span */
 /**
  * @typedef {Rows<Collective> & Times & Bounds & {device_count: number, step_count: number,
  *   steps: (Span & Times & Bounds)[]}} Communication

@@ -7,7 +7,7 @@
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { Log, Meter, Power, Run, Step } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
-import { rangeParams } from '../../base/query.js';
+import { stepParams } from '../../base/query.js';
 import { currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { ROW_LIMIT, startColumn, timeColumn } from '../../widgets/columns.js';
@@ -205,7 +205,7 @@ function stepTable({ steps }) {
     maxRows: 8,
     small: true,
     tools: [heading('Steps', 'The first 1,000 that the readings cover.')],
-    onOpen: (step) => goTo(rangeParams(step.start_ns, step.duration_ns)),
+    onOpen: (step) => goTo(stepParams(step)),
   }).element;
 }
 

@@ -5,7 +5,9 @@
 
 /** @typedef {{meter: number, name: string, host: string | null, status: string} & Record<string, any>} Meter */
 
-/** @typedef {{name: string, start_ns: number, duration_ns: number, energy_j: number, mean_w: number}} Step */
+/**
+ * @typedef {{id: string, name: string, start_ns: number, duration_ns: number, energy_j: number, mean_w: number}} Step
+ */
 
 /** @typedef {Range & {steps: Step[]} & Record<string, any>} Run */
 

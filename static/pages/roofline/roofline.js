@@ -8,7 +8,7 @@
 /** @import { Level } from './roofline_chart.js' */
 /** @import { Roofline, RooflineRow } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
-import { parseRange, rangeParams } from '../../base/query.js';
+import { parseRange, stepParams } from '../../base/query.js';
 import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { pageSwitch } from '../../shell/tabs.js';
 import { colorDot, colorOf } from '../../widgets/colors.js';
@@ -145,11 +145,10 @@ function summary({ utilization: run, coverage, bounds, ceilings }) {
   ];
 }
 
-/** @param {RooflineRow[]} rows @param {State} state */
-function categoryFilter(rows, state) {
-  const names = [...new Set(rows.flatMap(({ category }) => category ?? []))].sort();
+/** @param {Roofline} reply @param {State} state */
+function categoryFilter({ categories }, state) {
   /** @type {[string, string][]} */
-  const options = names.map((name) => [name, shorten(name, 40)]);
+  const options = categories.toSorted().map((name) => [name, shorten(name, 40)]);
   return selectBox('Category', [['', 'All categories'], ...options], state.category, (category) =>
     updateState({ category }),
   );
@@ -196,8 +195,7 @@ export async function render({ root, signal, watch }) {
   const plot = new Plot({
     label: 'Roofline: arithmetic rate against intensity',
     describe: (spot) => describe(spot, reply),
-    open: ({ data }) =>
-      data?.row ? openRow(data.row) : data?.step && goTo(rangeParams(data.step.start_ns, data.step.duration_ns)),
+    open: ({ data }) => (data?.row ? openRow(data.row) : data?.step && goTo(stepParams(data.step))),
     zoom: (range) =>
       updateState(
         { intensity: range && [range.from, range.to].map((end) => end.toPrecision(4)).join() },
@@ -263,7 +261,7 @@ export async function render({ root, signal, watch }) {
     rows = kept.rows;
     const sort = rows.some((row) => row.lost_ns != null) ? '-lost_ns' : '-time_ns';
     const tools = [
-      categoryFilter(reply.rows, state),
+      categoryFilter(reply, state),
       only && SUBSETS[only] && filterChip(SUBSETS[only], { only: null }),
       withinChip(kept, NO_ROW),
     ];

@@ -12,11 +12,11 @@
  *   activity: string, shapes: string | null, count: number, time_ns: number, share: number, intensity: number | null,
  *   matrix_flops: number | null, hbm_bytes: number | null, vmem_bytes: number | null, cmem_bytes: number | null,
  *   hbm_bytes_per_s: number | null, roof: string | null, kind: string}} RooflineRow
- * @typedef {{name: string, host: string, start_ns: number, duration_ns: number, intensity: number | null,
+ * @typedef {{id: string, name: string, host: string, start_ns: number, duration_ns: number, intensity: number | null,
  *   flops_per_s: number | null, hbm_bytes_per_s: number | null}} RooflineStep
  * @typedef {Rows<RooflineRow> & {ceilings: Ceilings | null, utilization: Utilization, coverage: Coverage,
  *   bounds: {bound: string, time_ns: number, share: number | null, remedy: string | null}[],
- *   kinds: string[], within?: Group[], steps: RooflineStep[]}} Roofline
+ *   kinds: string[], categories: string[], within?: Group[], steps: RooflineStep[]}} Roofline
  */
 
 export {};

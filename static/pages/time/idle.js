@@ -7,7 +7,7 @@
 /** @import { Cause, DeviceMeans, Gap, GapKind, Gaps, Input, Stage } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
 import { eventParams, rangeParams } from '../../base/query.js';
-import { goTo, scopeParams, updateState } from '../../base/url.js';
+import { currentSelection, goTo, scopeParams, updateState } from '../../base/url.js';
 import { colorOf, swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';
@@ -139,30 +139,39 @@ const IDLE_PARTS = [
   ['other_idle_ns', 'Other idle', 'A device had nothing to do for any other reason, the profiler’s own work included.'],
 ];
 
-/** The times that the findings put at stake. @param {DeviceMeans} means */
-const idleParts = (means) =>
+/**
+ * Builds a figure's detail, under a line that says whether the figure is a mean or a sum.
+ * @param {string | false} basis @param {string} detail
+ */
+const withBasis = (basis, detail) => (basis ? h('span', {}, basis, h('br'), detail) : detail);
+
+/** The times that the findings put at stake. @param {DeviceMeans} means @param {string | false} basis */
+const idleParts = (means, basis) =>
   IDLE_PARTS.filter(([key]) => means[key] > 0).map(([key, title, tip]) =>
     stat(
       title,
       `${tip} It is a mean over devices, as in the findings.`,
       figure(means[key], units.time),
-      `${percent(means[key] / means.active_ns)} of the time at work`,
+      withBasis(basis, `${percent(means[key] / means.active_ns)} of the time at work`),
     ),
   );
 
-/** @param {Gaps} gaps @param {Input} input @param {Page['timeline']} timeline */
-function headline(gaps, input, timeline) {
+/** @param {Gaps} gaps @param {Input} input @param {Timeline} session @param {Page['timeline']} timeline */
+function headline(gaps, input, { hosts }, timeline) {
+  const { host, hosts: listed } = currentSelection();
+  const sum = !host && (listed.length || hosts.length) > 1 && 'Sum over hosts';
+  const mean = (hosts.length > 1 || hosts[0]?.devices.length > 1) && 'Mean per device';
   const known = !gaps.unavailable && gaps.total_ns !== null;
   // A name in brackets is a placeholder for time without a cause, such as the time after the last recorded work.
   const hostCauses = gaps.causes?.filter(({ kind }) => kind !== 'queued_wait' && kind !== 'device_pause');
   const cause = hostCauses?.find(({ name }) => !name.startsWith('(')) ?? hostCauses?.[0];
   const stats = [
-    ...(gaps.device_means ? idleParts(gaps.device_means) : []),
+    ...(gaps.device_means ? idleParts(gaps.device_means, mean) : []),
     stat(
       'Idle in gaps',
       `${GAP} Summed over hosts.`,
       figure(known ? gaps.total_ns : null, units.time, gaps.unavailable),
-      known && plural(gaps.total, 'gap'),
+      known && withBasis(sum, plural(gaps.total, 'gap')),
     ),
     known &&
       stat(
@@ -179,12 +188,18 @@ function headline(gaps, input, timeline) {
         `${percent(cause.share)} of the time in gaps`,
       ),
     ...(gaps.kinds ?? []).map(({ name, total_ns, share }) =>
-      stat(KINDS[name].title, KINDS[name].tip, figure(total_ns, units.time), `${percent(share)} of the time in gaps`),
+      stat(
+        KINDS[name].title,
+        KINDS[name].tip,
+        figure(total_ns, units.time),
+        withBasis(sum, `${percent(share)} of the time in gaps`),
+      ),
     ),
     stat(
       'Host waits for input',
       'All the time in which the program waited for its input pipeline, even before the first step or while the devices still had work.',
       figure(input.wait_ns, units.time, input.unavailable),
+      input.wait_ns != null && sum,
     ),
     input.slowest &&
       input.total > 1 &&
@@ -267,9 +282,9 @@ export async function render({ root, signal, watch, timeline }) {
     getJson('gaps', { ...scopeParams(), limit: LISTED_GAPS }, signal),
     getJson('input', { ...scopeParams(), limit: ROW_LIMIT }, signal),
   ]);
-  if (!gaps.rows?.length)
-    return fill(root, h('div', { class: 'cards' }, headline(gaps, input, timeline), inputCard(input)));
   const session = await timeline();
+  if (!gaps.rows?.length)
+    return fill(root, h('div', { class: 'cards' }, headline(gaps, input, session, timeline), inputCard(input)));
   const causes = new Table({
     name: 'causes',
     key: 'name',
@@ -284,7 +299,14 @@ export async function render({ root, signal, watch, timeline }) {
   const list = card();
   fill(
     root,
-    h('div', { class: 'cards' }, headline(gaps, input, timeline), card(causes.element), list, inputCard(input)),
+    h(
+      'div',
+      { class: 'cards' },
+      headline(gaps, input, session, timeline),
+      card(causes.element),
+      list,
+      inputCard(input),
+    ),
   );
   const nextSignal = signalFactory(signal);
   await watch(['cause'], async ({ cause }) => {
