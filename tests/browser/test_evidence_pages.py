@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from support import Server
+from support import Server, Trace
 from support.problems import CEILINGS, PROBLEMS, finding_codes
 from viewer import Viewer
 
@@ -238,3 +238,15 @@ def test_links_about_ranks_lead_to_those_ranks(view, corpus):
         assert member["start_ns"] in [
             event["start_ns"] for event in viewer.server.rows("events", track=member["track"])
         ]
+
+
+def test_a_missing_kernel_marks_busy_and_idle_time_as_bounds(view, tmp_path):
+    trace = Trace()
+    trace.launch("first", at_ns=0, start_ns=20_000, duration_ns=1_000_000)
+    trace.span("cudaLaunchKernel", 15_000, 1000, cat="cuda_runtime", args={"correlation": 900})
+    trace.launch("third", at_ns=20_000, start_ns=5_000_000, duration_ns=1_000_000)
+    viewer = view(trace.write(tmp_path / "h.pt.trace.json")).open("overview")
+    assert "≥" in stat(viewer, "Devices busy") and "≤" in stat(viewer, "Idle in window")
+    assert [viewer.table("devices").inner_text().count(sign) for sign in "≥≤"] == [2, 1]
+    viewer.open("idle")
+    assert "≤" in stat(viewer, "Idle in gaps") and "≤" in stat(viewer, "Other idle")

@@ -10,6 +10,7 @@ import { eventParams, rangeParams } from '../../base/query.js';
 import { currentSelection, goTo, scopeParams, updateState } from '../../base/url.js';
 import { colorOf, swatch } from '../../widgets/colors.js';
 import { countColumn, nameColumn, ROW_LIMIT, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
+import { recordedFigure } from '../../widgets/cost_details.js';
 import { card, fill, h, heading, notes, stat, symbolButton } from '../../widgets/dom.js';
 import { percent, plural, shorten, units } from '../../widgets/format.js';
 import { hostColumn } from '../../widgets/host_labels.js';
@@ -145,13 +146,13 @@ const IDLE_PARTS = [
  */
 const withBasis = (basis, detail) => (basis ? h('span', {}, basis, h('br'), detail) : detail);
 
-/** The times that the findings put at stake. @param {DeviceMeans} means @param {string | false} basis */
-const idleParts = (means, basis) =>
+/** The times that the findings put at stake. @param {Gaps} gaps @param {DeviceMeans} means @param {string | false} basis */
+const idleParts = (gaps, means, basis) =>
   IDLE_PARTS.filter(([key]) => means[key] > 0).map(([key, title, tip]) =>
     stat(
       title,
       `${tip} It is a mean over devices, as in the findings.`,
-      figure(means[key], units.time),
+      recordedFigure(gaps, key, means[key], units.time),
       withBasis(basis, `${percent(means[key] / means.active_ns)} of the time at work`),
     ),
   );
@@ -166,18 +167,18 @@ function headline(gaps, input, { hosts }, timeline) {
   const hostCauses = gaps.causes?.filter(({ kind }) => kind !== 'queued_wait' && kind !== 'device_pause');
   const cause = hostCauses?.find(({ name }) => !name.startsWith('(')) ?? hostCauses?.[0];
   const stats = [
-    ...(gaps.device_means ? idleParts(gaps.device_means, mean) : []),
+    ...(gaps.device_means ? idleParts(gaps, gaps.device_means, mean) : []),
     stat(
       'Idle in gaps',
       `${GAP} Summed over hosts.`,
-      figure(known ? gaps.total_ns : null, units.time, gaps.unavailable),
+      recordedFigure(gaps, 'total_ns', known ? gaps.total_ns : null, units.time, gaps.unavailable),
       known && withBasis(sum, plural(gaps.total, 'gap')),
     ),
     known &&
       stat(
         'Longest gap',
         GAP,
-        figure(gaps.rows[0]?.duration_ns, units.time, 'There are no gaps.'),
+        recordedFigure(gaps, 'total_ns', gaps.rows[0]?.duration_ns, units.time, 'There are no gaps.'),
         gaps.rows[0] && shorten(gaps.rows[0].cause, 40),
       ),
     cause &&
@@ -191,7 +192,7 @@ function headline(gaps, input, { hosts }, timeline) {
       stat(
         KINDS[name].title,
         KINDS[name].tip,
-        figure(total_ns, units.time),
+        recordedFigure(gaps, 'total_ns', total_ns, units.time),
         withBasis(sum, `${percent(share)} of the time in gaps`),
       ),
     ),

@@ -26,7 +26,7 @@
 
 /**
  * @typedef {Rows<Gap> & {total_ns: number | null, device_means: DeviceMeans | null, causes: Cause[],
- *   kinds: KindTotal[]}} Gaps
+ *   kinds: KindTotal[], at_least: string[], at_most: string[]}} Gaps
  */
 
 /** @typedef {Rows<Stage> & {slowest: string | null, slowest_function: string | null, wait_ns: number | null}} Input */
