@@ -68,9 +68,9 @@ static void check_timeline(struct request *request)
     route_check(route_find(request->pool, "timeline"), request);
 }
 
-static void check_sessions(struct request *request)
+static void check_api(struct request *request)
 {
-    route_check(route_find(request->pool, "sessions"), request);
+    route_check(route_find(request->pool, "api"), request);
 }
 
 GUARDED_TEST(a_view_refuses_unknown_and_repeated_parameters)
@@ -78,8 +78,8 @@ GUARDED_TEST(a_view_refuses_unknown_and_repeated_parameters)
     ck_assert_str_eq(request_error(check_timeline, "session=a&clocks=file&host=b"),
                      "timeline has no parameter \"host\". It takes hosts");
     ck_assert_str_eq(request_error(check_timeline, "hosts=1&hosts=2"), "the parameter hosts is given twice");
-    ck_assert_str_eq(request_error(check_sessions, "session=a"),
-                     "sessions has no parameter \"session\". It takes none of its own");
+    ck_assert_str_eq(request_error(check_api, "session=a"),
+                     "api has no parameter \"session\". It takes none of its own");
 }
 
 GUARDED_TEST(every_setting_is_a_parameter)
