@@ -164,7 +164,7 @@ async function addInputMarker(event) {
  */
 export function markerActions(event) {
   const { kind, activity, track } = event;
-  if (!HOST_KINDS.includes(kind) || !/^\d+-\d+$/.test(track)) return [];
+  if (!HOST_KINDS.includes(kind) || !/^[^-]+-\d+$/.test(track)) return [];
   return [
     button('Use as step marker', () => whileBusy(() => setStepMarker(event)), { tip: TEXTS.step_marker.hint }),
     kind !== 'step' &&

@@ -77,7 +77,7 @@ def test_the_op_tree_opens_on_the_hottest_op_and_its_card_leads_to_a_run(view, s
     viewer.click(viewer.link("Longest run"))
     assert (viewer.state["view"], viewer.state["event"]) == ("timeline", card["runs"]["rows"][0]["id"])
     viewer.click(viewer.panel.locator(".facts").get_by_role("link"))
-    assert (viewer.state["op"], viewer.state["program_id"]) == (node["name"], node["program_id"])
+    assert (viewer.state["view"], viewer.state["row"], viewer.title) == ("op_profile", card["id"], node["name"])
 
 
 def test_the_flat_table_sorts_filters_and_keeps_its_columns(view, sample):
