@@ -39,6 +39,8 @@ MEANINGS = {
     "timeline_mib": "peak memory for the timeline",
     "overview_s": "start to the overview",
     "overview_mib": "peak memory for the overview",
+    "picture_again_s": "start to every track, with the index kept",
+    "overview_again_s": "start to the overview, with the summary kept",
 }
 
 
@@ -117,11 +119,11 @@ class Client:
 
 
 @contextlib.contextmanager
-def serving(program: Path, logdir: Path, prefix: str) -> Iterator[Client]:
-    """Ridgeline and both XProfs take the same two flags."""
+def serving(program: Path, logdir: Path, prefix: str, *flags: str) -> Iterator[Client]:
+    """Ridgeline and both XProfs take the same first two flags."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    with Child([program, "--logdir", logdir, "--port", str(port)]) as child:
+    with Child([program, "--logdir", logdir, "--port", str(port), *flags]) as child:
         client = Client(child, port, prefix)
         with contextlib.closing(client.connection):
             yield client
@@ -147,14 +149,32 @@ class Benchmark:
             self.files = [Path(file["path"]) for file in sessions[0]["files"]]
             self.timeline = client.json("timeline", session=self.session)  # which also fills the page cache
 
+    def picture_s(self, client: Client) -> float:
+        client.fetch("sessions")
+        client.fetch("timeline", session=self.session)
+        for index in range(1 << FIRST_LEVEL):
+            client.fetch("tile", session=self.session, level=FIRST_LEVEL, index=index)
+        return client.child.age_s()
+
+    def overview_s(self, client: Client) -> float:
+        client.fetch("sessions")
+        client.fetch("overview", session=self.session)
+        return client.child.age_s()
+
+    def after_restart(self) -> Figures:
+        figures = {}
+        with tempfile.TemporaryDirectory() as folder:
+            flag = f"--index-dir={folder}"
+            subprocess.run([self.args.binary, "index", self.args.capture, flag], capture_output=True, check=True)
+            for key, measure in (("picture_again_s", self.picture_s), ("overview_again_s", self.overview_s)):
+                with serving(self.args.binary, self.args.capture, "/api/v1/", flag) as client:
+                    figures[key] = measure(client)
+        return figures
+
     def ridgeline(self) -> Figures:
         session = self.session
         with serving(self.args.binary, self.args.capture, "/api/v1/") as client:
-            client.fetch("sessions")
-            client.fetch("timeline", session=session)
-            for index in range(1 << FIRST_LEVEL):
-                client.fetch("tile", session=session, level=FIRST_LEVEL, index=index)
-            figures = {"first_picture_s": client.child.age_s()}
+            figures = {"first_picture_s": self.picture_s(client)}
             figures |= zoom_figures(
                 lambda level, index: client.time_ms("tile", session=session, level=level, index=index),
                 self.args.zoom_rounds,
@@ -162,9 +182,8 @@ class Benchmark:
             figures["timeline_mib"] = client.child.memory_mib()
             figures["search_ms"] = client.time_ms("events", session=session, q=self.args.search)
         with serving(self.args.binary, self.args.capture, "/api/v1/") as client:
-            client.fetch("sessions")
-            client.fetch("overview", session=session)
-            return figures | {"overview_s": client.child.age_s(), "overview_mib": client.child.memory_mib()}
+            figures |= {"overview_s": self.overview_s(client), "overview_mib": client.child.memory_mib()}
+        return figures | self.after_restart()
 
     @contextlib.contextmanager
     def serving_xprof(self) -> Iterator[Client]:
@@ -228,11 +247,11 @@ def as_text(result: dict[str, Any]) -> str:
     lines = [
         f"{result['capture']}: {result['size_bytes'] / 1e6:,.1f} MB, {result['event_count']:,} events; "
         f"{result['machine']}; median of {result['trials']}",
-        f"{'':16}{'ridgeline':>10}" + (f"{result['peer']:>10}{'ratio':>10}" if result["peer"] else ""),
+        f"{'':17}{'ridgeline':>10}" + (f"{result['peer']:>10}{'ratio':>10}" if result["peer"] else ""),
     ]
     for key, row in result["figures"].items():
         cells = "".join(f"{value:10.4g}" for value in row.values())
-        lines.append(f"{key:16}{cells:{30 if result['peer'] else 10}}  {MEANINGS[key]}")
+        lines.append(f"{key:17}{cells:{30 if result['peer'] else 10}}  {MEANINGS[key]}")
     return "\n".join(lines)
 
 
