@@ -33,9 +33,8 @@ test('an absent list is empty', () => {
   assert.deepEqual(splitList('0-1,0-2'), ['0-1', '0-2']);
 });
 
-test('a link to some hosts names them only if the timeline would not show them all', () => {
-  const timeline = (shown) => ({ hosts: ['a', 'b', 'c'].map((name, number) => ({ name, number, shown })) });
-  assert.equal(hostRangeParams(timeline(true), 0, 10, ['c', 'a']).hosts, null);
-  assert.equal(hostRangeParams(timeline(true), 0, 10, ['c', 'a'], true).hosts, '0,2');
-  assert.equal(hostRangeParams(timeline(false), 0, 10, ['c', 'a']).hosts, '0,2');
+test('a link names its hosts unless they are all of them', () => {
+  const timeline = { hosts: ['a', 'b', 'c'].map((name) => ({ name, id: name.repeat(6) })) };
+  assert.equal(hostRangeParams(timeline, 0, 10, ['c', 'a']).hosts, 'aaaaaa,cccccc');
+  assert.equal(hostRangeParams(timeline, 0, 10, ['c', 'a', 'b']).hosts, null);
 });

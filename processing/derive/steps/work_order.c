@@ -103,13 +103,14 @@ static size_t *cut_at_anchor(const struct work_cutter *cutter, size_t turn_count
 static bool is_plausible(const struct work_cutter *cutter, const size_t *firsts, size_t turn_count)
 {
     int64_t *counts = NEW_ARRAY(cutter->scratch, int64_t, turn_count);
-    const struct interval *rest = cutter->rests.items, *rests_end = rest + cutter->rests.count;
-    for (size_t i = 0; i < turn_count; i++) {
+    const struct interval *rests = cutter->rests.items;
+    for (size_t i = 0, at = 0; i < turn_count; i++) {
         if (firsts[i] >= firsts[i + 1] ||
             event_at(cutter->track, firsts[i]).start_ps < cutter->turns[i].window.start_ps)
             return false;
-        for (; rest < rests_end && rest->end_ps <= event_at(cutter->track, firsts[i + 1] - 1).start_ps; rest++)
-            if (rest->start_ps + interval_length(*rest) / 2 > cutter->turns[i].window.end_ps)
+        int64_t last_start_ps = event_at(cutter->track, firsts[i + 1] - 1).start_ps;
+        for (; at < cutter->rests.count && rests[at].end_ps <= last_start_ps; at++)
+            if (rests[at].start_ps + interval_length(rests[at]) / 2 > cutter->turns[i].window.end_ps)
                 return false;
         counts[i] = (int64_t)(firsts[i + 1] - firsts[i]);
     }
