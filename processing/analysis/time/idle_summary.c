@@ -2,6 +2,7 @@
 
 #include "processing/analysis/time/gaps.h"
 #include "processing/analysis/time/overhead_spans.h"
+#include "processing/analysis/timeline/result_keeper.h"
 #include "processing/base/sort.h"
 
 /* A gap is kept if it lasts 1/PARTS_OF_A_STEP of the median step. A slow step is a quarter longer than the median,
@@ -115,6 +116,7 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
     idle_summary->capture_ps =
         length_outside(&waits, overhead_spans_within(scratch, overhead, OVERHEAD_GRAPH_CAPTURE, all));
     idle_summary->has_graphs_disabled = overhead->has_graphs_disabled;
+    struct result_keeper names = {.pool = aggregator->pool}; /* the names of the gaps may lie in `scratch` */
     wide_t overhead_gaps_ps = 0;
     VEC_EACH (gap, gaps.rows) {
         int64_t start_ps = (int64_t)(gap->start_ps - host->member->offset_ps), length_ps = (int64_t)gap->duration_ps;
@@ -134,15 +136,17 @@ static void map_idleness(struct aggregator *aggregator, void *aggregate)
         if (!gap_kind_depends_on_host(gap->class.kind))
             continue;
         if (gap->is_recorded && host->rows.count && length_ps >= host->median_ps / PARTS_OF_A_STEP)
-            VEC_PUSH(aggregator->pool, idle_summary->long_gaps, (struct long_gap){gap->cause, start_ps, length_ps});
+            VEC_PUSH(aggregator->pool, idle_summary->long_gaps,
+                     (struct long_gap){keeper_copy(&names, gap->cause), start_ps, length_ps});
     }
     idle_summary->other_ps += MAX(overhead_gaps_ps - idle_summary->profiler_ps - idle_summary->capture_ps, 0);
     VEC_EACH (cause, gaps.causes)
         if (cause->longest)
             VEC_PUSH(aggregator->pool, idle_summary->causes,
-                     (struct idle_time_by_cause){cause->name, text_copy(aggregator->pool, str_of(cause->recurrence)),
-                                                 cause->recurrence_kind, cause->activity, cause->kind, cause->total_ps,
-                                                 cause->longest_ps, cause->other_ps, cause->longest->is_recorded});
+                     (struct idle_time_by_cause){keeper_copy(&names, cause->name),
+                                                 keeper_copy(&names, cause->recurrence), cause->recurrence_kind,
+                                                 cause->activity, cause->kind, cause->total_ps, cause->longest_ps,
+                                                 cause->other_ps, cause->longest->is_recorded});
     pool_free(scratch);
 }
 
