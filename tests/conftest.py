@@ -27,6 +27,12 @@ def binary() -> Path:
 
 
 @pytest.fixture(scope="session")
+def is_sanitized(binary: Path) -> bool:
+    """Pools take no slabs under a sanitizer, so small hosts are charged far less memory than in an ordinary build."""
+    return b"__sanitizer_" in binary.read_bytes()
+
+
+@pytest.fixture(scope="session")
 def query(binary: Path) -> Query:
     """query(view, *paths, **params), with .raw(), .error(), .attempt() and .run()."""
     return Query(binary)

@@ -61,7 +61,7 @@ def questions_about(server, session):
 
 
 @pytest.mark.parametrize("session", FLEETS)
-def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, session):
+def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, session, is_sanitized):
     folder = write_fleet(tmp_path, session)
     large, small = serve(folder, flags=["--no-index"]), serve(folder, flags=["--memory-limit", SMALL_LIMIT])
     answered = 0
@@ -70,7 +70,7 @@ def test_every_view_gives_the_same_bytes_under_a_small_limit(serve, tmp_path, se
         assert (got.status, got.body) == (wanted.status, wanted.body), (view, params)
         answered += got.status == http.HTTPStatus.OK
     assert answered > 50
-    if session != "logged":  # its hosts are tiny
+    if session != "logged" and not is_sanitized:  # the logged hosts are tiny
         whole = serve(folder, flags=["--no-index", "--memory-limit", SMALL_LIMIT])
         assert whole.fetch("gaps").status == http.HTTPStatus.INSUFFICIENT_STORAGE
 

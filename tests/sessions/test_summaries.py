@@ -167,9 +167,9 @@ def test_a_change_that_keeps_the_size_the_time_and_the_ends_is_seen(query, tmp_p
     assert query.raw("overview", logs) == query.raw("overview", logs, "--no-index") != before
 
 
-def test_a_fleet_needs_memory_for_only_a_few_hosts(query, tmp_path):
+def test_a_fleet_needs_memory_for_only_a_few_hosts(query, tmp_path, is_sanitized):
     logs = Fleet(hosts=48, devices=1, steps=4).sized(0.5).write(tmp_path / "logs")
-    assert "memory" in query.error("overview", logs, "--no-index", "--memory-limit=12M")
+    assert is_sanitized or "memory" in query.error("overview", logs, "--no-index", "--memory-limit=12M")
     assert len(query("overview", logs, "--memory-limit=12M")["devices"]) == 48
     assert len(query("overview", logs, "--memory-limit=12M", start_ns=MS)["devices"]) == 48
     assert {track["host"] for track in query("timeline", logs, "--memory-limit=12M", hosts=40)["tracks"]} == {
