@@ -11,9 +11,9 @@ struct op_details_run {
 };
 
 struct op_details_part {
+    wide_t total_ps;
     const char *name, *types; /* a kernel's name, or input shapes with their types */
     int64_t count;
-    wide_t total_ps;
     /* These are set only for a kernel. A copy or a memset has no row among the kernels, and so no id. */
     uint64_t id;
     int64_t longest_ps;
