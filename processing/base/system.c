@@ -40,11 +40,11 @@ size_t system_memory_bytes(void)
 }
 
 /* A huge page must begin at a multiple of its size. So more is mapped than is needed, and both ends are given back. */
-void *system_pages_new(size_t bytes, bool dense)
+static void *map_for_huge_pages(size_t bytes, int protection)
 {
     const size_t huge_bytes = 2 << 20, page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    size_t extra_bytes = dense && bytes >= huge_bytes ? huge_bytes : 0;
-    char *pages = mmap(NULL, bytes + extra_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t extra_bytes = bytes >= huge_bytes ? huge_bytes : 0;
+    char *pages = mmap(NULL, bytes + extra_bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
     if (extra_bytes) {
@@ -54,9 +54,20 @@ void *system_pages_new(size_t bytes, bool dense)
         pages += before_bytes;
         munmap(pages + (bytes + page_bytes - 1) / page_bytes * page_bytes, extra_bytes - before_bytes);
     }
-    if (dense)
+    return pages;
+}
+
+void *system_pages_new(size_t bytes, bool dense)
+{
+    void *pages = map_for_huge_pages(bytes, PROT_READ | PROT_WRITE);
+    if (pages && dense)
         madvise(pages, bytes, MADV_HUGEPAGE);
     return pages;
+}
+
+void *system_pages_reserve(size_t bytes)
+{
+    return map_for_huge_pages(bytes, PROT_READ);
 }
 
 void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes)

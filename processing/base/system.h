@@ -32,6 +32,9 @@ size_t system_memory_bytes(void);
 /* Returns zeroed pages straight from the kernel, or NULL. `dense` says that all of them will be written, so that
  * huge pages are worth it: the first touch of a small page costs more than decoding the events that go in it. */
 void *system_pages_new(size_t bytes, bool dense);
+/* Returns read-only zeros to map a file over, or NULL. They are aligned so that the kernel can map the file's cached
+ * pages as huge pages, which spares most page faults and misses of the TLB. */
+void *system_pages_reserve(size_t bytes);
 void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes);
 void system_pages_free(void *pages, size_t bytes);
 

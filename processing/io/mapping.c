@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "processing/base/system.h"
 #include "processing/io/bucket/object_copy.h"
 
 enum { MAX_MAPPINGS = 32768 };
@@ -86,8 +87,8 @@ static int map_file(struct mapping *mapping, int file, size_t *size)
         return errno;
     *size = (size_t)status.st_size;
     mapping->bytes = (*size / page_bytes + 2) * page_bytes;
-    char *base = mmap(NULL, mapping->bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (base == MAP_FAILED)
+    char *base = system_pages_reserve(mapping->bytes);
+    if (!base)
         return errno;
     mapping->base = base;
     /* A shared mapping is sure to show what is written to the copy later. */
