@@ -167,7 +167,7 @@ void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_siz
 {
     size_t bytes = block_bytes(count, item_size);
     struct block *old = memory ? (struct block *)memory - 1 : NULL;
-    if (!old || old->bytes < PAGES_FROM_BYTES || bytes <= old->bytes) {
+    if (!old || (old->bytes < PAGES_FROM_BYTES && bytes >= PAGES_FROM_BYTES) || bytes <= old->bytes) {
         void *copy = adopt(pool, block_new(pool, bytes, false, true));
         if (old)
             memcpy(copy, memory, MIN(old->bytes, bytes) - sizeof *old);
@@ -177,7 +177,7 @@ void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_siz
     size_t added = bytes - old->bytes;
     charge(pool, added);
     disown(pool, old);
-    struct block *moved = system_pages_resize(old, old->bytes, bytes);
+    struct block *moved = bytes < PAGES_FROM_BYTES ? realloc(old, bytes) : system_pages_resize(old, old->bytes, bytes);
     if (!moved) {
         adopt(pool, old);
         fail_for_system(added);

@@ -4,7 +4,7 @@
 #include "processing/derive/device_work.h"
 #include "processing/derive/program_runs.h"
 #include "processing/derive/steps.h"
-#include "processing/model/packed_blocks.h"
+#include "processing/model/packed/span_packer.h"
 #include "processing/model/track_builder.h"
 #include "processing/semantics/device/derived_track_names.h"
 
@@ -19,9 +19,11 @@ struct site_labels {
     size_t depth;
 };
 
+static const struct site_labels no_labels;
+
 struct growing_span {
     const void *identity; /* the span grows for as long as the work has this identity */
-    size_t row;
+    size_t position;
 };
 
 struct op_tracks_builder {
@@ -30,12 +32,13 @@ struct op_tracks_builder {
     const struct device *device;
     const struct attribution *attribution;
     struct label_table *labels;
-    struct site_labels **by_site;
-    VEC(int64_t) breaks; /* starts of steps or of programs, which no span crosses */
+    const struct site_labels **by_site, **by_label; /* the second spares reading a site that goes by its label */
+    VEC(int64_t) breaks;                            /* starts of steps or of programs, which no span crosses */
     bool has_programs, wanted[OP_TRACK_COUNT];
 
     struct growing_span open[OP_TRACK_COUNT], scopes[MAX_SCOPE_DEPTH];
     size_t depth;
+    struct span_packer packers[OP_TRACK_COUNT];
     struct track *tracks[OP_TRACK_COUNT];
     VEC(struct track *) stream_scopes; /* of the streams other than the main one */
 };
@@ -47,7 +50,7 @@ static const struct label *intern_named(struct op_tracks_builder *builder, struc
     return name.size ? label_intern(builder->labels, &draft) : NULL;
 }
 
-static struct site_labels *label_site(struct op_tracks_builder *builder, const struct op_site *site)
+static const struct site_labels *label_site(struct op_tracks_builder *builder, const struct op_site *site)
 {
     struct pool *scratch = builder->scratch;
     struct site_labels *labels = NEW(scratch, struct site_labels);
@@ -75,48 +78,58 @@ static struct site_labels *label_site(struct op_tracks_builder *builder, const s
         scopes[labels->depth++] = intern_named(builder, name, "", ACTIVITY_OTHER);
     labels->scopes = pool_small(scratch, labels->depth * sizeof *scopes);
     memcpy(labels->scopes, scopes, labels->depth * sizeof *scopes);
-    return labels;
+    bool has_label = labels->depth > 0;
+    for (int kind = 0; kind < OP_TRACK_COUNT; kind++)
+        has_label |= labels->single[kind] != NULL;
+    return has_label ? labels : &no_labels;
 }
 
 /* Extends the open span if the work has the same identity, and otherwise starts a new span. Returns whether it
  * extended one. */
-HOT_INLINE bool extend_or_append(struct track *track, struct growing_span *open, const void *identity,
+HOT_INLINE bool extend_or_append(struct span_packer *packer, struct growing_span *open, const void *identity,
                                  const struct label *label, int64_t start_ps, int64_t end_ps)
 {
     bool continues = identity && open->identity == identity;
     if (continues)
-        track_extend_span(track, open->row, end_ps);
+        span_packer_extend(packer, open->position, end_ps);
     else
-        *open = (struct growing_span){identity, track_append_span(track, label, start_ps, end_ps)};
+        *open = (struct growing_span){identity, span_packer_add(packer, label, start_ps, end_ps)};
     return continues;
 }
 
 /* An op without a scope or source line, such as a copy that the compiler added, does not end the span around it. */
 HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event, const struct op_site *site)
 {
-    struct site_labels **known = &builder->by_site[site->number];
+    uint32_t id = event_label_id(event);
+    const struct site_labels **known =
+        site == builder->attribution->by_label[id] ? &builder->by_label[id] : &builder->by_site[site->number];
     const struct site_labels *labels = *known ? *known : (*known = label_site(builder, site));
+    if (labels == &no_labels)
+        return;
     const struct attributed_run *run = attribution_run(builder->attribution, event.ref);
     int64_t start_ps = event.start_ps, end_ps = event.end_ps;
+#pragma GCC unroll 4
     for (int kind = OP_TRACK_FRAMEWORK_OP; kind < OP_TRACK_COUNT; kind++) {
         const struct label *label = labels->single[kind];
         bool by_run = kind == OP_TRACK_OP || (kind == OP_TRACK_FRAMEWORK_OP && site->origin == SITE_OPERATOR);
         if (label)
-            extend_or_append(builder->tracks[kind], &builder->open[kind], by_run ? (const void *)run : label, label,
+            extend_or_append(&builder->packers[kind], &builder->open[kind], by_run ? (const void *)run : label, label,
                              start_ps, end_ps);
     }
     for (size_t depth = 0; depth < labels->depth; depth++) {
         if (depth >= builder->depth)
             builder->scopes[depth].identity = NULL;
         const struct label *label = labels->scopes[depth];
-        if (!extend_or_append(builder->tracks[OP_TRACK_SCOPE], &builder->scopes[depth], label, label, start_ps, end_ps))
+        if (!extend_or_append(&builder->packers[OP_TRACK_SCOPE], &builder->scopes[depth], label, label, start_ps,
+                              end_ps))
             builder->depth = depth + 1;
     }
     if (labels->depth)
         builder->depth = labels->depth;
 }
 
-static void add_work(struct op_tracks_builder *builder, const struct device *device)
+/* `is_all_work` says that no other work will be added to the same tracks, so that their spans come in order. */
+static void add_work(struct op_tracks_builder *builder, const struct device *device, bool is_all_work)
 {
     size_t next_break = 0;
     int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
@@ -130,6 +143,8 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
             break_ps = next_break < builder->breaks.count ? builder->breaks.items[next_break] : INT64_MAX;
             memset(builder->open, 0, sizeof builder->open);
             builder->depth = 0;
+            for (int kind = 0; is_all_work && kind < OP_TRACK_COUNT; kind++)
+                span_packer_settle(&builder->packers[kind], start_ps);
         }
         const struct op_site *site = attribution_site_of_work(builder->attribution, event);
         if (site)
@@ -137,26 +152,34 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
     }
 }
 
+static struct span_packer packer_new(const struct op_tracks_builder *builder, const char *name)
+{
+    return (struct span_packer){.track =
+                                    track_new(builder->pool, builder->labels, builder->device->process, name, ROLE_OPS),
+                                .scratch = builder->scratch};
+}
+
 /* The scopes of streams that run side by side do not nest in each other, so each stream gets a track of them. The
  * stream with the most events gets the device's own. */
 static void add_streams(struct op_tracks_builder *builder)
 {
     const struct device *device = builder->device;
-    struct track *main_scopes = builder->tracks[OP_TRACK_SCOPE];
+    struct span_packer *scopes = &builder->packers[OP_TRACK_SCOPE];
     const struct track *main_stream = NULL;
     VEC_EACH (stream, device->tracks)
         main_stream = !main_stream || (*stream)->count > main_stream->count ? *stream : main_stream;
     VEC_EACH (stream, device->tracks) {
         struct device part = *device;
         part.tracks = (track_vec){stream, 1, 1};
-        if (*stream != main_stream && builder->wanted[OP_TRACK_SCOPE])
-            builder->tracks[OP_TRACK_SCOPE] =
-                track_new(builder->pool, builder->labels, device->process,
-                          text_format(builder->pool, STREAM_SCOPES_TRACK_FORMAT, (*stream)->name), ROLE_OPS);
-        add_work(builder, &part);
-        if (builder->tracks[OP_TRACK_SCOPE] != main_scopes)
-            VEC_PUSH(builder->pool, builder->stream_scopes, track_pack(track_finish(builder->tracks[OP_TRACK_SCOPE])));
-        builder->tracks[OP_TRACK_SCOPE] = main_scopes;
+        struct span_packer main_scopes = *scopes;
+        bool has_own_scopes = *stream != main_stream && builder->wanted[OP_TRACK_SCOPE];
+        if (has_own_scopes)
+            *scopes = packer_new(builder, text_format(builder->pool, STREAM_SCOPES_TRACK_FORMAT, (*stream)->name));
+        add_work(builder, &part, device->tracks.count == 1);
+        if (has_own_scopes) {
+            VEC_PUSH(builder->pool, builder->stream_scopes, span_packer_finish(scopes));
+            *scopes = main_scopes;
+        }
     }
 }
 
@@ -167,10 +190,10 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
     const struct device *device = builder->device;
     builder->scratch = pool_new(builder->pool);
     builder->labels = label_table_new(builder->pool);
-    builder->by_site = NEW_ARRAY(builder->scratch, struct site_labels *, builder->attribution->sites.count);
+    builder->by_site = NEW_ARRAY(builder->scratch, const struct site_labels *, builder->attribution->sites.count);
+    builder->by_label = NEW_ARRAY(builder->scratch, const struct site_labels *, builder->host->labels->all.count);
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++) {
-        builder->tracks[kind] =
-            track_new(builder->pool, builder->labels, device->process, op_track_name(kind), ROLE_OPS);
+        builder->packers[kind] = packer_new(builder, op_track_name(kind));
         builder->wanted[kind] = true;
         VEC_EACH (track, builder->host->tracks)
             if ((*track)->process == device->process && op_track_has_name(kind, (*track)->name))
@@ -189,11 +212,11 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
     /* A stream runs its work in order, so each stream is grouped alone. A CPU device's ops move between its threads,
      * so those are merged. */
     if (device->is_cpu)
-        add_work(builder, device);
+        add_work(builder, device, true);
     else
         add_streams(builder);
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++)
-        builder->tracks[kind] = track_pack(track_finish(builder->tracks[kind]));
+        builder->tracks[kind] = span_packer_finish(&builder->packers[kind]);
     pool_free(builder->scratch);
 }
 

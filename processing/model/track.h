@@ -67,12 +67,14 @@ struct track_columns {
 /* Fewer events take little memory in columns, and thousands of such tracks would overflow the block cache. */
 enum { MIN_EVENTS_IN_BLOCKS = 1024 };
 
+typedef VEC(uint8_t) packed_bytes;
+
 /* A track whose events stay in the file, or are packed. Its rows are in order, so they are its indices. */
 struct track_blocks {
     struct block_source source; /* `decode` is NULL for a track in columns */
     int64_t *first_starts;      /* of each block */
     bool has_tags, has_drifts;
-    VEC(uint8_t) packed; /* see packed_blocks.h; empty if the events are in the file */
+    packed_bytes packed; /* see packed/packed_blocks.h; empty if the events are in the file */
     uint64_t *packed_at; /* where each block begins in `packed` */
 };
 

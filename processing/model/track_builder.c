@@ -125,6 +125,8 @@ static void copy_into_columns(struct track *track)
                    (track->blocks.has_tags ? TRACK_TAGS : 0) | (track->blocks.has_drifts ? TRACK_DRIFTS : 0));
     parallel_for_ranges(track->count, copy_block, track);
     pool_release(track->pool, track->blocks.first_starts);
+    pool_release(track->pool, track->blocks.packed.items);
+    pool_release(track->pool, track->blocks.packed_at);
     pool_release(track->pool, track->reach.levels[0]);
     track->blocks = (struct track_blocks){0};
     track->reach.levels[0] = NULL;

@@ -1,6 +1,6 @@
 /* test_track_builder.c - the two ways to fill a track, and what finishing does to the rows. */
 #include "processing/model/cursor.h"
-#include "processing/model/packed_blocks.h"
+#include "processing/model/packed/span_packer.h"
 #include "processing/model/track_builder.h"
 #include "tests/unit/host_from_text.h"
 #include "tests/unit/unit.h"
@@ -84,14 +84,36 @@ GUARDED_TEST(a_packed_track_has_the_same_events)
 {
     struct dice dice = {.seed = 1};
     struct track *track = new_track(ROLE_OPS);
+    struct span_packer packer = {.track = track_new(test_pool, track->label_table, NULL, "", ROLE_OPS),
+                                 .scratch = test_pool};
     for (int i = 0; i < 1500; i++) {
         int64_t start_ps = (int64_t)dice_any_size(&dice, 60) * (i % 2 ? 1 : -1);
-        track_append_span(track, label(track, text_format(test_pool, "op%d", i % 300)), start_ps,
-                          start_ps + (int64_t)dice_any_size(&dice, 59));
+        int64_t end_ps = start_ps + (int64_t)dice_any_size(&dice, 59);
+        const struct label *op = label(track, text_format(test_pool, "op%d", i % 300));
+        track_append_span(track, op, start_ps, end_ps);
+        span_packer_add(&packer, op, start_ps, end_ps);
     }
-    const char *in_columns = track_to_text(track_finish(track));
-    ck_assert(track_is_in_blocks(track_pack(track)));
-    EXPECT(text_is(track_to_text(track), in_columns), "the events differ");
+    ck_assert(track_is_in_blocks(span_packer_finish(&packer)));
+    EXPECT(text_is(track_to_text(packer.track), track_to_text(track_finish(track))), "the events differ");
+}
+
+GUARDED_TEST(spans_that_are_packed_early_keep_the_order_of_a_track)
+{
+    struct dice dice = {.seed = 2};
+    struct track *track = new_track(ROLE_OPS);
+    struct span_packer packer = {.track = track_new(test_pool, track->label_table, NULL, "", ROLE_OPS),
+                                 .scratch = test_pool};
+    for (int i = 0; i < 5000; i++) {
+        /* Fifty spans share each start, so a later one often belongs before an earlier one. */
+        int64_t start_ps = i / 50, end_ps = start_ps + (int64_t)dice_any_size(&dice, 8);
+        const struct label *op = label(track, text_format(test_pool, "op%d", i % 300));
+        span_packer_settle(&packer, start_ps);
+        track_append_span(track, op, start_ps, end_ps);
+        span_packer_extend(&packer, span_packer_add(&packer, op, start_ps, start_ps), end_ps);
+    }
+    ck_assert_uint_gt(packer.packed_count, 3000);
+    EXPECT(text_is(track_to_text(span_packer_finish(&packer)), track_to_text(track_finish(track))),
+           "the events differ");
 }
 
 GUARDED_TEST(an_empty_track_finishes_as_null)
@@ -107,5 +129,6 @@ TEST_CASE("track_builder", tests)
     tcase_add_test(tests, optional_columns_follow_their_rows_and_discarded_rows_vanish);
     tcase_add_test(tests, appended_rows_have_no_tag_unless_one_is_set);
     tcase_add_test(tests, a_packed_track_has_the_same_events);
+    tcase_add_test(tests, spans_that_are_packed_early_keep_the_order_of_a_track);
     tcase_add_test(tests, an_empty_track_finishes_as_null);
 }

@@ -1,7 +1,7 @@
 #include "processing/model/stored/track_codec.h"
 
 #include "processing/model/allocations.h"
-#include "processing/model/packed_blocks.h"
+#include "processing/model/packed/packed_blocks.h"
 #include "processing/model/tiles/lanes.h"
 
 static void code_narrow(struct archive *archive, struct narrow *column, size_t count)

@@ -2,7 +2,7 @@
 
 #include "processing/base/parallel.h"
 #include "processing/io/mapping.h"
-#include "processing/model/packed_blocks.h"
+#include "processing/model/packed/packed_blocks.h"
 #include "processing/model/stored/track_codec.h"
 #include "processing/read/xplane/blocks.h"
 
@@ -16,7 +16,14 @@ static void decode_packed_block(const struct track *track, size_t number, struct
 static void pack_track(void *tracks, size_t index, unsigned worker)
 {
     (void)worker;
-    track_pack(((struct track **)tracks)[index]);
+    struct track *track = ((struct track **)tracks)[index];
+    struct track_blocks *blocks = &track->blocks;
+    blocks->packed = (packed_bytes){0};
+    blocks->packed_at = NEW_ARRAY(track->pool, uint64_t, blocks_for(track->count));
+    for (size_t number = 0; number < blocks_for(track->count); number++)
+        blocks->packed_at[number] =
+            packed_add_block(track->pool, &blocks->packed, track_block_of(track, number * BLOCK_EVENTS),
+                             MIN(BLOCK_EVENTS, track->count - number * BLOCK_EVENTS));
 }
 
 void xspace_code_packed_tracks(struct archive *archive, struct host *host, struct str file)

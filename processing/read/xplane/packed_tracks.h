@@ -1,7 +1,8 @@
 /* packed_tracks.h - the times and labels of an XSpace's events, kept in its index when the file is in a bucket.
  *
  * A tile of a whole session reads a block at each edge of its buckets of time, and those blocks lie all over the file.
- * With the events packed in the index (model/packed_blocks.h), only their arguments and the programs are left to fetch.
+ * With the events packed in the index (model/packed/packed_blocks.h), only their arguments and the programs are left to
+ * fetch.
  */
 #pragma once
 
