@@ -53,8 +53,10 @@ static void open_and_visit(void *context)
     struct visit_task *task = context;
     bool summaries_only = task->visit->summaries_only;
     request_run_with_session(&task->request,
-                             (struct session_task){summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_VISITS,
-                                                   summaries_only, run_visitor, task});
+                             (struct session_task){.access = summaries_only ? ACCESS_STORED_AGGREGATES : ACCESS_VISITS,
+                                                   .summaries_only = summaries_only,
+                                                   .run = run_visitor,
+                                                   .context = task});
 }
 
 void request_visit_session(const struct request *request, const struct session_visit *visit)

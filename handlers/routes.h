@@ -16,6 +16,7 @@ struct route {
     bool (*is_stored)(const struct request *);
     enum route_need need;
     unsigned selection_traits;  /* see enum selection_trait */
+    bool accepts_previews;      /* of a fleet it reads only events and previews, so it waits for no whole summary */
     bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };

@@ -135,6 +135,7 @@ static void load_and_run(struct request *request, void *context)
     struct load_request load = {.version = opened->version,
                                 .options = &request->options->loader,
                                 .access = task->access,
+                                .accepts_previews = task->accepts_previews,
                                 .is_pinned = request_text(request, "version") != NULL,
                                 .keeps_file_clocks = parameter_choice(request, &clocks_parameter) == 1,
                                 .summaries_only = task->summaries_only};

@@ -75,7 +75,7 @@ static void run_view(struct request *request, void *context)
     request->widenings->pool = request->pool;
     route->handle(request);
     if (request->opened)
-        index_writer_offer(request->opened->version);
+        index_writer_offer(request->opened->version, request->opened->loaded.has_previews);
     request_write_widenings(request);
 }
 
@@ -85,6 +85,12 @@ static enum host_access host_access_of(const struct route *route, const struct r
     if (!route->is_stored || request_text(request, "tracks"))
         return ACCESS_VISITS;
     return route->is_stored(request) ? ACCESS_STORED_AGGREGATES : ACCESS_AGGREGATES;
+}
+
+/* Steps are found from the hosts' breakdowns of time, which no preview holds. */
+static bool accepts_previews(const struct route *route, const struct request *request)
+{
+    return route->accepts_previews && !request_text(request, "step");
 }
 
 static bool has_only_side_files(const struct request *request)
@@ -114,7 +120,10 @@ void dispatch_run(const struct route *route, struct request *request)
         request_retry_on_change(request, run_view, (void *)route);
         return;
     }
-    struct session_task task = {.access = host_access_of(route, request), .run = run_view, .context = (void *)route};
+    struct session_task task = {.access = host_access_of(route, request),
+                                .run = run_view,
+                                .context = (void *)route,
+                                .accepts_previews = accepts_previews(route, request)};
     if (route->works_without_capture && has_only_side_files(request))
         request_run_without_hosts(request, task);
     else

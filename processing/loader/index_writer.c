@@ -4,7 +4,7 @@
 
 #include "processing/base/budget.h"
 #include "processing/derive/derived_tracks.h"
-#include "processing/loader/summary_store.h"
+#include "processing/loader/summary_cache.h"
 #include "processing/model/tiles/lanes.h"
 #include "processing/store/host_cache.h"
 #include "processing/store/host_index.h"
@@ -31,6 +31,10 @@ static struct index_offer *offers[MAX_OFFERS];
 static size_t offer_count;
 static atomic_bool is_stopping;
 
+/* Only the writer's thread uses these two. */
+static size_t begun_before_pause; /* `requests_begun` when the last pause began */
+static bool is_always_busy;       /* no pause came in time, so the current offer is written without one */
+
 static void lay_out_track(void *tracks, size_t index, unsigned worker)
 {
     (void)worker;
@@ -47,16 +51,66 @@ int index_write(struct pool *scratch, const struct host_file *file, const struct
     return host_index_write(scratch, file, host, (struct track *const *)computed.items, computed.count);
 }
 
+/* The caller holds the lock. */
+static void wait_for_pause(void)
+{
+    for (int pauses = 0; pauses < MAX_PAUSES && !atomic_load(&is_stopping); pauses++) {
+        begun_before_pause = atomic_load(&requests_begun);
+        bool was_idle = atomic_load(&requests_running) == 0;
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += (long)PAUSE_MS * NS_PER_MS;
+        until.tv_sec += until.tv_nsec / (1000L * NS_PER_MS);
+        until.tv_nsec %= 1000L * NS_PER_MS;
+        if (pthread_cond_timedwait(&woken, &lock, &until) && was_idle &&
+            begun_before_pause == atomic_load(&requests_begun))
+            return;
+    }
+    is_always_busy = true;
+}
+
+/* Waits for a pause if requests have come since the last one. Returns whether the writer may go on. */
+static bool give_way(void)
+{
+    pthread_mutex_lock(&lock);
+    if (!is_always_busy && begun_before_pause != atomic_load(&requests_begun))
+        wait_for_pause();
+    pthread_mutex_unlock(&lock);
+    return !atomic_load(&is_stopping);
+}
+
 struct writing_task {
     struct pool *pool;
+    const struct session_version *version;
     const struct host_file *file;
+    bool is_settled; /* nothing is left to do for the session's other hosts */
 };
 
+static void run_for_hosts(const struct index_offer *offer, struct writing_task *task, void (*write)(void *task))
+{
+    for (size_t i = 0; i < offer->version.file_count && !task->is_settled && give_way(); i++) {
+        task->pool = pool_new(offer->pool);
+        task->file = &offer->version.files[i];
+        struct error err;
+        guard_run(write, task, &err);
+        pool_free(task->pool);
+    }
+}
+
+/* A request may have made the summaries meanwhile. If they cannot be saved, they are left to such a request. */
+static void write_whole_summary(void *context)
+{
+    struct writing_task *task = context;
+    task->is_settled = !summary_cache_is_unfinished(task->pool, task->version) ||
+                       summary_store_get(task->pool, task->file).unsaved_reason;
+}
+
 /* Writing takes memory, which must not come at the cost of a request. */
-static void write_for_host(void *context)
+static void write_for_resident_host(void *context)
 {
     const struct writing_task *task = context;
-    struct host_cache_entry *entry = host_cache_hold_resident(task->pool, task->file);
+    struct host_cache_entry *entry =
+        host_index_is_wanted(task->file) ? host_cache_hold_resident(task->pool, task->file) : NULL;
     const struct host *host = entry ? host_cache_peek(entry) : NULL;
     if (!host || budget_used_bytes() > budget_limit_bytes() / 2 || !host_cache_take_unwritten(entry))
         return;
@@ -68,30 +122,14 @@ static void write_for_host(void *context)
 static void write_for_session(void *context)
 {
     const struct index_offer *offer = context;
-    for (size_t i = 0; i < offer->version.file_count && !atomic_load(&is_stopping); i++) {
-        if (!host_index_is_wanted(&offer->version.files[i]))
-            continue;
-        struct writing_task task = {pool_new(offer->pool), &offer->version.files[i]};
-        struct error err;
-        guard_run(write_for_host, &task, &err);
-        pool_free(task.pool);
+    struct writing_task task = {.version = &offer->version};
+    if (summary_cache_take_unfinished(offer->pool, task.version)) {
+        run_for_hosts(offer, &task, write_whole_summary);
+        if (!task.is_settled && give_way())
+            summary_cache_get(offer->pool, (struct summaries_request){.version = task.version});
     }
-}
-
-/* The caller holds the lock. */
-static void wait_for_pause(void)
-{
-    for (int pauses = 0; pauses < MAX_PAUSES && !atomic_load(&is_stopping); pauses++) {
-        size_t begun = atomic_load(&requests_begun);
-        bool was_idle = atomic_load(&requests_running) == 0;
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += (long)PAUSE_MS * NS_PER_MS;
-        until.tv_sec += until.tv_nsec / (1000L * NS_PER_MS);
-        until.tv_nsec %= 1000L * NS_PER_MS;
-        if (pthread_cond_timedwait(&woken, &lock, &until) && was_idle && begun == atomic_load(&requests_begun))
-            return;
-    }
+    task.is_settled = false;
+    run_for_hosts(offer, &task, write_for_resident_host);
 }
 
 static void *run_writer(void *unused)
@@ -103,6 +141,7 @@ static void *run_writer(void *unused)
             pthread_cond_wait(&woken, &lock);
             continue;
         }
+        is_always_busy = false;
         wait_for_pause();
         struct index_offer *offer = offers[--offer_count];
         pthread_mutex_unlock(&lock);
@@ -172,9 +211,9 @@ static void copy_offer(void *context)
     session_version_copy(copy->pool, copy->version, &copy->offer->version);
 }
 
-void index_writer_offer(const struct session_version *version)
+void index_writer_offer(const struct session_version *version, bool has_previews)
 {
-    bool is_wanted = false;
+    bool is_wanted = is_started && has_previews;
     for (size_t i = 0; is_started && version && !is_wanted && i < version->file_count; i++)
         is_wanted = host_index_is_wanted(&version->files[i]);
     if (!is_wanted)

@@ -1,7 +1,8 @@
 /* index_writer.h - writes the indexes and summaries of the hosts that a server has loaded, off the path of any request.
  *
- * One thread waits until requests pause, and then writes for each large host that is still in memory. It holds no host
- * while it waits. Whatever goes wrong only leaves a file unwritten. */
+ * One thread waits until requests pause, and then writes for each large host that is still in memory. If a session
+ * was opened from previews, the thread first makes the whole summaries of all its hosts. It waits for a pause again
+ * whenever requests come, and holds no host while it waits. Whatever goes wrong only leaves a file unwritten. */
 #pragma once
 
 #include "processing/store/session_version.h"
@@ -15,7 +16,7 @@ void index_writer_stop(void);
 void index_writer_note_request(struct pool *pool);
 
 /* Asks the writer to look at the hosts of a session. `version` is NULL for a request without one. */
-void index_writer_offer(const struct session_version *version);
+void index_writer_offer(const struct session_version *version, bool has_previews);
 
 /* Writes the index of a loaded host now, if one is wanted. Returns 0 or an errno. */
 int index_write(struct pool *scratch, const struct host_file *file, const struct host *host);

@@ -14,8 +14,7 @@ struct indexer {
     struct pool *pool;
     struct indexed_host *hosts;
     size_t count;
-    atomic_size_t *done;
-    bool logs_progress;
+    struct indexer_options options;
     _Atomic(time_t) logged_s;
     bool is_alone; /* the hosts that ran out of memory are now being tried one at a time */
 };
@@ -23,6 +22,7 @@ struct indexer {
 struct index_task {
     struct pool *pool;
     struct indexed_host *host;
+    const struct indexer_options *options;
 };
 
 static time_t now_s(void)
@@ -49,9 +49,12 @@ static void summarize(void *context)
 {
     const struct index_task *task = context;
     const struct host_file *file = task->host->file;
+    const atomic_size_t *waiter_count = task->options->whole_waiter_count;
     if (task->host->wants_index && host_index_is_wanted(file) && !host_index_is_fresh(task->pool, file))
         host_provider_visit(host_provider_new(task->pool, (struct host_provider_options){.files = file}), 0, write_both,
                             context);
+    else if (waiter_count && !atomic_load(waiter_count))
+        task->host->stored = summary_store_get_preview(task->pool, file, task->options->retains_hosts);
     else
         task->host->stored = summary_store_get(task->pool, file);
 }
@@ -61,9 +64,14 @@ static void index_host(void *context, size_t index, unsigned worker)
     (void)worker;
     struct indexer *indexer = context;
     struct indexed_host *host = &indexer->hosts[index];
+    if (host->error_message || (host->stored.summary && !host->stored.is_preview)) {
+        atomic_fetch_add(indexer->options.done, 1);
+        return;
+    }
+    host->stored = (struct stored_summary){0};
     struct error err;
     struct pool *pool = pool_new(indexer->pool);
-    bool is_done = guard_run(summarize, &(struct index_task){pool, host}, &err);
+    bool is_done = guard_run(summarize, &(struct index_task){pool, host, &indexer->options}, &err);
     host->error_code = is_done ? ERR_NONE : err.code;
     if (host->error_code == ERR_NO_MEMORY && !indexer->is_alone) {
         pool_free(pool);
@@ -72,17 +80,17 @@ static void index_host(void *context, size_t index, unsigned worker)
     host->error_message = is_done ? NULL : text_copy(pool, str_of(err.message));
     if (host->error_code == ERR_NO_MEMORY)
         return;
-    size_t done = atomic_fetch_add(indexer->done, 1) + 1;
+    size_t done = atomic_fetch_add(indexer->options.done, 1) + 1;
     time_t logged_s = atomic_load(&indexer->logged_s);
-    if (indexer->logs_progress && now_s() >= logged_s + PROGRESS_PERIOD_S &&
+    if (indexer->options.logs_progress && now_s() >= logged_s + PROGRESS_PERIOD_S &&
         atomic_compare_exchange_strong(&indexer->logged_s, &logged_s, now_s()))
         log_message("%zu of %zu hosts are indexed", done, indexer->count);
 }
 
 /* A host that does not fit in memory beside the others is tried again alone once they are done. */
-void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool logs_progress)
+void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options)
 {
-    struct indexer indexer = {pool, hosts, count, done, logs_progress, now_s(), false};
+    struct indexer indexer = {pool, hosts, count, options, now_s(), false};
     static pthread_once_t tuned = PTHREAD_ONCE_INIT;
     pthread_once(&tuned, system_heap_keep_pages);
     parallel_for(count, index_host, &indexer);

@@ -11,6 +11,14 @@ struct indexed_host {
     const char *error_message;
 };
 
-/* Adds one to `done` for each host. With `logs_progress` it also reports on standard error every few seconds. A file
- * that cannot be loaded is recorded in its row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED. */
-void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, atomic_size_t *done, bool logs_progress);
+struct indexer_options {
+    atomic_size_t *done; /* one is added for each host */
+    bool logs_progress;  /* on standard error, every few seconds */
+    /* The number of requests that wait for whole summaries. While it is 0, previews will do. NULL if they never do. */
+    const atomic_size_t *whole_waiter_count;
+    bool retains_hosts; /* as for summary_store_get_preview() */
+};
+
+/* Leaves alone the rows that already have a whole summary or an error. A file that cannot be loaded is recorded in its
+ * row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED. */
+void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options);

@@ -41,7 +41,7 @@ static wide_t time_between_ps(const struct host_extent *a, const struct host_ext
 /* Returns the sorted ends of a host's collective calls, in the session's time as the estimated clocks give it. */
 static int64_t *call_ends_ps(struct pool *pool, const struct session *session, const struct session_host *member)
 {
-    const struct collective_calls *calls = &member_collectives(member)->calls;
+    const struct collective_calls *calls = &member_collective_times(member)->calls;
     struct session_host corrected = *member;
     corrected.offset_ps += member->clock.offset_ps - session_correction_ps(session, member);
     corrected.drift = member->clock.drift;
@@ -80,7 +80,7 @@ static int64_t scatter_ps(struct pool *pool, struct call_ends own, struct call_e
 static bool share_irregularities(struct pool *pool, const struct session *session, const struct session_host *first,
                                  const struct session_host *member)
 {
-    const struct host_collectives *own = member_collectives(member);
+    const struct host_collectives *own = member_collective_times(member);
     if (own->steps.count < 2)
         return false;
     struct pool *scratch = pool_new(pool);
@@ -88,7 +88,7 @@ static bool share_irregularities(struct pool *pool, const struct session *sessio
     for (size_t i = 0; i < own->steps.count; i++)
         lengths_ps[i] = interval_length(own->steps.items[i].window);
     struct call_ends ends = {call_ends_ps(scratch, session, member), own->calls.count};
-    struct call_ends first_ends = {call_ends_ps(scratch, session, first), member_collectives(first)->calls.count};
+    struct call_ends first_ends = {call_ends_ps(scratch, session, first), member_collective_times(first)->calls.count};
     int64_t aligned_ps = scatter_ps(scratch, ends, first_ends, 0);
     int64_t shifted_ps = scatter_ps(scratch, ends, first_ends, quantile(lengths_ps, own->steps.count, 0.5));
     pool_free(scratch);

@@ -96,11 +96,16 @@ static void note_failure(struct session_builder *builder, size_t number, enum er
     builder->members[number].failure = text_format(builder->pool, "%s: %s.", builder->members[number].file_name, cause);
 }
 
-static void take_summaries(struct session_builder *builder, const struct load_request *request)
+/* Returns whether some of the summaries are previews. */
+static bool take_summaries(struct session_builder *builder, const struct load_request *request)
 {
-    const struct session_summaries *summaries =
-        request->summaries_only ? session_summaries_new(builder->pool, builder->version)
-                                : summary_cache_get(builder->pool, builder->version, request->options->logs_progress);
+    struct summaries_request wanted = {.version = builder->version,
+                                       .accepts_previews = request->accepts_previews,
+                                       .retains_hosts = request->options->expects_more_requests,
+                                       .logs_progress = request->options->logs_progress};
+    const struct session_summaries *summaries = request->summaries_only
+                                                    ? session_summaries_new(builder->pool, builder->version)
+                                                    : summary_cache_get(builder->pool, wanted);
     for (size_t i = 0; i < builder->version->file_count; i++) {
         struct session_host *member = &builder->members[i];
         const struct session_host *known = &summaries->members[i];
@@ -112,6 +117,7 @@ static void take_summaries(struct session_builder *builder, const struct load_re
         if (!known->stored_info)
             note_failure(builder, i, summaries->hosts[i].error_code, summaries->hosts[i].error_message);
     }
+    return summaries->has_previews;
 }
 
 static void hold_host(struct session_builder *builder, size_t number, bool is_pinned)
@@ -216,8 +222,7 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
         .failures = NEW_ARRAY(pool, struct host_failure, count),
     };
     bool uses_summaries = should_use_summaries(pool, request);
-    if (uses_summaries)
-        take_summaries(&builder, request);
+    bool has_previews = uses_summaries && take_summaries(&builder, request);
     /* All hosts are held before any is loaded, so that loading one cannot evict another. */
     for (size_t i = 0; i < count; i++)
         if (!session->hosts[i].failure && (!uses_summaries || (request->held_hosts && request->held_hosts[i])))
@@ -249,7 +254,7 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
         session_align(session);
     }
     add_lost_hosts(pool, session, version);
-    return (struct loaded_session){session, {builder.entries, count}, has_io_error};
+    return (struct loaded_session){session, {builder.entries, count}, has_previews, has_io_error};
 }
 
 bool session_was_overwritten(const struct loaded_session *loaded)

@@ -33,6 +33,7 @@ struct load_request {
     bool names_some_hosts;  /* the view will not read the events of every host */
     bool has_lacked_memory; /* an earlier attempt did not fit in memory, so the session is treated as a fleet */
     bool is_pinned;         /* the client named this version, so a file that has changed since is an error */
+    bool accepts_previews;  /* the view reads no aggregate but those of a preview (summary_store.h) */
     bool keeps_file_clocks; /* clock offsets are estimated but not applied */
     /* The session is one of a long series. It is read from summaries whatever its size, and nothing of it is cached in
      * memory. */
@@ -42,6 +43,7 @@ struct load_request {
 struct loaded_session {
     const struct session *session;
     struct host_cache_group held; /* by host number; NULL for a host that was not needed */
+    bool has_previews;            /* previews stand in for the summaries of some hosts */
     bool has_io_error;            /* a file could not be read for a reason that may be temporary */
 };
 

@@ -10,16 +10,27 @@ enum { MAX_CACHED_SESSIONS = 8 };
 
 struct summary_cache_entry {
     struct shared shared;
-    struct lazy summaries, clocks;
-    atomic_size_t builder_count, indexed_count; /* these two give the progress of a build */
-    atomic_bool has_io_error;                   /* a file could not be read for a reason that may be temporary */
+    struct lazy first; /* the summaries with which the session was first opened */
+    struct lazy whole; /* built only if `first` has previews */
+    struct lazy clocks;
+    atomic_size_t waiter_count, whole_waiter_count; /* of the threads in summary_cache_get() */
+    atomic_size_t indexed_count;                    /* the progress of a build */
+    atomic_bool has_io_error;                       /* a file could not be read for a reason that may be temporary */
+    atomic_bool is_taken;                           /* see summary_cache_take_unfinished() */
 };
 
 static struct lru_cache cache = LRU_CACHE(MAX_CACHED_SESSIONS, 0);
 
+/* Returns NULL if no summaries have been built. */
+static const struct session_summaries *best_summaries(struct summary_cache_entry *entry)
+{
+    const struct session_summaries *whole = atomic_load(&entry->whole.value);
+    return whole ? whole : atomic_load(&entry->first.value);
+}
+
 static bool needs_rebuild(struct summary_cache_entry *entry, size_t host_count)
 {
-    const struct session_summaries *summaries = atomic_load(&entry->summaries.value);
+    const struct session_summaries *summaries = best_summaries(entry);
     for (size_t i = 0; summaries && i < host_count; i++)
         if (summaries->members[i].summary && summary_is_discarded(summaries->members[i].summary))
             return true;
@@ -40,8 +51,8 @@ static struct summary_cache_entry *hold_entry(struct pool *pool, const char *tag
 struct summaries_build {
     struct pool *pool;
     struct summary_cache_entry *entry;
-    const struct session_version *version;
-    bool logs_progress;
+    struct summaries_request request;
+    const struct session_summaries *earlier; /* those whose previews are to be replaced, or NULL */
     struct session_host *members;
     struct indexed_host *hosts;
 };
@@ -49,6 +60,7 @@ struct summaries_build {
 struct member_read {
     struct pool *pool;
     struct session_host *member;
+    const struct indexed_host *host;
 };
 
 /* These two aggregates are needed by every request, to align the hosts' clocks and to list their devices. */
@@ -59,7 +71,9 @@ static void read_member(void *context)
     member->stored_info = summary_read(read->pool, member->summary, NULL, &host_info_aggregate);
     codec_require(member->stored_info);
     member->extent = member->stored_info->extent;
-    member->collectives = summary_read(read->pool, member->summary, member->stored_info, &host_collectives_aggregate);
+    member->collectives =
+        summary_read(read->pool, member->summary, member->stored_info,
+                     read->host->stored.is_preview ? &collective_times_aggregate : &host_collectives_aggregate);
     codec_require(member->collectives);
 }
 
@@ -67,8 +81,8 @@ static void open_member(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct summaries_build *build = context;
-    const struct indexed_host *host = &build->hosts[index];
-    struct member_read read = {build->pool, &build->members[index]};
+    struct indexed_host *host = &build->hosts[index];
+    struct member_read read = {build->pool, &build->members[index], host};
     struct error err;
     read.member->summary = host->stored.summary;
     if (host->error_code == ERR_IO)
@@ -78,7 +92,8 @@ static void open_member(void *context, size_t index, unsigned worker)
     if (err.code == ERR_NO_MEMORY)
         fail_with(&err);
     summary_discard(host->stored.summary);
-    read.member->summary = summary_store_rebuild(build->pool, host->file).summary;
+    host->stored = summary_store_rebuild(build->pool, host->file);
+    read.member->summary = host->stored.summary;
     read_member(&read);
 }
 
@@ -86,58 +101,99 @@ static void *build_summaries(struct pool *pool, const void *context)
 {
     static atomic_bool has_warned;
     struct summaries_build build = *(const struct summaries_build *)context;
-    size_t count = build.version->file_count;
+    size_t count = build.request.version->file_count;
     build.pool = pool;
     build.members = NEW_ARRAY(pool, struct session_host, count);
     build.hosts = NEW_ARRAY(pool, struct indexed_host, count);
-    for (size_t i = 0; i < count; i++)
-        build.hosts[i].file = &build.version->files[i];
+    for (size_t i = 0; i < count; i++) {
+        if (build.earlier)
+            build.hosts[i] = build.earlier->hosts[i];
+        build.hosts[i].file = &build.request.version->files[i];
+    }
     atomic_store(&build.entry->indexed_count, 0);
-    index_hosts(pool, build.hosts, count, &build.entry->indexed_count, build.logs_progress);
+    index_hosts(pool, build.hosts, count,
+                (struct indexer_options){.done = &build.entry->indexed_count,
+                                         .logs_progress = build.request.logs_progress,
+                                         .whole_waiter_count =
+                                             build.request.accepts_previews ? &build.entry->whole_waiter_count : NULL,
+                                         .retains_hosts = build.request.retains_hosts});
     parallel_for(count, open_member, &build);
-    for (size_t i = 0; i < count; i++)
+    bool has_previews = false;
+    for (size_t i = 0; i < count; i++) {
+        has_previews |= build.hosts[i].stored.is_preview;
         if (build.hosts[i].stored.unsaved_reason && !atomic_exchange(&has_warned, true))
             log_message("summaries are kept only in memory: %s", build.hosts[i].stored.unsaved_reason);
+    }
 
     struct session session = {.hosts = build.members, .host_count = count};
     session_align(&session);
     session_estimate_clocks(pool, &session);
     struct session_summaries *summaries = NEW(pool, struct session_summaries);
-    *summaries = (struct session_summaries){build.members, build.hosts};
+    *summaries = (struct session_summaries){build.members, build.hosts, has_previews};
     return summaries;
 }
 
-static void stop_building(void *object)
+static void get_summaries(void *context)
 {
-    atomic_fetch_sub(&(*(struct summary_cache_entry **)object)->builder_count, 1);
+    struct summaries_build *build = context;
+    struct summary_cache_entry *entry = build->entry;
+    build->earlier = lazy_get(&entry->first, entry->shared.pool, build_summaries, build);
+    if (build->earlier->has_previews && !build->request.accepts_previews)
+        lazy_get(&entry->whole, entry->shared.pool, build_summaries, build);
 }
 
-const struct session_summaries *summary_cache_get(struct pool *pool, const struct session_version *version,
-                                                  bool logs_progress)
+const struct session_summaries *summary_cache_get(struct pool *pool, struct summaries_request request)
 {
-    struct summary_cache_entry *entry = hold_entry(pool, version->tag, version->file_count);
-    *(struct summary_cache_entry **)pool_defer(pool, sizeof entry, stop_building) = entry;
-    atomic_fetch_add(&entry->builder_count, 1);
-    return lazy_get(&entry->summaries, entry->shared.pool, build_summaries,
-                    &(struct summaries_build){.entry = entry, .version = version, .logs_progress = logs_progress});
+    struct summary_cache_entry *entry = hold_entry(pool, request.version->tag, request.version->file_count);
+    atomic_fetch_add(&entry->waiter_count, 1);
+    atomic_fetch_add(&entry->whole_waiter_count, !request.accepts_previews);
+    struct error err;
+    bool is_done = guard_run(get_summaries, &(struct summaries_build){.entry = entry, .request = request}, &err);
+    atomic_fetch_sub(&entry->whole_waiter_count, !request.accepts_previews);
+    atomic_fetch_sub(&entry->waiter_count, 1);
+    if (!is_done)
+        fail_with(&err);
+    return best_summaries(entry);
 }
 
 const struct session_summaries *session_summaries_new(struct pool *pool, const struct session_version *version)
 {
     return build_summaries(
-        pool, &(struct summaries_build){.entry = NEW(pool, struct summary_cache_entry), .version = version});
+        pool, &(struct summaries_build){.entry = NEW(pool, struct summary_cache_entry), .request.version = version});
+}
+
+/* Returns NULL unless the session has an entry that is unfinished. */
+static struct summary_cache_entry *find_unfinished(struct pool *pool, const struct session_version *version)
+{
+    struct summary_cache_entry *entry = lru_cache_get(&cache, pool, hash_text(version->tag, 0));
+    const struct session_summaries *summaries = entry ? best_summaries(entry) : NULL;
+    return summaries && summaries->has_previews ? entry : NULL;
+}
+
+bool summary_cache_is_unfinished(struct pool *pool, const struct session_version *version)
+{
+    return find_unfinished(pool, version) != NULL;
+}
+
+bool summary_cache_take_unfinished(struct pool *pool, const struct session_version *version)
+{
+    struct summary_cache_entry *entry = find_unfinished(pool, version);
+    return entry && !atomic_exchange(&entry->is_taken, true);
 }
 
 struct load_status summary_cache_status(struct pool *pool, const struct session_version *version)
 {
     struct summary_cache_entry *entry = lru_cache_get(&cache, pool, hash_text(version->tag, 0));
-    const struct session_summaries *summaries = entry ? atomic_load(&entry->summaries.value) : NULL;
+    if (!entry)
+        return (struct load_status){LOAD_UNLOADED, 0, NULL};
+    const struct session_summaries *summaries = best_summaries(entry);
+    if (summaries ? summaries->has_previews && atomic_load(&entry->whole_waiter_count)
+                  : atomic_load(&entry->waiter_count))
+        return (struct load_status){LOAD_LOADING,
+                                    (double)atomic_load(&entry->indexed_count) / (double)version->file_count, NULL};
     for (size_t i = 0; summaries && i < version->file_count; i++)
         if (summaries->members[i].stored_info)
             return (struct load_status){LOAD_READY, 1, NULL};
-    if (entry && !summaries && atomic_load(&entry->builder_count))
-        return (struct load_status){LOAD_LOADING,
-                                    (double)atomic_load(&entry->indexed_count) / (double)version->file_count, NULL};
     return (struct load_status){LOAD_UNLOADED, 0, NULL};
 }
 

@@ -12,11 +12,26 @@
 struct session_summaries {
     const struct session_host *members; /* with their summaries, infos and clocks; no host is loaded */
     const struct indexed_host *hosts;   /* only their errors may be read, since their files belonged to a request */
+    bool has_previews;                  /* some of the summaries are previews (summary_store.h) */
 };
 
-/* Makes the summaries that are missing, once however many threads ask. The result is valid until `pool` is freed. */
-const struct session_summaries *summary_cache_get(struct pool *pool, const struct session_version *version,
-                                                  bool logs_progress);
+struct summaries_request {
+    const struct session_version *version;
+    bool accepts_previews;
+    bool retains_hosts; /* as for summary_store_get_preview() */
+    bool logs_progress;
+};
+
+/* Makes the summaries that are missing, once however many threads ask. While any of those threads waits for whole
+ * summaries, no more previews are made, so that no host is loaded twice for it. The result is valid until `pool` is
+ * freed. */
+const struct session_summaries *summary_cache_get(struct pool *pool, struct summaries_request request);
+
+/* Whether the session was opened from previews, and still lacks its whole summaries. */
+bool summary_cache_is_unfinished(struct pool *pool, const struct session_version *version);
+
+/* Like summary_cache_is_unfinished(), but true only once for a session, so that finishing it is tried once. */
+bool summary_cache_take_unfinished(struct pool *pool, const struct session_version *version);
 
 /* Builds the result in `pool` and leaves the cache alone, so that a pass over many sessions does not evict the ones
  * that are in use. */

@@ -50,4 +50,11 @@ const struct host_aggregate_type *const summary_contents[] = {
     NULL,
 };
 
+const struct host_aggregate_type *const preview_contents[] = {
+    &host_info_aggregate,
+    &collective_times_aggregate,
+    &busy_curve_aggregate,
+    NULL,
+};
+
 _Static_assert(COUNT_OF(summary_contents) + 1 <= MAX_AGGREGATES, "a host's work also holds its timed totals");

@@ -1,48 +1,77 @@
 #include "processing/loader/summary_store.h"
 
+#include "processing/base/budget.h"
+#include "processing/io/remote.h"
 #include "processing/loader/summary_contents.h"
+#include "processing/read/file_names.h"
 #include "processing/store/blob_store.h"
+#include "processing/store/host_cache.h"
 #include "processing/store/host_provider.h"
 
-#define BLOB_KIND "summary"
+/* A host that takes more than this share of the memory limit is not loaded again behind the requests' backs. */
+enum { LIMIT_SHARES = 8 };
+
+static const char *summary_path(struct pool *pool, const struct host_file *file, bool is_preview)
+{
+    return blob_path(pool, file, is_preview ? "preview" : "summary");
+}
 
 bool summary_store_has(struct pool *pool, const struct host_file *file)
 {
-    return blob_store_folder() && file_info(blob_path(pool, file, BLOB_KIND)).type != FILE_MISSING;
+    return blob_store_folder() && file_info(summary_path(pool, file, false)).type != FILE_MISSING;
 }
 
 struct summary_lookup {
-    struct pool *pool, *scratch;
     const struct host_file *file;
-    bool ignores_stored;
-    const char *path; /* of the blob */
+    bool ignores_stored, accepts_preview, retains_host;
+    struct pool *pool, *scratch;
     uint64_t source_hash;
-    struct str bytes; /* of a new summary */
     struct stored_summary result;
 };
 
 static void open_stored(void *context)
 {
     struct summary_lookup *lookup = context;
-    lookup->result.summary = summary_open(lookup->pool, lookup->scratch, lookup->path, lookup->source_hash);
-    blob_note_use(lookup->path);
+    const char *path = summary_path(lookup->scratch, lookup->file, lookup->result.is_preview);
+    lookup->result.summary = summary_open(lookup->pool, lookup->scratch, path, lookup->source_hash);
+    blob_note_use(path);
 }
 
-static void write_summary(void *context, struct pool *host_pool, const struct host *host)
+static bool find_stored(struct summary_lookup *lookup, bool is_preview)
 {
-    struct summary_lookup *lookup = context;
-    lookup->bytes = summary_write(lookup->scratch, aggregator_for_whole_host(host_pool, host),
-                                  (struct summary_plan){.types = summary_contents, .source = lookup->source_hash});
+    struct error err;
+    lookup->result.is_preview = is_preview;
+    return guard_run(open_stored, lookup, &err);
+}
+
+/* A plain XSpace on disk is indexed in place. Any other file would have to be fetched, decompressed or parsed again. */
+static bool is_quick_to_load(const struct host_file *file, const struct host *host)
+{
+    bool is_plain_xspace =
+        name_is_xplane(file->real_path) && name_without_compression(file->real_path).size == strlen(file->real_path);
+    return !path_is_remote(file->real_path) && (is_plain_xspace || host->is_from_index);
+}
+
+static bool can_finish_later(const struct summary_lookup *lookup, struct host_loan loan)
+{
+    if (host_cache_peak_bytes(loan.entry) > budget_limit_bytes() / LIMIT_SHARES)
+        return false;
+    return is_quick_to_load(lookup->file, loan.host) || (lookup->retains_host && host_retention_has_room());
 }
 
 static struct str summarize(struct summary_lookup *lookup)
 {
     struct host_provider *provider =
         host_provider_new(lookup->scratch, (struct host_provider_options){.files = lookup->file});
-    host_provider_visit(provider, 0, write_summary, lookup);
+    struct host_loan loan = host_provider_lend(provider, 0, lookup->retains_host ? RETAIN_IF_ROOM : RETAIN_NEVER);
+    lookup->result.is_preview = lookup->accepts_preview && can_finish_later(lookup, loan);
+    struct summary_plan plan = {.types = lookup->result.is_preview ? preview_contents : summary_contents,
+                                .source = lookup->source_hash};
+    struct str bytes = summary_write(lookup->scratch, aggregator_for_whole_host(loan.pool, loan.host), plan);
+    pool_free(loan.pool);
     if (host_provider_was_overwritten(provider))
         fail(ERR_CHANGED, "it changed while it was read");
-    return lookup->bytes;
+    return bytes;
 }
 
 /* Writes the blob and opens it, so that its bytes need not stay in memory. Returns NULL, or why that did not work. */
@@ -53,7 +82,8 @@ static const char *save(struct summary_lookup *lookup, struct str bytes, bool wa
     if (!was_current || !host_file_is_current(lookup->file))
         return text_format(lookup->pool, "%s is still changing", lookup->file->path);
     struct error err;
-    int error_number = blob_write(lookup->scratch, lookup->path, &bytes, 1);
+    const char *path = summary_path(lookup->scratch, lookup->file, lookup->result.is_preview);
+    int error_number = blob_write(lookup->scratch, path, &bytes, 1);
     if (!error_number && guard_run(open_stored, lookup, &err))
         return NULL;
     return text_format(lookup->pool, "%s cannot be written: %s. Give another --index-dir", blob_store_folder(),
@@ -63,11 +93,10 @@ static const char *save(struct summary_lookup *lookup, struct str bytes, bool wa
 static void find_or_build(void *context)
 {
     struct summary_lookup *lookup = context;
-    lookup->path = blob_store_folder() ? blob_path(lookup->scratch, lookup->file, BLOB_KIND) : NULL;
     lookup->source_hash = blob_source_hash(lookup->file);
     bool is_current = lookup->source_hash && host_file_is_current(lookup->file);
-    struct error err;
-    if (lookup->path && is_current && !lookup->ignores_stored && guard_run(open_stored, lookup, &err))
+    if (blob_store_folder() && is_current && !lookup->ignores_stored &&
+        (find_stored(lookup, false) || (lookup->accepts_preview && find_stored(lookup, true))))
         return;
     struct str bytes = summarize(lookup);
     lookup->result.is_new = true;
@@ -79,10 +108,10 @@ static void find_or_build(void *context)
 }
 
 /* The scratch pool is freed after a failure too, because callers go on to other hosts with the same `pool`. */
-static struct stored_summary look_up(struct pool *pool, const struct host_file *file, bool ignores_stored)
+static struct stored_summary look_up(struct pool *pool, struct summary_lookup lookup)
 {
-    struct summary_lookup lookup = {
-        .pool = pool, .scratch = pool_new(pool), .file = file, .ignores_stored = ignores_stored};
+    lookup.pool = pool;
+    lookup.scratch = pool_new(pool);
     struct error err;
     bool is_done = guard_run(find_or_build, &lookup, &err);
     pool_free(lookup.scratch);
@@ -93,10 +122,15 @@ static struct stored_summary look_up(struct pool *pool, const struct host_file *
 
 struct stored_summary summary_store_get(struct pool *pool, const struct host_file *file)
 {
-    return look_up(pool, file, false);
+    return look_up(pool, (struct summary_lookup){.file = file});
+}
+
+struct stored_summary summary_store_get_preview(struct pool *pool, const struct host_file *file, bool retains_host)
+{
+    return look_up(pool, (struct summary_lookup){.file = file, .accepts_preview = true, .retains_host = retains_host});
 }
 
 struct stored_summary summary_store_rebuild(struct pool *pool, const struct host_file *file)
 {
-    return look_up(pool, file, true);
+    return look_up(pool, (struct summary_lookup){.file = file, .ignores_stored = true});
 }

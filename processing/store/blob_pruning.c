@@ -14,7 +14,7 @@ enum { MAX_SUMMARY_BYTES = 1 << 30, BYTES_BETWEEN_RUNS = 64 << 20 };
 #define MAX_INDEX_BYTES ((int64_t)4 << 30)
 
 /* Only files with these names are ours to delete. The last group matches a temporary file that was left behind. */
-#define BLOB_NAME_PATTERN "^[0-9a-f]{16}\\.(summary|index)(\\.[0-9a-f]{16}\\.part)?$"
+#define BLOB_NAME_PATTERN "^[0-9a-f]{16}\\.(summary|preview|index)(\\.[0-9a-f]{16}\\.part)?$"
 
 void blob_pruning_note_use(const char *path)
 {

@@ -31,6 +31,11 @@ const struct host_file *host_provider_file(const struct host_provider *provider,
     return &provider->options.files[number];
 }
 
+bool host_retention_has_room(void)
+{
+    return budget_used_bytes() < budget_limit_bytes() / 2;
+}
+
 struct host_release {
     const struct host_file *file; /* NULL unless the loan loaded the host */
     enum host_retention retention;
@@ -39,8 +44,8 @@ struct host_release {
 static void drop_unless_retained(void *object)
 {
     const struct host_release *release = object;
-    bool is_retained = release->retention == RETAIN_ALWAYS ||
-                       (release->retention == RETAIN_IF_ROOM && budget_used_bytes() < budget_limit_bytes() / 2);
+    bool is_retained =
+        release->retention == RETAIN_ALWAYS || (release->retention == RETAIN_IF_ROOM && host_retention_has_room());
     if (release->file && !is_retained)
         host_cache_drop(release->file);
 }

@@ -16,6 +16,9 @@ enum host_retention {
     RETAIN_ALWAYS,  /* until the host cache evicts it */
 };
 
+/* Whether RETAIN_IF_ROOM would keep a host now. */
+bool host_retention_has_room(void);
+
 struct host_provider_options {
     const struct host_file *files; /* by host number */
     enum host_retention retention; /* the least that any loan gets */

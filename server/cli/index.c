@@ -127,7 +127,7 @@ void command_index(struct pool *pool, const struct options *options)
     VEC_EACH (host, hosts)
         host->wants_index = true;
     atomic_size_t done = 0;
-    index_hosts(pool, hosts.items, hosts.count, &done, true);
+    index_hosts(pool, hosts.items, hosts.count, (struct indexer_options){.done = &done, .logs_progress = true});
     print_outcome(pool, hosts);
     size_t failed = 0;
     const struct indexed_host *first = NULL;

@@ -1,5 +1,6 @@
 """Summaries: the same answers as from the files, and what happens when they are stale, damaged or hostile."""
 
+import collections
 import ctypes
 import json
 import os
@@ -184,6 +185,59 @@ def test_the_pages_list_a_fleets_hosts_without_loading_any(query, sample, fleet)
     assert "unavailable" not in answer
     small = sample("jax-gpu-2host")
     assert query("timeline", small, hosts="auto") == query("timeline", small)
+
+
+def kinds_of(folder):
+    return collections.Counter(file.suffix for file in folder.iterdir())
+
+
+def test_the_timeline_waits_only_for_previews(query, fleet, tmp_path):
+    questions = [("timeline", {"hosts": "auto"}), ("timeline", {"hosts": 3}), ("events", {"q": "all-reduce"})]
+    questions += [("tile", {"level": 1, "index": 1, "tracks": "3-h,3-2"}), ("event", {"id": "3-2-5"})]
+
+    def ask(*flags):
+        return [query.raw(view, fleet, *flags, **params) for view, params in questions]
+
+    cold = ask("--index-dir", tmp_path)
+    assert kinds_of(tmp_path) == {".preview": HOSTS}
+    assert json.loads(cold[0])["hosts"][3]["clock_offset_ns"] == pytest.approx(-2e6, rel=0.05)
+    written = {file: file.stat().st_mtime_ns for file in tmp_path.iterdir()}
+    assert ask("--index-dir", tmp_path) == cold
+    assert {file: file.stat().st_mtime_ns for file in tmp_path.iterdir()} == written
+    for file in sorted(written)[::2]:
+        file.write_bytes(file.read_bytes()[:-1] + b"?")
+    assert ask("--index-dir", tmp_path) == cold
+
+    assert query.raw("hosts", fleet, "--index-dir", tmp_path) == query.raw("hosts", fleet, "--no-index")
+    assert kinds_of(tmp_path) == {".preview": HOSTS, ".summary": HOSTS}
+    assert ask("--index-dir", tmp_path) == cold
+
+
+def test_a_server_finishes_previews_when_requests_pause(serve, query, fleet, tmp_path):
+    server = serve(fleet, flags=["--index-dir", tmp_path])
+    first = server.get("timeline", hosts="auto")
+    deadline = time.monotonic() + 60
+    while kinds_of(tmp_path)[".summary"] < HOSTS:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert server.get("timeline", hosts="auto") == first
+    assert server.get("communication") == query("communication", fleet, "--no-index")
+
+
+def test_a_view_that_follows_previews_gets_whole_summaries_without_a_cache(serve, query, fleet, tmp_path):
+    (tmp_path / "file").touch()
+    server = serve(fleet, flags=["--index-dir", tmp_path / "file/index"])
+    first = server.get("timeline", hosts="auto")
+    assert server.get("communication") == query("communication", fleet, "--no-index")
+    assert server.get("timeline", hosts="auto") == first
+
+
+def test_a_host_that_is_slow_to_load_is_summarized_at_once(query, fleet, tmp_path):
+    (tmp_path / "logs").mkdir()
+    for file in fleet.iterdir():
+        (tmp_path / f"logs/{file.name}.zst").write_bytes(zstandard.compress(file.read_bytes()))
+    query("timeline", tmp_path / "logs", "--index-dir", tmp_path / "index")
+    assert kinds_of(tmp_path / "index") == {".summary": HOSTS}
 
 
 def test_shards_cover_every_host_once_and_write_the_same_files(query, fleet, tmp_path):

@@ -28,7 +28,7 @@ static void collect_series(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct clock_aligner *aligner = context;
     struct host_clock *clock = &aligner->clocks[index];
-    clock->collectives = member_collectives(clock->member);
+    clock->collectives = member_collective_times(clock->member);
     if (!clock->collectives)
         return;
     const struct collective_calls *calls = &clock->collectives->calls;

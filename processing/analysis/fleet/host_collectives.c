@@ -1,5 +1,7 @@
 #include "processing/analysis/fleet/host_collectives.h"
 
+#include <assert.h>
+
 #include "processing/analysis/fleet/collective_spans.h"
 #include "processing/derive/arguments.h"
 #include "processing/derive/derived_tracks.h"
@@ -180,9 +182,8 @@ static int64_t integer_property(const struct host *host, const char *key)
     return number <= INT32_MAX ? (int64_t)number : -1;
 }
 
-const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
-                                                      const struct interval *window,
-                                                      const struct host_time_breakdown *breakdown)
+static struct host_collectives *find_calls(struct pool *pool, const struct host *host, const struct interval *window,
+                                           bool has_only_times)
 {
     struct pool *scratch = pool_new(pool);
     struct host_collectives *out = NEW(pool, struct host_collectives);
@@ -191,6 +192,7 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
     out->world_size = integer_property(host, "world_size");
     out->has_subgroups = integer_property(host, "pg_count") > 1;
     out->is_partial = host_is_partial(host);
+    out->has_only_times = has_only_times;
     list_devices_and_steps(&builder);
     builder.window = window ? *window : (struct interval){host->dense_first_ps, host->dense_last_ps};
     struct collective_op_cache ops = {.pool = pool, .scratch = scratch, .host = host};
@@ -200,9 +202,18 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
         out->calls.count += builder.calls[device].spans.count;
     if (window)
         builder.exposed_in_window_ps = out->calls.exposed_in_window_ps = NEW_ARRAY(pool, int64_t, out->calls.count);
-    parallel_for(out->devices.count, measure_device, &builder);
+    if (!has_only_times)
+        parallel_for(out->devices.count, measure_device, &builder);
     write_columns(&builder);
     pool_free(scratch);
+    return out;
+}
+
+const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
+                                                      const struct interval *window,
+                                                      const struct host_time_breakdown *breakdown)
+{
+    struct host_collectives *out = find_calls(pool, host, window, false);
     if (out->calls.count)
         out->idle_causes = find_host_idle_causes(pool, host, window, breakdown);
     return out;
@@ -215,7 +226,20 @@ static void *build_for_whole_host(struct pool *pool, const void *host)
 
 const struct host_collectives *member_collectives(const struct session_host *member)
 {
+    assert(!member->collectives || !member->collectives->has_only_times);
     if (member->collectives)
         return member->collectives;
     return member->host ? host_memoize(member->host, build_for_whole_host) : NULL;
+}
+
+static void *find_times(struct pool *pool, const void *host)
+{
+    return find_calls(pool, host, NULL, true);
+}
+
+const struct host_collectives *member_collective_times(const struct session_host *member)
+{
+    if (member->collectives)
+        return member->collectives;
+    return member->host ? host_memoize(member->host, find_times) : NULL;
 }

@@ -59,6 +59,7 @@ struct host_collectives {
     int64_t rank, world_size;       /* -1 where the file does not say */
     bool has_subgroups;             /* the file says that the job has several process groups */
     bool is_partial;                /* part of the file could not be read */
+    bool has_only_times;            /* see member_collective_times() */
 };
 
 /* If `window` is not NULL, it limits the devices' `whole` times and the idle causes. `usage` covers all of the host's
@@ -70,3 +71,8 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
 /* Returns the collectives of the whole host: from its summary, or else built on first use and kept with the loaded
  * host. Returns NULL if the host could not be read. */
 const struct host_collectives *member_collectives(const struct session_host *member);
+
+/* Like member_collectives(), for aligning clocks, which the timeline waits for. The result has the calls and the steps,
+ * but may lack what takes further passes over the events: exposed times, `fleet_times` and idle causes are then zero.
+ */
+const struct host_collectives *member_collective_times(const struct session_host *member);

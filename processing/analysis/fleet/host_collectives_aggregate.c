@@ -13,6 +13,11 @@ static void map_collectives(struct aggregator *aggregator, void *aggregate)
         aggregator->pool, aggregator->member->host, aggregator->selection.has_window ? &window : NULL, breakdown);
 }
 
+static void map_collective_times(struct aggregator *aggregator, void *aggregate)
+{
+    *(struct host_collectives *)aggregate = *member_collective_times(aggregator->member);
+}
+
 static void code_length(struct codec *codec, int64_t *length_ps)
 {
     CODE_BELOW(codec, *length_ps, 3 * TIME_LIMIT_PS + 1);
@@ -123,7 +128,18 @@ static void code_collectives(struct codec *codec, const struct host_info *info, 
     CODE_BOOL(codec, own->is_partial);
 }
 
+static void code_collective_times(struct codec *codec, const struct host_info *info, void *aggregate)
+{
+    code_collectives(codec, info, aggregate);
+    ((struct host_collectives *)aggregate)->has_only_times = true;
+}
+
 const struct host_aggregate_type host_collectives_aggregate = {.name = "host collectives",
                                                                .size = sizeof(struct host_collectives),
                                                                .map = map_collectives,
                                                                .code = code_collectives};
+
+const struct host_aggregate_type collective_times_aggregate = {.name = "collective times",
+                                                               .size = sizeof(struct host_collectives),
+                                                               .map = map_collective_times,
+                                                               .code = code_collective_times};

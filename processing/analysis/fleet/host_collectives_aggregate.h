@@ -6,3 +6,6 @@
 /* The aggregate is a struct host_collectives. It covers the selected window if there is one, and otherwise the whole
  * host. */
 extern const struct host_aggregate_type host_collectives_aggregate;
+
+/* The aggregate is what member_collective_times() returns, for the whole host. */
+extern const struct host_aggregate_type collective_times_aggregate;
