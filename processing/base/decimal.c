@@ -71,8 +71,13 @@ static bool parse_any(const char *at, const char *end, long exponent, wide_t *va
     }
     for (; exponent > 0 && digits && digits < SATURATED; exponent--)
         digits *= 10;
-    for (; exponent < 0 && digits; exponent++)
-        digits = (digits + (exponent == -1 ? 5 : 0)) / 10;
+    while (exponent < -1 && digits) {
+        long dropped = MIN(-1 - exponent, (long)COUNT_OF(powers_of_ten) - 1);
+        digits = digits <= UINT64_MAX ? (uint64_t)digits / powers_of_ten[dropped] : digits / powers_of_ten[dropped];
+        exponent += dropped;
+    }
+    if (exponent == -1)
+        digits = digits < INT64_MAX ? ((uint64_t)digits + 5) / 10 : (digits + 5) / 10;
     *value = MIN(digits, SATURATED);
     return seen_digit && at == end;
 }

@@ -6,47 +6,8 @@
 
 #include "processing/model/allocations.h"
 #include "processing/model/host.h"
-#include "processing/read/chrome_json/event.h"
-
-enum record_type {
-    RECORD_SPAN, /* or an instant */
-    RECORD_BEGIN,
-    RECORD_END,
-    RECORD_SAMPLE,
-    RECORD_FLOW
-};
-
-enum record_flag {
-    RECORD_HAS_CORRELATION = 1,
-    RECORD_HAS_ARGS = 2,
-    RECORD_IS_SOURCE = 4,
-    RECORD_IS_SINK = 8,
-    RECORD_BINDS_TO_NEXT = 16,
-    RECORD_HAS_DEVICE_DURATION = 32
-};
-
-/* An event, a sample or a flow point, from when it is parsed until its track exists. */
-struct __attribute__((packed, aligned(4))) trace_record {
-    int64_t time; /* see record_time_ps() */
-    union {
-        int64_t duration_ps; /* at most TIME_LIMIT_PS + 1 */
-        uint64_t id;         /* of a flow, or of the begins and ends that may pair */
-        double value;
-    };
-    uint64_t tag;
-    uint32_t label : 31; /* a position in the chunk's `labels` */
-    uint32_t has_far_time : 1;
-    uint32_t offset; /* in the text, counted from the chunk's `first_offset` */
-    uint32_t source : 23, type : 3, flags : 6;
-};
-
-enum source_type {
-    SOURCE_THREAD,
-    SOURCE_HOST_WORK, /* events that no device runs, kept apart because Kineto may give a process and a GPU one pid */
-    SOURCE_ASYNC,
-    SOURCE_COUNTER,
-    SOURCE_MEMORY
-};
+#include "processing/read/chrome_json/record_writer.h"
+#include "processing/read/chrome_json/templates.h"
 
 struct trace_thread;
 
@@ -105,13 +66,14 @@ struct trace_chunk {
     uint64_t first_offset;
     struct parse_state state; /* the state at the end of the chunk */
 
-    struct trace_record *records;
+    record_runs records;
     size_t record_count;
     wide_t first_time_ps;  /* of the first record, as in the file */
     VEC(wide_t) far_times; /* of the records that lie too far from the first */
     VEC(const struct label *) labels;
     size_t flow_count, edge_count;   /* edges are begin and end events */
     size_t event_count;              /* metadata included */
+    VEC(uint64_t) wide_tags;         /* the tags that do not fit a record, in order */
     VEC(uint64_t) device_durations;  /* of the records that have one, in order */
     VEC(struct memory_event) memory; /* of the samples of allocators, in order */
     VEC(struct record_source) sources;
@@ -126,15 +88,13 @@ typedef VEC(struct trace_chunk *) chunk_list;
 /* The caches and buffers that one thread keeps from chunk to chunk. */
 struct trace_parser {
     struct pool *pool;
-    struct label_table *labels;
     struct key_cache keys;
-    struct map labels_by_hash;
-    struct buffer scratch;
+    struct identity_cache identities;
+    struct template_table templates;
+    struct record_writer records;
 
     struct trace_chunk *chunk;
-    size_t chunks_begun;
-    VEC(struct trace_record) records;
-    struct map sources_by_hash; /* in the chunk's pool */
+    uint32_t chunks_begun;
 };
 
 /* The time of a record as in the file. Nearly always it fits in 64 bits when counted from the chunk's first. */

@@ -20,6 +20,7 @@ struct chunk_reader {
     const struct text_window *window;
     const char *at, *stop, *end;
     struct json_event event;
+    struct event_values values;
 };
 
 static uint64_t offset_of(const struct chunk_reader *reader, const char *at)
@@ -76,17 +77,36 @@ static bool swallows_events(struct chunk_reader *reader)
     return false;
 }
 
+static bool match_event(struct chunk_reader *reader)
+{
+    struct event_identity *identity;
+    const char *after = templates_match(&reader->parser->templates, &reader->event, reader->at, reader->end, &identity);
+    if (!after)
+        return false;
+    record_event(reader->parser, &reader->event, identity, offset_of(reader, reader->at));
+    reader->at = after;
+    return true;
+}
+
 static bool step_event(struct chunk_reader *reader)
 {
+    struct trace_parser *parser = reader->parser;
     const struct json_scanner *scanner = &reader->event.scanner;
     if (reader->end - reader->at > 2 * PREFETCH_BYTES) /* the processor does not read ahead across pages */
-        for (int ahead = PREFETCH_BYTES; ahead < PREFETCH_BYTES + 320; ahead += 64)
+        for (int ahead = PREFETCH_BYTES; ahead < PREFETCH_BYTES + 512; ahead += 64)
             __builtin_prefetch(reader->at + ahead);
-    const char *after = event_scan(&reader->event, reader->at, reader->end, &reader->parser->keys);
+    bool uses_templates = templates_are_wanted(&parser->templates);
+    if (uses_templates && match_event(reader))
+        return true;
+    const char *after =
+        event_scan(&reader->event, reader->at, reader->end, &parser->keys, uses_templates ? &reader->values : NULL);
     if (UNLIKELY(must_wait(reader, scanner, reader->at, MAX_EVENT_BYTES)))
         return false;
     if (after) {
-        record_event(reader->parser, &reader->event, offset_of(reader, reader->at));
+        struct event_identity identity = {0};
+        record_event(parser, &reader->event, &identity, offset_of(reader, reader->at));
+        if (uses_templates && identity.is_complete && !scanner->lenient)
+            templates_learn(&parser->templates, &reader->event, str_between(reader->at, after), &identity);
         reader->at = after;
         return true;
     }
@@ -241,15 +261,6 @@ static bool step(struct chunk_reader *reader)
     }
 }
 
-static void keep_records(struct trace_chunk *chunk, const struct trace_parser *parser)
-{
-    size_t bytes = parser->records.count * sizeof *chunk->records;
-    chunk->record_count = parser->records.count;
-    chunk->records = pool_resize(chunk->pool, NULL, bytes, 1);
-    if (bytes)
-        memcpy(chunk->records, parser->records.items, bytes);
-}
-
 struct trace_chunk *chunk_read(struct trace_parser *parser, struct pool *parent, const struct text_window *window,
                                struct parse_state state, uint64_t stop_offset)
 {
@@ -258,8 +269,7 @@ struct trace_chunk *chunk_read(struct trace_parser *parser, struct pool *parent,
     *chunk = (struct trace_chunk){.pool = pool, .first_offset = state.offset, .state = state};
     parser->chunk = chunk;
     parser->chunks_begun++;
-    parser->records.count = 0;
-    parser->sources_by_hash = (struct map){0};
+    record_writer_begin_chunk(&parser->records, pool, &chunk->records);
 
     const char *text = window->text.data;
     struct chunk_reader reader = {.parser = parser, .chunk = chunk, .state = &chunk->state, .window = window};
@@ -269,9 +279,7 @@ struct trace_chunk *chunk_read(struct trace_parser *parser, struct pool *parent,
     while (step(&reader))
         ;
     chunk->state.offset = offset_of(&reader, reader.at);
-
-    keep_records(chunk, parser);
-    pool_release(pool, parser->sources_by_hash.slots);
+    record_writer_end_chunk(&parser->records);
     return chunk;
 }
 

@@ -111,13 +111,22 @@ HOT_INLINE bool next_member(struct json_scanner *scanner, struct member_cursor *
     return members->has_key;
 }
 
+HOT_INLINE const char *scan_token(struct json_event *event, const char *at, int depth, size_t token)
+{
+    at = scan_value(&event->scanner, at, IN_OBJECT, depth, &event->tokens[token]);
+    struct event_values *values = event->values;
+    if (values && at && values->count < MAX_LISTED_VALUES)
+        values->items[values->count++] = (struct event_value){event->tokens[token], token};
+    return at;
+}
+
 HOT_INLINE const char *scan_arguments(struct json_event *event, const char *at, struct key_cache *keys)
 {
     struct member_cursor members = {.at = at};
     uint64_t key_bits = 0;
     while (next_member(&event->scanner, &members, keys, true)) {
         key_bits |= KEY_BIT(members.meaning);
-        members.at = scan_value(&event->scanner, members.at, IN_OBJECT, 2, &event->arguments[members.meaning]);
+        members.at = scan_token(event, members.at, 2, FIRST_ARGUMENT_TOKEN + members.meaning);
     }
     event->key_bits = key_bits;
     if (members.at)
@@ -140,7 +149,7 @@ static const char *scan_fields(struct json_event *event, const char *at, struct 
         if (field == FIELD_ARGS && keys && peek(scanner, members.at) == '{')
             members.at = scan_arguments(event, members.at, keys);
         else
-            members.at = scan_value(scanner, members.at, IN_OBJECT, 1, &event->fields[field]);
+            members.at = scan_token(event, members.at, 1, field);
     }
     event->field_bits = field_bits;
     return members.at;
@@ -160,10 +169,11 @@ static const char *scan_again_leniently(struct json_event *event, const char *at
     return scan_fields(event, at, keys);
 }
 
-const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys)
+const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys,
+                       struct event_values *values)
 {
-    for (size_t ahead = 2048; ahead < 2048 + 320; ahead += 64) /* the lines of a typical event, some events ahead */
-        __builtin_prefetch(at + ahead);
+    if ((event->values = values))
+        values->count = 0;
     const char *after = scan_strictly(event, at, end, keys);
     return after ? after : scan_again_leniently(event, at, keys);
 }
@@ -172,6 +182,7 @@ const char *event_scan(struct json_event *event, const char *at, const char *end
  * search for an event linear. */
 const char *event_scan_candidate(struct json_event *event, const char *at, const char *end)
 {
+    event->values = NULL;
     const char *after = scan_strictly(event, at, end, NULL);
     if (!after && scan_sees_event_key(&event->scanner, skip_space(&event->scanner, at + 1)))
         after = scan_again_leniently(event, at, NULL);

@@ -25,11 +25,31 @@ enum event_field {
     FIELD_TRACE_EVENTS /* no event has this: the object is the head of a file */
 };
 
+enum { FIRST_ARGUMENT_TOKEN = FIELD_OTHER + 1, MAX_LISTED_VALUES = 64 };
+
+/* The value of a member of an event or of its arguments. */
+struct event_value {
+    struct json_token value;
+    size_t token; /* the position in the event's `tokens` that the value was written to */
+};
+
+/* The values in the order of the text. A full list may lack some. */
+struct event_values {
+    size_t count;
+    struct event_value items[MAX_LISTED_VALUES];
+};
+
 struct json_event {
     struct json_scanner scanner; /* its state after the scan; lenient if the event needed repair */
     uint32_t field_bits;         /* which `fields` are set */
     uint64_t key_bits;           /* which `arguments` are set */
-    struct json_token fields[FIELD_OTHER + 1], arguments[KEY_OTHER + 1];
+    struct event_values *values; /* or NULL */
+    union {
+        struct {
+            struct json_token fields[FIELD_OTHER + 1], arguments[KEY_OTHER + 1];
+        };
+        struct json_token tokens[FIRST_ARGUMENT_TOKEN + KEY_OTHER + 1];
+    };
 };
 
 enum { KEY_CACHE_SLOTS = 2048, PREFIX_BYTES = 32, PREFIX_STATES = 256, PREFIX_WAYS = 4 };
@@ -56,8 +76,10 @@ struct key_cache {
 };
 
 /* Reads the object at `at`, strictly and then leniently, within MAX_EVENT_BYTES. Returns the end of the object, or NULL
- * with the reason in `event->scanner`. If `keys` is NULL, `arguments` are not set. */
-const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys);
+ * with the reason in `event->scanner`. If `keys` is NULL, `arguments` are not set. A strict scan fills `values`, unless
+ * that is NULL. */
+const char *event_scan(struct json_event *event, const char *at, const char *end, struct key_cache *keys,
+                       struct event_values *values);
 
 /* Like event_scan(), for a `{` that may or may not begin an event. Returns NULL unless the object has the fields that
  * every event has. */

@@ -8,7 +8,7 @@
 
 enum {
     SMALLEST_CHUNK_BYTES = 512 << 10,
-    LARGEST_CHUNK_BYTES = 20 << 20, /* a chunk's records then fill huge pages, which cost far less to touch */
+    LARGEST_CHUNK_BYTES = 16 << 20,
     BLOCK_BYTES = 128 << 10,
     BLOCKS_PER_CHUNK = 4,
     CHUNKS_PER_BATCH = 16,
@@ -28,10 +28,11 @@ struct inflated_batch {
 struct parse_job {
     struct host *host;
     struct pool *scratch;
+    struct pool *slab_pool; /* older than the parsers and the chunks, and so freed after them */
     struct trace_parser *parsers[MAX_WORKERS];
     chunk_list chunks;
     struct parse_state state;
-    bool opens_object, has_events_key;
+    bool opens_object, has_events_key, skips_templates;
     size_t event_count;
 
     struct text_window window;
@@ -50,8 +51,10 @@ static struct trace_parser *parser_for(struct parse_job *job, unsigned worker)
     if (!job->parsers[worker]) {
         struct pool *pool = pool_new(job->scratch);
         struct trace_parser *parser = job->parsers[worker] = NEW(pool, struct trace_parser);
-        parser->pool = parser->scratch.pool = pool;
-        parser->labels = job->host->labels;
+        parser->pool = parser->identities.pool = parser->identities.scratch.pool = parser->templates.pool = pool;
+        parser->identities.labels = job->host->labels;
+        parser->templates.paused_events = job->skips_templates ? SIZE_MAX : 0;
+        record_writer_open(&parser->records, pool, job->slab_pool);
     }
     return job->parsers[worker];
 }
@@ -262,7 +265,8 @@ static void check_for_events(const struct parse_job *job)
 chunk_list parse_chunks(struct host *host, struct pool *scratch, struct str file, size_t chunk_bytes,
                         struct text_store **store)
 {
-    struct parse_job job = {.host = host, .scratch = scratch};
+    struct parse_job job = {
+        .host = host, .scratch = scratch, .slab_pool = pool_new(scratch), .skips_templates = chunk_bytes % 2};
     if (inflate_is_compressed(file)) {
         size_t block_bytes = BLOCK_BYTES; /* a power of two, so that every batch is whole blocks */
         while (chunk_bytes && block_bytes > 1 && block_bytes * BLOCKS_PER_CHUNK > chunk_bytes)

@@ -10,7 +10,7 @@ struct chunk_placement {
     struct trace_chunk *chunk;
     struct flow_point *next_point;
     struct span_edge *next_edge;
-    size_t device_durations_taken, memory_taken, drifted;
+    size_t wide_tags_taken, device_durations_taken, memory_taken, drifted;
     struct sample_origin last_span; /* the origin of a memory sample; no track if the span was not placed */
     int64_t last_ps;
     VEC(struct far_event) far;
@@ -34,11 +34,13 @@ static wide_t find_origin(struct trace_assembly *assembly)
     VEC_EACH (chunk, assembly->chunks)
         total += (*chunk)->record_count;
     VEC(wide_t) times = {0};
-    VEC_EACH (chunk, assembly->chunks) {
-        for (; at < (*chunk)->record_count; at += total / ORIGIN_SAMPLES + 1)
-            VEC_PUSH(assembly->scratch, times, record_time_ps(*chunk, &(*chunk)->records[at]));
-        at -= (*chunk)->record_count;
-    }
+    VEC_EACH (chunk, assembly->chunks)
+        VEC_EACH (run, (*chunk)->records) {
+            size_t count = (size_t)(run->end - run->first);
+            for (; at < count; at += total / ORIGIN_SAMPLES + 1)
+                VEC_PUSH(assembly->scratch, times, record_time_ps(*chunk, &run->first[at]));
+            at -= count;
+        }
     VEC_SORT(times, compare_times);
     return times.count ? times.items[times.count / 2] : 0;
 }
@@ -94,6 +96,8 @@ static void place_span(struct trace_assembly *assembly, struct chunk_placement *
     const struct label *label = label_on(assembly, labels, part->chunk, record, track->role);
     size_t row = item->source->filler->next_row++;
     int64_t duration_ps = record->type == RECORD_SPAN ? record->duration_ps : 0;
+    uint64_t tag =
+        UNLIKELY(record->tag == WIDE_TAG) ? part->chunk->wide_tags.items[part->wide_tags_taken++] : record->tag;
     if (record->flags & RECORD_HAS_DEVICE_DURATION) {
         uint64_t device_ps = part->chunk->device_durations.items[part->device_durations_taken++];
         part->drifted +=
@@ -111,8 +115,8 @@ static void place_span(struct trace_assembly *assembly, struct chunk_placement *
     track_set_span(track, row, label->id, item->time_ps, duration_ps);
     track_set_file_offset(track, row, item->offset);
     part->last_span = sample_origin_at(track, row);
-    if (record->tag)
-        track_set_tag(track, row, record->tag + item->source->id_offset);
+    if (tag)
+        track_set_tag(track, row, tag + item->source->id_offset);
     part->last_ps = MAX(part->last_ps, item->time_ps + duration_ps);
 }
 
@@ -148,20 +152,21 @@ static void place_chunk(void *context, size_t index, unsigned worker)
     struct trace_assembly *assembly = placement->assembly;
     struct chunk_placement part = placement->parts[index]; /* a copy, so that no two tasks write one cache line */
     struct trace_chunk *chunk = part.chunk;
-    for (const struct trace_record *record = chunk->records; record < chunk->records + chunk->record_count; record++) {
-        wide_t time_ps = record_time_ps(chunk, record) - assembly->origin_ps;
-        struct located_record item = {record, &chunk->sources.items[record->source],
-                                      chunk->first_offset + record->offset, (int64_t)time_ps,
-                                      time_ps <= -TIME_LIMIT_PS || time_ps >= TIME_LIMIT_PS};
-        if (record->type == RECORD_FLOW)
-            place_flow(&part, &item);
-        else if (record->type == RECORD_SAMPLE)
-            place_sample(assembly->host, &part, &item);
-        else if (record->type == RECORD_END)
-            place_edge(&part, &item, chunk->labels.items[record->label], 0);
-        else
-            place_span(assembly, &part, &item, &placement->relabelled[worker]);
-    }
+    VEC_EACH (run, chunk->records)
+        for (const struct trace_record *record = run->first; record < run->end; record++) {
+            wide_t time_ps = record_time_ps(chunk, record) - assembly->origin_ps;
+            struct located_record item = {record, &chunk->sources.items[record->source],
+                                          chunk->first_offset + record->offset, (int64_t)time_ps,
+                                          time_ps <= -TIME_LIMIT_PS || time_ps >= TIME_LIMIT_PS};
+            if (record->type == RECORD_FLOW)
+                place_flow(&part, &item);
+            else if (record->type == RECORD_SAMPLE)
+                place_sample(assembly->host, &part, &item);
+            else if (record->type == RECORD_END)
+                place_edge(&part, &item, chunk->labels.items[record->label], 0);
+            else
+                place_span(assembly, &part, &item, &placement->relabelled[worker]);
+        }
     placement->parts[index] = part;
     pool_free(chunk->pool);
 }

@@ -160,11 +160,12 @@ static struct str read_text(struct text_store *store, uint64_t offset, size_t si
 bool text_store_read_event(struct text_store *store, uint64_t offset, struct buffer *scratch, struct json_event *event)
 {
     if (store->text && !store->lazy)
-        return store->text[offset] == '{' && event_scan(event, store->text + offset, store->text + store->size, NULL);
+        return store->text[offset] == '{' &&
+               event_scan(event, store->text + offset, store->text + store->size, NULL, NULL);
     size_t most = MIN(store->size - offset, MAX_EVENT_BYTES);
     for (size_t size = FIRST_TRY_BYTES;; size *= 8) {
         struct str text = read_text(store, offset, MIN(size, most), scratch);
-        const char *after = event_scan(event, text.data, text.data + text.size, NULL);
+        const char *after = event_scan(event, text.data, text.data + text.size, NULL, NULL);
         if (!event->scanner.hit_end || size >= most)
             return after;
     }

@@ -132,17 +132,13 @@ struct str value_text(struct buffer *scratch, struct json_scanner scanner, struc
     return buffer_str(scratch);
 }
 
-bool value_double(struct json_token token, double *value)
+bool value_any_double(struct json_token token, double *value)
 {
     wide_t whole;
     char copy[400];
     struct str text = token.text;
     if (text.size >= sizeof copy || !value_scaled(token, 0, &whole))
         return false;
-    if (text.size <= 15 && skip_digits(text.data, text.data + text.size) == text.data + text.size) {
-        *value = (double)(int64_t)whole;
-        return true;
-    }
     memcpy(copy, text.data, text.size);
     copy[text.size] = 0;
     *value = strtod(copy, NULL);

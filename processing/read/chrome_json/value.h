@@ -25,23 +25,43 @@ HOT_INLINE uint64_t digits_value(const char *at, size_t count)
     return (word * 10000 + (word >> 32)) & 0xffffffff;
 }
 
+/* The value of `count` digits, from 1 to 16. */
+HOT_INLINE uint64_t whole_number_value(const char *at, size_t count)
+{
+    return count > 8 ? digits_value(at, count - 8) * 100000000 + digits_value(at + count - 8, 8)
+                     : digits_value(at, count);
+}
+
 /* Works like decimal_parse(), for a `scale` up to 8. This and value_double() also accept numbers written as strings. */
 HOT_INLINE bool value_scaled(struct json_token token, int scale, wide_t *value)
 {
     static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     const char *at = token.text.data, *end = at + token.text.size, *point = token.text.size ? skip_digits(at, end) : at;
     size_t whole = (size_t)(point - at), places = point < end ? (size_t)(end - point) - 1 : 0;
-    if (whole - 1 >= 16 || places > (size_t)scale ||
-        (point < end && (*point != '.' || skip_digits(point + 1, end) != end)))
+    if (whole - 1 >= 16 || (point < end && (*point != '.' || skip_digits(point + 1, end) != end)))
         return decimal_parse(token.text, scale, value);
-    uint64_t units =
-        whole > 8 ? digits_value(at, whole - 8) * powers[8] + digits_value(point - 8, 8) : digits_value(at, whole);
-    *value =
-        (wide_t)units * powers[scale] + (places ? digits_value(point + 1, places) * powers[(size_t)scale - places] : 0);
+    bool rounds_up = places > (size_t)scale && point[1 + scale] >= '5'; /* JAX writes 17 digits */
+    places = MIN(places, (size_t)scale);
+    uint64_t fraction = places ? digits_value(point + 1, places) * powers[(size_t)scale - places] : 0;
+    *value = (wide_t)whole_number_value(at, whole) * powers[scale] + fraction + rounds_up;
     return true;
 }
 
-bool value_double(struct json_token token, double *value);
+/* The general case of value_double(). */
+bool value_any_double(struct json_token token, double *value);
+
+HOT_INLINE bool value_double(struct json_token token, double *value)
+{
+    const char *end = token.text.data + token.text.size;
+    if (token.text.size - 1 >= 15) /* more digits may not fit a double */
+        return value_any_double(token, value);
+    const char *first = token.text.data + (*token.text.data == '-');
+    if (first == end || skip_digits(first, end) != end)
+        return value_any_double(token, value);
+    double size = (double)(int64_t)whole_number_value(first, (size_t)(end - first));
+    *value = first == token.text.data ? size : -size;
+    return true;
+}
 
 /* An iterator over the items of an array or object. Any other token has no items. */
 struct json_items {
