@@ -244,3 +244,34 @@ def test_any_events_give_a_path_that_adds_up(query: Query, tmp_path: Path, seed:
     reply = query("what_if", run, "faster=gemm:inf", "faster_kind=host:0.001", "stragglers=remove", "syncs=remove")
     assert reply["replayed_ns"] >= 0
     assert (reply["predicted_ns"] is None) == (reply["error"] > 0.05)
+
+
+def with_tails(tmp_path: Path, tails_ms: list[int]) -> Path:
+    """The host takes 10 ms a step. As each step ends, it launches a kernel that runs for so long into the next."""
+    trace = Trace()
+    for step, tail_ms in enumerate(tails_ms):
+        at = step * 10 * MS
+        trace.step(step, at, 10 * MS)
+        trace.operator("aten::empty", at, 7 * MS)
+        trace.operator("aten::cat", at + 7 * MS, 2 * MS)
+        if tail_ms:
+            trace.launch("tail", at_ns=at + 10 * MS - US, call_ns=US, start_ns=at + 10 * MS, duration_ns=tail_ms * MS)
+    return trace.write(tmp_path / "run.json")
+
+
+@pytest.mark.parametrize(
+    ("tails_ms", "changes", "gain_ms"),
+    [
+        ([4, 4, 4], ["faster=tail:2"], 0),
+        ([4, 4, 4], ["faster=tail:2", "faster=aten::cat:2"], 1),
+        ([4, 4, 4], ["faster=tail:2", "faster=aten::cat:0.5"], -2),
+        ([4, 0, 0], ["faster=tail:2"], 0),
+        ([4, 0, 0], ["faster=tail:2", "faster=aten::cat:2"], 1),
+        ([4, 0, 0], ["faster=tail:0.5"], 0),
+    ],
+)
+def test_what_the_step_before_gains_is_not_taken_from_a_step(
+    query: Query, tmp_path: Path, tails_ms: list[int], changes: list[str], gain_ms: int
+) -> None:
+    reply = query("what_if", with_tails(tmp_path, tails_ms), "step=ProfilerStep#1", *changes)
+    assert reply["gain_ns"] == pytest.approx(gain_ms * MS, abs=US)

@@ -3,11 +3,16 @@
 struct replay_baseline replay_baseline_of(struct pool *pool, const struct replay_graph *graph)
 {
     if (graph->steps.count == 0 || graph->measured_ps == 0)
-        return (struct replay_baseline){graph, TIME_UNKNOWN, TIME_UNKNOWN, NAN, NOTHING_TO_REPLAY};
+        return (struct replay_baseline){.graph = graph,
+                                        .measured_ps = TIME_UNKNOWN,
+                                        .replayed_ps = TIME_UNKNOWN,
+                                        .error = NAN,
+                                        .refusal = NOTHING_TO_REPLAY};
     struct pool *scratch = pool_new(pool);
     struct schedule unchanged =
         schedule_new(scratch, graph, time_scales_of(scratch, graph, &(struct replay_changes){0}));
-    struct replay_baseline baseline = {graph, graph->measured_ps, .replayed_ps = schedule_mean_step_ps(&unchanged)};
+    struct replay_baseline baseline = {graph, graph->measured_ps, .step_spans = schedule_step_spans(pool, &unchanged)};
+    baseline.replayed_ps = schedule_mean_step_ps(scratch, baseline.step_spans, &unchanged);
     pool_free(scratch);
     baseline.error = fabs((double)(baseline.replayed_ps - baseline.measured_ps)) / (double)baseline.measured_ps;
     if (baseline.error > MOST_REPLAY_ERROR)
@@ -20,14 +25,6 @@ struct replay_baseline replay_baseline_of(struct pool *pool, const struct replay
     return baseline;
 }
 
-static bool slows_nothing(const struct replay_graph *graph, const struct time_scales *scales)
-{
-    for (size_t i = 0; i < graph->items.count; i++)
-        if (scales->by_item[i] > 1)
-            return false;
-    return true;
-}
-
 struct prediction prediction_make(struct pool *pool, const struct replay_baseline *baseline,
                                   const struct replay_changes *changes)
 {
@@ -35,10 +32,7 @@ struct prediction prediction_make(struct pool *pool, const struct replay_baselin
         return PREDICTION_NONE;
     struct prediction prediction = {
         .schedule = schedule_new(pool, baseline->graph, time_scales_of(pool, baseline->graph, changes))};
-    prediction.predicted_ps = schedule_mean_step_ps(&prediction.schedule);
-    /* A change may bring the first step's start further forward than the last step's end, which then seems a loss. */
-    if (changes->stragglers != STRAGGLERS_SPREAD && slows_nothing(baseline->graph, prediction.schedule.scales))
-        prediction.predicted_ps = MIN(prediction.predicted_ps, baseline->replayed_ps);
+    prediction.predicted_ps = schedule_mean_step_ps(pool, baseline->step_spans, &prediction.schedule);
     prediction.gain_ps = baseline->replayed_ps - prediction.predicted_ps;
     prediction.gain_share = (double)prediction.gain_ps / (double)baseline->replayed_ps;
     return prediction;

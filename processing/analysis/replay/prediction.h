@@ -9,9 +9,10 @@
 /* The replay without changes, against which every prediction is judged. */
 struct replay_baseline {
     const struct replay_graph *graph;
-    wide_t measured_ps, replayed_ps; /* mean steps; TIME_UNKNOWN if the graph has nothing to replay */
-    double error;                    /* how far the second is from the first, as a share of the first */
-    const char *refusal;             /* why nothing is predicted, or NULL */
+    wide_t measured_ps, replayed_ps;   /* mean steps; TIME_UNKNOWN if the graph has nothing to replay */
+    double error;                      /* how far the second is from the first, as a share of the first */
+    const char *refusal;               /* why nothing is predicted, or NULL */
+    const struct interval *step_spans; /* see schedule_step_spans() */
 };
 
 struct replay_baseline replay_baseline_of(struct pool *pool, const struct replay_graph *graph);

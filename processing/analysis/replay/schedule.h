@@ -36,9 +36,13 @@ HOT_INLINE int64_t schedule_arc_ps(const struct schedule *schedule, size_t node,
     return scale == 1 ? arc->time_ps : time_ps < (double)LONGEST_SCHEDULE_PS ? (int64_t)time_ps : LONGEST_SCHEDULE_PS;
 }
 
-/* The mean step in the schedule. Steps are timed as in the table of steps, which may use a device's own clock and
- * averages over hosts, so this is that table's mean times the ratio of the schedule's steps to the graph's. */
-wide_t schedule_mean_step_ps(const struct schedule *schedule);
+/* Returns, for each of the graph's `steps`, when that host's first step begins and its last step ends. */
+struct interval *schedule_step_spans(struct pool *pool, const struct schedule *schedule);
+
+/* The mean step in `changed`, given the spans of the unchanged replay. Steps are timed as in the table of steps, which
+ * may use a device's own clock and averages over hosts, so this is that table's mean times the ratio of the schedule's
+ * steps to the graph's. It takes two more passes over the arcs if the changes move the start of the steps. */
+wide_t schedule_mean_step_ps(struct pool *pool, const struct interval *unchanged_spans, const struct schedule *changed);
 
 /* Returns, by item, how much longer its tightest run could take without delaying the end of a step; INT64_MAX for an
  * item that takes no time in the graph's window. */
