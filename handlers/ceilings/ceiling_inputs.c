@@ -67,8 +67,7 @@ static void add_reports(const struct request *request, report_list *reports)
 const struct ceiling_inputs *request_ceiling_inputs(const struct request *request)
 {
     struct ceiling_inputs *inputs = NEW(request->pool, struct ceiling_inputs);
-    if (request->options)
-        *inputs = *request->options->ceiling_flags;
+    *inputs = *request->options->ceiling_flags;
     const char *chip = parameter_text(request, &chip_parameter), *peaks = parameter_text(request, &peak_parameter);
     if (chip)
         parse_chip(request->pool, inputs, chip, "chip");

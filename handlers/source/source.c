@@ -50,8 +50,7 @@ const struct view_interface source_interface = {
 static void write_text(struct request *request, struct source_profile *profile, const struct source_file *file)
 {
     struct buffer *out = &request->body;
-    text_list roots = request->options ? request->options->source_roots : (text_list){0};
-    struct source_text source = source_text_read(request->pool, roots, file->name);
+    struct source_text source = source_text_read(request->pool, request->options->source_roots, file->name);
     if (source.text)
         json_add_text(out, "text", source.text);
     json_add_text(out, "text_path", source.path);

@@ -13,6 +13,7 @@
 #include "processing/read/chrome_json/value.h"
 #include "processing/read/load.h"
 #include "tests/fuzz/no_cloud.h"
+#include "tests/fuzz/no_flags.h"
 
 _Noreturn void harness_abort(const char *condition, const char *file, int line)
 {
@@ -182,7 +183,11 @@ static void ask(const struct session *session, const struct route *route, const 
     size_t extra = text_is(route->name, "graph");
     for (size_t i = 0; i < count; i++)
         all[extra + i] = parameters[i];
-    struct view_call call = {route, {.parameters = all, .parameter_count = extra + count, .session = session}};
+    struct view_call call = {route,
+                             {.parameters = all,
+                              .parameter_count = extra + count,
+                              .options = view_options_without_flags(),
+                              .session = session}};
     struct error err;
     if (guard_run(answer, &call, &err) && text_is(route->name, "export") && count == 0)
         require_round_trip(session->hosts[0].host, buffer_str(&call.request.body));

@@ -4,6 +4,7 @@
 #include "handlers/selection_parameters.h"
 #include "processing/base/budget.h"
 #include "processing/io/mapping.h"
+#include "tests/fuzz/no_flags.h"
 #include "tests/unit/unit.h"
 
 /* `make check` writes these into the build folder. */
@@ -95,6 +96,7 @@ static void answer(void *context)
     *request = (struct request){.pool = pool,
                                 .parameters = trial->parameters,
                                 .parameter_count = trial->parameter_count,
+                                .options = view_options_without_flags(),
                                 .session = &trial->session,
                                 .body = {.pool = pool}};
     trial->route->handle(request);

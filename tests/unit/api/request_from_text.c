@@ -1,6 +1,7 @@
 #include "tests/unit/api/request_from_text.h"
 
 #include "tests/fuzz/asking.h"
+#include "tests/fuzz/no_flags.h"
 #include "tests/unit/unit.h"
 
 struct request *request_from_text(const char *parameters)
@@ -10,6 +11,7 @@ struct request *request_from_text(const char *parameters)
     *request = (struct request){.pool = test_pool,
                                 .parameters = query.parameters.items,
                                 .parameter_count = query.parameters.count,
+                                .options = view_options_without_flags(),
                                 .body = {.pool = test_pool}};
     return request;
 }
