@@ -82,7 +82,6 @@ install_browser() {
 
 install_test_tools() {
     install_packages graphviz check zstd nginx openssl
-    has node || install_packages nodejs
     install_python_tools
     install_browser
     "$root/scripts/install-storage-servers" minio || say "SKIPPED: MinIO, which could not be installed"
