@@ -23,7 +23,7 @@
 #define LARGEST_SMALL_OBJECT 1024
 #endif
 
-enum { SLAB_BYTES = 16 << 10, ALIGNMENT = 16 };
+enum { SLAB_BYTES = 16 << 10, ALIGNMENT = 16, MAX_SPARE_BYTES = 6 << 20 };
 
 struct block {
     struct block *previous, *next;
@@ -66,10 +66,33 @@ static void charge(const struct pool *pool, size_t bytes)
     budget_charge(bytes);
 }
 
+/* The pages of the mapped block that was freed last, unless it was huge. Replies of megabytes often follow each other,
+ * and the first touch of their memory would cost more than writing them. */
+static _Atomic(struct block *) spare_pages;
+
+static void *take_pages(size_t bytes, bool zeroed, bool dense)
+{
+    struct block *spare = zeroed || bytes > MAX_SPARE_BYTES ? NULL : atomic_exchange(&spare_pages, NULL);
+    if (!spare)
+        return system_pages_new(bytes, dense);
+    void *pages = system_pages_resize(spare, spare->bytes, bytes);
+    if (!pages)
+        system_pages_free(spare, spare->bytes);
+    return pages;
+}
+
+static void give_back_pages(struct block *block)
+{
+    if (block->bytes <= MAX_SPARE_BYTES)
+        block = atomic_exchange(&spare_pages, block);
+    if (block)
+        system_pages_free(block, block->bytes);
+}
+
 static struct block *block_new(const struct pool *pool, size_t bytes, bool zeroed, bool dense)
 {
     charge(pool, bytes);
-    struct block *block = bytes >= PAGES_FROM_BYTES ? system_pages_new(bytes, dense)
+    struct block *block = bytes >= PAGES_FROM_BYTES ? take_pages(bytes, zeroed, dense)
                           : zeroed                  ? calloc(1, bytes)
                                                     : malloc(bytes);
     if (!block)
@@ -84,7 +107,7 @@ static void block_free(struct block *block)
         block->clean_up(block + 1);
     budget_refund(block->bytes);
     if (block->bytes >= PAGES_FROM_BYTES)
-        system_pages_free(block, block->bytes);
+        give_back_pages(block);
     else
         free(block);
 }

@@ -85,6 +85,7 @@ void system_heap_share(void)
 {
 #ifdef __GLIBC__
     mallopt(M_ARENA_MAX, (int)system_core_count()); // NOLINT(concurrency-mt-unsafe)
+    system_heap_keep_pages();
 #endif
 }
 

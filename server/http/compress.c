@@ -97,6 +97,8 @@ static void deflate_piece(void *context, size_t index, unsigned worker)
         job->compressor->deflaters[worker] = pool_resize(pool, NULL, 1, sizeof(struct deflater));
     struct deflater *deflater = job->compressor->deflaters[worker];
     struct isal_zstream *stream = &deflater->stream;
+    if (index == 0) /* The checksum is worked out while the other cores compress. */
+        job->compressor->crc = crc32_gzip_refl(job->compressor->crc, (const uint8_t *)job->text.data, job->text.size);
     size_t size = MIN(PIECE_BYTES, job->text.size - index * PIECE_BYTES);
     char *packed = pool_resize(pool, NULL, size + PIECE_SLACK_BYTES, 1);
     isal_deflate_stateless_init(stream);
@@ -139,7 +141,6 @@ static void write_gzip(struct compressor *compressor, struct str text, bool is_l
     }
     pool_release(compressor->pool, job.pieces);
 
-    compressor->crc = crc32_gzip_refl(compressor->crc, (const unsigned char *)text.data, text.size);
     compressor->size_bytes += (uint32_t)text.size;
     if (is_last) {
         buffer_add(out, (struct str){empty_last_block, sizeof empty_last_block});
