@@ -51,12 +51,11 @@ struct run_load_task {
     struct run_stats *record;
 };
 
-/* A nearer settings file overrides a farther one, and parameters override all files. */
-static struct run_settings read_settings(const struct run_load_task *task, const struct other_session *other)
+struct run_settings run_settings_load(struct pool *pool, const struct other_session *other, parameter_list parameters)
 {
     struct run_settings settings = run_settings_none();
-    settings_files_apply(task->pool, other->files->hosts.items[0].file->path, other->roots, &settings);
-    apply_settings(task->pool, &settings, task->run.parameters);
+    settings_files_apply(pool, other->files->hosts.items[0].file->path, other->roots, &settings);
+    apply_settings(pool, &settings, parameters);
     return settings;
 }
 
@@ -88,7 +87,7 @@ static void measure_session(void *context, const struct other_session *other)
     struct selection selection = read_selection(task, other->request, &has_all_hosts);
     struct run_stats_inputs inputs = {.selection = &selection,
                                       .ceilings = request_ceiling_inputs(other->request),
-                                      .settings = read_settings(task, other),
+                                      .settings = run_settings_load(task->pool, other, task->run.parameters),
                                       .with_items = task->run.with_items,
                                       .power = request_power_alignment(other->request),
                                       .lost_files =

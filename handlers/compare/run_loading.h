@@ -12,6 +12,9 @@ parameter_list request_parameters(const struct request *request);
 /* Fails with ERR_BAD_REQUEST unless the settings among `parameters` are valid. */
 void check_settings(struct pool *pool, parameter_list parameters);
 
+/* A nearer settings file overrides a farther one, and the settings among `parameters` override all files. */
+struct run_settings run_settings_load(struct pool *pool, const struct other_session *other, parameter_list parameters);
+
 /* How to load the sessions of a run. */
 struct run_request {
     parameter_list parameters; /* the settings and the PER_SESSION_GROUP among these are used, and the rest ignored */

@@ -39,6 +39,52 @@ static bool is_under(const char *name, const char *series)
            (name[strlen(series)] == '/' || text_starts(name + strlen(series), CAPTURE_MARK));
 }
 
+struct placed_session {
+    const struct catalog_session *session;
+    size_t shared_size;   /* of the name of the folder that it shares with the centre */
+    uint64_t newer_count; /* of the captures in the same subfolder of that folder */
+};
+
+static int compare_placed_sessions(const void *a, const void *b)
+{
+    const struct placed_session *x = a, *y = b;
+    if (x->shared_size != y->shared_size)
+        return COMPARE(y->shared_size, x->shared_size);
+    if (x->newer_count != y->newer_count)
+        return COMPARE(x->newer_count, y->newer_count);
+    int64_t x_s = x->session->modified_s, y_s = y->session->modified_s;
+    return x_s != y_s ? COMPARE(y_s, x_s) : compare_sessions(&y->session, &x->session);
+}
+
+session_rings sessions_around(struct pool *pool, const struct catalog *catalog, const struct catalog_session *centre)
+{
+    session_list sessions = sessions_by_name(pool, catalog);
+    VEC(struct placed_session) placed = {0};
+    VEC_EACH (session, sessions) {
+        const char *name = (*session)->name;
+        size_t size = centre ? folder_size(name, strlen(name)) : 0;
+        while (size && !is_under(centre->name, text_copy(pool, (struct str){name, size})))
+            size = folder_size(name, size);
+        if (!centre || !text_is(centre->id, (*session)->id))
+            VEC_PUSH(pool, placed, (struct placed_session){*session, size, 0});
+    }
+    VEC_SORT(placed, compare_placed_sessions);
+    struct map counts = {0};
+    VEC_EACH (each, placed) {
+        const char *name = each->session->name, *below = name + each->shared_size + (each->shared_size > 0);
+        uint64_t key = hash_bytes(name, (size_t)(below - name) + strcspn(below, "/"), 0);
+        each->newer_count = map_claim(pool, &counts, key)->value++;
+    }
+    VEC_SORT(placed, compare_placed_sessions);
+    session_rings rings = {0};
+    VEC_EACH (each, placed) {
+        if (each == placed.items || each->shared_size != each[-1].shared_size)
+            VEC_PUSH(pool, rings, (session_list){0});
+        VEC_PUSH(pool, VEC_LAST(rings), each->session);
+    }
+    return rings;
+}
+
 static int compare_members(const void *a, const void *b)
 {
     const struct series_member *x = a, *y = b;

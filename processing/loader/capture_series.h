@@ -14,6 +14,13 @@ typedef VEC(const struct catalog_session *) session_list;
 /* The sessions that hold a capture, and not only programs, sorted by name. */
 session_list sessions_by_name(struct pool *pool, const struct catalog *catalog);
 
+typedef VEC(session_list) session_rings;
+
+/* Groups the other captures by the innermost folder that they share with `centre`, the nearest group first. Without a
+ * centre, all captures are one group. A group begins with the newest capture of each of its subfolders, then has the
+ * second newest of each, and so on, so that the start of a long group still covers every subfolder. */
+session_rings sessions_around(struct pool *pool, const struct catalog *catalog, const struct catalog_session *centre);
+
 struct series_member {
     const char *name;
     const struct catalog_session *session; /* NULL for a capture that left nothing to open */

@@ -203,6 +203,7 @@ def ask_comparisons(recorder: Recorder) -> None:
     tables = ["runs", "runs?pool=0&warmup=0&format=text", "runs?format=csv", "runs?format=markdown&tokens_per_step=8"]
     ask_all(recorder.ask, tables, sessions=";".join(ids))
     ask_all(recorder.ask, ["trend", "trend?format=csv", "trend?last=3&min_change=1"])
+    ask_all(recorder.ask, ["scaling", "scaling?scaling=weak&format=text", "scaling?group=loss&format=csv"])
     for series in sorted({session["name"].rpartition("/")[0] for session in sessions} - {""}):
         recorder.ask("trend", series=series)
 
@@ -219,7 +220,7 @@ def ask_fleet(recorder: Recorder) -> None:
 
 def ask_showcase(recorder: Recorder, questions: Sequence[tuple[str, str]]) -> None:
     for session, question in questions:
-        takes_session = question.partition("?")[0] not in ("sessions", "runs", "trend")
+        takes_session = question.partition("?")[0] not in ("sessions", "runs", "trend", "scaling")
         recorder.ask(question, session=session if takes_session else None)
     for session in ("tpu", "dump"):
         ask_all(recorder.ask, MISTAKES, session=session)

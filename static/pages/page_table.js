@@ -89,5 +89,13 @@ export const PAGES = {
     shares: COMPARISON_KEYS,
     load: () => import('./compare/trend.js'),
   },
+  scaling: {
+    tab: TABS.compare,
+    title: 'Scaling',
+    needsNoTimes: true,
+    ignoresSelection: true,
+    shares: COMPARISON_KEYS,
+    load: () => import('./scaling/scaling.js'),
+  },
   query: { tab: TABS.query, title: 'Query', needsNoTimes: true, load: () => import('./query/query.js') },
 };

@@ -35,6 +35,7 @@ def replies(binary, query, logs):
         first, second = (session["id"] for session in server.get("sessions")["sessions"])
         several = {"runs": {"session": None}, "trend": {"session": None}}
         several["compare"] = {"session": first, "baseline": second}
+        several["scaling"] = {"session": None, "sessions": f"{first};{second}", "devices": f"{second}:64"}
         every += [
             (view, form, server.fetch(view, format=form, **params))
             for view, params in several.items()

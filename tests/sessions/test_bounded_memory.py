@@ -14,7 +14,7 @@ HOSTS = 24
 FLEETS = ["tpu", "gpu", "torch", "leak", "logged"]
 SMALL_LIMIT = "5M"
 # These name other sessions, or say what is in memory.
-SKIPPED_VIEWS = {"api", "sessions", "status", "runs", "trend"}
+SKIPPED_VIEWS = {"api", "sessions", "status", "runs", "trend", "scaling"}
 PLAIN_VIEWS = """events selection export gaps input kernels power modules hlo memory_profile memory_curve allocations
     counters counter_curve utilization utilization_curve ceilings ops op_profile roofline run"""
 

@@ -306,7 +306,8 @@ static void describe_selection(struct pool *pool, const struct run_stats_inputs 
     repeat->step_id = selection->steps ? step_id(pool, selection->hosts.items[0], stats->outline.step_number) : NULL;
 }
 
-struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs)
+static struct run_stats_builder begin_with_steps(struct pool *pool, struct pool *scratch,
+                                                 const struct run_stats_inputs *inputs)
 {
     const struct selection *selection = inputs->selection;
     struct run_stats *stats = NEW(pool, struct run_stats);
@@ -329,6 +330,27 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
     repeat->count = (double)stats->steps.counts[STEP_KEPT];
     repeat->mean_ns = stats->steps.wall.estimate.mean;
     repeat->stddev_ns = stats->steps.wall.stddev;
+    return builder;
+}
+
+struct run_stats *run_stats_measure_steps(struct pool *pool, struct pool *scratch,
+                                          const struct run_stats_inputs *inputs)
+{
+    struct run_stats *stats = begin_with_steps(pool, scratch, inputs).stats;
+    stats->hardware = "";
+    for (size_t figure = 0; figure < RUN_FIGURE_COUNT; figure++)
+        stats->figures[figure] = NAN;
+    step_series_summarise(pool, &stats->prefill, 1);
+    step_series_summarise(pool, &stats->decode, 1);
+    step_series_note_outliers(pool, &stats->steps, &stats->notes);
+    return stats;
+}
+
+struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs)
+{
+    const struct selection *selection = inputs->selection;
+    struct run_stats_builder builder = begin_with_steps(pool, scratch, inputs);
+    struct run_stats *stats = builder.stats;
     measure_events(&builder);
     if (*stats->settings.texts[RUN_HARDWARE])
         stats->hardware = stats->settings.texts[RUN_HARDWARE];

@@ -85,3 +85,8 @@ struct run_stats_inputs {
 
 /* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */
 struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs);
+
+/* Like run_stats_measure(), but only as far as the steps and the coverage, for which no host has to be loaded. Every
+ * figure is unknown, the hardware is "", and the number of devices is 0. */
+struct run_stats *run_stats_measure_steps(struct pool *pool, struct pool *scratch,
+                                          const struct run_stats_inputs *inputs);

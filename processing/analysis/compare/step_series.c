@@ -97,6 +97,21 @@ static struct sample_stats sample_field(struct pool *pool, const struct step_ser
     return sample;
 }
 
+struct estimate step_series_estimate(struct pool *pool, const struct step_series *series, const double *values,
+                                     size_t repeat_count)
+{
+    struct pool *scratch = pool_new(pool);
+    struct step_series other = {0};
+    VEC_RESERVE(scratch, other.steps, series->steps.count);
+    for (size_t i = 0; i < series->steps.count; i++) {
+        VEC_PUSH(scratch, other.steps, series->steps.items[i]);
+        VEC_LAST(other.steps).wall_ns = values[i];
+    }
+    struct estimate estimate = sample_field(scratch, &other, STEP_FIELD(wall_ns), repeat_count, NULL).estimate;
+    pool_free(scratch);
+    return estimate;
+}
+
 void step_series_mark_warmup(struct step_series *series, double warmup)
 {
     size_t count = series->steps.count;

@@ -62,6 +62,11 @@ void step_series_mark_warmup(struct step_series *series, double warmup);
 /* Fills in the statistics, after stalls_classify(). Each step's `repeat` must be below `repeat_count`. */
 void step_series_summarise(struct pool *pool, struct step_series *series, size_t repeat_count);
 
+/* Estimates the mean of another quantity over the kept steps, by the same method as the step time. `values` has one for
+ * each step, kept or not. */
+struct estimate step_series_estimate(struct pool *pool, const struct step_series *series, const double *values,
+                                     size_t repeat_count);
+
 /* Adds one note if there are outliers. */
 void step_series_note_outliers(struct pool *pool, const struct step_series *series, text_list *notes);
 

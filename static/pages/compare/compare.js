@@ -18,6 +18,7 @@ import { linkButton } from '../../widgets/links.js';
 import { closePanel, openPanel } from '../../widgets/panel.js';
 import { Table } from '../../widgets/table.js';
 import { cutAtStart, figure, shortName, unknown } from '../../widgets/values.js';
+import { changeBar } from './change_bar.js';
 import {
   baselinePicker,
   compareParams,
@@ -47,27 +48,6 @@ const PARTS = {
 const PER_STEP = 'Self time in a kept step, on one device.';
 const LISTED_FAULTS = 5;
 const VERDICTS = { slower: 'Slower', faster: 'Faster', same: 'Within the noise', unknown: 'Cannot tell' };
-
-/**
- * Draws a change as a bar from the middle, with its interval as a line.
- * @param {Change & {status?: string}} change @param {number} most
- */
-function changeBar({ status, change_ns: change, change_low_ns: low, change_high_ns: high }, most) {
-  /** @param {number} from @param {number} to */
-  const span = (from, to) => {
-    const [left, right] = [from, to].map((ns) => 50 + 50 * Math.max(-1, Math.min(1, ns / (most || 1))));
-    return { left: `${Math.min(left, right)}%`, width: `${Math.abs(right - left)}%` };
-  };
-  const isNoise = status
-    ? status === 'same' || status === 'unknown'
-    : low != null && high != null && low <= 0 && high >= 0;
-  return h(
-    'div',
-    { class: 'change' },
-    change != null && h('span', { class: isNoise ? 'noise' : change > 0 ? 'up' : 'down', style: span(0, change) }),
-    low != null && high != null && h('i', { style: span(low, high) }),
-  );
-}
 
 /** @param {Change[]} changes */
 const greatest = (changes) => changes.reduce((most, { change_ns: ns }) => Math.max(most, Math.abs(ns ?? 0)), 0);
