@@ -1,5 +1,6 @@
 /* report.c - the `report` view: the overview as text for a terminal. */
 #include "handlers/ceilings/ceiling_inputs.h"
+#include "handlers/needed_hosts.h"
 #include "handlers/overview/dump_report.h"
 #include "handlers/power/power_inputs.h"
 #include "handlers/selection_parameters.h"
@@ -7,17 +8,20 @@
 #include "handlers/text_units.h"
 #include "handlers/views.h"
 #include "processing/aggregate/host_labels.h"
+#include "processing/analysis/dependencies/session_graph.h"
 #include "processing/analysis/overview/overview.h"
 #include "processing/analysis/time/busy_share.h"
 #include "processing/analysis/time/step_source.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
+#include "processing/analysis/timeline/track_listing.h"
 #include "processing/base/map.h"
 #include "processing/base/sort.h"
 #include "processing/base/terminal.h"
 #include "processing/findings/findings.h"
+#include "processing/findings/gains.h"
 #include "processing/findings/time.h"
 
-enum { WIDTH = 100, TOP_OPS = 10, MAX_DEVICES = 32, NAME_BYTES = 60 };
+enum { WIDTH = 100, TOP_OPS = 10, MAX_DEVICES = 32, NAME_BYTES = 60, MOST_REPLAYED_EVENTS = 1000000 };
 
 const struct view_interface report_interface = {
     .parameters = PARAMETERS(SELECTION_GROUP, CEILINGS_GROUP),
@@ -42,7 +46,53 @@ static void write_share_line(struct buffer *out, double share, wide_t ps, const 
                       strstr(time, "µ") ? 10 : 9, time, terminal_blank_controls(out->pool, name));
 }
 
-static void write_findings(struct buffer *out, finding_list findings)
+struct gain_prediction {
+    struct pool *pool;
+    const struct selection *selection;
+    const struct overview *overview;
+    finding_list findings;
+    gain_rows rows; /* one for each finding, or none */
+};
+
+static void run_prediction(void *context)
+{
+    struct gain_prediction *task = context;
+    struct replay_baseline baseline =
+        replay_baseline_of(task->pool, session_graph_build(task->pool, task->selection, RANGE_OF_STEPS));
+    task->rows = gains_predict(task->pool, task->overview, task->findings, &baseline);
+}
+
+/* The gains take a pass over the events and far more memory than the rest, so only a small session gets them. The graph
+ * covers whole hosts, so a selection of devices or tracks gets none either. */
+static gain_rows predict_gains(struct gain_prediction task)
+{
+    const struct selection *selection = task.selection;
+    bool has_time_at_stake = false;
+    VEC_EACH (finding, task.findings)
+        has_time_at_stake |= !finding->at_stake_bytes;
+    if (!has_time_at_stake || selection->device || selection->tracks || selection->hosts.count > MOST_HOSTS_UNFOLDED ||
+        selection_count_events(selection) > MOST_REPLAYED_EVENTS)
+        return (gain_rows){0};
+    struct error err;
+    if (!guard_run(run_prediction, &task, &err) && err.code != ERR_LIMIT)
+        fail_with(&err);
+    return task.rows;
+}
+
+static void write_gain(struct buffer *out, const struct gain_row *gain, const char *whole)
+{
+    const double least_share = 0.001;
+    if (!gain->change || isnan(gain->gain_share))
+        return;
+    const char *result =
+        gain->gain_share < least_share
+            ? "no"
+            : text_format(out->pool, "%s (%.1f%%)", time_text(out, gain->gain_ps), 100 * gain->gain_share);
+    write_wrapped(out, "     ",
+                  text_format(out->pool, "Predicted: if %s, %s is %s shorter.", gain->change, whole, result));
+}
+
+static void write_findings(struct buffer *out, finding_list findings, gain_rows gains, const char *whole)
 {
     buffer_add_text(out, findings.count ? "\nFindings\n" : "\nFindings\n  None.\n");
     for (size_t i = 0; i < findings.count; i++) {
@@ -53,6 +103,8 @@ static void write_findings(struct buffer *out, finding_list findings)
                                   finding->at_stake_bytes ? text_size(out->pool, (double)finding->at_stake_bytes)
                                                           : time_text(out, finding->at_stake_ps),
                                   finding->next_step));
+        if (i < gains.count)
+            write_gain(out, &gains.items[i], whole);
     }
 }
 
@@ -210,7 +262,8 @@ void handle_report(struct request *request)
         buffer_add_format(out, "At work from %s to %s, with devices busy for %s%.1f%% of that\n",
                           time_text(out, overview->active.start_ps), time_text(out, overview->active.end_ps),
                           lacks_kernels ? "at least " : "", 100 * overview->active_busy_share);
-    write_findings(out, findings);
+    gain_rows gains = predict_gains((struct gain_prediction){pool, &selection, overview, .findings = findings});
+    write_findings(out, findings, gains, overview->breakdown->steps.rows.count ? "a step" : "the run");
     if (overview->is_dump)
         write_planned_memory(out, &selection);
     else
