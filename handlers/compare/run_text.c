@@ -1,6 +1,7 @@
 #include "handlers/compare/run_text.h"
 
 #include "handlers/compare/run_parameters.h"
+#include "handlers/sharing/redaction.h"
 #include "handlers/text_output.h"
 #include "handlers/text_units.h"
 #include "processing/analysis/compare/efficiency.h"
@@ -14,6 +15,13 @@ static struct text_writer begin_text(struct request *request)
     bool is_markdown = request_run_format(request) == RUN_FORMAT_MARKDOWN;
     request->content_type = is_markdown ? "text/markdown; charset=utf-8" : "text/plain; charset=utf-8";
     return (struct text_writer){.out = &request->body, .is_markdown = is_markdown, .width = WIDTH};
+}
+
+/* GitHub refuses a comment of more than 65,536 characters. A user who gives a `limit` gets all that it allows. */
+static void end_text(const struct request *request, struct text_writer *writer)
+{
+    enum { COMMENT_BYTES = 60000 };
+    text_finish(writer, parameter_is_given(request, &limit_parameter) ? SIZE_MAX : COMMENT_BYTES);
 }
 
 static const char *with_margin(struct pool *pool, struct estimate estimate)
@@ -138,9 +146,11 @@ static const char *cell_of(struct pool *pool, const struct compared_run *run, si
 }
 
 /* Shortens a name at its start, because the end of a path is what tells runs apart. */
-static const char *brief_name(struct pool *pool, const char *name)
+static const char *brief_name(const struct text_writer *writer, const char *name)
 {
+    struct pool *pool = writer->out->pool;
     enum { MOST_BYTES = 36 };
+    name = writer->is_markdown ? redact_text(pool, name) : name; /* The end of a path is no longer known for one. */
     size_t size = strlen(name);
     const char *end = name + size - MIN(size, MOST_BYTES);
     while ((*end & 0xc0) == 0x80)
@@ -155,7 +165,7 @@ static void write_columns(struct text_writer *writer, const struct compared_run 
     text_table_begin(writer, text_format(pool, "l%.*s", (int)count, "rrrr"));
     text_table_add_cell(writer, "");
     for (size_t i = 0; i < count; i++)
-        text_table_add_cell(writer, brief_name(pool, runs[i].record->name));
+        text_table_add_cell(writer, brief_name(writer, runs[i].record->name));
     for (size_t row = 0; row < ROW_COUNT + COUNT_OF(number_rows); row++) {
         const char *cells[RUNS_ACROSS];
         bool is_known = false;
@@ -227,10 +237,11 @@ static void write_split(struct text_writer *writer, const struct run_difference 
     text_table_end(writer);
 }
 
-static const char *item_title(struct pool *pool, const struct item_change *item)
+static const char *item_title(const struct text_writer *writer, const struct item_change *item)
 {
+    struct pool *pool = writer->out->pool;
     const char *kind = text_shorten(pool, item->short_name, NAME_BYTES);
-    return *item->scope ? text_format(pool, "%s/%s", brief_name(pool, item->scope), kind) : kind;
+    return *item->scope ? text_format(pool, "%s/%s", brief_name(writer, item->scope), kind) : kind;
 }
 
 static const char *item_shapes(struct pool *pool, const struct item_change *item)
@@ -265,7 +276,7 @@ static void write_items(struct text_writer *writer, const struct run_difference 
         if (!text_is(item->status, "same") && !text_is(item->status, "unknown") && changed++ < most)
             TEXT_TABLE_ADD_ROW(writer, item->status, format_time(pool, item->baseline_ns),
                                format_time(pool, item->time_ns), format_time_change(pool, item->change.difference),
-                               item_runs(pool, item), item_title(pool, item), item_shapes(pool, item));
+                               item_runs(pool, item), item_title(writer, item), item_shapes(pool, item));
     if (changed == 0 || (group != ITEMS_OP && changes.count == 1))
         return;
     text_write_heading(writer, text_format(pool, "%s: %zu of %zu changed (time in a step, on one device)",
@@ -278,6 +289,12 @@ static void write_items(struct text_writer *writer, const struct run_difference 
                                 format_time_change(pool, difference->wall.difference),
                                 format_time_change(pool, account.rows_ns), format_time_change(pool, account.overlap_ns),
                                 format_time_change(pool, account.idle_ns)));
+}
+
+static const char *fact_value(const struct text_writer *writer, const char *key, const char *value)
+{
+    bool is_withheld = writer->is_markdown && !property_is_shareable(key, value);
+    return is_withheld ? WITHHELD_VALUE : text_shorten(writer->out->pool, value, NAME_BYTES);
 }
 
 static void write_environment(struct text_writer *writer, const struct run_difference *difference)
@@ -294,7 +311,7 @@ static void write_environment(struct text_writer *writer, const struct run_diffe
     for (size_t i = 0; i < MIN(count, LISTED_FACTS); i++) {
         const struct property_change *fact = &difference->environment.items[i];
         TEXT_TABLE_ADD_ROW(writer, text_shorten(pool, fact->key, NAME_BYTES),
-                           text_shorten(pool, fact->baseline, NAME_BYTES), text_shorten(pool, fact->value, NAME_BYTES));
+                           fact_value(writer, fact->key, fact->baseline), fact_value(writer, fact->key, fact->value));
     }
     text_table_end(writer);
 }
@@ -315,11 +332,14 @@ void write_difference_text(struct request *request, const struct run_difference 
             text_write_paragraph(&writer, *fault);
     if (!isnan(difference->wall.difference))
         write_split(&writer, difference);
-    for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++)
+    for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++) {
         if (!parameter_is_given(request, &item_group_parameter) || group == request_item_group(request))
             write_items(&writer, difference, group,
                         (size_t)parameter_integer_within(
                             request, &limit_parameter, group == ITEMS_OP ? LISTED_OPS : LISTED_OTHERS, 1, UINT32_MAX));
+        if (group == request_item_group(request))
+            text_fold_begin(&writer, "More about the two runs");
+    }
     text_write_heading(&writer, "The runs (± is the 95% interval of the mean)");
     write_columns(&writer, both, COUNT_OF(both));
     write_environment(&writer, difference);
@@ -328,6 +348,7 @@ void write_difference_text(struct request *request, const struct run_difference 
     write_remarks(&writer, difference->run);
     VEC_EACH (note, difference->notes)
         text_write_item(&writer, *note);
+    end_text(request, &writer);
 }
 
 /* Many runs */
@@ -404,9 +425,12 @@ void write_run_set_text(struct request *request, const struct run_set *set)
                                                       gate_sentence(pool, run->difference, set->limit)));
     write_matrix(&writer, set);
     write_workloads(&writer, set);
+    if (!set->failures.count)
+        text_fold_begin(&writer, "More about the runs");
     text_write_heading(&writer, "Notes");
     VEC_EACH (run, set->runs)
         write_remarks(&writer, run->record);
     VEC_EACH (failure, set->failures)
         text_write_item(&writer, text_format(pool, "%s could not be read: %s", failure->key, failure->value));
+    end_text(request, &writer);
 }
