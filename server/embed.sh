@@ -9,6 +9,8 @@ trap 'rm -rf "$work"' EXIT
 
 esbuild "$folder/app.js" "$folder/app.css" --outdir="$work" --bundle --format=esm --minify \
     --charset=utf8 '--external:*.svg' --log-level=warning
+esbuild "$folder/report.js" "$folder/report/report.css" --outdir="$work" --entry-names='[name]' --bundle --format=esm \
+    --minify --charset=utf8 --loader:.svg=dataurl --log-level=warning
 cp "$folder/index.html" "$folder/icon.svg" "$work"
 
 # Prints standard input as the definition of a C array with the given name. A zero byte is appended.
@@ -18,10 +20,42 @@ print_array() {
     echo '0};'
 }
 
-# Prints the SHA-256 hash of the text of index.html's one inline script, in base64.
-inline_script_hash() {
-    sed -z 's|.*<script>||; s|</script>.*||' "$folder/index.html" | sha256sum | cut -c1-64 | tr a-f A-F |
-        basenc --base16 --decode | base64
+# Prints the SHA-256 hash of standard input as a source for a content security policy.
+hash_source() {
+    echo "'sha256-$(sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 --decode | base64)'"
+}
+
+inline_script() {
+    sed -z 's|.*<script>||; s|</script>.*||' "$folder/index.html"
+}
+
+# The report's script is put in a function, so that its names do not meet those of app.js, which follows it.
+report_script() {
+    printf 'await (async () => {\n%s\n})();\n' "$(cat "$work/report.js")"
+}
+
+# Prints a report's HTML up to the place of app.js. Its policy allows its own script and styles, and no network.
+report_head() {
+    cat <<HTML
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
+script-src $({ report_script && cat "$work/app.js"; } | hash_source); \
+style-src $(cat "$work/app.css" "$work/report.css" | hash_source); \
+img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Ridgeline</title>
+<link rel="icon" href="data:image/svg+xml;base64,$(base64 -w0 "$folder/icon.svg")">
+HTML
+    printf '<style>'
+    cat "$work/app.css" "$work/report.css"
+    printf '</style>\n</head>\n'
+    sed -n '/<body>/,/<noscript>/p' "$folder/index.html" | sed '$d'
+    echo '<noscript>This report needs JavaScript. Download the file, and open it in a browser.</noscript>'
+    printf '<script type="module">'
+    report_script
 }
 
 {
@@ -34,7 +68,9 @@ inline_script_hash() {
         table="$table{\"$file\", $name, sizeof $name - 1, ${name}_gz, sizeof ${name}_gz - 1}, "
     done
     echo "const struct asset assets[] = {$table{0}};"
-    echo "const char asset_script_hashes[] = \" 'sha256-$(inline_script_hash)'\";"
+    echo "const char asset_script_hashes[] = \" $(inline_script | hash_source)\";"
+    report_head | print_array report_head
+    echo 'const char *const asset_report_head = (const char *)report_head;'
 } >"$work/assets.c"
 
 cmp -s "$work/assets.c" "$output" || mv "$work/assets.c" "$output"

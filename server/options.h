@@ -61,6 +61,8 @@ struct options {
     const char *view;
     VEC(struct parameter) parameters; /* of COMMAND_COMPARE too */
 
+    const char *html_path; /* --html, of the view `report` and of COMMAND_COMPARE; or NULL */
+
     /* COMMAND_COMPARE */
     const char *fail_above; /* or NULL */
 };

@@ -11,7 +11,9 @@
 #include "processing/store/catalog_scan.h"
 #include "processing/store/lost_files.h"
 #include "server/cli/commands.h"
+#include "server/cli/html_output.h"
 #include "server/dispatch.h"
+#include "server/report/comparison_report.h"
 
 static const struct parameter_spec *const per_session_parameters[] = {PER_SESSION_GROUP, NULL};
 static const struct parameter_spec *const output_parameters[] = {
@@ -143,6 +145,8 @@ static void apply_gate(struct pool *pool, const struct run_set *set)
 void command_compare(struct pool *pool, const struct options *options)
 {
     check_parameters(pool, options);
+    if (options->html_path)
+        html_output_check(pool, options->html_path);
     struct run_set set = {.limit = parse_percentage(options->fail_above, "--fail-above")};
     if (options->fail_above && options->paths.count < 2)
         fail(ERR_BAD_REQUEST, "--fail-above needs a baseline and a run: two paths or more");
@@ -167,6 +171,8 @@ void command_compare(struct pool *pool, const struct options *options)
     else
         write_run_set_reply(&request, &set);
     print_reply(&request);
+    if (options->html_path)
+        html_output_write(pool, options->html_path, comparison_report_build(pool, &set));
     if (options->fail_above)
         apply_gate(pool, &set);
 }

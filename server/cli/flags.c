@@ -43,6 +43,7 @@ enum {
     FLAG_FAIL_ABOVE,
     FLAG_FORMAT,
     FLAG_WARMUP,
+    FLAG_HTML,
     FLAG_SOURCE_ROOT,
     FLAG_POWER,
     FLAG_POWER_ZONE,
@@ -79,6 +80,7 @@ static const struct option flags[] = {
     {"fail-above", required_argument, NULL, FLAG_FAIL_ABOVE},
     {"format", required_argument, NULL, FLAG_FORMAT},
     {"warmup", required_argument, NULL, FLAG_WARMUP},
+    {"html", required_argument, NULL, FLAG_HTML},
     {"source-root", required_argument, NULL, FLAG_SOURCE_ROOT},
     {"power", required_argument, NULL, FLAG_POWER},
     {"power-zone", required_argument, NULL, FLAG_POWER_ZONE},
@@ -348,6 +350,9 @@ static void read_flag(struct pool *pool, struct options *options, struct words *
         words->comparing_flag = flag == FLAG_FORMAT ? "format" : "warmup";
         VEC_PUSH(pool, options->parameters, (struct parameter){words->comparing_flag, optarg});
         break;
+    case FLAG_HTML:
+        options->html_path = optarg;
+        break;
     case 'h':
         options->command = COMMAND_HELP;
         break;
@@ -464,6 +469,8 @@ struct options options_parse(struct pool *pool, int argument_count, char **argum
     if (options.command != COMMAND_COMPARE && words.comparing_flag)
         fail(ERR_BAD_REQUEST, "--%s is only for compare. A view's parameters are written key=value",
              words.comparing_flag);
+    if (options.html_path && options.command != COMMAND_COMPARE && !(options.view && text_is(options.view, "report")))
+        fail(ERR_BAD_REQUEST, "--html is only for report and compare");
     check_index_flags(&options);
     if (options.command != COMMAND_SERVE && words.serving_flag)
         fail(ERR_BAD_REQUEST, "--%s is only for serving. A view's parameters are written key=value",

@@ -7,7 +7,9 @@
 #include "processing/store/catalog_cache.h"
 #include "processing/store/power_logs.h"
 #include "server/cli/commands.h"
+#include "server/cli/html_output.h"
 #include "server/dispatch.h"
+#include "server/report/session_report.h"
 
 static void check_output(bool is_written)
 {
@@ -105,10 +107,17 @@ void command_query(struct pool *pool, const struct options *options)
         .pool = pool, .parameters = options->parameters.items, .parameter_count = options->parameters.count};
     const struct route *route = view_route(pool, options->view);
     route_check(route, &request);
+    if (options->html_path)
+        html_output_check(pool, options->html_path);
     if (route->works_without_capture && !catalog_cache_scan_once(pool)->sessions.count)
         require_logs(pool, options);
     else if (route_has_session(route))
         request.default_session = merge_paths(&request, route);
+    if (options->html_path) {
+        parameter_list parameters = request_parameters(&request);
+        html_output_write(pool, options->html_path, session_report_build(pool, request.default_session, parameters));
+        return;
+    }
     dispatch_run(route, &request);
     /* A JSON reply says this itself. */
     if (request.content_type)

@@ -1,6 +1,7 @@
 // api.js - the client of the server's API. Every address is relative, so the pages work under any path prefix.
 
 /** @import { Params } from './types.js' */
+import { embedded } from './embedded.js';
 import { describeError } from './error_text.js';
 import { queryString } from './query.js';
 import { linkToken } from './token.js';
@@ -56,6 +57,13 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
  * @returns {Promise<any>}
  */
 async function request(method, view, params, signal) {
+  if (embedded) {
+    // As with a server, the answer comes after the caller has gone on.
+    const answer = await embedded.answer(view, params);
+    signal?.throwIfAborted();
+    if (answer.error) throw new ApiError(answer.error.code, answer.error.message);
+    return answer;
+  }
   const sent = token;
   const reply = await fetch(apiUrl(view, params), { method, signal }).catch(() => null);
   const body = await reply?.json().catch(() => null);

@@ -73,7 +73,8 @@
  *   has_kernel_insides: boolean, step_marker: string | null, input_marker: string | null,
  *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
  *   hosts: Host[], folded: boolean, busy_track: string,
- *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[]}} Timeline
+ *   blind_ranges: (Range & {host: string, process_id: string | null})[], diagnostics: Diagnostic[],
+ *   excerpt?: Range & {is_merged: boolean}}} Timeline Only a report has `excerpt`: the time whose events it holds.
  */
 
 export {};

@@ -2,6 +2,7 @@
 
 /** @import { HostStarts } from './origin.js' */
 /** @import { Params, State } from './types.js' */
+import { embedded } from './embedded.js';
 import { atCurrentOrigin, originOf } from './origin.js';
 import { parseQuery, queryString } from './query.js';
 import { debounced } from './ready.js';
@@ -119,7 +120,8 @@ function setState(next) {
  */
 export function navigate(search, { replace = false } = {}) {
   writeAddress.flush();
-  const next = stateOf(search);
+  const next = embedded ? embedded.admit(stateOf(search), state) : stateOf(search);
+  if (!next) return embedded?.explainRefusal();
   if (replace || address(next) === address(state)) history.replaceState(null, '', ownAddress(next));
   else history.pushState(null, '', ownAddress(next));
   setState(next);

@@ -2,6 +2,7 @@
 
 /** @import { Catalog, PageTable, State, Timeline } from '../base/types.js' */
 import { ApiError, getJson, isAbort, messageOf, serverEvents, signalFactory } from '../base/api.js';
+import { embedded } from '../base/embedded.js';
 import { parseQuery, queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
 import { SELECTION_KEYS } from '../base/selection.js';
@@ -34,6 +35,7 @@ const ERROR_TITLES = {
   limit: 'This is past a limit',
   no_memory: 'There is not enough memory',
   not_found: 'Not found',
+  not_in_report: 'Not in this report',
   bad_request: 'This link is not valid',
   busy: 'The server is busy',
   too_large: 'This link is too long',
@@ -145,7 +147,7 @@ function errorNotice(error) {
   const key = error instanceof ApiError && error.parameter;
   const drop = key && key in rest && button('Open it without that', () => updateState({ [key]: null }));
   const actions = [
-    drop || button('Try again', reload),
+    drop || (embedded ? button('Back', () => history.back()) : button('Try again', reload)),
     reset,
     h('a', { href: '?view=sessions' }, 'Choose another session'),
   ];
@@ -219,6 +221,7 @@ async function openView() {
   closePanel();
   hideTip();
   clearWidenings();
+  embedded?.pageOpened(viewName());
   redrawTopbar();
   fill(byId('view'), root);
   showProgress(root, progress.signal);

@@ -2,6 +2,7 @@
 
 /** @import { Params, Timeline } from '../base/types.js' */
 import { getJson, isAbort, messageOf, signalFactory } from '../base/api.js';
+import { embedded } from '../base/embedded.js';
 import { stepParams } from '../base/query.js';
 import { debounced, whileBusy } from '../base/ready.js';
 import { SELECTION_KEYS } from '../base/selection.js';
@@ -189,7 +190,7 @@ export function paletteButton(loaded) {
 }
 
 addEventListener('keydown', (event) => {
-  if (event.key !== 'k' || !(event.ctrlKey || event.metaKey)) return;
+  if (embedded || event.key !== 'k' || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   openPalette();
 });

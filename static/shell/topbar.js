@@ -3,6 +3,7 @@
 
 /** @import { Catalog, Timeline } from '../base/types.js' */
 import { getJson, messageOf, tokenToShare } from '../base/api.js';
+import { embedded } from '../base/embedded.js';
 import { queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
 import { currentLink, currentState } from '../base/url.js';
@@ -17,7 +18,7 @@ import { firstView, pageEntry, pageLinks, tabLinks } from './tabs.js';
 const PICKER_ROWS = 100;
 
 // The token is fetched ahead of time, because a browser lets a page copy text only just after a click.
-const sharedToken = tokenToShare();
+const sharedToken = embedded ? null : tokenToShare();
 
 // The Capture button is kept across redraws of the bar, because a capture keeps running when the page changes.
 /** @type {HTMLElement | null} */
@@ -102,13 +103,8 @@ export function refreshTabs(view, timeline) {
 /** @param {string} view @param {Timeline | null} timeline Null until the session has loaded. */
 export function drawTopbar(view, timeline) {
   const { session } = currentState();
-  const name = timeline?.name ?? (session ? 'Session' : 'Choose a session');
-  const picker = h(
-    'button',
-    { class: 'session', 'aria-haspopup': 'true' },
-    h('span', { class: 'cut' }, name),
-    icon('down'),
-  );
+  const name = h('span', { class: 'cut' }, timeline?.name ?? (session ? 'Session' : 'Choose a session'));
+  const picker = h('button', { class: 'session', 'aria-haspopup': 'true' }, name.cloneNode(true), icon('down'));
   picker.onclick = () => whileBusy(() => openPicker(picker));
   const tabs = session ? tabLinks(view, timeline) : [];
   const bar = byId('topbar');
@@ -117,22 +113,19 @@ export function drawTopbar(view, timeline) {
   const focused = stops().findIndex((stop) => stop === document.activeElement);
   fill(
     bar,
-    h(
-      'a',
-      { class: 'brand', href: '?view=sessions', tip: 'All sessions' },
-
-      'Ridgeline',
-    ),
-    picker,
+    h('a', { class: 'brand', ...(!embedded && { href: '?view=sessions', tip: 'All sessions' }) }, 'Ridgeline'),
+    embedded ? h('span', { class: 'session' }, name) : picker,
     h('nav', { 'aria-label': 'Views' }, tabs),
     h(
       'div',
       { class: 'controls' },
       timeline && warningsButton(timeline),
-      selectionControls(timeline),
-      paletteButton(timeline),
-      capture,
-      button('Copy link', () => whileBusy(copyLink)),
+      !embedded && [
+        ...selectionControls(timeline),
+        paletteButton(timeline),
+        capture,
+        button('Copy link', () => whileBusy(copyLink)),
+      ],
     ),
   );
   const siblings = session ? pageLinks(view, timeline) : [];

@@ -146,6 +146,7 @@ export function eventDetails(event, select, actions) {
     stackSection(op?.stack.length ? op.stack : op?.source ? [op.source] : []),
   ];
   const contents = [
+    'is_brief' in event && h('p', { class: 'note' }, 'This report holds no more about this event.'),
     hloSection(event.hlo),
     event.name.length > 90 &&
       event.name !== event.hlo &&

@@ -4,6 +4,7 @@
 /** @import { Rows, Timeline } from '../base/types.js' */
 /** @import { EventDetails } from './types.js' */
 import { getJson, messageOf } from '../base/api.js';
+import { embedded } from '../base/embedded.js';
 import { whileBusy } from '../base/ready.js';
 import { currentState, updateState } from '../base/url.js';
 import { button, fill, h, popup, symbolButton, toast } from './dom.js';
@@ -164,7 +165,7 @@ async function addInputMarker(event) {
  */
 export function markerActions(event) {
   const { kind, activity, track } = event;
-  if (!HOST_KINDS.includes(kind) || !/^[^-]+-\d+$/.test(track)) return [];
+  if (embedded || !HOST_KINDS.includes(kind) || !/^[^-]+-\d+$/.test(track)) return [];
   return [
     button('Use as step marker', () => whileBusy(() => setStepMarker(event)), { tip: TEXTS.step_marker.hint }),
     kind !== 'step' &&

@@ -6,6 +6,7 @@
 /** @import { Unit } from './format.js' */
 /** @import { VisibleRow } from './table_rows.js' */
 import { getForForm, getJson, signalFactory } from '../base/api.js';
+import { embedded } from '../base/embedded.js';
 import { debounced, whileBusy } from '../base/ready.js';
 import { currentState, recordState } from '../base/url.js';
 import { ROW_LIMIT } from './columns.js';
@@ -112,7 +113,8 @@ export class Table {
     this.#rows = rows;
     this.#sums = options.sums;
     this.#total = options.total ?? rows.length;
-    this.#remote = this.#total > rows.length ? options.source : undefined;
+    // A report has no more rows to give, so its tables sort and filter those that they have.
+    this.#remote = this.#total > rows.length && !embedded ? options.source : undefined;
     this.#sort = saved[`${urlPrefix}sort`] ?? options.sort ?? '';
     this.#shown = this.#firstColumns();
     this.#filter = h('input', { type: 'search', placeholder: 'Filter', 'aria-label': `Filter ${name}` });
@@ -224,11 +226,13 @@ export class Table {
   #tally() {
     const { children, small } = this.#options;
     const rows = this.#lines.filter((line) => line.depth === 0).map((line) => line.row);
-    const all = plural(this.#total, 'row');
+    const kept = embedded && this.#total > this.#rows.length ? ` (${count(this.#rows.length)} in this report)` : '';
+    const all = plural(this.#total, 'row') + kept;
     const size = rows.length < this.#total ? `${count(rows.length)} of ${all}` : children || small ? '' : all;
     const by = this.#sortColumn();
     if (!size || children || !by?.sums || rows.length < 2) return size;
-    const sum = this.#remote ? this.#sums?.[by.key] : rows.reduce((before, row) => before + (valueOf(by, row) ?? 0), 0);
+    const isCut = this.#remote || (this.#total > rows.length && !this.#filter.value);
+    const sum = isCut ? this.#sums?.[by.key] : rows.reduce((before, row) => before + (valueOf(by, row) ?? 0), 0);
     return sum ? `${size} · ${by.title} ${by.unit?.short(sum)}` : size;
   }
 

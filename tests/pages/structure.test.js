@@ -25,7 +25,7 @@ const typeImports = (file) => importsOf(file, /@import \{[^}]*\} from '([^']+)'/
 const files = filesUnder('');
 
 test('every module and style sheet is used', () => {
-  const reached = new Set(['app.js', 'app.css']);
+  const reached = new Set(['app.js', 'app.css', 'report.js', 'report/report.css']);
   for (const file of reached) {
     const types = typeImports(file).filter((path) => path.endsWith('/types.js'));
     for (const next of [...codeImports(file), ...types]) reached.add(next);
@@ -42,10 +42,11 @@ test('no module imports itself through other modules', () => {
     finished.add(file);
   };
   visit('app.js', []);
+  visit('report.js', []);
 });
 
 test('a folder imports only from lower layers', () => {
-  const layerOf = (file) => ['base', 'widgets', 'shell', 'pages', 'app'].indexOf(file.split(/[/.]/)[0]);
+  const layerOf = (file) => ['base', 'widgets', 'shell', 'pages', 'report', 'app'].indexOf(file.split(/[/.]/)[0]);
   const upward = files.flatMap((file) =>
     [...codeImports(file), ...typeImports(file)]
       .filter((path) => layerOf(path) > layerOf(file))

@@ -2,6 +2,7 @@
 
 /** @import { CeilingChoices, CeilingKind, Ceilings, CeilingValue } from './types.js' */
 import { getForForm, messageOf } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { whileBusy } from '../../base/ready.js';
 import { ceilingParams, currentState, scopeParams, updateState } from '../../base/url.js';
 import { button, fill, h, icon, popup, segmented } from '../../widgets/dom.js';
@@ -99,6 +100,7 @@ async function openForm(anchor) {
  * @param {Ceilings} ceilings
  */
 export function ceilingsEditor(ceilings) {
+  if (embedded) return h('b', {}, ceilings.name);
   const { chip, peak, roof } = currentState();
   const open = h('button', {
     type: 'button',

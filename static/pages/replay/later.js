@@ -4,6 +4,7 @@
 /** @import { Column } from '../../widgets/table.js' */
 /** @import { CriticalPath, Gain, Gains, PathRow } from './types.js' */
 import { getJson, isAbort, messageOf } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { parseQuery } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
 import { ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
@@ -29,9 +30,10 @@ export const graphScope = () => ({ ...scopeParams(), device: null, tracks: null 
  */
 async function loadLater({ signal, timeline }, view, params, show) {
   const events = (await timeline().catch(() => null))?.event_count ?? Infinity;
-  if (events > MOST_UNASKED_EVENTS && !params.step && !params.start_ns && !params.end_ns) return show(null, TOO_LARGE);
+  if (!embedded && events > MOST_UNASKED_EVENTS && !params.step && !params.start_ns && !params.end_ns)
+    return show(null, TOO_LARGE);
   const shown = getJson(view, params, signal).then(show, (error) => isAbort(error) || show(null, messageOf(error)));
-  if (events < MOST_AWAITED_EVENTS) await shown;
+  if (embedded || events < MOST_AWAITED_EVENTS) await shown;
 }
 
 /** The columns that a table of ops or kernels takes from the critical path. */
@@ -105,7 +107,7 @@ function gainSentence({ change, what_if: query, reason, gain_ns: gain, gain_shar
   ];
   return [
     h('span', { tip: tip.join('\n') }, `Predicted: if ${change}, `, result, '. '),
-    query && button('Try it', () => goTo({ view: 'what_if', ...parseQuery(query) }), { class: 'quiet' }),
+    query && !embedded && button('Try it', () => goTo({ view: 'what_if', ...parseQuery(query) }), { class: 'quiet' }),
   ];
 }
 
@@ -123,8 +125,8 @@ export async function showGains(page, slots) {
     (/** @type {Gains | null} */ gains, failure) => {
       for (const [code, slot] of slots) {
         const gain = gains?.rows.find((row) => row.code === code);
-        const none =
-          failure === TOO_LARGE ? 'Select a step or a range to predict the gain.' : 'No gain can be predicted.';
+        const other = embedded ? 'This report holds no predicted gain.' : 'No gain can be predicted.';
+        const none = failure === TOO_LARGE ? 'Select a step or a range to predict the gain.' : other;
         fill(slot, gains ? gain && gainSentence(gain, gains) : h('span', { tip: failure }, none));
       }
     },

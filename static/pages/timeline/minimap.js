@@ -39,7 +39,7 @@ export class Minimap {
   constructor(stage) {
     const { timeline } = stage;
     this.#stage = stage;
-    this.#view = new Viewport(timeline.duration_ns);
+    this.#view = new Viewport(timeline.duration_ns, timeline.excerpt);
     this.element = h('div', { class: 'minimap' }, this.#summary, this.#canvas);
     this.update();
     this.#canvas.onpointerdown = (event) => this.#pressed(event);
@@ -50,12 +50,12 @@ export class Minimap {
 
   /** Call this method when tracks have arrived. */
   update() {
-    const { timeline, list } = this.#stage;
+    const { list } = this.#stage;
     const tracks = list.hasHostRows ? [] : list.tracks;
     const recorded = tracks.filter(({ derived, role }) => !derived && role !== 'counter');
     const events = recorded.reduce((sum, track) => sum + track.event_count, 0);
     const size = list.hasHostRows ? plural(list.hosts.length, 'host') : plural(events, 'event');
-    this.#summary.textContent = `${duration(timeline.duration_ns)} · ${size}`;
+    this.#summary.textContent = `${duration(this.#view.mostSpan)} · ${size}`;
     this.#tracks = summaryTracks(tracks);
   }
 

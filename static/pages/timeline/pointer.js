@@ -2,6 +2,7 @@
 
 /** @import { Row } from './layout.js' */
 /** @import { Stage } from './stage.js' */
+import { embedded } from '../../base/embedded.js';
 import { roundTime } from '../../base/query.js';
 import { swatch } from '../../widgets/colors.js';
 import { h } from '../../widgets/dom.js';
@@ -138,7 +139,8 @@ export class Pointer {
     const stage = this.#stage;
     if (event.button > 1) return;
     if (event.pointerType === 'touch') this.#touches.set(event.pointerId, x);
-    const pans = event.shiftKey || event.button === 1 || event.pointerType === 'touch';
+    // A report cannot add up an area, so there every drag pans.
+    const pans = Boolean(embedded) || event.shiftKey || event.button === 1 || event.pointerType === 'touch';
     const row = y >= RULER_PX ? stage.rowAt(y) : undefined;
     this.#drag = { x, y, lastX: x, lastY: y, ns: stage.view.time(x), row, pans, moved: this.#touches.size > 1 };
     stage.canvas.setPointerCapture(event.pointerId);

@@ -4,6 +4,7 @@
 /** @import { EventDetails } from '../../widgets/types.js' */
 /** @import { Stage } from './stage.js' */
 import { getJson } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { roundTime, splitList } from '../../base/query.js';
 import { whileBusy } from '../../base/ready.js';
 import { hostOfId } from '../../base/selection.js';
@@ -173,7 +174,8 @@ export class Selection {
     const actions = [
       workLink(stage, event, range),
       button('Zoom to it', () => this.fit(), { tip: 'F' }),
-      event.duration_ns > 0 &&
+      !embedded &&
+        event.duration_ns > 0 &&
         button('Select its range', () => updateState({ ...NO_AREA, ...range, event: null }), {
           tip: 'To analyse everything that ran during it',
         }),

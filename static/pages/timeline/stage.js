@@ -75,7 +75,7 @@ export class Stage {
     this.choices = { folds: new Map(), pins: new Set(), filter: new TrackFilter('', this.list) };
     this.#items = buildTrackTree(this.list, timeline.focus);
     this.layout = arrangeRows([], this.choices);
-    this.view = new Viewport(timeline.duration_ns);
+    this.view = new Viewport(timeline.duration_ns, timeline.excerpt);
     this.tiles = new TileCache(timeline, state.session ?? '', signal, {
       arrived: () => this.redraw(),
       failed: (error) => toast(`Some tracks could not be drawn. ${messageOf(error)}`),

@@ -6,6 +6,7 @@
 
 /** @import { Page, Range } from '../../base/types.js' */
 import { getJson } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { queryString } from '../../base/query.js';
 import { currentState, navigate, scopeParams, updateState } from '../../base/url.js';
 import { button, download, fill, h, notice, popup, symbolButton } from '../../widgets/dom.js';
@@ -145,12 +146,12 @@ export async function render(page) {
     'div',
     { class: 'toolbar' },
     filter,
-    hostButton(timeline, stage.list.hosts),
-    search.elements,
+    !embedded && hostButton(timeline, stage.list.hosts),
+    !timeline.excerpt?.is_merged && search.elements,
     h('span', { class: 'tally' }),
-    path.button,
+    !embedded && path.button,
     viewButtons(stage),
-    exporter,
+    !embedded && exporter,
     help,
   );
   root.style.setProperty('--labels', `${LABELS_PX}px`);

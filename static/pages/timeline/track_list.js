@@ -9,7 +9,8 @@ import { parseSelection } from '../../base/selection.js';
 const FEW_HOSTS = 16;
 
 /** @param {Timeline} timeline @param {State} state */
-function selectedHosts({ hosts }, state) {
+function selectedHosts({ hosts, excerpt }, state) {
+  if (excerpt) return hosts.filter(({ shown }) => shown);
   const { host, hosts: ids, device } = parseSelection(state);
   const chosen = new Set(ids);
   const selected = hosts.filter(

@@ -1,6 +1,7 @@
 // viewport.js - the visible range of time, which eases towards a target when the user zooms or pans. This module does
 // not use the DOM.
 
+/** @import { Range } from '../../base/types.js' */
 import { clamp } from '../../widgets/math.js';
 
 const EASING_MS = 35;
@@ -12,11 +13,13 @@ export class Viewport {
   /** The range that the view is moving towards. */
   target = { from: 0, to: 1 };
 
-  /** @param {number} durationNs */
-  constructor(durationNs) {
+  /** @param {number} durationNs @param {Range} [bounds] The view stays within these, or else within the session. */
+  constructor(durationNs, bounds) {
     this.duration = durationNs || 1;
+    this.leastFrom = bounds?.start_ns ?? 0;
+    this.mostSpan = bounds ? bounds.end_ns - bounds.start_ns : this.duration;
     // The zoom is limited so that doubles can still tell neighbouring pixels apart.
-    this.leastSpan = Math.min(this.duration, Math.max(1, this.duration * 2 ** -40));
+    this.leastSpan = Math.min(this.mostSpan, Math.max(1, this.duration * 2 ** -40));
   }
 
   get span() {
@@ -39,8 +42,12 @@ export class Viewport {
 
   /** @param {number} from @param {number} to @param {boolean} eased */
   show(from, to, eased = false) {
-    const span = clamp(to - from, this.leastSpan, this.duration);
-    const start = clamp(span === to - from ? from : (from + to - span) / 2, 0, this.duration - span);
+    const span = clamp(to - from, this.leastSpan, this.mostSpan);
+    const start = clamp(
+      span === to - from ? from : (from + to - span) / 2,
+      this.leastFrom,
+      this.leastFrom + this.mostSpan - span,
+    );
     this.target = { from: start, to: start + span };
     if (!eased) Object.assign(this, this.target);
   }
@@ -52,7 +59,7 @@ export class Viewport {
    */
   zoom(factor, x) {
     const { from, to } = this.target;
-    const span = clamp((to - from) * factor, this.leastSpan, this.duration);
+    const span = clamp((to - from) * factor, this.leastSpan, this.mostSpan);
     const start = from + (x / this.width) * (to - from - span);
     this.show(start, start + span, true);
   }
