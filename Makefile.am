@@ -30,6 +30,6 @@ EXTRA_DIST += .clang-format .clang-tidy bench build-aux/inputs.sha256 docs eslin
 dist-hook:
 	chmod -R u+w $(distdir)
 	rm -rf $(distdir)/python/ridgeline/bin $(distdir)/python/ridgeline/include $(distdir)/python/ridgeline/lib
-	rm -rf $(distdir)/tests/unit/samples
+	rm -rf $(distdir)/tests/unit/samples $(distdir)/python/ridgeline/rows.py $(distdir)/python/ridgeline/_views.pyi
 	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' -o -name '*.pb-c.[ch]' \
 		-o -name '*~' \) -prune -exec rm -rf {} +

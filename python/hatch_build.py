@@ -27,7 +27,7 @@ LEFTOVERS = shutil.ignore_patterns("*.o", "*.pb-c.[ch]", ".deps", ".dirstamp", "
 
 
 def compile_program(root: Path, folder: Path) -> Path:
-    """Returns the folder with bin/, include/ and lib/.
+    """Returns the folder with bin/, include/, lib/ and the static types.
 
     It builds in a copy, because the checkout may be read-only or already configured.
     """
@@ -51,7 +51,9 @@ def compile_program(root: Path, folder: Path) -> Path:
             sys.exit(f"Ridgeline was not built: {step} failed, for the reason above.")
     # A wheel cannot hold the usual link.
     shutil.copy(folder / "installed/lib/libridgeline-trace.so.0", folder / "installed/lib/libridgeline-trace.so")
-    return folder / "installed"
+    installed = folder / "installed"
+    subprocess.run([sys.executable, root / "python/write_types.py", installed / "bin/ridgeline", installed], check=True)
+    return installed
 
 
 class CompileProgram(BuildHookInterface):  # type: ignore[misc]
@@ -61,7 +63,7 @@ class CompileProgram(BuildHookInterface):  # type: ignore[misc]
         installed = compile_program(root, Path(self.folder.name))
         # The program uses nothing of Python, so one wheel serves every version.
         build_data.update(pure_python=False, tag=f"py3-none-linux_{platform.machine()}")
-        for file in sorted(installed.glob("*/*")):
+        for file in sorted(filter(Path.is_file, [*installed.glob("*"), *installed.glob("*/*")])):
             place = Path("ridgeline", file.relative_to(installed))
             if version == "editable":
                 (root / "python" / place).parent.mkdir(exist_ok=True)

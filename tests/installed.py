@@ -12,6 +12,7 @@ import urllib.request
 from pathlib import Path
 
 import ridgeline
+import ridgeline.rows
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples/jax-cpu"
 command = Path(sys.executable).with_name("ridgeline")
@@ -39,6 +40,8 @@ assert not bundled.is_dir() or Path(libcurl).parent.samefile(bundled), libcurl
 
 events = ridgeline.query("events", EXAMPLE)
 assert len(events["rows"]) == events["total"] > 100
+assert list(events["rows"][0]) == list(ridgeline.rows.Events.__annotations__)
+assert Path(ridgeline.__file__).with_name("_views.pyi").is_file()
 
 with ridgeline.open(EXAMPLE) as session:
     assert session.query("sql", query="SELECT count(*) AS n FROM events")["rows"] == [{"n": events["total"]}]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ridgeline._program import Error, Paths, option_words, parameter_texts, path_words, program
 from ridgeline._server import Server
 from ridgeline._tables import Json, chosen_columns, data_frame, event_batches, import_optional
+from ridgeline._views import Views
 
 if TYPE_CHECKING:
     import pandas
@@ -34,7 +35,7 @@ def open(path: Paths, *, options: Iterable[object] = (), **params: object) -> "S
     return Session(path, options=options, **params)
 
 
-class Session:
+class Session(Views):
     """Each view of the API is a method, which takes the view's parameters as keywords. A view whose reply is a table
     returns a DataFrame, and any other returns a dict. dir() lists the views, and help(session.ops) describes one."""
 

@@ -208,3 +208,22 @@ def test_the_command_starts_without_importing_the_rest():
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT / "python", capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["ridgeline.__main__", "ridgeline._program"]
     assert all(getattr(ridgeline, name).__name__ == name for name in dir(ridgeline))
+
+
+def test_a_type_checker_knows_the_views_and_the_rows(binary, tmp_path):
+    package = shutil.copytree(ROOT / "python/ridgeline", tmp_path / "ridgeline")
+    subprocess.run([sys.executable, ROOT / "python/write_types.py", binary, package], check=True)
+    (tmp_path / "use.py").write_text(
+        """import ridgeline, ridgeline.rows
+session = ridgeline.open("logs")
+text: str = session.ops(group="category", limit=5, host=3, start_ns=2e9, columns=["name"], format="csv")
+row: ridgeline.rows.Ops = session.query("ops")["rows"][0]
+self_ns: float | None = row["self_ns"]
+session.overview(no_such_keyword=1)
+session.op_profile(by="no such choice")
+row["no_such_column"]
+"""
+    )
+    command = [sys.executable, "-m", "mypy", "--ignore-missing-imports", "--no-site-packages", "use.py"]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env={}).stdout
+    assert re.findall(r"^(\S+): error", output, re.M) == ["use.py:6", "use.py:7", "use.py:8"], output
