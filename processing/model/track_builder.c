@@ -1,7 +1,7 @@
 #include "processing/model/track_builder.h"
 
-#include "processing/base/sort.h"
 #include "processing/model/allocations.h"
+#include "processing/model/row_order.h"
 
 struct track *track_new(struct pool *pool, struct label_table *labels, const struct process *process, const char *name,
                         enum role role)
@@ -157,82 +157,16 @@ static void build_reach(struct track *track)
     reach->level_count = level;
 }
 
-HOT_INLINE bool row_precedes(const void *context, uint32_t a, uint32_t b)
-{
-    const struct track *track = context;
-    if (track->columns.starts[a] != track->columns.starts[b])
-        return track->columns.starts[a] < track->columns.starts[b];
-    return track->role != ROLE_COUNTER &&
-           narrow_get(&track->columns.durations, a) > narrow_get(&track->columns.durations, b);
-}
-
-static struct track_stats compute_stats(const struct track *track)
-{
-    struct track_stats stats = TRACK_STATS_EMPTY;
-    bool is_counter = track->role == ROLE_COUNTER;
-    for (uint32_t row = 0; row < track->count; row++) {
-        if (track_row_is_discarded(track, row)) {
-            stats.unsorted = true;
-            continue;
-        }
-        int64_t start_ps = track->columns.starts[row];
-        stats.unsorted |= row > 0 && row_precedes(track, row, row - 1);
-        stats.first_ps = MIN(stats.first_ps, start_ps);
-        stats.last_ps = MAX(stats.last_ps, is_counter ? start_ps : track_end(track, row));
-        if (!is_counter)
-            stats.traits |= track_label(track, row)->traits;
-    }
-    return stats;
-}
-
-/* Moves only the events that are out of place, which is often a handful, so that little fresh memory is touched. */
-HOT_INLINE void reorder_column(const struct track *track, void *column, size_t item_size, char *spare)
-{
-    const uint32_t *rows = track->columns.rows;
-    char *at = spare;
-    for (size_t i = 0; i < track->count; i++)
-        if (rows[i] != i) {
-            memcpy(at, (char *)column + rows[i] * item_size, item_size);
-            at += item_size;
-        }
-    for (size_t i = 0; i < track->count; i++)
-        if (rows[i] != i) {
-            memcpy((char *)column + i * item_size, spare, item_size);
-            spare += item_size;
-        }
-}
-
-static void sort_rows(struct track *track)
-{
-    struct track_columns *columns = &track->columns;
-    columns->row_count = track->count;
-    columns->rows = sorted_order(track->pool, track->count, row_precedes, track);
-    while (track->count > 0 && track_row_is_discarded(track, columns->rows[track->count - 1]))
-        track->count--;
-    size_t moved = 0;
-    for (size_t i = 0; i < track->count; i++)
-        moved += columns->rows[i] != i;
-    char *spare = pool_alloc(track->pool, moved, sizeof *columns->starts);
-    reorder_column(track, columns->starts, sizeof *columns->starts, spare);
-    if (track->role == ROLE_COUNTER) {
-        reorder_column(track, columns->values, sizeof *columns->values, spare);
-    } else {
-        reorder_column(track, columns->durations.cells, sizeof *columns->durations.cells, spare);
-        reorder_column(track, columns->labels, sizeof *columns->labels, spare);
-    }
-    pool_release(track->pool, spare);
-}
-
 struct track *track_finish(struct track *track)
 {
     if (track_is_in_blocks(track) &&
         (track->count < MIN_EVENTS_IN_BLOCKS || track->stats.unsorted || track->role == ROLE_STREAM))
         copy_into_columns(track);
     if (!track->columns.has_stats)
-        track->stats = compute_stats(track);
+        track->stats = rows_compute_stats(track);
     track->columns.has_stats = true;
     if (track->stats.unsorted)
-        sort_rows(track);
+        rows_sort(track);
     track->stats.unsorted = false;
     if (track->role != ROLE_COUNTER && track->count > BLOCK_EVENTS)
         build_reach(track);

@@ -116,6 +116,51 @@ GUARDED_TEST(spans_that_are_packed_early_keep_the_order_of_a_track)
            "the events differ");
 }
 
+/* Each span's tag is 1 + its row, and its label and duration follow from its row. */
+static void check_sorting(size_t count, size_t mean_run_length)
+{
+    struct dice dice = {count, 0};
+    size_t kept = 0;
+    struct track *track = new_track(ROLE_THREAD);
+    const struct label *labels[] = {label(track, "even"), label(track, "odd")};
+    int64_t *starts = NEW_ARRAY(test_pool, int64_t, count), start_ps = 0;
+    track_allocate(track, count, TRACK_TAGS);
+    for (size_t row = 0; row < count; row++) {
+        start_ps = dice_below(&dice, mean_run_length) ? start_ps + (int64_t)dice_below(&dice, 3)
+                                                      : (int64_t)dice_below(&dice, count);
+        track_set_span(track, row, labels[row % 2]->id, starts[row] = start_ps, (int64_t)row % 3);
+        track_set_tag(track, row, row + 1);
+        if (row % 1001 == 1000)
+            track_discard_row(track, row);
+        kept += row % 1001 != 1000;
+    }
+    ck_assert_uint_eq(track_finish(track)->count, kept);
+    int64_t last_ps = 0;
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        size_t row = event_tag(event) - 1;
+        EXPECT(event.start_ps == starts[row] && event_duration(event) == (int64_t)row % 3 &&
+                   event.label == labels[row % 2] && row % 1001 != 1000,
+               "row %zu has changed", row);
+        last_ps = MAX(last_ps, event.end_ps);
+        if (event.ref.index == 0)
+            continue;
+        struct event before = event_at(track, event.ref.index - 1);
+        EXPECT(before.start_ps != event.start_ps ? before.start_ps < event.start_ps
+               : before.end_ps != event.end_ps   ? before.end_ps > event.end_ps
+                                                 : event_tag(before) < event_tag(event),
+               "row %zu is out of order", row);
+    }
+    ck_assert_int_eq(track->stats.first_ps, event_at(track, 0).start_ps);
+    ck_assert_int_eq(track->stats.last_ps, last_ps);
+}
+
+GUARDED_TEST(a_long_track_is_sorted_in_parts)
+{
+    check_sorting(140000, 1);
+    check_sorting(200000, 700);
+    check_sorting(340000, 90000);
+}
+
 GUARDED_TEST(an_empty_track_finishes_as_null)
 {
     ck_assert_ptr_null(track_finish(new_track(ROLE_STEPS)));
@@ -130,5 +175,6 @@ TEST_CASE("track_builder", tests)
     tcase_add_test(tests, appended_rows_have_no_tag_unless_one_is_set);
     tcase_add_test(tests, a_packed_track_has_the_same_events);
     tcase_add_test(tests, spans_that_are_packed_early_keep_the_order_of_a_track);
+    tcase_add_test(tests, a_long_track_is_sorted_in_parts);
     tcase_add_test(tests, an_empty_track_finishes_as_null);
 }
