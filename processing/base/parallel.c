@@ -5,6 +5,7 @@
 
 static atomic_int idle_cores;
 static unsigned all_cores;
+static _Thread_local bool holds_core; /* the thread is running a task of a loop whose threads each take a core */
 static pthread_once_t cores_counted = PTHREAD_ONCE_INIT;
 
 struct parallel_loop {
@@ -83,8 +84,11 @@ static void *work(void *context)
 {
     struct parallel_worker *worker = context;
     struct error err;
+    bool held_core = holds_core;
+    holds_core = held_core || !worker->loop->thread_count;
     if (!guard_run(take_tasks, worker, &err) && !atomic_exchange(&worker->loop->failed, true))
         worker->loop->err = err;
+    holds_core = held_core;
     atomic_fetch_add(&idle_cores, !worker->loop->thread_count);
     return NULL;
 }
@@ -170,8 +174,11 @@ void *lazy_get(struct lazy *lazy, struct pool *owner, void *(*build)(struct pool
         return value;
     struct deadline paused = deadline_pause();
     pthread_mutex_lock(&lazy_lock);
+    int lent_cores = lazy->building && holds_core; /* to the loops of the thread that builds */
+    atomic_fetch_add(&idle_cores, lent_cores);
     while (lazy->building)
         pthread_cond_wait(&lazy_settled, &lazy_lock);
+    atomic_fetch_sub(&idle_cores, lent_cores);
     value = atomic_load(&lazy->value);
     lazy->building = !value;
     pthread_mutex_unlock(&lazy_lock);

@@ -2,7 +2,7 @@
 
 #include "processing/semantics/host/python_frames.h"
 
-const struct call *call_within(struct pool *pool, const struct call *caller, const struct label *label)
+struct call *call_within(struct pool *pool, const struct call *caller, const struct label *label)
 {
     struct call *call = NEW(pool, struct call);
     if (caller)

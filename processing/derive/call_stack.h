@@ -14,10 +14,12 @@ struct call {
     const struct label *any_frame; /* the innermost frame with a source line */
     bool in_checkpoint;            /* a frame belongs to activation checkpointing */
     bool recomputes;               /* a frame recomputes checkpointed activations */
+
+    uint32_t number; /* for whoever makes the tree to set */
 };
 
 /* Adds a node below `caller`, which is NULL for an outermost call. */
-const struct call *call_within(struct pool *pool, const struct call *caller, const struct label *label);
+struct call *call_within(struct pool *pool, const struct call *caller, const struct label *label);
 
 /* "file:line" of the innermost frame outside the framework, or else of the innermost frame. "" if no frame has a line.
  */

@@ -16,7 +16,7 @@ static void *build_attribution(struct pool *pool, const void *context)
     const struct host *host = context;
     struct attribution *out = NEW(pool, struct attribution);
     struct attribution_builder builder = {.pool = pool, .scratch = pool_new(pool), .host = host, .out = out};
-    builder.roles = NEW_ARRAY(builder.scratch, uint32_t, host->labels->all.count);
+    VEC_PUSH(builder.scratch, builder.calls_by_number, NULL);
     builder.annotations = NEW_ARRAY(builder.scratch, span_index, host->tracks.count);
     out->by_label = NEW_ARRAY(pool, const struct op_site *, host->labels->all.count);
     out->run_of = NEW_ARRAY(pool, uint32_t *, host->tracks.count);
@@ -24,10 +24,7 @@ static void *build_attribution(struct pool *pool, const void *context)
     VEC_EACH (label, host->labels->all)
         if ((*label)->kind == KIND_OP || ((*label)->traits & DEVICE_WORK_BITS && site_is_in_label(*label)))
             out->by_label[(*label)->id] = builder_add_site(&builder, site_from_label(pool, host, *label));
-    reserve_for_threads(&builder);
-    VEC_EACH (track, host->tracks)
-        if (thread_is_attributed(*track))
-            attribute_thread(&builder, *track);
+    attribute_threads(&builder);
     index_launches(&builder);
     attribute_operators(&builder);
     cost_tensorflow_ops(&builder);

@@ -6,14 +6,6 @@
 
 #include "processing/derive/attribution/builder.h"
 
-struct operator_place {
-    struct call_context context;
-    const struct call *module; /* the frame from which the scope's modules are read */
-    enum op_pass pass;
-    bool is_recomputed, hides_recomputation;
-    bool is_at_forward_op; /* the context is that of the operator's forward op */
-};
-
-/* Returns a place for each operator's run, in the builder's scratch pool. Backward ops must be linked to their forward
- * ops already. Frees the items of the builder's `contexts`, which the places replace. */
-const struct operator_place *place_operators(struct attribution_builder *builder);
+/* Changes the builder's `places`, and nothing else. Backward ops must be linked to their forward ops already.
+ * `in_backward` tells for each run whether the operator is, or is inside, a node of the backward pass. */
+void place_operators(struct attribution_builder *builder, const bool *in_backward);

@@ -1,4 +1,5 @@
-/* builder.h - the state that the passes of an attribution share while it is built. Only one thread changes it. */
+/* builder.h - the state that the passes of an attribution share while it is built. Passes that run side by
+ * side change different members. */
 #pragma once
 
 #include "processing/derive/attribution/span_index.h"
@@ -6,33 +7,44 @@
 #include "processing/semantics/host/launch_names.h"
 #include "processing/semantics/host/python_frames.h"
 
+/* The place in the model to which an operator is credited. There may be millions, so calls are given by number. */
+struct operator_place {
+    uint32_t python, annotation;
+    uint32_t module; /* the frame from which the scope's modules are read */
+    uint8_t pass;    /* an enum op_pass */
+    bool is_recomputed, hides_recomputation;
+    bool is_at_forward_op; /* the calls are those around the operator's forward op */
+};
+
 struct attribution_builder {
     struct pool *pool, *scratch;
     const struct host *host;
     struct attribution *out;
-    struct map calls, sites; /* those made so far, by a hash of what tells them apart */
-    uint32_t *run_of_launch; /* by launch: 1 + the run of its kernel, or 0 before its stream is read */
-    uint32_t execution_count;
-    VEC(int64_t) launch_tags;          /* by launch */
-    int64_t first_launch_ps;           /* meaningless without launches */
-    VEC(struct call_context) contexts; /* by run, for operators; place_operators() leaves only the count */
-    span_index *annotations;           /* by track number, for threads with operators or launches */
-    const span_index *tensor_moves;    /* the operators that move tensors; NULL until first needed */
-    uint32_t *roles;                   /* by label id: bits of enum label_role */
+    struct map calls, sites;                  /* those made so far, by a hash of what tells them apart */
+    uint32_t *run_of_launch;                  /* by launch: 1 + the run of its kernel, or 0 before its stream is read */
+    VEC(const struct call *) calls_by_number; /* number 0 is NULL */
+    VEC(int64_t) launch_tags;                 /* by launch */
+    int64_t first_launch_ps;                  /* meaningless without launches */
+    size_t operator_count;                    /* the first runs are those of operators */
+    struct operator_place *places;            /* by run, until the operators have their sites */
+    span_index *annotations;                  /* by track number, for threads with operators or launches */
+    const span_index *tensor_moves;           /* the operators that move tensors; NULL until first needed */
 };
 
-enum label_role { LABEL_ROLES_KNOWN = 1, LABEL_IS_AUTOGRAD = 2, LABEL_IS_STABLE_FRAME = 4, LABEL_EXECUTES_PROGRAM = 8 };
-
-/* Returns what a label's name means to the passes. Each name is examined once. */
-static inline uint32_t label_roles(struct attribution_builder *builder, const struct label *label)
+static inline uint32_t call_number(const struct call *call)
 {
-    uint32_t *roles = &builder->roles[label->id];
-    if (!*roles) {
-        *roles = LABEL_ROLES_KNOWN | (operator_is_autograd(label->name) ? LABEL_IS_AUTOGRAD : 0) |
-                 (frame_has_stable_name(label->name) ? LABEL_IS_STABLE_FRAME : 0) |
-                 (span_executes_program(label->name) ? LABEL_EXECUTES_PROGRAM : 0);
-    }
-    return *roles;
+    return call ? call->number : 0;
+}
+
+/* Returns the end of a batch of operators that begins at `first`. A batch consists of whole trees of operators, and is
+ * small enough for a pass to keep its working arrays in the processor's cache. */
+static inline size_t operator_batch_end(const struct attributed_run *runs, size_t count, size_t first)
+{
+    enum { BATCH_OPERATORS = 1024 };
+    size_t end = MIN(first + BATCH_OPERATORS, count);
+    while (end < count && runs[end].parent)
+        end++;
+    return end;
 }
 
 /* The key in `calls` of the frame or annotation with this label, called from `caller`. */
@@ -46,8 +58,11 @@ static inline const struct call *builder_call(struct attribution_builder *builde
                                               const struct label *label)
 {
     struct map_slot *slot = map_claim(builder->scratch, &builder->calls, call_key(caller, label));
-    if (!slot->pointer)
-        slot->pointer = (void *)call_within(builder->pool, caller, label);
+    if (!slot->pointer) {
+        struct call *call = slot->pointer = call_within(builder->pool, caller, label);
+        call->number = (uint32_t)builder->calls_by_number.count;
+        VEC_PUSH(builder->scratch, builder->calls_by_number, call);
+    }
     return slot->pointer;
 }
 

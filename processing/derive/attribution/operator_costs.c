@@ -4,8 +4,9 @@
 #include "processing/semantics/kernel/user_costs.h"
 
 enum { TRAIT_KNOWN = 1, TRAIT_COSTED = 2, TRAIT_NEIGHBOURS = 4, TRAIT_GRADIENT = 8 };
+enum { NO_COST, COST_IN_CHILDREN }; /* the first of the distinct costs */
 
-/* What the events around one operator say about it. There may be millions, so a label is 1 + its id, or 0 for none. */
+/* What the events around one operator say about it. A label is 1 + its id, or 0 for none. */
 struct operator_facts {
     uint32_t kernel;                  /* the label of the longest kernel that the operator launched */
     uint32_t gradient;                /* the label of the backward op of the convolution that the operator is part of */
@@ -17,12 +18,14 @@ struct operator_cost_finder {
     struct pool *pool, *scratch;
     const struct label_table *labels;
     const struct attributed_run *runs;
-    struct operator_facts *facts;
-    uint8_t *traits; /* by label id */
-    struct map costs;
+    uint32_t *kernels, *gradients;    /* by run, as in struct operator_facts; `gradients` is NULL if there are none */
+    VEC(struct operator_facts) facts; /* of one batch */
+    uint8_t *traits;                  /* by label id */
+    struct map costs;                 /* to positions in `out.distinct` */
+    struct operator_costs out;
 };
 
-static const struct label *label_of(const struct operator_cost_finder *finder, size_t run)
+HOT_INLINE const struct label *label_of(const struct operator_cost_finder *finder, size_t run)
 {
     return event_get(finder->runs[run].event).label;
 }
@@ -45,7 +48,7 @@ static bool has_cost(const struct operator_cost_finder *finder, const struct lab
     return torch_has_cost(label_texts(label)) || apply_users_cost(finder, label, &unknown);
 }
 
-static unsigned traits_of(struct operator_cost_finder *finder, const struct label *label)
+HOT_INLINE unsigned traits_of(struct operator_cost_finder *finder, const struct label *label)
 {
     uint8_t *traits = &finder->traits[label->id];
     if (!*traits)
@@ -73,7 +76,7 @@ static void find_longest_kernels(struct operator_cost_finder *finder, const stru
             if (!launch || !launch->run)
                 continue;
             struct launched_kernel kernel = {event_duration(event), event.label->id + 1, launch->run - 1};
-            uint32_t *place = &finder->facts[kernel.run].kernel;
+            uint32_t *place = &finder->kernels[kernel.run];
             if (!*place || !longest.items) {
                 VEC_PUSH(finder->scratch, longest, kernel);
                 *place = (uint32_t)longest.count;
@@ -83,33 +86,34 @@ static void find_longest_kernels(struct operator_cost_finder *finder, const stru
         }
     }
     VEC_EACH (kernel, longest)
-        finder->facts[kernel->run].kernel = kernel->label;
+        finder->kernels[kernel->run] = kernel->label;
     pool_release(finder->scratch, longest.items);
 }
 
-static const struct cost *find_cost(struct operator_cost_finder *finder, size_t run)
+static uint32_t find_cost(struct operator_cost_finder *finder, size_t run, const struct operator_facts *facts)
 {
-    const struct label *label = label_of(finder, run), *kernel = label_or_null(finder, finder->facts[run].kernel);
+    const struct label *label = label_of(finder, run), *kernel = label_or_null(finder, facts->kernel);
     unsigned traits = traits_of(finder, label);
     if (!(traits & TRAIT_COSTED) && (!kernel || kernel->activity == ACTIVITY_COMPUTE))
-        return NULL;
+        return NO_COST;
     const struct label *parent = NULL, *gradient = NULL;
     if (traits & TRAIT_NEIGHBOURS) {
         parent = finder->runs[run].parent ? label_of(finder, finder->runs[run].parent - 1) : NULL;
-        gradient = label_or_null(finder, finder->facts[run].gradient);
+        gradient = label_or_null(finder, facts->gradient);
     }
     /* Only the name of a compute kernel matters to the cost, whereas its labels differ by launch shape. */
     uintptr_t kernel_key = kernel && kernel->activity == ACTIVITY_COMPUTE ? (uintptr_t)kernel->name : (uintptr_t)kernel;
     uint64_t key = hash_pair(hash_pair(label->id, kernel_key), hash_pair((uintptr_t)parent, (uintptr_t)gradient));
     struct map_slot *slot = map_claim(finder->scratch, &finder->costs, key);
-    if (!slot->pointer) {
+    if (!slot->value) {
         struct cost *cost = NEW(finder->pool, struct cost);
         struct torch_call call = {label_texts(label), label_texts(kernel), label_texts(parent), label_texts(gradient)};
         *cost = torch_cost(finder->pool, &call);
         apply_users_cost(finder, label, cost);
-        slot->pointer = cost;
+        slot->value = finder->out.distinct.count;
+        VEC_PUSH(finder->scratch, finder->out.distinct, (struct operator_cost){.cost = cost});
     }
-    return slot->pointer;
+    return (uint32_t)slot->value;
 }
 
 /* Whether the operators inside an operator account for its cost. A conversion or a bias is small beside the operator
@@ -126,44 +130,64 @@ static float or_zero(double amount)
     return isnan(amount) ? 0 : (float)amount;
 }
 
-struct operator_cost *cost_operators(struct pool *pool, struct pool *scratch, const struct host *host,
-                                     const struct attribution *attribution)
+static void find_gradients(struct operator_cost_finder *finder, size_t count)
 {
-    size_t count = attribution->runs.count;
-    struct operator_cost *costs = NEW_ARRAY(scratch, struct operator_cost, count);
-    struct operator_cost_finder finder = {pool,
-                                          scratch,
-                                          host->labels,
-                                          attribution->runs.items,
-                                          NEW_ARRAY(scratch, struct operator_facts, count),
-                                          NEW_ARRAY(scratch, uint8_t, host->labels->all.count),
-                                          {0}};
-    find_longest_kernels(&finder, host, attribution);
     for (size_t i = 0; i < count; i++)
-        if (finder.runs[i].forward && traits_of(&finder, label_of(&finder, i)) & TRAIT_GRADIENT)
-            finder.facts[finder.runs[i].forward - 1].gradient = label_of(&finder, i)->id + 1;
-    for (size_t i = 0; i < count; i++) {
-        struct operator_facts *own = &finder.facts[i];
-        own->is_traced = label_of(&finder, i)->activity == ACTIVITY_COMPILE;
-        if (!finder.runs[i].parent)
-            continue;
-        const struct operator_facts *outer = &finder.facts[finder.runs[i].parent - 1];
-        own->gradient = own->gradient ? own->gradient : outer->gradient;
-        own->is_traced |= outer->is_traced;
+        if (finder->runs[i].forward && traits_of(finder, label_of(finder, i)) & TRAIT_GRADIENT) {
+            if (!finder->gradients)
+                finder->gradients = NEW_ARRAY(finder->scratch, uint32_t, count);
+            finder->gradients[finder->runs[i].forward - 1] = label_of(finder, i)->id + 1;
+        }
+}
+
+static void cost_batch(struct operator_cost_finder *finder, size_t first, size_t end)
+{
+    VEC_RESERVE(finder->scratch, finder->facts, end - first);
+    struct operator_facts *facts = finder->facts.items;
+    const struct attributed_run *runs = finder->runs;
+    for (size_t i = first; i < end; i++) {
+        const struct operator_facts *outer =
+            runs[i].parent ? &facts[runs[i].parent - 1 - first] : &(struct operator_facts){0};
+        facts[i - first] = (struct operator_facts){
+            .kernel = finder->kernels[i],
+            .gradient = finder->gradients && finder->gradients[i] ? finder->gradients[i] : outer->gradient,
+            .is_traced = outer->is_traced || label_of(finder, i)->activity == ACTIVITY_COMPILE};
     }
     /* Children come after their parent, so going backwards costs the innermost operators first. */
-    for (size_t i = count; i-- > 0;) {
-        const struct operator_facts *inside = &finder.facts[i];
-        const struct cost *cost = inside->is_traced && !inside->kernel ? NULL : find_cost(&finder, i);
-        costs[i].is_in_children = cost && is_counted_inside(cost, inside);
-        costs[i].cost = cost = costs[i].is_in_children ? NULL : cost;
-        if (!finder.runs[i].parent)
+    for (size_t i = end; i-- > first;) {
+        const struct operator_facts *inside = &facts[i - first];
+        uint32_t number = inside->is_traced && !inside->kernel ? NO_COST : find_cost(finder, i, inside);
+        if (number != NO_COST && is_counted_inside(finder->out.distinct.items[number].cost, inside))
+            number = COST_IN_CHILDREN;
+        finder->out.by_run[i] = number;
+        if (!runs[i].parent)
             continue;
-        struct operator_facts *outer = &finder.facts[finder.runs[i].parent - 1];
+        const struct cost *cost = finder->out.distinct.items[number].cost;
+        struct operator_facts *outer = &facts[runs[i].parent - 1 - first];
         outer->flops += inside->flops + (cost ? or_zero(cost->flops) : 0);
         outer->matrix_flops += inside->matrix_flops + (cost ? or_zero(cost->matrix_flops) : 0);
         outer->bytes += inside->bytes + (cost ? or_zero(cost->bytes) : 0);
     }
-    pool_release(scratch, finder.facts);
-    return costs;
+}
+
+struct operator_costs cost_operators(const struct attribution_builder *builder)
+{
+    struct pool *scratch = builder->scratch;
+    size_t count = builder->operator_count;
+    struct operator_cost_finder finder = {.pool = builder->pool,
+                                          .scratch = scratch,
+                                          .labels = builder->host->labels,
+                                          .runs = builder->out->runs.items,
+                                          .kernels = NEW_ARRAY(scratch, uint32_t, count),
+                                          .traits = NEW_ARRAY(scratch, uint8_t, builder->host->labels->all.count)};
+    finder.out.by_run = finder.kernels; /* a batch reads its kernels before it writes its costs */
+    VEC_PUSH(scratch, finder.out.distinct, (struct operator_cost){0});
+    VEC_PUSH(scratch, finder.out.distinct, (struct operator_cost){.is_in_children = true});
+    find_longest_kernels(&finder, builder->host, builder->out);
+    find_gradients(&finder, count);
+    for (size_t first = 0, end; first < count; first = end)
+        cost_batch(&finder, first, end = operator_batch_end(finder.runs, count, first));
+    pool_release(scratch, finder.gradients);
+    pool_release(scratch, finder.facts.items);
+    return finder.out;
 }

@@ -5,14 +5,18 @@
  * outer one's rates. */
 #pragma once
 
-#include "processing/derive/attribution/tables.h"
+#include "processing/derive/attribution/builder.h"
 
 struct operator_cost {
     const struct cost *cost; /* NULL if the operator has no cost of its own */
     bool is_in_children;     /* the operators inside it account for its cost */
 };
 
-/* Returns an array in `scratch`, indexed by run, whose costs live in `pool`. The attribution must so far hold only
- * operators and launches. */
-struct operator_cost *cost_operators(struct pool *pool, struct pool *scratch, const struct host *host,
-                                     const struct attribution *attribution);
+struct operator_costs {
+    VEC(struct operator_cost) distinct;
+    uint32_t *by_run; /* a position in `distinct` */
+};
+
+/* Returns arrays in the builder's scratch pool, with costs in its own. The attribution must so far hold only operators
+ * and launches. */
+struct operator_costs cost_operators(const struct attribution_builder *builder);

@@ -37,8 +37,8 @@ static void follow_flows(struct attribution_builder *builder)
 #define AMBIGUOUS UINT64_MAX
 
 /* A backward op has the sequence number of the forward op that recorded it, which is the last forward op with that
- * number. */
-static void link_backward_ops(struct attribution_builder *builder)
+ * number. Returns for each run whether the operator is in the backward pass. */
+static const bool *link_backward_ops(struct attribution_builder *builder)
 {
     struct attribution *out = builder->out;
     bool *in_backward = NEW_ARRAY(builder->scratch, bool, out->runs.count);
@@ -68,6 +68,7 @@ static void link_backward_ops(struct attribution_builder *builder)
         if (!run->forward && run->parent)
             run->forward = out->runs.items[run->parent - 1].forward;
     }
+    return in_backward;
 }
 
 /* Returns the site of the operator whose cost covers the time of an operator without a cost, or NULL. */
@@ -93,41 +94,57 @@ static void set_operator_cost(struct pool *pool, struct op_site *site, struct op
 }
 
 /* TensorFlow names an op's scope and pass itself. */
-static void set_operator_place(struct pool *pool, struct op_site *site, const struct operator_place *place)
+static void set_operator_place(const struct attribution_builder *builder, struct op_site *site,
+                               const struct operator_place *place)
 {
     if (site->has_wrapped_scope)
         return;
-    if (place->module != place->context.python)
-        site->scope = call_scope(pool, place->module, place->context.annotation);
+    const struct call *const *calls = builder->calls_by_number.items;
+    if (place->module != place->python)
+        site->scope = call_scope(builder->pool, calls[place->module], calls[place->annotation]);
     site->backward = place->is_at_forward_op;
     site->pass = place->pass;
     site->rematerialized = place->is_recomputed;
     site->hides_recomputation = place->hides_recomputation;
 }
 
-/* Places and costs are found one after the other, because together their working arrays would set the peak of memory.
- */
-static void find_operator_sites(struct attribution_builder *builder)
+struct operator_survey {
+    struct attribution_builder *builder;
+    const bool *in_backward;
+    struct operator_costs costs;
+};
+
+static void find_costs_or_places(void *context, size_t index, unsigned worker)
 {
-    const struct operator_place *places = place_operators(builder);
-    const struct operator_cost *costs = cost_operators(builder->pool, builder->scratch, builder->host, builder->out);
-    for (size_t i = 0; i < builder->contexts.count; i++) {
+    (void)worker;
+    struct operator_survey *survey = context;
+    if (index == 0)
+        survey->costs = cost_operators(survey->builder);
+    else
+        place_operators(survey->builder, survey->in_backward);
+}
+
+static void find_operator_sites(struct attribution_builder *builder, struct operator_costs costs)
+{
+    const struct call *const *calls = builder->calls_by_number.items;
+    for (size_t i = 0; i < builder->operator_count; i++) {
         struct attributed_run *run = &builder->out->runs.items[i];
         const struct label *label = event_get(run->event).label;
-        const struct operator_place *place = &places[i];
-        struct call_context context = place->context;
+        const struct operator_place *place = &builder->places[i];
+        struct operator_cost cost = costs.distinct.items[costs.by_run[i]];
         uint64_t flags =
             8U * place->pass + 4U * place->is_recomputed + 2U * place->hides_recomputation + place->is_at_forward_op;
-        uint64_t key = hash_pair(hash_pair((uint64_t)label->id << 8 | flags, (uintptr_t)context.python),
-                                 hash_pair((uintptr_t)context.annotation, (uintptr_t)place->module));
-        const struct op_site *owner = find_cost_owner(builder->out, run, costs[i]);
-        key = hash_pair(hash_pair(key, (uintptr_t)costs[i].cost + costs[i].is_in_children), (uintptr_t)owner);
+        uint64_t key =
+            hash_pair((uint64_t)label->id << 32 | costs.by_run[i], (uint64_t)place->python << 32 | place->annotation);
+        const struct op_site *owner = find_cost_owner(builder->out, run, cost);
+        key = hash_number(key + ((uint64_t)place->module << 8 | flags)) + (uintptr_t)owner;
         struct map_slot *slot = map_claim(builder->scratch, &builder->sites, key);
         if (!slot->pointer) {
-            struct op_site site = site_from_operator(builder->pool, label, context.python, context.annotation);
-            set_operator_place(builder->pool, &site, place);
+            struct op_site site =
+                site_from_operator(builder->pool, label, calls[place->python], calls[place->annotation]);
+            set_operator_place(builder, &site, place);
             site.part_of = owner;
-            set_operator_cost(builder->pool, &site, costs[i]);
+            set_operator_cost(builder->pool, &site, cost);
             slot->pointer = (void *)builder_add_site(builder, site);
         }
         run->site = slot->pointer;
@@ -136,8 +153,9 @@ static void find_operator_sites(struct attribution_builder *builder)
             run->cost_owner = further ? further : run->parent;
         }
     }
-    pool_release(builder->scratch, (void *)places);
-    pool_release(builder->scratch, (void *)costs);
+    pool_release(builder->scratch, builder->places);
+    builder->places = NULL;
+    pool_release(builder->scratch, costs.by_run);
 }
 
 /* Where the CPU stands in as the device, a collective is a range that no operator encloses, so it is an op itself. */
@@ -152,9 +170,10 @@ static void find_collective_sites(struct attribution_builder *builder)
 
 void attribute_operators(struct attribution_builder *builder)
 {
-    if (builder->contexts.count) {
-        link_backward_ops(builder);
-        find_operator_sites(builder);
+    if (builder->operator_count) {
+        struct operator_survey survey = {.builder = builder, .in_backward = link_backward_ops(builder)};
+        parallel_for(2, find_costs_or_places, &survey);
+        find_operator_sites(builder, survey.costs);
     }
     find_collective_sites(builder);
 }

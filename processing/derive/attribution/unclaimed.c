@@ -27,7 +27,7 @@ static int compare_spans(const void *left, const void *right)
 static const span_index *index_tensor_moves(struct attribution_builder *builder)
 {
     span_index spans = {0}, *index = NEW(builder->scratch, span_index);
-    for (uint32_t i = 0; i < builder->contexts.count; i++) {
+    for (uint32_t i = 0; i < builder->operator_count; i++) {
         struct event event = event_get(builder->out->runs.items[i].event);
         if (operator_moves_tensor(event.label->name))
             VEC_PUSH(builder->scratch, spans, (struct indexed_span){.time = event_interval(event), .run = i + 1});
@@ -139,7 +139,7 @@ const struct op_site *unclaimed_site(struct attribution_builder *builder, const 
         work.enclosing = find_enclosing_op(builder, history, event);
     if (work.enclosing)
         work.reason = UNCLAIMED_NO_LAUNCH;
-    work.keeps_name = work.reason != UNCLAIMED_LAUNCHED_EARLY || builder->contexts.count == 0;
+    work.keeps_name = work.reason != UNCLAIMED_LAUNCHED_EARLY || builder->operator_count == 0;
     uint64_t key = hash_pair(hash_pair(work.reason, label->activity), work.keeps_name ? (uintptr_t)label->name : 0);
     key = hash_pair(hash_pair(key, (uintptr_t)work.context.python), (uintptr_t)work.context.annotation);
     key = hash_pair(key, (uintptr_t)work.enclosing);
