@@ -34,6 +34,15 @@ struct label_rank_cache {
     bool waits;
 };
 
+/* The events of one thread that were open at the time last asked about. Gaps come in order of time, so the next answer
+ * needs only the events that have begun since. */
+struct open_events {
+    const struct track *track; /* NULL if there is no answer */
+    int64_t time_ps;
+    size_t begun_count, count;
+    struct event items[MAX_DEPTH];
+};
+
 struct gap_explainer {
     struct pool *pool;
     const struct host *host;
@@ -43,7 +52,8 @@ struct gap_explainer {
     const struct host *input_host;
     track_vec input_threads; /* some threads of `input_host` that have events of input */
     struct label_rank_cache labels[MAX_DEPTH];
-    const char **doing; /* the previous gap's list, which the next gap may share */
+    struct open_events open[4]; /* by track number */
+    const char **doing;         /* the previous gap's list, which the next gap may share */
 };
 
 static const struct label_rank_cache *cached_label(struct gap_explainer *explainer, const struct label *label)
@@ -63,30 +73,80 @@ struct thread_explanation {
     enum cause_rank rank;
 };
 
-/* Finds, at each depth of the thread's calls, the event that covers the most of the gap, if it covers `least_ps`. */
-static void find_covers(const struct track *track, struct interval gap, int64_t least_ps,
-                        struct thread_explanation *out)
+/* Returns what events_open_at() yields, or NULL if that is more than MAX_DEPTH events. */
+static const struct open_events *find_open_events(struct gap_explainer *explainer, const struct track *track,
+                                                  int64_t time_ps)
 {
+    struct open_events *open = &explainer->open[track->number % COUNT_OF(explainer->open)];
+    if (open->track != track || time_ps < open->time_ps)
+        open->begun_count = open->count = 0;
+    size_t count = 0;
+    for (const struct event *event = open->items; event < open->items + open->count; event++)
+        if (event->end_ps > time_ps || event->start_ps == time_ps)
+            open->items[count++] = *event;
+    open->track = NULL;
+    struct event_cursor later = events_between(track, open->begun_count, track->count, ANY_TRAITS);
+    event_cursor_seek(&later, time_ps + 1);
+    EACH_EVENT (event, (struct event_cursor){track, open->begun_count, later.next, ANY_TRAITS, time_ps}) {
+        if (count == MAX_DEPTH)
+            return NULL;
+        open->items[count++] = event;
+    }
+    open->track = track;
+    open->time_ps = time_ps;
+    open->begun_count = later.next;
+    open->count = count;
+    return open;
+}
+
+struct cover_search {
+    struct interval gap;
+    int64_t least_ps;
+    size_t depth;
+    int64_t open_ends[MAX_DEPTH], overlaps[MAX_DEPTH];
+};
+
+/* Returns false if the event lies deeper than MAX_DEPTH. */
+HOT_INLINE bool consider_cover(struct cover_search *search, struct event event, struct thread_explanation *out)
+{
+    int64_t overlap_ps = interval_overlap(search->gap, event.start_ps, event.end_ps);
+    if (overlap_ps < search->least_ps)
+        return true;
+    size_t depth = search->depth;
+    while (depth > 0 && search->open_ends[depth - 1] <= event.start_ps)
+        depth--;
+    if (depth == MAX_DEPTH)
+        return false;
+    if (depth == out->depth || overlap_ps > search->overlaps[depth]) {
+        out->stack[depth] = event.ref.index;
+        search->overlaps[depth] = overlap_ps;
+    }
+    search->open_ends[depth] = event.end_ps;
+    search->depth = depth + 1;
+    out->depth = MAX(out->depth, depth + 1);
+    return true;
+}
+
+/* Finds, at each depth of the thread's calls, the event that covers the most of the gap, if it covers `least_ps`. */
+static void find_covers(struct gap_explainer *explainer, const struct track *track, struct interval gap,
+                        int64_t least_ps, struct thread_explanation *out)
+{
+    struct cover_search search; /* its arrays are too large to zero for each gap */
+    search.gap = gap;
+    search.least_ps = least_ps;
+    search.depth = out->depth = 0;
     /* An event that covers half of the gap holds the gap's middle, so only a smaller share needs a wider search. */
     int64_t middle_ps = gap.start_ps + interval_length(gap) / 2;
-    struct interval window = least_ps * 2 >= interval_length(gap) ? (struct interval){middle_ps, middle_ps + 1} : gap;
-    int64_t open_ends[MAX_DEPTH], overlaps[MAX_DEPTH];
-    size_t depth = out->depth = 0;
-    EACH_EVENT (event, events_touching(track, window, ANY_TRAITS)) {
-        int64_t overlap_ps = interval_overlap(gap, event.start_ps, event.end_ps);
-        if (overlap_ps < least_ps)
-            continue;
-        while (depth > 0 && open_ends[depth - 1] <= event.start_ps)
-            depth--;
-        if (depth == MAX_DEPTH)
-            break;
-        if (depth == out->depth || overlap_ps > overlaps[depth]) {
-            out->stack[depth] = event.ref.index;
-            overlaps[depth] = overlap_ps;
-        }
-        open_ends[depth++] = event.end_ps;
-        out->depth = MAX(out->depth, depth);
+    bool holds_middle = least_ps * 2 >= interval_length(gap);
+    const struct open_events *open = holds_middle ? find_open_events(explainer, track, middle_ps) : NULL;
+    if (open) {
+        for (size_t i = 0; i < open->count; i++)
+            consider_cover(&search, open->items[i], out);
+        return;
     }
+    EACH_EVENT (event, holds_middle ? events_open_at(track, middle_ps) : events_touching(track, gap, ANY_TRAITS))
+        if (!consider_cover(&search, event, out))
+            break;
 }
 
 /* Collects the events that cover 1/`divisor` of the gap or more. The cause is the one of highest rank. Among equals
@@ -98,7 +158,7 @@ static void explain_on_thread(struct gap_explainer *explainer, const struct trac
     out->track = track;
     out->cause = (struct event_ref){0};
     out->rank = RANK_NONE;
-    find_covers(track, gap, (interval_length(gap) + divisor - 1) / divisor, out);
+    find_covers(explainer, track, gap, (interval_length(gap) + divisor - 1) / divisor, out);
     for (size_t i = 0; i < out->depth; i++) {
         uint32_t index = out->stack[i];
         enum cause_rank rank = cached_label(explainer, event_at(track, index).label)->rank;
