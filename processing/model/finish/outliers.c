@@ -17,6 +17,12 @@ static int compare_spans(const void *a, const void *b)
     return x->start_ps != y->start_ps ? COMPARE(x->start_ps, y->start_ps) : COMPARE(x->end_ps, y->end_ps);
 }
 
+/* A longer gap than this sets events apart from a core of this length. */
+static int64_t far_gap_ps(int64_t core_ps)
+{
+    return (int64_t)MIN(MAX((wide_t)core_ps * OUTLIER_GAP_RATIO, 60 * SECOND_PS), TIME_LIMIT_PS * 4);
+}
+
 /* Returns the range of starts that remains when a few events at either end are left out because a gap longer than
  * `*far_ps` separates them from the rest. Only the first and last few events of each track can be such outliers, so
  * only those are looked at. */
@@ -48,7 +54,7 @@ static struct interval find_dense_starts(struct host *host, struct pool *scratch
     struct interval core = {quantile(starts, edges.count, ((double)low + 0.5) / (double)edges.count), 0};
     core.end_ps = quantile(starts, edges.count, ((double)high + 0.5) / (double)edges.count);
     pool_release(scratch, starts);
-    *far_ps = (int64_t)MIN(MAX((wide_t)(core.end_ps - core.start_ps) * OUTLIER_GAP_RATIO, 60 * SECOND_PS), *far_ps);
+    *far_ps = far_gap_ps(core.end_ps - core.start_ps);
     /* Nearly always no start is far from the core, and then nothing has to be sorted. */
     if (core.start_ps - all.start_ps <= *far_ps && all.end_ps - core.end_ps <= *far_ps)
         return all;
@@ -69,8 +75,25 @@ static struct interval find_dense_starts(struct host *host, struct pool *scratch
     return (struct interval){spans[first].start_ps, VEC_LAST(edges).start_ps};
 }
 
+/* Whether the host is too short for any event to be far from the core. The core of all events is at least as long as
+ * that of one track, which takes two events to measure, so nearly every host is spared find_dense_starts(). */
+static bool is_surely_dense(const struct host *host)
+{
+    const struct track *largest = NULL;
+    VEC_EACH (track, host->tracks)
+        if ((*track)->role != ROLE_COUNTER && (!largest || (*track)->count > largest->count))
+            largest = *track;
+    int64_t core_ps = 0;
+    if (largest && largest->count > 2 * (size_t)MAX_OUTLIERS_PER_SIDE)
+        core_ps = track_start(largest, largest->count - 1 - MAX_OUTLIERS_PER_SIDE) -
+                  track_start(largest, MAX_OUTLIERS_PER_SIDE);
+    return host->last_ps - host->first_ps <= far_gap_ps(core_ps);
+}
+
 void outliers_find_dense_range(struct host *host)
 {
+    if (is_surely_dense(host))
+        return;
     struct pool *scratch = pool_new(host->pool);
     int64_t far_ps;
     struct interval dense = find_dense_starts(host, scratch, &far_ps);

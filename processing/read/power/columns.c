@@ -82,6 +82,8 @@ static int unit_family(int meaning)
 /* The position of `word` in a list of words separated by spaces, or -1. */
 static int find_word(const char *words, const char *word, size_t size)
 {
+    if (!memmem(words, strlen(words), word, size))
+        return -1;
     for (int position = 0; *words; position++) {
         size_t length = strcspn(words, " ");
         if (length == size && memcmp(words, word, size) == 0)

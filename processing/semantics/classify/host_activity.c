@@ -1,7 +1,9 @@
 #include "processing/semantics/classify/host_activity.h"
 
+#include <stdatomic.h>
 #include <strings.h>
 
+#include "processing/base/map.h"
 #include "processing/semantics/collective.h"
 #include "processing/semantics/name_match.h"
 
@@ -53,7 +55,7 @@ static bool compiles(const char *name, enum kind kind)
                                         "_compile_and_write_cache"));
 }
 
-enum activity activity_of_host_call(const char *name, enum kind kind)
+static enum activity match_activity(const char *name, enum kind kind)
 {
     const char *function = function_of(name, kind);
     if (waits_for_input(name, kind))
@@ -76,4 +78,20 @@ enum activity activity_of_host_call(const char *name, enum kind kind)
     if (text_has_one_of(name, NAME_LIST("PjitFunction", "Executable::Execute", "Executable_Execute")))
         return ACTIVITY_LAUNCH;
     return ACTIVITY_OTHER;
+}
+
+/* Matching takes some sixty searches of the name, and the hosts of a job, like the labels of an operator, share their
+ * names. So recent answers are kept for the whole process, each in the low byte of its question's hash. */
+enum activity activity_of_host_call(const char *name, enum kind kind)
+{
+    enum { SLOT_COUNT = 1 << 13, ANSWER_MASK = 0xff };
+    static _Atomic(uint64_t) answers[SLOT_COUNT];
+    uint64_t hash = hash_text(name, kind), question = hash & ~(uint64_t)ANSWER_MASK;
+    _Atomic(uint64_t) *slot = &answers[hash % SLOT_COUNT];
+    uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
+    if ((known & ~(uint64_t)ANSWER_MASK) != question) {
+        known = question | match_activity(name, kind);
+        atomic_store_explicit(slot, known, memory_order_relaxed);
+    }
+    return (enum activity)(known & ANSWER_MASK);
 }
