@@ -19,6 +19,7 @@ struct xevent {
 struct xline_chunk {
     struct xline *line;
     struct block_index *index; /* of the whole line */
+    uint32_t *simple_traits;   /* see struct fast_path */
     size_t first_block, end_block, drifted;
     wide_t line_ps; /* added to an event's offset, gives the host's time */
     uint64_t label_keys;
@@ -44,6 +45,7 @@ struct xplane_indexer {
     struct pool *scratch;
     wide_t origin_ps; /* on the lines' clock */
     VEC(struct xline_chunk) chunks;
+    struct map simple_traits; /* by the address of a struct type_labels */
     struct xplane_worker *workers[MAX_WORKERS];
     atomic_size_t chunks_done;
 };
@@ -183,7 +185,7 @@ HOT_INLINE bool index_event(struct xplane_indexer *indexer, struct xplane_worker
     bool has_type_label =
         !has_own_label && event.metadata_id == leading->ids[at] && event.metadata_id < line->type_labels->id_limit;
     if (has_type_label)
-        fast_path_allow_type(line, event.metadata_id, label);
+        fast_path_allow_type(path, event.metadata_id, label);
     else
         patch_add(&path->patches, row, PATCH_LABEL, label->id);
     if (UNLIKELY(span.start_ps != path->starts[at] || span.end_ps != path->ends[at])) {
@@ -262,7 +264,7 @@ static void index_chunk(void *context, size_t chunk_number, unsigned worker_numb
     chunk.holds_counters = classify_is_counter_line(line->track->name);
     chunk.label_keys = xline_label_keys(line);
     chunk.stats = TRACK_STATS_EMPTY;
-    fast_path_begin(&worker->fast_path, line, chunk.line_ps, chunk.label_keys);
+    fast_path_begin(&worker->fast_path, line, chunk.line_ps, chunk.label_keys, chunk.simple_traits);
     for (size_t number = chunk.first_block; number < chunk.end_block; number++)
         index_block(indexer, worker, &chunk, number);
     line->patches[chunk.first_block / CHUNK_BLOCKS] = keep_patches(host->pool, &worker->fast_path.patches);
@@ -279,8 +281,9 @@ static void add_chunks(struct xplane_indexer *indexer, struct xline *line)
     wide_t line_ps = (wide_t)line->timestamp_ns * 1000 - indexer->origin_ps;
     line->start_ps = (int64_t)line_ps;
     struct type_labels *types = xplane_type_labels(line->plane, line->track->role);
-    if (!types->simple_traits)
-        types->simple_traits = NEW_ARRAY(indexer->scratch, uint32_t, types->id_limit);
+    struct map_slot *traits = map_claim(indexer->scratch, &indexer->simple_traits, (uintptr_t)types);
+    if (!traits->pointer)
+        traits->pointer = NEW_ARRAY(indexer->scratch, uint32_t, types->id_limit);
     line->type_labels = types;
     line->patches = pool_small(pool, xline_chunk_count(line) * sizeof *line->patches);
     struct block_index *index = NEW(indexer->scratch, struct block_index);
@@ -293,6 +296,7 @@ static void add_chunks(struct xplane_indexer *indexer, struct xline *line)
         VEC_PUSH(indexer->scratch, indexer->chunks,
                  (struct xline_chunk){.line = line,
                                       .index = index,
+                                      .simple_traits = traits->pointer,
                                       .first_block = first,
                                       .end_block = MIN(first + CHUNK_BLOCKS, block_count),
                                       .line_ps = line_ps,

@@ -18,9 +18,11 @@ static uint8_t use_of(const struct xline *line, uint64_t key_bit, uint64_t label
     return key_bit == KEY_BIT(KEY_DEVICE_DURATION) && line->track->role == ROLE_OPS ? STAT_IS_DURATION : 0;
 }
 
-void fast_path_begin(struct fast_path *path, const struct xline *line, wide_t line_ps, uint64_t label_keys)
+void fast_path_begin(struct fast_path *path, const struct xline *line, wide_t line_ps, uint64_t label_keys,
+                     uint32_t *simple_traits)
 {
     path->line = line;
+    path->simple_traits = simple_traits;
     /* With the line this near, no offset can wrap around to a time that looks valid. */
     path->is_usable =
         line_ps > -4 * TIME_LIMIT_PS && line_ps < 4 * TIME_LIMIT_PS && !classify_is_counter_line(line->track->name);
@@ -32,9 +34,9 @@ void fast_path_begin(struct fast_path *path, const struct xline *line, wide_t li
         path->stat_uses[id] = use_of(line, KEY_BIT(line->plane->small_keys[id]), label_keys);
 }
 
-void fast_path_allow_type(const struct xline *line, uint64_t metadata_id, const struct label *label)
+void fast_path_allow_type(const struct fast_path *path, uint64_t metadata_id, const struct label *label)
 {
-    uint32_t *traits = &line->type_labels->simple_traits[metadata_id];
+    uint32_t *traits = &path->simple_traits[metadata_id];
     if (!label->flags && label->kind != KIND_ALLOCATION && !__atomic_load_n(traits, __ATOMIC_RELAXED))
         __atomic_store_n(traits, label->traits, __ATOMIC_RELAXED);
 }
@@ -80,7 +82,7 @@ HOT_INLINE uint64_t read_events(struct fast_path *restrict path, size_t number)
 {
     const struct leading_fields *fields = &path->fields;
     leading_fields_read(&path->fields, path->line, number);
-    const uint32_t *simple_traits = path->line->type_labels->simple_traits;
+    const uint32_t *simple_traits = path->simple_traits;
     uint64_t id_mask = path->line->type_labels->id_limit - 1;
     size_t count = fields->count;
 #pragma GCC unroll 8

@@ -11,6 +11,9 @@
 /* The state of one thread. */
 struct fast_path {
     const struct xline *line;
+    /* By id, the traits of the type's label if the type is allowed, or else 0. All threads share one array for each
+     * `struct type_labels`. */
+    uint32_t *simple_traits;
     uint8_t stat_uses[SMALL_IDS];
     bool is_usable; /* false if no event of the line is simple */
 
@@ -27,10 +30,11 @@ struct fast_path {
 
 /* Begins a chunk of a line. Adding `line_ps` to an offset gives the host's time. `label_keys` are the stats that can
  * change a label. */
-void fast_path_begin(struct fast_path *path, const struct xline *line, wide_t line_ps, uint64_t label_keys);
+void fast_path_begin(struct fast_path *path, const struct xline *line, wide_t line_ps, uint64_t label_keys,
+                     uint32_t *simple_traits);
 
 /* Declares that events of this type have this label, unless they have one of the `label_keys`. */
-void fast_path_allow_type(const struct xline *line, uint64_t metadata_id, const struct label *label);
+void fast_path_allow_type(const struct fast_path *path, uint64_t metadata_id, const struct label *label);
 
 /* Reads a block, and indexes its simple events. Returns a bit for each of the others. */
 uint64_t fast_path_read(struct fast_path *path, size_t number);

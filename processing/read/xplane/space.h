@@ -24,9 +24,7 @@ struct xevent_type {
  * that meet a type at the same time store the same label. */
 struct type_labels {
     uint32_t *by_id;
-    uint32_t
-        *simple_traits; /* while the file is indexed: those of the label if the type may take the fast path, or 0 */
-    size_t id_limit;    /* a power of two */
+    size_t id_limit; /* a power of two */
 };
 
 struct xplane {
