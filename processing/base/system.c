@@ -85,15 +85,8 @@ void system_heap_share(void)
 {
 #ifdef __GLIBC__
     mallopt(M_ARENA_MAX, (int)system_core_count()); // NOLINT(concurrency-mt-unsafe)
-    system_heap_keep_pages();
-#endif
-}
-
-void system_heap_keep_pages(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe)
-    mallopt(M_TRIM_THRESHOLD, 16 << 20); // NOLINT(concurrency-mt-unsafe)
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);             // NOLINT(concurrency-mt-unsafe)
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);            // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

@@ -39,12 +39,10 @@ void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes);
 void system_pages_free(void *pages, size_t bytes);
 
 /* Limits malloc to one heap for each core. Call it before any thread starts. By default glibc makes up to eight for
- * each core, and free memory in one heap is of no use to the others, so a busy server would keep growing. It also
- * calls system_heap_keep_pages(). */
+ * each core, and free memory in one heap is of no use to the others, so a busy server would keep growing. It also makes
+ * malloc keep freed pages. The first touch of a page costs as much as decoding into it, so each load should reuse the
+ * pages of the one before. */
 void system_heap_share(void);
-/* Makes malloc keep freed pages, for many loads in a row. The first touch of a page costs as much as decoding into
- * it, so each load should reuse the pages of the one before. */
-void system_heap_keep_pages(void);
 /* Returns freed blocks to the system. Otherwise glibc keeps them, which would carry the process past its memory
  * limit. */
 void system_heap_trim(void);

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "processing/base/system.h"
+#include "processing/base/deadline.h"
 #include "processing/base/terminal.h"
 #include "processing/loader/index_writer.h"
 #include "processing/store/host_index.h"
@@ -16,7 +16,8 @@ struct indexer {
     size_t count;
     struct indexer_options options;
     _Atomic(time_t) logged_s;
-    bool is_alone; /* the hosts that ran out of memory are now being tried one at a time */
+    atomic_bool has_unsaved; /* a summary is only in memory, so stopping would lose work */
+    bool is_alone;           /* the hosts that ran out of memory are now being tried one at a time */
 };
 
 struct index_task {
@@ -68,11 +69,15 @@ static void index_host(void *context, size_t index, unsigned worker)
         atomic_fetch_add(indexer->options.done, 1);
         return;
     }
+    if (!atomic_load(&indexer->has_unsaved))
+        deadline_check_client();
     host->stored = (struct stored_summary){0};
     struct error err;
     struct pool *pool = pool_new(indexer->pool);
     bool is_done = guard_run(summarize, &(struct index_task){pool, host, &indexer->options}, &err);
     host->error_code = is_done ? ERR_NONE : err.code;
+    if (host->stored.unsaved_reason)
+        atomic_store(&indexer->has_unsaved, true);
     if (host->error_code == ERR_NO_MEMORY && !indexer->is_alone) {
         pool_free(pool);
         return;
@@ -90,9 +95,7 @@ static void index_host(void *context, size_t index, unsigned worker)
 /* A host that does not fit in memory beside the others is tried again alone once they are done. */
 void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options)
 {
-    struct indexer indexer = {pool, hosts, count, options, now_s(), false};
-    static pthread_once_t tuned = PTHREAD_ONCE_INIT;
-    pthread_once(&tuned, system_heap_keep_pages);
+    struct indexer indexer = {.pool = pool, .hosts = hosts, .count = count, .options = options, .logged_s = now_s()};
     parallel_for(count, index_host, &indexer);
     indexer.is_alone = true;
     for (size_t i = 0; i < count; i++) {

@@ -20,5 +20,6 @@ struct indexer_options {
 };
 
 /* Leaves alone the rows that already have a whole summary or an error. A file that cannot be loaded is recorded in its
- * row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED. */
+ * row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED, and with ERR_LIMIT if the client of the calling thread's
+ * deadline has gone. */
 void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options);

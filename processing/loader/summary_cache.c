@@ -3,6 +3,7 @@
 #include "processing/aggregate/host_info_aggregate.h"
 #include "processing/analysis/fleet/clocks.h"
 #include "processing/analysis/fleet/host_collectives_aggregate.h"
+#include "processing/base/deadline.h"
 #include "processing/base/shared.h"
 #include "processing/base/terminal.h"
 
@@ -52,6 +53,7 @@ struct summaries_build {
     struct pool *pool;
     struct summary_cache_entry *entry;
     struct summaries_request request;
+    struct client_watch *client;             /* that waits for the build, or NULL */
     const struct session_summaries *earlier; /* those whose previews are to be replaced, or NULL */
     struct session_host *members;
     struct indexed_host *hosts;
@@ -133,13 +135,22 @@ static void *build_summaries(struct pool *pool, const void *context)
     return summaries;
 }
 
+/* Unlike other cached values, summaries are given up when their client has gone, since each host's is saved as it is
+ * made. A thread that still waits then takes over. lazy_get() restores the deadline. */
+static void *build_for_client(struct pool *pool, const void *context)
+{
+    deadline_set((struct deadline){.client = ((const struct summaries_build *)context)->client});
+    return build_summaries(pool, context);
+}
+
 static void get_summaries(void *context)
 {
     struct summaries_build *build = context;
     struct summary_cache_entry *entry = build->entry;
-    build->earlier = lazy_get(&entry->first, entry->shared.pool, build_summaries, build);
+    build->client = deadline_get().client;
+    build->earlier = lazy_get(&entry->first, entry->shared.pool, build_for_client, build);
     if (build->earlier->has_previews && !build->request.accepts_previews)
-        lazy_get(&entry->whole, entry->shared.pool, build_summaries, build);
+        lazy_get(&entry->whole, entry->shared.pool, build_for_client, build);
 }
 
 const struct session_summaries *summary_cache_get(struct pool *pool, struct summaries_request request)
