@@ -86,10 +86,16 @@ static void read_piece(void *context, size_t index, unsigned worker)
                  piece->size, piece->checksum);
 }
 
+void archive_fill_arrays(struct archive *archive)
+{
+    parallel_for_runs(archive->pieces.count, read_piece, archive);
+    archive->pieces.count = 0;
+}
+
 void archive_read_arrays(struct archive *archive)
 {
     codec_require(archive->codec.at == archive->codec.end);
-    parallel_for_runs(archive->pieces.count, read_piece, archive);
+    archive_fill_arrays(archive);
 }
 
 void archive_pass_value(struct archive *archive, void *value, size_t size)

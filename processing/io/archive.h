@@ -20,7 +20,7 @@ struct archive {
     struct pool *scratch;
     const char *path;
     uint64_t key, metadata_bytes, array_bytes;
-    VEC(struct archive_piece) pieces;
+    VEC(struct archive_piece) pieces; /* when reading, those that are not filled yet */
 };
 
 typedef VEC(struct str) byte_runs;
@@ -43,7 +43,10 @@ bool archive_has_key(const char *path, uint64_t key);
  * damaged, replaced or has another key. */
 struct archive *archive_open(struct pool *pool, struct pool *scratch, const char *path, uint64_t key);
 
-/* Ends reading, by filling the large arrays on all cores. Until then their content must not be used. */
+/* Fills the large arrays that have been passed so far, on all cores. Until then their content must not be used. */
+void archive_fill_arrays(struct archive *archive);
+
+/* Ends reading, and fills the remaining arrays. */
 void archive_read_arrays(struct archive *archive);
 
 /* Writes `items` and returns it, or returns the array that is read. A NULL array stays NULL. */

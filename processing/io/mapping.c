@@ -10,6 +10,7 @@
 
 #include "processing/base/system.h"
 #include "processing/io/bucket/object_copy.h"
+#include "processing/io/compressed_copy.h"
 
 enum { MAX_MAPPINGS = 32768 };
 /* A larger capture's copy goes when its host does. Other files are opened again by each request, so theirs are kept. */
@@ -28,8 +29,9 @@ struct mapping {
     char *base;
     size_t bytes;
     struct region *region;
-    struct object_copy *copy; /* NULL for a local file */
-    const char *path;         /* of the object */
+    struct object_copy *copy;           /* NULL for a local file */
+    const char *path;                   /* of the object */
+    struct compressed_copy *compressed; /* or NULL; it owns the memory */
     struct mapping *next_lazy;
 };
 
@@ -62,7 +64,7 @@ static void install_handler(void)
 static void unmap(void *object)
 {
     struct mapping *mapping = object;
-    if (mapping->copy) {
+    if (mapping->copy || mapping->compressed) {
         pthread_mutex_lock(&lazy_lock);
         for (struct mapping **link = &first_lazy; *link; link = &(*link)->next_lazy)
             if (*link == mapping) {
@@ -75,7 +77,7 @@ static void unmap(void *object)
         atomic_store(&mapping->region->bytes, 0);
         atomic_store(&mapping->region->base, NULL);
     }
-    if (mapping->base)
+    if (mapping->base && !mapping->compressed)
         munmap(mapping->base, mapping->bytes);
 }
 
@@ -97,7 +99,7 @@ static int map_file(struct mapping *mapping, int file, size_t *size)
         return errno;
     for (size_t i = 0; i < MAX_MAPPINGS; i++) {
         char *vacant = NULL;
-        if (atomic_compare_exchange_strong(&regions[i].base, &vacant, base)) {
+        if (!atomic_load(&regions[i].base) && atomic_compare_exchange_strong(&regions[i].base, &vacant, base)) {
             mapping->region = &regions[i];
             atomic_store(&regions[i].bytes, mapping->bytes);
             return 0;
@@ -144,6 +146,14 @@ struct str mapping_open(struct pool *pool, const char *path)
     return bytes;
 }
 
+static void list_as_lazy(struct mapping *mapping)
+{
+    pthread_mutex_lock(&lazy_lock);
+    mapping->next_lazy = first_lazy;
+    first_lazy = mapping;
+    pthread_mutex_unlock(&lazy_lock);
+}
+
 struct str mapping_open_lazily(struct pool *pool, const char *path)
 {
     pthread_once(&handler_installed, install_handler);
@@ -151,10 +161,16 @@ struct str mapping_open_lazily(struct pool *pool, const char *path)
         return map_local_file(pool, path);
     struct mapping *mapping;
     struct str bytes = map_object(pool, path, MAX_KEPT_CAPTURE_BYTES, &mapping);
-    pthread_mutex_lock(&lazy_lock);
-    mapping->next_lazy = first_lazy;
-    first_lazy = mapping;
-    pthread_mutex_unlock(&lazy_lock);
+    list_as_lazy(mapping);
+    return bytes;
+}
+
+struct str mapping_of_compressed(struct pool *pool, struct compressed_copy *copy)
+{
+    struct str bytes = compressed_copy_bytes(copy);
+    struct mapping *mapping = pool_defer(pool, sizeof *mapping, unmap);
+    *mapping = (struct mapping){.base = (char *)bytes.data, .bytes = bytes.size + MAPPING_PADDING, .compressed = copy};
+    list_as_lazy(mapping);
     return bytes;
 }
 
@@ -200,7 +216,9 @@ static void run_fetch(void *task)
 void mapping_fetch_all(const struct mapping *lazy, _Atomic(float) *progress)
 {
     struct error err;
-    if (!lazy ||
+    if (lazy && lazy->compressed)
+        mapping_fetch(lazy, (struct str){lazy->base, lazy->bytes});
+    if (!lazy || lazy->compressed ||
         guard_run(run_fetch, &(struct mapping_fetch_task){lazy, &(struct str){lazy->base, lazy->bytes}, 1, progress},
                   &err))
         return;
@@ -211,7 +229,9 @@ void mapping_fetch_all(const struct mapping *lazy, _Atomic(float) *progress)
 
 void mapping_fetch(const struct mapping *lazy, struct str part)
 {
-    if (!lazy || object_copy_has(lazy->copy, range_of(lazy, part)))
+    if (lazy && lazy->compressed)
+        compressed_copy_fetch(lazy->compressed, (struct str){part.data, part.size + MAPPING_PADDING});
+    if (!lazy || lazy->compressed || object_copy_has(lazy->copy, range_of(lazy, part)))
         return;
     part.size += object_copy_read_ahead_bytes(lazy->copy, range_of(lazy, part));
     mapping_fetch_parts(lazy, &part, 1);
@@ -219,7 +239,9 @@ void mapping_fetch(const struct mapping *lazy, struct str part)
 
 void mapping_fetch_parts(const struct mapping *lazy, const struct str *parts, size_t count)
 {
-    if (lazy)
+    for (size_t i = 0; lazy && lazy->compressed && i < count; i++)
+        mapping_fetch(lazy, parts[i]);
+    if (lazy && !lazy->compressed)
         bucket_run(fetch, &(struct mapping_fetch_task){lazy, parts, count, NULL});
 }
 

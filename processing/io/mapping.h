@@ -20,6 +20,11 @@ struct str mapping_open(struct pool *pool, const char *path);
  * `lazy` is NULL. */
 struct str mapping_open_lazily(struct pool *pool, const char *path);
 
+struct compressed_copy;
+
+/* Makes a lazy mapping of a copy's bytes (compressed_copy.h), which lasts until `pool` is freed. */
+struct str mapping_of_compressed(struct pool *pool, struct compressed_copy *copy);
+
 struct mapping;
 
 /* Returns the lazy mapping that holds the address, or NULL. */

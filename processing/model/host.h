@@ -83,6 +83,7 @@ struct host {
     struct pool *pool;
     const struct reader *reader;
     void *reader_data;
+    struct str unpacked; /* the decompressed bytes that the reader reads in place of the file's, if there are any */
     _Atomic(float) *progress; /* 0 to 1, for the reader to advance while it loads */
 
     wide_t origin_ps; /* time 0 of the tracks, on the file's clock; since 1970 where the file says */

@@ -59,7 +59,7 @@ const struct format formats[] = {
         .is_surely = riegeli_is_surely,
         .may_be = riegeli_is_surely,
         .read = riegeli_read,
-        .code = riegeli_code,
+        .code = xplane_code,
         .stands_apart = true,
     },
     {
@@ -69,7 +69,6 @@ const struct format formats[] = {
         .may_be = database_is_sqlite,
         .read = nsight_read,
         .code = nsight_code,
-        .fetches_parts = true,
         .stands_apart = true,
     },
     {
@@ -79,7 +78,6 @@ const struct format formats[] = {
         .may_be = torch_snapshot_may_be,
         .read = torch_snapshot_read,
         .code = torch_snapshot_code,
-        .fetches_parts = true,
         .stands_apart = true,
     },
     {
@@ -89,7 +87,6 @@ const struct format formats[] = {
         .may_be = is_perfetto,
         .read = perfetto_read,
         .code = perfetto_code,
-        .fetches_parts = true,
         .stands_apart = true,
     },
     {
@@ -99,7 +96,7 @@ const struct format formats[] = {
         .may_be = may_be_xspace,
         .read = xplane_read,
         .code = xplane_code,
-        .fetches_parts = true,
+        .reads_in_place = true,
     },
     {
         .name = "trace",
@@ -107,7 +104,6 @@ const struct format formats[] = {
         .may_be = is_json,
         .read = chrome_json_read,
         .code = chrome_json_code,
-        .fetches_parts = true,
         .inflates = true,
     },
 };

@@ -16,11 +16,12 @@ struct format {
     /* Fills and finishes `host`. `file` is padded (mapping.h) and lives as long as the host. */
     void (*read)(struct host *host, struct str file);
     /* Writes what the reader keeps of a host to the host's index, or reads that into a host whose model has just been
-     * read (model/stored/). `file` is as for `read`, and is empty when writing. */
+     * read (model/stored/). `file` is the host's `unpacked` bytes if it has any, and otherwise the file as it is
+     * stored. It may be a lazy mapping, so the reader fetches each part before reading it (mapping.h). It is empty when
+     * writing. */
     void (*code)(struct archive *archive, struct host *host, struct str file);
-    /* After `code`, the reader fetches each part of `file` before it reads the part (mapping.h), so a file in a bucket
-     * need not be downloaded. */
-    bool fetches_parts;
+    /* The host goes on reading the bytes that `read` was given, so the index of a compressed file must keep them. */
+    bool reads_in_place;
     /* Files of the format are not hosts of the same session as the XSpaces and JSON traces beside them. */
     bool stands_apart;
     bool inflates; /* `read` decompresses a file itself; otherwise the caller does that first */

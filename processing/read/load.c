@@ -1,6 +1,7 @@
 #include "processing/read/load.h"
 
 #include "processing/base/system.h"
+#include "processing/io/compressed_copy.h"
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"
 #include "processing/model/finish/finish.h"
@@ -17,6 +18,8 @@ enum { TRIM_FROM_BYTES = 256 << 20 };
 static void inflate_and_read(const struct format *format, struct host *host, struct inflater *inflater, struct str head)
 {
     struct str whole = inflate_rest(host->pool, inflater, head);
+    if (format->reads_in_place)
+        host->unpacked = whole;
     format->read(host, whole);
     if (inflater_state(inflater) != INFLATE_DONE && !host_is_partial(host))
         diagnose(&host->diagnostics, inflater_state(inflater) == INFLATE_CUT ? DIAG_CUT_SHORT : DIAG_DAMAGED, 1,
@@ -80,11 +83,24 @@ struct host *load_host(struct pool *pool, struct str file, struct markers marker
     return host;
 }
 
+static void code_unpacked(struct archive *archive, struct host *host)
+{
+    if (!codec_pass_below(&archive->codec, host->unpacked.size > 0, 2))
+        return;
+    if (archive_is_reading(archive)) {
+        host->unpacked = mapping_of_compressed(host->pool, compressed_copy_read(archive));
+        return;
+    }
+    mapping_fetch_all(mapping_find_lazy(host->unpacked.data), NULL);
+    compressed_copy_write(archive, host->unpacked);
+}
+
 void store_host(struct archive *archive, const struct host *host, struct track *const *computed, size_t computed_count)
 {
     const struct format *format = formats;
     while (!text_is(format->name, host->reader->format))
         format++;
+    code_unpacked(archive, (struct host *)host);
     host_code(archive, (struct host *)host, computed, computed_count);
     format->code(archive, (struct host *)host, (struct str){0});
 }
@@ -99,13 +115,9 @@ struct host *load_stored_host(struct archive *archive, struct str file, struct m
     if (inflate_is_compressed(file))
         mapping_fetch_parts(lazy, &(struct str){file.data, COMPRESSED_HEAD_BYTES}, 1);
     struct file_start start = read_start(archive->scratch, file);
-    if (lazy && (start.inflater || !start.format->fetches_parts)) {
-        mapping_fetch_all(lazy, NULL);
-        start =
-            read_start(archive->scratch, file); /* An inflater may have read ahead into bytes that were not there. */
-    }
+    code_unpacked(archive, host);
     host_code(archive, host, NULL, 0);
-    start.format->code(archive, host, start.inflater ? inflate_rest(pool, start.inflater, start.head) : file);
+    start.format->code(archive, host, host->unpacked.size ? host->unpacked : file);
     archive_read_arrays(archive);
     host->parse_program = hlo_parse;
     power_mark_counters(host);

@@ -9,8 +9,10 @@ import time
 import urllib.parse
 
 import pytest
+import zstandard
 from support import SAMPLES, Space, wire
 from support.fleet import Fleet
+from support.riegeli import RiegeliFile
 from support.showcase import QUESTIONS, SESSIONS
 
 INDEXED_BYTES = 1 << 20
@@ -101,6 +103,27 @@ def test_damaged_and_odd_files_give_the_same_bytes(serve, query, tmp_path):
 def test_real_captures_give_the_same_bytes(serve, query, corpus, tmp_path, name):
     files = {file.name: file.read_bytes() for file in (corpus / name).rglob("*") if file.is_file()}
     assert_same_answers(serve, query, write_padded(tmp_path / "logs", files), tmp_path, PLAIN_QUESTIONS)
+
+
+COMPRESSORS = {
+    "host.xplane.pb.zst": zstandard.compress,
+    "host.xplane.riegeli": lambda space: RiegeliFile().records(space, method=b"z", compress=zstandard.compress).content,
+}
+
+
+@pytest.mark.parametrize("name", COMPRESSORS)
+def test_a_compressed_xspace_is_decompressed_only_where_it_is_read(serve, query, tmp_path, name):
+    space = Fleet(hosts=1, steps=2).sized(0.5).space(0)
+    line = space.plane("/host:other").line("main")
+    line.event("noise", 0, 1, {"text": random.Random(0).randbytes(INDEXED_BYTES).hex()})
+    for number in range(3000):
+        line.event("bulk", 10 + number, 1, {"text": f"{number:08}" * 1000})
+    path = wire.write_file(tmp_path / "logs" / name, bytes(COMPRESSORS[name](space.encode())))
+    assert_same_answers(serve, query, path.parent, tmp_path, [*PLAIN_QUESTIONS[:4], ("roofline", {})])
+
+    click = {"id": query("events", path, q="bulk", start_ns=2010, limit=1)["rows"][0]["id"]}
+    assert "memory" in query.error("event", path, "--memory-limit=16M", "--no-index", **click)
+    assert query.raw("event", path, "--memory-limit=16M", **click) == query.raw("event", path, "--no-index", **click)
 
 
 @pytest.fixture(scope="module")

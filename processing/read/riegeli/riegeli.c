@@ -3,7 +3,6 @@
 #include "processing/read/riegeli/chunks.h"
 #include "processing/read/riegeli/merge.h"
 #include "processing/read/xplane/space.h"
-#include "processing/read/xplane/stored.h"
 #include "processing/read/xplane/xplane.h"
 
 struct record_collector {
@@ -34,14 +33,6 @@ static void add_record(void *context, struct str record, bool follows_loss)
     collector->has_loss = false;
 }
 
-static struct str merge_records(struct record_collector *collector, struct pool *pool, struct str file,
-                                struct diagnostics *diagnostics)
-{
-    collector->merger = xspace_merger_new(collector->scratch, diagnostics);
-    riegeli_visit_records(collector->scratch, file, diagnostics, add_record, collector);
-    return xspace_merger_finish(collector->merger, pool);
-}
-
 /* The time of a lost record must not count as idle. */
 static void mark_gaps(struct host *host, const struct record_collector *collector)
 {
@@ -61,24 +52,17 @@ static void mark_gaps(struct host *host, const struct record_collector *collecto
 void riegeli_read(struct host *host, struct str file)
 {
     struct record_collector collector = {.scratch = pool_new(host->pool)};
-    struct str merged = merge_records(&collector, host->pool, file, &host->diagnostics);
+    collector.merger = xspace_merger_new(collector.scratch, &host->diagnostics);
+    riegeli_visit_records(collector.scratch, file, &host->diagnostics, add_record, &collector);
+    struct str merged = xspace_merger_finish(collector.merger, host->pool);
     if (!collector.previous.has_events && host_is_partial(host))
         fail(ERR_CORRUPT,
              "it is %s, and no sound chunk holds an event. Wait for the profiler to finish, or copy it again",
              host->diagnostics.by_code[DIAG_DAMAGED].count ? "damaged" : "cut short");
     if (merged.size == 0)
         fail(ERR_NOT_A_PROFILE, "it is a Riegeli file that holds no XSpace");
+    host->unpacked = merged;
     xplane_read(host, merged);
     mark_gaps(host, &collector);
     pool_free(collector.scratch);
-}
-
-void riegeli_code(struct archive *archive, struct host *host, struct str file)
-{
-    if (archive_is_reading(archive)) {
-        struct record_collector collector = {.scratch = pool_new(host->pool)};
-        file = merge_records(&collector, host->pool, file, NEW(collector.scratch, struct diagnostics));
-        pool_free(collector.scratch);
-    }
-    xplane_code(archive, host, file);
 }

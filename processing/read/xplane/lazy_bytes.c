@@ -16,7 +16,7 @@ void xspace_write_outline(struct archive *archive, const struct xspace *space)
 {
     struct str file = space->file;
     file_parts left_out = {0};
-    if (mapping_find_lazy(file.data)) {
+    if (space->host->unpacked.size || mapping_find_lazy(file.data)) {
         VEC_EACH (line, space->lines)
             if ((*line)->body.at)
                 VEC_PUSH(archive->scratch, left_out, wire_str((*line)->body));

@@ -1,5 +1,5 @@
 /* lazy_bytes.h - fetches the parts of an XSpace that are about to be read, when its host came from an index and the
- * file is in a bucket (io/mapping.h). */
+ * file is in a bucket or compressed (io/mapping.h). */
 #pragma once
 
 #include "processing/io/archive.h"
