@@ -7,11 +7,13 @@
 #include "server/report/step_timeline.h"
 
 enum {
-    USUAL_KB = 100,
+    USUAL_KB = 250,
+    ROOM_PARTS = 4,
     LEAST_ANSWER_BYTES = 2 << 10,
-    EVENT_DETAILS_BYTES = 900 << 10,
+    EVENT_DETAILS_BYTES = 1500 << 10,
     MANY_EVENTS = 4000000,      /* beyond this, the live pages do not build the dependency graph unasked either */
-    LARGE_SESSION_DIVISOR = 10, /* each answer may take a pass over the events or the hosts, so fewer are asked for */
+    MANY_OPS = 5000,
+    LARGE_SESSION_DIVISOR = 10, /* each answer may take a pass over the events, hosts or ops, so fewer are asked for */
 };
 
 struct kept_answer {
@@ -45,6 +47,12 @@ static const json_t *first_reply(const struct session_report *report, const char
 {
     const struct question_answers *answers = answers_named(report, name);
     return answers->all.count ? answers->all.items[0].reply : NULL;
+}
+
+static bool has_many_ops(const struct session_report *report)
+{
+    const char *total = reply_text(first_reply(report, "ops"), "total");
+    return total && strtod(total, NULL) > MANY_OPS;
 }
 
 /* Returns a value of a request with its braces filled in, or NULL if the item lacks the member. */
@@ -93,7 +101,7 @@ static request_list requests_of(const struct session_report *report, const struc
         expand_query(pool, &requests, query, (parameter_list){0}, &(struct kept_answer){0}, NULL);
         return requests;
     }
-    bool is_large = report->has_many_events || report->host_count > MOST_HOSTS_UNFOLDED;
+    bool is_large = report->has_many_events || report->host_count > MOST_HOSTS_UNFOLDED || has_many_ops(report);
     size_t most = is_large ? MAX(1, question->most_items / LARGE_SESSION_DIVISOR) : question->most_items;
     VEC_EACH (earlier, answers_named(report, question->after)->all) {
         const json_t *list = question->list ? reply_member(earlier->reply, str_of(question->list)) : NULL;
@@ -160,15 +168,18 @@ static size_t answer_request(struct session_report *report, const struct report_
     return taken;
 }
 
-/* The variants of one request share the question's room evenly. Items of a list take it first come, first served. */
+/* A question gets at most a part of the room that is left, and a request a part of its question's, so there is always
+ * some room for those that follow. The pages leave the timeline its room. */
 static void answer_question(struct session_report *report, const struct report_question *question)
 {
     struct report_builder *builder = &report->builder;
     const char *view = text_copy(builder->pool, (struct str){question->request, strcspn(question->request, "?")});
     request_list requests = requests_of(report, question);
-    size_t room = (question->most_kb ? question->most_kb : USUAL_KB) << 10;
+    size_t left = report_file_room(builder->file);
+    left -= question->page ? MIN(left, STEP_TIMELINE_BYTES) : 0;
+    size_t room = MIN((question->most_kb ? question->most_kb : USUAL_KB) << 10, left / ROOM_PARTS);
     for (size_t i = 0; i < requests.count && is_wanted(report, question); i++) {
-        size_t share = room / MIN(requests.count - i, question->list ? 2 : SIZE_MAX);
+        size_t share = room / MIN(requests.count - i, ROOM_PARTS);
         if (!question->page && MIN(share, report_file_room(builder->file)) < LEAST_ANSWER_BYTES)
             return;
         if (report_builder_is_new(builder, view, requests.items[i]))
@@ -182,13 +193,13 @@ static void add_event_details(struct report_builder *builder, text_list ids)
     size_t room = EVENT_DETAILS_BYTES;
     for (size_t i = 0; i < ids.count && MIN(room, report_file_room(builder->file)) >= LEAST_ANSWER_BYTES; i++) {
         struct parameter id = {"id", ids.items[i]};
-        struct report_answer answer = {"event", .parameters = {&id, 1, 1}};
+        struct report_answer answer = {"event", .parameters = {&id, 1, 1}, .stays_whole = true};
         if (!report_builder_is_new(builder, answer.view, answer.parameters))
             continue;
         struct pool *pool = pool_new(builder->pool);
         struct error err;
         answer.reply = report_builder_ask(builder, pool, answer.view, answer.parameters, &err);
-        room -= answer.reply.size ? report_file_add(builder->file, answer, room / 4) : 0;
+        room -= answer.reply.size ? report_file_add(builder->file, answer, room) : 0;
         pool_free(pool);
     }
 }
@@ -214,6 +225,15 @@ static const json_t *open_session(struct session_report *report)
     return timeline;
 }
 
+/* A compiler's dump has no times, so its overview is empty. */
+static void drop_overview(struct report_description *description)
+{
+    if (description->pages.count < 2)
+        fail(ERR_NOT_FOUND, "there is nothing for a report to show: the files hold no events and no plan of memory");
+    description->pages.items++;
+    description->pages.count--;
+}
+
 struct str session_report_build(struct pool *pool, const struct catalog_session *session, parameter_list parameters)
 {
     struct session_report report = {.builder = {.pool = pool,
@@ -233,5 +253,7 @@ struct str session_report_build(struct pool *pool, const struct catalog_session 
         if (!question->page)
             answer_question(&report, question);
     add_event_details(&report.builder, events);
+    if (!has_page(&report, "timeline") && str_is(json_scalar_text(json_object_get(timeline, "event_count")), "0"))
+        drop_overview(&report.builder.description);
     return report_file_finish(report.builder.file, &report.builder.description);
 }

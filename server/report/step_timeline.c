@@ -15,8 +15,8 @@
 enum {
     MOST_DRAWN_HOSTS = 8,
     MOST_ROWS = 200000,
-    EXCERPT_BYTES = 900 << 10,
     TRACK_LIST_BYTES = 200 << 10,
+    EXCERPT_BYTES = STEP_TIMELINE_BYTES - TRACK_LIST_BYTES,
     MARGIN_PARTS = 10, /* the range has this fraction of the step more at each end */
 };
 

@@ -6,6 +6,8 @@
 
 #include "server/report/report_builder.h"
 
+enum { STEP_TIMELINE_BYTES = 1100 << 10 }; /* the most that step_timeline_add() takes of the file's room */
+
 /* Replies of the views of these names, parsed. `hosts` may be NULL. */
 struct step_timeline_sources {
     const json_t *timeline, *overview, *hosts;

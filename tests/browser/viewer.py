@@ -18,13 +18,16 @@ TAB_OF_PAGE = {title: _TAB_TITLES[tab] for tab, title in re.findall(r"TABS\.(\w+
 class Viewer:
     def __init__(self, page: Page, server: Server) -> None:
         self.page, self.server = page, server
-        self.origin = f"http://127.0.0.1:{server.port}/"
         self.errors: list[str] = []
         self.requests: list[str] = []
         self.panel = page.locator("#panel")
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", self._logged)
         page.on("request", lambda request: self.requests.append(request.url))
+
+    @property
+    def origin(self) -> str:
+        return f"http://127.0.0.1:{self.server.port}/"
 
     def _logged(self, message: ConsoleMessage) -> None:
         # The browser logs every refused request; the tests that cause one check what the page says about it.
