@@ -24,6 +24,7 @@ from support.fleet import MS, Fleet, host_name  # noqa: E402
 from support.heaps import GIB, MIB, Heap  # noqa: E402
 from support.plan import planned_step  # noqa: E402
 from support.scaling import Job  # noqa: E402
+from support.serving import busy_batches, vllm_server  # noqa: E402
 from support.wire import write_file  # noqa: E402
 
 CHROMIUM_FLAGS = ["--disable-lcd-text", "--disable-background-networking", "--disable-component-update"]
@@ -68,6 +69,7 @@ PICTURES = {
     "compare": Picture("change", "view=compare&session=after&baseline=before&fail_above=5%25", height=750),
     "matrix": Picture("examples/matrix", "view=runs&session=avx2/inference", height=600),
     "trend": Picture("nightly", "view=trend&session=2026_01_01_24_00_00", height=596),
+    "serving": Picture("serving", "view=serving", height=1000),
     "scaling": Picture("scaling", "view=scaling&session=gpus-1", height=980),
     "query": Picture(JAX, "view=query&chart=self_ns", height=680),
     "source": Picture("stages/jax", "view=source&session=jax", flags=("--source-root", "{folder}/../source")),
@@ -100,6 +102,7 @@ def write_profiles(logs: Path) -> None:
     runs.write_run(logs / "change/before", runs.noisy_steps(1, count=50))
     runs.write_run(logs / "change/after", runs.noisy_steps(2, count=50, slower={"aten::softmax": 100_000}))
     runs.write_series(logs / "nightly")
+    vllm_server(busy_batches()).write(logs / "serving/rank0.pt.trace.json")
     job = Job(all_reduce_ns=500_000, straggler_ns=200_000, fixed_compute_ns=300_000, noise=0.01, steps=44)
     job.write(logs / "scaling", (1, 2, 4, 8, 16))
 

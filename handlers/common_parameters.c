@@ -1,5 +1,7 @@
 #include "handlers/common_parameters.h"
 
+#include "processing/semantics/serving_phase.h"
+
 #include "processing/analysis/timeline/curve.h"
 
 const struct parameter_spec session_parameter = {
@@ -112,6 +114,14 @@ const struct parameter_spec step_parameter = {
     .meaning = "Only the work that this step launched, wherever it ran: an `id` or a `name` in `steps`.",
     .group = "selection",
     .default_note = "all work",
+};
+
+const struct parameter_spec phase_parameter = {
+    .name = "phase",
+    .type = PARAMETER_CHOICE,
+    .meaning = "Only the work of a server's iterations of this phase, as `iterations` lists them.",
+    .group = "selection",
+    .choices = CHOICES("all", SERVING_PHASE_NAMES),
 };
 
 const struct parameter_spec sort_parameter = {

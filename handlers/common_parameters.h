@@ -12,10 +12,10 @@ extern const struct parameter_spec step_marker_parameter, input_marker_parameter
 
 /* request_selection() reads these. */
 extern const struct parameter_spec host_parameter, hosts_parameter, device_parameter, track_ids_parameter;
-extern const struct parameter_spec start_parameter, end_parameter, step_parameter;
+extern const struct parameter_spec start_parameter, end_parameter, step_parameter, phase_parameter;
 #define SELECTION_GROUP                                                                                                \
     &host_parameter, &hosts_parameter, &device_parameter, &track_ids_parameter, &start_parameter, &end_parameter,      \
-        &step_parameter
+        &step_parameter, &phase_parameter
 
 /* table_begin() reads these. */
 extern const struct parameter_spec sort_parameter, filter_parameter, limit_parameter, offset_parameter,

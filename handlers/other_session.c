@@ -92,6 +92,7 @@ void request_visit_session(const struct request *request, const struct session_v
                                           .parameters = parameters.items,
                                           .parameter_count = parameters.count,
                                           .default_session = ref.session,
+                                          .selection_traits = request->selection_traits,
                                           .widenings = is_own_session ? request->widenings : NULL}};
     task.other = (struct other_session){&task.request, ref.session, options.roots, ref.catalog};
     /* The pool is freed after a failure too, because some callers go on to the next session. */

@@ -44,6 +44,10 @@ void write_texts(struct buffer *out, const char *key, text_list texts)
 
 void write_unavailable(struct buffer *out, const struct selection *selection, const char *why)
 {
+    if (selection->phase) {
+        json_add_text(out, "unavailable", "There is nothing of this kind in the chosen phase. Clear it to see why.");
+        return;
+    }
     bool is_part = selection->has_window;
     json_add_text(out, "unavailable",
                   is_part ? "There is nothing of this kind in the chosen range. Widen it, or clear it to see why."

@@ -19,6 +19,7 @@ struct parameter {
 enum selection_trait {
     COUNTS_BY_TRACK = 1, /* it adds up ops or kernels, and so can leave out some tracks of a device */
     IGNORES_TIME = 2,    /* it shows what holds at any time, such as a program's text */
+    COUNTS_BY_PHASE = 4, /* it can be narrowed to a phase of serving, as every view that counts by track can */
 };
 
 /* What the command line says about all views. */

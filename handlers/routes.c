@@ -3,11 +3,12 @@
 #include "handlers/replay/replay_reply.h"
 #include "handlers/views.h"
 
-/* Summaries hold aggregates over whole hosts, so they cannot answer for one device, a window or a step. */
+/* Summaries hold aggregates over whole hosts, so they cannot answer for one device, a window, a step or a phase. */
 static bool covers_whole_hosts(const struct request *request)
 {
     return !parameter_is_given(request, &device_parameter) && !parameter_is_given(request, &start_parameter) &&
-           !parameter_is_given(request, &end_parameter) && !parameter_is_given(request, &step_parameter);
+           !parameter_is_given(request, &end_parameter) && !parameter_is_given(request, &step_parameter) &&
+           !parameter_is_given(request, &phase_parameter);
 }
 
 /* The percentiles of single ops and the critical path need every run, which summaries do not hold. */

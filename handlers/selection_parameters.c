@@ -247,6 +247,7 @@ struct selection request_timeline_selection(const struct request *request)
     read_tracks(request, &selection);
     read_range(request, &selection);
     read_step(request, &selection);
+    selection.phase = (enum serving_phase)parameter_choice(request, &phase_parameter);
     return selection;
 }
 
@@ -356,6 +357,15 @@ struct selection request_selection(const struct request *request)
     read_step(request, &selection);
     if (request->selection_traits & IGNORES_TIME && selection.steps)
         request_widen(request, "step", "What is shown holds at any time, so the step does not narrow it.");
+    enum serving_phase phase = (enum serving_phase)parameter_choice(request, &phase_parameter);
+    if (phase && request->selection_traits & (COUNTS_BY_TRACK | COUNTS_BY_PHASE))
+        selection = selection_with_phase(selection, phase);
+    else if (phase)
+        request_widen(
+            request, "phase",
+            request->selection_traits & IGNORES_TIME
+                ? "What is shown holds at any time, so the phase does not narrow it."
+                : "This needs unbroken time, so it covers all phases. Select one iteration as a step instead.");
     return selection;
 }
 

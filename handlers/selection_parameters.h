@@ -1,5 +1,6 @@
-/* selection_parameters.h - the one parser of the selection: hosts, a device, tracks, a range and a step. It also
- * resolves the ids of tracks and events. Each function fails, naming the parameter, if what it names does not exist. */
+/* selection_parameters.h - the one parser of the selection: hosts, a device, tracks, a range, a step and a phase. It
+ * also resolves the ids of tracks and events. Each function fails, naming the parameter, if what it names does not
+ * exist. */
 #pragma once
 
 #include "handlers/parameters.h"

@@ -7,7 +7,7 @@
 #include "handlers/request.h"
 
 struct widening {
-    const char *part;    /* "hosts", "device", "tracks", "range" or "step" */
+    const char *part;    /* "hosts", "device", "tracks", "range", "step" or "phase" */
     const char *message; /* a sentence for the user */
 };
 

@@ -85,14 +85,15 @@ static void measure_session(void *context, const struct other_session *other)
     struct run_load_task *task = context;
     bool has_all_hosts;
     struct selection selection = read_selection(task, other->request, &has_all_hosts);
-    struct run_stats_inputs inputs = {.selection = &selection,
-                                      .ceilings = request_ceiling_inputs(other->request),
-                                      .settings = run_settings_load(task->pool, other, task->run.parameters),
-                                      .with_items = task->run.with_items,
-                                      .power = request_power_alignment(other->request),
-                                      .lost_files =
-                                          lost_files_of_session(other->request->pool, other->catalog, other->files),
-                                      .has_all_hosts = has_all_hosts};
+    struct run_stats_inputs inputs = {
+        .selection = &selection,
+        .ceilings = request_ceiling_inputs(other->request),
+        .settings = run_settings_load(task->pool, other, task->run.parameters),
+        .with_items = task->run.with_items,
+        .power = request_power_alignment(other->request),
+        .lost_files = lost_files_of_session(other->request->pool, other->catalog, other->files),
+        .has_all_hosts = has_all_hosts,
+        .preferred_phase = task->run.selected_like ? task->run.selected_like->phase : SERVING_ALL};
     task->record = run_stats_measure(task->pool, other->request->pool, &inputs);
     task->record->modified_s = other->files->modified_s;
     VEC_EACH (host, other->files->hosts)

@@ -123,6 +123,9 @@ static bool write_gpu_regions(struct request *request, const struct inside_kerne
 void handle_regions(struct request *request)
 {
     struct selection selection = request_selection(request);
+    if (selection.phase)
+        request_widen(request, "phase", "The inside of a kernel is summed over all phases.");
+    selection.phase = SERVING_ALL;
     enum region_group group = (enum region_group)parameter_choice(request, &group_parameter);
     parameter_integer(request, &trace_parameter);
     parameter_integer(request, &block_parameter);

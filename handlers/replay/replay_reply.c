@@ -10,7 +10,8 @@ const struct parameter_spec path_columns_parameter = {
     .type = PARAMETER_CHOICE,
     .meaning =
         "`1` fills `on_path_ns` and `slack_ns`, which takes another pass over the events. So does sorting by one "
-        "of them. They stay null in a table that is narrowed to a device, to tracks, to a group or to the host.",
+        "of them. They stay null in a table that is narrowed to a device, to tracks, to a phase, to a group or to the "
+        "host.",
     .choices = CHOICES("0", "1"),
 };
 
@@ -35,7 +36,7 @@ bool request_asks_for_path(const struct request *request)
 struct path_columns request_path_columns(const struct request *request, const struct selection *selection,
                                          unsigned group, bool is_narrowed)
 {
-    if (!request_asks_for_path(request) || is_narrowed || selection->device || selection->tracks)
+    if (!request_asks_for_path(request) || is_narrowed || selection->device || selection->tracks || selection->phase)
         return (struct path_columns){0};
     return path_columns_find(request->pool, selection, group);
 }

@@ -11,6 +11,7 @@
 #include "processing/aggregate/host_visit.h"
 #include "processing/analysis/kernel/inside_kernels.h"
 #include "processing/analysis/power/tracks.h"
+#include "processing/analysis/serving/serving_signs.h"
 #include "processing/analysis/timeline/ids.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
 #include "processing/analysis/timeline/tile.h"
@@ -160,6 +161,7 @@ void handle_timeline(struct request *request)
     json_add_integer(out, "event_count", selection_count_events(&selection));
     json_add_bool(out, "has_programs", session_has_programs(session));
     json_add_bool(out, "has_kernel_insides", session_has_kernel_insides(session, request_dump_files(request)));
+    json_add_bool(out, "has_serving", session_shows_serving(session));
     json_add_bool(out, "partial", session_is_partial(session));
     write_interval(out, "focus", (struct interval){session->dense_start_ps, session->dense_end_ps});
     write_work(out, &selection);

@@ -42,7 +42,7 @@ struct op_run_visitor {
     const bool *is_wanted; /* by site number; NULL for all sites */
     run_fn *visit;
     void *context;
-    struct interval window;              /* of the current track */
+    struct track_selection selected;     /* of the current track */
     struct work_rules rules;             /* of the device */
     const struct interval_index *pauses; /* of the current thread: operators that start in them are left out */
 };
@@ -50,6 +50,8 @@ struct op_run_visitor {
 HOT_INLINE void visit_nested(void *context, const struct nested_event *nested)
 {
     const struct op_run_visitor *visitor = context;
+    if (UNLIKELY(visitor->selected.has_phase) && !track_selection_holds_in_phase(&visitor->selected, nested->event))
+        return;
     struct event_ref ref = nested->event.ref;
     const struct attributed_run *run = attribution_run(visitor->attribution, ref);
     const struct op_site *site = attribution_site_of(visitor->attribution, nested->event);
@@ -80,14 +82,14 @@ static void visit_on_thread(void *context, const struct nested_event *nested)
     if (visitor->pauses && visitor->pauses->intervals.count) {
         if (pauses_hold(visitor->pauses, event->start_ps))
             return;
-        struct interval inside = {MAX(event->start_ps, visitor->window.start_ps),
-                                  MIN(event->end_ps, visitor->window.end_ps)};
+        struct interval inside = {MAX(event->start_ps, visitor->selected.window.start_ps),
+                                  MIN(event->end_ps, visitor->selected.window.end_ps)};
         int64_t paused_ps = work.total_ps ? interval_index_length_within(visitor->pauses, inside) : 0;
         work.total_ps -= paused_ps;
         event->end_ps -= interval_index_length_within(visitor->pauses, event_interval(*event));
     } else {
         int64_t end_ps = work_end_ps(visitor->rules, *event);
-        int64_t pool_ps = interval_overlap(visitor->window, event->end_ps, end_ps);
+        int64_t pool_ps = interval_overlap(visitor->selected.window, event->end_ps, end_ps);
         work.total_ps += pool_ps;
         work.self_ps += event->label->activity == ACTIVITY_CONTROL ? 0 : pool_ps;
         event->end_ps = end_ps;
@@ -103,14 +105,14 @@ static bool is_wanted_event(const struct op_run_visitor *visitor, struct event e
 
 static void visit_alone(struct op_run_visitor *visitor, struct event event)
 {
-    struct nested_event nested = nested_event_new(event, visitor->window);
+    struct nested_event nested = nested_event_new(event, visitor->selected.window);
     (event.ref.track->role == ROLE_THREAD ? visit_on_thread : visit_nested)(visitor, &nested);
 }
 
 /* Visits the ops whose events are over before the window, but whose work in the thread pool reaches into it. */
 static void visit_earlier_ops(struct op_run_visitor *visitor, const struct track *track, uint32_t traits)
 {
-    int64_t start_ps = visitor->window.start_ps;
+    int64_t start_ps = visitor->selected.window.start_ps;
     EACH_EVENT (event, events_between(track, 0, track_count_before(track, start_ps), traits))
         if (event.end_ps <= start_ps && work_end_ps(visitor->rules, event) > start_ps &&
             is_wanted_event(visitor, event, traits))
@@ -120,19 +122,19 @@ static void visit_earlier_ops(struct op_run_visitor *visitor, const struct track
 static void visit_track(struct pool *scratch, struct op_run_visitor *visitor, const struct track *track,
                         uint32_t traits)
 {
-    visitor->window = selection_on_track(visitor->part->selection, visitor->part->member, track).window;
+    visitor->selected = selection_on_track(visitor->part->selection, visitor->part->member, track);
     if (visitor->rules.pool_times)
         visit_earlier_ops(visitor, track, traits);
     if (visitor->is_wanted) {
-        EACH_EVENT (event, events_touching(track, visitor->window, ANY_TRAITS))
+        EACH_EVENT (event, events_touching(track, visitor->selected.window, ANY_TRAITS))
             if (is_wanted_event(visitor, event, traits))
                 visit_alone(visitor, event);
     } else if (track->role == ROLE_THREAD) {
         /* A pause is walked too, so that it is taken off the self time of the operator around it. */
         uint32_t pauses = !visitor->pauses ? 0 : visitor->device ? PAUSE_BITS : ACTIVITY_BIT(ACTIVITY_COMPILE);
-        nesting_walk(scratch, track, visitor->window, traits | pauses, visit_on_thread, visitor);
+        nesting_walk(scratch, track, visitor->selected.window, traits | pauses, visit_on_thread, visitor);
     } else {
-        nesting_walk(scratch, track, visitor->window, traits, visit_nested, visitor);
+        nesting_walk(scratch, track, visitor->selected.window, traits, visit_nested, visitor);
     }
 }
 
@@ -149,8 +151,8 @@ static void visit_cpu_collectives(struct pool *scratch, struct op_run_visitor *v
     uint32_t communicates = ACTIVITY_BIT(ACTIVITY_COMMUNICATION);
     VEC_EACH (track, host->tracks)
         if ((*track)->role == ROLE_THREAD && (*track)->stats.traits & communicates) {
-            visitor->window = selection_on_track(visitor->part->selection, visitor->part->member, *track).window;
-            nesting_walk(scratch, *track, visitor->window, communicates | KIND_BIT(KIND_OPERATOR),
+            visitor->selected = selection_on_track(visitor->part->selection, visitor->part->member, *track);
+            nesting_walk(scratch, *track, visitor->selected.window, communicates | KIND_BIT(KIND_OPERATOR),
                          visit_collective_range, visitor);
         }
 }

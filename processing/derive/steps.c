@@ -4,12 +4,15 @@
 #include "processing/derive/steps/device_markers.h"
 #include "processing/derive/steps/host_markers.h"
 #include "processing/derive/steps/inferred.h"
+#include "processing/derive/steps/iterations.h"
 #include "processing/derive/steps/turns.h"
 
 static bool try_sources(const struct step_finder *finder, struct step_marks *marks)
 {
     if (finder->host->labels->markers.step)
         return steps_from_named_marker(finder, marks);
+    if (steps_from_iterations(finder, marks))
+        return true;
     struct device_steps on_device = device_steps_inspect(finder);
     if (on_device.kind == DEVICE_STEPS_TURNS && steps_from_device_markers(finder, marks))
         return true;
@@ -34,9 +37,10 @@ static void *find_step_marks(struct pool *pool, const void *context)
     struct step_finder finder = {pool, pool_new(pool), host};
     struct step_marks *marks = NEW(pool, struct step_marks);
     const char *named = host->labels->markers.step;
-    if (try_sources(&finder, marks))
+    bool is_found = try_sources(&finder, marks);
+    if (is_found && !marks->are_iterations)
         steps_include_first_input(&finder, marks);
-    else if (!marks->basis)
+    else if (!is_found && !marks->basis)
         *marks = (struct step_marks){
             .basis = named ? text_format(
                                  pool, "No event matches the step marker \"%s\". Name another one, or clear it.", named)

@@ -6,6 +6,7 @@
  * Steps are found in three stages. Each stage has its files in steps/.
  * 1. Find an event that happens once in each turn. The first of these sources that has one is used:
  *    - the marker that the user named. No other source is tried then (host_markers.h);
+ *    - the iterations of a serving engine (iterations.h);
  *    - a TPU's track of steps, if its events are known to be turns and not mere runs (device_markers.h);
  *    - the markers on host threads (host_markers.h);
  *    - any device's track of steps, unless that only lists the runs of several programs (device_markers.h);

@@ -89,6 +89,9 @@ static const char *describe_slow_steps(struct finding_context *context, const st
 bool check_slow_steps(struct finding_context *context, struct finding *finding)
 {
     enum { LEAST_PERCENT = 2 };
+    /* An iteration with prompts takes as long as its tokens need, so only decodes can be held to one length. */
+    if (context->overview->breakdown->steps.are_iterations && context->overview->selection->phase != SERVING_DECODE)
+        return false;
     struct slow_steps slow = find_slow_steps(context->pool, context->overview->breakdown);
     if (!context_matters(context, slow.excess_ps, LEAST_PERCENT))
         return false;

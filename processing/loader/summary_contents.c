@@ -13,6 +13,7 @@
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/program/recompilation.h"
 #include "processing/analysis/roofline/roofline_steps.h"
+#include "processing/analysis/serving/phase_work.h"
 #include "processing/analysis/time/costliest_transfer.h"
 #include "processing/analysis/time/idle_summary.h"
 #include "processing/analysis/time/slow_steps.h"
@@ -47,6 +48,8 @@ const struct host_aggregate_type *const summary_contents[] = {
     &allocator_peaks_aggregate,
     &busy_curve_aggregate,
     &program_list_aggregate,
+    &iterations_aggregate,
+    &phase_work_aggregate,
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #include "processing/semantics/classify/argument_keys.h"
 #include "processing/semantics/classify/event.h"
 #include "processing/semantics/ops/xla_op_names.h"
+#include "processing/semantics/serving/iteration_names.h"
 
 const char *const label_no_facts[FACT_COUNT] = {"", "", "", "", "", "", "", "", "", "", "", "", "",
                                                 "", "", "", "", "", "", "", "", "", "", "", "", "",
@@ -58,7 +59,9 @@ static struct label *label_new(struct label_table *table, const struct label_dra
         .traits = KIND_BIT(draft->kind) | ACTIVITY_BIT(draft->activity) |
                   (draft->flags & LABEL_NAMED_STEP ? NAMED_STEP_BIT : 0) |
                   (draft->flags & LABEL_NAMED_INPUT ? NAMED_INPUT_BIT : 0) |
-                  (xla_category_wraps_ops(draft->facts[FACT_HLO_CATEGORY]) ? WRAPS_OPS_BIT : 0),
+                  (xla_category_wraps_ops(draft->facts[FACT_HLO_CATEGORY]) ? WRAPS_OPS_BIT : 0) |
+                  (event_suggests_serving(name, draft->kind, has_facts ? facts[FACT_MODULE] : "") ? SERVING_BIT : 0) |
+                  (draft->kind == KIND_OP && op_is_paged_attention(name) ? PAGED_ATTENTION_BIT : 0),
         .kind = (uint8_t)draft->kind,
         .activity = (uint8_t)draft->activity,
         .flags = (uint8_t)(draft->flags | (str_is_clean(draft->name) ? 0 : LABEL_REPAIRED)),

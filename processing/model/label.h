@@ -21,7 +21,10 @@ enum label_flag {
 #define NAMED_INPUT_BIT (1U << 30)
 /* The trait of a fusion that, like a loop, only wraps other recorded ops. */
 #define WRAPS_OPS_BIT (1U << 29)
-_Static_assert(ACTIVITY_BIT(ACTIVITY_COUNT - 1) < WRAPS_OPS_BIT, "the bits of activities must lie below these");
+/* The traits of what shows a server's iterations: an annotation or a program, and a TPU's attention kernel. */
+#define SERVING_BIT (1U << 28)
+#define PAGED_ATTENTION_BIT (1U << 27)
+_Static_assert(ACTIVITY_BIT(ACTIVITY_COUNT - 1) < PAGED_ATTENTION_BIT, "the bits of activities must lie below these");
 
 struct label {
     const char *name, *category; /* the category is the file's own, or "" */

@@ -1,4 +1,5 @@
-/* selection.h - the part of a session that a question is about: hosts, devices, tracks, a range of time and a step.
+/* selection.h - the part of a session that a question is about: hosts, devices, tracks, a range of time, a step
+ * and a phase of serving.
  *
  * The parts intersect. Analyses ask about them only through the functions here, in derive/devices.h and in
  * derive/track_selection.h, so that a part means the same in every view. */
@@ -7,6 +8,7 @@
 #include "processing/base/interval.h"
 #include "processing/base/map.h"
 #include "processing/model/session.h"
+#include "processing/semantics/serving_phase.h"
 
 struct session_track {
     const struct session_host *member;
@@ -40,6 +42,9 @@ struct selection {
     const struct selected_step *steps;      /* by host number; NULL unless a step is selected */
     struct interval window;                 /* in the session's time; for a step, it spans that step on all hosts */
     bool has_window;                        /* if not, `window` is the session without its outliers */
+    /* A phase is many stretches of time, so the windows below do not reflect it. Only derive/track_selection.h and the
+     * breakdown of time do, and only views that stand on those are given a phase. */
+    enum serving_phase phase;
     bool keeps_outliers; /* events are listed and not analysed, so without a window all of them count */
 
     /* These apply only to views that list events, through tracks_in_selection(). */
@@ -57,7 +62,7 @@ static inline bool selection_narrows_devices(const struct selection *selection)
 /* Whether all of each selected host is selected, so that what is cached or stored for a host answers for it. */
 static inline bool selection_is_whole(const struct selection *selection)
 {
-    return !selection->has_window && !selection->device && !selection->tracks;
+    return !selection->has_window && !selection->device && !selection->tracks && !selection->phase;
 }
 
 /* Returns the selection with another window, in the session's time, in place of its range and its step. */
@@ -65,6 +70,14 @@ static inline struct selection selection_with_window(struct selection selection,
 {
     selection.steps = NULL;
     selection.window = window;
+    selection.has_window = true;
+    return selection;
+}
+
+/* Returns the selection narrowed to a phase. Like a chosen window, a phase replaces the time at work. */
+static inline struct selection selection_with_phase(struct selection selection, enum serving_phase phase)
+{
+    selection.phase = phase;
     selection.has_window = true;
     return selection;
 }

@@ -12,7 +12,8 @@ const char *marker_check(const char *marker, enum error_code code, const char *w
 struct markers markers_override(struct markers weaker, struct markers stronger)
 {
     return (struct markers){stronger.step ? stronger.step : weaker.step, stronger.input ? stronger.input : weaker.input,
-                            stronger.costs ? stronger.costs : weaker.costs};
+                            stronger.costs ? stronger.costs : weaker.costs,
+                            stronger.batches ? stronger.batches : weaker.batches};
 }
 
 static const char *without_auto(const char *marker)
@@ -22,20 +23,21 @@ static const char *without_auto(const char *marker)
 
 struct markers markers_without_auto(struct markers markers)
 {
-    return (struct markers){without_auto(markers.step), without_auto(markers.input), markers.costs};
+    return (struct markers){without_auto(markers.step), without_auto(markers.input), markers.costs, markers.batches};
 }
 
 struct markers markers_copy(struct pool *pool, struct markers markers)
 {
     return (struct markers){markers.step ? text_copy(pool, str_of(markers.step)) : NULL,
                             markers.input ? text_copy(pool, str_of(markers.input)) : NULL,
-                            markers.costs ? text_copy(pool, str_of(markers.costs)) : NULL};
+                            markers.costs ? text_copy(pool, str_of(markers.costs)) : NULL,
+                            markers.batches ? text_copy(pool, str_of(markers.batches)) : NULL};
 }
 
 uint64_t markers_hash(struct markers markers)
 {
     return (markers.step ? hash_text(markers.step, 1) : 0) ^ (markers.input ? hash_text(markers.input, 2) : 0) ^
-           (markers.costs ? hash_text(markers.costs, 3) : 0);
+           (markers.costs ? hash_text(markers.costs, 3) : 0) ^ (markers.batches ? hash_text(markers.batches, 4) : 0);
 }
 
 static struct str without_blanks(struct str text)

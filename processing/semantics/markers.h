@@ -16,7 +16,8 @@ enum { MARKER_MAX_BYTES = 400 };
 /* A member is NULL if that marker is not given. */
 struct markers {
     const char *step, *input;
-    const char *costs; /* the rules of kernel/user_costs.h, which likewise change what a loaded host gives */
+    const char *costs;   /* the rules of kernel/user_costs.h, which likewise change what a loaded host gives */
+    const char *batches; /* the text of serving/logged_batches.h, which does so too */
 };
 
 /* Returns `marker`, which may be NULL. Fails with `code`, naming `where`, unless the marker is well formed. */

@@ -5,6 +5,7 @@
 #include "processing/base/shared.h"
 #include "processing/io/build_id.h"
 #include "processing/io/path.h"
+#include "processing/store/dumps/batch_logs.h"
 #include "processing/store/host_cache.h"
 #include "processing/store/settings_files.h"
 
@@ -35,6 +36,7 @@ static struct session_markers choose_markers(struct pool *pool, const struct cat
 {
     struct markers configured = markers_override(
         settings_files_read_markers(pool, session->hosts.items[0].file->path, sources.roots), sources.flags);
+    configured.batches = batch_logs_read(pool, session->hosts.items[0].file->path, sources.roots);
     struct markers names = markers_without_auto(markers_override(configured, sources.request));
     uint64_t hash = markers_hash(names);
     return (struct session_markers){names, hash, hash != markers_hash(markers_without_auto(configured))};

@@ -33,7 +33,7 @@ SEVERAL_HOSTS = """
 SCOPED = """
     overview steps ops?limit=20 op_profile?limit=9 kernels?limit=9 gaps?limit=9 input selection?limit=20
     events?limit=9 modules memory_profile counters?limit=9 utilization roofline?limit=9 communication hosts power
-    run?warmup=0
+    run?warmup=0 serving iterations?limit=9
 """
 FROM_SUMMARIES = """
     timeline?hosts=auto overview overview?clocks=file overview?chip=tpu-v5e report steps ops?group=category

@@ -1,10 +1,10 @@
-// selection.js - the one parser of the selection in a URL: hosts, a device, tracks, a range and a step. This module
+// selection.js - the one parser of the selection in a URL: hosts, a device, tracks, a range, a step and a phase. This module
 // holds no state and does not use the DOM. The server's twin is handlers/selection_parameters.c.
 
 /** @import { Params, Selection, State } from './types.js' */
 import { parseRange, splitList } from './query.js';
 
-export const SELECTION_KEYS = ['host', 'hosts', 'device', 'tracks', 'start_ns', 'end_ns', 'step'];
+export const SELECTION_KEYS = ['host', 'hosts', 'device', 'tracks', 'start_ns', 'end_ns', 'step', 'phase'];
 
 /** A page's own parameters that name something on one host or device, or a place among their tracks. */
 const PLACE_KEYS = ['event', 'y', 'allocator', 'counter', 'plotted', 'instance'];
@@ -19,7 +19,8 @@ const CONTRADICTED = {
   device: ['tracks', ...PLACE_KEYS],
   start_ns: ['step'],
   end_ns: ['step'],
-  step: ['start_ns', 'end_ns'],
+  step: ['start_ns', 'end_ns', 'phase'],
+  phase: ['step'],
 };
 
 /**

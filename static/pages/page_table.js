@@ -26,6 +26,12 @@ export const PAGES = {
   timeline: { tab: TABS.timeline, title: 'Timeline', load: () => import('./timeline/timeline.js') },
   op_profile: { tab: TABS.ops, title: 'Op profile', load: () => import('./ops/op_profile.js') },
   kernels: { tab: TABS.ops, title: 'Kernels', load: () => import('./ops/kernels.js') },
+  serving: {
+    tab: TABS.ops,
+    title: 'Serving',
+    when: (timeline) => timeline.has_serving,
+    load: () => import('./serving/serving.js'),
+  },
   source: { tab: TABS.ops, title: 'Source', needsNoTimes: true, load: () => import('./source/source.js') },
   kernel: {
     tab: TABS.ops,

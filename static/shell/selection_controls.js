@@ -115,6 +115,39 @@ function hostAndDeviceMenus({ host, hosts, device }, all) {
   ];
 }
 
+/**
+ * The phases that a server's capture has, by the version of its session.
+ * @type {Map<string, Promise<string[]>>}
+ */
+const sessionPhases = new Map();
+
+/** @param {Timeline | null} timeline */
+function phaseMenu(timeline) {
+  const { session, phase } = currentState();
+  if (!timeline?.has_serving) return phase && chip(h('span', {}, phase), 'Analyse all phases', { phase: null });
+  const select = h('select', { 'aria-label': 'phase', tip: 'Narrows the analyses to the iterations of one phase.' });
+  /** @param {string[]} phases */
+  const list = (phases) => {
+    const names = [...new Set(phase && phase !== 'all' ? [...phases, phase] : phases)];
+    const options = names.map((name) =>
+      h('option', { value: name, selected: name === phase }, name[0].toUpperCase() + name.slice(1)),
+    );
+    fill(select, h('option', { value: '' }, 'All phases'), options);
+    select.hidden = names.length < 2 && !phase;
+  };
+  const phases =
+    sessionPhases.get(timeline.version) ??
+    getJson('iterations', { session, limit: 1 }).then(
+      (reply) => reply.phases,
+      () => [],
+    );
+  sessionPhases.set(timeline.version, phases);
+  list([]);
+  whileBusy(async () => list(await phases));
+  select.onchange = () => updateState({ phase: select.value });
+  return select;
+}
+
 /** @param {Timeline | null} timeline Null until the session has loaded. */
 export function selectionControls(timeline) {
   const selection = currentSelection(timeline?.duration_ns);
@@ -122,6 +155,7 @@ export function selectionControls(timeline) {
     stepChip(selection, timeline),
     rangeChip(selection),
     tracksChip(selection),
+    phaseMenu(timeline),
     ...hostAndDeviceMenus(selection, timeline?.hosts ?? []),
   ];
 }

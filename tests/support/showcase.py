@@ -16,6 +16,7 @@ from .hlo import Instruction, Program
 from .plan import planned_step
 from .runs import space_of, steady_steps
 from .samples import EPOCH_NS, MS, US, jax_gpu, pytorch_gpu
+from .serving import BATCHES, vllm_server
 from .snapshot import frames, out_of_memory
 from .tpu_training import tpu_training
 
@@ -111,6 +112,10 @@ def kernel(take: int) -> Files:
     }
 
 
+def server(take: int) -> Files:
+    return {"rank-0.pt.trace.json": vllm_server(BATCHES[2 : 6 + take]).encode()}
+
+
 def snapshot(take: int) -> Files:
     allocator = out_of_memory()
     allocator.allocate(MIB + take, frames("recover"))
@@ -121,7 +126,7 @@ def snapshot(take: int) -> Files:
 # Each take of a session has the same file names, and other contents.
 SESSIONS: dict[str, Callable[[int], Files]] = {
     make.__name__: make
-    for make in (tpu, measured, gpu, torch, fleet, leak, snapshot, run, series, logged, kernel, dump)
+    for make in (tpu, measured, gpu, torch, fleet, leak, snapshot, run, series, logged, kernel, dump, server)
 }
 
 # A session, and what is asked of it. No value needs escaping.
@@ -155,6 +160,7 @@ QUESTIONS = [
             compare?baseline=run&host=host&step=1&baseline_chip=h100-sxm&baseline_peak=bf16:900T&limit=1
             compare?baseline=run&baseline_end_ns=2000000&baseline_repeats=torch&format=markdown&limit=1
         """,
+        "server": "serving iterations?phase=decode&limit=2 overview?phase=mixed run?limit=1",
         "series": "trend?series=series&last=9&min_change=5",
         "gpu": """
             timeline overview?chip=h100-sxm steps?format=csv kernels?sort=name

@@ -17,6 +17,10 @@ struct run_efficiency run_efficiency_of(const struct run_stats *run)
     const double *given = run->settings.numbers, measured_watts = run->figures[RUN_MEASURED_WATTS];
     double step_ns = run->steps.wall.estimate.mean, step_s = step_ns / 1e9;
     double decode_s = run->decode.wall.estimate.mean / 1e9, dollars_per_s = given[RUN_PRICE_PER_HOUR] / 3600;
+    double prefill_tokens =
+        isnan(given[RUN_PREFILL_TOKENS]) ? run->figures[RUN_TOKENS_IN_PREFILL] : given[RUN_PREFILL_TOKENS];
+    double decode_tokens =
+        isnan(given[RUN_DECODE_TOKENS]) ? run->figures[RUN_TOKENS_IN_DECODE] : given[RUN_DECODE_TOKENS];
     struct run_efficiency efficiency = {
         .busy_share =
             busy_share_of_step(run->steps.device.estimate.mean, step_ns, run->steps.split[SPLIT_UNRECORDED].mean),
@@ -26,13 +30,15 @@ struct run_efficiency run_efficiency_of(const struct run_stats *run)
         .samples_per_s = given[RUN_SAMPLES_PER_STEP] / step_s,
         .target_ns = given[RUN_TARGET_STEPS] * step_ns,
         .target_dollars = given[RUN_TARGET_STEPS] * step_s * dollars_per_s,
-        .prefill_tokens_per_s = given[RUN_PREFILL_TOKENS] / run->prefill.wall.estimate.mean * 1e9,
-        .decode_tokens_per_s = given[RUN_DECODE_TOKENS] / decode_s,
+        .prefill_tokens_per_s = prefill_tokens / run->prefill.wall.estimate.mean * 1e9,
+        .decode_tokens_per_s = decode_tokens / decode_s,
         .sequence_tokens_per_s = 1 / decode_s,
         .bound = bound_of(run),
     };
     if (isnan(given[RUN_TOKENS_PER_STEP]))
-        efficiency.tokens_per_s = efficiency.decode_tokens_per_s;
+        efficiency.tokens_per_s = isnan(given[RUN_DECODE_TOKENS]) && !isnan(run->figures[RUN_SERVED_TOKENS_PER_S])
+                                      ? run->figures[RUN_SERVED_TOKENS_PER_S]
+                                      : efficiency.decode_tokens_per_s;
     efficiency.joules_per_step = efficiency.watts * step_s;
     efficiency.tokens_per_joule = efficiency.tokens_per_s / efficiency.watts;
     efficiency.tokens_per_dollar = efficiency.tokens_per_s / dollars_per_s;

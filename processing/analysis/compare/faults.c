@@ -94,9 +94,15 @@ static bool have_different_sources(const struct run_stats *a, const struct run_s
     return a->steps.steps.count && b->steps.steps.count && !text_is(a->step_source, b->step_source);
 }
 
+static bool have_different_phases(const struct run_stats *baseline, const struct run_stats *run)
+{
+    return baseline->outline.phase && run->outline.phase && baseline->outline.phase != run->outline.phase;
+}
+
 bool steps_are_unlike(const struct run_stats *baseline, const struct run_stats *run)
 {
-    return have_different_sources(baseline, run) || are_inferred_differently(baseline, run);
+    return have_different_sources(baseline, run) || are_inferred_differently(baseline, run) ||
+           have_different_phases(baseline, run);
 }
 
 text_list faults_between(struct pool *pool, const struct run_stats *baseline, const struct run_stats *run)
@@ -110,6 +116,12 @@ text_list faults_between(struct pool *pool, const struct run_stats *baseline, co
                              "The runs' steps were found in different ways (%s and %s), so they may not hold the same "
                              "work. Mark the steps in both.",
                              baseline->step_source, run->step_source));
+    if (have_different_phases(baseline, run))
+        VEC_PUSH(pool, faults,
+                 text_format(pool,
+                             "The baseline has no %s iterations, and its %s iterations hold other work. Select a phase "
+                             "that both runs have.",
+                             serving_phase_name(run->outline.phase), serving_phase_name(baseline->outline.phase)));
     if (are_inferred_differently(baseline, run))
         VEC_PUSH(pool, faults,
                  "The runs' steps were inferred from different events, so they may not hold the same work. Mark the "

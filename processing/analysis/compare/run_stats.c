@@ -2,8 +2,9 @@
 
 #include "processing/aggregate/host_visit.h"
 #include "processing/analysis/compare/environment.h"
-#include "processing/analysis/compare/inference_phases.h"
 #include "processing/analysis/compare/items/site_names.h"
+#include "processing/analysis/compare/phases/inference_phases.h"
+#include "processing/analysis/compare/phases/served_phases.h"
 #include "processing/analysis/compare/stalls.h"
 #include "processing/analysis/compare/trend_metrics.h"
 #include "processing/analysis/memory/allocator_peaks.h"
@@ -349,9 +350,34 @@ struct run_stats *run_stats_measure_steps(struct pool *pool, struct pool *scratc
 struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, const struct run_stats_inputs *inputs)
 {
     const struct selection *selection = inputs->selection;
-    struct run_stats_builder builder = begin_with_steps(pool, scratch, inputs);
+    struct reduction *reduction = reduction_new(scratch, selection);
+    reduction->has_one_question = true;
+    struct iteration_table iterations = reduce_iterations(reduction);
+    enum serving_phase phase = served_main_phase(&iterations, inputs->preferred_phase);
+    bool has_other_phases = false;
+    VEC_EACH (row, iterations.rows)
+        has_other_phases |= phase && row->batch.phase != phase;
+    struct selection of_phase = selection_with_phase(*selection, phase);
+    struct run_stats_inputs narrowed = *inputs;
+    narrowed.selection = has_other_phases ? &of_phase : selection;
+
+    struct run_stats_builder builder = begin_with_steps(pool, scratch, &narrowed);
     struct run_stats *stats = builder.stats;
+    stats->outline.phase = phase;
+    if (has_other_phases)
+        VEC_PUSH(pool, stats->notes,
+                 text_format(pool,
+                             "The steps and the ops are those of the %s iterations. Select a phase to see another.",
+                             serving_phase_name(phase)));
     measure_events(&builder);
+    struct served_tokens tokens =
+        served_phases_measure(pool, &iterations, selection->phase, &stats->settings, &stats->prefill, &stats->decode);
+    stats->figures[RUN_SERVED_TOKENS_PER_S] = tokens.per_s;
+    stats->figures[RUN_TOKENS_IN_PREFILL] = tokens.in_prefill;
+    stats->figures[RUN_TOKENS_IN_DECODE] = tokens.in_decode;
+    /* The tokens of a server are over all of its time, so its power is too. */
+    if (iterations.engine)
+        stats->figures[RUN_MEASURED_WATTS] = power_mean_watts(scratch, selection, inputs->power);
     if (*stats->settings.texts[RUN_HARDWARE])
         stats->hardware = stats->settings.texts[RUN_HARDWARE];
     stats->environment =

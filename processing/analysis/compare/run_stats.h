@@ -23,6 +23,9 @@ enum run_figure {
     RUN_MATMUL_FLOPS_PER_S,
     RUN_SPARSECORE_SHARE,
     RUN_MEASURED_WATTS,
+    RUN_SERVED_TOKENS_PER_S, /* this and the next two are of all devices, and come from a server's iterations */
+    RUN_TOKENS_IN_PREFILL,
+    RUN_TOKENS_IN_DECODE,
     /* Repeats are merged by their maximum. */
     RUN_PEAK_BYTES,
     RUN_PEAK_IS_LOWER_BOUND, /* 1 or 0 */
@@ -81,6 +84,7 @@ struct run_stats_inputs {
     const struct power_alignment *power;
     text_list lost_files; /* as coverage_measure() takes these two */
     bool has_all_hosts;
+    enum serving_phase preferred_phase; /* see served_main_phase() */
 };
 
 /* Measures one session. The result lives in `pool`, and `scratch` may be freed afterwards. */

@@ -20,6 +20,7 @@ struct selection_outline {
     size_t device_number, device_count; /* on the first selected host that has the device */
     const char *step;                   /* its name; NULL for all */
     size_t step_number;
+    enum serving_phase phase; /* of the steps that stand for a server's run; see phases/served_phases.h */
 };
 
 /* Tracks have no counterparts. This replaces them with the hosts and the device that they are on, and returns false if

@@ -70,7 +70,7 @@ static double add_devices(struct run_rating *run, const struct time_breakdown *b
             run->device_count++;
             communication_ps += (double)device->whole.parts_ps[PART_COMMUNICATION];
             copy_ps += (double)device->whole.parts_ps[PART_COPY];
-            all_ps += (double)(device->host->active.end_ps - device->host->active.start_ps) -
+            all_ps += (double)device->host->active_ps -
                       (device->has_untimed_loss ? 0 : (double)device->active.parts_ps[PART_UNRECORDED]);
         }
     /* A transfer bounds the run only for as long as no compute hides it. */

@@ -2,6 +2,7 @@
 
 #include "processing/base/sort.h"
 #include "processing/derive/device_work.h"
+#include "processing/derive/steps/iterations.h"
 
 static const struct process no_process = {.name = "", .model = ""};
 static const struct device no_device = {.name = "", .model = "", .process = &no_process};
@@ -44,19 +45,36 @@ struct host_usage_task {
     struct host_time_breakdown *breakdown;
 };
 
+/* Returns the parts of the host's window in which a device, or the host if that is NULL, runs the selected phase. */
+static interval_list phase_windows(const struct host_usage_task *task, const struct device *device)
+{
+    struct interval window = task->breakdown->window;
+    if (!task->selection->phase)
+        return (interval_list){0};
+    return intervals_intersect(task->pool, (interval_list){&window, 1, 1},
+                               host_phase_windows(task->breakdown->member->host, device, task->selection->phase));
+}
+
 static void select_steps(const struct host_usage_task *task)
 {
     struct host_time_breakdown *breakdown = task->breakdown;
     breakdown->window = selection_host_window(task->selection, breakdown->member);
     breakdown->marks = host_step_marks(breakdown->member->host);
     struct interval chosen = selection_chosen_window(task->selection, breakdown->member);
+    enum serving_phase phase = task->selection->phase;
+    interval_list in_phase = phase ? host_phase_windows(breakdown->member->host, NULL, phase) : (interval_list){0};
     for (uint32_t i = 0; i < breakdown->marks->all.count; i++) {
         struct interval step = breakdown->marks->all.items[i].window;
         int64_t middle_ps = step.start_ps + (step.end_ps - step.start_ps) / 2;
+        /* A step that holds several iterations is of no one phase. */
+        if (phase && intervals_length_within(in_phase, step) <= interval_length(step) / 20 * 19)
+            continue;
         if (middle_ps >= chosen.start_ps && middle_ps < chosen.end_ps)
             VEC_PUSH(task->pool, breakdown->steps, i);
     }
     breakdown->active = active_window(task->pool, task->selection, breakdown);
+    breakdown->active_ps =
+        phase ? intervals_length_within(in_phase, breakdown->active) : interval_length(breakdown->active);
 }
 
 /* Returns a step's window as one device marks it, which is empty if the device lacks the step. A device that marks no
@@ -81,7 +99,24 @@ static struct interval step_window(const struct device_time_breakdown *breakdown
     return (struct interval){own.start_ps, own.start_ps + MIN(interval_length(own), interval_length(shared))};
 }
 
-/* One sweep measures each step, then the selection's window, then the active time. */
+/* Under a phase, the sum of that phase's windows stands for both the selection's window and the active time. */
+static void narrow_to_phase(struct pool *pool, struct device_time_breakdown *breakdown, interval_list windows,
+                            const struct time_split *splits)
+{
+    struct time_split sum = {0};
+    breakdown->active_ps = 0;
+    for (size_t i = 0; i < windows.count; i++) {
+        for (int part = 0; part < PART_COUNT; part++)
+            sum.parts_ps[part] += splits[i].parts_ps[part];
+        sum.busy_ps += splits[i].busy_ps;
+        sum.drift_ps += splits[i].drift_ps;
+        breakdown->active_ps += interval_length(windows.items[i]);
+    }
+    breakdown->whole = breakdown->active = sum;
+    breakdown->gaps = intervals_intersect(pool, breakdown->gaps, windows);
+}
+
+/* One sweep measures each step, then the selection's window, then the active time, then the windows of a phase. */
 static void measure_device(void *context, size_t index, unsigned worker)
 {
     (void)worker;
@@ -89,7 +124,11 @@ static void measure_device(void *context, size_t index, unsigned worker)
     struct device_time_breakdown *breakdown = &task->breakdown->devices[index];
     const struct host_time_breakdown *host = breakdown->host;
     size_t count = host->steps.count;
-    struct interval *windows = NEW_ARRAY(task->pool, struct interval, count + 2);
+    interval_list in_phase = phase_windows(task, breakdown->device == &no_device ? NULL : breakdown->device);
+    size_t window_count = count + 2 + in_phase.count;
+    struct interval *windows = NEW_ARRAY(task->pool, struct interval, window_count);
+    for (size_t i = 0; i < in_phase.count; i++)
+        windows[count + 2 + i] = in_phase.items[i];
     for (size_t i = 0; i < count; i++)
         windows[i] = step_window(breakdown, host->steps.items[i]);
     windows[count] = host->window;
@@ -101,10 +140,10 @@ static void measure_device(void *context, size_t index, unsigned worker)
     }
     windows[count + 1] = own.start_ps < own.end_ps ? own : host->active;
     breakdown->active_ps = windows[count + 1].end_ps - windows[count + 1].start_ps;
-    struct time_split *splits = sweep_device(task->pool, host->member->host, breakdown->device, windows, count + 2,
+    struct time_split *splits = sweep_device(task->pool, host->member->host, breakdown->device, windows, window_count,
                                              host->window, &breakdown->gaps);
     /* Without a device, the time in which the host waited for nothing is unknown, and not idle. */
-    for (size_t i = 0; breakdown->device == &no_device && i < count + 2; i++) {
+    for (size_t i = 0; breakdown->device == &no_device && i < window_count; i++) {
         splits[i].parts_ps[PART_UNRECORDED] += splits[i].parts_ps[PART_OTHER_IDLE];
         splits[i].parts_ps[PART_OTHER_IDLE] = 0;
     }
@@ -119,6 +158,8 @@ static void measure_device(void *context, size_t index, unsigned worker)
     breakdown->steps = splits;
     breakdown->whole = breakdown->steps[count];
     breakdown->active = breakdown->steps[count + 1];
+    if (task->selection->phase)
+        narrow_to_phase(task->pool, breakdown, in_phase, splits + count + 2);
     pool_release(task->pool, windows);
 }
 
@@ -244,6 +285,7 @@ static void code_marks(struct codec *codec, struct step_marks *marks)
 {
     CODE_BELOW(codec, marks->source, STEPS_MARKED + 1);
     code_text(codec, &marks->basis);
+    CODE_BOOL(codec, marks->are_iterations);
     CODE_EACH (codec, mark, marks->all) {
         code_text_or_null(codec, &mark->name);
         code_key(codec, &mark->key);
@@ -259,6 +301,7 @@ static void code_usage(struct codec *codec, const struct host_info *info, void *
         return;
     code_interval(codec, &breakdown->window);
     code_interval(codec, &breakdown->active);
+    code_time(codec, &breakdown->active_ps);
     CODE_BOOL(codec, breakdown->has_main_device);
     CODE_BOOL(codec, breakdown->lacks_device_work);
     code_devices(codec, info, breakdown);

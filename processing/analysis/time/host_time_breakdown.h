@@ -36,6 +36,7 @@ struct host_time_breakdown {
     /* When the run was active: the chosen window, or else from the first step or op to the last. Findings are about
      * this time, so that the profiler's own starting and stopping are not blamed on the run. */
     struct interval active;
+    int64_t active_ps;      /* the length of `active`, or of the selected phase's part of it */
     bool has_main_device;   /* a selected device is not auxiliary */
     bool lacks_device_work; /* the host launched work, but no device recorded any */
     bool lacks_device;      /* the host lacks the selected device, and no other member is set */

@@ -36,7 +36,8 @@ static bool add_steps(struct usage_merger *merger, const struct host_time_breakd
     struct step_summary *steps = &merger->breakdown->steps;
     bool is_better = !steps->basis || host->marks->source > steps->source;
     if (is_better) {
-        *steps = (struct step_summary){.source = host->marks->source, .basis = host->marks->basis};
+        *steps = (struct step_summary){
+            .source = host->marks->source, .basis = host->marks->basis, .are_iterations = host->marks->are_iterations};
         merger->matcher = (struct step_matcher){.pool = pool};
         merger->row_numbers = (struct map){0};
     }

@@ -8,6 +8,7 @@
 struct step_summary {
     enum step_source source;
     const char *basis;
+    bool are_iterations; /* of a server */
     VEC(struct step_row) rows;
     wide_t mean_ps, min_ps, p50_ps, p99_ps, max_ps, stddev_ps, parts_ps[PART_COUNT]; /* TIME_UNKNOWN without steps */
 };

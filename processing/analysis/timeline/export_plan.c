@@ -43,10 +43,11 @@ static void add_argument_link(void *context, uint32_t index, enum link_type type
         VEC_PUSH(collector->pool, collector->plan->links, (struct export_link){collector->owner, point});
 }
 
-/* A step does not cut a stream at any time, so there a point counts if the event that starts at the point does. */
+/* A step does not cut a stream at any time, nor a phase any track, so there a point counts if the event that starts at
+ * the point does. */
 static bool holds_flow_point(const struct export_track *owner, int64_t time_ps)
 {
-    if (!owner->selected.attribution)
+    if (!owner->selected.is_filtered)
         return interval_touches(owner->selected.window, time_ps, time_ps);
     size_t next = track_count_before(owner->track, time_ps + 1);
     return next > 0 && track_selection_holds(&owner->selected, event_at(owner->track, next - 1));

@@ -38,7 +38,7 @@ static struct name_total *total_for(struct pool *pool, struct map *map, name_tot
 HOT_INLINE void add_event(void *context, const struct nested_event *nested)
 {
     struct track_name_totals *sums = context;
-    if (UNLIKELY(sums->selected.attribution) && !track_selection_holds(&sums->selected, nested->event))
+    if (UNLIKELY(sums->selected.is_filtered) && !track_selection_holds(&sums->selected, nested->event))
         return;
     uint32_t *place = &sums->index_by_label[nested->event.label->id];
     if (UNLIKELY(!*place)) {

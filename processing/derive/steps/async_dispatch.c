@@ -33,7 +33,7 @@ static struct loop_work gather_work(const struct step_finder *finder, struct hos
         all.ready_ps[i] = INT64_MIN;
     }
     VEC_EACH (device, host_devices(finder->host)->all) {
-        if (device->process->is_auxiliary)
+        if (device->process->is_auxiliary || (loop.has_device && !loop.has_device[device->number]))
             continue;
         struct step_finder own = {finder->pool, pool_new(finder->scratch), finder->host};
         struct launched_work work = launched_work_find(&own, device, loop.thread, marks, loop.limit_ps);

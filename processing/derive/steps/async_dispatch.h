@@ -12,8 +12,9 @@
 /* A loop on a host thread, whose turns are the windows of a struct step_marks. */
 struct host_loop {
     const struct track *thread;
-    int64_t limit_ps;     /* work that is launched from this time on is not the last turn's */
-    bool may_end_in_stub; /* the last turn is no step unless it does work, as with a loader that has run out */
+    int64_t limit_ps;       /* work that is launched from this time on is not the last turn's */
+    bool may_end_in_stub;   /* the last turn is no step unless it does work, as with a loader that has run out */
+    const bool *has_device; /* by device number: the loop drives the device; NULL for all */
 };
 
 /* The basis of a host that has no steps because steps_time_on_devices() returned false. */

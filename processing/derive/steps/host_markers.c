@@ -82,7 +82,7 @@ static bool time_markers(const struct step_finder *finder, const struct track *t
 {
     assert(track);
     struct host_loop loop = {track, steps_widen_to_turns(finder, track, ANCHOR_ANYWHERE, marks),
-                             marker_may_be_stub(VEC_LAST(marks->all).name)};
+                             marker_may_be_stub(VEC_LAST(marks->all).name), NULL};
     marks->source = STEPS_MARKED;
     marks->basis = basis;
     if (track->process->is_device)

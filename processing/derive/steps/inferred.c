@@ -16,8 +16,8 @@ bool steps_infer(const struct step_finder *finder, const char *why, struct step_
     int64_t limit_ps = steps_widen_to_turns(finder, anchor.track, anchor.place, marks);
     if (anchor.track->process->is_device) {
         steps_include_first_call(finder, anchor.track, marks);
-    } else if (!steps_time_on_devices(finder, (struct host_loop){anchor.track, limit_ps, anchor.place == ANCHOR_FIRST},
-                                      marks)) {
+    } else if (!steps_time_on_devices(
+                   finder, (struct host_loop){anchor.track, limit_ps, anchor.place == ANCHOR_FIRST, NULL}, marks)) {
         *marks = (struct step_marks){.basis = UNTIMED_STEPS_BASIS};
         return false;
     }

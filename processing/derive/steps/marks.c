@@ -42,9 +42,12 @@ ptrdiff_t step_marks_find_marker(struct pool *pool, const struct step_marks *mar
     const char *name = step_marker_name(pool, event.label);
     int64_t middle_ps = event.start_ps + event_duration(event) / 2;
     bool is_on_thread = event.ref.track->role == ROLE_THREAD;
+    bool names_iteration =
+        marks->are_iterations && event.label->traits & SERVING_BIT && !(event.label->traits & DEVICE_WORK_BITS);
     for (size_t i = 0; i < marks->all.count; i++) {
         struct interval span = is_on_thread && marks->turns ? marks->turns[i] : marks->all.items[i].window;
-        if (interval_touches(span, middle_ps, middle_ps) && text_is(step_mark_name(pool, marks, i), name))
+        if (interval_touches(span, middle_ps, middle_ps) &&
+            (names_iteration || text_is(step_mark_name(pool, marks, i), name)))
             return (ptrdiff_t)i;
     }
     return -1;

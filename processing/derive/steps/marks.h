@@ -15,8 +15,9 @@ struct step_mark {
 
 struct step_marks {
     enum step_source source;
-    const char *basis; /* a sentence for the user on how the steps were found */
-    bool device_timed; /* a device's events give the steps, or move some step by over 1% from the host's turn */
+    const char *basis;   /* a sentence for the user on how the steps were found */
+    bool device_timed;   /* a device's events give the steps, or move some step by over 1% from the host's turn */
+    bool are_iterations; /* the steps are a server's iterations, which differ by design (iterations.h) */
     VEC(struct step_mark) all;
     /* If devices mark their own steps, each device's window for each step, at step * device count + device. It is
      * empty where the device lacks the step. Otherwise this is NULL. */

@@ -87,11 +87,11 @@ export const withPath = (columns, path) =>
   columns.flatMap((column) => (path && column.key === 'share' ? [column, ...path.columns] : [column]));
 
 /**
- * Whether the path's figures hold for the rows of a table. They are for whole rows on all devices.
+ * Whether the path's figures hold for the rows of a table. They are for whole rows on all devices, in all phases.
  * @param {Params} params The table's request.
  */
-export const fitsPath = ({ device, tracks, within, scope, side }) =>
-  !device && !tracks && !within && !scope && side !== 'host';
+export const fitsPath = ({ device, tracks, within, scope, side, phase }) =>
+  !device && !tracks && !phase && !within && !scope && side !== 'host';
 
 /** @param {Gain} gain @param {Gains} baseline */
 function gainSentence({ change, what_if: query, reason, gain_ns: gain, gain_share: share }, baseline) {
@@ -116,7 +116,8 @@ function gainSentence({ change, what_if: query, reason, gain_ns: gain, gain_shar
  * @param {Pick<Page, 'signal' | 'timeline'>} page @param {Map<string, HTMLElement>} slots
  */
 export async function showGains(page, slots) {
-  if (slots.size === 0) return;
+  // A replay covers all phases, so its gains are not those of the findings on one phase.
+  if (slots.size === 0 || scopeParams().phase) return;
   for (const slot of slots.values()) fill(slot, 'Predicting the gain…');
   await loadLater(
     page,

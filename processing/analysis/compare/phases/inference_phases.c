@@ -1,4 +1,4 @@
-#include "processing/analysis/compare/inference_phases.h"
+#include "processing/analysis/compare/phases/inference_phases.h"
 
 #include <ctype.h>
 #include <strings.h>
