@@ -6,8 +6,10 @@ import { parseQuery, queryString } from './base/query.js';
 import { Admission } from './report/admission.js';
 import { Answers, readLines } from './report/answers.js';
 import { Remarks } from './report/remarks.js';
-import { ReportSource, SESSION } from './report/source.js';
+import { NOT_HELD, ReportSource, SESSION } from './report/source.js';
 import { byId, fill, h, notice, toast } from './widgets/dom.js';
+
+const NOT_ON_TIMELINE = 'That is not on this report’s timeline. Open the capture in Ridgeline to see it.';
 
 async function openAnswers() {
   try {
@@ -36,7 +38,7 @@ const report = {
     return reply;
   },
   admit: (next, now) => admission.admit(next, now),
-  explainRefusal: () => toast('This report does not hold that. Open the capture in Ridgeline to see it.'),
+  explainRefusal: ({ view }) => toast(view === 'timeline' ? NOT_ON_TIMELINE : NOT_HELD),
   pageOpened: (view) => remarks.show(view),
 };
 Object.assign(globalThis, { ridgelineReport: report });

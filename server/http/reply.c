@@ -6,7 +6,7 @@
 
 #include "handlers/session_access.h"
 #include "handlers/widening.h"
-#include "server/http/compress.h"
+#include "server/compress.h"
 
 enum { SMALLEST_COMPRESSED_BYTES = 1024, STREAM_BLOCK_BYTES = 256 << 10, STREAM_BATCH_BYTES = 1 << 20 };
 

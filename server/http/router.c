@@ -3,6 +3,7 @@
 #include "processing/base/deadline.h"
 #include "server/assets.h"
 #include "server/http/reply.h"
+#include "server/report/session_report.h"
 
 /* What is known of a request while it is being answered. */
 struct routed_request {
@@ -162,6 +163,15 @@ static void answer_capture(struct routed_request *routed)
     reply_with_secret(routed->exchange, buffer_str(&out));
 }
 
+/* The file is an attachment, so that it is saved and never runs with the server's origin. */
+static void answer_report(struct exchange *exchange)
+{
+    route_check(route_find(exchange->pool, "report"), &exchange->request);
+    struct str html = session_report_build(exchange->pool, NULL, request_parameters(&exchange->request));
+    reply_with_body(exchange, html, content_type_of(".html"), false);
+    reply_add_header(exchange, "Content-Disposition", "attachment; filename=\"ridgeline-report.html\"");
+}
+
 static void answer_visit(void *context)
 {
     struct routed_request *routed = context;
@@ -183,6 +193,8 @@ static void answer_visit(void *context)
         answer_asset(exchange, rest);
     } else if (routed->is_post || text_is(inner_path, capture_place)) {
         answer_capture(routed);
+    } else if (text_is(inner_path, "api/v1/report.html")) {
+        answer_report(exchange);
     } else if ((rest = after(inner_path, "api/v1/"))) {
         dispatch_run(route_find(exchange->pool, rest), &exchange->request);
         reply_with_view(exchange);

@@ -1,6 +1,7 @@
 #include "server/report/report_builder.h"
 
 #include "handlers/common_parameters.h"
+#include "processing/base/deadline.h"
 #include "server/dispatch.h"
 
 void report_builder_run(const struct report_builder *builder, const struct route *route, parameter_list own,
@@ -38,6 +39,7 @@ struct str report_builder_ask(const struct report_builder *builder, struct pool 
 {
     struct report_request task = {builder, route_find(pool, view), own, {.pool = pool_new(pool)}};
     bool is_done = guard_run(run_request, &task, err);
+    deadline_check_client();
     if (!is_done && (err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED || err->code == ERR_IO))
         fail_with(err);
     struct str reply = is_done ? str_of(text_copy(pool, buffer_str(&task.request.body))) : str_of("");

@@ -1,7 +1,8 @@
 #include "server/report/report_file.h"
 
+#include "handlers/common_parameters.h"
 #include "server/assets.h"
-#include "server/http/compress.h"
+#include "server/compress.h"
 #include "server/report/reply_filter.h"
 
 enum {
@@ -164,7 +165,9 @@ struct str report_file_finish(struct report_file *file, const struct report_desc
     json_add_text(&about, "name", description->name);
     json_add_text(&about, "ridgeline_version", PACKAGE_VERSION);
     write_list(&about, "pages", description->pages);
-    write_parameters(&about, description->parameters);
+    parameter_list shown =
+        parameters_without(file->pool, description->parameters, PARAMETERS(&session_parameter, &version_parameter));
+    write_parameters(&about, shown);
     write_list(&about, "notes", description->notes);
     json_close(&about, '}');
     compress_batch(file, false);

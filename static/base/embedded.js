@@ -9,7 +9,7 @@
  * @property {string[]} pages
  * @property {(view: string, params: Params) => any} answer Returns a view's reply, or an error as the server writes it.
  * @property {(next: State, now: State) => State | null} admit Returns a state as the report can show it, or else null.
- * @property {() => void} explainRefusal Tells the user that a state was not admitted.
+ * @property {(refused: State) => void} explainRefusal Tells the user that a state was not admitted.
  * @property {(view: string) => void} pageOpened
  */
 

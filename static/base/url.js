@@ -121,7 +121,7 @@ function setState(next) {
 export function navigate(search, { replace = false } = {}) {
   writeAddress.flush();
   const next = embedded ? embedded.admit(stateOf(search), state) : stateOf(search);
-  if (!next) return embedded?.explainRefusal();
+  if (!next) return embedded?.explainRefusal(stateOf(search));
   if (replace || address(next) === address(state)) history.replaceState(null, '', ownAddress(next));
   else history.pushState(null, '', ownAddress(next));
   setState(next);

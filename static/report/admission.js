@@ -71,7 +71,7 @@ export class Admission {
   }
 
   /**
-   * A link that cannot be followed becomes plain text if it is a name in a cell or a list, and is hidden if it is an
+   * A link that cannot be followed becomes plain text if it is a name, and is hidden if it is an
    * action, since its text would then promise something.
    */
   watchLinks() {
@@ -82,8 +82,8 @@ export class Admission {
       if (this.admit(parseQuery(link.getAttribute('href') ?? ''), now)) return;
       link.removeAttribute('href');
       link.classList.add('not-in-report');
-      const isName = link.closest('[role=gridcell], .facts, .trail, .matrix') && !link.closest('.links');
-      link.toggleAttribute('hidden', !isName);
+      const isAction = link.closest('.button, .links, .actions, .notice, .toolbar') || link.textContent?.endsWith('→');
+      link.toggleAttribute('hidden', Boolean(isAction));
     };
     new MutationObserver((changes) => {
       for (const { target } of changes)

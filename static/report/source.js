@@ -10,10 +10,7 @@ export const SESSION = 'report';
 
 /** @typedef {{name: string, ridgeline_version: string, pages: string[], parameters: Record<string, string>, notes: string[]}} Description */
 
-const MISSING = {
-  code: 'not_in_report',
-  message: 'This report does not hold that. Open the capture in Ridgeline to see it.',
-};
+export const NOT_HELD = 'This report does not hold that. Open the capture in Ridgeline to see it.';
 
 /** The parameters of the roofline that only choose among its rows. */
 export const ROOFLINE_FILTERS = ['kind', 'category', 'bound', 'within'];
@@ -47,7 +44,7 @@ export class ReportSource {
    */
   answer(view, params) {
     const answer = this.#find(view, params);
-    if (!answer) return { reply: this.#make(view, params) ?? { error: MISSING } };
+    if (!answer) return { reply: this.#make(view, params) ?? { error: { code: 'not_in_report', message: NOT_HELD } } };
     const reply = JSON.parse(answer.text);
     if (view === 'roofline' && ROOFLINE_FILTERS.some((key) => params[key])) {
       reply.rows = reply.rows.filter((/** @type {unknown} */ row) => passesRooflineFilters(row, params));

@@ -2,13 +2,13 @@
 // row of the current tab's pages.
 
 /** @import { Catalog, Timeline } from '../base/types.js' */
-import { getJson, messageOf, tokenToShare } from '../base/api.js';
+import { apiUrl, getJson, messageOf, tokenToShare } from '../base/api.js';
 import { embedded } from '../base/embedded.js';
 import { queryString } from '../base/query.js';
 import { whileBusy } from '../base/ready.js';
-import { currentLink, currentState } from '../base/url.js';
+import { ceilingParams, currentLink, currentState, scopeParams } from '../base/url.js';
 import { diagnosticList } from '../widgets/diagnostics.js';
-import { button, byId, copyText, fill, h, icon, popup } from '../widgets/dom.js';
+import { button, byId, copyText, fill, h, icon, popup, toast } from '../widgets/dom.js';
 import { count, plural, units } from '../widgets/format.js';
 import { captureButton } from './capture_button.js';
 import { paletteButton } from './palette.js';
@@ -44,11 +44,18 @@ function movePickerFocus(menu, event) {
   event.preventDefault();
 }
 
+function reportLink() {
+  const href = apiUrl('report.html', { ...scopeParams(), ...ceilingParams() });
+  const onclick = () => toast('The report is being made. For a large capture, that takes a while.');
+  const tip = 'One HTML file with the main pages of this selection, which opens with no server';
+  return currentState().session && h('a', { href, download: true, onclick, tip }, 'Download a report');
+}
+
 /** @param {Element} anchor */
 async function openPicker(anchor) {
   const input = h('input', { type: 'search', placeholder: 'Search sessions', 'aria-label': 'Search sessions' });
   const list = h('div', { class: 'menu' }, h('p', { class: 'note' }, 'Loading…'));
-  const all = h('div', { class: 'menu' }, h('a', { href: '?view=sessions' }, 'All sessions and files…'));
+  const all = h('div', { class: 'menu' }, h('a', { href: '?view=sessions' }, 'All sessions and files…'), reportLink());
   const menu = popup(anchor, input, list, all);
   menu.classList.add('picker');
   menu.onkeydown = (event) => movePickerFocus(menu, event);

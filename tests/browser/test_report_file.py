@@ -5,8 +5,9 @@ from urllib.parse import urlencode
 
 import pytest
 from support.hostile import MARK, hostile_trace
-from support.html_report import write_report
 from support.runs import noisy_steps, write_run
+from support.serving import busy_batches, vllm_server
+from support.sharing.html_report import read_report, write_report
 from viewer import Viewer
 
 MS = 1_000_000
@@ -56,6 +57,20 @@ def test_the_figures_are_the_live_pages(view, open_report, sample, name, states)
         assert report.state["view"] == page
 
 
+def test_a_server_s_report_has_the_serving_page(view, open_report, tmp_path):
+    path = vllm_server(busy_batches(20)).write(tmp_path / "logs/h.pt.trace.json")
+    assert figures(show(open_report(path), view="serving")) == figures(view(path).open("serving")) != []
+
+
+def test_the_live_page_downloads_the_report_of_its_selection(view, sample, tmp_path):
+    live = view(sample("pytorch-gpu-2rank")).open("overview", host="rank-1")
+    live.click(live.page.locator("#topbar .session"))
+    (tmp_path / "r.html").write_text(live.download(live.link("Download a report")))
+    report = read_report(tmp_path / "r.html")
+    assert report.reply("report")["parameters"] == {"host": "rank-1"}
+    assert report.reply("overview")["busy_ns"] == live.server.get("overview", host="rank-1")["busy_ns"]
+
+
 def test_tables_sort_and_filter_and_rows_open(open_report, query, sample):
     report = open_report(sample("pytorch-gpu"))
     report.go("Kernels")
@@ -81,8 +96,13 @@ def test_the_timeline_zooms_pans_searches_and_opens_events(view, open_report, qu
     assert report.zoom == pytest.approx((excerpt["end_ns"] - (end - start), excerpt["end_ns"]))
 
     inside = {"start_ns": step["start_ns"], "end_ns": step["start_ns"] + step["duration_ns"]}
-    kernel = next(row for row in query("events", path, q="gemm", **inside)["rows"] if row["start_ns"] > step["start_ns"])
-    zoom = {"from_ns": kernel["start_ns"] - kernel["duration_ns"], "to_ns": kernel["start_ns"] + 2 * kernel["duration_ns"]}
+    kernel = next(
+        row for row in query("events", path, q="gemm", **inside)["rows"] if row["start_ns"] > step["start_ns"]
+    )
+    zoom = {
+        "from_ns": kernel["start_ns"] - kernel["duration_ns"],
+        "to_ns": kernel["start_ns"] + 2 * kernel["duration_ns"],
+    }
     live = view(path).open("timeline", **zoom)
     show(report, view="timeline", **zoom)
     for viewer in (live, report):

@@ -5,10 +5,10 @@ import random
 import pytest
 from support.fleet import Fleet, host_name
 from support.hostile import MARK, hostile_trace
-from support.html_report import read_report, write_report
 from support.nsight import training
 from support.runs import noisy_steps, write_run
 from support.samples import pytorch_gpu
+from support.sharing.html_report import read_report, write_report
 from support.trace import Trace
 
 MS, US = 1_000_000, 1_000
@@ -31,8 +31,12 @@ def test_each_answer_is_the_view_s_own(query, sample, tmp_path):
     for view in ("ops", "gaps", "communication", "roofline", "gains"):
         header, reply = report.answers(view)[0]
         live = query(view, path, **header["parameters"])
-        numbers = [{key: value for key, value in row.items() if not isinstance(value, str)} for row in live.get("rows", [live])]
-        assert numbers and all(row.items() >= wanted.items() for row, wanted in zip(reply.get("rows", [reply]), numbers, strict=True)), view
+        numbers = [
+            {key: value for key, value in row.items() if not isinstance(value, str)} for row in live.get("rows", [live])
+        ]
+        assert numbers and all(
+            row.items() >= wanted.items() for row, wanted in zip(reply.get("rows", [reply]), numbers, strict=True)
+        ), view
     assert report.reply("overview")["steps"] == query("overview", path)["steps"]
     assert "kernels" not in report.reply("report")["pages"]
     assert report.text == write_report(query, tmp_path / "again.html", path).text
@@ -48,7 +52,9 @@ def test_the_timeline_holds_every_event_of_the_median_step(query, tmp_path):
     excerpt = write_report(query, tmp_path / "r.html", path).reply("excerpt")
     assert excerpt["step"] == {"name": "ProfilerStep#3", "start_ns": 52 * MS, "duration_ns": 11 * MS}
     live = query("events", path, derived=1, start_ns=excerpt["start_ns"], end_ns=excerpt["end_ns"])["rows"]
-    assert sorted(spans_of(excerpt)) == sorted((row["start_ns"] * 1000, row["duration_ns"] * 1000, 1, 0) for row in live)
+    assert sorted(spans_of(excerpt)) == sorted(
+        (row["start_ns"] * 1000, row["duration_ns"] * 1000, 1, 0) for row in live
+    )
 
 
 def test_parameters_narrow_every_answer(query, sample, tmp_path):
@@ -97,18 +103,18 @@ def test_no_text_of_a_profile_is_in_the_markup(query, sample, tmp_path):
 
 def test_paths_are_cut_down_to_file_names(query, tmp_path):
     names = {
-            "/home/jo/job/train.py(12): step": "…/train.py(12): step",
-            "load /cluster7/jo/.venv/lib/site-packages/torch/nn.py:3": "load …/torch/nn.py:3",
-            "open '/Users/Jo Doe/data/shard' failed": "open '…/shard' failed",
-            "C:\\Users\\jo\\model.py": "…\\model.py",
-            "a\n/home/jo": "a\n…",
-            "file:///home/jo/a.txt": "file://…/a.txt",
-            "/job:worker/device:TPU:0": "/job:worker/device:TPU:0",
-            "/encoder/layer.0/MatMul": "/encoder/layer.0/MatMul",
-            "jit(f)/home/dense": "jit(f)/home/dense",
-            "gs://bucket/data/a.json": "gs://bucket/data/a.json",
-            "call(), backend_config=" + "TUxJUg" * 200: "call(), backend_config=…",
-        }
+        "/home/jo/job/train.py(12): step": "…/train.py(12): step",
+        "load /cluster7/jo/.venv/lib/site-packages/torch/nn.py:3": "load …/torch/nn.py:3",
+        "open '/Users/Jo Doe/data/shard' failed": "open '…/shard' failed",
+        "C:\\Users\\jo\\model.py": "…\\model.py",
+        "a\n/home/jo": "a\n…",
+        "file:///home/jo/a.txt": "file://…/a.txt",
+        "/job:worker/device:TPU:0": "/job:worker/device:TPU:0",
+        "/encoder/layer.0/MatMul": "/encoder/layer.0/MatMul",
+        "jit(f)/home/dense": "jit(f)/home/dense",
+        "gs://bucket/data/a.json": "gs://bucket/data/a.json",
+        "call(), backend_config=" + "TUxJUg" * 200: "call(), backend_config=…",
+    }
     trace = Trace()
     for number, name in enumerate(names):
         trace.kernel(name, number * MS, (100 - number) * US)
@@ -125,7 +131,11 @@ def test_no_secret_path_or_source_text_gets_in(query, tmp_path, monkeypatch):
     source = tmp_path / "train.py"
     source.write_text(f"key = '{SECRET}'\n")
     trace = pytorch_gpu()
-    trace.header |= {"command_line": f"train --token {SECRET}", "traceName": str(tmp_path / "t.json"), "cupti_version": 22}
+    trace.header |= {
+        "command_line": f"train --token {SECRET}",
+        "traceName": str(tmp_path / "t.json"),
+        "cupti_version": 22,
+    }
     trace.python(f"{source}(1): main", 0, 1000 * MS)
     for path in (export.write(tmp_path / "nsight/r.sqlite"), trace.write(tmp_path / "torch/h.pt.trace.json")):
         report = write_report(query, tmp_path / "r.html", path, "--source-root", tmp_path)
@@ -174,3 +184,15 @@ def test_a_failure_leaves_the_old_report(query, sample, tmp_path):
     assert done.returncode != 0 and b"nobody" in done.stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
     assert b"only for report and compare" in query.run("export", sample("pytorch-gpu"), "--html", "r.html").stderr
+
+
+def test_the_server_gives_a_report_only_for_its_token_and_leaves_the_token_out(serve, sample, tmp_path):
+    server = serve(sample("pytorch-gpu"), flags=["--token", SECRET])
+    path = "/api/v1/report.html?session=pytorch-gpu"
+    assert server.request(path, {"Authorization": "Bearer wrong"}).status == 401
+    assert server.request(f"{path}&token={SECRET}&nonsense=1").status == 400
+    reply = server.request(f"{path}&token={SECRET}")
+    assert reply.headers["Content-Disposition"].startswith("attachment")
+    (tmp_path / "r.html").write_bytes(reply.body)
+    report = read_report(tmp_path / "r.html")
+    assert report.reply("kernels")["rows"] and SECRET not in report.text + report.markup

@@ -1,4 +1,4 @@
-/* compress.h - gzip and zstd for replies, tuned for latency rather than size. */
+/* compress.h - gzip and zstd for replies and reports, tuned for latency rather than size. */
 #pragma once
 
 #include "processing/base/text.h"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .client import Query, parse_json
+from support.client import Query, parse_json
 
 MOST_BYTES = 5_000_000
 

@@ -1,4 +1,4 @@
-#include "server/http/compress.h"
+#include "server/compress.h"
 
 #include <assert.h>
 #include <isa-l/crc.h>
