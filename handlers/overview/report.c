@@ -1,4 +1,6 @@
 /* report.c - the `report` view: the overview as text for a terminal. */
+#include <inttypes.h>
+
 #include "handlers/ceilings/ceiling_inputs.h"
 #include "handlers/needed_hosts.h"
 #include "handlers/overview/dump_report.h"
@@ -10,6 +12,7 @@
 #include "processing/aggregate/host_labels.h"
 #include "processing/analysis/dependencies/session_graph.h"
 #include "processing/analysis/overview/overview.h"
+#include "processing/analysis/serving/serving_summary.h"
 #include "processing/analysis/time/busy_share.h"
 #include "processing/analysis/time/step_source.h"
 #include "processing/analysis/timeline/session_diagnostics.h"
@@ -63,15 +66,15 @@ static void run_prediction(void *context)
 }
 
 /* The gains take a pass over the events and far more memory than the rest, so only a small session gets them. The graph
- * covers whole hosts, so a selection of devices or tracks gets none either. */
+ * covers whole hosts, so a selection of devices, tracks or a phase gets none either. */
 static gain_rows predict_gains(struct gain_prediction task)
 {
     const struct selection *selection = task.selection;
     bool has_time_at_stake = false;
     VEC_EACH (finding, task.findings)
         has_time_at_stake |= !finding->at_stake_bytes;
-    if (!has_time_at_stake || selection->device || selection->tracks || selection->hosts.count > MOST_HOSTS_UNFOLDED ||
-        selection_count_events(selection) > MOST_REPLAYED_EVENTS)
+    if (!has_time_at_stake || selection->device || selection->tracks || selection->phase ||
+        selection->hosts.count > MOST_HOSTS_UNFOLDED || selection_count_events(selection) > MOST_REPLAYED_EVENTS)
         return (gain_rows){0};
     struct error err;
     if (!guard_run(run_prediction, &task, &err) && err.code != ERR_LIMIT)
@@ -124,6 +127,24 @@ static void write_steps(struct buffer *out, const struct step_summary *steps)
         if (steps->parts_ps[part] > 0)
             write_share_line(out, share_of(steps->parts_ps[part], steps->mean_ps), steps->parts_ps[part],
                              part_names[part]);
+}
+
+static void write_phases(struct buffer *out, struct reduction *reduction)
+{
+    struct iteration_table iterations = reduce_iterations(reduction);
+    phase_rows phases = serving_summarise(out->pool, &iterations).phases;
+    buffer_add_text(out, phases.count ? "\nServing, by phase\n" : "");
+    VEC_EACH (row, phases) {
+        struct buffer line = {.pool = out->pool};
+        buffer_add_format(&line, "%s: %" PRId64 " iteration%s", row->name, row->count, row->count == 1 ? "" : "s");
+        if (!isnan(row->total_ns))
+            buffer_add_format(&line, ", median %s, p99 %s", text_duration(out->pool, 1e3 * row->latency.p50_ns),
+                              text_duration(out->pool, 1e3 * row->latency.p99_ns));
+        if (isfinite(row->tokens_per_s))
+            buffer_add_format(&line, ", %.0f tokens/s", row->tokens_per_s);
+        write_share_line(out, row->share, isnan(row->total_ns) ? TIME_UNKNOWN : (wide_t)(1e3 * row->total_ns),
+                         buffer_text(&line));
+    }
 }
 
 static void write_devices(struct buffer *out, const struct time_breakdown *breakdown, const char *const *host_labels,
@@ -268,6 +289,7 @@ void handle_report(struct request *request)
         write_planned_memory(out, &selection);
     else
         write_steps(out, &overview->breakdown->steps);
+    write_phases(out, overview->reduction);
     const char *const *host_labels = session_host_labels(pool, request->session);
     write_devices(out, overview->breakdown, host_labels, lacks_kernels);
     write_utilization(out, &overview->run);

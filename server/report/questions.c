@@ -11,6 +11,8 @@ const struct report_question report_questions[] = {
     {"serving", "serving", .most_kb = 100},
     {"serving", "iterations?limit=10000", .most_kb = 250},
     {"kernels", "kernels?limit=10000", .name = "kernels"},
+    {"serving", "serving", .most_kb = 100},
+    {"serving", "iterations?limit=10000", .most_kb = 400},
     {"idle", "gaps?limit=2000", .name = "gaps"},
     {"idle", "input?limit=10000", .most_kb = 100},
     {"communication", "communication?limit=10000", .name = "collectives"},

@@ -91,6 +91,14 @@ def test_a_phase_of_a_run_that_serves_nothing_is_empty(query, sample):
         assert "chosen phase" in query("ops", sample(name), phase="decode")["unavailable"]
 
 
+def test_the_terminal_report_lists_the_phases(query, server):
+    assert "decode: 5 iterations, median 10 ms, p99 10 ms, 300 tokens/s" in query.raw("report", server).decode()
+
+
+def test_an_iteration_is_no_scope_of_its_ops(query, server):
+    assert [row["name"] for row in query("ops", server, group="scope")["rows"]] == ["(no scope)"]
+
+
 def test_a_run_takes_its_rates_from_the_capture(query, server):
     totals = query("serving", server)["totals"]
     run = query("run", server, watts=500, price_per_hour=36)["run"]
@@ -115,3 +123,11 @@ def test_servers_with_other_mixes_of_requests_compare_phase_against_phase(query,
     reply = query("compare", tmp_path, session="busy", baseline="prompts", phase="prefill")
     assert (reply["step"]["baseline_ns"], reply["decode"]["time_ns"]) == (50 * MS + GAP_NS, None)
     assert query("compare", tmp_path, session="calm", baseline="prompts")["verdict"] == "unknown"
+
+
+def test_a_trend_follows_decode(query, tmp_path):
+    decodes = [Batch(decode_requests=2)] * 4
+    for number in (1, 2):
+        batches = [*[Batch(1, 400)] * number, *decodes]
+        serving.vllm_server(batches, ahead=True).write(tmp_path / f"job/{number}/host.json")
+    assert [row["step_mean_ns"] for row in query("trend", tmp_path, series="job")["rows"]] == [10 * MS + GAP_NS] * 2

@@ -1,5 +1,6 @@
 #include "processing/analysis/compare/trend_metrics.h"
 
+#include "processing/analysis/compare/phases/served_phases.h"
 #include "processing/analysis/memory/allocator_peaks.h"
 #include "processing/analysis/memory/main_plan.h"
 #include "processing/analysis/time/busy_share.h"
@@ -29,7 +30,10 @@ static const char *describe_missing_data(struct pool *pool, const struct selecti
 struct trend_metrics measure_trend_metrics(struct pool *pool, const struct selection *selection)
 {
     struct reduction *reduction = reduction_new(pool, selection);
-    const struct time_breakdown *breakdown = reduce_time_breakdown(reduction);
+    struct iteration_table iterations = reduce_iterations(reduction);
+    struct selection of_steps = served_selection(*selection, &iterations, served_main_phase(&iterations, SERVING_ALL));
+    const struct time_breakdown *breakdown =
+        reduce_time_breakdown(of_steps.phase ? reduction_new(pool, &of_steps) : reduction);
     bool runs_on_cpu = true;
     VEC_EACH (device, breakdown->devices)
         runs_on_cpu &= !device->host->device_count || device->device->is_cpu;

@@ -1,5 +1,6 @@
 /* trend_metrics.h - the few figures of a session that a trend follows. They come from aggregates, so no host needs to
- * be loaded. The session's own pages get them from the same code. */
+ * be loaded, unless a server's steps must be narrowed to one phase. The session's own pages get them from the same
+ * code. */
 #pragma once
 
 #include <math.h>

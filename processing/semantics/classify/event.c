@@ -4,6 +4,7 @@
 #include "processing/semantics/classify/op_activity.h"
 #include "processing/semantics/collective.h"
 #include "processing/semantics/name_match.h"
+#include "processing/semantics/serving/iteration_names.h"
 
 static bool name_is_copy(const char *name)
 {
@@ -141,9 +142,16 @@ static bool is_tensorflow_op(const struct unclassified_event *event)
            full.data[full.size - size - 2] != ':' && memcmp(full.data + full.size - size, event->name.data, size) == 0;
 }
 
+/* A serving engine's annotation marks a turn of its loop. Its name differs with each batch, so as a scope it would keep
+ * the same op of two iterations apart. */
+static bool name_marks_step(const char *name)
+{
+    return text_starts(name, "ProfilerStep#") || name_marks_iteration(name);
+}
+
 static enum kind kind_in_kineto(const struct kineto_category *category, const char *name)
 {
-    if (category->role == ROLE_THREAD && text_starts(name, "ProfilerStep#"))
+    if (category->role == ROLE_THREAD && name_marks_step(name))
         return KIND_STEP;
     if (category->kind == KIND_OPERATOR && name_is_user_range(name))
         return KIND_ANNOTATION;
@@ -155,7 +163,7 @@ static enum kind kind_in_kineto(const struct kineto_category *category, const ch
 
 static enum kind kind_on_thread(const struct unclassified_event *event, const char *name)
 {
-    if (event->facts[FACT_STEP].size || text_starts(name, "ProfilerStep#"))
+    if (event->facts[FACT_STEP].size || name_marks_step(name))
         return KIND_STEP;
     if (event->has_correlation)
         return KIND_LAUNCH;

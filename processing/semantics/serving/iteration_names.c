@@ -154,6 +154,11 @@ struct iteration_name iteration_name_parse(const char *name)
     return parsed;
 }
 
+bool name_marks_iteration(const char *name)
+{
+    return (*name == 'e' || *name == 's' || *name == '[') && iteration_name_parse(name).engine;
+}
+
 /* Fills whichever one of a sum and its two parts is unknown. */
 static void complete_sum(double *sum, double *prefill, double *decode)
 {

@@ -23,6 +23,9 @@ struct iteration_name {
 
 struct iteration_name iteration_name_parse(const char *name);
 
+/* Whether an engine wrote the name. Most names are refused by their first letter. */
+bool name_marks_iteration(const char *name);
+
 /* Fills the counts that follow from the others, and the phase if it is unknown and the counts tell it. */
 void serving_batch_complete(struct serving_batch *batch);
 

@@ -14,6 +14,15 @@ enum serving_phase served_main_phase(const struct iteration_table *iterations, e
     return SERVING_ALL;
 }
 
+struct selection served_selection(struct selection selection, const struct iteration_table *iterations,
+                                  enum serving_phase phase)
+{
+    VEC_EACH (row, iterations->rows)
+        if (phase && row->batch.phase != phase)
+            return selection_with_phase(selection, phase);
+    return selection;
+}
+
 /* Replaces the series, and returns the mean tokens of its iterations, for all replicas together. Batches differ by
  * design, so none is an outlier, and none is warm-up unless the user says so. A decode includes the gap before it, as a
  * token's time does. */

@@ -11,6 +11,10 @@
  * iterations of known phases. */
 enum serving_phase served_main_phase(const struct iteration_table *iterations, enum serving_phase preferred);
 
+/* Narrows the selection of `iterations` to `phase`, unless that would leave out none of them. */
+struct selection served_selection(struct selection selection, const struct iteration_table *iterations,
+                                  enum serving_phase phase);
+
 /* Of all replicas together; NaN where the capture does not tell. */
 struct served_tokens {
     double per_s;                 /* the decode tokens over all the time, or the prefill tokens if that is selected */
