@@ -3,9 +3,7 @@
 #include <time.h>
 
 #include "processing/base/budget.h"
-#include "processing/derive/derived_tracks.h"
 #include "processing/loader/summary_cache.h"
-#include "processing/model/tiles/lanes.h"
 #include "processing/store/host_cache.h"
 #include "processing/store/host_index.h"
 
@@ -34,22 +32,6 @@ static atomic_bool is_stopping;
 /* Only the writer's thread uses these two. */
 static size_t begun_before_pause; /* `requests_begun` when the last pause began */
 static bool is_always_busy;       /* no pause came in time, so the current offer is written without one */
-
-static void lay_out_track(void *tracks, size_t index, unsigned worker)
-{
-    (void)worker;
-    track_lanes(((struct track **)tracks)[index]);
-}
-
-int index_write(struct pool *scratch, const struct host_file *file, const struct host *host)
-{
-    if (!host_index_is_wanted(file))
-        return 0;
-    parallel_for(host->tracks.count, lay_out_track, host->tracks.items);
-    track_vec computed = *host_derived_tracks(host);
-    parallel_for(computed.count, lay_out_track, computed.items);
-    return host_index_write(scratch, file, host, (struct track *const *)computed.items, computed.count);
-}
 
 /* The caller holds the lock. */
 static void wait_for_pause(void)

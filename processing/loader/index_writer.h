@@ -17,6 +17,3 @@ void index_writer_note_request(struct pool *pool);
 
 /* Asks the writer to look at the hosts of a session. `version` is NULL for a request without one. */
 void index_writer_offer(const struct session_version *version, bool has_previews);
-
-/* Writes the index of a loaded host now, if one is wanted. Returns 0 or an errno. */
-int index_write(struct pool *scratch, const struct host_file *file, const struct host *host);

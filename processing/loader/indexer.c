@@ -4,7 +4,8 @@
 
 #include "processing/base/deadline.h"
 #include "processing/base/terminal.h"
-#include "processing/loader/index_writer.h"
+#include "processing/derive/derived_tracks.h"
+#include "processing/model/tiles/lanes.h"
 #include "processing/store/host_index.h"
 #include "processing/store/host_provider.h"
 
@@ -31,6 +32,22 @@ static time_t now_s(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec;
+}
+
+static void lay_out_track(void *tracks, size_t index, unsigned worker)
+{
+    (void)worker;
+    track_lanes(((struct track **)tracks)[index]);
+}
+
+int index_write(struct pool *scratch, const struct host_file *file, const struct host *host)
+{
+    if (!host_index_is_wanted(file))
+        return 0;
+    parallel_for(host->tracks.count, lay_out_track, host->tracks.items);
+    track_vec computed = *host_derived_tracks(host);
+    parallel_for(computed.count, lay_out_track, computed.items);
+    return host_index_write(scratch, file, host, (struct track *const *)computed.items, computed.count);
 }
 
 /* The summary is made while the host is in memory, so that the file is read once. */

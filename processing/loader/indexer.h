@@ -23,3 +23,6 @@ struct indexer_options {
  * row, so this fails only with ERR_NO_MEMORY and ERR_CHANGED, and with ERR_LIMIT if the client of the calling thread's
  * deadline has gone. */
 void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options);
+
+/* Writes the index of a loaded host now, if one is wanted. Returns 0 or an errno. */
+int index_write(struct pool *scratch, const struct host_file *file, const struct host *host);

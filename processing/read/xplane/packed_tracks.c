@@ -28,7 +28,7 @@ static void pack_track(void *tracks, size_t index, unsigned worker)
 
 void xspace_code_packed_tracks(struct archive *archive, struct host *host, struct str file)
 {
-    if (!codec_pass_below(&archive->codec, mapping_find_lazy(file.data) != NULL, 2))
+    if (!codec_pass_below(&archive->codec, host->unpacked.size || mapping_find_lazy(file.data), 2))
         return;
     bool is_reading = archive_is_reading(archive);
     VEC(struct track *) tracks = {0};
