@@ -7,6 +7,7 @@ from support import serving
 from support.samples import MS, US
 from support.serving import BATCHES, GAP_NS, Batch
 from support.trace import Trace
+from support.xspace import Space
 
 PHASES = [batch.phase for batch in BATCHES]
 DURATIONS = [batch.duration_ns for batch in BATCHES]
@@ -87,6 +88,30 @@ def test_an_iteration_with_several_annotations_counts_once(query, tmp_path):
     path = trace.write(tmp_path / "host.json")
     assert column(query, path, "tokens") == TOKENS
     assert query("overview", path)["steps"]["count"] == len(BATCHES)
+
+
+@pytest.mark.parametrize("count", [1, len(BATCHES)])
+def test_work_without_launches_belongs_to_the_iteration_in_which_it_starts(query, tmp_path, count):
+    trace, space = Trace(), Space()
+    thread, chip = space.plane("/host:CPU").line("python3"), space.plane("/device:TPU:0")
+    modules, ops = chip.line("XLA Modules"), chip.line("XLA Ops")
+    for batch, (host_ns, launches) in zip(BATCHES[:count], serving.schedule(BATCHES, GAP_NS, False), strict=False):
+        trace.annotation(serving.vllm(batch), host_ns, 400 * US)
+        thread.event(f"execute_model: 1 reqs, {batch.tokens} toks", host_ns, 400 * US)
+        modules.event("jit_step_fun(1)", launches[0].start_ns, batch.duration_ns)
+        for name, _, start_ns, end_ns in launches:
+            trace.kernel(name, start_ns, end_ns - start_ns)
+            ops.event(name, start_ns, end_ns - start_ns)
+    for path in (trace.write(tmp_path / "gpu/host.json"), space.write(tmp_path / "tpu/host.xplane.pb")):
+        assert column(query, path, "duration_ns") == DURATIONS[:count]
+
+
+def test_without_any_work_the_annotations_give_the_times(query, tmp_path):
+    trace = Trace()
+    for number, batch in enumerate(BATCHES):
+        trace.annotation(serving.vllm(batch), number * 100 * MS, batch.duration_ns)
+    path = trace.write(tmp_path / "host.json")
+    assert (column(query, path, "duration_ns"), column(query, path, "busy_ns")) == (DURATIONS, [None] * 8)
 
 
 def test_drafting_is_part_of_the_iteration_that_verifies(query, tmp_path):

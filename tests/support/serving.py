@@ -148,7 +148,7 @@ def nsight_server(batches_by_rank: Sequence[Sequence[Batch]]) -> NsightExport:
 
 
 def tpu_server(attention: Sequence[Sequence[tuple[str, int]]] | None, *, annotated: bool = True) -> Space:
-    """BATCHES on two chips. `attention` has each iteration's kernels and their lengths; None gives MaxText's programs."""
+    """BATCHES on two chips. `attention` has each iteration's kernels and lengths; None gives MaxText's programs."""
     space = Space("tpu-host")
     chips = [space.plane(f"/device:TPU:{number}") for number in range(2)]
     lines = [(chip.line("XLA Modules"), chip.line("XLA Ops")) for chip in chips]

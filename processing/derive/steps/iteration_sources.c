@@ -103,7 +103,7 @@ struct attention_times {
 /* Every layer runs the same kernels, so the first few layers tell, and the rest of the ops stay unread. */
 static struct attention_times time_attention(const struct device *device, struct interval window)
 {
-    enum { ENOUGH_KERNELS = 12 };
+    enum { ENOUGH_KERNELS = 6 };
     struct attention_times times = {0};
     VEC_EACH (track, device->tracks) {
         if (!((*track)->stats.traits & PAGED_ATTENTION_BIT))

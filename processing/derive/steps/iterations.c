@@ -54,13 +54,17 @@ static int64_t find_last_turn_end(const struct host *host, const struct track *t
 static void time_annotations(const struct step_finder *finder, const struct track *thread, struct serving_loop *loop)
 {
     struct step_marks *marks = &loop->marks;
-    for (size_t i = 1; i < marks->all.count; i++)
-        marks->all.items[i - 1].window.end_ps = marks->all.items[i].window.start_ps =
-            find_turn_start(thread, &loop->iterations[i - 1], &loop->iterations[i]);
-    struct host_loop on_host = {
-        .thread = thread,
-        .limit_ps = find_last_turn_end(finder->host, thread, loop->iterations[marks->all.count - 1].span),
-        .has_device = loop->has_device};
+    struct interval last = loop->iterations[marks->all.count - 1].span;
+    /* Work whose launch is unknown may start after the last span, by as much as every other turn outlasts its span. */
+    int64_t tail_ps = marks->all.count > 1 || loop->engine ? finder->host->dense_last_ps - last.end_ps : 0;
+    for (size_t i = 1; i < marks->all.count; i++) {
+        int64_t start_ps = find_turn_start(thread, &loop->iterations[i - 1], &loop->iterations[i]);
+        marks->all.items[i - 1].window.end_ps = marks->all.items[i].window.start_ps = start_ps;
+        tail_ps = MIN(tail_ps, start_ps - loop->iterations[i - 1].span.end_ps);
+    }
+    struct host_loop on_host = {.thread = thread,
+                                .limit_ps = MAX(find_last_turn_end(finder->host, thread, last), last.end_ps + tail_ps),
+                                .has_device = loop->has_device};
     loop->is_timed = steps_time_on_devices(finder, on_host, marks);
 }
 
