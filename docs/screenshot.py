@@ -22,7 +22,9 @@ sys.path.insert(0, str(DOCS.parent / "tests"))
 from support import Server, find_binary, kernels, power, runs, write_sample  # noqa: E402
 from support.fleet import MS, Fleet, host_name  # noqa: E402
 from support.heaps import GIB, MIB, Heap  # noqa: E402
+from support.parallelism.schedules import one_f_one_b  # noqa: E402
 from support.plan import planned_step  # noqa: E402
+from support.ranks import write_ranks  # noqa: E402
 from support.scaling import Job  # noqa: E402
 from support.serving import busy_batches, vllm_server  # noqa: E402
 from support.wire import write_file  # noqa: E402
@@ -60,6 +62,7 @@ PICTURES = {
     "roofline": Picture(JAX, "view=roofline"),
     "hosts": Picture("fleet", "view=hosts"),
     "communication": Picture("tpu-training", "view=communication", height=560),
+    "pipeline": Picture("pipeline", "view=pipeline"),
     "graph": Picture(
         "tpu-training", "view=graph&show=instructions&only=collectives", (table_row("collectives", "all-gather"),)
     ),
@@ -94,6 +97,8 @@ def write_profiles(logs: Path) -> None:
     fleet = Fleet(hosts=8, steps=20, slow_input={5: 4 * MS})
     for number in range(fleet.hosts):
         fleet.space(number).write(logs / "fleet" / f"{host_name(number)}.xplane.pb")
+
+    write_ranks(logs / "pipeline", one_f_one_b(replicas=2, factor=lambda replica, stage: 1.5 if stage == 3 else 1))
 
     write_file(logs / "dump/module_0007.jit_step.sm_9.0_gpu_after_optimizations.hlo.pb", planned_step().encode())
     Heap("trace", used=GIB // 4).steps([8 * MIB] * 12).write(logs / "leak")

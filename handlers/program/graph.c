@@ -135,7 +135,7 @@ void handle_graph(struct request *request)
         json_add_ns(out, "hottest_ns", times[hottest->index].count ? times[hottest->index].self_ps : TIME_UNKNOWN);
         json_add_text(out, "layout_problem", layout_problems[layout]);
         write_graph(out, &graph, times, wants_layout && layout == CHILD_DONE);
-        write_instruction(out, choice.program, centre, times);
+        write_instruction(out, &choice, centre, times);
     }
     json_close(out, '}');
 }

@@ -80,6 +80,6 @@ void handle_hlo(struct request *request)
             json_add_integer(out, "line", line);
     }
     if (instruction)
-        write_instruction(out, choice.program, instruction, choice_times(request->pool, &choice));
+        write_instruction(out, &choice, instruction, choice_times(request->pool, &choice));
     json_close(out, '}');
 }

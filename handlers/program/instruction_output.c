@@ -12,10 +12,11 @@ static void write_names(struct buffer *out, const char *key, instruction_list in
     json_close(out, ']');
 }
 
-void write_instruction(struct buffer *out, const struct program *program, const struct instruction *instruction,
+void write_instruction(struct buffer *out, const struct module_choice *choice, const struct instruction *instruction,
                        const struct instruction_time *times)
 {
-    struct instruction_row row = instruction_row_of(out->pool, instruction, times);
+    struct mesh_axis_namer namer = choice_axis_namer(out->pool, choice);
+    struct instruction_row row = instruction_row_of(out->pool, &namer, instruction, times);
     json_open(out, "instruction", '{');
     table_write_cells(out, TABLE_OF_ROW(instructions, &row));
     json_add_text(out, "text", instruction_text(out->pool, instruction));
@@ -31,8 +32,8 @@ void write_instruction(struct buffer *out, const struct program *program, const 
         json_add_text(out, NULL, (*callee)->name);
     json_close(out, ']');
     json_open(out, "stack", '[');
-    for (int32_t number = instruction->frame; number; number = program->frames.items[number - 1].parent) {
-        const struct stack_frame *frame = &program->frames.items[number - 1];
+    for (int32_t number = instruction->frame; number; number = choice->program->frames.items[number - 1].parent) {
+        const struct stack_frame *frame = &choice->program->frames.items[number - 1];
         json_add_text(out, NULL, text_format(out->pool, "%s:%d %s", frame->file, frame->line, frame->function));
     }
     json_close(out, ']');

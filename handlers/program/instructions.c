@@ -27,9 +27,10 @@ void handle_instructions(struct request *request)
     struct module_choice choice = choose_module(request);
     row_groups within = request_within(request, &within_parameter);
     instruction_rows rows = {0};
-    if (choice.module)
-        rows =
-            instruction_rows_build(request->pool, choice.program, choice_times(request->pool, &choice), only, within);
+    if (choice.module) {
+        struct mesh_axis_namer namer = choice_axis_namer(request->pool, &choice);
+        rows = instruction_rows_build(request->pool, &namer, choice_times(request->pool, &choice), only, within);
+    }
     if (!table_begin(request, "instructions", TABLE_OF(instructions, rows)))
         return;
     write_module(&request->body, &choice);

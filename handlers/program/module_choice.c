@@ -1,6 +1,7 @@
 #include "handlers/program/module_choice.h"
 
 #include "handlers/selection_parameters.h"
+#include "processing/aggregate/host_visit.h"
 #include "processing/analysis/program/instruction_rows.h"
 #include "processing/semantics/hlo/stage.h"
 
@@ -80,6 +81,14 @@ struct module_choice choose_module(const struct request *request)
     choice.source = choose_stage(request, choice.module, &stage_parameter, VEC_LAST(choice.module->stages));
     choice.program = open_stage(choice.module, choice.source);
     return choice;
+}
+
+struct mesh_axis_namer choice_axis_namer(struct pool *pool, const struct module_choice *choice)
+{
+    return (struct mesh_axis_namer){.pool = pool,
+                                    .host = member_hold(choice->module->session, choice->module->member),
+                                    .program = choice->program,
+                                    .program_id = choice->source->id};
 }
 
 const struct instruction_time *choice_times(struct pool *pool, struct module_choice *choice)

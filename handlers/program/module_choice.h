@@ -3,6 +3,7 @@
 
 #include "handlers/parameters.h"
 #include "processing/analysis/program/modules.h"
+#include "processing/derive/mesh_axes.h"
 
 extern const struct parameter_spec module_parameter, stage_parameter;
 #define PROGRAM_GROUP &module_parameter, &stage_parameter
@@ -18,6 +19,9 @@ struct module_choice {
 
 /* Fails if the module or the stage is unknown or damaged. */
 struct module_choice choose_module(const struct request *request);
+
+/* The choice must have a module. */
+struct mesh_axis_namer choice_axis_namer(struct pool *pool, const struct module_choice *choice);
 
 /* Returns the stage that the parameter names, or `fallback` without the parameter. */
 const struct program_source *choose_stage(const struct request *request, const struct module *module,

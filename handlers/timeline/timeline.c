@@ -138,6 +138,16 @@ static void write_work(struct buffer *out, const struct selection *selection)
         write_interval(out, "work", work);
 }
 
+static void write_parallelism_signs(struct buffer *out, const struct session *session)
+{
+    unsigned signs = 0;
+    for (const struct session_host *member = session->hosts; member < session->hosts + session->host_count; member++)
+        signs |= member_is_readable(member) ? member_info(member)->parallelism_signs : 0;
+    json_add_bool(out, "has_pipeline", signs & SIGN_PIPELINE);
+    json_add_bool(out, "has_experts", signs & SIGN_EXPERTS);
+    json_add_bool(out, "has_slice_transfers", signs & SIGN_SLICES);
+}
+
 void handle_timeline(struct request *request)
 {
     const struct session *session = request->session;
@@ -162,6 +172,7 @@ void handle_timeline(struct request *request)
     json_add_bool(out, "has_programs", session_has_programs(session));
     json_add_bool(out, "has_kernel_insides", session_has_kernel_insides(session, request_dump_files(request)));
     json_add_bool(out, "has_serving", session_shows_serving(session));
+    write_parallelism_signs(out, session);
     json_add_bool(out, "partial", session_is_partial(session));
     write_interval(out, "focus", (struct interval){session->dense_start_ps, session->dense_end_ps});
     write_work(out, &selection);

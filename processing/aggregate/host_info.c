@@ -31,6 +31,7 @@ static void *build_info(struct pool *pool, const void *context)
                                .properties = host->properties,
                                .process_count = host->processes.count,
                                .program_count = host->programs.count,
+                               .parallelism_signs = host_parallelism_signs(pool, host),
                                .diagnostics = &host->diagnostics,
                                .devices = host_devices(host),
                                .meters = host_meters(host)};

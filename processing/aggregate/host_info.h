@@ -5,6 +5,7 @@
  * changes, so any thread may read it. */
 #pragma once
 
+#include "processing/aggregate/parallelism_signs.h"
 #include "processing/base/interval.h"
 #include "processing/derive/devices.h"
 #include "processing/derive/meters.h"
@@ -18,6 +19,7 @@ struct host_info {
     size_t process_count, program_count;
     uint64_t event_count;              /* of the spans and instants that are in the file */
     uint32_t traits;                   /* the union of the traits of all events */
+    unsigned parallelism_signs;        /* a set of enum parallelism_sign */
     bool has_inner_tracks;             /* some track shows the inside of kernels */
     bool has_allocators, has_counters; /* an allocator does not count as a counter */
     /* From the first event on an accelerator to the last, in the host's time; unless `has_work` is set, there is none.

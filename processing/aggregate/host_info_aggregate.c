@@ -151,6 +151,7 @@ static void code_host_info(struct codec *codec, const struct host_info *unused, 
     CODE_BELOW(codec, info->program_count, UINT32_MAX);
     CODE_BELOW(codec, info->event_count, (uint64_t)1 << 48);
     CODE_BELOW(codec, info->traits, (uint64_t)UINT32_MAX + 1);
+    CODE_BELOW(codec, info->parallelism_signs, ALL_PARALLELISM_SIGNS + 1);
     CODE_BOOL(codec, info->has_allocators);
     CODE_BOOL(codec, info->has_counters);
     CODE_BOOL(codec, info->has_inner_tracks);

@@ -5,6 +5,7 @@
 #include "processing/findings/idle.h"
 #include "processing/findings/memory.h"
 #include "processing/findings/ops.h"
+#include "processing/findings/parallelism.h"
 #include "processing/findings/power.h"
 #include "processing/findings/program.h"
 #include "processing/findings/roofline.h"
@@ -31,6 +32,8 @@ static const struct finding_rule {
     {"compiling", FINDING_WASTE, check_compiling},
     {"recompilation", FINDING_WASTE, check_recompilation},
     {"slow_steps", FINDING_WASTE, check_slow_steps},
+    {"pipeline_imbalance", FINDING_WASTE, check_pipeline_imbalance},
+    {"pipeline_bubbles", FINDING_WASTE, check_pipeline_bubbles},
     {"exposed_communication", FINDING_WASTE, check_exposed_communication},
     {"exposed_copies", FINDING_WASTE, check_exposed_copies},
     {"resharding", FINDING_PROGRAM, check_resharding},

@@ -67,7 +67,13 @@ static void plan_no_straggler(struct gain_plan *plan)
     buffer_add_text(&plan->query, "stragglers=remove");
 }
 
-static void plan_even_steps(struct gain_plan *plan)
+static void plan_even_work(struct gain_plan *plan)
+{
+    plan->changes.stragglers = STRAGGLERS_SPREAD;
+    buffer_add_text(&plan->query, "stragglers=spread");
+}
+
+static void plan_stated_gain(struct gain_plan *plan)
 {
     plan->stated_gain_ps = plan->finding->at_stake_ps / (wide_t)MAX(plan->overview->breakdown->steps.rows.count, 1);
 }
@@ -145,7 +151,7 @@ static const struct gain_rule {
     {"recompilation", "compiling takes that much less time", .plan = plan_no_recompilation},
     {"resharding", "collectives take that much less time", .plan = plan_no_resharding},
     {"layout_copies", "the devices have that much less to do", .plan = plan_no_layout_copies},
-    {"slow_steps", "the slow steps are as fast as the others", .plan = plan_even_steps},
+    {"slow_steps", "the slow steps are as fast as the others", .plan = plan_stated_gain},
     {"exposed_communication", "collectives move their data in no time", .kind = PATH_COMMUNICATION},
     {"exposed_copies", "copies take no time", .kind = PATH_COPY},
     {"profiler_overhead", "the profiler takes no time", .kind = KIND_OF_PROFILING},
@@ -157,6 +163,8 @@ static const struct gain_rule {
     {"memory_bound", "those ops are twice as fast", .plan = plan_memory_bound},
     {"small_ops", "those ops are twice as fast", .plan = plan_small_ops},
     {"straggler", "no host or device is slower than the median one", .plan = plan_no_straggler},
+    {"pipeline_imbalance", "all workers have the mean work", .plan = plan_even_work},
+    {"pipeline_bubbles", "no stage waits for another", .plan = plan_stated_gain},
     {"rematerialization", "nothing is computed twice", .kind = KIND_OF_RECOMPUTING},
     {"hot_op", "this work is twice as fast", .plan = plan_hot_op},
     {"throttling", "the devices run at their full clock", .plan = plan_full_clock},

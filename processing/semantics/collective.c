@@ -124,6 +124,11 @@ bool collective_ends_together(enum collective_type type)
     return types[type].ends_together;
 }
 
+bool collective_is_between_peers(enum collective_type type)
+{
+    return type == COLLECTIVE_SEND || type == COLLECTIVE_RECV || type == COLLECTIVE_SEND_RECV;
+}
+
 bool collective_size_varies(enum collective_type type)
 {
     return type == COLLECTIVE_ALL_TO_ALL || type == COLLECTIVE_SEND_RECV;

@@ -29,6 +29,9 @@ const char *collective_type_name(enum collective_type type);
 /* Whether no participant can finish before all have begun. That holds for an all-reduce, but not for a broadcast. */
 bool collective_ends_together(enum collective_type type);
 
+/* Whether a member exchanges data with single peers of its choice, as the stages of a pipeline do. */
+bool collective_is_between_peers(enum collective_type type);
+
 /* Whether the size usually changes from call to call. */
 bool collective_size_varies(enum collective_type type);
 

@@ -23,7 +23,7 @@ WHOLE_SESSION = """
     ceilings?roof=measured roofline roofline?chip=h100-sxm&format=csv
     roofline?bound=memory&peak=bf16:900T,hbm:3T&limit=9 communication?group=step&format=csv hosts heat_map run
     run?warmup=0&format=text events?q=a&sort=name&limit=20&offset=3 events?derived=1&format=csv&min_ns=1000&limit=300
-    selection inside_kernels regions bundles
+    selection inside_kernels regions bundles pipeline experts megascale communication?group=axis
 """
 SEVERAL_HOSTS = """
     timeline?hosts=1 overview?clocks=file hosts?clocks=file&format=csv communication?clocks=file

@@ -69,7 +69,7 @@
 
 /**
  * @typedef {{id: string, name: string, version: string, duration_ns: number, event_count: number, partial: boolean,
- *   has_programs: boolean,
+ *   has_programs: boolean, has_pipeline: boolean, has_experts: boolean, has_slice_transfers: boolean,
  *   has_kernel_insides: boolean, has_serving: boolean, step_marker: string | null, input_marker: string | null,
  *   focus: Range, work: Range | null, max_level: number, tracks: Track[],
  *   hosts: Host[], folded: boolean, busy_track: string,

@@ -44,6 +44,8 @@ class Instruction:
 def encode_shape(shape: str) -> bytes:
     if shape.startswith("("):
         return wire.integer(2, 13) + b"".join(wire.nested(4, encode_shape(part)) for part in shape[1:-1].split(", "))
+    if shape == "token[]":
+        return wire.integer(2, 17)
     element, *sizes = re.findall(r"\w+", shape)
     dimensions = b"".join(wire.varint(int(size)) for size in sizes)
     layout = wire.nonempty(1, b"".join(wire.varint(axis) for axis in reversed(range(len(sizes)))))

@@ -4,6 +4,11 @@ The timeline has a process for each data-parallel replica, and for each pipeline
 one for transfers between stages and one for other collectives. It keeps one tensor-parallel rank of each stage. Its
 transfers are cut down to the time in which data moved, whereas a real NCCL kernel also waits for its peers. So here a
 transfer's kernel starts when its rank has finished the work before it. Times are nanoseconds.
+
+A style says what the traces tell about their groups:
+- "pairs": each two neighbouring stages have a process group of their own, without a description.
+- "megatron": as Megatron's default. The header lists described groups, and the batched transfers have no arguments.
+- "bare": as an old PyTorch. No kernel has arguments, and the header lists no groups.
 """
 
 import gzip
@@ -24,6 +29,12 @@ COLLECTIVES = {
     "grads-reduce-scatter": "ReduceScatter",
     "embedding-grads-all-reduce": "AllReduce",
     NORM: "AllReduce",
+}
+DESCRIPTIONS = {
+    "params-all-gather": "DATA_PARALLEL_GROUP",
+    "grads-reduce-scatter": "DATA_PARALLEL_GROUP",
+    "embedding-grads-all-reduce": "EMBEDDING_GROUP",
+    NORM: "MODEL_PARALLEL_GROUP",
 }
 # The timeline's transfers between stages, and the side on which the peer is.
 PEERS = {"forward-send": 1, "backward-recv": 1, "forward-recv": -1, "backward-send": -1}
@@ -94,17 +105,25 @@ def read_pipeline(timeline: Path, steps: int | None = None) -> Pipeline:
     return Pipeline(1 + max(replica for replica, _ in ops), 1 + max(stage for _, stage in ops), ops)
 
 
-def kernel_of(op: Op, ranks: list[int]) -> tuple[str, Args]:
+def kernel_of(op: Op, ranks: list[int], style: str) -> tuple[str, Args]:
     if len(ranks) == 1:
         return op.name.replace("-all-reduce", ""), {}
     kind = COLLECTIVES.get(op.name, "SendRecv")
+    if style == "bare" or (style == "megatron" and op.name in PEERS):
+        return f"ncclDevKernel_{kind}", {}
+    if style == "megatron":
+        description = DESCRIPTIONS[op.name]
+        name = str(100 * list(DESCRIPTIONS.values()).index(description) + 100 + ranks[0])
+        return f"ncclDevKernel_{kind}", group_args(name, ranks, kind.lower(), description=description)
     group = "pipeline" if op.name in PEERS else op.name
     return f"ncclDevKernel_{kind}", group_args(f"{group} {ranks}", ranks, kind.lower())
 
 
-def trace_rank(pipeline: Pipeline, replica: int, stage: int, moves_ns: dict[int, int]) -> Trace:
+def trace_rank(pipeline: Pipeline, replica: int, stage: int, moves_ns: dict[int, int], style: str) -> Trace:
     """The host launches each step's kernels at its start, and then waits for the device."""
-    trace = rank_trace(pipeline.rank(replica, stage), pipeline.replicas * pipeline.stages)
+    stages = [pipeline.rank(replica, at) for at in range(pipeline.stages)]
+    groups = {"PIPELINE_MODEL_PARALLEL_GROUP": stages} if style == "megatron" else None
+    trace = rank_trace(pipeline.rank(replica, stage), pipeline.replicas * pipeline.stages, groups)
     by_step: dict[int, list[Op]] = defaultdict(list)
     for op in pipeline.ops[replica, stage]:
         by_step[op.step].append(op)
@@ -120,7 +139,7 @@ def trace_rank(pipeline: Pipeline, replica: int, stage: int, moves_ns: dict[int,
             start_ns = free_ns if len(ranks) > 1 else max(op.start_ns + move_ns, free_ns)
             if is_batched or op.end_ns + move_ns <= start_ns:
                 continue
-            name, args = kernel_of(op, ranks)
+            name, args = kernel_of(op, ranks, style)
             free_ns = op.end_ns + move_ns
             args = {**args, "microbatch": op.microbatch}
             correlation = trace.kernel(name, start_ns, free_ns - start_ns, stream=STREAM, args=args)
@@ -132,7 +151,7 @@ def trace_rank(pipeline: Pipeline, replica: int, stage: int, moves_ns: dict[int,
     return trace
 
 
-def write_pipeline(timeline: Path, folder: Path, steps: int | None = None) -> Path:
+def write_pipeline(timeline: Path, folder: Path, steps: int | None = None, style: str = "pairs") -> Path:
     """The timeline's steps are samples with time between them, so each is moved to the end of the one before it."""
     pipeline = read_pipeline(timeline, steps)
     spans: dict[int, tuple[int, int]] = {}
@@ -144,4 +163,4 @@ def write_pipeline(timeline: Path, folder: Path, steps: int | None = None) -> Pa
         moves_ns[step] = at_ns - first_ns
         at_ns += last_ns - first_ns + 2000
     places = [(replica, stage) for stage in range(pipeline.stages) for replica in range(pipeline.replicas)]
-    return write_ranks(folder, [trace_rank(pipeline, replica, stage, moves_ns) for replica, stage in places])
+    return write_ranks(folder, [trace_rank(pipeline, replica, stage, moves_ns, style) for replica, stage in places])

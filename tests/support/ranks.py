@@ -8,14 +8,26 @@ from .trace import Args, Trace
 
 US, MS = 1_000, 1_000_000
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
+SEND_RECV = "ncclDevKernel_SendRecv(ncclDevKernelArgsStorage<4096ul>)"
 COMMUNICATION_STREAM = 20
 
 
-def rank_trace(rank: int, world_size: int) -> Trace:
-    return Trace(distributedInfo={"backend": "nccl", "rank": rank, "world_size": world_size})
+def rank_trace(rank: int, world_size: int, groups: dict[str, list[int]] | None = None) -> Trace:
+    """`groups` are the header's, by description. They are named 1, 2 and so on, after the default group."""
+    info: dict[str, object] = {"backend": "nccl", "rank": rank, "world_size": world_size}
+    if groups is not None:
+        listed = {"default_pg": list(range(world_size))} | groups
+        info["pg_count"] = len(listed)
+        info["pg_config"] = [
+            {"pg_name": str(number), "pg_desc": description, "pg_size": len(ranks), "ranks": ranks}
+            for number, (description, ranks) in enumerate(listed.items())
+        ]
+    return Trace(distributedInfo=info)
 
 
-def group_args(name: str, ranks: list[int], collective: str = "allreduce", elements: int = 1 << 20) -> Args:
+def group_args(
+    name: str, ranks: list[int], collective: str = "allreduce", elements: int = 1 << 20, description: str = ""
+) -> Args:
     return {
         "Collective name": collective,
         "In msg nelems": elements,
@@ -24,7 +36,7 @@ def group_args(name: str, ranks: list[int], collective: str = "allreduce", eleme
         "Group size": len(ranks),
         "Process Group Name": name,
         "Process Group Ranks": str(ranks),
-    }
+    } | ({"Process Group Description": description} if description else {})
 
 
 def collective(trace: Trace, start_ns: int, end_ns: int, args: Args | None = None, name: str = ALL_REDUCE) -> None:

@@ -13,6 +13,9 @@ from . import kernels, power, reports, wire
 from .fleet import Fleet, host_name
 from .heaps import MIB, Heap
 from .hlo import Instruction, Program
+from .parallelism.experts import expert_parallel
+from .parallelism.schedules import one_f_one_b
+from .parallelism.slices import multi_slice
 from .plan import planned_step
 from .runs import space_of, steady_steps
 from .samples import EPOCH_NS, MS, US, jax_gpu, pytorch_gpu
@@ -59,6 +62,20 @@ def fleet(take: int) -> Files:
     run = Fleet(hosts=2, devices=2, steps=3 + take, layers=1, ops_per_layer=1)
     run.offsets, run.slow_input = {1: 2 * MS}, {1: 3 * MS}
     return {f"{host_name(number)}.xplane.pb": run.space(number).encode() for number in range(run.hosts)}
+
+
+def staged(take: int) -> Files:
+    traces = one_f_one_b(2, 2, steps=1 + take, factor=lambda replica, stage: 1 + stage)
+    return {f"rank{rank}.pt.trace.json": trace.encode() for rank, trace in enumerate(traces)}
+
+
+def routed(take: int) -> Files:
+    traces = expert_parallel([[500, 1500]] * (1 + take))
+    return {f"rank{rank}.pt.trace.json": trace.encode() for rank, trace in enumerate(traces)}
+
+
+def sliced(take: int) -> Files:
+    return {"host.xplane.pb": multi_slice(steps=1 + take, devices=1).encode()}
 
 
 def leak(take: int) -> Files:
@@ -126,7 +143,24 @@ def snapshot(take: int) -> Files:
 # Each take of a session has the same file names, and other contents.
 SESSIONS: dict[str, Callable[[int], Files]] = {
     make.__name__: make
-    for make in (tpu, measured, gpu, torch, fleet, leak, snapshot, run, series, logged, kernel, dump, server)
+    for make in (
+        tpu,
+        measured,
+        gpu,
+        torch,
+        fleet,
+        staged,
+        routed,
+        sliced,
+        leak,
+        snapshot,
+        run,
+        series,
+        logged,
+        kernel,
+        dump,
+        server,
+    )
 }
 
 # A session, and what is asked of it. No value needs escaping.
@@ -193,6 +227,9 @@ QUESTIONS = [
             communication communication?group=step collective?id=96611fae10e04e0b
             collective?id=96611fae10e04e0b&instance=2 communication?step=1-s1&hosts=0,1
         """,
+        "staged": "pipeline communication?group=axis",
+        "routed": "experts",
+        "sliced": "megascale",
         "leak": """
             timeline overview memory_profile memory_steps?allocator=0-2 memory_curve?buckets=3 tile?level=0&index=0
             allocations allocations?at_ns=32000000&since_ns=10000000&group=op allocations?within=9f1c226f836949a2

@@ -2,12 +2,14 @@
 
 #include "processing/derive/arguments.h"
 #include "processing/derive/attribution/attribution.h"
+#include "processing/derive/mesh_axes.h"
 #include "processing/model/cursor.h"
 #include "processing/semantics/cost/torch.h"
 #include "processing/semantics/device/kernel_details.h"
 #include "processing/semantics/ops/collective_names.h"
 #include "processing/semantics/ops/collective_shapes.h"
-#include "processing/semantics/ops/replica_groups.h"
+#include "processing/semantics/ops/group_shape.h"
+#include "processing/semantics/ops/process_groups.h"
 
 enum { NAME_BYTES = 200, GROUP_BYTES = 80 };
 
@@ -42,6 +44,7 @@ void collective_complete(struct collective *collective, const struct collective 
     if (*collective->group || !*source->group)
         return;
     collective->group = source->group;
+    collective->group_shape = source->group_shape;
     collective->group_size = source->group_size;
     collective->groups_number = source->groups_number;
     collective->flags = (collective->flags & ~(uint32_t)COLLECTIVE_MAYBE_SPLIT) | (source->flags & COLLECTIVE_SPLIT);
@@ -49,7 +52,7 @@ void collective_complete(struct collective *collective, const struct collective 
 
 /* What the collectives with one text of replica groups have in common. */
 struct known_groups {
-    const char *title;
+    const char *title, *shape;
     uint32_t size, number; /* as a collective's `group_size` and `groups_number` */
 };
 
@@ -66,28 +69,18 @@ static void set_groups(struct collective_op_cache *cache, struct collective *col
             VEC_PUSH(cache->pool, cache->group_texts, text_copy(cache->pool, text));
         known = NEW(cache->scratch, struct known_groups);
         *known = (struct known_groups){
-            groups.count ? text_copy(cache->pool, str_of(text_shorten(scratch, whole, GROUP_BYTES))) : "", groups.size,
-            groups.count > 1 ? (uint32_t)cache->group_texts.count : 0};
+            groups.count ? text_copy(cache->pool, str_of(text_shorten(scratch, whole, GROUP_BYTES))) : "",
+            text_copy(cache->pool,
+                      str_of(group_shape_text(scratch, group_shape_of_replicas(scratch, groups), "device"))),
+            groups.size, groups.count > 1 ? (uint32_t)cache->group_texts.count : 0};
         map_claim(cache->scratch, &cache->groups_by_text, key)->pointer = known;
         pool_free(scratch);
     }
     collective->group = known->title;
+    collective->group_shape = known->shape;
     collective->group_size = known->size;
     collective->groups_number = known->number;
     collective->flags |= known->number ? COLLECTIVE_SPLIT : 0;
-}
-
-/* Returns the collective that an asynchronous op wraps or that a fusion holds, or NULL. */
-static const struct instruction *find_inner_collective(const struct instruction *outer)
-{
-    const struct instruction *inner = outer->wrapped ? outer->wrapped : outer;
-    if (hlo_opcode_collective(inner->op) != COLLECTIVE_UNKNOWN)
-        return inner == outer ? NULL : inner;
-    VEC_EACH (computation, inner->called)
-        VEC_EACH (part, (*computation)->instructions)
-            if (hlo_opcode_collective(part->op) != COLLECTIVE_UNKNOWN)
-                return part;
-    return NULL;
 }
 
 /* An op's name and category say more than the opcode inside it: an "all-reduce-scatter fusion" holds an all-reduce. */
@@ -108,7 +101,8 @@ static void identify_instruction(struct collective_op_cache *cache, struct colle
     struct hlo_line line = hlo_line_parse(text ? text : "");
     const char *opcode = text_copy(cache->scratch, line.opcode);
     const struct instruction *instruction = site_instruction(cache->host, site);
-    const struct instruction *inner = instruction ? find_inner_collective(instruction) : NULL;
+    const struct instruction *inner = instruction ? instruction_collective(instruction) : NULL;
+    inner = inner == instruction ? NULL : inner;
     enum async_phase phase = collective_phase(opcode, site->name);
     struct collective_shapes shapes = collective_shapes_of(
         &line, instruction_type(site, label->kind == KIND_OP ? site->name : label->name, opcode, inner), phase);
@@ -125,6 +119,8 @@ static void identify_instruction(struct collective_op_cache *cache, struct colle
     if (!collective->group_size && !isnan(shapes.group_size)) {
         collective->group_size = size_of_group(shapes.group_size);
         collective->flags |= groups.size ? 0 : COLLECTIVE_MAYBE_SPLIT;
+        collective->group_shape =
+            group_shape_text(cache->pool, (struct group_shape){.size = collective->group_size}, "device");
     }
     /* Each process numbers its programs independently, so the program id is not part of the key. */
     collective->key = hash_text(label->name, hash_text(site->name, hash_text(site->module, collective->group_size)));
@@ -171,6 +167,49 @@ static double kernel_bytes(const struct torch_collective_info *info)
     return info->range ? torch_first_input_bytes(label_texts(info->range)) : NAN;
 }
 
+/* What the collectives of one process group have in common. */
+struct known_process_group {
+    const char *axis, *ranks, *shape;
+};
+
+/* Returns what the trace's header says of the group with this name. */
+static struct process_group listed_process_group(struct collective_op_cache *cache, const char *name)
+{
+    const char *key = text_format(cache->scratch, PROCESS_GROUP_PROPERTY "%s", name);
+    return process_group_from_property(cache->scratch, property_get(&cache->host->properties, key));
+}
+
+static void set_process_group(struct collective_op_cache *cache, struct collective *collective,
+                              const struct torch_collective_info *info)
+{
+    const char *name = info->group[PROCESS_GROUP_NAME], *ranks_text = info->group[PROCESS_GROUP_RANKS];
+    /* A kernel that PyTorch neither describes nor wraps in a range may be of a library that bypasses its groups. */
+    if (!*name && (info->range || info->stated))
+        name = process_group_only_name(property_get(&cache->host->properties, "pg_count"));
+    uint64_t key = hash_text(name, hash_text(ranks_text, hash_pair(collective->group_size, 2)));
+    struct known_process_group *known = map_get_pointer(&cache->groups_by_text, key);
+    if (!known) {
+        struct process_group listed = listed_process_group(cache, name);
+        const char *description = info->group[PROCESS_GROUP_DESCRIPTION];
+        description = process_group_is_described(description) ? description : listed.description;
+        rank_list ranks = process_group_ranks(cache->scratch, ranks_text, collective->group_size);
+        if (ranks.count == 0)
+            ranks = process_group_ranks(cache->scratch, ranks_text = listed.ranks, collective->group_size);
+        struct group_shape shape = ranks.count ? group_shape_of_members(ranks.items, ranks.count)
+                                               : (struct group_shape){.size = collective->group_size};
+        description =
+            process_group_is_described(description) ? text_shorten(cache->scratch, description, GROUP_BYTES) : "";
+        known = NEW(cache->scratch, struct known_process_group);
+        *known = (struct known_process_group){
+            text_copy(cache->pool, str_of(description)), ranks.count ? text_copy(cache->pool, str_of(ranks_text)) : "",
+            text_copy(cache->pool, str_of(group_shape_text(cache->scratch, shape, "rank")))};
+        map_claim(cache->scratch, &cache->groups_by_text, key)->pointer = known;
+    }
+    collective->axis = known->axis;
+    collective->ranks = known->ranks;
+    collective->group_shape = known->shape;
+}
+
 static void identify_kernel(struct collective_op_cache *cache, struct collective *collective, const struct label *label,
                             const struct torch_collective_info *info)
 {
@@ -188,6 +227,7 @@ static void identify_kernel(struct collective_op_cache *cache, struct collective
     const char *const *group = info->group;
     const char *title = process_group_title(group);
     collective->group = text_copy(cache->pool, str_of(text_shorten(cache->scratch, title, GROUP_BYTES)));
+    set_process_group(cache, collective, info);
 
     /* The key leaves out the size, which may differ between participants. It also leaves out the range, which is
      * missing if the launch came before the recording. */
@@ -217,7 +257,10 @@ struct collective_op *collective_op_of(struct collective_op_cache *cache, struct
     if (op)
         return op;
     op = NEW(cache->scratch, struct collective_op);
-    *op = (struct collective_op){.collective = {.program_id = "", .group = ""}, .earlier_op = ""};
+    *op = (struct collective_op){
+        .collective = {.program_id = "", .group = "", .axis = "", .ranks = "", .group_shape = ""},
+        .earlier_op = "",
+        .received_bytes = info.stated ? torch_collective_output_bytes(label_texts(info.stated)) : NAN};
     if (is_instruction)
         identify_instruction(cache, op, site, label);
     else

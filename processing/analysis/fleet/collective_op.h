@@ -20,6 +20,8 @@ enum collective_flag {
 struct collective {
     const char *name;
     const char *program_id, *group; /* "" if unknown */
+    const char *axis, *ranks;       /* the description and the ranks of PyTorch's process group; "" if unknown */
+    const char *group_shape;        /* see group_shape_text() */
     enum collective_type type;
     uint64_t key;           /* equal on all hosts that take part in the same calls */
     double bytes;           /* the larger of a participant's input and output; NaN if unknown */
@@ -41,6 +43,7 @@ struct collective_op {
     const char *earlier_op;      /* for an update or a done, the name of its operand */
     uint64_t stem_hash;          /* op_name_stem_hash() of its name */
     struct collective_op *start; /* for the caller to set: the start that an update or a done belongs to */
+    double received_bytes;       /* the output of one of PyTorch's collectives; NaN if unknown */
     uint32_t number;             /* free for the caller's use; 0 at first */
 };
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "processing/aggregate/host_info.h"
+#include "processing/analysis/fleet/collective_axes.h"
 #include "processing/analysis/fleet/group_reach.h"
 #include "processing/analysis/fleet/step_matrix.h"
 #include "processing/base/sort.h"
@@ -215,6 +216,7 @@ static struct collective_row row_of(struct pool *pool, const struct fleet *fleet
         .type = collective_type_name(collective->type),
         .program_id = collective->program_id,
         .group = collective->group,
+        .group_shape = collective->group_shape,
         .link = reach == REACH_UNKNOWN ? NULL
                                        : ceiling_kind_key(reach == REACH_ONE_NODE ? CEILING_INTERCONNECT : CEILING_DCN),
         .ceiling_source = ceiling.source,
@@ -229,6 +231,57 @@ static struct collective_row row_of(struct pool *pool, const struct fleet *fleet
         .ceiling_bytes_per_s = ceiling.value,
         .ceiling_share = rate / ceiling.value,
     };
+}
+
+/* The running totals of one row of the table by axis. */
+struct axis_totals {
+    struct axis_row row;
+    uint32_t types; /* a bit for each enum collective_type */
+    bool knows_waits, hides_waits;
+};
+
+static void add_to_axis(struct axis_totals *axis, const struct collective_row *row,
+                        const struct collective_totals *totals)
+{
+    const char *shape = axis->row.collective_count++ ? axis->row.group_shape : row->group_shape;
+    axis->row.group_shape = text_is(shape, row->group_shape) ? shape : "";
+    axis->row.count += row->count;
+    axis->row.times.total_ps += row->times.total_ps;
+    axis->row.times.exposed_ps += row->times.exposed_ps;
+    axis->row.times.waiting_ps += totals->matched ? row->times.waiting_ps : 0;
+    enum collective_type type = totals->collective->type;
+    axis->types |= 1U << (type == COLLECTIVE_PLANNING ? COLLECTIVE_UNKNOWN : type);
+    axis->knows_waits |= totals->matched > 0;
+    axis->hides_waits |= lacks_members(totals);
+}
+
+/* `all_totals` has an item for each of the rows of `out`. */
+static void sum_axes(struct pool *pool, const struct collective_totals *all_totals, struct communication *out)
+{
+    struct map numbers = {0};
+    VEC(struct axis_totals) axes = {0};
+    for (size_t i = 0; i < out->rows.count; i++) {
+        const struct collective_row *row = &out->rows.items[i];
+        const char *name = row->axis                                                  ? row->axis
+                           : *row->group_shape                                        ? row->group_shape
+                           : all_totals[i].collective->flags & COLLECTIVE_CROSS_SLICE ? "(between slices)"
+                                                                                      : "(group not recorded)";
+        size_t number = map_number(pool, &numbers, hash_text(name, 0));
+        if (number >= axes.count)
+            VEC_PUSH(pool, axes, (struct axis_totals){.row = {.name = name, .axis = row->axis}});
+        add_to_axis(&axes.items[number], row, &all_totals[i]);
+    }
+    VEC_EACH (axis, axes) {
+        text_list types = {0};
+        for (enum collective_type type = 0; type < COLLECTIVE_TYPE_COUNT; type++)
+            if (axis->types >> type & 1)
+                VEC_PUSH(pool, types, collective_type_name(type));
+        VEC_PUSH(pool, types, NULL);
+        axis->row.types = types.items;
+        complete_times(&axis->row.times, axis->knows_waits);
+        mark_bounds(&axis->row.times, axis->hides_waits);
+        VEC_PUSH(pool, out->axes, axis->row);
+    }
 }
 
 static void add_notes(struct pool *pool, struct communication *out, size_t calls, size_t matched, bool hides_waits)
@@ -284,6 +337,7 @@ struct communication *measure_communication(struct pool *pool, const struct flee
         pool_release(pool, row_numbers);
     }
     struct link_ceilings_cache cache = {.inputs = inputs};
+    struct collective_axis_cache axes = {.pool = pool};
     size_t calls = 0, matched = 0;
     bool hides_waits = false;
     VEC_EACH (totals, all_totals) {
@@ -291,7 +345,10 @@ struct communication *measure_communication(struct pool *pool, const struct flee
         matched += totals->matched;
         hides_waits |= lacks_members(totals);
         VEC_PUSH(pool, out->rows, row_of(pool, fleet, &cache, totals));
+        VEC_LAST(out->rows).axis =
+            collective_axis(&axes, fleet->selection->session, totals->host->member, totals->collective);
     }
+    sum_axes(pool, all_totals.items, out);
     mark_bounds(&out->times, hides_waits);
     VEC_EACH (step, out->steps)
         mark_bounds(&step->times, hides_waits);

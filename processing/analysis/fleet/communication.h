@@ -1,4 +1,4 @@
-/* communication.h - the time in collectives: in total, by step and by collective. */
+/* communication.h - the time in collectives: in total, by step, by collective and by mesh axis. */
 #pragma once
 
 #include "processing/analysis/ceilings/ceilings.h"
@@ -20,11 +20,20 @@ struct communication_step {
 
 struct collective_row {
     const char *id, *name, *type, *program_id, *group, *link, *ceiling_source;
-    double group_size, bytes; /* NaN if unknown; `bytes` is the mean over the calls */
-    int64_t count;            /* of calls, over all devices */
+    const char *axis, *group_shape; /* NULL or "" if unknown */
+    double group_size, bytes;       /* NaN if unknown; `bytes` is the mean over the calls */
+    int64_t count;                  /* of calls, over all devices */
     struct communication_times times;
     wide_t p50_ps, p99_ps, longest_wait_ps;
     double bus_bytes_per_s, ceiling_bytes_per_s, ceiling_share;
+};
+
+/* The collectives of one mesh axis or process group or, where those have no name, of one shape of group. */
+struct axis_row {
+    const char *name, *axis, *group_shape;
+    const char **types; /* ends with NULL */
+    int64_t collective_count, count;
+    struct communication_times times;
 };
 
 struct communication {
@@ -32,6 +41,7 @@ struct communication {
     int64_t device_count;             /* of devices that ran any collective */
     VEC(struct communication_step) steps;
     VEC(struct collective_row) rows;
+    VEC(struct axis_row) axes;
     text_list notes;
 };
 

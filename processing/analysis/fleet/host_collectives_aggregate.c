@@ -41,6 +41,9 @@ static void code_calls(struct codec *codec, struct collective_calls *calls, size
         CODE_BELOW(codec, collective->type, COLLECTIVE_TYPE_COUNT);
         code_text(codec, &collective->program_id);
         code_text(codec, &collective->group);
+        code_text(codec, &collective->axis);
+        code_text(codec, &collective->ranks);
+        code_text(codec, &collective->group_shape);
         code_key(codec, &collective->key);
         code_amount(codec, &collective->bytes);
         CODE_BELOW(codec, collective->group_size, (uint64_t)UINT32_MAX + 1);

@@ -30,6 +30,11 @@ static const struct column communication_columns[] = {
     COLUMN("type", CELL_SEARCHED, type, UNIT_NONE, "What the collective does, such as an all-reduce."),
     COLUMN("program_id", CELL_TEXT, program_id, UNIT_NONE, "The id of the collective's compiled program."),
     COLUMN("group", CELL_SEARCHED, group, UNIT_NONE, "The process group or replica groups that take part."),
+    COLUMN("axis", CELL_SEARCHED, axis, UNIT_NONE,
+           "The mesh axes along which the collective runs, or the description of its process group; null if the "
+           "capture records no name."),
+    COLUMN("group_shape", CELL_SEARCHED, group_shape, UNIT_NONE,
+           "How many members the group has, and how far apart their numbers are: `4 devices, stride 2`."),
     COLUMN("group_size", CELL_NUMBER, group_size, UNIT_NONE, "How many members take part in one instance."),
     COLUMN("size_bytes", CELL_NUMBER, bytes, UNIT_BYTES,
            "The larger of a member's input and output, as a mean over calls."),
@@ -51,6 +56,24 @@ static const struct column communication_columns[] = {
     COMMUNICATION_BOUND_COLUMNS,
 };
 DEFINE_TABLE(communication, "-exposed_ns", "Each collective's time, summed over its calls on all devices.");
+#undef ROW
+
+#define ROW struct axis_row
+static const struct column communication_axes_columns[] = {
+    KEY_COLUMN("name", CELL_NAME, name, UNIT_NONE, "The axis or, if it has no name, the shape of its groups."),
+    COLUMN("axis", CELL_TEXT, axis, UNIT_NONE,
+           "The mesh axes, or the description of the process group; null if the capture records no name."),
+    COLUMN("group_shape", CELL_SEARCHED, group_shape, UNIT_NONE,
+           "The shape of the groups; null if it is unknown, or varies."),
+    COLUMN("types", CELL_NAMES, types, UNIT_NONE, "What the collectives do."),
+    COLUMN("collective_count", CELL_COUNT, collective_count, UNIT_NONE, "How many rows of `communication` are summed."),
+    COLUMN("count", CELL_COUNT, count, UNIT_NONE, "How many calls there are on all devices."),
+    COLUMN("total_ns", CELL_TIME, times.total_ps, UNIT_NS, "The sum of the calls."),
+    COMMUNICATION_PART_COLUMNS,
+    COMMUNICATION_BOUND_COLUMNS,
+};
+DEFINE_TABLE(communication_axes, "-exposed_ns",
+             "The time in collectives by mesh axis or process group, summed over devices.");
 #undef ROW
 
 #define ROW struct communication

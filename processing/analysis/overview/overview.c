@@ -5,6 +5,7 @@
 #include "processing/analysis/fleet/straggler.h"
 #include "processing/analysis/ops/op_totals.h"
 #include "processing/analysis/ops/precision.h"
+#include "processing/analysis/parallelism/pipeline.h"
 #include "processing/analysis/program/recompilation.h"
 #include "processing/analysis/time/idle_summary.h"
 #include "processing/semantics/host/capture_properties.h"
@@ -163,6 +164,15 @@ static void add_fleet(struct pool *pool, struct overview *overview)
                                         .computes_longer = cause && cause->device,
                                         .waits_for_input = cause && cause->activity == ACTIVITY_INPUT};
     }
+    const struct pipeline_report *pipeline = measure_pipeline(scratch, fleet);
+    if (pipeline->workers.count)
+        overview->pipeline = (struct overview_pipeline){
+            .bubble_ps = pipeline->times.bubble_ps,
+            .excess_ps = MAX(pipeline->excess_ps, 0),
+            .bubble_share = pipeline->times.bubble_share,
+            .stage_count = (int)pipeline->stage_count,
+            .imbalance = pipeline->imbalance ? text_copy(pool, str_of(pipeline->imbalance)) : NULL,
+            .has_slow_stage = !isnan(pipeline->slow_stage)};
     note_clocks(pool, overview->selection->session, &overview->notes);
     note_missing_hosts(pool, fleet, &overview->notes);
     pool_free(scratch);

@@ -16,6 +16,15 @@ struct overview_straggler {
     bool computes_longer, waits_for_input; /* what its largest cause is, if either */
 };
 
+/* What the bubbles of a pipeline cost. The times are means over its workers, and 0 if there is no pipeline. */
+struct overview_pipeline {
+    wide_t bubble_ps, excess_ps;
+    double bubble_share;
+    int stage_count;
+    const char *imbalance; /* NULL if no stage or worker is slow */
+    bool has_slow_stage;
+};
+
 struct overview {
     const struct selection *selection;
     struct reduction *reduction; /* holds the aggregates that were used, and serves further ones */
@@ -29,6 +38,7 @@ struct overview {
     struct active_means means;
     double active_busy_share; /* see busy_share_of_active_time() */
     struct overview_straggler straggler;
+    struct overview_pipeline pipeline;
     struct allocator_problems allocator_problems;
     struct main_plan plan;
     double plan_capacity_bytes; /* what the plan may use on a device; NaN if unknown */

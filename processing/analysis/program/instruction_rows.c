@@ -18,8 +18,8 @@ static wide_t transfer_time_ps(const struct instruction *transfer, const struct 
     return has_run ? time_ps : TIME_UNKNOWN;
 }
 
-struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
-                                          const struct instruction_time *times)
+struct instruction_row instruction_row_of(struct pool *pool, struct mesh_axis_namer *namer,
+                                          const struct instruction *instruction, const struct instruction_time *times)
 {
     const struct instruction_time *time = &times[instruction->index];
     bool is_transfer = transfer_activity(instruction) != ACTIVITY_OTHER;
@@ -37,6 +37,7 @@ struct instruction_row instruction_row_of(struct pool *pool, const struct instru
         .fusion = instruction_is_fused(instruction) ? instruction->parent->caller->name : "",
         .sharding = instruction->sharding,
         .replica_groups = (instruction->wrapped ? instruction->wrapped : instruction)->replica_groups,
+        .axis = transfer_activity(instruction) == ACTIVITY_COMMUNICATION ? mesh_axes_of(namer, instruction) : NULL,
         .from = instruction_provenance(pool, instruction),
         .result_bytes = instruction->shape->bytes,
         .transfer_bytes = is_transfer ? (double)transfer_bytes(instruction) : NAN,
@@ -83,17 +84,17 @@ static bool is_in_subset(const struct instruction *instruction, enum instruction
     return true;
 }
 
-instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
+instruction_rows instruction_rows_build(struct pool *pool, struct mesh_axis_namer *namer,
                                         const struct instruction_time *times, enum instruction_subset only,
                                         row_groups within)
 {
     instruction_rows rows = {0};
-    text_lines lines = program_lines(pool, program);
+    text_lines lines = program_lines(pool, namer->program);
     for (int fused = 0; fused <= 1; fused++)
         VEC_EACH (line, lines)
             if (line->instruction && instruction_is_fused(line->instruction) == fused &&
                 is_in_subset(line->instruction, only) && instruction_is_within(pool, line->instruction, within))
-                VEC_PUSH(pool, rows, instruction_row_of(pool, line->instruction, times));
+                VEC_PUSH(pool, rows, instruction_row_of(pool, namer, line->instruction, times));
     const uint32_t *order = sorted_order(
         pool, rows.count, only == SUBSET_ALL || only == SUBSET_RECOMPUTED ? has_more_self_time : has_more_transfer_time,
         rows.items);

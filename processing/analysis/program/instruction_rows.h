@@ -3,11 +3,13 @@
 
 #include "processing/analysis/program/modules.h"
 #include "processing/analysis/program/provenance.h"
+#include "processing/derive/mesh_axes.h"
 #include "processing/model/program_text.h"
 #include "processing/model/row_id.h"
 
 struct instruction_row {
     const char *name, *opcode, *detail, *shape, *computation, *fusion, *sharding, *replica_groups;
+    const char *axis; /* NULL if unknown */
     struct provenance from;
     int64_t result_bytes;
     double transfer_bytes, count;
@@ -18,8 +20,8 @@ struct instruction_row {
 typedef VEC(struct instruction_row) instruction_rows;
 
 /* `times` is from module_times(). */
-struct instruction_row instruction_row_of(struct pool *pool, const struct instruction *instruction,
-                                          const struct instruction_time *times);
+struct instruction_row instruction_row_of(struct pool *pool, struct mesh_axis_namer *namer,
+                                          const struct instruction *instruction, const struct instruction_time *times);
 
 enum instruction_subset {
     SUBSET_ALL,
@@ -30,10 +32,10 @@ enum instruction_subset {
     SUBSET_RECOMPUTED
 };
 
-/* Lists the instructions by self time, and those of equal time in the order of the program's text, the fused ones last.
- * A subset of transfers lists each one once, and is ordered by their whole time.
- * `within` names rows of `stage_changes`. */
-instruction_rows instruction_rows_build(struct pool *pool, const struct program *program,
+/* Lists the instructions of the namer's program by self time, and those of equal time in the order of the program's
+ * text, the fused ones last. A subset of transfers lists each one once, and is ordered by their whole time. `within`
+ * names rows of `stage_changes`. */
+instruction_rows instruction_rows_build(struct pool *pool, struct mesh_axis_namer *namer,
                                         const struct instruction_time *times, enum instruction_subset only,
                                         row_groups within);
 

@@ -33,6 +33,8 @@ static const struct column instructions_columns[] = {
     COLUMN("sharding", CELL_SEARCHED, sharding, UNIT_NONE, "How the result is divided among devices."),
     COLUMN("replica_groups", CELL_SEARCHED, replica_groups, UNIT_NONE,
            "The groups of devices that take part in a collective."),
+    COLUMN("axis", CELL_SEARCHED, axis, UNIT_NONE,
+           "The mesh axes along which a collective runs, if the program or its dump names them."),
     COLUMN("scope", CELL_SEARCHED, from.scope, UNIT_NONE, "The framework's name scope of the instruction."),
     COLUMN("framework_op", CELL_SEARCHED, from.framework_op, UNIT_NONE,
            "The framework's operation that the instruction came from."),

@@ -2,8 +2,9 @@
 
 #include "processing/base/sort.h"
 #include "processing/semantics/host/capture_properties.h"
+#include "processing/semantics/ops/process_groups.h"
 
-enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MILLION = 1000000 };
+enum { PS_PER_NS_DIGITS = 3, MAX_PROPERTY_BYTES = 1000, MAX_PROCESS_GROUPS = 48, MILLION = 1000000 };
 
 struct header_reader {
     struct trace_assembly *assembly;
@@ -81,6 +82,32 @@ static void read_slice(struct trace_assembly *assembly, const struct header_memb
     }
 }
 
+/* Each of PyTorch's process groups becomes a property, in the form that process_groups.h describes. */
+static void read_process_groups(struct header_reader *header, const struct header_member *member)
+{
+    struct json_scanner scanner = member->scanner;
+    struct json_items list = items_of(scanner, value_member(scanner, member->value, "pg_config"));
+    for (size_t count = 0; count < MAX_PROCESS_GROUPS && items_take(&list); count++) {
+        struct json_token name = value_member(scanner, list.value, "pg_name");
+        struct json_token description = value_member(scanner, list.value, "pg_desc");
+        struct json_token ranks = value_member(scanner, list.value, "ranks");
+        if (!token_is_string(name) || name.text.size + description.text.size > MAX_PROPERTY_BYTES)
+            continue;
+        header->key.size = header->value.size = 0;
+        buffer_add_text(&header->key, PROCESS_GROUP_PROPERTY);
+        value_add_text(&header->key, scanner, name);
+        if (token_is_string(description))
+            value_add_text(&header->value, scanner, description);
+        buffer_add_char(&header->value, ' ');
+        if (ranks.type == TOKEN_ARRAY && ranks.text.size <= MAX_PROPERTY_BYTES)
+            value_add_json(&header->value, scanner, ranks);
+        else
+            buffer_add_text(&header->value, "[]");
+        property_add(header->host->pool, &header->host->properties, buffer_str(&header->key),
+                     buffer_str(&header->value));
+    }
+}
+
 static void read_member(struct header_reader *header, const struct header_member *member)
 {
     struct host *host = header->host;
@@ -102,6 +129,7 @@ static void read_member(struct header_reader *header, const struct header_member
         read_messages(header, member);
     } else if (text_is(key, "distributedInfo") || text_is(key, "otherData")) {
         add_scalars(header, &host->properties, member->scanner, member->value);
+        read_process_groups(header, member);
     } else if (text_is(key, "metadata")) {
         header->is_from_xspace |= value_member(member->scanner, member->value, "highres-ticks").type != TOKEN_ABSENT;
     } else if (!text_is(key, "displayTimeUnit")) {

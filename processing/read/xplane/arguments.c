@@ -7,8 +7,28 @@
 #include "processing/io/mapping.h"
 #include "processing/read/xplane/line_events.h"
 #include "processing/read/xplane/stats.h"
+#include "processing/semantics/device/megascale.h"
 
 #define LARGEST_EXACT_INTEGER ((uint64_t)1 << 53)
+
+/* Writes how many groups a DcnCollectiveInfoProto lists, and how many members the first has. */
+static void write_slice_groups(struct buffer *out, struct wire in)
+{
+    enum {
+        ENDPOINT_GROUP = WIRE_TAG(2, WIRE_BYTES),
+        PAIR = WIRE_TAG(3, WIRE_BYTES),
+        ENDPOINT = WIRE_TAG(1, WIRE_BYTES)
+    };
+    size_t count = 0, size = 0;
+    for (struct wire_field group, member; wire_next(&in, &group) == WIRE_OK;) {
+        if ((group.tag != ENDPOINT_GROUP && group.tag != PAIR) || count++)
+            continue;
+        while (wire_next(&group.body, &member) == WIRE_OK)
+            size += member.tag == ENDPOINT;
+        size = group.tag == PAIR ? 2 : size;
+    }
+    buffer_add_format(out, MEGASCALE_GROUPS_FORMAT, count, size);
+}
 
 static void write_stat(struct buffer *out, const struct xplane *plane, const struct xstat *stat)
 {
@@ -18,6 +38,8 @@ static void write_stat(struct buffer *out, const struct xplane *plane, const str
         stat->value.tag == STAT_SIGNED && (int64_t)stat->value.value < 0 ? -stat->value.value : stat->value.value;
     if (stat->value.tag == 0)
         buffer_add_text(out, "null");
+    else if (stat->value.tag == STAT_BYTES && str_is(stat_type_of(plane, stat->id)->name, MEGASCALE_GROUPS_KEY))
+        write_slice_groups(out, stat->value.body);
     else if (stat->value.tag == STAT_BYTES)
         buffer_add_format(out, "\"<%" PRIu64 " bytes>\"", stat->value.value);
     else if (stat_number(stat, &number) &&

@@ -83,6 +83,11 @@ double torch_collective_bytes(struct event_texts event)
     return fmax(collective_bytes(event, FACT_IN_ELEMENTS), collective_bytes(event, FACT_OUT_ELEMENTS));
 }
 
+double torch_collective_output_bytes(struct event_texts event)
+{
+    return collective_bytes(event, FACT_OUT_ELEMENTS);
+}
+
 double torch_first_input_bytes(struct event_texts op)
 {
     struct torch_inputs inputs;

@@ -24,5 +24,8 @@ struct cost torch_no_cost(struct event_texts op);
 /* The larger of the input and the output of a collective whose event has FACT_COLLECTIVE, or NaN. */
 double torch_collective_bytes(struct event_texts event);
 
+/* The output alone, which is what the rank receives, or NaN. */
+double torch_collective_output_bytes(struct event_texts event);
+
 /* The size of an operator's or annotation's first input, or NaN. */
 double torch_first_input_bytes(struct event_texts op);

@@ -7,9 +7,14 @@ bool hlo_stage_is_final(const char *stage)
     return text_is(stage, FINAL_STAGE);
 }
 
+bool hlo_stage_is_input(const char *stage)
+{
+    return text_is(stage, "before_optimizations");
+}
+
 static int stage_rank(const char *stage)
 {
-    if (text_is(stage, "before_optimizations"))
+    if (hlo_stage_is_input(stage))
         return 0;
     if (is_digit(*stage))
         return 1;

@@ -1,5 +1,7 @@
 #include "processing/semantics/host/capture_properties.h"
 
+#include "processing/semantics/ops/process_groups.h"
+
 #include <ctype.h>
 
 bool format_is_program_dump(const char *format)
@@ -15,7 +17,7 @@ bool property_is_incidental(const char *key)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_is(key, keys[i]))
             return true;
-    return false;
+    return text_starts(key, PROCESS_GROUP_PROPERTY); /* each rank lists other groups */
 }
 
 /* Unlike name_has_token(), this tells letter cases apart, and never finds an empty word. */

@@ -1,6 +1,7 @@
 #include "processing/semantics/ops/collective_names.h"
 
 #include "processing/base/map.h"
+#include "processing/semantics/ops/process_groups.h"
 
 const char *const process_group_keys[PROCESS_GROUP_FIELD_COUNT] = {"Process Group Name", "Process Group Ranks",
                                                                    "Process Group Description"};
@@ -8,7 +9,7 @@ const char *const process_group_keys[PROCESS_GROUP_FIELD_COUNT] = {"Process Grou
 const char *process_group_title(const char *const fields[PROCESS_GROUP_FIELD_COUNT])
 {
     const char *description = fields[PROCESS_GROUP_DESCRIPTION];
-    return *description && !text_is(description, "undefined") ? description : fields[PROCESS_GROUP_NAME];
+    return process_group_is_described(description) ? description : fields[PROCESS_GROUP_NAME];
 }
 
 bool annotation_is_cpu_collective(const char *name)

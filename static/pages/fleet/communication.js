@@ -1,9 +1,9 @@
-// communication.js - the Communication page: hidden, exposed and waiting time, by step and by collective.
-// URL state: collective, instance, split (of the steps), q and sort, instances_sort.
+// communication.js - the Communication page: hidden, exposed and waiting time, by step, by axis and by collective.
+// URL state: collective, instance, split (of the steps), q and sort, axes_sort, instances_sort.
 
 /** @import { Page } from '../../base/types.js' */
 /** @import { Column } from '../../widgets/table.js' */
-/** @import { Bounds, Collective, Communication, Times } from './types.js' */
+/** @import { Axis, Bounds, Collective, Communication, Times } from './types.js' */
 import { getJson } from '../../base/api.js';
 import { stepParams } from '../../base/query.js';
 import { ceilingParams, goTo, scopeParams, updateState } from '../../base/url.js';
@@ -37,7 +37,7 @@ const PARTS = {
   moving_ns: { label: 'Moving data', color: 'communication', tip: 'From the last member’s start to the end.' },
 };
 
-/** @param {keyof Times} key @returns {Column<Collective>} */
+/** @param {keyof Times} key @returns {Column<Times & Bounds>} */
 const partColumn = (key) => ({
   ...timeColumn(key, PARTS[key].label, PARTS[key].tip),
   missing: NO_OTHER_MEMBER,
@@ -46,11 +46,11 @@ const partColumn = (key) => ({
 
 /**
  * Makes a column mark the figures that are only bounds.
- * @param {Column<Collective>} column @returns {Column<Collective>}
+ * @param {Column<Times & Bounds>} column @returns {Column<Times & Bounds>}
  */
 const markBounds = (column) => ({
   ...column,
-  cell: (/** @type {Collective & Record<string, any>} */ row) => {
+  cell: (/** @type {Bounds & Record<string, any>} */ row) => {
     const sign = signOf(row, column.key);
     if (!sign) return undefined;
     return h('span', { tip: BOUND_TIPS[sign] }, withSign(sign, column.unit?.short(row[column.key]) ?? ''));
@@ -67,6 +67,15 @@ const COLUMNS = [
     width: 150,
   },
   { key: 'type', title: 'Type', tip: 'By its opcode, or by what PyTorch says of it.', width: 100 },
+  {
+    key: 'axis',
+    title: 'Axis',
+    tip: 'The mesh axes or the process group, or else the shape of the group.',
+    width: 130,
+    hidden: true,
+    value: (row) => row.axis ?? row.group_shape,
+    missing: 'The capture does not record its group.',
+  },
   { key: 'group', title: 'Group', tip: 'PyTorch’s process group.', width: 96, hidden: true },
   { key: 'group_size', title: 'Members', tip: 'The devices in its group.', unit: units.count, width: 76 },
   { key: 'size_bytes', title: 'Size', tip: 'The larger of a member’s input and output.', unit: units.bytes, width: 80 },
@@ -100,6 +109,62 @@ const COLUMNS = [
     missing: 'The bus rate or the link’s ceiling is unknown. Give the network’s rate as the ceiling dcn.',
   }),
 ];
+
+/** @type {Column<Axis>[]} */
+const AXIS_COLUMNS = [
+  {
+    key: 'name',
+    title: 'Axis',
+    tip: 'Its name or, if the capture records none, the shape of its groups.',
+    width: 150,
+    grow: 1,
+  },
+  {
+    key: 'group_shape',
+    title: 'Groups',
+    tip: 'How many members a group has, and how far apart their numbers are.',
+    width: 140,
+    missing: 'The groups are not recorded, or differ.',
+  },
+  {
+    key: 'types',
+    title: 'Types',
+    tip: 'What its collectives do.',
+    width: 150,
+    grow: 1,
+    value: (row) => row.types.join(', '),
+  },
+  { ...countColumn('Calls', 'On all devices together.'), width: 64 },
+  partColumn('total_ns'),
+  { ...partColumn('exposed_ns'), width: 100, bar: () => colorOf('communication') },
+  partColumn('hidden_ns'),
+  markBounds({ ...partColumn('waiting_ns'), bar: () => colorOf('sync') }),
+];
+
+/** @param {Communication} reply */
+function axisCard({ axes, rows }) {
+  if (axes.length < 2 && !axes[0]?.axis) return null;
+  const table = new Table({
+    name: 'axes',
+    key: 'name',
+    columns: AXIS_COLUMNS,
+    rows: axes,
+    sort: '-exposed_ns',
+    maxRows: 6,
+    small: true,
+    tools: [
+      heading('By mesh axis or process group', 'Times are summed over calls and devices.'),
+      rows.some((row) => row.program_id && row.group_shape) &&
+        !axes.some((row) => row.axis) &&
+        h(
+          'small',
+          { tip: 'Run with XLA_FLAGS=--xla_dump_to=FOLDER.' },
+          'For the axes’ names, put an XLA dump beside the capture',
+        ),
+    ],
+  });
+  return card(table.element);
+}
 
 /** @param {Communication} reply */
 function headline(reply) {
@@ -184,7 +249,11 @@ export async function render({ root, signal, watch, timeline }) {
    * These normally hidden columns are shown when they are informative, or when there is room.
    * @type {Record<string, boolean>}
    */
-  const wanted = { group: severalGroups, hidden_ns: reply.waiting_ns === null };
+  const wanted = {
+    axis: reply.axes.length > 1,
+    group: severalGroups && reply.axes.length < 2,
+    hidden_ns: reply.waiting_ns === null,
+  };
   const table = new Table({
     name: 'collectives',
     columns: COLUMNS.map((column) => ({ ...column, hidden: column.hidden && !wanted[column.key] })),
@@ -198,7 +267,7 @@ export async function render({ root, signal, watch, timeline }) {
     onOpen: ({ id }) => updateState({ collective: id, instance: null }),
   });
   const [chart, list] = [reply.steps.length > 0 && card(), card(table.element)];
-  fill(root, h('div', { class: 'sheet' }, h('div', { class: 'cards' }, headline(reply), chart, list)));
+  fill(root, h('div', { class: 'sheet' }, h('div', { class: 'cards' }, headline(reply), chart, axisCard(reply), list)));
   await watch(['split'], ({ split }) => chart && fill(chart, stepChart(reply, split === 'waiting')));
   await watch(['collective', 'instance'], async ({ collective, instance }) => {
     const row = await table.selectKey(collective);

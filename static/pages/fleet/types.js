@@ -10,15 +10,18 @@
 
 /**
  * @typedef {Times & Bounds & {id: string, name: string, type: string, program_id: string | null, group: string | null,
+ *   axis: string | null, group_shape: string | null,
  *   group_size: number | null, size_bytes: number | null, count: number, p50_ns: number, p99_ns: number,
  *   longest_wait_ns: number | null, bus_bytes_per_s: number | null, link: string | null, ceiling_bytes_per_s: number | null,
  *   ceiling_share: number | null, ceiling_source: string | null}} Collective
  */
 
+/** @typedef {Times & Bounds & {name: string, axis: string | null, types: string[]}} Axis */
+
 /** @typedef {{id: string | null, name: string, start_ns: number, duration_ns: number}} Span */
 /**
  * @typedef {Rows<Collective> & Times & Bounds & {device_count: number, step_count: number,
- *   steps: (Span & Times & Bounds)[]}} Communication
+ *   steps: (Span & Times & Bounds)[], axes: Axis[]}} Communication
  */
 
 /**

@@ -65,6 +65,13 @@ const INSTRUCTION_COLUMNS = [
     missing: 'It is no collective.',
   },
   {
+    key: 'axis',
+    title: 'Axis',
+    tip: 'The mesh axes along which a collective runs.',
+    width: 80,
+    missing: 'It is no collective, or nothing names its mesh.',
+  },
+  {
     key: 'fusion',
     title: 'In fusion',
     tip: 'The fusion that holds it.',
