@@ -37,14 +37,20 @@ struct op_tree_writer {
     wide_t all_ps;
 };
 
+struct named_node {
+    const struct op_node *node;
+    const char *name, *short_name;
+};
+
 static void write_node(struct op_tree_writer *writer, const char *key,
-                       const struct op_node *node) // NOLINT(misc-no-recursion): bounded
+                       struct named_node named) // NOLINT(misc-no-recursion): bounded
 {
+    const struct op_node *node = named.node;
     struct buffer *out = writer->out;
     json_open(out, key, '{');
     json_add_text(out, "id", row_id_text(out->pool, node->id));
     json_add_text(out, "name", node->name);
-    json_add_text(out, "short_name", kernel_short_name(out->pool, node->name));
+    json_add_text(out, "short_name", named.short_name);
     json_add_text(out, "type", node->type);
     if (node->is_op) {
         const struct op_site *site = node->costliest->site;
@@ -65,7 +71,12 @@ static void write_node(struct op_tree_writer *writer, const char *key,
     write_roof_metrics(out, &node->rating);
     json_add_text(out, "activity", activity_name(main_activity(node->activity_ps)));
     json_open(out, "children", '[');
+    VEC(struct named_node) children = {0};
     VEC_EACH (child, node->children)
+        VEC_PUSH(out->pool, children, (struct named_node){.node = *child, .name = (*child)->name});
+    if (children.count)
+        VEC_ASSIGN_SHORT_NAMES(out->pool, children, name);
+    VEC_EACH (child, children)
         write_node(writer, NULL, *child);
     fused_ops fused = node->is_op ? fusions_find(&writer->fusions, node->costliest) : (fused_ops){0};
     VEC_EACH (op, fused) {
@@ -89,6 +100,7 @@ void handle_op_profile(struct request *request)
     struct merged_totals merged = reduce_op_totals(reduction, request_ceiling_inputs(request), side, false);
     const struct op_node *root = op_tree_build(request->pool, merged.totals, order, most_ops);
     json_open(&request->body, NULL, '{');
-    write_node(&(struct op_tree_writer){&request->body, {.reduction = reduction}, order, root->self_ps}, "root", root);
+    write_node(&(struct op_tree_writer){&request->body, {.reduction = reduction}, order, root->self_ps}, "root",
+               (struct named_node){root, root->name, root->name});
     finish_op_reply(request, &selection, side, merged, (text_list){0});
 }

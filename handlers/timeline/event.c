@@ -15,6 +15,7 @@
 #include "processing/derive/derived_tracks.h"
 #include "processing/derive/steps.h"
 #include "processing/model/cursor.h"
+#include "processing/semantics/kernel/short_names.h"
 
 static const struct parameter_spec id_parameter = {
     .name = "id",
@@ -32,6 +33,7 @@ static void write_event_row(struct buffer *out, const struct session_host *membe
 {
     struct event_row row = event_row_of(out->pool, (struct session_event){member, event});
     table_write_cells(out, TABLE_OF_ROW(events, &row));
+    json_add_text(out, "short_name", kernel_short_name(out->pool, row.name));
 }
 
 static void write_arguments(struct buffer *out, const struct host *host, struct event_ref event)

@@ -40,7 +40,7 @@ struct op_tracks_builder {
     size_t depth;
     struct span_packer packers[OP_TRACK_COUNT];
     struct track *tracks[OP_TRACK_COUNT];
-    VEC(struct track *) stream_scopes; /* of the streams other than the main one */
+    VEC(struct track *) stream_tracks; /* of the streams other than the main one */
 };
 
 static const struct label *intern_named(struct op_tracks_builder *builder, struct str name, const char *long_name,
@@ -128,8 +128,8 @@ HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event,
         builder->depth = labels->depth;
 }
 
-/* `is_all_work` says that no other work will be added to the same tracks, so that their spans come in order. */
-static void add_work(struct op_tracks_builder *builder, const struct device *device, bool is_all_work)
+/* The tracks of the first `ordered_kinds` kinds get no other work, so their spans come in order. */
+static void add_work(struct op_tracks_builder *builder, const struct device *device, int ordered_kinds)
 {
     size_t next_break = 0;
     int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
@@ -143,7 +143,7 @@ static void add_work(struct op_tracks_builder *builder, const struct device *dev
             break_ps = next_break < builder->breaks.count ? builder->breaks.items[next_break] : INT64_MAX;
             memset(builder->open, 0, sizeof builder->open);
             builder->depth = 0;
-            for (int kind = 0; is_all_work && kind < OP_TRACK_COUNT; kind++)
+            for (int kind = 0; kind < ordered_kinds; kind++)
                 span_packer_settle(&builder->packers[kind], start_ps);
         }
         const struct op_site *site = attribution_site_of_work(builder->attribution, event);
@@ -159,26 +159,28 @@ static struct span_packer packer_new(const struct op_tracks_builder *builder, co
                                 .scratch = builder->scratch};
 }
 
-/* The scopes of streams that run side by side do not nest in each other, so each stream gets a track of them. The
- * stream with the most events gets the device's own. */
+/* The scopes, framework ops and source lines of streams that run side by side do not nest in each other, so each stream
+ * gets its own tracks of them. The stream with the most events gets the device's. A span of a compiled op is a single
+ * run, so one track holds those of all streams. */
 static void add_streams(struct op_tracks_builder *builder)
 {
     const struct device *device = builder->device;
-    struct span_packer *scopes = &builder->packers[OP_TRACK_SCOPE];
     const struct track *main_stream = NULL;
     VEC_EACH (stream, device->tracks)
         main_stream = !main_stream || (*stream)->count > main_stream->count ? *stream : main_stream;
     VEC_EACH (stream, device->tracks) {
         struct device part = *device;
         part.tracks = (track_vec){stream, 1, 1};
-        struct span_packer main_scopes = *scopes;
-        bool has_own_scopes = *stream != main_stream && builder->wanted[OP_TRACK_SCOPE];
-        if (has_own_scopes)
-            *scopes = packer_new(builder, text_format(builder->pool, STREAM_SCOPES_TRACK_FORMAT, (*stream)->name));
-        add_work(builder, &part, device->tracks.count == 1);
-        if (has_own_scopes) {
-            VEC_PUSH(builder->pool, builder->stream_scopes, span_packer_finish(scopes));
-            *scopes = main_scopes;
+        struct span_packer main_packers[OP_TRACK_OP];
+        int own_kinds = *stream == main_stream ? 0 : OP_TRACK_OP;
+        for (int kind = 0; kind < own_kinds; kind++) {
+            main_packers[kind] = builder->packers[kind];
+            builder->packers[kind] = packer_new(builder, stream_op_track_name(builder->pool, kind, (*stream)->name));
+        }
+        add_work(builder, &part, device->tracks.count == 1 ? OP_TRACK_COUNT : OP_TRACK_OP);
+        for (int kind = 0; kind < own_kinds; kind++) {
+            VEC_PUSH(builder->pool, builder->stream_tracks, span_packer_finish(&builder->packers[kind]));
+            builder->packers[kind] = main_packers[kind];
         }
     }
 }
@@ -212,7 +214,7 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
     /* A stream runs its work in order, so each stream is grouped alone. A CPU device's ops move between its threads,
      * so those are merged. */
     if (device->is_cpu)
-        add_work(builder, device, true);
+        add_work(builder, device, OP_TRACK_COUNT);
     else
         add_streams(builder);
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++)
@@ -289,7 +291,7 @@ static void *build_derived_tracks(struct pool *pool, const void *context)
             add_track(pool, tracks, all[i].tracks[kind]);
     }
     for (size_t i = 0; i < count; i++)
-        VEC_EACH (track, all[i].stream_scopes)
+        VEC_EACH (track, all[i].stream_tracks)
             add_track(pool, tracks, *track);
     return tracks;
 }

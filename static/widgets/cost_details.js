@@ -141,8 +141,26 @@ function amountOf(cost, key, unit, rateUnit) {
   return h('span', {}, opFigure(cost, key, unit), rate, source && h('small', {}, ` ${SOURCES[source]}`));
 }
 
-/** @param {string} title @param {Cost} cost @param {number | null} timeNs The time that the cost covers. */
-export function costSection(title, cost, timeNs) {
+/**
+ * Shows the bytes and the bandwidth of main memory, if the op also uses other kinds of memory.
+ * @param {Cost} cost
+ */
+function mainMemoryPart({ flops, flops_per_s: flopRate, bytes, intensity }) {
+  if (!flops || !flopRate || !bytes || !intensity || flops / intensity > 0.99 * bytes) return null;
+  return h(
+    'span',
+    {},
+    figure(Math.round(flops / intensity), units.bytes),
+    ' · ',
+    figure(flopRate / intensity, units.byteRate),
+  );
+}
+
+/**
+ * @param {string} title @param {Cost} cost @param {number | null} timeNs The time that the cost covers.
+ * @param {string | null} [covered] What that time covers, if it differs from the times that stand beside it.
+ */
+export function costSection(title, cost, timeNs, covered) {
   const { flops, bytes, flops_per_s: flopRate, bytes_per_s: byteRate, ideal_ns: ideal, bound, basis } = cost;
   const isKnown = flops != null || bytes != null;
   const times =
@@ -176,6 +194,7 @@ export function costSection(title, cost, timeNs) {
         times || (lacksRoof && roofless),
         `${COST_TIPS.ideal_ns} Then the share of the roof that it reaches.`,
       ],
+      ['Real covers', (times || lacksRoof) && covered],
       ['Bound', bound && h('span', { tip: cost.remedy }, BOUNDS[bound].phrase), COST_TIPS.bound],
       ['FLOPs', Boolean(flops) && amountOf(cost, 'flops', units.flops, units.flopRate)],
       [
@@ -183,6 +202,7 @@ export function costSection(title, cost, timeNs) {
         bytes != null && amountOf(cost, 'bytes', units.bytes, units.byteRate),
         'In every kind of memory. The roofline’s bandwidth counts only those of main memory.',
       ],
+      ['Main memory', mainMemoryPart(cost), 'The part of the bytes that the roofline counts.'],
       [isKnown ? 'One run' : 'Unknown', basis && [basis, cost.data_type].filter(Boolean).join(' · ')],
     ]),
     cost.above_roof && h('p', { class: 'note' }, ABOVE_ROOF[cost.above_roof]),

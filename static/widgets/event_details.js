@@ -7,12 +7,12 @@ import { eventParams } from '../base/query.js';
 import { swatch } from './colors.js';
 import { costSection, opLinks } from './cost_details.js';
 import { button, codeBlock, copyText, factList, h, section } from './dom.js';
-import { briefName, count, duration, instant, jsonText, shorten, units } from './format.js';
+import { briefFrame, briefName, count, duration, instant, jsonText, shorten, units } from './format.js';
 import { hostElement } from './host_labels.js';
 import { linkButton, pageLink } from './links.js';
 import { markerActions } from './markers.js';
 import { sourceLink } from './source_links.js';
-import { figure } from './values.js';
+import { figure, shortName } from './values.js';
 
 const SHOWN_LINKS = 30;
 
@@ -37,8 +37,8 @@ export const hloSection = (hlo) =>
  * @param {((id: string) => unknown) | null} select
  */
 function eventList(steps, select) {
-  const cells = steps.flatMap(([relation, { id, name, activity, duration_ns, track_name }]) => {
-    const link = pageLink(eventParams(id), shorten(name, 300));
+  const cells = steps.flatMap(([relation, { id, name, short_name: short, activity, duration_ns, track_name }]) => {
+    const link = pageLink(eventParams(id), shorten(briefFrame(short ?? name), 300));
     link.dataset.tip = `${shorten(name, 600)}\non ${track_name}`;
     link.onclick = (event) => {
       if (!select || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -53,6 +53,32 @@ function eventList(steps, select) {
     ];
   });
   return h('div', { class: 'trail' }, cells);
+}
+
+/**
+ * Whether the event is an op of XLA on a CPU whose work went on in the thread pool after the event had ended.
+ * @param {EventDetails} event
+ */
+const outlastsEvent = ({ kind, process, cost, duration_ns: length }) =>
+  kind === 'op' &&
+  process.includes('CPU') &&
+  cost?.time_ns != null &&
+  cost.time_ns > length &&
+  duration(cost.time_ns) !== duration(length);
+
+/**
+ * Says what the time of the event's cost covers, if that time is not the event's duration.
+ * @param {EventDetails} event
+ */
+function timeCovered(event) {
+  const { cost, kind } = event;
+  if (cost?.time_ns == null || duration(cost.time_ns) === duration(event.duration_ns)) return null;
+  if (outlastsEvent(event)) return 'The event, and the thread pool’s work for it afterwards.';
+  if (event.launched_count > 0) return 'The op’s kernels and copies on the device, and not its time on the host.';
+  if (kind !== 'op' && kind !== 'operator') return 'All the kernels and copies of this run of the op.';
+  return cost.time_ns > event.duration_ns
+    ? 'All the work of this run of the op, of which this event is a part.'
+    : 'The op’s own work, without pauses or the ops inside it that have a cost.';
 }
 
 /** @param {EventDetails} event */
@@ -72,6 +98,11 @@ function summary(event) {
       'Duration',
       h('span', {}, figure(event.duration_ns, units.time), event.unfinished && ' or more: it never ended'),
       'From its start to its end.',
+    ],
+    [
+      'With thread pool',
+      outlastsEvent(event) && figure(event.cost?.time_ns, units.time),
+      'Until the thread pool had finished the op’s work. The op profile and the roofline use this time.',
     ],
     ['Self time', figure(event.self_ns, units.time), 'Its duration less the time covered by the events inside it.'],
     [
@@ -108,7 +139,12 @@ export function eventDetails(event, select, actions) {
   const launched = event.launched.slice(0, SHOWN_LINKS);
   const relations = [
     cost &&
-      costSection(cost.op === event.name ? 'Cost' : `Cost of this run of ${shorten(cost.op, 50)}`, cost, cost.time_ns),
+      costSection(
+        cost.op === event.name ? 'Cost' : `Cost of this run of ${shorten(cost.op, 50)}`,
+        cost,
+        cost.time_ns,
+        timeCovered(event),
+      ),
     launched.length > 0 &&
       section(
         'Its kernels',
@@ -148,7 +184,7 @@ export function eventDetails(event, select, actions) {
   const contents = [
     'is_brief' in event && h('p', { class: 'note' }, 'This report holds no more about this event.'),
     hloSection(event.hlo),
-    event.name.length > 90 &&
+    (event.name.length > 90 || (event.short_name ?? event.name) !== event.name) &&
       event.name !== event.hlo &&
       section('Name', null, codeBlock(shorten(event.name, 20_000), 'the name')),
     args.length > 0 &&
@@ -159,7 +195,7 @@ export function eventDetails(event, select, actions) {
       ),
   ];
   return {
-    title: [swatch(event.activity), shorten(event.name, 600)],
+    title: [swatch(event.activity), shortName(event.name, event.kind === 'kernel' ? event.short_name : null)],
     actions: [
       ...actions,
       cost?.time_ns != null && linkButton({ view: 'roofline', row: cost.roofline_row }, 'Roofline'),

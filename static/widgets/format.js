@@ -68,6 +68,12 @@ export const briefName = (name) => name.replace(/^void (?:(?:\w+|\(anonymous nam
 export const briefSource = (source) => source.replace(/^\S*\//, '');
 
 /**
+ * Strips the folders from a name such as "torch/nn/functional.py(1520): dropout", and leaves other names as they are.
+ * @param {string} name
+ */
+export const briefFrame = (name) => name.replace(/^\S*\/(?=[^/\s]+\.py\(\d+\): )/, '');
+
+/**
  * Formats any JSON value as text.
  * @param {unknown} value @returns {string}
  */

@@ -14,6 +14,7 @@ import { toCsv } from './csv.js';
 import { button, download, fill, h, icon, onResize, popup, preference } from './dom.js';
 import { count, plural, shorten } from './format.js';
 import { clamp } from './math.js';
+import { fitColumns } from './table_fit.js';
 import { comparatorFor, flattenRows } from './table_rows.js';
 import { figure, unknown } from './values.js';
 
@@ -33,6 +34,7 @@ import { figure, unknown } from './values.js';
  * @property {string} [missing] Why a value may be unknown.
  * @property {(row: T) => string} [bar] The colour of a bar behind the number.
  * @property {(row: T) => unknown} [value]
+ * @property {string} [sortKey] The field that the rows are sorted by instead of `key`, here and on the server.
  * @property {(row: T) => unknown} [order] What the rows are sorted by, instead of the value.
  * @property {(row: T) => Child | Child[]} [cell]
  */
@@ -42,6 +44,8 @@ import { figure, unknown } from './values.js';
  * @typedef {object} Options
  * @property {string} name Names the CSV file and the saved choice of columns.
  * @property {Column<T>[]} columns
+ * @property {string[]} [dispensable] The keys of the columns that are left out, in this order, while the table is too
+ *   narrow for them.
  * @property {T[]} rows
  * @property {string} [key] The field that identifies a row, which is the table's key in the API. The default is `id`.
  * @property {number} [total] If there are more than `rows`, `source` sorts and filters, and supplies the CSV's rows.
@@ -92,6 +96,8 @@ export class Table {
   /** @type {string | undefined} */ #selectedKey;
   /** @type {Promise<void> | undefined} */ #loading;
   /** @type {any} */ #sums;
+  /** @type {Column<T>[]} The columns of `#shown` that there is room for. */ #fitted = [];
+  #chooser = button('Columns', () => this.#chooseColumns(), { class: 'quiet', 'aria-label': 'Columns' });
   #nextSignal = signalFactory();
   #head = h('div', { class: 'head', role: 'row' });
   #body = h('div', { class: 'rows', role: 'rowgroup' });
@@ -132,7 +138,10 @@ export class Table {
       this.#scroller,
     );
     // The selected row stays in sight when the table is first laid out, and when the details panel takes room.
-    onResize(this.#scroller, () => this.#highlight(this.#selected));
+    onResize(this.#scroller, () => {
+      if (this.#fit()) this.refresh();
+      this.#highlight(this.#selected);
+    });
     this.refresh();
     if (this.#remote && (this.#filter.value || this.#sort !== (options.sort ?? ''))) whileBusy(() => this.#changed());
   }
@@ -218,6 +227,7 @@ export class Table {
       this.#lines.length === 0 &&
         h('p', { class: 'note' }, this.#filter.value ? 'No row matches the filter.' : 'No rows.'),
     );
+    this.#fit();
     this.#drawHead();
     this.#drawRows();
   }
@@ -264,10 +274,12 @@ export class Table {
     const needle = this.#remote ? '' : this.#filter.value.toLowerCase();
     const texts = this.#shown.filter((column) => !column.unit);
     const textOf = searchText ?? ((row) => texts.map((column) => valueOf(column, row) ?? '').join('\n'));
+    /** @type {(row: any) => unknown} */
+    const orderOf = (row) => (!by ? null : by.sortKey ? row[by.sortKey] : by.order ? by.order(row) : valueOf(by, row));
     return flattenRows(this.#rows, {
       children,
       isOpen,
-      compare: by ? comparatorFor(by.order ?? ((row) => valueOf(by, row)), this.#sort.startsWith('-')) : null,
+      compare: by ? comparatorFor(orderOf, this.#sort.startsWith('-')) : null,
       matches: needle ? (row) => textOf(row).toLowerCase().includes(needle) : null,
     });
   }
@@ -275,7 +287,9 @@ export class Table {
   /** @returns {Params} */
   #sourceParams() {
     const q = this.#filter.value;
-    return { limit: this.#options.rows.length, ...this.#remote?.params, sort: this.#sort, ...(q && { q }) };
+    const by = this.#sortColumn();
+    const sort = by?.sortKey ? this.#sort.replace(by.key, by.sortKey) : this.#sort;
+    return { limit: this.#options.rows.length, ...this.#remote?.params, sort, ...(q && { q }) };
   }
 
   async #changed() {
@@ -306,20 +320,18 @@ export class Table {
   }
 
   #toolbar() {
-    const chooser = button('Columns', () => this.#chooseColumns(chooser), { class: 'quiet' });
     const csv = button('CSV', () => whileBusy(() => this.#exportCsv()), {
       class: 'quiet',
       tip: 'Download every row that matches, with exact values',
     });
     const { tools, small } = this.#options;
-    return h('div', { class: 'toolbar' }, tools, !small && this.#filter, this.#rowCount, chooser, csv);
+    return h('div', { class: 'toolbar' }, tools, !small && this.#filter, this.#rowCount, this.#chooser, csv);
   }
 
-  /** @param {Element} anchor */
-  #chooseColumns(anchor) {
+  #chooseColumns() {
     const { name, columns } = this.#options;
     const choices = columns.slice(1).map((column) => {
-      const box = h('input', { type: 'checkbox', checked: this.#shown.includes(column) });
+      const box = h('input', { type: 'checkbox', checked: this.#fitted.includes(column) });
       box.onchange = () => {
         this.#shown = columns.filter((each) => (each === column ? box.checked : this.#shown.includes(each)));
         saveColumnChoice(name, column.key, box.checked);
@@ -327,7 +339,7 @@ export class Table {
       };
       return h('label', {}, box, column.title);
     });
-    popup(anchor, h('div', { class: 'menu' }, choices));
+    popup(this.#chooser, h('div', { class: 'menu' }, choices));
   }
 
   /** Yields every row that matches, in batches, so that a long table is never held whole. */
@@ -364,17 +376,40 @@ export class Table {
     setTimeout(() => URL.revokeObjectURL(url), 60_000);
   }
 
-  #drawHead() {
-    const widths = this.#shown.map(
-      (column) => column.width ?? (column.unit ? Math.max(84, column.title.length * 7.5 + 30) : 140),
+  /**
+   * Sets the widths of the columns, and returns whether other columns fit than before. The columns that the user has
+   * turned on or sorts by are always drawn, and never push others out.
+   */
+  #fit() {
+    const { name, dispensable = [] } = this.#options;
+    const saved = columnChoices(name);
+    const usual = this.#shown.filter((column) => !column.hidden);
+    const { widthOf, omitted } = fitColumns(usual, dispensable, this.#scroller.clientWidth || Infinity);
+    const before = this.#fitted;
+    this.#fitted = this.#shown.filter(
+      (column) => !omitted.has(column.key) || saved.get(column.key) || column === this.#sortColumn(),
     );
-    const tracks = this.#shown.map(({ grow }, at) => (grow ? `minmax(${widths[at]}px, ${grow}fr)` : `${widths[at]}px`));
+    const leftOut = this.#shown.length - this.#fitted.length;
+    fill(
+      this.#chooser,
+      'Columns',
+      leftOut > 0 &&
+        h('small', { tip: `${plural(leftOut, 'more column')} would show in a wider window.` }, ` +${leftOut}`),
+    );
+    const widths = this.#fitted.map(widthOf);
+    const tracks = this.#fitted.map(({ grow }, at) =>
+      grow ? `minmax(${widths[at]}px, ${grow}fr)` : `${widths[at]}px`,
+    );
     this.#scroller.style.setProperty('--columns', tracks.join(' '));
     this.#scroller.style.setProperty('--width', `${widths.reduce((sum, width) => sum + width)}px`);
+    return before.length !== this.#fitted.length;
+  }
+
+  #drawHead() {
     const focused = [...this.#head.children].findIndex((cell) => cell.contains(document.activeElement));
     fill(
       this.#head,
-      this.#shown.map((column) => this.#headCell(column)),
+      this.#fitted.map((column) => this.#headCell(column)),
     );
     this.#head.children[focused]?.querySelector('button')?.focus();
   }
@@ -416,7 +451,7 @@ export class Table {
   /** @param {number} position */
   #rowElement(position) {
     const line = this.#lines[position];
-    const cells = this.#shown.map((column) => this.#cell(column, line.row));
+    const cells = this.#fitted.map((column) => this.#cell(column, line.row));
     if (this.#options.children) {
       const twisty = h('span', { class: 'twisty' }, line.branch && icon(line.open ? 'down' : 'right'));
       twisty.style.marginLeft = `${line.depth * 14}px`;

@@ -5,7 +5,7 @@
  *   above_roof?: string | null, upper_bound?: string | null}} RoofComparison
  * @typedef {RoofComparison & {flops: number | null, bytes: number | null, flops_per_s: number | null,
  *   bytes_per_s?: number | null, flops_source: string | null, bytes_source: string | null, data_type?: string | null,
- *   basis?: string | null, remedy?: string | null}} Cost
+ *   intensity?: number | null, basis?: string | null, remedy?: string | null}} Cost
  * @typedef {{at_most: string[], at_least: string[]}} BoundedFields
  * @typedef {RoofComparison & BoundedFields & {flops_share: number | null, bandwidth_share: number | null, flops_per_s: number | null,
  *   hbm_bytes_per_s: number | null, intensity: number | null, busy_share: number | null,
@@ -16,7 +16,7 @@
 
 /**
  * @typedef {{id: string, track: string, name: string, start_ns: number, duration_ns: number, kind: string,
- *   activity: string}} EventRow
+ *   activity: string, short_name?: string}} EventRow
  */
 
 /**

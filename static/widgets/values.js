@@ -2,7 +2,7 @@
 
 /** @import { Unit } from './format.js' */
 import { h } from './dom.js';
-import { shorten } from './format.js';
+import { briefFrame, shorten } from './format.js';
 
 /**
  * Builds a dash whose tooltip says why a value is not known.
@@ -29,8 +29,11 @@ export const cutAtStart = (text, shown = text) =>
 export const fileAndLine = (source) => cutAtStart(source, source?.replace(/.*\//, ''));
 
 /**
- * Shows the short name that the API gives a kernel, with the whole name on hover.
+ * Shows the short name that the API gives a kernel, or a Python function without its file's folders. The whole name
+ * shows on hover.
  * @param {string} name @param {string | null} [short]
  */
-export const shortName = (name, short) =>
-  short && short !== name ? h('span', { tip: shorten(name, 1500) }, short) : shorten(name, 1500);
+export function shortName(name, short) {
+  const shown = briefFrame(short || name);
+  return shown === name ? shorten(name, 1500) : h('span', { tip: shorten(name, 1500) }, shorten(shown, 1500));
+}

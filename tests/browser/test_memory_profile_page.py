@@ -29,6 +29,9 @@ def test_a_leak_leads_from_the_overview_to_its_op(view, tmp_path):
     assert viewer.names("allocations by op") == ["mean"]
     viewer.click(viewer.button("Back to the peak"))
     assert viewer.names("allocations by op") == ["mean", "matmul"]
+    viewer.click(viewer.link("What the steps kept →"))
+    assert viewer.names("allocations by op") == ["mean"]
+    viewer.click(viewer.button("Back to the peak"))
     viewer.click(viewer.button("List what the steps kept"))
     viewer.reload()
     assert [(row["name"], row["count"]) for row in viewer.csv("allocations by op")] == [("mean", "7")]

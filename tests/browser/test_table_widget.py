@@ -41,6 +41,15 @@ def test_launch_shapes_sort_by_size_and_names_by_their_numbers(view: View, tmp_p
     assert viewer.names("kernels") == ["k1", "k2", "k10"]
 
 
+def test_the_server_sorts_the_launch_shapes_of_a_long_table_by_size(view: View, tmp_path: Path) -> None:
+    trace = Trace()
+    for number in range(10_001):
+        trace.kernel(f"k{number}", number * 10_000, 5000, args={"grid": [2, 64, 1] if number else [100, 1, 1]})
+    viewer = view(trace.write(tmp_path / "h.pt.trace.json")).open("kernels")
+    sort_by(viewer, "kernels", "Grid")
+    assert viewer.names("kernels")[0] == "k0"
+
+
 def test_only_the_columns_that_the_user_chose_are_remembered(view: View, tmp_path: Path) -> None:
     write_kernels(tmp_path / "bare", 2)
     write_kernels(tmp_path / "shaped", 2, grid=[4, 1, 1])

@@ -57,7 +57,8 @@ def test_a_link_opens_its_events_host_and_a_pin_outlasts_the_fold(view, folder):
     fleet.click(fleet.label("python").get_by_label("Pin to the top"))
     fleet.click(fleet.label("host-091").get_by_label("Pin to the top"))
     fleet.click(fleet.button("Fold all"))
-    assert fleet.labels[0].split()[:2] == ["python", "host-090"] and fleet.labels[1] == "host-091"
+    assert fleet.labels[0].split()[0] == "python" and fleet.labels[1] == "host-091"
+    assert fleet.page.locator(".label.pinned .rank").all_inner_texts() == ["host-090"]
     assert all(label.startswith("host-") for label in fleet.labels[1:])
     before = fleet.state, fleet.labels
     fleet.reload()

@@ -405,7 +405,11 @@ def test_pinned_tracks_name_their_rank_and_scroll_when_they_are_many(streams):
     tracks = streams.server.get("timeline")["tracks"]
     pins = [track["id"] for track in tracks if track["host"] == "worker1" and track["role"] == "stream"]
     streams.open("timeline", pin=",".join(pins))
-    assert streams.labels[0].split() == ["stream", "10", "rank", "1", "·", "GPU", "0"]
+    assert streams.labels[0].split() == ["stream", "10", "GPU", "0"]
+    label = streams.page.locator(".label.pinned").first
+    label.locator(".cut").evaluate("(title) => title.prepend('a very long name '.repeat(9))")
+    rank = label.locator(".rank .tail")
+    assert rank.inner_text() == "rank 1" and rank.evaluate("(box) => box.scrollWidth <= box.clientWidth")
     streams.page.mouse.move(*streams.point("stream 10", 2.5 * MS))
     streams.page.mouse.wheel(0, 2000)
     streams.page.wait_for_url(lambda url: "pin_y" in url)

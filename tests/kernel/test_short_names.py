@@ -8,6 +8,7 @@ ELEMENTWISE = (
     "void at::native::vectorized_elementwise_kernel<{0}, at::native::FillFunctor<float>, std::array<char*, 1ul> >"
     "(int, at::native::FillFunctor<float>, std::array<char*, 1ul>)"
 )
+TENSILE = "Cijk_Alik_Bljk_B_BS_BH_Bias_HA_S_SAV_UserArgs_MT{}_MI16x16x1_SN_LDSB1_AFC1_AFEM1"
 SHORT = {
     ELEMENTWISE.format(4): "vectorized_elementwise_kernel<FillFunctor, float> [4]",
     ELEMENTWISE.format(16): "vectorized_elementwise_kernel<FillFunctor, float> [16]",
@@ -18,6 +19,8 @@ SHORT = {
     "_ZN2at6native11fill_kernelIfLi4EN2ns7FunctorEEEviT_": "fill_kernel<Functor>",
     "Cijk_" + "A" * 80 + "_MT64": "Cijk_" + "A" * 67 + "… [MT64]",
     "Cijk_" + "A" * 80 + "_MT128": "Cijk_" + "A" * 67 + "… [MT128]",
+    TENSILE.format("128x224x64"): "Cijk_Alik_Bljk_B_BS_BH…MT128x224x64",
+    TENSILE.format("256x256x32"): "Cijk_Alik_Bljk_B_BS_BH…MT256x256x32",
     "triton_poi_fused_add_0": "triton_poi_fused_add_0",
 }
 
@@ -32,6 +35,16 @@ def write_kernels(path, names):
 @pytest.mark.parametrize("view", ["kernels", "ops", "selection"])
 def test_tables_have_a_short_name_beside_the_whole_one(query, tmp_path, view):
     assert by_name(query(view, write_kernels(tmp_path, SHORT))["rows"], "short_name") == SHORT
+
+
+def test_the_critical_path_and_the_op_tree_have_the_same_short_names(query, tmp_path):
+    path = write_kernels(tmp_path, SHORT)
+    assert by_name(query("critical_path", path, only="all")["rows"], "short_name").items() >= SHORT.items()
+
+    def leaves(node):
+        return [node] if node["type"] == "op" else [leaf for child in node["children"] for leaf in leaves(child)]
+
+    assert by_name(leaves(query("op_profile", path)["root"]), "short_name") == SHORT
 
 
 def test_findings_and_the_report_use_short_names(query, tmp_path):

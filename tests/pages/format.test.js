@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import {
+  briefFrame,
   briefName,
   briefSource,
   duration,
@@ -68,4 +69,9 @@ test('long names are shortened', () => {
   assert.equal(shorten('fusion.1', 6), 'fusio…');
   assert.equal(briefName('void at::native::(anonymous namespace)::softmax<float>(int)'), 'softmax<float>(int)');
   assert.equal(briefSource('/src/model/layers.py:12'), 'layers.py:12');
+});
+
+test('a Python function loses the folders of its file, and other names keep their slashes', () => {
+  assert.equal(briefFrame('torch/nn/functional.py(1520): dropout'), 'functional.py(1520): dropout');
+  assert.equal(briefFrame('model/layer_0/dot'), 'model/layer_0/dot');
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { toCsv } from '../../static/widgets/csv.js';
+import { fitColumns } from '../../static/widgets/table_fit.js';
 import { comparatorFor, flattenRows } from '../../static/widgets/table_rows.js';
 
 const node = (name, ...children) => ({ name, children });
@@ -51,4 +52,18 @@ test('CSV keeps exact numbers, and quotes only where needed', () => {
 
 test('CSV text cannot become a formula in a spreadsheet', () => {
   assert.equal(toCsv([['=1+1', '+1', '-1', '@A1']]), "'=1+1,'+1,'-1,'@A1\r\n");
+});
+
+test('a narrow table first narrows its bars, and then leaves out columns in the given order', () => {
+  const columns = [
+    { key: 'name', title: 'Name', width: 200 },
+    { key: 'share', title: 'Share', width: 188, bar: () => 'red' },
+    { key: 'mean', title: 'Mean', width: 80 },
+    { key: 'slack', title: 'Slack', width: 80 },
+  ];
+  const fit = (roomPx) => {
+    const { widthOf, omitted } = fitColumns(columns, ['absent', 'slack', 'mean'], roomPx);
+    return [widthOf(columns[1]), ...omitted];
+  };
+  assert.deepEqual([548, 448, 447, 100].map(fit), [[188], [88], [88, 'slack'], [88, 'slack', 'mean']]);
 });

@@ -94,12 +94,14 @@ test('a device with many streams and deep scopes leaves its thread in sight', ()
   const rows = rowsOf([
     track('GPU 0', 'ops', 'Framework Name Scope', { derived: true, lanes: 8 }),
     track('GPU 0', 'ops', 'Scopes of stream 1', { derived: true, lanes: 8 }),
+    track('GPU 0', 'ops', 'Ops of stream 1', { derived: true }),
+    track('GPU 0', 'ops', 'Source of stream 1', { derived: true }),
     ...Array.from({ length: 30 }, (_, at) => track('GPU 0', 'stream', `stream ${at}`, { busy_ns: at, lanes: 3 })),
     track('python', 'counter', 'memory'),
     MAIN,
   ]);
   const streams = [26, 27, 28, 29].map((number) => ` stream ${number}`);
-  const pools = [' Scopes of other streams', ' Other streams'];
+  const pools = [' Ops of other streams', ' Other streams'];
   assert.deepEqual(titles(rows).slice(0, 9), ['GPU 0', ' Framework Name Scope', ...streams, ...pools, 'main']);
   assert.equal(rows[1].open, true);
   assert.ok(rows[8].top <= 362);

@@ -14,16 +14,21 @@ def test_the_profilers_own_tracks_are_marked(query, tmp_path):
     assert not any(track["bookkeeping"] for track in tracks if track["lead"])
 
 
-def test_each_stream_has_its_own_scopes(query, tmp_path):
+def test_each_stream_has_its_own_scopes_and_ops(query, tmp_path):
     trace = Trace()
     for at, (scope, stream, start_ns) in enumerate([("forward", 7, 1000), ("reduce", 9, 1050), ("forward", 7, 1100)]):
         trace.annotation(scope, 100 * at, 90)
-        trace.operator("aten::mm", 100 * at + 10, 50)
+        trace.operator("aten::mm" if stream == 7 else "aten::sum", 100 * at + 10, 50)
         trace.launch("gemm", at_ns=100 * at + 20, start_ns=start_ns, duration_ns=100, stream=stream)
     path = trace.write(tmp_path / "host.pt.trace.json")
-    scopes = {
+    spans = {
         track["name"]: [row["name"] for row in query("events", path, track=track["id"], derived=1)["rows"]]
         for track in query("timeline", path)["tracks"]
-        if "Scope" in track["name"]
+        if "Scope" in track["name"] or "Ops" in track["name"]
     }
-    assert scopes == {"Framework Name Scope": ["forward"], "Scopes of Stream 9": ["reduce"]}
+    assert spans == {
+        "Framework Name Scope": ["forward"],
+        "Framework Ops": ["aten::mm", "aten::mm"],
+        "Scopes of Stream 9": ["reduce"],
+        "Ops of Stream 9": ["aten::sum"],
+    }

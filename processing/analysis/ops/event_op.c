@@ -23,23 +23,25 @@ const struct op_site *event_op_site(struct pool *pool, const struct host *host, 
     return made;
 }
 
-/* An op on a GPU's derived track is not in the file, so the op's first kernel stands for it. */
+static struct event_ref find_op_start(const struct host *host, const struct device *device, struct event op)
+{
+    VEC_EACH (track, device->tracks)
+        EACH_EVENT (event, events_starting_in(*track, (struct interval){op.start_ps, op.start_ps + 1}, ANY_TRAITS)) {
+            const struct op_site *site = attribution_site_of(host_attribution(host), event);
+            if (site && text_is(site->name, op.label->name) && (!device->is_cpu || device_runs(device, event.label)))
+                return event.ref;
+        }
+    return (struct event_ref){0};
+}
+
+/* An op on a derived track is not in the file, so its first kernel, or its event on a CPU's thread, stands for it. */
 static struct event_ref event_in_file(const struct host *host, struct event_ref ref)
 {
     if (!track_is_computed(host, ref.track))
         return ref;
-    const struct label *label = event_get(ref).label;
-    int64_t start_ps = event_get(ref).start_ps;
-    VEC_EACH (each, host->tracks) {
-        const struct track *track = *each;
-        if (label->kind != KIND_OP || track->role != ROLE_STREAM || track->process != ref.track->process)
-            continue;
-        EACH_EVENT (event, events_starting_in(track, (struct interval){start_ps, start_ps + 1}, ANY_TRAITS)) {
-            const struct op_site *site = attribution_site_of(host_attribution(host), event);
-            if (site && text_is(site->name, label->name))
-                return event.ref;
-        }
-    }
+    VEC_EACH (device, host_devices(host)->all)
+        if (device->process == ref.track->process && event_get(ref).label->kind == KIND_OP)
+            return find_op_start(host, device, event_get(ref));
     return (struct event_ref){0};
 }
 

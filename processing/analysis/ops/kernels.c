@@ -197,6 +197,8 @@ static void finish_rows(void *context, size_t first, size_t end)
         struct launch_config config = launch_config_from_facts(texts, builder->best_shapes[i]->facts);
         row->grid = config.grid;
         row->block = config.block;
+        row->grid_blocks = config.grid_blocks;
+        row->block_threads = config.block_threads;
         row->registers = config.registers;
         row->shared_bytes = config.shared_bytes;
         row->occupancy = config.occupancy;

@@ -16,7 +16,7 @@ struct kernel_row {
     int64_t count, launch_shapes, op_count;
     wide_t total_ps, mean_ps, min_ps, max_ps, launch_delay_ps;
     wide_t on_path_ps, slack_ps; /* TIME_UNKNOWN unless analysis/replay/path_columns.h has filled them */
-    double share, registers, shared_bytes, occupancy;
+    double share, grid_blocks, block_threads, registers, shared_bytes, occupancy;
     struct session_event longest;
 };
 

@@ -165,6 +165,8 @@ static const struct column kernels_columns[] = {
     KEY_COLUMN("id", CELL_ID, id, UNIT_NONE, "The kernel's id."),
     SHORT_NAME_COLUMN("short_name", short_name, "name"),
     PATH_COLUMNS,
+    COLUMN("grid_blocks", CELL_NUMBER, grid_blocks, UNIT_NONE, "The blocks in a launch: the product of `grid`."),
+    COLUMN("block_threads", CELL_NUMBER, block_threads, UNIT_NONE, "The threads in a block: the product of `block`."),
 };
 DEFINE_TABLE(kernels, "-total_ns",
              "GPU kernels by name, over all devices. Of several launch shapes, the costliest is shown.");

@@ -2,6 +2,7 @@
 
 #include "processing/analysis/ops/kernels.h"
 #include "processing/base/sort.h"
+#include "processing/semantics/kernel/short_names.h"
 
 enum { SPAN_RESOLUTION = 4096, MOST_RULES = 16 };
 
@@ -156,6 +157,7 @@ path_rows critical_path_rows(struct pool *pool, const struct critical_path *path
     VEC_EACH (row, rows)
         row->share = share_of(row->on_path_ps, path->length_ps);
     VEC_SORT(rows, compare_rows);
+    VEC_ASSIGN_SHORT_NAMES(pool, rows, name);
     pool_free(scratch);
     return rows;
 }

@@ -41,6 +41,7 @@ struct path_row {
     const char *kind; /* with the most time in the row */
     wide_t on_path_ps, slack_ps;
     double share;
+    const char *short_name;
 };
 
 typedef VEC(struct path_row) path_rows;

@@ -1,7 +1,7 @@
 /* tables.c - the tables of the replay feature. processing/analysis/tables/tables.def lists them. */
 #include "processing/analysis/replay/critical_path.h"
 #include "processing/analysis/replay/gain_row.h"
-#include "processing/model/table.h"
+#include "processing/model/kernel/short_name_column.h"
 
 #define ROW struct path_row
 static const struct column critical_path_columns[] = {
@@ -16,6 +16,7 @@ static const struct column critical_path_columns[] = {
            "How much longer the row's tightest run could take without delaying the end of a step."),
     COLUMN("id", CELL_ID, id, UNIT_NONE,
            "The id that `faster_row` takes, which for an op or a kernel is its id in `ops` or `kernels`."),
+    SHORT_NAME_COLUMN("short_name", short_name, "name"),
 };
 DEFINE_TABLE(critical_path, "-on_path_ns", "What lies on the critical path.");
 #undef ROW

@@ -11,6 +11,12 @@ const char *op_track_name(enum op_track kind)
     return names[kind][0];
 }
 
+const char *stream_op_track_name(struct pool *pool, enum op_track kind, const char *stream_name)
+{
+    static const char *const contents[OP_TRACK_OP] = {"Scopes", "Ops", "Source"};
+    return text_format(pool, "%s of %s", contents[kind], stream_name);
+}
+
 bool op_track_has_name(enum op_track kind, const char *name)
 {
     return text_is(name, names[kind][0]) || text_is(name, names[kind][1]);

@@ -7,9 +7,6 @@
 /* What the spans of a track group the work by. */
 enum op_track { OP_TRACK_SCOPE, OP_TRACK_FRAMEWORK_OP, OP_TRACK_SOURCE, OP_TRACK_OP, OP_TRACK_COUNT };
 
-/* The format of the name of a further stream's track of scopes. The argument is the stream's name. */
-#define STREAM_SCOPES_TRACK_FORMAT "Scopes of %s"
-
 #define PROGRAM_RUNS_TRACK_NAME "XLA Modules"
 
 struct program_run_name {
@@ -17,6 +14,9 @@ struct program_run_name {
 };
 
 const char *op_track_name(enum op_track kind);
+
+/* The name of a further stream's own track. `kind` is any but OP_TRACK_OP. */
+const char *stream_op_track_name(struct pool *pool, enum op_track kind, const char *stream_name);
 
 /* Whether a track in a file is of this kind, under any of the names that collectors use. */
 bool op_track_has_name(enum op_track kind, const char *name);

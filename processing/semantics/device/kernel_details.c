@@ -28,6 +28,18 @@ static double add_number(double sum, const char *text)
     return is_digit(text[0]) ? (isnan(sum) ? 0 : sum) + strtod(text, NULL) : sum;
 }
 
+/* Returns the product of a list such as "8, 4, 1", or NaN if the text holds no number. */
+static double multiply_dimensions(const char *list)
+{
+    double product = NAN;
+    while (*(list += strcspn(list, "0123456789"))) {
+        char *end;
+        product = (isnan(product) ? 1 : product) * (double)strtoull(list, &end, 10);
+        list = end;
+    }
+    return product;
+}
+
 struct launch_config launch_config_from_facts(struct pool *pool, const char *const *facts)
 {
     enum { MAX_REGISTERS = 1024, MAX_SHARED_BYTES = 16 << 20 };
@@ -37,6 +49,8 @@ struct launch_config launch_config_from_facts(struct pool *pool, const char *con
         .block = find_dimensions(pool, facts, FACT_BLOCK, "block:"),
         .registers = add_number(add_number(NAN, facts[FACT_REGISTERS]), find_detail(pool, facts, "regs:")),
         .shared_bytes = add_number(NAN, facts[FACT_SHARED_BYTES])};
+    config.grid_blocks = multiply_dimensions(config.grid);
+    config.block_threads = multiply_dimensions(config.block);
     for (size_t i = 0; i < COUNT_OF(shared_keys); i++)
         config.shared_bytes = add_number(config.shared_bytes, find_detail(pool, facts, shared_keys[i]));
     /* Some collectors leave these two uninitialised. */

@@ -7,9 +7,10 @@
 /* Texts are "" and numbers are NaN where unknown. */
 struct launch_config {
     const char *grid, *block;
-    double registers;    /* for each thread */
-    double shared_bytes; /* static and dynamic, for each block */
-    double occupancy;    /* from 0 to 1 */
+    double grid_blocks, block_threads; /* the products of the dimensions */
+    double registers;                  /* for each thread */
+    double shared_bytes;               /* static and dynamic, for each block */
+    double occupancy;                  /* from 0 to 1 */
 };
 
 /* Kineto gives each value an argument of its own, and an XSpace has them all in one text. `facts` are those of the

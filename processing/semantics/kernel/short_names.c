@@ -167,12 +167,43 @@ static const char *join_parts(struct pool *pool, struct name_parts *parts)
     return text_copy(pool, str_of(text_shorten(text.pool, buffer_text(&text), SHORT_BYTES + MAX_WORD_BYTES)));
 }
 
+/* Whether a word such as "MT128x224x64" holds the size of a tile. */
+static bool has_tile_size(struct str word)
+{
+    for (size_t i = 1; i + 1 < word.size; i++)
+        if (word.data[i] == 'x' && is_digit(word.data[i - 1]) && is_digit(word.data[i + 1]))
+            return true;
+    return false;
+}
+
+/* A library's matrix kernels share a long start, and differ above all in their tiles. So the first word with a tile's
+ * size is kept, and the words before it are cut. */
+static const char *shorten_long_word(struct pool *pool, const char *name)
+{
+    enum { HEAD_BYTES = 24 };
+    size_t head_size = 0;
+    for (const char *at = name; *at && at - name < MAX_EXAMINED_BYTES; at += *at == '_') {
+        struct str word = {at, strcspn(at, "_")};
+        at += word.size;
+        if (!is_whole_word(word))
+            break;
+        if (head_size && word.size <= MAX_WORD_BYTES && has_tile_size(word)) {
+            if (word.data == name + head_size + 1)
+                break;
+            return text_format(pool, "%.*s…%.*s", (int)head_size, name, (int)word.size, word.data);
+        }
+        if (at - name <= HEAD_BYTES)
+            head_size = (size_t)(at - name);
+    }
+    return text_shorten(pool, name, SHORT_BYTES);
+}
+
 const char *kernel_short_name(struct pool *pool, const char *name)
 {
     size_t size = strlen(name);
     bool is_mangled = text_starts(name, "_Z");
     if (!is_mangled && !(strpbrk(name, "<(") && is_cpp_function(name)))
-        return size > SHORT_BYTES && !strpbrk(name, " /") ? text_shorten(pool, name, SHORT_BYTES) : name;
+        return size > SHORT_BYTES && !strpbrk(name, " /") ? shorten_long_word(pool, name) : name;
     struct pool *scratch = pool_new(pool);
     struct name_parts parts = {.arguments.pool = scratch};
     (is_mangled ? split_mangled : split_signature)(&parts, name, name + MIN(size, MAX_EXAMINED_BYTES));

@@ -8,7 +8,7 @@
 import { getJson } from '../../base/api.js';
 import { ceilingParams, scopeParams } from '../../base/url.js';
 import { ROW_LIMIT } from '../../widgets/columns.js';
-import { card, codeBlock, fill, h, heading, stat } from '../../widgets/dom.js';
+import { button, card, codeBlock, fill, h, heading, stat } from '../../widgets/dom.js';
 import { plural, units } from '../../widgets/format.js';
 import { Table } from '../../widgets/table.js';
 import { figure, unknown } from '../../widgets/values.js';
@@ -211,13 +211,18 @@ export async function render({ root, signal }) {
     urlPrefix: '',
     maxRows: 12,
   });
+  const editor = ceilingsEditor(ceilings);
+  const openEditor = () => /** @type {HTMLElement} */ (editor.lastElementChild).click();
+  const lacksCeiling = ceilings.flops_per_s == null || ceilings.bytes_per_s == null;
+  const invitation =
+    lacksCeiling && h('p', {}, button('Choose a chip or enter figures', openEditor, { class: 'primary' }));
   fill(
     root,
-    h('div', { class: 'toolbar' }, h('span', { class: 'tally' }), ceilingsEditor(ceilings)),
+    h('div', { class: 'toolbar' }, h('span', { class: 'tally' }), editor),
     h(
       'div',
       { class: 'cards' },
-      card(headline(reply), ceilingNotes(ceilings)),
+      card(headline(reply), ceilingNotes(ceilings), invitation),
       rows.length > 0 && h('div', { class: 'areas' }, areaCards(rows, ceilings)),
       ceilings.figures.length > 0 && card(figures.element),
       rows.length > 0 ? card(measurements.element) : howToMeasure(),

@@ -108,7 +108,7 @@ function runTable(rows) {
       key: 'name',
       title: 'Run',
       tip: 'Click a run for its statistics, and its comparison with its baseline.',
-      width: 280,
+      width: 200,
       grow: 1,
       cell: ({ name }) => cutAtStart(name),
     },

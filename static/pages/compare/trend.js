@@ -268,8 +268,18 @@ function captureTable(rows) {
   ];
   const tools = [heading('Captures', null)];
   const onOpen = (/** @type {Capture} */ row) => void openCapture(row, 'overview');
-  return new Table({ name: 'trend', columns, rows, maxRows: 16, sort: '-number', urlPrefix: '', tools, onOpen })
-    .element;
+  const dispensable = ['step_count', 'recorded'];
+  return new Table({
+    name: 'trend',
+    columns,
+    dispensable,
+    rows,
+    maxRows: 16,
+    sort: '-number',
+    urlPrefix: '',
+    tools,
+    onOpen,
+  }).element;
 }
 
 /** @param {string} label @param {string} key @param {[value: string, text: string][]} options @param {string} chosen */

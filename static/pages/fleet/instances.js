@@ -93,6 +93,7 @@ export async function collectiveDetails(row, number, timeline, signal) {
     name: 'instances',
     key: 'instance',
     columns: INSTANCE_COLUMNS.filter(({ key }) => row.waiting_ns !== null || key !== 'last_host'),
+    dispensable: ['start_ns', 'step'],
     rows: all.rows,
     total: all.total,
     source,

@@ -3,7 +3,7 @@
 // table; steps_sort; event for the details panel. A link may give alive in place of at_ns and since_ns.
 
 /** @import { Page, Range } from '../../base/types.js' */
-/** @import { Allocator, Growth } from './types.js' */
+/** @import { Allocator } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
 import { recordState, scopeParams, updateState } from '../../base/url.js';
 import { card, fill, h, notes, notice, stat } from '../../widgets/dom.js';
@@ -20,8 +20,9 @@ import { aliveCard, allocatorsCard, momentParams, stepsCard } from './memory_tab
 
 const bytes = units.bytes.short;
 
-/** @param {Growth} growth */
-function growthStat({ trend, step_count: steps, per_step_bytes: perStep, steps_left: left }) {
+/** @param {Allocator} allocator */
+function growthStat({ id, growth }) {
+  const { trend, step_count: steps, per_step_bytes: perStep, steps_left: left } = growth;
   const tip = 'How the least that is allocated in a step changes, from the second step to the last.';
   if (trend === 'unknown')
     return stat('From step to step', tip, unknown('It takes four steps to tell.'), `${plural(steps, 'step')} recorded`);
@@ -29,7 +30,8 @@ function growthStat({ trend, step_count: steps, per_step_bytes: perStep, steps_l
   const rate = `+${bytes(Math.round(perStep ?? 0))} a step`;
   if (trend === 'released') return stat('From step to step', tip, rate, 'but freed again before the end');
   const detail = `a possible leak${left === null ? '' : `, full in ${plural(left, 'step')}`}`;
-  return stat('From step to step', tip, h('span', { class: 'alarm' }, rate), detail);
+  const kept = pageLink({ view: 'memory_profile', allocator: id, alive: 'kept' }, 'What the steps kept →');
+  return stat('From step to step', tip, h('span', { class: 'alarm' }, rate), h('span', {}, detail, ' · ', kept));
 }
 
 /** @param {Allocator} allocator */
@@ -66,7 +68,7 @@ function headline(allocator) {
         figure(ever, units.bytes),
         'not in this range',
       ),
-    growthStat(allocator.growth),
+    growthStat(allocator),
     failure &&
       stat(
         'Out of memory',

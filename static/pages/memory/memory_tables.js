@@ -15,7 +15,7 @@ import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { sourceLink } from '../../widgets/source_links.js';
 import { Table } from '../../widgets/table.js';
-import { figure } from '../../widgets/values.js';
+import { cutAtStart, figure } from '../../widgets/values.js';
 import { withinChip } from '../../widgets/within.js';
 
 const LISTED_ALLOCATIONS = 10_000;
@@ -79,7 +79,14 @@ const allocationColumns = (group) => [
     cell: programLinks,
   },
   { key: 'call', title: 'Inside', tip: 'The innermost call that was open.', grow: 1, hidden: true },
-  { key: 'scope', title: 'Scope', tip: 'The modules and annotations around it.', grow: 2, hidden: group === 'scope' },
+  {
+    key: 'scope',
+    title: 'Scope',
+    tip: 'The modules and annotations around it.',
+    grow: 2,
+    hidden: group === 'scope',
+    cell: (row) => cutAtStart(row.scope),
+  },
   {
     key: 'source',
     title: 'Source',

@@ -19,7 +19,6 @@ export const KINDS = {
   temporary: { part: 'temporaries', title: 'Temporaries', color: 'compute' },
 };
 
-const PLOT_PX = 220;
 const LEAST_POINTS = 4;
 const size = units.bytes.short;
 
@@ -88,14 +87,12 @@ export class PlanCharts {
     };
     this.#use = new Plot({
       label: 'Memory in use, in program order',
-      height: PLOT_PX,
       describe: describePoint,
       open: (spot) => choose({ point: pointAt(spot), op: null }),
       zoom,
     });
     this.#map = new Plot({
       label: 'Lifetimes of buffers, by offset',
-      height: PLOT_PX,
       describe: (spot) => (spot.data ? describeBuffer(spot.data) : describePoint(spot)),
       open: (spot) => choose({ point: pointAt(spot), op: null, buffer: spot.data?.id }),
       zoom,

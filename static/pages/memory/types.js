@@ -39,7 +39,7 @@
 /**
  * @typedef {{id: string, name: string, kind: string, count: number | null, size_bytes: number, start_ns: number | null,
  *   end_ns: number | null, op: string | null, program_id: string | null, module: string | null,
- *   source: string | null, event: string | null}} Allocation
+ *   scope: string | null, source: string | null, event: string | null}} Allocation
  */
 
 /**

@@ -19,16 +19,13 @@ import { fitsPath, PathColumns, withPath } from '../replay/later.js';
 
 const TENSOR_CORES = 'Whether it uses tensor or matrix cores, told from its name.';
 
-/** @param {'grid' | 'block'} key @param {string} title @param {string} tip @returns {Column<Kernel>} */
-const shapeColumn = (key, title, tip) => ({
+/** @param {'grid' | 'block'} key @param {string} sortKey @param {string} title @param {string} tip @returns {Column<Kernel>} */
+const shapeColumn = (key, sortKey, title, tip) => ({
   key,
+  sortKey,
   title,
   tip,
   width: 84,
-  order: (kernel) =>
-    String(kernel[key])
-      .match(/\d+/g)
-      ?.reduce((product, size) => product * Number(size), 1),
   value: (kernel) =>
     kernel[key] == null
       ? null
@@ -51,7 +48,7 @@ function owner({ op, op_id: id, op_count: owners, owner: cover }) {
 
 /** @type {Column<Kernel>[]} */
 const COLUMNS = [
-  { ...nameColumn('Kernel', 'Click one for its longest run and what launched it.'), width: 360 },
+  { ...nameColumn('Kernel', 'Click one for its longest run and what launched it.'), width: 320 },
   {
     key: 'op',
     title: 'Op',
@@ -66,8 +63,8 @@ const COLUMNS = [
   { ...timeColumn('mean_ns', 'Mean', 'Total divided by runs.'), width: 72 },
   { ...timeColumn('min_ns', 'Min', 'Its shortest run.'), hidden: true },
   { ...timeColumn('max_ns', 'Max', 'Its longest run.'), hidden: true },
-  shapeColumn('grid', 'Grid', 'Blocks in the launch. Of several launch shapes, the costliest.'),
-  shapeColumn('block', 'Block', 'Threads in a block. Of several launch shapes, the costliest.'),
+  shapeColumn('grid', 'grid_blocks', 'Grid', 'Blocks in the launch. Of several launch shapes, the costliest.'),
+  shapeColumn('block', 'block_threads', 'Block', 'Threads in a block. Of several launch shapes, the costliest.'),
   {
     key: 'launch_shapes',
     title: 'Shapes',
@@ -146,6 +143,7 @@ export async function render({ root, state, signal, timeline, watch }) {
   const table = new Table({
     name: 'kernels',
     columns: withPath(COLUMNS, onPath),
+    dispensable: ['slack_ns', 'launch_delay_ns', 'shared_bytes', 'registers', 'block', 'mean_ns'],
     rows,
     total,
     source: { view: 'kernels', params },

@@ -12,7 +12,7 @@ import { countColumn, startColumn, timeColumn } from '../../widgets/columns.js';
 import { costSection, opLinks } from '../../widgets/cost_details.js';
 import { codeBlock, factList, h, heading, section } from '../../widgets/dom.js';
 import { hloSection, sourceFact, stackSection } from '../../widgets/event_details.js';
-import { instant, percent, plural, shorten, units } from '../../widgets/format.js';
+import { duration, instant, percent, plural, shorten, units } from '../../widgets/format.js';
 import { hostElement } from '../../widgets/host_labels.js';
 import { linkButton, pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
@@ -72,6 +72,17 @@ function summary(op) {
   ]);
 }
 
+/**
+ * Says what the time of the op's cost covers, if that is neither its self time nor its total.
+ * @param {OpCard} op
+ */
+const timeCovered = ({ cost_ns: cost, self_ns: self, total_ns: total }) =>
+  cost == null || [self, total].map(duration).includes(duration(cost))
+    ? null
+    : cost > total
+      ? 'Its transfers from start to end, or also the work that other ops do for it.'
+      : 'Only the runs whose cost is known, with the ops inside that have no cost of their own.';
+
 /** @param {OpCard} op */
 function histogram({ histogram: bins, activity }) {
   if (bins.length < 2) return null;
@@ -101,6 +112,7 @@ function runTable({ runs, side }) {
     name: 'runs',
     rows: runs.rows,
     sort: '-duration_ns',
+    dispensable: ['start_ns'],
     maxRows: 6,
     small: true,
     tools: [heading(runs.total > runs.rows.length ? 'Longest runs' : 'Runs', 'Click a run to see it on the timeline.')],
@@ -110,7 +122,7 @@ function runTable({ runs, side }) {
         title: 'Where',
         tip: 'The host and device that ran it.',
         grow: 1,
-        width: 90,
+        width: 110,
         value: (/** @type {Run} */ run) =>
           [run.device, (!oneHost || !run.device) && run.host].filter(Boolean).join(' · '),
         cell: (/** @type {Run} */ run) => [
@@ -224,7 +236,7 @@ export async function opCard(params, signal) {
     );
   return {
     op,
-    title: [swatch(op.activity), shorten(op.name, 600)],
+    title: [swatch(op.activity), shortName(op.name, op.short_name)],
     actions: [
       longest && linkButton(eventParams(longest.id), 'Longest run'),
       all,
@@ -238,7 +250,7 @@ export async function opCard(params, signal) {
       'div',
       { class: 'columns' },
       h('div', { class: 'narrow' }, summary(op)),
-      h('div', { class: 'wide' }, costSection('Cost', { ...op, basis }, op.cost_ns), contents(op)),
+      h('div', { class: 'wide' }, costSection('Cost', { ...op, basis }, op.cost_ns, timeCovered(op)), contents(op)),
       h('div', {}, histogram(op), runTable(op)),
     ),
   };

@@ -7,6 +7,7 @@ import { countColumn, nameColumn, shareColumn, timeColumn } from '../../widgets/
 import { COST_TIPS, markBounds, ROOF_COLUMNS } from '../../widgets/cost_details.js';
 import { h } from '../../widgets/dom.js';
 import { shorten, units } from '../../widgets/format.js';
+import { shortName } from '../../widgets/values.js';
 
 export const OP_TIPS = {
   count: 'How often it ran, on all devices.',
@@ -29,6 +30,20 @@ export const OP_TIPS = {
  */
 export const timeTitles = (side) =>
   side === 'host' ? { self: 'Host self time', total: 'Host total' } : { self: 'Self time', total: 'Total' };
+
+/** The columns that give way in a narrow window, in that order. */
+export const FLAT_DISPENSABLE = [
+  'slack_ns',
+  'p99_ns',
+  'mean_ns',
+  'total_ns',
+  'category',
+  'on_path_ns',
+  'ideal_ns',
+  'count',
+  'bytes',
+];
+export const TREE_DISPENSABLE = ['slack_ns', 'count', 'ideal_ns', 'bound', 'bytes', 'roof_share', 'flops', 'lost_ns'];
 
 const OWN_TIME = 'The self time of its own ops. A scope leaves out the scopes inside it.';
 const NO_COST = 'Its cost is not known, or another op bears it. Its card says which.';
@@ -111,8 +126,9 @@ const blankIfFused = (column) => ({ ...column, cell: (node) => (node.type === 'f
 export const treeColumns = (ofScopes, showsPasses, side) => [
   {
     ...nameColumn('Name', 'Click an op for its card, and anything else to unfold it.'),
-    cell: ({ name, type, activity, category }) =>
-      type === 'fused' ? [shorten(name, 1500), h('small', {}, category)] : [swatch(activity), shorten(name, 1500)],
+    width: 270,
+    cell: ({ name, short_name: short, type, activity, category }) =>
+      type === 'fused' ? [shorten(name, 1500), h('small', {}, category)] : [swatch(activity), shortName(name, short)],
   },
   { key: 'type', title: 'Type', tip: 'What the row stands for.', width: 80, hidden: true },
   ...[

@@ -19,7 +19,7 @@ import { Table } from '../../widgets/table.js';
 import { withinChip } from '../../widgets/within.js';
 import { fitsPath, PathColumns, withPath } from '../replay/later.js';
 import { opCard } from './op_card.js';
-import { flatColumns, treeColumns } from './op_columns.js';
+import { FLAT_DISPENSABLE, flatColumns, TREE_DISPENSABLE, treeColumns } from './op_columns.js';
 import { depthOf, initiallyExpanded, nodesOfOp, pathTo, timedChildren, zoomPath } from './op_tree.js';
 
 /**
@@ -121,6 +121,7 @@ function treeBody(root, state, side, tools) {
   const table = new Table({
     name: state.by === 'scope' ? 'op tree by scope' : 'op tree',
     columns: withPath(treeColumns(state.by === 'scope', state.by === 'scope' && hasPasses(root), side), onPath),
+    dispensable: TREE_DISPENSABLE,
     rows: root.children ?? [],
     children: (node) => node.children,
     sort: '-self_ns',
@@ -139,8 +140,8 @@ function treeBody(root, state, side, tools) {
     draw();
   };
   /** @param {OpNode} node */
-  const describe = ({ name, type, activity, self_ns: self = 0, share = 0 }) => ({
-    label: type === 'root' ? `${name} · ${duration(self)}` : name,
+  const describe = ({ name, short_name: short, type, activity, self_ns: self = 0, share = 0 }) => ({
+    label: type === 'root' ? `${name} · ${duration(self)}` : (short ?? name),
     color: type === 'root' ? 'idle' : activity,
     tip: `${name.slice(0, 400)}\n${duration(self)} · ${percent(share)}`,
   });
@@ -151,6 +152,7 @@ function treeBody(root, state, side, tools) {
     );
   table.select(undefined, initiallyExpanded(root));
   table.element.firstElementChild?.after(chart);
+  draw();
   /** @param {string | undefined} id @param {string} [under] */
   const highlight = (id, under) => {
     const nodes = nodesOfOp(root, id).filter((node) => !under || node.within === under);
@@ -176,6 +178,7 @@ function tableBody(reply, params, side, tools) {
       flatColumns(GROUPS[group], group === 'op', group === 'scope' && rows.some(hasPasses), side),
       onPath,
     ),
+    dispensable: FLAT_DISPENSABLE,
     rows,
     total,
     source: { view: 'ops', params },

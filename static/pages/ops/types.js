@@ -5,14 +5,14 @@
 /** @import { Group } from '../../widgets/within.js' */
 
 /**
- * @typedef {Cost & {id: string, name: string, program_id: string | null, module: string | null, category: string | null,
+ * @typedef {Cost & {id: string, name: string, short_name: string, program_id: string | null, module: string | null, category: string | null,
  *   activity: string, scope: string | null, source: string | null, count: number, total_ns: number, self_ns: number,
  *   share: number, mean_ns: number, p50_ns: number, p99_ns: number, rematerialized_ns: number | null,
  *   forward_ns: number | null, backward_ns: number | null, owner: string | null}} Op
  */
 
 /**
- * @typedef {RoofComparison & {id?: string, op_id?: string, within?: string, name: string, type: string,
+ * @typedef {RoofComparison & {id?: string, op_id?: string, within?: string, name: string, short_name?: string, type: string,
  *   self_ns?: number, direct_ns?: number, share?: number, count?: number,
  *   backward_ns?: number | null, rematerialized_ns?: number | null, flops?: number | null,
  *   bytes?: number | null, activity?: string, category?: string, program_id?: string | null,
@@ -35,7 +35,8 @@
 
 /**
  * @typedef {{name: string, activity: string, count: number, total_ns: number, share: number, mean_ns: number,
- *   grid: unknown, block: unknown, tensor_core: string, op: string | null, program_id: string | null,
+ *   grid: unknown, block: unknown, grid_blocks: number | null, block_threads: number | null,
+ *   tensor_core: string, op: string | null, program_id: string | null,
  *   op_count: number, owner: string | null, longest: string, id: string, op_id: string | null}} Kernel
  */
 

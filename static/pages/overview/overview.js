@@ -7,8 +7,9 @@
 /** @import { Op } from '../ops/types.js' */
 /** @import { Account, Device, Finding, HostEnvironment, Overview, Parts, Step, Steps } from './types.js' */
 import { getJson } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { stepParams } from '../../base/query.js';
-import { ceilingParams, goTo, scopeParams } from '../../base/url.js';
+import { ceilingParams, currentState, goTo, scopeParams } from '../../base/url.js';
 import { columnChart, legend, stackedBar } from '../../widgets/chart.js';
 import { colorOf } from '../../widgets/colors.js';
 import { countColumn, nameColumn, shareColumn, startColumn, timeColumn } from '../../widgets/columns.js';
@@ -56,7 +57,7 @@ const LOST_EVENTS = 'A device lost events at unknown times, so its idle time is 
  */
 function codeLinks(link) {
   const { op, program_id: programId } = link ?? {};
-  if (!op) return [];
+  if (!op || embedded) return [];
   const hasStages = programId != null || isInductorKernel(String(op));
   return [
     ' ',
@@ -149,6 +150,12 @@ const ACCOUNT_PARTS = [
   },
 ];
 
+/** While a phase is selected, the time outside its steps is mostly that of the other phases. */
+const OTHER_PHASES = {
+  label: 'Other phases',
+  tip: 'The time of the other phases, and that before the first step and after the last.',
+};
+
 /**
  * Shows the window of one device as a sum.
  * @param {Overview} overview
@@ -163,7 +170,9 @@ function timeAccount(overview) {
     from,
   );
   if (!account) return h('div', { class: 'stats account' }, total);
-  const parts = ACCOUNT_PARTS.filter(({ key }) => key !== 'unrecorded_ns' || account[key]);
+  const parts = ACCOUNT_PARTS.filter(({ key }) => key !== 'unrecorded_ns' || account[key]).map((part) =>
+    part.key === 'outside_ns' && currentState().phase ? { ...part, ...OTHER_PHASES } : part,
+  );
   const terms = parts.flatMap(({ key, label, color, tip }, at) => [
     stat(
       label,
@@ -199,7 +208,7 @@ function utilizationStats({ utilization: run }) {
 }
 
 /** @param {Parts[]} rows */
-const partsIn = (rows) => PARTS.filter(({ key }) => rows.some((row) => row[key] > 0));
+const partsIn = (rows, parts = PARTS) => parts.filter(({ key }) => rows.some((row) => row[key] > 0));
 
 /** @param {Step} step */
 const openStep = (step) => goTo(stepParams(step));
@@ -258,10 +267,13 @@ function stepsCard(steps, timeline) {
 function devicesCard(overview) {
   const { devices } = overview;
   if (devices.length === 0) return null;
+  // These figures cover the whole window, whereas idle time everywhere else covers only the time at work.
+  const ends = overview.account?.outside_ns && !currentState().phase ? ' + start and end' : '';
+  const parts = PARTS.map((part) => (part.key === 'other_idle_ns' ? { ...part, label: part.label + ends } : part));
   const split = (/** @type {Device} */ device) =>
     stackedBar(
-      PARTS,
-      PARTS.map(({ key }) => device[key]),
+      parts,
+      parts.map(({ key }) => device[key]),
       units.time,
     );
   /** @param {'busy_share' | 'busy_ns' | 'idle_ns'} key */
@@ -273,7 +285,7 @@ function devicesCard(overview) {
     { ...hostColumn(devices, 'The host that it belongs to.'), grow: 1 },
     { key: 'model', title: 'Model', tip: 'As the capture names it.', grow: 1 },
     {
-      tip: 'Busy time as a share of the window.',
+      tip: 'Busy time as a share of the part of the window that its host recorded.',
       key: 'busy_share',
       missing: LOST_EVENTS,
       title: 'Of window',
@@ -283,7 +295,11 @@ function devicesCard(overview) {
     },
     { ...timeColumn('busy_ns', 'Busy', 'The union of its ops, kernels and copies.'), cell: bounded('busy_ns') },
     {
-      ...timeColumn('idle_ns', 'Idle', 'The time in which it ran nothing.'),
+      ...timeColumn(
+        'idle_ns',
+        `Idle${ends}`,
+        'All the time in which it ran nothing, in the part of the window that its host recorded.',
+      ),
       missing: LOST_EVENTS,
       cell: bounded('idle_ns'),
     },
@@ -296,9 +312,9 @@ function devicesCard(overview) {
       cell: split,
       graphic: true,
     },
-    ...PARTS.map(({ key, label, tip }) => ({ ...timeColumn(key, label, tip), width: 124, hidden: true })),
+    ...parts.map(({ key, label, tip }) => ({ ...timeColumn(key, label, tip), hidden: true })),
   ];
-  const tools = [heading('Devices', 'How each device spent the window.'), legend(partsIn(devices))];
+  const tools = [heading('Devices', 'How each device spent the window.'), legend(partsIn(devices, parts))];
   const onOpen = (/** @type {Device} */ { host, name }) => goTo({ view: 'overview', host, device: name });
   return card(
     new Table({ name: 'devices', columns, rows: devices, maxRows: 8, small: devices.length <= 8, tools, onOpen })
@@ -320,7 +336,10 @@ function opsCard({ top_ops: rows, devices }) {
   const tools = [heading('Top ops', 'The ops with the most self time.'), pageLink({ view: 'op_profile' }, 'All ops →')];
   const onOpen = (/** @type {Op} */ op) =>
     goTo({ view: 'op_profile', row: op.id, side: devices.length ? null : 'host' });
-  return card(new Table({ name: 'top ops', columns, rows, maxRows: 10, small: true, tools, onOpen }).element);
+  const dispensable = ['module', 'category'];
+  return card(
+    new Table({ name: 'top ops', columns, dispensable, rows, maxRows: 10, small: true, tools, onOpen }).element,
+  );
 }
 
 /** @param {Overview['precision']} rows */

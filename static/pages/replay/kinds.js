@@ -6,7 +6,8 @@ import { legend, stackedBar } from '../../widgets/chart.js';
 import { colorDot, colorOf } from '../../widgets/colors.js';
 import { timeColumn } from '../../widgets/columns.js';
 import { h } from '../../widgets/dom.js';
-import { briefName, duration, shorten, units } from '../../widgets/format.js';
+import { duration, units } from '../../widgets/format.js';
+import { shortName } from '../../widgets/values.js';
 
 export const KINDS = [
   { key: 'compute', label: 'Compute', color: 'compute', tip: 'Ops and kernels that compute.' },
@@ -56,7 +57,7 @@ export function kindLegend(rows) {
 /** @param {PathRow} row */
 export const pathName = (row) => [
   colorDot(kindOf(row)?.color, kindOf(row)?.label),
-  h('span', { class: 'cut', tip: shorten(row.name, 1500) }, shorten(briefName(row.name), 300)),
+  h('span', { class: 'cut' }, shortName(row.name, row.short_name)),
 ];
 
 /** @param {string} title @param {string} tip How the time on the path is computed. @returns {Column<PathRow>[]} */

@@ -3,7 +3,7 @@
 /** @import { Range, Rows } from '../../base/types.js' */
 
 /**
- * @typedef {{id: string | null, name: string, kind: string, on_path_ns: number, share: number | null,
+ * @typedef {{id: string | null, name: string, short_name: string, kind: string, on_path_ns: number, share: number | null,
  *   slack_ns: number | null}} PathRow
  * @typedef {{name: string, count: number, inferred: number, on_path: number, inferred_on_path: number}} Dependency
  * @typedef {Range & {track: string}} PathSpan

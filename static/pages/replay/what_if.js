@@ -215,17 +215,16 @@ function predictionView(reply, path) {
 
 /** @param {WhatIf} reply */
 const pathView = ({ path: rows }) =>
-  rows.length > 0 && [
-    heading('The critical path after the changes', 'What to make faster next.'),
-    new Table({
-      name: 'predicted path',
-      columns: pathColumns('Name', 'Its self time on the path, in a mean step.'),
-      rows,
-      sort: '-on_path_ns',
-      maxRows: 10,
-      small: true,
-    }).element,
-  ];
+  rows.length > 0 &&
+  new Table({
+    name: 'predicted path',
+    columns: pathColumns('Name', 'Its self time on the path, in a mean step.'),
+    rows,
+    sort: '-on_path_ns',
+    maxRows: 10,
+    small: true,
+    tools: [heading('The critical path after the changes', 'What to make faster next.')],
+  }).element;
 
 /** @param {Page} page */
 export async function render({ root, state, signal, watch }) {

@@ -7,7 +7,12 @@ import { units } from '../../widgets/format.js';
 
 /** @type {Unit} */
 export const INTENSITY = {
-  short: (value) => (value >= 1000 ? units.number.short(value) : String(Number(value.toPrecision(3)))),
+  short: (value) =>
+    value >= 1000
+      ? units.number.short(value)
+      : value > 0 && value < 0.001
+        ? value.toExponential(1)
+        : String(Number(value.toPrecision(3))),
   exact: (value) => `${value.toPrecision(6)} FLOPs for each byte`,
 };
 

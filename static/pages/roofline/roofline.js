@@ -86,13 +86,20 @@ function describe({ data }, reply) {
   ];
 }
 
+/**
+ * Returns the note that says which ceiling is missing, if the summary shows that note for lack of a remedy.
+ * @param {Roofline} reply
+ */
+const missingCeilingNote = ({ ceilings, utilization }) =>
+  !utilization.remedy && (ceilings?.flops_per_s == null || ceilings.bytes_per_s == null) && ceilings?.notes.at(-1);
+
 /** @param {Roofline} reply */
-function summary({ utilization: run, coverage, bounds, ceilings }) {
-  const lacksRoof = ceilings?.flops_per_s == null || ceilings.bytes_per_s == null;
-  // The last note says which ceiling is missing. The footer has them all.
-  const why =
-    (lacksRoof && ceilings?.notes.at(-1)) ||
-    'For most of the time, the ops’ costs or the device’s ceilings are not known.';
+function summary(reply) {
+  const { utilization: run, coverage, bounds } = reply;
+  const missing = missingCeilingNote(reply);
+  const why = missing
+    ? [missing, ' ', pageLink({ view: 'ceilings' }, 'Set the ceilings →')]
+    : 'For most of the time, the ops’ costs or the device’s ceilings are not known.';
   const idleShare = 1 - (run.busy_share ?? 1);
   const isIdle = idleShare > 0.5;
   const aside = coverage.early_ns + coverage.handwritten_ns > 0;
@@ -212,7 +219,8 @@ export async function render({ root, signal, watch }) {
           `Only the ${units.count.short(reply.rows.length)} ops that lose the most time are drawn at once. The filters and the table reach the others.`,
         ]
       : [];
-  const remarks = notes([[...ceilings.notes, ...(reply.notes ?? []), ...cut].join(' ')].filter(Boolean));
+  const ceilingNotes = ceilings.notes.filter((note) => note !== missingCeilingNote(reply));
+  const remarks = notes([[...ceilingNotes, ...(reply.notes ?? []), ...cut].join(' ')].filter(Boolean));
   const top = h(
     'div',
     { class: 'roofline-top' },
@@ -267,6 +275,7 @@ export async function render({ root, signal, watch }) {
     table = new Table({
       name: 'roofline',
       columns: COLUMNS,
+      dispensable: ['category', 'hbm_bytes_per_s', 'intensity', 'count'],
       rows,
       total: kept.total,
       source: { view: 'roofline', params },

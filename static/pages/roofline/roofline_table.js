@@ -47,7 +47,7 @@ export const COLUMNS = [
     key: 'name',
     title: 'Op',
     tip: 'Click an op for its card. A PyTorch operator has a row for each set of input shapes.',
-    width: 220,
+    width: 260,
     grow: 3,
     cell: (row) => [
       colorDot(familyOf(row).color, familyOf(row).tip),

@@ -65,7 +65,7 @@ const columns = (tickBox) => [
     key: 'name',
     title: 'Session',
     tip: 'A folder of profiles. Unfold it to open one file alone.',
-    width: 320,
+    width: 280,
     grow: 3,
     cell: (entry) => [
       tickBox(entry),
@@ -91,7 +91,7 @@ const columns = (tickBox) => [
     key: 'format',
     title: 'Format',
     tip: 'Told from the first bytes of each file.',
-    width: 110,
+    width: 100,
     value: ({ files }) => distinct(files.map((file) => file.format)),
   },
   {
@@ -107,7 +107,7 @@ const columns = (tickBox) => [
     title: 'Size',
     tip: 'On disk.',
     unit: units.bytes,
-    width: 96,
+    width: 84,
     value: ({ files }) => files.reduce((sum, file) => sum + file.size_bytes, 0),
   },
   {
@@ -115,7 +115,7 @@ const columns = (tickBox) => [
     title: 'Modified',
     tip: 'When its newest file was written.',
     unit: units.count,
-    width: 190,
+    width: 170,
     cell: ({ modified }) => (modified === undefined ? '' : dates.format(modified * 1000)),
   },
 ];

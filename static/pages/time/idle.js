@@ -17,7 +17,7 @@ import { hostColumn } from '../../widgets/host_labels.js';
 import { pageLink } from '../../widgets/links.js';
 import { markerControl } from '../../widgets/markers.js';
 import { Table } from '../../widgets/table.js';
-import { figure } from '../../widgets/values.js';
+import { figure, shortName } from '../../widgets/values.js';
 
 const LISTED_GAPS = 2000;
 const GAP = 'A gap is a time of 1 µs or more in which all of a host’s devices are idle, while the run is at work.';
@@ -58,7 +58,7 @@ const gapParams = ({ hosts }, { host, start_ns: start, duration_ns: length, even
 
 /** @param {Timeline} session @returns {Column<Cause>[]} */
 const causeColumns = (session) => [
-  nameColumn('What the host was doing', 'Click a cause to list only its gaps.'),
+  { ...nameColumn('What the host was doing', 'Click a cause to list only its gaps.'), width: 280 },
   kindColumn('The kind with the most time among its gaps.'),
   countColumn('Gaps', 'How many gaps it caused.'),
   timeColumn('total_ns', 'Total', 'Their summed length.'),
@@ -92,8 +92,8 @@ const gapColumns = (gaps) => [
     title: 'Cause',
     tip: 'What took most of the gap on the host. Click a gap to see it on the timeline.',
     grow: 1,
-    width: 180,
-    cell: (gap) => [swatch(gap.activity), shorten(gap.cause, 1500)],
+    width: 260,
+    cell: (gap) => [swatch(gap.activity), shortName(gap.cause)],
   },
   kindColumn(
     'Why the next work did not start sooner. If it was queued, or the device paused, the host is not to blame.',
@@ -185,7 +185,7 @@ function headline(gaps, input, { hosts }, timeline) {
       stat(
         'Main cause',
         'What the host was doing for the most idle time, leaving out gaps before work that was already queued.',
-        shorten(cause.name, 200),
+        shortName(cause.name),
         `${percent(cause.share)} of the time in gaps`,
       ),
     ...(gaps.kinds ?? []).map(({ name, total_ns, share }) =>
@@ -207,7 +207,7 @@ function headline(gaps, input, { hosts }, timeline) {
       stat(
         'Slowest stage',
         'The stage of the input pipeline with the most self time.',
-        shorten(input.slowest, 200),
+        shortName(input.slowest),
         input.slowest_function && `in ${shorten(input.slowest_function, 80)}`,
       ),
   ];
@@ -290,6 +290,7 @@ export async function render({ root, signal, watch, timeline }) {
     name: 'causes',
     key: 'name',
     columns: causeColumns(session),
+    dispensable: ['period_ns', 'other_idle_ns'],
     rows: gaps.causes,
     sort: '-total_ns',
     urlPrefix: 'causes_',

@@ -5,6 +5,7 @@
 import { h, icon } from '../../widgets/dom.js';
 import { duration, plural, shorten } from '../../widgets/format.js';
 import { hostLabel } from '../../widgets/host_labels.js';
+import { cutAtStart } from '../../widgets/values.js';
 import { canFold, LANE_PX, RULER_PX } from './layout.js';
 
 /** @param {Row} row */
@@ -67,10 +68,11 @@ export class Labels {
     const foldable = canFold(row);
     const { track } = item;
     const host = pinned && track && this.#stage.list.namesHosts ? hostLabel(track.host) : '';
-    const place = pinned && track ? [host !== item.title && host, track.process] : [item.detail];
-    const detail = place.filter(Boolean).join(' · ');
+    const detail = pinned && track ? track.process : item.detail;
+    // The host has an element of its own, so that a long title cannot push it out of sight.
+    const rank = host && host !== item.title && h('small', { class: 'rank' }, cutAtStart(host));
     const title = h('span', { class: 'cut' }, shorten(item.title, 200), detail && h('small', {}, `  ${detail}`));
-    const content = [h('span', { class: 'twisty' }, foldable && icon(open ? 'down' : 'right')), title];
+    const content = [h('span', { class: 'twisty' }, foldable && icon(open ? 'down' : 'right')), title, rank];
     const fold = {
       'aria-expanded': String(open),
       'data-key': `fold${item.key}`,

@@ -91,7 +91,7 @@ function threadItems(threads, spanNs) {
  * @param {Track[]} tracks
  */
 export function workTracks(tracks) {
-  const work = tracks.filter((track) => (track.role === 'ops' || track.role === 'stream') && !isStreamScopes(track));
+  const work = tracks.filter((track) => (track.role === 'ops' || track.role === 'stream') && !isOfOtherStream(track));
   return work.some(({ derived }) => !derived) ? work.filter(({ derived }) => !derived) : work.slice(-1);
 }
 
@@ -130,22 +130,22 @@ const rankOf = (tracks) =>
   tracks[0].device ? 0 : tracks.some(({ lead }) => lead) ? 1 : tracks.some((track) => track.busy_ns) ? 2 : 3;
 
 /** @param {Track} track */
-const isStreamScopes = ({ derived, name }) => derived && name.startsWith('Scopes of ');
+const isOfOtherStream = ({ derived, name }) => derived && /^(Scopes|Ops|Source) of /.test(name);
 
 /**
- * Lists tracks in their order. The insides of kernels stay under the ops, and further streams' scopes are folded.
+ * Lists tracks in their order. The insides of kernels stay under the ops, and further streams' derived tracks are folded.
  * @param {Track[]} tracks
  */
 function spanItems(tracks) {
   const inside = tracks.filter(({ role }) => role === 'inside_kernel');
-  const scopes = tracks.filter(isStreamScopes);
+  const others = tracks.filter(isOfOtherStream);
   const items = tracks.flatMap((track) => {
-    if (track !== inside[0]) return inside.includes(track) || scopes.includes(track) ? [] : trackItem(track);
+    if (track !== inside[0]) return inside.includes(track) || others.includes(track) ? [] : trackItem(track);
     const pool = poolItem('Inside kernels', inside, 'track');
     for (const child of pool.children) child.folded ||= child.title.endsWith(' Instructions');
     return { ...pool, folded: false };
   });
-  return scopes.length > 0 ? [...items, poolItem('Scopes of other streams', scopes, 'track')] : items;
+  return others.length > 0 ? [...items, poolItem('Ops of other streams', others, 'track')] : items;
 }
 
 /** @param {TrackNode} item @returns {number} */
