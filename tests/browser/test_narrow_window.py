@@ -34,6 +34,9 @@ def test_the_main_tables_need_no_scrolling_sideways(narrow: View, sample: Callab
     for page, params in pages + [(name, {}) for name in ("op_profile", "kernels", "roofline", "idle", "overview")]:
         assert viewer.open(page, **params).page.locator(".scroller").evaluate_all(OVERFLOW) == [], page
     assert viewer.open("sessions").page.locator(".scroller").evaluate_all(OVERFLOW) == []
+    viewer = narrow(sample("tpu-training"))
+    for page, params in [("communication", {}), ("graph", {"show": "instructions", "only": "collectives"})]:
+        assert viewer.open(page, **params).page.locator(".scroller").evaluate_all(OVERFLOW) == [], page
 
 
 def test_columns_give_way_until_there_is_room_or_the_user_wants_them(

@@ -257,6 +257,7 @@ export async function render({ root, signal, watch, timeline }) {
   const table = new Table({
     name: 'collectives',
     columns: COLUMNS.map((column) => ({ ...column, hidden: column.hidden && !wanted[column.key] })),
+    dispensable: ['group_size', 'count', 'bus_bytes_per_s', 'total_ns', 'ceiling_share', 'axis'],
     rows: reply.rows,
     total: reply.total,
     source: { view: 'communication', params },

@@ -123,6 +123,7 @@ export async function instructionTable(asked, { only = '', within }, signal) {
   return new Table({
     name: only || 'instructions',
     columns: INSTRUCTION_COLUMNS.filter(({ key }) => !omitted.includes(key)),
+    dispensable: ['fusion', 'scope', 'source'],
     rows,
     total,
     source: { view: 'instructions', params },
