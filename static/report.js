@@ -34,7 +34,7 @@ const report = {
   pages,
   answer: (view, params) => {
     const { reply, answer } = source.answer(view, params);
-    if (answer) remarks.noteCuts(answer);
+    if (answer) remarks.noteCuts(answer, reply);
     return reply;
   },
   admit: (next, now) => admission.admit(next, now),

@@ -21,6 +21,7 @@ struct report_question {
     size_t most_items; /* of each list; a large session gets fewer */
 
     size_t most_kb;     /* for all the row's answers, compressed; 0 for the usual size */
+    bool stays_whole;   /* a page would draw wrong figures from a part of the answer, so it is whole or absent */
     bool needs_graph;   /* the view builds the dependency graph, so a large session goes without it */
     bool is_for_fleets; /* a session of one host goes without it */
 };

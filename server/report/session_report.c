@@ -11,7 +11,7 @@ enum {
     ROOM_PARTS = 4,
     LEAST_ANSWER_BYTES = 2 << 10,
     EVENT_DETAILS_BYTES = 1500 << 10,
-    MANY_EVENTS = 4000000,      /* beyond this, the live pages do not build the dependency graph unasked either */
+    MANY_EVENTS = 4000000, /* beyond this, the live pages do not build the dependency graph unasked either */
     MANY_OPS = 5000,
     LARGE_SESSION_DIVISOR = 10, /* each answer may take a pass over the events, hosts or ops, so fewer are asked for */
 };
@@ -148,6 +148,7 @@ static size_t answer_request(struct session_report *report, const struct report_
     struct pool *pool = pool_new(builder->pool);
     bool is_first = question == report_questions, opens_page = question->page && !has_page(report, question->page);
     struct error err;
+    answer.stays_whole = question->stays_whole;
     answer.reply = report_builder_ask(builder, pool, answer.view, answer.parameters, &err);
     if (!answer.reply.size && is_first)
         fail_with(&err);

@@ -17,6 +17,9 @@ enum {
     MOST_ROWS = 200000,
     TRACK_LIST_BYTES = 200 << 10,
     EXCERPT_BYTES = STEP_TIMELINE_BYTES - TRACK_LIST_BYTES,
+    LEAST_BUCKETS = 2048, /* with fewer, gaps would show between them on a screen, so the range is narrowed instead */
+    NARROWING_FACTOR = 4,
+    MOST_ATTEMPTS = 12,
     MARGIN_PARTS = 10, /* the range has this fraction of the step more at each end */
 };
 
@@ -151,7 +154,7 @@ static void write_names(struct buffer *out, const struct excerpt *excerpt, const
     json_close(out, ']');
 }
 
-static struct str write_excerpt(struct pool *pool, const struct excerpt *excerpt, const json_t *step)
+static struct str write_excerpt(struct pool *pool, const struct excerpt *excerpt, const json_t *step, bool is_part)
 {
     struct buffer text = {.pool = pool}, *out = &text;
     struct map numbers = {0};
@@ -159,6 +162,7 @@ static struct str write_excerpt(struct pool *pool, const struct excerpt *excerpt
     json_add_ns(out, "start_ns", excerpt->range.start_ps);
     json_add_ns(out, "end_ns", excerpt->range.end_ps);
     json_add_ns(out, "bucket_ns", excerpt->bucket_ps);
+    json_add_bool(out, "is_part", is_part);
     json_add_integer(out, "omitted_count", excerpt->omitted_count);
     if (step) {
         json_open(out, "step", '{');
@@ -185,16 +189,33 @@ static struct str write_excerpt(struct pool *pool, const struct excerpt *excerpt
     return buffer_str(out);
 }
 
-static bool add_excerpt(struct report_builder *builder, struct excerpt *excerpt, const json_t *step)
+/* Returns false if the excerpt would fit only with fewer than LEAST_BUCKETS buckets. */
+static bool add_excerpt(struct report_builder *builder, struct excerpt *excerpt, const json_t *step, bool is_part)
 {
-    for (;;) {
+    while (excerpt->bucket_ps <= (excerpt->range.end_ps - excerpt->range.start_ps) / LEAST_BUCKETS) {
         struct pool *scratch = pool_new(builder->pool);
-        struct report_answer answer = {"excerpt", .reply = write_excerpt(scratch, excerpt, step), .stays_whole = true};
+        struct report_answer answer = {"excerpt", .reply = write_excerpt(scratch, excerpt, step, is_part),
+                                       .stays_whole = true};
         bool fits = report_file_add(builder->file, answer, EXCERPT_BYTES);
         pool_free(scratch);
-        if (fits || !excerpt->row_count || !excerpt_shrink(excerpt, excerpt->row_count * 2 / 3))
+        if (fits || !excerpt_shrink(excerpt, excerpt->row_count * 2 / 3))
             return fits;
     }
+    return false;
+}
+
+/* Returns a part of the excerpt's range, around the place where its events are most crowded. */
+static struct interval crowded_part(const struct excerpt *excerpt)
+{
+    struct interval range = excerpt->range;
+    struct excerpt_row crowded = {.start_ps = range.start_ps};
+    VEC_EACH (track, excerpt->tracks)
+        VEC_EACH (lane, track->lanes)
+            VEC_EACH (row, *lane)
+                crowded = row->count > crowded.count ? *row : crowded;
+    int64_t length_ps = MAX(1, (range.end_ps - range.start_ps) / NARROWING_FACTOR);
+    int64_t start_ps = MAX(range.start_ps, MIN(crowded.start_ps - length_ps / 2, range.end_ps - length_ps));
+    return (struct interval){start_ps, start_ps + length_ps};
 }
 
 struct event_candidate {
@@ -249,15 +270,21 @@ text_list step_timeline_add(struct report_builder *builder, struct step_timeline
         fail(ERR_LIMIT, "the list of hosts and tracks does not fit in a report");
 
     const json_t *step = typical_step(sources.overview);
-    struct excerpt_request task = {{.pool = pool_new(pool)}, {.pool = pool, .range = range_to_draw(sources, step)}};
-    report_builder_run(builder, &route, hosts, &task.request);
-    pool_free(task.request.pool);
-    if (!task.excerpt.row_count)
-        return (text_list){0};
-    if (!add_excerpt(builder, &task.excerpt, step)) {
-        VEC_PUSH(pool, builder->description.notes, "The timeline is left out, because it has too many tracks.");
-        return (text_list){0};
+    struct interval range = range_to_draw(sources, step);
+    for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        struct pool *scratch = pool_new(pool);
+        struct excerpt_request task = {{.pool = pool_new(scratch)}, {.pool = scratch, .range = range}};
+        report_builder_run(builder, &route, hosts, &task.request);
+        pool_free(task.request.pool);
+        if (!task.excerpt.row_count && attempt == 0)
+            return (text_list){0};
+        if (task.excerpt.row_count && add_excerpt(builder, &task.excerpt, step, attempt > 0)) {
+            VEC_PUSH(pool, builder->description.pages, "timeline");
+            return events_to_describe(pool, &task.excerpt);
+        }
+        range = crowded_part(&task.excerpt);
+        pool_free(scratch);
     }
-    VEC_PUSH(pool, builder->description.pages, "timeline");
-    return events_to_describe(pool, &task.excerpt);
+    VEC_PUSH(pool, builder->description.notes, "The timeline is left out, because it has too many events at once.");
+    return (text_list){0};
 }

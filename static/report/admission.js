@@ -52,7 +52,9 @@ export class Admission {
     const { excerpt } = this.#source;
     if (!excerpt || state.op || state.path || state.query) return null;
     const { step, start_ns: start, end_ns: end, bucket_ns: bucket } = excerpt.reply;
-    const [from, to] = step ? [step.start_ns, step.start_ns + step.duration_ns] : [start, end];
+    const [from, to] = step
+      ? [Math.max(start, step.start_ns), Math.min(end, step.start_ns + step.duration_ns)]
+      : [start, end];
     // A link to a neighbouring step touches this one, by no more than the rounding of its times.
     const mark = state.mark !== now.mark && parseRange(...splitList(state.mark));
     const zoom = now.view && now.view !== 'timeline' && parseRange(state.from_ns, state.to_ns);

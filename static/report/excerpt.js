@@ -17,7 +17,7 @@ const FULL_BUCKET = 255;
 /** @typedef {{start: number, values: (number | null)[]}} Sample The values are the least, the greatest and the last. */
 /** @typedef {{lanes: Span[][], samples: Sample[], before: number | null}} TrackEvents */
 /**
- * @typedef {Range & {bucket_ns: number, omitted_count: number, names: [name: string, kind: string, activity: string][],
+ * @typedef {Range & {bucket_ns: number, is_part: boolean, omitted_count: number, names: [name: string, kind: string, activity: string][],
  *   step?: {name: string, start_ns: number, duration_ns: number},
  *   tracks: {id: string, is_counter: boolean, before: number | null, lanes: number[][]}[]}} ExcerptReply
  */
@@ -45,12 +45,14 @@ const positionOf = (ns, { start_ns: start, end_ns: end }) =>
 
 /**
  * Groups the items that start in a tile by their bucket.
- * @template {{start: number}} T @param {T[]} items @param {Range} tile
+ * @template {{start: number}} T @param {T[]} items
+ * @param {Range & {isLast?: boolean}} tile The last tile includes the session's end.
  */
 function bucketsOf(items, tile) {
   /** @type {Map<number, T[]>} */
   const buckets = new Map();
-  for (const item of items.slice(firstFrom(items, tile.start_ns), firstFrom(items, tile.end_ns))) {
+  const end = tile.isLast ? items.length : firstFrom(items, tile.end_ns);
+  for (const item of items.slice(firstFrom(items, tile.start_ns), end)) {
     const bucket = Math.min(BUCKETS - 1, Math.floor(positionOf(item.start, tile) / BUCKET_POSITIONS));
     buckets.get(bucket)?.push(item) ?? buckets.set(bucket, [item]);
   }
@@ -126,8 +128,8 @@ export class Excerpt {
     this.#events = new Map(reply.tracks.map((track) => [track.id, decodeTrack(track, reply.start_ns)]));
     const tracks = timeline.tracks.map((track) => this.#narrowed(track));
     this.#tracks = new Map(tracks.map((track) => [track.id, track]));
-    // Finer tiles than the excerpt's buckets would show the longest event of each bucket as if it were the only one.
-    const finestLevel = Math.floor(Math.log2(timeline.duration_ns / BUCKETS / reply.bucket_ns));
+    // A tile's buckets must be twice as wide as the excerpt's. A narrower one may get no row, and would look idle.
+    const finestLevel = Math.floor(Math.log2(timeline.duration_ns / BUCKETS / (2 * reply.bucket_ns)));
     /** @type {Timeline} */
     this.timeline = {
       ...timeline,
@@ -159,9 +161,8 @@ export class Excerpt {
   tile(params) {
     const length = (this.timeline.duration_ns || 1) / 2 ** Number(params.level);
     const index = Number(params.index);
-    // The last tile includes the session's end.
     const isLast = index + 1 === 2 ** Number(params.level);
-    const tile = { start_ns: index * length, end_ns: (index + 1) * length + (isLast ? length / 2 ** 30 : 0) };
+    const tile = { start_ns: index * length, end_ns: (index + 1) * length, isLast };
     const firstLane = Number(params.band ?? 0) * BAND_LANES;
     const matches = params.q ? this.#matches(params) : null;
     const tracks = splitList(String(params.tracks)).map((id) => {

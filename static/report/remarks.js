@@ -8,13 +8,21 @@ import { count, duration, plural, shorten } from '../widgets/format.js';
 /** @param {ReportSource} source */
 function timelineSentences({ excerpt }) {
   if (!excerpt) return [];
-  const { step, bucket_ns: bucket, omitted_count: omitted } = excerpt.reply;
+  const {
+    step,
+    bucket_ns: bucket,
+    omitted_count: omitted,
+    is_part: isPart,
+    start_ns: start,
+    end_ns: end,
+  } = excerpt.reply;
   const { hosts } = excerpt.timeline;
   const drawn = hosts.filter(({ shown }) => shown).length;
+  const part = isPart ? `a crowded ${duration(end - start)} of` : step ? '' : 'all';
   return [
     step
-      ? `The timeline holds one typical step, “${shorten(step.name, 60)}”, of ${duration(step.duration_ns)}.`
-      : 'No steps were found, so the timeline holds all the time that is analysed.',
+      ? `The timeline holds ${part} one typical step, “${shorten(step.name, 60)}”, of ${duration(step.duration_ns)}.`
+      : `No steps were found, so the timeline holds ${part} the time that is analysed.`,
     drawn < hosts.length && `It holds ${count(drawn)} of ${plural(hosts.length, 'host')}.`,
     bucket > 0 &&
       `Events that start within ${duration(bucket)} of each other are drawn as one, and cannot be searched.`,
@@ -22,11 +30,12 @@ function timelineSentences({ excerpt }) {
   ];
 }
 
-/** @param {Answer} answer */
-const cutSentences = ({ view, cuts, has_shortened_texts: isShortened }) => [
+/** @param {Answer} answer @param {number} [rowCount] Of the whole table, of which the answer was already a page. */
+const cutSentences = ({ view, cuts, has_shortened_texts: isShortened }, rowCount) => [
   ...cuts.map(({ list, kept, total }) => {
     const items = list === 'rows' || list === 'children' ? `rows of “${view}”` : list.replaceAll('_', ' ');
-    return `It holds ${count(kept)} of ${count(total)} ${items}; totals cover all.`;
+    const all = list === 'rows' ? Math.max(total, rowCount ?? 0) : total;
+    return `It holds ${count(kept)} of ${count(all)} ${items}; totals cover all.`;
   }),
   isShortened && 'Long texts are shortened.',
 ];
@@ -56,9 +65,9 @@ export class Remarks {
     this.#draw();
   }
 
-  /** @param {Answer} answer One that the current page has been given. */
-  noteCuts(answer) {
-    for (const sentence of cutSentences(answer)) this.#sentences.add(sentence);
+  /** @param {Answer} answer One that the current page has been given. @param {{total?: number}} reply */
+  noteCuts(answer, reply) {
+    for (const sentence of cutSentences(answer, reply.total)) this.#sentences.add(sentence);
     this.#draw();
   }
 

@@ -10,6 +10,7 @@ from support.runs import noisy_steps, write_run
 from support.samples import pytorch_gpu
 from support.sharing.html_report import read_report, write_report
 from support.trace import Trace
+from support.xspace import Space
 
 MS, US = 1_000_000, 1_000
 SECRET = "hunter2-s3cret"
@@ -75,12 +76,27 @@ def test_a_capture_that_does_not_compress_is_cut_and_keeps_its_totals(query, tmp
     live = query("kernels", path)
     assert (kernels["total"], kernels["total_ns"]) == (count, live["total_ns"])
     assert header["cuts"] == [{"list": "rows", "kept": len(kernels["rows"]), "total": count}]
+    assert not any(header["cuts"] for header, _ in report.answers("critical_path"))
     assert kernels["rows"][:50] == live["rows"][:50]
     excerpt = report.reply("excerpt")
     rows = list(spans_of(excerpt))
     everything = query("events", path, derived=1, start_ns=excerpt["start_ns"], end_ns=excerpt["end_ns"], limit=0)
     assert excerpt["bucket_ns"] > 0 and len(rows) < everything["total"] == sum(row[2] for row in rows)
     assert sum(row[1] + row[3] for row in rows) == everything["total_ns"] * 1000
+
+
+def test_a_timeline_too_crowded_for_a_screen_is_narrowed_to_a_part_that_is_whole(query, tmp_path):
+    space = Space()
+    host = space.plane("/host:CPU")
+    for number in range(150):
+        line = host.line(f"worker/{number}")
+        for at in range(1500):
+            line.event("task", at * MS + number * US, 300 * US)
+    path = space.write(tmp_path / "h.xplane.pb")
+    excerpt = write_report(query, tmp_path / "r.html", path, "step_marker=none").reply("excerpt")
+    assert (excerpt["is_part"], excerpt["bucket_ns"]) == (True, 0)
+    live = query("events", path, start_ns=excerpt["start_ns"], end_ns=excerpt["end_ns"], limit=0)
+    assert len(list(spans_of(excerpt))) == live["total"] > 50_000
 
 
 def test_a_fleet_s_timeline_has_the_first_host_and_the_straggler(query, tmp_path):
