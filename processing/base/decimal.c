@@ -71,32 +71,30 @@ static bool parse_any(const char *at, const char *end, long exponent, wide_t *va
     }
     for (; exponent > 0 && digits && digits < SATURATED; exponent--)
         digits *= 10;
-    while (exponent < -1 && digits) {
-        long dropped = MIN(-1 - exponent, (long)COUNT_OF(powers_of_ten) - 1);
-        digits = digits <= UINT64_MAX ? (uint64_t)digits / powers_of_ten[dropped] : digits / powers_of_ten[dropped];
-        exponent += dropped;
-    }
-    if (exponent == -1)
-        digits = digits < INT64_MAX ? ((uint64_t)digits + 5) / 10 : (digits + 5) / 10;
+    for (; exponent < 0 && digits; exponent++)
+        digits = (digits + (exponent == -1 ? 5 : 0)) / 10;
     *value = MIN(digits, SATURATED);
     return seen_digit && at == end;
 }
 
-/* This is the fast path for nearly every number in a trace: up to 19 digits, with no exponent and no rounding. */
-static bool parse_plain(const char *at, const char *end, int scale, wide_t *value)
+/* This is the fast path for nearly every number in a trace: up to 19 digits, which a power of ten in the table scales.
+ */
+static bool parse_short(const char *at, const char *end, long exponent, wide_t *value)
 {
-    if (at == end || end - at > 19)
-        return false;
     uint64_t digits = 0;
     const char *first = at;
     for (; at < end && is_digit(*at); at++)
         digits = digits * 10 + (uint64_t)(*at - '0');
-    if (at > first && at < end && *at == '.')
-        for (at++; at < end && is_digit(*at); at++, scale--)
-            digits = digits * 10 + (uint64_t)(*at - '0');
-    if (at != end || scale < 0)
+    if (at == first)
         return false;
-    *value = (wide_t)digits * powers_of_ten[scale];
+    if (at < end && *at == '.')
+        for (at++; at < end && is_digit(*at); at++, exponent--)
+            digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at - first > 19 || (at < end && ((*at++ | 0x20) != 'e' || !take_exponent(&at, end, &exponent) || at < end)) ||
+        labs(exponent) >= (long)COUNT_OF(powers_of_ten) - 1)
+        return false;
+    *value = exponent >= 0 ? (wide_t)digits * powers_of_ten[exponent]
+                           : (digits + powers_of_ten[-exponent] / 2) / powers_of_ten[-exponent];
     return true;
 }
 
@@ -106,7 +104,7 @@ bool decimal_parse(struct str text, int scale, wide_t *value)
         return false;
     bool negative = text.data[0] == '-';
     const char *at = text.data + (negative || text.data[0] == '+'), *end = text.data + text.size;
-    if (!parse_plain(at, end, scale, value) && !parse_any(at, end, scale, value))
+    if (!parse_short(at, end, scale, value) && !parse_any(at, end, scale, value))
         return false;
     if (negative)
         *value = -*value;

@@ -1,8 +1,8 @@
 /* templates.h - recognises an event that repeats an earlier one but for a few values, without scanning the event.
  *
  * A program runs the same ops again and again, so most events differ from an earlier event only in their times and ids.
- * A template is the text of such an event with a hole in place of each of those values, together with the event's
- * identity. Matching compares the text between the holes in whole vectors, and reads only the holes.
+ * A template is the pattern of such an event (pattern.h), with a hole for each of those values, and the event's
+ * identity.
  *
  * Finding the template. The first guess is the template that followed the last few templates the last time. If the
  * event departs from a guess, the text that they share and the event's next byte are looked up in a hash table, which
@@ -18,7 +18,7 @@
 
 #include "processing/read/chrome_json/identity.h"
 
-enum { TEMPLATE_GUESS_BITS = 13 };
+enum { TEMPLATE_GUESS_BITS = 15 };
 
 /* The templates of one thread. A template is known by its offset in `memory`, and 0 stands for none. Set `pool`, and
  * zero the rest. */
