@@ -106,6 +106,8 @@ static void find_operators(struct thread_pass *pass, const struct track *track)
     uint32_t *run_of = out->run_of[track->number] =
         has_operators ? NEW_ARRAY(builder->pool, uint32_t, track->count) : NULL;
     span_stack operators = {0}, executions = {0};
+    /* The other pass keeps writing to the builder, so this loop stays off the builder's cache lines. */
+    int64_t *launch_tags = builder->launch_tags.items, first_launch_ps = builder->first_launch_ps;
     EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
         const struct label *label = event.label;
         if (label->kind == KIND_OPERATOR && run_of) {
@@ -121,8 +123,8 @@ static void find_operators(struct thread_pass *pass, const struct track *track)
             VEC_PUSH(builder->scratch, operators,
                      (struct enclosing_span){.end_ps = event.end_ps, .label = label, .run = run});
         } else if (is_launch(event)) {
-            builder->first_launch_ps = pass->launches ? MIN(builder->first_launch_ps, event.start_ps) : event.start_ps;
-            builder->launch_tags.items[pass->launches] = (int64_t)event_tag(event);
+            first_launch_ps = MIN(first_launch_ps, event.start_ps);
+            launch_tags[pass->launches] = (int64_t)event_tag(event);
             struct launch *launch = &out->launches.items[pass->launches++];
             launch->event = event.ref;
             launch->run = innermost(&operators, event)->run;
@@ -133,6 +135,7 @@ static void find_operators(struct thread_pass *pass, const struct track *track)
                      (struct enclosing_span){.end_ps = event.end_ps, .run = ++pass->execution_count});
         }
     }
+    builder->first_launch_ps = first_launch_ps;
 }
 
 static void run_pass(void *context, size_t index, unsigned worker)
@@ -165,5 +168,6 @@ void attribute_threads(struct attribution_builder *builder)
     builder->places = NEW_ARRAY(builder->scratch, struct operator_place, operators);
     out->runs.count = builder->operator_count = operators;
     out->launches.count = out->launches.capacity = builder->launch_tags.count = launches;
+    builder->first_launch_ps = INT64_MAX;
     parallel_for(2, run_pass, builder);
 }
