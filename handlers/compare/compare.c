@@ -59,6 +59,7 @@ const struct view_interface compare_interface = {
                              &baseline_own_parameters[6], &baseline_own_parameters[7], &same_selection_parameter,
                              &item_group_parameter, &fail_above_parameter),
     .tables = TABLES({TABLE_compare, "rows[]", NULL}, {TABLE_compare_environment, "environment[]", NULL},
+                     {TABLE_compare_fusion, "fusion[]", NULL}, {TABLE_compare_framework, "framework[]", NULL},
                      {TABLE_runs, "baseline", NULL}, {TABLE_runs, "run", NULL}),
 };
 

@@ -6,8 +6,9 @@
 #include "handlers/table_output.h"
 #include "processing/analysis/compare/gate.h"
 #include "processing/analysis/compare/run_rows.h"
+#include "processing/analysis/compare/stacks/fusion_changes.h"
 
-enum { INLINE_STEPS = 2000, LISTED_OUTLIERS = 100, LARGEST_CHANGES = 10 };
+enum { INLINE_STEPS = 2000, LISTED_OUTLIERS = 100, LARGEST_CHANGES = 10, LISTED_FUSIONS = 200 };
 
 #define NO_TIMES "holds neither steps nor work on a device. Its overview says what to record."
 
@@ -159,6 +160,16 @@ static void write_gate(struct buffer *out, const struct run_difference *differen
     json_close(out, '}');
 }
 
+static void write_stacks(struct buffer *out, const struct run_difference *difference, item_changes ops)
+{
+    fusion_changes fusion = fusion_changes_find(out->pool, ops);
+    framework_changes framework =
+        framework_costs_compare(out->pool, &difference->baseline->framework, &difference->run->framework);
+    table_write_rows(out, "fusion", TABLE_OF(compare_fusion, fusion), LISTED_FUSIONS);
+    json_add_integer(out, "fusion_count", (int64_t)fusion.count);
+    table_write_rows(out, "framework", TABLE_OF(compare_framework, framework), SIZE_MAX);
+}
+
 void write_difference_reply(struct request *request, const struct run_difference *difference, double limit)
 {
     if (request_run_format(request) >= RUN_FORMAT_TEXT) {
@@ -186,6 +197,7 @@ void write_difference_reply(struct request *request, const struct run_difference
         table_write_rows(out, item_group_parameter.choices[group], TABLE_OF(compare, changes.groups[group]),
                          LARGEST_CHANGES);
     json_close(out, '}');
+    write_stacks(out, difference, changes.groups[ITEMS_OP]);
     table_write_rows(out, "environment", TABLE_OF(compare_environment, difference->environment), SIZE_MAX);
     write_texts(out, "faults", difference->faults);
     write_texts(out, "notes", difference->notes);

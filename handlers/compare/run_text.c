@@ -1,6 +1,7 @@
 #include "handlers/compare/run_text.h"
 
 #include "handlers/compare/run_parameters.h"
+#include "handlers/compare/stack_text.h"
 #include "handlers/sharing/redaction.h"
 #include "handlers/text_output.h"
 #include "handlers/text_units.h"
@@ -340,6 +341,8 @@ void write_difference_text(struct request *request, const struct run_difference 
         if (group == request_item_group(request))
             text_fold_begin(&writer, "More about the two runs");
     }
+    if (!parameter_is_given(request, &item_group_parameter))
+        write_stack_text(&writer, difference);
     text_write_heading(&writer, "The runs (± is the 95% interval of the mean)");
     write_columns(&writer, both, COUNT_OF(both));
     write_environment(&writer, difference);

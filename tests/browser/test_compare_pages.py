@@ -2,6 +2,7 @@
 
 import pytest
 from support.runs import noisy_steps, steady_steps, trace_of, write_run
+from support.scaling import Job
 
 MS = 1_000_000
 
@@ -150,3 +151,38 @@ def test_the_matrix_leads_to_a_comparison_with_repeats(view, tmp_path):
     tab.page.get_by_label("a1").uncheck()
     tab.click(tab.button("Apply"))
     assert tab.names("runs") == ["a2", "b"]
+
+
+def test_the_page_finds_the_runs_and_leads_from_a_loss_to_its_page(view, tmp_path):
+    Job(all_gather_ns=MS).write(tmp_path)
+    tab = view(tmp_path).open("scaling")
+    assert tab.names("scaling") == ["gpus-1", "gpus-2", "gpus-4"]
+    assert "79.5%" in tab.page.locator(".stat", has_text="Efficiency on 4 devices").inner_text()
+    assert "all-gather" in tab.page.locator(".stat", has_text="Main loss").inner_text()
+
+    tab.page.get_by_role("combobox", name="Run", exact=True).select_option("2")
+    tab.ready()
+    tab.reload()
+    assert tab.page.locator("table.plain tr").last.inner_text().split()[:5] == ["Step", "9.12", "ms", "8.08", "ms"]
+    tab.click(tab.link("Communication: all-gather"))
+    assert (tab.state["view"], tab.page.title().partition(" ")[0]) == ("communication", "gpus-2")
+
+
+def test_the_page_asks_where_nothing_tells_the_kind_of_scaling(view, tmp_path):
+    Job(has_shapes=False).write(tmp_path, (1, 2))
+    tab = view(tmp_path).open("scaling")
+    assert "Strong or weak?" in tab.text and "Smaller ops" not in tab.text
+    tab.click(tab.page.get_by_role("button", name="Strong", exact=True))
+    assert tab.state["scaling"] == "strong"
+    assert "as you stated" in tab.text and "Smaller ops" in tab.text
+
+
+def test_a_fused_operation_leads_to_the_op_that_holds_it(view, tmp_path):
+    write_run(tmp_path / "eager", [{"aten::mul": 300_000, "aten::tanh": 200_000, "idle": 100_000}] * 8)
+    write_run(tmp_path / "compiled", [{"triton_poi_fused_mul_tanh_0": 250_000, "idle": 100_000}] * 8)
+    tab = view(tmp_path).open("compare", session="compiled", baseline="eager", group="kernel")
+    assert tab.names("fusion") == ["mul", "tanh"]
+    total = tab.page.locator(".framework tr", has_text="Dispatch and launch").first
+    assert total.locator("td").all_inner_texts()[1:3] == ["180 ns", "90 ns"]
+    tab.click(tab.table("fusion").locator(".row").first)
+    assert tab.title == "triton_poi_fused_mul_tanh"

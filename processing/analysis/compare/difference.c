@@ -88,6 +88,9 @@ static void add_notes(struct pool *pool, struct run_difference *difference)
     if (fabs(share - difference->wall.share) > 0.01)
         VEC_PUSH(pool, difference->notes,
                  text_format(pool, "With the outliers of both runs, the change is %s.", share_text(pool, share)));
+    const char *tracing = framework_costs_note(&before->framework, &after->framework);
+    if (tracing)
+        VEC_PUSH(pool, difference->notes, tracing);
     if (before->device_count != after->device_count)
         VEC_PUSH(pool, difference->notes,
                  "The runs differ in their number of devices. Op times are those of one device.");

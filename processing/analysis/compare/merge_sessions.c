@@ -70,6 +70,17 @@ static host_pace_list merge_paces(struct pool *pool, struct run_stats *const *re
     return host_paces_merge(pool, lists, weights, count);
 }
 
+static struct framework_cost merge_framework_costs(struct pool *pool, struct run_stats *const *repeats, size_t count)
+{
+    struct framework_cost *costs = NEW_ARRAY(pool, struct framework_cost, count);
+    double *weights = NEW_ARRAY(pool, double, count);
+    for (size_t i = 0; i < count; i++) {
+        costs[i] = repeats[i]->framework;
+        weights[i] = (double)repeats[i]->steps.counts[STEP_KEPT];
+    }
+    return framework_cost_merge(pool, costs, weights, count);
+}
+
 /* Which steps are outliers is decided again for the pooled steps, so a repeat's own note on them is left out. */
 static text_list notes_to_merge(const struct run_stats *repeat)
 {
@@ -144,6 +155,7 @@ struct run_stats *run_stats_merge(struct pool *pool, struct run_stats *const *re
     step_series_summarise(pool, &merged->prefill, count);
     step_series_summarise(pool, &merged->decode, count);
     merged->host_paces = merge_paces(pool, repeats, count);
+    merged->framework = merge_framework_costs(pool, repeats, count);
     merge_figures(merged, repeats, count);
     for (enum item_group group = 0; group < ITEM_GROUP_COUNT; group++)
         merged->items[group] = merge_items(pool, repeats, count, group);

@@ -29,8 +29,9 @@ struct run_stats_builder {
     struct pool *pool, *scratch;
     const struct run_stats_inputs *inputs;
     struct run_stats *stats;
-    bool has_steps;                   /* false if the whole run stands as one step */
-    struct work_items_builder *items; /* NULL unless items are measured */
+    bool has_steps;                           /* false if the whole run stands as one step */
+    struct work_items_builder *items;         /* NULL unless items are measured */
+    struct framework_cost_builder *framework; /* NULL if `items` is */
     struct phase_finder *phases;
 };
 
@@ -250,17 +251,30 @@ static void note_coverage(struct pool *pool, const struct coverage *coverage, te
         VEC_PUSH(pool, *notes, coverage_absent_sentence(pool, coverage));
 }
 
+struct host_measurements {
+    struct host_batch_totals *items;
+    struct host_framework_cost *framework; /* NULL if the host does not show it */
+};
+
 static void *measure_host(void *context, struct pool *scratch, const struct selection *one)
 {
     const struct run_stats_builder *builder = context;
-    return builder->items ? work_items_measure_host(builder->items, scratch, one) : NULL;
+    if (!builder->items)
+        return NULL;
+    struct host_measurements *host = NEW(scratch, struct host_measurements);
+    host->items = work_items_measure_host(builder->items, scratch, one);
+    host->framework = framework_cost_measure_host(builder->framework, scratch, one);
+    return host;
 }
 
 static void add_host(void *context, struct pool *scratch, const struct selection *one, void *part)
 {
     const struct run_stats_builder *builder = context;
-    if (part)
-        work_items_add_host(builder->items, part);
+    const struct host_measurements *host = part;
+    if (host)
+        work_items_add_host(builder->items, host->items);
+    if (host && host->framework)
+        framework_cost_add_host(builder->framework, host->framework);
     phase_finder_add_host(builder->phases, scratch, one);
 }
 
@@ -282,6 +296,8 @@ static void measure_events(struct run_stats_builder *builder)
     struct run_stats *stats = builder->stats;
     if (builder->inputs->with_items && stats->steps.counts[STEP_KEPT])
         builder->items = work_items_begin(builder->pool, builder->scratch, &stats->steps, builder->has_steps);
+    if (builder->items)
+        builder->framework = framework_cost_begin(builder->scratch, &stats->steps, builder->has_steps);
     builder->phases = phase_finder_new(builder->scratch, &stats->settings);
     if (builder->items && !builder->inputs->selection->session->is_summarized) {
         parallel_for(2, measure_figures_or_hosts, builder);
@@ -292,6 +308,7 @@ static void measure_events(struct run_stats_builder *builder)
     phase_finder_finish(builder->phases, builder->pool, &stats->prefill, &stats->decode, &stats->notes);
     if (builder->items)
         work_items_finish(builder->items, stats->items, &stats->notes);
+    stats->framework = framework_cost_finish(builder->framework);
 }
 
 static void describe_selection(struct pool *pool, const struct run_stats_inputs *inputs, struct run_stats *stats)
@@ -339,6 +356,7 @@ struct run_stats *run_stats_measure_steps(struct pool *pool, struct pool *scratc
 {
     struct run_stats *stats = begin_with_steps(pool, scratch, inputs).stats;
     stats->hardware = "";
+    stats->framework = framework_cost_finish(NULL);
     for (size_t figure = 0; figure < RUN_FIGURE_COUNT; figure++)
         stats->figures[figure] = NAN;
     step_series_summarise(pool, &stats->prefill, 1);

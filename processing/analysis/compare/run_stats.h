@@ -9,6 +9,7 @@
 #include "processing/analysis/compare/host_paces.h"
 #include "processing/analysis/compare/items/work_items.h"
 #include "processing/analysis/compare/selection_outline.h"
+#include "processing/analysis/compare/stacks/framework_cost.h"
 #include "processing/analysis/compare/step_series.h"
 #include "processing/analysis/power/alignment.h"
 #include "processing/model/run_settings.h"
@@ -71,6 +72,7 @@ struct run_stats {
     uint32_t at_most, at_least; /* a FIGURE_BIT for each figure that is only a bound; it may be in both */
     VEC(struct matmul) matmuls;
     work_item_list items[ITEM_GROUP_COUNT];
+    struct framework_cost framework; /* unknown unless the items are measured */
     property_list environment;
     text_list notes;         /* of a single session, the note on outliers is the last */
     text_list lost_captures; /* a sentence for each file of a repeat that left nothing to open */

@@ -112,6 +112,17 @@ struct estimate step_series_estimate(struct pool *pool, const struct step_series
     return estimate;
 }
 
+ptrdiff_t step_series_find(const struct step_series *series, double time_ns)
+{
+    const timed_steps *steps = &series->steps;
+    size_t low = 0;
+    for (size_t high = steps->count, half; (half = (high - low) / 2);)
+        *(steps->items[low + half].start_ns <= time_ns ? &low : &high) = low + half;
+    bool is_inside = steps->count && time_ns >= steps->items[low].start_ns &&
+                     time_ns <= steps->items[low].start_ns + steps->items[low].wall_ns;
+    return is_inside ? (ptrdiff_t)low : -1;
+}
+
 void step_series_mark_warmup(struct step_series *series, double warmup)
 {
     size_t count = series->steps.count;

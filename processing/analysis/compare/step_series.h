@@ -67,6 +67,9 @@ void step_series_summarise(struct pool *pool, struct step_series *series, size_t
 struct estimate step_series_estimate(struct pool *pool, const struct step_series *series, const double *values,
                                      size_t repeat_count);
 
+/* Returns the position of the step that holds a time, or -1. The steps must be those of one session. */
+ptrdiff_t step_series_find(const struct step_series *series, double time_ns);
+
 /* Adds one note if there are outliers. */
 void step_series_note_outliers(struct pool *pool, const struct step_series *series, text_list *notes);
 

@@ -1,15 +1,5 @@
 #include "processing/analysis/scaling/exposed_split.h"
 
-/* Returns the number of the step that holds a time of the session, or -1. */
-static ptrdiff_t step_at(const timed_steps *steps, double time_ns)
-{
-    size_t low = 0;
-    for (size_t high = steps->count, half; (half = (high - low) / 2);)
-        *(steps->items[low + half].start_ns <= time_ns ? &low : &high) = low + half;
-    const struct timed_step *step = &steps->items[low];
-    return time_ns >= step->start_ns && time_ns <= step->start_ns + step->wall_ns ? (ptrdiff_t)low : -1;
-}
-
 static void add_call(struct exposed_times *times, enum collective_type type, int64_t exposed_ps, int64_t wait_ps)
 {
     int64_t waiting_ps = MIN(MAX(wait_ps, 0), exposed_ps);
@@ -48,13 +38,13 @@ struct exposed_split exposed_split_measure(struct pool *pool, const struct fleet
     struct exposed_times whole_run = {0};
     VEC_EACH (host, fleet->hosts) {
         const struct collective_calls *calls = &host->collectives->calls;
-        for (size_t call = 0; steps->count && call < calls->count; call++) {
+        for (size_t call = 0; call < calls->count; call++) {
             if (!host->collectives->devices.items[calls->device_numbers[call]].leads)
                 continue;
             enum collective_type type = call_collective(host, call)->type;
             int64_t wait_ps = call_wait_ps(fleet, host, call);
             int64_t middle_ps = call_start_ps(host, call) + calls->durations_ps[call] / 2;
-            ptrdiff_t step = step_at(steps, (double)middle_ps / 1e3);
+            ptrdiff_t step = step_series_find(series, (double)middle_ps / 1e3);
             if (step >= 0)
                 add_call(&split.steps[step], type, calls->exposed_ps[call], wait_ps);
             add_call(&whole_run, type, calls->exposed_ps[call], wait_ps);

@@ -69,11 +69,14 @@ static void note_run(struct pool *pool, const struct scaling_row *baseline, cons
 {
     const struct run_stats *stats = &row->stats;
     if (row->run.device_count > stats->device_count && row->first->device_source != DEVICES_STATED)
-        VEC_PUSH(pool, *notes,
-                 text_format(pool, "%s: The files hold %zu of the %zu devices that %s.", stats->name,
-                             (size_t)stats->device_count, (size_t)row->run.device_count,
-                             row->first->device_source == DEVICES_BY_RANKS ? "its number of ranks implies"
-                                                                           : "its collectives name"));
+        VEC_PUSH(
+            pool, *notes,
+            text_format(
+                pool,
+                "%s: The files hold %zu of the %zu devices that %s. Waiting for the others counts as communication.",
+                stats->name, (size_t)stats->device_count, (size_t)row->run.device_count,
+                row->first->device_source == DEVICES_BY_RANKS ? "its number of ranks implies"
+                                                              : "its collectives name"));
     if (steps_are_unlike(&baseline->stats, stats))
         VEC_PUSH(pool, *notes,
                  text_format(pool, "%s: Its steps were found in another way than the baseline's, so they may differ.",

@@ -34,6 +34,7 @@ import {
 import { intervalText, METRICS, metricValue, ONE_STEP } from './metrics.js';
 import { plainTable, runCard, stepAxisTop } from './run_card.js';
 import { BASELINE, isSelectedAlike, sessionScope } from './sides.js';
+import { frameworkCards, fusionCard } from './stacks.js';
 
 const GROUPS = { op: 'Ops', kernel: 'Kernels', scope: 'Scopes', category: 'Categories' };
 const PARTS = {
@@ -403,6 +404,8 @@ function pairCards(comparison, items) {
   return [
     h('div', { class: 'halves answer' }, headline(comparison), splitCard(comparison)),
     items,
+    fusionCard(comparison),
+    frameworkCards(comparison),
     halves(runCard(BASELINE, baseline, top), runCard('', run, top)),
     halves(figuresCard(['Baseline', 'This run'], [baseline, run]), environmentCard(comparison.environment)),
     halves(matmulsCard('The baseline’s main matmuls', baseline), matmulsCard('This run’s main matmuls', run)),

@@ -23,6 +23,9 @@
  *   scope: string | null, shape: string | null,
  *   baseline_shape: string | null, activity: string, count: number, baseline_count: number,
  *   program_id: string | null}} ChangeRow
+ * @typedef {{name: string, scope: string | null, fused_in: string, evidence: string, fusions: string | null,
+ *   row_id: string}} FusionRow
+ * @typedef {{name: string, title: string} & Record<string, any>} FrameworkRow
  */
 
 /**
@@ -43,6 +46,9 @@
  * @property {number} total
  * @property {Record<string, ChangeRow[]>} largest
  * @property {{key: string, baseline: string | null, value: string | null}[]} environment
+ * @property {FusionRow[]} fusion
+ * @property {number} fusion_count
+ * @property {FrameworkRow[]} framework
  * @property {string[]} faults
  * @property {string[]} notes
  * @property {Run} baseline

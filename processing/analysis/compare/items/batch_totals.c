@@ -4,7 +4,7 @@
 #include "processing/model/cursor.h"
 
 static void add_work(struct batch_totals *totals, const struct op_site *site, const struct label *label,
-                     const struct batch_window *step, double time_ns, bool is_new_run)
+                     const struct batch_window *step, double time_ns, bool is_new_run, bool holds_middle)
 {
     uint32_t *position = &totals->positions[batch_work_number(totals, site, label)];
     if (UNLIKELY(!*position)) {
@@ -14,7 +14,8 @@ static void add_work(struct batch_totals *totals, const struct op_site *site, co
         *position = (uint32_t)totals->works.count;
     }
     totals->works.items[*position - 1].label = label;
-    totals->works.items[*position - 1].runs += is_new_run ? step->weight : 0;
+    totals->works.items[*position - 1].runs += holds_middle && is_new_run ? step->weight : 0;
+    totals->works.items[*position - 1].kernels += holds_middle && label->kind == KIND_KERNEL ? step->weight : 0;
     totals->sums_ns.items[(*position - 1) * totals->batch_count + step->batch] += step->weight * time_ns;
 }
 
@@ -49,8 +50,8 @@ static void add_event(struct batch_totals *totals, const struct op_site *site, s
             continue;
         int64_t inside_ps = interval_overlap(step->window, start_ps, end_ps);
         double share = inside_ps < length_ps ? (double)inside_ps / (double)length_ps : 1;
-        add_work(totals, site, event.label, step, share * (double)time_ps / 1e3,
-                 is_new_run && interval_touches(step->window, middle_ps, middle_ps));
+        add_work(totals, site, event.label, step, share * (double)time_ps / 1e3, is_new_run,
+                 interval_touches(step->window, middle_ps, middle_ps));
     }
 }
 

@@ -14,7 +14,7 @@ struct batch_window {
 struct batch_work {
     const struct op_site *site;
     const struct label *label; /* of its latest event */
-    double runs;
+    double runs, kernels;
 };
 
 /* The caller sets the members up to `windows`, which must ascend and not be empty. It also gives `positions` a zeroed

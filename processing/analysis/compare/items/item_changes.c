@@ -27,6 +27,8 @@ static void add_to_side(struct item_match *match, size_t side, const struct work
     sum->time = (struct estimate){before.time.mean + item->time.mean, before.time.error + item->time.error,
                                   fmin(before.time.freedom, item->time.freedom)};
     sum->count = before.count + item->count;
+    double kernels = before.count * before.kernels_per_run + item->count * item->kernels_per_run;
+    sum->kernels_per_run = sum->count > 0 ? kernels / sum->count : 0;
 }
 
 static const char *shape_of(struct pool *pool, const struct item_match *match, size_t side)
@@ -38,7 +40,8 @@ static const char *shape_of(struct pool *pool, const struct item_match *match, s
 
 static struct item_change describe_match(struct pool *pool, const struct item_match *match, uint32_t order)
 {
-    static const struct work_item absent = {.name = "", .program_id = "", .scope = "", .time = {0, 0, 1}};
+    static const struct work_item absent = {
+        .name = "", .program_id = "", .scope = "", .time = {0, 0, 1}, .contents.operations = ""};
     const struct work_item *before = match->counts[0] ? &match->sides[0] : &absent;
     const struct work_item *after = match->counts[1] ? &match->sides[1] : &absent,
                            *either = match->counts[1] ? after : before;
@@ -65,6 +68,10 @@ static struct item_change describe_match(struct pool *pool, const struct item_ma
                                 .baseline_ns = before->time.mean,
                                 .count = after->count,
                                 .baseline_count = before->count,
+                                .kernels_per_run = after->kernels_per_run,
+                                .baseline_kernels_per_run = before->kernels_per_run,
+                                .contents = after->contents,
+                                .baseline_contents = before->contents,
                                 .change = change,
                                 .order = order};
 }

@@ -11,6 +11,8 @@ struct item_change {
     const char *scope, *kind, *short_name, *shape, *baseline_shape;
     enum activity activity;
     double time_ns, baseline_ns, count, baseline_count; /* 0 where it did not run */
+    double kernels_per_run, baseline_kernels_per_run;
+    struct op_contents contents, baseline_contents; /* of each run's costliest op */
     struct change change;
     uint32_t order; /* breaks ties when sorting */
 };

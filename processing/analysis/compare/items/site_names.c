@@ -45,6 +45,37 @@ static const char *stable_kind(struct pool *pool, const struct op_site *site)
     return !*site->category || text_is(op, site->category) ? op : text_format(pool, "%s (%s)", op, site->category);
 }
 
+/* XLA may put a fusion inside a fusion, but no deeper than a few levels. */
+static void add_operations(struct pool *pool, const struct instruction *instruction, int levels, text_list *operations)
+{
+    const char *operation = hlo_operation(instruction->opcode, instruction->op_name, false);
+    if (operation)
+        VEC_PUSH(pool, *operations, operation);
+    if (instruction->op == HLO_FUSION && instruction->called.count && levels > 0)
+        VEC_EACH (part, instruction->called.items[0]->instructions)
+            add_operations(pool, part, levels - 1, operations);
+}
+
+static struct op_contents site_contents(struct pool *pool, const struct host *host, const struct op_site *site)
+{
+    enum { FUSION_LEVELS = 3 };
+    if (site->origin != SITE_HLO)
+        return operator_contents(pool, site->name);
+    text_list operations = {0};
+    if (hlo_category_is_fusion(site->category)) {
+        const struct instruction *instruction = site_instruction(host, site);
+        if (!instruction)
+            return (struct op_contents){PACKING_OPAQUE, ""};
+        add_operations(pool, instruction, FUSION_LEVELS, &operations);
+    } else {
+        bool is_product = site->cost->matrix_flops > 0 && !site->cost->is_opaque;
+        const char *operation = hlo_operation(site->category, site->framework_op, is_product);
+        if (operation)
+            VEC_PUSH(pool, operations, operation);
+    }
+    return op_contents_of(pool, operations);
+}
+
 struct stable_names_task {
     struct pool *pool;
     const struct host *host;
@@ -56,10 +87,14 @@ static void name_sites(void *context, size_t first, size_t end)
     const struct stable_names_task *task = context;
     const struct op_site *const *sites = host_attribution(task->host)->sites.items;
     struct pool *texts = pool_new(task->pool), *scratch = pool_new(task->pool);
-    for (size_t i = first; i < end; i++)
-        task->names[i] = (struct stable_name){text_copy(texts, str_of(stable_scope(scratch, sites[i]))),
-                                              text_copy(texts, str_of(stable_kind(scratch, sites[i]))),
-                                              text_copy(texts, str_of(site_shape(scratch, task->host, sites[i])))};
+    for (size_t i = first; i < end; i++) {
+        struct op_contents contents = site_contents(scratch, task->host, sites[i]);
+        contents.operations = text_copy(texts, str_of(contents.operations));
+        task->names[i] =
+            (struct stable_name){text_copy(texts, str_of(stable_scope(scratch, sites[i]))),
+                                 text_copy(texts, str_of(stable_kind(scratch, sites[i]))),
+                                 text_copy(texts, str_of(site_shape(scratch, task->host, sites[i]))), contents};
+    }
     pool_free(scratch);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "processing/derive/op_site.h"
+#include "processing/semantics/stacks/operations.h"
 
 /* The op's shapes, without layouts and operands' names. Returns "" if they are unknown. */
 const char *site_shape(struct pool *pool, const struct host *host, const struct op_site *site);
@@ -12,6 +13,7 @@ struct stable_name {
         *scope; /* without the jitted function in front, which may be renamed, and without counters as in "batch#12" */
     const char *kind; /* such as "dot_general (dot fusion)" or "aten::mm" */
     const char *shape;
+    struct op_contents contents;
 };
 
 /* The names are indexed by the site's number. They are built on first use and kept with the host. */

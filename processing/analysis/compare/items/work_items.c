@@ -12,12 +12,13 @@ enum { BATCHES = 32 };
 
 struct item_totals {
     struct work_item item;
-    double runs, costliest_ns;
+    double runs, kernels, costliest_ns;
 };
 
 /* A site or a kernel's label, and the items to which its time counts: by group, 1 + a position, or 0 for none. */
 struct item_source {
     size_t items[ITEM_GROUP_COUNT];
+    struct op_contents contents; /* of a site */
     double total_ns;
 };
 
@@ -43,12 +44,9 @@ static struct batch_window window_of_mark(const struct work_items_builder *build
     const timed_steps *steps = &builder->series->steps;
     double middle_ns =
         (double)member_session_ps(member, mark->window.start_ps + interval_length(mark->window) / 2) / 1e3;
-    size_t low = 0;
-    for (size_t high = steps->count, half; (half = (high - low) / 2);)
-        *(steps->items[low + half].start_ns <= middle_ns ? &low : &high) = low + half;
-    const struct timed_step *step = &steps->items[low];
-    bool is_inside = middle_ns >= step->start_ns && middle_ns <= step->start_ns + step->wall_ns;
-    return (struct batch_window){mark->window, is_inside ? builder->batch_of[low] : BATCHES, step->weight};
+    ptrdiff_t number = step_series_find(builder->series, middle_ns);
+    return number < 0 ? (struct batch_window){mark->window, BATCHES, 0}
+                      : (struct batch_window){mark->window, builder->batch_of[number], steps->items[number].weight};
 }
 
 static int compare_windows(const void *a, const void *b)
@@ -81,7 +79,8 @@ static void list_windows(const struct work_items_builder *builder, struct batch_
 
 static void copy_texts(struct pool *pool, struct work_item *item)
 {
-    const char **texts[] = {&item->scope, &item->kind, &item->shape, &item->name, &item->program_id};
+    const char **texts[] = {&item->scope, &item->kind,       &item->shape,
+                            &item->name,  &item->program_id, &item->contents.operations};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? text_copy(pool, str_of(*texts[i])) : "";
 }
@@ -119,7 +118,8 @@ static struct item_source describe_site(struct work_items_builder *builder, cons
                                     .is_launched_early = site->unclaimed == UNCLAIMED_LAUNCHED_EARLY};
     return (struct item_source){.items = {[ITEMS_OP] = item_number(builder, ITEMS_OP, op),
                                           [ITEMS_SCOPE] = item_number(builder, ITEMS_SCOPE, of_scope),
-                                          [ITEMS_CATEGORY] = item_number(builder, ITEMS_CATEGORY, of_category)}};
+                                          [ITEMS_CATEGORY] = item_number(builder, ITEMS_CATEGORY, of_category)},
+                                .contents = stable.contents};
 }
 
 static struct item_source describe_kernel(struct work_items_builder *builder, struct pool *scratch,
@@ -141,6 +141,13 @@ static void name_item(struct pool *pool, struct work_item *item, const struct ba
     item->program_id = text_copy(pool, str_of(program_id));
 }
 
+static void keep_contents(struct pool *pool, struct op_contents *kept, struct op_contents contents)
+{
+    kept->packing = contents.packing;
+    if (!text_is(kept->operations, contents.operations))
+        kept->operations = text_copy(pool, str_of(contents.operations));
+}
+
 static void add_to_items(struct work_items_builder *builder, struct item_source *source, const struct batch_work *work,
                          const double *sums_ns)
 {
@@ -155,12 +162,15 @@ static void add_to_items(struct work_items_builder *builder, struct item_source 
         for (size_t batch = 0; batch < batch_count; batch++)
             builder->sums_ns[group].items[position * batch_count + batch] += sums_ns[batch];
         totals->runs += work->runs;
+        totals->kernels += work->kernels;
         if (source->total_ns <= totals->costliest_ns)
             continue;
         totals->costliest_ns = source->total_ns;
         totals->item.activity = work->label->activity;
         if (group == ITEMS_OP || group == ITEMS_KERNEL)
             name_item(builder->pool, &totals->item, work);
+        if (group == ITEMS_OP)
+            keep_contents(builder->pool, &totals->item.contents, source->contents);
     }
 }
 
@@ -294,6 +304,7 @@ void work_items_finish(const struct work_items_builder *builder, work_item_list 
             size_t first = (size_t)(totals - builder->items[group].items) * builder->batch_count;
             item.time = estimate_item_time(builder, &builder->sums_ns[group].items[first]);
             item.count = totals->runs / weight;
+            item.kernels_per_run = totals->runs > 0 ? totals->kernels / totals->runs : 0;
             if (item.time.mean > 0)
                 VEC_PUSH(builder->pool, items[group], item);
         }

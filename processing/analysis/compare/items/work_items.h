@@ -8,6 +8,7 @@
 
 #include "processing/analysis/compare/step_series.h"
 #include "processing/model/selection.h"
+#include "processing/semantics/stacks/operations.h"
 
 enum item_group { ITEMS_OP, ITEMS_KERNEL, ITEMS_SCOPE, ITEMS_CATEGORY, ITEM_GROUP_COUNT };
 
@@ -17,11 +18,13 @@ struct work_item {
     const char *name, *program_id; /* of its costliest op */
     uint64_t op_id;                /* of that op, kernel or category in its own view; 0 for a scope */
     enum activity activity;
-    bool is_operator;       /* a framework's operator, whose scope is lost if it is compiled */
-    bool is_launched_early; /* the category of the work that was launched before recording began */
-    uint64_t key, family;   /* hashes of the scope and kind: `key` with the shape, `family` without */
-    struct estimate time;   /* self time in a step, on one device */
-    double count;           /* runs in a step, on one device */
+    bool is_operator;            /* a framework's operator, whose scope is lost if it is compiled */
+    bool is_launched_early;      /* the category of the work that was launched before recording began */
+    uint64_t key, family;        /* hashes of the scope and kind: `key` with the shape, `family` without */
+    struct estimate time;        /* self time in a step, on one device */
+    double count;                /* runs in a step, on one device */
+    double kernels_per_run;      /* 0 for work that is no kernel */
+    struct op_contents contents; /* of its costliest op */
 };
 
 typedef VEC(struct work_item) work_item_list;
