@@ -11,8 +11,6 @@
 #include "processing/model/cursor.h"
 #include "processing/model/selection.h"
 
-typedef VEC(const struct track *) track_vec;
-
 struct device {
     const char *name, *model;
     const struct process *process; /* made up for a CPU device, which has none in the file */

@@ -90,8 +90,9 @@ static void add_rail(struct meter_drafts *drafts, struct process *process, const
 static struct interval process_extent(const struct host *host, const struct process *process)
 {
     struct interval extent = {host->dense_last_ps, host->dense_first_ps};
-    VEC_EACH (track, host->tracks)
-        if ((*track)->process == process && (*track)->count)
+    track_vec tracks = process_tracks(host, process);
+    VEC_EACH (track, tracks)
+        if ((*track)->count)
             extent = (struct interval){MIN(extent.start_ps, (*track)->stats.first_ps),
                                        MAX(extent.end_ps, (*track)->stats.last_ps)};
     return extent;

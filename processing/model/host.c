@@ -81,10 +81,32 @@ void host_diagnose_event(struct host *host, enum diagnostic_code code, struct ev
     diagnose_detail(&host->diagnostics, code, str_of(text_format(host->pool, "“%s”", name)));
 }
 
+static void *group_tracks(struct pool *pool, const void *context)
+{
+    const struct host *host = context;
+    struct map *by_process = NEW(pool, struct map);
+    VEC_EACH (track, host->tracks) {
+        track_vec *list = map_get_pointer(by_process, (uintptr_t)(*track)->process);
+        if (!list) {
+            list = NEW(pool, track_vec);
+            map_claim(pool, by_process, (uintptr_t)(*track)->process)->pointer = list;
+        }
+        VEC_PUSH(pool, *list, *track);
+    }
+    return by_process;
+}
+
+track_vec process_tracks(const struct host *host, const struct process *process)
+{
+    const track_vec *list = map_get_pointer(host_memoize(host, group_tracks), (uintptr_t)process);
+    return list ? *list : (track_vec){0};
+}
+
 const struct track *process_track(const struct host *host, const struct process *process, enum role role)
 {
-    VEC_EACH (track, host->tracks)
-        if ((*track)->process == process && (*track)->role == role)
+    track_vec tracks = process_tracks(host, process);
+    VEC_EACH (track, tracks)
+        if ((*track)->role == role)
             return *track;
     return NULL;
 }

@@ -138,6 +138,11 @@ void host_add_collector_message(struct host *host, struct str message);
 /* Raises a diagnostic at an event, and names the first few such events in the message. One thread at a time. */
 void host_diagnose_event(struct host *host, enum diagnostic_code code, struct event_ref event);
 
+typedef VEC(const struct track *) track_vec;
+
+/* A process's share of a finished host's tracks, in their order. The first call sorts all tracks by process. */
+track_vec process_tracks(const struct host *host, const struct process *process);
+
 /* The first track of a process with this role, or NULL. */
 const struct track *process_track(const struct host *host, const struct process *process, enum role role);
 

@@ -182,9 +182,9 @@ static void sweep_host(void *context, struct pool *scratch, const struct selecti
         sweep->scratch = pool_new(scratch);
         sweep->counted_runs = (struct map){0};
         sweep->has_source_track = false;
-        track_vec tracks = {0};
-        VEC_EACH (track, host->tracks)
-            if ((*track)->process == *process && (*track)->role == ROLE_INSIDE_KERNEL) {
+        track_vec tracks = {0}, own = process_tracks(host, *process);
+        VEC_EACH (track, own)
+            if ((*track)->role == ROLE_INSIDE_KERNEL) {
                 VEC_PUSH(sweep->scratch, tracks, *track);
                 sweep->has_source_track |= inner_line_from_name((*track)->name) == INNER_SOURCE;
             }

@@ -14,13 +14,17 @@ static track_list list_transfer_tracks(struct aggregator *aggregator, enum activ
 {
     const struct host *host = aggregator->member->host;
     track_list tracks = {0};
-    VEC_EACH (device, host_devices(host)->all)
-        VEC_EACH (track, host->tracks)
-            if (selection_has_device(&aggregator->selection, device) &&
-                (*track)->stats.traits & ACTIVITY_BIT(activity) &&
-                (device->is_cpu ? (*track)->role == ROLE_THREAD
-                                : (*track)->role == ROLE_STREAM && (*track)->process == device->process))
+    VEC_EACH (device, host_devices(host)->all) {
+        if (!selection_has_device(&aggregator->selection, device))
+            continue;
+        track_vec candidates = device->is_cpu
+                                   ? (track_vec){(const struct track **)host->tracks.items, host->tracks.count, 0}
+                                   : process_tracks(host, device->process);
+        VEC_EACH (track, candidates)
+            if ((*track)->role == (device->is_cpu ? ROLE_THREAD : ROLE_STREAM) &&
+                (*track)->stats.traits & ACTIVITY_BIT(activity))
                 VEC_PUSH(aggregator->pool, tracks, (struct session_track){aggregator->member, *track});
+    }
     return tracks;
 }
 

@@ -9,6 +9,7 @@
 #include "processing/semantics/host/input_stages.h"
 
 enum { MAX_DEPTH = 256, FEW_EVENTS = 8, HEAP_SHARE = 16, MAX_INPUT_THREADS = 16, MAX_EVENTS_FOR_OTHERS = 8 << 20 };
+enum { MAX_ADVANCES_PER_THREAD = 8 };
 
 #define MIN_GAP_FOR_OTHERS_PS ((int64_t)100000000)
 
@@ -225,12 +226,29 @@ static void advance_thread(struct gap_explainer *explainer, uint32_t number, int
     VEC_PUSH(explainer->pool, explainer->advances, (struct thread_advance){time_ps, number});
 }
 
+/* Keeps only each thread's latest advance, so that the list grows with the threads and not with their events. */
+static void drop_earlier_advances(struct gap_explainer *explainer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < explainer->advances.count; i++) {
+        struct thread_advance advance = explainer->advances.items[i];
+        struct thread_cursor *thread = &explainer->threads.items[advance.thread];
+        if (thread->last_advance == i) {
+            thread->last_advance = kept;
+            explainer->advances.items[kept++] = advance;
+        }
+    }
+    explainer->advances.count = kept;
+}
+
 /* Moves every thread's cursor past `time_ps`, which may not be less than in the previous call. Only the threads that
  * began an event since then cost anything. If those are many, a pass over all threads is cheaper than the heap. */
 static void advance_threads(struct gap_explainer *explainer, int64_t time_ps)
 {
     const struct thread_cursor *threads = explainer->threads.items;
     size_t count = explainer->threads.count, moved = 0;
+    if (explainer->advances.count > MAX_ADVANCES_PER_THREAD * count)
+        drop_earlier_advances(explainer);
     for (; count && threads[explainer->heap[0]].after_ps <= time_ps; moved++) {
         if (moved > count / HEAP_SHARE) {
             for (uint32_t number = 0; number < count; number++)
