@@ -197,8 +197,9 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++) {
         builder->packers[kind] = packer_new(builder, op_track_name(kind));
         builder->wanted[kind] = true;
-        VEC_EACH (track, builder->host->tracks)
-            if ((*track)->process == device->process && op_track_has_name(kind, (*track)->name))
+        track_vec recorded = process_tracks(builder->host, device->process);
+        VEC_EACH (track, recorded)
+            if (op_track_has_name(kind, (*track)->name))
                 builder->wanted[kind] = false;
     }
     const struct track *runs = device_program_runs(builder->host, device);
