@@ -11,6 +11,7 @@ import { roundStep } from './math.js';
  * @property {Unit} unit
  * @property {boolean} [log]
  * @property {number} [leastStep] The smallest distance between ticks; 1 for counts.
+ * @property {number[]} [ticks] The ascending values to mark, in place of round ones. Those that crowd are left out.
  * @property {string} [title]
  * @property {string[]} [lanes] Makes a vertical axis a stack of named lanes, each 1 high, the first on top.
  */
@@ -40,7 +41,16 @@ export const valueAlong = ({ from, to, log }, share) =>
  * Chooses the ticks of an axis. Ticks for bytes fall on powers of two.
  * @param {Axis} axis @param {number} room How many ticks fit.
  */
-export function ticksOf({ from, to, unit, log, leastStep = 0 }, room) {
+export function ticksOf(axis, room) {
+  const { from, to, unit, log, leastStep = 0, ticks } = axis;
+  if (ticks) {
+    let last = -Infinity;
+    return ticks.flatMap((value) => {
+      if (shareAlong(axis, value) - last < 0.4 / room) return [];
+      last = shareAlong(axis, value);
+      return { value, text: tickText(unit, value) };
+    });
+  }
   const binary = unit === units.bytes;
   const base = binary ? 2 : 10;
   const [low, high] = log ? [from, to].map((value) => Math.log(value) / Math.log(base)) : [from, to];

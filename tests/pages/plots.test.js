@@ -67,3 +67,8 @@ test('samples get a margin within the window, and a single sample gets the whole
   assert.deepEqual(paddedRange({ first_ns: 100, last_ns: 200 }, window), { start_ns: 98, end_ns: 201 });
   assert.deepEqual(paddedRange({ first_ns: 100, last_ns: 100 }, window), window);
 });
+
+test('an axis marks the values that it is given, unless they crowd', () => {
+  const axis = { from: 1, to: 1024, log: true, unit: units.count, ticks: [1, 8, 9, 1024] };
+  assert.deepEqual(labels(axis, 5), ['1', '8', '1,024']);
+});

@@ -79,9 +79,10 @@ def test_the_interval_is_that_of_a_comparison(query, tmp_path):
 
 
 def test_a_loss_within_the_noise_is_not_named(query, tmp_path):
-    reply = query("scaling", Job(weak=True, noise=0.2, steps=6).write(tmp_path, (2, 3)))
+    reply = query("scaling", Job(weak=True, noise=0.2, steps=6, fixed_compute_ns=3 * MS).write(tmp_path, (2, 3)))
     assert reply["rows"][-1]["efficiency_high_share"] > 1
     assert column(reply, "main_loss") == [None, None]
+    assert reply["summary"].endswith("within the noise of the step times.")
 
 
 def test_a_recorded_jax_job_adds_up_and_agrees_with_the_other_pages(query):

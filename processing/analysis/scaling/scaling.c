@@ -101,7 +101,7 @@ static void add_losses(struct pool *pool, struct scaling *scaling, const struct 
     }
     /* A run of one step has no interval, and its best estimate decides. */
     bool is_slower = row->efficiency < 1 - 1e-9 && !(row->efficiency_high >= 1);
-    row->main_loss = is_slower ? largest : LOSS_COUNT;
+    row->largest_loss = largest;
     row->main_loss_name = is_slower ? loss_names[largest] : NULL;
 }
 

@@ -34,8 +34,9 @@ struct scaling_row {
     double efficiency, efficiency_low, efficiency_high;
     double if_strong, if_weak; /* the efficiency under each assumption, while the kind of scaling is unknown */
     double ideal_ns, gap_ns, losses_ns[LOSS_COUNT];
-    enum scaling_loss main_loss; /* LOSS_COUNT if the run is not clearly slower than its ideal */
-    const char *main_loss_name, *main_collective;
+    enum scaling_loss largest_loss;
+    const char *main_loss_name; /* of the largest loss; NULL unless the run is clearly slower than its ideal */
+    const char *main_collective;
 };
 
 /* One loss of one run. Communication has one for each type of collective. */

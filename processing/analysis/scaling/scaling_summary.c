@@ -14,10 +14,10 @@ static const char *main_loss_words(struct pool *pool, const struct scaling_row *
         [LOSS_IDLE] = "other idle time",
         [LOSS_UNRECORDED] = "time that was not recorded",
     };
-    if (row->main_loss == LOSS_COMMUNICATION && row->main_collective &&
+    if (row->largest_loss == LOSS_COMMUNICATION && row->main_collective &&
         !text_is(row->main_collective, collective_type_name(COLLECTIVE_UNKNOWN)))
-        return text_format(pool, "%s, above all in %s", words[row->main_loss], row->main_collective);
-    return words[row->main_loss];
+        return text_format(pool, "%s, above all in %s", words[row->largest_loss], row->main_collective);
+    return words[row->largest_loss];
 }
 
 const char *scaling_summary(struct pool *pool, const struct scaling *scaling)
@@ -36,14 +36,14 @@ const char *scaling_summary(struct pool *pool, const struct scaling *scaling)
     if (isfinite(last->efficiency_high))
         buffer_add_format(&out, " (95%% interval %.1f%% to %.1f%%)", 100 * last->efficiency_low,
                           100 * last->efficiency_high);
-    if (last->main_loss < LOSS_COUNT)
+    if (last->efficiency < 1 - 1e-9)
         buffer_add_format(&out, ". A step takes %s longer than ideal, and the largest loss, %s, is %s.",
                           text_duration(pool, 1000 * last->gap_ns),
-                          text_duration(pool, 1000 * last->losses_ns[last->main_loss]), main_loss_words(pool, last));
-    else if (isinf(last->efficiency_high))
-        buffer_add_text(&out, ". The steps vary too much to tell whether anything is lost.");
+                          text_duration(pool, 1000 * last->losses_ns[last->largest_loss]), main_loss_words(pool, last));
     else
-        buffer_add_text(&out, last->efficiency < 1 - 1e-9 ? ". The loss is within the noise." : ". Nothing is lost.");
+        buffer_add_text(&out, ". No loss shows.");
+    if (last->efficiency < 1 - 1e-9 && !last->main_loss_name)
+        buffer_add_text(&out, " That is only an estimate: the whole gap is within the noise of the step times.");
     return buffer_text(&out);
 }
 

@@ -13,6 +13,7 @@ import { colorDot } from '../../widgets/colors.js';
 import { ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice, segmented, stat } from '../../widgets/dom.js';
 import { count, plural, shareChange, timeChange, units } from '../../widgets/format.js';
+import { clamp } from '../../widgets/math.js';
 import { Plot } from '../../widgets/plot.js';
 import { selectBox } from '../../widgets/select.js';
 import { Table } from '../../widgets/table.js';
@@ -50,11 +51,11 @@ const LOSSES = {
 };
 /** @type {[string, string, string][]} */
 const KINDS = [
-  ['auto', 'Find out', 'From each run’s tokens or samples in a step, or else from its FLOPs'],
+  ['auto', 'Automatic', 'From each run’s tokens or samples in a step, or else from its FLOPs'],
   ['strong', 'Strong', 'The whole job does the same work in a step on any number of devices'],
   ['weak', 'Weak', 'Each device does the same work in a step on any number of devices'],
 ];
-const FACTOR = { short: (/** @type {number} */ value) => `${Number(value.toPrecision(3))}×`, exact: count };
+const FACTOR = { short: (/** @type {number} */ value) => `${count(Number(value.toFixed(2)))}×`, exact: count };
 const NO_KIND = 'Nothing tells whether the scaling is strong or weak.';
 const CHART_PX = 210;
 /** A column that exceeds 100% by less than this is drawn as 100%, so that noise does not stretch the axis. */
@@ -64,7 +65,7 @@ const NEARLY_WHOLE = 1.002;
 const devicesOf = (run) => plural(run.device_count, 'device');
 /** @param {ScalingRun} run */
 const efficiencyInterval = ({ efficiency_low_share: low, efficiency_high_share: high }) =>
-  low == null ? null : high == null ? `at least ${units.share.short(low)}` : intervalText(low, high, units.share);
+  low == null ? null : high == null ? 'no upper end' : intervalText(low, high, units.share);
 /** @param {Loss} loss */
 const lossTitle = ({ name, collective }) => LOSSES[name].label + (collective ? `: ${collective}` : '');
 
@@ -123,13 +124,15 @@ function headline({ rows, scaling: kind, summary, basis, notes: remarks }) {
 /** @param {Scaling} scaling */
 function speedupCard({ rows }) {
   const xs = rows.map((run) => run.device_count);
-  const ys = rows.map((run) => run.speedup ?? 0);
+  const ys = rows.map((run) => run.speedup ?? 1);
   const ideals = rows.map((run) => run.ideal_speedup);
-  const top = 1.08 * Math.max(...ys, ...ideals);
+  const [bottom, top] = [Math.min(...ys) / 1.3, 1.3 * Math.max(...ys, ...ideals)];
   /** @type {Mark[]} */
   const intervals = rows.flatMap(({ device_count: x, ideal_speedup: ideal, ...run }) => {
     if (run.efficiency_low_share == null) return [];
-    const ends = [ideal * run.efficiency_low_share, Math.min(top, ideal * (run.efficiency_high_share ?? Infinity))];
+    const ends = [run.efficiency_low_share, run.efficiency_high_share ?? Infinity].map((share) =>
+      clamp(ideal * share, bottom, top),
+    );
     return { type: 'line', xs: [x, x], ys: ends, color: 'other' };
   });
   const points = rows.map((run, at) => ({ x: xs[at], y: ys[at], radius: 4, color: 'compute', data: { run, at } }));
@@ -144,8 +147,8 @@ function speedupCard({ rows }) {
     open: ({ data }) => data?.at && updateState({ run: data.at + 1 }),
   });
   plot.show({
-    x: { from: 0, to: 1.04 * xs[xs.length - 1], unit: units.count, leastStep: 1, title: 'Devices' },
-    y: { from: 0, to: top, unit: FACTOR },
+    x: { from: xs[0] / 1.15, to: 1.15 * xs[xs.length - 1], unit: units.count, log: true, ticks: xs, title: 'Devices' },
+    y: { from: bottom, to: top, unit: FACTOR, log: true, ticks: ideals },
     marks: [
       { type: 'line', xs, ys: ideals, color: 'other', dashed: true, label: 'Ideal' },
       ...intervals,
@@ -153,7 +156,8 @@ function speedupCard({ rows }) {
       { type: 'points', items: points },
     ],
   });
-  const tip = 'The work done in a second, against the run with the fewest devices. Upright lines are 95% intervals.';
+  const tip =
+    'The work done in a second, against the run with the fewest devices. Both axes are logarithmic, and upright lines are 95% intervals.';
   return card(heading('Throughput', tip), plot.element);
 }
 
