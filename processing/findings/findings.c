@@ -105,8 +105,10 @@ finding_list findings_build(struct pool *pool, const struct overview *overview, 
             finding.share = share_of(finding.at_stake_ps, overview->means.active_ps);
         }
         VEC_PUSH(pool, context.found, finding);
-        const struct finding *cause = finding.follows ? context_found(&context, finding.follows) : NULL;
-        wide_t rank_ps = cause ? MIN(finding.at_stake_ps, cause->at_stake_ps - 1) : finding.at_stake_ps;
+        wide_t rank_ps = finding.at_stake_ps;
+        VEC_EACH (cause, ranked)
+            if (finding.follows && text_is(cause->finding.code, finding.follows))
+                rank_ps = MIN(rank_ps, cause->rank_ps - 1);
         VEC_PUSH(pool, ranked, (struct ranked_finding){rule, kind, finding, rank_ps});
     }
     VEC_SORT(ranked, compare_findings);

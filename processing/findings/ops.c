@@ -118,9 +118,9 @@ bool check_exposed_communication(struct finding_context *context, struct finding
     if (!check_exposed(context, finding, PART_COMMUNICATION, ACTIVITY_COMMUNICATION, "communication"))
         return false;
     /* A stage spends its bubbles inside collectives. The pipeline is the cause if it explains a third of their time. */
-    const struct finding *cause = context_found(context, "pipeline_imbalance");
+    const struct finding *cause = context_found(context, "pipeline_bubbles");
     if (!cause || cause->at_stake_ps * 3 < finding->at_stake_ps)
-        cause = context_found(context, "pipeline_bubbles");
+        cause = context_found(context, "pipeline_imbalance");
     if (cause && cause->at_stake_ps * 3 >= finding->at_stake_ps)
         finding->follows = cause->code;
     return true;

@@ -72,6 +72,17 @@ def copies(viewer, finding):
     assert viewer.cell("ops", "Op") == viewer.title
 
 
+@check("pipeline_imbalance")
+def pipeline_imbalance(viewer, finding):
+    assert finding["text"] in viewer.text and "slow stage" in viewer.table("stages").inner_text()
+
+
+@check("pipeline_bubbles")
+def pipeline_bubbles(viewer, finding):
+    bubble = finding["text"].partition("(")[2].partition(")")[0]
+    assert float(bubble.split()[0]) == float(viewer.text.partition("Bubble")[2].split()[0])
+
+
 @check("straggler")
 def straggler(viewer, finding):
     assert finding["text"] in viewer.text and viewer.cell("hosts", "Host").endswith("straggler")

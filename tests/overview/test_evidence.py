@@ -319,6 +319,22 @@ def straggler(run, finding):
 
 
 @check
+def pipeline_imbalance(run, finding):
+    pipeline = run.get("pipeline")
+    assert finding.text.startswith(pipeline["verdict"]) and finding.stake == approx(pipeline["excess_ns"])
+    finding.says("about SHARE of the time", pipeline["excess_ns"] / pipeline["duration_ns"])
+
+
+@check
+def pipeline_bubbles(run, finding):
+    pipeline = run.get("pipeline")
+    assert finding.stake == approx(pipeline["bubble_ns"])
+    assert finding.stake <= run.mean("communication_ns") + run.slack_ns
+    finding.says(r"SHARE of the time \(TIME\)", pipeline["bubble_share"], pipeline["bubble_ns"])
+    finding.says("COUNT stages", pipeline["stage_count"])
+
+
+@check
 def rematerialization(run, finding):
     if finding.share is None:
         check_added_work(run, finding)

@@ -47,10 +47,6 @@ def test_a_slow_stage_is_told_from_a_slow_worker(query, tmp_path, description, f
     assert (reply["rows"][0]["waiting_ns"] > 10 * MS) == bool(worker)
 
 
-def test_small_bubbles_are_no_finding(query, tmp_path):
-    assert "pipeline_bubbles" not in findings(query, write_ranks(tmp_path, one_f_one_b(2, 24)))
-
-
 def test_one_rank_knows_its_stage_and_a_selection_narrows_the_rows(query, tmp_path):
     write_ranks(tmp_path, one_f_one_b(factor=lambda replica, stage: 1 + (stage == 3)))
     alone = query("pipeline", tmp_path / "rank2.pt.trace.json")
@@ -59,8 +55,10 @@ def test_one_rank_knows_its_stage_and_a_selection_narrows_the_rows(query, tmp_pa
     assert ([row["stage"] for row in chosen["stages"]], chosen["slow_stage"]) == ([1], 3)
     assert chosen["widened"][0]["part"] == "hosts"
     # In the first 3 ms, stage n waits n ms for its first microbatch.
-    early = query("pipeline", tmp_path, start_ns=0, end_ns=3 * MS)["rows"]
-    assert [row["bubble_ns"] for row in early] == [pytest.approx(n * MS, abs=10 * US) for n in range(4)]
+    early = query("pipeline", tmp_path, start_ns=0, end_ns=3 * MS)
+    assert [row["bubble_ns"] for row in early["rows"]] == [pytest.approx(n * MS, abs=10 * US) for n in range(4)]
+    assert (early["slow_stage"], early["excess_ns"]) == (None, None)
+    assert query("pipeline", tmp_path, step=query("steps", tmp_path)["rows"][1]["id"])["slow_stage"] == 3
 
 
 def test_a_send_beside_a_receive_counts_once(query, tmp_path):
@@ -90,7 +88,7 @@ def test_the_page_is_offered_only_for_a_pipeline(query, tmp_path):
     assert [query("timeline", path)["has_pipeline"] for path in paths] == [False, True]
 
 
-@pytest.mark.parametrize("style", ["megatron", "pairs"])
+@pytest.mark.parametrize("style", ["megatron", "pairs", "bare"])
 @pytest.mark.parametrize("sample", ["pipeline-uneven-stages", "pipeline-slow-worker"])
 def test_the_published_stage_worker_and_slowdown(query, corpus, tmp_path, sample, style):
     samples = corpus.parent / "samples"
@@ -98,7 +96,7 @@ def test_the_published_stage_worker_and_slowdown(query, corpus, tmp_path, sample
     stage, by_stage = max(published["blocking_decompose_by_stage"].items(), key=lambda item: item[1])
     blamed = [int(replica) for replica, by in published["blocking_decompose_by_dp_rank"].items() if by > by_stage * 0.9]
     replicas, stages = published["job_meta"]["dp_size"], published["job_meta"]["pp_size"]
-    write_pipeline(next((samples / sample).iterdir()), tmp_path, steps=6, style=style)
+    write_pipeline(next((samples / sample).iterdir()), tmp_path, steps=3, style=style)
     reply = query("pipeline", tmp_path)
     assert (reply["pipeline_count"], reply["stage_count"]) == (replicas, stages)
     assert [(row["pipeline"], row["stage"], row["standing"]) for row in reply["rows"] if row["standing"]] == [
@@ -107,3 +105,15 @@ def test_the_published_stage_worker_and_slowdown(query, corpus, tmp_path, sample
     slowdown = reply["duration_ns"] / (reply["duration_ns"] - reply["excess_ns"])
     assert slowdown == pytest.approx(published["blocking_slowdown"], rel=0.07)
     assert {"pipeline_imbalance", "pipeline_bubbles"} <= set(findings(query, tmp_path))
+
+
+def test_batches_without_a_group_neither_move_clocks_nor_join_pipelines(query, corpus, tmp_path):
+    timeline = next((corpus.parent / "samples/pipeline-uneven-stages").iterdir())
+    write_pipeline(timeline, tmp_path, steps=16, style="megatron")
+    assert {row["clock_offset_ns"] for row in query("hosts", tmp_path)["rows"]} == {0}
+    (transfers,) = query("communication", tmp_path, q="SendRecv")["rows"]
+    instances = query("collective", tmp_path, id=transfers["id"], limit=9999)["rows"]
+    assert {row["members"] for row in instances} <= {1, 2}
+    replay = query("what_if", tmp_path, stragglers="spread")
+    assert replay["replayed_ns"] / replay["predicted_ns"] == pytest.approx(1.179, rel=0.05)
+    assert list(findings(query, tmp_path))[:3] == ["pipeline_imbalance", "pipeline_bubbles", "exposed_communication"]

@@ -14,6 +14,7 @@ from .client import ROOT
 from .heaps import GIB, MIB, Heap
 from .hlo import Instruction, Program
 from .operators import PEAKS, Operators, Tensor, inputs
+from .parallelism.schedules import one_f_one_b
 from .plan import Plan
 from .ranks import collective, data_parallel, rank_trace, write_ranks
 from .samples import LOADER, MS, US
@@ -176,6 +177,17 @@ def straggler(folder: Path, over: bool) -> Path:
     """A step takes about 3.1 ms without the delay."""
     delay = round(near(0.02, over) * 3170 * US)
     return data_parallel(folder, delay=lambda rank, _: delay * (rank == 2), jitter_ns=0, end_jitter_ns=0)
+
+
+@problem
+def pipeline_imbalance(folder: Path, over: bool) -> Path:
+    return write_ranks(folder, one_f_one_b(2, 8, factor=lambda _, stage: 1 + stage * near(0.1, over)))
+
+
+@problem
+def pipeline_bubbles(folder: Path, over: bool) -> Path:
+    """Two stages with m microbatches spend 1 / (m + 1) of the time in bubbles."""
+    return write_ranks(folder, one_f_one_b(2, round(1 / near(0.05, over)) - 1, steps=1))
 
 
 @problem

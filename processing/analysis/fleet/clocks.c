@@ -38,8 +38,10 @@ static void collect_series(void *context, size_t index, unsigned worker)
         const struct collective *collective = &calls->collectives.items[calls->collective_numbers[i]];
         bool is_split_or_local = collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_LOCAL);
         int64_t end_ps = calls->starts_ps[i] + calls->durations_ps[i];
-        if (is_split_or_local || !collective_ends_together(collective->type) || calls->ends_late[i] ||
-            end_ps < extent->dense_first_ps || end_ps > extent->dense_last_ps)
+        /* Without a group, a kernel that sends and receives may be any stage's transfer with its neighbour. */
+        bool has_unknown_peers = collective->type == COLLECTIVE_SEND_RECV && collective->flags & COLLECTIVE_MAYBE_SPLIT;
+        if (is_split_or_local || has_unknown_peers || !collective_ends_together(collective->type) ||
+            calls->ends_late[i] || end_ps < extent->dense_first_ps || end_ps > extent->dense_last_ps)
             continue;
         size_t number = map_number(aligner->pool, &numbers, collective->key);
         if (number >= clock->series.count)

@@ -65,6 +65,7 @@ static void reduce_within_window(struct pool *pool, struct fleet *fleet)
     struct selection all = {.session = fleet->selection->session,
                             .steps = fleet->selection->steps,
                             .window = fleet->selection->window,
+                            .phase = fleet->selection->phase,
                             .has_window = true};
     VEC_EACH (host, fleet->hosts)
         VEC_PUSH(pool, all.hosts, host->member);
@@ -165,6 +166,7 @@ struct key_ends {
     size_t count;
     uint32_t device_count;
     uint32_t most_members; /* of an instance */
+    bool is_paired;        /* see COLLECTIVE_PAIRED */
 };
 
 /* One way to cut the calls of a key into instances. */
@@ -175,7 +177,7 @@ struct call_partition {
 
 static struct key_ends list_ends(struct pool *pool, const struct fleet *fleet, const struct key_calls *same_key)
 {
-    struct key_ends key = {NEW_ARRAY(pool, struct call_end, same_key->count), same_key->count, 0, UINT32_MAX};
+    struct key_ends key = {NEW_ARRAY(pool, struct call_end, same_key->count), same_key->count, 0, UINT32_MAX, false};
     size_t last_device = SIZE_MAX;
     for (size_t i = 0; i < key.count; i++) {
         struct collective_participant participant = fleet->participants[same_key->first + i];
@@ -195,6 +197,16 @@ static struct key_ends list_ends(struct pool *pool, const struct fleet *fleet, c
     return key;
 }
 
+/* Whether the call at `position` ends nearer to the next call, on another device, than to the one before it. */
+static bool pairs_with_next(const struct key_ends *key, const uint32_t *order, size_t position)
+{
+    if (position + 1 == key->count)
+        return false;
+    const struct call_end *own = &key->ends[order[position]], *next = &key->ends[order[position + 1]];
+    return next->device != own->device &&
+           next->end_ps - own->end_ps < own->end_ps - key->ends[order[position - 1]].end_ps;
+}
+
 static struct call_partition cut_calls(struct pool *pool, const struct fleet *fleet, const struct key_ends *key,
                                        const uint32_t *order, bool may_be_split)
 {
@@ -206,7 +218,8 @@ static struct call_partition cut_calls(struct pool *pool, const struct fleet *fl
         for (; to < key->count && to - from < key->most_members; to++) {
             const struct call_end *next = &key->ends[order[to]];
             if (to > from && (joined[next->device] == from + 1 || next->group != first->group ||
-                              !ends_close_enough(fleet, first, next, may_be_split)))
+                              !ends_close_enough(fleet, first, next, may_be_split) ||
+                              (key->is_paired && pairs_with_next(key, order, to))))
                 break;
             joined[next->device] = from + 1;
         }
@@ -254,9 +267,11 @@ static void match_calls(void *context, size_t index, unsigned worker)
         groups = replica_groups_parse(pool, host->collectives->calls.group_texts.items[collective->groups_number - 1],
                                       collective->type == COLLECTIVE_PERMUTE);
     struct key_ends key = list_ends(pool, fleet, same_key);
-    key.most_members = groups.count ? groups.size : UINT32_MAX;
-    struct call_partition partition = cut_calls(pool, fleet, &key, sorted_order(pool, key.count, ends_sooner, key.ends),
-                                                collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_MAYBE_SPLIT));
+    key.is_paired = collective->flags & COLLECTIVE_PAIRED;
+    key.most_members = groups.count ? groups.size : key.is_paired ? 2 : UINT32_MAX;
+    struct call_partition partition =
+        cut_calls(pool, fleet, &key, sorted_order(pool, key.count, ends_sooner, key.ends),
+                  !key.is_paired && collective->flags & (COLLECTIVE_SPLIT | COLLECTIVE_MAYBE_SPLIT));
     if (groups.count)
         cut_by_groups(pool, fleet, &key, groups, &partition);
     for (size_t i = 0; i < key.count; i++)

@@ -210,6 +210,19 @@ static void set_process_group(struct collective_op_cache *cache, struct collecti
     collective->group_shape = known->shape;
 }
 
+/* Returns a hash of the ranks of the pipeline that the trace's header lists, or 0. */
+static uint64_t listed_pipeline_key(struct collective_op_cache *cache)
+{
+    VEC_EACH (property, cache->host->properties) {
+        if (cache->pipeline_key)
+            break;
+        rank_list ranks = property_pipeline_ranks(cache->scratch, property->key, property->value);
+        cache->pipeline_key = ranks.count > 1 ? hash_bytes(ranks.items, ranks.count * sizeof *ranks.items, 0) | 2 : 0;
+    }
+    cache->pipeline_key = MAX(cache->pipeline_key, 1);
+    return cache->pipeline_key > 1 ? cache->pipeline_key : 0;
+}
+
 static void identify_kernel(struct collective_op_cache *cache, struct collective *collective, const struct label *label,
                             const struct torch_collective_info *info)
 {
@@ -235,8 +248,13 @@ static void identify_kernel(struct collective_op_cache *cache, struct collective
     bool names_group = *group[PROCESS_GROUP_NAME] || *group[PROCESS_GROUP_RANKS];
     collective->key = hash_text(names_group && !is_pair ? collective_type_name(collective->type) : collective->name,
                                 hash_text(group[PROCESS_GROUP_NAME], hash_text(group[PROCESS_GROUP_RANKS], 0)));
-    if (is_pair && collective->group_size != 2)
-        collective->flags |= COLLECTIVE_SPLIT;
+    /* PyTorch records no group for a batch of sends and receives. In a pipeline, its peer is a stage of that pipeline.
+     */
+    uint64_t pipeline_key =
+        collective_is_between_peers(collective->type) && !names_group ? listed_pipeline_key(cache) : 0;
+    collective->key = pipeline_key ? hash_pair(collective->key, pipeline_key) : collective->key;
+    if ((is_pair || pipeline_key) && collective->group_size != 2)
+        collective->flags |= COLLECTIVE_SPLIT | COLLECTIVE_PAIRED;
     else if (!names_group && label->kind == KIND_KERNEL)
         collective->flags |= COLLECTIVE_MAYBE_SPLIT;
 }

@@ -14,6 +14,7 @@ enum collective_flag {
     COLLECTIVE_ASYNC = 8,            /* one op starts it and another waits for it */
     COLLECTIVE_CROSS_SLICE = 16,     /* over the network between TPU slices */
     COLLECTIVE_SIZED_BY_MEMBER = 32, /* `bytes` is one member's part, and the file gives no group size */
+    COLLECTIVE_PAIRED = 64,          /* each call has one peer, however large the group is */
 };
 
 /* One collective of a program, or the kernels of one name, size and group. It may be called many times. */
@@ -52,6 +53,7 @@ struct collective_op_cache {
     struct pool *pool, *scratch;
     const struct host *host;
     struct map ops, groups_by_text;
+    uint64_t pipeline_key; /* a hash of the ranks of the host's pipeline; 1 if it has none, and 0 until that is known */
     text_list group_texts; /* the distinct texts of replica groups that split the devices */
 };
 

@@ -138,8 +138,8 @@ static void add_call(struct pool *pool, const struct fleet *fleet, const struct 
     uint32_t size = group_size_of(host, collective, instance);
     double bytes = call_bytes(fleet, host, call, &size);
     totals->group_size = MAX(totals->group_size, size);
-    totals->incomplete +=
-        !instance->has_whole_group && instance->count < (size ? size : MAX(host->collectives->world_size, 2));
+    int64_t members = collective->flags & COLLECTIVE_PAIRED ? 2 : size ? size : MAX(host->collectives->world_size, 2);
+    totals->incomplete += !instance->has_whole_group && instance->count < members;
     if (isnan(bytes))
         return;
     totals->sized++;

@@ -66,6 +66,7 @@ static struct pipeline_times measure_worker(struct pool *pool, const struct flee
     for (size_t i = 0; i < calls->collectives.count; i++)
         links[i] = collective_may_link_stages(&calls->collectives.items[i]);
     struct call_cluster bubble = {0}, waiting = {0};
+    wide_t other_ps = 0; /* exposed in calls that link no stages */
     for (size_t call = worker->first_call; call < worker->end_call; call++) {
         int64_t start_ps = calls->starts_ps[call];
         int64_t exposed_ps = (calls->exposed_in_window_ps ? calls->exposed_in_window_ps : calls->exposed_ps)[call];
@@ -73,6 +74,7 @@ static struct pipeline_times measure_worker(struct pool *pool, const struct flee
             cluster_add(&bubble, cut_to(host->window, start_ps, start_ps + calls->durations_ps[call]), exposed_ps);
             continue;
         }
+        other_ps += exposed_ps;
         struct interval wait = cut_to(host->window, start_ps, start_ps + call_wait_ps(fleet, host, call));
         /* Work that hides a collective does so from the start, so the wait is the first part to be hidden. */
         int64_t hidden_ps = interval_overlap(host->window, start_ps, start_ps + calls->durations_ps[call]) - exposed_ps;
@@ -82,7 +84,8 @@ static struct pipeline_times measure_worker(struct pool *pool, const struct flee
     pool_release(pool, links);
     const struct fleet_times *whole = &host->collectives->devices.items[worker->device].whole;
     struct pipeline_times times = {.duration_ps = working_duration_ps(host, whole), .work_ps = whole->work_ps};
-    times.bubble_ps = MIN(cluster_total_ps(&bubble), whole->exposed_ps);
+    /* A CPU is also exposed while it hands a transfer over, which is outside the transfer's own span. */
+    times.bubble_ps = MIN(MAX(cluster_total_ps(&bubble), whole->exposed_ps - other_ps), whole->exposed_ps);
     times.waiting_ps = MIN(cluster_total_ps(&waiting), whole->exposed_ps - times.bubble_ps);
     times.communication_ps = whole->exposed_ps - times.bubble_ps - times.waiting_ps;
     times.idle_ps = times.duration_ps - whole->work_ps - whole->exposed_ps;
@@ -126,7 +129,6 @@ struct pipeline_balance {
 static void find_stage_loads(struct pool *pool, struct pipeline_balance *balance)
 {
     const struct pipeline_layout *layout = balance->layout;
-    balance->stages = NEW_ARRAY(pool, struct stage_load, layout->stage_count);
     for (size_t i = 0; i < layout->workers.count; i++)
         if (balance->times[i].work_ps > 0)
             VEC_PUSH(pool, balance->stages[layout->workers.items[i].stage].shares,
@@ -227,6 +229,16 @@ static void judge_balance(struct pool *pool, const struct pipeline_balance *bala
     report->verdict = text.size ? report->imbalance : "No stage or worker computes a tenth longer than the median one.";
 }
 
+/* In a part of a step, the stages that the schedule happens to keep busy would seem slow. */
+static bool covers_part_of_step(const struct fleet *fleet, const struct fleet_host *host)
+{
+    int64_t shortest_ps = INT64_MAX;
+    VEC_EACH (step, host->collectives->steps)
+        shortest_ps = MIN(shortest_ps, interval_length(step->window));
+    return fleet->selection->has_window && host->collectives->steps.count &&
+           interval_length(host->window) < shortest_ps;
+}
+
 static void list_rows(struct pool *pool, const struct fleet *fleet, const struct pipeline_balance *balance,
                       struct pipeline_report *report)
 {
@@ -307,8 +319,13 @@ struct pipeline_report *measure_pipeline(struct pool *pool, const struct fleet *
     for (size_t i = 0; i < layout.workers.count; i++)
         times[i] = measure_worker(pool, fleet, &layout, &layout.workers.items[i]);
     struct pipeline_balance balance = {.layout = &layout, .times = times};
-    find_stage_loads(pool, &balance);
-    judge_balance(pool, &balance, report);
+    balance.stages = NEW_ARRAY(pool, struct stage_load, layout.stage_count);
+    if (covers_part_of_step(fleet, layout.workers.items[0].host)) {
+        report->verdict = "Stages take turns within a step, so select at least a whole step to compare them.";
+    } else {
+        find_stage_loads(pool, &balance);
+        judge_balance(pool, &balance, report);
+    }
     list_rows(pool, fleet, &balance, report);
     add_notes(pool, fleet, &layout, report);
     report->unavailable = report->workers.count ? NULL : "None of the selected devices is a stage of a pipeline.";

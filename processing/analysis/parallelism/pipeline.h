@@ -44,7 +44,7 @@ struct pipeline_report {
     /* These cover all workers, selected or not. */
     double slow_stage;       /* NaN if there is none */
     const char *slow_worker; /* the name of its host, or NULL */
-    wide_t excess_ps;        /* the busiest worker's work beyond the mean; TIME_UNKNOWN if only one was recorded */
+    wide_t excess_ps;        /* the busiest worker's work beyond the mean; TIME_UNKNOWN if none were compared */
     const char *imbalance;   /* sentences on the slow stage and the slow worker; NULL if there is neither */
     const char *verdict;     /* NULL if there are no workers */
 

@@ -11,8 +11,9 @@ struct pipeline_candidate {
     const struct collective *named; /* a transfer that lists its group's ranks; a described one if there is any */
     size_t transfer_count;
     wide_t transfer_ps, exposed_ps;
-    uint64_t pipeline_key; /* equal for the stages of one pipeline; 0 if the place is unknown */
-    uint32_t peers[2];     /* 1 + the positions of its neighbours among the candidates, or 0 */
+    uint64_t pipeline_key;  /* equal for the stages of one pipeline; 0 if the place is unknown */
+    VEC(uint32_t) partners; /* like `peers`: one for each of its transfers that ends together with another */
+    uint32_t peers[2];      /* 1 + the positions of its neighbours among the candidates, or 0 */
 };
 
 typedef VEC(struct pipeline_candidate) pipeline_candidates;
@@ -89,32 +90,67 @@ static bool place_by_group(struct pool *pool, struct pipeline_candidate *candida
            place_in_group(candidate, process_group_ranks(pool, named->ranks, named->group_size));
 }
 
-static size_t fleet_device_of(const struct fleet *fleet, struct collective_participant call)
+/* A send or a receive, in the session's time. */
+struct transfer_end {
+    int64_t start_ps, end_ps;
+    uint32_t candidate;
+};
+
+static int compare_transfer_ends(const void *a, const void *b)
 {
-    const struct fleet_host *host = &fleet->hosts.items[call.host];
-    return host->first_device + host->collectives->calls.device_numbers[call.call];
+    const struct transfer_end *x = a, *y = b;
+    return x->end_ps != y->end_ps ? COMPARE(x->end_ps, y->end_ps) : COMPARE(x->candidate, y->candidate);
 }
 
-/* Sets a candidate's peers to those with which a tenth of its transfers end together. Transfers of other pairs end
- * together now and then by chance. Returns false if there are more than two. */
-static bool find_peers(struct pool *pool, const struct fleet *fleet, const uint32_t *numbers,
-                       struct pipeline_candidate *own)
+/* Whether the transfers at `first` and after it end nearer to each other than to any other, while one waits for the
+ * other. Ranks that share a stage through tensor parallelism end together too, but they also start together. */
+static bool ends_as_pair(const struct transfer_end *ends, size_t count, size_t first)
 {
-    const struct fleet_host *host = own->place.host;
+    const struct transfer_end *a = &ends[first], *b = a + 1;
+    wide_t gap_ps = (wide_t)b->end_ps - a->end_ps,
+           lead_ps = (wide_t)MAX(a->start_ps, b->start_ps) - MIN(a->start_ps, b->start_ps);
+    return a->candidate != b->candidate && b->start_ps <= a->end_ps && lead_ps > 2 * gap_ps &&
+           lead_ps * 10 > (wide_t)b->end_ps - MIN(a->start_ps, b->start_ps) &&
+           (first == 0 || (wide_t)a->end_ps - a[-1].end_ps > gap_ps) &&
+           (first + 2 == count || (wide_t)b[1].end_ps - b->end_ps > gap_ps);
+}
+
+/* The instances of the fleet are no help here: without a group, they join all transfers that end at about one time. */
+static void count_pairs(struct pool *pool, pipeline_candidates candidates)
+{
+    VEC(struct transfer_end) ends = {0};
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        const struct pipeline_place *place = &candidates.items[i].place;
+        for (size_t call = place->first_call; call < place->end_call; call++) {
+            int64_t start_ps = call_start_ps(place->host, call);
+            if (collective_is_between_peers(call_collective(place->host, call)->type))
+                VEC_PUSH(
+                    pool, ends,
+                    (struct transfer_end){start_ps, start_ps + place->host->collectives->calls.durations_ps[call], i});
+        }
+    }
+    VEC_SORT(ends, compare_transfer_ends);
+    for (size_t i = 0; i + 1 < ends.count; i++) {
+        if (!ends_as_pair(ends.items, ends.count, i))
+            continue;
+        for (size_t side = 0; side < 2; side++)
+            VEC_PUSH(pool, candidates.items[ends.items[i + side].candidate].partners,
+                     ends.items[i + 1 - side].candidate + 1);
+    }
+}
+
+/* Sets a candidate's peers to its partners in a sixth of its pairs, since other transfers end together now and then by
+ * chance. Returns false if there are more than two. */
+static bool find_peers(struct pool *pool, struct pipeline_candidate *own)
+{
     struct map counts = {0};
     size_t peer_count = 0;
-    for (size_t call = own->place.first_call; call < own->place.end_call; call++) {
-        const struct collective_instance *instance = call_instance(fleet, host, call);
-        if (instance->count != 2 || !collective_is_between_peers(call_collective(host, call)->type))
-            continue;
-        const struct collective_participant *pair = &fleet->participants[instance->first];
-        bool is_first = &fleet->hosts.items[pair->host] == host && pair->call == call;
-        uint32_t peer = numbers[fleet_device_of(fleet, pair[is_first])];
-        if (!peer || map_claim(pool, &counts, peer)->value++ != own->transfer_count / 10)
+    VEC_EACH (partner, own->partners) {
+        if (map_claim(pool, &counts, *partner)->value++ != own->partners.count / 6)
             continue;
         if (peer_count == COUNT_OF(own->peers))
             return false;
-        own->peers[peer_count++] = peer;
+        own->peers[peer_count++] = *partner;
     }
     pool_release(pool, counts.slots);
     return true;
@@ -145,13 +181,11 @@ static bool place_chain(pipeline_candidates candidates, uint32_t first)
     return count > 1;
 }
 
-static bool place_by_pairs(struct pool *pool, const struct fleet *fleet, pipeline_candidates candidates)
+static bool place_by_pairs(struct pool *pool, pipeline_candidates candidates)
 {
-    uint32_t *numbers = NEW_ARRAY(pool, uint32_t, fleet->device_count);
-    for (uint32_t i = 0; i < candidates.count; i++)
-        numbers[candidates.items[i].place.host->first_device + candidates.items[i].place.device] = i + 1;
+    count_pairs(pool, candidates);
     VEC_EACH (candidate, candidates)
-        if (!find_peers(pool, fleet, numbers, candidate))
+        if (!find_peers(pool, candidate))
             return false;
     for (uint32_t i = 0; i < candidates.count; i++) {
         struct pipeline_candidate *own = &candidates.items[i];
@@ -176,8 +210,7 @@ static bool looks_like_pipeline(pipeline_candidates candidates)
 }
 
 /* Returns whether the places that were set are those of pipelines. */
-static bool place_candidates(struct pool *pool, const struct fleet *fleet, pipeline_candidates candidates,
-                             bool *is_inferred)
+static bool place_candidates(struct pool *pool, pipeline_candidates candidates, bool *is_inferred)
 {
     bool is_placed = false;
     VEC_EACH (candidate, candidates)
@@ -187,7 +220,7 @@ static bool place_candidates(struct pool *pool, const struct fleet *fleet, pipel
     VEC_EACH (candidate, candidates)
         is_placed |= place_by_group(pool, candidate);
     *is_inferred = !is_placed;
-    return (is_placed || place_by_pairs(pool, fleet, candidates)) && looks_like_pipeline(candidates);
+    return (is_placed || place_by_pairs(pool, candidates)) && looks_like_pipeline(candidates);
 }
 
 struct pipeline_layout pipeline_layout_find(struct pool *pool, const struct fleet *fleet)
@@ -198,7 +231,7 @@ struct pipeline_layout pipeline_layout_find(struct pool *pool, const struct flee
         add_host_candidates(scratch, host, &candidates);
     VEC_SORT(candidates, compare_candidates);
     struct pipeline_layout layout = {.has_transfers = candidates.count > 0};
-    if (candidates.count && place_candidates(scratch, fleet, candidates, &layout.is_inferred)) {
+    if (candidates.count && place_candidates(scratch, candidates, &layout.is_inferred)) {
         struct map pipelines = {0};
         layout.worker_numbers = NEW_ARRAY(pool, uint32_t, fleet->device_count);
         VEC_EACH (candidate, candidates) {
@@ -219,6 +252,7 @@ struct pipeline_layout pipeline_layout_find(struct pool *pool, const struct flee
 const struct pipeline_place *pipeline_worker_of(const struct pipeline_layout *layout, const struct fleet *fleet,
                                                 struct collective_participant call)
 {
-    uint32_t number = layout->worker_numbers[fleet_device_of(fleet, call)];
+    const struct fleet_host *host = &fleet->hosts.items[call.host];
+    uint32_t number = layout->worker_numbers[host->first_device + host->collectives->calls.device_numbers[call.call]];
     return number ? &layout->workers.items[number - 1] : NULL;
 }

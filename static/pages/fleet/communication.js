@@ -71,7 +71,7 @@ const COLUMNS = [
     key: 'axis',
     title: 'Axis',
     tip: 'The mesh axes or the process group, or else the shape of the group.',
-    width: 130,
+    width: 140,
     hidden: true,
     value: (row) => row.axis ?? row.group_shape,
     missing: 'The capture does not record its group.',
@@ -147,7 +147,7 @@ function axisCard({ axes, rows }) {
   const table = new Table({
     name: 'axes',
     key: 'name',
-    columns: AXIS_COLUMNS,
+    columns: AXIS_COLUMNS.filter(({ key }) => key !== 'group_shape' || axes.some((row) => row.axis)),
     rows: axes,
     sort: '-exposed_ns',
     maxRows: 6,
@@ -156,11 +156,7 @@ function axisCard({ axes, rows }) {
       heading('By mesh axis or process group', 'Times are summed over calls and devices.'),
       rows.some((row) => row.program_id && row.group_shape) &&
         !axes.some((row) => row.axis) &&
-        h(
-          'small',
-          { tip: 'Run with XLA_FLAGS=--xla_dump_to=FOLDER.' },
-          'For the axes’ names, put an XLA dump beside the capture',
-        ),
+        h('small', {}, 'For the axes’ names, run with XLA_FLAGS=--xla_dump_to=LOGDIR/xla_dump'),
     ],
   });
   return card(table.element);

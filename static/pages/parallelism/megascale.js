@@ -30,7 +30,7 @@ const TIPS = {
 const rateColumn = (key, title, tip, missing) => ({ key, title, tip, unit: units.byteRate, missing, width: 92 });
 
 /** @param {string} key @param {string} title @param {string} tip @returns {Column<unknown>} */
-const opColumn = (key, title, tip) => ({ ...timeColumn(key, title, tip), missing: NO_OPS, width: 80 });
+const opColumn = (key, title, tip) => ({ ...timeColumn(key, title, tip), missing: NO_OPS, width: 88 });
 
 /** @type {Column<unknown>} */
 const STALL_COLUMN = {
@@ -63,7 +63,7 @@ const TRANSFER_COLUMNS = [
     hidden: true,
   })),
   opColumn('observed_ns', 'Observed', 'The mean time from the start of send to the end of recv-done.'),
-  opColumn('stall_ns', 'Stall', 'The mean time of a run in its four ops.'),
+  opColumn('stall_ns', 'Mean stall', 'The mean time of a run in its four ops.'),
   opColumn('slack_ns', 'Slack', 'The mean time between send and recv-done in which the device runs no transfer’s op.'),
   { ...sizeColumn('size_bytes', 'Size', 'What a device has to send in one run.'), missing: NO_SIZE, width: 80 },
   rateColumn(
@@ -82,7 +82,7 @@ function headline(reply) {
   const longest = reply.longest_latency_ns;
   const stats = [
     stat(
-      'Stall',
+      'Total stall',
       TIPS.stall,
       figure(reply.total_stall_ns, units.time, NO_OPS),
       reply.device_count > 0 && `on ${plural(reply.device_count, 'device')}`,
@@ -121,7 +121,7 @@ export async function render({ root, signal, timeline }) {
     sort: '-total_stall_ns',
     urlPrefix: '',
     maxRows: 14,
-    tools: [heading('Transfers', 'Megascale’s transfers over the data-centre network.')],
+    tools: [heading('Megascale transfers', 'The transfers over the data-centre network.')],
     onOpen: ({ worst_host: host, worst_start_ns: start, worst_ns: length }) =>
       host && goTo(hostRangeParams(session, start, length, [host])),
   });

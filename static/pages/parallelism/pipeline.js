@@ -9,7 +9,7 @@ import { goTo, scopeParams } from '../../base/url.js';
 import { legend, stackedBar } from '../../widgets/chart.js';
 import { ROW_LIMIT, timeColumn } from '../../widgets/columns.js';
 import { card, fill, h, heading, notes, notice, stat } from '../../widgets/dom.js';
-import { percent, plural, shorten, units } from '../../widgets/format.js';
+import { duration, percent, plural, shorten, units } from '../../widgets/format.js';
 import { pageLink } from '../../widgets/links.js';
 import { Table } from '../../widgets/table.js';
 import { figure } from '../../widgets/values.js';
@@ -21,10 +21,15 @@ const PARTS = [
   {
     key: 'bubble_ns',
     label: 'Bubble',
-    color: 'input',
+    color: 'sync',
     tip: 'Exposed transfers between stages, and waits for another stage in other collectives.',
   },
-  { key: 'waiting_ns', label: 'Waiting', color: 'sync', tip: 'In collectives, for other workers of the same stage.' },
+  {
+    key: 'waiting_ns',
+    label: 'Waiting',
+    color: 'peer-wait',
+    tip: 'In collectives, for other workers of the same stage.',
+  },
   { key: 'communication_ns', label: 'Collectives', color: 'communication', tip: 'The rest of their exposed time.' },
   { key: 'idle_ns', label: 'Idle', color: 'idle', tip: 'Neither work nor a collective.' },
 ];
@@ -45,7 +50,7 @@ const TIME_COLUMNS = [
     key: 'standing',
     title: 'Standing',
     tip: 'Slow if it computes a tenth longer than the median.',
-    width: 96,
+    width: 104,
     cell: (row) => h('b', {}, row.standing),
   },
   {
@@ -55,7 +60,7 @@ const TIME_COLUMNS = [
     graphic: true,
     width: 120,
     grow: 3,
-    order: (row) => row.work_share,
+    value: (row) => row.work_share,
     cell: (row) =>
       stackedBar(
         PARTS,
@@ -63,7 +68,7 @@ const TIME_COLUMNS = [
         units.time,
       ),
   },
-  { key: 'bubble_share', title: 'In bubbles', tip: BUBBLE_SHARE_TIP, unit: units.share, width: 92 },
+  { key: 'bubble_share', title: 'Bubble share', tip: BUBBLE_SHARE_TIP, unit: units.share, width: 104 },
   ...PARTS.map(({ key, label, tip }) => ({
     ...timeColumn(key, label, tip),
     width: key === 'communication_ns' ? 96 : 76,
@@ -83,10 +88,12 @@ function headline(reply) {
         ? `The pipeline waits for ${slow[0]}`
         : slow.length
           ? `${slow[0]} holds up the pipeline`
-          : 'No slow stage or worker';
+          : reply.excess_ns === null
+            ? 'The stages were not compared'
+            : 'No slow stage or worker';
   const replay = slow.length > 0 && pageLink({ view: 'what_if', stragglers: 'spread' }, 'Replay it with even work →');
   const share = (/** @type {number | null} */ time) =>
-    time !== null && `${percent(time / reply.duration_ns)} of the time`;
+    time !== null && `${percent(time / reply.duration_ns)} of ${duration(reply.duration_ns)}`;
   const stats = [
     stat(
       'Stages',
@@ -100,7 +107,7 @@ function headline(reply) {
     stat(
       'Uneven work',
       'The busiest worker’s work beyond the mean worker’s, which is about what even work would save.',
-      figure(reply.excess_ns, units.time, 'Only one worker was recorded.'),
+      figure(reply.excess_ns, units.time, reply.verdict),
       share(reply.excess_ns),
     ),
   ];
@@ -128,7 +135,7 @@ export async function render({ root, signal, timeline }) {
     rows: reply.stages,
     maxRows: 16,
     small: true,
-    tools: [heading('Stages', 'Times are means over a stage’s workers.'), legend(PARTS)],
+    tools: [heading('Stages', 'Times cover the whole selection, as means over a stage’s workers.'), legend(PARTS)],
   });
   const severalDevices = new Set(reply.rows.map(({ host }) => host)).size < reply.rows.length;
   const workers = new Table({

@@ -47,7 +47,7 @@ def one_f_one_b(
                     continue
                 if 0 <= source < stages:
                     sent = done[source, way, number]
-                    arrival = max(sent, free[rank]) + TRANSFER_NS
+                    arrival = max(sent, free[rank]) + TRANSFER_NS + 13 * stage  # No two links are alike.
                     transfer(chains[replica][source], "send", arrival - TRANSFER_NS, arrival)
                     transfer(rank, "recv", free[rank], arrival)
                     free[rank] = arrival
