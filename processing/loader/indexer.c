@@ -6,6 +6,7 @@
 #include "processing/base/terminal.h"
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/tiles/lanes.h"
+#include "processing/read/hlo/hlo.h"
 #include "processing/store/host_index.h"
 #include "processing/store/host_provider.h"
 
@@ -113,7 +114,11 @@ static void index_host(void *context, size_t index, unsigned worker)
 void index_hosts(struct pool *pool, struct indexed_host *hosts, size_t count, struct indexer_options options)
 {
     struct indexer indexer = {.pool = pool, .hosts = hosts, .count = count, .options = options, .logged_s = now_s()};
+    struct pool *sharing = pool_new(pool);
+    if (count > 1)
+        hlo_share_programs(sharing);
     parallel_for(count, index_host, &indexer);
+    pool_free(sharing);
     indexer.is_alone = true;
     for (size_t i = 0; i < count; i++) {
         if (hosts[i].error_code == ERR_NO_MEMORY)

@@ -13,7 +13,7 @@ import pytest
 import zstandard
 from fuzz.extremes import extreme_space, extreme_trace
 from fuzz.helpers import save
-from support import SAMPLES, Space
+from support import SAMPLES, Instruction, Program, Space
 from support.fleet import MS, Fleet, host_name
 
 QUESTIONS = [
@@ -238,6 +238,18 @@ def test_a_host_that_is_slow_to_load_is_summarized_at_once(query, fleet, tmp_pat
         (tmp_path / f"logs/{file.name}.zst").write_bytes(zstandard.compress(file.read_bytes()))
     query("timeline", tmp_path / "logs", "--index-dir", tmp_path / "index")
     assert kinds_of(tmp_path / "index") == {".summary": HOSTS}
+
+
+def test_hosts_share_a_program_only_if_its_bytes_are_the_same(query, tmp_path):
+    for number in range(16):
+        space = Space(host_name(number))
+        op = Instruction("add.1", "add", stack=[("model.py", "f", 1 if number < 11 else 2)])
+        space.add_program(Program("jit_step", 7).computation("main", op))
+        stats = {"hlo_op": "add.1", "hlo_module": "jit_step", "program_id": 7}
+        space.plane("/host:CPU").line("tf_XLAEigen/1").event("add.1", 0, MS, stats)
+        space.write(tmp_path / f"logs/{host_name(number)}.xplane.pb")
+    rows = query("ops", tmp_path / "logs", "--index-dir", tmp_path / "index", group="source")["rows"]
+    assert {row["name"]: row["count"] for row in rows} == {"model.py:1": 11, "model.py:2": 5}
 
 
 def test_shards_cover_every_host_once_and_write_the_same_files(query, fleet, tmp_path):

@@ -82,8 +82,6 @@ static int unit_family(int meaning)
 /* The position of `word` in a list of words separated by spaces, or -1. */
 static int find_word(const char *words, const char *word, size_t size)
 {
-    if (!memmem(words, strlen(words), word, size))
-        return -1;
     for (int position = 0; *words; position++) {
         size_t length = strcspn(words, " ");
         if (length == size && memcmp(words, word, size) == 0)
@@ -150,8 +148,9 @@ struct power_column power_column_of(const char *key)
         char unit[LONGEST_UNIT + 1] = {0};
         memcpy(unit, name.data + name.size - cut, cut);
         for (const struct power_heading *each = headings; each < headings + COUNT_OF(headings); each++) {
-            int position = find_word(each->keys, name.data, name.size - cut);
-            if (position < 0 || !power_convert(each->meaning, unit, &(double){0}))
+            bool takes_unit = power_convert(each->meaning, unit, &(double){0});
+            int position = takes_unit ? find_word(each->keys, name.data, name.size - cut) : -1;
+            if (position < 0)
                 continue;
             column.meaning = each->meaning;
             column.rank = (int)(each - headings) * ROW_RANKS + position;

@@ -27,7 +27,7 @@ void power_mark_counters(struct host *host)
 {
     struct pool *scratch = pool_new(host->pool);
     VEC_EACH (track, host->tracks) {
-        if ((*track)->role != ROLE_COUNTER)
+        if ((*track)->role != ROLE_COUNTER || track_is_allocator(*track))
             continue;
         struct power_column column = classify(scratch, (*track)->name);
         if (column.meaning >= GAUGE_COUNT || column.throttle == THROTTLE_MASK)
