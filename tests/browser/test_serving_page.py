@@ -5,7 +5,8 @@ from support.serving import vllm_server
 
 def test_a_phase_is_chosen_on_the_serving_page_and_kept_on_the_others(view, tmp_path):
     viewer = view(vllm_server().write(tmp_path / "host.json"))
-    viewer.open("serving")
+    viewer.open("overview")
+    viewer.click(viewer.page.get_by_text("See prefill and decode apart"))
     assert "that vLLM annotates" in viewer.text and "Attention 25.0%" in viewer.text and viewer.clipped() == []
     menu = viewer.page.get_by_label("phase", exact=True)
     assert menu.locator("option").all_inner_texts() == ["All phases", "Prefill", "Decode", "Mixed"]

@@ -74,8 +74,15 @@ def test_what_a_name_says(query, tmp_path, name, phase, requests, prefill_tokens
 def test_names_that_only_resemble_an_iteration(query, tmp_path):
     names = ["execute_context_1(", "step[1]", "step[DECODE]", "prefill_attention", "decode", "execute_model: soon"]
     names += ["[Executor] _forward_step 1: 2 ctx reqs", f"execute_context_1({'9' * 30})_generation_0(0)"]
-    reply = query("serving", serving.gpu_server(names).write(tmp_path / "host.json"))
+    path = serving.gpu_server(names).write(tmp_path / "host.json")
+    assert not query("timeline", path)["has_serving"]
+    reply = query("serving", path)
     assert reply["rows"] == [] and "Nothing marks the iterations" in reply["unavailable"]
+
+
+def test_annotations_that_are_named_after_the_phases(query, tmp_path):
+    path = serving.gpu_server(["prefill", "decode_step 1", "Decode"], BATCHES[:3]).write(tmp_path / "host.json")
+    assert by_phase(query, path, "count", "mean_ns") == {"prefill": (1, 40 * MS), "decode": (2, 10 * MS)}
 
 
 def test_an_iteration_with_several_annotations_counts_once(query, tmp_path):

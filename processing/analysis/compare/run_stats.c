@@ -372,17 +372,14 @@ struct run_stats *run_stats_measure(struct pool *pool, struct pool *scratch, con
     reduction->has_one_question = true;
     struct iteration_table iterations = reduce_iterations(reduction);
     enum serving_phase phase = served_main_phase(&iterations, inputs->preferred_phase);
-    bool has_other_phases = false;
-    VEC_EACH (row, iterations.rows)
-        has_other_phases |= phase && row->batch.phase != phase;
-    struct selection of_phase = selection_with_phase(*selection, phase);
+    struct selection of_phase = served_selection(*selection, &iterations, phase);
     struct run_stats_inputs narrowed = *inputs;
-    narrowed.selection = has_other_phases ? &of_phase : selection;
+    narrowed.selection = &of_phase;
 
     struct run_stats_builder builder = begin_with_steps(pool, scratch, &narrowed);
     struct run_stats *stats = builder.stats;
     stats->outline.phase = phase;
-    if (has_other_phases)
+    if (of_phase.phase != selection->phase)
         VEC_PUSH(pool, stats->notes,
                  text_format(pool,
                              "The steps and the ops are those of the %s iterations. Select a phase to see another.",

@@ -97,7 +97,8 @@ static inline int64_t call_late_ps(const struct fleet *fleet, const struct fleet
 static inline bool call_touches_window(const struct fleet_host *host, size_t call)
 {
     const struct collective_calls *calls = &host->collectives->calls;
-    return interval_touches(host->window, calls->starts_ps[call], calls->starts_ps[call] + calls->durations_ps[call]);
+    return interval_touches(host->window, calls->starts_ps[call], calls->starts_ps[call] + calls->durations_ps[call]) &&
+           collectives_phase_holds(host->collectives, calls->starts_ps[call]);
 }
 
 /* Lateness cannot be cut at the edge of a window, so a call's lateness counts where the call's middle lies. */
@@ -105,5 +106,6 @@ static inline bool call_is_in_window(const struct fleet_host *host, size_t call)
 {
     const struct collective_calls *calls = &host->collectives->calls;
     int64_t middle_ps = calls->starts_ps[call] + calls->durations_ps[call] / 2;
-    return middle_ps >= host->window.start_ps && middle_ps < host->window.end_ps;
+    return middle_ps >= host->window.start_ps && middle_ps < host->window.end_ps &&
+           collectives_phase_holds(host->collectives, calls->starts_ps[call]);
 }

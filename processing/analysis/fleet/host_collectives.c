@@ -7,6 +7,7 @@
 #include "processing/derive/derived_tracks.h"
 #include "processing/derive/device_work.h"
 #include "processing/derive/steps.h"
+#include "processing/derive/steps/iterations.h"
 #include "processing/derive/waits.h"
 
 struct host_collectives_builder {
@@ -27,6 +28,19 @@ static struct fleet_times times_within(const struct device_time_indexes *time, s
     return (struct fleet_times){window, interval_index_length_within(&time->work, window),
                                 interval_index_length_within(&time->collectives, window),
                                 interval_index_length_within(&time->exposed, window)};
+}
+
+static struct fleet_times times_in_phase(const struct device_time_indexes *time, struct interval window,
+                                         interval_list phase_windows)
+{
+    struct fleet_times sum = {.window = window};
+    VEC_EACH (each, phase_windows) {
+        struct fleet_times part = times_within(time, *each);
+        sum.work_ps += part.work_ps;
+        sum.total_ps += part.total_ps;
+        sum.exposed_ps += part.exposed_ps;
+    }
+    return sum;
 }
 
 /* If the CPU stands in as the device, it communicates in the operators that hand collectives over, and while it waits
@@ -78,7 +92,9 @@ static void measure_device(void *context, size_t number, unsigned worker)
 
     struct host_collectives *out = builder->out;
     const struct step_marks *marks = host_step_marks(builder->host);
-    out->devices.items[device->number].whole = times_within(&time, builder->window);
+    out->devices.items[device->number].whole = out->has_phase
+                                                   ? times_in_phase(&time, builder->window, out->phase_windows)
+                                                   : times_within(&time, builder->window);
     for (size_t step = 0; step < out->steps.count; step++) {
         size_t cell = step * out->devices.count + device->number;
         bool has_own = marks->by_device && !device->process->is_auxiliary;
@@ -183,7 +199,7 @@ static int64_t integer_property(const struct host *host, const char *key)
 }
 
 static struct host_collectives *find_calls(struct pool *pool, const struct host *host, const struct interval *window,
-                                           bool has_only_times)
+                                           enum serving_phase phase, bool has_only_times)
 {
     struct pool *scratch = pool_new(pool);
     struct host_collectives *out = NEW(pool, struct host_collectives);
@@ -195,6 +211,10 @@ static struct host_collectives *find_calls(struct pool *pool, const struct host 
     out->has_only_times = has_only_times;
     list_devices_and_steps(&builder);
     builder.window = window ? *window : (struct interval){host->dense_first_ps, host->dense_last_ps};
+    out->has_phase = phase != SERVING_ALL;
+    if (phase)
+        out->phase_windows =
+            intervals_intersect(pool, (interval_list){&builder.window, 1, 1}, host_phase_windows(host, NULL, phase));
     struct collective_op_cache ops = {.pool = pool, .scratch = scratch, .host = host};
     builder.calls = find_collective_spans(&ops, out->devices.count);
     out->calls.group_texts = ops.group_texts;
@@ -210,10 +230,10 @@ static struct host_collectives *find_calls(struct pool *pool, const struct host 
 }
 
 const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
-                                                      const struct interval *window,
+                                                      const struct interval *window, enum serving_phase phase,
                                                       const struct host_time_breakdown *breakdown)
 {
-    struct host_collectives *out = find_calls(pool, host, window, false);
+    struct host_collectives *out = find_calls(pool, host, window, phase, false);
     if (out->calls.count)
         out->idle_causes = find_host_idle_causes(pool, host, window, breakdown);
     return out;
@@ -221,7 +241,7 @@ const struct host_collectives *host_collectives_build(struct pool *pool, const s
 
 static void *build_for_whole_host(struct pool *pool, const void *host)
 {
-    return (void *)host_collectives_build(pool, host, NULL, NULL);
+    return (void *)host_collectives_build(pool, host, NULL, SERVING_ALL, NULL);
 }
 
 const struct host_collectives *member_collectives(const struct session_host *member)
@@ -234,7 +254,7 @@ const struct host_collectives *member_collectives(const struct session_host *mem
 
 static void *find_times(struct pool *pool, const void *host)
 {
-    return find_calls(pool, host, NULL, true);
+    return find_calls(pool, host, NULL, SERVING_ALL, true);
 }
 
 const struct host_collectives *member_collective_times(const struct session_host *member)

@@ -9,6 +9,7 @@
 #include "processing/analysis/fleet/collective_op.h"
 #include "processing/analysis/fleet/idle_causes.h"
 #include "processing/model/session.h"
+#include "processing/semantics/serving_phase.h"
 
 /* Stands for a track that is not in the file, or whose number does not fit. */
 enum { NO_CALL_TRACK = UINT16_MAX };
@@ -60,12 +61,27 @@ struct host_collectives {
     bool has_subgroups;             /* the file says that the job has several process groups */
     bool is_partial;                /* part of the file could not be read */
     bool has_only_times;            /* see member_collective_times() */
+    bool has_phase;                 /* a phase of serving is selected */
+    interval_list phase_windows;    /* when the host runs that phase */
 };
 
-/* If `window` is not NULL, it limits the devices' `whole` times and the idle causes. `usage` covers all of the host's
- * devices in that window, or is NULL to have it measured. */
+/* Whether a time lies in the selected phase, or no phase is selected. */
+static inline bool collectives_phase_holds(const struct host_collectives *collectives, int64_t time_ps)
+{
+    interval_list windows = collectives->phase_windows;
+    return !collectives->has_phase || intervals_find(windows.items, windows.count, sizeof *windows.items, time_ps) >= 0;
+}
+
+/* How much of a span lies in the selected phase, or all of it if no phase is selected. */
+static inline int64_t collectives_phase_length(const struct host_collectives *collectives, struct interval span)
+{
+    return collectives->has_phase ? intervals_length_within(collectives->phase_windows, span) : interval_length(span);
+}
+
+/* If `window` is not NULL, it limits the devices' `whole` times and the idle causes, as a phase then does too. `usage`
+ * covers all of the host's devices in that window, or is NULL to have it measured. */
 const struct host_collectives *host_collectives_build(struct pool *pool, const struct host *host,
-                                                      const struct interval *window,
+                                                      const struct interval *window, enum serving_phase phase,
                                                       const struct host_time_breakdown *breakdown);
 
 /* Returns the collectives of the whole host: from its summary, or else built on first use and kept with the loaded

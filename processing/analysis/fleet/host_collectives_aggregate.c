@@ -9,8 +9,11 @@ static void map_collectives(struct aggregator *aggregator, void *aggregate)
     const struct host_time_breakdown *breakdown = selection_narrows_devices(&aggregator->selection)
                                                       ? NULL
                                                       : aggregator_peek(aggregator, &time_breakdown_aggregate);
-    *(struct host_collectives *)aggregate = *host_collectives_build(
-        aggregator->pool, aggregator->member->host, aggregator->selection.has_window ? &window : NULL, breakdown);
+    if (aggregator->selection.phase && !selection_narrows_devices(&aggregator->selection))
+        breakdown = aggregator_get(aggregator, &time_breakdown_aggregate);
+    *(struct host_collectives *)aggregate = *host_collectives_build(aggregator->pool, aggregator->member->host,
+                                                                    aggregator->selection.has_window ? &window : NULL,
+                                                                    aggregator->selection.phase, breakdown);
 }
 
 static void map_collective_times(struct aggregator *aggregator, void *aggregate)
@@ -129,6 +132,12 @@ static void code_collectives(struct codec *codec, const struct host_info *info, 
     code_integer(codec, &own->world_size, -1, INT64_MAX);
     CODE_BOOL(codec, own->has_subgroups);
     CODE_BOOL(codec, own->is_partial);
+    CODE_BOOL(codec, own->has_phase);
+    CODE_EACH (codec, window, own->phase_windows) {
+        code_interval(codec, window);
+        codec_require(codec->out || (window->start_ps <= window->end_ps &&
+                                     (window == own->phase_windows.items || window[-1].end_ps <= window->start_ps)));
+    }
 }
 
 static void code_collective_times(struct codec *codec, const struct host_info *info, void *aggregate)

@@ -47,7 +47,8 @@ static void find_columns(struct pool *pool, const struct fleet *fleet, struct st
             const struct fleet_step *step = &host->collectives->steps.items[i];
             int64_t middle_ps = middle_of(step->window);
             column_of[i] = -1;
-            if (!takes_part || middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps)
+            if (!takes_part || middle_ps < host->window.start_ps || middle_ps >= host->window.end_ps ||
+                !collectives_phase_holds(host->collectives, middle_ps))
                 continue;
             size_t number = map_number(pool, &numbers, turns[i]);
             if (number >= columns.count)
@@ -121,6 +122,14 @@ static void fill_device(struct pool *pool, const struct fleet *fleet, struct ste
                          collectives->calls.starts_ps[call] + call_wait_ps(fleet, host, call));
     struct interval_index wait_index = interval_index_new(pool, waits);
     device->whole = cell_of(&collectives->devices.items[device->number].whole, &wait_index);
+    if (collectives->has_phase) {
+        int64_t *ps = device->whole.ps;
+        ps[MEASURE_WAITING] = ps[MEASURE_STEP] = 0;
+        VEC_EACH (window, collectives->phase_windows) {
+            ps[MEASURE_WAITING] += interval_index_length_within(&wait_index, *window);
+            ps[MEASURE_STEP] += interval_length(*window);
+        }
+    }
     device->steps = NEW_ARRAY(pool, struct step_matrix_cell, collectives->steps.count);
     for (size_t step = 0; step < collectives->steps.count; step++)
         device->steps[step] =

@@ -62,14 +62,16 @@ static int64_t working_span(const struct fleet_host *host)
         span =
             (struct interval){MIN(span.start_ps, collectives->calls.starts_ps[i]),
                               MAX(span.end_ps, collectives->calls.starts_ps[i] + collectives->calls.durations_ps[i])};
-    return span.start_ps < span.end_ps ? interval_overlap(host->window, span.start_ps, span.end_ps) : 0;
+    span = (struct interval){MAX(span.start_ps, host->window.start_ps), MIN(span.end_ps, host->window.end_ps)};
+    return span.start_ps < span.end_ps ? collectives_phase_length(collectives, span) : 0;
 }
 
 static size_t count_steps(const struct fleet_host *host)
 {
     size_t steps = 0;
     VEC_EACH (step, host->collectives->steps)
-        steps += interval_touches(host->window, step->window.start_ps, step->window.end_ps);
+        steps += interval_touches(host->window, step->window.start_ps, step->window.end_ps) &&
+                 collectives_phase_holds(host->collectives, step->window.start_ps);
     return steps;
 }
 

@@ -31,10 +31,11 @@ static int compare_spans(const void *a, const void *b)
 static annotated_spans list_spans(const struct step_finder *finder, bool of_engines)
 {
     annotated_spans spans = {0};
+    uint32_t traits = of_engines ? SERVING_BIT : KIND_BIT(KIND_SPAN) | KIND_BIT(KIND_ANNOTATION) | KIND_BIT(KIND_STEP);
     VEC_EACH (track, finder->host->tracks) {
-        if ((*track)->process->is_device || !((*track)->stats.traits & SERVING_BIT))
+        if ((*track)->process->is_device || !((*track)->stats.traits & traits))
             continue;
-        EACH_EVENT (event, events_of(*track, SERVING_BIT)) {
+        EACH_EVENT (event, events_of(*track, traits)) {
             struct iteration_name name = iteration_name_parse(event.label->name);
             if (name.span && (name.engine != NULL) == of_engines && !(event.label->flags & LABEL_UNFINISHED) &&
                 event.label->activity != ACTIVITY_INPUT && step_is_plausible(finder->host, event_interval(event)))

@@ -213,7 +213,7 @@ bool event_suggests_serving(const char *name, enum kind kind, const char *module
     if (kind == KIND_OP || kind == KIND_KERNEL)
         return program_suggests_serving(module);
     bool is_range = kind == KIND_SPAN || kind == KIND_ANNOTATION || kind == KIND_STEP || kind == KIND_OPERATOR;
-    if (!is_range || !*name || !strchr("es[pPdD", *name))
+    if (!is_range || !*name || !strchr("es[pP", *name))
         return false;
     return iteration_name_parse(name).span != ITERATION_SPAN_NONE;
 }

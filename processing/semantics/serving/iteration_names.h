@@ -37,7 +37,8 @@ struct program_phase {
 struct program_phase program_phase_of(const char *program_name);
 
 /* Whether an event is a sign that its capture is of serving. `module` is the program of an op, or empty. This runs for
- * every label while a file loads, so it looks at little more than the start of the name. */
+ * every label while a file loads, so it looks at little more than the start of the name. The word "decode" alone is no
+ * sign, since loaders decode images. */
 bool event_suggests_serving(const char *name, enum kind kind, const char *module);
 
 /* Whether a TPU op is the ragged paged attention kernel, and for which kind of requests that kernel was built. */

@@ -385,6 +385,20 @@ function hostDetails({ name, file, format, properties, devices }, open) {
 const hasAllocator = async (timeline) =>
   (await timeline()).tracks.some(({ role, name }) => role === 'counter' && name.startsWith('Memory: '));
 
+/**
+ * The link shows once the session is known to be a server's, so the figures are drawn without waiting for that.
+ * @param {Page['timeline']} timeline
+ */
+function servingLink(timeline) {
+  const link = pageLink({ view: 'serving' }, 'See prefill and decode apart →');
+  const line = h('p', { class: 'remarks', hidden: true }, 'This is a capture of an LLM server. ', link);
+  timeline().then(
+    (session) => (line.hidden = !session.has_serving),
+    () => null,
+  );
+  return line;
+}
+
 /** @param {Page} page */
 export async function render({ root, signal, timeline }) {
   const overview = /** @type {Overview} */ (
@@ -412,6 +426,7 @@ export async function render({ root, signal, timeline }) {
           headline(overview),
           timeAccount(overview),
           utilizationStats(overview),
+          servingLink(timeline),
           remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
         )
       : card(

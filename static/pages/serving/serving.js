@@ -16,6 +16,7 @@ import { figure } from '../../widgets/values.js';
 import { iterationColumns, NOT_ANNOTATED, PHASE_COLUMNS, PHASES } from './tables.js';
 
 const LISTED_ITERATIONS = 10_000;
+const WITHOUT_GAPS = 'Times and rates while each phase runs, without the gaps that a step includes';
 
 /** @type {{key: Extract<keyof PhaseRow, `${string}_share`>, label: string, color: string, tip: string}[]} */
 const WORK = [
@@ -46,22 +47,27 @@ function scopeSentence({ basis, totals }) {
     .join(' ');
 }
 
+/** @param {number} unknowns */
+const unknownSentence = (unknowns) =>
+  `Nothing tells the phase of ${plural(unknowns, 'iteration')}. With tpu-inference, record with its phased profiler, and keep its batch_composition_stats files beside the capture.`;
+
 /** @param {Serving} serving */
 function headline(serving) {
   const { totals } = serving;
   const decode = serving.rows.find(({ phase }) => phase === 'decode');
+  const unknowns = serving.rows.find(({ phase }) => phase === 'unknown')?.count ?? 0;
   const stats = [
     stat(
       'Decode tokens/s',
-      'The tokens of generating requests over all the time, gaps and prefills included.',
+      'The tokens of generating requests, in mixed batches too, over all the time, gaps and prefills included.',
       figure(totals.decode_tokens_per_s, units.number, NOT_ANNOTATED),
-      totals.decode_tokens !== null && plural(totals.decode_tokens, 'token'),
+      totals.decode_tokens !== null && `${count(totals.decode_tokens)} over all the time`,
     ),
     stat(
       'Prefill tokens/s',
-      'The tokens of prompts over all the time, gaps and decodes included.',
+      'The tokens of prompts, in mixed batches too, over all the time, gaps and decodes included.',
       figure(totals.prefill_tokens_per_s, units.number, NOT_ANNOTATED),
-      totals.prefill_tokens !== null && plural(totals.prefill_tokens, 'token'),
+      totals.prefill_tokens !== null && `${count(totals.prefill_tokens)} over all the time`,
     ),
     stat(
       'First token',
@@ -96,8 +102,8 @@ function headline(serving) {
   ];
   return card(
     heading('Serving', null),
-    h('div', { class: 'stats serving-stats' }, stats),
-    h('div', { class: 'remarks' }, notes([scopeSentence(serving)])),
+    unknowns < totals.count && h('div', { class: 'stats serving-stats' }, stats),
+    h('div', { class: 'remarks' }, notes([scopeSentence(serving), ...(unknowns ? [unknownSentence(unknowns)] : [])])),
   );
 }
 
@@ -108,7 +114,10 @@ function workCard(rows) {
     const shares = WORK.map(({ key }) => row[key] ?? 0);
     const main = WORK.flatMap(({ label }, at) => (shares[at] >= 0.005 ? [`${label} ${percent(shares[at])}`] : []));
     return [
-      pageLink({ view: 'op_profile', phase: row.phase }, `${PHASES[row.phase].label} ops`),
+      pageLink(
+        { view: 'op_profile', phase: row.phase },
+        row.phase === 'unknown' ? 'Ops of unknown phase' : `${PHASES[row.phase].label} ops`,
+      ),
       h('div', {}, stackedBar(WORK, shares, units.share), h('small', {}, main.join(' · '))),
     ];
   });
@@ -176,7 +185,7 @@ export async function render({ root, signal }) {
     rows: serving.rows,
     maxRows: 4,
     small: true,
-    tools: [heading('Phases', 'The iterations, summed by phase.')],
+    tools: [heading('Phases', 'The iterations, summed by phase.'), h('small', {}, WITHOUT_GAPS)],
     onOpen: ({ phase }) => updateState({ phase }),
   });
   const list = new Table({
