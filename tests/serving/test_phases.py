@@ -71,6 +71,16 @@ def test_views_are_narrowed_to_the_work_that_a_phase_launched(query, server):
     assert "chosen phase" in query("steps", server, phase="unknown")["unavailable"]
 
 
+def test_communication_by_phase(query, tmp_path):
+    for rank in range(2):
+        serving.vllm_server(ahead=True, rank=rank).write(tmp_path / f"rank{rank}.pt.trace.json")
+    for phase, count, total_ns in (("prefill", 2, 18 * MS), ("decode", 5, 10 * MS), ("unknown", 0, 0)):
+        reply = query("communication", tmp_path, phase=phase)
+        assert (reply["total_ns"], reply["exposed_ns"], "widened" in reply) == (total_ns, total_ns, False)
+        assert sum(row["total_ns"] for row in reply["rows"]) == total_ns
+        assert query("communication", tmp_path, phase=phase, group="step")["total"] == count
+
+
 def test_the_phase_intersects_the_other_parts(query, server):
     assert query("iterations", server, phase="decode", end_ns=70 * MS)["total"] == 2
     assert query("kernels", server, phase="decode", step="decode 2")["total"] == len(serving.KERNELS)
