@@ -67,15 +67,20 @@ static void plan_no_straggler(struct gain_plan *plan)
     buffer_add_text(&plan->query, "stragglers=remove");
 }
 
-static void plan_even_work(struct gain_plan *plan)
-{
-    plan->changes.stragglers = STRAGGLERS_SPREAD;
-    buffer_add_text(&plan->query, "stragglers=spread");
-}
-
 static void plan_stated_gain(struct gain_plan *plan)
 {
     plan->stated_gain_ps = plan->finding->at_stake_ps / (wide_t)MAX(plan->overview->breakdown->steps.rows.count, 1);
+}
+
+/* Without process groups, a replay cannot tell which ranks meet. */
+static void plan_even_work(struct gain_plan *plan)
+{
+    if (plan->overview->pipeline.is_inferred) {
+        plan_stated_gain(plan);
+        return;
+    }
+    plan->changes.stragglers = STRAGGLERS_SPREAD;
+    buffer_add_text(&plan->query, "stragglers=spread");
 }
 
 static void plan_op_at_roof(struct gain_plan *plan)

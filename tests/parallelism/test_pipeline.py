@@ -117,3 +117,9 @@ def test_batches_without_a_group_neither_move_clocks_nor_join_pipelines(query, c
     replay = query("what_if", tmp_path, stragglers="spread")
     assert replay["replayed_ns"] / replay["predicted_ns"] == pytest.approx(1.179, rel=0.05)
     assert list(findings(query, tmp_path))[:3] == ["pipeline_imbalance", "pipeline_bubbles", "exposed_communication"]
+
+
+def test_without_groups_the_gain_is_the_uneven_work(query, tmp_path):
+    write_ranks(tmp_path, one_f_one_b(3, 4, description=None, factor=lambda replica, stage: 1 + (stage == 1)))
+    gains = {row["code"]: row["gain_ns"] for row in query("gains", tmp_path)["rows"]}
+    assert gains["pipeline_imbalance"] == pytest.approx((24 - 16) * MS, rel=0.001)

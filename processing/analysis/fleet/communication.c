@@ -260,6 +260,7 @@ static void sum_axes(struct pool *pool, const struct collective_totals *all_tota
 {
     struct map numbers = {0};
     VEC(struct axis_totals) axes = {0};
+    assert(all_totals || out->rows.count == 0);
     for (size_t i = 0; i < out->rows.count; i++) {
         const struct collective_row *row = &out->rows.items[i];
         const char *name = row->axis                                                  ? row->axis

@@ -172,6 +172,7 @@ static void add_fleet(struct pool *pool, struct overview *overview)
             .bubble_share = pipeline->times.bubble_share,
             .stage_count = (int)pipeline->stage_count,
             .imbalance = pipeline->imbalance ? text_copy(pool, str_of(pipeline->imbalance)) : NULL,
+            .is_inferred = pipeline->is_inferred,
             .has_slow_stage = !isnan(pipeline->slow_stage)};
     note_clocks(pool, overview->selection->session, &overview->notes);
     note_missing_hosts(pool, fleet, &overview->notes);

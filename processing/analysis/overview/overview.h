@@ -23,6 +23,7 @@ struct overview_pipeline {
     int stage_count;
     const char *imbalance; /* NULL if no stage or worker is slow */
     bool has_slow_stage;
+    bool is_inferred; /* no process group gives the stages */
 };
 
 struct overview {

@@ -314,6 +314,7 @@ struct pipeline_report *measure_pipeline(struct pool *pool, const struct fleet *
     }
     report->pipeline_count = layout.pipeline_count;
     report->stage_count = layout.stage_count;
+    report->is_inferred = layout.is_inferred;
     report->source = layout.is_inferred ? "transfers" : "groups";
     struct pipeline_times *times = NEW_ARRAY(pool, struct pipeline_times, layout.workers.count);
     for (size_t i = 0; i < layout.workers.count; i++)

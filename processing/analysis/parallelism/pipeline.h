@@ -49,6 +49,7 @@ struct pipeline_report {
     const char *verdict;     /* NULL if there are no workers */
 
     const char *unavailable; /* why there are no workers, or NULL */
+    bool is_inferred;        /* as the layout's */
     bool omits_workers;
     text_list notes;
 };
