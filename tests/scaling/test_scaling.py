@@ -79,8 +79,10 @@ def test_the_interval_is_that_of_a_comparison(query, tmp_path):
 
 
 def test_a_loss_within_the_noise_is_not_named(query, tmp_path):
-    reply = query("scaling", Job(weak=True, noise=0.2, steps=6, fixed_compute_ns=3 * MS).write(tmp_path, (2, 3)))
-    assert reply["rows"][-1]["efficiency_high_share"] > 1
+    Job(weak=True, noise=0.2, steps=6).write(tmp_path, (2,))
+    Job(weak=True, noise=0.2, steps=6, all_reduce_ns=3 * MS).write(tmp_path, (3,))
+    reply = query("scaling", tmp_path)
+    assert reply["rows"][-1]["efficiency_share"] < 1 < reply["rows"][-1]["efficiency_high_share"]
     assert column(reply, "main_loss") == [None, None]
     assert reply["summary"].endswith("within the noise of the step times.")
 
