@@ -29,7 +29,7 @@ const struct report_question report_questions[] = {
      .most_kb = 150},
 
     /* What the findings link to, and what joins a page once it is drawn. */
-    {NULL, "gains", .needs_graph = true},
+    {NULL, "gains", .after = "overview", .list = "findings", .most_items = 1, .needs_graph = true},
     {NULL, "op?id={link.row}&limit=20", .after = "overview", .list = "findings", .most_items = 200},
     {NULL, "ops?group=op&within={link.within}&limit=1000", .after = "overview", .list = "findings", .most_items = 200},
     {NULL, "gaps?cause={link.cause}&limit=200", .after = "overview", .list = "findings", .most_items = 200},
@@ -43,8 +43,10 @@ const struct report_question report_questions[] = {
     {NULL, "ops?side=host&group=op&limit=10000", .name = "host ops"},
     {NULL, "ops?side=host&group=category|module|scope|source&limit=10000", .most_kb = 250},
     {NULL, "op_profile?side=host&by=|program|scope|source&limit=10000", .most_kb = 600},
-    {NULL, "critical_path?group=op|kernel|category|module|scope|source&only=all&limit=100000", .needs_graph = true,
-     .stays_whole = true, .most_kb = 600},
+    {NULL, "critical_path?group=op|category|module|scope|source&only=all&limit=100000", .after = "ops",
+     .needs_graph = true, .stays_whole = true, .most_kb = 600},
+    {NULL, "critical_path?group=kernel&only=all&limit=100000", .after = "kernels", .needs_graph = true,
+     .stays_whole = true},
     {NULL, "heat_map?measure=|late|waiting|work|exposed|communication|step&by=|host|device", .is_for_fleets = true,
      .stays_whole = true, .most_kb = 600},
     {NULL, "allocations?allocator={allocator}&group=scope|source|allocation&limit=10000", .after = "allocators"},

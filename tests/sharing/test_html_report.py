@@ -67,9 +67,9 @@ def test_parameters_narrow_every_answer(query, sample, tmp_path):
 
 
 def test_a_capture_that_does_not_compress_is_cut_and_keeps_its_totals(query, tmp_path):
-    trace, dice, count = Trace(), random.Random(1), 8_000
+    trace, dice, count = Trace(), random.Random(1), 1_000
     for number in range(count):
-        trace.kernel(dice.randbytes(120).hex(), number * 10 * US, dice.randrange(1, 9 * US))
+        trace.kernel(dice.randbytes(400).hex(), number * 10 * US, dice.randrange(1, 9 * US))
     path = trace.write(tmp_path / "h.pt.trace.json")
     report = write_report(query, tmp_path / "r.html", path)
     header, kernels = report.answers("kernels")[0]
@@ -78,11 +78,19 @@ def test_a_capture_that_does_not_compress_is_cut_and_keeps_its_totals(query, tmp
     assert header["cuts"] == [{"list": "rows", "kept": len(kernels["rows"]), "total": count}]
     assert not any(header["cuts"] for header, _ in report.answers("critical_path"))
     assert kernels["rows"][:50] == live["rows"][:50]
-    excerpt = report.reply("excerpt")
-    rows = list(spans_of(excerpt))
-    everything = query("events", path, derived=1, start_ns=excerpt["start_ns"], end_ns=excerpt["end_ns"], limit=0)
-    assert excerpt["bucket_ns"] > 0 and len(rows) < everything["total"] == sum(row[2] for row in rows)
-    assert sum(row[1] + row[3] for row in rows) == everything["total_ns"] * 1000
+
+
+def test_a_huge_step_has_merged_events_and_loses_none(query, tmp_path):
+    space, count = Space(), 210_000
+    line = space.plane("/host:CPU").line("main").event("turn", 0, count * US)
+    for at in range(count):
+        line.event("task", at * US, 100 + at % 7)
+    path = space.write(tmp_path / "h.xplane.pb")
+    excerpt = write_report(query, tmp_path / "r.html", path, "step_marker=turn").reply("excerpt")
+    rows, live = list(spans_of(excerpt)), query("events", path, step_marker="turn", derived=1, limit=0)
+    assert excerpt["bucket_ns"] > 0 and not excerpt["is_part"] and excerpt["step"]["duration_ns"] == count * US
+    assert len(rows) < live["total"] == sum(row[2] for row in rows)
+    assert sum(row[1] + row[3] for row in rows) == live["total_ns"] * 1000
 
 
 def test_a_timeline_too_crowded_for_a_screen_is_narrowed_to_a_part_that_is_whole(query, tmp_path):
