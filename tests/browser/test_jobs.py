@@ -8,10 +8,11 @@ from viewer import Viewer
 
 @pytest.fixture
 def start(view, corpus):
-    """start(name) opens a capture as the printed address does."""
+    """start(name) opens a capture as the printed address does, in the narrowest window that the pages support."""
 
     def open_capture(*names: str) -> Viewer:
         tab = view(*(corpus / name for name in names))
+        tab.page.set_viewport_size({"width": 1024, "height": 768})
         return tab.visit(tab.origin)
 
     return open_capture
@@ -181,7 +182,7 @@ def test_9_whether_a_change_helped(start):
 
 def test_10_what_limits_each_op(start):
     tab = start("amd-mi300-jax-gemm")
-    tab.page.set_viewport_size({"width": 1280, "height": 600})
+    tab.page.set_viewport_size({"width": 1024, "height": 600})
     used = stat(tab, "FLOP utilisation")
     tab.click(tab.link("Roofline →"))
     assert (stat(tab, "FLOP utilisation"), cell(tab, "roofline", "Bound")) == (used, "Compute")

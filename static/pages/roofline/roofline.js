@@ -8,6 +8,7 @@
 /** @import { Level } from './roofline_chart.js' */
 /** @import { Roofline, RooflineRow } from './types.js' */
 import { getJson, signalFactory } from '../../base/api.js';
+import { embedded } from '../../base/embedded.js';
 import { parseRange, stepParams } from '../../base/query.js';
 import { ceilingParams, currentState, goTo, scopeParams, updateState } from '../../base/url.js';
 import { colorDot, colorOf } from '../../widgets/colors.js';
@@ -86,20 +87,20 @@ function describe({ data }, reply) {
   ];
 }
 
+/** @param {Roofline} reply */
+const lacksRoof = ({ ceilings }) => ceilings?.flops_per_s == null || ceilings.bytes_per_s == null;
+
 /**
  * Returns the note that says which ceiling is missing, if the summary shows that note for lack of a remedy.
  * @param {Roofline} reply
  */
-const missingCeilingNote = ({ ceilings, utilization }) =>
-  !utilization.remedy && (ceilings?.flops_per_s == null || ceilings.bytes_per_s == null) && ceilings?.notes.at(-1);
+const missingCeilingNote = (reply) => !reply.utilization.remedy && lacksRoof(reply) && reply.ceilings?.notes.at(-1);
 
 /** @param {Roofline} reply */
 function summary(reply) {
   const { utilization: run, coverage, bounds } = reply;
-  const missing = missingCeilingNote(reply);
-  const why = missing
-    ? [missing, ' ', pageLink({ view: 'ceilings' }, 'Set the ceilings →')]
-    : 'For most of the time, the ops’ costs or the device’s ceilings are not known.';
+  const why =
+    missingCeilingNote(reply) || 'For most of the time, the ops’ costs or the device’s ceilings are not known.';
   const idleShare = 1 - (run.busy_share ?? 1);
   const isIdle = idleShare > 0.5;
   const aside = coverage.early_ns + coverage.handwritten_ns > 0;
@@ -146,6 +147,7 @@ function summary(reply) {
         h('br'),
       ],
       run.remedy ?? why,
+      lacksRoof(reply) && !embedded && [' ', pageLink({ view: 'ceilings' }, 'Set the ceilings →')],
     ),
     h('div', { class: 'bounds', role: 'group', 'aria-label': 'Time by bound' }, split),
     stats,
@@ -275,7 +277,7 @@ export async function render({ root, signal, watch }) {
     table = new Table({
       name: 'roofline',
       columns: COLUMNS,
-      dispensable: ['category', 'hbm_bytes_per_s', 'intensity', 'count'],
+      dispensable: ['category', 'intensity', 'count', 'hbm_bytes_per_s'],
       rows,
       total: kept.total,
       source: { view: 'roofline', params },
