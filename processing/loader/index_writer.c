@@ -195,8 +195,10 @@ static void copy_offer(void *context)
 
 void index_writer_offer(const struct session_version *version, bool has_previews)
 {
-    bool is_wanted = is_started && has_previews;
-    for (size_t i = 0; is_started && version && !is_wanted && i < version->file_count; i++)
+    if (!is_started || !version)
+        return;
+    bool is_wanted = has_previews;
+    for (size_t i = 0; !is_wanted && i < version->file_count; i++)
         is_wanted = host_index_is_wanted(&version->files[i]);
     if (!is_wanted)
         return;

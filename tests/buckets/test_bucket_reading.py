@@ -180,3 +180,15 @@ def test_a_second_look_fetches_only_what_is_clicked(new_bucket, query, serve, tm
         answers = [query.attempt(view, path, *flags, **dict(parse_qsl(text))).stdout for path in (url, logs)]
         assert len({re.sub(rb"\b([0-9a-f]{4}){3,4}\b", b"", answer) for answer in answers}) == 1, question
     assert bucket.take_read_bytes()
+
+
+def test_a_compressed_xspace_is_not_fetched_again_once_it_has_an_index(new_bucket, query, tmp_path):
+    bucket, logs = new_bucket("s3"), tmp_path / "logs"
+    logs.mkdir()
+    content = jax_gpu(steps=600).encode() + b"\x7a\x80\x80\x80\x02" + bytes(4 << 20)  # an unknown field
+    (logs / "gpu.xplane.pb.gz").write_bytes(gzip.compress(content, compresslevel=0))
+    url, flags = bucket.upload(logs), ["--index-dir", tmp_path / "index"]
+    assert query.run("index", url, *flags).returncode == 0
+    assert bucket.take_read_bytes() >= len(content)
+    assert query("kernels", url, *flags)["rows"] == query("kernels", logs)["rows"] != []
+    assert bucket.take_read_bytes() < len(content) / 4
