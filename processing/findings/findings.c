@@ -9,6 +9,7 @@
 #include "processing/findings/power.h"
 #include "processing/findings/program.h"
 #include "processing/findings/roofline.h"
+#include "processing/findings/serving.h"
 #include "processing/findings/time.h"
 
 /* Of the findings on device time, only the costliest few are worth a reader's attention. */
@@ -41,6 +42,8 @@ static const struct finding_rule {
     {"profiler_overhead", FINDING_WASTE, check_profiler_overhead},
     {"graph_capture", FINDING_WASTE, check_graph_capture},
     {"device_idle", FINDING_WASTE, check_device_idle},
+    {"scheduler_gaps", FINDING_WASTE, check_scheduler_gaps},
+    {"decode_stalled", FINDING_WASTE, check_decode_stalled},
     {"host_sync", FINDING_WASTE, check_host_sync},
     {"dropped_events", FINDING_WASTE, check_dropped_events},
     {"below_roof", FINDING_WASTE, check_below_roof},

@@ -162,6 +162,7 @@ static const struct gain_rule {
     {"profiler_overhead", "the profiler takes no time", .kind = KIND_OF_PROFILING},
     {"graph_capture", "host code and launches take no time", .plan = plan_idle_host},
     {"device_idle", "host code and launches take no time", .plan = plan_idle_host},
+    {"scheduler_gaps", "host code and launches take no time", .plan = plan_idle_host},
     {"host_sync", "the host never waits for the device", .plan = plan_no_syncs},
     {"below_roof", "the op reaches its roof", .plan = plan_op_at_roof},
     {"fp32_products", "those ops reach the same share of the 16-bit ceiling", .plan = plan_mixed_precision},
