@@ -109,17 +109,20 @@ def test_work_stops_when_its_client_has_gone(serve, large):
     assert server.get("events", limit=0)["total"] == 4_000_000
 
 
-def test_summaries_stop_when_their_client_has_gone_and_the_next_request_goes_on(serve, large, tmp_path, monkeypatch):
+def test_summaries_stop_when_their_client_has_gone_and_are_taken_up_again(serve, tmp_path, monkeypatch, is_sanitized):
     monkeypatch.setenv("RIDGELINE_THREADS", "1")
+    space, events = Space(), 30_000 if is_sanitized else 1_000_000
+    space.plane("/host:CPU").line("main").event("work", 10, 5).events *= events
+    file = space.write(tmp_path / "logs/h.xplane.pb")
     for number in range(16):
-        large.with_name(f"h{number}.xplane.pb").hardlink_to(large)
-    server = serve(large.parent, flags=["--index-dir", tmp_path / "index"])
+        file.with_name(f"h{number}.xplane.pb").hardlink_to(file)
+    server = serve(file.parent, flags=["--index-dir", tmp_path / "index"])
     with contextlib.closing(server.connect()) as leaving:
         leaving.request("GET", server.target("timeline"))
         leaving.sock.shutdown(socket.SHUT_WR)
         assert b"the work was stopped" in leaving.getresponse().read()
     assert len(list(tmp_path.glob("index/*"))) < 17
-    assert server.get("timeline")["event_count"] == 17_000_000
+    assert server.get("timeline")["event_count"] == 17 * events
 
 
 def test_a_silent_client_is_dropped_and_a_download_that_pauses_for_longer_is_not(serve, large):
