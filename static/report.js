@@ -26,11 +26,10 @@ const answers = await openAnswers();
 const source = new ReportSource(answers);
 const admission = new Admission(source);
 const remarks = new Remarks(source);
-const { name, pages } = source.description;
+const { pages } = source.description;
 
 /** @type {EmbeddedReport} */
 const report = {
-  name,
   pages,
   answer: (view, params) => {
     const { reply, answer } = source.answer(view, params);

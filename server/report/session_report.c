@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "handlers/needed_hosts.h"
+#include "processing/io/path.h"
 #include "server/report/questions.h"
 #include "server/report/step_timeline.h"
 
@@ -205,6 +206,21 @@ static void add_event_details(struct report_builder *builder, text_list ids)
     }
 }
 
+/* A capture's own folder is often named only by its time, so the folder that the command was given comes first. */
+static const char *report_name(const struct report_builder *builder, const struct request *request)
+{
+    text_list paths = request->options->roots.paths;
+    const char *name = text_copy(builder->pool, str_of(request->session->name));
+    if (!builder->session || paths.count != 1)
+        return name;
+    struct str path = str_of(paths.items[0]);
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    const char *folder = path_name(text_copy(builder->pool, path));
+    bool adds_nothing = !folder[strspn(folder, ".")] || strstr(name, folder) || strstr(folder, name);
+    return adds_nothing ? name : text_format(builder->pool, "%s · %s", folder, name);
+}
+
 /* Returns the reply of the view `timeline` for the whole session. */
 static const json_t *open_session(struct session_report *report)
 {
@@ -218,7 +234,7 @@ static const json_t *open_session(struct session_report *report)
         fail(ERR_NOT_A_PROFILE, "these files are not one run. Give the path of one, or add session=NAME or host=NAME. "
                                 "Without --html, the command lists them");
     const json_t *timeline = json_read_document(builder->pool, buffer_str(&request.body)).root;
-    builder->description.name = text_copy(builder->pool, str_of(request.session->name));
+    builder->description.name = report_name(builder, &request);
     report->host_count = request.session->host_count;
     report->has_many_events =
         strtod(json_scalar_text(json_object_get(timeline, "event_count")).data, NULL) > MANY_EVENTS;

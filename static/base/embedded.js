@@ -5,7 +5,6 @@
 /**
  * What stands in for the server. The report's own script, report.js, sets it before the pages start.
  * @typedef {object} EmbeddedReport
- * @property {string} name
  * @property {string[]} pages
  * @property {(view: string, params: Params) => any} answer Returns a view's reply, or an error as the server writes it.
  * @property {(next: State, now: State) => State | null} admit Returns a state as the report can show it, or else null.

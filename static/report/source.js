@@ -32,7 +32,7 @@ export class ReportSource {
     /** @type {Description} */
     this.description = answers.reply('report');
     /** @type {Timeline} A comparison has no session, but the top bar asks for one. */
-    this.timeline = answers.reply('timeline') ?? { name: this.description.name, hosts: [], diagnostics: [] };
+    this.timeline = { hosts: [], diagnostics: [], ...answers.reply('timeline'), name: this.description.name };
     const events = answers.reply('excerpt');
     this.excerpt = events ? new Excerpt(events, this.timeline) : null;
     this.#side = answers.reply('ops', { group: 'category' })?.side;

@@ -58,6 +58,12 @@ def test_the_timeline_holds_every_event_of_the_median_step(query, tmp_path):
     )
 
 
+def test_the_report_is_named_after_the_given_folder_too(query, tmp_path):
+    pytorch_gpu().write(tmp_path / "lr-sweep/plugins/profile/2027_01_01/h.pt.trace.json")
+    report = write_report(query, tmp_path / "r.html", f"{tmp_path}/lr-sweep/")
+    assert report.reply("report")["name"] == "lr-sweep · 2027_01_01"
+
+
 def test_parameters_narrow_every_answer(query, sample, tmp_path):
     path = sample("jax-gpu-2host")
     report = write_report(query, tmp_path / "r.html", path, "host=worker-1")
