@@ -75,6 +75,7 @@ def test_the_graphs_card_shows_its_name_and_every_button(narrow: View, sample: C
 
 def test_the_panel_leaves_rows_of_buffers_in_sight(narrow: View, tmp_path: Path) -> None:
     viewer = narrow(write_file(tmp_path / "step.hlo.pb", planned_step().encode())).open("memory_viewer")
+    assert viewer.page.locator(".scroller").evaluate_all(OVERFLOW) == []
     rows = viewer.table("buffers").locator(".row")
     viewer.click(rows.first.locator("> :first-child"))
     third, panel = rows.nth(2).bounding_box(), viewer.panel.bounding_box()

@@ -154,6 +154,7 @@ export async function render({ root, state, signal, watch }) {
     );
     const table = new Table({
       name: group === 'buffer' ? 'buffers' : 'groups of buffers',
+      dispensable: ['unpadded_bytes', 'framework_op'],
       columns: bufferColumns(
         group,
         all.rows.some((buffer) => buffer.padding_bytes > 0),
