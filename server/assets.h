@@ -15,7 +15,7 @@ struct asset {
 /* The last element has a NULL path. */
 extern const struct asset assets[];
 
-/* A report's HTML up to the place of app.js, which ends the one script that the policy in this text allows. */
+/* A report's HTML up to the end of the one script that the policy in this text allows. */
 extern const char *const asset_report_head;
 
 /* The hash of the inline script in index.html, as a source for a content security policy, with a space in front. */

@@ -1,4 +1,4 @@
-// app.js - the entry point of the scripts. The build joins this module and all that it imports into one file.
+// app.js - the entry point of the scripts. The build bundles this module with all that it imports.
 
 import { embedded } from './base/embedded.js';
 import { PAGES } from './pages/page_table.js';

@@ -24,18 +24,10 @@ struct report_file {
     size_t line_count, capacity;
 };
 
-static struct str app_script(void)
-{
-    const struct asset *asset = assets;
-    while (!text_is(asset->path, "app.js"))
-        asset++;
-    return (struct str){(const char *)asset->bytes, asset->size};
-}
-
 struct report_file *report_file_new(struct pool *pool)
 {
     struct report_file *file = NEW(pool, struct report_file);
-    size_t page_bytes = strlen(asset_report_head) + app_script().size;
+    size_t page_bytes = strlen(asset_report_head);
     *file =
         (struct report_file){.pool = pool,
                              .compressor = compressor_new(pool, ENCODING_GZIP),
@@ -177,7 +169,6 @@ struct str report_file_finish(struct report_file *file, const struct report_desc
     compress_batch(file, true);
 
     buffer_add_text(&html, asset_report_head);
-    buffer_add(&html, app_script());
     buffer_add_text(&html, "</script>\n<script id=\"answers\" type=\"application/gzip\">");
     add_base64(&html, buffer_str(&file->packed));
     buffer_add_text(&html, "</script>\n</body>\n</html>\n");

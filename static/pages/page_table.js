@@ -2,7 +2,13 @@
 // A tab lists its pages in the order of this table.
 
 /** @import { PageTable, Tab } from '../base/types.js' */
+import { ApiError } from '../base/api.js';
 import { COMPARISON_KEYS } from './compare/run_settings.js';
+import * as kernels from './ops/kernels.js';
+import * as opProfile from './ops/op_profile.js';
+import * as overview from './overview/overview.js';
+import * as sessions from './sessions/sessions.js';
+import * as timeline from './timeline/timeline.js';
 
 /** @satisfies {Record<string, Tab>} */
 const TABS = {
@@ -17,85 +23,94 @@ const TABS = {
   query: { title: 'Query', question: 'What else do you want to know?' },
 };
 
+/** Loads a page from the script that is fetched on first use. @param {keyof typeof import('./later_pages.js')} name */
+const later = (name) => () =>
+  import('./later_pages.js').then(
+    (modules) => modules[name],
+    () => {
+      throw new ApiError('unreachable', 'This page could not be fetched. Check that ridgeline is running, and reload.');
+    },
+  );
+
 const PROGRAM_KEYS = ['module', 'stage'];
 
 /** @type {PageTable} */
 export const PAGES = {
-  sessions: { title: 'Sessions', needsNoTimes: true, load: () => import('./sessions/sessions.js') },
-  overview: { tab: TABS.overview, title: 'Overview', load: () => import('./overview/overview.js') },
-  timeline: { tab: TABS.timeline, title: 'Timeline', load: () => import('./timeline/timeline.js') },
-  op_profile: { tab: TABS.ops, title: 'Op profile', load: () => import('./ops/op_profile.js') },
-  kernels: { tab: TABS.ops, title: 'Kernels', load: () => import('./ops/kernels.js') },
+  sessions: { title: 'Sessions', needsNoTimes: true, load: async () => sessions },
+  overview: { tab: TABS.overview, title: 'Overview', load: async () => overview },
+  timeline: { tab: TABS.timeline, title: 'Timeline', load: async () => timeline },
+  op_profile: { tab: TABS.ops, title: 'Op profile', load: async () => opProfile },
+  kernels: { tab: TABS.ops, title: 'Kernels', load: async () => kernels },
   serving: {
     tab: TABS.ops,
     title: 'Serving',
     when: (timeline) => timeline.has_serving,
-    load: () => import('./serving/serving.js'),
+    load: later('serving'),
   },
-  source: { tab: TABS.ops, title: 'Source', needsNoTimes: true, load: () => import('./source/source.js') },
+  source: { tab: TABS.ops, title: 'Source', needsNoTimes: true, load: later('source') },
   kernel: {
     tab: TABS.ops,
     title: 'Inside kernels',
     when: (timeline) => timeline.has_kernel_insides,
     needsNoTimes: true,
-    load: () => import('./kernel/kernel.js'),
+    load: later('kernel'),
   },
-  idle: { tab: TABS.waits, title: 'Idle and input', load: () => import('./time/idle.js') },
-  communication: { tab: TABS.waits, title: 'Communication', load: () => import('./fleet/communication.js') },
-  hosts: { tab: TABS.waits, title: 'Hosts', load: () => import('./fleet/hosts.js') },
+  idle: { tab: TABS.waits, title: 'Idle and input', load: later('idle') },
+  communication: { tab: TABS.waits, title: 'Communication', load: later('communication') },
+  hosts: { tab: TABS.waits, title: 'Hosts', load: later('hosts') },
   pipeline: {
     tab: TABS.waits,
     title: 'Pipeline',
     when: (timeline) => timeline.has_pipeline,
-    load: () => import('./parallelism/pipeline.js'),
+    load: later('pipeline'),
   },
   experts: {
     tab: TABS.waits,
     title: 'Experts',
     when: (timeline) => timeline.has_experts,
-    load: () => import('./parallelism/experts.js'),
+    load: later('experts'),
   },
   megascale: {
     tab: TABS.waits,
     title: 'Between slices',
     when: (timeline) => timeline.has_slice_transfers,
-    load: () => import('./parallelism/megascale.js'),
+    load: later('megascale'),
   },
-  critical_path: { tab: TABS.waits, title: 'Critical path', load: () => import('./replay/critical_path.js') },
-  what_if: { tab: TABS.waits, title: 'What if', load: () => import('./replay/what_if.js') },
-  roofline: { tab: TABS.hardware, title: 'Roofline', load: () => import('./roofline/roofline.js') },
-  ceilings: { tab: TABS.hardware, title: 'Ceilings', load: () => import('./ceilings/ceilings.js') },
-  utilization: { tab: TABS.hardware, title: 'Utilisation', load: () => import('./roofline/utilization.js') },
-  power: { tab: TABS.hardware, title: 'Power and heat', load: () => import('./power/power.js') },
+  critical_path: { tab: TABS.waits, title: 'Critical path', load: later('criticalPath') },
+  what_if: { tab: TABS.waits, title: 'What if', load: later('whatIf') },
+  roofline: { tab: TABS.hardware, title: 'Roofline', load: later('roofline') },
+  ceilings: { tab: TABS.hardware, title: 'Ceilings', load: later('ceilings') },
+  utilization: { tab: TABS.hardware, title: 'Utilisation', load: later('utilization') },
+  power: { tab: TABS.hardware, title: 'Power and heat', load: later('power') },
   memory_viewer: {
     tab: TABS.memory,
     title: 'Compiler’s plan',
     when: (timeline) => timeline.has_programs,
     needsNoTimes: true,
     shares: PROGRAM_KEYS,
-    load: () => import('./memory/memory_viewer.js'),
+    load: later('memoryViewer'),
   },
-  memory_profile: { tab: TABS.memory, title: 'At run time', load: () => import('./memory/memory_profile.js') },
+  memory_profile: { tab: TABS.memory, title: 'At run time', load: later('memoryProfile') },
   graph: {
     tab: TABS.program,
     title: 'Graph',
     when: (timeline) => timeline.has_programs,
     needsNoTimes: true,
     shares: PROGRAM_KEYS,
-    load: () => import('./program/graph.js'),
+    load: later('graph'),
   },
-  stages: { tab: TABS.program, title: 'Stages', needsNoTimes: true, load: () => import('./stages/stages.js') },
+  stages: { tab: TABS.program, title: 'Stages', needsNoTimes: true, load: later('stages') },
   compare: {
     tab: TABS.compare,
     title: 'Two runs',
     shares: COMPARISON_KEYS,
-    load: () => import('./compare/compare.js'),
+    load: later('compare'),
   },
   compare_timelines: {
     tab: TABS.compare,
     title: 'Timelines',
     shares: COMPARISON_KEYS,
-    load: () => import('./compare/compare_timelines.js'),
+    load: later('compareTimelines'),
   },
   runs: {
     tab: TABS.compare,
@@ -103,7 +118,7 @@ export const PAGES = {
     needsNoTimes: true,
     ignoresSelection: true,
     shares: COMPARISON_KEYS,
-    load: () => import('./compare/runs.js'),
+    load: later('runs'),
   },
   trend: {
     tab: TABS.compare,
@@ -111,7 +126,7 @@ export const PAGES = {
     needsNoTimes: true,
     ignoresSelection: true,
     shares: COMPARISON_KEYS,
-    load: () => import('./compare/trend.js'),
+    load: later('trend'),
   },
   scaling: {
     tab: TABS.compare,
@@ -119,7 +134,7 @@ export const PAGES = {
     needsNoTimes: true,
     ignoresSelection: true,
     shares: COMPARISON_KEYS,
-    load: () => import('./scaling/scaling.js'),
+    load: later('scaling'),
   },
-  query: { tab: TABS.query, title: 'Query', needsNoTimes: true, load: () => import('./query/query.js') },
+  query: { tab: TABS.query, title: 'Query', needsNoTimes: true, load: later('query') },
 };

@@ -20,7 +20,8 @@ function importsOf(file, pattern) {
   return [...text.matchAll(pattern)].map(([, path]) => posix.join(posix.dirname(file), path));
 }
 
-const codeImports = (file) => importsOf(file, /(?:^@?import |^import \{[^}]*\} from |\bimport\()'([^']+)'/gm);
+const codeImports = (file) =>
+  importsOf(file, /(?:^@?import |^import \{[^}]*\} from |^(?:im|ex)port \* as \w+ from |\bimport\()'([^']+)'/gm);
 const typeImports = (file) => importsOf(file, /@import \{[^}]*\} from '([^']+)'/g);
 const files = filesUnder('');
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import zstandard
-from support import ROOT, Space, Trace
+from support import Space, Trace
 
 DECODERS = {"gzip": gzip.decompress, "zstd": lambda body: zstandard.ZstdDecompressor().decompressobj().decompress(body)}
 
@@ -53,7 +53,7 @@ def server(serve, tmp_path):
     return serve(tmp_path)
 
 
-def test_the_pages_send_all_their_scripts_and_styles_in_under_150_kb(server):
+def test_the_first_pages_send_their_scripts_and_styles_in_under_150_kb(server):
     types = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
     sent = 0
     for path in ["", *re.findall(r'"(static/[^"]+)"', server.request("/").body.decode())]:
@@ -63,7 +63,7 @@ def test_the_pages_send_all_their_scripts_and_styles_in_under_150_kb(server):
         assert plain.headers["X-Content-Type-Options"] == "nosniff"
         sent += len(packed.body)
     assert sent < 150_000
-    assert server.request("/?session=x&view=timeline").body == (ROOT / "static/index.html").read_bytes()
+    assert server.request("/?session=x&view=timeline").body == server.request("/").body
 
 
 def test_the_policy_allows_frames_and_only_the_pages_own_scripts(server):
