@@ -108,6 +108,7 @@ def test_process_groups(query, tmp_path):
         ("64 ranks, stride 2", None, "64 ranks, stride 2"),
         ("(group not recorded)", None, None),
     ]
+    assert b'"process_group.2":" [0,4,8]"' in query.raw("overview", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,8 @@ static void read_process_groups(struct header_reader *header, const struct heade
         value_add_text(&header->key, scanner, name);
         if (token_is_string(description))
             value_add_text(&header->value, scanner, description);
+        if (!process_group_is_described(buffer_text(&header->value)))
+            header->value.size = 0;
         buffer_add_char(&header->value, ' ');
         if (ranks.type == TOKEN_ARRAY && ranks.text.size <= MAX_PROPERTY_BYTES)
             value_add_json(&header->value, scanner, ranks);
