@@ -69,6 +69,9 @@ static struct str summarize(struct summary_lookup *lookup)
                                 .source = lookup->source_hash};
     struct str bytes = summary_write(lookup->scratch, aggregator_for_whole_host(loan.pool, loan.host), plan);
     pool_free(loan.pool);
+    /* A host that was in memory already has grown by all that was derived from it. */
+    if (!host_retention_has_room())
+        host_cache_drop(lookup->file);
     if (host_provider_was_overwritten(provider))
         fail(ERR_CHANGED, "it changed while it was read");
     return bytes;
