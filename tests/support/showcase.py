@@ -187,8 +187,7 @@ QUESTIONS = [
             run?repeats=torch&warmup=1&prefill=forward&decode=backward&prefill_tokens=8&decode_tokens=2&limit=2
             runs?sessions=run;torch&pool=0&workload=w&hardware=h&label=l&compiler_commit=c&driver=d&instance_type=i
             runs?sessions=run&target_steps=9&tokens_per_step=8&samples_per_step=4&price_per_hour=3&watts=7&format=text
-            scaling?sessions=run;torch&devices=torch:4&scaling=weak&warmup=1 scaling?job=run&group=loss&limit=2
-            scaling?sessions=run;fleet&format=text
+            scaling?job=run&sessions=run;series&devices=run:4&scaling=weak&warmup=1&group=loss&limit=2
             compare?baseline=run&baseline_host=host&baseline_device=/device:TPU:0&baseline_start_ns=0&fail_above=5
             compare?baseline=run&same_selection=0&baseline_hosts=0&baseline_step=1&limit=1
             compare?baseline=run&host=host&step=1&baseline_chip=h100-sxm&baseline_peak=bf16:900T&limit=1
