@@ -20,6 +20,7 @@ MORE_QUESTIONS = [
     ("gpu", "compare?baseline=tpu"),
     ("damaged", "hosts"),
     ("tpu", "runs?sessions=unreadable"),
+    ("tpu", "scaling?sessions=run;series;unreadable&devices=run:4"),
 ]
 # The conventions and the shared parameters describe these fields once for all views.
 SHARED_FIELDS = {"unavailable", "window"}
