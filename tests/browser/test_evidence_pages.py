@@ -72,6 +72,18 @@ def copies(viewer, finding):
     assert viewer.cell("ops", "Op") == viewer.title
 
 
+@check("scheduler_gaps")
+def scheduler_gaps(viewer, finding):
+    assert sorted_by(viewer, "iterations") == "Gap"
+    assert total(viewer, "iterations", "gap_ns") == approx(finding["at_stake_ns"])
+
+
+@check("decode_stalled")
+def decode_stalled(viewer, finding):
+    assert sorted_by(viewer, "iterations") == "Stall"
+    assert total(viewer, "iterations", "stall_ns") == approx(finding["at_stake_ns"])
+
+
 @check("pipeline_imbalance")
 def pipeline_imbalance(viewer, finding):
     assert finding["text"] in viewer.text and "slow stage" in viewer.table("stages").inner_text()

@@ -319,6 +319,21 @@ def straggler(run, finding):
 
 
 @check
+def scheduler_gaps(run, finding):
+    totals = run.get("serving")["totals"]
+    assert finding.stake == approx(totals["gap_ns"])
+    finding.says("for TIME, SHARE of the time", totals["gap_ns"], totals["gap_share"])
+
+
+@check
+def decode_stalled(run, finding):
+    totals = run.get("serving")["totals"]
+    assert finding.stake == approx(totals["stalled_ns"])
+    finding.says("for TIME, SHARE of the time", totals["stalled_ns"], totals["stalled_share"])
+    finding.says("is TIME, and the 99th percentile is TIME", totals["token_gap_p50_ns"], totals["token_gap_p99_ns"])
+
+
+@check
 def pipeline_imbalance(run, finding):
     pipeline = run.get("pipeline")
     assert finding.text.startswith(pipeline["verdict"]) and finding.stake == approx(pipeline["excess_ns"])

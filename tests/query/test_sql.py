@@ -199,7 +199,7 @@ def test_the_manual_lists_the_columns_and_functions(server):
 
 
 def test_a_fleet_gives_the_same_rows_with_few_hosts_in_memory(serve, tmp_path, is_sanitized):
-    folder = Fleet(hosts=24, devices=2, steps=3, layers=2, ops_per_layer=3).write(tmp_path)
+    folder = Fleet(hosts=32, devices=2, steps=3, layers=2, ops_per_layer=3).write(tmp_path)
     large, small = serve(folder, flags=["--no-index"]), serve(folder, flags=["--memory-limit", "5M"])
     for query in [
         "SELECT name, count(*), sum(self_ns), max(name) FROM events GROUP BY name",

@@ -18,6 +18,7 @@ from .parallelism.schedules import one_f_one_b
 from .plan import Plan
 from .ranks import collective, data_parallel, rank_trace, write_ranks
 from .samples import LOADER, MS, US
+from .serving import Batch, vllm_server
 from .spans import Event, write_spans
 from .trace import Trace
 from .xspace import Space, Stats
@@ -188,6 +189,22 @@ def pipeline_imbalance(folder: Path, over: bool) -> Path:
 def pipeline_bubbles(folder: Path, over: bool) -> Path:
     """Two stages with m microbatches spend 1 / (m + 1) of the time in bubbles."""
     return write_ranks(folder, one_f_one_b(2, round(1 / near(0.05, over)) - 1, steps=1))
+
+
+@problem
+def scheduler_gaps(folder: Path, over: bool) -> Path:
+    """Eleven decodes have ten gaps between them."""
+    batches, share = [Batch(decode_requests=2)] * 11, near(0.1, over)
+    gap_ns = round(11 * batches[0].duration_ns * share / (1 - share) / 10)
+    return vllm_server(batches, gap_ns=gap_ns).write(folder / TRACE_NAME)
+
+
+@problem
+def decode_stalled(folder: Path, over: bool) -> Path:
+    """Every third iteration holds a prompt too, and lasts about three times as long as a decode."""
+    decode = Batch(decode_requests=2)
+    mixed = Batch(1, round((near(3, over) - 1) * decode.duration_ns / (100 * US)), 2)
+    return vllm_server([decode, decode, mixed] * 3, gap_ns=10 * US).write(folder / TRACE_NAME)
 
 
 @problem

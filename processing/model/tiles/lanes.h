@@ -21,8 +21,9 @@
  *
  * A run ends early where an edge is likely to fall. One such place is a pause that is long for its track. The others,
  * on a dense track, are the edges of the 8,192 equal parts of the host's time. Those are the edges of all buckets down
- * to level 3 when the host is shown alone, so the picture of a whole capture reads no event of such a track. Runs
- * follow the track and not the lane, because the events of all lanes are decoded together.
+ * to level 3 when the host is shown alone, so the picture of a whole capture reads only those runs of such a track
+ * that are too short to keep totals. Runs follow the track and not the lane, because the events of all lanes are
+ * decoded together.
  *
  * Invariants.
  *   1. Each event is in exactly one lane.
