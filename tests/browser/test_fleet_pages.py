@@ -69,6 +69,11 @@ def test_from_a_collective_to_its_worst_instance_on_the_timeline(viewer):
     assert {chosen["first_host"], "host-0017"} <= pinned and viewer.page.locator(".label.pinned").count() == 8
 
 
+def test_collectives_outside_the_steps_get_a_sentence_and_no_empty_chart(view, corpus):
+    viewer = view(corpus / "tpu-v6e-4chip-inference").open("communication")
+    assert "all ran outside the steps" in viewer.text and viewer.page.get_by_text("By step").count() == 0
+
+
 def test_choosing_hosts_on_the_timeline(viewer):
     viewer.open("timeline")
     viewer.click(viewer.button("Hosts: 19 of 19"))

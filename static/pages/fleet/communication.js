@@ -163,6 +163,9 @@ function axisCard({ axes, rows }) {
 }
 
 /** @param {Communication} reply */
+const ranInSteps = ({ steps, step_count: all }) => all > steps.length || steps.some((step) => step.total_ns > 0);
+
+/** @param {Communication} reply */
 function headline(reply) {
   const stats = /** @type {(keyof Times)[]} */ (Object.keys(PARTS)).map((key) => {
     const value = reply[key];
@@ -186,7 +189,8 @@ function headline(reply) {
       figure(exposed / reply.steps.length, units.time),
       `${percent(exposed / steps)} of the step`,
     );
-  const remarks = notes(reply.notes);
+  const outside = steps > 0 && !ranInSteps(reply) ? ['These collectives all ran outside the steps.'] : [];
+  const remarks = notes([...outside, ...(reply.notes ?? [])]);
   return card(
     h('div', { class: 'stats' }, stats, perStep),
     remarks.length > 0 && h('div', { class: 'remarks' }, remarks),
@@ -263,7 +267,7 @@ export async function render({ root, signal, watch, timeline }) {
     tools: [heading('Collectives', 'Times are summed over calls and devices.')],
     onOpen: ({ id }) => updateState({ collective: id, instance: null }),
   });
-  const [chart, list] = [reply.steps.length > 0 && card(), card(table.element)];
+  const [chart, list] = [reply.steps.length > 0 && ranInSteps(reply) && card(), card(table.element)];
   fill(root, h('div', { class: 'sheet' }, h('div', { class: 'cards' }, headline(reply), chart, axisCard(reply), list)));
   await watch(['split'], ({ split }) => chart && fill(chart, stepChart(reply, split === 'waiting')));
   await watch(['collective', 'instance'], async ({ collective, instance }) => {
