@@ -8,7 +8,7 @@ import * as kernels from './ops/kernels.js';
 import * as opProfile from './ops/op_profile.js';
 import * as overview from './overview/overview.js';
 import * as sessions from './sessions/sessions.js';
-import * as timeline from './timeline/timeline.js';
+import * as timelinePage from './timeline/timeline.js';
 
 /** @satisfies {Record<string, Tab>} */
 const TABS = {
@@ -38,7 +38,7 @@ const PROGRAM_KEYS = ['module', 'stage'];
 export const PAGES = {
   sessions: { title: 'Sessions', needsNoTimes: true, load: async () => sessions },
   overview: { tab: TABS.overview, title: 'Overview', load: async () => overview },
-  timeline: { tab: TABS.timeline, title: 'Timeline', load: async () => timeline },
+  timeline: { tab: TABS.timeline, title: 'Timeline', load: async () => timelinePage },
   op_profile: { tab: TABS.ops, title: 'Op profile', load: async () => opProfile },
   kernels: { tab: TABS.ops, title: 'Kernels', load: async () => kernels },
   serving: {
