@@ -212,6 +212,16 @@ def test_tpu_inference_takes_the_phase_from_its_batch_statistics(query, tmp_path
     assert by_phase(query, tmp_path, "prefill_tokens", "decode_tokens")["mixed"] == (100, 3)
 
 
+def test_the_folder_of_all_captures_is_not_searched_for_batch_statistics(query, tmp_path):
+    serving.tpu_server([[("RPA-bq_32", MS)]] * 8).write(tmp_path / "plugins/profile/2026_01_01/host.xplane.pb")
+    stats = {"num_prefill_tokens": 300, "num_decode_tokens": 0, "num_reqs": 2}
+    file = tmp_path / "batch_composition_stats_0.json"
+    file.write_text(json.dumps(stats))
+    assert column(query, tmp_path, "phase")[0] == "prefill"
+    file.rename(tmp_path / "plugins/profile" / file.name)
+    assert column(query, tmp_path, "phase")[0] == "unknown"
+
+
 def test_jetstream_has_phases_and_no_tokens(query, tmp_path):
     path = serving.tpu_server(None, annotated=False).write(tmp_path / "host.xplane.pb")
     assert by_phase(query, path, "count", "total_ns", "tokens", "tokens_per_s") == {

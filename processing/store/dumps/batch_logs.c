@@ -9,6 +9,9 @@ const char *batch_logs_read(struct pool *pool, const char *capture_path, struct 
     struct buffer batches = {.pool = pool};
     text_list folders = side_file_folders(scratch, capture_path, roots);
     VEC_EACH (folder, folders) {
+        /* The folders between a capture and its run hold only other captures, of which there may be thousands. */
+        if (folder > folders.items && folder_is_below_run(*folder))
+            continue;
         side_file_list files = side_files_in(scratch, roots.cache, *folder, name_is_batch_stats);
         VEC_EACH (file, files) {
             char text[BATCH_STATS_MAX_BYTES];
