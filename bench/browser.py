@@ -49,7 +49,8 @@ window.requestAnimationFrame = (draw) => request((now) => {
 @contextmanager
 def timeline_url(binary: Path, capture: Path) -> Iterator[str]:
     """The address of the newest session's timeline, on a new server that has loaded nothing."""
-    command = [binary, "serve", capture, "--port", "0", "--no-index"]  # An index would spare later trials the load.
+    # An index would spare the later trials the load.
+    command = [str(binary), "serve", str(capture), "--port", "0", "--no-index"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
