@@ -11,6 +11,11 @@ void request_widen(const struct request *request, const char *part, const char *
     VEC_PUSH(widenings->pool, widenings->all, (struct widening){part, text_copy(widenings->pool, str_of(message))});
 }
 
+void request_widen_narrowest(const struct request *request, const struct selection *selection, const char *message)
+{
+    request_widen(request, selection->device ? "device" : selection->tracks ? "tracks" : "hosts", message);
+}
+
 void request_write_widenings(struct request *request)
 {
     struct buffer *out = &request->body;

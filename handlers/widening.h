@@ -5,6 +5,7 @@
 #pragma once
 
 #include "handlers/request.h"
+#include "processing/model/selection.h"
 
 struct widening {
     const char *part;    /* "hosts", "device", "tracks", "range", "step" or "phase" */
@@ -18,6 +19,9 @@ struct widenings {
 
 /* Copies the message. A statement that was already made is not repeated. */
 void request_widen(const struct request *request, const char *part, const char *message);
+
+/* The same for the selection's device, or else its tracks, or else its hosts. */
+void request_widen_narrowest(const struct request *request, const struct selection *selection, const char *message);
 
 /* Adds `widened` to the finished body, if that is a JSON object and anything was widened. */
 void request_write_widenings(struct request *request);

@@ -52,7 +52,7 @@ void handle_collective(struct request *request)
     if (selection.hosts.count < fleet->hosts.count)
         request_widen(request, "hosts", all_members);
     if (selection_narrows_devices(&selection))
-        request_widen(request, selection.device ? "device" : "tracks", all_members);
+        request_widen_narrowest(request, &selection, all_members);
     instance_rows instances = list_instances(request->pool, fleet, key);
     const struct instance_row *chosen = NULL;
     VEC_EACH (instance, instances)

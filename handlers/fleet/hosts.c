@@ -62,8 +62,9 @@ void handle_hosts(struct request *request)
     if (selection.hosts.count < fleet->hosts.count)
         request_widen(request, "hosts", "Lateness and the verdict compare the selected hosts with all the others.");
     if (selection_narrows_devices(&selection) && fleet->hosts.count > 1 && !fleet_compared_device(fleet))
-        request_widen(request, selection.device ? "device" : "tracks",
-                      "Lateness and the verdict cover all devices, because other hosts lack the selected ones.");
+        request_widen_narrowest(
+            request, &selection,
+            "Lateness and the verdict cover all devices, because other hosts lack the selected ones.");
     host_rows rows = host_rows_build(pool, fleet, found);
     if (!table_begin(request, "hosts", TABLE_OF(hosts, rows)))
         return;

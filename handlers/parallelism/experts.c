@@ -18,11 +18,8 @@ void handle_experts(struct request *request)
     struct selection selection = request_selection(request);
     struct expert_report *found = measure_experts(request->pool, fleet_gather(request->pool, &selection));
     if (found->omits_devices)
-        request_widen(request,
-                      selection.device   ? "device"
-                      : selection.tracks ? "tracks"
-                                         : "hosts",
-                      "The selected devices are compared with all the members of their exchanges.");
+        request_widen_narrowest(request, &selection,
+                                "The selected devices are compared with all the members of their exchanges.");
     if (!table_begin(request, "experts", TABLE_OF(experts, found->rows)))
         return;
     table_write_cells(out, TABLE_OF_ROW(experts_totals, found));

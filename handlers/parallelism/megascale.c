@@ -22,8 +22,7 @@ void handle_megascale(struct request *request)
     struct megascale_report *found = measure_megascale(request->pool, &selection);
     if ((selection.device || selection.tracks) &&
         !(isnan(found->total.received_bytes) && isnan(found->total.sent_bytes)))
-        request_widen(request, selection.device ? "device" : "tracks",
-                      "The network's messages are those of whole hosts.");
+        request_widen_narrowest(request, &selection, "The network's messages are those of whole hosts.");
     if (!table_begin(request, "megascale", TABLE_OF(megascale, found->transfers)))
         return;
     table_write_cells(out, TABLE_OF_ROW(megascale_totals, &found->total));

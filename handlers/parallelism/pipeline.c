@@ -19,11 +19,8 @@ void handle_pipeline(struct request *request)
     struct selection selection = request_selection(request);
     struct pipeline_report *found = measure_pipeline(request->pool, fleet_gather(request->pool, &selection));
     if (found->omits_workers)
-        request_widen(request,
-                      selection.device   ? "device"
-                      : selection.tracks ? "tracks"
-                                         : "hosts",
-                      "The verdict compares all workers, and not only the selected ones.");
+        request_widen_narrowest(request, &selection,
+                                "The verdict compares all workers, and not only the selected ones.");
     if (!table_begin(request, "pipeline", TABLE_OF(pipeline, found->workers)))
         return;
     table_write_cells(out, TABLE_OF_ROW(pipeline_totals, found));
