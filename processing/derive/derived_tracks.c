@@ -32,8 +32,8 @@ struct op_tracks_builder {
     const struct device *device;
     const struct attribution *attribution;
     struct label_table *labels;
-    const struct site_labels **by_site, **by_label; /* the second spares reading a site that goes by its label */
-    VEC(int64_t) breaks;                            /* starts of steps or of programs, which no span crosses */
+    const struct site_labels **by_site;
+    VEC(int64_t) breaks; /* starts of steps or of programs, which no span crosses */
     bool has_programs, wanted[OP_TRACK_COUNT];
 
     struct growing_span open[OP_TRACK_COUNT], scopes[MAX_SCOPE_DEPTH];
@@ -100,9 +100,7 @@ HOT_INLINE bool extend_or_append(struct span_packer *packer, struct growing_span
 /* An op without a scope or source line, such as a copy that the compiler added, does not end the span around it. */
 HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event, const struct op_site *site)
 {
-    uint32_t id = event_label_id(event);
-    const struct site_labels **known =
-        site == builder->attribution->by_label[id] ? &builder->by_label[id] : &builder->by_site[site->number];
+    const struct site_labels **known = &builder->by_site[site->number];
     const struct site_labels *labels = *known ? *known : (*known = label_site(builder, site));
     if (labels == &no_labels)
         return;
@@ -193,11 +191,10 @@ static void build_op_tracks(void *context, size_t index, unsigned worker)
     builder->scratch = pool_new(builder->pool);
     builder->labels = label_table_new(builder->pool);
     builder->by_site = NEW_ARRAY(builder->scratch, const struct site_labels *, builder->attribution->sites.count);
-    builder->by_label = NEW_ARRAY(builder->scratch, const struct site_labels *, builder->host->labels->all.count);
+    track_vec recorded = process_tracks(builder->host, device->process);
     for (int kind = 0; kind < OP_TRACK_COUNT; kind++) {
         builder->packers[kind] = packer_new(builder, op_track_name(kind));
         builder->wanted[kind] = true;
-        track_vec recorded = process_tracks(builder->host, device->process);
         VEC_EACH (track, recorded)
             if (op_track_has_name(kind, (*track)->name))
                 builder->wanted[kind] = false;
