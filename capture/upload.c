@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/folder.h"
 #include "processing/io/mapping.h"
 #include "processing/io/path.h"

@@ -12,7 +12,7 @@ struct file_check {
 static void load_and_check(void *context)
 {
     struct file_check *check = context;
-    const struct host *host = load_host(check->pool, mapping_open(check->pool, check->path), (struct markers){0}, NULL);
+    const struct host *host = load_host(check->pool, mapping_open(check->pool, check->path), (struct load_options){0});
     check->has_events = host->tracks.count > 0;
     if (host_is_partial(host))
         fail(ERR_CORRUPT, "it is damaged or cut short");

@@ -15,9 +15,10 @@ struct route {
      * summaries hold every aggregate that a request needs, so that no host is read again. */
     bool (*is_stored)(const struct request *);
     enum route_need need;
-    unsigned selection_traits;  /* see enum selection_trait */
-    bool accepts_previews;      /* of a fleet it reads only events and previews, so it waits for no whole summary */
-    bool is_scheduled;          /* its requests come in floods, so they queue for the cores */
+    unsigned selection_traits; /* see enum selection_trait */
+    bool draws_timeline;       /* it needs the lanes of the tracks, so a host that it loads is laid out as it is read */
+    bool accepts_previews;     /* of a fleet it reads only events and previews, so it waits for no whole summary */
+    bool is_scheduled;         /* its requests come in floods, so they queue for the cores */
     bool works_without_capture; /* where the paths hold no capture, it answers from side files alone */
 };
 

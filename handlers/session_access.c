@@ -136,6 +136,7 @@ static void load_and_run(struct request *request, void *context)
                                 .options = &request->options->loader,
                                 .access = task->access,
                                 .accepts_previews = task->accepts_previews,
+                                .draws_timeline = task->draws_timeline,
                                 .is_pinned = request_text(request, "version") != NULL,
                                 .keeps_file_clocks = parameter_choice(request, &clocks_parameter) == 1,
                                 .summaries_only = task->summaries_only};

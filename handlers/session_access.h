@@ -21,7 +21,7 @@ struct session_task {
     bool summaries_only; /* as in struct load_request */
     void (*run)(struct request *request, void *context);
     void *context;
-    bool accepts_previews; /* as in struct load_request */
+    bool accepts_previews, draws_timeline; /* as in struct load_request */
 };
 
 /* Calls `attempt` with an empty body and a new `request->lease`. If that fails because files have changed, and the

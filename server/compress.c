@@ -7,10 +7,10 @@
 #include <strings.h>
 #include <zstd.h>
 
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 
 /* Deflate's window is 32 KiB, so pieces of this size compress almost as well alone as in one stream. */
-enum { PIECE_BYTES = 256 << 10, PIECE_SLACK_BYTES = 1 << 10 };
+enum { PIECE_BYTES = 128 << 10, PIECE_SLACK_BYTES = 1 << 10 };
 
 struct compressor {
     struct pool *pool;

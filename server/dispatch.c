@@ -123,7 +123,8 @@ void dispatch_run(const struct route *route, struct request *request)
     struct session_task task = {.access = host_access_of(route, request),
                                 .run = run_view,
                                 .context = (void *)route,
-                                .accepts_previews = accepts_previews(route, request)};
+                                .accepts_previews = accepts_previews(route, request),
+                                .draws_timeline = route->draws_timeline};
     if (route->works_without_capture && has_only_side_files(request))
         request_run_without_hosts(request, task);
     else

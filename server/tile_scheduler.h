@@ -6,7 +6,7 @@
  * thread may call it. */
 #pragma once
 
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 
 struct tile_ticket;
 

@@ -3,7 +3,7 @@
 #include "handlers/batch_progress.h"
 #include "handlers/other_session.h"
 #include "handlers/selection_parameters.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 
 struct trend_load_task {
     const struct request *request;

@@ -206,16 +206,33 @@ static void print_host_tile(void *context, struct pool *scratch, const struct se
             VEC_PUSH(writer->pool, writer->texts, texts[i]);
 }
 
+struct text_join {
+    const struct str *texts;
+    char **places; /* by text, in the reply */
+};
+
+static void copy_text(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct text_join *join = context;
+    memcpy(join->places[index], join->texts[index].data, join->texts[index].size);
+}
+
+/* Writes the tracks into an open array that is still empty. */
 static void write_tracks(struct buffer *out, const struct tile_writer *writer)
 {
     size_t size = 0;
     VEC_EACH (text, writer->texts)
         size += text->size + 1;
-    buffer_room(out, size + 2);
-    VEC_EACH (text, writer->texts) {
-        json_key(out, NULL);
-        buffer_add(out, *text);
+    char *start = buffer_room(out, size + 2), *at = start;
+    struct text_join join = {writer->texts.items, NEW_ARRAY(writer->pool, char *, writer->texts.count)};
+    for (size_t i = 0; i < writer->texts.count; at += writer->texts.items[i++].size) {
+        if (i > 0)
+            *at++ = ',';
+        join.places[i] = at;
     }
+    parallel_for_runs(writer->texts.count, copy_text, &join);
+    out->size += (size_t)(at - start);
 }
 
 static void write_names(struct buffer *out, const struct tile_writer *writer)

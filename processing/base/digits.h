@@ -5,8 +5,8 @@
 
 #define ASCII_ZEROS ((uint64_t)0x3030303030303030)
 
-/* The digits of each number below 1000, a byte for each and the first in the lowest. */
-extern const uint32_t three_digits[1000];
+/* The text of each number below 1000, with its first digit in the lowest byte and its size in the highest. */
+extern const uint32_t short_numbers[1000];
 
 /* The four digits of each half of a word, a byte for each and the first in the lowest. The divisions by 100 and by 10
  * are multiplications, which work on all parts of the word at once. */
@@ -30,12 +30,27 @@ HOT_INLINE char *write_significant(char *out, uint64_t digits, unsigned last)
     return out + last + 1 - zeros;
 }
 
+HOT_INLINE char *write_short(char *out, size_t value)
+{
+    store_word(out, short_numbers[value]);
+    return out + (short_numbers[value] >> 24);
+}
+
+/* Writes a number below 1000 with its leading zeros. */
+HOT_INLINE char *write_three(char *out, size_t value)
+{
+    store_word(out, (uint64_t)short_numbers[value] << 8 * (3 - (short_numbers[value] >> 24)) | ASCII_ZEROS);
+    return out + 3;
+}
+
 /* Returns the end of the number. Up to seven bytes after it are overwritten. */
 HOT_INLINE char *digits_write(char *out, uint64_t value)
 {
     const uint64_t group = 100000000;
     if (value < 1000)
-        return write_significant(out, three_digits[value], 2);
+        return write_short(out, value);
+    if (value < 1000000)
+        return write_three(write_short(out, (uint32_t)value / 1000), (uint32_t)value % 1000);
     if (value < group)
         return write_significant(out, eight_digits((uint32_t)value), 7);
     uint64_t upper = value / group;

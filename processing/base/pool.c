@@ -17,9 +17,7 @@
 #define PAGES_FROM_BYTES SIZE_MAX
 #define LARGEST_SMALL_OBJECT 0
 #else
-/* Blocks from this size on are mapped, so that freeing them returns the memory to the system. Eviction relies on
- * that. */
-#define PAGES_FROM_BYTES ((size_t)1 << 20)
+#define PAGES_FROM_BYTES ((size_t)MAPPED_FROM_BYTES)
 #define LARGEST_SMALL_OBJECT 1024
 #endif
 
@@ -190,21 +188,23 @@ void *pool_resize(struct pool *pool, void *memory, size_t count, size_t item_siz
 {
     size_t bytes = block_bytes(count, item_size);
     struct block *old = memory ? (struct block *)memory - 1 : NULL;
-    if (!old || (old->bytes < PAGES_FROM_BYTES && bytes >= PAGES_FROM_BYTES) || bytes <= old->bytes) {
+    if (!old || (old->bytes < PAGES_FROM_BYTES) != (bytes < PAGES_FROM_BYTES)) {
         void *copy = adopt(pool, block_new(pool, bytes, false, true));
         if (old)
             memcpy(copy, memory, MIN(old->bytes, bytes) - sizeof *old);
         pool_release(pool, memory);
         return copy;
     }
-    size_t added = bytes - old->bytes;
-    charge(pool, added);
+    size_t added = bytes - MIN(bytes, old->bytes);
+    if (added)
+        charge(pool, added);
     disown(pool, old);
     struct block *moved = bytes < PAGES_FROM_BYTES ? realloc(old, bytes) : system_pages_resize(old, old->bytes, bytes);
     if (!moved) {
         adopt(pool, old);
         fail_for_system(added);
     }
+    budget_refund(moved->bytes + added - bytes);
     moved->bytes = bytes;
     return adopt(pool, moved);
 }
@@ -249,5 +249,14 @@ void *vec_grow(struct pool *pool, void *items, size_t *capacity, size_t needed, 
     size_t larger = MAX(needed, *capacity + *capacity / 2 + 8);
     items = pool_resize(pool, items, larger, item_size);
     *capacity = larger;
+    return items;
+}
+
+void *vec_shrink(struct pool *pool, void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (*capacity * item_size <= needed * item_size + SLAB_BYTES)
+        return items;
+    items = pool_resize(pool, items, needed, item_size);
+    *capacity = needed;
     return items;
 }

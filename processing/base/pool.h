@@ -12,6 +12,10 @@
 
 struct pool;
 
+/* Allocations from this size on are mapped, so that freeing them returns the memory to the system. Eviction relies on
+ * that. */
+enum { MAPPED_FROM_BYTES = 1 << 20 };
+
 /* Returns a pool that is freed with `parent` at the latest. With a NULL parent, the caller must free it. */
 struct pool *pool_new(struct pool *parent);
 void pool_free(struct pool *pool); /* accepts NULL */
@@ -42,6 +46,7 @@ void *pool_defer(struct pool *pool, size_t size, void (*clean_up)(void *));
     }
 
 void *vec_grow(struct pool *pool, void *items, size_t *capacity, size_t needed, size_t item_size);
+void *vec_shrink(struct pool *pool, void *items, size_t *capacity, size_t needed, size_t item_size);
 
 #define VEC_RESERVE(pool, vec, needed)                                                                                 \
     ((needed) > (vec).capacity                                                                                         \
@@ -54,6 +59,10 @@ void *vec_grow(struct pool *pool, void *items, size_t *capacity, size_t needed, 
         (vec).items[(vec).count] = (__VA_ARGS__);                                                                      \
         (vec).count++;                                                                                                 \
     } while (0)
+
+/* Gives back the room beyond the items and `padding` more, unless that is little. */
+#define VEC_SHRINK(pool, vec, padding)                                                                                 \
+    ((vec).items = vec_shrink((pool), (vec).items, &(vec).capacity, (vec).count + (padding), sizeof *(vec).items))
 
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 

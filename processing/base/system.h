@@ -21,7 +21,7 @@ static inline bool system_has_avx2(void)
 
 /* Marks a function that may run only if system_has_avx2(), so that the compiler may use those instructions. */
 #ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #else
 #define WITH_AVX2
 #endif

@@ -97,13 +97,14 @@ HOT_INLINE bool extend_or_append(struct span_packer *packer, struct growing_span
     return continues;
 }
 
-/* An op without a scope or source line, such as a copy that the compiler added, does not end the span around it. */
-HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event, const struct op_site *site)
+/* An op without a scope or source line, such as a copy that the compiler added, does not end the span around it.
+ * Returns whether the op belongs to any span. */
+HOT_INLINE bool add_event(struct op_tracks_builder *builder, struct event event, const struct op_site *site)
 {
     const struct site_labels **known = &builder->by_site[site->number];
     const struct site_labels *labels = *known ? *known : (*known = label_site(builder, site));
     if (labels == &no_labels)
-        return;
+        return false;
     const struct attributed_run *run = attribution_run(builder->attribution, event.ref);
     int64_t start_ps = event.start_ps, end_ps = event.end_ps;
 #pragma GCC unroll 4
@@ -124,29 +125,57 @@ HOT_INLINE void add_event(struct op_tracks_builder *builder, struct event event,
     }
     if (labels->depth)
         builder->depth = labels->depth;
+    return true;
 }
 
-/* The tracks of the first `ordered_kinds` kinds get no other work, so their spans come in order. */
+/* The start of the first step or program that has not begun yet, and its position among the breaks. */
+struct next_break {
+    size_t position;
+    int64_t time_ps;
+};
+
+/* Ends all spans before work that starts at `start_ps`. The tracks of the first `ordered_kinds` kinds get no other
+ * work, so their spans come in order. */
+HOT_INLINE void end_spans(struct op_tracks_builder *builder, struct next_break *next, int64_t start_ps,
+                          int ordered_kinds)
+{
+    while (next->position < builder->breaks.count && builder->breaks.items[next->position] <= start_ps)
+        next->position++;
+    next->time_ps = next->position < builder->breaks.count ? builder->breaks.items[next->position] : INT64_MAX;
+    memset(builder->open, 0, sizeof builder->open);
+    builder->depth = 0;
+    for (int kind = 0; kind < ordered_kinds; kind++)
+        span_packer_settle(&builder->packers[kind], start_ps);
+}
+
 static void add_work(struct op_tracks_builder *builder, const struct device *device, int ordered_kinds)
 {
-    size_t next_break = 0;
-    int64_t break_ps = INT64_MIN, reach_ps = -TIME_LIMIT_PS;
+    struct next_break next = {0, INT64_MIN};
+    int64_t reach_ps = -TIME_LIMIT_PS;
     EACH_DEVICE_WORK (event, builder->scratch, device) {
-        int64_t start_ps = event.start_ps;
-        bool paused = !builder->has_programs && start_ps - reach_ps > LONGEST_PAUSE_PS;
+        bool paused = !builder->has_programs && event.start_ps - reach_ps > LONGEST_PAUSE_PS;
         reach_ps = MAX(reach_ps, event.end_ps);
-        if (start_ps >= break_ps || paused) {
-            while (next_break < builder->breaks.count && builder->breaks.items[next_break] <= start_ps)
-                next_break++;
-            break_ps = next_break < builder->breaks.count ? builder->breaks.items[next_break] : INT64_MAX;
-            memset(builder->open, 0, sizeof builder->open);
-            builder->depth = 0;
-            for (int kind = 0; kind < ordered_kinds; kind++)
-                span_packer_settle(&builder->packers[kind], start_ps);
-        }
+        if (event.start_ps >= next.time_ps || paused)
+            end_spans(builder, &next, event.start_ps, ordered_kinds);
         const struct op_site *site = attribution_site_of_work(builder->attribution, event);
         if (site)
             add_event(builder, event, site);
+    }
+}
+
+/* add_work() for a device's own track of the ops of programs. An op's label gives its site there, so the ops that
+ * belong to no span can be skipped unread. */
+static void add_ops(struct op_tracks_builder *builder, const struct track *track, int ordered_kinds)
+{
+    struct next_break next = {0, INT64_MIN};
+    bool *has_no_span = NEW_ARRAY(builder->scratch, bool, track->label_table->all.count);
+    struct event_cursor cursor = events_of(track, ANY_TRAITS);
+    for (struct event event; event_cursor_next(&cursor, &event); event_cursor_skip_labels(&cursor, has_no_span)) {
+        if (event.start_ps >= next.time_ps)
+            end_spans(builder, &next, event.start_ps, ordered_kinds);
+        const struct op_site *site = attribution_site_of(builder->attribution, event);
+        if (!site || !device_runs(builder->device, event.label) || !add_event(builder, event, site))
+            has_no_span[event.label->id] = true;
     }
 }
 
@@ -175,7 +204,11 @@ static void add_streams(struct op_tracks_builder *builder)
             main_packers[kind] = builder->packers[kind];
             builder->packers[kind] = packer_new(builder, stream_op_track_name(builder->pool, kind, (*stream)->name));
         }
-        add_work(builder, &part, device->tracks.count == 1 ? OP_TRACK_COUNT : OP_TRACK_OP);
+        int ordered_kinds = device->tracks.count == 1 ? OP_TRACK_COUNT : OP_TRACK_OP;
+        if ((*stream)->role == ROLE_OPS && builder->has_programs)
+            add_ops(builder, *stream, ordered_kinds);
+        else
+            add_work(builder, &part, ordered_kinds);
         for (int kind = 0; kind < own_kinds; kind++) {
             VEC_PUSH(builder->pool, builder->stream_tracks, span_packer_finish(&builder->packers[kind]));
             builder->packers[kind] = main_packers[kind];
@@ -183,10 +216,8 @@ static void add_streams(struct op_tracks_builder *builder)
     }
 }
 
-static void build_op_tracks(void *context, size_t index, unsigned worker)
+static void build_op_tracks(struct op_tracks_builder *builder)
 {
-    (void)worker;
-    struct op_tracks_builder *builder = (struct op_tracks_builder *)context + index;
     const struct device *device = builder->device;
     builder->scratch = pool_new(builder->pool);
     builder->labels = label_table_new(builder->pool);
@@ -269,6 +300,23 @@ static track_vec *restore_derived_tracks(struct pool *pool, const struct host *h
     return tracks;
 }
 
+struct derivation {
+    struct pool *pool;
+    const struct host *host;
+    struct track *steps;
+    struct op_tracks_builder *builders; /* by device */
+};
+
+static void derive_part(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct derivation *derivation = context;
+    if (index == 0)
+        derivation->steps = build_step_track(derivation->pool, derivation->host);
+    else
+        build_op_tracks(&derivation->builders[index - 1]);
+}
+
 static void *build_derived_tracks(struct pool *pool, const void *context)
 {
     const struct host *host = context;
@@ -276,13 +324,14 @@ static void *build_derived_tracks(struct pool *pool, const void *context)
         return restore_derived_tracks(pool, host);
     const struct devices *devices = host_devices(host);
     track_vec *tracks = NEW(pool, track_vec);
-    add_track(pool, tracks, build_step_track(pool, host));
     size_t count = devices->runs_operators ? 0 : devices->all.count;
     struct op_tracks_builder *all = NEW_ARRAY(pool, struct op_tracks_builder, count);
     for (size_t i = 0; i < count; i++)
         all[i] = (struct op_tracks_builder){
             .pool = pool, .host = host, .device = &devices->all.items[i], .attribution = host_attribution(host)};
-    parallel_for(count, build_op_tracks, all);
+    struct derivation derivation = {.pool = pool, .host = host, .builders = all};
+    parallel_for(1 + count, derive_part, &derivation);
+    add_track(pool, tracks, derivation.steps);
     for (size_t i = 0; i < count; i++) {
         add_track(pool, tracks, (struct track *)device_program_runs(host, all[i].device));
         for (int kind = 0; kind < OP_TRACK_COUNT; kind++)

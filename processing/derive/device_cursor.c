@@ -1,21 +1,21 @@
 #include "processing/derive/device_cursor.h"
 
-static bool starts_sooner(const void *tracks, uint32_t a, uint32_t b)
+HOT_INLINE bool starts_sooner(const void *next_starts, uint32_t a, uint32_t b)
 {
-    int64_t a_ps = event_cursor_next_start((const struct event_cursor *)tracks + a);
-    int64_t b_ps = event_cursor_next_start((const struct event_cursor *)tracks + b);
+    int64_t a_ps = ((const int64_t *)next_starts)[a], b_ps = ((const int64_t *)next_starts)[b];
     return a_ps != b_ps ? a_ps < b_ps : a < b;
 }
 
 struct device_cursor device_cursor_new(struct pool *pool, const struct device *device)
 {
     size_t count = device->tracks.count;
-    struct device_cursor cursor = {device, NEW_ARRAY(pool, struct event_cursor, count),
+    struct device_cursor cursor = {device, NEW_ARRAY(pool, struct event_cursor, count), NEW_ARRAY(pool, int64_t, count),
                                    NEW_ARRAY(pool, uint32_t, count), count};
     for (uint32_t i = 0; i < count; i++) {
         cursor.tracks[i] = events_of(device->tracks.items[i], ANY_TRAITS);
+        cursor.next_starts[i] = event_cursor_next_start(&cursor.tracks[i]);
         cursor.heap[i] = i;
-        heap_raise(cursor.heap, i, starts_sooner, cursor.tracks);
+        heap_raise(cursor.heap, i, starts_sooner, cursor.next_starts);
     }
     return cursor;
 }
@@ -23,10 +23,12 @@ struct device_cursor device_cursor_new(struct pool *pool, const struct device *d
 /* Restores the heap after the track at its root has advanced. */
 HOT_INLINE void restore_heap(struct device_cursor *cursor)
 {
-    if (event_cursor_next_start(&cursor->tracks[cursor->heap[0]]) == INT64_MAX)
+    uint32_t root = cursor->heap[0];
+    cursor->next_starts[root] = event_cursor_next_start(&cursor->tracks[root]);
+    if (cursor->next_starts[root] == INT64_MAX)
         cursor->heap[0] = cursor->heap[--cursor->heap_count];
     if (cursor->heap_count > 1)
-        heap_sink(cursor->heap, cursor->heap_count, 0, starts_sooner, cursor->tracks);
+        heap_sink(cursor->heap, cursor->heap_count, 0, starts_sooner, cursor->next_starts);
 }
 
 int64_t device_cursor_seek(struct device_cursor *cursor, int64_t time_ps)

@@ -10,6 +10,7 @@
 struct device_cursor {
     const struct device *device;
     struct event_cursor *tracks; /* one for each of the device's tracks */
+    int64_t *next_starts;        /* of each of those cursors */
     uint32_t *heap;              /* the tracks that have events left, soonest first */
     size_t heap_count;
 };

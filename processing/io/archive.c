@@ -1,11 +1,11 @@
 #include "processing/io/archive.h"
 
 #include "processing/base/map.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/file.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     MAX_INLINE_BYTES = 4096, /* smaller arrays go in the metadata, which saves a read for each */
     PIECE_BYTES = 1 << 20,   /* small enough to be still in the processor's cache when it is checked */
 };

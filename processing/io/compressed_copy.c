@@ -3,8 +3,8 @@
 #include <zstd.h>
 
 #include "processing/base/budget.h"
-#include "processing/base/parallel.h"
 #include "processing/base/system.h"
+#include "processing/base/threads/parallel.h"
 
 enum { FRAME_BYTES = 128 << 10, ZSTD_LEVEL = 1 };
 

@@ -1,7 +1,7 @@
 #include "processing/loader/damage_check.h"
 
 #include "processing/base/deadline.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/file.h"
 #include "processing/io/inflate.h"
 #include "processing/io/mapping.h"

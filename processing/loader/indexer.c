@@ -70,8 +70,9 @@ static void summarize(void *context)
     const struct host_file *file = task->host->file;
     const atomic_size_t *waiter_count = task->options->whole_waiter_count;
     if (task->host->wants_index && host_index_is_wanted(file) && !host_index_is_fresh(task->pool, file))
-        host_provider_visit(host_provider_new(task->pool, (struct host_provider_options){.files = file}), 0, write_both,
-                            context);
+        host_provider_visit(
+            host_provider_new(task->pool, (struct host_provider_options){.files = file, .will_be_drawn = true}), 0,
+            write_both, context);
     else if (waiter_count && !atomic_load(waiter_count))
         task->host->stored = summary_store_get_preview(task->pool, file, task->options->retains_hosts);
     else

@@ -88,6 +88,7 @@ struct session_builder {
     struct host_cache_entry **entries;
     struct host_failure *failures;
     VEC(size_t) to_load; /* the numbers of the hosts that are needed and are not in memory */
+    bool will_be_drawn;
 };
 
 static void note_failure(struct session_builder *builder, size_t number, enum error_code code, const char *cause)
@@ -142,7 +143,8 @@ static void load_host_task(void *context, size_t index, unsigned worker)
     const struct host_file *file = &builder->version->files[number];
     struct host_cache_group group = {builder->entries, builder->version->file_count};
     struct error err;
-    builder->members[number].host = host_cache_load(builder->entries[number], group, file, &err);
+    builder->members[number].host =
+        host_cache_load(builder->entries[number], group, file, builder->will_be_drawn, &err);
     if (builder->members[number].host)
         return;
     /* A damaged file leaves the other hosts usable. Any other failure would make the answer silently incomplete. */
@@ -155,8 +157,10 @@ static struct session *session_new(struct pool *pool, const struct load_request 
 {
     const struct session_version *version = request->version;
     bool retains = request->options->expects_more_requests && !request->summaries_only;
-    struct host_provider_options provider = {
-        .files = version->files, .retention = retains ? RETAIN_IF_ROOM : RETAIN_NEVER, .names_file = true};
+    struct host_provider_options provider = {.files = version->files,
+                                             .retention = retains ? RETAIN_IF_ROOM : RETAIN_NEVER,
+                                             .names_file = true,
+                                             .will_be_drawn = request->draws_timeline};
     struct session *session = NEW(pool, struct session);
     *session =
         (struct session){.id = version->session_id,
@@ -220,6 +224,7 @@ struct loaded_session session_load(struct pool *pool, const struct load_request 
         .members = session->hosts,
         .entries = NEW_ARRAY(pool, struct host_cache_entry *, count),
         .failures = NEW_ARRAY(pool, struct host_failure, count),
+        .will_be_drawn = request->draws_timeline,
     };
     bool uses_summaries = should_use_summaries(pool, request);
     bool has_previews = uses_summaries && take_summaries(&builder, request);

@@ -34,6 +34,7 @@ struct load_request {
     bool has_lacked_memory; /* an earlier attempt did not fit in memory, so the session is treated as a fleet */
     bool is_pinned;         /* the client named this version, so a file that has changed since is an error */
     bool accepts_previews;  /* the view reads no aggregate but those of a preview (summary_store.h) */
+    bool draws_timeline;    /* the view needs the lanes of the tracks */
     bool keeps_file_clocks; /* clock offsets are estimated but not applied */
     /* The session is one of a long series. It is read from summaries whatever its size, and nothing of it is cached in
      * memory. */

@@ -54,6 +54,17 @@ double memory_event_change(const struct memory_event *event)
  * runs backward from that total. If the file states none, the lowest point of the sum is taken as 0. */
 static void add_up_changes(struct track *track)
 {
+    bool lacks_totals = !track->columns.memory_ids;
+    for (size_t i = 0; !lacks_totals && i < track->columns.memory_count; i++)
+        lacks_totals = !track->columns.memory[i].has_total;
+    if (!lacks_totals)
+        return;
+    if (!track->columns.values) {
+        double *values = NEW_ARRAY(track->pool, double, track->count);
+        for (size_t i = 0; i < track->count; i++)
+            values[i] = track_sample_value(track, i);
+        track->columns.values = values;
+    }
     double level = 0, lowest = 0;
     size_t first_total = 0;
     for (; first_total < track->count && !track_memory_event(track, first_total)->has_total; first_total++) {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "processing/base/parallel.h"
 #include "processing/base/sort.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/model/track_builder.h"
 
 static uint64_t series_key(const struct process *process, struct str name)
@@ -27,25 +27,31 @@ struct counter_series *counter_add_series(struct counter_set *set, struct proces
     return series;
 }
 
-static uint32_t intern_memory(struct pool *pool, struct memory_events *events, const struct memory_event *event)
+static uint32_t intern_memory(struct pool *pool, struct memory_events *events, const struct memory_event *event,
+                              double value)
 {
     struct {
-        double bytes, reserved_bytes;
+        double bytes, reserved_bytes, value;
         uint64_t address;
         float fragmentation;
         uint32_t flags;
-    } key = {event->bytes, event->reserved_bytes, event->address, event->fragmentation,
+    } key = {event->bytes,
+             event->reserved_bytes,
+             value,
+             event->address,
+             event->fragmentation,
              (uint32_t)event->action << 2 | (uint32_t)event->is_xla << 1 | event->has_total};
     size_t number = map_number(pool, &events->numbers, hash_bytes(&key, sizeof key, 0));
-    if (number == events->distinct.count)
+    if (number == events->distinct.count) {
         VEC_PUSH(pool, events->distinct, *event);
+        VEC_PUSH(pool, events->values, value);
+    }
     return (uint32_t)number;
 }
 
-void counter_add_memory(struct counter_series *series, const struct memory_event *event)
+uint32_t counter_intern_event(struct counter_series *series, const struct memory_event *event, double in_use_bytes)
 {
-    uint32_t number = intern_memory(series->pool, &series->memory, event);
-    VEC_PUSH(series->pool, series->memory_ids, number);
+    return intern_memory(series->pool, &series->memory, event, in_use_bytes);
 }
 
 void counter_intern_memory(struct track *counter)
@@ -56,8 +62,9 @@ void counter_intern_memory(struct track *counter)
     uint32_t *ids = NEW_ARRAY(pool, uint32_t, columns->capacity);
     size_t row = 0;
     for (; row < columns->capacity && events.distinct.count <= columns->capacity / 4; row++)
-        ids[row] = intern_memory(pool, &events, &columns->memory[row]);
+        ids[row] = intern_memory(pool, &events, &columns->memory[row], 0);
     pool_release(pool, events.numbers.slots);
+    pool_release(pool, events.values.items);
     if (row < columns->capacity) {
         pool_release(pool, ids);
         pool_release(pool, events.distinct.items);
@@ -74,7 +81,7 @@ static int compare_series(const struct counter_series *a, const struct counter_s
     if (a->process != b->process)
         return COMPARE(a->process->number, b->process->number);
     int order = text_compare_natural(a->name, b->name);
-    return order ? order : COMPARE(a->memory_ids.count > 0, b->memory_ids.count > 0);
+    return order ? order : COMPARE(a->memory_samples.count > 0, b->memory_samples.count > 0);
 }
 
 static bool series_precedes(const void *context, uint32_t a, uint32_t b)
@@ -91,40 +98,113 @@ struct counter_fill_task {
     size_t count;
 };
 
+/* The samples of one series that are not on the track yet. */
+struct series_cursor {
+    const struct counter_series *series;
+    size_t next;
+    int64_t next_ps;
+    uint32_t *memory_ids; /* on the track, by the series' own */
+};
+
+HOT_INLINE size_t series_size(const struct counter_series *series)
+{
+    return series->samples.count + series->memory_samples.count;
+}
+
+HOT_INLINE int64_t series_time_ps(const struct counter_series *series, size_t position)
+{
+    return series->samples.count ? series->samples.items[position].time_ps
+                                 : series->memory_samples.items[position].time_ps;
+}
+
+HOT_INLINE bool cursor_precedes(const void *context, uint32_t a, uint32_t b)
+{
+    const struct series_cursor *cursors = context;
+    return cursors[a].next_ps != cursors[b].next_ps ? cursors[a].next_ps < cursors[b].next_ps : a < b;
+}
+
+static bool series_is_sorted(const struct counter_series *series)
+{
+    bool is_sorted = true;
+    for (size_t i = 1; i < series_size(series); i++)
+        is_sorted &= series_time_ps(series, i - 1) <= series_time_ps(series, i);
+    return is_sorted;
+}
+
+/* Moves a cursor's next sample to the end of the track. Returns false, and frees the series, if that was the last. */
+HOT_INLINE bool take_sample(struct track *track, struct series_cursor *cursor)
+{
+    const struct counter_series *series = cursor->series;
+    if (series->memory_samples.count) {
+        const struct memory_sample *sample = &series->memory_samples.items[cursor->next];
+        track->columns.starts[track->count] = sample->time_ps;
+        track->columns.memory_ids[track->count] = cursor->memory_ids[sample->id];
+        track_set_origin(track, track->count++, sample->origin);
+    } else if (isfinite(series->samples.items[cursor->next].value)) {
+        const struct counter_sample *sample = &series->samples.items[cursor->next];
+        track_set_sample(track, track->count, sample->time_ps, sample->value);
+        track_set_origin(track, track->count++, sample->origin);
+    }
+    if (++cursor->next == series_size(series)) {
+        pool_free(series->pool);
+        return false;
+    }
+    cursor->next_ps = series_time_ps(series, cursor->next);
+    return true;
+}
+
+static void merge_series(struct pool *scratch, struct track *track, struct series_cursor *cursors, size_t count)
+{
+    uint32_t *heap = NEW_ARRAY(scratch, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        heap[i] = i;
+        heap_raise(heap, i, cursor_precedes, cursors);
+    }
+    while (count > 0) {
+        if (!take_sample(track, &cursors[heap[0]]))
+            heap[0] = heap[--count];
+        if (count > 1)
+            heap_sink(heap, count, 0, cursor_precedes, cursors);
+    }
+}
+
+/* Series that are each in order are merged, which takes less memory than sorting the track would. */
 static void fill_track(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct counter_fill_task *task = (const struct counter_fill_task *)context + index;
-    const struct counter_series *const *all = task->all, *first = all[task->parts[0]];
-    const uint32_t *parts = task->parts;
     struct track *track = task->track;
-    size_t total = 0, row = 0;
-    for (size_t i = 0; i < task->count; i++)
-        total += all[parts[i]]->samples.count;
-    track_allocate(track, total, TRACK_ORIGINS);
-    track->derived = true;
-    uint32_t *memory_ids = first->memory_ids.count ? NEW_ARRAY(track->pool, uint32_t, total) : NULL;
+    struct pool *scratch = pool_new(track->pool);
+    VEC(struct series_cursor) cursors = {0};
     struct memory_events memory = {0};
+    size_t total = 0;
+    bool are_sorted = true;
     for (size_t i = 0; i < task->count; i++) {
-        const struct counter_series *series = all[parts[i]];
+        const struct counter_series *series = task->all[task->parts[i]];
+        if (series_size(series) == 0)
+            continue;
         uint32_t *numbers = NEW_ARRAY(series->pool, uint32_t, series->memory.distinct.count);
         for (size_t at = 0; at < series->memory.distinct.count; at++)
-            numbers[at] = intern_memory(track->pool, &memory, &series->memory.distinct.items[at]);
-        VEC_EACH (sample, series->samples) {
-            if (!isfinite(sample->value))
-                continue;
-            if (memory_ids)
-                memory_ids[row] = numbers[series->memory_ids.items[sample - series->samples.items]];
-            track_set_origin(track, row, sample->origin);
-            track_set_sample(track, row++, sample->time_ps, sample->value);
-        }
-        pool_free(series->pool);
+            numbers[at] = intern_memory(track->pool, &memory, &series->memory.distinct.items[at],
+                                        series->memory.values.items[at]);
+        VEC_PUSH(scratch, cursors, (struct series_cursor){series, 0, series_time_ps(series, 0), numbers});
+        total += series_size(series);
+        are_sorted = are_sorted && series_is_sorted(series);
     }
     pool_release(track->pool, memory.numbers.slots);
+    track_allocate(track, total, TRACK_ORIGINS | (memory.distinct.count ? TRACK_MEMORY_IDS : 0));
+    track->derived = true;
+    track->count = 0;
     track->columns.memory = memory.distinct.items;
     track->columns.memory_count = memory.distinct.count;
-    track->columns.memory_ids = memory_ids;
-    track->count = row;
+    track->columns.memory_values = memory.values.items;
+    if (are_sorted)
+        merge_series(scratch, track, cursors.items, cursors.count);
+    else
+        VEC_EACH (cursor, cursors)
+            while (take_sample(track, cursor))
+                continue;
+    pool_free(scratch);
 }
 
 void counters_to_tracks(struct host *host, struct counter_set *const *sets, size_t count)

@@ -11,19 +11,28 @@ struct counter_sample {
     struct sample_origin origin;
 };
 
+/* An allocator's sample. */
+struct __attribute__((packed, aligned(4))) memory_sample {
+    int64_t time_ps;
+    struct sample_origin origin;
+    uint32_t id; /* from counter_intern_event() */
+};
+
 /* Memory events without repeats. A loop allocates the same sizes at the same addresses in each step, so a long capture
  * has few distinct ones. */
 struct memory_events {
     VEC(struct memory_event) distinct;
+    VEC(double) values; /* for each, the bytes in use */
     struct map numbers; /* by hash */
 };
 
+/* A series has either samples, or memory samples. */
 struct counter_series {
     struct pool *pool; /* of the arrays below; it is freed as soon as the track has the samples */
     struct process *process;
     const char *name;
     VEC(struct counter_sample) samples;
-    VEC(uint32_t) memory_ids; /* for each sample a position in `memory`, or none */
+    VEC(struct memory_sample) memory_samples;
     struct memory_events memory;
 };
 
@@ -45,8 +54,13 @@ static inline void counter_add(struct counter_series *series, struct counter_sam
     VEC_PUSH(series->pool, series->samples, sample);
 }
 
-/* Gives the latest sample of an allocator's series its memory event. */
-void counter_add_memory(struct counter_series *series, const struct memory_event *event);
+/* Returns the id within an allocator's series of a memory event after which `in_use_bytes` are in use. */
+uint32_t counter_intern_event(struct counter_series *series, const struct memory_event *event, double in_use_bytes);
+
+static inline void counter_add_memory(struct counter_series *series, struct memory_sample sample)
+{
+    VEC_PUSH(series->pool, series->memory_samples, sample);
+}
 
 /* For an allocator's track with a memory event in each row: keeps each distinct event once, if that saves memory. */
 void counter_intern_memory(struct track *counter);

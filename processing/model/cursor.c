@@ -115,3 +115,25 @@ struct event_ref event_parent(struct event_ref event)
     }
     return (struct event_ref){0};
 }
+
+size_t track_skip_blocks_without(const struct track *track, size_t index, size_t end, uint32_t traits)
+{
+    while (index < end && track->blocks.traits && !(track->blocks.traits[index / BLOCK_EVENTS] & traits))
+        index += BLOCK_EVENTS;
+    return MIN(index, end);
+}
+
+void event_cursor_skip_labels(struct event_cursor *cursor, const bool *unwanted)
+{
+    const struct track *track = cursor->track;
+    for (size_t index = cursor->next; index < cursor->end; cursor->next = index) {
+        size_t first = index / BLOCK_EVENTS * BLOCK_EVENTS, end = MIN(first + BLOCK_EVENTS, cursor->end);
+        const uint32_t *labels =
+            track_is_in_blocks(track) ? track_block_of(track, index)->labels : track->columns.labels + first;
+        for (; index < end; index++)
+            if (!unwanted[labels[index - first]]) {
+                cursor->next = index;
+                return;
+            }
+    }
+}

@@ -77,6 +77,9 @@ size_t track_count_before(const struct track *track, int64_t time_ps);
 /* The first index from `index` on of an event that ends at `time_ps` or later, or the track's count. */
 size_t track_skip_ended(const struct track *track, size_t index, int64_t time_ps);
 
+/* From `index`, at which a block begins, passes the blocks that are known to have none of `traits`. Stops at `end`. */
+size_t track_skip_blocks_without(const struct track *track, size_t index, size_t end, uint32_t traits);
+
 /* The innermost event that contains `event` on its track, or none. */
 struct event_ref event_parent(struct event_ref event);
 
@@ -130,6 +133,8 @@ HOT_INLINE bool event_cursor_next(struct event_cursor *cursor, struct event *eve
             cursor->next = track_skip_ended(cursor->track, cursor->next, cursor->reaching_ps);
         } else if (cursor->traits == ANY_TRAITS || event->label->traits & cursor->traits) {
             return true;
+        } else if (cursor->next % BLOCK_EVENTS == 0) {
+            cursor->next = track_skip_blocks_without(cursor->track, cursor->next, cursor->end, cursor->traits);
         }
     }
     return false;
@@ -144,6 +149,9 @@ HOT_INLINE int64_t event_cursor_next_start(const struct event_cursor *cursor)
 /* Moves past the events that start before `time_ps`. The cost is the logarithm of the distance moved. */
 void event_cursor_seek(struct event_cursor *cursor, int64_t time_ps);
 
+/* Moves past the events whose label ids are flagged in `unwanted`, much faster than reading them would. */
+void event_cursor_skip_labels(struct event_cursor *cursor, const bool *unwanted);
+
 /* Loops `event`, a struct event, over what a cursor yields. `break` and `continue` work as in any loop. */
 #define EACH_EVENT(name, ...)                                                                                          \
     for (struct event_cursor name##_cursor = (__VA_ARGS__); name##_cursor.track; name##_cursor.track = NULL)           \
@@ -157,5 +165,5 @@ struct counter_point {
 
 HOT_INLINE struct counter_point counter_point_at(const struct track *counter, size_t index)
 {
-    return (struct counter_point){counter->columns.starts[index], counter->columns.values[index]};
+    return (struct counter_point){counter->columns.starts[index], track_sample_value(counter, index)};
 }

@@ -85,6 +85,7 @@ struct host {
     void *reader_data;
     struct str unpacked; /* the decompressed bytes that the reader reads in place of the file's, if there are any */
     _Atomic(float) *progress; /* 0 to 1, for the reader to advance while it loads */
+    bool will_be_drawn;       /* the reader may lay out the tracks' lanes while it has their events at hand */
 
     wide_t origin_ps; /* time 0 of the tracks, on the file's clock; since 1970 where the file says */
     struct label_table *labels;

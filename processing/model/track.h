@@ -10,7 +10,7 @@
 #pragma once
 
 #include "processing/base/narrow.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/model/block_cache.h"
 #include "processing/model/label.h"
 #include "processing/semantics/track_role.h"
@@ -57,6 +57,7 @@ struct track_columns {
     struct memory_event *memory;        /* by row, unless there are `memory_ids` */
     uint32_t *memory_ids;               /* by row: a position in `memory`, which then holds each distinct event once */
     size_t memory_count;                /* with `memory_ids`, the size of `memory` */
+    double *memory_values;              /* in place of `values`, the bytes in use for each entry of `memory`; or NULL */
 
     size_t capacity;   /* in rows */
     size_t row_count;  /* with the discarded rows; set together with `rows` */
@@ -73,6 +74,7 @@ typedef VEC(uint8_t) packed_bytes;
 struct track_blocks {
     struct block_source source; /* `decode` is NULL for a track in columns */
     int64_t *first_starts;      /* of each block */
+    uint32_t *traits;           /* of each block, at least the traits of its labels; NULL if that is not known */
     bool has_tags, has_drifts;
     packed_bytes packed; /* see packed/packed_blocks.h; empty if the events are in the file */
     uint64_t *packed_at; /* where each block begins in `packed` */
@@ -180,6 +182,13 @@ HOT_INLINE int64_t track_end(const struct track *track, size_t index)
 {
     return track_is_in_blocks(track) ? track_block_of(track, index)->ends[index % BLOCK_EVENTS]
                                      : track->columns.starts[index] + narrow_get(&track->columns.durations, index);
+}
+
+HOT_INLINE double track_sample_value(const struct track *counter, size_t index)
+{
+    const struct track_columns *columns = &counter->columns;
+    return columns->values ? columns->values[index]
+                           : columns->memory_values[columns->memory_ids[track_row(counter, index)]];
 }
 
 HOT_INLINE int64_t track_duration(const struct track *track, size_t index)

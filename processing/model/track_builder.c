@@ -29,7 +29,7 @@ void track_allocate(struct track *track, size_t count, unsigned optional)
     struct track_columns *columns = &track->columns;
     columns->starts = NEW_ARRAY(pool, int64_t, count);
     if (track->role == ROLE_COUNTER) {
-        columns->values = NEW_ARRAY(pool, double, count);
+        columns->values = optional & TRACK_MEMORY_IDS ? NULL : NEW_ARRAY(pool, double, count);
     } else {
         columns->durations = narrow_new(pool, count);
         columns->labels = NEW_ARRAY(pool, uint32_t, count);
@@ -44,6 +44,8 @@ void track_allocate(struct track *track, size_t count, unsigned optional)
         columns->origins = NEW_ARRAY(pool, struct sample_origin, count);
     if (optional & TRACK_MEMORY_EVENTS)
         columns->memory = NEW_ARRAY(pool, struct memory_event, count);
+    if (optional & TRACK_MEMORY_IDS)
+        columns->memory_ids = NEW_ARRAY(pool, uint32_t, count);
     columns->optional = optional;
     track->count = columns->capacity = count;
 }
@@ -97,6 +99,7 @@ void track_set_blocks(struct track *track, struct block_index index)
     track->columns.has_stats = true;
     track->blocks = (struct track_blocks){.source = {index.decode, block_cache_new_key()},
                                           .first_starts = index.first_starts,
+                                          .traits = index.traits,
                                           .has_tags = index.has_tags,
                                           .has_drifts = index.has_drifts};
     track->reach.levels[0] = index.latest_ends;
@@ -125,6 +128,7 @@ static void copy_into_columns(struct track *track)
                    (track->blocks.has_tags ? TRACK_TAGS : 0) | (track->blocks.has_drifts ? TRACK_DRIFTS : 0));
     parallel_for_ranges(track->count, copy_block, track);
     pool_release(track->pool, track->blocks.first_starts);
+    pool_release(track->pool, track->blocks.traits);
     pool_release(track->pool, track->blocks.packed.items);
     pool_release(track->pool, track->blocks.packed_at);
     pool_release(track->pool, track->reach.levels[0]);

@@ -26,6 +26,7 @@ enum track_column {
     TRACK_DRIFTS = 4,
     TRACK_ORIGINS = 8,
     TRACK_MEMORY_EVENTS = 16,
+    TRACK_MEMORY_IDS = 32, /* in place of values, for a counter that never grows */
 };
 
 /* An empty derived track that no host lists. `name` is not copied. A counter needs no `labels`. */
@@ -42,6 +43,7 @@ struct block_index {
     block_decoder *decode; /* gives a row that holds no event the start START_DISCARDED */
     size_t count;          /* of rows */
     int64_t *first_starts, *latest_ends;
+    uint32_t *traits; /* may be NULL */
     struct track_stats stats;
     bool has_tags, has_drifts;
 };

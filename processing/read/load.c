@@ -64,9 +64,11 @@ static struct file_start read_start(struct pool *scratch, struct str file)
     return (struct file_start){format, head, format->inflates ? NULL : inflater};
 }
 
-struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress)
+struct host *load_host(struct pool *pool, struct str file, struct load_options options)
 {
-    struct host *host = host_new(pool, progress);
+    struct host *host = host_new(pool, options.progress);
+    struct markers markers = options.markers;
+    host->will_be_drawn = options.will_be_drawn;
     host->labels->markers = markers_copy(pool, markers);
     struct pool *scratch = pool_new(pool);
     struct file_start start = read_start(scratch, file);

@@ -6,10 +6,16 @@
 #include "processing/io/file.h"
 #include "processing/model/host.h"
 
+/* A zeroed value is valid. */
+struct load_options {
+    struct markers markers;   /* applied to the labels */
+    _Atomic(float) *progress; /* or NULL */
+    bool will_be_drawn;       /* as in struct host; it changes only what is done when */
+};
+
 /* The host lives in `pool`, which the caller must free after a failure too. `file` must be padded (io/mapping.h) and
- * must live as long as the pool. `markers` are applied to the labels. `progress` may be NULL. A failure's message is
- * written to follow "FILE: ". */
-struct host *load_host(struct pool *pool, struct str file, struct markers markers, _Atomic(float) *progress);
+ * must live as long as the pool. A failure's message is written to follow "FILE: ". */
+struct host *load_host(struct pool *pool, struct str file, struct load_options options);
 
 /* A host with no events, for a session that has only compiled programs. */
 struct host *load_empty_host(struct pool *pool);

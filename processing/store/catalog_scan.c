@@ -1,7 +1,7 @@
 #include "processing/store/catalog_scan.h"
 
-#include "processing/base/parallel.h"
 #include "processing/base/sort.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/file.h"
 #include "processing/io/path.h"
 #include "processing/io/remote.h"

@@ -35,6 +35,7 @@ struct host_cache_entry {
 
     /* Only the thread that loads writes these, and they are constant once the state is LOAD_READY. */
     const struct host_file *source; /* valid only while the host loads */
+    bool will_be_drawn;
     struct pool *host_pool;
     const struct host *host;
     struct str file;
@@ -285,7 +286,8 @@ static void read_file(void *context)
                                                          : host_index_read(entry->host_pool, source, bytes);
     if (!host) {
         mapping_fetch_all(mapping_find_lazy(entry->file.data), &entry->download_progress);
-        host = load_host(entry->host_pool, bytes, source->markers->names, &entry->progress);
+        host = load_host(entry->host_pool, bytes,
+                         (struct load_options){source->markers->names, &entry->progress, entry->will_be_drawn});
     }
     entry->index_path = host_index_path(entry->host_pool, source);
     load_program_files(host, entry->source->programs->files);
@@ -400,7 +402,7 @@ static bool load_or_retry_alone(struct host_cache_entry *entry, struct host_cach
 }
 
 const struct host *host_cache_load(struct host_cache_entry *entry, struct host_cache_group group,
-                                   const struct host_file *file, struct error *err)
+                                   const struct host_file *file, bool will_be_drawn, struct error *err)
 {
     pthread_mutex_lock(&lock);
     while (entry->state == LOAD_LOADING)
@@ -408,6 +410,7 @@ const struct host *host_cache_load(struct host_cache_entry *entry, struct host_c
     if (entry->state == LOAD_UNLOADED || (entry->state == LOAD_FAILED && entry->err.code == ERR_IO)) {
         entry->state = LOAD_LOADING;
         entry->source = file;
+        entry->will_be_drawn = will_be_drawn;
         bool is_loaded = load_or_retry_alone(entry, group, err),
              is_transient = err->code == ERR_NO_MEMORY || err->code == ERR_CHANGED;
         entry->state = is_loaded ? LOAD_READY : is_transient ? LOAD_UNLOADED : LOAD_FAILED;

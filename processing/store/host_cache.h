@@ -60,13 +60,13 @@ struct host_cache_group {
 };
 
 /* Returns the host of a held entry of `group`, after loading it or waiting for the thread that does. If it cannot be
- * loaded, this fills `err` and returns NULL.
+ * loaded, this fills `err` and returns NULL. `will_be_drawn` is as in struct load_options.
  *
  * A file that has only grown since it was examined is read up to its size at that time. Any other change is
  * ERR_CHANGED. If the group is already known to need more memory than evicting could free, the load fails at once with
  * ERR_NO_MEMORY, and nothing is evicted in vain. */
 const struct host *host_cache_load(struct host_cache_entry *entry, struct host_cache_group group,
-                                   const struct host_file *file, struct error *err);
+                                   const struct host_file *file, bool will_be_drawn, struct error *err);
 
 /* Returns the host if it is loaded already, and otherwise NULL. */
 const struct host *host_cache_peek(struct host_cache_entry *entry);

@@ -99,7 +99,8 @@ static void load_for_loan(void *context)
     if (host_file_is_only_in_memory(file) && !host_cache_hold_resident(pool, file))
         fail(ERR_CHANGED, "it was deleted, and is no longer in memory");
     struct error err;
-    task->loan.host = host_cache_load(entry, (struct host_cache_group){&entry, 1}, file, &err);
+    task->loan.host =
+        host_cache_load(entry, (struct host_cache_group){&entry, 1}, file, task->provider->options.will_be_drawn, &err);
     if (!task->loan.host)
         fail_with(&err);
     task->loan.entry = entry;

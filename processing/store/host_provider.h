@@ -23,6 +23,7 @@ struct host_provider_options {
     const struct host_file *files; /* by host number */
     enum host_retention retention; /* the least that any loan gets */
     bool names_file;               /* the message of a failed load begins with the file's path */
+    bool will_be_drawn;            /* as in struct load_options */
 };
 
 /* The provider is freed with `pool`. */

@@ -32,7 +32,7 @@ static void load(void *context)
     struct pool *pool = task->result.pool = pool_new(NULL);
     struct str copy = mapping_copy(pool, task->bytes);
     memset((char *)copy.data + copy.size, '1', MAPPING_PADDING); /* as after a file that is growing */
-    task->result.host = load_host(pool, copy, (struct markers){0}, NULL);
+    task->result.host = load_host(pool, copy, (struct load_options){0});
 }
 
 struct load_result harness_load(struct str bytes, size_t chunk_bytes)

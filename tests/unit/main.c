@@ -41,7 +41,7 @@ struct loading {
 static void load(void *context)
 {
     struct loading *loading = context;
-    loading->host = load_host(loading->pool, loading->file, (struct markers){0}, NULL);
+    loading->host = load_host(loading->pool, loading->file, (struct load_options){0});
 }
 
 struct host *try_load(struct pool *pool, struct str file, struct error *err)

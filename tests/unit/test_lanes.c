@@ -180,9 +180,10 @@ static void check_lane(const struct track *track, const uint32_t *lane_of, uint3
             continue;
         EXPECT(at, "lane %u lacks bucket %zu", lane, b);
         const struct bucket *found = &list->buckets.items[at - 1];
+        int64_t shown_ps = b ? track_start(track, found->longest) : track_end(track, found->longest);
         EXPECT(found->count == (b ? scan[b].count : 0) && found->busy_ps == scan[b].busy_ps &&
                    found->longest == scan[b].longest && found->longest_ps == scan[b].longest_ps &&
-                   found->longest_start_ps == track_start(track, found->longest) &&
+                   found->position == tile_position(query.grid, shown_ps + query.offset_ps) &&
                    found->longest_label == track_label(track, found->longest)->id,
                "bucket %zu of lane %u", b, lane);
         at = found->next;
@@ -254,6 +255,12 @@ static void check_summaries(void *context)
     static const bool only_odd[] = {false, true};
     check_tiles(&dice, track, seed % 3 == 1 ? only_odd : NULL);
     check_touching(&dice, track);
+    int64_t busy_ps = 0, covered_ps = 0;
+    EACH_EVENT (event, events_of(track, ANY_TRAITS)) {
+        busy_ps += MAX(event.end_ps - MAX(event.start_ps, covered_ps), 0);
+        covered_ps = MAX(covered_ps, event.end_ps);
+    }
+    ck_assert_int_eq(track_lanes(track)->busy_ps, busy_ps);
 }
 
 START_TEST(summaries_equal_a_scan)
@@ -288,13 +295,35 @@ GUARDED_TEST(a_dense_track_has_runs_that_end_at_the_edges_of_coarse_buckets)
             int64_t first_ps = run->first_start_ps + query.offset_ps, last_ps = run->last_start_ps + query.offset_ps;
             EXPECT(level > 3 || lower_bound(grid.edges, TILE_BUCKETS + 1, first_ps + 1) ==
                                     lower_bound(grid.edges, TILE_BUCKETS + 1, last_ps + 1),
-                   "the run from %u crosses an edge of level %u", run->first, level);
+                   "the run from %u crosses an edge of level %u", (unsigned)run->first, level);
         }
     }
 }
 
+/* One lane with 130 events in each of 8,192 parts can afford parts a quarter as long. */
+GUARDED_TEST(a_denser_track_gets_a_finer_grid)
+{
+    struct track *track = new_track(ROLE_THREAD, (size_t)130 << 13);
+    for (size_t i = 0; i < track->count; i++)
+        track_set_span(track, i, 0, 1000 * (int64_t)i, 500);
+    track_finish(track);
+    track->host_last_ps = track->stats.last_ps;
+    struct tile_grid grid;
+    tile_grid_init(&grid, track->host_last_ps, 5, 20);
+    size_t seen = 0;
+    VEC_EACH (run, track_lanes(track)->levels[0]) {
+        if (run->first_start_ps < grid.edges[0] || run->first_start_ps >= grid.edges[TILE_BUCKETS])
+            continue;
+        EXPECT(run->total_count == 1 && run->last_start_ps < grid.edges[tile_bucket_of(&grid, run->first_start_ps) + 1],
+               "the run from %u", (unsigned)run->first);
+        seen++;
+    }
+    ck_assert_uint_eq(seen, TILE_BUCKETS);
+}
+
 TEST_CASE("lanes", tests)
 {
+    tcase_add_test(tests, a_denser_track_gets_a_finer_grid);
     tcase_add_test(tests, nested_events_lie_below_their_parents);
     tcase_add_test(tests, an_event_that_outlives_its_parent_takes_a_free_lane);
     tcase_add_test(tests, a_bucket_counts_what_starts_in_it_and_the_time_that_is_covered);

@@ -15,7 +15,7 @@ struct trace_load {
 static void load_bytes(void *context)
 {
     struct trace_load *load = context;
-    load->host = load_host(load->pool, load->bytes, (struct markers){0}, NULL);
+    load->host = load_host(load->pool, load->bytes, (struct load_options){0});
 }
 
 static const struct host *load_trace(struct pool *pool, const struct dump_file *file)

@@ -1,50 +1,73 @@
 #include "processing/analysis/timeline/tile.h"
 
 #include "processing/analysis/timeline/search.h"
+#include "processing/base/sort.h"
 #include "processing/model/cursor.h"
 #include "processing/model/tiles/counter_index.h"
+
+/* The scratch space of one worker. */
+struct tile_worker {
+    struct bucket_list list;
+    uint32_t *label_numbers; /* by label id: 1 + its position among the labels of the track at hand, or 0 */
+    size_t label_capacity;
+};
 
 struct tile_task {
     struct pool *pool;
     struct tile *tile;
     size_t first_lane, end_lane;
-    struct bucket_list *buckets[MAX_WORKERS]; /* scratch space, by worker */
+    const uint32_t *order; /* of the tracks, longest first, to even out the load */
+    struct tile_worker *workers[MAX_WORKERS];
 };
 
-static void add_row(const struct tile_task *task, struct tile_track *out, const struct bucket *bucket)
+HOT_INLINE struct tile_row row_of(const struct tile_grid *grid, const struct bucket *bucket, uint32_t name)
 {
-    int64_t time_ps = bucket->longest_start_ps + (bucket->count ? 0 : bucket->longest_ps);
-    struct tile_row row = {
-        .duration_ps = bucket->longest_ps,
-        .position = tile_position(&task->tile->grid, time_ps + out->where.member->offset_ps),
-        .index = bucket->longest,
-        .name = (uint32_t)map_number(task->pool, &out->label_numbers, bucket->longest_label),
-        .count = bucket->count,
-    };
-    if (bucket->count)
-        row.fill = (uint32_t)((double)bucket->busy_ps * TILE_FULL_BUCKET / (double)bucket->width_ps + 0.5);
-    if (row.name == out->labels.count)
-        VEC_PUSH(task->pool, out->labels, out->where.track->label_table->all.items[bucket->longest_label]);
-    out->rows.items[out->rows.count++] = row;
+    struct tile_row row = {bucket->longest_ps, bucket->longest, name, bucket->count, bucket->position, 0};
+    if (bucket->count) {
+        const int64_t *edges = grid->edges + bucket->position / BUCKET_POSITIONS;
+        row.fill = (uint32_t)((double)bucket->busy_ps * TILE_FULL_BUCKET / (double)(edges[1] - edges[0]) + 0.5);
+    }
+    return row;
 }
 
-static void add_lanes(const struct tile_task *task, struct tile_track *out, struct bucket_list *list)
+static void add_lanes(const struct tile_task *task, struct tile_track *out, struct tile_worker *worker)
 {
+    const struct tile_grid *grid = &task->tile->grid;
+    const struct label_table *labels = out->where.track->label_table;
+    struct bucket_list *list = &worker->list;
     list->pool = task->pool;
-    track_summarise(out->where.track,
-                    (struct track_query){&task->tile->grid, out->where.member->offset_ps, task->first_lane,
-                                         task->end_lane, out->wanted},
-                    list);
+    track_summarise(
+        out->where.track,
+        (struct track_query){grid, out->where.member->offset_ps, task->first_lane, task->end_lane, out->wanted}, list);
+    if (list->buckets.count == 0)
+        return;
+    if (worker->label_capacity < labels->all.count) {
+        pool_release(task->pool, worker->label_numbers);
+        worker->label_numbers = pool_alloc_sparse(task->pool, labels->all.count, sizeof *worker->label_numbers);
+        worker->label_capacity = labels->all.count;
+    }
+    uint32_t *numbers = worker->label_numbers;
+    const struct bucket *buckets = list->buckets.items;
     VEC_RESERVE(task->pool, out->rows, list->buckets.count);
     for (size_t i = 0; i < list->lanes.count; i++) {
-        size_t first = list->lanes.items[i].first, first_row = out->rows.count;
-        for (size_t at = first; at; at = list->buckets.items[at - 1].next)
-            add_row(task, out, &list->buckets.items[at - 1]);
+        size_t first = list->lanes.items[i].first;
+        struct tile_row *first_row = out->rows.items + out->rows.count, *row = first_row;
+        for (size_t at = first; at; at = buckets[at - 1].next) {
+            uint32_t id = buckets[at - 1].longest_label;
+            if (UNLIKELY(!numbers[id])) {
+                VEC_PUSH(task->pool, out->labels, labels->all.items[id]);
+                numbers[id] = (uint32_t)out->labels.count;
+            }
+            *row++ = row_of(grid, &buckets[at - 1], numbers[id] - 1);
+        }
         if (first)
             VEC_PUSH(task->pool, out->lanes,
-                     (struct tile_lane){task->first_lane + i, first_row, out->rows.count - first_row,
-                                        list->buckets.items[first - 1].count == 0});
+                     (struct tile_lane){task->first_lane + i, out->rows.count, (size_t)(row - first_row),
+                                        buckets[first - 1].count == 0});
+        out->rows.count += (size_t)(row - first_row);
     }
+    VEC_EACH (label, out->labels)
+        numbers[(*label)->id] = 0;
 }
 
 static void add_counter(const struct tile_task *task, struct tile_track *out)
@@ -71,11 +94,11 @@ static void add_counter(const struct tile_task *task, struct tile_track *out)
 static void summarise_track(void *context, size_t index, unsigned worker)
 {
     struct tile_task *task = context;
-    struct tile_track *out = &task->tile->tracks[index];
-    if (!task->buckets[worker])
-        task->buckets[worker] = NEW(task->pool, struct bucket_list);
+    struct tile_track *out = &task->tile->tracks[task->order[index]];
+    if (!task->workers[worker])
+        task->workers[worker] = NEW(task->pool, struct tile_worker);
     if (out->where.track->role != ROLE_COUNTER)
-        add_lanes(task, out, task->buckets[worker]);
+        add_lanes(task, out, task->workers[worker]);
     else if (!out->wanted && task->first_lane == 0)
         add_counter(task, out);
 }
@@ -95,6 +118,12 @@ static void number_names(struct pool *pool, struct tile *tile)
     }
 }
 
+static bool is_longer(const void *context, uint32_t a, uint32_t b)
+{
+    const struct session_track *tracks = context;
+    return tracks[a].track->count > tracks[b].track->count;
+}
+
 const struct tile *tile_build(struct pool *pool, const struct session *session, track_list tracks,
                               struct tile_query query)
 {
@@ -106,7 +135,10 @@ const struct tile *tile_build(struct pool *pool, const struct session *session, 
     for (size_t i = 0; i < tracks.count; i++)
         tile->tracks[i] =
             (struct tile_track){.where = tracks.items[i], .wanted = name_filter_labels(&filter, tracks.items[i].track)};
-    struct tile_task task = {.pool = pool, .tile = tile, .end_lane = SIZE_MAX};
+    struct tile_task task = {.pool = pool,
+                             .tile = tile,
+                             .end_lane = SIZE_MAX,
+                             .order = sorted_order(pool, tracks.count, is_longer, tracks.items)};
     if (query.band >= 0) {
         task.first_lane = (size_t)query.band * TILE_BAND_LANES;
         task.end_lane = task.first_lane + TILE_BAND_LANES;

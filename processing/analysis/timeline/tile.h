@@ -18,11 +18,12 @@ enum {
 
 /* One bucket of one lane. Positions are those of tile_position(). */
 struct tile_row {
-    int64_t duration_ps;      /* of the longest event */
-    uint32_t position, index; /* of the longest event, in the tile and on the track */
-    uint32_t name;            /* an index into the track's `names` */
-    uint32_t count;           /* of the events that start in the bucket */
-    uint32_t fill;            /* how much of the bucket is busy, up to TILE_FULL_BUCKET */
+    int64_t duration_ps;    /* of the longest event */
+    uint32_t index;         /* of the longest event, on the track */
+    uint32_t name;          /* an index into the track's `names` */
+    uint32_t count;         /* of the events that start in the bucket */
+    uint32_t position : 24; /* of the longest event, in the tile */
+    uint32_t fill : 8;      /* how much of the bucket is busy, up to TILE_FULL_BUCKET */
 };
 
 struct tile_lane {
@@ -42,7 +43,6 @@ struct tile_track {
 
     VEC(struct tile_lane) lanes; /* only those with a row */
     VEC(struct tile_row) rows;
-    struct map label_numbers;
     VEC(const struct label *) labels;
     uint32_t *names; /* by label number: an index into the tile's `labels` */
 

@@ -8,8 +8,8 @@
 
 #include "processing/base/deadline.h"
 #include "processing/base/map.h"
-#include "processing/base/parallel.h"
 #include "processing/base/shared.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/bucket/listings.h"
 
 enum {

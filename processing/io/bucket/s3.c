@@ -1,7 +1,7 @@
 #include "processing/io/bucket/s3.h"
 
 #include "processing/base/map.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/bucket/aws_credentials.h"
 #include "processing/io/bucket/aws_profile.h"
 #include "processing/io/bucket/reply_text.h"

@@ -11,7 +11,8 @@ enum { MAX_TIED_EVENTS = 64 };
 static double total_before(const struct track *track, size_t index)
 {
     const struct memory_event *event = track_memory_event(track, index);
-    return event->has_total && !isnan(event->bytes) ? track->columns.values[index] - memory_event_change(event) : NAN;
+    return event->has_total && !isnan(event->bytes) ? track_sample_value(track, index) - memory_event_change(event)
+                                                    : NAN;
 }
 
 /* The events from `first` up to `end` are the edges of a graph, each from the total before it to the total after it. A
@@ -22,7 +23,7 @@ static bool find_chain(const struct track *track, size_t first, size_t end, doub
     size_t path[MAX_TIED_EVENTS], depth = 0, unplaced = end - first;
     bool is_used[MAX_TIED_EVENTS] = {0};
     for (;;) {
-        double level = depth ? track->columns.values[path[depth - 1]] : total;
+        double level = depth ? track_sample_value(track, path[depth - 1]) : total;
         size_t next = first;
         while (next < end && (is_used[next - first] || total_before(track, next) != level))
             next++;
@@ -37,7 +38,7 @@ static bool find_chain(const struct track *track, size_t first, size_t end, doub
     }
     if (unplaced)
         return false;
-    for (size_t i = 0; i < end - first; total = track->columns.values[order[i++]])
+    for (size_t i = 0; i < end - first; total = track_sample_value(track, order[i++]))
         if (total_before(track, order[i]) != total)
             return false;
     return true;
@@ -56,16 +57,17 @@ static void apply_order(struct track *track, size_t first, size_t count, const s
     double values[MAX_TIED_EVENTS];
     for (size_t i = 0; i < count; i++) {
         rows[i] = columns->rows[order[i]];
-        values[i] = columns->values[order[i]];
+        values[i] = track_sample_value(track, order[i]);
     }
     memcpy(columns->rows + first, rows, count * sizeof *rows);
-    memcpy(columns->values + first, values, count * sizeof *values);
+    if (columns->values)
+        memcpy(columns->values + first, values, count * sizeof *values);
 }
 
 static void order_tied_events(struct track *track, size_t first, size_t end)
 {
     size_t order[MAX_TIED_EVENTS];
-    bool has_chain = first > 0 && find_chain(track, first, end, track->columns.values[first - 1], order);
+    bool has_chain = first > 0 && find_chain(track, first, end, track_sample_value(track, first - 1), order);
     /* At the start of the capture no total is known, so the chain may begin with any of the events. */
     for (size_t start = first; first == 0 && !has_chain && start < end; start++)
         has_chain = find_chain(track, first, end, total_before(track, start), order);

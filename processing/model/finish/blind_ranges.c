@@ -111,7 +111,7 @@ static void find_dropped_traces(struct host *host)
             continue;
         double count = 0;
         for (size_t i = 0; i < (*track)->count; i++)
-            count += MAX((*track)->columns.values[i], 0);
+            count += MAX(track_sample_value(*track, i), 0);
         if (plausible_count(count) > 0)
             report_dropped_traces(host, (*track)->process, count);
     }

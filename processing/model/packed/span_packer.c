@@ -4,6 +4,9 @@
 #include "processing/model/packed/packed_blocks.h"
 #include "processing/model/track_builder.h"
 
+/* From this size on, the packed spans move to pages that can grow in place. Growing in the heap would leave copies. */
+enum { LONG_TRACK_BYTES = 128 << 10 };
+
 HOT_INLINE bool span_precedes(const void *context, uint32_t a, uint32_t b)
 {
     const struct pending_span *spans = context;
@@ -41,6 +44,8 @@ static void pack_spans(struct span_packer *packer, const struct pending_span *sp
         latest_ps = MAX(latest_ps, spans[i].end_ps);
         traits |= spans[i].label->traits;
     }
+    if (packer->packed.count > LONG_TRACK_BYTES)
+        VEC_RESERVE(track->pool, packer->packed, MAPPED_FROM_BYTES);
     VEC_PUSH(track->pool, packer->first_starts, spans[0].start_ps);
     VEC_PUSH(track->pool, packer->latest_ends, latest_ps);
     VEC_PUSH(track->pool, packer->packed_at, packed_add_block(track->pool, &packer->packed, &block, count));
@@ -76,6 +81,7 @@ struct track *span_packer_finish(struct span_packer *packer)
                                                  .first_starts = packer->first_starts.items,
                                                  .latest_ends = packer->latest_ends.items,
                                                  .stats = stats});
+    VEC_SHRINK(track->pool, packer->packed, sizeof(uint64_t));
     track->blocks.packed = packer->packed;
     track->blocks.packed_at = packer->packed_at.items;
     return track_finish(track);

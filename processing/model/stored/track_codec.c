@@ -37,6 +37,7 @@ static void code_columns(struct archive *archive, struct track *track)
     CODE_ARRAY(archive, columns->origins, row_count);
     CODE_ARRAY(archive, columns->memory_ids, row_count);
     CODE_BELOW(&archive->codec, columns->memory_count, MAX_TRACK_EVENTS + 1);
+    CODE_ARRAY(archive, columns->memory_values, columns->memory_count);
     CODE_ARRAY(archive, columns->memory, columns->memory_ids ? columns->memory_count : row_count);
     if (archive_is_reading(archive))
         columns->row_count = row_count;
@@ -60,11 +61,10 @@ static void code_lanes(struct archive *archive, struct track *track)
     CODE_BELOW(codec, lanes->level_count, RUN_LEVELS + 1);
     for (unsigned level = 0; level < lanes->level_count; level++)
         CODE_VEC(archive, lanes->levels[level], 0);
-    CODE_VEC(archive, lanes->totals, sizeof(uint64_t));
     CODE_VEC(archive, lanes->label_bits, 0);
-    CODE_VEC(archive, lanes->packed_lanes, sizeof(uint64_t));
+    CODE_VEC(archive, lanes->packed, sizeof(uint64_t));
     if (!codec->out)
-        atomic_store(&track->tile_index.value, lanes);
+        track_set_lanes(track, lanes);
 }
 
 void track_code(struct archive *archive, struct track *track)
@@ -79,6 +79,7 @@ void track_code(struct archive *archive, struct track *track)
     CODE_VALUE(archive, track->stats);
     code_columns(archive, track);
     CODE_ARRAY(archive, track->blocks.first_starts, blocks_for(track->count));
+    CODE_ARRAY(archive, track->blocks.traits, blocks_for(track->count));
     CODE_BOOL(codec, track->blocks.has_tags);
     CODE_BOOL(codec, track->blocks.has_drifts);
     CODE_VEC(archive, track->blocks.packed, sizeof(uint64_t));

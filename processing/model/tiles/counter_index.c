@@ -15,18 +15,22 @@ HOT_INLINE void widen(struct value_range *range, struct value_range part)
     range->greatest = MAX(part.greatest, range->greatest);
 }
 
+HOT_INLINE struct value_range range_of_sample(const struct track *counter, size_t index)
+{
+    double value = track_sample_value(counter, index);
+    return (struct value_range){value, value};
+}
+
 static void *build_index(struct pool *pool, const void *context)
 {
     const struct track *counter = context;
-    const double *values = counter->columns.values;
     struct counter_index *index = NEW(pool, struct counter_index);
     for (size_t level = 0, count = counter->count; level < COUNTER_LEVELS && (count >>= FANOUT_BITS) > 0; level++) {
         index->levels[level] = NEW_ARRAY(pool, struct value_range, count);
         for (size_t i = 0; i < count; i++) {
             struct value_range range = {INFINITY, -INFINITY};
             for (size_t part = i * FANOUT; part < (i + 1) * FANOUT; part++)
-                widen(&range,
-                      level ? index->levels[level - 1][part] : (struct value_range){values[part], values[part]});
+                widen(&range, level ? index->levels[level - 1][part] : range_of_sample(counter, part));
             index->levels[level][i] = range;
         }
     }
@@ -39,7 +43,7 @@ struct value_range counter_extremes(const struct track *counter, struct sample_r
         lazy_get((struct lazy *)&counter->tile_index, counter->pool, build_index, counter);
     struct value_range extremes = {INFINITY, -INFINITY};
     for (size_t at = range.from; at < range.to;) {
-        struct value_range part = {counter->columns.values[at], counter->columns.values[at]};
+        struct value_range part = range_of_sample(counter, at);
         size_t taken = 1;
         for (size_t level = 0, size = FANOUT; level < COUNTER_LEVELS && !(at & (size - 1)) && at + size <= range.to;
              level++, size <<= FANOUT_BITS) {

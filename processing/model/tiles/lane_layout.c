@@ -2,12 +2,11 @@
 
 #include "processing/base/sort.h"
 
-struct lane_layout *lane_layout_new(struct pool *scratch)
+struct lane_layout lane_layout_new(struct pool *scratch)
 {
-    struct lane_layout *layout = NEW(scratch, struct lane_layout);
-    layout->scratch = scratch;
-    for (size_t i = 0; i < STACK_SENTINELS; i++)
-        layout->stack[i] = NEVER_ENDS_PS;
+    struct lane_layout layout = {.scratch = scratch, .overlap_end_ps = INT64_MIN};
+    VEC_PUSH(scratch, layout.stack, (struct lane_total){.last_end_ps = INT64_MAX});
+    VEC_PUSH(scratch, layout.stack, (struct lane_total){.longest_ps = -1, .last_end_ps = INT64_MIN});
     return layout;
 }
 
@@ -32,23 +31,26 @@ static size_t place_deep(struct lane_layout *layout, int64_t start_ps, int64_t e
     return NESTED_LANES + deep;
 }
 
-/* The first free lane below all open events that contain the new one. This is for an event that overlaps the innermost
- * open event without fitting inside it. */
-static size_t first_free_lane(const int64_t *ends, size_t used, int64_t start_ps, int64_t end_ps)
+/* The first free lane below all open events that contain the new one. */
+static size_t first_free_lane(const struct lane_total *lanes, size_t used, int64_t start_ps, int64_t end_ps)
 {
     size_t lane = used;
-    while (lane > 0 && (ends[lane - 1] < end_ps || ends[lane - 1] <= start_ps))
+    while (lane > 0 && (lanes[lane - 1].last_end_ps < end_ps || lanes[lane - 1].last_end_ps <= start_ps))
         lane--;
-    while (lane < used && ends[lane] > start_ps)
+    while (lane < used && lanes[lane].last_end_ps > start_ps)
         lane++;
     return lane;
 }
 
-size_t lane_layout_place_overlap(struct lane_layout *layout, size_t used, int64_t start_ps, int64_t end_ps)
+size_t lane_layout_place(struct lane_layout *layout, int64_t start_ps, int64_t end_ps)
 {
-    size_t lane = first_free_lane(lane_layout_bottom(layout), used, start_ps, end_ps);
+    size_t lane = first_free_lane(lane_layout_totals(layout), layout->used, start_ps, end_ps);
+    if (lane == NESTED_LANES || layout->stack.items[layout->used].last_end_ps < end_ps)
+        layout->overlap_end_ps = MAX(layout->overlap_end_ps, end_ps);
     if (lane == NESTED_LANES)
         return place_deep(layout, start_ps, end_ps);
-    lane_layout_bottom(layout)[lane] = end_ps;
+    if (lane + 1 == layout->stack.count)
+        VEC_PUSH(layout->scratch, layout->stack, (struct lane_total){.longest_ps = -1, .lane = (uint32_t)lane});
+    layout->used += lane == layout->used;
     return lane;
 }

@@ -1,67 +1,58 @@
 /* lane_layout.h - chooses the lane of each span of a track, in the track's order.
  *
- * A stack holds the end of the last event of each open lane. An event first pops the lanes that are over, and then
- * usually fits inside the innermost open event and takes the next lane. */
+ * The open lanes are a stack. An event first pops the lanes that are over, and then usually fits inside the innermost
+ * open event and takes the next lane. Each entry of the stack is the lane's total for the run that is being built,
+ * whose `last_end_ps` is kept from run to run. */
 #pragma once
 
-#include "processing/base/pool.h"
+#include "processing/model/tiles/lane_runs.h"
 
 /* Nesting is kept exactly down to this depth. Deeper events take whichever lane is free first, which bounds the cost
  * of a track on which a million events overlap. */
-enum { NESTED_LANES = 1024, STACK_SENTINELS = 3 };
-
-/* The end of a sentinel below the stack. It is later than any event's, and any time can be subtracted from it. */
-#define NEVER_ENDS_PS ((int64_t)1 << 62)
+enum { NESTED_LANES = 1024 };
 
 struct lane_layout {
     struct pool *scratch;
-    int64_t stack[STACK_SENTINELS + NESTED_LANES];
+    /* A sentinel that never ends, and then lane 0 and each deeper one that has had an event. */
+    VEC(struct lane_total) stack;
+    size_t used;             /* the number of open lanes */
+    int64_t overlap_end_ps;  /* the latest end of an event that did not simply fit inside the one before it */
     VEC(int64_t) deep_ends;  /* for each lane beyond NESTED_LANES, the end of its last event */
     VEC(uint32_t) deep_heap; /* those lanes, with the earliest end on top */
 };
 
-struct lane_layout *lane_layout_new(struct pool *scratch);
+struct lane_layout lane_layout_new(struct pool *scratch);
 
-HOT_INLINE int64_t *lane_layout_bottom(struct lane_layout *layout)
+HOT_INLINE struct lane_total *lane_layout_totals(const struct lane_layout *layout)
 {
-    return layout->stack + STACK_SENTINELS;
+    return layout->stack.items + 1;
 }
 
-/* The part of lane_layout_place() that is not inlined. `used` is the number of lanes on the stack. */
-size_t lane_layout_place_overlap(struct lane_layout *layout, size_t used, int64_t start_ps, int64_t end_ps);
+/* Returns the lane of any span, once the lanes that are over have been popped. The stack may move. */
+size_t lane_layout_place(struct lane_layout *layout, int64_t start_ps, int64_t end_ps);
 
-/* The top of the stack. The caller keeps it, so that it can stay in registers. */
-struct lane_top {
-    size_t used;    /* the number of lanes on the stack */
-    int64_t end_ps; /* of the last of them */
-};
-
-#define LANE_TOP_EMPTY ((struct lane_top){0, NEVER_ENDS_PS})
-
-/* Pops the lanes whose last event is over by `start_ps`, and returns how many are left. The first three are popped by
- * the signs of differences, because the processor cannot predict how many events end before the next starts. */
-HOT_INLINE size_t release_lanes(const int64_t *ends, struct lane_top top, int64_t start_ps)
+/* Places the events of a block from `at` up to `end`, and adds them to the totals of their lanes. `lane_of` receives
+ * the lanes by position in the block, and `block_first` is the block's first index on its track. */
+HOT_INLINE void lane_layout_add(struct lane_layout *layout, const struct event_block *block, size_t at, size_t end,
+                                size_t block_first, uint32_t *lane_of)
 {
-    int64_t one = top.end_ps + ~start_ps, two = one & ((ends - 2)[top.used] + ~start_ps);
-    int64_t three = two & ((ends - 3)[top.used] + ~start_ps);
-    size_t used = top.used - ((uint64_t)one >> 63) - ((uint64_t)two >> 63) - ((uint64_t)three >> 63);
-    while (UNLIKELY((ends - 1)[used] <= start_ps))
-        used--;
-    return used;
-}
-
-/* Returns the lane of the next span. */
-HOT_INLINE size_t lane_layout_place(struct lane_layout *layout, struct lane_top *top, int64_t start_ps, int64_t end_ps)
-{
-    int64_t *ends = lane_layout_bottom(layout);
-    size_t used = release_lanes(ends, *top, start_ps);
-    if (UNLIKELY((ends - 1)[used] < end_ps || used == NESTED_LANES)) {
-        size_t lane = lane_layout_place_overlap(layout, used, start_ps, end_ps);
-        used += lane == used && lane < NESTED_LANES;
-        *top = (struct lane_top){used, ends[used - 1]};
-        return lane;
+    struct lane_total *top = layout->stack.items + layout->used, *last = &VEC_LAST(layout->stack);
+    for (; at < end; at++) {
+        int64_t start_ps = block->starts[at], end_ps = block->ends[at];
+        while (top->last_end_ps <= start_ps)
+            top--;
+        if (UNLIKELY(top->last_end_ps < end_ps || top == last)) {
+            layout->used = (size_t)(top - layout->stack.items);
+            lane_of[at] = (uint32_t)lane_layout_place(layout, start_ps, end_ps);
+            if (lane_of[at] < NESTED_LANES)
+                lane_total_add_event(lane_layout_totals(layout) + lane_of[at], block, at, block_first + at);
+            top = layout->stack.items + layout->used;
+            last = &VEC_LAST(layout->stack);
+            continue;
+        }
+        top++;
+        lane_of[at] = top->lane;
+        lane_total_add_event(top, block, at, block_first + at);
     }
-    ends[used] = end_ps;
-    *top = (struct lane_top){used + 1, end_ps};
-    return used;
+    layout->used = (size_t)(top - layout->stack.items);
 }

@@ -1,6 +1,7 @@
 #include "processing/model/tiles/tile_query.h"
 
 #include "processing/base/decimal.h"
+#include "processing/base/system.h"
 #include "processing/model/cursor.h"
 
 void tile_grid_init(struct tile_grid *grid, int64_t duration_ps, unsigned level, uint64_t index)
@@ -23,13 +24,19 @@ size_t tile_bucket_of(const struct tile_grid *grid, int64_t time_ps)
     return bucket;
 }
 
+/* tile_position() for a time that is known to lie in this bucket. */
+HOT_INLINE uint32_t position_in_bucket(const struct tile_grid *grid, size_t bucket, int64_t time_ps)
+{
+    size_t least = bucket * BUCKET_POSITIONS;
+    size_t position = (size_t)(int64_t)((double)(time_ps - grid->edges[0]) * grid->positions_per_ps);
+    return (uint32_t)MAX(least, MIN(position, least + BUCKET_POSITIONS - 1));
+}
+
 uint32_t tile_position(const struct tile_grid *grid, int64_t time_ps)
 {
     if (time_ps >= grid->edges[TILE_BUCKETS])
         return TILE_BUCKETS * BUCKET_POSITIONS;
-    size_t least = tile_bucket_of(grid, time_ps) * BUCKET_POSITIONS;
-    size_t position = (size_t)(int64_t)((double)(time_ps - grid->edges[0]) * grid->positions_per_ps);
-    return (uint32_t)MAX(least, MIN(position, least + BUCKET_POSITIONS - 1));
+    return position_in_bucket(grid, tile_bucket_of(grid, time_ps), time_ps);
 }
 
 /* A walk over a track's runs in order. Times are the track's. */
@@ -39,90 +46,118 @@ struct tile_walk {
     struct track_query query;
     struct bucket_list *out;
     struct interval tile, bucket;
+    size_t bucket_number;
     struct event_block scratch;
 };
 
-HOT_INLINE void add_bucket(struct bucket_list *out, struct lane_buckets *lane, struct bucket bucket)
+/* The list must have room. */
+HOT_INLINE void add_bucket(struct bucket *buckets, size_t position, struct lane_buckets *lane, struct bucket bucket)
 {
-    VEC_PUSH(out->pool, out->buckets, bucket);
-    *(lane->last ? &out->buckets.items[lane->last - 1].next : &lane->first) = (uint32_t)out->buckets.count;
-    lane->last = (uint32_t)out->buckets.count;
+    buckets[position] = bucket;
+    *(lane->last ? &buckets[lane->last - 1].next : &lane->first) = (uint32_t)position + 1;
+    lane->last = (uint32_t)position + 1;
 }
 
-static void close_bucket(struct tile_walk *walk)
+HOT_INLINE void close_bucket(struct tile_walk *walk)
 {
     struct bucket_list *out = walk->out;
-    VEC_EACH (number, out->open_lanes) {
-        struct lane_buckets *lane = &out->lanes.items[*number];
-        const struct lane_total *total = &lane->open;
+    size_t count = out->open_lanes.count, first = out->buckets.count;
+    VEC_RESERVE(out->pool, out->buckets, first + count);
+    struct interval bucket = walk->bucket;
+    for (size_t i = 0; i < count; i++) {
+        struct lane_buckets *lane = &out->lanes.items[out->open_lanes.items[i]];
+        struct lane_total *total = &lane->open;
         /* An earlier span may reach into the bucket, and the last span may reach out of it. */
-        int64_t busy_ps = total->busy_ps + MAX(lane->reach_ps - walk->bucket.start_ps, 0) -
-                          MAX(total->last_end_ps - walk->bucket.end_ps, 0);
-        add_bucket(out, lane,
-                   (struct bucket){busy_ps, interval_length(walk->bucket), total->longest_ps, total->longest_start_ps,
-                                   total->longest, total->longest_label, total->count, 0});
+        int64_t busy_ps =
+            total->busy_ps + MAX(lane->reach_ps - bucket.start_ps, 0) - MAX(total->last_end_ps - bucket.end_ps, 0);
+        uint32_t position =
+            position_in_bucket(walk->query.grid, walk->bucket_number, total->longest_start_ps + walk->query.offset_ps);
+        add_bucket(out->buckets.items, first + i, lane,
+                   (struct bucket){busy_ps, total->longest_ps, total->longest, total->longest_label, total->count,
+                                   position, 0});
         lane->reach_ps = total->last_end_ps;
-        lane->open = LANE_TOTAL_EMPTY;
+        lane_total_clear(total);
     }
+    out->buckets.count = first + count;
     out->open_lanes.count = 0;
 }
 
-/* Moves on to the bucket that holds `time_ps`, which lies in the tile and not before the present bucket. */
+/* Moves on to the bucket that holds `time_ps`, which lies in the tile and after the present bucket. */
 HOT_INLINE void advance(struct tile_walk *walk, int64_t time_ps)
 {
-    if (time_ps < walk->bucket.end_ps)
-        return;
     close_bucket(walk);
     int64_t offset_ps = walk->query.offset_ps;
-    const int64_t *edges = walk->query.grid->edges + tile_bucket_of(walk->query.grid, time_ps + offset_ps);
-    walk->bucket = (struct interval){edges[0] - offset_ps, edges[1] - offset_ps};
+    const int64_t *edges = walk->query.grid->edges;
+    size_t number = walk->bucket_number + 1;
+    if (time_ps + offset_ps >= edges[number + 1])
+        number = tile_bucket_of(walk->query.grid, time_ps + offset_ps);
+    walk->bucket_number = number;
+    walk->bucket = (struct interval){edges[number] - offset_ps, edges[number + 1] - offset_ps};
 }
 
-/* Adds the events of a block from `index` up to `end` that start in the present bucket. Returns the next index. */
-HOT_INLINE size_t fill_bucket(struct tile_walk *walk, const struct event_run *run, const struct event_block *block,
-                              size_t index, size_t end, const bool *wanted)
+/* Gives each of `count` events from `index` on its position in the list of lanes. Those that the query leaves out get
+ * the spare entry after the last. */
+HOT_INLINE void find_entries(const struct tile_walk *walk, const struct event_run *run, const struct event_block *block,
+                             size_t index, size_t count, uint32_t *entries)
+{
+    uint32_t first_lane = (uint32_t)walk->query.first_lane, spare = (uint32_t)walk->out->lanes.count;
+    const bool *wanted = walk->query.wanted;
+    run_read_lanes(walk->lanes, run, index, count, entries);
+    for (size_t i = 0; spare < walk->lanes->count && i < count; i++)
+        entries[i] = MIN(entries[i] - first_lane, spare);
+    for (size_t i = 0; wanted && i < count; i++)
+        entries[i] = wanted[block->labels[index % BLOCK_EVENTS + i]] ? entries[i] : spare;
+}
+
+/* Adds the events of a block from `at` up to `end` that start in the present bucket. Returns the next position. */
+HOT_INLINE size_t fill_bucket(struct tile_walk *walk, const struct event_block *block, size_t at, size_t end,
+                              size_t block_first, const uint32_t *entries)
 {
     struct bucket_list *out = walk->out;
     struct lane_buckets *lanes = out->lanes.items;
-    size_t first_lane = walk->query.first_lane, lane_count = out->lanes.count;
-    int64_t edge_ps = walk->bucket.end_ps;
-    struct lane_reader reader = lane_reader_at(walk->lanes, run, index);
-    for (size_t at = index % BLOCK_EVENTS; index < end && block->starts[at] < edge_ps; index++, at++) {
-        size_t number = lane_reader_next(&reader) - first_lane;
-        if (number < lane_count && (!wanted || wanted[block->labels[at]]) &&
-            lane_total_add_event(&lanes[number].open, block, at, index))
-            out->open_lanes.items[out->open_lanes.count++] = (uint32_t)number;
+    uint32_t *opened = out->open_lanes.items + out->open_lanes.count;
+    for (int64_t edge_ps = walk->bucket.end_ps; at < end && block->starts[at] < edge_ps; at++) {
+        struct lane_total *total = &lanes[entries[at]].open;
+        if (lane_total_add_event(total, block, at, block_first + at)) {
+            *opened = entries[at];
+            opened += total->count == 1;
+        }
     }
-    return index;
+    out->open_lanes.count = (size_t)(opened - out->open_lanes.items);
+    return at;
 }
 
-static void add_events(struct tile_walk *walk, const struct event_run *run)
+HOT_INLINE void add_events(struct tile_walk *walk, const struct event_run *run)
 {
-    const bool *wanted = walk->query.wanted;
     size_t index = run->first;
     if (run->first_start_ps < walk->tile.start_ps)
         index = track_count_before(walk->track, walk->tile.start_ps);
-    while (index < run->end) {
+    while (index < run_end(run)) {
+        size_t at = index % BLOCK_EVENTS, block_first = index - at, end = MIN(run_end(run) - block_first, BLOCK_EVENTS);
         const struct event_block *block = track_read_block(walk->track, index / BLOCK_EVENTS, &walk->scratch);
-        for (size_t end = MIN(run->end, (index | (BLOCK_EVENTS - 1)) + 1); index < end;) {
-            if (block->starts[index % BLOCK_EVENTS] >= walk->tile.end_ps)
+        uint32_t entries[BLOCK_EVENTS + 8];
+        find_entries(walk, run, block, index, end - at, entries + at);
+        /* The spare entry never has a longest event, and so is never opened. */
+        walk->out->lanes.items[walk->out->lanes.count].open = (struct lane_total){.longest_ps = INT64_MAX};
+        while ((at = fill_bucket(walk, block, at, end, block_first, entries)) < end) {
+            if (block->starts[at] >= walk->tile.end_ps)
                 return;
-            advance(walk, block->starts[index % BLOCK_EVENTS]);
-            index = wanted ? fill_bucket(walk, run, block, index, end, wanted)
-                           : fill_bucket(walk, run, block, index, end, NULL);
+            advance(walk, block->starts[at]);
         }
+        index = block_first + end;
     }
 }
 
 /* Adds the run's totals if all its events start in one bucket. Returns whether it did. */
-static bool add_totals(struct tile_walk *walk, const struct event_run *run)
+HOT_INLINE bool add_totals(struct tile_walk *walk, const struct event_run *run)
 {
     if (run->total_count == 0 || walk->query.wanted || run->first_start_ps < walk->tile.start_ps)
         return false;
-    advance(walk, run->first_start_ps);
+    if (run->first_start_ps >= walk->bucket.end_ps)
+        advance(walk, run->first_start_ps);
     if (run->last_start_ps >= walk->bucket.end_ps)
         return false;
-    const uint8_t *at = walk->lanes->totals.items + run->totals_at;
+    const uint8_t *at = walk->lanes->packed.items + run_totals_at(run);
     for (size_t i = 0; i < run->total_count; i++) {
         struct lane_total part = lane_total_unpack(&at, run);
         size_t number = part.lane - walk->query.first_lane;
@@ -136,20 +171,33 @@ static bool add_totals(struct tile_walk *walk, const struct event_run *run)
     return true;
 }
 
-static void add_runs(struct tile_walk *walk, unsigned level, size_t first, size_t count)
+/* Visits the runs in order, and goes down a level for one that cannot be added whole. */
+HOT_INLINE void add_runs(struct tile_walk *walk)
 {
-    for (size_t i = first; i < MIN(first + count, walk->lanes->levels[level].count); i++) {
-        const struct event_run *run = &walk->lanes->levels[level].items[i];
+    const struct lanes *lanes = walk->lanes;
+    unsigned top = lanes->level_count - 1, level = top;
+    for (size_t number = 0; number < lanes->levels[level].count;) {
+        const struct event_run *run = &lanes->levels[level].items[number];
         if (run->first_start_ps >= walk->tile.end_ps)
             break;
         bool has_lanes = walk->query.first_lane >> run->lane_bits == 0;
-        if (run->last_start_ps < walk->tile.start_ps || !has_lanes || add_totals(walk, run))
-            continue;
-        if (level > 0)
-            add_runs(walk, level - 1, i * RUN_FANOUT, RUN_FANOUT);
-        else
+        if (run->last_start_ps >= walk->tile.start_ps && has_lanes && !add_totals(walk, run)) {
+            if (level > 0) {
+                level--;
+                number *= RUN_FANOUT;
+                continue;
+            }
             add_events(walk, run);
+        }
+        for (number++; number % RUN_FANOUT == 0 && level < top; level++)
+            number /= RUN_FANOUT;
     }
+    close_bucket(walk);
+}
+
+WITH_AVX2 static void add_runs_with_avx2(struct tile_walk *walk)
+{
+    add_runs(walk);
 }
 
 static void add_spans_from_before(struct tile_walk *walk)
@@ -161,9 +209,10 @@ static void add_spans_from_before(struct tile_walk *walk)
             continue;
         struct lane_buckets *lane = &walk->out->lanes.items[number];
         lane->reach_ps = event.end_ps;
-        add_bucket(walk->out, lane,
+        VEC_RESERVE(walk->out->pool, walk->out->buckets, walk->out->buckets.count + 1);
+        add_bucket(walk->out->buckets.items, walk->out->buckets.count++, lane,
                    (struct bucket){.longest_ps = event_duration(event),
-                                   .longest_start_ps = event.start_ps,
+                                   .position = tile_position(walk->query.grid, event.end_ps + walk->query.offset_ps),
                                    .longest = event.ref.index,
                                    .longest_label = event.label->id});
     }
@@ -178,19 +227,21 @@ void track_summarise(const struct track *track, struct track_query query, struct
     walk.out = out;
     walk.tile =
         (struct interval){query.grid->edges[0] - query.offset_ps, query.grid->edges[TILE_BUCKETS] - query.offset_ps};
-    walk.bucket = (struct interval){INT64_MIN, INT64_MIN};
+    walk.bucket = (struct interval){walk.tile.start_ps, query.grid->edges[1] - query.offset_ps};
+    walk.bucket_number = 0;
     size_t end_lane = MIN(query.end_lane, walk.lanes->count);
     out->buckets.count = out->lanes.count = 0;
     if (query.first_lane >= end_lane || track->count == 0 ||
         (query.wanted && !track_may_have_labels(track, query.wanted)))
         return;
-    VEC_RESERVE(out->pool, out->lanes, end_lane - query.first_lane);
-    VEC_RESERVE(out->pool, out->open_lanes, end_lane - query.first_lane);
+    VEC_RESERVE(out->pool, out->lanes, end_lane - query.first_lane + 1);
+    VEC_RESERVE(out->pool, out->open_lanes, end_lane - query.first_lane + 1);
     while (out->lanes.count < end_lane - query.first_lane)
         out->lanes.items[out->lanes.count++] =
             (struct lane_buckets){.reach_ps = walk.tile.start_ps, .open = LANE_TOTAL_EMPTY};
     add_spans_from_before(&walk);
-    unsigned top = walk.lanes->level_count - 1;
-    add_runs(&walk, top, 0, walk.lanes->levels[top].count);
-    close_bucket(&walk);
+    if (system_has_avx2())
+        add_runs_with_avx2(&walk);
+    else
+        add_runs(&walk);
 }

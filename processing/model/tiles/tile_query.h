@@ -25,12 +25,13 @@ uint32_t tile_position(const struct tile_grid *grid, int64_t time_ps);
 size_t tile_bucket_of(const struct tile_grid *grid, int64_t time_ps);
 
 /* The events of one lane that start in one bucket. A `count` of 0 stands for a span that began before the tile and
- * reaches into it. Times are the track's. */
+ * reaches into it. */
 struct bucket {
-    int64_t busy_ps, width_ps; /* the part of the bucket that any event of the lane covers, and all of it */
-    int64_t longest_ps, longest_start_ps;
+    int64_t busy_ps; /* the part of the bucket that any event of the lane covers */
+    int64_t longest_ps;
     uint32_t longest, longest_label, count;
-    uint32_t next; /* 1 + the position of the lane's next bucket, or 0 */
+    uint32_t position; /* in the tile, of the longest event's start; for a span from before the tile, of its end */
+    uint32_t next;     /* 1 + the position in the list of the lane's next bucket, or 0 */
 };
 
 struct lane_buckets {

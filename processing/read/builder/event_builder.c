@@ -415,9 +415,9 @@ static void place_flows_and_allocations(struct event_builder *builder, const uin
         size_t row = rows[allocation->number];
         if (track_row_is_discarded(track, row))
             continue;
-        counter_add(allocation->series, (struct counter_sample){track->columns.starts[row], allocation->in_use_bytes,
-                                                                sample_origin_at(track, row)});
-        counter_add_memory(allocation->series, &allocation->memory);
+        uint32_t id = counter_intern_event(allocation->series, &allocation->memory, allocation->in_use_bytes);
+        counter_add_memory(allocation->series,
+                           (struct memory_sample){track->columns.starts[row], sample_origin_at(track, row), id});
     }
     struct counter_set *sets[] = {&builder->allocators};
     counters_to_tracks(builder->host, sets, 1);

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #include "processing/base/decimal.h"
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/base/word.h"
 #include "processing/io/mapping.h"
 #include "processing/read/riegeli/highway_hash.h"

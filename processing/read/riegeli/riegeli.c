@@ -40,7 +40,7 @@ static void mark_gaps(struct host *host, const struct record_collector *collecto
     if (!space->lines.count)
         return;
     const struct xline *line = space->lines.items[0];
-    wide_t origin_ps = (wide_t)line->timestamp_ns * 1000 - line->start_ps;
+    wide_t origin_ps = (wide_t)line->fields.timestamp_ns * 1000 - line->start_ps;
     VEC_EACH (gap, collector->gaps) {
         wide_t start_ps = MAX(gap->first_ps - origin_ps, host->dense_first_ps);
         wide_t end_ps = MIN(gap->last_ps - origin_ps, host->dense_last_ps);

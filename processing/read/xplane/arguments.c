@@ -5,7 +5,7 @@
 
 #include "processing/base/json_writer.h"
 #include "processing/io/mapping.h"
-#include "processing/read/xplane/line_events.h"
+#include "processing/read/xplane/leading_fields.h"
 #include "processing/read/xplane/stats.h"
 #include "processing/semantics/device/megascale.h"
 
@@ -169,20 +169,22 @@ static void read_links(const struct host *host, const struct track *track, link_
     const struct xline *line = track->reader_data;
     if (!line || track->role == ROLE_OUTLIERS || track->role == ROLE_OPS)
         return;
-    struct wire in = {0};
-    size_t next = SIZE_MAX; /* the row at which `in` stands */
+    int64_t starts[BLOCK_EVENTS], ends[BLOCK_EVENTS];
+    struct leading_fields fields = {.starts = starts, .ends = ends, .checks = true};
+    size_t read_block = SIZE_MAX;
     for (uint32_t i = 0; i < track->count; i++) {
-        size_t row = track_row(track, i), block = row / BLOCK_EVENTS;
-        if (!(line->blocks.items[block].linked >> row % BLOCK_EVENTS & 1))
+        size_t row = track_row(track, i), block = row / BLOCK_EVENTS, at = row % BLOCK_EVENTS;
+        if (!line->blocks.items[block].has_links)
             continue;
-        if (next > row || next / BLOCK_EVENTS != block) {
-            in = xline_from_block(line, block);
-            next = block * BLOCK_EVENTS;
-        }
-        __builtin_prefetch(in.at + 1024);
-        for (struct wire_field field; next <= row && wire_next(&in, &field) == WIRE_OK;)
-            if (field.tag == LINE_EVENT && next++ == row)
-                visit_links(line->plane, field.body, i, visit, context);
+        if (block != read_block)
+            leading_fields_read(&fields, line, read_block = block);
+        if (fields.rest_bytes[at] == 0)
+            continue;
+        const uint8_t *event_start;
+        struct wire in = {fields.bounds[at], line->body.end};
+        visit_links(line->plane,
+                    fields.rest_bytes[at] > 0 ? leading_fields_rest(&fields, at) : next_event(&in, &event_start), i,
+                    visit, context);
     }
 }
 

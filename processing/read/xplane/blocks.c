@@ -4,17 +4,17 @@
 
 void xline_apply_patches(const struct xline *line, size_t number, struct event_block *out)
 {
-    struct str patches = line->patches[number / CHUNK_BLOCKS];
+    struct str patches = line->patches.items[number / CHUNK_BLOCKS];
     bool is_last = (number + 1) % CHUNK_BLOCKS == 0 || number + 1 == line->blocks.count;
     size_t end = is_last ? patches.size : line->blocks.items[number + 1].patches_at;
     out->tagged = out->drifted = 0;
     for (size_t at = line->blocks.items[number].patches_at; at < end;) {
         const uint8_t *patch = (const uint8_t *)patches.data + at;
         size_t row = patch[0];
-        uint64_t folded = load_word(patch + 3) & UINT64_MAX >> (64 - 8 * patch[2]);
-        uint64_t value = folded >> 1 ^ -(folded & 1);
-        at += 3 + (size_t)patch[2];
-        switch ((enum patch_field)patch[1]) {
+        const uint8_t *after = patch + 2;
+        uint64_t folded = packed_take(&after, patch[1] & 0xf), value = folded >> 1 ^ -(folded & 1);
+        at += (size_t)(after - patch);
+        switch ((enum patch_field)(patch[1] >> 4)) {
         case PATCH_LABEL:
             out->labels[row] = (uint32_t)value;
             break;

@@ -58,27 +58,29 @@ static struct str breakdown_text(struct pool *pool, struct wire in)
 }
 
 static const struct label *make_label(struct pool *scratch, const struct xline *line, uint64_t metadata_id,
-                                      const struct known_stats *own)
+                                      struct known_stats own)
 {
     const struct xplane *plane = line->plane;
     const struct xevent_type *type = map_get_pointer(&plane->event_types, metadata_id);
     struct label_draft draft = {0};
-    struct known_stats stats = {0};
+    struct stat_places places = {0};
     struct str display_name = {0};
     struct wire in = type ? type->metadata : (struct wire){0};
+    struct known_stats stats = {in.at, &places};
+    uint64_t own_keys = own.places ? own.places->present : 0;
     for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;)
         if (field.tag == METADATA_NAME)
             draft.name = wire_str(field.body);
         else if (field.tag == METADATA_DISPLAY_NAME)
             display_name = wire_str(field.body);
         else if (field.tag == METADATA_STAT)
-            note_stat(plane, field.body, &stats);
+            note_stat(plane, stats.base, field.body, &places);
     char digits[FACT_COUNT][DECIMAL_MAX_BYTES];
     for (unsigned fact = 0; fact < FACT_COUNT; fact++) {
-        const struct known_stats *holder = own && own->present & KEY_BIT(fact) ? own : &stats;
-        if (!(holder->present & KEY_BIT(fact)))
+        struct known_stats holder = own_keys & KEY_BIT(fact) ? own : stats;
+        if (!known_has(holder, (enum key)fact))
             continue;
-        struct xstat stat = stat_read(holder->bodies[fact]);
+        struct xstat stat = stat_read(known_body(holder, (enum key)fact));
         if (fact == FACT_PROGRAM && stat.value.tag == STAT_SIGNED)
             stat.value.tag = STAT_UNSIGNED;
         if (fact == FACT_MEMORY_BREAKDOWN)
@@ -86,8 +88,8 @@ static const struct label *make_label(struct pool *scratch, const struct xline *
         else
             draft.facts[fact] = stat_text(plane, &stat, digits[fact]);
     }
-    if (((own ? own->present : 0) | stats.present) &
-        KEY_BIT(FACT_COPY_DETAILS)) { /* the details that are dropped may differ from copy to copy */
+    if ((own_keys | places.present) & KEY_BIT(FACT_COPY_DETAILS)) {
+        /* The details that are dropped may differ from copy to copy. */
         draft.facts[FACT_COPY_BYTES] = classify_copy_size(draft.facts[FACT_COPY_DETAILS]);
         draft.facts[FACT_COPY_DETAILS] = copy_details_memory(draft.facts[FACT_COPY_DETAILS]);
     }
@@ -99,10 +101,10 @@ static const struct label *make_label(struct pool *scratch, const struct xline *
     char message_digits[DECIMAL_MAX_BYTES];
     struct str message = {0};
     if (line->track->role == ROLE_INSIDE_KERNEL && inner_name_is_number(draft.name)) {
-        const struct known_stats *holder = own && own->present & KEY_BIT(KEY_MESSAGE) ? own : &stats;
+        struct known_stats holder = own_keys & KEY_BIT(KEY_MESSAGE) ? own : stats;
         message = draft.facts[FACT_OP_NAME];
-        if (holder->present & KEY_BIT(KEY_MESSAGE)) {
-            struct xstat stat = stat_read(holder->bodies[KEY_MESSAGE]);
+        if (known_has(holder, KEY_MESSAGE)) {
+            struct xstat stat = stat_read(known_body(holder, KEY_MESSAGE));
             message = stat_text(plane, &stat, message_digits);
         }
     }
@@ -112,22 +114,22 @@ static const struct label *make_label(struct pool *scratch, const struct xline *
         draft.name = str_of(text_format(scratch, "(unnamed event %" PRIu64 ")", metadata_id));
         draft.flags = LABEL_UNNAMED;
     }
-    bool has_correlation = own && own->present & KEY_BIT(KEY_CORRELATION);
+    bool has_correlation = own_keys & KEY_BIT(KEY_CORRELATION);
     return label_classify(plane->space->host->labels, &draft, line->track->role, has_correlation);
 }
 
 const struct label *xline_find_label(struct pool *scratch, struct map *known, const struct xline *line,
-                                     uint64_t metadata_id, const struct known_stats *own)
+                                     uint64_t metadata_id, struct known_stats own)
 {
-    uint64_t present = own ? own->present & (text_keys(line) | KEY_BIT(KEY_CORRELATION)) : 0;
+    uint64_t present = own.places ? own.places->present & (text_keys(line) | KEY_BIT(KEY_CORRELATION)) : 0;
     uint64_t hash = hash_pair(hash_pair((uintptr_t)line->plane + line->track->role, metadata_id), present);
     for (uint64_t rest = present & text_keys(line) & ~KEY_BIT(FACT_COPY_DETAILS); rest; rest &= rest - 1) {
-        struct str bytes = wire_str(own->bodies[__builtin_ctzll(rest)]);
+        struct str bytes = wire_str(known_body(own, (enum key)__builtin_ctzll(rest)));
         hash = hash_bytes(bytes.data, bytes.size, hash);
     }
     if (present & KEY_BIT(FACT_COPY_DETAILS)) {
         char digits[DECIMAL_MAX_BYTES];
-        struct xstat details = stat_read(own->bodies[FACT_COPY_DETAILS]);
+        struct xstat details = stat_read(known_body(own, (enum key)FACT_COPY_DETAILS));
         struct str text = stat_text(line->plane, &details, digits);
         struct str size = classify_copy_size(text), memory = copy_details_memory(text);
         hash = hash_bytes(memory.data, memory.size, hash_bytes(size.data, size.size, hash));

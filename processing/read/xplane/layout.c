@@ -47,8 +47,8 @@ static void add_event_type(struct pool *pool, struct xplane *plane, struct wire 
 static void add_line(struct xspace *space, struct xplane *plane, struct wire body, bool is_cut)
 {
     struct xline *line = NEW(space->host->pool, struct xline);
-    *line = (struct xline){
-        .plane = plane, .body = body, .is_cut = is_cut, .number = space->lines.count, .name = str_of("")};
+    *line =
+        (struct xline){.plane = plane, .body = body, .unscanned = body, .is_cut = is_cut, .number = space->lines.count};
     VEC_PUSH(space->host->pool, space->lines, line);
 }
 
@@ -91,34 +91,40 @@ HOT_INLINE const uint8_t *skip_short_events(const uint8_t *at, const uint8_t *en
     return at;
 }
 
-static void scan_line(void *context, size_t index, unsigned worker)
+void xline_fields_add(struct xline_fields *fields, const struct wire_field *field)
 {
-    (void)worker;
-    struct xspace *space = context;
-    struct xline *line = space->lines.items[index];
-    struct wire in = line->body;
-    struct str display_name = {0};
-    struct wire_field field;
-    enum wire_result result;
-    for (const uint8_t *event_start = in.at; (result = wire_next(&in, &field)) == WIRE_OK; event_start = in.at) {
-        if (field.tag == LINE_EVENT) {
-            if (line->count++ % BLOCK_EVENTS == 0)
-                VEC_PUSH(space->host->pool, line->blocks, (struct xblock){.offset = xspace_offset(space, event_start)});
-            in.at = skip_short_events(in.at, in.end, &line->count);
-        } else if (field.tag == LINE_ID) {
-            line->id = field.value;
-        } else if (field.tag == LINE_TIMESTAMP_NS) {
-            line->timestamp_ns = (int64_t)field.value;
-        } else if (field.tag == LINE_NAME) {
-            line->name = wire_str(field.body);
-        } else if (field.tag == LINE_DISPLAY_NAME) {
-            display_name = wire_str(field.body);
+    if (field->tag == LINE_ID)
+        fields->id = field->value;
+    else if (field->tag == LINE_TIMESTAMP_NS)
+        fields->timestamp_ns = (int64_t)field->value;
+    else if (field->tag == LINE_NAME)
+        fields->name = wire_str(field->body);
+    else if (field->tag == LINE_DISPLAY_NAME)
+        fields->display_name = wire_str(field->body);
+}
+
+bool xline_scan_block(struct xline *line)
+{
+    const struct xspace *space = line->plane->space;
+    struct wire in = line->unscanned;
+    size_t count = 0;
+    enum wire_result result = WIRE_OK;
+    for (struct wire_field field; count < BLOCK_EVENTS;) {
+        const uint8_t *field_start = in.at;
+        if ((result = wire_next(&in, &field)) != WIRE_OK)
+            break;
+        if (field.tag != LINE_EVENT) {
+            xline_fields_add(&line->fields, &field);
+            continue;
         }
+        if (count++ == 0)
+            VEC_PUSH(space->host->pool, line->blocks, (struct xblock){.offset = xspace_offset(space, field_start)});
+        in.at = skip_short_events(in.at, in.end, &count);
     }
-    if (display_name.size)
-        line->name = display_name;
     diagnose_stop(space, result, in, line->is_cut);
-    atomic_store(space->host->progress, 0.25F * (float)xspace_offset(space, in.end) / (float)space->file.size);
+    line->unscanned.at = result == WIRE_OK ? in.at : in.end;
+    line->count += count;
+    return count > 0;
 }
 
 void xspace_read_planes(struct xspace *space)
@@ -140,9 +146,4 @@ void xspace_read_planes(struct xspace *space)
             read_plane(space, field.body, true);
     }
     diagnose_stop(space, result, in, true);
-}
-
-void xspace_scan_lines(struct xspace *space)
-{
-    parallel_for(space->lines.count, scan_line, space);
 }

@@ -46,7 +46,8 @@ HOT_INLINE struct offset_form offset_form_of(const uint8_t *body)
 HOT_INLINE uint32_t fold_checksums(const uint64_t *sums)
 {
     uint64_t sum = sums[0] + 3 * sums[1] + 7 * sums[2] + 11 * sums[3];
-    return (uint32_t)(sum ^ sum >> 32);
+    return (uint32_t)((sum ^ sum >> BLOCK_CHECKSUM_BITS ^ sum >> 2 * BLOCK_CHECKSUM_BITS) %
+                      (1U << BLOCK_CHECKSUM_BITS));
 }
 
 /* Loops run to this count, because clang 14 miscompiles one that ends on `i % GROUP_EVENTS`. */
@@ -79,6 +80,7 @@ void leading_fields_read_portably(struct leading_fields *fields, const struct xl
     find_events(fields, xline_from_block(line, number), prefixes);
     struct offset_form form = offset_form_of(prefixes[0] + PREFIX_BYTES);
     uint64_t sums[GROUP_EVENTS] = {0};
+    fields->with_rest = fields->misread = 0;
     for (size_t i = 0, count = in_whole_groups(fields->count); i < count; i++) {
         const uint8_t *body = prefixes[i] + PREFIX_BYTES;
         uint64_t id_mask = id_mask_of(body), id = load_word(body + 1) & id_mask;
@@ -100,6 +102,8 @@ void leading_fields_read_portably(struct leading_fields *fields, const struct xl
         fields->rest_bytes[i] =
             is_right ? fields->bounds[i + 1] - after - (int64_t)(duration_mask & 1) - (int64_t)bytes_in(duration_mask)
                      : -1;
+        fields->with_rest |= (uint64_t)(i < fields->count && fields->rest_bytes[i] > 0) << i;
+        fields->misread |= (uint64_t)(i < fields->count && fields->rest_bytes[i] < 0) << i;
     }
     fields->checksum = fold_checksums(sums);
 }
@@ -149,6 +153,11 @@ WITH_AVX2 HOT_INLINE word_vector sum_bytes(word_vector words)
     return (word_vector)_mm256_sad_epu8((__m256i)words, _mm256_setzero_si256());
 }
 
+WITH_AVX2 HOT_INLINE uint64_t sign_bits(word_vector words)
+{
+    return (uint64_t)_mm256_movemask_pd((__m256d)words);
+}
+
 /* Steps over a group as if every event were short. */
 HOT_INLINE const uint8_t *step_over_group(const uint8_t *at, const uint8_t **prefixes)
 {
@@ -170,6 +179,7 @@ WITH_AVX2 HOT_INLINE bool read_groups(struct leading_fields *fields, struct wire
     struct offset_form form = offset_form_of((found ? found[0] : in.at) + PREFIX_BYTES);
     int64_t *starts = fields->starts, *ends = fields->ends;
     word_vector sums = {0}, unusual = {0};
+    uint64_t without_rest = 0, misread = 0;
     for (size_t i = 0, count = fields->count; i < count; i += GROUP_EVENTS) {
         const uint8_t *stepped[GROUP_EVENTS], *const *prefixes = found ? found + i : stepped;
         if (!found)
@@ -201,31 +211,55 @@ WITH_AVX2 HOT_INLINE bool read_groups(struct leading_fields *fields, struct wire
                 (word_vector){(uintptr_t)prefixes[1], (uintptr_t)prefixes[2], (uintptr_t)prefixes[3], (uintptr_t)in.at};
         word_vector used =
             5 + form.bytes + (extra_bits >> 3) + (duration_mask & 1) + sum_bytes(duration_mask & LOW_BITS);
-        *(word_vector *)(fields->rest_bytes + i) = (sizes - used) | (word_vector)(wrong != 0);
+        word_vector rest_bytes = (sizes - used) | (word_vector)(wrong != 0);
+        *(word_vector *)(fields->rest_bytes + i) = rest_bytes;
+        without_rest |= sign_bits(rest_bytes - 1) << i;
+        misread |= sign_bits(rest_bytes) << i;
     }
+    uint64_t all = UINT64_MAX >> (BLOCK_EVENTS - fields->count);
+    fields->with_rest = ~without_rest & all;
+    fields->misread = misread & all;
     fields->checksum = fold_checksums((uint64_t[]){sums[0], sums[1], sums[2], sums[3]});
     return ((unusual[0] | unusual[1] | unusual[2] | unusual[3]) & 0x80ff) == 0 && in.end - in.at >= MAX_LEADING_BYTES;
 }
 
+/* Reads a whole block from `in` on the trust that its events are short. Returns whether they were. */
+WITH_AVX2 static bool read_short_events(struct leading_fields *fields, const struct xline *line, struct wire in)
+{
+    fields->count = BLOCK_EVENTS;
+    fields->bounds[0] = in.at;
+    /* Whatever the bytes are, steps that trust them must stay within the file. */
+    if (wire_of(line->plane->space->file).end - in.at <= BLOCK_EVENTS * (PREFIX_BYTES + UINT8_MAX))
+        return false;
+    return fields->checks ? read_groups(fields, in, NULL, (uint64_t)line->start_ps, true)
+                          : read_groups(fields, in, NULL, (uint64_t)line->start_ps, false);
+}
+
 WITH_AVX2 static void read_with_avx2(struct leading_fields *fields, const struct xline *line, size_t number)
 {
-    struct wire in = xline_from_block(line, number), file = wire_of(line->plane->space->file);
-    uint64_t line_ps = (uint64_t)line->start_ps;
-    fields->count = MIN(BLOCK_EVENTS, line->count - number * BLOCK_EVENTS);
-    fields->bounds[0] = in.at;
+    struct wire in = xline_from_block(line, number);
     /* A tile jumps from block to block, so the start of this one may not have been fetched ahead. */
     for (size_t ahead = 64; ahead < PREFETCH_BYTES; ahead += 64)
         __builtin_prefetch(in.at + ahead);
-    /* Whatever the bytes are, steps that trust them must stay within the file. */
-    bool may_trust = fields->count == BLOCK_EVENTS && file.end - in.at > BLOCK_EVENTS * (PREFIX_BYTES + UINT8_MAX);
-    if (may_trust &&
-        (fields->checks ? read_groups(fields, in, NULL, line_ps, true) : read_groups(fields, in, NULL, line_ps, false)))
+    size_t count = MIN(BLOCK_EVENTS, line->count - number * BLOCK_EVENTS);
+    if (count == BLOCK_EVENTS && read_short_events(fields, line, in))
         return;
     const uint8_t *found[BLOCK_EVENTS] = {no_event};
+    fields->count = count;
     find_events(fields, in, found);
-    read_groups(fields, in, found, line_ps, true);
+    read_groups(fields, in, found, (uint64_t)line->start_ps, true);
 }
 #endif
+
+bool leading_fields_read_unscanned(struct leading_fields *fields, const struct xline *line)
+{
+#ifdef __x86_64__
+    return system_has_avx2() && read_short_events(fields, line, line->unscanned);
+#else
+    (void)fields, (void)line;
+    return false;
+#endif
+}
 
 void leading_fields_read(struct leading_fields *fields, const struct xline *line, size_t number)
 {

@@ -1,6 +1,6 @@
 #include "processing/read/xplane/packed_tracks.h"
 
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 #include "processing/io/mapping.h"
 #include "processing/model/packed/packed_blocks.h"
 #include "processing/model/stored/track_codec.h"

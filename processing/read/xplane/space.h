@@ -6,8 +6,9 @@
 #include "processing/semantics/classify/argument_keys.h"
 
 enum {
-    CHUNK_BLOCKS = 1024, /* one task indexes this many blocks of a line */
+    CHUNK_BLOCKS = 1024, /* a line is indexed in chunks of this many blocks */
     XSPACE_OFFSET_BITS = 42,
+    BLOCK_CHECKSUM_BITS = 31,
     SMALL_IDS = 1 << 7, /* ids below this take one byte */
 };
 
@@ -42,8 +43,15 @@ struct xplane {
 struct __attribute__((packed, aligned(4))) xblock {
     uint64_t offset : XSPACE_OFFSET_BITS;          /* of the first event, in the file */
     uint64_t patches_at : 64 - XSPACE_OFFSET_BITS; /* where the block's patches begin among those of its chunk */
-    uint64_t linked;                               /* a bit for each event that names a run, a producer or a consumer */
-    uint32_t checksum;
+    uint32_t checksum : BLOCK_CHECKSUM_BITS;
+    uint32_t has_links : 1; /* some event names a run, a producer or a consumer */
+};
+
+/* The fields of a line other than its events. They may come before, among or after the events. */
+struct xline_fields {
+    uint64_t id;
+    int64_t timestamp_ns;
+    struct str name, display_name;
 };
 
 /* A line. It is the `reader_data` of its track. */
@@ -53,12 +61,12 @@ struct xline {
     bool is_cut; /* the file ends within the line */
 
     size_t number; /* among the lines of the file */
-    uint64_t id;
-    int64_t timestamp_ns;
-    struct str name;
+    struct xline_fields fields;
+    struct wire unscanned;               /* the rest of the body, whose fields and events are not counted yet */
+    const struct xline_preview *preview; /* or NULL: see preview.h */
     size_t count;
     VEC(struct xblock) blocks;
-    struct str *patches; /* by chunk: see blocks.h */
+    VEC(struct str) patches; /* by chunk: see blocks.h */
     int64_t start_ps; /* added to an event's offset, gives the host's time; it wraps around if the line lies far off */
     const struct type_labels *type_labels;
     struct track *track;

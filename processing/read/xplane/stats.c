@@ -21,6 +21,23 @@ const struct xstat_type *stat_type_of(const struct xplane *plane, uint64_t id)
     return type ? type : &unknown;
 }
 
+const uint8_t *note_stat(const struct xplane *plane, const uint8_t *base, struct wire body, struct stat_places *places)
+{
+    uint64_t id = 0;
+    const uint8_t *id_end = body.at < body.end && *body.at == STAT_METADATA_ID ? wire_varint(body.at + 1, &id) : NULL;
+    if (!id_end || id_end > body.end) {
+        id_end = NULL;
+        id = stat_read(body).id;
+    }
+    enum key key = id < SMALL_IDS ? plane->small_keys[id] : stat_type_of(plane, id)->key;
+    if (key < KEY_OTHER && body.end - base <= UINT32_MAX) {
+        places->present |= KEY_BIT(key);
+        places->of[key].offset = (uint32_t)(body.at - base);
+        places->of[key].size = (uint32_t)(body.end - body.at);
+    }
+    return id_end;
+}
+
 uint64_t stat_integer(struct wire body)
 {
     struct wire_field value = stat_read(body).value;

@@ -45,9 +45,10 @@ static void code_line(struct archive *archive, struct xline *line)
     CODE_BELOW(codec, role, ROLE_COUNT);
     if (!codec->out) {
         line->type_labels = xplane_type_labels(line->plane, role);
-        line->patches = pool_small(codec->pool, xline_chunk_count(line) * sizeof *line->patches);
+        line->patches.count = xline_chunk_count(line);
+        line->patches.items = pool_small(codec->pool, line->patches.count * sizeof *line->patches.items);
     }
-    for (struct str *patches = line->patches; patches < line->patches + xline_chunk_count(line); patches++) {
+    VEC_EACH (patches, line->patches) {
         CODE_BELOW(codec, patches->size, UINT32_MAX);
         CODE_ARRAY(archive, patches->data, patches->size + sizeof(uint64_t));
     }

@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 
-#include "processing/base/sort.h"
 #include "processing/read/hlo/hlo.h"
 #include "processing/read/xplane/arguments.h"
 #include "processing/read/xplane/events.h"
 #include "processing/read/xplane/layout.h"
-#include "processing/read/xplane/line_events.h"
+#include "processing/read/xplane/preview.h"
 #include "processing/read/xplane/stats.h"
 
 #define EPOCH_TIMES_FROM_NS ((wide_t)1000000000 * 1000000000) /* September 2001 */
@@ -92,68 +91,13 @@ static void add_tracks(struct xspace *space)
     struct host *host = space->host;
     VEC_EACH (each, space->lines) {
         struct xline *line = *each;
-        if (line->count == 0)
+        if (line->count == 0 && !line->preview)
             continue;
-        struct str name = line->name.size ? line->name : str_of(text_format(host->pool, "Thread %" PRIu64, line->id));
+        struct str name = xline_track_name(line, xline_expected_fields(line));
         line->track = host_add_track(host, line->plane->process, name, ROLE_THREAD);
         line->track->role = role_from_line_name(line->plane->process->kind, line->track->name);
         line->track->reader_data = line;
     }
-}
-
-enum { SAMPLE_STRIDE = 8 }; /* within a full block, one event in this many is looked at */
-
-struct weighted_time {
-    wide_t time_ps;
-    size_t weight;
-};
-
-static int compare_samples(const void *a, const void *b)
-{
-    return COMPARE(((const struct weighted_time *)a)->time_ps, ((const struct weighted_time *)b)->time_ps);
-}
-
-static bool sample_event(const struct xline *line, struct wire in, wide_t *time_ps)
-{
-    *time_ps = (wide_t)line->timestamp_ns * 1000;
-    for (struct wire_field field; wire_next(&in, &field) == WIRE_OK;)
-        if (field.tag == EVENT_OFFSET_PS)
-            *time_ps += (int64_t)field.value;
-        else if (field.tag == EVENT_OCCURRENCES)
-            return false;
-    return true;
-}
-
-/* Chooses time 0 among the bulk of the events, so that a few wild times cannot push the rest out of range. The origin
- * is the weighted median of some events from the middle of each line. */
-static wide_t find_origin(const struct xspace *space)
-{
-    struct pool *scratch = pool_new(space->host->pool);
-    VEC(struct weighted_time) samples = {0};
-    size_t total = 0;
-    VEC_EACH (each, space->lines) {
-        const struct xline *line = *each;
-        if (line->count == 0)
-            continue;
-        struct wire in = xline_from_block(line, (line->blocks.count - 1) / 2);
-        size_t weight = line->count < BLOCK_EVENTS ? 1 : line->blocks.count * SAMPLE_STRIDE, left = BLOCK_EVENTS;
-        wide_t time_ps;
-        for (struct wire_field field; left > 0 && wire_next(&in, &field) == WIRE_OK; left--)
-            if (field.tag == LINE_EVENT && (line->count < BLOCK_EVENTS || left % SAMPLE_STRIDE == 0) &&
-                sample_event(line, field.body, &time_ps)) {
-                VEC_PUSH(scratch, samples, (struct weighted_time){time_ps, weight});
-                total += weight;
-            }
-    }
-    VEC_SORT(samples, compare_samples);
-    wide_t origin_ps = 0;
-    size_t seen = 0;
-    for (size_t i = 0; i < samples.count && seen <= total / 2; i++) {
-        origin_ps = samples.items[i].time_ps;
-        seen += samples.items[i].weight;
-    }
-    pool_free(scratch);
-    return origin_ps;
 }
 
 /* A tool that treats the file as text puts U+FFFD for every byte that is not UTF-8, which wrecks every length. */
@@ -166,22 +110,37 @@ static void refuse_if_saved_as_text(struct str file)
              "UTF-8 text. No event can be recovered. Copy the original again, in binary mode");
 }
 
-void xplane_read(struct host *host, struct str file)
+/* Returns false, and leaves the host as it was, if the preview of a line was wrong. */
+static bool try_reading(struct host *host, struct str file, bool may_preview)
 {
-    refuse_if_saved_as_text(file);
-    if ((uint64_t)file.size >> XSPACE_OFFSET_BITS)
-        fail(ERR_LIMIT, "it is larger than the limit of 4 TiB for an XSpace");
+    struct host before = *host;
+    host->pool = pool_new(before.pool);
+    host->labels = label_table_new(host->pool);
+    host->labels->markers = before.labels->markers;
     struct xspace *space = NEW(host->pool, struct xspace);
     *space = (struct xspace){.host = host, .file = file};
     host->reader = &xplane_reader;
     host->reader_data = space;
     host->parse_program = hlo_parse;
     xspace_read_planes(space);
-    xspace_scan_lines(space);
+    xspace_survey_lines(space, may_preview);
     add_processes(space);
     add_tracks(space);
-    host->origin_ps = find_origin(space);
-    xspace_read_events(space, host->origin_ps);
+    host->origin_ps = xspace_find_origin(space);
+    if (xspace_read_events(space, host->origin_ps))
+        return true;
+    pool_free(host->pool);
+    *host = before;
+    return false;
+}
+
+void xplane_read(struct host *host, struct str file)
+{
+    refuse_if_saved_as_text(file);
+    if ((uint64_t)file.size >> XSPACE_OFFSET_BITS)
+        fail(ERR_LIMIT, "it is larger than the limit of 4 TiB for an XSpace");
+    if (!try_reading(host, file, true))
+        try_reading(host, file, false);
 
     /* Newer writers count times from the start of the capture, and give that start on the wall clock as a property. */
     wide_t start_ns;

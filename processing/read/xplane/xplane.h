@@ -7,15 +7,18 @@
  * track of its line. test_wire.c checks that. Unpacking, however, takes about 280 bytes for each event and cannot pass
  * 2 GiB, so this reader decodes the wire format in place (wire.h), and leaves the events in the file:
  *
- *   1. layout.c finds the planes and their metadata. One task for each line steps over the events by their lengths,
- *      counts them, and keeps the offset of each block of 64.
- *   2. events.c indexes chunks of 65,536 events on all cores. It finds the times that each block spans, the labels, the
- *      counters' samples and the damage. fast_path.c takes the simple events, which are nearly all.
- *   3. blocks.c decodes a block again whenever a cursor needs it.
+ *   1. layout.c finds the planes, their metadata and their lines. To scan a line is to step over its events by their
+ *      lengths, count them, and keep the offset of each block of 64.
+ *   2. preview.c reads both ends of each long line, which is then scanned while it is indexed, in one pass. A short
+ * line is scanned at once. So is one that has too much of the file for one core, and all cores then index its chunks.
+ *   3. events.c shares the lines among the cores, and chunk_indexer.c finds the times that each block spans, the
+ * labels, the counters' samples and the damage. For a timeline, the same pass lays out the lanes.
+ *   4. blocks.c decodes a block again whenever a cursor needs it.
  *
  * Invariants.
  *   - Row n of a track is event n of its line. An event that cannot be placed leaves a discarded row.
- *   - The result does not depend on the number of threads, nor on which events took the fast path.
+ *   - The result does not depend on the number of threads, nor on which events took the fast path. If a preview
+ *     proves wrong in a way that matters, the file is read again without previews.
  *   - Damage costs at most the rest of the message that holds it, and raises a diagnostic.
  *
  * Cost. Loading is linear in the file's size, and the index takes 36 bytes for each block. No text is hashed for an

@@ -7,6 +7,7 @@
 #include "processing/model/cursor.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/xplane.pb-c.h"
+#include "tests/unit/xplane/wire_writer.h"
 
 struct expected_event {
     const Xp__Plane *plane;
@@ -165,7 +166,7 @@ START_TEST(small_files_agree_with_protobuf_c)
 }
 END_TEST
 
-/* Lines of several megabytes are split between threads. */
+/* These lines take several chunks. */
 START_TEST(long_lines_agree_with_protobuf_c)
 {
     check_whole_file((uint64_t)_i, (struct space_shape){.most_events = 90000, .unusual = _i % 2 != 0});
@@ -177,22 +178,6 @@ START_TEST(lines_that_stay_in_the_file_agree_with_protobuf_c)
     check_whole_file((uint64_t)_i, (struct space_shape){.most_events = 6000, .unusual = _i % 2, .in_order = true});
 }
 END_TEST
-
-static void put_varint(struct buffer *out, uint64_t value)
-{
-    for (; value > 127; value >>= 7)
-        buffer_add_char(out, (char)(value | 128));
-    buffer_add_char(out, (char)value);
-}
-
-static struct str nested(char tag, struct str body)
-{
-    struct buffer out = {.pool = test_pool};
-    buffer_add_char(&out, tag);
-    put_varint(&out, body.size);
-    buffer_add(&out, body);
-    return buffer_str(&out);
-}
 
 /* One line of events that start a picosecond apart and last for one, except that the event at `tied_row` starts with
  * the one before it and lasts for two. */
@@ -213,15 +198,19 @@ static struct str one_long_line(size_t count, size_t tied_row)
     return mapping_copy(test_pool, nested('\x0a', buffer_str(&plane)));
 }
 
-/* The rows are inside a block, at the start of a block, and at the start of a chunk that another task indexes. */
+/* The rows are inside a block, at the start of a block, and at the start of a chunk. */
 static const size_t tied_rows[] = {1000, 1024, 65536};
 
+/* A whole line is indexed by one task. One that is cut is scanned first, and each of its chunks is then a task. */
 START_TEST(a_tie_is_sorted_wherever_it_falls)
 {
     struct error err;
-    const struct track *track = try_load(test_pool, one_long_line(66000, tied_rows[_i]), &err)->tracks.items[0];
-    ck_assert_int_eq(event_duration(event_at(track, tied_rows[_i] - 1)), 2);
-    ck_assert_int_eq(event_duration(event_at(track, tied_rows[_i])), 1);
+    size_t row = tied_rows[_i / 2];
+    struct str file = one_long_line(66000, row);
+    file.size -= _i % 2;
+    const struct track *track = try_load(test_pool, file, &err)->tracks.items[0];
+    ck_assert_int_eq(event_duration(event_at(track, row - 1)), 2);
+    ck_assert_int_eq(event_duration(event_at(track, row)), 1);
 }
 END_TEST
 
@@ -376,7 +365,7 @@ TEST_CASE("wire", tests)
     tcase_add_loop_test(tests, small_files_agree_with_protobuf_c, 0, 60);
     tcase_add_loop_test(tests, long_lines_agree_with_protobuf_c, 0, 2);
     tcase_add_loop_test(tests, lines_that_stay_in_the_file_agree_with_protobuf_c, 0, 8);
-    tcase_add_loop_test(tests, a_tie_is_sorted_wherever_it_falls, 0, COUNT_OF(tied_rows));
+    tcase_add_loop_test(tests, a_tie_is_sorted_wherever_it_falls, 0, 2 * COUNT_OF(tied_rows));
     tcase_add_test(tests, an_overwritten_event_fails_and_is_never_misread);
     tcase_add_loop_test(tests, a_cut_keeps_exactly_the_whole_events, 0, 3);
     tcase_add_loop_test(tests, damage_gives_a_sound_host_or_an_error, 0, 6);

@@ -1,33 +1,26 @@
 /* test_leading_fields.c - the vector reader of blocks gives what the portable one gives, whatever the bytes. */
 #include "processing/io/mapping.h"
 #include "processing/read/xplane/leading_fields.h"
-#include "tests/unit/unit.h"
-
-static void add_varint(struct buffer *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_add_char(out, (char)(value | 0x80));
-    buffer_add_char(out, (char)value);
-}
+#include "tests/unit/xplane/wire_writer.h"
 
 /* With `is_plain`, the event is short and has the usual form. */
 static void add_event(struct buffer *out, struct dice *dice, uint64_t offset_ps, bool is_plain)
 {
     struct buffer body = {.pool = test_pool};
     buffer_add_char(&body, EVENT_METADATA_ID);
-    add_varint(&body, dice_any_size(dice, is_plain ? 21 : 30));
+    put_varint(&body, dice_any_size(dice, is_plain ? 21 : 30));
     buffer_add_char(&body, EVENT_OFFSET_PS);
-    add_varint(&body, is_plain ? offset_ps : dice_any_size(dice, 64));
+    put_varint(&body, is_plain ? offset_ps : dice_any_size(dice, 64));
     if (dice_below(dice, 4)) {
         buffer_add_char(&body, EVENT_DURATION_PS);
-        add_varint(&body, dice_any_size(dice, is_plain ? 42 : 64));
+        put_varint(&body, dice_any_size(dice, is_plain ? 42 : 64));
     }
     for (uint64_t left = dice_below(dice, is_plain ? 40 : 200); left; left--)
         buffer_add_char(&body, EVENT_STAT);
     if (!is_plain)
         body.data[dice_below(dice, body.size)] = (char)dice_bits(dice);
     buffer_add_char(out, LINE_EVENT);
-    add_varint(out, body.size);
+    put_varint(out, body.size);
     buffer_add(out, buffer_str(&body));
 }
 
@@ -56,6 +49,8 @@ START_TEST(both_readers_agree)
         leading_fields_read(&fast, &line, 0);
         leading_fields_read_portably(&portable, &line, 0);
         EXPECT(fast.checksum == portable.checksum, "round %d", round);
+        EXPECT(!fast.checks || (fast.with_rest == portable.with_rest && fast.misread == portable.misread), "round %d",
+               round);
         for (size_t i = 0; i < count; i++) {
             EXPECT(fast.ids[i] == portable.ids[i] && fast.starts[i] == portable.starts[i] &&
                        fast.ends[i] == portable.ends[i],

@@ -1,7 +1,8 @@
-#include "processing/base/parallel.h"
+#include "processing/base/threads/parallel.h"
 
 #include "processing/base/deadline.h"
 #include "processing/base/system.h"
+#include "processing/base/threads/thread_pool.h"
 
 static atomic_int idle_cores;
 static unsigned all_cores;
@@ -26,7 +27,7 @@ struct parallel_loop {
 struct parallel_worker {
     struct parallel_loop *loop;
     unsigned number;
-    pthread_t thread;
+    struct thread_job job;
 };
 
 static void count_cores(void)
@@ -44,17 +45,18 @@ static bool take_core(void)
     return false;
 }
 
-static void *work(void *context);
+static void work(void *context);
 
-/* Only the loop's caller starts threads. It tries again before each of its tasks, since a core may have come free. */
+/* Only the loop's caller starts workers. It tries again before each of its tasks, since a core may have come free. */
 static void start_workers(struct parallel_loop *loop)
 {
     unsigned wanted = loop->thread_count;
     while (loop->started < MIN(loop->count, MAX_WORKERS) && atomic_load(&loop->next) < loop->count &&
            (wanted ? loop->started < wanted : take_core())) {
         struct parallel_worker *worker = &loop->workers[loop->started];
-        *worker = (struct parallel_worker){.loop = loop, .number = loop->started};
-        if (pthread_create(&worker->thread, NULL, work, worker)) {
+        *worker =
+            (struct parallel_worker){.loop = loop, .number = loop->started, .job = {.run = work, .context = worker}};
+        if (!thread_job_start(&worker->job)) {
             atomic_fetch_add(&idle_cores, !wanted);
             return;
         }
@@ -80,7 +82,7 @@ static void take_tasks(void *context)
 
 /* A thread that runs out of tasks gives its core back, so that nested loops can use it. The caller does so too while
  * it waits. */
-static void *work(void *context)
+static void work(void *context)
 {
     struct parallel_worker *worker = context;
     struct error err;
@@ -90,7 +92,6 @@ static void *work(void *context)
         worker->loop->err = err;
     holds_core = held_core;
     atomic_fetch_add(&idle_cores, !worker->loop->thread_count);
-    return NULL;
 }
 
 static void run_job(size_t count, bool in_runs, unsigned thread_count, void (*task)(void *, size_t, unsigned),
@@ -109,7 +110,8 @@ static void run_job(size_t count, bool in_runs, unsigned thread_count, void (*ta
     workers[0] = (struct parallel_worker){.loop = &loop};
     work(&workers[0]);
     for (unsigned i = 1; i < loop.started; i++)
-        pthread_join(workers[i].thread, NULL);
+        if (!thread_job_finish(&workers[i].job))
+            atomic_fetch_add(&idle_cores, !thread_count);
     atomic_fetch_sub(&idle_cores, !thread_count);
     if (atomic_load(&loop.failed))
         fail_with(&loop.err);
