@@ -76,6 +76,16 @@ void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes)
     return moved == MAP_FAILED ? NULL : moved;
 }
 
+void system_pages_populate(void *start, size_t bytes)
+{
+    enum {
+        POPULATE_WRITE = 23
+    }; /* Older headers lack the name, and kernels before 5.14 refuse it, which is harmless. */
+    size_t skipped_bytes = -(uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+    if (bytes > skipped_bytes)
+        madvise((char *)start + skipped_bytes, bytes - skipped_bytes, POPULATE_WRITE);
+}
+
 void system_pages_free(void *pages, size_t bytes)
 {
     munmap(pages, bytes);

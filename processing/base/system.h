@@ -36,6 +36,9 @@ void *system_pages_new(size_t bytes, bool dense);
  * pages as huge pages, which spares most page faults and misses of the TLB. */
 void *system_pages_reserve(size_t bytes);
 void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes);
+/* Says that these bytes are about to be written. Getting their pages at once costs half as much as a fault for each. */
+void system_pages_populate(void *start, size_t bytes);
+
 void system_pages_free(void *pages, size_t bytes);
 
 /* Limits malloc to one heap for each core. Call it before any thread starts. By default glibc makes up to eight for

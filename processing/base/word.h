@@ -25,7 +25,7 @@ HOT_INLINE void store_word(void *at, uint64_t word)
 
 HOT_INLINE size_t packed_size(uint64_t value)
 {
-    return 8 - (size_t)__builtin_clzll(value | 1) / 8;
+    return ((size_t)__builtin_clzll(value | 1) ^ 63) / 8 + 1;
 }
 
 HOT_INLINE uint8_t *packed_put(uint8_t *at, uint64_t value)
@@ -36,7 +36,9 @@ HOT_INLINE uint8_t *packed_put(uint8_t *at, uint64_t value)
 
 HOT_INLINE uint64_t packed_take(const uint8_t **at, size_t size)
 {
+    static const uint64_t masks[] = {
+        0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
     uint64_t word = load_word(*at);
     *at += size;
-    return word & UINT64_MAX >> (64 - 8 * size);
+    return word & masks[size];
 }

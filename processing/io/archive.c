@@ -1,6 +1,7 @@
 #include "processing/io/archive.h"
 
 #include "processing/base/map.h"
+#include "processing/base/system.h"
 #include "processing/base/threads/parallel.h"
 #include "processing/io/file.h"
 
@@ -82,6 +83,7 @@ static void read_piece(void *context, size_t index, unsigned worker)
     (void)worker;
     const struct archive *archive = context;
     const struct archive_piece *piece = &archive->pieces.items[index];
+    system_pages_populate(piece->data, piece->size);
     read_checked(archive, sizeof(struct archive_header) + archive->metadata_bytes + piece->offset, piece->data,
                  piece->size, piece->checksum);
 }

@@ -4,6 +4,7 @@
 #include "processing/base/sort.h"
 #include "processing/derive/derived_tracks.h"
 #include "processing/model/cursor.h"
+#include "processing/model/tiles/counter_index.h"
 #include "processing/semantics/host/overhead_names.h"
 
 bool track_is_on_selected_device(const struct selection *selection, const struct host *host, const struct track *track)
@@ -66,10 +67,13 @@ static void run_layout_item(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct layout_task *task = context;
-    if (index < task->host_count)
+    const struct track *track = index < task->host_count ? NULL : task->tracks.items[index - task->host_count].track;
+    if (!track)
         host_derived_tracks(task->selection->hosts.items[index]->host);
+    else if (track->role == ROLE_COUNTER)
+        counter_extremes(track, (struct sample_range){0});
     else
-        track_lanes(task->tracks.items[index - task->host_count].track);
+        track_lanes(track);
 }
 
 static int compare_sizes(const void *a, const void *b)

@@ -31,6 +31,34 @@ HOT_INLINE struct lane_total *lane_layout_totals(const struct lane_layout *layou
 /* Returns the lane of any span, once the lanes that are over have been popped. The stack may move. */
 size_t lane_layout_place(struct lane_layout *layout, int64_t start_ps, int64_t end_ps);
 
+/* Like lane_layout_add(), for events of which none overlaps the one before it, and which follow an event in the top
+ * lane. Returns false, having done nothing, unless they all fit in that lane. Each loop here becomes vector
+ * instructions. */
+HOT_INLINE bool lane_layout_add_flat(struct lane_layout *layout, const struct event_block *block, size_t at, size_t end,
+                                     size_t block_first, uint32_t *restrict lane_of)
+{
+    struct lane_total *top = layout->stack.items + layout->used;
+    uint32_t lane = top->lane;
+    if (lane_of[at - 1] != lane || block->ends[end - 1] >= top[-1].last_end_ps)
+        return false;
+    int64_t busy_ps = 0, longest_ps = 0;
+    for (size_t i = at; i < end; i++) {
+        busy_ps += block->ends[i] - block->starts[i];
+        longest_ps = MAX(longest_ps, block->ends[i] - block->starts[i]);
+        lane_of[i] = lane;
+    }
+    if (longest_ps > top->longest_ps) {
+        size_t longest = at;
+        while (block->ends[longest] - block->starts[longest] < longest_ps)
+            longest++;
+        lane_total_set_longest(top, block, longest, block_first + longest);
+    }
+    top->busy_ps += busy_ps;
+    top->count += (uint32_t)(end - at);
+    top->last_end_ps = block->ends[end - 1];
+    return true;
+}
+
 /* Places the events of a block from `at` up to `end`, and adds them to the totals of their lanes. `lane_of` receives
  * the lanes by position in the block, and `block_first` is the block's first index on its track. */
 HOT_INLINE void lane_layout_add(struct lane_layout *layout, const struct event_block *block, size_t at, size_t end,

@@ -55,6 +55,8 @@ HOT_INLINE size_t run_totals_at(const struct event_run *run)
     return (size_t)run->at + ((size_t)run->event_count * run->lane_bits + 7) / 8;
 }
 
+typedef uint32_t eight_lanes __attribute__((vector_size(32), aligned(4), may_alias));
+
 /* The lanes of the events of a run of level 0 from `index` on. `out` needs room for seven more. */
 HOT_INLINE void run_read_lanes(const struct lanes *lanes, const struct event_run *run, size_t index, size_t count,
                                uint32_t *restrict out)
@@ -67,7 +69,6 @@ HOT_INLINE void run_read_lanes(const struct lanes *lanes, const struct event_run
             out[i] = (uint32_t)(load_word(bytes + bit / 8) >> bit % 8) & mask;
         return;
     }
-    typedef uint32_t eight_lanes __attribute__((vector_size(32), aligned(4), may_alias));
     eight_lanes shifts = (eight_lanes){0, 1, 2, 3, 4, 5, 6, 7} * bits;
     bytes += bit / 8;
     for (size_t i = 0; i < count; i += 8, bytes += bits)
@@ -83,8 +84,17 @@ HOT_INLINE void lane_total_clear(struct lane_total *total)
     total->busy_ps = total->count = 0;
 }
 
-/* Adds an event that follows all the events of `total`. `at` is its position in its block, and `index` on its track.
- * Returns whether it is the longest so far. */
+/* `at` is the event's position in its block, and `index` on its track. */
+HOT_INLINE void lane_total_set_longest(struct lane_total *restrict total, const struct event_block *block, size_t at,
+                                       size_t index)
+{
+    total->longest_ps = block->ends[at] - block->starts[at];
+    total->longest_start_ps = block->starts[at];
+    total->longest = (uint32_t)index;
+    total->longest_label = block->labels[at];
+}
+
+/* Adds an event that follows all the events of `total`. Returns whether it is the longest so far. */
 HOT_INLINE bool lane_total_add_event(struct lane_total *restrict total, const struct event_block *block, size_t at,
                                      size_t index)
 {
@@ -94,10 +104,7 @@ HOT_INLINE bool lane_total_add_event(struct lane_total *restrict total, const st
     total->count++;
     if (duration_ps <= total->longest_ps)
         return false;
-    total->longest_ps = duration_ps;
-    total->longest_start_ps = block->starts[at];
-    total->longest = (uint32_t)index;
-    total->longest_label = block->labels[at];
+    lane_total_set_longest(total, block, at, index);
     return true;
 }
 
@@ -129,12 +136,15 @@ HOT_INLINE uint8_t *lane_total_pack(uint8_t *out, const struct lane_total *total
         (uint64_t)(total->longest_start_ps - run->first_start_ps),
         (uint64_t)(total->last_end_ps - total->longest_start_ps - total->longest_ps)};
     uint64_t sizes = 0;
-    for (size_t i = 0; i < TOTAL_NUMBERS; i++)
-        sizes |= (packed_size(numbers[i]) - 1) << 3 * i;
-    store_word(out, sizes);
+    uint8_t *start = out;
     out += TOTAL_SIZES_BYTES;
-    for (size_t i = 0; i < TOTAL_NUMBERS; i++)
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TOTAL_NUMBERS; i++) {
+        sizes |= (packed_size(numbers[i]) - 1) << 3 * i;
         out = packed_put(out, numbers[i]);
+    }
+    for (size_t i = 0; i < TOTAL_SIZES_BYTES; i++)
+        start[i] = (uint8_t)(sizes >> 8 * i);
     return out;
 }
 

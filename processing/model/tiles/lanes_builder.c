@@ -13,6 +13,7 @@ enum {
     GRID_REVIEW_RUNS = 64,
     SPARSE_EVENTS_PER_TOTAL = 20,
     DENSE_EVENTS_PER_TOTAL = 40,
+    MIN_FLAT_EVENTS = 16, /* a power of two */
     MAX_GROWTH = 8,
 };
 
@@ -74,19 +75,25 @@ struct lanes_builder *lanes_builder_new(struct pool *pool, struct lanes_estimate
 
 HOT_INLINE void pack_lanes(uint8_t *out, uint32_t *lane_of, size_t count, size_t bits)
 {
-    if (bits <= 8) {
+    if (bits <= 4) {
         memset(lane_of + count, 0, 8 * sizeof *lane_of);
+        typedef uint64_t lane_pairs __attribute__((vector_size(sizeof(eight_lanes))));
+        eight_lanes shifts = (eight_lanes){0, 1, 2, 3, 4, 5, 6, 7} * (uint32_t)bits;
         for (size_t i = 0; bits && i < count; i += 8, out += bits) {
-            uint64_t word = 0;
-#pragma GCC unroll 8
-            for (size_t at = 8; at > 0; at--)
-                word = word << bits | lane_of[i + at - 1];
-            store_word(out, word);
+            lane_pairs pairs = (lane_pairs)(*(const eight_lanes *)(lane_of + i) << shifts);
+            pairs |= (lane_pairs){pairs[2], pairs[3], pairs[0], pairs[1]};
+            uint64_t halves = pairs[0] | pairs[1];
+            store_word(out, (uint32_t)(halves | halves >> 32));
         }
     } else {
-        store_word(out, 0);
-        for (size_t i = 0, bit = 0; i < count; i++, bit += bits)
-            store_word(out + bit / 8, out[bit / 8] | (uint64_t)lane_of[i] << bit % 8);
+        uint64_t word = 0;
+        for (size_t i = 0, used = 0; i < count; i++) {
+            store_word(out, word |= (uint64_t)lane_of[i] << used);
+            used += bits;
+            out += used / 8;
+            word >>= used / 8 * 8;
+            used %= 8;
+        }
     }
 }
 
@@ -222,14 +229,43 @@ static int64_t busy_beyond_first_lane(const struct event_block *block, size_t at
     return busy_ps;
 }
 
+/* A bit for each event of a block, after the first, that does not overlap the one before it. */
+HOT_INLINE uint64_t find_flat(const struct event_block *block, size_t count)
+{
+    uint64_t overlaps = 1;
+    for (size_t i = 1; i < count; i++)
+        overlaps |= (uint64_t)(block->starts[i] - block->ends[i - 1]) >> 63 << i;
+    return ~overlaps;
+}
+
+/* Most events of a device follow each other in one lane, and a long row of such events is added at once. */
+HOT_INLINE void place_events(struct lane_layout *layout, const struct event_block *block, size_t at, size_t end,
+                             size_t block_first, uint32_t *lane_of, uint64_t flat)
+{
+    flat &= UINT64_MAX >> (BLOCK_EVENTS - end);
+    uint64_t row_starts = flat;
+    for (unsigned length = 1; length < MIN_FLAT_EVENTS; length *= 2)
+        row_starts &= row_starts >> length;
+    while (at < end) {
+        uint64_t later = row_starts >> at >> 1;
+        size_t from = later ? at + 1 + (size_t)__builtin_ctzll(later) : end;
+        lane_layout_add(layout, block, at, from, block_first, lane_of);
+        at = from;
+        size_t to = later ? from + (size_t)__builtin_ctzll(~(flat >> from)) : from;
+        if (later && lane_layout_add_flat(layout, block, from, to, block_first, lane_of))
+            at = to;
+    }
+}
+
 /* Adds the events of a block from position `at` up to `end` to the open run. */
-HOT_INLINE void extend_run(struct lanes_builder *builder, const struct event_block *block, size_t at, size_t end)
+HOT_INLINE void extend_run(struct lanes_builder *builder, const struct event_block *block, size_t at, size_t end,
+                           uint64_t flat)
 {
     struct lane_layout *layout = &builder->layout;
     struct open_run *run = &builder->open[0];
     int64_t covered_ps = MAX(layout->overlap_end_ps, lane_layout_totals(layout)->last_end_ps);
     uint32_t *lane_of = builder->lane_of + BLOCK_EVENTS + (run->end - run->first) - at;
-    lane_layout_add(layout, block, at, end, run->end - at, lane_of);
+    place_events(layout, block, at, end, run->end - at, lane_of, flat);
     if (layout->overlap_end_ps > block->starts[at])
         builder->lanes->busy_ps += busy_beyond_first_lane(block, at, end, lane_of, covered_ps);
     run->end += (uint32_t)(end - at);
@@ -248,7 +284,7 @@ HOT_INLINE size_t count_before(const struct event_block *block, size_t count, in
 HOT_INLINE void add_block(struct lanes_builder *builder, const struct event_block *block, size_t count)
 {
     struct open_run *run = &builder->open[0];
-    uint64_t pauses = find_pauses(builder, block, count);
+    uint64_t pauses = find_pauses(builder, block, count), flat = find_flat(block, count);
     for (size_t at = 0, end; at < count; at = end) {
         int64_t start_ps = block->starts[at];
         if (run->end > run->first &&
@@ -263,7 +299,7 @@ HOT_INLINE void add_block(struct lanes_builder *builder, const struct event_bloc
         end = MIN(end, at + MAX_RUN_EVENTS - (run->end - run->first));
         if (block->starts[end - 1] >= builder->edge_ps)
             end = count_before(block, count, builder->edge_ps);
-        extend_run(builder, block, at, end);
+        extend_run(builder, block, at, end, flat);
     }
 }
 

@@ -293,20 +293,20 @@ HOT_INLINE uint64_t index_simple_events(struct chunk_indexer *restrict indexer)
     return others;
 }
 
-/* The span and the order of a block, without its traits. */
-HOT_INLINE struct track_stats block_stats(const struct event_block *block, size_t count)
+/* The span and the order of a block, without its traits. A block with a discarded event must be given as unsorted. */
+HOT_INLINE struct track_stats block_stats(const struct event_block *block, size_t count, bool is_unsorted)
 {
     const int64_t *starts = block->starts, *ends = block->ends;
     int64_t first_ps = starts[0], last_ps = ends[0];
-    uint64_t unsorted = 0;
+    uint64_t signs = 0;
     for (size_t i = 1; i < count; i++) {
         last_ps = MAX(last_ps, ends[i]);
-        unsorted |= (uint64_t)(starts[i] < starts[i - 1]) |
-                    ((uint64_t)(starts[i] == starts[i - 1]) & (uint64_t)(ends[i] > ends[i - 1]));
+        signs |= (uint64_t)starts[i] - (uint64_t)starts[i - 1] - (uint64_t)(ends[i] > ends[i - 1]);
     }
+    bool unsorted = is_unsorted || signs >> 63;
     for (size_t i = 1; unsorted && i < count; i++)
         first_ps = MIN(first_ps, starts[i]);
-    return (struct track_stats){first_ps, last_ps, 0, unsorted != 0};
+    return (struct track_stats){first_ps, last_ps, 0, unsorted};
 }
 
 /* Indexes the block whose leading fields have been read. */
@@ -329,7 +329,8 @@ HOT_INLINE void index_block(struct chunk_indexer *indexer, size_t number)
     kept->checksum = indexer->fields.checksum;
 
     size_t count = indexer->fields.count;
-    struct track_stats stats = count == BLOCK_EVENTS ? block_stats(block, BLOCK_EVENTS) : block_stats(block, count);
+    struct track_stats stats = count == BLOCK_EVENTS ? block_stats(block, BLOCK_EVENTS, part->stats.unsorted)
+                                                     : block_stats(block, count, part->stats.unsorted);
     struct interval first = {block->starts[0], block->ends[0]};
     if (number == part->first_block)
         part->first = first;
