@@ -192,14 +192,14 @@ static struct span_packer packer_new(const struct op_tracks_builder *builder, co
 static void add_streams(struct op_tracks_builder *builder)
 {
     const struct device *device = builder->device;
-    const struct track *main_stream = NULL;
+    const struct track **main_stream = device->tracks.items;
     VEC_EACH (stream, device->tracks)
-        main_stream = !main_stream || (*stream)->count > main_stream->count ? *stream : main_stream;
+        main_stream = (*stream)->count > (*main_stream)->count ? stream : main_stream;
     VEC_EACH (stream, device->tracks) {
         struct device part = *device;
         part.tracks = (track_vec){stream, 1, 1};
         struct span_packer main_packers[OP_TRACK_OP];
-        int own_kinds = *stream == main_stream ? 0 : OP_TRACK_OP;
+        int own_kinds = stream == main_stream ? 0 : OP_TRACK_OP;
         for (int kind = 0; kind < own_kinds; kind++) {
             main_packers[kind] = builder->packers[kind];
             builder->packers[kind] = packer_new(builder, stream_op_track_name(builder->pool, kind, (*stream)->name));

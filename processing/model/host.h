@@ -85,7 +85,6 @@ struct host {
     void *reader_data;
     struct str unpacked; /* the decompressed bytes that the reader reads in place of the file's, if there are any */
     _Atomic(float) *progress; /* 0 to 1, for the reader to advance while it loads */
-    bool will_be_drawn;       /* the reader may lay out the tracks' lanes while it has their events at hand */
 
     wide_t origin_ps; /* time 0 of the tracks, on the file's clock; since 1970 where the file says */
     struct label_table *labels;
@@ -96,6 +95,7 @@ struct host {
     const struct program *(*parse_program)(struct pool *, const struct program_source *);
     property_list properties; /* versions, rank, host name */
     struct diagnostics diagnostics;
+    bool will_be_drawn;      /* the reader may lay out the tracks' lanes while it has their events at hand */
     bool describes_machine;  /* the file has a list of its machine's accelerators, which may be empty */
     bool lists_accelerators; /* the file describes accelerators of its machine, whether or not they ran anything */
     bool is_slice;           /* the file is an exported range of a capture, and the dense extent is that range */
