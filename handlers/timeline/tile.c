@@ -116,7 +116,7 @@ static void print_samples(struct buffer *text, const struct tile_track *track)
 }
 
 struct tile_print_task {
-    struct pool *pool;
+    struct pool *pool, *tile_pool;
     const struct tile *tile;
     struct str *texts;                 /* by track; empty for a track with nothing in the tile */
     struct buffer drafts[MAX_WORKERS]; /* by worker; only the text's true size is copied to fresh memory */
@@ -138,6 +138,7 @@ static void print_track(void *context, size_t index, unsigned worker)
     else
         print_samples(&text, track);
     json_close(&text, '}');
+    pool_release(task->tile_pool, track->rows.items); /* The text can then take the rows' memory. */
     task->texts[index] =
         (struct str){memcpy(pool_resize(task->pool, NULL, text.size, 1), text.data, text.size), text.size};
     task->drafts[worker] = text;
@@ -200,7 +201,7 @@ static void print_host_tile(void *context, struct pool *scratch, const struct se
     number_names(writer, scratch, tile);
     struct str *texts = NEW_ARRAY(scratch, struct str, tile->track_count);
     parallel_for(tile->track_count, print_track,
-                 &(struct tile_print_task){.pool = writer->pool, .tile = tile, .texts = texts});
+                 &(struct tile_print_task){.pool = writer->pool, .tile_pool = scratch, .tile = tile, .texts = texts});
     for (size_t i = 0; i < tile->track_count; i++)
         if (texts[i].size)
             VEC_PUSH(writer->pool, writer->texts, texts[i]);
@@ -233,6 +234,8 @@ static void write_tracks(struct buffer *out, const struct tile_writer *writer)
     }
     parallel_for_runs(writer->texts.count, copy_text, &join);
     out->size += (size_t)(at - start);
+    VEC_EACH (text, writer->texts)
+        pool_release(writer->pool, (void *)text->data);
 }
 
 static void write_names(struct buffer *out, const struct tile_writer *writer)

@@ -53,7 +53,7 @@ HOT_INLINE bool lane_layout_add_flat(struct lane_layout *layout, const struct ev
             longest++;
         lane_total_set_longest(top, block, longest, block_first + longest);
     }
-    top->busy_ps += busy_ps;
+    top->busy_ps += (uint64_t)busy_ps;
     top->count += (uint32_t)(end - at);
     top->last_end_ps = block->ends[end - 1];
     return true;

@@ -12,7 +12,7 @@ enum { RUN_FANOUT_BITS = 4, RUN_FANOUT = 1 << RUN_FANOUT_BITS, RUN_LEVELS = 7 };
  * into a vector store, which takes more instructions and from which the next event's loads are slow. */
 struct lane_total {
     int64_t longest_ps; /* of the longest event; the earliest, if several tie */
-    int64_t busy_ps;
+    uint64_t busy_ps;   /* unsigned, so that a total of several lanes may wrap around */
     int64_t longest_start_ps;
     uint32_t longest, lane; /* the index of the longest event, and the lane's number */
     int64_t last_end_ps;
@@ -99,7 +99,7 @@ HOT_INLINE bool lane_total_add_event(struct lane_total *restrict total, const st
                                      size_t index)
 {
     int64_t duration_ps = block->ends[at] - block->starts[at];
-    total->busy_ps += duration_ps;
+    total->busy_ps += (uint64_t)duration_ps;
     total->last_end_ps = block->ends[at];
     total->count++;
     if (duration_ps <= total->longest_ps)
@@ -111,7 +111,7 @@ HOT_INLINE bool lane_total_add_event(struct lane_total *restrict total, const st
 /* Adds events that follow all the events of `total`. */
 HOT_INLINE void lane_total_add(struct lane_total *total, const struct lane_total *later)
 {
-    int64_t busy_ps = total->busy_ps + later->busy_ps;
+    uint64_t busy_ps = total->busy_ps + later->busy_ps;
     uint32_t count = total->count + later->count;
     if (later->longest_ps > total->longest_ps)
         *total = *later;
@@ -123,18 +123,18 @@ HOT_INLINE void lane_total_add(struct lane_total *total, const struct lane_total
 enum { TOTAL_NUMBERS = 8, TOTAL_SIZES_BYTES = 3, MAX_TOTAL_BYTES = TOTAL_SIZES_BYTES + 8 * TOTAL_NUMBERS };
 
 /* Writes the sizes of eight numbers in three bits each, and then the numbers, which count from the run's first event.
- */
+ * An end before the run's last start cannot cross the edge of a bucket that holds the run, so it is read back as that
+ * start. */
 HOT_INLINE uint8_t *lane_total_pack(uint8_t *out, const struct lane_total *total, const struct event_run *run)
 {
-    const uint64_t numbers[TOTAL_NUMBERS] = {
-        total->lane,
-        total->count,
-        total->longest - run->first,
-        total->longest_label,
-        (uint64_t)total->longest_ps,
-        (uint64_t)(total->busy_ps - total->longest_ps),
-        (uint64_t)(total->longest_start_ps - run->first_start_ps),
-        (uint64_t)(total->last_end_ps - total->longest_start_ps - total->longest_ps)};
+    const uint64_t numbers[TOTAL_NUMBERS] = {total->lane,
+                                             total->count,
+                                             total->longest - run->first,
+                                             total->longest_label,
+                                             (uint64_t)total->longest_ps,
+                                             total->busy_ps - (uint64_t)total->longest_ps,
+                                             (uint64_t)(total->longest_start_ps - run->first_start_ps),
+                                             (uint64_t)MAX(total->last_end_ps - run->last_start_ps, 0)};
     uint64_t sizes = 0;
     uint8_t *start = out;
     out += TOTAL_SIZES_BYTES;
@@ -148,21 +148,31 @@ HOT_INLINE uint8_t *lane_total_pack(uint8_t *out, const struct lane_total *total
     return out;
 }
 
-/* Reads what lane_total_pack() wrote, and moves `*at` past it. */
-HOT_INLINE struct lane_total lane_total_unpack(const uint8_t **at, const struct event_run *run)
+/* The lane of a total that lane_total_pack() wrote. */
+HOT_INLINE size_t packed_total_lane(const uint8_t *at)
 {
-    uint64_t sizes = packed_take(at, TOTAL_SIZES_BYTES);
+    size_t size = (*at & 7) + 1;
+    at += TOTAL_SIZES_BYTES;
+    return packed_take(&at, size);
+}
+
+/* lane_total_add() for a total that lane_total_pack() wrote. Returns the byte after it. */
+HOT_INLINE const uint8_t *lane_total_add_packed(struct lane_total *restrict total, const uint8_t *at,
+                                                const struct event_run *run)
+{
+    uint64_t sizes = packed_take(&at, TOTAL_SIZES_BYTES);
     int64_t numbers[TOTAL_NUMBERS];
 #pragma GCC unroll 8
     for (size_t i = 0; i < TOTAL_NUMBERS; i++)
-        numbers[i] = (int64_t)packed_take(at, (sizes >> 3 * i & 7) + 1);
-    int64_t longest_start_ps = run->first_start_ps + numbers[6];
-    return (struct lane_total){.lane = (uint32_t)numbers[0],
-                               .count = (uint32_t)numbers[1],
-                               .longest = run->first + (uint32_t)numbers[2],
-                               .longest_label = (uint32_t)numbers[3],
-                               .longest_ps = numbers[4],
-                               .busy_ps = numbers[4] + numbers[5],
-                               .longest_start_ps = longest_start_ps,
-                               .last_end_ps = longest_start_ps + numbers[4] + numbers[7]};
+        numbers[i] = (int64_t)packed_take(&at, (sizes >> 3 * i & 7) + 1);
+    total->count += (uint32_t)numbers[1];
+    total->busy_ps += (uint64_t)(numbers[4] + numbers[5]);
+    total->last_end_ps = run->last_start_ps + numbers[7];
+    if (numbers[4] > total->longest_ps) {
+        total->longest = run->first + (uint32_t)numbers[2];
+        total->longest_label = (uint32_t)numbers[3];
+        total->longest_ps = numbers[4];
+        total->longest_start_ps = run->first_start_ps + numbers[6];
+    }
+    return at;
 }

@@ -5,14 +5,15 @@
 
 enum {
     MAX_RUN_EVENTS = 512,
-    PAUSE_IN_EVENTS = 128,     /* a pause ends a run if the track averages this many events in so long a time */
-    MIN_EVENTS_PER_TOTAL = 12, /* for a run to keep its totals */
+    PAUSE_IN_EVENTS = 128,    /* a pause ends a run if the track averages this many events in so long a time */
+    MIN_EVENTS_PER_TOTAL = 8, /* for a run to keep its totals */
     MIN_GRID_BITS = 13,
     MIN_EVENTS_PER_PART = 32, /* of the grid, on average; a shorter track has no grid */
     /* The grid is made finer or coarser after this many runs, to keep the events for each total within these bounds. */
     GRID_REVIEW_RUNS = 64,
-    SPARSE_EVENTS_PER_TOTAL = 20,
-    DENSE_EVENTS_PER_TOTAL = 40,
+    SPARSE_EVENTS_PER_TOTAL = 12,
+    DENSE_EVENTS_PER_TOTAL = 24,
+    MIN_EVENTS_PER_FINER_PART = 48,
     MIN_FLAT_EVENTS = 16, /* a power of two */
     MAX_GROWTH = 8,
 };
@@ -130,7 +131,7 @@ static void review_grid(struct lanes_builder *builder)
 {
     size_t event_count = builder->open[0].end - builder->reviewed_events;
     if (event_count >= DENSE_EVENTS_PER_TOTAL * builder->unreviewed_totals)
-        builder->grid_bits += builder->estimate.event_count >> (builder->grid_bits + 1) >= MIN_EVENTS_PER_PART;
+        builder->grid_bits += builder->estimate.event_count >> (builder->grid_bits + 1) >= MIN_EVENTS_PER_FINER_PART;
     else if (event_count < SPARSE_EVENTS_PER_TOTAL * builder->unreviewed_totals)
         builder->grid_bits -= builder->grid_bits > MIN_GRID_BITS;
     builder->reviewed_events += event_count;
@@ -161,7 +162,7 @@ HOT_INLINE void close_run(struct lanes_builder *builder, unsigned level)
             run_totals_at(&run) + (size_t)run.total_count * MAX_TOTAL_BYTES + 2 * sizeof(uint64_t));
     if (level == 0) {
         pack_lanes(lanes->packed.items + run.at, lane_of, event_count, run.lane_bits);
-        lanes->busy_ps += totals[0].busy_ps;
+        lanes->busy_ps += (int64_t)totals[0].busy_ps;
         lanes->count = MAX(lanes->count, (size_t)open->deepest + 1);
         builder->unreviewed_totals += total_count;
     }

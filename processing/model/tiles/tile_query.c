@@ -4,6 +4,8 @@
 #include "processing/base/system.h"
 #include "processing/model/cursor.h"
 
+enum { PREFETCH_BYTES = 512 };
+
 void tile_grid_init(struct tile_grid *grid, int64_t duration_ps, unsigned level, uint64_t index)
 {
     for (unsigned i = 0; i <= TILE_BUCKETS; i++)
@@ -68,8 +70,8 @@ HOT_INLINE void close_bucket(struct tile_walk *walk)
         struct lane_buckets *lane = &out->lanes.items[out->open_lanes.items[i]];
         struct lane_total *total = &lane->open;
         /* An earlier span may reach into the bucket, and the last span may reach out of it. */
-        int64_t busy_ps =
-            total->busy_ps + MAX(lane->reach_ps - bucket.start_ps, 0) - MAX(total->last_end_ps - bucket.end_ps, 0);
+        int64_t busy_ps = (int64_t)total->busy_ps + MAX(lane->reach_ps - bucket.start_ps, 0) -
+                          MAX(total->last_end_ps - bucket.end_ps, 0);
         uint32_t position =
             position_in_bucket(walk->query.grid, walk->bucket_number, total->longest_start_ps + walk->query.offset_ps);
         add_bucket(out->buckets.items, first + i, lane,
@@ -137,8 +139,6 @@ HOT_INLINE void add_events(struct tile_walk *walk, const struct event_run *run)
         const struct event_block *block = track_read_block(walk->track, index / BLOCK_EVENTS, &walk->scratch);
         uint32_t entries[BLOCK_EVENTS + 8];
         find_entries(walk, run, block, index, end - at, entries + at);
-        /* The spare entry never has a longest event, and so is never opened. */
-        walk->out->lanes.items[walk->out->lanes.count].open = (struct lane_total){.longest_ps = INT64_MAX};
         while ((at = fill_bucket(walk, block, at, end, block_first, entries)) < end) {
             if (block->starts[at] >= walk->tile.end_ps)
                 return;
@@ -158,16 +158,19 @@ HOT_INLINE bool add_totals(struct tile_walk *walk, const struct event_run *run)
     if (run->last_start_ps >= walk->bucket.end_ps)
         return false;
     const uint8_t *at = walk->lanes->packed.items + run_totals_at(run);
-    for (size_t i = 0; i < run->total_count; i++) {
-        struct lane_total part = lane_total_unpack(&at, run);
-        size_t number = part.lane - walk->query.first_lane;
-        if (number >= walk->out->lanes.count)
-            continue;
-        struct lane_total *total = &walk->out->lanes.items[number].open;
-        if (total->count == 0)
-            walk->out->open_lanes.items[walk->out->open_lanes.count++] = (uint32_t)number;
-        lane_total_add(total, &part);
+    struct bucket_list *out = walk->out;
+    size_t spare = out->lanes.count, opened = out->open_lanes.count;
+    __builtin_prefetch(at + PREFETCH_BYTES);
+    __builtin_prefetch(at + PREFETCH_BYTES + 64);
+    __builtin_prefetch((const char *)run + PREFETCH_BYTES / 2);
+    for (size_t left = run->total_count; left; left--) {
+        size_t entry = MIN(packed_total_lane(at) - walk->query.first_lane, spare);
+        struct lane_total *total = &out->lanes.items[entry].open;
+        out->open_lanes.items[opened] = (uint32_t)entry;
+        opened += total->longest_ps < 0;
+        at = lane_total_add_packed(total, at, run);
     }
+    out->open_lanes.count = opened;
     return true;
 }
 
@@ -239,6 +242,8 @@ void track_summarise(const struct track *track, struct track_query query, struct
     while (out->lanes.count < end_lane - query.first_lane)
         out->lanes.items[out->lanes.count++] =
             (struct lane_buckets){.reach_ps = walk.tile.start_ps, .open = LANE_TOTAL_EMPTY};
+    /* A spare entry after the last lane takes what the query leaves out. No event is longer, so it is never opened. */
+    out->lanes.items[out->lanes.count].open = (struct lane_total){.longest_ps = INT64_MAX};
     add_spans_from_before(&walk);
     if (system_has_avx2())
         add_runs_with_avx2(&walk);
