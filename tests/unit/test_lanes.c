@@ -300,10 +300,10 @@ GUARDED_TEST(a_dense_track_has_runs_that_end_at_the_edges_of_coarse_buckets)
     }
 }
 
-/* One lane with 130 events in each of 8,192 parts can afford parts a quarter as long. */
+/* One lane with 200 events in each of 8,192 parts can afford parts a quarter as long. */
 GUARDED_TEST(a_denser_track_gets_a_finer_grid)
 {
-    struct track *track = new_track(ROLE_THREAD, (size_t)130 << 13);
+    struct track *track = new_track(ROLE_THREAD, (size_t)200 << 13);
     for (size_t i = 0; i < track->count; i++)
         track_set_span(track, i, 0, 1000 * (int64_t)i, 500);
     track_finish(track);
