@@ -3,8 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Threads come and go with connections and loops, so their caches are kept for the next ones, with their pages touched.
- */
+/* Threads come and go, so their caches are kept for the next ones, with their pages touched. */
 enum { MAX_SPARE_CACHES = 16 };
 
 /* A thread starts with this cache, in which every lookup misses, so that a hit needs no test for NULL. */

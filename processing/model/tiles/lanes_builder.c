@@ -14,7 +14,6 @@ enum {
     SPARSE_EVENTS_PER_TOTAL = 12,
     DENSE_EVENTS_PER_TOTAL = 24,
     MIN_EVENTS_PER_FINER_PART = 48,
-    MIN_FLAT_EVENTS = 16, /* a power of two */
     MAX_GROWTH = 8,
 };
 
@@ -230,34 +229,6 @@ static int64_t busy_beyond_first_lane(const struct event_block *block, size_t at
     return busy_ps;
 }
 
-/* A bit for each event of a block, after the first, that does not overlap the one before it. */
-HOT_INLINE uint64_t find_flat(const struct event_block *block, size_t count)
-{
-    uint64_t overlaps = 1;
-    for (size_t i = 1; i < count; i++)
-        overlaps |= (uint64_t)(block->starts[i] - block->ends[i - 1]) >> 63 << i;
-    return ~overlaps;
-}
-
-/* Most events of a device follow each other in one lane, and a long row of such events is added at once. */
-HOT_INLINE void place_events(struct lane_layout *layout, const struct event_block *block, size_t at, size_t end,
-                             size_t block_first, uint32_t *lane_of, uint64_t flat)
-{
-    flat &= UINT64_MAX >> (BLOCK_EVENTS - end);
-    uint64_t row_starts = flat;
-    for (unsigned length = 1; length < MIN_FLAT_EVENTS; length *= 2)
-        row_starts &= row_starts >> length;
-    while (at < end) {
-        uint64_t later = row_starts >> at >> 1;
-        size_t from = later ? at + 1 + (size_t)__builtin_ctzll(later) : end;
-        lane_layout_add(layout, block, at, from, block_first, lane_of);
-        at = from;
-        size_t to = later ? from + (size_t)__builtin_ctzll(~(flat >> from)) : from;
-        if (later && lane_layout_add_flat(layout, block, from, to, block_first, lane_of))
-            at = to;
-    }
-}
-
 /* Adds the events of a block from position `at` up to `end` to the open run. */
 HOT_INLINE void extend_run(struct lanes_builder *builder, const struct event_block *block, size_t at, size_t end,
                            uint64_t flat)
@@ -266,7 +237,7 @@ HOT_INLINE void extend_run(struct lanes_builder *builder, const struct event_blo
     struct open_run *run = &builder->open[0];
     int64_t covered_ps = MAX(layout->overlap_end_ps, lane_layout_totals(layout)->last_end_ps);
     uint32_t *lane_of = builder->lane_of + BLOCK_EVENTS + (run->end - run->first) - at;
-    place_events(layout, block, at, end, run->end - at, lane_of, flat);
+    lane_layout_add(layout, block, at, end, run->end - at, lane_of, flat);
     if (layout->overlap_end_ps > block->starts[at])
         builder->lanes->busy_ps += busy_beyond_first_lane(block, at, end, lane_of, covered_ps);
     run->end += (uint32_t)(end - at);
@@ -285,7 +256,7 @@ HOT_INLINE size_t count_before(const struct event_block *block, size_t count, in
 HOT_INLINE void add_block(struct lanes_builder *builder, const struct event_block *block, size_t count)
 {
     struct open_run *run = &builder->open[0];
-    uint64_t pauses = find_pauses(builder, block, count), flat = find_flat(block, count);
+    uint64_t pauses = find_pauses(builder, block, count), flat = lane_layout_find_flat(block, count);
     for (size_t at = 0, end; at < count; at = end) {
         int64_t start_ps = block->starts[at];
         if (run->end > run->first &&

@@ -1,8 +1,8 @@
 /* blocks.h - decodes a block of a line's events again, from the file.
  *
- * Decoding must be fast and must give what chunk_indexer.c found, however odd an event is. So it checks almost nothing:
+ * Decoding must be fast and must give what block_indexer.c found, however odd an event is. So it checks almost nothing:
  * it trusts leading_fields.h, and gives each event the label of its type. For each event where that is not the truth,
- * chunk_indexer.c leaves a patch: a label of its own, a tag, a drift, or other times.
+ * block_indexer.c leaves a patch: a label of its own, a tag, a drift, or other times.
  *
  * A checksum of the leading fields shows whether the file still holds the block that was indexed. */
 #pragma once

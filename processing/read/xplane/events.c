@@ -4,8 +4,8 @@
 #include "processing/model/finish/finish.h"
 #include "processing/model/tiles/lanes.h"
 #include "processing/read/xplane/blocks.h"
-#include "processing/read/xplane/chunk_indexer.h"
 #include "processing/read/xplane/labels.h"
+#include "processing/read/xplane/part_walk.h"
 #include "processing/read/xplane/preview.h"
 
 enum { MIN_LAID_OUT_EVENTS = 1 << 14 }; /* A shorter line costs little to decode again. */
@@ -24,7 +24,7 @@ struct xspace_indexer {
     VEC(struct xline_part) parts; /* in the file's order */
     VEC(struct part_task) tasks;
     struct interval extent; /* what the host is expected to span */
-    struct chunk_indexer *workers[MAX_WORKERS];
+    struct block_indexer *workers[MAX_WORKERS];
     atomic_size_t done_bytes;
 };
 
@@ -94,10 +94,10 @@ static void index_part(void *context, size_t index, unsigned worker)
     struct xspace_indexer *indexer = context;
     struct part_task *task = &indexer->tasks.items[index];
     if (!indexer->workers[worker])
-        indexer->workers[worker] = chunk_indexer_new(indexer->scratch);
+        indexer->workers[worker] = block_indexer_new(indexer->scratch);
     if (task->part->line->preview)
         begin_previewed_line(indexer, task);
-    chunk_indexer_run(indexer->workers[worker], task->part, &indexer->done_bytes);
+    xline_part_index(task->part, indexer->workers[worker], &indexer->done_bytes);
     if (task->part->lanes)
         task->lanes = lanes_builder_finish(task->part->lanes);
 }

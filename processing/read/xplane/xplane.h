@@ -9,19 +9,19 @@
  *
  *   1. layout.c finds the planes, their metadata and their lines. To scan a line is to step over its events by their
  *      lengths, count them, and keep the offset of each block of 64.
- *   2. preview.c reads both ends of each long line, which is then scanned while it is indexed, in one pass. A short
- * line is scanned at once. So is one that has too much of the file for one core, and all cores then index its chunks.
- *   3. events.c shares the lines among the cores, and chunk_indexer.c finds the times that each block spans, the
- * labels, the counters' samples and the damage. For a timeline, the same pass lays out the lanes.
+ *   2. preview.c reads both ends of each long line, which is then scanned while it is indexed, in one pass. Short lines
+ *      are scanned at once. So is a line that is too long for one core, and all cores then index its chunks.
+ *   3. events.c shares the lines among the cores. block_indexer.c finds the times that each block spans, the labels,
+ *      the counters' samples and the damage. For a timeline, the same pass lays out the lanes.
  *   4. blocks.c decodes a block again whenever a cursor needs it.
  *
  * Invariants.
  *   - Row n of a track is event n of its line. An event that cannot be placed leaves a discarded row.
- *   - The result does not depend on the number of threads, nor on which events took the fast path. If a preview
+ *   - The result does not depend on the number of threads, nor on which events were simple. If a preview
  *     proves wrong in a way that matters, the file is read again without previews.
  *   - Damage costs at most the rest of the message that holds it, and raises a diagnostic.
  *
- * Cost. Loading is linear in the file's size, and the index takes 36 bytes for each block. No text is hashed for an
+ * Cost. Loading is linear in the file's size, and the index takes 32 bytes for each block. No text is hashed for an
  * event that has the label of its type. Stats that analyses need go into labels and patches; the rest stay in the file,
  * where arguments.c finds them. A line that is out of order is copied into columns and sorted (track_builder.h).
  *

@@ -1,11 +1,8 @@
-#include "processing/read/xplane/chunk_indexer.h"
+#include "processing/read/xplane/block_indexer.h"
 
 #include "processing/base/system.h"
 #include "processing/read/xplane/blocks.h"
 #include "processing/read/xplane/labels.h"
-#include "processing/read/xplane/layout.h"
-#include "processing/read/xplane/leading_fields.h"
-#include "processing/read/xplane/preview.h"
 #include "processing/read/xplane/samples.h"
 #include "processing/read/xplane/stat_layouts.h"
 #include "processing/semantics/classify/counter_samples.h"
@@ -23,7 +20,7 @@ struct xevent {
     struct known_stats stats;
 };
 
-struct chunk_indexer {
+struct block_indexer {
     struct pool *scratch;
     struct map labels;
     struct recent_label {
@@ -41,7 +38,6 @@ struct chunk_indexer {
     uint64_t duration_key;              /* the bit of the device's own duration, if the line keeps drifts */
     VEC(uint64_t) simple_labels;        /* by type; see NOT_SIMPLE */
     VEC(uint32_t) simple_types;         /* those that have a label there */
-    size_t capacity;                    /* of the arrays of the part's index, if the line is being scanned */
 
     /* Of the chunk. */
     struct buffer patches;
@@ -54,9 +50,9 @@ struct chunk_indexer {
     uint32_t traits; /* may have those of an event's type although the event has a label of its own */
 };
 
-struct chunk_indexer *chunk_indexer_new(struct pool *scratch)
+struct block_indexer *block_indexer_new(struct pool *scratch)
 {
-    struct chunk_indexer *indexer = NEW(scratch, struct chunk_indexer);
+    struct block_indexer *indexer = NEW(scratch, struct block_indexer);
     indexer->scratch = indexer->patches.pool = scratch;
     indexer->fields.starts = indexer->block.starts;
     indexer->fields.ends = indexer->block.ends;
@@ -87,7 +83,7 @@ static bool read_any_event(const struct xplane *plane, struct xevent *event, str
 }
 
 /* The place in the file of the event at a position in the block. `body` receives its body. */
-static struct wire find_event(const struct chunk_indexer *indexer, size_t at, struct wire *body)
+static struct wire find_event(const struct block_indexer *indexer, size_t at, struct wire *body)
 {
     struct wire in = {indexer->fields.bounds[at], indexer->part.line->body.end}, whole;
     *body = next_event(&in, &whole.at);
@@ -97,7 +93,7 @@ static struct wire find_event(const struct chunk_indexer *indexer, size_t at, st
 
 /* Returns false if the event is damaged. The event's body may leave out its leading fields, and its stats may refer to
  * `spare`. */
-HOT_INLINE bool read_event(struct chunk_indexer *indexer, size_t at, struct xevent *event, struct stat_places *spare)
+HOT_INLINE bool read_event(struct block_indexer *indexer, size_t at, struct xevent *event, struct stat_places *spare)
 {
     const struct leading_fields *fields = &indexer->fields;
     const struct xline *line = indexer->part.line;
@@ -123,7 +119,7 @@ HOT_INLINE bool read_event(struct chunk_indexer *indexer, size_t at, struct xeve
     return false;
 }
 
-HOT_INLINE const struct label *label_of_type(struct chunk_indexer *indexer, uint64_t metadata_id)
+HOT_INLINE const struct label *label_of_type(struct block_indexer *indexer, uint64_t metadata_id)
 {
     const struct xline *line = indexer->part.line;
     const struct type_labels *table = line->type_labels;
@@ -140,7 +136,7 @@ HOT_INLINE const struct label *label_of_type(struct chunk_indexer *indexer, uint
 
 /* Later events of this type have this label, unless they have one of the stopping keys. The id of a run is one of those
  * once the line has had an op, for which it is a tag. */
-HOT_INLINE void allow_type(struct chunk_indexer *indexer, uint32_t metadata_id, const struct label *label)
+HOT_INLINE void allow_type(struct block_indexer *indexer, uint32_t metadata_id, const struct label *label)
 {
     if (label->flags || !indexer->has_simple_events || indexer->simple_labels.items[metadata_id] != NOT_SIMPLE)
         return;
@@ -149,7 +145,7 @@ HOT_INLINE void allow_type(struct chunk_indexer *indexer, uint32_t metadata_id, 
     indexer->stopping_keys |= label->kind == KIND_OP ? KEY_BIT(KEY_RUN) : 0;
 }
 
-HOT_INLINE void keep_drift(struct chunk_indexer *indexer, size_t at, struct known_stats stats)
+HOT_INLINE void keep_drift(struct block_indexer *indexer, size_t at, struct known_stats stats)
 {
     int64_t drift_ps =
         drift_between(indexer->block.ends[at] - indexer->block.starts[at], known_integer(stats, KEY_DEVICE_DURATION));
@@ -159,7 +155,7 @@ HOT_INLINE void keep_drift(struct chunk_indexer *indexer, size_t at, struct know
     }
 }
 
-HOT_INLINE void keep_stats(struct chunk_indexer *indexer, size_t row, const struct label *label,
+HOT_INLINE void keep_stats(struct block_indexer *indexer, size_t row, const struct label *label,
                            const struct xevent *event)
 {
     struct known_stats stats = event->stats;
@@ -180,7 +176,7 @@ HOT_INLINE void keep_stats(struct chunk_indexer *indexer, size_t row, const stru
 }
 
 /* Raises the diagnostics for an unusual event and repairs it. Returns whether the event still belongs on its track. */
-static bool handle_unusual_event(struct chunk_indexer *indexer, size_t at, struct xevent *event,
+static bool handle_unusual_event(struct block_indexer *indexer, size_t at, struct xevent *event,
                                  const struct label *label, bool is_far)
 {
     struct xline *line = indexer->part.line;
@@ -204,7 +200,7 @@ static bool handle_unusual_event(struct chunk_indexer *indexer, size_t at, struc
 }
 
 /* Indexes an event however it is encoded. Returns whether it is on the track. */
-HOT_INLINE bool index_event(struct chunk_indexer *indexer, size_t row)
+HOT_INLINE bool index_event(struct block_indexer *indexer, size_t row)
 {
     struct xline_part *part = &indexer->part;
     struct event_block *block = &indexer->block;
@@ -254,7 +250,7 @@ HOT_INLINE uint64_t range_signs(const struct leading_fields *fields, const int64
 }
 
 /* Indexes the simple events of the block, and returns a bit for each of the others. */
-HOT_INLINE uint64_t index_simple_events(struct chunk_indexer *restrict indexer)
+HOT_INLINE uint64_t index_simple_events(struct block_indexer *restrict indexer)
 {
     const struct leading_fields *fields = &indexer->fields;
     struct event_block *block = &indexer->block;
@@ -310,7 +306,7 @@ HOT_INLINE struct track_stats block_stats(const struct event_block *block, size_
 }
 
 /* Indexes the block whose leading fields have been read. */
-HOT_INLINE void index_block(struct chunk_indexer *indexer, size_t number)
+HOT_INLINE void index_block(struct block_indexer *indexer, size_t number)
 {
     struct xline_part *part = &indexer->part;
     struct event_block *block = &indexer->block;
@@ -345,81 +341,47 @@ HOT_INLINE void index_block(struct chunk_indexer *indexer, size_t number)
         lanes_builder_add(part->lanes, block, count);
 }
 
-static void index_block_portably(struct chunk_indexer *indexer, size_t number)
+static void index_block_portably(struct block_indexer *indexer, size_t number)
 {
     index_block(indexer, number);
 }
 
-WITH_AVX2 static void index_block_with_avx2(struct chunk_indexer *indexer, size_t number)
+WITH_AVX2 static void index_block_with_avx2(struct block_indexer *indexer, size_t number)
 {
     index_block(indexer, number);
 }
 
-/* Scans the next block of a line, and reads its leading fields. Where the events are short, reading the fields is the
- * scan. Returns false if no event was left. */
-static bool scan_and_read_block(struct chunk_indexer *indexer)
+struct leading_fields *block_indexer_fields(struct block_indexer *indexer)
 {
-    struct xline *line = indexer->part.line;
-    const struct xspace *space = line->plane->space;
-    if (line->count % BLOCK_EVENTS == 0 && leading_fields_read_unscanned(&indexer->fields, line)) {
-        VEC_PUSH(space->host->pool, line->blocks, (struct xblock){.offset = xspace_offset(space, line->unscanned.at)});
-        line->count += BLOCK_EVENTS;
-        line->unscanned.at = indexer->fields.bounds[BLOCK_EVENTS];
-    } else if (xline_scan_block(line)) {
-        leading_fields_read(&indexer->fields, line, line->blocks.count - 1);
-    } else {
-        return false;
-    }
-    if (indexer->capacity < line->blocks.capacity) {
-        struct block_index *index = indexer->part.index;
-        indexer->capacity = line->blocks.capacity;
-        index->first_starts = pool_resize(space->host->pool, index->first_starts, indexer->capacity, sizeof(int64_t));
-        index->latest_ends = pool_resize(space->host->pool, index->latest_ends, indexer->capacity, sizeof(int64_t));
-        index->traits = pool_resize(space->host->pool, index->traits, indexer->capacity, sizeof(uint32_t));
-    }
-    return true;
+    return &indexer->fields;
 }
 
-static struct str keep_patches(struct pool *pool, const struct buffer *patches)
+void block_indexer_add_block(struct block_indexer *indexer, size_t number)
 {
-    if (patches->size == 0)
-        return (struct str){0};
-    char *copy = pool_small(pool, patches->size + sizeof(uint64_t));
-    return (struct str){memcpy(copy, patches->data, patches->size), patches->size};
-}
-
-/* Returns the number of the next block. */
-static size_t index_chunk(struct chunk_indexer *indexer, size_t first_block)
-{
-    struct xline_part *part = &indexer->part;
-    struct xline *line = part->line;
-    struct pool *pool = line->plane->space->host->pool;
-    indexer->patches.size = 0;
-    indexer->counters = NEW(indexer->scratch, struct counter_set);
-    indexer->counters->pool = indexer->scratch;
-    VEC_PUSH(indexer->scratch, part->counters, indexer->counters);
-    size_t number = first_block;
-    for (; number < first_block + CHUNK_BLOCKS; number++) {
-        if (line->preview ? !scan_and_read_block(indexer) : number == part->end_block)
-            break;
-        if (!line->preview)
-            leading_fields_read(&indexer->fields, line, number);
-        (system_has_avx2() ? index_block_with_avx2 : index_block_portably)(indexer, number);
+    if (number % CHUNK_BLOCKS == 0) {
+        indexer->patches.size = 0;
+        indexer->counters = NEW(indexer->scratch, struct counter_set);
+        indexer->counters->pool = indexer->scratch;
+        VEC_PUSH(indexer->scratch, indexer->part.counters, indexer->counters);
     }
-    if (number == first_block)
-        return number;
-    if (line->preview)
-        VEC_PUSH(pool, line->patches, (struct str){0});
-    line->patches.items[first_block / CHUNK_BLOCKS] = keep_patches(pool, &indexer->patches);
-    return number;
+    (system_has_avx2() ? index_block_with_avx2 : index_block_portably)(indexer, number);
 }
 
-static void begin_part(struct chunk_indexer *indexer, const struct xline_part *part)
+struct str block_indexer_patches(const struct block_indexer *indexer)
+{
+    return (struct str){indexer->patches.data, indexer->patches.size};
+}
+
+struct xline_part block_indexer_end(const struct block_indexer *indexer)
+{
+    return indexer->part;
+}
+
+void block_indexer_begin(struct block_indexer *indexer, const struct xline_part *part)
 {
     const struct xline *line = part->line;
     indexer->part = *part;
     indexer->part.stats = TRACK_STATS_EMPTY;
-    indexer->capacity = 0;
     stat_layouts_set_plane(&indexer->layouts, line->plane);
     indexer->holds_counters = classify_is_counter_line(line->track->name);
     /* With the line this near, no offset can wrap around to a time that looks valid. */
@@ -434,20 +396,4 @@ static void begin_part(struct chunk_indexer *indexer, const struct xline_part *p
     VEC_RESERVE(indexer->scratch, indexer->simple_labels, line->type_labels->id_limit);
     while (indexer->simple_labels.count < line->type_labels->id_limit)
         indexer->simple_labels.items[indexer->simple_labels.count++] = NOT_SIMPLE;
-}
-
-void chunk_indexer_run(struct chunk_indexer *indexer, struct xline_part *part, atomic_size_t *done_bytes)
-{
-    begin_part(indexer, part);
-    const struct xline *line = part->line;
-    const struct xspace *space = line->plane->space;
-    size_t first = part->first_block, end;
-    for (; (end = index_chunk(indexer, first)) > first; first = end) {
-        size_t bytes =
-            xspace_offset(space, indexer->fields.bounds[indexer->fields.count]) - line->blocks.items[first].offset;
-        bytes += atomic_fetch_add(done_bytes, bytes);
-        atomic_store(space->host->progress, 0.95F * (float)bytes / (float)space->file.size);
-    }
-    *part = indexer->part;
-    part->end_block = end;
 }
