@@ -340,11 +340,15 @@ static void check_invariants(const struct host *host, struct pool *scratch)
     }
 }
 
+/* The last two files have lines that are long enough for a preview. */
 START_TEST(damage_gives_a_sound_host_or_an_error)
 {
     struct dice dice = {.seed = (uint64_t)_i};
-    struct str file = random_space(test_pool, dice.seed, (struct space_shape){.most_events = 25, .unusual = _i % 2});
-    for (int round = 0; round < 500; round++) {
+    bool is_long = _i >= 6;
+    struct str file =
+        random_space(test_pool, dice.seed,
+                     (struct space_shape){.most_events = is_long ? 4000 : 25, .unusual = _i % 2, .in_order = is_long});
+    for (int round = 0; round < (is_long ? 15 : 500); round++) {
         struct pool *pool = pool_new(test_pool);
         struct str copy = mapping_copy(pool, file);
         for (uint64_t left = 1 + dice_below(&dice, 4); left; left--)
@@ -368,5 +372,5 @@ TEST_CASE("wire", tests)
     tcase_add_loop_test(tests, a_tie_is_sorted_wherever_it_falls, 0, 2 * COUNT_OF(tied_rows));
     tcase_add_test(tests, an_overwritten_event_fails_and_is_never_misread);
     tcase_add_loop_test(tests, a_cut_keeps_exactly_the_whole_events, 0, 3);
-    tcase_add_loop_test(tests, damage_gives_a_sound_host_or_an_error, 0, 6);
+    tcase_add_loop_test(tests, damage_gives_a_sound_host_or_an_error, 0, 8);
 }
