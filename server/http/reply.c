@@ -61,12 +61,12 @@ static void describe_content(struct exchange *exchange, const char *content_type
         reply_add_header(exchange, "Content-Encoding", encoding_name(encoding));
 }
 
-/* `sent` is `body` after it has been compressed with `encoding`. */
-static void reply_with_encoded(struct exchange *exchange, struct str body, struct str sent, enum encoding encoding,
+/* `sent` has been compressed with `encoding`. */
+static void reply_with_encoded(struct exchange *exchange, struct str sent, enum encoding encoding,
                                const char *content_type, bool is_immutable)
 {
-    /* The tag is weak because it stands for the text in any encoding. */
-    const char *tag = text_format(exchange->pool, "W/\"%016" PRIx64 "\"", hash_bytes(body.data, body.size, 0));
+    /* The compressed bytes are the fewer to hash. The tag is weak, so that a proxy may encode them again. */
+    const char *tag = text_format(exchange->pool, "W/\"%016" PRIx64 "\"", hash_bytes(sent.data, sent.size, 0));
     const char *known = request_header(exchange, "If-None-Match");
     bool is_known = known && (strstr(known, tag + strlen("W/")) || text_is(known, "*"));
     /* A 304 is sent without its body, but with the length that a 200 would have. */
@@ -86,7 +86,7 @@ void reply_with_body(struct exchange *exchange, struct str body, const char *con
         compressor_write(compressor_new(exchange->pool, encoding), body, true, &packed);
         sent = buffer_str(&packed);
     }
-    reply_with_encoded(exchange, body, sent, encoding, content_type, is_immutable);
+    reply_with_encoded(exchange, sent, encoding, content_type, is_immutable);
 }
 
 void reply_with_asset(struct exchange *exchange, const struct asset *asset, const char *content_type)
@@ -94,7 +94,7 @@ void reply_with_asset(struct exchange *exchange, const struct asset *asset, cons
     struct str body = {(const char *)asset->bytes, asset->size};
     struct str packed = {(const char *)asset->gzip_bytes, asset->gzip_size};
     if (encoding_is_accepted(request_header(exchange, "Accept-Encoding"), ENCODING_GZIP))
-        reply_with_encoded(exchange, body, packed, ENCODING_GZIP, content_type, false);
+        reply_with_encoded(exchange, packed, ENCODING_GZIP, content_type, false);
     else
         reply_with_body(exchange, body, content_type, false);
 }
