@@ -27,9 +27,8 @@ static const uint64_t powers_of_ten[] = {1,
                                          1000000000000000000};
 
 #define DIGIT_COUNT(n) (1 + ((n) > 9) + ((n) > 99))
-#define DIGITS_1(n)                                                                                                    \
-    (('0' * 0x10101 + ((n) / 100 | (n) / 10 % 10 << 8 | (n) % 10 << 16)) >> (24 - 8 * DIGIT_COUNT(n)) | DIGIT_COUNT(n) \
-                                                                                                            << 24)
+#define PADDED_TEXT(n) ('0' * 0x10101 + ((n) / 100 | (n) / 10 % 10 << 8 | (n) % 10 << 16))
+#define DIGITS_1(n) (PADDED_TEXT(n) >> (24 - 8 * DIGIT_COUNT(n)) | DIGIT_COUNT(n) << 24)
 #define DIGITS_5(n) DIGITS_1(n), DIGITS_1((n) + 1), DIGITS_1((n) + 2), DIGITS_1((n) + 3), DIGITS_1((n) + 4)
 #define DIGITS_25(n) DIGITS_5(n), DIGITS_5((n) + 5), DIGITS_5((n) + 10), DIGITS_5((n) + 15), DIGITS_5((n) + 20)
 #define DIGITS_125(n) DIGITS_25(n), DIGITS_25((n) + 25), DIGITS_25((n) + 50), DIGITS_25((n) + 75), DIGITS_25((n) + 100)

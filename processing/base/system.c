@@ -78,9 +78,8 @@ void *system_pages_resize(void *pages, size_t old_bytes, size_t new_bytes)
 
 void system_pages_populate(void *start, size_t bytes)
 {
-    enum {
-        POPULATE_WRITE = 23
-    }; /* Older headers lack the name, and kernels before 5.14 refuse it, which is harmless. */
+    /* Older headers lack the name, and kernels before 5.14 refuse it, which is harmless. */
+    enum { POPULATE_WRITE = 23 };
     size_t skipped_bytes = -(uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
     if (bytes > skipped_bytes)
         madvise((char *)start + skipped_bytes, bytes - skipped_bytes, POPULATE_WRITE);

@@ -60,8 +60,7 @@ struct track_stats rows_compute_stats(const struct track *track)
     parallel_for(task.parts.count, compute_part_stats, &task);
     struct track_stats all = TRACK_STATS_EMPTY;
     for (const struct track_stats *part = task.stats; part < task.stats + task.parts.count; part++)
-        all = (struct track_stats){MIN(all.first_ps, part->first_ps), MAX(all.last_ps, part->last_ps),
-                                   all.traits | part->traits, all.unsorted || part->unsorted};
+        track_stats_add(&all, *part);
     return all;
 }
 

@@ -39,6 +39,14 @@ struct track_stats {
 
 #define TRACK_STATS_EMPTY ((struct track_stats){.first_ps = INT64_MAX, .last_ps = INT64_MIN})
 
+static inline void track_stats_add(struct track_stats *stats, struct track_stats later)
+{
+    stats->first_ps = MIN(stats->first_ps, later.first_ps);
+    stats->last_ps = MAX(stats->last_ps, later.last_ps);
+    stats->traits |= later.traits;
+    stats->unsorted |= later.unsorted;
+}
+
 /* A span costs 17 bytes and a sample 16, plus the optional columns. */
 struct track_columns {
     /* These are sorted, so they are read by index. A counter has values in place of durations and labels. */

@@ -71,7 +71,7 @@ static void run_layout_item(void *context, size_t index, unsigned worker)
     if (!track)
         host_derived_tracks(task->selection->hosts.items[index]->host);
     else if (track->role == ROLE_COUNTER)
-        counter_extremes(track, (struct sample_range){0});
+        counter_extremes(track, (struct sample_range){0}); /* The first call builds the counter's index. */
     else
         track_lanes(track);
 }

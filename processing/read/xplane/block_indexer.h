@@ -49,11 +49,3 @@ HOT_INLINE bool follows_in_order(struct interval earlier, struct interval later)
 {
     return later.start_ps > earlier.start_ps || (later.start_ps == earlier.start_ps && later.end_ps <= earlier.end_ps);
 }
-
-static inline void track_stats_add(struct track_stats *stats, struct track_stats later)
-{
-    stats->first_ps = MIN(stats->first_ps, later.first_ps);
-    stats->last_ps = MAX(stats->last_ps, later.last_ps);
-    stats->traits |= later.traits;
-    stats->unsorted |= later.unsorted;
-}

@@ -46,10 +46,7 @@ static struct counter_series *find_allocator(struct counter_set *set, const stru
 {
     enum key key = known_has(stats, KEY_ALLOCATOR) ? KEY_ALLOCATOR : (enum key)FACT_DEVICE;
     struct str raw = known_has(stats, key) ? wire_str(known_body(stats, key)) : str_of("");
-    /* An allocator is nearly always named by a number or a reference, which fits in a word with its size. */
-    uint64_t hash = raw.size - 1 < 7 ? hash_number(load_word(raw.data) << (64 - 8 * raw.size) | raw.size)
-                                     : hash_bytes(raw.data, raw.size, 0);
-    struct map_slot *slot = map_claim(set->pool, &set->by_key, hash);
+    struct map_slot *slot = map_claim(set->pool, &set->by_key, hash_bytes(raw.data, raw.size, 0));
     if (!slot->pointer) {
         char digits[DECIMAL_MAX_BYTES];
         struct xstat allocator = stat_read(wire_of(raw));
